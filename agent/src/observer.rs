@@ -1,0 +1,179 @@
+//! What the agent tells those who judge a run. All of it comes from the traced program, so none of it is trusted.
+
+use std::path::PathBuf;
+
+use probes::{LockKind, TargetId};
+
+use crate::process::{Pid, Process, Tid};
+
+/// Hears of a whole run, from several threads.
+pub trait Observer: Send + Sync {
+    /// A process was launched, was forked, or began another program.
+    fn process_started(&self, process: &Process) -> Box<dyn ProcessObserver>;
+    /// Something that bears on what the run can see.
+    fn notice(&self, notice: Notice);
+}
+
+/// Hears of one process. The program waits when this falls behind, so slow work belongs on another thread.
+pub trait ProcessObserver: Send {
+    /// Events that the program orders across threads arrive in that order.
+    fn event(&mut self, process: &Process, thread: ThreadId, event: Event<'_>);
+    /// All events so far have been given. Called at least ten times a second.
+    fn caught_up(&mut self, process: &Process);
+    /// The process ended, or the run did. Threads that ended with it have no [`Event::ThreadEnded`].
+    fn ended(self: Box<Self>, process: &Process, totals: Totals);
+}
+
+/// What the probes of one process counted.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Totals {
+    /// How often a lock was taken or waited for.
+    pub acquisitions: u64,
+    /// Events that could not be delivered.
+    pub lost: u64,
+}
+
+/// A thread of a process. Never reused in that process.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ThreadId(pub u32);
+
+/// Addresses of code, innermost first. Each lies inside the instruction that made a call or was interrupted.
+pub type Stack<'a> = &'a [u64];
+
+/// Something that a thread did.
+#[derive(Clone, Copy, Debug)]
+pub enum Event<'a> {
+    /// The thread creates another, whose events follow later. If creation fails, `ThreadEnded` is its only event.
+    Spawned {
+        /// The new thread.
+        child: ThreadId,
+    },
+    /// The thread runs. The first thread of a process has no `Spawned` before this.
+    ThreadStarted {
+        /// The kernel's id for it.
+        tid: Tid,
+    },
+    /// The thread's name. It is read at its first dependency or misuse, now and then after that, and at its end.
+    ThreadNamed(&'a [u8]),
+    /// The thread ends.
+    ThreadEnded {
+        /// Its thread pointer, which a later `Joined` may name. A later thread may reuse it.
+        handle: u64,
+        /// The locks that it leaves held.
+        held: &'a [Held],
+    },
+    /// The thread has waited for the end of the latest thread with this handle.
+    Joined {
+        /// As in `ThreadEnded`.
+        handle: u64,
+    },
+    /// The thread starts to wait at a barrier.
+    Arrived {
+        /// Its address.
+        barrier: u64,
+    },
+    /// The thread leaves a barrier.
+    Departed {
+        /// Its address.
+        barrier: u64,
+    },
+    /// The thread waits for a lock while it holds others. This is sent once for each thread, `wanted`, `held` and
+    /// stretch between that thread's `Spawned`, `Joined`, `Arrived` and `Departed`, but may be repeated.
+    Dependency {
+        /// The lock that it waits for, which is not among `held`.
+        wanted: Held,
+        /// Oldest first, each lock once, never empty.
+        held: &'a [Held],
+        /// Where it waits. It starts at `wanted.site`.
+        stack: Stack<'a>,
+    },
+    /// A lock begins at this address, so any earlier one there has ended. Many locks begin without this.
+    LockCreated {
+        /// Its address.
+        address: u64,
+        /// The call that made it.
+        site: u64,
+    },
+    /// The lock at this address ends.
+    LockDestroyed {
+        /// Its address.
+        address: u64,
+    },
+    /// The thread breaks a rule of locking.
+    Misuse {
+        /// The rule.
+        misuse: Misuse,
+        /// The lock.
+        lock: Lock,
+        /// The thread that holds it, if one does, and where that thread took it.
+        holder: Option<(ThreadId, u64)>,
+        /// Where it happens.
+        stack: Stack<'a>,
+    },
+}
+
+/// A broken rule of locking.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Misuse {
+    /// A release by a thread that does not hold the lock.
+    UnlockUnowned,
+    /// The end of a lock that is held.
+    DestroyLocked,
+}
+
+/// A lock. If another kind or stamp shows up at its address, it has ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Lock {
+    /// Its address, or whatever value the spec identifies it by.
+    pub address: u64,
+    /// Tells it from earlier locks at its address that ended unseen; 0 where its type has no room for one.
+    pub stamp: u32,
+    /// Its `lock` block, which is one that the plan has.
+    pub kind: LockKind,
+}
+
+/// A lock that a thread holds or waits for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Held {
+    /// The lock.
+    pub lock: Lock,
+    /// Whether other readers may hold it too.
+    pub shared: bool,
+    /// An address inside the call that took it.
+    pub site: u64,
+}
+
+/// Something that bears on what a run can see.
+#[derive(Debug)]
+pub enum Notice {
+    /// Probes went into a module. Sent once for each file, even if no function matched.
+    Probed {
+        /// The file.
+        module: std::sync::Arc<symbols::Module>,
+        /// The targets that matched there, each with how many functions were probed for it.
+        functions: Vec<(TargetId, usize)>,
+    },
+    /// A function matched, but cannot be probed. No function of its `lock` block is probed in that module,
+    /// since half of a lock's story gives false verdicts.
+    Unprobed {
+        /// The file.
+        module: PathBuf,
+        /// The function's name.
+        function: String,
+        /// Why not, as a clause.
+        reason: String,
+    },
+    /// A process, or a part of one, runs unwatched: a set-id or 32-bit program, a stripped static one, and so on.
+    Unwatched {
+        /// The process.
+        pid: Pid,
+        /// Its program or library.
+        program: PathBuf,
+        /// Why, as a clause.
+        reason: String,
+        /// What would let it be watched, as a clause.
+        help: String,
+    },
+    /// These processes were still running when the launched one ended. They go on unwatched.
+    Outlived(Vec<Pid>),
+}

@@ -1,0 +1,73 @@
+//! A checked spec: what is left once imports, constants and names are resolved.
+
+use crate::pointcut::Pointcut;
+
+/// Everything that the spec files of one run declare, in the order of declaration.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Spec {
+    /// The `lock` blocks.
+    pub locks: Vec<LockType>,
+    /// The operations of all `ordering` blocks.
+    pub orderings: Vec<Operation<OrderingRole>>,
+}
+
+/// One kind of lock.
+#[derive(Clone, Debug, PartialEq)]
+pub struct LockType {
+    /// What reports call a lock of this kind.
+    pub name: String,
+    /// The C library type that such a lock is, if any.
+    pub layout: Option<Layout>,
+    /// Each pointcut has one value: the lock.
+    pub operations: Vec<Operation<LockRole>>,
+}
+
+/// A type whose bytes probes know how to read, for each C library that they recognise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// `layout pthread_mutex_t`
+    PosixMutex,
+    /// `layout pthread_rwlock_t`
+    PosixRwlock,
+}
+
+/// A line of a `lock` or `ordering` block.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Operation<Role> {
+    /// What the moment means.
+    pub role: Role,
+    /// When it happens.
+    pub pointcut: Pointcut,
+}
+
+/// What a moment means for a lock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum LockRole {
+    /// The thread starts to wait for the lock, and then holds it.
+    Acquire,
+    /// As `Acquire`, beside other readers.
+    AcquireShared,
+    /// The thread got the lock without waiting.
+    TryAcquire,
+    /// As `TryAcquire`, beside other readers.
+    TryAcquireShared,
+    /// A wait ended without the lock.
+    Abandon,
+    /// The thread gives the lock up.
+    Release,
+    /// A new lock begins at this address.
+    Create,
+    /// The lock at this address ends.
+    Destroy,
+}
+
+/// What a moment means for the order between threads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum OrderingRole {
+    /// The thread whose thread pointer (its `pthread_t`) is the value has ended.
+    Join,
+    /// The thread starts to wait at a barrier.
+    Arrive,
+    /// The thread leaves a barrier at which all have arrived.
+    Depart,
+}

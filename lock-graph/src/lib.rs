@@ -1,0 +1,1 @@
+//! Finds the cycles among lock dependencies.

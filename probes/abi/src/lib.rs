@@ -1,0 +1,1 @@
+//! Layouts that the injected runtime and the agent share.

@@ -1,0 +1,2 @@
+//! The `rvtrace` command.
+fn main() {}
