@@ -1,0 +1,93 @@
+//! Lock findings as the analysis has them: addresses, not yet names.
+
+use std::sync::Arc;
+
+use agent::{Layout, Pid, Tid};
+
+/// A finding about the locks of one process.
+#[derive(Clone, Debug)]
+pub struct LockFinding {
+    /// The process.
+    pub pid: Pid,
+    /// Resolves every address in `problem`.
+    pub layout: Arc<Layout>,
+    /// How many events of the run had been seen when it was found; `None` if it was found at the end.
+    pub event_index: Option<u64>,
+    /// What is wrong.
+    pub problem: LockProblem,
+}
+
+/// What is wrong with some locks.
+#[derive(Clone, Debug)]
+pub enum LockProblem {
+    /// `lock_order`, or with a `latent` reason `lock_order_latent`.
+    Cycle {
+        /// Each edge wants the lock that the next one holds, and the last wants the first's.
+        edges: Vec<CycleEdge>,
+        /// Why it could not deadlock in this run.
+        latent: Option<Latency>,
+    },
+    /// `unlock_unowned`: `thread` releases `lock` at `stack`. `holder` has the thread that holds it and its site.
+    UnlockUnowned { thread: ThreadRef, lock: LockRef, stack: Vec<u64>, holder: Option<(ThreadRef, u64)> },
+    /// `destroy_locked`, with the fields of `UnlockUnowned`.
+    DestroyLocked { thread: ThreadRef, lock: LockRef, stack: Vec<u64>, holder: Option<(ThreadRef, u64)> },
+    /// `exit_locked`: `thread` ends while it holds these.
+    ExitLocked { thread: ThreadRef, held: Vec<Taken> },
+}
+
+/// A thread waits for one lock while it holds another.
+#[derive(Clone, Debug)]
+pub struct CycleEdge {
+    /// The thread.
+    pub thread: ThreadRef,
+    /// The lock that it holds.
+    pub held: Taken,
+    /// The lock that it waits for.
+    pub wanted: Taken,
+    /// Where it waits, innermost first, from `wanted.site` on.
+    pub stack: Vec<u64>,
+}
+
+/// Why a cycle could not deadlock in this run.
+#[derive(Clone, Debug)]
+pub enum Latency {
+    /// Threads of the cycle hold a common lock, which is named if it is known.
+    Gate(Option<LockRef>),
+    /// One thread makes more than one of the edges.
+    SameThread,
+    /// Thread creation, a join or a barrier orders the edges.
+    Ordered,
+}
+
+/// A lock, and how and where it was taken.
+#[derive(Clone, Debug)]
+pub struct Taken {
+    /// The lock.
+    pub lock: LockRef,
+    /// Whether it was taken for reading.
+    pub shared: bool,
+    /// An address inside the call that took it.
+    pub site: u64,
+}
+
+/// What is known of a lock.
+#[derive(Clone, Debug)]
+pub struct LockRef {
+    /// Its address, or whatever value the spec identifies it by.
+    pub address: u64,
+    /// The name of its `lock` block, such as `mutex`.
+    pub kind: Arc<str>,
+    /// An address inside the call that made it.
+    pub created_at: Option<u64>,
+}
+
+/// What is known of a thread.
+#[derive(Clone, Debug)]
+pub struct ThreadRef {
+    /// Its number in its process, where the first thread is 1.
+    pub number: u32,
+    /// The kernel's id for it.
+    pub tid: Option<Tid>,
+    /// Its name.
+    pub name: Option<String>,
+}
