@@ -1,9 +1,23 @@
 //! ELF, DWARF, demangling and unwinding.
+//!
+//! Files are untrusted: what cannot be read counts as absent. Opening a [`Module`] reads only its headers, since that
+//! delays a program's start.
+
+mod call_frames;
+mod debug_file;
+mod elf;
+mod landing_pads;
+mod module;
+mod names;
+mod regions;
+mod symbol_table;
+mod unwind;
+
+pub use module::{Module, ModuleError, Segment};
+pub use names::{demangle, path_of};
+pub use symbol_table::{CLibrary, Function};
+pub use unwind::UnwindRule;
 
 /// An address as a module's file has it, before the loader adds its bias.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Address(pub u64);
-
-/// An executable or library.
-#[derive(Debug)]
-pub struct Module;

@@ -1,0 +1,43 @@
+//! Finds separate debug files where gdb looks for them.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use crate::elf::{Elf, split_string};
+
+const DEBUG_ROOT: &str = "/usr/lib/debug";
+
+/// The file that holds what was stripped from a module.
+pub(crate) fn of_module(module: &Elf) -> Option<Elf> {
+    module.build_id().and_then(by_build_id).or_else(|| by_debug_link(module))
+}
+
+fn by_build_id(id: &[u8]) -> Option<Elf> {
+    let (first, rest) = id.split_first()?;
+    let rest: String = rest.iter().map(|byte| format!("{byte:02x}")).collect();
+    open_with_id(Path::new(&format!("{DEBUG_ROOT}/.build-id/{first:02x}/{rest}.debug")), id)
+}
+
+fn open_with_id(path: &Path, id: &[u8]) -> Option<Elf> {
+    Elf::open_named(path).filter(|file| file.build_id() == Some(id))
+}
+
+fn by_debug_link(module: &Elf) -> Option<Elf> {
+    let (name, rest) = split_string(module.section_bytes(".gnu_debuglink")?)?;
+    let checksum = u32::from_le_bytes(*rest.last_chunk()?);
+    let belongs = |file: &Elf| match (module.build_id(), file.build_id()) {
+        // The link may bear the module's own name, and so find the module itself.
+        (Some(ours), Some(theirs)) => ours == theirs && file.bytes() != module.bytes(),
+        _ => crc32fast::hash(file.bytes()) == checksum,
+    };
+    let folder = folder_of(module)?;
+    let mirrored = Path::new(DEBUG_ROOT).join(folder.strip_prefix("/").ok()?);
+    let folders = [folder.clone(), folder.join(".debug"), mirrored];
+    folders.iter().filter_map(|folder| Elf::open_named(&folder.join(OsStr::from_bytes(name)))).find(belongs)
+}
+
+fn folder_of(file: &Elf) -> Option<PathBuf> {
+    let path = file.path.canonicalize().or_else(|_| std::path::absolute(&file.path)).ok()?;
+    path.parent().map(Path::to_owned)
+}

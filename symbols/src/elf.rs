@@ -1,0 +1,89 @@
+//! A mapped x86-64 ELF file: a module, or a file of its debug information.
+#![allow(unsafe_code)] // Mapping a file is unsafe.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use memmap2::Mmap;
+use object::elf::{self, FileHeader64, ProgramHeader64, SectionHeader64};
+use object::read::elf::{FileHeader, SectionHeader, SectionTable};
+use object::{LittleEndian as LE, ReadRef};
+
+use crate::ModuleError;
+
+pub(crate) type Header = FileHeader64<LE>;
+
+#[derive(Debug)]
+pub(crate) struct Elf {
+    pub path: PathBuf,
+    pub map: Arc<Mmap>,
+    header: Header,
+}
+
+impl Elf {
+    pub fn map(file: &File, path: &Path) -> Result<Self, ModuleError> {
+        if !file.metadata()?.is_file() {
+            return Err(ModuleError::NotElf);
+        }
+        // SAFETY: The map is only read, with bounds checks. Like the loader, we rely on nobody truncating the file.
+        let map = unsafe { Mmap::map(file) }?;
+        if !map.starts_with(&elf::ELFMAG) {
+            return Err(ModuleError::NotElf);
+        }
+        let header: &Header = (*map).read_at(0).map_err(|()| ModuleError::Damaged("its header is cut short".into()))?;
+        let ident = header.e_ident();
+        if (ident.class, ident.data, header.e_machine(LE)) != (elf::ELFCLASS64, elf::ELFDATA2LSB, elf::EM_X86_64) {
+            return Err(ModuleError::Foreign);
+        }
+        Ok(Self { path: path.to_owned(), header: *header, map: Arc::new(map) })
+    }
+
+    /// Opens a file that another one names. That could be a pipe or a device, where opening alone may block.
+    pub fn open_named(path: &Path) -> Option<Self> {
+        path.is_file().then(|| Self::map(&File::open(path).ok()?, path).ok())?
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        &self.map
+    }
+
+    pub fn program_headers(&self) -> object::Result<&[ProgramHeader64<LE>]> {
+        self.header.program_headers(LE, self.bytes())
+    }
+
+    /// The loader ignores sections, so a program runs even if they are missing or damaged.
+    pub fn sections(&self) -> SectionTable<'_, Header> {
+        self.header.sections(LE, self.bytes()).unwrap_or_default()
+    }
+
+    pub fn section(&self, name: &str) -> Option<&SectionHeader64<LE>> {
+        self.sections().section_by_name(LE, name.as_bytes()).map(|(_, section)| section)
+    }
+
+    /// The bytes of a section as they are stored.
+    pub fn section_bytes(&self, name: &str) -> Option<&[u8]> {
+        self.section(name)?.data(LE, self.bytes()).ok().filter(|bytes| !bytes.is_empty())
+    }
+
+    /// The bytes of a debug section, which may be compressed, in today's way or as `.zdebug_*`.
+    pub fn debug_section(&self, name: &str) -> Option<std::borrow::Cow<'_, [u8]>> {
+        use object::{Object, ObjectSection};
+        let file = object::read::elf::ElfFile64::<LE>::parse(self.bytes()).ok()?;
+        let section = file.section_by_name(name).or_else(|| file.section_by_name(&name.replacen('.', ".z", 1)))?;
+        let stored = section.compressed_data().ok()?;
+        // Real DWARF shrinks about fivefold, and zlib cannot pass this ratio.
+        let plausible = stored.uncompressed_size / 1032 <= stored.data.len() as u64;
+        plausible.then(|| stored.decompress().ok())?
+    }
+
+    pub fn build_id(&self) -> Option<&[u8]> {
+        let mut notes = self.section(".note.gnu.build-id")?.notes(LE, self.bytes()).ok()??;
+        Some(notes.next().ok()??.desc()).filter(|id| !id.is_empty())
+    }
+}
+
+/// Splits a NUL-terminated string off the front.
+pub(crate) fn split_string(bytes: &[u8]) -> Option<(&[u8], &[u8])> {
+    memchr::memchr(0, bytes).map(|end| (&bytes[..end], &bytes[end + 1..]))
+}

@@ -1,0 +1,163 @@
+//! An executable or library, as the loader sees it.
+
+use std::fs::File;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::OnceLock;
+use std::{fmt, io};
+
+use object::LittleEndian as LE;
+use object::elf::{self, DynamicTag};
+use object::read::elf::{Dyn, ProgramHeader};
+
+use crate::call_frames::FrameIndex;
+use crate::elf::{Elf, split_string};
+use crate::{Address, CLibrary, debug_file};
+
+/// Why a file is no [`Module`]. Each reads as a clause about the file.
+#[derive(Debug, thiserror::Error)]
+pub enum ModuleError {
+    /// It cannot be read.
+    #[error("it cannot be read: {0}")]
+    Io(#[from] io::Error),
+    /// It is something else, such as a script.
+    #[error("it is not an ELF file")]
+    NotElf,
+    /// It is 32-bit, or for another processor.
+    #[error("it is not 64-bit x86 code")]
+    Foreign,
+    /// Its headers make no sense.
+    #[error("it is damaged: {0}")]
+    Damaged(String),
+}
+
+/// A part of a file that the loader maps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Segment {
+    /// Where it starts. Adding either size to this does not overflow.
+    pub address: Address,
+    /// Its size in memory, with the zeros that follow the file's bytes.
+    pub memory_size: u64,
+    /// Where its bytes are in the file.
+    pub file_offset: u64,
+    /// How many bytes come from the file.
+    pub file_size: u64,
+    /// Whether it can be run.
+    pub executable: bool,
+    /// Whether it can be written.
+    pub writable: bool,
+}
+
+/// An executable or library.
+pub struct Module {
+    pub(crate) elf: Elf,
+    name: String,
+    segments: Vec<Segment>,
+    debug_file: OnceLock<Option<Elf>>,
+    pub(crate) c_library: OnceLock<Option<CLibrary>>,
+    pub(crate) code: OnceLock<Vec<Range<u64>>>,
+    pub(crate) boundaries: OnceLock<Vec<u64>>,
+    pub(crate) frame_index: FrameIndex,
+}
+
+impl Module {
+    /// Maps `file` and reads its headers. `path` names it, and says where to look for its debug file.
+    pub fn open(file: &File, path: &Path) -> Result<Self, ModuleError> {
+        let elf = Elf::map(file, path)?;
+        let headers = elf.program_headers().map_err(|error| ModuleError::Damaged(error.to_string()))?;
+        let loaded = headers.iter().filter(|header| header.p_type(LE) == elf::PT_LOAD);
+        let segments = loaded.map(Segment::new).collect::<Result<_, _>>()?;
+        Ok(Self {
+            elf,
+            name: path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
+            segments,
+            debug_file: OnceLock::new(),
+            c_library: OnceLock::new(),
+            code: OnceLock::new(),
+            boundaries: OnceLock::new(),
+            frame_index: FrameIndex::default(),
+        })
+    }
+
+    /// The path that it was opened with.
+    pub fn path(&self) -> &Path {
+        &self.elf.path
+    }
+
+    /// Its file name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The name that other modules ask for it by.
+    pub fn soname(&self) -> Option<&str> {
+        let name = self.dynamic_table(elf::DT_STRTAB)?.get(self.dynamic_value(elf::DT_SONAME)? as usize..)?;
+        str::from_utf8(split_string(name)?.0).ok()
+    }
+
+    /// What the loader maps, in the file's order.
+    pub fn segments(&self) -> &[Segment] {
+        &self.segments
+    }
+
+    /// The file's bytes from `address` to the end of its segment; empty if it has none there.
+    pub fn bytes_from(&self, address: Address) -> &[u8] {
+        let within = |segment: &Segment| {
+            let skipped = address.0.checked_sub(segment.address.0).filter(|&skipped| skipped < segment.file_size)?;
+            let end = ((segment.file_offset + segment.file_size) as usize).min(self.elf.bytes().len());
+            self.elf.bytes().get((segment.file_offset + skipped) as usize..end)
+        };
+        self.segments.iter().find_map(within).unwrap_or_default()
+    }
+
+    /// Whether it names libraries for the loader to bring in.
+    pub fn needs_libraries(&self) -> bool {
+        self.dynamic_value(elf::DT_NEEDED).is_some()
+    }
+
+    /// Whether it has a section of this name.
+    pub fn has_section(&self, name: &str) -> bool {
+        self.elf.section(name).is_some()
+    }
+
+    pub(crate) fn program_header(&self, kind: elf::ProgramType) -> Option<&elf::ProgramHeader64<LE>> {
+        self.elf.program_headers().ok()?.iter().find(|header| header.p_type(LE) == kind)
+    }
+
+    fn dynamic_value(&self, tag: DynamicTag) -> Option<u64> {
+        let entries = self.program_header(elf::PT_DYNAMIC)?.dynamic(LE, self.elf.bytes()).ok()??;
+        let mut entries = entries.iter().take_while(|entry| entry.d_tag(LE) != elf::DT_NULL);
+        entries.find(|entry| entry.d_tag(LE) == tag).map(|entry| entry.d_val(LE))
+    }
+
+    /// The bytes from the start of the table that a dynamic entry points at.
+    pub(crate) fn dynamic_table(&self, tag: DynamicTag) -> Option<&[u8]> {
+        Some(self.bytes_from(Address(self.dynamic_value(tag)?)))
+    }
+
+    /// The first of the module's own file and its separate debug file that has this section.
+    pub(crate) fn file_with(&self, section: &str) -> Option<&Elf> {
+        let compressed = section.replacen('.', ".z", 1);
+        let has_it = |file: &&Elf| file.section_bytes(section).or_else(|| file.section_bytes(&compressed)).is_some();
+        let separate = || self.debug_file.get_or_init(|| debug_file::of_module(&self.elf)).as_ref().filter(has_it);
+        Some(&self.elf).filter(has_it).or_else(separate)
+    }
+}
+
+impl fmt::Debug for Module {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_tuple("Module").field(&self.path()).finish()
+    }
+}
+
+impl Segment {
+    fn new(header: &elf::ProgramHeader64<LE>) -> Result<Self, ModuleError> {
+        let (address, memory_size) = (header.p_vaddr(LE), header.p_memsz(LE));
+        let (file_offset, file_size) = header.file_range(LE);
+        if file_size > memory_size || address.max(file_offset).checked_add(memory_size).is_none() {
+            return Err(ModuleError::Damaged("a segment has an impossible size".into()));
+        }
+        let (executable, writable) = (header.p_flags(LE).contains(elf::PF_X), header.p_flags(LE).contains(elf::PF_W));
+        Ok(Self { address: Address(address), memory_size, file_offset, file_size, executable, writable })
+    }
+}

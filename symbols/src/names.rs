@@ -1,0 +1,142 @@
+//! Turns mangled C++ and Rust names into what a programmer wrote.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use cpp_demangle::{DemangleOptions, DemangleWrite};
+
+/// Back references let a short name expand exponentially. One that passes this stays mangled.
+const LONGEST_DEMANGLED: usize = 1 << 16;
+
+/// A C++ name with its parameters, a Rust name without its hash, and any other name as it is.
+pub fn demangle(name: &[u8]) -> Cow<'_, str> {
+    let demangled = rust(name).or_else(|| cpp(name, DemangleOptions::new()));
+    demangled.map_or_else(|| String::from_utf8_lossy(name), Cow::Owned)
+}
+
+/// A name without parameters, template arguments, return type or hash, such as `store::Queue::push`.
+///
+/// A part that the compiler split off keeps its suffix, such as ` [clone .cold]`: entering it is no call.
+pub fn path_of(name: &[u8]) -> Cow<'_, str> {
+    if let Some(text) = rust(name) {
+        return without_self_brackets(without_arguments(&text)).into();
+    }
+    let (function, suffix) = name.split_at(memchr::memchr(b'.', name).unwrap_or(name.len()));
+    match cpp(function, DemangleOptions::new().no_params().no_return_type()) {
+        Some(text) if suffix.is_empty() => without_arguments(&text).into(),
+        Some(text) => format!("{} [clone {}]", without_arguments(&text), String::from_utf8_lossy(suffix)).into(),
+        None => String::from_utf8_lossy(name),
+    }
+}
+
+fn rust(name: &[u8]) -> Option<String> {
+    // Only its hash tells Rust's older mangling from C++'s.
+    let is_rust = name.starts_with(b"_R") || name.starts_with(b"_ZN") && memchr::memmem::find(name, b"17h").is_some();
+    let name = is_rust.then(|| str::from_utf8(name).ok())??;
+    Some(format!("{:#}", rustc_demangle::try_demangle(name).ok()?))
+}
+
+fn cpp(name: &[u8], options: DemangleOptions) -> Option<String> {
+    struct Bounded(String);
+    impl DemangleWrite for Bounded {
+        fn write_string(&mut self, text: &str) -> fmt::Result {
+            self.0.push_str(text);
+            if self.0.len() > LONGEST_DEMANGLED { Err(fmt::Error) } else { Ok(()) }
+        }
+    }
+    let symbol = name.starts_with(b"_Z").then(|| cpp_demangle::Symbol::new(name).ok())??;
+    let mut text = Bounded(String::new());
+    symbol.structured_demangle(&mut text, &options).ok()?;
+    Some(text.0)
+}
+
+/// Drops the `<…>`, `(…)` and `[abi:…]` that follow names.
+fn without_arguments(mut rest: &str) -> String {
+    const OPERATORS: [&str; 8] = ["()", "[]", "<=>", "<<=", "<<", "<=", "<", ""];
+    let mut path = String::with_capacity(rest.len());
+    let mut after_operator = false;
+    while let Some(next) = rest.chars().next() {
+        let in_name = path.ends_with(|last: char| last.is_alphanumeric() || last == '_');
+        if !in_name && let Some(sign) = rest.strip_prefix("operator") {
+            let length =
+                "operator".len() + OPERATORS.iter().find(|known| sign.starts_with(**known)).map_or(0, |s| s.len());
+            path.push_str(&rest[..length]);
+            rest = &rest[length..];
+            after_operator = true;
+        } else if rest.starts_with("::<") && !rest.starts_with("::<impl ") {
+            rest = after_group(&rest[2..]);
+        } else if after_operator && rest.starts_with(" <") {
+            rest = after_group(&rest[1..]);
+        } else if rest.starts_with("[abi:") || (in_name || after_operator) && matches!(next, '<' | '(') {
+            rest = after_group(rest);
+        } else {
+            after_operator &= next != ':';
+            path.push(next);
+            rest = &rest[next.len_utf8()..];
+        }
+    }
+    path
+}
+
+/// What follows the bracketed group that `text` starts with.
+fn after_group(text: &str) -> &str {
+    // Inside round brackets, `<` and `>` may be operators.
+    let (mut round, mut angle) = (0, 0);
+    for (index, byte) in text.bytes().enumerate() {
+        match byte {
+            b'(' | b'[' => round += 1,
+            b')' | b']' => round -= 1,
+            b'<' if round == 0 => angle += 1,
+            b'>' if round == 0 && !text[..index].ends_with('-') => angle -= 1,
+            _ => continue,
+        }
+        if (round, angle) == (0, 0) {
+            return &text[index + 1..];
+        }
+    }
+    ""
+}
+
+/// Rust's newer mangling writes an inherent method as `<Type>::method`.
+fn without_self_brackets(path: String) -> String {
+    match path.strip_prefix('<').and_then(|rest| rest.split_once(">::")) {
+        Some((owner, method)) if !owner.contains([' ', '<']) => format!("{owner}::{method}"),
+        _ => path,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn demangles_and_finds_paths() {
+        for (mangled, demangled, path) in [
+            ("i", "i", "i"),
+            ("deposit.cold", "deposit.cold", "deposit.cold"),
+            ("_Zbroken", "_Zbroken", "_Zbroken"),
+            ("_ZN5store5QueueIiE4pushERKi", "store::Queue<int>::push(int const&)", "store::Queue::push"),
+            ("_Z3maxIiET_S0_S0_", "int max<int>(int, int)", "max"),
+            ("_Z4nameB5cxx11v", "name[abi:cxx11]()", "name"),
+            ("_Z1fi.cold", "f(int) [clone .cold]", "f [clone .cold]"),
+            ("_ZNK1AclEi", "A::operator()(int) const", "A::operator()"),
+            ("_ZN1AltIiEEbT_", "bool A::operator< <int>(int)", "A::operator<"),
+            ("_ZN1AgtEi", "A::operator>(int)", "A::operator>"),
+            ("_ZN12_GLOBAL__N_11fEv", "(anonymous namespace)::f()", "(anonymous namespace)::f"),
+            ("_ZZ3getiE4lock", "get(int)::lock", "get::lock"),
+            ("_ZN3app14Queue$LT$T$GT$4push17h0123456789abcdefE", "app::Queue<T>::push", "app::Queue::push"),
+            ("_RNvMCs1_3appINtB2_5QueuemE4push", "<app::Queue<u32>>::push", "app::Queue::push"),
+            ("_RINvCs1_3app3maxmE", "app::max::<u32>", "app::max"),
+        ] {
+            assert_eq!(demangle(mangled.as_bytes()), demangled);
+            assert_eq!(path_of(mangled.as_bytes()), path);
+        }
+    }
+
+    #[test]
+    fn a_name_that_expands_exponentially_stays_mangled() {
+        let pairs: String = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ".chars().map(|n| format!("S_IS{n}_S{n}_E")).collect();
+        let name = format!("_Z1f1AIiE{pairs}");
+        assert_eq!(demangle(name.as_bytes()), name);
+    }
+}

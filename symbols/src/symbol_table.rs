@@ -1,0 +1,137 @@
+//! Reads `.dynsym` and `.symtab`.
+
+use object::elf::{self, Sym64, Versym};
+use object::read::elf::{GnuHashTable, HashTable, SectionHeader, Sym};
+use object::{LittleEndian as LE, ReadRef};
+
+use crate::elf::{Elf, Header};
+use crate::{Address, Module};
+
+/// Symbols with longer names are skipped, so that a string table without ends cannot make a scan quadratic.
+const LONGEST_NAME: usize = 1 << 16;
+
+/// A function that a module defines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Function<'a> {
+    /// Its name, still mangled, without a version.
+    pub name: &'a [u8],
+    /// Its first instruction.
+    pub address: Address,
+    /// Its size, or 0 if that is not known.
+    pub size: u64,
+    /// Whether this is a resolver that returns the real function (an IFUNC).
+    pub indirect: bool,
+    /// Whether this is an old version, which only programs linked long ago call.
+    pub obsolete: bool,
+}
+
+/// An implementation of the C library.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum CLibrary {
+    /// The GNU C library.
+    Glibc,
+    /// musl.
+    Musl,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Table<'a> {
+    symbols: &'a [Sym64<LE>],
+    strings: &'a [u8],
+    versions: &'a [Versym<LE>],
+}
+
+impl<'a> Table<'a> {
+    fn of_section(file: &'a Elf, kind: elf::SectionType) -> Option<Self> {
+        let sections = file.sections();
+        let section = sections.iter().find(|section| section.sh_type(LE) == kind)?;
+        let strings = sections.section(section.link(LE)).ok()?.data(LE, file.bytes()).ok()?;
+        Some(Self { symbols: section.data_as_array(LE, file.bytes()).ok()?, strings, versions: &[] })
+    }
+
+    /// For a file without section headers, where only a hash table tells how many symbols there are.
+    fn of_dynamic_segment(module: &'a Module) -> Option<Self> {
+        let count = match module.dynamic_table(elf::DT_HASH) {
+            Some(bytes) => HashTable::<Header>::parse(LE, bytes).ok()?.symbol_table_length(),
+            None => GnuHashTable::<Header>::parse(LE, module.dynamic_table(elf::DT_GNU_HASH)?)
+                .ok()?
+                .symbol_table_length(LE)?,
+        };
+        let symbols = module.dynamic_table(elf::DT_SYMTAB)?.read_slice_at(0, count as usize).ok()?;
+        Some(Self { symbols, strings: module.dynamic_table(elf::DT_STRTAB)?, versions: &[] })
+    }
+
+    fn defined(self) -> impl Iterator<Item = (usize, &'a Sym64<LE>)> {
+        self.symbols.iter().enumerate().filter(|(_, symbol)| !symbol.is_undefined(LE) && !symbol.is_absolute(LE))
+    }
+
+    /// The name, and whether it ends in an old version: `.symtab` has `name@OLD` and `name@@DEFAULT`.
+    fn name(&self, symbol: &Sym64<LE>) -> Option<(&'a [u8], bool)> {
+        let text = self.strings.get(symbol.st_name(LE) as usize..)?;
+        let (name, rest) = text.split_at(memchr::memchr2(0, b'@', &text[..text.len().min(LONGEST_NAME)])?);
+        (!name.is_empty()).then(|| (name, rest.starts_with(b"@") && !rest.starts_with(b"@@")))
+    }
+
+    fn functions(self, module: &'a Module) -> impl Iterator<Item = Function<'a>> {
+        self.defined().filter_map(move |(index, symbol)| {
+            let address = Address(symbol.st_value(LE));
+            let is_function = match symbol.st_type() {
+                elf::STT_FUNC | elf::STT_GNU_IFUNC => true,
+                // Assembly code often omits the type.
+                elf::STT_NOTYPE => !symbol.is_local() && module.code_section(address).is_some(),
+                _ => false,
+            };
+            let (name, named_old) = is_function.then(|| self.name(symbol))??;
+            let hidden = self.versions.get(index).is_some_and(|version| version.0.get(LE).is_hidden());
+            let indirect = symbol.st_type() == elf::STT_GNU_IFUNC;
+            Some(Function { name, address, size: symbol.st_size(LE), indirect, obsolete: named_old || hidden })
+        })
+    }
+}
+
+impl Module {
+    /// The functions of `.dynsym`.
+    pub fn exported_functions(&self) -> impl Iterator<Item = Function<'_>> {
+        self.exported_table().functions(self)
+    }
+
+    /// The functions of `.dynsym`, then those of `.symtab`, here or in a debug file. One may be in both.
+    pub fn functions(&self) -> impl Iterator<Item = Function<'_>> {
+        self.tables().flat_map(|table| table.functions(self))
+    }
+
+    /// Whether there is a `.symtab`, here or in a debug file.
+    pub fn has_symbols(&self) -> bool {
+        self.full_table().is_some()
+    }
+
+    /// The C library that this module is, or has linked into it.
+    pub fn c_library(&self) -> Option<CLibrary> {
+        *self.c_library.get_or_init(|| match self.soname() {
+            Some("libc.so.6" | "libpthread.so.0") => Some(CLibrary::Glibc),
+            Some("ld-linux-x86-64.so.2") => None,
+            _ if self.needs_libraries() => None,
+            _ => self.functions().find_map(|function| match function.name {
+                b"__libc_setup_tls" => Some(CLibrary::Glibc),
+                b"__dls3" | b"__init_libc" | b"__init_tp" => Some(CLibrary::Musl),
+                _ => None,
+            }),
+        })
+    }
+
+    /// Lazy, so that a search that ends in `.dynsym` opens no debug file.
+    fn tables(&self) -> impl Iterator<Item = Table<'_>> {
+        std::iter::once(self.exported_table()).chain(std::iter::once_with(|| self.full_table()).flatten())
+    }
+
+    fn exported_table(&self) -> Table<'_> {
+        let table = Table::of_section(&self.elf, elf::SHT_DYNSYM).or_else(|| Table::of_dynamic_segment(self));
+        let table = table.unwrap_or_default();
+        let versions = self.dynamic_table(elf::DT_VERSYM).unwrap_or_default().read_slice_at(0, table.symbols.len());
+        Table { versions: versions.unwrap_or_default(), ..table }
+    }
+
+    fn full_table(&self) -> Option<Table<'_>> {
+        Table::of_section(self.file_with(".symtab")?, elf::SHT_SYMTAB)
+    }
+}
