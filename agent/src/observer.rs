@@ -87,17 +87,21 @@ pub enum Event<'a> {
         /// Where it waits. It starts at `wanted.site`.
         stack: Stack<'a>,
     },
-    /// A lock begins at this address, so any earlier one there has ended. Many locks begin without this.
+    /// A lock begins, so any earlier one of its kind at its address has ended. Many locks begin without this.
     LockCreated {
         /// Its address.
         address: u64,
+        /// Its `lock` block.
+        kind: LockKind,
         /// The call that made it.
         site: u64,
     },
-    /// The lock at this address ends.
+    /// A lock ends.
     LockDestroyed {
         /// Its address.
         address: u64,
+        /// Its `lock` block.
+        kind: LockKind,
     },
     /// The thread breaks a rule of locking.
     Misuse {
@@ -121,7 +125,7 @@ pub enum Misuse {
     DestroyLocked,
 }
 
-/// A lock. If another kind or stamp shows up at its address, it has ended.
+/// A lock. If another stamp shows up with its address and kind, it has ended. Locks of two kinds may share an address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Lock {
     /// Its address, or whatever value the spec identifies it by.
