@@ -1,5 +1,9 @@
 //! Checked pointcuts. No names are left in them: each `let` and constant is replaced by its value.
 
+use std::fmt;
+
+use crate::glob;
+
 /// The moments at which something happens.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pointcut {
@@ -18,6 +22,25 @@ pub struct Alternative {
     pub conditions: Vec<Expression>,
     /// The value of each parameter of the declaration.
     pub values: Vec<Expression>,
+    /// Where it was written.
+    pub origin: Origin,
+}
+
+/// A line of a spec. It is displayed as `file:line`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Origin {
+    /// The path of the spec, or the file name of a bundled one.
+    pub file: String,
+    /// From 1.
+    pub line: usize,
+    /// Whether the spec ships with rvtrace.
+    pub bundled: bool,
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}", self.file, self.line)
+    }
 }
 
 /// A point in a function's life.
@@ -38,6 +61,30 @@ pub struct Target {
     pub function: FunctionPattern,
     /// Globs of functions to leave out.
     pub except: Vec<String>,
+}
+
+impl Target {
+    /// Whether the function of this name, in a module that the prefix picks, is in the set.
+    pub fn matches(&self, name: &str) -> bool {
+        let named = match &self.function {
+            FunctionPattern::Name(own) => own == name,
+            FunctionPattern::Glob(pattern) => glob::matches(pattern, name),
+        };
+        named && !self.except.iter().any(|pattern| glob::matches(pattern, name))
+    }
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(module) = &self.module {
+            write!(f, "{module}:")?;
+        }
+        match &self.function {
+            FunctionPattern::Name(name) => f.write_str(name)?,
+            FunctionPattern::Glob(pattern) => write!(f, "{pattern:?}")?,
+        }
+        self.except.iter().try_for_each(|pattern| write!(f, " except {pattern:?}"))
+    }
 }
 
 /// How functions are named.
