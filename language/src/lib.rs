@@ -1,30 +1,41 @@
 //! Turns the text of an rvtrace spec into a checked spec.
+//!
+//! `imports` reads each file, which `lex` and `parse` turn into a `syntax` tree. `resolve` finds what the
+//! files declare and can see, and `lower` checks the trees and produces the [`spec::Spec`].
 
+mod diagnostic;
 mod glob;
+mod imports;
+mod lex;
+pub mod limits;
+mod lower;
+mod parse;
 pub mod pointcut;
+mod resolve;
+mod source;
 pub mod spec;
+mod syntax;
 
-/// Why the specs were refused. It displays every diagnostic, each starting with `error: `, with no final line break.
-#[derive(Debug)]
-pub struct LoadError {}
+use std::path::Path;
 
-impl LoadError {
-    /// As it is displayed, but with ANSI colours.
-    pub fn styled(&self) -> String {
-        todo!()
+use diagnostic::Diagnostics;
+pub use diagnostic::LoadError;
+use source::Sources;
+
+/// Loads the specs of one run, each a path or a name in `bundled`, which pairs names with texts.
+///
+/// `locks` always means the bundled spec of that name. `locks.rv` means it unless there is such a file.
+pub fn load(roots: &[impl AsRef<Path>], bundled: &[(&str, &str)]) -> Result<spec::Spec, LoadError> {
+    let mut sources = Sources::default();
+    let mut diagnostics = Diagnostics::default();
+    let units = imports::gather(roots, bundled, &mut sources, &mut diagnostics);
+    // Checking a tree with holes in it would only add errors that are not real.
+    if diagnostics.is_empty() {
+        let constants = resolve::declarations(&units, &mut diagnostics);
+        let spec = lower::spec(&units, &constants, &sources, &mut diagnostics);
+        if diagnostics.is_empty() {
+            return Ok(spec);
+        }
     }
-}
-
-impl std::fmt::Display for LoadError {
-    fn fmt(&self, _: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        todo!()
-    }
-}
-
-impl std::error::Error for LoadError {}
-
-/// Loads the specs of one run, each a path or a name in `bundled` (pass `specs::BUNDLED`).
-pub fn load(roots: &[impl AsRef<std::path::Path>], bundled: &[(&str, &str)]) -> Result<spec::Spec, LoadError> {
-    let _ = (roots, bundled);
-    todo!()
+    Err(LoadError::new(sources, diagnostics))
 }

@@ -1,0 +1,135 @@
+//! What is wrong with a spec, and how that is shown.
+
+use std::fmt;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use crate::limits;
+use crate::source::{Sources, Span};
+
+/// One error.
+#[derive(Debug)]
+pub struct Diagnostic {
+    message: String,
+    span: Option<Span>,
+    related: Vec<(Span, &'static str)>,
+    help: Option<String>,
+}
+
+impl Diagnostic {
+    /// An error at a span, or, without one, on the command line.
+    pub fn new(span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
+        Self { message: message.into(), span: span.into(), related: Vec::new(), help: None }
+    }
+
+    /// For a part of the language that this version cannot run.
+    pub fn unsupported(span: Span, construct: impl fmt::Display) -> Self {
+        Self::new(span, format!("{construct} is not supported yet"))
+    }
+
+    pub fn related(mut self, span: Span, label: &'static str) -> Self {
+        self.related.push((span, label));
+        self
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    /// Suggests the candidate nearest to `name`, in place of any other help, if one is near enough.
+    pub fn near<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
+        // Edit distance is quadratic in the length, and nobody types a longer name.
+        const LONGEST: usize = 80;
+        let (name, tolerance) = (name.to_lowercase(), name.len() / 3);
+        let nearest = candidates
+            .into_iter()
+            .filter(|candidate| name.len() <= LONGEST && candidate.len().abs_diff(name.len()) <= tolerance)
+            .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
+            .min();
+        match nearest {
+            Some((distance, candidate)) if distance <= tolerance => self.help(format!("did you mean `{candidate}`?")),
+            _ => self,
+        }
+    }
+
+    /// For a `name` that is none of a few `choices`, which `plural` describes.
+    pub fn choices(self, name: &str, plural: &str, choices: &[&str]) -> Self {
+        self.help(format!("the {plural} are `{}`", choices.join("`, `"))).near(name, choices.iter().copied())
+    }
+
+    fn group<'a>(&'a self, sources: &'a Sources) -> Group<'a> {
+        let primary = self.span.map(|span| (span, AnnotationKind::Primary.span(span.range())));
+        let related =
+            self.related.iter().map(|&(span, label)| (span, AnnotationKind::Context.span(span.range()).label(label)));
+        let annotations: Vec<_> = primary.into_iter().chain(related).collect();
+        let snippets = annotations.chunk_by(|a, b| a.0.source == b.0.source).map(|in_one_source| {
+            let source = &sources[in_one_source[0].0.source];
+            let annotations = in_one_source.iter().map(|(_, annotation)| annotation.clone());
+            Snippet::source(&source.text).path(&source.name).annotations(annotations)
+        });
+        Group::with_title(Level::ERROR.primary_title(&self.message))
+            .elements(snippets)
+            .elements(self.help.as_ref().map(|help| Level::HELP.message(help)))
+    }
+}
+
+/// Proof that an error has been reported, so that what follows from it need not be.
+#[derive(Clone, Copy, Debug)]
+pub struct Reported(());
+
+/// The errors found so far.
+#[derive(Debug, Default)]
+pub struct Diagnostics(Vec<Diagnostic>);
+
+impl Diagnostics {
+    pub fn report(&mut self, diagnostic: Diagnostic) -> Reported {
+        if !self.is_full() {
+            self.0.push(diagnostic);
+        }
+        Reported(())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.0.len() == limits::DIAGNOSTICS
+    }
+}
+
+/// Why the specs were refused. It displays every diagnostic, each starting with `error: `, with no final line break.
+#[derive(Debug)]
+pub struct LoadError {
+    sources: Sources,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl LoadError {
+    pub(crate) fn new(sources: Sources, diagnostics: Diagnostics) -> Self {
+        let stopped = format!("stopped checking after {} errors", limits::DIAGNOSTICS);
+        let stopped = diagnostics.is_full().then(|| Diagnostic::new(None, stopped));
+        let mut diagnostics = diagnostics.0;
+        diagnostics.sort_by_key(|diagnostic| diagnostic.span);
+        diagnostics.extend(stopped);
+        Self { sources, diagnostics }
+    }
+
+    /// As it is displayed, but with ANSI colours.
+    pub fn styled(&self) -> String {
+        self.render(&Renderer::styled())
+    }
+
+    fn render(&self, renderer: &Renderer) -> String {
+        let rendered = self.diagnostics.iter().map(|diagnostic| renderer.render(&[diagnostic.group(&self.sources)]));
+        rendered.collect::<Vec<_>>().join("\n\n")
+    }
+}
+
+impl fmt::Display for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.render(&Renderer::plain()))
+    }
+}
+
+impl std::error::Error for LoadError {}

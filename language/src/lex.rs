@@ -1,0 +1,136 @@
+//! Text to tokens. There are no keywords here: the parser decides what a word means.
+
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
+use crate::source::{SourceId, Span};
+
+/// Each comes before any that it starts with.
+const SYMBOLS: &[&str] = &[
+    "|=>", "->", "..", "::", "==", "!=", "<=", ">=", "<<", ">>", "+=", "-=", "*=", "/=", "(", ")", "{", "}", "[", "]",
+    ",", ";", ":", ".", "=", "<", ">", "+", "-", "*", "/", "%", "&", "|", "^", "~", "?",
+];
+
+#[derive(Clone, Debug)]
+pub enum Kind {
+    /// A name or a keyword.
+    Word,
+    /// A name in backticks, which is never a keyword.
+    QuotedName(String),
+    /// A string, with its escapes replaced.
+    Text(String),
+    /// Starts with a digit, and includes any unit.
+    Number,
+    Symbol,
+    Invalid(Reported),
+    End,
+}
+
+#[derive(Clone, Debug)]
+pub struct Token<'a> {
+    pub kind: Kind,
+    /// As it was written.
+    pub text: &'a str,
+    pub span: Span,
+}
+
+/// The tokens of a file, of which the last is [`Kind::End`].
+pub fn tokens<'a>(source: SourceId, text: &'a str, diagnostics: &mut Diagnostics) -> Vec<Token<'a>> {
+    let mut tokens = Vec::new();
+    let mut end = 0;
+    loop {
+        let rest = skip_blanks(&text[end..]);
+        let Some(first) = rest.chars().next() else { break };
+        let (length, kind) = scan(first, rest);
+        let start = text.len() - rest.len();
+        end = start + length;
+        let span = Span { source, start, end };
+        let kind = kind.unwrap_or_else(|cause| Kind::Invalid(diagnostics.report(Diagnostic::new(span, cause))));
+        tokens.push(Token { kind, text: &rest[..length], span });
+    }
+    tokens.push(Token { kind: Kind::End, text: "", span: Span { source, start: end, end } });
+    tokens
+}
+
+fn skip_blanks(mut text: &str) -> &str {
+    loop {
+        text = text.trim_start();
+        if !text.starts_with("//") {
+            return text;
+        }
+        text = &text[line_length(text)..];
+    }
+}
+
+fn line_length(text: &str) -> usize {
+    text.find(['\r', '\n']).unwrap_or(text.len())
+}
+
+fn word_length(text: &str) -> usize {
+    text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len())
+}
+
+/// The length of the token that `text` starts with, and its kind or what is wrong with it.
+fn scan(first: char, text: &str) -> (usize, Result<Kind, String>) {
+    let refuse = |length, cause: &str| (length, Err(cause.to_owned()));
+    match first {
+        '0'..='9' => (number_length(text), Ok(Kind::Number)),
+        '"' | '`' => {
+            let (length, content) = quoted(first, text);
+            (length, content.map(if first == '"' { Kind::Text } else { Kind::QuotedName }))
+        }
+        _ if first.is_alphabetic() || first == '_' => (word_length(text), Ok(Kind::Word)),
+        _ if first == '#' || text.starts_with("/*") => refuse(line_length(text), "a comment starts with `//`"),
+        _ if text.starts_with("&&") => refuse(2, "`&&` is written `and`"),
+        _ if text.starts_with("||") => refuse(2, "`||` is written `or`"),
+        _ => match SYMBOLS.iter().find(|&symbol| text.starts_with(symbol)) {
+            Some(symbol) => (symbol.len(), Ok(Kind::Symbol)),
+            None if first == '!' => refuse(1, "`!` is written `not`"),
+            None => (first.len_utf8(), Err(format!("unexpected character {first:?}"))),
+        },
+    }
+}
+
+fn number_length(text: &str) -> usize {
+    let whole = word_length(text);
+    match text[whole..].strip_prefix('.') {
+        Some(fraction) if fraction.starts_with(|c: char| c.is_ascii_digit()) => whole + 1 + word_length(fraction),
+        _ => whole,
+    }
+}
+
+/// The length and content of the string or quoted name that `text` starts with.
+fn quoted(quote: char, text: &str) -> (usize, Result<String, String>) {
+    let mut content = String::new();
+    let mut fault = None;
+    let mut characters = text.char_indices().skip(1).take_while(|(_, c)| !matches!(c, '\r' | '\n'));
+    while let Some((offset, character)) = characters.next() {
+        match character {
+            _ if character == quote => return (offset + 1, fault.map_or(Ok(content), Err)),
+            '\\' if quote == '"' => match characters.next() {
+                Some((_, escaped @ ('"' | '\\'))) => content.push(escaped),
+                Some((_, 'n')) => content.push('\n'),
+                Some((_, 't')) => content.push('\t'),
+                _ => fault = Some(r#"the only escapes are `\"`, `\\`, `\n` and `\t`"#.to_owned()),
+            },
+            _ if character.is_control() => fault = Some(format!("unexpected character {character:?} in quotes")),
+            _ => content.push(character),
+        }
+    }
+    (line_length(text), Err(format!("this {quote} is not closed on its line")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::source::Sources;
+
+    #[test]
+    fn takes_the_longest_token() {
+        let text = "{a()?}|=>eventually[0,1.5s] x.y+=0x1f// no\r\n75% f(1,..)->`a b` \"\\\"\"";
+        let mut diagnostics = Diagnostics::default();
+        let tokens = tokens(Sources::default().add(String::new(), text, false), text, &mut diagnostics);
+        let texts: Vec<_> = tokens.iter().map(|token| token.text).collect();
+        let expected = r#"{ a ( ) ? } |=> eventually [ 0 , 1.5s ] x . y += 0x1f 75 % f ( 1 , .. ) -> `a b` "\"" "#;
+        assert_eq!(texts.join(" "), expected);
+        assert!(diagnostics.is_empty());
+    }
+}

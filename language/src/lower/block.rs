@@ -1,0 +1,70 @@
+//! `lock` and `ordering` blocks.
+
+use super::Lowerer;
+use crate::diagnostic::Diagnostic;
+use crate::spec::{Layout, LockRole, LockType, Operation, OrderingRole};
+use crate::syntax::Block;
+
+const LOCK_ROLES: &[(&str, LockRole)] = &[
+    ("acquire", LockRole::Acquire),
+    ("acquire_shared", LockRole::AcquireShared),
+    ("try_acquire", LockRole::TryAcquire),
+    ("try_acquire_shared", LockRole::TryAcquireShared),
+    ("abandon", LockRole::Abandon),
+    ("release", LockRole::Release),
+    ("create", LockRole::Create),
+    ("destroy", LockRole::Destroy),
+];
+const ORDERING_ROLES: &[(&str, OrderingRole)] =
+    &[("join", OrderingRole::Join), ("arrive", OrderingRole::Arrive), ("depart", OrderingRole::Depart)];
+const LAYOUTS: &[(&str, Layout)] =
+    &[("pthread_mutex_t", Layout::PosixMutex), ("pthread_rwlock_t", Layout::PosixRwlock)];
+
+impl Lowerer<'_> {
+    pub(super) fn lock(&mut self, block: &Block) -> LockType {
+        use LockRole::{Acquire, AcquireShared, Release, TryAcquire, TryAcquireShared};
+
+        if let [first, second, ..] = &block.layouts[..] {
+            let diagnostic = Diagnostic::new(second.span, "a lock has only one layout");
+            self.diagnostics.report(diagnostic.related(first.span, "first given here"));
+        }
+        let layout = block.layouts.first().and_then(|name| self.choose(name, "layout", LAYOUTS).ok());
+        let operations = self.operations(block, "lock role", LOCK_ROLES);
+        // With one half missing, every use of the lock would be reported as a violation.
+        self.require(block, &operations, &[Acquire, AcquireShared, TryAcquire, TryAcquireShared], "acquire");
+        self.require(block, &operations, &[Release], "release");
+        LockType { name: block.name.text.clone(), layout, operations }
+    }
+
+    pub(super) fn ordering(&mut self, block: &Block) -> Vec<Operation<OrderingRole>> {
+        if let Some(layout) = block.layouts.first() {
+            self.diagnostics.report(Diagnostic::new(layout.span, "only a `lock` block has a layout"));
+        }
+        let operations = self.operations(block, "ordering role", ORDERING_ROLES);
+        if operations.iter().any(|operation| operation.role != OrderingRole::Join) {
+            self.require(block, &operations, &[OrderingRole::Arrive], "arrive");
+            self.require(block, &operations, &[OrderingRole::Depart], "depart");
+        }
+        operations
+    }
+
+    /// The lines of a block that have no error.
+    fn operations<Role: Copy>(&mut self, block: &Block, noun: &str, roles: &[(&str, Role)]) -> Vec<Operation<Role>> {
+        let parameters = [(&block.parameter.name, self.type_of(&block.parameter))];
+        let operations = block.operations.iter().filter_map(|operation| {
+            let role = self.choose(&operation.role, noun, roles);
+            let pointcut = self.pointcut(&operation.alternatives, &parameters);
+            Some(Operation { role: role.ok()?, pointcut: pointcut.ok()? })
+        });
+        operations.collect()
+    }
+
+    fn require<Role: PartialEq>(&mut self, block: &Block, operations: &[Operation<Role>], any_of: &[Role], name: &str) {
+        let all_lines_lowered = operations.len() == block.operations.len();
+        if all_lines_lowered && !operations.iter().any(|operation| any_of.contains(&operation.role)) {
+            let diagnostic = Diagnostic::new(block.name.span, format!("`{}` has no `{name}`", block.name.text));
+            let help = format!("add a line like `{name} = call function({})`", block.parameter.name.text);
+            self.diagnostics.report(diagnostic.help(help));
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! Pointcuts.
+
+use super::expression::Bar;
+use super::{Parsed, Parser};
+use crate::diagnostic::Diagnostic;
+use crate::lex::Kind;
+use crate::limits;
+use crate::pointcut::{FunctionPattern, Moment};
+use crate::syntax::{Alternative, Clause, Name, TypedName};
+
+const UNSUPPORTED_PREFIXES: &[&str] = &["syscall", "kernel", "tracepoint", "usdt"];
+
+impl Parser<'_> {
+    pub(super) fn pointcut(&mut self) -> Parsed<Vec<Alternative>> {
+        let mut alternatives = vec![self.alternative()?];
+        while self.eat("|") {
+            alternatives.push(self.alternative()?);
+        }
+        Ok(alternatives)
+    }
+
+    fn alternative(&mut self) -> Parsed<Alternative> {
+        let start = self.peek().span;
+        let moment = self.moment()?;
+        let module = self.module()?;
+        let function = self.function()?;
+        let arguments = self.arguments()?;
+        let span = start.to(self.previous().span);
+        let result = if self.eat("->") { Some(self.typed_name("a name for the result")?) } else { None };
+        let (mut except, mut clauses) = (Vec::new(), Vec::new());
+        loop {
+            if self.eat("if") {
+                clauses.push(Clause::If(self.expression(Bar::EndsExpression)?));
+            } else if self.eat("let") {
+                clauses.push(Clause::Let(self.definition(Bar::EndsExpression)?));
+            } else if self.eat("except") {
+                loop {
+                    let Some(glob) = self.eat_text() else { return self.expected("a quoted glob", &[]) };
+                    except.push(glob.text);
+                    if !self.eat(",") {
+                        break;
+                    }
+                }
+            } else if self.at("from") && self.ahead(1).text == "outside" {
+                return self.fail(Diagnostic::unsupported(self.peek().span.to(self.ahead(1).span), "`from outside`"));
+            } else {
+                return Ok(Alternative { span, moment, module, function, arguments, result, except, clauses });
+            }
+        }
+    }
+
+    fn moment(&mut self) -> Parsed<Moment> {
+        let token = self.peek();
+        if self.eat("call") {
+            Ok(Moment::Call)
+        } else if self.eat("return") {
+            Ok(Moment::Return)
+        } else if self.at("get") || self.at("set") {
+            self.fail(Diagnostic::unsupported(token.span, format_args!("`{}`", token.text)))
+        } else {
+            self.expected("`call` or `return`", &["call", "return"])
+        }
+    }
+
+    /// A prefix is the start of a file name, such as `libglib-2.0` or `libstdc++`, so it may be many tokens.
+    fn module(&mut self) -> Parsed<Option<Name>> {
+        let in_file_name = |distance: &usize| {
+            let token = self.ahead(*distance);
+            let adjacent = *distance == 0 || self.ahead(distance - 1).span.end == token.span.start;
+            adjacent && (matches!(token.kind, Kind::Word | Kind::Number) || matches!(token.text, "-" | "+" | "."))
+        };
+        let (length, text) = match &self.peek().kind {
+            Kind::QuotedName(text) => (1, text.clone()),
+            _ => {
+                let parts: Vec<_> = (0..).take_while(in_file_name).map(|distance| self.ahead(distance).text).collect();
+                (parts.len(), parts.concat())
+            }
+        };
+        if length == 0 || self.ahead(length).text != ":" {
+            return Ok(None);
+        }
+        let span = self.peek().span.to(self.ahead(length).span);
+        if UNSUPPORTED_PREFIXES.iter().any(|prefix| self.at(prefix)) && length == 1 {
+            return self.fail(Diagnostic::unsupported(span, format_args!("`{text}:`")));
+        }
+        self.position += length + 1;
+        Ok(Some(Name { text, span }))
+    }
+
+    fn function(&mut self) -> Parsed<FunctionPattern> {
+        if let Some(glob) = self.eat_text() {
+            return Ok(FunctionPattern::Glob(glob.text));
+        }
+        let mut path = self.name("a function's name, or a quoted glob")?.text;
+        while self.eat("::") {
+            path += if self.eat("~") { "::~" } else { "::" };
+            path += &self.name("a name")?.text;
+        }
+        if self.at("*") || self.at("?") {
+            let diagnostic = Diagnostic::new(self.peek().span, "a glob needs quotes");
+            return self.fail(diagnostic.help(r#"write it like `call "db_*"(..)`"#));
+        }
+        Ok(FunctionPattern::Name(path))
+    }
+
+    fn arguments(&mut self) -> Parsed<Vec<Option<TypedName>>> {
+        self.expect("(")?;
+        let mut arguments = Vec::new();
+        while !self.at(")") && !self.eat("..") {
+            if arguments.len() == limits::ARGUMENTS {
+                let message = format!("a pointcut may list at most {} arguments", limits::ARGUMENTS);
+                return self.fail(Diagnostic::new(self.peek().span, message));
+            }
+            arguments.push(if self.eat("_") { None } else { Some(self.typed_name("a name, `_` or `..`")?) });
+            if !self.at(")") && !self.eat(",") {
+                return self.expected("`,` or `)`", &[]);
+            }
+        }
+        self.expect(")")?;
+        Ok(arguments)
+    }
+}
