@@ -13,6 +13,22 @@ pub(crate) fn of_module(module: &Elf) -> Option<Elf> {
     module.build_id().and_then(by_build_id).or_else(|| by_debug_link(module))
 }
 
+/// The file into which `dwz` moved what several debug files share.
+pub(crate) fn supplement_of(file: &Elf) -> Option<Elf> {
+    let beside = |name: &[u8]| Some(folder_of(file)?.join(OsStr::from_bytes(name)));
+    if let Some(link) = file.section_bytes(".gnu_debugaltlink") {
+        let (name, id) = split_string(link)?;
+        return open_with_id(&beside(name)?, id).or_else(|| by_build_id(id));
+    }
+    let (name, checksum) = standard_link(file)?;
+    Elf::open_named(&beside(name)?).filter(|found| standard_link(found).is_some_and(|(_, its)| its == checksum))
+}
+
+/// The file name and checksum of DWARF 5's `.debug_sup`, which follow a version and a flag.
+fn standard_link(file: &Elf) -> Option<(&[u8], &[u8])> {
+    split_string(file.section_bytes(".debug_sup")?.get(3..)?)
+}
+
 fn by_build_id(id: &[u8]) -> Option<Elf> {
     let (first, rest) = id.split_first()?;
     let rest: String = rest.iter().map(|byte| format!("{byte:02x}")).collect();

@@ -34,6 +34,14 @@ pub enum CLibrary {
     Musl,
 }
 
+/// A function or variable that takes up some addresses.
+#[derive(Clone, Copy)]
+pub(crate) struct Symbol<'a> {
+    pub name: &'a [u8],
+    pub start: u64,
+    pub size: u64,
+}
+
 #[derive(Clone, Copy, Default)]
 struct Table<'a> {
     symbols: &'a [Sym64<LE>],
@@ -70,6 +78,16 @@ impl<'a> Table<'a> {
         let text = self.strings.get(symbol.st_name(LE) as usize..)?;
         let (name, rest) = text.split_at(memchr::memchr2(0, b'@', &text[..text.len().min(LONGEST_NAME)])?);
         (!name.is_empty()).then(|| (name, rest.starts_with(b"@") && !rest.starts_with(b"@@")))
+    }
+
+    /// Of several aliases, the one with the fewest leading underscores is the one that people know.
+    fn around(self, address: Address, kind: elf::SymbolType) -> Option<Symbol<'a>> {
+        let symbols = self.defined().filter_map(|(_, symbol)| {
+            let (start, size) = (symbol.st_value(LE), symbol.st_size(LE));
+            let covers = symbol.st_type() == kind && address.0.checked_sub(start)? < size;
+            Some(Symbol { name: covers.then(|| self.name(symbol))??.0, start, size })
+        });
+        symbols.min_by_key(|symbol| (symbol.size, symbol.name.iter().take_while(|&&byte| byte == b'_').count()))
     }
 
     fn functions(self, module: &'a Module) -> impl Iterator<Item = Function<'a>> {
@@ -117,6 +135,11 @@ impl Module {
                 _ => None,
             }),
         })
+    }
+
+    /// A scan, since a report asks about too few addresses to repay sorting a large table.
+    pub(crate) fn symbol_around(&self, address: Address, kind: elf::SymbolType) -> Option<Symbol<'_>> {
+        self.tables().find_map(|table| table.around(address, kind))
     }
 
     /// Lazy, so that a search that ends in `.dynsym` opens no debug file.

@@ -1,0 +1,194 @@
+//! Names the addresses of one module: code by function and line, data by variable and part.
+
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use gimli::Reader as _;
+use object::elf;
+
+use crate::dwarf::{self, Dwarf, Reader};
+use crate::types::Types;
+use crate::variables::Variables;
+use crate::{Address, Module, Selector, demangle, path_of};
+
+/// A function that is running at some address.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Frame {
+    /// `None` if neither DWARF nor a symbol names it.
+    pub function: Option<FunctionName>,
+    /// Where in the source it is.
+    pub location: Result<Location, NoLocation>,
+}
+
+/// The demangled name of a function.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct FunctionName {
+    /// With parameters and template arguments, if its language has them in names.
+    pub full: String,
+    /// Without them.
+    pub path: String,
+}
+
+/// A place in a source file.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Location {
+    /// The file, as the compiler saw it.
+    pub file: PathBuf,
+    /// From 1.
+    pub line: u32,
+    /// In bytes, from 1.
+    pub column: Option<u32>,
+}
+
+/// Why a frame has no [`Location`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum NoLocation {
+    /// Only the symbol table was asked.
+    NotRead,
+    /// The module has no DWARF, and no debug file was found.
+    NoDebugInfo,
+    /// The module has DWARF, but none for this code.
+    NotCovered,
+    /// The DWARF cannot be read.
+    Damaged,
+}
+
+/// A global or static variable, or a part of one. It is displayed as in C: `banks[2].mutex`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct DataName {
+    /// The variable, with its namespaces.
+    pub variable: String,
+    /// Where it starts. This tells apart variables of one name.
+    pub start: Address,
+    /// The way to the part.
+    pub selectors: Vec<Selector>,
+}
+
+/// Names the addresses of a module. It reads each kind of information when that is first needed.
+pub struct Symbolizer {
+    module: Arc<Module>,
+    dwarf: OnceCell<Option<Arc<Dwarf>>>,
+    lines: OnceCell<Result<addr2line::Context<Reader>, NoLocation>>,
+    /// The size and name of each variable found so far, by its start.
+    objects: BTreeMap<u64, (u64, String)>,
+    variables: Option<(Variables, Types)>,
+}
+
+impl Symbolizer {
+    /// Reads nothing yet.
+    pub fn new(module: Arc<Module>) -> Self {
+        Self { module, dwarf: OnceCell::new(), lines: OnceCell::new(), objects: BTreeMap::new(), variables: None }
+    }
+
+    /// The functions at `address`: the inlined ones from the innermost, then the one that holds them. Never empty.
+    pub fn frames(&self, address: Address) -> Vec<Frame> {
+        let mut frames =
+            self.described_frames(address).unwrap_or_else(|why| vec![Frame { function: None, location: Err(why) }]);
+        // gcc gives a lambda or static C++ function only its bare name, such as `operator()`.
+        if let Some(outermost) = frames.last_mut()
+            && outermost.function.as_ref().is_none_or(|name| name.full == name.path || name.full.contains('<'))
+            && let Some(symbol) = self.module.symbol_around(address, elf::STT_FUNC)
+            && (outermost.function.is_none() || symbol.name.starts_with(b"_Z"))
+        {
+            outermost.function = Some(FunctionName::new(symbol.name));
+        }
+        frames
+    }
+
+    /// The function at `address` by its symbol alone, which spares decompressing a large debug file.
+    pub fn symbol_frame(&self, address: Address) -> Frame {
+        let function = self.module.symbol_around(address, elf::STT_FUNC).map(|symbol| FunctionName::new(symbol.name));
+        Frame { function, location: Err(NoLocation::NotRead) }
+    }
+
+    /// The variable, element or field at `address`; `None` if no symbol covers it.
+    pub fn data_name(&mut self, address: Address) -> Option<DataName> {
+        let (start, variable) = self.object_around(address)?;
+        let offset = address.0 - start.0;
+        let selectors = self.selectors(start, offset).unwrap_or_else(|| Selector::bytes(offset).into_iter().collect());
+        Some(DataName { variable, start, selectors })
+    }
+
+    /// The variable, and the offset into it, by its symbol alone.
+    pub fn symbol_name(&mut self, address: Address) -> Option<DataName> {
+        let (start, variable) = self.object_around(address)?;
+        Some(DataName { variable, start, selectors: Selector::bytes(address.0 - start.0).into_iter().collect() })
+    }
+
+    #[expect(clippy::arc_with_non_send_sync, reason = "addr2line shares DWARF only through an `Arc`")]
+    fn dwarf(&self) -> Option<Arc<Dwarf>> {
+        self.dwarf.get_or_init(|| Some(Arc::new(dwarf::load(self.module.file_with(".debug_info")?)))).clone()
+    }
+
+    fn described_frames(&self, address: Address) -> Result<Vec<Frame>, NoLocation> {
+        let parse = || {
+            let dwarf = self.dwarf().ok_or(NoLocation::NoDebugInfo)?;
+            dwarf.units().next().ok().flatten().ok_or(NoLocation::Damaged)?;
+            addr2line::Context::from_arc_dwarf(dwarf).map_err(|_| NoLocation::Damaged)
+        };
+        let lines = self.lines.get_or_init(parse).as_ref().map_err(|why| *why)?;
+        let mut found = lines.find_frames(address.0).skip_all_loads().map_err(|_| NoLocation::Damaged)?;
+        let mut frames = Vec::new();
+        while let Some(frame) = found.next().map_err(|_| NoLocation::Damaged)? {
+            let function = frame.function.and_then(|name| Some(FunctionName::new(&name.name.to_slice().ok()?)));
+            let location = frame.location.and_then(|at| {
+                let column = at.column.filter(|&column| column > 0);
+                Some(Location { file: at.file?.into(), line: at.line.filter(|&line| line > 0)?, column })
+            });
+            frames.push(Frame { function, location: location.ok_or(NoLocation::NotCovered) });
+        }
+        if frames.is_empty() { Err(NoLocation::NotCovered) } else { Ok(frames) }
+    }
+
+    fn object_around(&mut self, address: Address) -> Option<(Address, String)> {
+        if let Some((&start, (size, name))) = self.objects.range(..=address.0).next_back()
+            && address.0 - start < *size
+        {
+            return Some((Address(start), name.clone()));
+        }
+        let symbol = self.module.symbol_around(address, elf::STT_OBJECT)?;
+        let name = path_of(without_suffix(symbol.name)).replace("(anonymous namespace)::", "");
+        self.objects.insert(symbol.start, (symbol.size, name.clone()));
+        Some((Address(symbol.start), name))
+    }
+
+    fn selectors(&mut self, variable: Address, offset: u64) -> Option<Vec<Selector>> {
+        let dwarf = self.dwarf()?;
+        let (variables, types) = self.variables.get_or_insert_with(|| (Variables::new(&dwarf), Types::new(dwarf)));
+        let entry = variables.at(types.dwarf(), variable)?;
+        types.selectors(entry, offset)
+    }
+}
+
+impl FunctionName {
+    fn new(name: &[u8]) -> Self {
+        let name = without_suffix(name);
+        Self { full: demangle(name).into_owned(), path: path_of(name).into_owned() }
+    }
+}
+
+/// Drops what compilers add to clones and local statics: `.cold`, `.constprop.0`, `.1`.
+fn without_suffix(name: &[u8]) -> &[u8] {
+    // Rust's older mangling has `..` within names, and Go has a dot after each package.
+    const SUFFIXES: [&[u8]; 6] = [b"cold", b"constprop", b"isra", b"part", b"lto_priv", b"llvm"];
+    let is_suffix = |word: &[u8]| SUFFIXES.contains(&word) || !word.is_empty() && word.iter().all(u8::is_ascii_digit);
+    let mut name = name;
+    while let Some(dot) = memchr::memrchr(b'.', name).filter(|&dot| dot > 0 && is_suffix(&name[dot + 1..])) {
+        name = &name[..dot];
+    }
+    name
+}
+
+impl fmt::Display for DataName {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.variable)?;
+        self.selectors.iter().try_for_each(|selector| match selector {
+            Selector::Field(name) => write!(formatter, ".{name}"),
+            Selector::Index(index) => write!(formatter, "[{index}]"),
+            Selector::Bytes(offset) => write!(formatter, "+{offset:#x}"),
+        })
+    }
+}
