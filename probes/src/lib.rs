@@ -1,5 +1,9 @@
 //! The probe plan and the code generated from it.
+//!
+//! A [`Plan`] says what to do at which moments of which functions. A back end lowers it for one module at a time.
 
+pub mod inline;
 mod plan;
 
-pub use plan::*;
+pub use language::pointcut::Target;
+pub use plan::{LockKind, Plan, PlanError, TargetId};

@@ -1,24 +1,137 @@
-//! The probe plan.
-#![allow(missing_docs)]
-pub use language::pointcut::Target;
+//! What to do at which moments of which functions, whatever the back end.
+
+use abi::call::{MAX_LOCK_KINDS, REMEMBERED_VALUES};
+use language::pointcut::{Alternative, Expression, Moment, Target};
+use language::spec::{Layout, LockRole, OrderingRole, Spec};
+
 /// An index into the spec's `locks`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct LockKind(pub u16);
+
 /// An index into [`Plan::targets`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TargetId(pub usize);
-#[derive(Debug, thiserror::Error)]
-#[error("todo")]
-pub struct PlanError;
-#[derive(Clone, Debug)]
+
+/// Why a spec cannot be probed.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum PlanError {
+    /// Probes have a byte for the kind of a lock.
+    #[error("the specs have {0} `lock` blocks, and one run can watch {MAX_LOCK_KINDS}")]
+    TooManyLockTypes(usize),
+    /// Arguments are kept from a function's entry for its return.
+    #[error("the `return` pointcuts of `{0}` use more than {REMEMBERED_VALUES} of its arguments")]
+    TooManyArguments(String),
+}
+
+/// The probes of a spec.
+#[derive(Clone, Debug, Default)]
 pub struct Plan {
     targets: Vec<Target>,
+    /// In the order in which they run at one site.
+    pub(crate) probes: Vec<Probe>,
 }
+
+/// One alternative of a pointcut, and what it means.
+#[derive(Clone, Debug)]
+pub(crate) struct Probe {
+    pub target: TargetId,
+    pub moment: Moment,
+    pub conditions: Vec<Expression>,
+    pub value: Expression,
+    pub effect: Effect,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Effect {
+    Lock(LockKind, Option<Layout>, LockRole),
+    /// Abandons the wait that the same call began, so that its entry need not keep the argument.
+    AbandonCall(LockKind),
+    Ordering(OrderingRole),
+}
+
 impl Plan {
-    pub fn new(_: &language::spec::Spec) -> Result<Self, PlanError> {
-        todo!()
+    /// Plans the probes of every `lock` and `ordering` block.
+    pub fn new(spec: &Spec) -> Result<Self, PlanError> {
+        if spec.locks.len() > MAX_LOCK_KINDS {
+            return Err(PlanError::TooManyLockTypes(spec.locks.len()));
+        }
+        let mut plan = Self::default();
+        for (kind, lock) in (0..).map(LockKind).zip(&spec.locks) {
+            for operation in &lock.operations {
+                plan.add(&operation.pointcut.alternatives, Effect::Lock(kind, lock.layout, operation.role));
+            }
+        }
+        for operation in &spec.orderings {
+            plan.add(&operation.pointcut.alternatives, Effect::Ordering(operation.role));
+        }
+        plan.pair_abandons();
+        for (id, target) in (0..).map(TargetId).zip(&plan.targets) {
+            if arguments_on_return(plan.probes.iter().filter(|probe| probe.target == id)).len() > REMEMBERED_VALUES {
+                return Err(PlanError::TooManyArguments(target.to_string()));
+            }
+        }
+        Ok(plan)
     }
+
+    /// The sets of functions to look for in each module.
     pub fn targets(&self) -> &[Target] {
         &self.targets
     }
+
+    fn add(&mut self, alternatives: &[Alternative], effect: Effect) {
+        for Alternative { moment, target, conditions, values, .. } in alternatives {
+            let known = self.targets.iter().position(|known| known == target);
+            let target = TargetId(known.unwrap_or_else(|| {
+                self.targets.push(target.clone());
+                self.targets.len() - 1
+            }));
+            let value = values.first().cloned().unwrap_or(Expression::Constant(0));
+            self.probes.push(Probe { target, moment: *moment, conditions: conditions.clone(), value, effect });
+        }
+    }
+
+    fn pair_abandons(&mut self) {
+        for index in 0..self.probes.len() {
+            let abandon = &self.probes[index];
+            let Effect::Lock(kind, _, LockRole::Abandon) = abandon.effect else { continue };
+            let began_it = |probe: &Probe| {
+                matches!(probe.effect, Effect::Lock(own, _, LockRole::Acquire | LockRole::AcquireShared) if own == kind)
+                    && (probe.target, probe.moment, &probe.value) == (abandon.target, Moment::Call, &abandon.value)
+                    && probe.conditions.is_empty()
+            };
+            let paired = Probe { value: Expression::Constant(0), effect: Effect::AbandonCall(kind), ..abandon.clone() };
+            let needs_entry = !arguments_on_return([&paired]).is_empty();
+            if abandon.moment == Moment::Return && !needs_entry && self.probes.iter().any(began_it) {
+                self.probes[index] = paired;
+            }
+        }
+    }
+}
+
+impl Effect {
+    pub fn lock_kind(self) -> Option<LockKind> {
+        match self {
+            Self::Lock(kind, ..) | Self::AbandonCall(kind) => Some(kind),
+            Self::Ordering(_) => None,
+        }
+    }
+}
+
+/// The arguments that some probes need at a return, in order.
+pub(crate) fn arguments_on_return<'a>(probes: impl IntoIterator<Item = &'a Probe>) -> Vec<u8> {
+    fn collect(expression: &Expression, arguments: &mut Vec<u8>) {
+        match expression {
+            Expression::Argument(index) => arguments.push(*index),
+            Expression::Narrow(inner, _) | Expression::Load(inner, _) => collect(inner, arguments),
+            Expression::Binary(_, left, right) => [left, right].into_iter().for_each(|side| collect(side, arguments)),
+            Expression::Constant(_) | Expression::Result => {}
+        }
+    }
+    let mut arguments = Vec::new();
+    for probe in probes.into_iter().filter(|probe| probe.moment == Moment::Return) {
+        probe.conditions.iter().chain([&probe.value]).for_each(|expression| collect(expression, &mut arguments));
+    }
+    arguments.sort_unstable();
+    arguments.dedup();
+    arguments
 }

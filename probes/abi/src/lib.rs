@@ -1,1 +1,14 @@
 //! Layouts that the injected runtime and the agent share.
+//!
+//! Any process of a traced family can write to the [`arena`], so neither side trusts what it reads there: it holds
+//! numbers, never pointers, and each index is masked or checked.
+
+#![no_std]
+
+pub mod arena;
+pub mod call;
+pub mod record;
+pub mod unwind;
+
+/// The size of a page of memory, in bytes.
+pub const PAGE: usize = 4096;

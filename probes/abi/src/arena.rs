@@ -1,0 +1,160 @@
+//! The memory that the agent shares with a program and its forks: a header, then one ring for each thread.
+
+use core::ops::Range;
+use core::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+use crate::unwind::RuleCache;
+
+/// How many words a ring holds.
+pub const RING_WORDS: usize = 1 << 14;
+/// Rings are mapped in chunks, each twice as large as the last, so that a small program maps little.
+pub const CHUNKS: usize = 16;
+const FIRST_CHUNK_RINGS: usize = 4;
+/// How many threads of one family can run at once; the kernel's own limits are lower.
+pub const MAX_RINGS: usize = chunk_rings(CHUNKS - 1).end;
+
+/// The rings in a chunk.
+pub const fn chunk_rings(chunk: usize) -> Range<usize> {
+    FIRST_CHUNK_RINGS * ((1 << chunk) - 1)..FIRST_CHUNK_RINGS * ((2 << chunk) - 1)
+}
+
+/// The chunk that holds a ring.
+pub const fn chunk_of(ring: usize) -> usize {
+    (ring / FIRST_CHUNK_RINGS + 1).ilog2() as usize
+}
+
+/// Where a ring starts in the arena's file.
+pub const fn ring_offset(ring: usize) -> usize {
+    size_of::<Header>() + ring * size_of::<Ring>()
+}
+
+/// Keeps a value off the cache lines of its neighbours.
+#[repr(C, align(64))]
+pub struct Apart<T>(pub T);
+
+/// The start of the arena.
+#[repr(C, align(4096))]
+pub struct Header {
+    /// A robust futex that holds the id of the agent's thread. The kernel clears it if that thread dies.
+    pub agent: AtomicU32,
+    /// How many rings the file has room for.
+    pub ring_limit: AtomicU32,
+    /// No ring from this one on was ever claimed.
+    pub rings_used: AtomicU32,
+    /// The last serial number that a process took.
+    pub last_process: AtomicU32,
+    /// Forks whose child has yet to announce itself.
+    pub forks_pending: AtomicU32,
+    /// Events that found no memory or no ring.
+    pub lost: AtomicU64,
+    /// A futex on which the agent sleeps while it is 0.
+    pub doorbell: Apart<AtomicU32>,
+    /// Numbers the records of all rings, in an order that agrees with the program's own.
+    pub sequence: Apart<AtomicU64>,
+    /// One bit for each ring in use.
+    pub claimed: [AtomicU64; MAX_RINGS.div_ceil(64)],
+    /// What the agent has learnt about unwinding.
+    pub rules: RuleCache,
+}
+
+impl Header {
+    /// Whether anybody still reads the rings.
+    pub fn agent_is_alive(&self) -> bool {
+        const FUTEX_TID_MASK: u32 = 0x3fff_ffff;
+        self.agent.load(Relaxed) & FUTEX_TID_MASK != 0
+    }
+}
+
+/// A stream of words from one thread to the agent. Positions count words, and wrap.
+#[repr(C, align(4096))]
+pub struct Ring {
+    /// The thread has written up to here.
+    pub head: AtomicU32,
+    /// The serial number of the process that claimed it.
+    pub process: AtomicU32,
+    /// How often its threads took or waited for a lock.
+    pub acquisitions: Apart<AtomicU64>,
+    /// The agent's side.
+    pub reader: Apart<Reader>,
+    /// The records.
+    pub words: [AtomicU64; RING_WORDS],
+}
+
+impl Ring {
+    /// The word at a position.
+    pub fn word(&self, position: u32) -> &AtomicU64 {
+        &self.words[position as usize % RING_WORDS]
+    }
+}
+
+/// What the agent tells a ring's thread.
+#[repr(C)]
+pub struct Reader {
+    /// The agent has read up to here. A futex on which the thread waits for room.
+    pub tail: AtomicU32,
+    /// Set while the thread waits for room.
+    pub waiting: AtomicU32,
+    /// A futex that is 0 until the agent has answered a request.
+    answer: AtomicU32,
+    operands: [AtomicU64; 2],
+}
+
+/// The agent's answer to a request.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    /// Go on.
+    Proceed,
+    /// Go on; this number stands for the present set of modules.
+    Layout(u32),
+    /// Map room for probes, and ask again.
+    Map {
+        /// Exactly here.
+        address: u64,
+        /// In bytes.
+        length: u64,
+    },
+}
+
+impl Reader {
+    /// The futex on which to wait for an answer.
+    pub fn answer_futex(&self) -> &AtomicU32 {
+        &self.answer
+    }
+
+    /// Gives the answer.
+    pub fn answer(&self, answer: Answer) {
+        let (kind, operands) = match answer {
+            Answer::Proceed => (1, [0, 0]),
+            Answer::Layout(layout) => (2, [layout.into(), 0]),
+            Answer::Map { address, length } => (3, [address, length]),
+        };
+        self.operands.iter().zip(operands).for_each(|(slot, operand)| slot.store(operand, Relaxed));
+        self.answer.store(kind, core::sync::atomic::Ordering::Release);
+    }
+
+    /// The answer, once there is one.
+    pub fn answered(&self) -> Option<Answer> {
+        let kind = self.answer.load(core::sync::atomic::Ordering::Acquire);
+        let [first, second] = self.operands.each_ref().map(|operand| operand.load(Relaxed));
+        match kind {
+            0 => None,
+            2 => Some(Answer::Layout(first as u32)),
+            3 => Some(Answer::Map { address: first, length: second }),
+            _ => Some(Answer::Proceed),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn chunks_tile_the_rings() {
+        assert_eq!(chunk_rings(0).start, 0);
+        for chunk in 0..CHUNKS {
+            let rings = chunk_rings(chunk);
+            assert_eq!((chunk_of(rings.start), chunk_of(rings.end - 1), chunk_of(rings.end)), (chunk, chunk, chunk + 1));
+        }
+    }
+}

@@ -1,0 +1,129 @@
+//! What generated code passes to the runtime.
+
+/// How many values of a function's entry can be kept for its return.
+pub const REMEMBERED_VALUES: usize = 6;
+
+/// The program's registers at a site, as a probe saved them.
+#[repr(C)]
+#[derive(Clone, Copy, Debug)]
+#[expect(missing_docs, reason = "registers go by their own names")]
+pub struct Registers {
+    pub rax: u64,
+    pub rdi: u64,
+    pub rsi: u64,
+    pub rdx: u64,
+    pub rcx: u64,
+    pub r8: u64,
+    pub r9: u64,
+    pub r10: u64,
+    pub r11: u64,
+    pub rbx: u64,
+    pub rbp: u64,
+    pub rsp: u64,
+    /// Values that pass from a function's entry to its return.
+    pub remembered: [u64; REMEMBERED_VALUES],
+}
+
+/// A lock type whose bytes the runtime knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Layout {
+    /// Nothing is known; the lock need not even be an address.
+    Opaque,
+    /// glibc's `pthread_mutex_t`.
+    GlibcMutex,
+    /// musl's `pthread_mutex_t`.
+    MuslMutex,
+    /// `pthread_rwlock_t` in both.
+    PosixRwlock,
+}
+
+/// Set in every stamp, and in no upper half of a pointer.
+pub const STAMPED: u32 = 1 << 31;
+/// How many kinds of lock an [`Operation`] can tell apart.
+pub const MAX_LOCK_KINDS: usize = 254;
+
+/// Describes one operation of one function on one kind of lock.
+#[repr(transparent)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Operation(pub u32);
+
+impl Operation {
+    /// Marks a hold that is still being written, or is free.
+    pub const NONE: Self = Self(0);
+    /// Marks a hold whose lock another thread released.
+    pub const TAKEN_AWAY: Self = Self(0xff);
+
+    /// Flag: other readers may hold the lock too.
+    pub const SHARED: u32 = 1 << 10;
+    /// Flag: the thread waits for the lock.
+    pub const WAITS: u32 = 1 << 11;
+    /// Flag: another function of this kind of lock calls this one.
+    pub const NESTS: u32 = 1 << 12;
+    /// Flag: the same code both releases and creates, as glibc's does for spin locks.
+    pub const MAY_CREATE: u32 = 1 << 13;
+
+    /// `kind` is below [`MAX_LOCK_KINDS`]; `function` tells the kind's functions apart.
+    pub fn new(kind: u8, layout: Layout, flags: u32, function: u16) -> Self {
+        Self((u32::from(kind) + 1) | (layout as u32) << 8 | flags | u32::from(function) << 16)
+    }
+
+    /// The index of the kind of lock, or a value from [`MAX_LOCK_KINDS`] on for the two marks.
+    pub fn kind(self) -> u8 {
+        (self.0 as u8).wrapping_sub(1)
+    }
+
+    /// Whether both are on one kind of lock.
+    pub fn same_kind(self, other: Self) -> bool {
+        self.0 as u8 == other.0 as u8
+    }
+
+    /// What is known of the lock's bytes.
+    pub fn layout(self) -> Layout {
+        match self.0 >> 8 & 3 {
+            1 => Layout::GlibcMutex,
+            2 => Layout::MuslMutex,
+            3 => Layout::PosixRwlock,
+            _ => Layout::Opaque,
+        }
+    }
+
+    /// Whether it has a flag.
+    pub fn is(self, flag: u32) -> bool {
+        self.0 & flag != 0
+    }
+
+    /// Which of the kind's functions it is in.
+    pub fn function(self) -> u16 {
+        (self.0 >> 16) as u16
+    }
+}
+
+/// The system calls around which the runtime must run, to follow threads and processes.
+pub mod syscall {
+    #![expect(missing_docs, reason = "system calls go by their own names")]
+
+    pub const CLONE: u32 = 56;
+    pub const FORK: u32 = 57;
+    pub const VFORK: u32 = 58;
+    pub const EXECVE: u32 = 59;
+    pub const EXIT: u32 = 60;
+    pub const EXECVEAT: u32 = 322;
+    pub const CLONE3: u32 = 435;
+
+    /// Those that can return: all but `EXIT`.
+    pub const BRACKETED: [u32; 6] = [CLONE3, CLONE, VFORK, EXECVE, FORK, EXECVEAT];
+}
+
+/// What the agent writes into the runtime before the program starts.
+#[repr(C)]
+#[derive(Debug)]
+pub struct Settings {
+    /// Where the arena's header is mapped.
+    pub arena: u64,
+    /// The program's first instruction.
+    pub entry: u64,
+    /// With `process`, shows the agent that a pid is the process that it means.
+    pub nonce: u64,
+    /// The serial number of the process in its arena, which the runtime sets.
+    pub process: u64,
+}

@@ -1,0 +1,97 @@
+//! The records in a ring. Each is a [`Head`], a sequence number, and the words that its [`Kind`] lists.
+//!
+//! A *hold* is three words: a lock's address, the return address of the call that took it, and
+//! `operation << 32 | stamp`. A *stack* is a count, that many code addresses, and, if the runtime lacked a rule to go
+//! further, the `pc`, `sp` and `bp` at which it stopped and a copy of the stack from that `sp` on.
+
+/// The words of a record before its own.
+pub const PREFIX_WORDS: usize = 2;
+/// The words of a hold.
+pub const HOLD_WORDS: usize = 3;
+/// The most words in a record. One that is longer than a ring is streamed through it.
+pub const MAX_WORDS: usize = (1 << 22) - 1;
+/// The most frames in a stack.
+pub const MAX_FRAMES: usize = 64;
+
+macro_rules! kinds {
+    ($($(#[$doc:meta])* $name:ident,)*) => {
+        /// What a record says.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Kind { $($(#[$doc])* $name,)* }
+
+        const KINDS: &[Kind] = &[$(Kind::$name,)*];
+    };
+}
+
+kinds! {
+    /// The pid as the process knows it, and the layout that it inherited.
+    ProcessStarted,
+    /// The child's thread id.
+    Spawned,
+    /// The tid as the thread knows it.
+    ThreadStarted,
+    /// Sixteen bytes, padded with zeros.
+    ThreadNamed,
+    /// The thread pointer, then holds.
+    ThreadEnded,
+    /// A thread pointer.
+    Joined,
+    /// A barrier's address.
+    Arrived,
+    /// A barrier's address.
+    Departed,
+    /// A count of holds, those holds with the wanted lock last, and a stack.
+    Dependency,
+    /// A hold that stands for the lock and the call.
+    LockCreated,
+    /// As `LockCreated`.
+    LockDestroyed,
+    /// The id of the thread that holds the lock or 0, its hold, and a stack.
+    UnlockUnowned,
+    /// As `UnlockUnowned`.
+    DestroyLocked,
+    /// A request: the tid as the thread knows it, and the address mapped on the agent's last answer, or 0.
+    ModulesChanged,
+    /// A request: the tid as the thread knows it, the address of the path, and whether the file is set-id.
+    Exec,
+}
+
+/// The first word of a record.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Head {
+    /// What it says.
+    pub kind: Kind,
+    /// Its length, prefix included.
+    pub words: usize,
+    /// The thread, numbered from 1 in its process.
+    pub thread: u32,
+}
+
+impl Head {
+    /// The word that stands for it.
+    pub fn encode(self) -> u64 {
+        self.kind as u64 | (self.words as u64) << 8 | u64::from(self.thread) << 32
+    }
+
+    /// The head that a word stands for, if any.
+    pub fn decode(word: u64) -> Option<Self> {
+        let words = (word as u32 >> 8) as usize;
+        let kind = *KINDS.get(usize::from(word as u8))?;
+        (PREFIX_WORDS..=MAX_WORDS).contains(&words).then_some(Self { kind, words, thread: (word >> 32) as u32 })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn heads_round_trip_and_nonsense_is_refused() {
+        for &kind in KINDS {
+            let head = Head { kind, words: MAX_WORDS, thread: u32::MAX };
+            assert_eq!(Head::decode(head.encode()), Some(head));
+        }
+        assert_eq!(Head::decode(0), None);
+        assert_eq!(Head::decode(u64::MAX), None);
+    }
+}

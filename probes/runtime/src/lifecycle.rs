@@ -1,0 +1,189 @@
+//! Following threads and processes, from the system calls that start and end them.
+
+use core::ptr::null_mut;
+use core::sync::atomic::Ordering::{Relaxed, Release};
+
+use abi::arena::Answer;
+use abi::call::{Registers, syscall};
+use abi::record::{HOLD_WORDS, Kind};
+
+use crate::process::{self, LAYOUT, arena};
+use crate::ring::Sender;
+use crate::thread::{self, Thread};
+use crate::{exec, locks, seen, sys, x86_64};
+
+const CLONE_VM: u64 = 0x100;
+const CLONE_VFORK: u64 = 0x4000;
+
+/// What the `clone` in progress is making.
+#[derive(Clone, Copy)]
+#[repr(u8)]
+pub enum Cloning {
+    Idle,
+    /// A process with a copy of this memory.
+    Fork,
+    /// This block's thread. Its parent points GS here during the call, so that the child inherits the block.
+    Unborn,
+    /// A thread in this memory.
+    Thread,
+    /// A process that borrows this memory, and has left it by the time the call returns.
+    Borrower,
+}
+
+pub extern "C" fn program_started() {
+    process::prepare_memory();
+    process::renew();
+    if let Some(thread) = thread::claim(process::new_thread_id()) {
+        announce_process(thread);
+        report_modules(thread);
+    }
+}
+
+fn announce_process(thread: &mut Thread) {
+    thread.send(Kind::ProcessStarted, &[sys::pid().into(), LAYOUT.load(Relaxed).into()]);
+    thread.start();
+}
+
+/// The loader has mapped or unmapped a library, and none of its code has run.
+#[unsafe(no_mangle)]
+extern "C" fn rvtrace_modules_changed(registers: &Registers) {
+    thread::with(registers.rsp, |thread| report_modules(thread));
+}
+
+fn report_modules(thread: &Thread) {
+    let (tid, mut mapped) = (thread.tid.into(), 0);
+    loop {
+        match thread.sender().ask(Kind::ModulesChanged, &[tid, mapped]) {
+            Some(Answer::Map { address, length }) => mapped = sys::map_code(address, length).unwrap_or(0),
+            Some(Answer::Layout(layout)) => return LAYOUT.store(layout, Relaxed),
+            Some(Answer::Proceed) | None => return,
+        }
+    }
+}
+
+/// Finds the running thread's block when `inherited`, at which GS points, does not fit it.
+#[cold]
+pub fn adopt(inherited: &'static mut Thread) -> Option<&'static mut Thread> {
+    if process::serial() == 0 {
+        return forked(inherited);
+    }
+    let tid = sys::tid();
+    if let Some(parent) = inherited.lender().filter(|parent| parent.tid == tid) {
+        return Some(parent);
+    }
+    if matches!(inherited.cloning, Cloning::Unborn) {
+        inherited.cloning = Cloning::Idle;
+        inherited.start();
+    } else if inherited.id != 0 && inherited.tid == tid {
+        inherited.thread_pointer = x86_64::thread_pointer();
+    } else {
+        // It came from a `clone` that has no probe.
+        let thread = thread::claim(process::new_thread_id())?;
+        thread.start();
+        return Some(thread);
+    }
+    Some(inherited)
+}
+
+fn forked(thread: &'static mut Thread) -> Option<&'static mut Thread> {
+    let was_expected = matches!(core::mem::replace(&mut thread.cloning, Cloning::Idle), Cloning::Fork);
+    if thread.thread_pointer != x86_64::thread_pointer() {
+        thread.held.clear();
+    }
+    process::renew();
+    seen::forked();
+    thread.survive_fork()?;
+    announce_process(thread);
+    if was_expected {
+        arena().forks_pending.fetch_sub(1, Release);
+    }
+    Some(thread)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rvtrace_before_syscall(registers: &Registers) {
+    let flags = match registers.rax as u32 {
+        syscall::CLONE => registers.rdi,
+        // SAFETY: the kernel calls it readable.
+        syscall::CLONE3 if sys::is_readable(registers.rdi) => unsafe { (registers.rdi as *const u64).read_unaligned() },
+        syscall::VFORK => CLONE_VM | CLONE_VFORK,
+        syscall::FORK => 0,
+        syscall::EXECVE | syscall::EXECVEAT => return exec::before(registers),
+        _ => return,
+    };
+    let Some(parent) = thread::own() else { return };
+    if flags & CLONE_VM == 0 {
+        arena().forks_pending.fetch_add(1, Relaxed);
+        parent.cloning = Cloning::Fork;
+    } else if let Some(child) = thread::claim(process::new_thread_id()) {
+        thread::with(registers.rsp, |thread| {
+            thread.send(Kind::Spawned, &[child.id.into()]);
+            thread.begin_segment();
+        });
+        child.cloning = Cloning::Unborn;
+        parent.cloning = if flags & CLONE_VFORK == 0 { Cloning::Thread } else { Cloning::Borrower };
+        child.lender.store(parent, Relaxed);
+        x86_64::set_current_block(child);
+    }
+}
+
+/// Runs in the parent, and in the child if there is one.
+#[unsafe(no_mangle)]
+extern "C" fn rvtrace_after_syscall(registers: &Registers) {
+    let (in_child, failed) = (registers.rax == 0, (registers.rax as i64) < 0);
+    if in_child {
+        thread::with(registers.rsp, |_| ());
+        return;
+    }
+    let Some(current) = thread::current() else { return };
+    let Some(parent) = current.lender().filter(|parent| parent.tid == sys::tid()) else {
+        if matches!(core::mem::replace(&mut current.cloning, Cloning::Idle), Cloning::Fork) && failed {
+            arena().forks_pending.fetch_sub(1, Relaxed);
+        }
+        return;
+    };
+    x86_64::set_current_block(parent);
+    let (child, made) = (current, core::mem::replace(&mut parent.cloning, Cloning::Idle));
+    if (failed || matches!(made, Cloning::Borrower)) && child.id != 0 {
+        let id = child.id;
+        thread::with(registers.rsp, |thread| Sender { thread: id, ..thread.sender() }.send(Kind::ThreadEnded, &[0]));
+        child.free();
+        child.in_use.store(false, Release);
+    }
+    child.lender.store(null_mut(), Release);
+}
+
+pub extern "C" fn thread_exiting() {
+    let Some(thread) = thread::own() else { return };
+    let held = locks::distinct(&thread.held).count();
+    if thread.is_named() || held > 0 {
+        thread.send_name();
+    }
+    thread.sender().send_with(Kind::ThreadEnded, 1 + held * HOLD_WORDS, |record| {
+        record.push(thread.thread_pointer);
+        locks::push_holds(record, &thread.held, held);
+    });
+    thread.free();
+}
+
+fn synchronise(registers: &Registers, kind: Kind, value: u64) {
+    thread::with(registers.rsp, |thread| {
+        thread.send(kind, &[value]);
+        thread.begin_segment();
+    });
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rvtrace_join(registers: &Registers, thread: u64) {
+    synchronise(registers, Kind::Joined, thread);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rvtrace_arrive(registers: &Registers, barrier: u64) {
+    synchronise(registers, Kind::Arrived, barrier);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rvtrace_depart(registers: &Registers, barrier: u64) {
+    synchronise(registers, Kind::Departed, barrier);
+}

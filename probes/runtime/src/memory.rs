@@ -1,0 +1,31 @@
+//! Private memory. None is ever unmapped, so a thread that looks at another's state cannot fault.
+
+use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use abi::PAGE;
+
+use crate::sys;
+
+const SLAB_PAGES: u64 = 128;
+
+/// The next free address of the present slab, plus how many pages are left there.
+static SLAB: AtomicU64 = AtomicU64::new(0);
+
+/// Zeroed, page-aligned room for `count` values. Small pieces share a mapping, as a process may have only so many.
+pub fn allocate<T>(count: usize) -> Option<*mut T> {
+    let page = PAGE as u64;
+    let pages = (count * size_of::<T>()).div_ceil(PAGE) as u64;
+    if pages > SLAB_PAGES / 4 {
+        return Some(sys::map(pages as usize * PAGE)? as *mut T);
+    }
+    let take = |slab: u64| (slab % page >= pages).then(|| slab + pages * page - pages);
+    let slab = match SLAB.fetch_update(Relaxed, Relaxed, take) {
+        Ok(slab) => slab,
+        Err(_) => {
+            let slab = sys::map(SLAB_PAGES as usize * PAGE)? + SLAB_PAGES;
+            SLAB.store(take(slab)?, Relaxed);
+            slab
+        }
+    };
+    Some((slab - slab % page) as *mut T)
+}

@@ -1,0 +1,59 @@
+//! What all threads of a process share.
+
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use abi::PAGE;
+use abi::arena::Header;
+use abi::call::Settings;
+
+use crate::sys::{self, Advice};
+
+#[unsafe(export_name = "rvtrace_settings")]
+pub static mut SETTINGS: Settings = Settings { arena: 0, entry: 0, nonce: 0, process: 0 };
+
+/// Stands for the present set of modules in the cache of unwind rules.
+pub static LAYOUT: AtomicU32 = AtomicU32::new(0);
+
+static LAST_THREAD: AtomicU32 = AtomicU32::new(0);
+
+#[repr(C, align(4096))]
+struct WipedOnFork(AtomicU32);
+
+/// The serial number of the process. The kernel zeroes it in a child, however that was forked.
+static SERIAL: WipedOnFork = WipedOnFork(AtomicU32::new(0));
+
+#[inline]
+pub fn arena() -> &'static Header {
+    // SAFETY: the agent mapped the header and set its address before any of the runtime ran.
+    unsafe { &*(SETTINGS.arena as *const Header) }
+}
+
+pub fn prepare_memory() {
+    // SAFETY: both are the runtime's, and a wiped serial number is how a fork is noticed.
+    unsafe {
+        sys::advise(&raw const SERIAL as u64, PAGE, Advice::WipeOnFork);
+        sys::advise(SETTINGS.arena, size_of::<Header>(), Advice::LeaveOutOfCores);
+    }
+}
+
+/// The serial number of the process, or 0 in a child that has yet to [`renew`].
+#[inline]
+pub fn serial() -> u32 {
+    SERIAL.0.load(Relaxed)
+}
+
+/// Makes this a process of its own.
+pub fn renew() {
+    let serial = arena().last_process.fetch_add(1, Relaxed).wrapping_add(1).max(1);
+    SERIAL.0.store(serial, Relaxed);
+    // SAFETY: a new process has one thread.
+    unsafe { (&raw mut SETTINGS.process).write_volatile(serial.into()) };
+}
+
+pub fn new_thread_id() -> u32 {
+    LAST_THREAD.fetch_add(1, Relaxed).wrapping_add(1)
+}
+
+pub fn count_lost_event() {
+    arena().lost.fetch_add(1, Relaxed);
+}

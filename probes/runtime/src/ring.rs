@@ -1,0 +1,170 @@
+//! Writing records to a thread's ring, and asking the agent.
+
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use core::sync::atomic::{AtomicU32, AtomicU64};
+
+use abi::arena::{Answer, CHUNKS, RING_WORDS, Ring, chunk_of, chunk_rings};
+use abi::record::{Head, Kind, MAX_WORDS, PREFIX_WORDS};
+
+use crate::process::{self, arena};
+use crate::sys;
+
+const CAPACITY: u32 = RING_WORDS as u32;
+
+static CHUNK_ADDRESSES: [AtomicU64; CHUNKS] = [const { AtomicU64::new(0) }; CHUNKS];
+
+/// Takes a ring that no process uses. The agent frees it when the process ends.
+pub fn claim() -> Option<&'static Ring> {
+    let index = arena().claimed.iter().enumerate().find_map(|(word, bits)| {
+        let before = bits.fetch_update(Acquire, Relaxed, |bits| Some(bits | bits.checked_add(1)?)).ok()?;
+        Some(word * 64 + before.trailing_ones() as usize)
+    })?;
+    if index >= arena().ring_limit.load(Relaxed) as usize {
+        return None;
+    }
+    let ring = map(index)?;
+    ring.process.store(process::serial(), Relaxed);
+    arena().rings_used.fetch_max(index as u32 + 1, Release);
+    Some(ring)
+}
+
+fn map(index: usize) -> Option<&'static Ring> {
+    let mut end = core::ptr::from_ref(arena()).wrapping_add(1) as u64;
+    for (chunk, address) in CHUNK_ADDRESSES.iter().enumerate() {
+        let rings = chunk_rings(chunk);
+        let length = rings.len() * size_of::<Ring>();
+        if address.load(Relaxed) == 0 {
+            address.store(sys::map_following(end, length)?, Relaxed);
+        }
+        let start = address.load(Relaxed);
+        if chunk == chunk_of(index) {
+            // SAFETY: the chunk is mapped for good, and any bytes are a valid ring.
+            return Some(unsafe { &*(start as *const Ring).add(index - rings.start) });
+        }
+        end = start + length as u64;
+    }
+    None
+}
+
+/// Wakes the agent.
+pub fn ring_doorbell() {
+    let doorbell = &arena().doorbell.0;
+    if doorbell.load(Relaxed) == 0 && doorbell.swap(1, SeqCst) == 0 {
+        sys::wake(doorbell);
+    }
+}
+
+/// A thread's end of its ring.
+#[derive(Clone, Copy)]
+pub struct Sender {
+    pub ring: &'static Ring,
+    pub thread: u32,
+}
+
+impl Sender {
+    pub fn send(self, kind: Kind, words: &[u64]) {
+        self.send_with(kind, words.len(), |record| record.extend(words));
+    }
+
+    /// Sends the `words` words that `fill` pushes. It waits for room, so nothing is lost while the agent lives.
+    #[inline]
+    pub fn send_with(self, kind: Kind, words: usize, fill: impl FnOnce(&mut Record)) {
+        if let Some(mut record) = self.begin(kind, words + PREFIX_WORDS) {
+            fill(&mut record);
+            record.publish();
+        }
+    }
+
+    fn begin(self, kind: Kind, words: usize) -> Option<Record> {
+        if words > MAX_WORDS {
+            process::count_lost_event();
+            return None;
+        }
+        let position = self.ring.head.load(Relaxed);
+        let mut record = Record { ring: self.ring, position, room: 0 };
+        // Waiting first keeps a record whole even if a signal handler jumps out of the wait.
+        if !record.wait_for_room(CAPACITY.min(words as u32)) {
+            return None;
+        }
+        record.push(Head { kind, words, thread: self.thread }.encode());
+        record.push(arena().sequence.0.fetch_add(1, SeqCst));
+        Some(record)
+    }
+
+    /// Sends a request and waits for its answer, or for the agent's death.
+    pub fn ask(self, kind: Kind, words: &[u64]) -> Option<Answer> {
+        let reader = &self.ring.reader.0;
+        reader.answer_futex().store(0, SeqCst);
+        self.send(kind, words);
+        loop {
+            if let Some(answer) = reader.answered() {
+                return Some(answer);
+            }
+            wait_for_agent(reader.answer_futex(), 0)?;
+        }
+    }
+}
+
+/// Gives the agent some time to change a futex, unless it is dead.
+fn wait_for_agent(futex: &AtomicU32, value: u32) -> Option<()> {
+    arena().agent_is_alive().then(|| {
+        core::sync::atomic::fence(SeqCst);
+        ring_doorbell();
+        sys::wait(futex, value);
+    })
+}
+
+/// A record being written.
+pub struct Record {
+    ring: &'static Ring,
+    position: u32,
+    room: u32,
+}
+
+impl Record {
+    #[inline]
+    pub fn push(&mut self, word: u64) {
+        if self.room == 0 {
+            self.stream();
+        }
+        self.ring.word(self.position).store(word, Relaxed);
+        self.position = self.position.wrapping_add(1);
+        self.room = self.room.wrapping_sub(1);
+    }
+
+    #[inline]
+    pub fn extend(&mut self, words: &[u64]) {
+        words.iter().for_each(|&word| self.push(word));
+    }
+
+    /// Hands over the first part of a record that is longer than the ring.
+    #[cold]
+    fn stream(&mut self) {
+        self.publish();
+        self.wait_for_room(1);
+    }
+
+    #[inline]
+    fn publish(&self) {
+        self.ring.head.store(self.position, Release);
+        if self.room < CAPACITY / 2 {
+            ring_doorbell();
+        }
+    }
+
+    #[inline]
+    fn wait_for_room(&mut self, words: u32) -> bool {
+        let reader = &self.ring.reader.0;
+        loop {
+            let tail = reader.tail.load(Acquire);
+            self.room = CAPACITY.saturating_sub(self.position.wrapping_sub(tail));
+            if self.room >= words {
+                return true;
+            }
+            reader.waiting.store(1, Relaxed);
+            if wait_for_agent(&reader.tail, tail).is_none() {
+                return false;
+            }
+        }
+    }
+}

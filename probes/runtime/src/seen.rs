@@ -1,0 +1,108 @@
+//! The hashes of the dependencies that a process has sent.
+//!
+//! Threads race here without locks. A race can only lose a hash, and then its dependency is sent again.
+
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use core::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
+
+use abi::PAGE;
+
+use crate::memory;
+use crate::sys::{self, Advice};
+
+const FIRST_BITS: u32 = 11;
+const MOST_BITS: u32 = 21;
+/// A search does not wrap around, but runs into this many slots past the table's end. The last stays empty.
+const OVERHANG: usize = 256;
+
+static mut FIRST: [u64; (1 << FIRST_BITS) + OVERHANG] = [0; _];
+/// The address of the present table plus its number of bits, or 0 for the first.
+static PRESENT: AtomicU64 = AtomicU64::new(0);
+static FILLED: AtomicUsize = AtomicUsize::new(0);
+static MAKING_ROOM: AtomicBool = AtomicBool::new(false);
+
+/// One of the tables, present or past. A past one reads as empty.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Table {
+    slots: *const AtomicU64,
+    mask: usize,
+}
+
+impl Table {
+    pub fn present() -> Self {
+        let present = PRESENT.load(Acquire);
+        match present % PAGE as u64 {
+            0 => Self::new(&raw const FIRST as u64, FIRST_BITS),
+            bits => Self::new(present - bits, bits as u32),
+        }
+    }
+
+    fn new(address: u64, bits: u32) -> Self {
+        Self { slots: address as *const AtomicU64, mask: (1 << bits) - 1 }
+    }
+
+    fn slots(self) -> &'static [AtomicU64] {
+        // SAFETY: a table is never unmapped.
+        unsafe { core::slice::from_raw_parts(self.slots, self.mask + OVERHANG) }
+    }
+
+    #[inline(always)]
+    fn home(&self, hash: u64) -> usize {
+        (hash >> 40) as usize & self.mask
+    }
+
+    #[inline(always)]
+    pub fn contains(&self, hash: u64) -> bool {
+        let mut slot = self.slots.wrapping_add(self.home(hash));
+        loop {
+            // SAFETY: the search ends at the last slot, if not before.
+            match unsafe { (*slot).load(Relaxed) } {
+                found if found == hash => return true,
+                0 => return false,
+                _ => slot = slot.wrapping_add(1),
+            }
+        }
+    }
+
+    fn place(self, hash: u64) -> bool {
+        let free = self.slots().iter().skip(self.home(hash)).find(|slot| slot.load(Relaxed) == 0);
+        free.map(|slot| slot.store(hash, Relaxed)).is_some()
+    }
+
+    /// Adds a hash that is not there.
+    pub fn insert(self, hash: u64) {
+        let filled = FILLED.load(Relaxed) + 1;
+        FILLED.store(filled, Relaxed);
+        if (!self.place(hash) || filled > self.mask / 2) && !MAKING_ROOM.swap(true, Acquire) {
+            Self::present().make_room();
+            MAKING_ROOM.store(false, Release);
+        }
+    }
+
+    /// Moves to a larger table, or past the largest forgets everything.
+    #[cold]
+    fn make_room(self) {
+        let bits = self.mask.count_ones() + 2;
+        let larger = if bits <= MOST_BITS { memory::allocate::<u64>((1 << bits) + OVERHANG) } else { None };
+        let mut kept = 0;
+        if let Some(address) = larger {
+            let table = Self::new(address as u64, bits);
+            let hashes = self.slots().iter().map(|slot| slot.load(Relaxed)).filter(|&hash| hash != 0);
+            kept = hashes.filter(|&hash| table.place(hash)).count();
+            PRESENT.store(address as u64 + u64::from(bits), Release);
+        }
+        if larger.is_some() && bits > FIRST_BITS + 2 {
+            // SAFETY: this table was allocated, so it has its pages to itself.
+            unsafe { sys::advise(self.slots as u64, size_of_val(self.slots()), Advice::Discard) };
+        } else {
+            self.slots().iter().for_each(|slot| slot.store(0, Relaxed));
+        }
+        FILLED.store(kept, Relaxed);
+    }
+}
+
+/// The thread that was making room, if any, is not in the child.
+pub fn forked() {
+    MAKING_ROOM.store(false, Relaxed);
+}

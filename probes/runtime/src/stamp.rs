@@ -1,0 +1,95 @@
+//! Telling a lock from earlier ones at its address.
+//!
+//! Many locks are never created or destroyed through a call. Where the C library leaves four bytes of a lock unused,
+//! the runtime writes a random stamp there; a new lock starts with zeros. Other locks have a generation in a side
+//! table, which only serves to have their dependencies sent again after a create or a destroy.
+
+use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+use abi::call::{Layout, STAMPED};
+
+const GENERATION_BITS: u32 = 12;
+static GENERATIONS: [AtomicU32; 1 << GENERATION_BITS] = [const { AtomicU32::new(0) }; _];
+
+/// The generations, by a pointer that copied code can hold.
+#[derive(Clone, Copy)]
+pub struct Generations(&'static [AtomicU32; 1 << GENERATION_BITS]);
+
+impl Generations {
+    pub fn get() -> Self {
+        Self(&GENERATIONS)
+    }
+
+    #[inline(always)]
+    fn slot(self, lock: u64) -> &'static AtomicU32 {
+        &self.0[((lock as u32).wrapping_mul(0x9e37_79b1) >> (32 - GENERATION_BITS)) as usize]
+    }
+
+    #[inline(always)]
+    pub fn of(self, lock: u64) -> u32 {
+        self.slot(lock).load(Relaxed) & !STAMPED
+    }
+
+    pub fn advance(self, lock: u64) {
+        self.slot(lock).fetch_add(1, Relaxed);
+    }
+}
+
+/// A lock of a known type that a probed function is about to read.
+#[derive(Clone, Copy)]
+pub struct Known {
+    address: u64,
+    layout: Layout,
+}
+
+impl Known {
+    /// A null pointer, or a field of one, is left for the program itself to crash on.
+    #[inline(always)]
+    pub fn new(address: u64, layout: Layout) -> Option<Self> {
+        (layout != Layout::Opaque && address >= 0x1_0000).then_some(Self { address, layout })
+    }
+
+    #[inline(always)]
+    fn field(self, offset: u64) -> &'static AtomicU32 {
+        // SAFETY: the program passed this address as a lock, and the offsets lie inside one.
+        unsafe { &*((self.address + offset) as *const AtomicU32) }
+    }
+
+    #[inline(always)]
+    fn spare(self) -> &'static AtomicU32 {
+        self.field(match self.layout {
+            Layout::GlibcMutex => 36, // The upper half of `__list.__next`.
+            Layout::MuslMutex => 12,
+            Layout::PosixRwlock | Layout::Opaque => 40,
+        })
+    }
+
+    #[inline(always)]
+    pub fn stamp(self) -> Option<u32> {
+        Some(self.spare().load(Relaxed)).filter(|stamp| stamp & STAMPED != 0)
+    }
+
+    /// The lock's stamp, which becomes `fresh` if it has none and has room.
+    pub fn stamp_or(self, fresh: u32) -> Option<u32> {
+        const ROBUST: u32 = 16;
+        let uses_list = self.layout == Layout::GlibcMutex && self.field(16).load(Relaxed) & ROBUST != 0;
+        // An atomic write across two cache lines can be fatal.
+        if self.stamp().is_none() && !uses_list && self.address.is_multiple_of(4) {
+            let _ = self.spare().compare_exchange(0, fresh | STAMPED, Relaxed, Relaxed);
+        }
+        self.stamp()
+    }
+
+    /// False if the lock is certainly free.
+    pub fn may_be_held(self) -> bool {
+        match self.layout {
+            Layout::MuslMutex => self.field(4).load(Relaxed) != 0,
+            _ => self.field(0).load(Relaxed) != 0,
+        }
+    }
+
+    /// The tid of the thread that holds the lock, where the library records it.
+    pub fn owner(self) -> Option<u32> {
+        (self.layout == Layout::GlibcMutex).then(|| self.field(8).load(Relaxed)).filter(|&tid| tid != 0)
+    }
+}

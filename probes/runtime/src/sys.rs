@@ -1,0 +1,125 @@
+//! The system calls that the runtime makes. They are ones that seccomp filters commonly allow.
+
+use core::sync::atomic::AtomicU32;
+
+use abi::PAGE;
+
+use crate::x86_64::system_call;
+
+const MMAP: u32 = 9;
+pub const RT_SIGPROCMASK: u32 = 14;
+const MREMAP: u32 = 25;
+const MADVISE: u32 = 28;
+const GETPID: u32 = 39;
+const SIGALTSTACK: u32 = 131;
+const PRCTL: u32 = 157;
+const GETTID: u32 = 186;
+const GETXATTR: u32 = 191;
+const FGETXATTR: u32 = 193;
+const FUTEX: u32 = 202;
+const NEWFSTATAT: u32 = 262;
+
+const PRIVATE_ANONYMOUS: u64 = 0x22;
+
+/// What to tell the kernel about some pages.
+#[derive(Clone, Copy)]
+pub enum Advice {
+    Discard = 4,
+    LeaveOutOfCores = 16,
+    WipeOnFork = 18,
+}
+
+fn address(result: i64) -> Option<u64> {
+    (result > 0).then_some(result as u64)
+}
+
+/// Maps zeroed private memory.
+pub fn map(length: usize) -> Option<u64> {
+    const READ_WRITE: u64 = 3;
+    // SAFETY: a new mapping at an address of the kernel's choice.
+    address(unsafe { system_call(MMAP, [0, length as u64, READ_WRITE, PRIVATE_ANONYMOUS, u64::MAX, 0]) })
+}
+
+/// Maps room for the agent to write code to, unless something is there.
+pub fn map_code(at: u64, length: u64) -> Option<u64> {
+    const READ_EXECUTE: u64 = 5;
+    const FIXED_NOREPLACE: u64 = 0x10_0000;
+    // SAFETY: it replaces nothing.
+    address(unsafe { system_call(MMAP, [at, length, READ_EXECUTE, PRIVATE_ANONYMOUS | FIXED_NOREPLACE, u64::MAX, 0]) })
+}
+
+/// Maps the `length` bytes of a shared file that follow a mapping's `end`, with no descriptor.
+pub fn map_following(end: u64, length: usize) -> Option<u64> {
+    const MAY_MOVE: u64 = 1;
+    let page = PAGE as u64;
+    // SAFETY: an old size of 0 makes a second mapping and leaves the first alone.
+    Some(address(unsafe { system_call(MREMAP, [end - page, 0, page + length as u64, MAY_MOVE, 0, 0]) })? + page)
+}
+
+/// # Safety
+/// The pages must be the runtime's, and their users must cope with the advice.
+pub unsafe fn advise(at: u64, length: usize, advice: Advice) {
+    // SAFETY: the caller's promise.
+    unsafe { system_call(MADVISE, [at, length as u64, advice as u64, 0, 0, 0]) };
+}
+
+pub fn pid() -> u32 {
+    // SAFETY: it takes no arguments.
+    unsafe { system_call(GETPID, [0; 6]) as u32 }
+}
+
+pub fn tid() -> u32 {
+    // SAFETY: it takes no arguments.
+    unsafe { system_call(GETTID, [0; 6]) as u32 }
+}
+
+pub fn thread_name() -> [u64; 2] {
+    const PR_GET_NAME: u64 = 16;
+    let mut name = [0; 2];
+    // SAFETY: the kernel writes sixteen bytes.
+    unsafe { system_call(PRCTL, [PR_GET_NAME, &raw mut name as u64, 0, 0, 0, 0]) };
+    name
+}
+
+pub fn on_alternate_signal_stack() -> bool {
+    const SS_ONSTACK: u64 = 1;
+    let mut stack = [0_u64; 3];
+    // SAFETY: the kernel writes a `stack_t`.
+    unsafe { system_call(SIGALTSTACK, [0, &raw mut stack as u64, 0, 0, 0, 0]) };
+    stack[1] & SS_ONSTACK != 0
+}
+
+/// Whether the page of an address can be read.
+pub fn is_readable(at: u64) -> bool {
+    const EINVAL: i64 = -22;
+    // SAFETY: the kernel reads the set first and then refuses the `how`, so nothing changes.
+    at >= PAGE as u64 && unsafe { system_call(RT_SIGPROCMASK, [u64::MAX, at & !7, 0, 8, 0, 0]) } == EINVAL
+}
+
+/// Sleeps while a shared futex has this value, for a twentieth of a second at most.
+pub fn wait(futex: &AtomicU32, value: u32) {
+    let timeout = [0_u64, 50_000_000];
+    // SAFETY: both pointers are valid.
+    unsafe { system_call(FUTEX, [futex.as_ptr() as u64, 0, value.into(), &raw const timeout as u64, 0, 0]) };
+}
+
+pub fn wake(futex: &AtomicU32) {
+    // SAFETY: the pointer is valid.
+    unsafe { system_call(FUTEX, [futex.as_ptr() as u64, 1, 1, 0, 0, 0]) };
+}
+
+/// The `st_mode` of a file, named as for `execveat`.
+pub fn file_mode(directory: u64, path: u64, flags: u64) -> Option<u32> {
+    let mut status = [0_u64; 18];
+    // SAFETY: the kernel checks `path`, and writes a `struct stat`.
+    let result = unsafe { system_call(NEWFSTATAT, [directory, path, &raw mut status as u64, flags, 0, 0]) };
+    (result == 0).then_some(status[3] as u32)
+}
+
+/// Whether the file at `path`, or else the open file `descriptor`, grants capabilities.
+pub fn has_capabilities(path: u64, descriptor: Option<u64>) -> bool {
+    let name = c"security.capability".as_ptr() as u64;
+    // SAFETY: the kernel checks `path` and `descriptor`, and with a size of 0 writes nothing.
+    let has = |number, file| unsafe { system_call(number, [file, name, 0, 0, 0, 0]) } > 0;
+    has(GETXATTR, path) || descriptor.is_some_and(|descriptor| has(FGETXATTR, descriptor))
+}

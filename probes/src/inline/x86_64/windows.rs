@@ -1,0 +1,98 @@
+//! Chooses the runs of instructions that give way to a jump.
+//!
+//! Nothing may land inside a window. Where the function's own jumps do, they are moved into windows too, and then go
+//! straight to the trampoline.
+
+use std::ops::Range;
+
+use iced_x86::{Code, FlowControl, Instruction, Register};
+
+use super::landings::Landings;
+use super::listing::is_call;
+
+/// The size of the jump.
+pub const JUMP_BYTES: u64 = 5;
+/// How often making room for one jump may lead to making room for another.
+const DEEPEST: usize = 2;
+
+pub struct Windows<'a> {
+    pub landings: &'a Landings,
+    /// Indices of instructions. They do not overlap.
+    pub chosen: Vec<Range<usize>>,
+}
+
+impl<'a> Windows<'a> {
+    pub fn new(landings: &'a Landings) -> Self {
+        Self { landings, chosen: Vec::new() }
+    }
+
+    /// Has an instruction moved, if there is a way.
+    pub fn cover(&mut self, index: usize) -> bool {
+        self.cover_within(index, usize::MAX, DEEPEST)
+    }
+
+    /// Has control pass through a trampoline just before an instruction, which stays where it is if it can.
+    pub fn lead_to(&mut self, index: usize) -> bool {
+        (!self.landings.is_landing(index) && self.cover_within(index - 1, index, DEEPEST)) || self.cover(index)
+    }
+
+    pub fn is_moved(&self, index: usize) -> bool {
+        self.chosen.iter().any(|window| window.contains(&index))
+    }
+
+    /// The jumps from outside a window to its later instructions.
+    pub fn jumps_into(&self, window: &Range<usize>) -> impl Iterator<Item = usize> {
+        let sources = window.clone().skip(1).flat_map(|index| self.landings.jumps_to(index));
+        sources.filter(|source| !window.contains(source))
+    }
+
+    fn cover_within(&mut self, index: usize, limit: usize, depth: usize) -> bool {
+        if self.is_moved(index) {
+            return true;
+        }
+        let instructions = &self.landings.listing.instructions;
+        let starts = (index.saturating_sub(JUMP_BYTES as usize)..=index).rev();
+        let windows = starts.filter_map(|start| self.window_from(start, index)).filter(|window| window.end <= limit);
+        let mut candidates: Vec<(_, Vec<_>)> = windows
+            .map(|window| (window.clone(), self.jumps_into(&window).filter(|&jump| !self.is_moved(jump)).collect()))
+            .collect();
+        candidates.sort_by_key(|(window, jumps)| (instructions[window.clone()].iter().any(is_call), jumps.len()));
+        for (window, jumps) in candidates.into_iter().filter(|(_, jumps)| depth > 0 || jumps.is_empty()) {
+            let before = self.chosen.clone();
+            self.chosen.retain(|absorbed| !window.contains(&absorbed.start));
+            self.chosen.push(window);
+            if jumps.into_iter().all(|jump| self.cover_within(jump, usize::MAX, depth - 1)) {
+                return true;
+            }
+            self.chosen = before;
+        }
+        false
+    }
+
+    /// The shortest window from `start` on that has `index`, joined with those that it overlaps.
+    fn window_from(&self, start: usize, index: usize) -> Option<Range<usize>> {
+        let instructions = &self.landings.listing.instructions;
+        let is_enough = |&last: &usize| instructions[last].next_ip() - instructions[start].ip() >= JUMP_BYTES;
+        let own = start..(index..instructions.len()).find(is_enough)? + 1;
+        let overlapped = self.chosen.iter().filter(|other| other.start < own.end && own.start < other.end);
+        let window = overlapped.fold(own.clone(), |all, other| all.start.min(other.start)..all.end.max(other.end));
+        let is_free = !window.clone().skip(1).any(|index| self.landings.is_pinned(index));
+        let is_entered_midway = |index| instructions[index].has_lock_prefix() && self.landings.is_pinned(index);
+        let can_move = |index: usize| is_movable(&instructions[index]) && !is_entered_midway(index);
+        (is_free && window.clone().all(can_move)).then_some(window)
+    }
+}
+
+fn is_movable(instruction: &Instruction) -> bool {
+    match instruction.flow_control() {
+        _ if instruction.is_invalid() || instruction.memory_base() == Register::EIP => false,
+        // It becomes a push and a jump, and the push changes `rsp`.
+        FlowControl::IndirectCall => {
+            instruction.code() == Code::Call_rm64
+                && instruction.memory_base() != Register::RSP
+                && instruction.op0_register() != Register::RSP
+        }
+        FlowControl::XbeginXabortXend => false,
+        _ => true,
+    }
+}
