@@ -1,0 +1,114 @@
+//! Builds a program, runs it alone and under rvtrace, and holds the run to the program's `// key: value` lines.
+//!
+//! | Key | Value |
+//! |---|---|
+//! | `expect` | The property of each error, or `none` |
+//! | `warnings` | The property of each warning; without this line they are not checked |
+//! | `latent` | The reason of a `lock_order_latent` note that must be there |
+//! | `frames`, `not-frames` | Functions that the errors must show, and must not |
+//! | `lines` | `function:line` for frames that must point at that line of the case |
+//! | `mentions` | Words that the errors must contain |
+//! | `rv` | A line of the spec; the default spec is `locks.rv` |
+//! | `build`, `link` | The compiler (default `cc -O2 -g`), and trailing flags |
+//! | `plugin` | A library to build from the same source, with `-DPLUGIN` |
+//! | `then` | A shell command to run after the build |
+//! | `backends` | The back ends that the case suits; it is run with `auto` |
+
+use std::fs;
+use std::path::Path;
+
+use libtest_mimic::{Completion, Failed};
+use serde_json::Value;
+
+use crate::report::{RVTRACE, Report};
+use crate::sandbox::Sandbox;
+use crate::{TESTS, require};
+
+const KEYS: &str = "expect warnings latent frames not-frames lines mentions rv build link plugin then backends";
+const VIOLATION_STATUS: i32 = 66;
+
+pub fn check(path: &Path) -> Result<Completion, Failed> {
+    let source = fs::read_to_string(path)?;
+    let case = Case::parse(path.to_str().unwrap(), &source)?;
+    let sandbox = Sandbox::new()?;
+    case.build(&sandbox)?;
+    let spec = case.spec(&sandbox)?;
+
+    let alone = sandbox.run(&["./app"])?;
+    let traced = sandbox.run(&[RVTRACE, &["--spec", spec, "--", "./app"]].concat())?;
+    let report = Report::read(&sandbox, &traced)?;
+    case.judge(&report).map_err(|failure| format!("{}\n{}", failure.message().unwrap_or_default(), report.text))?;
+    require(traced.stdout == alone.stdout, || format!("it printed {:?}, not {:?}", traced.stdout, alone.stdout))?;
+    let status = if report.violations("error").next().is_some() { VIOLATION_STATUS } else { alone.status };
+    require(traced.status == status, || format!("exit status {}, not {status}:\n{}", traced.status, traced.stderr))?;
+    Ok(Completion::Completed)
+}
+
+struct Case<'a> {
+    path: &'a str,
+    header: Vec<(&'a str, &'a str)>,
+}
+
+impl<'a> Case<'a> {
+    fn parse(path: &'a str, source: &'a str) -> Result<Self, Failed> {
+        let comments = source.lines().filter_map(|line| line.strip_prefix("// ")?.split_once(": "));
+        let is_key = |key: &str| key.chars().all(|c| c.is_ascii_lowercase() || c == '-');
+        let case = Self { path, header: comments.filter(|(key, _)| is_key(key)).collect() };
+        for (key, _) in &case.header {
+            require(KEYS.split(' ').any(|known| known == *key), || format!("`{key}:` is not one of: {KEYS}"))?;
+        }
+        require(!case.lines("expect").is_empty(), || "the case has no `expect:`".to_owned())?;
+        Ok(case)
+    }
+
+    fn lines(&self, key: &str) -> Vec<&'a str> {
+        self.header.iter().filter(|(own, _)| *own == key).map(|&(_, value)| value).collect()
+    }
+
+    fn words(&self, key: &str) -> Vec<&'a str> {
+        self.lines(key).into_iter().flat_map(str::split_whitespace).collect()
+    }
+
+    fn build(&self, sandbox: &Sandbox) -> Result<(), Failed> {
+        let include = format!("-I{TESTS}/cases");
+        let mut compile: Vec<_> = self.lines("build").pop().unwrap_or("cc -O2 -g").split_whitespace().collect();
+        compile.extend(["-w", "-pthread", &include, self.path]);
+        sandbox.succeed(&[&compile[..], &["-o", "app"], &self.words("link")].concat())?;
+        for plugin in self.words("plugin") {
+            sandbox.succeed(&[&compile[..], &["-DPLUGIN", "-shared", "-fPIC", "-o", plugin]].concat())?;
+        }
+        self.lines("then").into_iter().try_for_each(|command| sandbox.succeed(&["sh", "-c", command]).map(drop))
+    }
+
+    fn spec(&self, sandbox: &Sandbox) -> Result<&'static str, Failed> {
+        if self.lines("rv").is_empty() {
+            return Ok("locks.rv");
+        }
+        fs::write(sandbox.path("case.rv"), self.lines("rv").join("\n"))?;
+        Ok("case.rv")
+    }
+
+    fn judge(&self, report: &Report) -> Result<(), Failed> {
+        for (key, severity) in [("expect", "error"), ("warnings", "warning")] {
+            let mut expected: Vec<_> = self.words(key).into_iter().filter(|&word| word != "none").collect();
+            let mut found: Vec<_> =
+                report.violations(severity).filter_map(|found| found["property"].as_str()).collect();
+            expected.sort_unstable();
+            found.sort_unstable();
+            require(found == expected || self.lines(key).is_empty(), || format!("found {found:?}, not {expected:?}"))?;
+        }
+        self.each("latent", |reason| report.violations("note").any(|note| note["reason"] == reason))?;
+        self.each("frames", |function| report.frames(function).next().is_some())?;
+        self.each("not-frames", |function| report.frames(function).next().is_none())?;
+        self.each("mentions", |word| report.violations("error").any(|error| error.to_string().contains(word)))?;
+        self.each("lines", |place| {
+            let (function, line) = place.rsplit_once(':').unwrap();
+            let in_case = |frame: &Value| frame["file"].as_str().is_some_and(|file| self.path.ends_with(file));
+            report.frames(function).any(|frame| in_case(frame) && frame["line"].as_u64() == line.parse().ok())
+        })
+    }
+
+    fn each(&self, key: &str, holds: impl Fn(&str) -> bool) -> Result<(), Failed> {
+        self.words(key).into_iter().try_for_each(|word| require(holds(word), || format!("`{key}: {word}` is not met")))
+    }
+}

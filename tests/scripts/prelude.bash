@@ -1,0 +1,55 @@
+# Read before each script, which runs in an empty folder with rvtrace on its path and $TESTS set.
+set -Eeuo pipefail
+export LC_ALL=C.UTF-8
+
+show_failure() {
+    echo "failed at ${BASH_SOURCE[-1]##*/}:${BASH_LINENO[-2]}: $BASH_COMMAND"
+    [[ ! -f err ]] || cat err
+}
+trap 'show_failure >&2' ERR
+
+# build SOURCE [FLAG]...: compiles a file under tests/ to a program of its name.
+build() {
+    cc -O2 -g -w -pthread -I"$TESTS/cases" "$TESTS/$1" -o "$(basename "$1" .c)" "${@:2}"
+}
+
+# exits STATUS COMMAND...: runs a command, with its streams in the files `out` and `err`.
+exits() {
+    local status=0
+    "${@:2}" >out 2>err || status=$?
+    [[ $status == "$1" ]] || { echo "exit status $status, not $1" >&2; false; }
+}
+
+# says PATTERN...: the file `err` matches each extended regular expression.
+says() {
+    for pattern; do
+        grep -Eq -- "$pattern" err || { echo "nothing matches: $pattern" >&2; false; }
+    done
+}
+
+never_says() {
+    ! grep -Eq -- "$1" err || { echo "something matches: $1" >&2; false; }
+}
+
+# soon COMMAND...: the command succeeds within 20 seconds.
+soon() {
+    local deadline=$((SECONDS + 20))
+    until "$@"; do
+        ((SECONDS < deadline))
+        sleep 0.005
+    done
+}
+
+# unprivileged COMMAND...: runs a command as a user other than root.
+unprivileged() {
+    ((EUID == 0)) || { "$@"; return; }
+    [[ -f rvtrace ]] || cp "$(command -v rvtrace)" .
+    chmod a+rwx .
+    PATH=$PWD:/usr/bin:/bin setpriv --reuid=nobody --regid=nogroup --clear-groups -- "$@"
+}
+
+# ignore REASON: shows the test as ignored.
+ignore() {
+    echo "$1"
+    exit 77
+}

@@ -1,0 +1,4 @@
+# shellcheck shell=bash
+# Compresses on two threads.
+[[ -f numbers ]] || seq $((SCALE * 1000000)) >numbers
+"$@" zstd -T2 -9 --quiet --stdout numbers | cksum
