@@ -1,2 +1,24 @@
 //! Development tasks of rvtrace.
-fn main() {}
+
+mod bench;
+mod build;
+mod demo;
+
+use clap::Parser;
+
+/// Development tasks of rvtrace.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Build rvtrace and let it find the bug in examples/bank.c
+    Demo,
+    /// Measure what rvtrace costs, beside ThreadSanitizer and Helgrind
+    Bench(bench::Options),
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Demo => demo::run(),
+        Task::Bench(options) => bench::run(options),
+    }
+}

@@ -1,0 +1,21 @@
+//! The groups of benchmarks. A new one is a file with a `GROUP`, listed here.
+
+mod memory;
+mod programs;
+mod shapes;
+mod startup;
+
+use anyhow::Result;
+
+use super::Bench;
+
+pub const ALL: &[Group] = &[shapes::GROUP, programs::GROUP, startup::GROUP, memory::GROUP];
+
+pub struct Group {
+    pub name: &'static str,
+    pub title: &'static str,
+    /// The names of its benchmarks.
+    pub benchmarks: fn() -> Result<Vec<String>>,
+    /// Runs the named benchmarks and prints their tables.
+    pub run: fn(&Bench, &[String]) -> Result<()>,
+}
