@@ -7,7 +7,8 @@ import sys
 
 shell, terminal = pty.fork()
 if shell == 0:
-    os.execvpe("bash", ["bash", "--norc", "--noediting", "-i"], {**os.environ, "PS1": "prompt> ", "HISTFILE": "", "LC_ALL": "C"})
+    os.environ.update(PS1="prompt> ", HISTFILE="", LC_ALL="C")
+    os.execvp("bash", ["bash", "--norc", "--noediting", "-i"])
 unread = b""
 
 
