@@ -1,2 +1,22 @@
 //! The `rvtrace` command.
-fn main() {}
+
+mod cli;
+mod coverage;
+mod failure;
+mod launch;
+mod locks;
+mod report;
+
+use clap::Parser;
+
+use cli::Cli;
+use failure::Failure;
+
+fn main() {
+    let ending = match Cli::try_parse() {
+        Ok(cli) => launch::run(&cli.specs, &cli.reporting, &cli.launch),
+        Err(request) if !request.use_stderr() => request.exit(),
+        Err(error) => Err(Failure::Usage(error)),
+    };
+    ending.unwrap_or_else(Failure::tell).imitate()
+}

@@ -1,11 +1,28 @@
 //! Presents findings: names their addresses, drops repeats, and writes text or JSON Lines.
 
+mod call_site;
+mod escape;
+mod finding;
+mod json;
+mod locks;
+mod output;
+mod printer;
 mod raw;
+mod repeats;
+mod reporter;
+mod resolver;
+mod source;
+mod summary;
+#[cfg(test)]
+mod tests;
+mod text;
 
 use std::io;
-use std::path::Path;
 
+pub use escape::for_terminal;
 pub use raw::{CycleEdge, Latency, LockFinding, LockProblem, LockRef, Taken, ThreadRef};
+pub use reporter::Reporter;
+pub use summary::{Summary, Watched};
 
 /// How reports are written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -26,34 +43,6 @@ pub struct Caveat {
     pub help: Option<String>,
 }
 
-/// What a run watched.
-#[derive(Clone, Debug, Default)]
-pub struct Summary {
-    /// The properties that were checked.
-    pub properties: Vec<String>,
-    /// Lock acquisitions.
-    pub events: u64,
-    /// Events that could not be delivered.
-    pub lost: u64,
-    /// Locks that were forgotten to keep memory flat.
-    pub evicted: u64,
-    /// How many processes ran.
-    pub processes: u64,
-    /// How many threads ran.
-    pub threads: u64,
-    /// Where the probes were. If this is empty, the run saw nothing and is not called clean.
-    pub watched: Vec<Watched>,
-}
-
-/// A module that had probes.
-#[derive(Clone, Debug, serde::Serialize)]
-pub struct Watched {
-    /// Its file name.
-    pub module: String,
-    /// How many of its functions were probed.
-    pub functions: usize,
-}
-
 /// What was reported.
 #[derive(Debug, Default)]
 pub struct Outcome {
@@ -67,33 +56,4 @@ pub struct Outcome {
     pub caveats: u64,
     /// Why the report is incomplete, if it is. The caller tells the user.
     pub failure: Option<io::Error>,
-}
-
-/// Owns the output. Its thread starts with the first finding or caveat, so it can be made before a launch.
-pub struct Reporter {}
-
-impl Reporter {
-    /// Reports to a file, which it creates, or else to standard error.
-    pub fn new(format: Format, output: Option<&Path>) -> io::Result<Self> {
-        let _ = (format, output);
-        todo!()
-    }
-
-    /// Queues a finding, which is dropped if it repeats an earlier one.
-    pub fn lock_finding(&self, finding: LockFinding) {
-        let _ = finding;
-        todo!()
-    }
-
-    /// Queues a caveat.
-    pub fn caveat(&self, caveat: Caveat) {
-        let _ = caveat;
-        todo!()
-    }
-
-    /// Writes all that is queued, then the summary. Anything sent later is ignored.
-    pub fn finish(&self, summary: &Summary) -> Outcome {
-        let _ = summary;
-        todo!()
-    }
 }

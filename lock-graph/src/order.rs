@@ -1,0 +1,206 @@
+//! The order that create, join and barriers put on threads.
+//!
+//! Clocks have an entry for each *chain*, not each thread. Only a segment of a thread that makes a dependency gets a
+//! tick, and it goes on any chain whose last tick happened before it. A chain with no segment left in the graph starts
+//! over. So clocks are as wide as the program is parallel, however many threads or barrier rounds there have been.
+
+use foldhash::{HashMap, HashSet};
+
+use crate::ThreadId;
+use crate::clock::{Clock, Tick};
+use crate::slab::{Id, Slab};
+
+/// More ended threads than this cannot await a join, since each keeps a mapping for its stack.
+const MOST_UNJOINED: usize = 1 << 16;
+
+/// A stretch of a thread between two of its creates, joins and barriers.
+pub(crate) struct Segment {
+    pub thread: ThreadId,
+    tick: Tick,
+    clock: Clock,
+}
+
+impl Segment {
+    pub fn happens_before(&self, other: &Self) -> bool {
+        other.clock.covers(self.tick)
+    }
+
+    pub fn is_ordered_with(&self, other: &Self) -> bool {
+        if self.tick.time < other.tick.time { self.happens_before(other) } else { other.happens_before(self) }
+    }
+}
+
+/// What has happened before a thread's present.
+#[derive(Default)]
+struct Past {
+    clock: Clock,
+    /// Its own latest tick. It is kept apart, so that the clock can stay shared.
+    own: Option<Tick>,
+}
+
+impl Past {
+    fn add_to(&self, clock: &mut Clock) {
+        clock.merge(&self.clock);
+        self.own.into_iter().for_each(|tick| clock.add(tick));
+    }
+}
+
+#[derive(Default)]
+struct Thread {
+    past: Past,
+    segment: Option<Id<Segment>>,
+    round: Option<Id<Round>>,
+}
+
+/// The threads that leave a barrier together.
+struct Round {
+    barrier: u64,
+    /// The clock of the first to arrive. After one round most threads come with this one, and need no merge.
+    first: Clock,
+    clock: Clock,
+    waiting: usize,
+}
+
+/// Which dependencies cannot be waiting at the same time, because one happens before the other.
+#[derive(Default)]
+pub struct Order {
+    pub(crate) segments: Slab<Segment>,
+    threads: HashMap<ThreadId, Thread>,
+    /// By handle. When the first is full it replaces the second, so threads that nobody joins are forgotten.
+    ended: [HashMap<u64, Past>; 2],
+    rounds: Slab<Round>,
+    /// The round of each barrier that nobody has left yet.
+    gathering: HashMap<u64, Id<Round>>,
+    /// The time of the last tick of each chain, or 0 for a free one.
+    tips: Vec<u64>,
+    free_chains: Vec<usize>,
+    time: u64,
+    clock_bytes: usize,
+}
+
+impl Order {
+    /// `parent` creates `child`.
+    pub fn spawned(&mut self, parent: ThreadId, child: ThreadId) {
+        let past = &mut self.synchronising(parent).past;
+        past.own.into_iter().for_each(|tick| past.clock.add(tick));
+        let past = Past { clock: past.clock.clone(), own: None };
+        self.forget(child);
+        self.threads.insert(child, Thread { past, ..Thread::default() });
+    }
+
+    /// The thread ends. A join names it by `handle`, until another thread ends with the same.
+    pub fn ended(&mut self, thread: ThreadId, handle: u64) {
+        let past = self.forget(thread);
+        if self.ended[0].len() == MOST_UNJOINED {
+            self.ended = [HashMap::default(), std::mem::take(&mut self.ended[0])];
+        }
+        self.ended[1].remove(&handle);
+        self.ended[0].insert(handle, past);
+    }
+
+    /// The thread has waited for the end of the thread with this handle.
+    pub fn joined(&mut self, thread: ThreadId, handle: u64) {
+        if let Some(past) = self.ended.iter_mut().find_map(|ended| ended.remove(&handle)) {
+            past.add_to(&mut self.synchronising(thread).past.clock);
+        }
+    }
+
+    /// The thread starts to wait at a barrier.
+    pub fn arrived(&mut self, thread: ThreadId, barrier: u64) {
+        let abandoned = self.synchronising(thread).round.take();
+        abandoned.into_iter().for_each(|round| self.leave(round));
+        let Thread { past, round, .. } = self.threads.entry(thread).or_default();
+        let id = *self.gathering.entry(barrier).or_insert_with(|| {
+            self.rounds.insert(Round { barrier, first: past.clock.clone(), clock: past.clock.clone(), waiting: 0 })
+        });
+        *round = Some(id);
+        let round = &mut self.rounds[id];
+        round.waiting += 1;
+        if round.first.identity() != past.clock.identity() {
+            round.clock.merge(&past.clock);
+        }
+        past.own.into_iter().for_each(|tick| round.clock.add(tick));
+    }
+
+    /// The thread leaves a barrier, so whoever arrives there from now on belongs to the next round.
+    pub fn departed(&mut self, thread: ThreadId, barrier: u64) {
+        let Some(round) = self.synchronising(thread).round.take() else { return };
+        if self.rounds[round].barrier == barrier {
+            self.threads.entry(thread).or_default().past.clock = self.rounds[round].clock.clone();
+            self.close(round);
+        }
+        self.leave(round);
+    }
+
+    /// The threads that a cycle may yet name, or a few more.
+    pub fn witnesses(&self) -> impl Iterator<Item = ThreadId> {
+        self.segments.iter().map(|(_, segment)| segment.thread)
+    }
+
+    /// Ends the thread's segment.
+    fn synchronising(&mut self, thread: ThreadId) -> &mut Thread {
+        let thread = self.threads.entry(thread).or_default();
+        thread.segment = None;
+        thread
+    }
+
+    fn forget(&mut self, thread: ThreadId) -> Past {
+        let thread = self.threads.remove(&thread).unwrap_or_default();
+        thread.round.into_iter().for_each(|round| self.leave(round));
+        thread.past
+    }
+
+    fn close(&mut self, round: Id<Round>) {
+        let barrier = self.rounds[round].barrier;
+        if self.gathering.get(&barrier) == Some(&round) {
+            self.gathering.remove(&barrier);
+        }
+    }
+
+    fn leave(&mut self, round: Id<Round>) {
+        self.rounds[round].waiting -= 1;
+        if self.rounds[round].waiting == 0 {
+            self.close(round);
+            self.rounds.remove(round);
+        }
+    }
+
+    /// The segment that the thread is in.
+    pub(crate) fn present(&mut self, id: ThreadId) -> Id<Segment> {
+        let Thread { past, segment, .. } = self.threads.entry(id).or_default();
+        *segment.get_or_insert_with(|| {
+            let tip = past.own.iter().chain(past.clock.ticks()).find(|tick| self.tips[tick.chain] == tick.time);
+            let chain = tip.map(|tick| tick.chain).or_else(|| self.free_chains.pop()).unwrap_or_else(|| {
+                self.tips.push(0);
+                self.tips.len() - 1
+            });
+            self.time += 1;
+            self.tips[chain] = self.time;
+            let tick = Tick { chain, time: self.time };
+            if let Some(earlier) = past.own.replace(tick).filter(|earlier| earlier.chain != chain) {
+                past.clock.add(earlier);
+            }
+            self.clock_bytes += past.clock.bytes();
+            self.segments.insert(Segment { thread: id, tick, clock: past.clock.clone() })
+        })
+    }
+
+    /// Drops the segments that are neither marked nor in progress, and frees the chains that have none left.
+    pub(crate) fn sweep(&mut self, mut marks: Vec<bool>) {
+        self.threads.values().filter_map(|thread| thread.segment).for_each(|segment| marks[segment.index()] = true);
+        self.segments.sweep(&marks);
+        let (mut tips, mut clocks) = (vec![0; self.tips.len()], HashSet::default());
+        self.clock_bytes = 0;
+        for (_, Segment { tick, clock, .. }) in self.segments.iter() {
+            tips[tick.chain] = self.tips[tick.chain];
+            self.clock_bytes += if clocks.insert(clock.identity()) { clock.bytes() } else { 0 };
+        }
+        self.free_chains = (0..tips.len()).rev().filter(|&chain| tips[chain] == 0).collect();
+        self.tips = tips;
+    }
+
+    /// The memory that a sweep could free. A shared clock counts many times until the next sweep.
+    pub(crate) fn bytes(&self) -> usize {
+        self.segments.bytes() + self.clock_bytes
+    }
+}

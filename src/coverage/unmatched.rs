@@ -1,0 +1,118 @@
+//! The pointcuts of a user's specs that match no code, and the functions that may have been meant.
+//!
+//! Bundled specs name the functions of several C libraries, so it is no news that one is missing.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use language::pointcut::{FunctionPattern, Origin};
+use language::spec::Spec;
+use probes::{Plan, Target, TargetId};
+use symbols::Module;
+
+use crate::report::Caveat;
+
+/// Each module that is kept stays mapped, and a build may run thousands of programs.
+const MOST_MODULES: usize = 256;
+const MOST_NEAR_NAMES: usize = 3;
+/// Edit distance is quadratic in the length, and nobody types a longer name.
+const LONGEST_NAME: usize = 120;
+
+pub struct Unmatched {
+    /// Each with the first line that has it.
+    targets: BTreeMap<TargetId, (Target, Origin)>,
+    /// Where near names are looked for.
+    modules: Vec<Arc<Module>>,
+}
+
+impl Unmatched {
+    pub fn new(spec: &Spec, plan: &Plan) -> Self {
+        let of_locks = spec.locks.iter().flat_map(|lock| &lock.operations).map(|operation| &operation.pointcut);
+        let pointcuts = of_locks.chain(spec.orderings.iter().map(|operation| &operation.pointcut));
+        let ids: HashMap<_, _> = plan.targets().iter().zip((0..).map(TargetId)).collect();
+        let mut targets = BTreeMap::new();
+        for written in pointcuts.flat_map(|pointcut| &pointcut.alternatives).filter(|it| !it.origin.bundled) {
+            targets.entry(ids[&written.target]).or_insert_with(|| (written.target.clone(), written.origin.clone()));
+        }
+        Self { targets, modules: Vec::new() }
+    }
+
+    pub fn searched(&mut self, module: Arc<Module>, matched: impl Iterator<Item = TargetId>) {
+        matched.for_each(|target| drop(self.targets.remove(&target)));
+        if !self.targets.is_empty() && self.modules.len() < MOST_MODULES {
+            self.modules.push(module);
+        }
+    }
+
+    pub fn caveats(&self) -> Vec<Caveat> {
+        let caveat = |((target, origin), near): (&(Target, Origin), NearNames)| Caveat {
+            message: format!("`{target}` at {origin} matched no function"),
+            help: Some(near.suggestion().unwrap_or_else(|| self.advice(target))),
+        };
+        self.targets.values().zip(self.near_names()).map(caveat).collect()
+    }
+
+    /// One pass serves all targets, since demangling is most of the cost.
+    fn near_names(&self) -> Vec<NearNames<'_>> {
+        let mut all: Vec<_> = self.targets.values().map(|(target, _)| NearNames::new(target)).collect();
+        for module in self.modules.iter().filter(|_| !self.targets.is_empty()) {
+            for function in module.functions() {
+                let name = symbols::path_of(function.name);
+                all.iter_mut().for_each(|near| near.consider(&name, module));
+            }
+        }
+        all
+    }
+
+    fn advice(&self, target: &Target) -> String {
+        let is_loaded = |prefix: &str| {
+            let is_picked =
+                |module: &Module| module.name().starts_with(prefix) || prefix == "libc" && module.c_library().is_some();
+            self.modules.iter().any(|module| is_picked(module))
+        };
+        match &target.module {
+            Some(prefix) if self.modules.len() < MOST_MODULES && !is_loaded(prefix) => {
+                format!("the program loaded no file whose name starts with `{prefix}`")
+            }
+            _ => "check its name with `nm -C`; a function that was inlined or stripped has no symbol".into(),
+        }
+    }
+}
+
+/// The functions whose names are nearest to a target's.
+struct NearNames<'a> {
+    wanted: String,
+    /// The distance, the function and its module.
+    nearest: BTreeSet<(usize, String, &'a str)>,
+}
+
+impl<'a> NearNames<'a> {
+    fn new(target: &Target) -> Self {
+        let (FunctionPattern::Name(text) | FunctionPattern::Glob(text)) = &target.function;
+        Self { wanted: text.replace('*', "").to_lowercase(), nearest: BTreeSet::new() }
+    }
+
+    fn consider(&mut self, name: &str, module: &'a Module) {
+        // The name may lack its namespace, or the compiler may have made it `name.part.0`.
+        let last = name.rsplit("::").next().unwrap_or(name);
+        let bare = last.split(['.', ' ']).next().filter(|bare| bare.len() < name.len());
+        if let Some(distance) = [name].into_iter().chain(bare).filter_map(|name| self.distance(name)).min() {
+            self.nearest.insert((distance, name.into(), module.name()));
+            if self.nearest.len() > MOST_NEAR_NAMES {
+                self.nearest.pop_last();
+            }
+        }
+    }
+
+    fn distance(&self, name: &str) -> Option<usize> {
+        let tolerance = self.wanted.len() / 3;
+        let is_possible = name.len() <= LONGEST_NAME && name.len().abs_diff(self.wanted.len()) <= tolerance;
+        is_possible.then(|| strsim::osa_distance(&self.wanted, &name.to_lowercase())).filter(|&far| far <= tolerance)
+    }
+
+    fn suggestion(&self) -> Option<String> {
+        let names: Vec<_> = self.nearest.iter().map(|(_, name, module)| format!("`{name}` in {module}")).collect();
+        (!names.is_empty()).then(|| format!("did you mean {}?", names.join(", or ")))
+    }
+}

@@ -1,0 +1,195 @@
+//! Feeds the events of one process to its lock graph, and reports what comes of them.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Instant;
+
+use agent::{Event, Held, Lock, Misuse, Process, ProcessObserver, ThreadId, Totals};
+use lock_graph::{Cycle, Dependency, Graph, Hold, Place};
+use probes::LockKind;
+
+use super::code::Code;
+use super::threads::Threads;
+use super::{Run, lock};
+use crate::report::{Caveat, CycleEdge, Latency, LockFinding, LockProblem, LockRef, Taken};
+
+/// Past this, the graph forgets the locks that have lain unused for longest.
+const GRAPH_BYTES: usize = 48 << 20;
+/// A search for long cycles may cover the whole graph, so the next waits this many times as long as it took.
+const SEARCH_REST: u32 = 16;
+
+pub struct ProcessLocks {
+    run: Arc<Run>,
+    graph: Graph,
+    threads: Threads,
+    code: Code,
+    /// Scratch space for the locks of one dependency.
+    holds: Vec<Hold>,
+    /// Events that the run's count does not have yet.
+    uncounted: u64,
+    next_search: Instant,
+    has_ended: bool,
+}
+
+impl ProcessObserver for ProcessLocks {
+    fn event(&mut self, process: &Process, thread: ThreadId, event: Event<'_>) {
+        self.follow_layout(process);
+        self.uncounted += 1;
+        let own = lock_graph::ThreadId(thread.0);
+        match event {
+            Event::Dependency { wanted, held, stack } => {
+                self.holds.clear();
+                self.holds.extend(held.iter().map(hold));
+                self.graph.add(Dependency { thread: own, wanted: hold(&wanted), held: &self.holds, stack });
+                self.report_cycles(process);
+            }
+            Event::LockCreated { address, kind, site } => {
+                self.graph.lock_created(place(address, kind), site);
+                self.report_cycles(process);
+            }
+            Event::LockDestroyed { address, kind } => self.graph.lock_destroyed(place(address, kind)),
+            Event::Spawned { child } => {
+                self.threads.spawned(thread, child);
+                self.graph.order().spawned(own, lock_graph::ThreadId(child.0));
+            }
+            Event::ThreadStarted { tid } => self.threads.started(thread, tid),
+            Event::ThreadNamed(name) => self.threads.named(thread, name),
+            Event::ThreadEnded { handle, held } => self.thread_ended(process, thread, handle, held),
+            Event::Joined { handle } => self.graph.order().joined(own, handle),
+            Event::Arrived { barrier } => self.graph.order().arrived(own, barrier),
+            Event::Departed { barrier } => self.graph.order().departed(own, barrier),
+            Event::Misuse { misuse, lock, holder, stack } => {
+                let holder = holder.and_then(|(holder, site)| Some((self.threads.recall(holder)?, site)));
+                let (thread, lock, stack) = (self.threads.describe(thread), self.known_lock(lock), stack.to_vec());
+                let problem = match misuse {
+                    Misuse::UnlockUnowned => LockProblem::UnlockUnowned { thread, lock, stack, holder },
+                    Misuse::DestroyLocked => LockProblem::DestroyLocked { thread, lock, stack, holder },
+                };
+                self.report(process, problem);
+            }
+        }
+    }
+
+    fn caught_up(&mut self, process: &Process) {
+        self.follow_layout(process);
+        self.run.events.fetch_add(std::mem::take(&mut self.uncounted), Relaxed);
+        self.search_if_rested(process);
+    }
+
+    fn ended(mut self: Box<Self>, process: &Process, totals: Totals) {
+        self.has_ended = true;
+        self.follow_layout(process);
+        self.run.events.fetch_add(self.uncounted, Relaxed);
+        self.graph.settle();
+        self.report_cycles(process);
+
+        let losses = self.graph.losses();
+        if losses.unfinished_searches > 0 {
+            self.run.reporter.caveat(Caveat {
+                message: format!(
+                    "the locks of `{}` are too entangled to try every cycle of three or more",
+                    process.program.display()
+                ),
+                help: Some("fix the cycles that were reported, latent ones too, and run it again".into()),
+            });
+        }
+        let mut summary = lock(&self.run.summary);
+        summary.processes += 1;
+        summary.threads += self.threads.count().max(1);
+        summary.evicted += losses.evicted;
+        summary.events = summary.events.saturating_add(totals.acquisitions);
+        summary.lost = summary.lost.saturating_add(totals.lost);
+    }
+}
+
+impl ProcessLocks {
+    pub(super) fn new(run: Arc<Run>, process: &Process) -> Self {
+        Self {
+            run,
+            graph: Graph::new(GRAPH_BYTES),
+            threads: Threads::default(),
+            code: Code::new(&process.layout),
+            holds: Vec::new(),
+            uncounted: 0,
+            next_search: Instant::now(),
+            has_ended: false,
+        }
+    }
+
+    fn follow_layout(&mut self, process: &Process) {
+        if !self.code.is_at(&process.layout) {
+            // The locks of a library that is going away have names only in the old layout.
+            self.search_if_rested(process);
+            self.code.move_to(&process.layout);
+        }
+    }
+
+    fn search_if_rested(&mut self, process: &Process) {
+        let start = Instant::now();
+        if start >= self.next_search {
+            self.graph.settle();
+            self.next_search = start + start.elapsed() * SEARCH_REST;
+            self.report_cycles(process);
+        }
+    }
+
+    fn thread_ended(&mut self, process: &Process, thread: ThreadId, handle: u64, held: &[Held]) {
+        if !held.is_empty() {
+            let taken = |held: &Held| Taken { lock: self.known_lock(held.lock), shared: held.shared, site: held.site };
+            let held = held.iter().map(taken).collect();
+            let thread = self.threads.describe(thread);
+            self.report(process, LockProblem::ExitLocked { thread, held });
+        }
+        self.graph.order().ended(lock_graph::ThreadId(thread.0), handle);
+        self.threads.ended(thread);
+        if self.threads.is_sweep_due() {
+            self.threads.sweep(self.graph.order().witnesses().map(|witness| ThreadId(witness.0)));
+        }
+    }
+
+    fn report_cycles(&mut self, process: &Process) {
+        for Cycle { steps, latent } in self.graph.take_cycles() {
+            let edges = steps.into_iter().map(|step| self.edge(process, step)).collect();
+            let latent = latent.map(|latency| match latency {
+                lock_graph::Latency::Gate(gate) => Latency::Gate(gate.map(|gate| self.lock_ref(gate))),
+                lock_graph::Latency::SameThread => Latency::SameThread,
+                lock_graph::Latency::Ordered => Latency::Ordered,
+            });
+            self.report(process, LockProblem::Cycle { edges, latent });
+        }
+    }
+
+    fn edge(&mut self, process: &Process, step: lock_graph::Step) -> CycleEdge {
+        let thread = ThreadId(step.thread.0);
+        // After the end, the same ids may be those of another program.
+        if !self.has_ended {
+            self.threads.refresh_name(thread, process);
+        }
+        let taken = |lock_graph::Taken { lock, shared, site }| Taken { lock: self.lock_ref(lock), shared, site };
+        let (held, wanted) = (taken(step.held), taken(step.wanted));
+        CycleEdge { thread: self.threads.describe(thread), held, wanted, stack: step.stack }
+    }
+
+    fn known_lock(&self, lock: Lock) -> LockRef {
+        self.lock_ref(self.graph.lock(place(lock.address, lock.kind), Some(lock.stamp)))
+    }
+
+    fn lock_ref(&self, lock_graph::Lock { place, created_at }: lock_graph::Lock) -> LockRef {
+        let kind = self.run.kinds.get(usize::from(place.kind)).map_or_else(|| "lock".into(), Arc::clone);
+        LockRef { address: place.address, kind, created_at }
+    }
+
+    fn report(&self, process: &Process, problem: LockProblem) {
+        let event_index = (!self.has_ended).then(|| self.run.events.load(Relaxed) + self.uncounted);
+        let finding = LockFinding { pid: process.pid, layout: self.code.layout(), event_index, problem };
+        self.run.reporter.lock_finding(finding);
+    }
+}
+
+fn place(address: u64, kind: LockKind) -> Place {
+    Place { address, kind: kind.0 }
+}
+
+fn hold(&Held { lock, shared, site }: &Held) -> Hold {
+    Hold { place: place(lock.address, lock.kind), stamp: lock.stamp, shared, site }
+}

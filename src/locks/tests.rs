@@ -1,0 +1,1 @@
+//! Made-up events through the observer, to the JSON that it reports.

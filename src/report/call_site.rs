@@ -1,0 +1,92 @@
+//! Chooses the frame that a programmer would call the place where a lock is taken.
+//!
+//! That is the innermost frame of their own, unless it belongs to a wrapper that all their locks go through.
+
+use std::rc::Rc;
+
+use symbols::Location;
+
+use super::finding::{Frame, ModuleAddress, Stack};
+
+/// A call, the same in every process and in every copy that the compiler made of it.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub enum CallSite<'a> {
+    Source(&'a Location),
+    Code(&'a ModuleAddress),
+}
+
+impl<'a> CallSite<'a> {
+    /// `None` for a stack with no frames.
+    pub fn of(stack: &'a Stack) -> Option<Self> {
+        stack.focused().map(Self::of_frame)
+    }
+
+    fn of_frame(frame: &'a Frame) -> Self {
+        frame.location.as_ref().map_or(Self::Code(&frame.address), Self::Source)
+    }
+}
+
+/// Focuses the stack of one lock operation.
+pub fn focus(frames: Vec<Rc<Frame>>) -> Stack {
+    let mut stack = innermost_own(frames);
+    leave_named_wrappers(&mut stack);
+    stack
+}
+
+/// Focuses the frames at which a thread took one lock, and its stack as it waits for another.
+pub fn focus_pair(held: Vec<Rc<Frame>>, wanted: Vec<Rc<Frame>>) -> (Stack, Stack) {
+    let (mut held, mut wanted) = (innermost_own(held), innermost_own(wanted));
+    let (Some(first), Some(second)) = (held.focused(), wanted.focused()) else { return (held, wanted) };
+    let in_library = first.library;
+    if first.address == second.address {
+        // One instruction took both: a wrapper or a loop, which only its caller tells apart.
+        leave_frame(&mut wanted);
+    } else if let Some(shared) = shared_frames(&held, &wanted) {
+        // An inlined wrapper.
+        for _ in 0..shared {
+            leave_frame(&mut held);
+            leave_frame(&mut wanted);
+        }
+    } else if !in_library && first.function.is_some() && first.function == second.function {
+        return (held, wanted);
+    }
+    leave_named_wrappers(&mut held);
+    leave_named_wrappers(&mut wanted);
+    (held, wanted)
+}
+
+/// The function that the user's code called to get to the lock, if that is their own too.
+pub fn wrapper(stack: &Stack) -> Option<&Frame> {
+    stack.frames[..stack.focus].iter().rfind(|frame| !frame.library).map(Rc::as_ref)
+}
+
+fn innermost_own(frames: Vec<Rc<Frame>>) -> Stack {
+    Stack { focus: frames.iter().position(|frame| !frame.library).unwrap_or(0), frames }
+}
+
+/// How many of the user's frames two stacks start with before they part, if they start alike and do part.
+fn shared_frames(held: &Stack, wanted: &Stack) -> Option<usize> {
+    let pairs =
+        held.focused().into_iter().chain(held.callers()).zip(wanted.focused().into_iter().chain(wanted.callers()));
+    let mut alike = pairs.map(|(first, second)| CallSite::of_frame(first) == CallSite::of_frame(second));
+    alike.position(|alike| !alike).filter(|&shared| shared > 0)
+}
+
+/// Moves the focus to the next frame of the user's, if there is one.
+fn leave_frame(stack: &mut Stack) -> bool {
+    let next = (stack.focus + 1..stack.frames.len()).find(|&index| !stack.frames[index].library);
+    stack.focus = next.unwrap_or(stack.focus);
+    next.is_some()
+}
+
+fn leave_named_wrappers(stack: &mut Stack) {
+    while stack.focused().and_then(Frame::name).is_some_and(is_named_as_wrapper) && leave_frame(stack) {}
+}
+
+fn is_named_as_wrapper(function: &str) -> bool {
+    const WRAPPERS: [&str; 7] = ["lock", "locker", "guard", "acquire", "mutex", "mutexenter", "lock_shared"];
+    const OTHER_WORDS: [&str; 3] = ["block", "clock", "deadlock"];
+    let name = function.to_ascii_lowercase();
+    let ends_in = |words: &[&str]| words.iter().any(|word| name.ends_with(word));
+    ends_in(&WRAPPERS) && !ends_in(&OTHER_WORDS)
+}

@@ -1,0 +1,139 @@
+//! A violation of any property, with names in place of addresses: what both formats are written from.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::rc::Rc;
+
+use agent::Pid;
+use serde_json::{Map, Value};
+use symbols::{FunctionName, Location, NoLocation};
+
+use super::ThreadRef;
+
+/// How much a finding matters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+/// A violation. Its text is as the program had it: each format does its own escaping.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub property: String,
+    pub severity: Severity,
+    /// What is wrong, in one line.
+    pub message: String,
+    /// The process, unless the events came from a file.
+    pub pid: Option<Pid>,
+    /// `None` if it was found at the end.
+    pub event_index: Option<u64>,
+    pub bindings: Map<String, Value>,
+    pub witness: Vec<Scene>,
+    /// Further facts, each a clause.
+    pub notes: Vec<String>,
+    /// What would fix it, as a clause.
+    pub help: Option<String>,
+    /// More fields for the JSON object.
+    pub extra: Map<String, Value>,
+}
+
+/// Steps of a witness that are told together.
+#[derive(Clone, Debug)]
+pub struct Scene {
+    /// What happens in them.
+    pub heading: String,
+    /// In order. The last is the one that matters most.
+    pub steps: Vec<Step>,
+}
+
+/// One event of a witness.
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub event: String,
+    pub thread: Option<ThreadRef>,
+    pub args: Map<String, Value>,
+    /// What happens here, to stand under its source line.
+    pub label: String,
+    /// Empty for an event from a file.
+    pub stack: Stack,
+}
+
+/// Where an event happened.
+#[derive(Clone, Debug, Default)]
+pub struct Stack {
+    /// Innermost first, with a frame for each inlined call.
+    pub frames: Vec<Rc<Frame>>,
+    /// The index of the frame to show as the place of the event.
+    pub focus: usize,
+}
+
+/// A function on a stack.
+#[derive(Debug)]
+pub struct Frame {
+    pub function: Option<FunctionName>,
+    pub location: Result<Location, NoLocation>,
+    pub address: ModuleAddress,
+    /// Whether it belongs to the C library or a language's standard library, rather than to the user.
+    pub library: bool,
+}
+
+/// An address that means the same in every process.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct ModuleAddress {
+    /// `None` outside all modules, where `offset` is the address in the process.
+    pub module: Option<PathBuf>,
+    pub offset: u64,
+}
+
+impl Stack {
+    pub fn focused(&self) -> Option<&Frame> {
+        self.frames.get(self.focus).map(Rc::as_ref)
+    }
+
+    /// The user's frames outside the focused one.
+    pub fn callers(&self) -> impl Iterator<Item = &Frame> {
+        self.frames.iter().skip(self.focus + 1).map(Rc::as_ref).filter(|frame| !frame.library)
+    }
+}
+
+impl Frame {
+    /// The function's name without parameters.
+    pub fn name(&self) -> Option<&str> {
+        self.function.as_ref().map(|function| function.path.as_str())
+    }
+
+    /// The file and line, or else the module and offset.
+    pub fn position(&self) -> String {
+        let Ok(Location { file, line, .. }) = &self.location else { return self.address.to_string() };
+        let nearby = std::env::current_dir().ok().filter(|here| here.parent().is_some());
+        let file = nearby.and_then(|here| file.strip_prefix(here).ok()).unwrap_or(file);
+        format!("{}:{line}", file.display())
+    }
+}
+
+impl fmt::Display for Frame {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.name() {
+            Some(name) => write!(formatter, "{name} ({})", self.position()),
+            None => formatter.write_str(&self.position()),
+        }
+    }
+}
+
+impl ModuleAddress {
+    pub fn module_name(&self) -> Option<std::borrow::Cow<'_, str>> {
+        Some(self.module.as_ref()?.file_name()?.to_string_lossy())
+    }
+}
+
+impl fmt::Display for ModuleAddress {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.module_name() {
+            Some(name) => write!(formatter, "{name}+{:#x}", self.offset),
+            None => write!(formatter, "{:#x}", self.offset),
+        }
+    }
+}

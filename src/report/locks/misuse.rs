@@ -1,0 +1,78 @@
+//! Explains `unlock_unowned`, `destroy_locked` and `exit_locked`.
+
+use super::{NamedLock, Process, finding, list, representatives};
+use crate::report::call_site::CallSite;
+use crate::report::finding::{Finding, Scene, Severity, Stack};
+use crate::report::repeats::{fingerprint, fingerprint_of_set};
+use crate::report::{LockRef, Taken, ThreadRef};
+
+#[derive(Clone, Copy, Hash)]
+pub(super) enum Misuse {
+    Unlock,
+    Destroy,
+}
+
+impl Process<'_> {
+    pub(super) fn misuse(
+        &mut self,
+        misuse: Misuse,
+        thread: &ThreadRef,
+        lock: &LockRef,
+        stack: &[u64],
+        holder: Option<&(ThreadRef, u64)>,
+    ) -> Option<Finding> {
+        let (lock, stack) = (self.lock(lock), self.stack(stack));
+        if !self.reported.insert(fingerprint((misuse, CallSite::of(&stack), lock.class()))) {
+            return None;
+        }
+        let (property, event, verb, fault, help) = match misuse {
+            Misuse::Unlock => (
+                "unlock_unowned",
+                "release",
+                "unlocks",
+                "is unlocked by a thread that does not hold it",
+                match holder {
+                    Some(_) => "unlock it in the thread that took it; to signal another thread, use a semaphore",
+                    None => "look for a path that unlocks it twice, or without having taken it",
+                },
+            ),
+            Misuse::Destroy => (
+                "destroy_locked",
+                "destroy",
+                "destroys",
+                "is destroyed while it is held",
+                "unlock it first, and wait until no other thread can use it",
+            ),
+        };
+        let mut finding = finding(property, Severity::Error, format!("{lock} {fault}"));
+        finding.bindings.insert("l".into(), lock.value());
+        finding.notes.extend(self.origin(&lock));
+        finding.help = Some(help.into());
+        let step = lock.step(event, thread, format!("{verb} {lock}"), stack);
+        finding.witness.extend(holder.map(|(holder, site)| Scene {
+            heading: format!("{holder} holds {lock}"),
+            steps: vec![lock.acquisition(holder, "takes", false, self.stack(&[*site]))],
+        }));
+        finding.witness.push(Scene { heading: format!("{thread} {verb} {lock}"), steps: vec![step] });
+        Some(finding)
+    }
+
+    pub(super) fn exit_locked(&mut self, thread: &ThreadRef, held: &[Taken]) -> Option<Finding> {
+        let held: Vec<_> =
+            held.iter().map(|taken| (self.lock(&taken.lock), self.stack(&[taken.site]), taken)).collect();
+        let key = |(lock, stack, _): &(NamedLock, Stack, &Taken)| fingerprint((CallSite::of(stack), lock.class()));
+        if !self.reported.insert(fingerprint(("exit", fingerprint_of_set(held.iter().map(key))))) {
+            return None;
+        }
+        let message = format!("{thread} ends while it holds {}", list(held.iter().map(|(lock, ..)| lock)));
+        let mut finding = finding("exit_locked", Severity::Warning, message);
+        finding.bindings.extend(held.first().map(|(lock, ..)| ("l".into(), lock.value())));
+        finding.help = Some("unlock on every path out of the thread, or the next thread to ask waits for ever".into());
+        for (lock, stack, taken) in representatives(held, key) {
+            finding.notes.extend(self.origin(&lock));
+            let steps = vec![lock.acquisition(thread, "takes", taken.shared, stack)];
+            finding.witness.push(Scene { heading: format!("{thread} never unlocks {lock}"), steps });
+        }
+        Some(finding)
+    }
+}

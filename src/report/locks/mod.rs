@@ -1,0 +1,157 @@
+//! Turns lock findings into [`Finding`]s, once for each tuple of call sites and named locks.
+
+mod cycle;
+mod misuse;
+
+use std::fmt;
+
+use agent::Layout;
+use foldhash::HashSet;
+use serde_json::{Map, Value};
+use symbols::{DataName, Selector};
+
+use super::call_site;
+use super::finding::{Finding, ModuleAddress, Severity, Stack, Step};
+use super::repeats::fingerprint;
+use super::resolver::Resolver;
+use super::{LockFinding, LockProblem, LockRef, ThreadRef};
+use misuse::Misuse;
+
+/// A message names at most this many locks, and a witness of more edges or locks shows one of each kind.
+const MOST_LISTED: usize = 8;
+
+#[derive(Default)]
+pub struct LockFindings {
+    resolver: Resolver,
+    reported: HashSet<u64>,
+}
+
+impl LockFindings {
+    /// `None` if it repeats an earlier finding.
+    pub fn explain(&mut self, raw: &LockFinding) -> Option<Finding> {
+        let mut process = Process { resolver: &mut self.resolver, reported: &mut self.reported, layout: &raw.layout };
+        let finding = match &raw.problem {
+            LockProblem::Cycle { edges, latent } => process.cycle(edges, latent.as_ref()),
+            LockProblem::UnlockUnowned { thread, lock, stack, holder } => {
+                process.misuse(Misuse::Unlock, thread, lock, stack, holder.as_ref())
+            }
+            LockProblem::DestroyLocked { thread, lock, stack, holder } => {
+                process.misuse(Misuse::Destroy, thread, lock, stack, holder.as_ref())
+            }
+            LockProblem::ExitLocked { thread, held } => process.exit_locked(thread, held),
+        }?;
+        Some(Finding { pid: Some(raw.pid), event_index: raw.event_index, ..finding })
+    }
+}
+
+/// What explaining a finding of one process takes.
+struct Process<'a> {
+    resolver: &'a mut Resolver,
+    reported: &'a mut HashSet<u64>,
+    layout: &'a Layout,
+}
+
+impl Process<'_> {
+    fn lock<'a>(&mut self, raw: &'a LockRef) -> NamedLock<'a> {
+        let (address, name) = self.resolver.data(self.layout, raw.address);
+        NamedLock { raw, address, name }
+    }
+
+    fn stack(&mut self, addresses: &[u64]) -> Stack {
+        call_site::focus(self.resolver.frames(self.layout, addresses))
+    }
+
+    /// Where a lock without a name came from.
+    fn origin(&mut self, lock: &NamedLock) -> Option<String> {
+        let stack = self.stack(&[lock.raw.created_at.filter(|_| lock.name.is_none())?]);
+        Some(format!("{lock} was created in {}", stack.focused()?))
+    }
+}
+
+struct NamedLock<'a> {
+    raw: &'a LockRef,
+    address: ModuleAddress,
+    name: Option<DataName>,
+}
+
+impl NamedLock<'_> {
+    /// The same for the elements of an array, and for all locks without names.
+    fn class(&self) -> Option<u64> {
+        let name = self.name.as_ref()?;
+        let fields: Vec<_> = name.selectors.iter().filter(|selector| matches!(selector, Selector::Field(_))).collect();
+        Some(fingerprint((&self.address.module, name.start, fields)))
+    }
+
+    /// Its name for scripts.
+    fn value(&self) -> Value {
+        self.name.as_ref().map_or_else(|| self.address.to_string(), DataName::to_string).into()
+    }
+
+    fn step(&self, event: &str, thread: &ThreadRef, label: String, stack: Stack) -> Step {
+        let label = match call_site::wrapper(&stack) {
+            Some(wrapper) => {
+                format!("{label}, through {}", wrapper.name().map_or_else(|| wrapper.position(), From::from))
+            }
+            None => label,
+        };
+        let args = Map::from_iter([("l".into(), format!("{:#x}", self.raw.address).into())]);
+        Step { event: event.into(), thread: Some(thread.clone()), args, label, stack }
+    }
+
+    fn acquisition(&self, thread: &ThreadRef, verb: &str, shared: bool, stack: Stack) -> Step {
+        let event = if shared { "acquire_shared" } else { "acquire" };
+        self.step(event, thread, format!("{verb} {self}{}", mode(shared)), stack)
+    }
+}
+
+impl fmt::Display for NamedLock<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.name {
+            Some(name) => write!(formatter, "`{name}`"),
+            None => write!(formatter, "the {} at {}", self.raw.kind, self.address),
+        }
+    }
+}
+
+impl fmt::Display for ThreadRef {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "thread {}", self.number)?;
+        self.name.iter().filter(|name| !name.is_empty()).try_for_each(|name| write!(formatter, " \"{name}\""))
+    }
+}
+
+fn finding(property: &str, severity: Severity, message: String) -> Finding {
+    Finding {
+        property: property.into(),
+        severity,
+        message,
+        pid: None,
+        event_index: None,
+        bindings: Map::new(),
+        witness: Vec::new(),
+        notes: Vec::new(),
+        help: None,
+        extra: Map::new(),
+    }
+}
+
+fn mode(shared: bool) -> &'static str {
+    if shared { " for reading" } else { "" }
+}
+
+/// `a`, `a and b`, `a, b and c`, or the first few and how many more.
+fn list<'a>(locks: impl ExactSizeIterator<Item = &'a NamedLock<'a>>) -> String {
+    let more = locks.len().saturating_sub(MOST_LISTED);
+    let mut names: Vec<_> = locks.take(MOST_LISTED).map(NamedLock::to_string).collect();
+    let last = if more > 0 { format!("{more} more") } else { names.pop().unwrap_or_default() };
+    if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
+}
+
+/// All of a few parts, or of many the first with each key.
+fn representatives<T>(mut parts: Vec<T>, key: impl Fn(&T) -> u64) -> Vec<T> {
+    if parts.len() > MOST_LISTED {
+        let mut seen = HashSet::default();
+        parts.retain(|part| seen.insert(key(part)));
+    }
+    parts
+}

@@ -1,0 +1,63 @@
+//! Fingerprints of findings, so that each is reported once.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use foldhash::HashSet;
+use foldhash::quality::FixedState;
+
+use super::{LockFinding, LockProblem};
+
+/// [`RawRepeats`] starts afresh at this size. What it forgets is still caught once it has names.
+const MOST_REMEMBERED: usize = 1 << 16;
+
+pub fn fingerprint(value: impl Hash) -> u64 {
+    FixedState::default().hash_one(value)
+}
+
+/// The same for every order of the parts and however often each occurs, so for every rotation of a cycle.
+pub fn fingerprint_of_set(parts: impl IntoIterator<Item = u64>) -> u64 {
+    let mut parts: Vec<u64> = parts.into_iter().collect();
+    parts.sort_unstable();
+    parts.dedup();
+    fingerprint(parts)
+}
+
+/// Recognises a repeat by its addresses alone, before it is queued or symbolised.
+#[derive(Default)]
+pub struct RawRepeats(HashSet<u64>);
+
+impl RawRepeats {
+    pub fn is_new(&mut self, finding: &LockFinding) -> bool {
+        if self.0.len() >= MOST_REMEMBERED {
+            self.0.clear();
+        }
+        self.0.insert(raw_fingerprint(finding))
+    }
+}
+
+fn raw_fingerprint(finding: &LockFinding) -> u64 {
+    let locate = |address| finding.layout.locate(address).map(|(loaded, at)| (loaded.module.path().as_os_str(), at));
+    let part = |locks: &[u64], site: &[u64], stack: &[u64]| {
+        let mut hasher = FixedState::default().build_hasher();
+        // Locks outside modules have no names, so only their call sites tell them apart.
+        locks.iter().for_each(|&lock| locate(lock).hash(&mut hasher));
+        site.iter().chain(stack).for_each(|&code| locate(code).ok_or(code).hash(&mut hasher));
+        hasher.finish()
+    };
+    let (reason, parts) = match &finding.problem {
+        LockProblem::Cycle { edges, latent } => {
+            let parts = edges.iter().map(|edge| {
+                let (held, wanted) = (&edge.held, &edge.wanted);
+                part(&[held.lock.address, wanted.lock.address], &[held.site, wanted.site], &edge.stack)
+            });
+            (latent.as_ref().map(std::mem::discriminant), fingerprint_of_set(parts))
+        }
+        LockProblem::UnlockUnowned { lock, stack, .. } | LockProblem::DestroyLocked { lock, stack, .. } => {
+            (None, part(&[lock.address], &[], stack))
+        }
+        LockProblem::ExitLocked { held, .. } => {
+            (None, fingerprint_of_set(held.iter().map(|taken| part(&[taken.lock.address], &[taken.site], &[]))))
+        }
+    };
+    fingerprint((std::mem::discriminant(&finding.problem), reason, parts))
+}

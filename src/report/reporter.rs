@@ -1,0 +1,117 @@
+//! Takes findings from the threads that drain events, and reports them on a thread of its own.
+
+use std::io;
+use std::path::Path;
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread::{self, JoinHandle};
+
+use foldhash::HashSet;
+
+use super::locks::LockFindings;
+use super::output::Output;
+use super::printer::Printer;
+use super::repeats::RawRepeats;
+use super::{Caveat, Format, LockFinding, Outcome, Summary};
+
+/// A sender waits when this many are queued, so memory is bounded and nothing is lost.
+const QUEUE_LENGTH: usize = 256;
+/// DWARF and mangled names are parsed recursively. Only the pages that are touched cost memory.
+const STACK_SIZE: usize = 64 << 20;
+
+/// Owns the output. Its thread starts with the first finding or caveat, so it can be made before a launch.
+pub struct Reporter {
+    intake: Mutex<Intake>,
+    printer: Arc<Mutex<Printer>>,
+}
+
+#[derive(Default)]
+struct Intake {
+    findings: RawRepeats,
+    caveats: HashSet<Caveat>,
+    worker: Worker,
+}
+
+#[derive(Default)]
+enum Worker {
+    #[default]
+    Unstarted,
+    Running(SyncSender<Message>, JoinHandle<()>),
+    Finished,
+}
+
+enum Message {
+    Lock(LockFinding),
+    Caveat(Caveat),
+}
+
+impl Reporter {
+    /// Reports to a file, which it creates, or else to standard error.
+    pub fn new(format: Format, output: Option<&Path>) -> io::Result<Self> {
+        let printer = Printer::new(format, Output::open(output)?);
+        Ok(Self { intake: Mutex::default(), printer: Arc::new(Mutex::new(printer)) })
+    }
+
+    /// Queues a finding, which is dropped if it repeats an earlier one.
+    pub fn lock_finding(&self, finding: LockFinding) {
+        let mut intake = lock(&self.intake);
+        if intake.findings.is_new(&finding) {
+            self.send(&mut intake.worker, Message::Lock(finding));
+        }
+    }
+
+    /// Queues a caveat.
+    pub fn caveat(&self, caveat: Caveat) {
+        let mut intake = lock(&self.intake);
+        if intake.caveats.insert(caveat.clone()) {
+            self.send(&mut intake.worker, Message::Caveat(caveat));
+        }
+    }
+
+    /// Writes all that is queued, then the summary. Anything sent later is ignored.
+    pub fn finish(&self, summary: &Summary) -> Outcome {
+        let worker = std::mem::replace(&mut lock(&self.intake).worker, Worker::Finished);
+        if let Worker::Running(queue, thread) = worker {
+            drop(queue);
+            if thread.join().is_err() {
+                lock(&self.printer).fail(io::Error::other("the thread that writes it crashed"));
+            }
+        }
+        lock(&self.printer).finish(summary)
+    }
+
+    fn send(&self, worker: &mut Worker, message: Message) {
+        if let Worker::Unstarted = worker {
+            *worker = self.start().unwrap_or_else(|error| {
+                lock(&self.printer).fail(error);
+                Worker::Finished
+            });
+        }
+        if let Worker::Running(queue, _) = worker {
+            // This fails only if the thread has crashed, which `finish` tells.
+            _ = queue.send(message);
+        }
+    }
+
+    fn start(&self) -> io::Result<Worker> {
+        let (queue, messages) = mpsc::sync_channel(QUEUE_LENGTH);
+        let printer = Arc::clone(&self.printer);
+        let builder = thread::Builder::new().name("report".into()).stack_size(STACK_SIZE);
+        Ok(Worker::Running(queue, builder.spawn(move || report(messages, &printer))?))
+    }
+}
+
+fn report(messages: Receiver<Message>, printer: &Mutex<Printer>) {
+    let mut locks = LockFindings::default();
+    for message in messages {
+        match message {
+            Message::Lock(raw) => locks.explain(&raw).iter().for_each(|finding| lock(printer).finding(finding)),
+            Message::Caveat(caveat) => lock(printer).caveat(&caveat),
+        }
+    }
+}
+
+/// The counts are still right after a crash of the reporting thread, and the exit status depends on them.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

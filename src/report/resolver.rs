@@ -1,0 +1,116 @@
+//! Turns the addresses of a process into frames and variables, and remembers the answers.
+
+use std::rc::Rc;
+use std::sync::Arc;
+
+use agent::Layout;
+use foldhash::HashMap;
+use symbols::{Address, DataName, Module, NoLocation, Symbolizer};
+
+use super::finding::{Frame, ModuleAddress};
+
+/// A build may run thousands of programs, so all is forgotten at this many modules.
+const MOST_MODULES: usize = 64;
+
+/// How the file names of C libraries, loaders and language runtimes start.
+const RUNTIMES: [&str; 9] = [
+    "libc.so",
+    "libpthread.so",
+    "ld-linux",
+    "ld-musl",
+    "libstdc++.so",
+    "libc++.so",
+    "libc++abi.so",
+    "libgcc_s.so",
+    "libstd-",
+];
+/// Parts of the paths of system headers and of Rust's standard library.
+const LIBRARY_FOLDERS: [&str; 5] = ["/usr/include/", "/include/c++/", "/lib/gcc/", "/rustc/", "/rustlib/src/"];
+/// How the names of the standard libraries' functions start.
+const LIBRARY_PREFIXES: [&str; 3] = ["std::", "__gnu_cxx::", "__gthread_"];
+
+#[derive(Default)]
+pub struct Resolver {
+    /// Each entry keeps its module alive, so no other module gets that key.
+    modules: HashMap<*const Module, Known>,
+}
+
+struct Known {
+    symbolizer: Symbolizer,
+    /// Reports fold a runtime's frames, so its large debug file is not worth reading.
+    is_runtime: bool,
+    frames: HashMap<Address, Vec<Rc<Frame>>>,
+}
+
+impl Resolver {
+    /// The frames of a stack, with one for each inlined call.
+    pub fn frames(&mut self, layout: &Layout, stack: &[u64]) -> Vec<Rc<Frame>> {
+        let mut frames = Vec::new();
+        for &offset in stack {
+            match layout.locate(offset) {
+                Some((loaded, at)) => frames.extend_from_slice(self.known(&loaded.module).frames(&loaded.module, at)),
+                None => frames.push(Rc::new(Frame {
+                    function: None,
+                    location: Err(NoLocation::NotRead),
+                    address: ModuleAddress { module: None, offset },
+                    library: false,
+                })),
+            }
+        }
+        frames
+    }
+
+    /// Where some data is, and its name if it is in a global or static variable.
+    pub fn data(&mut self, layout: &Layout, address: u64) -> (ModuleAddress, Option<DataName>) {
+        let Some((loaded, at)) = layout.locate(address) else {
+            return (ModuleAddress { module: None, offset: address }, None);
+        };
+        let known = self.known(&loaded.module);
+        let name = if known.is_runtime { known.symbolizer.symbol_name(at) } else { known.symbolizer.data_name(at) };
+        (in_module(&loaded.module, at), name)
+    }
+
+    fn known(&mut self, module: &Arc<Module>) -> &mut Known {
+        let key = Arc::as_ptr(module);
+        if self.modules.len() >= MOST_MODULES && !self.modules.contains_key(&key) {
+            self.modules.clear();
+        }
+        self.modules.entry(key).or_insert_with(|| Known {
+            symbolizer: Symbolizer::new(Arc::clone(module)),
+            is_runtime: RUNTIMES.iter().any(|start| module.soname().unwrap_or(module.name()).starts_with(start)),
+            frames: HashMap::default(),
+        })
+    }
+}
+
+impl Known {
+    fn frames(&mut self, module: &Module, at: Address) -> &[Rc<Frame>] {
+        self.frames.entry(at).or_insert_with(|| {
+            let frames =
+                if self.is_runtime { vec![self.symbolizer.symbol_frame(at)] } else { self.symbolizer.frames(at) };
+            let placed = |frame: symbols::Frame| Frame {
+                library: self.is_runtime || is_library(module, &frame),
+                function: frame.function,
+                location: frame.location,
+                address: in_module(module, at),
+            };
+            frames.into_iter().map(placed).map(Rc::new).collect()
+        })
+    }
+}
+
+fn in_module(module: &Module, at: Address) -> ModuleAddress {
+    ModuleAddress { module: Some(module.path().to_owned()), offset: at.0 }
+}
+
+/// Whether a frame is library code that was compiled or linked into the user's module.
+fn is_library(module: &Module, frame: &symbols::Frame) -> bool {
+    let name = frame.function.as_ref().map_or("", |function| &function.path);
+    LIBRARY_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        || match &frame.location {
+            Ok(at) => LIBRARY_FOLDERS.iter().any(|folder| at.file.to_string_lossy().contains(folder)),
+            // A static C library comes without the DWARF that the user's own code has.
+            Err(NoLocation::NotCovered) if module.c_library().is_some() => true,
+            Err(_) => name.starts_with("__") || name == "_start",
+        }
+}

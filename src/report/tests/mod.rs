@@ -1,0 +1,32 @@
+//! Whole reports, made from the real stacks of small programs.
+
+mod program;
+mod repeats;
+mod streams;
+mod whole_reports;
+
+use super::*;
+
+fn summary() -> Summary {
+    Summary {
+        properties: vec!["lock_order".into(), "unlock_unowned".into()],
+        events: 4,
+        processes: 1,
+        threads: 3,
+        watched: vec![Watched { module: "libc.so.6".into(), functions: 9 }],
+        ..Summary::default()
+    }
+}
+
+/// What a reporter writes when `send` has used it.
+fn written(format: Format, summary: &Summary, send: impl FnOnce(&Reporter)) -> (String, Outcome) {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let reporter = Reporter::new(format, Some(file.path())).unwrap();
+    send(&reporter);
+    let outcome = reporter.finish(summary);
+    (std::fs::read_to_string(file.path()).unwrap(), outcome)
+}
+
+fn reported(format: Format, findings: impl IntoIterator<Item = LockFinding>) -> (String, Outcome) {
+    written(format, &summary(), |reporter| findings.into_iter().for_each(|finding| reporter.lock_finding(finding)))
+}

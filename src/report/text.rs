@@ -1,0 +1,114 @@
+//! Writes findings for people.
+
+use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
+use symbols::{Location, NoLocation};
+
+use super::Caveat;
+use super::escape::for_terminal;
+use super::finding::{Finding, Frame, Scene, Severity, Step};
+use super::source::Excerpt;
+
+/// How many callers a scene lists. JSON has them all.
+const MOST_CALLERS: usize = 6;
+
+pub fn finding(finding: &Finding, renderer: &Renderer) -> String {
+    let level = match finding.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+        Severity::Note => Level::NOTE,
+    };
+    let title = level.clone().primary_title(for_terminal(&finding.message)).id(for_terminal(&finding.property));
+    let mut groups = vec![Group::with_title(title)];
+    groups.extend(finding.witness.iter().map(|told| scene(told, &level)));
+
+    let notes = finding.notes.iter().cloned().chain(missing_lines(finding));
+    let notes = notes.map(|note| Level::NOTE.message(for_terminal(&note)));
+    let help = finding.help.iter().map(|help| Level::HELP.message(for_terminal(help)));
+    let last = groups.pop().map(|group| group.elements(notes.chain(help)));
+    groups.extend(last);
+    renderer.render(&groups) + "\n\n"
+}
+
+pub fn caveat(caveat: &Caveat, renderer: &Renderer) -> String {
+    let title = Level::WARNING.with_name("rvtrace: warning").primary_title(for_terminal(&caveat.message));
+    let help = caveat.help.iter().map(|help| Level::HELP.message(for_terminal(help)));
+    renderer.render(&[title.elements(help)]) + "\n"
+}
+
+fn scene<'a>(scene: &Scene, level: &Level<'a>) -> Group<'a> {
+    let heading = level.clone().no_name().secondary_title(format!("  {}", for_terminal(&scene.heading)));
+    let mut group = Group::with_title(heading);
+    let Some(last) = scene.steps.last() else { return group };
+    let shown: Vec<_> = scene.steps.iter().filter(|step| std::ptr::eq(*step, last) || !is_in_library(step)).collect();
+    for steps in shown.chunk_by(|first, second| in_one_function(first, second)) {
+        group = group.elements(with_source(steps, last).unwrap_or_else(|| without_source(steps)));
+    }
+    let mut callers = last.stack.callers();
+    let listed = callers.by_ref().take(MOST_CALLERS).map(|frame| aside(&format!("called from {frame}")));
+    group = group.elements(listed);
+    group.elements(Some(callers.count()).filter(|&more| more > 0).map(|more| aside(&format!("and {more} more"))))
+}
+
+fn with_source<'a>(steps: &[&Step], primary: &Step) -> Option<Vec<Element<'a>>> {
+    let locations: Vec<_> = steps.iter().map(|step| location(step)).collect::<Option<_>>()?;
+    let Excerpt { first_line, text, calls } = Excerpt::read(&locations)?;
+    let annotations = steps.iter().zip(calls).map(|(&step, call)| {
+        let kind = if std::ptr::eq(step, primary) { AnnotationKind::Primary } else { AnnotationKind::Context };
+        kind.span(call).label(for_terminal(&step.label))
+    });
+    let snippet = Snippet::source(text).line_start(first_line).fold(true).annotations(annotations);
+    Some(vec![Origin::path(place(steps.last()?.stack.focused()?)).into(), snippet.into()])
+}
+
+fn without_source<'a>(steps: &[&Step]) -> Vec<Element<'a>> {
+    let line = |step: &&Step| match step.stack.focused() {
+        Some(frame) => Origin::path(format!("{}: {}", place(frame), for_terminal(&step.label))).into(),
+        None => aside(&step.label),
+    };
+    steps.iter().map(line).collect()
+}
+
+fn aside<'a>(text: &str) -> Element<'a> {
+    Level::NOTE.no_name().message(for_terminal(text)).into()
+}
+
+fn place(frame: &Frame) -> String {
+    for_terminal(&frame.name().map_or_else(|| frame.position(), |name| format!("{} in {name}", frame.position())))
+}
+
+fn location(step: &Step) -> Option<&Location> {
+    step.stack.focused()?.location.as_ref().ok()
+}
+
+fn is_in_library(step: &Step) -> bool {
+    step.stack.focused().is_some_and(|frame| frame.library)
+}
+
+fn in_one_function<'a>(first: &'a Step, second: &'a Step) -> bool {
+    let function = |step: &'a Step| Some((&location(step)?.file, &step.stack.focused()?.function));
+    function(first) == function(second)
+}
+
+/// How to get source lines, for each module whose code is shown without them.
+fn missing_lines(finding: &Finding) -> Vec<String> {
+    let frames = finding.witness.iter().flat_map(|scene| &scene.steps).filter_map(|step| step.stack.focused());
+    let advice = frames.filter(|frame| !frame.library).filter_map(|frame| {
+        let module = frame.address.module_name()?;
+        Some(match frame.location.as_ref().err()? {
+            NoLocation::NotRead => return None,
+            NoLocation::NoDebugInfo => {
+                format!(
+                    "{module} has no debug information; for source lines, build it with -g or install its debug file"
+                )
+            }
+            NoLocation::NotCovered => format!("for source lines, build all of {module} with -g"),
+            NoLocation::Damaged => {
+                format!("the debug information of {module} is damaged; for source lines, rebuild it")
+            }
+        })
+    });
+    let mut advice: Vec<_> = advice.collect();
+    advice.sort_unstable();
+    advice.dedup();
+    advice
+}

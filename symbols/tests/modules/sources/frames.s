@@ -1,0 +1,37 @@
+# Functions whose every offset and unwind rule is known.
+    .text
+    .globl from_sp, from_bp, undescribed, trampoline
+    .type from_sp, @function
+from_sp:
+    .cfi_startproc
+    push %rbx
+    .cfi_def_cfa_offset 16
+    pop %rbx
+    .cfi_def_cfa_offset 8
+    ret
+    .cfi_endproc
+    .size from_sp, . - from_sp
+
+    .type from_bp, @function
+from_bp:
+    .cfi_startproc
+    push %rbp
+    .cfi_def_cfa_offset 16
+    .cfi_offset %rbp, -16
+    mov %rsp, %rbp
+    .cfi_def_cfa_register %rbp
+    pop %rbp
+    .cfi_def_cfa %rsp, 8
+    ret
+    .cfi_endproc
+    .size from_bp, . - from_bp
+
+undescribed:
+    nop
+    nop
+    ret
+
+trampoline:
+    mov $15, %rax
+    syscall
+    .section .note.GNU-stack, "", @progbits

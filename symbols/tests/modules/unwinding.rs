@@ -1,0 +1,43 @@
+use rvtrace_symbols::UnwindRule::{FromBp, FromSp, Outermost, Signal};
+
+use crate::fixture::Fixture;
+
+#[test]
+fn rules_follow_the_prologue() {
+    let only_debug_frame = "sed -i '1i .cfi_sections .debug_frame' frames.s && cc bank.c frames.s -o app";
+    for script in ["cc bank.c frames.s -o app", "cc -static bank.c frames.s -o app", only_debug_frame] {
+        let fixture = Fixture::build(script);
+        let module = fixture.module();
+        for (function, offset, rule) in [
+            ("from_sp", 0, Some(FromSp { cfa_offset: 8, saved_bp: None })),
+            ("from_sp", 1, Some(FromSp { cfa_offset: 16, saved_bp: None })),
+            ("from_bp", 1, Some(FromSp { cfa_offset: 16, saved_bp: Some(-16) })),
+            ("from_bp", 4, Some(FromBp { cfa_offset: 16, saved_bp: Some(-16) })),
+            ("undescribed", 0, None),
+            ("trampoline", 0, Some(Signal)),
+            ("_start", 8, Some(Outermost)),
+        ] {
+            assert_eq!(module.unwind_rule(fixture.address(function, offset)), rule, "{function}+{offset}: {script}");
+        }
+    }
+}
+
+#[test]
+fn regions_start_on_instructions() {
+    let fixture = Fixture::build("cc bank.c frames.s -o app");
+    let module = fixture.module();
+    for (function, size) in [("from_sp", 3), ("undescribed", 3)] {
+        let region = fixture.address(function, 0)..fixture.address(function, size);
+        assert_eq!(module.code_region(fixture.address(function, 1)), Some(region));
+    }
+    assert_eq!(module.code_region(fixture.address("ledger", 0)), None);
+}
+
+#[test]
+fn a_destructor_has_a_landing_pad() {
+    let fixture = Fixture::build("c++ store.cc -o app");
+    let module = fixture.module();
+    let push = module.code_region(fixture.address("store::Queue::push(int)", 0)).unwrap();
+    assert!(matches!(module.landing_pads(push.start)[..], [pad] if push.contains(&pad)));
+    assert_eq!(module.landing_pads(fixture.address("store::risky", 0)), []);
+}
