@@ -41,3 +41,6 @@ with ThreadPoolExecutor(4) as pool:
 with connect() as control:
     control.sendall(b"shutdown\r\n")
     control.recv(1)
+# Left alone, the server notices at the next whole second, which would hide any slowdown.
+with socket.socket(socket.AF_UNIX) as alarm:
+    alarm.connect_ex(PATH)

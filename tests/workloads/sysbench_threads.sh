@@ -1,3 +1,3 @@
 # shellcheck shell=bash
 # Two threads lock, yield and unlock.
-"$@" sysbench threads --threads=2 --time=0 --events=$((SCALE * 300)) run | grep 'total number of events'
+"$@" sysbench threads --threads=2 --time=0 --events=$((SCALE * 150)) run | grep 'total number of events'

@@ -1,5 +1,7 @@
 //! Repetition that stands up to a noisy machine.
 
+use std::fmt;
+
 use anyhow::Result;
 
 /// Measures every subject once a round, so that a slow spell hits all alike. Returns each subject's results.
@@ -38,9 +40,10 @@ impl Estimate {
     }
 }
 
-impl std::fmt::Display for Estimate {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "{:.1} ± {:.1}", self.median, self.deviation)
+impl fmt::Display for Estimate {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let digits = out.precision().unwrap_or(1);
+        write!(out, "{:.digits$} ± {:.digits$}", self.median, self.deviation)
     }
 }
 

@@ -19,7 +19,7 @@ pub const GROUP: Group = Group { name: "programs", title: "Real programs", bench
 
 const ROUNDS: usize = 7;
 /// Makes each workload last about a second.
-const SCALE: u64 = 15;
+const SCALE: u64 = 10;
 /// In percent.
 const SLOWDOWN: Target = Target { required: 5.0, aim: 1.0 };
 
@@ -46,7 +46,7 @@ fn run(bench: &Bench, names: &[String]) -> Result<()> {
             Estimate::of_pairs(&traced, &native, |traced, native| 100.0 * (cost(traced) / cost(native) - 1.0))
         };
         let (alone, slowdown) = (Estimate::of(native.iter().map(|run| run.wall * 1e3)), added(|run| run.wall));
-        let verdict = SLOWDOWN.verdict(slowdown.median);
+        let verdict = SLOWDOWN.verdict(slowdown);
         table.row([name, &alone, &added(|run| run.cpu), &slowdown, &SLOWDOWN.required, &SLOWDOWN.aim, &verdict]);
     }
     print!(

@@ -52,10 +52,10 @@ fn run(bench: &Bench, names: &[String]) -> Result<()> {
 
             let yardstick = added(&sanitizer).median;
             let (ratio, verdict) = if yardstick <= 0.0 || matches!(worst_finding(&sanitizer), Finding::Aborted(_)) {
-                ("none".to_owned(), "nothing to compare with")
+                ("none".to_owned(), "nothing to compare with".to_owned())
             } else {
-                let ratio = added(&rvtrace).median / yardstick;
-                (format!("{ratio:.3}"), target.verdict(ratio))
+                let ratio = Estimate::of_pairs(&rvtrace, &native, |own, base| (cost(own) - cost(base)) / yardstick);
+                (format!("{ratio:.2}"), target.verdict(ratio))
             };
             ratios.row([&shape.name, &name, &ratio, &target.required, &target.aim, &verdict]);
         }

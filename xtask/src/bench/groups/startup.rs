@@ -37,7 +37,7 @@ fn run(bench: &Bench, names: &[String]) -> Result<()> {
         let added = |samples: &[Sample]| Estimate::of_pairs(samples, &native, |own, base| own.0 - base.0);
         let cell = |samples: &[Sample]| Finding::worst(samples.iter().map(|sample| &sample.1)).qualify(added(samples));
         let alone = Estimate::of(native.iter().map(|sample| sample.0));
-        let verdict = if is_empty { ADDED.verdict(added(&rvtrace).median) } else { "no target" };
+        let verdict = if is_empty { ADDED.verdict(added(&rvtrace)) } else { "no target".to_owned() };
         table.row([name, &alone, &cell(&rvtrace), &cell(&sanitizer), &cell(&helgrind), &verdict]);
     }
     print!(
