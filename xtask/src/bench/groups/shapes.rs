@@ -17,7 +17,7 @@ pub const GROUP: Group = Group {
     run,
 };
 
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 5;
 
 /// Reads one cost of an operation from a sample.
 type Cost = fn(&Sample) -> f64;
