@@ -1,4 +1,4 @@
-//! Why a program could not be started under probes. Each error has a cause and a cure.
+//! Why a program cannot be run, or cannot be watched. Each reason has a cure.
 
 use std::io;
 use std::path::PathBuf;
@@ -9,19 +9,93 @@ pub enum LaunchError {
     /// There is no such program.
     #[error("cannot run `{}`: there is no such program", .0.display())]
     NotFound(PathBuf),
+    /// The file is there, but what should run it is not.
+    #[error("cannot run `{}`: its interpreter or loader does not exist", .0.display())]
+    NoInterpreter(PathBuf),
     /// The system refuses to run the file.
     #[error("cannot run `{}`: {}", .0.display(), .1)]
     NotExecutable(PathBuf, io::Error),
+    /// It could run, but not with probes.
+    #[error("cannot watch `{}`: {}", .0.display(), .1)]
+    Unwatchable(PathBuf, Unwatchable),
+}
+
+/// Why probes cannot go into a program. Each reads as a clause about it.
+#[derive(Debug, thiserror::Error)]
+pub enum Unwatchable {
+    /// Probes are 64-bit code.
+    #[error("it is a 32-bit program")]
+    Narrow,
+    /// The kernel withholds privileges from a traced program.
+    #[error("it is set-id or has file capabilities, and would lose its privileges if it were traced")]
+    Privileged,
+    /// The kernel does not let the agent trace it.
+    #[error("ptrace is refused: {0}")]
+    Ptrace(io::Error),
+    /// The kernel does not let the agent into its memory.
+    #[error("its memory cannot be reached through /proc: {0}")]
+    Sealed(io::Error),
+    /// Probes find their thread through the GS base.
+    #[error("this kernel or processor lacks the FSGSBASE instructions or a vDSO")]
+    OldSystem,
+    /// Processes, memory or descriptors have run out.
+    #[error("the system refuses what that needs: {0}")]
+    Resources(#[from] io::Error),
 }
 
 impl LaunchError {
     /// What the user can do about it.
     pub fn help(&self) -> String {
-        String::new()
+        match self {
+            Self::NotFound(program) if program.components().count() == 1 && program.is_file() => {
+                format!("to run the one in this folder, write `./{}`", program.display())
+            }
+            Self::NotFound(_) => "check the name; one without a slash is looked for in PATH".into(),
+            Self::NoInterpreter(_) => {
+                "check a script's `#!` line and that it has no CRLF line ends; `readelf -l` names a program's loader"
+                    .into()
+            }
+            Self::NotExecutable(..) => "name a program or script that may be run; `chmod +x` allows that".into(),
+            Self::Unwatchable(_, reason) => reason.help(),
+        }
     }
 
     /// The exit status that stands for it: 126 and 127 as in the shell, else 125.
     pub fn status(&self) -> u8 {
-        125
+        match self {
+            Self::NotFound(_) | Self::NoInterpreter(_) => 127,
+            Self::NotExecutable(..) => 126,
+            Self::Unwatchable(..) => 125,
+        }
+    }
+}
+
+impl Unwatchable {
+    /// What the user can do about it.
+    pub fn help(&self) -> String {
+        let help = match self {
+            Self::Narrow => "build it for x86-64",
+            Self::Privileged => "run rvtrace as the file's owner and group, or on a plain copy of the file",
+            Self::Ptrace(_) => match std::fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope").as_deref() {
+                Ok("2\n") => "run rvtrace as root, or `sudo sysctl kernel.yama.ptrace_scope=1`",
+                Ok("3\n") => "set kernel.yama.ptrace_scope to 1 in /etc/sysctl.d, and reboot",
+                _ => {
+                    "let no debugger trace it meanwhile; in a container or sandbox, allow ptrace \
+                     (`docker run --cap-add=SYS_PTRACE`)"
+                }
+            },
+            Self::Sealed(_) => "make the file readable and mount /proc, or run rvtrace as root",
+            Self::OldSystem => {
+                "use Linux 5.9 or later, without `nofsgsbase` or `vdso=0`, on a processor from 2013 or later"
+            }
+            Self::Resources(_) => "check the limits that `ulimit -a` shows, and any seccomp filter",
+        };
+        help.into()
+    }
+
+    /// Whether it only says that the process has died.
+    pub(crate) fn is_death(&self) -> bool {
+        let (Self::Ptrace(error) | Self::Sealed(error) | Self::Resources(error)) = self else { return false };
+        crate::procfs::is_gone(error)
     }
 }

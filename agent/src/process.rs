@@ -7,6 +7,17 @@ use std::sync::Arc;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Pid(pub i32);
 
+impl Pid {
+    pub(crate) fn own() -> Self {
+        Self(std::process::id() as i32)
+    }
+
+    /// Its first thread.
+    pub(crate) fn leader(self) -> Tid {
+        Tid(self.0)
+    }
+}
+
 /// The kernel's id of a thread. The kernel reuses them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Tid(pub i32);
@@ -31,7 +42,7 @@ impl Process {
 }
 
 /// The modules of a process between two changes to them.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Layout {
     /// In order of address.
     pub modules: Vec<LoadedModule>,
@@ -57,6 +68,12 @@ pub struct LoadedModule {
     pub range: std::ops::Range<u64>,
 }
 
+impl PartialEq for LoadedModule {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.module, &other.module) && self.bias == other.bias
+    }
+}
+
 /// How the launched program ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -80,6 +97,9 @@ impl Exit {
 
     /// Ends this process as the program ended. A shell leaves a loop or script only if its child died of the Ctrl-C.
     pub fn imitate(self) -> ! {
+        if self == Self::Interrupted {
+            crate::sys::signal::suffer(libc::SIGINT);
+        }
         std::process::exit(self.status().into())
     }
 }

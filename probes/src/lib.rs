@@ -5,5 +5,5 @@
 pub mod inline;
 mod plan;
 
-pub use language::pointcut::Target;
+pub use language::pointcut::{FunctionPattern, Target};
 pub use plan::{LockKind, Plan, PlanError, TargetId};

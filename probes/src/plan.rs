@@ -27,6 +27,7 @@ pub enum PlanError {
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
     targets: Vec<Target>,
+    lock_kinds: usize,
     /// In the order in which they run at one site.
     pub(crate) probes: Vec<Probe>,
 }
@@ -55,7 +56,7 @@ impl Plan {
         if spec.locks.len() > MAX_LOCK_KINDS {
             return Err(PlanError::TooManyLockTypes(spec.locks.len()));
         }
-        let mut plan = Self::default();
+        let mut plan = Self { lock_kinds: spec.locks.len(), ..Self::default() };
         for (kind, lock) in (0..).map(LockKind).zip(&spec.locks) {
             for operation in &lock.operations {
                 plan.add(&operation.pointcut.alternatives, Effect::Lock(kind, lock.layout, operation.role));
@@ -76,6 +77,11 @@ impl Plan {
     /// The sets of functions to look for in each module.
     pub fn targets(&self) -> &[Target] {
         &self.targets
+    }
+
+    /// How many `lock` blocks there are.
+    pub fn lock_kinds(&self) -> usize {
+        self.lock_kinds
     }
 
     fn add(&mut self, alternatives: &[Alternative], effect: Effect) {

@@ -154,7 +154,10 @@ mod tests {
         assert_eq!(chunk_rings(0).start, 0);
         for chunk in 0..CHUNKS {
             let rings = chunk_rings(chunk);
-            assert_eq!((chunk_of(rings.start), chunk_of(rings.end - 1), chunk_of(rings.end)), (chunk, chunk, chunk + 1));
+            assert_eq!(
+                (chunk_of(rings.start), chunk_of(rings.end - 1), chunk_of(rings.end)),
+                (chunk, chunk, chunk + 1)
+            );
         }
     }
 }

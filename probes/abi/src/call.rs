@@ -127,3 +127,31 @@ pub struct Settings {
     /// The serial number of the process in its arena, which the runtime sets.
     pub process: u64,
 }
+
+impl Settings {
+    /// As it lies in memory.
+    pub fn words(&self) -> [u64; 4] {
+        [self.arena, self.entry, self.nonce, self.process]
+    }
+}
+
+/// What `stat` says of a program's privileges.
+#[derive(Clone, Copy, Debug)]
+pub struct FileIds {
+    /// `st_mode`
+    pub mode: u32,
+    /// `st_uid`
+    pub user: u32,
+    /// `st_gid`
+    pub group: u32,
+}
+
+impl FileIds {
+    /// Whether running the file changes a process's effective user or group.
+    pub fn change(self, user: impl FnOnce() -> u32, group: impl FnOnce() -> u32) -> bool {
+        const SET_UID: u32 = 0o4000;
+        /// Without the group's execute bit, the set-group-id bit means something else.
+        const SET_GID: u32 = 0o2010;
+        (self.mode & SET_UID != 0 && self.user != user()) || (self.mode & SET_GID == SET_GID && self.group != group())
+    }
+}

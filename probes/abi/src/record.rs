@@ -24,7 +24,7 @@ macro_rules! kinds {
 }
 
 kinds! {
-    /// The pid as the process knows it, and the layout that it inherited.
+    /// The pid and the parent's as the process knows them, and the layout that it inherited.
     ProcessStarted,
     /// The child's thread id.
     Spawned,

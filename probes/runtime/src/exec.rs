@@ -6,9 +6,6 @@ use abi::record::Kind;
 use crate::{sys, thread};
 
 const AT_FDCWD: u64 = -100_i64 as u64;
-const SET_UID: u32 = 0o4000;
-/// Without the group's execute bit, the set-group-id bit means something else.
-const SET_GID: u32 = 0o2010;
 
 pub fn before(registers: &Registers) {
     let (directory, path, flags) = match registers.rax as u32 {
@@ -16,9 +13,10 @@ pub fn before(registers: &Registers) {
         _ => (Some(registers.rdi), registers.rsi, registers.r8),
     };
     // Only this process can tell what the path means. A search of PATH mostly ends here.
-    let Some(mode) = sys::file_mode(directory.unwrap_or(AT_FDCWD), path, flags) else { return };
+    let Some(file) = sys::file_ids(directory.unwrap_or(AT_FDCWD), path, flags) else { return };
     // The kernel withholds such a file's privileges from a process that is being traced.
-    let is_privileged = mode & SET_UID != 0 || mode & SET_GID == SET_GID || sys::has_capabilities(path, directory);
+    let is_privileged =
+        file.change(sys::user, sys::group) || (sys::has_capabilities(path, directory) && sys::user() != 0);
     let request = [sys::tid().into(), path, is_privileged.into()];
     thread::with(registers.rsp, |thread| thread.sender().ask(Kind::Exec, &request));
 }

@@ -54,7 +54,12 @@ impl Slot {
     #[inline(always)]
     fn read(&self) -> Hold {
         let operation = Operation(self.operation.load(Acquire));
-        Hold { operation, lock: self.lock.load(Relaxed), caller: self.caller.load(Relaxed), stamp: self.stamp.load(Relaxed) }
+        Hold {
+            operation,
+            lock: self.lock.load(Relaxed),
+            caller: self.caller.load(Relaxed),
+            stamp: self.stamp.load(Relaxed),
+        }
     }
 
     /// The hold, unless the slot is only half written or its lock was taken away.

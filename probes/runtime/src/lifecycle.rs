@@ -35,12 +35,13 @@ pub extern "C" fn program_started() {
     process::renew();
     if let Some(thread) = thread::claim(process::new_thread_id()) {
         announce_process(thread);
+        arena().forks_pending.fetch_sub(1, Release);
         report_modules(thread);
     }
 }
 
 fn announce_process(thread: &mut Thread) {
-    thread.send(Kind::ProcessStarted, &[sys::pid().into(), LAYOUT.load(Relaxed).into()]);
+    thread.send(Kind::ProcessStarted, &[sys::pid().into(), sys::parent_pid().into(), LAYOUT.load(Relaxed).into()]);
     thread.start();
 }
 

@@ -67,7 +67,8 @@ struct Bodies {
 /// `bodies` points at a list that the agent wrote.
 unsafe fn ranges(bodies: *const Bodies) -> impl Iterator<Item = Range<u64>> {
     // SAFETY: the caller's promise.
-    let ranges = unsafe { core::slice::from_raw_parts((&raw const (*bodies).ranges).cast::<[u64; 2]>(), (*bodies).count) };
+    let ranges =
+        unsafe { core::slice::from_raw_parts((&raw const (*bodies).ranges).cast::<[u64; 2]>(), (*bodies).count) };
     ranges.iter().map(|&[start, end]| start..end)
 }
 
@@ -142,7 +143,13 @@ pub fn push_holds(record: &mut Record, held: &Held, count: usize) {
 }
 
 #[inline]
-fn send_with_stack(thread: &mut Thread, registers: &Registers, kind: Kind, words: usize, fill: impl FnOnce(&mut Record, &Held)) {
+fn send_with_stack(
+    thread: &mut Thread,
+    registers: &Registers,
+    kind: Kind,
+    words: usize,
+    fill: impl FnOnce(&mut Record, &Held),
+) {
     if !process::arena().agent_is_alive() {
         return;
     }
@@ -204,7 +211,9 @@ extern "C" fn rvtrace_release(registers: &Registers, lock: u64, operation: Opera
         match take_from_holder(thread, lock, operation) {
             // It was taken on the other side of a signal handler's entry.
             Some((holder, _)) if holder == thread.id => {}
-            None if operation.is(Operation::MAY_CREATE) => renew(thread, Kind::LockCreated, mention(registers, lock, operation)),
+            None if operation.is(Operation::MAY_CREATE) => {
+                renew(thread, Kind::LockCreated, mention(registers, lock, operation))
+            }
             holder => {
                 let unheld = (0, mention(registers, lock, operation));
                 report_misuse(thread, registers, Kind::UnlockUnowned, holder.unwrap_or(unheld));
@@ -223,7 +232,8 @@ extern "C" fn rvtrace_abandon(registers: &Registers, lock: u64, operation: Opera
 #[unsafe(no_mangle)]
 extern "C" fn rvtrace_abandon_call(registers: &Registers, _: u64, operation: Operation) {
     thread::with(registers.rsp, |thread| {
-        let newest = thread.held.slots().iter().filter_map(Slot::hold).rfind(|hold| hold.operation.same_kind(operation));
+        let newest =
+            thread.held.slots().iter().filter_map(Slot::hold).rfind(|hold| hold.operation.same_kind(operation));
         if let Some(hold) = newest.filter(|hold| hold.caller == stack::caller(registers)) {
             release_own(&thread.held, hold.lock, operation);
         }

@@ -3,6 +3,7 @@
 use core::sync::atomic::AtomicU32;
 
 use abi::PAGE;
+use abi::call::FileIds;
 
 use crate::x86_64::system_call;
 
@@ -11,6 +12,9 @@ pub const RT_SIGPROCMASK: u32 = 14;
 const MREMAP: u32 = 25;
 const MADVISE: u32 = 28;
 const GETPID: u32 = 39;
+const GETEUID: u32 = 107;
+const GETEGID: u32 = 108;
+const GETPPID: u32 = 110;
 const SIGALTSTACK: u32 = 131;
 const PRCTL: u32 = 157;
 const GETTID: u32 = 186;
@@ -63,14 +67,21 @@ pub unsafe fn advise(at: u64, length: usize, advice: Advice) {
     unsafe { system_call(MADVISE, [at, length as u64, advice as u64, 0, 0, 0]) };
 }
 
-pub fn pid() -> u32 {
-    // SAFETY: it takes no arguments.
-    unsafe { system_call(GETPID, [0; 6]) as u32 }
+macro_rules! ids {
+    ($($name:ident => $number:ident,)*) => {$(
+        pub fn $name() -> u32 {
+            // SAFETY: it takes no arguments.
+            unsafe { system_call($number, [0; 6]) as u32 }
+        }
+    )*};
 }
 
-pub fn tid() -> u32 {
-    // SAFETY: it takes no arguments.
-    unsafe { system_call(GETTID, [0; 6]) as u32 }
+ids! {
+    pid => GETPID,
+    parent_pid => GETPPID,
+    tid => GETTID,
+    user => GETEUID,
+    group => GETEGID,
 }
 
 pub fn thread_name() -> [u64; 2] {
@@ -108,12 +119,12 @@ pub fn wake(futex: &AtomicU32) {
     unsafe { system_call(FUTEX, [futex.as_ptr() as u64, 1, 1, 0, 0, 0]) };
 }
 
-/// The `st_mode` of a file, named as for `execveat`.
-pub fn file_mode(directory: u64, path: u64, flags: u64) -> Option<u32> {
+/// The file is named as for `execveat`.
+pub fn file_ids(directory: u64, path: u64, flags: u64) -> Option<FileIds> {
     let mut status = [0_u64; 18];
     // SAFETY: the kernel checks `path`, and writes a `struct stat`.
     let result = unsafe { system_call(NEWFSTATAT, [directory, path, &raw mut status as u64, flags, 0, 0]) };
-    (result == 0).then_some(status[3] as u32)
+    (result == 0).then_some(FileIds { mode: status[3] as u32, user: (status[3] >> 32) as u32, group: status[4] as u32 })
 }
 
 /// Whether the file at `path`, or else the open file `descriptor`, grants capabilities.

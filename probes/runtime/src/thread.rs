@@ -157,7 +157,8 @@ fn pop_free() -> Option<&'static mut Thread> {
     let block = |top: u64| (top - top % PAGE as u64) as *mut Thread;
     let top = FREE.fetch_update(Acquire, Acquire, |top| {
         // SAFETY: blocks are never unmapped.
-        let free = unsafe { block(top).as_ref() }.filter(|free| !free.in_use.load(Acquire) && free.lender().is_none())?;
+        let free =
+            unsafe { block(top).as_ref() }.filter(|free| !free.in_use.load(Acquire) && free.lender().is_none())?;
         Some(free.next_free.load(Relaxed) as u64 + (top + 1) % PAGE as u64)
     });
     // SAFETY: the block is now this thread's alone.

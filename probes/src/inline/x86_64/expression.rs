@@ -37,7 +37,11 @@ impl Evaluator<'_> {
             Expression::Binary(operator @ (Operator::And | Operator::Or), left, right) => {
                 let decided = self.code.label();
                 self.evaluate(left);
-                self.branch_on(RAX, if *operator == Operator::And { Code::Je_rel32_64 } else { Code::Jne_rel32_64 }, decided);
+                self.branch_on(
+                    RAX,
+                    if *operator == Operator::And { Code::Je_rel32_64 } else { Code::Jne_rel32_64 },
+                    decided,
+                );
                 self.evaluate(right);
                 self.code.bind(decided);
                 self.code.load_constant(RCX, 0);

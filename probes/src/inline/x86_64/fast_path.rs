@@ -15,7 +15,8 @@ use crate::inline::sites::Call;
 
 static RELEASE: LazyLock<Leaf> = LazyLock::new(|| Leaf::new("fast_release", &[RSI]));
 static ACQUIRE: LazyLock<[Leaf; 4]> = LazyLock::new(|| {
-    ["opaque", "glibc_mutex", "musl_mutex", "rwlock"].map(|name| Leaf::new(&format!("fast_acquire_{name}"), &[RSI, RDX]))
+    ["opaque", "glibc_mutex", "musl_mutex", "rwlock"]
+        .map(|name| Leaf::new(&format!("fast_acquire_{name}"), &[RSI, RDX]))
 });
 
 /// A function of the runtime that takes a lock, an operation and perhaps a return address. It calls nothing, uses no
@@ -34,7 +35,9 @@ impl Leaf {
         let (mut changed, mut info) = (parameters.to_vec(), InstructionInfoFactory::new());
         for instruction in instructions.iter().filter(|instruction| instruction.code() != Code::Retnq) {
             assert!(!instruction.is_ip_rel_memory_operand(), "{name} has data of its own");
-            for used in info.info(instruction).used_registers().iter().filter(|used| !used.register().is_segment_register()) {
+            for used in
+                info.info(instruction).used_registers().iter().filter(|used| !used.register().is_segment_register())
+            {
                 let register = used.register().full_register();
                 assert!(register.is_gpr64() && register != RSP, "{name} uses {register:?}");
                 if !matches!(used.access(), OpAccess::Read | OpAccess::CondRead) && !changed.contains(&register) {

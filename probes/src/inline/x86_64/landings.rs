@@ -25,7 +25,8 @@ impl Landings {
         for listing in listings {
             all.entry(listing.region.start).or_insert_with(|| Self::new(code, listing));
         }
-        let ranges: Vec<_> = all.values().map(|landings| landings.listing.region.start..landings.listing.end()).collect();
+        let ranges: Vec<_> =
+            all.values().map(|landings| landings.listing.region.start..landings.listing.end()).collect();
         let mut pages = PageFilter::default();
         ranges.iter().for_each(|range| pages.add(range));
         for segment in code.segments.iter().filter(|_| !ranges.is_empty()) {
@@ -100,9 +101,11 @@ impl Landings {
         let mut info = InstructionInfoFactory::new();
         let run = (1..=before).rev().take_while(|&index| !self.is_landing(index));
         let setter = run.map(|index| &self.listing.instructions[index - 1]).find(|instruction| {
-            let writes_rax = info.info(instruction).used_registers().iter().any(|used| {
-                used.register().full_register() == Register::RAX && used.access() != OpAccess::Read
-            });
+            let writes_rax = info
+                .info(instruction)
+                .used_registers()
+                .iter()
+                .any(|used| used.register().full_register() == Register::RAX && used.access() != OpAccess::Read);
             writes_rax || !matches!(instruction.flow_control(), FlowControl::Next | FlowControl::ConditionalBranch)
         })?;
         match setter.code() {
@@ -155,7 +158,8 @@ fn short_jumps_into(code: &Disassembly, listing: &Listing) -> Vec<u64> {
     let (start, end) = (listing.region.start, listing.end());
     let near = [start.saturating_sub(SHORT_REACH)..start, end..end.saturating_add(SHORT_REACH)];
     let mut targets = Vec::new();
-    for range in near.into_iter().flat_map(|near| code.segments.iter().map(move |s| near.start.max(s.start)..near.end)) {
+    for range in near.into_iter().flat_map(|near| code.segments.iter().map(move |s| near.start.max(s.start)..near.end))
+    {
         for (source, pair) in range.clone().zip(code.text.bytes_from(range.start).windows(2)) {
             let target = source.wrapping_add(2).wrapping_add_signed((pair[1] as i8).into());
             let is_jump = matches!(pair[0], 0x70..=0x7f | 0xe0..=0xe3 | 0xeb);

@@ -98,7 +98,9 @@ impl<'a> Stubs<'a> {
     /// goes to `after`. Nothing stays on the stack meanwhile, as a child may return on another or overwrite this one.
     pub fn system_call(&mut self, after: Place) {
         let (exit, bracketed, other) = (self.code.label(), self.code.label(), self.code.label());
-        for (number, label) in syscall::BRACKETED.map(|number| (number, bracketed)).into_iter().chain([(syscall::EXIT, exit)]) {
+        for (number, label) in
+            syscall::BRACKETED.map(|number| (number, bracketed)).into_iter().chain([(syscall::EXIT, exit)])
+        {
             self.code.add(Instruction::with2(Code::Lea_r32_m, ECX, at(RAX, -i64::from(number))));
             self.code.branch(Code::Jrcxz_rel8_64, label);
         }

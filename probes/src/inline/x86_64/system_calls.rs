@@ -22,7 +22,8 @@ impl Disassembly<'_> {
             let bytes = self.text.bytes_from(segment.start);
             for offset in memchr::memmem::find_iter(bytes, b"\x0f\x05") {
                 let address = segment.start + offset as u64;
-                let is_likely = any.contains(&address) || loads_number(&bytes[offset.saturating_sub(LOOK_BACK)..offset]);
+                let is_likely =
+                    any.contains(&address) || loads_number(&bytes[offset.saturating_sub(LOOK_BACK)..offset]);
                 let decoded = is_likely.then(|| self.find(address)).flatten();
                 if decoded.is_some_and(|(listing, index)| listing.instructions[index].code() == Code::Syscall) {
                     found.push(address);

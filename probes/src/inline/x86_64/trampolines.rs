@@ -56,7 +56,8 @@ impl Trampolines {
         for (listing, index, _) in located.iter().filter(|(.., site)| !site.entry.is_empty()) {
             landings.entry(listing.region.start).and_modify(|landings| landings.pin(listing.instructions[*index].ip()));
         }
-        let mut regions: BTreeMap<_, _> = landings.iter().map(|(&start, landings)| (start, Region::new(landings))).collect();
+        let mut regions: BTreeMap<_, _> =
+            landings.iter().map(|(&start, landings)| (start, Region::new(landings))).collect();
         // Entries have the fewest choices, so they choose first.
         located.sort_by_key(|(.., site)| site.entry.is_empty());
         for (listing, index, site) in located {
@@ -79,7 +80,8 @@ impl Trampolines {
 
     pub fn link(&self, area: u64, bias: u64, runtime: u64) -> Option<Linked<'_>> {
         let patches = self.patches.iter().map(|patch| {
-            let (address, trampoline) = (bias.wrapping_add(patch.address), area + self.code.offset_of(patch.trampoline));
+            let (address, trampoline) =
+                (bias.wrapping_add(patch.address), area + self.code.offset_of(patch.trampoline));
             let [a, b, c, d] = distance(address.wrapping_add(JUMP_BYTES), trampoline)?;
             Some((address, &patch.original[..], [0xe9, a, b, c, d]))
         });
@@ -101,7 +103,13 @@ impl<'a> Region<'a> {
     /// Makes room for a site, unless the code before it shows that its probes would never do anything.
     fn add(&mut self, index: usize, site: &'a Site) -> bool {
         let landings = self.windows.landings;
-        let matters = |rax| if site.is_system_call { is_lifecycle(rax) } else { ResultTest::of(&site.exit).is_none_or(|test| test.passes(rax)) };
+        let matters = |rax| {
+            if site.is_system_call {
+                is_lifecycle(rax)
+            } else {
+                ResultTest::of(&site.exit).is_none_or(|test| test.passes(rax))
+            }
+        };
         if site.entry.is_empty() && !landings.constant_rax(index).is_none_or(matters) {
             return true;
         }
@@ -120,7 +128,8 @@ impl<'a> Region<'a> {
     fn assemble(&self, code: &Disassembly, stubs: &mut Stubs<'a>, patches: &mut Vec<Patch>) {
         let listing: &Listing = &self.windows.landings.listing;
         let moved = self.windows.chosen.iter().flat_map(Range::clone);
-        let labels: BTreeMap<_, _> = moved.map(|index| (listing.instructions[index].ip(), stubs.code.label())).collect();
+        let labels: BTreeMap<_, _> =
+            moved.map(|index| (listing.instructions[index].ip(), stubs.code.label())).collect();
         let place = |address| labels.get(&address).map_or(Place::Module(address), |&label| Place::Label(label));
         for window in &self.windows.chosen {
             let instructions = &listing.instructions[window.clone()];
@@ -138,7 +147,8 @@ impl<'a> Region<'a> {
                 }
                 relocate(&mut stubs.code, instruction, place);
             }
-            if self.sites.get(&window.end).is_some_and(|site| site.is_system_call) && !self.windows.is_moved(window.end) {
+            if self.sites.get(&window.end).is_some_and(|site| site.is_system_call) && !self.windows.is_moved(window.end)
+            {
                 stubs.system_call(place(listing.instructions[window.end].next_ip()));
             }
             if !instructions.last().is_some_and(ends_flow) {

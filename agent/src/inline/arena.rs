@@ -1,0 +1,52 @@
+//! The agent's view of the memory that it shares with a family.
+
+use std::fs::File;
+use std::io;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+
+use abi::arena::{Answer, CHUNKS, Header, MAX_RINGS, Ring, chunk_of, chunk_rings, ring_offset};
+
+use crate::sys::futex;
+use crate::sys::shared::{Mapped, Sealed};
+
+pub struct Arena {
+    file: Sealed,
+    header: Mapped<Header>,
+    chunks: [OnceLock<Option<Mapped<Ring>>>; CHUNKS],
+}
+
+impl Arena {
+    /// The file is sparse, so only the pages that are used take memory.
+    pub fn new(file: File, size_limit: u64) -> io::Result<Self> {
+        let rings = MAX_RINGS.min((size_limit as usize).saturating_sub(ring_offset(0)) / size_of::<Ring>());
+        let file = Sealed::new(file, ring_offset(rings.max(1)) as u64)?;
+        let arena = Self { header: file.map(0, 1)?, file, chunks: Default::default() };
+        arena.header().ring_limit.store(rings as u32, Relaxed);
+        Ok(arena)
+    }
+
+    pub fn header(&self) -> &Header {
+        &self.header.values()[0]
+    }
+
+    pub fn ring(&self, index: usize) -> Option<&Ring> {
+        let (chunk, rings) = (self.chunks.get(chunk_of(index))?, chunk_rings(chunk_of(index)));
+        let mapped = chunk.get_or_init(|| self.file.map(ring_offset(rings.start), rings.len()).ok());
+        mapped.as_ref()?.values().get(index - rings.start)
+    }
+
+    /// Answers the request that a ring's thread waits on.
+    pub fn answer(&self, ring: usize, answer: Answer) {
+        if let Some(Ring { reader, .. }) = self.ring(ring) {
+            reader.0.answer(answer);
+            futex::wake(reader.0.answer_futex());
+        }
+    }
+
+    /// Wakes the family's thread.
+    pub fn ring_doorbell(&self) {
+        self.header().doorbell.0.store(1, SeqCst);
+        futex::wake(&self.header().doorbell.0);
+    }
+}

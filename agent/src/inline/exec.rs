@@ -1,0 +1,111 @@
+//! Follows a task into its next program, and starts a family there.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use abi::arena::Answer;
+
+use super::family::{Family, Inbox};
+use super::inject::inject;
+use crate::error::Unwatchable;
+use crate::run::Run;
+use crate::sys::futex::SignOfLife;
+use crate::sys::ptrace::{Stop, Tracee, Until};
+use crate::{Pid, Tid};
+
+/// A task that makes this many system calls has left its `execve` through a signal handler.
+const MOST_STOPS: usize = 10_000;
+
+/// Injects the runtime into a tracee that is stopped in `execve`, and serves its family to the end.
+///
+/// `injected` hears how that went while the program has yet to run.
+pub fn start_family(run: &Arc<Run>, mut tracee: Tracee, injected: impl FnOnce(Result<(), Unwatchable>)) {
+    let (stopped, arena) = match inject(&mut tracee, run.file_size_limit) {
+        Ok(injection) => injection,
+        Err(reason) => {
+            injected(Err(reason));
+            return tracee.detach();
+        }
+    };
+    let inbox = Arc::new(Inbox::new(arena));
+    let Some(_membership) = run.join(inbox.clone()) else { return tracee.detach() };
+    let _alive = SignOfLife::new(&inbox.arena.header().agent);
+    match stopped.arm(&tracee) {
+        Ok(runtime) => {
+            // The first process announces itself as a forked one does.
+            inbox.arena.header().forks_pending.store(1, Relaxed);
+            injected(Ok(()));
+            tracee.detach();
+            Family::new(run, &inbox, runtime).serve();
+        }
+        Err(error) => injected(Err(error.into())),
+    }
+}
+
+/// A task that waits to hear that it may call `execve`.
+pub struct Request {
+    pub tid: Tid,
+    /// The process whose memory it runs in, which is its parent after a `vfork`.
+    pub pid: Pid,
+    pub path: PathBuf,
+    pub inbox: Arc<Inbox>,
+    pub ring: usize,
+}
+
+impl Request {
+    /// Follows the task on a thread of its own.
+    pub fn follow(self, run: &Arc<Run>) {
+        let request = Arc::new(self);
+        let work = {
+            let (request, run) = (request.clone(), run.clone());
+            move || request.trace(&run)
+        };
+        if let Err(error) = std::thread::Builder::new().spawn(work) {
+            request.refuse(run, &error.into());
+        }
+    }
+
+    /// Lets the task run its next program unwatched.
+    pub fn refuse(&self, run: &Run, reason: &Unwatchable) {
+        self.report(run, self.pid, reason);
+        self.inbox.arena.answer(self.ring, Answer::Proceed);
+    }
+
+    fn report(&self, run: &Run, pid: Pid, reason: &Unwatchable) {
+        if !reason.is_death() {
+            run.unwatched(pid, &self.path, reason, reason.help());
+        }
+    }
+
+    fn trace(self: Arc<Self>, run: &Arc<Run>) {
+        let mut tracee = match Tracee::seize(self.tid).and_then(|tracee| tracee.interrupt().map(|()| tracee)) {
+            Ok(tracee) => tracee,
+            Err(error) => return self.refuse(run, &Unwatchable::Ptrace(error)),
+        };
+        self.inbox.arena.answer(self.ring, Answer::Proceed);
+        if !reaches_next_program(&mut tracee).unwrap_or(false) {
+            return tracee.detach();
+        }
+        let pid = tracee.pid();
+        self.inbox.replaced(pid);
+        // This lets go of the old family's arena.
+        start_family(run, tracee, move |result| result.unwrap_or_else(|reason| self.report(run, pid, &reason)));
+    }
+}
+
+/// Runs a tracee until its `execve` has succeeded or failed.
+fn reaches_next_program(tracee: &mut Tracee) -> std::io::Result<bool> {
+    let mut stop = tracee.wait(Until::SystemCall)?;
+    for _ in 0..MOST_STOPS {
+        if stop == Stop::Exec {
+            return Ok(true);
+        }
+        let is_exec = matches!(tracee.registers()?.orig_rax as i64, libc::SYS_execve | libc::SYS_execveat);
+        stop = tracee.run(Until::SystemCall)?;
+        if is_exec {
+            return Ok(stop == Stop::Exec);
+        }
+    }
+    Ok(false)
+}

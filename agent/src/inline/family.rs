@@ -1,0 +1,240 @@
+//! Serves one family: hands its events to the observer, answers its requests, and notices its processes end.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use abi::arena::Answer;
+use abi::record::Kind;
+use foldhash::HashMap;
+
+use super::arena::Arena;
+use super::drain::{Drain, Record};
+use super::inject::Runtime;
+use super::install::{Installed, Waiting};
+use super::records::{Decoder, Malformed};
+use super::tasks::Life;
+use super::unwind::Unwinder;
+use super::{exec, tasks};
+use crate::error::Unwatchable;
+use crate::run::Run;
+use crate::sys::futex;
+use crate::{Layout, Pid, Process, ProcessObserver, ThreadId, Tid, Totals};
+
+/// How long an event or the end of a process may go unnoticed.
+const TICK: Duration = Duration::from_millis(50);
+/// How long a family that has no process left waits for a child that has yet to announce itself.
+const LINGER: Duration = Duration::from_secs(10);
+/// How many sets of modules are kept for such children after their parents have moved on.
+const RECENT_SNAPSHOTS: usize = 64;
+/// Another thread of the program may take the room that was found for trampolines.
+const MOST_FAILED_MAPPINGS: u32 = 8;
+
+/// How other threads reach a family's.
+pub struct Inbox {
+    pub(super) arena: Arena,
+    finishing: AtomicBool,
+    replaced: Mutex<Vec<Pid>>,
+}
+
+impl Inbox {
+    pub(super) fn new(arena: Arena) -> Self {
+        Self { arena, finishing: AtomicBool::new(false), replaced: Mutex::default() }
+    }
+
+    /// The run is over.
+    pub fn finish(&self) {
+        self.finishing.store(true, SeqCst);
+        self.arena.ring_doorbell();
+    }
+
+    /// A process has begun another program.
+    pub(super) fn replaced(&self, pid: Pid) {
+        self.replaced.lock().unwrap_or_else(PoisonError::into_inner).push(pid);
+    }
+}
+
+/// A set of modules, and the number by which the runtime knows it.
+#[derive(Clone)]
+struct Snapshot {
+    number: u32,
+    layout: Arc<Layout>,
+    installed: Arc<Installed>,
+}
+
+struct Member {
+    process: Process,
+    observer: Box<dyn ProcessObserver>,
+    life: Life,
+    modules: Snapshot,
+    /// The room that it was told to map, and how often that has failed.
+    mapping: (Range<u64>, u32),
+}
+
+pub struct Family<'a> {
+    run: &'a Arc<Run>,
+    inbox: &'a Arc<Inbox>,
+    runtime: Runtime,
+    /// By serial number.
+    members: HashMap<u32, Member>,
+    /// Newest first, and never empty.
+    recent: VecDeque<Snapshot>,
+    decoder: Decoder,
+}
+
+impl<'a> Family<'a> {
+    pub fn new(run: &'a Arc<Run>, inbox: &'a Arc<Inbox>, runtime: Runtime) -> Self {
+        let empty = Snapshot { number: 0, layout: Arc::default(), installed: Arc::new(Installed::new(&runtime)) };
+        let decoder = Decoder::new(run.catalog.plan().lock_kinds());
+        Self { run, inbox, runtime, members: HashMap::default(), recent: [empty].into(), decoder }
+    }
+
+    pub fn serve(mut self) {
+        let header = self.inbox.arena.header();
+        let mut drain = Drain::new(&self.inbox.arena);
+        let (mut last_tick, mut last_member) = (Instant::now(), Instant::now());
+        loop {
+            // What is learnt before a pass can be acted on after it, when all earlier events are in.
+            header.doorbell.0.store(0, SeqCst);
+            let (finishing, expects_child) =
+                (self.inbox.finishing.load(SeqCst), header.forks_pending.load(SeqCst) != 0);
+            let is_tick = last_tick.elapsed() >= TICK;
+            let mut ended = if is_tick { self.ended() } else { Vec::new() };
+            drain.pass(|record| {
+                if self.handle(&record).is_err() {
+                    header.lost.fetch_add(1, Relaxed);
+                }
+            });
+            if finishing {
+                ended = self.members.keys().copied().collect();
+            }
+            ended.into_iter().for_each(|serial| self.end(serial, &mut drain));
+            if is_tick {
+                self.members.values_mut().for_each(|member| member.observer.caught_up(&member.process));
+                last_tick = Instant::now();
+            }
+            if !self.members.is_empty() {
+                last_member = last_tick;
+            } else if finishing || !expects_child || last_member.elapsed() > LINGER {
+                return;
+            }
+            futex::wait(&header.doorbell.0, 0, TICK.saturating_sub(last_tick.elapsed()));
+        }
+    }
+
+    fn ended(&self) -> Vec<u32> {
+        let replaced = std::mem::take(&mut *self.inbox.replaced.lock().unwrap_or_else(PoisonError::into_inner));
+        let has_ended = |member: &Member| replaced.contains(&member.process.pid) || member.life.has_ended();
+        self.members.iter().filter(|(_, member)| has_ended(member)).map(|(&serial, _)| serial).collect()
+    }
+
+    fn end(&mut self, serial: u32, drain: &mut Drain) {
+        let Some(member) = self.members.remove(&serial) else { return };
+        let totals =
+            Totals { acquisitions: drain.acquisitions(serial), lost: self.inbox.arena.header().lost.swap(0, Relaxed) };
+        // A process that outlives the run still writes to its rings.
+        if !self.inbox.finishing.load(SeqCst) {
+            drain.free(serial);
+        }
+        member.observer.ended(&member.process, totals);
+    }
+
+    fn handle(&mut self, record: &Record) -> Result<(), Malformed> {
+        match (record.head.kind, record.words) {
+            (Kind::ProcessStarted, &[pid, parent, layout]) => {
+                // Only a parent outside its pid namespace has no id for a process.
+                self.run.has_pid_namespaces.fetch_or(parent == 0, Relaxed);
+                self.start(record.process, Pid(pid as i32), layout as u32);
+            }
+            (Kind::ModulesChanged, &[tid, mapped]) => {
+                let answer = self.update_modules(record.process, Tid(tid as i32), mapped);
+                self.inbox.arena.answer(record.ring, answer.unwrap_or(Answer::Proceed));
+            }
+            (Kind::Exec, &[tid, path, is_privileged]) => match self.exec_request(record, Tid(tid as i32), path) {
+                Some(request) if is_privileged != 0 => request.refuse(self.run, &Unwatchable::Privileged),
+                Some(request) => request.follow(self.run),
+                None => self.inbox.arena.answer(record.ring, Answer::Proceed),
+            },
+            (kind, words) => {
+                let Member { process, observer, modules, .. } =
+                    self.members.get_mut(&record.process).ok_or(Malformed)?;
+                let rules = &self.inbox.arena.header().rules;
+                let unwinder = Unwinder { layout: &modules.layout, layout_number: modules.number, rules };
+                if let Some(event) = self.decoder.event(kind, words, &unwinder)? {
+                    observer.event(process, ThreadId(record.head.thread), event);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn start(&mut self, serial: u32, own_id: Pid, layout: u32) {
+        let life = Life::of(self.run, &self.runtime, serial, own_id);
+        let mut known = self.recent.iter().chain(self.members.values().map(|member| &member.modules));
+        let modules = known.find(|snapshot| snapshot.number == layout).unwrap_or(&self.recent[0]).clone();
+        let process = Process {
+            pid: life.pid().unwrap_or(own_id),
+            program: self.runtime.program.clone(),
+            layout: modules.layout.clone(),
+        };
+        let observer = &self.run.observer;
+        self.members.entry(serial).or_insert_with(|| Member {
+            observer: observer.process_started(&process),
+            process,
+            life,
+            modules,
+            mapping: (0..0, 0),
+        });
+    }
+
+    fn update_modules(&mut self, serial: u32, own_id: Tid, mapped: u64) -> Option<Answer> {
+        let (member, task) = (self.members.get_mut(&serial)?, tasks::find(self.run, &self.runtime, serial, own_id)?);
+        let mut installed = Installed::clone(&member.modules.installed);
+        match std::mem::take(&mut member.mapping.0) {
+            asked if asked.is_empty() => {}
+            asked if asked.start == mapped => installed.room.push(asked),
+            _ => member.mapping.1 += 1,
+        }
+        let (run, runtime, pid, may_map) =
+            (self.run, &self.runtime, member.process.pid, member.mapping.1 < MOST_FAILED_MAPPINGS);
+        let updated = task.memory.and_then(|memory| {
+            installed.update(&Waiting { run, runtime, pid, tid: task.tid, memory: &memory, may_map })
+        });
+        let layout = installed.layout();
+        member.modules.installed = Arc::new(installed);
+        if layout != *member.modules.layout {
+            (member.modules.number, member.modules.layout) = (self.recent[0].number.wrapping_add(1), Arc::new(layout));
+            member.process.layout = member.modules.layout.clone();
+            self.recent.truncate(RECENT_SNAPSHOTS - 1);
+            self.recent.push_front(member.modules.clone());
+        }
+        match updated.map_err(Unwatchable::Sealed) {
+            Ok(Some(room)) => {
+                member.mapping.0 = room.clone();
+                return Some(Answer::Map { address: room.start, length: room.end - room.start });
+            }
+            Err(reason) if !reason.is_death() => {
+                run.unwatched(pid, &runtime.program, format!("it loads a library, and {reason}"), reason.help());
+            }
+            _ => {}
+        }
+        Some(Answer::Layout(member.modules.number))
+    }
+
+    fn exec_request(&self, record: &Record, own_id: Tid, path: u64) -> Option<exec::Request> {
+        let (member, task) =
+            (self.members.get(&record.process)?, tasks::find(self.run, &self.runtime, record.process, own_id)?);
+        let path = task.memory.map(|memory| memory.read_path(path)).ok().filter(|path| !path.as_os_str().is_empty());
+        let path = path.unwrap_or_else(|| format!("a program that {} starts", self.runtime.program.display()).into());
+        Some(exec::Request {
+            tid: task.tid,
+            pid: member.process.pid,
+            path,
+            inbox: self.inbox.clone(),
+            ring: record.ring,
+        })
+    }
+}

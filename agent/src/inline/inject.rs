@@ -1,0 +1,114 @@
+//! Puts the runtime into a program that has yet to run its first instruction.
+//!
+//! Whenever the agent dies on the way, the program goes on: through the bootstrap alone, or through a runtime that
+//! finds nobody listening.
+
+use std::fs::{self, File};
+use std::hash::{BuildHasher, RandomState};
+use std::io;
+use std::ops::Range;
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+
+use abi::arena::Header;
+use abi::call::Settings;
+use probes::inline::Image;
+
+use super::arena::Arena;
+use crate::error::Unwatchable;
+use crate::procfs::{self, Maps, Memory};
+use crate::sys::process;
+use crate::sys::ptrace::{Registers, Tracee, Until};
+
+/// Room for trampolines that is mapped with the runtime. Libraries are mapped nearby, and pages cost only once used.
+const SPARE_BYTES: u64 = 1 << 20;
+/// The code segment of 64-bit programs.
+const LONG_MODE: u64 = 0x33;
+
+/// The runtime in a family's memory.
+#[derive(Clone)]
+pub struct Runtime {
+    pub base: u64,
+    pub spare: Range<u64>,
+    pub nonce: u64,
+    /// The executable.
+    pub program: PathBuf,
+}
+
+/// A program that has the runtime, and is stopped in its bootstrap.
+pub struct Injected {
+    pub runtime: Runtime,
+    memory: Memory,
+    original: Registers,
+    /// Where the bootstrap is, and what was there.
+    borrowed: (u64, Vec<u8>),
+}
+
+/// `tracee` is stopped in `execve`.
+pub fn inject(tracee: &mut Tracee, file_size_limit: u64) -> Result<(Injected, Arena), Unwatchable> {
+    let (image, tid) = (Image::get(), tracee.pid().leader());
+    let original = tracee.registers()?;
+    if original.cs != LONG_MODE {
+        return Err(Unwatchable::Narrow);
+    }
+    let executable = procfs::path(tid, "exe");
+    if is_privileged(&executable).map_err(Unwatchable::Sealed)? {
+        return Err(Unwatchable::Privileged);
+    }
+    let memory = Memory::open(tid).map_err(Unwatchable::Sealed)?;
+    let bootstrap = image.code_of("bootstrap");
+    // The vDSO ends in section headers or padding, which nothing reads.
+    let vdso = Maps::read(tid)?.iter().find(|mapping| mapping.path == "[vdso]").map(|mapping| mapping.range.end);
+    let vdso_end = vdso.filter(|_| process::has_segment_base_instructions()).ok_or(Unwatchable::OldSystem)?;
+    let at = vdso_end - bootstrap.len() as u64;
+    let borrowed = (at, memory.read(at, bootstrap.len())?);
+    memory.write(at, bootstrap).map_err(Unwatchable::Sealed)?;
+    let (r12, r13, r14) = (SPARE_BYTES + image.size(), SPARE_BYTES + image.data_start(), size_of::<Header>() as u64);
+    tracee.set_registers(&Registers { rip: at, r12, r13, r14, r15: original.rip, ..original })?;
+
+    tracee.run(Until::SystemCall)?;
+    let spare = next_result(tracee)?;
+    next_result(tracee)?;
+    let descriptor = procfs::path(tid, &format!("fd/{}", next_result(tracee)?));
+    let arena = Arena::new(File::options().read(true).write(true).open(descriptor)?, file_size_limit)?;
+    let settings = Settings {
+        arena: next_result(tracee)?,
+        entry: original.rip,
+        nonce: RandomState::new().hash_one(tid),
+        process: 0,
+    };
+    next_result(tracee)?;
+
+    let base = spare + SPARE_BYTES;
+    memory.write(base, &image.at(base))?;
+    memory.write(base + image.offset_of("settings"), settings.words().map(u64::to_ne_bytes).as_flattened())?;
+    let runtime = Runtime { base, spare: spare..base, nonce: settings.nonce, program: fs::read_link(executable)? };
+    Ok((Injected { runtime, memory, original, borrowed }, arena))
+}
+
+impl Injected {
+    /// Has the program start through the runtime once it is let go.
+    pub fn arm(self, tracee: &Tracee) -> io::Result<Runtime> {
+        let address = |name| self.runtime.base + Image::get().offset_of(name);
+        let (rip, nobody) = (address("start"), address("retired"));
+        tracee.set_registers(&Registers { rip, rax: 0, fs_base: nobody, gs_base: nobody, ..self.original })?;
+        self.memory.write(self.borrowed.0, &self.borrowed.1)?;
+        Ok(self.runtime)
+    }
+}
+
+/// Lets the tracee make one system call.
+fn next_result(tracee: &mut Tracee) -> io::Result<u64> {
+    tracee.run(Until::SystemCall)?;
+    tracee.run(Until::SystemCall)?;
+    match tracee.registers()?.rax as i64 {
+        error @ ..0 => Err(io::Error::from_raw_os_error(-error as i32)),
+        result => Ok(result as u64),
+    }
+}
+
+fn is_privileged(file: &std::path::Path) -> io::Result<bool> {
+    let (status, (user, group)) = (fs::metadata(file)?, process::identity());
+    let file_ids = abi::call::FileIds { mode: status.mode(), user: status.uid(), group: status.gid() };
+    Ok(file_ids.change(|| user, || group) || (user != 0 && process::grants_capabilities(file)))
+}

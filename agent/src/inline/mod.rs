@@ -1,0 +1,17 @@
+//! The inline back end: a runtime inside the program, jumps to it from each site, and rings back to the agent.
+//!
+//! A *family* is one program in one process together with its forks. It has an arena and a thread of the agent's,
+//! which injects the runtime, detaches, and then serves the rings. An `execve` starts a new family.
+
+mod arena;
+mod drain;
+mod exec;
+mod family;
+mod inject;
+mod install;
+mod records;
+mod tasks;
+mod unwind;
+
+pub use exec::start_family;
+pub use family::Inbox;

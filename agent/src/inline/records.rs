@@ -1,0 +1,104 @@
+//! Turns records into events, and refuses those that the runtime would not have written.
+
+use abi::call::Operation;
+use abi::record::{HOLD_WORDS, Kind, MAX_FRAMES};
+use abi::unwind::Cursor;
+use probes::LockKind;
+
+use super::unwind::Unwinder;
+use crate::{Event, Held, Lock, Misuse, ThreadId, Tid};
+
+/// Room for the parts of one event at a time.
+pub struct Decoder {
+    lock_kinds: usize,
+    held: Vec<Held>,
+    stack: Vec<u64>,
+    name: [[u8; 8]; 2],
+}
+
+impl Decoder {
+    pub fn new(lock_kinds: usize) -> Self {
+        Self { lock_kinds, held: Vec::new(), stack: Vec::new(), name: Default::default() }
+    }
+
+    /// An error if the record is malformed, and `None` if it has turned out to say nothing.
+    pub fn event(&mut self, kind: Kind, words: &[u64], unwinder: &Unwinder) -> Result<Option<Event<'_>>, Malformed> {
+        let thread = |word: u64| ThreadId(word as u32);
+        Ok(Some(match (kind, words) {
+            (Kind::Spawned, &[child]) => Event::Spawned { child: thread(child) },
+            (Kind::ThreadStarted, &[tid]) => Event::ThreadStarted { tid: Tid(tid as i32) },
+            (Kind::ThreadNamed, &[first, second]) => {
+                self.name = [first, second].map(u64::to_ne_bytes);
+                Event::ThreadNamed(self.name.as_flattened().split(|&byte| byte == 0).next().unwrap_or_default())
+            }
+            (Kind::ThreadEnded, &[handle, ref holds @ ..]) => {
+                self.read_holds(holds);
+                Event::ThreadEnded { handle, held: &self.held }
+            }
+            (Kind::Joined, &[handle]) => Event::Joined { handle },
+            (Kind::Arrived, &[barrier]) => Event::Arrived { barrier },
+            (Kind::Departed, &[barrier]) => Event::Departed { barrier },
+            (Kind::Dependency, &[count, ref rest @ ..]) => {
+                let (holds, stack) =
+                    rest.split_at_checked((count as usize).saturating_mul(HOLD_WORDS)).ok_or(Malformed)?;
+                let (holds, wanted) = holds.split_last_chunk().ok_or(Malformed)?;
+                let wanted = hold(wanted, self.lock_kinds).ok_or(Malformed)?;
+                self.read_holds(holds);
+                self.read_stack(stack, unwinder)?;
+                self.held.retain(|held| (held.lock.address, held.lock.kind) != (wanted.lock.address, wanted.lock.kind));
+                if self.held.is_empty() {
+                    return Ok(None);
+                }
+                Event::Dependency { wanted, held: &self.held, stack: &self.stack }
+            }
+            (Kind::LockCreated | Kind::LockDestroyed, &[lock, caller, operation]) => {
+                let Held { lock: Lock { address, kind: lock_kind, .. }, site, .. } =
+                    hold(&[lock, caller, operation], self.lock_kinds).ok_or(Malformed)?;
+                match kind {
+                    Kind::LockCreated => Event::LockCreated { address, kind: lock_kind, site },
+                    _ => Event::LockDestroyed { address, kind: lock_kind },
+                }
+            }
+            (Kind::UnlockUnowned | Kind::DestroyLocked, &[holder, lock, caller, operation, ref stack @ ..]) => {
+                let Held { lock, site, .. } = hold(&[lock, caller, operation], self.lock_kinds).ok_or(Malformed)?;
+                let misuse = if kind == Kind::UnlockUnowned { Misuse::UnlockUnowned } else { Misuse::DestroyLocked };
+                self.read_stack(stack, unwinder)?;
+                Event::Misuse {
+                    misuse,
+                    lock,
+                    holder: (holder != 0).then(|| (thread(holder), site)),
+                    stack: &self.stack,
+                }
+            }
+            _ => return Err(Malformed),
+        }))
+    }
+
+    /// A hold that another thread took away while the record was written is blank, and is left out.
+    fn read_holds(&mut self, words: &[u64]) {
+        self.held.clear();
+        self.held.extend(words.as_chunks().0.iter().filter_map(|words| hold(words, self.lock_kinds)));
+    }
+
+    fn read_stack(&mut self, words: &[u64], unwinder: &Unwinder) -> Result<(), Malformed> {
+        let (&count, rest) = words.split_first().filter(|&(&count, _)| count <= MAX_FRAMES as u64).ok_or(Malformed)?;
+        let (frames, rest) = rest.split_at_checked(count as usize).ok_or(Malformed)?;
+        self.stack.clear();
+        self.stack.extend(frames);
+        if let &[pc, sp, bp, ref copy @ ..] = rest {
+            unwinder.finish(Cursor { pc, sp, bp }, copy, &mut self.stack);
+        }
+        if self.stack.is_empty() { Err(Malformed) } else { Ok(()) }
+    }
+}
+
+/// A record that the program has written over.
+#[derive(Debug, PartialEq, Eq)]
+pub struct Malformed;
+
+fn hold(&[address, caller, packed]: &[u64; HOLD_WORDS], lock_kinds: usize) -> Option<Held> {
+    let operation = Operation((packed >> 32) as u32);
+    let lock = Lock { address, stamp: packed as u32, kind: LockKind(operation.kind().into()) };
+    let held = Held { lock, shared: operation.is(Operation::SHARED), site: caller.wrapping_sub(1) };
+    (usize::from(operation.kind()) < lock_kinds).then_some(held)
+}

@@ -1,0 +1,74 @@
+//! Finds the task that a record speaks of. The program may lie, so the agent touches only its own descendants, and
+//! only those that have the family's runtime.
+
+use std::io;
+use std::sync::atomic::Ordering::Relaxed;
+
+use abi::call::Settings;
+use probes::inline::Image;
+
+use super::inject::Runtime;
+use crate::procfs::{self, Memory};
+use crate::run::Run;
+use crate::sys::process::PidFd;
+use crate::{Pid, Tid};
+
+pub struct Task {
+    pub tid: Tid,
+    /// An error if the task has shut tracers out, as a change of user does.
+    pub memory: io::Result<Memory>,
+}
+
+/// The task that calls itself `own_id` in the process with this serial number; `None` if it has gone.
+pub fn find(run: &Run, runtime: &Runtime, process: u32, own_id: Tid) -> Option<Task> {
+    let address = runtime.base + Image::get().offset_of("settings") + std::mem::offset_of!(Settings, nonce) as u64;
+    let identity = [runtime.nonce, process.into()].map(u64::to_ne_bytes);
+    let check = |tid| {
+        let memory = Memory::open(tid);
+        let is_it = match &memory {
+            Ok(memory) => {
+                memory.read(address, size_of_val(&identity)).is_ok_and(|found| found == identity.as_flattened())
+            }
+            Err(error) => !procfs::is_gone(error),
+        };
+        is_it.then_some(Task { tid, memory })
+    };
+    Some(own_id).filter(|&tid| procfs::is_descendant(tid)).and_then(check).or_else(|| {
+        let others = run.has_pid_namespaces.load(Relaxed).then(procfs::descendants)?;
+        others.into_iter().flat_map(procfs::tasks).filter(|&tid| procfs::own_id(tid) == Some(own_id)).find_map(check)
+    })
+}
+
+/// Tells when a process has ended.
+pub enum Life {
+    Over,
+    Watched(Pid, PidFd),
+    /// Descriptors have run out.
+    Polled(Pid),
+}
+
+impl Life {
+    /// Nothing is done to the process, so its word is enough unless it may be in a pid namespace.
+    pub fn of(run: &Run, runtime: &Runtime, process: u32, own_id: Pid) -> Self {
+        let pid = match run.has_pid_namespaces.load(Relaxed) {
+            true => find(run, runtime, process, own_id.leader()).map(|task| Pid(task.tid.0)),
+            false => Some(own_id),
+        };
+        pid.map_or(Self::Over, |pid| PidFd::open(pid).map_or(Self::Polled(pid), |handle| Self::Watched(pid, handle)))
+    }
+
+    pub fn pid(&self) -> Option<Pid> {
+        match *self {
+            Self::Over => None,
+            Self::Watched(pid, _) | Self::Polled(pid) => Some(pid),
+        }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        match self {
+            Self::Over => true,
+            Self::Watched(_, handle) => handle.has_ended(),
+            Self::Polled(pid) => !procfs::is_running(*pid),
+        }
+    }
+}

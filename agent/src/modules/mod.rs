@@ -1,0 +1,118 @@
+//! The executables and libraries of a run. Each file is read, matched and compiled once, whoever loads it.
+
+mod matching;
+
+use std::fs::{self, File, Metadata};
+use std::io;
+use std::ops::Range;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use abi::PAGE;
+use foldhash::HashMap;
+use probes::Plan;
+use symbols::{Module, ModuleError};
+
+pub use matching::Prepared;
+
+use crate::procfs::{self, Mapping};
+use crate::{LoadedModule, Tid};
+
+/// Past this many files, those that no process has loaded are let go.
+const MOST_KEPT: usize = 1024;
+
+/// A file at one moment of its life.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct FileId {
+    device: u64,
+    inode: u64,
+    size: u64,
+    modified: (i64, i64),
+}
+
+/// `None` for a file that is no module.
+type Entry = Arc<OnceLock<Option<Arc<Prepared>>>>;
+
+pub struct Catalog {
+    plan: Plan,
+    entries: Mutex<HashMap<FileId, Entry>>,
+}
+
+impl Catalog {
+    pub fn new(plan: Plan) -> Self {
+        Self { plan, entries: Mutex::default() }
+    }
+
+    pub fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    /// The module that a task has mapped; `None` if the file is something else, such as a compiler's output buffer.
+    pub fn module_of(&self, tid: Tid, mapping: &Mapping) -> io::Result<Option<Arc<Prepared>>> {
+        // The task may have another root, and the file may have been deleted or replaced.
+        let inside = procfs::path(tid, "root").join(mapping.path.strip_prefix("/").unwrap_or(mapping.path));
+        let by_address = procfs::path(tid, &format!("map_files/{:x}-{:x}", mapping.range.start, mapping.range.end));
+        let is_it = |path: PathBuf| Some((fs::metadata(&path).ok().filter(|file| file.ino() == mapping.inode)?, path));
+        match [mapping.path.to_owned(), inside, procfs::path(tid, "exe"), by_address].into_iter().find_map(is_it) {
+            Some((metadata, path)) => self.module_at(&path, &metadata, mapping.path),
+            None if ["/memfd:", "/dev/", "/SYSV"]
+                .iter()
+                .any(|kind| mapping.path.to_string_lossy().starts_with(kind)) =>
+            {
+                Ok(None)
+            }
+            None => Err(io::Error::other("it was deleted or replaced")),
+        }
+    }
+
+    fn module_at(&self, path: &Path, metadata: &Metadata, name: &Path) -> io::Result<Option<Arc<Prepared>>> {
+        if !metadata.is_file() {
+            return Ok(None);
+        }
+        let entry = self.entry(metadata);
+        if let Some(known) = entry.get() {
+            return Ok(known.clone());
+        }
+        let file = File::options().read(true).custom_flags(libc::O_NONBLOCK | libc::O_NOCTTY).open(path)?;
+        let module = match Module::open(&file, name) {
+            Ok(module) => Some(module),
+            Err(ModuleError::NotElf) => None,
+            Err(ModuleError::Io(error)) => return Err(error),
+            Err(error) => return Err(io::Error::other(error)),
+        };
+        Ok(entry.get_or_init(|| module.map(|module| Arc::new(Prepared::new(&self.plan, module)))).clone())
+    }
+
+    fn entry(&self, file: &Metadata) -> Entry {
+        let mut entries = self.entries.lock().unwrap_or_else(PoisonError::into_inner);
+        if entries.len() >= MOST_KEPT && entries.len() == entries.capacity() {
+            entries.retain(|_, entry| {
+                entry.get().and_then(Option::as_ref).is_some_and(|kept| Arc::strong_count(kept) > 1)
+            });
+        }
+        let id = FileId {
+            device: file.dev(),
+            inode: file.ino(),
+            size: file.len(),
+            modified: (file.mtime(), file.mtime_nsec()),
+        };
+        entries.entry(id).or_default().clone()
+    }
+}
+
+/// Where a module is, given a mapping of its code; `None` if that is no part of what a loader maps.
+pub fn place(module: &Arc<Module>, mapping: &Mapping) -> Option<LoadedModule> {
+    let page = PAGE as u64;
+    let segments = module.segments();
+    let code = segments.iter().find(|segment| {
+        segment.executable
+            && (segment.file_offset / page * page..segment.file_offset + segment.file_size).contains(&mapping.offset)
+    })?;
+    let bias =
+        mapping.range.start.wrapping_sub(mapping.offset).wrapping_add(code.file_offset).wrapping_sub(code.address.0);
+    let start = segments.iter().map(|segment| segment.address.0 / page * page).min()?;
+    let end = segments.iter().map(|segment| segment.address.0 + segment.memory_size).max()?;
+    let range: Range<u64> = bias.wrapping_add(start)..bias.wrapping_add(end);
+    range.contains(&mapping.range.start).then(|| LoadedModule { module: module.clone(), bias, range })
+}

@@ -1,0 +1,161 @@
+//! What `/proc` says of a task: its memory, its mappings and its relatives.
+
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io;
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileExt;
+use std::path::{Path, PathBuf};
+
+use crate::{Pid, Tid};
+
+/// Whether an error from `/proc` or ptrace says that the task has ended.
+pub fn is_gone(error: &io::Error) -> bool {
+    use io::ErrorKind::{NotFound, UnexpectedEof, WriteZero};
+    matches!(error.kind(), NotFound | UnexpectedEof | WriteZero) || error.raw_os_error() == Some(libc::ESRCH)
+}
+
+/// An entry of a task's folder.
+pub fn path(tid: Tid, entry: &str) -> PathBuf {
+    format!("/proc/{}/{entry}", tid.0).into()
+}
+
+/// The memory of one program. It never becomes that of a later one, and writes reach read-only pages.
+pub struct Memory(File);
+
+impl Memory {
+    pub fn open(tid: Tid) -> io::Result<Self> {
+        File::options().read(true).write(true).open(path(tid, "mem")).map(Self)
+    }
+
+    pub fn read(&self, address: u64, length: usize) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; length];
+        self.0.read_exact_at(&mut bytes, address).map(|()| bytes)
+    }
+
+    pub fn write(&self, address: u64, bytes: &[u8]) -> io::Result<()> {
+        self.0.write_all_at(bytes, address)
+    }
+
+    /// The path at an address, or as much of it as can be read.
+    pub fn read_path(&self, address: u64) -> PathBuf {
+        let mut bytes = [0; libc::PATH_MAX as usize];
+        let _ = self.0.read_at(&mut bytes, address);
+        OsStr::from_bytes(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).into()
+    }
+}
+
+/// A line of `maps`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Mapping<'a> {
+    pub range: Range<u64>,
+    pub executable: bool,
+    pub offset: u64,
+    /// 0 if no file is mapped.
+    pub inode: u64,
+    pub path: &'a Path,
+}
+
+/// The mappings of a process at one moment.
+pub struct Maps(Vec<u8>);
+
+impl Maps {
+    pub fn read(tid: Tid) -> io::Result<Self> {
+        let mut text = Vec::with_capacity(16 * 1024);
+        io::Read::read_to_end(&mut File::open(path(tid, "maps"))?, &mut text).map(|_| Self(text))
+    }
+
+    /// In order of address.
+    pub fn iter(&self) -> impl Iterator<Item = Mapping<'_>> {
+        self.0.split(|&byte| byte == b'\n').filter_map(Mapping::parse)
+    }
+
+    /// The highest free `length` bytes that lie within `bounds` and below some mapping.
+    pub fn gap_within(&self, bounds: Range<u64>, length: u64) -> Option<u64> {
+        let ends = std::iter::once(0).chain(self.iter().map(|mapping| mapping.range.end));
+        let fit = |(start, next): (u64, Mapping)| {
+            next.range.start.min(bounds.end).checked_sub(length).filter(|&at| at >= start.max(bounds.start))
+        };
+        ends.zip(self.iter()).filter_map(fit).last()
+    }
+}
+
+impl<'a> Mapping<'a> {
+    fn parse(line: &'a [u8]) -> Option<Self> {
+        let mut fields = line.splitn(6, |&byte| byte == b' ');
+        let mut text = || str::from_utf8(fields.next()?).ok();
+        let hex = |digits| u64::from_str_radix(digits, 16).ok();
+        let ((start, end), permissions, offset) = (text()?.split_once('-')?, text()?, hex(text()?)?);
+        let (_device, inode) = (text()?, text()?.parse().ok()?);
+        let path = Path::new(OsStr::from_bytes(fields.next().unwrap_or_default().trim_ascii_start()));
+        Some(Self { range: hex(start)?..hex(end)?, executable: permissions.contains('x'), offset, inode, path })
+    }
+}
+
+/// The last word of a field of `status`.
+fn status_field(tid: Tid, field: &str) -> Option<String> {
+    let status = fs::read(path(tid, "status")).ok()?;
+    let value =
+        |line: &str| Some(line.strip_prefix(field)?.strip_prefix(':')?.split_whitespace().next_back()?.to_owned());
+    String::from_utf8_lossy(&status).lines().find_map(value)
+}
+
+/// The id by which a task knows itself, which differs in a pid namespace.
+pub fn own_id(tid: Tid) -> Option<Tid> {
+    status_field(tid, "NSpid")?.parse().ok().map(Tid)
+}
+
+pub fn is_running(pid: Pid) -> bool {
+    tasks(pid).filter_map(|task| status_field(task, "State")).any(|state| state != "(zombie)" && state != "(dead)")
+}
+
+/// Whether this process started a task, however indirectly.
+pub fn is_descendant(tid: Tid) -> bool {
+    let parent = |tid: &Tid| status_field(*tid, "PPid")?.parse().ok().filter(|&pid| pid > 0).map(Tid);
+    std::iter::successors(parent(&tid), parent).any(|ancestor| ancestor == Pid::own().leader())
+}
+
+pub fn tasks(pid: Pid) -> impl Iterator<Item = Tid> {
+    let entries = fs::read_dir(path(pid.leader(), "task")).into_iter().flatten();
+    entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok().map(Tid))
+}
+
+/// The processes that this one started, however indirectly.
+pub fn descendants() -> Vec<Pid> {
+    let (mut found, mut next) = (vec![Pid::own()], 0);
+    while let Some(&pid) = found.get(next) {
+        for task in tasks(pid) {
+            let children = fs::read_to_string(path(task, &format!("task/{}/children", task.0))).unwrap_or_default();
+            found.extend(children.split_whitespace().filter_map(|child| child.parse().ok().map(Pid)));
+        }
+        next += 1;
+    }
+    found.split_off(1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const MAPS: &[u8] = b"00400000-00402000 r-xp 00001000 fe:01 77       /tmp/my \xffapp (deleted)\n\
+                          00410000-00420000 rw-p 00000000 00:00 0 \n\
+                          00421000-00430000 rw-p 00000000 00:00 0        [heap]\n";
+
+    #[test]
+    fn paths_keep_their_spaces_and_bytes() {
+        let maps = Maps(MAPS.into());
+        let path = Path::new(OsStr::from_bytes(b"/tmp/my \xffapp (deleted)"));
+        let first = Mapping { range: 0x40_0000..0x40_2000, executable: true, offset: 0x1000, inode: 77, path };
+        assert_eq!((maps.iter().next(), maps.iter().count()), (Some(first), 3));
+    }
+
+    #[test]
+    fn the_highest_gap_that_fits_is_chosen() {
+        let maps = Maps(MAPS.into());
+        assert_eq!(maps.gap_within(0..0x42_1000, 0x1000), Some(0x42_0000));
+        assert_eq!(maps.gap_within(0..0x42_1000, 0x2000), Some(0x40_e000));
+        assert_eq!(maps.gap_within(0..0x40_0000, 0x2000), Some(0x3f_e000));
+        assert_eq!(maps.gap_within(0x3f_f000..0x40_0000, 0x2000), None);
+    }
+}

@@ -1,0 +1,78 @@
+//! What all threads of a run share.
+
+use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+
+use foldhash::HashMap;
+
+use crate::inline::Inbox;
+use crate::modules::Catalog;
+use crate::{Notice, Observer, Pid};
+
+pub struct Run {
+    pub catalog: Catalog,
+    pub observer: Arc<dyn Observer>,
+    /// The largest file that this process may make, in bytes.
+    pub file_size_limit: u64,
+    /// Whether some process has started a pid namespace, and so may go by another id than the agent's for it.
+    pub has_pid_namespaces: AtomicBool,
+    families: Mutex<Families>,
+    family_left: Condvar,
+}
+
+#[derive(Default)]
+struct Families {
+    served: HashMap<u64, Arc<Inbox>>,
+    last: u64,
+    finishing: bool,
+}
+
+/// Keeps [`Run::finish`] waiting until it is dropped.
+pub struct Membership<'a>(&'a Run, u64);
+
+impl Run {
+    pub fn new(catalog: Catalog, observer: Arc<dyn Observer>, file_size_limit: u64) -> Self {
+        let (has_pid_namespaces, families, family_left) = Default::default();
+        Self { catalog, observer, file_size_limit, has_pid_namespaces, families, family_left }
+    }
+
+    /// Has a family told when the run finishes; `None` if it has.
+    pub fn join(&self, inbox: Arc<Inbox>) -> Option<Membership<'_>> {
+        let mut families = self.families();
+        families.last += 1;
+        let number = families.last;
+        (!families.finishing).then(|| {
+            families.served.insert(number, inbox);
+            Membership(self, number)
+        })
+    }
+
+    /// Waits until every family has handed over its last events.
+    pub fn finish(&self) {
+        let mut families = self.families();
+        families.finishing = true;
+        families.served.values().for_each(|inbox| inbox.finish());
+        drop(self.family_left.wait_while(families, |families| !families.served.is_empty()));
+    }
+
+    pub fn unwatched(&self, pid: Pid, program: impl Into<PathBuf>, reason: impl ToString, help: impl Into<String>) {
+        self.observer.notice(Notice::Unwatched {
+            pid,
+            program: program.into(),
+            reason: reason.to_string(),
+            help: help.into(),
+        });
+    }
+
+    fn families(&self) -> MutexGuard<'_, Families> {
+        self.families.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Membership<'_> {
+    fn drop(&mut self) {
+        self.0.families().served.remove(&self.1);
+        self.0.family_left.notify_all();
+    }
+}

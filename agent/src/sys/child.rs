@@ -1,0 +1,117 @@
+//! The two children that the agent forks: the program, and a bystander that shares its signals.
+
+use std::ffi::{CString, OsStr, OsString};
+use std::io::{self, PipeReader, PipeWriter, Read, Write};
+use std::os::fd::AsRawFd;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::net::UnixStream;
+
+use super::inherited::Inherited;
+use super::signal::{self, Signal, SignalSet};
+use super::{check, process};
+use crate::Pid;
+
+/// Forks a child that runs `work`, which must not allocate or lock, and then exits.
+fn fork(work: impl FnOnce()) -> io::Result<Pid> {
+    // SAFETY: the child makes only system calls.
+    let pid = check(unsafe { libc::fork() })?;
+    if pid == 0 {
+        work();
+        // SAFETY: it ends the child.
+        unsafe { libc::_exit(127) };
+    }
+    Ok(Pid(pid))
+}
+
+/// A child that becomes the program once `gate` is closed, whether by the agent or by its death.
+pub struct Waiting {
+    pub pid: Pid,
+    pub gate: PipeWriter,
+    pub failure: ExecFailure,
+}
+
+pub struct ExecFailure(PipeReader);
+
+impl Waiting {
+    pub fn fork(program: &OsStr, arguments: &[OsString], inherited: Inherited) -> io::Result<Self> {
+        let words = std::iter::once(program).chain(arguments.iter().map(OsString::as_os_str));
+        let words = words.map(|word| CString::new(word.as_bytes())).collect::<Result<Vec<_>, _>>()?;
+        let pointers: Vec<_> = words.iter().map(|word| word.as_ptr()).chain([std::ptr::null()]).collect();
+        let ((mut closing, gate), (failure, mut report)) = (io::pipe()?, io::pipe()?);
+        let pid = fork(|| {
+            // SAFETY: the child never drops `gate`.
+            unsafe { libc::close(gate.as_raw_fd()) };
+            let _ = closing.read(&mut [0]);
+            inherited.restore();
+            // SAFETY: the pointers are strings, and end with a null.
+            unsafe { libc::execvp(pointers[0], pointers.as_ptr()) };
+            let _ = report.write(&io::Error::last_os_error().raw_os_error().unwrap_or(0).to_ne_bytes());
+        })?;
+        Ok(Self { pid, gate, failure: ExecFailure(failure) })
+    }
+}
+
+impl ExecFailure {
+    /// Why `exec` failed, if it did. Ask once the child has ended.
+    pub fn read(mut self) -> Option<io::Error> {
+        let mut number = [0; 4];
+        self.0.read_exact(&mut number).ok()?;
+        Some(io::Error::from_raw_os_error(i32::from_ne_bytes(number)))
+    }
+}
+
+/// A process that only collects signals. Nothing in a signal says whether it went to a whole process group, and so
+/// has reached the program already; but then it has reached the bystander too.
+pub struct Bystander {
+    pub pid: Pid,
+    socket: UnixStream,
+}
+
+impl Bystander {
+    /// All signals must be blocked.
+    pub fn fork() -> io::Result<Self> {
+        let (socket, mut own) = UnixStream::pair()?;
+        let command_bytes = std::env::args_os().map(|word| word.len() + 1).sum();
+        let pid = fork(|| {
+            become_anonymous(command_bytes);
+            let kept = own.as_raw_fd() as u32;
+            // SAFETY: the child uses no other descriptor, and drops none.
+            unsafe {
+                libc::close(socket.as_raw_fd());
+                libc::syscall(libc::SYS_close_range, 0, kept - 1, 0);
+                libc::syscall(libc::SYS_close_range, kept + 1, u32::MAX, 0);
+            }
+            let mut signal = [0];
+            while own.read_exact(&mut signal).is_ok() {
+                let _ = own.write(&[SignalSet::only(signal[0].into()).take().is_some().into()]);
+            }
+        })?;
+        Ok(Self { pid, socket })
+    }
+
+    /// Whether it has received this signal since it was last asked.
+    pub fn received(&mut self, signal: Signal) -> bool {
+        let mut answer = [0];
+        self.socket.write_all(&[signal as u8]).and_then(|()| self.socket.read_exact(&mut answer)).is_ok()
+            && answer == [1]
+    }
+}
+
+impl Drop for Bystander {
+    fn drop(&mut self) {
+        signal::send(self.pid, libc::SIGKILL);
+        process::reap(self.pid);
+    }
+}
+
+/// Whoever signals rvtrace by name must not hit the bystander.
+fn become_anonymous(command_bytes: usize) {
+    unsafe extern "C" {
+        static program_invocation_name: *mut u8;
+    }
+    // SAFETY: the kernel puts the words of the command one after another, and this process reads them no more.
+    unsafe {
+        libc::prctl(libc::PR_SET_NAME, c"bystander".as_ptr());
+        program_invocation_name.write_bytes(0, command_bytes);
+    }
+}

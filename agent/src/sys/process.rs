@@ -1,0 +1,118 @@
+//! Asking about processes, and about this one's limits.
+
+use std::ffi::CString;
+use std::io;
+use std::mem::zeroed;
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+use super::signal::Signal;
+use super::{check, retry};
+use crate::Pid;
+
+/// What has become of a child or a tracee.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    Exited(u8),
+    Killed(Signal),
+    Stopped(Signal),
+    /// It stopped for its tracer, with this signal and, above its low byte, this event.
+    Trapped(i32),
+}
+
+/// Looks at this thread's own children and tracees only.
+pub(super) fn wait(pid: Option<Pid>, flags: libc::c_int) -> Option<(Pid, Change)> {
+    let (kind, id) = pid.map_or((libc::P_ALL, 0), |pid| (libc::P_PID, pid.0 as libc::id_t));
+    // SAFETY: zeros are a valid `siginfo_t`, and the kernel fills in a child's fields.
+    let (pid, code, status) = unsafe {
+        let mut info: libc::siginfo_t = zeroed();
+        retry(|| libc::waitid(kind, id, &raw mut info, flags | libc::__WALL | libc::__WNOTHREAD)).ok()?;
+        (Pid(info.si_pid()), info.si_code, info.si_status())
+    };
+    match code {
+        libc::CLD_EXITED => Some((pid, Change::Exited(status as u8))),
+        libc::CLD_KILLED | libc::CLD_DUMPED => Some((pid, Change::Killed(status))),
+        libc::CLD_STOPPED => Some((pid, Change::Stopped(status))),
+        libc::CLD_TRAPPED => Some((pid, Change::Trapped(status))),
+        _ => None,
+    }
+}
+
+/// The state of a child, unless it runs. It is left for a later wait, as a trap is another thread's to take.
+pub fn peek(pid: Pid) -> Option<Change> {
+    wait(Some(pid), libc::WEXITED | libc::WSTOPPED | libc::WNOHANG | libc::WNOWAIT).map(|(_, change)| change)
+}
+
+/// A child that has ended and is yet to be reaped.
+pub fn any_zombie() -> Option<Pid> {
+    let (pid, change) = wait(None, libc::WEXITED | libc::WNOHANG | libc::WNOWAIT)?;
+    matches!(change, Change::Exited(_) | Change::Killed(_)).then_some(pid)
+}
+
+/// Waits for the end of a child.
+pub fn reap(pid: Pid) {
+    while let Some((_, Change::Trapped(_))) = wait(Some(pid), libc::WEXITED) {}
+}
+
+/// Keeps orphans among this process's descendants, which are all that it may trace on many systems.
+pub fn adopt_orphans() {
+    // SAFETY: it touches no memory.
+    unsafe { libc::prctl(libc::PR_SET_CHILD_SUBREAPER, 1) };
+}
+
+pub fn is_in_own_group(pid: Pid) -> bool {
+    // SAFETY: they only ask.
+    unsafe { libc::getpgid(pid.0) == libc::getpgrp() }
+}
+
+/// The effective user and group.
+pub fn identity() -> (u32, u32) {
+    // SAFETY: they only ask.
+    unsafe { (libc::geteuid(), libc::getegid()) }
+}
+
+pub fn grants_capabilities(file: &Path) -> bool {
+    let Ok(path) = CString::new(file.as_os_str().as_bytes()) else { return false };
+    // SAFETY: both are strings, and with a size of 0 nothing is written.
+    unsafe { libc::getxattr(path.as_ptr(), c"security.capability".as_ptr(), std::ptr::null_mut(), 0) > 0 }
+}
+
+/// Whether programs may use `rdfsbase` and `wrgsbase`.
+pub fn has_segment_base_instructions() -> bool {
+    const HWCAP2_FSGSBASE: u64 = 2;
+    // SAFETY: it only asks.
+    unsafe { libc::getauxval(libc::AT_HWCAP2) & HWCAP2_FSGSBASE != 0 }
+}
+
+/// Raises this process's limits on open files and on their size as far as it may, and returns the latter.
+pub fn raise_limits() -> u64 {
+    let raise = |resource| {
+        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        // SAFETY: the pointer is valid.
+        unsafe {
+            libc::getrlimit(resource, &raw mut limit);
+            limit.rlim_cur = limit.rlim_max;
+            libc::setrlimit(resource, &raw const limit);
+        }
+        limit.rlim_max
+    };
+    raise(libc::RLIMIT_NOFILE);
+    raise(libc::RLIMIT_FSIZE)
+}
+
+/// Names one process, even once its pid is reused.
+pub struct PidFd(OwnedFd);
+
+impl PidFd {
+    pub fn open(pid: Pid) -> io::Result<Self> {
+        // SAFETY: the descriptor is new.
+        unsafe { check(libc::syscall(libc::SYS_pidfd_open, pid.0, 0)).map(|fd| Self(OwnedFd::from_raw_fd(fd as _))) }
+    }
+
+    pub fn has_ended(&self) -> bool {
+        let mut poll = libc::pollfd { fd: self.0.as_raw_fd(), events: libc::POLLIN, revents: 0 };
+        // SAFETY: the pointer is valid.
+        unsafe { libc::poll(&raw mut poll, 1, 0) == 1 }
+    }
+}

@@ -1,0 +1,53 @@
+//! Mapping the arena's file.
+
+use std::fs::File;
+use std::io;
+use std::marker::PhantomData;
+use std::os::fd::AsRawFd;
+
+use abi::arena::{Header, Ring};
+use memmap2::{MmapOptions, MmapRaw};
+
+use super::check;
+
+/// # Safety
+/// The type consists of atomic integers, and is aligned to a page at most.
+pub unsafe trait Atomics: Sync {}
+// SAFETY: it is.
+unsafe impl Atomics for Header {}
+// SAFETY: it is.
+unsafe impl Atomics for Ring {}
+
+/// A file that nobody can shrink, so that reading a mapping of it never faults.
+pub struct Sealed {
+    file: File,
+    length: u64,
+}
+
+/// Values in a [`Sealed`] file.
+pub struct Mapped<T>(MmapRaw, PhantomData<T>);
+
+impl Sealed {
+    pub fn new(file: File, length: u64) -> io::Result<Self> {
+        file.set_len(length)?;
+        let seals = libc::F_SEAL_SHRINK | libc::F_SEAL_GROW | libc::F_SEAL_SEAL;
+        // SAFETY: the descriptor is open.
+        check(unsafe { libc::fcntl(file.as_raw_fd(), libc::F_ADD_SEALS, seals) })?;
+        Ok(Self { length: file.metadata()?.len(), file })
+    }
+
+    /// Maps those of `count` values from `offset` on that the file has room for.
+    pub fn map<T: Atomics>(&self, offset: usize, count: usize) -> io::Result<Mapped<T>> {
+        assert!(offset.is_multiple_of(abi::PAGE));
+        let count = count.min((self.length as usize).saturating_sub(offset) / size_of::<T>());
+        let map = MmapOptions::new().offset(offset as u64).len(count * size_of::<T>()).map_raw(&self.file)?;
+        Ok(Mapped(map, PhantomData))
+    }
+}
+
+impl<T: Atomics> Mapped<T> {
+    pub fn values(&self) -> &[T] {
+        // SAFETY: the mapping is aligned and backed, and any bytes are valid atomics whoever changes them.
+        unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), self.0.len() / size_of::<T>()) }
+    }
+}
