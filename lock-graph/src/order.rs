@@ -1,10 +1,10 @@
 //! The order that create, join and barriers put on threads.
 //!
 //! Clocks have an entry for each *chain*, not each thread. Only a segment of a thread that makes a dependency gets a
-//! tick, and it goes on any chain whose last tick happened before it. A chain with no segment left in the graph starts
-//! over. So clocks are as wide as the program is parallel, however many threads or barrier rounds there have been.
+//! tick, and it may go on any chain whose last tick happened before it. A chain with no segment left starts over.
+//! So clocks are no wider than the graph has segments, however many threads or barrier rounds there have been.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use crate::ThreadId;
 use crate::clock::{Clock, Tick};
@@ -36,13 +36,8 @@ struct Past {
     clock: Clock,
     /// Its own latest tick. It is kept apart, so that the clock can stay shared.
     own: Option<Tick>,
-}
-
-impl Past {
-    fn add_to(&self, clock: &mut Clock) {
-        clock.merge(&self.clock);
-        self.own.into_iter().for_each(|tick| clock.add(tick));
-    }
+    /// The creator, while `clock` is still the one that came from it. A join by that thread need not merge it.
+    source: Option<ThreadId>,
 }
 
 #[derive(Default)]
@@ -83,7 +78,7 @@ impl Order {
     pub fn spawned(&mut self, parent: ThreadId, child: ThreadId) {
         let past = &mut self.synchronising(parent).past;
         past.own.into_iter().for_each(|tick| past.clock.add(tick));
-        let past = Past { clock: past.clock.clone(), own: None };
+        let past = Past { clock: past.clock.clone(), own: None, source: Some(parent) };
         self.forget(child);
         self.threads.insert(child, Thread { past, ..Thread::default() });
     }
@@ -101,7 +96,11 @@ impl Order {
     /// The thread has waited for the end of the thread with this handle.
     pub fn joined(&mut self, thread: ThreadId, handle: u64) {
         if let Some(past) = self.ended.iter_mut().find_map(|ended| ended.remove(&handle)) {
-            past.add_to(&mut self.synchronising(thread).past.clock);
+            let clock = &mut self.synchronising(thread).past.clock;
+            if past.source != Some(thread) {
+                clock.merge(&past.clock);
+            }
+            past.own.into_iter().for_each(|tick| clock.add(tick));
         }
     }
 
@@ -140,7 +139,7 @@ impl Order {
     /// Ends the thread's segment.
     fn synchronising(&mut self, thread: ThreadId) -> &mut Thread {
         let thread = self.threads.entry(thread).or_default();
-        thread.segment = None;
+        (thread.segment, thread.past.source) = (None, None);
         thread
     }
 
@@ -169,7 +168,8 @@ impl Order {
     pub(crate) fn present(&mut self, id: ThreadId) -> Id<Segment> {
         let Thread { past, segment, .. } = self.threads.entry(id).or_default();
         *segment.get_or_insert_with(|| {
-            let tip = past.own.iter().chain(past.clock.ticks()).find(|tick| self.tips[tick.chain] == tick.time);
+            let tip =
+                past.own.into_iter().chain(past.clock.first_ticks()).find(|tick| self.tips[tick.chain] == tick.time);
             let chain = tip.map(|tick| tick.chain).or_else(|| self.free_chains.pop()).unwrap_or_else(|| {
                 self.tips.push(0);
                 self.tips.len() - 1
@@ -180,7 +180,7 @@ impl Order {
             if let Some(earlier) = past.own.replace(tick).filter(|earlier| earlier.chain != chain) {
                 past.clock.add(earlier);
             }
-            self.clock_bytes += past.clock.bytes();
+            self.clock_bytes += past.clock.path_bytes();
             self.segments.insert(Segment { thread: id, tick, clock: past.clock.clone() })
         })
     }
@@ -189,12 +189,9 @@ impl Order {
     pub(crate) fn sweep(&mut self, mut marks: Vec<bool>) {
         self.threads.values().filter_map(|thread| thread.segment).for_each(|segment| marks[segment.index()] = true);
         self.segments.sweep(&marks);
-        let (mut tips, mut clocks) = (vec![0; self.tips.len()], HashSet::default());
-        self.clock_bytes = 0;
-        for (_, Segment { tick, clock, .. }) in self.segments.iter() {
-            tips[tick.chain] = self.tips[tick.chain];
-            self.clock_bytes += if clocks.insert(clock.identity()) { clock.bytes() } else { 0 };
-        }
+        self.clock_bytes = Clock::total_bytes(self.segments.iter().map(|(_, segment)| &segment.clock));
+        let mut tips = vec![0; self.tips.len()];
+        self.segments.iter().for_each(|(_, Segment { tick, .. })| tips[tick.chain] = self.tips[tick.chain]);
         self.free_chains = (0..tips.len()).rev().filter(|&chain| tips[chain] == 0).collect();
         self.tips = tips;
     }

@@ -58,6 +58,8 @@ struct Search<'a> {
     adjacent: Vec<[Vec<u32>; 2]>,
     /// The links that are known to be in no real cycle.
     is_cleared: Vec<bool>,
+    /// For each link, how many links its thread has. Taking rare threads first leaves most for the rest of a cycle.
+    commonness: Vec<u32>,
     /// For each member, wanted exclusively and wanted for reading: the fewest links from there to the start.
     distances: Vec<[u32; 2]>,
     reached: Vec<(usize, bool)>,
@@ -81,6 +83,7 @@ impl<'a> Search<'a> {
             adjacent: vec![Default::default(); members.len()],
             is_cleared: vec![false; links.len()],
             distances: vec![[UNREACHED; 2]; members.len()],
+            commonness: Vec::new(),
             reached: Vec::new(),
             is_on_path: vec![false; members.len()],
             steps: 0,
@@ -96,7 +99,9 @@ impl<'a> Search<'a> {
                 search.adjacent[member][end].push(index);
             }
         }
-        Self { links, ..search }
+        let mut of_thread = HashMap::<_, u32>::default();
+        links.iter().for_each(|link| *of_thread.entry(link.segment.thread).or_default() += 1);
+        Self { commonness: links.iter().map(|link| of_thread[&link.segment.thread]).collect(), links, ..search }
     }
 
     fn member(&self, link: &Link, end: usize) -> usize {
@@ -227,7 +232,8 @@ impl<'a> Search<'a> {
             let onward = self.adjacent[to][FROM].iter().map(|&next| next as usize);
             let is_open = |&next: &usize| !self.is_cleared[next] && link.is_blocked_by(&self.links[next]);
             choices.extend(onward.filter(is_open).map(|next| (length + 1, next)));
-            choices[first_new..].sort_unstable_by_key(|&(_, next)| std::cmp::Reverse(self.distance(&self.links[next])));
+            let cost = |next: usize| (self.distance(&self.links[next]), self.commonness[next]);
+            choices[first_new..].sort_unstable_by_key(|&(_, next)| std::cmp::Reverse(cost(next)));
             self.steps += self.adjacent[to][FROM].len();
         }
         let cycle = is_closed.then(|| path.clone());

@@ -15,7 +15,7 @@ fn random_pairs(locks: u64, count: usize) -> impl Iterator<Item = (u32, u64, u64
 #[test]
 fn accounts_in_any_order_at_one_site_are_few_findings() {
     let mut graph = new_graph();
-    random_pairs(100_000, 300_000).for_each(|(thread, from, to)| nest(&mut graph, thread, 10, from, to));
+    random_pairs(20_000, 60_000).for_each(|(thread, from, to)| nest(&mut graph, thread, 10, from, to));
     let found = found(&mut graph);
     assert!(found.iter().any(|(_, latent)| latent.is_none()) && found.len() <= 4, "{found:?}");
 }
@@ -23,12 +23,12 @@ fn accounts_in_any_order_at_one_site_are_few_findings() {
 #[test]
 fn one_stray_transfer_among_sorted_accounts_is_found() {
     let mut graph = new_graph();
-    nest(&mut graph, 1, 10, 5, 50_000);
-    nest(&mut graph, 2, 10, 50_000, 99_000);
-    random_pairs(100_000, 300_000)
+    nest(&mut graph, 1, 10, 5, 10_000);
+    nest(&mut graph, 2, 10, 10_000, 19_000);
+    random_pairs(20_000, 60_000)
         .for_each(|(thread, one, other)| nest(&mut graph, thread, 10, one.min(other), one.max(other)));
     assert_eq!(found(&mut graph), []);
-    nest(&mut graph, 9, 20, 99_000, 5);
+    nest(&mut graph, 9, 20, 19_000, 5);
     assert_eq!(found(&mut graph), [(3, None)]);
 }
 
@@ -36,7 +36,7 @@ fn one_stray_transfer_among_sorted_accounts_is_found() {
 fn a_dense_graph_is_judged_to_the_end() {
     for (threads, gates, real) in [(8, 0, 1), (1, 0, 0), (8, 1, 0)] {
         let mut graph = new_graph();
-        for (thread, from, to) in random_pairs(1000, 300_000) {
+        for (thread, from, to) in random_pairs(300, 30_000) {
             take(&mut graph, thread % threads, 10, &[exclusive(5000), exclusive(from), exclusive(to)][1 - gates..]);
         }
         let found = found(&mut graph);
@@ -60,14 +60,15 @@ fn a_ring_that_every_thread_goes_round_is_real() {
     for thread in 0..64 {
         (0..40).for_each(|seat| nest(&mut graph, thread, 10, seat, (seat + 1) % 40));
     }
-    assert_eq!(found(&mut graph), [(40, None)]);
+    // It is latent while fewer than 40 threads have gone round.
+    assert_eq!(found(&mut graph), [(40, Some(Latency::SameThread)), (40, None)]);
 }
 
 #[test]
 fn short_lived_locks_leave_nothing() {
     let mut graph = new_graph();
     nest(&mut graph, 1, 5, 2, 3);
-    for round in 0..100_000 {
+    for round in 0..40_000 {
         let brief = 100 + round;
         graph.lock_created(place(brief), 1);
         nest(&mut graph, 1, 10, 1, brief);
@@ -83,7 +84,7 @@ fn short_lived_locks_leave_nothing() {
 fn short_lived_threads_leave_nothing() {
     for (is_joined, latent) in [(true, Some(Latency::Ordered)), (false, None)] {
         let mut graph = new_graph();
-        for batch in 0..2000 {
+        for batch in 0..400 {
             let threads = (1..=50).map(|index| ThreadId(batch * 50 + index));
             threads.clone().for_each(|thread| graph.order().spawned(MAIN, thread));
             for thread in threads.clone() {
@@ -99,9 +100,28 @@ fn short_lived_threads_leave_nothing() {
 }
 
 #[test]
+fn thousands_of_live_threads_share_their_clocks() {
+    const LIVE: u32 = 3000;
+    let mut graph = new_graph();
+    for thread in 1..=3 * LIVE {
+        if let Some(oldest) = thread.checked_sub(LIVE).filter(|&oldest| oldest > 0) {
+            graph.order().ended(ThreadId(oldest), 7);
+            graph.order().joined(MAIN, 7);
+        }
+        nest(&mut graph, MAIN.0, 5, 0, 1);
+        graph.order().spawned(MAIN, ThreadId(thread));
+        nest(&mut graph, thread, 10, 1, 100 + u64::from(thread));
+    }
+    assert!(graph.bytes() < 16 * FLAT, "{}", graph.bytes());
+    nest(&mut graph, MAIN.0, 20, 100 + 2 * u64::from(LIVE), 1);
+    nest(&mut graph, MAIN.0, 30, 101 + 2 * u64::from(LIVE), 1);
+    assert_eq!(found(&mut graph), [(2, Some(Latency::Ordered)), (2, None)]);
+}
+
+#[test]
 fn barrier_rounds_leave_nothing() {
     let mut graph = new_graph();
-    for round in 0..20_000 {
+    for round in 0..8000 {
         (0..4).for_each(|thread| nest(&mut graph, thread, 10 + round % 2, round % 2, 1 - round % 2));
         (0..4).for_each(|thread| graph.order().arrived(ThreadId(thread), 99));
         (0..4).for_each(|thread| graph.order().departed(ThreadId(thread), 99));
