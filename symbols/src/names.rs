@@ -75,6 +75,8 @@ fn without_arguments(mut rest: &str) -> String {
             rest = &rest[next.len_utf8()..];
         }
     }
+    // The qualifiers of a method belong to its parameters, but the demangler leaves those of a lambda.
+    path.truncate(path.strip_suffix(" const").map_or(path.len(), str::len));
     path
 }
 

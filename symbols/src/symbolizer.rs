@@ -130,6 +130,8 @@ impl Symbolizer {
             addr2line::Context::from_arc_dwarf(dwarf).map_err(|_| NoLocation::Damaged)
         };
         let lines = self.lines.get_or_init(parse).as_ref().map_err(|why| *why)?;
+        // addr2line looks at the range up to the next address.
+        address.0.checked_add(1).ok_or(NoLocation::NotCovered)?;
         let mut found = lines.find_frames(address.0).skip_all_loads().map_err(|_| NoLocation::Damaged)?;
         let mut frames = Vec::new();
         while let Some(frame) = found.next().map_err(|_| NoLocation::Damaged)? {

@@ -75,6 +75,8 @@ impl Types {
         let mut shape = self.shape_of(variable)?;
         let mut selectors = Vec::new();
         let mut reserved = false;
+        // The offsets of the members that were left out since the last selector.
+        let mut skipped = 0;
         for _ in 0..DEEPEST {
             // An opaque type, such as `mtx_t`, is a reserved array of numbers.
             if reserved && !shape.element.has_members() {
@@ -83,17 +85,21 @@ impl Types {
             for dimension in 1..=shape.lengths.len() {
                 let stride = shape.size_from(dimension)?;
                 selectors.push(Selector::Index(offset.checked_div(stride)?));
-                offset %= stride;
+                (offset, skipped) = (offset % stride, 0);
             }
             let Some(member) = self.member_at(&shape.element, offset) else { break };
+            skipped += member.offset;
             if let Some(name) = member.name {
                 reserved = matches!(name.as_bytes(), [b'_', b'_' | b'A'..=b'Z', ..]);
-                selectors.extend((!reserved).then_some(Selector::Field(name)));
+                if !reserved {
+                    selectors.push(Selector::Field(name));
+                    skipped = 0;
+                }
             }
             offset -= member.offset;
             shape = member.shape;
         }
-        selectors.extend(Selector::bytes(offset));
+        selectors.extend(Selector::bytes(skipped + offset));
         Some(selectors)
     }
 
