@@ -19,7 +19,7 @@ pub fn finding(finding: &Finding, renderer: &Renderer) -> String {
     };
     let title = level.clone().primary_title(for_terminal(&finding.message)).id(for_terminal(&finding.property));
     let mut groups = vec![Group::with_title(title)];
-    groups.extend(finding.witness.iter().map(|told| scene(told, &level)));
+    groups.extend(finding.witness.iter().flat_map(|told| scene(told, &level)));
 
     let notes = finding.notes.iter().cloned().chain(missing_lines(finding));
     let notes = notes.map(|note| Level::NOTE.message(for_terminal(&note)));
@@ -35,18 +35,23 @@ pub fn caveat(caveat: &Caveat, renderer: &Renderer) -> String {
     renderer.render(&[title.elements(help)]) + "\n"
 }
 
-fn scene<'a>(scene: &Scene, level: &Level<'a>) -> Group<'a> {
+fn scene<'a>(scene: &Scene, level: &Level<'a>) -> Vec<Group<'a>> {
     let heading = level.clone().no_name().secondary_title(format!("  {}", for_terminal(&scene.heading)));
-    let mut group = Group::with_title(heading);
-    let Some(last) = scene.steps.last() else { return group };
+    let mut groups = vec![Group::with_title(heading)];
+    let Some(last) = scene.steps.last() else { return groups };
     let shown: Vec<_> = scene.steps.iter().filter(|step| std::ptr::eq(*step, last) || !is_in_library(step)).collect();
     for steps in shown.chunk_by(|first, second| in_one_function(first, second)) {
-        group = group.elements(with_source(steps, last).unwrap_or_else(|| without_source(steps)));
+        // In one group, a snippet would get a second, empty origin.
+        let elements = with_source(steps, last).unwrap_or_else(|| without_source(steps));
+        groups.extend(elements.into_iter().map(|element| Group::with_level(level.clone()).element(element)));
     }
     let mut callers = last.stack.callers();
     let listed = callers.by_ref().take(MOST_CALLERS).map(|frame| aside(&format!("called from {frame}")));
-    group = group.elements(listed);
-    group.elements(Some(callers.count()).filter(|&more| more > 0).map(|more| aside(&format!("and {more} more"))))
+    let mut asides: Vec<_> = listed.collect();
+    asides.extend(Some(callers.count()).filter(|&more| more > 0).map(|more| aside(&format!("and {more} more"))));
+    let end = groups.pop().map(|group| group.elements(asides));
+    groups.extend(end);
+    groups
 }
 
 fn with_source<'a>(steps: &[&Step], primary: &Step) -> Option<Vec<Element<'a>>> {
