@@ -13,7 +13,7 @@ use super::threads::Threads;
 use super::{Run, lock};
 use crate::report::{Caveat, CycleEdge, Latency, LockFinding, LockProblem, LockRef, Taken};
 
-/// Past this, the graph forgets the locks that have lain unused for longest. Its tables and sweeps take a third more.
+/// Past this, the graph forgets the locks that have lain unused for longest. Its tables and sweeps take half more.
 const GRAPH_BYTES: usize = 40 << 20;
 /// A search for long cycles may cover the whole graph, so the next waits this many times as long as it took.
 const SEARCH_REST: u32 = 16;
