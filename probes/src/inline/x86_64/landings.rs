@@ -14,6 +14,8 @@ pub struct Landings {
     pub listing: Rc<Listing>,
     /// For each instruction, whether control may come from somewhere that cannot be redirected.
     pinned: Vec<bool>,
+    /// The instructions whose `lock` prefix some jump skips.
+    entered_midway: Vec<usize>,
     /// The listing's own jumps, as the indices of their destination and of themselves, in order.
     jumps: Vec<(usize, usize)>,
 }
@@ -44,7 +46,7 @@ impl Landings {
 
     fn new(code: &Disassembly, listing: Rc<Listing>) -> Self {
         let pinned = vec![false; listing.instructions.len()];
-        let mut landings = Self { listing: listing.clone(), pinned, jumps: Vec::new() };
+        let mut landings = Self { listing: listing.clone(), pinned, entered_midway: Vec::new(), jumps: Vec::new() };
         let mut may_start_function = true;
         for (index, instruction) in listing.instructions.iter().enumerate() {
             if !is_padding(instruction) {
@@ -77,6 +79,7 @@ impl Landings {
             Some(instruction) if instruction.ip() == address => self.pinned[index] = true,
             Some(instruction) if instruction.ip() + 1 == address && instruction.has_lock_prefix() => {
                 self.pinned.iter_mut().skip(index).take(2).for_each(|pinned| *pinned = true);
+                self.entered_midway.push(index);
             }
             _ => {}
         }
@@ -84,6 +87,10 @@ impl Landings {
 
     pub fn is_pinned(&self, index: usize) -> bool {
         self.pinned[index]
+    }
+
+    pub fn is_entered_midway(&self, index: usize) -> bool {
+        self.entered_midway.contains(&index)
     }
 
     /// The listing's own jumps to an instruction.

@@ -77,8 +77,7 @@ impl<'a> Windows<'a> {
         let overlapped = self.chosen.iter().filter(|other| other.start < own.end && own.start < other.end);
         let window = overlapped.fold(own.clone(), |all, other| all.start.min(other.start)..all.end.max(other.end));
         let is_free = !window.clone().skip(1).any(|index| self.landings.is_pinned(index));
-        let is_entered_midway = |index: usize| instructions[index].has_lock_prefix() && self.landings.is_pinned(index);
-        let can_move = |index: usize| is_movable(&instructions[index]) && !is_entered_midway(index);
+        let can_move = |index: usize| is_movable(&instructions[index]) && !self.landings.is_entered_midway(index);
         (is_free && window.clone().all(can_move)).then_some(window)
     }
 }
