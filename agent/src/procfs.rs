@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read};
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
@@ -19,6 +19,12 @@ pub fn is_gone(error: &io::Error) -> bool {
 /// An entry of a task's folder.
 pub fn path(tid: Tid, entry: &str) -> PathBuf {
     format!("/proc/{}/{entry}", tid.0).into()
+}
+
+/// These files have no size, so `fs::read` would feel its way with many small reads.
+fn read(tid: Tid, entry: &str) -> io::Result<Vec<u8>> {
+    let mut text = Vec::with_capacity(16 * 1024);
+    File::open(path(tid, entry))?.take(u64::MAX).read_to_end(&mut text).map(|_| text)
 }
 
 /// The memory of one program. It never becomes that of a later one, and writes reach read-only pages.
@@ -62,8 +68,7 @@ pub struct Maps(Vec<u8>);
 
 impl Maps {
     pub fn read(tid: Tid) -> io::Result<Self> {
-        let mut text = Vec::with_capacity(16 * 1024);
-        io::Read::read_to_end(&mut File::open(path(tid, "maps"))?, &mut text).map(|_| Self(text))
+        read(tid, "maps").map(Self)
     }
 
     /// In order of address.
@@ -95,7 +100,7 @@ impl<'a> Mapping<'a> {
 
 /// The last word of a field of `status`.
 fn status_field(tid: Tid, field: &str) -> Option<String> {
-    let status = fs::read(path(tid, "status")).ok()?;
+    let status = read(tid, "status").ok()?;
     let value =
         |line: &str| Some(line.strip_prefix(field)?.strip_prefix(':')?.split_whitespace().next_back()?.to_owned());
     String::from_utf8_lossy(&status).lines().find_map(value)
@@ -113,7 +118,9 @@ pub fn is_running(pid: Pid) -> bool {
 /// Whether this process started a task, however indirectly.
 pub fn is_descendant(tid: Tid) -> bool {
     let parent = |tid: &Tid| status_field(*tid, "PPid")?.parse().ok().filter(|&pid| pid > 0).map(Tid);
-    std::iter::successors(parent(&tid), parent).any(|ancestor| ancestor == Pid::own().leader())
+    let own = Pid::own().leader();
+    std::iter::successors(parent(&tid), |tid| parent(Some(tid).filter(|&&tid| tid != own)?))
+        .any(|ancestor| ancestor == own)
 }
 
 pub fn tasks(pid: Pid) -> impl Iterator<Item = Tid> {

@@ -26,6 +26,7 @@ pub fn launch(
     observer: Arc<dyn Observer>,
 ) -> Result<Exit, LaunchError> {
     let unwatchable = |reason| LaunchError::Unwatchable(program.into(), reason);
+    process::grow_heaps_in_large_steps();
     let inherited = Inherited::set_aside();
     process::adopt_orphans();
     let bystander = Bystander::fork().map_err(|error| unwatchable(error.into()))?;
@@ -58,13 +59,13 @@ fn start(run: &Arc<Run>, pid: Pid, gate: PipeWriter) -> Result<(), Unwatchable> 
         let _ = sender.send(result);
     };
     // The gate must stay shut until the child is traced or killed.
-    let (gate, run) = (Arc::new(gate), run.clone());
+    let (gate, own_run) = (Arc::new(gate), run.clone());
     let (own_gate, report_here) = (gate.clone(), report.clone());
     let trace = move || match Tracee::seize(pid.leader()) {
         Ok(mut tracee) => {
             drop(own_gate);
             match tracee.wait(Until::Exec) {
-                Ok(_) => inline::start_family(&run, tracee, report),
+                Ok(_) => inline::start_family(&own_run, tracee, report),
                 Err(error) => report(Err(error.into())),
             }
         }
@@ -74,6 +75,7 @@ fn start(run: &Arc<Run>, pid: Pid, gate: PipeWriter) -> Result<(), Unwatchable> 
         report_here(Err(error.into()));
     }
     drop((gate, report_here));
+    run.catalog.anticipate();
     result.recv().unwrap_or_else(|error| Err(io::Error::other(error).into()))
 }
 

@@ -29,7 +29,8 @@ pub struct Prepared {
 
 impl Prepared {
     pub fn new(plan: &Plan, module: Module) -> Self {
-        let is_self_contained = module.c_library().is_some() || !module.needs_libraries();
+        let (may_be_loader, is_self_contained) =
+            (!module.needs_libraries(), module.c_library().is_some() || is_static(&module));
         let mut request = Request {
             c_library: module.c_library().map(|library| match library {
                 CLibrary::Glibc => inline::CLibrary::Glibc,
@@ -39,11 +40,11 @@ impl Prepared {
             ..Request::default()
         };
         let (wanted, mut unprobed, mut names) = (Wanted::new(plan, &module), Vec::new(), BTreeMap::new());
-        if request.follows_system_calls || !wanted.is_empty() {
+        if may_be_loader || is_self_contained || !wanted.is_empty() {
             for function in wanted.candidates(&module) {
                 let entry = function.address.0;
                 match function.name {
-                    LOADER_HOOK if request.follows_system_calls => request.loader_hook = Some(entry),
+                    LOADER_HOOK if may_be_loader && !is_go(&module) => request.loader_hook = Some(entry),
                     ANY_SYSTEM_CALL => request.any_system_call = Some(entry),
                     _ => {}
                 }
@@ -88,11 +89,7 @@ impl Prepared {
         let module = &self.module;
         if is_go(module) {
             Some(("Go's own locks and the programs that it starts cannot be seen", "use Go's race detector for those"))
-        } else if !module.needs_libraries()
-            && module.soname().is_none()
-            && module.c_library().is_none()
-            && !module.has_symbols()
-        {
+        } else if is_static(module) && module.c_library().is_none() && !module.has_symbols() {
             Some((
                 "it is static and stripped, so no function of it can be found",
                 "keep its symbols, or install its debug file",
@@ -101,6 +98,10 @@ impl Prepared {
             None
         }
     }
+}
+
+fn is_static(module: &Module) -> bool {
+    !module.needs_libraries() && module.soname().is_none()
 }
 
 /// Go makes its own system calls, on stacks too small for a probe.

@@ -16,8 +16,8 @@ use symbols::{Module, ModuleError};
 
 pub use matching::Prepared;
 
-use crate::procfs::{self, Mapping};
-use crate::{LoadedModule, Tid};
+use crate::procfs::{self, Mapping, Maps};
+use crate::{LoadedModule, Pid, Tid};
 
 /// Past this many files, those that no process has loaded are let go.
 const MOST_KEPT: usize = 1024;
@@ -46,6 +46,16 @@ impl Catalog {
 
     pub fn plan(&self) -> &Plan {
         &self.plan
+    }
+
+    /// Prepares this process's own C library, which is most likely the program's too, before that is asked for.
+    pub fn anticipate(&self) {
+        let own = Pid::own().leader();
+        if let Ok(maps) = Maps::read(own)
+            && let Some(library) = maps.iter().find(|mapping| mapping.path.ends_with("libc.so.6"))
+        {
+            let _ = self.module_of(own, &library);
+        }
     }
 
     /// The module that a task has mapped; `None` if the file is something else, such as a compiler's output buffer.

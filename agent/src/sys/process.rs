@@ -101,6 +101,12 @@ pub fn raise_limits() -> u64 {
     raise(libc::RLIMIT_FSIZE)
 }
 
+/// glibc grows a thread's heap by one page and one system call at a time, unless it starts out large.
+pub fn grow_heaps_in_large_steps() {
+    // SAFETY: it only sets a number.
+    unsafe { libc::mallopt(libc::M_TOP_PAD, 2 << 20) };
+}
+
 /// Names one process, even once its pid is reused.
 pub struct PidFd(OwnedFd);
 
