@@ -1,7 +1,7 @@
 //! What to do at which moments of which functions, whatever the back end.
 
 use abi::call::{MAX_LOCK_KINDS, REMEMBERED_VALUES};
-use language::pointcut::{Alternative, Expression, Moment, Target};
+use language::pointcut::{Alternative, Expression, Moment, Operator, Target};
 use language::spec::{Layout, LockRole, OrderingRole, Spec};
 
 /// An index into the spec's `locks`.
@@ -65,6 +65,7 @@ impl Plan {
         for operation in &spec.orderings {
             plan.add(&operation.pointcut.alternatives, Effect::Ordering(operation.role));
         }
+        plan.probes = plan.probes.iter().flat_map(|probe| plan.with_early_try(probe)).collect();
         plan.pair_abandons();
         for (id, target) in (0..).map(TargetId).zip(&plan.targets) {
             if arguments_on_return(plan.probes.iter().filter(|probe| probe.target == id)).len() > REMEMBERED_VALUES {
@@ -96,6 +97,29 @@ impl Plan {
         }
     }
 
+    /// A try-lock mostly succeeds. So where its result alone decides, it takes the lock at its entry, by the fast
+    /// path, and abandons it if it fails. The C library takes no other lock meanwhile, so the early hold never shows.
+    fn with_early_try(&self, probe: &Probe) -> Vec<Probe> {
+        let Effect::Lock(kind, Some(_), LockRole::TryAcquire | LockRole::TryAcquireShared) = probe.effect else {
+            return vec![probe.clone()];
+        };
+        let is_alone = self.probes.iter().filter(|other| other.target == probe.target).count() == 1;
+        match (&probe.value, &probe.conditions[..]) {
+            (Expression::Argument(_), [success])
+                if probe.moment == Moment::Return && is_alone && is_of_result(success) =>
+            {
+                let mut conditions = Vec::new();
+                deny(success, &mut conditions);
+                let (value, effect) = (Expression::Constant(0), Effect::AbandonCall(kind));
+                vec![
+                    Probe { moment: Moment::Call, conditions: Vec::new(), ..probe.clone() },
+                    Probe { conditions, value, effect, ..probe.clone() },
+                ]
+            }
+            _ => vec![probe.clone()],
+        }
+    }
+
     fn pair_abandons(&mut self) {
         for index in 0..self.probes.len() {
             let abandon = &self.probes[index];
@@ -121,6 +145,30 @@ impl Effect {
             Self::Ordering(_) => None,
         }
     }
+}
+
+/// Whether an expression needs only the function's result, and always has a value.
+fn is_of_result(expression: &Expression) -> bool {
+    match expression {
+        Expression::Constant(_) | Expression::Result => true,
+        Expression::Argument(_) | Expression::Load(..) => false,
+        Expression::Binary(Operator::Divide { .. } | Operator::Remainder { .. }, ..) => false,
+        Expression::Narrow(inner, _) => is_of_result(inner),
+        Expression::Binary(_, left, right) => is_of_result(left) && is_of_result(right),
+    }
+}
+
+/// Adds conditions that all hold exactly when this one does not.
+fn deny(condition: &Expression, conditions: &mut Vec<Expression>) {
+    let (operator, left, right) = match condition.clone() {
+        Expression::Binary(Operator::Or, left, right) => {
+            return [left, right].iter().for_each(|side| deny(side, conditions));
+        }
+        Expression::Binary(Operator::Equal, left, right) => (Operator::NotEqual, left, right),
+        Expression::Binary(Operator::NotEqual, left, right) => (Operator::Equal, left, right),
+        other => (Operator::Equal, Box::new(other), Box::new(Expression::Constant(0))),
+    };
+    conditions.push(Expression::Binary(operator, left, right));
 }
 
 /// The arguments that some probes need at a return, in order.

@@ -15,6 +15,7 @@ use abi::call::Settings;
 use probes::inline::Image;
 
 use super::arena::Arena;
+use crate::Tid;
 use crate::error::Unwatchable;
 use crate::procfs::{self, Maps, Memory};
 use crate::sys::process;
@@ -31,6 +32,8 @@ pub struct Runtime {
     pub base: u64,
     pub spare: Range<u64>,
     pub nonce: u64,
+    /// The task that it was put into.
+    pub first: Tid,
     /// The executable.
     pub program: PathBuf,
 }
@@ -82,7 +85,8 @@ pub fn inject(tracee: &mut Tracee, file_size_limit: u64) -> Result<(Injected, Ar
     let base = spare + SPARE_BYTES;
     memory.write(base, &image.at(base))?;
     memory.write(base + image.offset_of("settings"), settings.words().map(u64::to_ne_bytes).as_flattened())?;
-    let runtime = Runtime { base, spare: spare..base, nonce: settings.nonce, program: fs::read_link(executable)? };
+    let program = fs::read_link(executable)?;
+    let runtime = Runtime { base, spare: spare..base, nonce: settings.nonce, first: tid, program };
     Ok((Injected { runtime, memory, original, borrowed }, arena))
 }
 

@@ -8,6 +8,7 @@ use abi::PAGE;
 use probes::inline::REACH;
 
 use super::inject::Runtime;
+use super::patch::patch;
 use crate::modules::{self, Prepared};
 use crate::procfs::{self, Mapping, Maps, Memory};
 use crate::run::Run;
@@ -137,19 +138,6 @@ impl Waiting<'_> {
         }
         let linked = area.and_then(|area| Some((area, prepared.probes.link(area, bias, self.runtime.base)?)));
         let (area, linked) = linked.ok_or_else(|| io::Error::other("there is no free memory near it"))?;
-        let mut page = (0, Vec::new());
-        for &(address, original, _) in &linked.patches {
-            let known = |(start, bytes): &(u64, Vec<u8>)| {
-                Some(bytes.get(address.checked_sub(*start)? as usize..)?.get(..original.len())? == original)
-            };
-            if known(&page).is_none() {
-                page = (address, self.memory.read(address, original.len().max(PAGE - address as usize % PAGE))?);
-            }
-            if known(&page) != Some(true) {
-                return Err(io::Error::other("its code differs from its file's"));
-            }
-        }
-        self.memory.write(area, &linked.code)?;
-        linked.patches.iter().try_for_each(|(address, _, jump)| self.memory.write(*address, jump))
+        patch(self.memory, area, &linked)
     }
 }

@@ -9,6 +9,7 @@ mod exec;
 mod family;
 mod inject;
 mod install;
+mod patch;
 mod records;
 mod tasks;
 mod unwind;

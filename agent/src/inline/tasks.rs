@@ -33,7 +33,7 @@ pub fn find(run: &Run, runtime: &Runtime, process: u32, own_id: Tid) -> Option<T
         };
         is_it.then_some(Task { tid, memory })
     };
-    Some(own_id).filter(|&tid| procfs::is_descendant(tid)).and_then(check).or_else(|| {
+    Some(own_id).filter(|&tid| tid == runtime.first || procfs::is_descendant(tid)).and_then(check).or_else(|| {
         let others = run.has_pid_namespaces.load(Relaxed).then(procfs::descendants)?;
         others.into_iter().flat_map(procfs::tasks).filter(|&tid| procfs::own_id(tid) == Some(own_id)).find_map(check)
     })

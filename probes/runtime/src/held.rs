@@ -7,6 +7,7 @@ use abi::call::{MAX_LOCK_KINDS, Operation, STAMPED};
 use abi::record::HOLD_WORDS;
 
 use crate::memory;
+use crate::seen::Chain;
 
 const INLINE_SLOTS: usize = 32;
 
@@ -22,11 +23,11 @@ pub struct Hold {
 }
 
 impl Hold {
-    /// The hash of what is held once this follows the holds with hash `before`.
+    /// What is held once this follows the holds with hash `before`.
     #[inline(always)]
-    pub fn hash(&self, before: u64) -> u64 {
-        let own = self.lock ^ u64::from(self.stamp ^ self.operation.0) << 32;
-        (before.rotate_left(23) ^ own).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    pub fn after(&self, before: u64) -> Chain {
+        let own = self.lock ^ u64::from(self.operation.0) << 32;
+        Chain { key: (before.rotate_left(23) ^ own).wrapping_mul(0x9e37_79b9_7f4a_7c15), stamp: self.stamp }
     }
 
     #[inline(always)]
@@ -139,20 +140,20 @@ impl Held {
         unsafe { core::slice::from_raw_parts(bottom.add(1), if count < capacity { count } else { 0 }) }
     }
 
-    /// Pushes a hold if there is room and `accept` agrees, given whether nothing else is held and the new hash.
+    /// Pushes a hold if there is room and `accept` agrees, given whether nothing else is held and the new chain.
     #[inline(always)]
-    pub fn push_if(&self, hold: Hold, accept: impl FnOnce(bool, u64) -> bool) -> bool {
+    pub fn push_if(&self, hold: Hold, accept: impl FnOnce(bool, Chain) -> bool) -> bool {
         let top = self.top.load(Relaxed);
         // SAFETY: `top` always points at a slot.
-        let hash = hold.hash(unsafe { (*top).hash.load(Relaxed) });
-        if top == self.last.load(Relaxed) || !accept(top == self.bottom.load(Relaxed), hash) {
+        let chain = hold.after(unsafe { (*top).hash.load(Relaxed) });
+        if top == self.last.load(Relaxed) || !accept(top == self.bottom.load(Relaxed), chain) {
             return false;
         }
         // The slot is claimed before it is written, so that a signal handler's holds go above it.
         self.top.store(top.wrapping_add(1), Relaxed);
         compiler_fence(SeqCst);
         // SAFETY: `top` was not the last slot.
-        unsafe { (*top.add(1)).write(hold, hash) };
+        unsafe { (*top.add(1)).write(hold, chain.hash()) };
         true
     }
 
@@ -186,7 +187,7 @@ impl Held {
         // SAFETY: `bottom` always points at a slot.
         let mut hash = unsafe { (*self.bottom.load(Relaxed)).hash.load(Relaxed) };
         for hold in slots.iter().map(Slot::read).filter(|hold| hold.operation != Operation::TAKEN_AWAY) {
-            hash = hold.hash(hash);
+            hash = hold.after(hash).hash();
             slots.get(kept).into_iter().for_each(|slot| slot.write(hold, hash));
             kept += 1;
         }

@@ -21,7 +21,7 @@ fn acquire_fast(lock: u64, operation: Operation, caller: u64, layout: Layout) {
         _ => Known::new(lock, layout).and_then(Known::stamp).unwrap_or_else(|| give_up()),
     };
     let hold = Hold { lock, caller, stamp, operation };
-    if !thread.held.push_if(hold, |is_first, hash| is_first || thread.seen.contains(hash)) {
+    if !thread.held.push_if(hold, |is_first, chain| is_first || thread.seen.contains(chain)) {
         give_up();
     }
     count_acquisition(thread);
@@ -79,7 +79,7 @@ extern "C" fn rvtrace_acquire(registers: &Registers, lock: u64, operation: Opera
         let stamp = stamp.unwrap_or_else(|| thread.generations.of(lock));
         let hold = Hold { lock, caller: stack::caller(registers), stamp, operation };
         thread.seen = seen::Table::present();
-        if !thread.held.is_empty() && !thread.seen.contains(hold.hash(thread.held.hash())) {
+        if !thread.held.is_empty() && !thread.seen.contains(hold.after(thread.held.hash())) {
             // SAFETY: generated code passes such a list.
             if continues_last_acquisition(&thread.held, hold, unsafe { ranges(bodies) }) {
                 return;
@@ -116,7 +116,7 @@ fn first_time(thread: &mut Thread, registers: &Registers, wanted: Hold) {
     held.tidy();
     // A call that only continues an acquisition must not find a true recursion's hash.
     if !(is_recursive && wanted.operation.is(Operation::NESTS)) {
-        thread.seen.insert(wanted.hash(held.hash()));
+        thread.seen.insert(wanted.after(held.hash()));
     }
     let count = distinct(held).count();
     if count > 0 && !is_recursive && wanted.operation.is(Operation::WAITS) {

@@ -4,8 +4,9 @@ use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use abi::PAGE;
 
-use crate::sys;
+use crate::sys::{self, Advice};
 
+pub const HUGE_PAGE: usize = 2 << 20;
 const SLAB_PAGES: u64 = 128;
 
 /// The next free address of the present slab, plus how many pages are left there.
@@ -28,4 +29,13 @@ pub fn allocate<T>(count: usize) -> Option<*mut T> {
         }
     };
     Some((slab - slab % page) as *mut T)
+}
+
+/// As [`allocate`], for a table that is read at random, where small pages would each cost a miss in the TLB.
+pub fn allocate_huge<T>(count: usize) -> Option<*mut T> {
+    let length = (count * size_of::<T>() + HUGE_PAGE / 2) / HUGE_PAGE * HUGE_PAGE;
+    let start = sys::map(length + 2 * HUGE_PAGE)?.next_multiple_of(HUGE_PAGE as u64);
+    // SAFETY: the memory is new.
+    unsafe { sys::advise(start, length, Advice::UseHugePages) };
+    Some(start as *mut T)
 }

@@ -7,7 +7,7 @@ use core::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 use abi::PAGE;
 
-use crate::memory;
+use crate::memory::{self, HUGE_PAGE};
 use crate::sys::{self, Advice};
 
 const FIRST_BITS: u32 = 11;
@@ -20,6 +20,21 @@ static mut FIRST: [u64; (1 << FIRST_BITS) + OVERHANG] = [0; _];
 static PRESENT: AtomicU64 = AtomicU64::new(0);
 static FILLED: AtomicUsize = AtomicUsize::new(0);
 static MAKING_ROOM: AtomicBool = AtomicBool::new(false);
+
+/// The locks that a thread holds, with one that it wants.
+#[derive(Clone, Copy)]
+pub struct Chain {
+    /// Leaves out the wanted lock's stamp, so that the lock and its slot can be fetched from memory side by side.
+    pub key: u64,
+    pub stamp: u32,
+}
+
+impl Chain {
+    #[inline(always)]
+    pub fn hash(self) -> u64 {
+        self.key ^ u64::from(self.stamp)
+    }
+}
 
 /// One of the tables, present or past. A past one reads as empty.
 #[derive(Clone, Copy)]
@@ -53,8 +68,8 @@ impl Table {
     }
 
     #[inline(always)]
-    pub fn contains(&self, hash: u64) -> bool {
-        let mut slot = self.slots.wrapping_add(self.home(hash));
+    pub fn contains(&self, chain: Chain) -> bool {
+        let (mut slot, hash) = (self.slots.wrapping_add(self.home(chain.key)), chain.hash());
         loop {
             // SAFETY: the search ends at the last slot, if not before.
             match unsafe { (*slot).load(Relaxed) } {
@@ -65,16 +80,22 @@ impl Table {
         }
     }
 
-    fn place(self, hash: u64) -> bool {
-        let free = self.slots().iter().skip(self.home(hash)).find(|slot| slot.load(Relaxed) == 0);
-        free.map(|slot| slot.store(hash, Relaxed)).is_some()
+    /// The hash that this one replaced, or 0; `None` if there is no room. It replaces that of an earlier lock at
+    /// the same address, which would otherwise lengthen every search from that slot.
+    fn place(self, hash: u64) -> Option<u64> {
+        self.slots().iter().skip(self.home(hash)).find_map(|slot| {
+            let found = Some(slot.load(Relaxed)).filter(|&found| found == 0 || found >> 32 == hash >> 32)?;
+            slot.store(hash, Relaxed);
+            Some(found)
+        })
     }
 
-    /// Adds a hash that is not there.
-    pub fn insert(self, hash: u64) {
-        let filled = FILLED.load(Relaxed) + 1;
+    /// Adds a chain that is not there.
+    pub fn insert(self, chain: Chain) {
+        let replaced = self.place(chain.hash());
+        let filled = FILLED.load(Relaxed) + usize::from(replaced == Some(0));
         FILLED.store(filled, Relaxed);
-        if (!self.place(hash) || filled > self.mask / 2) && !MAKING_ROOM.swap(true, Acquire) {
+        if (replaced.is_none() || filled > self.mask / 4) && !MAKING_ROOM.swap(true, Acquire) {
             Self::present().make_room();
             MAKING_ROOM.store(false, Release);
         }
@@ -84,12 +105,16 @@ impl Table {
     #[cold]
     fn make_room(self) {
         let bits = self.mask.count_ones() + 2;
-        let larger = if bits <= MOST_BITS { memory::allocate::<u64>((1 << bits) + OVERHANG) } else { None };
+        let larger = match (1 << bits) + OVERHANG {
+            _ if bits > MOST_BITS => None,
+            slots if slots * size_of::<u64>() < HUGE_PAGE / 2 => memory::allocate::<u64>(slots),
+            slots => memory::allocate_huge::<u64>(slots),
+        };
         let mut kept = 0;
         if let Some(address) = larger {
             let table = Self::new(address as u64, bits);
             let hashes = self.slots().iter().map(|slot| slot.load(Relaxed)).filter(|&hash| hash != 0);
-            kept = hashes.filter(|&hash| table.place(hash)).count();
+            kept = hashes.filter(|&hash| table.place(hash).is_some()).count();
             PRESENT.store(address as u64 + u64::from(bits), Release);
         }
         if larger.is_some() && bits > FIRST_BITS + 2 {

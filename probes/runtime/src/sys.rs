@@ -29,6 +29,7 @@ const PRIVATE_ANONYMOUS: u64 = 0x22;
 #[derive(Clone, Copy)]
 pub enum Advice {
     Discard = 4,
+    UseHugePages = 14,
     LeaveOutOfCores = 16,
     WipeOnFork = 18,
 }
