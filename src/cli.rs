@@ -1,10 +1,12 @@
 //! The command line, in groups of options that a subcommand can share.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, ValueEnum};
 
+use crate::failure::Failure;
 use crate::report::{Format, Outcome};
 
 const STATUSES: &str = "\
@@ -76,6 +78,15 @@ impl Specs {
 }
 
 impl Reporting {
+    /// Refuses an `--output` that is one of the run's own inputs.
+    pub fn spare<'a>(&self, mut inputs: impl Iterator<Item = &'a Path>) -> Result<(), Failure> {
+        let id = |path: &Path| path.metadata().ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()));
+        match self.output.as_deref().and_then(id).and_then(|output| inputs.find(|input| id(input) == Some(output))) {
+            Some(input) => Err(Failure::Overwrites(input.into())),
+            None => Ok(()),
+        }
+    }
+
     /// Whether what was reported fails the run.
     pub fn rejects(&self, outcome: &Outcome) -> bool {
         outcome.errors > 0 || self.strict && outcome.warnings + outcome.notes + outcome.caveats > 0

@@ -25,6 +25,8 @@ pub enum Failure {
     Launch(#[from] LaunchError),
     #[error("cannot write the report to {}: {cause}", destination(path))]
     Output { path: Option<PathBuf>, cause: io::Error },
+    #[error("the report would overwrite `{}`, which this run reads", .0.display())]
+    Overwrites(PathBuf),
 }
 
 impl Failure {
@@ -42,6 +44,7 @@ impl Failure {
             Self::Plan(PlanError::TooManyLockTypes(_)) => "merge some `lock` blocks, or load fewer specs".into(),
             Self::Plan(PlanError::TooManyArguments(_)) => "test some of them in a `call` pointcut instead".into(),
             Self::Launch(error) => error.help(),
+            Self::Overwrites(_) => "name another file with --output".into(),
             Self::Output { cause, .. } => match cause.kind() {
                 io::ErrorKind::NotFound => "create its folder, or name another file with --output".into(),
                 io::ErrorKind::StorageFull => "free some space, or name another file with --output".into(),

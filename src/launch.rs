@@ -1,6 +1,7 @@
 //! Runs a program under the specs, from loading them to the exit status.
 
 use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use agent::Exit;
@@ -19,6 +20,7 @@ pub fn run(specs: &Specs, reporting: &Reporting, launch: &Launch) -> Result<Exit
     let (program, arguments) = command.split_first().expect("the command line requires a program");
     let spec = specs.load()?;
     let plan = Plan::new(&spec)?;
+    reporting.spare(spec.files.iter().map(PathBuf::as_path).chain([Path::new(program)]))?;
     let unwritable = |cause| Failure::Output { path: reporting.output.clone(), cause };
     let reporter = Reporter::new(reporting.format, reporting.output.as_deref()).map_err(unwritable)?;
     let observer = Arc::new(LockObserver::new(&spec, &plan, reporter));

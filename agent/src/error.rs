@@ -80,7 +80,7 @@ impl Unwatchable {
                 Ok("2\n") => "run rvtrace as root, or `sudo sysctl kernel.yama.ptrace_scope=1`",
                 Ok("3\n") => "set kernel.yama.ptrace_scope to 1 in /etc/sysctl.d, and reboot",
                 _ => {
-                    "let no debugger trace it meanwhile; in a container or sandbox, allow ptrace \
+                    "run no debugger around or under rvtrace; in a container or sandbox, allow ptrace \
                      (`docker run --cap-add=SYS_PTRACE`)"
                 }
             },

@@ -164,8 +164,8 @@ pub enum Notice {
         module: PathBuf,
         /// The function's name.
         function: String,
-        /// Why not, as a clause.
-        reason: String,
+        /// Why not.
+        reason: probes::inline::Obstacle,
     },
     /// A process, or a part of one, runs unwatched: a set-id or 32-bit program, a stripped static one, and so on.
     Unwatched {

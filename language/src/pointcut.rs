@@ -64,6 +64,11 @@ pub struct Target {
 }
 
 impl Target {
+    /// Whether it has the prefix `libc:`, which picks the C library wherever that is.
+    pub fn is_in_c_library(&self) -> bool {
+        self.module.as_deref() == Some("libc")
+    }
+
     /// Whether the function of this name, in a module that the prefix picks, is in the set.
     pub fn matches(&self, name: &str) -> bool {
         let named = match &self.function {

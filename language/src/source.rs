@@ -1,6 +1,7 @@
 //! The texts of specs, and places in them.
 
 use std::ops::{Index, Range};
+use std::path::PathBuf;
 
 use crate::pointcut::Origin;
 
@@ -46,6 +47,10 @@ impl Sources {
         let line_breaks = text.match_indices('\n').map(|(offset, _)| offset).collect();
         self.0.push(Source { name, text, bundled, line_breaks });
         SourceId(self.0.len() - 1)
+    }
+
+    pub fn files(&self) -> Vec<PathBuf> {
+        self.0.iter().filter(|source| !source.bundled).map(|source| source.name.clone().into()).collect()
     }
 
     pub fn origin(&self, span: Span) -> Origin {

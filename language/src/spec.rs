@@ -1,10 +1,14 @@
 //! A checked spec: what is left once imports, constants and names are resolved.
 
+use std::path::PathBuf;
+
 use crate::pointcut::Pointcut;
 
 /// Everything that the spec files of one run declare, in the order of declaration.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Spec {
+    /// The files that it was read from.
+    pub files: Vec<PathBuf>,
     /// The `lock` blocks.
     pub locks: Vec<LockType>,
     /// The operations of all `ordering` blocks.

@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use crate::edges::{FROM, Node, TO};
 use crate::slab::Slab;
 use crate::witness::{Link, Site, Witnesses, gate};
-use crate::{Cycle, Latency, Step, Taken};
+use crate::{Cycle, Latency, Place, Step, Taken};
 
 /// The worst that has been reported of some code.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,6 +21,8 @@ pub struct Findings {
     pub cycles: Vec<Cycle>,
     sites: HashMap<Site, Blame>,
     pairs: HashMap<[Site; 2], Blame>,
+    /// The locks of the real cycles that were reported.
+    deadlocking: HashSet<Place>,
 }
 
 impl Findings {
@@ -65,12 +67,19 @@ impl Findings {
             if links.len() > 2 && links.iter().any(|link| Some(link.ends[FROM]) == gate) {
                 return;
             }
+            // Likewise if its gate can deadlock, as a wrapper does around the locks that it is made of.
+            if gate.is_some_and(|gate| self.deadlocking.contains(&nodes[gate].lock().place)) {
+                return;
+            }
             Some(Latency::Gate(gate.map(|gate| nodes[gate].lock())))
         } else if links.iter().map(|link| link.segment.thread).collect::<HashSet<_>>().len() < links.len() {
             Some(Latency::SameThread)
         } else {
             pairs().any(|(one, other)| one.segment.is_ordered_with(other.segment)).then_some(Latency::Ordered)
         };
+        if latent.is_none() {
+            self.deadlocking.extend(links.iter().map(|link| nodes[link.ends[FROM]].lock().place));
+        }
         for link in links {
             let known = self.sites.entry(link.site).or_default();
             *known = (*known).max(if latent.is_some() { Blame::Latent } else { Blame::Real });

@@ -100,10 +100,11 @@ impl Plan {
     /// A try-lock mostly succeeds. So where its result alone decides, it takes the lock at its entry, by the fast
     /// path, and abandons it if it fails. The C library takes no other lock meanwhile, so the early hold never shows.
     fn with_early_try(&self, probe: &Probe) -> Vec<Probe> {
-        let Effect::Lock(kind, Some(_), LockRole::TryAcquire | LockRole::TryAcquireShared) = probe.effect else {
+        let Effect::Lock(kind, _, LockRole::TryAcquire | LockRole::TryAcquireShared) = probe.effect else {
             return vec![probe.clone()];
         };
-        let is_alone = self.probes.iter().filter(|other| other.target == probe.target).count() == 1;
+        let is_alone = self.probes.iter().filter(|other| other.target == probe.target).count() == 1
+            && self.targets[probe.target.0].is_in_c_library();
         match (&probe.value, &probe.conditions[..]) {
             (Expression::Argument(_), [success])
                 if probe.moment == Moment::Return && is_alone && is_of_result(success) =>

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use agent::{Notice, Pid};
 use language::spec::Spec;
 use probes::Plan;
+use probes::inline::Obstacle;
 
 use crate::report::{Caveat, Watched};
 use unmatched::Unmatched;
@@ -40,7 +41,7 @@ impl Coverage {
             }
             Notice::Unprobed { module, function, reason } => (
                 format!("cannot probe `{function}` in `{}`: {reason}", module.display()),
-                "no function of its block is watched in that file; name a caller or callee of it in the spec".into(),
+                format!("no function of its block is watched in that file; {}", cure(reason)),
             ),
             // Without the pid, a program that runs a thousand times is told once.
             Notice::Unwatched { pid: _, program, reason, help } => {
@@ -74,6 +75,14 @@ impl Coverage {
             self.watched.iter().map(|(module, &functions)| Watched { module: module.clone(), functions }).collect();
         watched.sort_by_key(|watched| std::cmp::Reverse(watched.functions));
         watched
+    }
+}
+
+fn cure(obstacle: Obstacle) -> &'static str {
+    match obstacle {
+        Obstacle::Cloned | Obstacle::Inlined => "mark it `__attribute__((noipa))`, or `noinline` for clang",
+        Obstacle::Unpaired => "correct the name, or give each half the prefix of its own module",
+        _ => "name a caller or callee of it in the spec",
     }
 }
 

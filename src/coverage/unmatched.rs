@@ -94,9 +94,8 @@ impl<'a> NearNames<'a> {
     }
 
     fn consider(&mut self, name: &str, module: &'a Module) {
-        // The name may lack its namespace, or the compiler may have made it `name.part.0`.
-        let last = name.rsplit("::").next().unwrap_or(name);
-        let bare = last.split(['.', ' ']).next().filter(|bare| bare.len() < name.len());
+        // The spec may have left out its namespace.
+        let bare = name.rsplit_once("::").map(|(_, last)| last);
         if let Some(distance) = [name].into_iter().chain(bare).filter_map(|name| self.distance(name)).min() {
             self.nearest.insert((distance, name.into(), module.name()));
             if self.nearest.len() > MOST_NEAR_NAMES {

@@ -39,7 +39,7 @@ pub struct Watched {
 
 impl Summary {
     pub(super) fn json(&self, outcome: &Outcome, violated: &BTreeSet<String>) -> String {
-        let otherwise = if self.doubt().is_some() { "unknown" } else { "true" };
+        let otherwise = if self.doubt().is_some() || outcome.caveats > 0 { "unknown" } else { "true" };
         let verdict = |name: &String| (name.clone(), if violated.contains(name) { "false" } else { otherwise }.into());
         let verdicts: Map<String, Value> = self.properties.iter().chain(violated).map(verdict).collect();
         let fields = json!({

@@ -7,6 +7,7 @@ mod call_frames;
 mod debug_file;
 mod dwarf;
 mod elf;
+mod inlining;
 mod landing_pads;
 mod module;
 mod names;
@@ -18,7 +19,7 @@ mod unwind;
 mod variables;
 
 pub use module::{Module, ModuleError, Segment};
-pub use names::{demangle, path_of};
+pub use names::{Variant, demangle, path_of};
 pub use symbol_table::{CLibrary, Function};
 pub use symbolizer::{DataName, Frame, FunctionName, Location, NoLocation, Symbolizer};
 pub use types::Selector;

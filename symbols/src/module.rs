@@ -91,8 +91,7 @@ impl Module {
 
     /// The name that other modules ask for it by.
     pub fn soname(&self) -> Option<&str> {
-        let name = self.dynamic_table(elf::DT_STRTAB)?.get(self.dynamic_value(elf::DT_SONAME)? as usize..)?;
-        str::from_utf8(split_string(name)?.0).ok()
+        self.dynamic_names(elf::DT_SONAME).next()
     }
 
     /// What the loader maps, in the file's order.
@@ -125,9 +124,20 @@ impl Module {
     }
 
     fn dynamic_value(&self, tag: DynamicTag) -> Option<u64> {
-        let entries = self.program_header(elf::PT_DYNAMIC)?.dynamic(LE, self.elf.bytes()).ok()??;
-        let mut entries = entries.iter().take_while(|entry| entry.d_tag(LE) != elf::DT_NULL);
-        entries.find(|entry| entry.d_tag(LE) == tag).map(|entry| entry.d_val(LE))
+        self.dynamic_values(tag).next()
+    }
+
+    fn dynamic_values(&self, tag: DynamicTag) -> impl Iterator<Item = u64> {
+        let entries =
+            self.program_header(elf::PT_DYNAMIC).and_then(|header| header.dynamic(LE, self.elf.bytes()).ok()?);
+        let entries = entries.unwrap_or_default().iter().take_while(|entry| entry.d_tag(LE) != elf::DT_NULL);
+        entries.filter(move |entry| entry.d_tag(LE) == tag).map(|entry| entry.d_val(LE))
+    }
+
+    pub(crate) fn dynamic_names(&self, tag: DynamicTag) -> impl Iterator<Item = &str> {
+        let strings = self.dynamic_table(elf::DT_STRTAB).unwrap_or_default();
+        self.dynamic_values(tag)
+            .filter_map(|offset| str::from_utf8(split_string(strings.get(offset as usize..)?)?.0).ok())
     }
 
     /// The bytes from the start of the table that a dynamic entry points at.

@@ -29,6 +29,46 @@ pub fn path_of(name: &[u8]) -> Cow<'_, str> {
     }
 }
 
+/// Drops what compilers add to clones and local statics: `.cold`, `.constprop.0`, `.1`.
+pub(crate) fn without_suffix(name: &[u8]) -> &[u8] {
+    // Rust's older mangling has `..` within names, and Go has a dot after each package.
+    const SUFFIXES: [&[u8]; 6] = [b"cold", b"constprop", b"isra", b"part", b"lto_priv", b"llvm"];
+    let is_suffix = |word: &[u8]| SUFFIXES.contains(&word) || !word.is_empty() && word.iter().all(u8::is_ascii_digit);
+    let mut name = name;
+    while let Some(dot) = memchr::memrchr(b'.', name).filter(|&dot| dot > 0 && is_suffix(&name[dot + 1..])) {
+        name = &name[..dot];
+    }
+    name
+}
+
+/// How a symbol's code relates to the function in the source.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Variant {
+    /// It is the function, perhaps renamed to be unique.
+    Whole,
+    /// A rare path of the function. Entering it is no call.
+    Cold,
+    /// Some callers call it in the function's place, with arguments that may have moved or gone.
+    Clone,
+}
+
+impl Variant {
+    /// What a symbol is, and the symbol of its function.
+    pub fn of(name: &[u8]) -> (Self, &[u8]) {
+        let function = without_suffix(name);
+        let has =
+            |words: &[&[u8]]| name[function.len()..].split(|&byte| byte == b'.').any(|word| words.contains(&word));
+        let variant = if has(&[b"cold"]) {
+            Self::Cold
+        } else if has(&[b"constprop", b"isra", b"part"]) {
+            Self::Clone
+        } else {
+            Self::Whole
+        };
+        (variant, function)
+    }
+}
+
 fn rust(name: &[u8]) -> Option<String> {
     // Only its hash tells Rust's older mangling from C++'s.
     let is_rust = name.starts_with(b"_R") || name.starts_with(b"_ZN") && memchr::memmem::find(name, b"17h").is_some();

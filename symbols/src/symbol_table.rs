@@ -137,6 +137,16 @@ impl Module {
         })
     }
 
+    /// The C library whose types the module was built with.
+    pub fn c_library_used(&self) -> Option<CLibrary> {
+        let needed = |name: &str| match name {
+            "libc.so.6" => Some(CLibrary::Glibc),
+            "libc.so" | "libc.musl-x86_64.so.1" => Some(CLibrary::Musl),
+            _ => None,
+        };
+        self.c_library().or_else(|| self.dynamic_names(elf::DT_NEEDED).find_map(needed))
+    }
+
     /// A scan, since a report asks about too few addresses to repay sorting a large table.
     pub(crate) fn symbol_around(&self, address: Address, kind: elf::SymbolType) -> Option<Symbol<'_>> {
         self.tables().find_map(|table| table.around(address, kind))

@@ -10,9 +10,10 @@ use gimli::Reader as _;
 use object::elf;
 
 use crate::dwarf::{self, Dwarf, Reader};
+use crate::names::without_suffix;
 use crate::types::Types;
 use crate::variables::Variables;
-use crate::{Address, Module, Selector, demangle, path_of};
+use crate::{Address, Module, Selector, demangle, inlining, path_of};
 
 /// A function that is running at some address.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -123,13 +124,28 @@ impl Symbolizer {
         self.dwarf.get_or_init(|| Some(Arc::new(dwarf::load(self.module.file_with(".debug_info")?)))).clone()
     }
 
-    fn described_frames(&self, address: Address) -> Result<Vec<Frame>, NoLocation> {
+    /// The functions into which the one at `entry` was inlined, as far as its own compilation unit tells.
+    pub fn inlined_into(&self, entry: Address) -> Vec<Address> {
+        let hosts = || {
+            let lines = self.lines().ok().filter(|_| entry.0 < u64::MAX)?;
+            let mut frames = lines.find_frames(entry.0).skip_all_loads().ok()?;
+            let outermost = std::iter::from_fn(|| frames.next().ok()?).last()?.dw_die_offset?;
+            inlining::hosts(lines.find_dwarf_and_unit(entry.0).skip_all_loads()?, outermost).ok()
+        };
+        hosts().unwrap_or_default()
+    }
+
+    fn lines(&self) -> Result<&addr2line::Context<Reader>, NoLocation> {
         let parse = || {
             let dwarf = self.dwarf().ok_or(NoLocation::NoDebugInfo)?;
             dwarf.units().next().ok().flatten().ok_or(NoLocation::Damaged)?;
             addr2line::Context::from_arc_dwarf(dwarf).map_err(|_| NoLocation::Damaged)
         };
-        let lines = self.lines.get_or_init(parse).as_ref().map_err(|why| *why)?;
+        self.lines.get_or_init(parse).as_ref().map_err(|why| *why)
+    }
+
+    fn described_frames(&self, address: Address) -> Result<Vec<Frame>, NoLocation> {
+        let lines = self.lines()?;
         // addr2line looks at the range up to the next address.
         address.0.checked_add(1).ok_or(NoLocation::NotCovered)?;
         let mut found = lines.find_frames(address.0).skip_all_loads().map_err(|_| NoLocation::Damaged)?;
@@ -170,18 +186,6 @@ impl FunctionName {
         let name = without_suffix(name);
         Self { full: demangle(name).into_owned(), path: path_of(name).into_owned() }
     }
-}
-
-/// Drops what compilers add to clones and local statics: `.cold`, `.constprop.0`, `.1`.
-fn without_suffix(name: &[u8]) -> &[u8] {
-    // Rust's older mangling has `..` within names, and Go has a dot after each package.
-    const SUFFIXES: [&[u8]; 6] = [b"cold", b"constprop", b"isra", b"part", b"lto_priv", b"llvm"];
-    let is_suffix = |word: &[u8]| SUFFIXES.contains(&word) || !word.is_empty() && word.iter().all(u8::is_ascii_digit);
-    let mut name = name;
-    while let Some(dot) = memchr::memrchr(b'.', name).filter(|&dot| dot > 0 && is_suffix(&name[dot + 1..])) {
-        name = &name[..dot];
-    }
-    name
 }
 
 impl fmt::Display for DataName {

@@ -37,5 +37,16 @@ step("\x03", "interrupted")
 step("three\n", "got three")
 step("\x04", "1 interrupts", "prompt> ")
 step("echo status $?\n", "status 0", "prompt> ")
-step("exit\n")
+
+step("rvtrace -- sh -c 'kill -STOP $$; echo back $((6 * 7))'\n", "Stopped", "prompt> ")
+step("fg\n", "back 42", "prompt> ")
+
+step("PS1='inner$((1 + 1))> ' rvtrace -- bash --norc --noediting\n", "inner2> ")
+step("suspend\n", "Stopped", "prompt> ")
+step("fg\n", "inner2> ")
+step("exit\n", "rvtrace: ", "prompt> ")
+
+step("rvtrace -- sh -c 'echo $$ >pid; kill -STOP $$; /bin/echo woke $((6 * 7))'\n", "Stopped", "prompt> ")
+step("kill -CONT $(cat pid)\n", "woke 42", "rvtrace: ")
+step("wait; exit\n")
 os.waitpid(shell, 0)

@@ -6,3 +6,8 @@ says 'absent/report\.txt' 'No such file' 'help:'
 exits 125 rvtrace --output /dev/full -- touch ran
 says 'No space'
 [[ -e ran ]]
+
+echo 'import locks' >mine.rv
+exits 125 rvtrace --spec mine.rv --output ./mine.rv -- true
+says 'would overwrite .mine\.rv'
+grep -q import mine.rv

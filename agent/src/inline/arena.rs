@@ -26,6 +26,11 @@ impl Arena {
         Ok(arena)
     }
 
+    #[cfg(test)]
+    pub fn for_test() -> Self {
+        Self::new(crate::sys::shared::anonymous_file(), u64::MAX).unwrap()
+    }
+
     pub fn header(&self) -> &Header {
         &self.header.values()[0]
     }

@@ -153,3 +153,46 @@ impl<'a> Reader<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use abi::record::Kind;
+
+    use super::*;
+
+    fn publish(arena: &Arena, ring: usize, words: &[u64]) {
+        arena.header().rings_used.fetch_max(ring as u32 + 1, Relaxed);
+        let ring = arena.ring(ring).unwrap();
+        words.iter().for_each(|&word| ring.word(ring.head.fetch_add(1, Relaxed)).store(word, Relaxed));
+    }
+
+    fn send(arena: &Arena, ring: usize, value: u64) {
+        let head = Head { kind: Kind::Joined, thread: 1, words: PREFIX_WORDS + 1 };
+        publish(arena, ring, &[head.encode(), arena.header().sequence.0.fetch_add(1, SeqCst), value]);
+    }
+
+    fn values(drain: &mut Drain) -> Vec<u64> {
+        let mut values = Vec::new();
+        drain.pass(|record| values.extend(record.words));
+        values
+    }
+
+    #[test]
+    fn rings_are_merged_in_the_order_of_sending() {
+        let arena = Arena::for_test();
+        [(1, 10), (0, 11), (0, 12), (2, 13), (1, 14)].into_iter().for_each(|(ring, value)| send(&arena, ring, value));
+        assert_eq!(values(&mut Drain::new(&arena)), [10, 11, 12, 13, 14]);
+    }
+
+    #[test]
+    fn a_ring_that_was_written_over_counts_as_a_loss_and_recovers() {
+        let arena = Arena::for_test();
+        let mut drain = Drain::new(&arena);
+        publish(&arena, 0, &[u64::MAX; 4]);
+        send(&arena, 1, 10);
+        assert_eq!(values(&mut drain), [10]);
+        arena.ring(1).unwrap().head.fetch_add(CAPACITY + 1, Relaxed);
+        send(&arena, 0, 11);
+        assert_eq!((values(&mut drain), arena.header().lost.load(Relaxed)), (vec![11], 2));
+    }
+}

@@ -102,3 +102,32 @@ fn hold(&[address, caller, packed]: &[u64; HOLD_WORDS], lock_kinds: usize) -> Op
     let held = Held { lock, shared: operation.is(Operation::SHARED), site: caller.wrapping_sub(1) };
     (usize::from(operation.kind()) < lock_kinds).then_some(held)
 }
+
+#[cfg(test)]
+mod tests {
+    use abi::call::Layout;
+
+    use super::*;
+
+    fn decode(kind: Kind, words: &[u64]) -> Result<Option<String>, Malformed> {
+        let arena = super::super::arena::Arena::for_test();
+        let unwinder = Unwinder { layout: &crate::Layout::default(), layout_number: 0, rules: &arena.header().rules };
+        Decoder::new(1).event(kind, words, &unwinder).map(|event| event.map(|event| format!("{event:x?}")))
+    }
+
+    #[test]
+    fn a_dependency_is_refused_if_any_count_or_kind_is_wrong() {
+        let [known, unknown] = [0, 1].map(|kind| u64::from(Operation::new(kind, Layout::Opaque, 0, 0).0) << 32);
+        let whole = [2, 0xa0, 0x11, known, 0xb0, 0x21, known, 1, 0x20];
+        let event = decode(Kind::Dependency, &whole).unwrap().unwrap();
+        assert!(event.contains("address: a0") && event.contains("address: b0"), "{event}");
+        for length in 0..whole.len() {
+            assert_eq!(decode(Kind::Dependency, &whole[..length]), Err(Malformed));
+        }
+        for (index, word) in [(0, 0), (0, u64::MAX), (6, unknown), (7, 0), (7, u64::MAX)] {
+            let mut damaged = whole;
+            damaged[index] = word;
+            assert_eq!(decode(Kind::Dependency, &damaged), Err(Malformed), "word {index}");
+        }
+    }
+}

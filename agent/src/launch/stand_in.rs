@@ -1,11 +1,14 @@
 //! Whoever started rvtrace takes it for the program, so it passes signals on and stops when the program does.
 
+use std::fs::File;
+
 use libc::{SIGCHLD, SIGCONT, SIGINT, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU};
 
-use crate::sys::child::Bystander;
+use crate::sys::child::{Bystander, Waker};
 use crate::sys::process::{self, Change};
 use crate::sys::signal::{self, Received, SignalSet};
-use crate::{Exit, Pid};
+use crate::sys::terminal::Terminal;
+use crate::{Exit, Pid, procfs};
 
 struct StandIn {
     program: Pid,
@@ -14,10 +17,12 @@ struct StandIn {
     interrupted: bool,
     /// Whether job control has asked the job to stop.
     suspended: bool,
+    /// The last of them, whose signal is not for the program.
+    waker: Option<Pid>,
 }
 
 pub fn until_exit(program: Pid, bystander: Bystander) -> Exit {
-    let mut stand_in = StandIn { program, bystander, interrupted: false, suspended: false };
+    let mut stand_in = StandIn { program, bystander, interrupted: false, suspended: false, waker: None };
     loop {
         // A signal that killed the program has arrived here by the time that its death shows.
         let state = process::peek(program);
@@ -33,11 +38,8 @@ pub fn until_exit(program: Pid, bystander: Bystander) -> Exit {
             Some(Change::Killed(SIGINT)) if stand_in.interrupted => Exit::Interrupted,
             Some(Change::Killed(signal)) => Exit::Killed(signal as u8),
             state => {
-                // Whoever sends the program a `SIGSTOP` will continue only the program.
-                if let Some(Change::Stopped(signal)) = state
-                    && (signal != SIGSTOP || stand_in.suspended)
-                {
-                    signal::suffer(signal);
+                if let Some(Change::Stopped(signal)) = state {
+                    stand_in.stop_too(signal);
                 }
                 SignalSet::all().wait().inspect(|received| stand_in.pass_on(received));
                 continue;
@@ -49,6 +51,21 @@ pub fn until_exit(program: Pid, bystander: Bystander) -> Exit {
 }
 
 impl StandIn {
+    fn stop_too(&mut self, signal: i32) {
+        let terminal = Terminal::open().filter(|terminal| terminal.is_with(self.program));
+        // A `SIGSTOP` is no matter for job control, unless a shell must take its terminal back.
+        if signal == SIGSTOP && !self.suspended && terminal.is_none() {
+            return;
+        }
+        let waker = File::open(procfs::path(self.program.leader(), "stat")).and_then(|stat| Waker::fork(&stat));
+        self.waker = waker.as_ref().ok().map(|waker| waker.0);
+        signal::suffer(signal);
+        // The shell knows nothing of a group that the program has made for itself.
+        if let Some(terminal) = terminal.filter(|terminal| terminal.is_with(Pid::own())) {
+            terminal.give_to(self.program);
+        }
+    }
+
     fn pass_on(&mut self, &Received { signal, sender }: &Received) {
         match signal {
             SIGCHLD => return,
@@ -58,7 +75,8 @@ impl StandIn {
             _ => {}
         }
         let went_to_group = self.bystander.received(signal);
-        let is_own = sender.is_some_and(|sender| sender == self.program || sender == Pid::own());
+        let is_own =
+            sender.is_some_and(|sender| sender == self.program || sender == Pid::own() || Some(sender) == self.waker);
         if !(is_own || went_to_group && process::is_in_own_group(self.program)) {
             signal::send(self.program, signal);
         }

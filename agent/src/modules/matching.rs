@@ -1,19 +1,17 @@
 //! Finds a plan's functions in a module, and has their probes compiled.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use foldhash::HashMap;
-use probes::inline::{self, Compiled, Request, Text};
+use probes::inline::{self, Compiled, Obstacle, Request, Text};
 use probes::{FunctionPattern, Plan, Target, TargetId};
-use symbols::{Address, CLibrary, Function, Module};
+use symbols::{Address, CLibrary, Function, Module, Symbolizer, Variant};
 
 use crate::Notice;
 
-/// The prefix that picks the C library, wherever it is.
-const C_LIBRARY: &str = "libc";
 /// Loaders call this for a debugger's sake.
 const LOADER_HOOK: &[u8] = b"_dl_debug_state";
 const ANY_SYSTEM_CALL: &[u8] = b"syscall";
@@ -23,50 +21,20 @@ pub struct Prepared {
     pub module: Arc<Module>,
     pub probes: Compiled,
     /// Each is the name of a function, and why it has no probe.
-    unprobed: Vec<(String, String)>,
+    unprobed: Vec<(String, Obstacle)>,
+    matched: BTreeSet<TargetId>,
     announced: AtomicBool,
 }
 
 impl Prepared {
     pub fn new(plan: &Plan, module: Module) -> Self {
-        let (may_be_loader, is_self_contained) =
-            (!module.needs_libraries(), module.c_library().is_some() || is_static(&module));
-        let mut request = Request {
-            c_library: module.c_library().map(|library| match library {
-                CLibrary::Glibc => inline::CLibrary::Glibc,
-                CLibrary::Musl => inline::CLibrary::Musl,
-            }),
-            follows_system_calls: is_self_contained && !is_go(&module),
-            ..Request::default()
-        };
-        let (wanted, mut unprobed, mut names) = (Wanted::new(plan, &module), Vec::new(), BTreeMap::new());
-        if may_be_loader || is_self_contained || !wanted.is_empty() {
-            for function in wanted.candidates(&module) {
-                let entry = function.address.0;
-                match function.name {
-                    LOADER_HOOK if may_be_loader && !is_go(&module) => request.loader_hook = Some(entry),
-                    ANY_SYSTEM_CALL => request.any_system_call = Some(entry),
-                    _ => {}
-                }
-                let name = symbols::path_of(function.name);
-                for target in wanted.matching(&name) {
-                    if function.indirect {
-                        unprobed.push((name.to_string(), "the loader picks one of several versions of it".into()));
-                    } else {
-                        request.functions.insert((target, entry));
-                        names.insert(entry, name.to_string());
-                    }
-                }
-            }
-        }
-        names.extend(request.loader_hook.map(|hook| (hook, "the loader's notice of new libraries".into())));
+        let (module, mut names) = (Arc::new(module), BTreeMap::new());
+        let request = request(plan, &module, &mut names);
         let probes = inline::compile(plan, &Code(&module), &request);
-        for refusal in &probes.refusals {
-            let name = names.get(&refusal.address).cloned();
-            let name = name.unwrap_or_else(|| format!("the system call at {:#x}", refusal.address));
-            unprobed.push((name, refusal.obstacle.to_string()));
-        }
-        Self { module: Arc::new(module), probes, unprobed, announced: AtomicBool::new(false) }
+        let name = |address| names.get(&address).cloned().unwrap_or_else(|| format!("the system call at {address:#x}"));
+        let unprobed = probes.refusals.iter().map(|refusal| (name(refusal.address), refusal.obstacle)).collect();
+        let matched = request.functions.iter().map(|&(target, _)| target).collect();
+        Self { module, probes, matched, unprobed, announced: AtomicBool::new(false) }
     }
 
     /// What to say once its probes are in a process. There is something to say the first time only.
@@ -74,7 +42,7 @@ impl Prepared {
         if self.announced.swap(true, Relaxed) {
             return Vec::new();
         }
-        let mut functions = BTreeMap::new();
+        let mut functions: BTreeMap<_, _> = self.matched.iter().map(|&target| (target, 0)).collect();
         self.probes.probed.iter().for_each(|&(target, _)| *functions.entry(target).or_insert(0) += 1);
         let unprobed = self.unprobed.iter().cloned();
         let unprobed =
@@ -100,6 +68,58 @@ impl Prepared {
     }
 }
 
+/// What to probe in a module. Each function's name goes to `names`.
+fn request(plan: &Plan, module: &Arc<Module>, names: &mut BTreeMap<u64, String>) -> Request {
+    let wanted = Wanted::new(plan, module);
+    let (may_be_loader, is_self_contained) =
+        (!module.needs_libraries(), module.c_library().is_some() || is_static(module));
+    let mut request = Request {
+        c_library: module.c_library_used().map(|library| match library {
+            CLibrary::Glibc => inline::CLibrary::Glibc,
+            CLibrary::Musl => inline::CLibrary::Musl,
+        }),
+        follows_system_calls: is_self_contained && !is_go(module),
+        expected: wanted.outside_c_library.clone(),
+        ..Request::default()
+    };
+    if !may_be_loader && !is_self_contained && wanted.is_empty() {
+        return request;
+    }
+    for function in wanted.candidates(module) {
+        let entry = function.address.0;
+        match function.name {
+            LOADER_HOOK if may_be_loader && !is_go(module) => request.loader_hook = Some(entry),
+            ANY_SYSTEM_CALL => request.any_system_call = Some(entry),
+            _ => {}
+        }
+        let (variant, symbol) = Variant::of(function.name);
+        let name = symbols::path_of(symbol);
+        // The C library is compiled apart from its users, who always enter by the front door.
+        let counts = |target: &TargetId| {
+            variant == Variant::Whole || variant == Variant::Clone && request.expected.contains(target)
+        };
+        for target in wanted.matching(&name).filter(counts) {
+            let obstacle = if function.indirect {
+                Some(Obstacle::Indirect)
+            } else {
+                (variant == Variant::Clone).then_some(Obstacle::Cloned)
+            };
+            request.bypassed.extend(obstacle.map(|obstacle| (entry, obstacle)));
+            request.functions.insert((target, entry));
+            names.insert(entry, name.to_string());
+        }
+    }
+    let symbolizer = Symbolizer::new(module.clone());
+    for &(_, entry) in request.functions.iter().filter(|(target, _)| request.expected.contains(target)) {
+        // A copy inside another probed function is a part of that one.
+        if symbolizer.inlined_into(Address(entry)).iter().any(|host| !names.contains_key(&host.0)) {
+            request.bypassed.entry(entry).or_insert(Obstacle::Inlined);
+        }
+    }
+    names.extend(request.loader_hook.map(|hook| (hook, "the loader's notice of new libraries".into())));
+    request
+}
+
 fn is_static(module: &Module) -> bool {
     !module.needs_libraries() && module.soname().is_none()
 }
@@ -113,17 +133,17 @@ fn is_go(module: &Module) -> bool {
 struct Wanted<'a> {
     by_name: HashMap<&'a str, Vec<(TargetId, &'a Target)>>,
     globs: Vec<(TargetId, &'a Target)>,
-    only_c_library: bool,
+    outside_c_library: BTreeSet<TargetId>,
 }
 
 impl<'a> Wanted<'a> {
     fn new(plan: &'a Plan, module: &Module) -> Self {
-        let mut wanted = Self { by_name: HashMap::default(), globs: Vec::new(), only_c_library: true };
+        let mut wanted = Self { by_name: HashMap::default(), globs: Vec::new(), outside_c_library: BTreeSet::new() };
         for (id, target) in (0..).map(TargetId).zip(plan.targets()) {
-            match target.module.as_deref() {
-                Some(C_LIBRARY) if module.c_library().is_some() => {}
-                Some(prefix) if prefix == C_LIBRARY || !module.name().starts_with(prefix) => continue,
-                _ => wanted.only_c_library = false,
+            match &target.module {
+                _ if target.is_in_c_library() && module.c_library().is_some() => {}
+                Some(prefix) if target.is_in_c_library() || !module.name().starts_with(prefix) => continue,
+                _ => _ = wanted.outside_c_library.insert(id),
             }
             match &target.function {
                 FunctionPattern::Name(name) => wanted.by_name.entry(name).or_default().push((id, target)),
@@ -139,7 +159,7 @@ impl<'a> Wanted<'a> {
 
     /// A shared C library is known by what it exports, whether or not its debug file is installed.
     fn candidates<'m>(&self, module: &'m Module) -> Box<dyn Iterator<Item = Function<'m>> + 'm> {
-        if self.only_c_library && module.soname().is_some() {
+        if self.outside_c_library.is_empty() && module.soname().is_some() {
             Box::new(module.exported_functions())
         } else {
             Box::new(module.functions())

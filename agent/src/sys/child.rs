@@ -1,10 +1,13 @@
-//! The two children that the agent forks: the program, and a bystander that shares its signals.
+//! The children that the agent forks: the program, a bystander that shares its signals, and a waker.
 
 use std::ffi::{CString, OsStr, OsString};
+use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
+use std::time::Duration;
 
 use super::inherited::Inherited;
 use super::signal::{self, Signal, SignalSet};
@@ -99,9 +102,42 @@ impl Bystander {
 
 impl Drop for Bystander {
     fn drop(&mut self) {
-        signal::send(self.pid, libc::SIGKILL);
-        process::reap(self.pid);
+        end(self.pid);
     }
+}
+
+/// A process that continues the stopped agent if someone continues the program alone.
+pub struct Waker(pub Pid);
+
+impl Waker {
+    /// `stat` is the program's file of that name in `/proc`.
+    pub fn fork(stat: &File) -> io::Result<Self> {
+        let agent = Pid::own();
+        let pid = fork(|| {
+            // SAFETY: it touches no memory.
+            unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) };
+            while std::os::unix::process::parent_id() == agent.0 as u32 {
+                std::thread::sleep(Duration::from_millis(50));
+                let mut line = [0; 512];
+                let _ = stat.read_at(&mut line, 0);
+                if !line.rsplit(|&byte| byte == b')').next().is_some_and(|fields| fields.starts_with(b" T")) {
+                    signal::send(agent, libc::SIGCONT);
+                }
+            }
+        })?;
+        Ok(Self(pid))
+    }
+}
+
+impl Drop for Waker {
+    fn drop(&mut self) {
+        end(self.0);
+    }
+}
+
+fn end(child: Pid) {
+    signal::send(child, libc::SIGKILL);
+    process::reap(child);
 }
 
 /// Whoever signals rvtrace by name must not hit the bystander.

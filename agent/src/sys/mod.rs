@@ -9,6 +9,7 @@ pub mod process;
 pub mod ptrace;
 pub mod shared;
 pub mod signal;
+pub mod terminal;
 
 use std::io;
 

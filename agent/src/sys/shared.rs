@@ -51,3 +51,10 @@ impl<T: Atomics> Mapped<T> {
         unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), self.0.len() / size_of::<T>()) }
     }
 }
+
+/// A file such as the bootstrap makes.
+#[cfg(test)]
+pub fn anonymous_file() -> File {
+    // SAFETY: the descriptor is new.
+    unsafe { std::os::fd::FromRawFd::from_raw_fd(libc::memfd_create(c"test".as_ptr(), libc::MFD_ALLOW_SEALING)) }
+}

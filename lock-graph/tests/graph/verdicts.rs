@@ -135,3 +135,14 @@ fn impossible_histories_do_no_harm() {
         assert!(graph.bytes() <= 2000);
     }
 }
+
+#[test]
+fn a_gate_that_can_deadlock_makes_no_note() {
+    // A and B are wrappers around C and D.
+    let mut graph = new_graph();
+    nest(&mut graph, 1, 10, A, B);
+    take(&mut graph, 1, 11, &[A, C, B, D].map(exclusive));
+    nest(&mut graph, 2, 20, B, A);
+    take(&mut graph, 2, 21, &[B, D, A, C].map(exclusive));
+    assert_eq!(found(&mut graph), [(2, None)]);
+}

@@ -26,7 +26,8 @@ impl Hold {
     /// What is held once this follows the holds with hash `before`.
     #[inline(always)]
     pub fn after(&self, before: u64) -> Chain {
-        let own = self.lock ^ u64::from(self.operation.0) << 32;
+        // The call site counts too, so that each place that makes a dependency gets its report.
+        let own = self.lock ^ (self.caller ^ u64::from(self.operation.0) << 7).rotate_left(37);
         Chain { key: (before.rotate_left(23) ^ own).wrapping_mul(0x9e37_79b9_7f4a_7c15), stamp: self.stamp }
     }
 

@@ -1,11 +1,14 @@
 //! Telling a lock from earlier ones at its address.
 //!
-//! Many locks are never created or destroyed through a call. Where the C library leaves four bytes of a lock unused,
-//! the runtime writes a random stamp there; a new lock starts with zeros. Other locks have a generation in a side
-//! table, which only serves to have their dependencies sent again after a create or a destroy.
+//! Many locks are never created or destroyed through a call. Where the C library leaves eight bytes of a lock unused,
+//! the runtime writes a random stamp in four; a new lock starts with zeros. The four beside them say where the stamp
+//! belongs, since a copy of a lock is another lock. Other locks have a generation in a side table, which only serves to
+//! have their dependencies sent again after a create or a destroy.
 
-use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use core::sync::atomic::AtomicU32;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
+use abi::PAGE;
 use abi::call::{Layout, STAMPED};
 
 const GENERATION_BITS: u32 = 12;
@@ -55,27 +58,40 @@ impl Known {
         unsafe { &*((self.address + offset) as *const AtomicU32) }
     }
 
+    /// Where the stamp belongs, and the stamp.
     #[inline(always)]
-    fn spare(self) -> &'static AtomicU32 {
-        self.field(match self.layout {
-            Layout::GlibcMutex => 36, // The upper half of `__list.__next`.
+    fn spare(self) -> [&'static AtomicU32; 2] {
+        let start = match self.layout {
+            Layout::GlibcMutex => 32, // `__list.__next`, whose upper half never has the top bit.
             Layout::MuslMutex => 12,
             Layout::PosixRwlock | Layout::Opaque => 40,
-        })
+        };
+        [self.field(start), self.field(start + 4)]
+    }
+
+    /// Only the offset in its page is the same in every process that maps the lock.
+    #[inline(always)]
+    fn home(self) -> u32 {
+        self.address as u32 % PAGE as u32
     }
 
     #[inline(always)]
     pub fn stamp(self) -> Option<u32> {
-        Some(self.spare().load(Relaxed)).filter(|stamp| stamp & STAMPED != 0)
+        let [home, stamp] = self.spare().map(|field| field.load(Relaxed));
+        (stamp & STAMPED != 0 && home == self.home()).then_some(stamp)
     }
 
-    /// The lock's stamp, which becomes `fresh` if it has none and has room.
+    /// The lock's stamp, which becomes `fresh` if it has none of its own and has room.
     pub fn stamp_or(self, fresh: u32) -> Option<u32> {
         const ROBUST: u32 = 16;
         let uses_list = self.layout == Layout::GlibcMutex && self.field(16).load(Relaxed) & ROBUST != 0;
+        let [home, stamp] = self.spare();
+        let old = stamp.load(Acquire);
+        let is_own = old != 0 && home.load(Relaxed) == self.home();
         // An atomic write across two cache lines can be fatal.
-        if self.stamp().is_none() && !uses_list && self.address.is_multiple_of(4) {
-            let _ = self.spare().compare_exchange(0, fresh | STAMPED, Relaxed, Relaxed);
+        if !is_own && (old == 0 || old & STAMPED != 0) && !uses_list && self.address.is_multiple_of(4) {
+            home.store(self.home(), Relaxed);
+            let _ = stamp.compare_exchange(old, fresh | STAMPED, Release, Relaxed);
         }
         self.stamp()
     }

@@ -6,7 +6,7 @@ mod image;
 mod sites;
 mod x86_64;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 pub use image::Image;
@@ -40,7 +40,11 @@ pub enum CLibrary {
 pub struct Request {
     /// The entry of each function that a target matches.
     pub functions: BTreeSet<(TargetId, u64)>,
-    /// The C library that the module is or contains.
+    /// The targets that a user's spec expects in this module or in none.
+    pub expected: BTreeSet<TargetId>,
+    /// The entries of functions that have calls which a probe would miss.
+    pub bypassed: BTreeMap<u64, Obstacle>,
+    /// The C library whose types the module uses.
     pub c_library: Option<CLibrary>,
     /// The function that a loader calls when it has mapped or unmapped a library.
     pub loader_hook: Option<u64>,
@@ -62,6 +66,18 @@ pub enum Obstacle {
     /// A tail call through a pointer returns from somewhere unknown.
     #[error("it leaves through a pointer at {0:#x}, so its return cannot be found")]
     IndirectExit(u64),
+    /// Its symbol is a resolver (an IFUNC).
+    #[error("the loader picks one of several versions of it")]
+    Indirect,
+    /// It is a copy, such as `f.constprop.0`.
+    #[error("the compiler made a copy of it with other arguments")]
+    Cloned,
+    /// Some of its callers have a copy of it.
+    #[error("the compiler inlined some of its calls")]
+    Inlined,
+    /// Its block's locks could be taken and never released, or the reverse.
+    #[error("the other half of its block, which takes or releases the lock, matches no function there")]
+    Unpaired,
     /// Several targets match it, and together they need too much.
     #[error("its `return` pointcuts use too many arguments")]
     TooManyArguments,

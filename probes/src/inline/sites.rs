@@ -92,7 +92,7 @@ pub fn find(plan: &Plan, code: &Disassembly, request: &Request, left_out: &BTree
         }
     }
     let functions: Vec<_> = probes_at.into_iter().map(|(entry, probes)| Function::new(code, entry, probes)).collect();
-    let mut blocked = Blocked::new();
+    let mut blocked = half_seen(plan, &functions, request);
     for (index, function) in functions.iter().enumerate() {
         let call = |probe: &Probe| function.call(probe, index as u16, &functions, request.c_library);
         if let Err(obstacle) = sites.add_function(function, call) {
@@ -111,6 +111,24 @@ pub fn find(plan: &Plan, code: &Disassembly, request: &Request, left_out: &BTree
         }
     }
     if blocked.is_empty() { Ok(sites) } else { Err(blocked) }
+}
+
+/// The groups of which some calls would go unseen.
+fn half_seen(plan: &Plan, functions: &[Function], request: &Request) -> Blocked {
+    let half = |probe: &Probe| match probe.effect {
+        Effect::Lock(kind, _, LockRole::Release) => Some((kind, false)),
+        _ => kind_taken(probe).map(|kind| (kind, true)),
+    };
+    let found = || functions.iter().flat_map(|function| function.probes.iter().map(|&probe| (function.entry, probe)));
+    let mut missing: BTreeSet<_> =
+        plan.probes.iter().filter(|probe| request.expected.contains(&probe.target)).filter_map(half).collect();
+    found().filter_map(|(_, probe)| half(probe)).for_each(|present| _ = missing.remove(&present));
+    let refusal = |(address, probe): (u64, &Probe)| {
+        let is_unpaired = half(probe).is_some_and(|(kind, takes)| missing.contains(&(kind, !takes)));
+        let obstacle = request.bypassed.get(&address).copied().or(is_unpaired.then_some(Obstacle::Unpaired))?;
+        Some((group_of(probe), Refusal { address, obstacle }))
+    };
+    found().filter_map(refusal).collect()
 }
 
 fn group_of(probe: &Probe) -> Group {
