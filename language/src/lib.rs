@@ -4,17 +4,21 @@
 //! files declare and can see, and `lower` checks the trees and produces the [`spec::Spec`].
 
 mod diagnostic;
+pub mod formula;
 mod glob;
+pub mod guarding;
 mod imports;
 mod lex;
 pub mod limits;
 mod lower;
 mod parse;
 pub mod pointcut;
+pub mod property;
 mod resolve;
 mod source;
 pub mod spec;
 mod syntax;
+pub mod value;
 
 use std::path::Path;
 

@@ -2,17 +2,56 @@
 
 use std::path::PathBuf;
 
-use crate::pointcut::Pointcut;
+use crate::pointcut::{Origin, Pointcut};
+use crate::property::Property;
+use crate::value::Type;
 
 /// Everything that the spec files of one run declare, in the order of declaration.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Spec {
     /// The files that it was read from.
     pub files: Vec<PathBuf>,
+    /// `startup`, `shutdown`, and then those that it declares.
+    pub events: Vec<Event>,
+    /// The properties.
+    pub properties: Vec<Property>,
     /// The `lock` blocks.
     pub locks: Vec<LockType>,
     /// The operations of all `ordering` blocks.
     pub orderings: Vec<Operation<OrderingRole>>,
+}
+
+/// An index into [`Spec::events`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct EventId(pub usize);
+
+impl EventId {
+    /// Comes before every other event of a process.
+    pub const STARTUP: Self = Self(0);
+    /// Comes after the last.
+    pub const SHUTDOWN: Self = Self(1);
+}
+
+/// A kind of event.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Event {
+    /// Unique in a run.
+    pub name: String,
+    /// The values that it carries.
+    pub parameters: Vec<Parameter>,
+    /// When a program raises it; `None` if it comes only from trace files.
+    pub pointcut: Option<Pointcut>,
+    /// Its name in the spec; `None` for `startup` and `shutdown`.
+    pub origin: Option<Origin>,
+}
+
+/// A value that an event carries.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Parameter {
+    /// Unique in its event.
+    pub name: String,
+    /// With none, it holds whatever a trace file gives.
+    pub ty: Option<Type>,
 }
 
 /// One kind of lock.

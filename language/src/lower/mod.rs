@@ -28,7 +28,7 @@ pub fn spec(units: &[Unit], constants: &Constants<'_>, sources: &Sources, diagno
     }
     let locks = files().flat_map(|file| &file.locks).map(|block| lowerer.lock(block)).collect();
     let orderings = files().flat_map(|file| &file.orderings).flat_map(|block| lowerer.ordering(block)).collect();
-    Spec { files: sources.files(), locks, orderings }
+    Spec { files: sources.files(), events: Vec::new(), properties: Vec::new(), locks, orderings }
 }
 
 struct Lowerer<'a> {

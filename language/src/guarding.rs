@@ -1,0 +1,48 @@
+//! Which variables of a formula take only finitely many values where they are ordered or computed with.
+//!
+//! A variable ranges over all values, so `x > 3` can be judged only where an event pattern beside it has picked `x`.
+
+use std::collections::BTreeSet;
+
+use crate::formula::{Comparison, Formula, Term};
+use crate::property::{Pattern, VariableId};
+
+type Variables = BTreeSet<VariableId>;
+
+/// The variables that `formula` orders or computes with, and that no present or past pattern in it guards there.
+pub fn unguarded(formula: &Formula, alphabet: &[Pattern]) -> Variables {
+    let of = |inner| unguarded(inner, alphabet);
+    match formula {
+        Formula::Compare(comparison, left, right) => {
+            let is_ordered = matches!(comparison, Comparison::Less | Comparison::LessOrEqual);
+            let computed = [left, right].into_iter().filter(|side| is_ordered || !matches!(side, Term::Variable(_)));
+            computed.flat_map(Term::variables).chain(formula.operands().into_iter().flat_map(of)).collect()
+        }
+        Formula::And(operands) | Formula::Or(operands) => {
+            // An operand matters only where the others leave the result open.
+            let guarded = picked(formula, matches!(formula, Formula::And(_)), alphabet);
+            &operands.iter().flat_map(of).collect::<Variables>() - &guarded
+        }
+        Formula::Since(_, left, right) => &(&of(left) - &picked(right, true, alphabet)) | &of(right),
+        _ => formula.operands().into_iter().flat_map(of).collect(),
+    }
+}
+
+/// The variables whose values have all been in some event by now, wherever `formula` has this truth value.
+pub fn picked(formula: &Formula, truth: bool, alphabet: &[Pattern]) -> Variables {
+    let of = |inner| picked(inner, truth, alphabet);
+    match (formula, truth) {
+        (Formula::Event(pattern), true) => alphabet[pattern.0].variables().collect(),
+        (Formula::Not(inner), _) => picked(inner, !truth, alphabet),
+        (Formula::And(operands), true) | (Formula::Or(operands), false) => operands.iter().flat_map(of).collect(),
+        (Formula::And(operands) | Formula::Or(operands), _) => {
+            operands.iter().map(of).reduce(|all, one| &all & &one).unwrap_or_default()
+        }
+        (Formula::Forall(variable, inner) | Formula::Exists(variable, inner), _) => &of(inner) - &[*variable].into(),
+        (Formula::Previous(inner) | Formula::Once(_, inner) | Formula::Since(_, _, inner), true) => of(inner),
+        (Formula::Historically(_, inner), false) => of(inner),
+        (Formula::Historically(bounds, inner) | Formula::Always(bounds, inner), true) if bounds.from == 0 => of(inner),
+        (Formula::Once(bounds, inner) | Formula::Eventually(bounds, inner), false) if bounds.from == 0 => of(inner),
+        _ => Variables::new(),
+    }
+}

@@ -1,0 +1,220 @@
+//! Checked properties. No `def` or constant is left in them.
+
+use crate::formula::{Formula, Regex, Term};
+use crate::pointcut::Origin;
+use crate::spec::EventId;
+use crate::value::{Literal, Type};
+
+/// An index into [`Property::variables`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct VariableId(pub usize);
+
+/// An index into [`Property::alphabet`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct PatternId(pub usize);
+
+/// An index into [`Machine::states`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct StateId(pub usize);
+
+/// Which orders of events are right.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Property {
+    /// Unique in a run.
+    pub name: String,
+    /// Its name in the spec.
+    pub origin: Origin,
+    /// How much a violation matters.
+    pub severity: Severity,
+    /// What to say of a violation that has no message of its own.
+    pub report: Option<Message>,
+    /// Whether all processes share its slices.
+    pub across_processes: bool,
+    /// One for each of the first variables, outermost first.
+    pub quantifiers: Vec<Quantifier>,
+    /// Each `forall`, `exists` and `count` has its own, which comes after those of the ones around it.
+    pub variables: Vec<Variable>,
+    /// Every event pattern in it, once each. Every quantified variable is in one of them.
+    pub alphabet: Vec<Pattern>,
+    /// What each slice must do.
+    pub body: Body,
+    /// Only a [`Body::Assert`] has another than the default.
+    pub semantics: Semantics,
+    /// What follows `assuming`. It has no quantifier, comparison or time bound.
+    pub assumption: Option<Formula>,
+}
+
+/// How much a violation matters.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Severity {
+    /// It fails the run.
+    #[default]
+    Error,
+    /// It fails a strict run.
+    Warning,
+    /// It fails a strict run too, but may be harmless.
+    Note,
+}
+
+/// For how many values of a variable the rest must hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quantifier {
+    /// `for each`
+    Each,
+    /// `for some`
+    Some,
+    /// `for at least`, with the share in millionths, from 0 to a million.
+    AtLeast(u32),
+}
+
+/// A name for a value.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Variable {
+    /// As it was written, so not unique.
+    pub name: String,
+    /// That of the first typed parameter that it stands for.
+    pub ty: Option<Type>,
+    /// Where its value comes from.
+    pub role: Role,
+}
+
+/// Where the value of a variable comes from.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Role {
+    /// The slice's binding.
+    Quantified,
+    /// A `forall`, `exists` or `count`.
+    Bound,
+    /// The last transition whose pattern has it. One that nothing reads is [`Argument::Any`] instead.
+    Free,
+    /// `var`, with its first value. A pattern that has it binds it again, as if it were free.
+    Local(Literal),
+    /// `global var`, with its first value. No pattern has it.
+    Global(Literal),
+}
+
+/// `name(argument, …)`
+#[derive(Clone, Debug, PartialEq)]
+pub struct Pattern {
+    /// The event.
+    pub event: EventId,
+    /// One for each of its parameters.
+    pub arguments: Vec<Argument>,
+    /// The variable of `for each thread`, which stands for the event's thread. `startup` and `shutdown` have none.
+    pub thread: Option<VariableId>,
+}
+
+/// What an argument of an event must be.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Argument {
+    /// `_`
+    Any,
+    /// This value.
+    Literal(Literal),
+    /// The value of a quantified or bound variable. Any other variable matches anything, and takes its value.
+    Variable(VariableId),
+}
+
+/// What each slice must do.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Body {
+    /// `state …`
+    Machine(Machine),
+    /// `match R`
+    Match(Regex),
+    /// `never R`
+    Never(Regex),
+    /// `assert F`
+    Assert(Formula),
+}
+
+/// How a formula is read on a trace that has an end.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Semantics {
+    /// Four verdicts, by every finite continuation.
+    #[default]
+    Anticipatory,
+    /// Two verdicts, as if the trace ended here.
+    Fltl,
+    /// Four verdicts, by the formula's structure alone.
+    Fltl4,
+    /// True unless the events so far refute it.
+    Weak,
+    /// False unless the events so far prove it.
+    Strong,
+    /// Three verdicts, by every infinite continuation.
+    Ltl3,
+    /// As `Ltl3`, with `Fltl` to say which way an open verdict leans.
+    RvLtl,
+}
+
+/// A state machine.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Machine {
+    /// The first is the initial one. Anonymous states are among them.
+    pub states: Vec<State>,
+}
+
+/// A state of a machine.
+#[derive(Clone, Debug, PartialEq)]
+pub struct State {
+    /// `None` for an anonymous one.
+    pub name: Option<String>,
+    /// Its name in the spec, or its `{`.
+    pub origin: Origin,
+    /// Whether it stays if no transition applies.
+    pub skips: bool,
+    /// Whether ending here fails.
+    pub is_pending: bool,
+    /// What to say then.
+    pub message: Option<Message>,
+    /// The first that applies is taken.
+    pub transitions: Vec<Transition>,
+}
+
+/// `pattern if guard do actions -> target`
+#[derive(Clone, Debug, PartialEq)]
+pub struct Transition {
+    /// The events that it takes.
+    pub pattern: PatternId,
+    /// Comparisons, joined by `and`, `or` and `not`.
+    pub guard: Option<Formula>,
+    /// Assignments to local and global variables, in order. `x += e` is `x = x + e`.
+    pub actions: Vec<(VariableId, Term)>,
+    /// Where it leads.
+    pub target: Target,
+    /// From its pattern to the end of its actions.
+    pub origin: Origin,
+}
+
+/// Where a transition leads.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Target {
+    /// To a state.
+    State(StateId),
+    /// The slice has succeeded for good.
+    Ok,
+    /// The slice has failed.
+    Error(Option<Message>),
+}
+
+/// Text with the values of variables in it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Message(pub Vec<Piece>);
+
+/// A part of a [`Message`].
+#[derive(Clone, Debug, PartialEq)]
+pub enum Piece {
+    /// As it stands.
+    Text(String),
+    /// `{name}`: a quantified variable, one of a machine, or one of a formula's [outer `forall`](Formula::outer_variables).
+    Variable(VariableId),
+}
+
+impl Pattern {
+    /// Its variables of any role, with that of the thread.
+    pub fn variables(&self) -> impl Iterator<Item = VariableId> {
+        let of_argument = |argument: &Argument| if let Argument::Variable(id) = argument { Some(*id) } else { None };
+        self.arguments.iter().filter_map(of_argument).chain(self.thread)
+    }
+}

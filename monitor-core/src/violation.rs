@@ -1,0 +1,89 @@
+//! What comes out of a monitor.
+
+use std::fmt;
+
+use language::property::Severity;
+use language::spec::EventId;
+use language::value::{Literal, Type};
+
+use crate::Time;
+
+/// What is known of a property.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Verdict {
+    /// It holds, whatever follows.
+    True,
+    /// It would hold if the trace ended here.
+    PresumablyTrue,
+    /// It would fail if the trace ended here.
+    PresumablyFalse,
+    /// It has failed.
+    False,
+    /// Under `semantics ltl3`, it can still go either way.
+    Inconclusive,
+    /// The trace has broken the property's `assuming`.
+    OutOfModel,
+}
+
+/// One way in which a trace breaks a property.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Violation {
+    /// An index into the spec's properties.
+    pub property: usize,
+    /// That of the property, or at most a warning if it is the assumption that the trace breaks.
+    pub severity: Severity,
+    /// What is wrong, as a clause.
+    pub message: String,
+    /// The index from 1 of the record that made it certain; `None` if the end of the trace or process did.
+    pub event_index: Option<u64>,
+    /// The origin of that record.
+    pub origin: Option<u64>,
+    /// The process, unless the property is checked across processes or the records had none.
+    pub process: Option<i64>,
+    /// The values of the quantified variables, and of a formula's outer `forall`.
+    pub bindings: Vec<Binding>,
+    /// Whether it stands for further bindings, too many to list, which differ in the variables that it leaves out.
+    pub stands_for_more: bool,
+    /// A few of the events that led there, oldest first.
+    pub witness: Vec<Witnessed>,
+}
+
+/// A variable with its value.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Binding {
+    /// The variable's name.
+    pub name: String,
+    /// Its type, which says how to show the value.
+    pub ty: Option<Type>,
+    /// Its value.
+    pub value: Literal,
+}
+
+/// An event of a witness. Of one that is long past, only what the property's pattern had is known.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Witnessed {
+    /// Which event.
+    pub event: EventId,
+    /// That of its record; 0 for a `startup` or `shutdown` that had none.
+    pub origin: u64,
+    /// One for each parameter.
+    pub arguments: Vec<Option<Literal>>,
+    /// When it happened.
+    pub time: Option<Time>,
+    /// Its thread.
+    pub thread: Option<i64>,
+}
+
+/// As reports have it, such as `presumably_true`.
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::True => "true",
+            Self::PresumablyTrue => "presumably_true",
+            Self::PresumablyFalse => "presumably_false",
+            Self::False => "false",
+            Self::Inconclusive => "inconclusive",
+            Self::OutOfModel => "out_of_model",
+        })
+    }
+}
