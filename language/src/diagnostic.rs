@@ -5,6 +5,7 @@ use std::fmt;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::limits;
+use crate::property::Severity;
 use crate::source::{Sources, Span};
 
 /// One error.
@@ -57,7 +58,12 @@ impl Diagnostic {
         self.help(format!("the {plural} are `{}`", choices.join("`, `"))).near(name, choices.iter().copied())
     }
 
-    fn group<'a>(&'a self, sources: &'a Sources) -> Group<'a> {
+    pub fn render(&self, severity: Severity, sources: &Sources, styled: bool) -> String {
+        let level = match severity {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+            Severity::Note => Level::NOTE,
+        };
         let primary = self.span.map(|span| (span, AnnotationKind::Primary.span(span.range())));
         let related =
             self.related.iter().map(|&(span, label)| (span, AnnotationKind::Context.span(span.range()).label(label)));
@@ -67,9 +73,10 @@ impl Diagnostic {
             let annotations = in_one_source.iter().map(|(_, annotation)| annotation.clone());
             Snippet::source(&source.text).path(&source.name).annotations(annotations)
         });
-        Group::with_title(Level::ERROR.primary_title(&self.message))
+        let group = Group::with_title(level.primary_title(&self.message))
             .elements(snippets)
-            .elements(self.help.as_ref().map(|help| Level::HELP.message(help)))
+            .elements(self.help.as_ref().map(|help| Level::HELP.message(help)));
+        if styled { Renderer::styled() } else { Renderer::plain() }.render(&[group])
     }
 }
 
@@ -117,18 +124,19 @@ impl LoadError {
 
     /// As it is displayed, but with ANSI colours.
     pub fn styled(&self) -> String {
-        self.render(&Renderer::styled())
+        self.render(true)
     }
 
-    fn render(&self, renderer: &Renderer) -> String {
-        let rendered = self.diagnostics.iter().map(|diagnostic| renderer.render(&[diagnostic.group(&self.sources)]));
+    fn render(&self, styled: bool) -> String {
+        let rendered =
+            self.diagnostics.iter().map(|diagnostic| diagnostic.render(Severity::Error, &self.sources, styled));
         rendered.collect::<Vec<_>>().join("\n\n")
     }
 }
 
 impl fmt::Display for LoadError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.render(&Renderer::plain()))
+        f.write_str(&self.render(false))
     }
 }
 

@@ -32,6 +32,21 @@ pub fn gather(
     gatherer.units
 }
 
+/// A spec that is no file, and so can import none.
+pub fn alone(name: &str, text: &str, sources: &mut Sources, diagnostics: &mut Diagnostics) -> Vec<Unit> {
+    if text.len() > limits::FILE_BYTES {
+        diagnostics.report(Diagnostic::new(None, format!("cannot read the spec `{name}`: {}", too_large())));
+        return Vec::new();
+    }
+    let source = sources.add(name.to_owned(), text, false);
+    let syntax = parse::file(&lex::tokens(source, &sources[source].text, diagnostics), diagnostics);
+    for Import::Bundled(name) | Import::File(name) in &syntax.imports {
+        let diagnostic = Diagnostic::new(name.span, "a spec that is given as text cannot import another");
+        diagnostics.report(diagnostic.help("join the two texts, or load the spec from a file"));
+    }
+    vec![Unit { source, imports: Vec::new(), syntax }]
+}
+
 #[derive(PartialEq, Eq, Hash)]
 enum Location<'a> {
     Bundled { name: &'a str, text: &'a str },
@@ -130,11 +145,15 @@ impl<'a> Gatherer<'a> {
     }
 }
 
+fn too_large() -> io::Error {
+    io::Error::other(format!("it is over the limit of {} MiB", limits::FILE_BYTES >> 20))
+}
+
 fn read(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
     File::open(path)?.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     if bytes.len() > limits::FILE_BYTES {
-        return Err(io::Error::other(format!("it is over the limit of {} MiB", limits::FILE_BYTES >> 20)));
+        return Err(too_large());
     }
     String::from_utf8(bytes).map_err(|error| {
         let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();

@@ -24,7 +24,8 @@ use std::path::Path;
 
 use diagnostic::Diagnostics;
 pub use diagnostic::LoadError;
-use source::Sources;
+use imports::Unit;
+pub use source::{Sources, Span};
 
 /// Loads the specs of one run, each a path or a name in `bundled`, which pairs names with texts.
 ///
@@ -33,10 +34,29 @@ pub fn load(roots: &[impl AsRef<Path>], bundled: &[(&str, &str)]) -> Result<spec
     let mut sources = Sources::default();
     let mut diagnostics = Diagnostics::default();
     let units = imports::gather(roots, bundled, &mut sources, &mut diagnostics);
+    check(&units, &[], sources, diagnostics)
+}
+
+/// Loads a spec that imports nothing, and that diagnostics call `name`.
+///
+/// Its properties may call `functions`, each a name and a number of arguments.
+pub fn load_text(name: &str, text: &str, functions: &[(&str, usize)]) -> Result<spec::Spec, LoadError> {
+    let mut sources = Sources::default();
+    let mut diagnostics = Diagnostics::default();
+    let units = imports::alone(name, text, &mut sources, &mut diagnostics);
+    check(&units, functions, sources, diagnostics)
+}
+
+fn check(
+    units: &[Unit],
+    _functions: &[(&str, usize)],
+    sources: Sources,
+    mut diagnostics: Diagnostics,
+) -> Result<spec::Spec, LoadError> {
     // Checking a tree with holes in it would only add errors that are not real.
     if diagnostics.is_empty() {
-        let constants = resolve::declarations(&units, &mut diagnostics);
-        let spec = lower::spec(&units, &constants, &sources, &mut diagnostics);
+        let constants = resolve::declarations(units, &mut diagnostics);
+        let spec = lower::spec(units, &constants, &sources, &mut diagnostics);
         if diagnostics.is_empty() {
             return Ok(spec);
         }

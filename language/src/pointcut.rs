@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::glob;
+use crate::{Span, glob};
 
 /// The moments at which something happens.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,8 +26,8 @@ pub struct Alternative {
     pub origin: Origin,
 }
 
-/// A line of a spec. It is displayed as `file:line`.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// A place in a spec. It is displayed as `file:line`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Origin {
     /// The path of the spec, or the file name of a bundled one.
     pub file: String,
@@ -35,6 +35,8 @@ pub struct Origin {
     pub line: usize,
     /// Whether the spec ships with rvtrace.
     pub bundled: bool,
+    /// What [`Spec::render`](crate::spec::Spec::render) underlines.
+    pub span: Span,
 }
 
 impl fmt::Display for Origin {

@@ -2,19 +2,20 @@
 
 use std::ops::{Index, Range};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::pointcut::Origin;
 
 /// An index into [`Sources`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct SourceId(usize);
 
 /// Some bytes of a source.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Span {
-    pub source: SourceId,
-    pub start: usize,
-    pub end: usize,
+    pub(crate) source: SourceId,
+    pub(crate) start: usize,
+    pub(crate) end: usize,
 }
 
 impl Span {
@@ -23,40 +24,45 @@ impl Span {
         Self { end: last.end, ..self }
     }
 
-    pub fn range(self) -> Range<usize> {
+    pub(crate) fn range(self) -> Range<usize> {
         self.start..self.end
     }
 }
 
 /// One spec file.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Source {
-    pub name: String,
-    pub text: String,
+    pub(crate) name: String,
+    pub(crate) text: String,
     bundled: bool,
     line_breaks: Vec<usize>,
 }
 
-/// Every file read so far.
-#[derive(Debug, Default)]
-pub struct Sources(Vec<Source>);
+/// The text of every file read so far, for diagnostics to quote.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Sources(Vec<Arc<Source>>);
 
 impl Sources {
-    pub fn add(&mut self, name: String, text: &str, bundled: bool) -> SourceId {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text).to_owned();
+    pub(crate) fn add(&mut self, name: String, text: &str, bundled: bool) -> SourceId {
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");
         let line_breaks = text.match_indices('\n').map(|(offset, _)| offset).collect();
-        self.0.push(Source { name, text, bundled, line_breaks });
+        self.0.push(Arc::new(Source { name, text, bundled, line_breaks }));
         SourceId(self.0.len() - 1)
     }
 
-    pub fn files(&self) -> Vec<PathBuf> {
+    pub(crate) fn files(&self) -> Vec<PathBuf> {
         self.0.iter().filter(|source| !source.bundled).map(|source| source.name.clone().into()).collect()
     }
 
-    pub fn origin(&self, span: Span) -> Origin {
+    pub(crate) fn origin(&self, span: Span) -> Origin {
         let source = &self[span.source];
         let line = 1 + source.line_breaks.partition_point(|&offset| offset < span.start);
-        Origin { file: source.name.clone(), line, bundled: source.bundled }
+        Origin { file: source.name.clone(), line, bundled: source.bundled, span }
+    }
+
+    /// The text of a span, unless it is of another spec.
+    pub(crate) fn text(&self, span: Span) -> Option<&str> {
+        self.0.get(span.source.0)?.text.get(span.range())
     }
 }
 

@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use crate::Sources;
+use crate::diagnostic::Diagnostic;
 use crate::pointcut::{Origin, Pointcut};
-use crate::property::Property;
+use crate::property::{Property, Severity};
 use crate::value::Type;
 
 /// Everything that the spec files of one run declare, in the order of declaration.
@@ -19,6 +21,28 @@ pub struct Spec {
     pub locks: Vec<LockType>,
     /// The operations of all `ordering` blocks.
     pub orderings: Vec<Operation<OrderingRole>>,
+    /// The texts that its origins point into.
+    pub sources: Sources,
+}
+
+impl Spec {
+    /// The event of this name.
+    pub fn event_id(&self, name: &str) -> Option<EventId> {
+        self.events.iter().position(|event| event.name == name).map(EventId)
+    }
+
+    /// Draws a diagnostic that underlines a place in the spec, with no final line break. `styled` adds ANSI colours.
+    pub fn render(
+        &self,
+        severity: Severity,
+        origin: &Origin,
+        message: &str,
+        help: Option<&str>,
+        styled: bool,
+    ) -> String {
+        let diagnostic = Diagnostic::new(self.sources.text(origin.span).map(|_| origin.span), message);
+        help.into_iter().fold(diagnostic, Diagnostic::help).render(severity, &self.sources, styled)
+    }
 }
 
 /// An index into [`Spec::events`].

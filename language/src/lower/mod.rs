@@ -11,7 +11,7 @@ use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::imports::Unit;
 use crate::resolve::Constants;
 use crate::source::{Sources, Span};
-use crate::spec::Spec;
+use crate::spec::{Event, Spec};
 use crate::syntax::{Definition, Name};
 use expression::Scope;
 use value::Value;
@@ -28,7 +28,9 @@ pub fn spec(units: &[Unit], constants: &Constants<'_>, sources: &Sources, diagno
     }
     let locks = files().flat_map(|file| &file.locks).map(|block| lowerer.lock(block)).collect();
     let orderings = files().flat_map(|file| &file.orderings).flat_map(|block| lowerer.ordering(block)).collect();
-    Spec { files: sources.files(), events: Vec::new(), properties: Vec::new(), locks, orderings }
+    let built_in = |name: &str| Event { name: name.to_owned(), parameters: Vec::new(), pointcut: None, origin: None };
+    let events = ["startup", "shutdown"].map(built_in).into();
+    Spec { files: sources.files(), events, properties: Vec::new(), locks, orderings, sources: sources.clone() }
 }
 
 struct Lowerer<'a> {
