@@ -33,23 +33,23 @@ impl Diagnostic {
         self
     }
 
+    /// Shows the use of a `def` too, unless the error is already there.
+    pub fn used_at(self, site: Option<Span>) -> Self {
+        match (site, self.span) {
+            (Some(site), Some(span)) if !site.contains(span) => self.related(site, "where it is used here"),
+            _ => self,
+        }
+    }
+
     pub fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }
 
     /// Suggests the candidate nearest to `name`, in place of any other help, if one is near enough.
     pub fn near<'a>(self, name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Self {
-        // Edit distance is quadratic in the length, and nobody types a longer name.
-        const LONGEST: usize = 80;
-        let (name, tolerance) = (name.to_lowercase(), name.len() / 3);
-        let nearest = candidates
-            .into_iter()
-            .filter(|candidate| name.len() <= LONGEST && candidate.len().abs_diff(name.len()) <= tolerance)
-            .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
-            .min();
-        match nearest {
-            Some((distance, candidate)) if distance <= tolerance => self.help(format!("did you mean `{candidate}`?")),
-            _ => self,
+        match nearest(name, candidates) {
+            Some(candidate) => self.help(format!("did you mean `{candidate}`?")),
+            None => self,
         }
     }
 
@@ -80,20 +80,49 @@ impl Diagnostic {
     }
 }
 
+/// The candidate that `name` is likely to be a misspelling of.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    // Edit distance is quadratic in the length, and nobody types a longer name.
+    const LONGEST: usize = 80;
+    let (name, tolerance) = (name.to_lowercase(), name.len() / 3);
+    let (distance, candidate) = candidates
+        .into_iter()
+        .filter(|candidate| name.len() <= LONGEST && candidate.len().abs_diff(name.len()) <= tolerance)
+        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
+        .min()?;
+    (distance <= tolerance).then_some(candidate)
+}
+
 /// Proof that an error has been reported, so that what follows from it need not be.
 #[derive(Clone, Copy, Debug)]
 pub struct Reported(());
+
+impl Reported {
+    /// For a check that stops because another has reported the error, or will if there is one.
+    pub const ELSEWHERE: Self = Self(());
+}
 
 /// The errors found so far.
 #[derive(Debug, Default)]
 pub struct Diagnostics(Vec<Diagnostic>);
 
 impl Diagnostics {
+    /// Keeps each error once, however many times the `def` that has it is used.
     pub fn report(&mut self, diagnostic: Diagnostic) -> Reported {
-        if !self.is_full() {
+        if !self.is_full() && !self.0.iter().any(|old| old.span == diagnostic.span && old.message == diagnostic.message)
+        {
             self.0.push(diagnostic);
         }
         Reported(())
+    }
+
+    /// Whether a further error at this span would be of no use.
+    pub fn covers(&self, span: Span) -> Option<Reported> {
+        (self.is_full() || self.0.iter().any(|old| old.span == Some(span))).then_some(Reported(()))
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
     }
 
     pub fn is_empty(&self) -> bool {

@@ -2,7 +2,7 @@
 //!
 //! A variable ranges over all values, so `x > 3` can be judged only where an event pattern beside it has picked `x`.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::formula::{Comparison, Formula, Term};
 use crate::property::{Pattern, VariableId};
@@ -11,20 +11,32 @@ type Variables = BTreeSet<VariableId>;
 
 /// The variables that `formula` orders or computes with, and that no present or past pattern in it guards there.
 pub fn unguarded(formula: &Formula, alphabet: &[Pattern]) -> Variables {
-    let of = |inner| unguarded(inner, alphabet);
+    unguarded_comparisons(formula, alphabet).into_keys().collect()
+}
+
+/// Each [`unguarded`] variable, with a comparison that makes it so.
+pub(crate) fn unguarded_comparisons<'a>(
+    formula: &'a Formula,
+    alphabet: &[Pattern],
+) -> BTreeMap<VariableId, &'a Formula> {
+    let of = |inner| unguarded_comparisons(inner, alphabet).into_iter();
+    let inner = || formula.operands().into_iter().flat_map(of);
     match formula {
         Formula::Compare(comparison, left, right) => {
             let is_ordered = matches!(comparison, Comparison::Less | Comparison::LessOrEqual);
             let computed = [left, right].into_iter().filter(|side| is_ordered || !matches!(side, Term::Variable(_)));
-            computed.flat_map(Term::variables).chain(formula.operands().into_iter().flat_map(of)).collect()
+            computed.flat_map(Term::variables).map(|variable| (variable, formula)).chain(inner()).collect()
         }
-        Formula::And(operands) | Formula::Or(operands) => {
+        Formula::And(_) | Formula::Or(_) => {
             // An operand matters only where the others leave the result open.
             let guarded = picked(formula, matches!(formula, Formula::And(_)), alphabet);
-            &operands.iter().flat_map(of).collect::<Variables>() - &guarded
+            inner().filter(|(variable, _)| !guarded.contains(variable)).collect()
         }
-        Formula::Since(_, left, right) => &(&of(left) - &picked(right, true, alphabet)) | &of(right),
-        _ => formula.operands().into_iter().flat_map(of).collect(),
+        Formula::Since(_, left, right) => {
+            let guarded = picked(right, true, alphabet);
+            of(left).filter(|(variable, _)| !guarded.contains(variable)).chain(of(right)).collect()
+        }
+        _ => inner().collect(),
     }
 }
 

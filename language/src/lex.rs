@@ -5,8 +5,30 @@ use crate::source::{SourceId, Span};
 
 /// Each comes before any that it starts with.
 const SYMBOLS: &[&str] = &[
-    "|=>", "->", "..", "::", "==", "!=", "<=", ">=", "<<", ">>", "+=", "-=", "*=", "/=", "(", ")", "{", "}", "[", "]",
-    ",", ";", ":", ".", "=", "<", ">", "+", "-", "*", "/", "%", "&", "|", "^", "~", "?",
+    "|=>", "->", "=>", "..", "::", "==", "!=", "<=", ">=", "<<", ">>", "+=", "-=", "*=", "/=", "(", ")", "{", "}", "[",
+    "]", ",", ";", ":", ".", "=", "<", ">", "+", "-", "*", "/", "%", "&", "|", "^", "~", "?",
+];
+
+/// What other languages and printed formulas have, each with its spelling here.
+const FOREIGN_SYMBOLS: &[(&str, &str)] = &[
+    ("&&", "and"),
+    ("||", "or"),
+    ("/\\", "and"),
+    ("\\/", "or"),
+    ("∧", "and"),
+    ("∨", "or"),
+    ("¬", "not"),
+    ("→", "implies"),
+    ("⇒", "implies"),
+    ("∀", "forall"),
+    ("∃", "exists"),
+    ("□", "always"),
+    ("◇", "eventually"),
+    ("◊", "eventually"),
+    ("○", "next"),
+    ("≠", "!="),
+    ("≤", "<="),
+    ("≥", ">="),
 ];
 
 #[derive(Clone, Debug)]
@@ -30,6 +52,8 @@ pub struct Token<'a> {
     /// As it was written.
     pub text: &'a str,
     pub span: Span,
+    /// Line breaks mean nothing, but they show where to go on after an error.
+    pub starts_line: bool,
 }
 
 /// The tokens of a file, of which the last is [`Kind::End`].
@@ -41,12 +65,13 @@ pub fn tokens<'a>(source: SourceId, text: &'a str, diagnostics: &mut Diagnostics
         let Some(first) = rest.chars().next() else { break };
         let (length, kind) = scan(first, rest);
         let start = text.len() - rest.len();
+        let starts_line = end == 0 || text[end..start].contains(['\r', '\n']);
         end = start + length;
         let span = Span { source, start, end };
         let kind = kind.unwrap_or_else(|cause| Kind::Invalid(diagnostics.report(Diagnostic::new(span, cause))));
-        tokens.push(Token { kind, text: &rest[..length], span });
+        tokens.push(Token { kind, text: &rest[..length], span, starts_line });
     }
-    tokens.push(Token { kind: Kind::End, text: "", span: Span { source, start: end, end } });
+    tokens.push(Token { kind: Kind::End, text: "", span: Span { source, start: end, end }, starts_line: true });
     tokens
 }
 
@@ -71,6 +96,9 @@ fn word_length(text: &str) -> usize {
 /// The length of the token that `text` starts with, and its kind or what is wrong with it.
 fn scan(first: char, text: &str) -> (usize, Result<Kind, String>) {
     let refuse = |length, cause: &str| (length, Err(cause.to_owned()));
+    if let Some((theirs, ours)) = FOREIGN_SYMBOLS.iter().find(|(theirs, _)| text.starts_with(theirs)) {
+        return refuse(theirs.len(), &format!("`{theirs}` is written `{ours}`"));
+    }
     match first {
         '0'..='9' => (number_length(text), Ok(Kind::Number)),
         '"' | '`' => {
@@ -79,8 +107,12 @@ fn scan(first: char, text: &str) -> (usize, Result<Kind, String>) {
         }
         _ if first.is_alphabetic() || first == '_' => (word_length(text), Ok(Kind::Word)),
         _ if first == '#' || text.starts_with("/*") => refuse(line_length(text), "a comment starts with `//`"),
-        _ if text.starts_with("&&") => refuse(2, "`&&` is written `and`"),
-        _ if text.starts_with("||") => refuse(2, "`||` is written `or`"),
+        '\'' | '‘' | '“' => {
+            let closed = text.char_indices().skip(1).find(|(_, c)| matches!(c, '\'' | '’' | '”' | '"' | '\r' | '\n'));
+            let length =
+                closed.map_or(text.len(), |(offset, c)| if c.is_control() { offset } else { offset + c.len_utf8() });
+            refuse(length, "a string is written between straight double quotes")
+        }
         _ => match SYMBOLS.iter().find(|&symbol| text.starts_with(symbol)) {
             Some(symbol) => (symbol.len(), Ok(Kind::Symbol)),
             None if first == '!' => refuse(1, "`!` is written `not`"),
@@ -90,11 +122,13 @@ fn scan(first: char, text: &str) -> (usize, Result<Kind, String>) {
 }
 
 fn number_length(text: &str) -> usize {
-    let whole = word_length(text);
-    match text[whole..].strip_prefix('.') {
-        Some(fraction) if fraction.starts_with(|c: char| c.is_ascii_digit()) => whole + 1 + word_length(fraction),
-        _ => whole,
-    }
+    let extended = |length: usize, marks: &[char]| match text[length..].strip_prefix(marks) {
+        Some(more) if more.starts_with(|c: char| c.is_ascii_digit()) => length + 1 + word_length(more),
+        _ => length,
+    };
+    let length = extended(word_length(text), &['.']);
+    let has_exponent = text[..length].ends_with(['e', 'E']) && !text.starts_with("0x");
+    if has_exponent { extended(length, &['+', '-']) } else { length }
 }
 
 /// The length and content of the string or quoted name that `text` starts with.

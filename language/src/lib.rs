@@ -7,6 +7,7 @@ mod diagnostic;
 pub mod formula;
 mod glob;
 pub mod guarding;
+mod habits;
 mod imports;
 mod lex;
 pub mod limits;
@@ -49,14 +50,14 @@ pub fn load_text(name: &str, text: &str, functions: &[(&str, usize)]) -> Result<
 
 fn check(
     units: &[Unit],
-    _functions: &[(&str, usize)],
+    functions: &[(&str, usize)],
     sources: Sources,
     mut diagnostics: Diagnostics,
 ) -> Result<spec::Spec, LoadError> {
     // Checking a tree with holes in it would only add errors that are not real.
     if diagnostics.is_empty() {
-        let constants = resolve::declarations(units, &mut diagnostics);
-        let spec = lower::spec(units, &constants, &sources, &mut diagnostics);
+        let declarations = resolve::declarations(units, functions, &mut diagnostics);
+        let spec = lower::spec(units, &declarations, &sources, &mut diagnostics);
         if diagnostics.is_empty() {
             return Ok(spec);
         }

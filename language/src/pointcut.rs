@@ -18,9 +18,12 @@ pub struct Alternative {
     pub moment: Moment,
     /// The functions.
     pub target: Target,
+    /// Whether calls from the module that has the function are left out.
+    pub from_outside: bool,
     /// The `if` clauses, in order. Each is evaluated only if those before it held.
     pub conditions: Vec<Expression>,
-    /// The value of each parameter of the declaration.
+    /// The value of each parameter of the declaration. That of a `str` is its address. That of an `f32` or `f64` is
+    /// a `Load` of its bits, or an `Argument` or the `Result` in the floating-point registers, which count apart.
     pub values: Vec<Expression>,
     /// Where it was written.
     pub origin: Origin,

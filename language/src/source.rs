@@ -24,6 +24,10 @@ impl Span {
         Self { end: last.end, ..self }
     }
 
+    pub(crate) fn contains(self, inner: Self) -> bool {
+        self.source == inner.source && self.start <= inner.start && inner.end <= self.end
+    }
+
     pub(crate) fn range(self) -> Range<usize> {
         self.start..self.end
     }

@@ -21,6 +21,46 @@ pub enum Type {
     Text,
 }
 
+impl Type {
+    /// Each type, by its name.
+    pub(crate) const NAMED: [(&str, Self); 13] = [
+        ("i8", Self::Integer(Integer { bytes: 1, signed: true })),
+        ("i16", Self::Integer(Integer { bytes: 2, signed: true })),
+        ("i32", Self::Integer(Integer { bytes: 4, signed: true })),
+        ("i64", Self::Integer(Integer { bytes: 8, signed: true })),
+        ("u8", Self::Integer(Integer { bytes: 1, signed: false })),
+        ("u16", Self::Integer(Integer { bytes: 2, signed: false })),
+        ("u32", Self::Integer(Integer { bytes: 4, signed: false })),
+        ("u64", Self::Integer(Integer::WORD)),
+        ("f32", Self::Single),
+        ("f64", Self::Double),
+        ("bool", Self::Bool),
+        ("ptr", Self::Pointer),
+        ("str", Self::Text),
+    ];
+
+    /// The bits that a probe fetches for such a value. Those of a `str` are its address.
+    pub(crate) fn storage(self) -> Integer {
+        match self {
+            Self::Integer(integer) => integer,
+            Self::Bool => Integer { bytes: 1, signed: false },
+            Self::Single => Integer { bytes: 4, signed: false },
+            Self::Double | Self::Pointer | Self::Text => Integer::WORD,
+        }
+    }
+
+    pub(crate) fn is_float(self) -> bool {
+        matches!(self, Self::Single | Self::Double)
+    }
+}
+
+/// As a spec has it.
+impl fmt::Display for Type {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(Self::NAMED.iter().find(|(_, ty)| ty == self).ok_or(fmt::Error)?.0)
+    }
+}
+
 /// A value that owns its text.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Literal {

@@ -4,6 +4,7 @@ use super::Lowerer;
 use crate::diagnostic::Diagnostic;
 use crate::spec::{Layout, LockRole, LockType, Operation, OrderingRole};
 use crate::syntax::Block;
+use crate::value::Type;
 
 const LOCK_ROLES: &[(&str, LockRole)] = &[
     ("acquire", LockRole::Acquire),
@@ -28,7 +29,7 @@ impl Lowerer<'_> {
             let diagnostic = Diagnostic::new(second.span, "a lock has only one layout");
             self.diagnostics.report(diagnostic.related(first.span, "first given here"));
         }
-        let layout = block.layouts.first().and_then(|name| self.choose(name, "layout", LAYOUTS).ok());
+        let layout = block.layouts.first().and_then(|name| self.choose(name, "layout", "layouts", LAYOUTS).ok());
         let operations = self.operations(block, "lock role", LOCK_ROLES);
         // With one half missing, every use of the lock would be reported as a violation.
         self.require(block, &operations, &[Acquire, AcquireShared, TryAcquire, TryAcquireShared], "acquire");
@@ -50,9 +51,18 @@ impl Lowerer<'_> {
 
     /// The lines of a block that have no error.
     fn operations<Role: Copy>(&mut self, block: &Block, noun: &str, roles: &[(&str, Role)]) -> Vec<Operation<Role>> {
-        let parameters = [(&block.parameter.name, self.type_of(&block.parameter))];
+        let ty = match (self.type_of(&block.parameter), &block.parameter.ty) {
+            (Ok(Some(ty @ (Type::Single | Type::Double | Type::Text))), Some(name)) => {
+                self.fail(Diagnostic::new(name.span, format!("the parameter of a block is a whole number, not `{ty}`")))
+            }
+            (ty, _) => ty,
+        };
+        let parameters = [(&block.parameter.name, ty)];
         let operations = block.operations.iter().filter_map(|operation| {
-            let role = self.choose(&operation.role, noun, roles);
+            for span in operation.alternatives.iter().filter_map(|alternative| alternative.from_outside) {
+                self.diagnostics.report(Diagnostic::unsupported(span, "`from outside` in a block"));
+            }
+            let role = self.choose(&operation.role, noun, &format!("{noun}s"), roles);
             let pointcut = self.pointcut(&operation.alternatives, &parameters);
             Some(Operation { role: role.ok()?, pointcut: pointcut.ok()? })
         });

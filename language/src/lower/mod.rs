@@ -1,67 +1,126 @@
 //! Checks syntax trees and turns them into a [`Spec`]. It goes on after an error, to find the others.
 
 mod block;
+mod event;
 mod expression;
+mod logic;
 mod pointcut;
 mod value;
 
-use std::collections::BTreeMap;
+use std::collections::{HashMap, HashSet};
 
-use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
+use crate::diagnostic::{Diagnostic, Diagnostics, Reported, nearest};
 use crate::imports::Unit;
-use crate::resolve::Constants;
+use crate::limits;
+use crate::resolve::{BUILT_IN_EVENTS, Declarations, Declared};
 use crate::source::{Sources, Span};
 use crate::spec::{Event, Spec};
 use crate::syntax::{Definition, Name};
+use crate::value::{Literal, Type};
 use expression::Scope;
+use logic::Constant;
 use value::Value;
 
 type Lowered<T> = Result<T, Reported>;
 
 /// The spec, which is whole only if nothing was added to `diagnostics`.
-pub fn spec(units: &[Unit], constants: &Constants<'_>, sources: &Sources, diagnostics: &mut Diagnostics) -> Spec {
-    let mut lowerer = Lowerer { constants, sources, diagnostics, values: BTreeMap::new(), expanded_terms: 0 };
+pub fn spec<'a>(
+    units: &'a [Unit],
+    declarations: &'a Declarations<'a>,
+    sources: &'a Sources,
+    diagnostics: &'a mut Diagnostics,
+) -> Spec {
+    let (values, bad_defs) = (HashMap::new(), HashSet::new());
+    let mut lowerer =
+        Lowerer { declarations, sources, diagnostics, values, bad_defs, events: Vec::new(), expanded_terms: 0 };
     let files = || units.iter().map(|unit| &unit.syntax);
     for constant in files().flat_map(|file| &file.constants) {
         let value = lowerer.constant(constant);
         lowerer.values.insert(constant.name.name.span, value);
     }
+    let built_in = |name: &str| Event { name: name.to_owned(), parameters: Vec::new(), pointcut: None, origin: None };
+    let declared = files().flat_map(|file| &file.events).map(|event| lowerer.event(event));
+    lowerer.events = BUILT_IN_EVENTS.into_iter().map(built_in).chain(declared).collect();
     let locks = files().flat_map(|file| &file.locks).map(|block| lowerer.lock(block)).collect();
     let orderings = files().flat_map(|file| &file.orderings).flat_map(|block| lowerer.ordering(block)).collect();
-    let built_in = |name: &str| Event { name: name.to_owned(), parameters: Vec::new(), pointcut: None, origin: None };
-    let events = ["startup", "shutdown"].map(built_in).into();
-    Spec { files: sources.files(), events, properties: Vec::new(), locks, orderings, sources: sources.clone() }
+    files().flat_map(|file| &file.defs).for_each(|def| lowerer.check_def(def));
+    let mut properties = Vec::new();
+    for property in files().flat_map(|file| &file.properties) {
+        if !lowerer.diagnostics.is_full() {
+            properties.extend(lowerer.property(property));
+        }
+    }
+    Spec { files: sources.files(), events: lowerer.events, properties, locks, orderings, sources: sources.clone() }
 }
 
 struct Lowerer<'a> {
-    constants: &'a Constants<'a>,
+    declarations: &'a Declarations<'a>,
     sources: &'a Sources,
     diagnostics: &'a mut Diagnostics,
     /// The constants computed so far, by the span of their name.
-    values: BTreeMap<Span, Lowered<i128>>,
+    values: HashMap<Span, Lowered<Constant>>,
+    /// The `def`s that have an error whatever their arguments are, likewise.
+    bad_defs: HashSet<Span>,
+    events: Vec<Event>,
     expanded_terms: usize,
 }
 
-impl Lowerer<'_> {
+impl<'a> Lowerer<'a> {
     fn fail<T>(&mut self, diagnostic: Diagnostic) -> Lowered<T> {
         Err(self.diagnostics.report(diagnostic))
     }
 
-    /// Looks a name up among fixed choices, such as the types. `noun` says what they are.
-    fn choose<T: Copy>(&mut self, name: &Name, noun: &str, choices: &[(&str, T)]) -> Lowered<T> {
+    /// Looks a name up among fixed choices, such as the types. `noun` and `plural` say what they are.
+    fn choose<T: Copy>(&mut self, name: &Name, noun: &str, plural: &str, choices: &[(&str, T)]) -> Lowered<T> {
         if let Some(&(_, chosen)) = choices.iter().find(|(choice, _)| *choice == name.text) {
             return Ok(chosen);
         }
         let names: Vec<_> = choices.iter().map(|&(choice, _)| choice).collect();
         let diagnostic = Diagnostic::new(name.span, format!("there is no {noun} `{}`", name.text));
-        self.fail(diagnostic.choices(&name.text, &format!("{noun}s"), &names))
+        self.fail(diagnostic.choices(&name.text, plural, &names))
     }
 
-    fn constant(&mut self, constant: &Definition) -> Lowered<i128> {
-        let ty = self.type_of(&constant.name);
-        match self.typed_expression(&constant.value, ty, &Scope::new())? {
-            Value::Known(number) => Ok(number),
+    /// One with an integer type is computed as in a pointcut, and any other as in a property.
+    fn constant(&mut self, constant: &'a Definition) -> Lowered<Constant> {
+        let ty = self.type_of(&constant.name)?;
+        if !matches!(ty, Some(Type::Integer(_) | Type::Pointer)) {
+            return self.exact_constant(constant, ty);
+        }
+        match self.typed_expression(&constant.value, Ok(ty), &Scope::new())? {
+            Value::Known(number) => Ok(Literal::Integer(number).into()),
             Value::Computed { .. } => self.fail(Diagnostic::new(constant.value.span, "a constant cannot read memory")),
         }
+    }
+
+    fn declared(&mut self, name: &str, span: Span) -> Lowered<Option<Declared<'a>>> {
+        self.declarations.find(name, span).or_else(|ambiguous| self.fail(ambiguous))
+    }
+
+    /// The value of the constant whose name is at `declaration`.
+    fn value_of(&mut self, name: &Name, declaration: Span) -> Lowered<Constant> {
+        self.values.get(&declaration).cloned().unwrap_or_else(|| {
+            let diagnostic = Diagnostic::new(name.span, format!("`{}` is used before it has a value", name.text));
+            self.fail(
+                diagnostic.related(declaration, "declared here").help("a constant may use only the constants above it"),
+            )
+        })
+    }
+
+    fn near_constant(&mut self, name: &Name) -> Option<&'a str> {
+        // A search costs as much as a term for every few names.
+        self.count_terms(self.values.len() / 8, name.span).ok()?;
+        let is_constant =
+            |other: &&str| matches!(self.declarations.find(other, name.span), Ok(Some(Declared::Constant(_))));
+        nearest(&name.text, self.declarations.visible_in(name.span.source)).filter(is_constant)
+    }
+
+    fn count_terms(&mut self, terms: usize, span: Span) -> Lowered<()> {
+        let was_within_limit = self.expanded_terms <= limits::EXPANDED_TERMS;
+        self.expanded_terms = self.expanded_terms.saturating_add(terms);
+        if self.expanded_terms <= limits::EXPANDED_TERMS {
+            return Ok(());
+        }
+        let message = format!("the spec expands to over {} terms, which is the limit", limits::EXPANDED_TERMS);
+        if was_within_limit { self.fail(Diagnostic::new(span, message)) } else { Err(Reported::ELSEWHERE) }
     }
 }

@@ -1,6 +1,6 @@
 //! Pointcuts: binds their names from left to right, and leaves only conditions and the values of parameters.
 
-use super::expression::{Scope, Type};
+use super::expression::{Bound, Scope, Type};
 use super::value::Value;
 use super::{Lowered, Lowerer};
 use crate::diagnostic::Diagnostic;
@@ -22,11 +22,18 @@ impl Lowerer<'_> {
             self.diagnostics.report(diagnostic.help("write `return` in place of `call`"));
         }
         let mut scope = Scope::new();
-        let arguments = written.arguments.iter().zip((0..).map(Expression::Argument));
-        for (name, register) in arguments.chain([(&written.result, Expression::Result)]) {
-            let Some(name) = name else { continue };
-            let value = self.bound_type(name, parameters).map(|ty| Value::leaf(register).cast(ty));
-            self.bind(&mut scope, &name.name, value);
+        let (mut integers, mut floats) = (0, 0);
+        for name in &written.arguments {
+            let ty = name.as_ref().map_or(Ok(None), |name| self.bound_type(name, parameters));
+            let index = if matches!(ty, Ok(Some(ty)) if ty.is_float()) { &mut floats } else { &mut integers };
+            if let Some(name) = name {
+                self.bind(&mut scope, &name.name, ty, fetch(Expression::Argument(*index), ty));
+            }
+            *index += 1;
+        }
+        if let Some(name) = &written.result {
+            let ty = self.bound_type(name, parameters);
+            self.bind(&mut scope, &name.name, ty, fetch(Expression::Result, ty));
         }
         let mut conditions = Vec::new();
         for clause in &written.clauses {
@@ -35,12 +42,12 @@ impl Lowerer<'_> {
                 Clause::Let(definition) => {
                     let ty = self.bound_type(&definition.name, parameters);
                     let value = self.typed_expression(&definition.value, ty, &scope);
-                    self.bind(&mut scope, &definition.name.name, value);
+                    self.bind(&mut scope, &definition.name.name, ty, value);
                 }
             }
         }
         let values = parameters.iter().map(|(parameter, _)| match scope.remove(parameter.text.as_str()) {
-            Some((_, value)) => value.map(Expression::from),
+            Some(Bound { value, .. }) => value.map(Expression::from),
             None => self.fail(
                 Diagnostic::new(written.span, format!("this does not bind `{}`", parameter.text))
                     .related(parameter.span, "each alternative must bind this")
@@ -52,6 +59,7 @@ impl Lowerer<'_> {
         Ok(Alternative {
             moment: written.moment,
             target: Target { module, function: written.function.clone(), except: written.except.clone() },
+            from_outside: written.from_outside.is_some(),
             conditions: conditions.into_iter().collect::<Lowered<_>>()?,
             values,
             origin: self.sources.origin(written.span),
@@ -70,10 +78,14 @@ impl Lowerer<'_> {
         }
     }
 
-    fn bind<'a>(&mut self, scope: &mut Scope<'a>, name: &'a Name, value: Lowered<Value>) {
-        if let Some((first, _)) = scope.insert(&name.text, (name.span, value)) {
+    fn bind<'a>(&mut self, scope: &mut Scope<'a>, name: &'a Name, ty: Type, value: Lowered<Value>) {
+        if let Some(first) = scope.insert(&name.text, Bound { span: name.span, ty: ty.unwrap_or(None), value }) {
             let diagnostic = Diagnostic::new(name.span, format!("`{}` is bound twice", name.text));
-            self.diagnostics.report(diagnostic.related(first, "first bound here"));
+            self.diagnostics.report(diagnostic.related(first.span, "first bound here"));
         }
     }
+}
+
+fn fetch(register: Expression, ty: Type) -> Lowered<Value> {
+    Ok(Value::leaf(register).cast(ty?.filter(|ty| !ty.is_float()).map(|ty| ty.storage())))
 }

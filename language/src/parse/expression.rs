@@ -1,177 +1,201 @@
-//! Expressions, by precedence climbing. As in Rust, bit operations bind tighter than comparisons.
-
-use std::num::IntErrorKind;
+//! Infix operators, by precedence climbing. As in Rust, bit operations bind tighter than comparisons.
 
 use super::{Parsed, Parser};
 use crate::diagnostic::Diagnostic;
-use crate::lex::Kind;
 use crate::limits;
 use crate::source::Span;
-use crate::syntax::{Binary, Expression, Term, Unary};
+use crate::syntax::{Binary, Bounds, Expression, Temporal, Term};
 
-/// What `|` means outside parentheses.
+/// Where an expression stands, which decides what a few tokens mean.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Bar {
-    IsOperator,
-    /// It starts the next alternative of a pointcut.
-    EndsExpression,
+pub(super) enum Mode {
+    /// `|` starts the next alternative.
+    Pointcut,
+    /// In parentheses in a pointcut.
+    PointcutGroup,
+    /// A constant, a guard or an action, where `next` and `once` are plain names.
+    Value,
+    /// A pattern of events, where `*` and `+` are always postfix.
+    Regex,
+    /// A formula, or whatever a `def` is or takes.
+    Formula,
+}
+
+impl Mode {
+    pub fn is_pointcut(self) -> bool {
+        matches!(self, Self::Pointcut | Self::PointcutGroup)
+    }
+
+    pub fn is_temporal(self) -> bool {
+        matches!(self, Self::Regex | Self::Formula)
+    }
 }
 
 /// From loosest to tightest.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Precedence {
+pub(super) enum Precedence {
     Loosest,
+    Implies,
     Or,
     And,
+    Until,
     Comparison,
     BitOr,
     BitXor,
     BitAnd,
+    Sequence,
     Shift,
     Sum,
     Product,
 }
 
-const TIME_UNITS: &[&str] = &["ns", "us", "ms", "s", "min", "h"];
-
-fn infix(text: &str, bar: Bar) -> Option<(Binary, Precedence)> {
-    Some(match text {
-        "or" => (Binary::Or, Precedence::Or),
-        "and" => (Binary::And, Precedence::And),
-        "==" => (Binary::Equal, Precedence::Comparison),
-        "!=" => (Binary::NotEqual, Precedence::Comparison),
-        "<" => (Binary::Less, Precedence::Comparison),
-        "<=" => (Binary::LessOrEqual, Precedence::Comparison),
-        ">" => (Binary::Greater, Precedence::Comparison),
-        ">=" => (Binary::GreaterOrEqual, Precedence::Comparison),
-        "|" if bar == Bar::IsOperator => (Binary::BitOr, Precedence::BitOr),
-        "^" => (Binary::BitXor, Precedence::BitXor),
-        "&" => (Binary::BitAnd, Precedence::BitAnd),
-        "<<" => (Binary::ShiftLeft, Precedence::Shift),
-        ">>" => (Binary::ShiftRight, Precedence::Shift),
-        "+" => (Binary::Add, Precedence::Sum),
-        "-" => (Binary::Subtract, Precedence::Sum),
-        "*" => (Binary::Multiply, Precedence::Product),
-        "/" => (Binary::Divide, Precedence::Product),
-        "%" => (Binary::Remainder, Precedence::Product),
-        _ => return None,
-    })
+#[derive(Clone, Copy)]
+pub(super) enum Infix {
+    Binary(Binary),
+    Chain(Binary),
+    Implies,
+    Temporal(Temporal),
+    Sequence,
 }
 
-/// A prefix operator, and the precedence that the operators of its operand must exceed.
-fn prefix(text: &str) -> Option<(Unary, Precedence)> {
+pub(super) fn infix(text: &str, mode: Mode) -> Option<(Infix, Precedence)> {
     Some(match text {
-        "not" => (Unary::Not, Precedence::And),
-        "-" => (Unary::Negate, Precedence::Product),
-        "~" => (Unary::Complement, Precedence::Product),
-        "*" => (Unary::Dereference, Precedence::Product),
+        "implies" if !mode.is_pointcut() => (Infix::Implies, Precedence::Implies),
+        "or" => (Infix::Chain(Binary::Or), Precedence::Or),
+        "and" => (Infix::Chain(Binary::And), Precedence::And),
+        "until" if mode.is_temporal() => (Infix::Temporal(Temporal::Until), Precedence::Until),
+        "unless" if mode.is_temporal() => (Infix::Temporal(Temporal::Unless), Precedence::Until),
+        "since" if mode.is_temporal() => (Infix::Temporal(Temporal::Since), Precedence::Until),
+        "==" => (Infix::Binary(Binary::Equal), Precedence::Comparison),
+        "!=" => (Infix::Binary(Binary::NotEqual), Precedence::Comparison),
+        "<" => (Infix::Binary(Binary::Less), Precedence::Comparison),
+        "<=" => (Infix::Binary(Binary::LessOrEqual), Precedence::Comparison),
+        ">" => (Infix::Binary(Binary::Greater), Precedence::Comparison),
+        ">=" => (Infix::Binary(Binary::GreaterOrEqual), Precedence::Comparison),
+        "|" if mode != Mode::Pointcut => (Infix::Chain(Binary::BitOr), Precedence::BitOr),
+        "^" => (Infix::Binary(Binary::BitXor), Precedence::BitXor),
+        "&" => (Infix::Chain(Binary::BitAnd), Precedence::BitAnd),
+        ";" if mode.is_temporal() => (Infix::Sequence, Precedence::Sequence),
+        "<<" => (Infix::Binary(Binary::ShiftLeft), Precedence::Shift),
+        ">>" => (Infix::Binary(Binary::ShiftRight), Precedence::Shift),
+        "+" => (Infix::Binary(Binary::Add), Precedence::Sum),
+        "-" => (Infix::Binary(Binary::Subtract), Precedence::Sum),
+        "*" => (Infix::Binary(Binary::Multiply), Precedence::Product),
+        "/" => (Infix::Binary(Binary::Divide), Precedence::Product),
+        "%" => (Infix::Binary(Binary::Remainder), Precedence::Product),
         _ => return None,
     })
 }
 
 impl Parser<'_> {
-    pub(super) fn expression(&mut self, bar: Bar) -> Parsed<Expression> {
-        self.tighter_than(Precedence::Loosest, bar)
+    pub(super) fn expression(&mut self, mode: Mode) -> Parsed<Expression> {
+        let expression = self.tighter_than(Precedence::Loosest, mode)?;
+        self.refuse_foreign_infix(mode)?;
+        self.expression_end = self.position;
+        Ok(expression)
     }
 
-    fn tighter_than(&mut self, floor: Precedence, bar: Bar) -> Parsed<Expression> {
-        if self.nesting == limits::NESTING {
-            return self.too_deep();
-        }
-        self.nesting += 1;
-        let expression = self.operations(floor, bar);
-        self.nesting -= 1;
-        expression
+    pub(super) fn tighter_than(&mut self, floor: Precedence, mode: Mode) -> Parsed<Expression> {
+        self.nested(|parser| {
+            let left = parser.operand(floor, mode)?;
+            parser.operations(left, floor, mode)
+        })
     }
 
-    fn operations(&mut self, floor: Precedence, bar: Bar) -> Parsed<Expression> {
-        let mut left = self.operand(bar)?;
+    /// Applies to `left` the operators that follow it and are tighter than `floor`.
+    pub(super) fn operations(&mut self, mut left: Expression, floor: Precedence, mode: Mode) -> Parsed<Expression> {
         let mut compared = false;
-        while let Some((operator, precedence)) = infix(self.peek().text, bar).filter(|&(_, own)| own > floor) {
-            let symbol = self.advance().span;
-            if compared && precedence == Precedence::Comparison {
-                return self
-                    .fail(Diagnostic::new(symbol, "comparisons cannot be chained").help("join them with `and`"));
+        while let Some((operator, precedence)) = infix(self.peek().text, mode).filter(|&(_, own)| own > floor) {
+            if precedence == Precedence::Comparison {
+                self.refuse_foreign_infix(mode)?;
+                if compared {
+                    let diagnostic = Diagnostic::new(self.peek().span, "comparisons cannot be chained");
+                    return self.fail(diagnostic.help("join them with `and`"));
+                }
             }
             compared = precedence == Precedence::Comparison;
-            let right = self.tighter_than(precedence, bar)?;
-            let span = left.span.to(right.span);
-            left = self.node(Term::Binary(operator, Box::new(left), Box::new(right)), span)?;
+            left = self.operation(left, operator, precedence, mode)?;
         }
         Ok(left)
     }
 
-    fn operand(&mut self, bar: Bar) -> Parsed<Expression> {
-        let start = self.peek().span;
-        if let Some((operator, floor)) = prefix(self.peek().text) {
-            self.advance();
-            let operand = self.tighter_than(floor, bar)?;
-            let span = start.to(operand.span);
-            return self.node(Term::Unary(operator, Box::new(operand)), span);
+    fn operation(&mut self, left: Expression, operator: Infix, own: Precedence, mode: Mode) -> Parsed<Expression> {
+        let (start, symbol) = (left.span, self.advance().text);
+        let (floor, bounds) = match operator {
+            // These two group to the right.
+            Infix::Implies => (Precedence::Loosest, None),
+            Infix::Temporal(temporal) => (Precedence::And, self.time_bounds(temporal)?),
+            _ => (own, None),
+        };
+        let mut operands = vec![left, self.tighter_than(floor, mode)?];
+        while matches!(operator, Infix::Chain(_) | Infix::Sequence) && self.eat(symbol) {
+            operands.push(self.tighter_than(floor, mode)?);
         }
-        let operand = if self.eat("(") {
-            let inner = self.expression(Bar::IsOperator)?;
-            Expression { span: start.to(self.expect(")")?), ..inner }
+        self.node(join(operator, bounds, operands), start)
+    }
+
+    /// The `[from, to]` after an operator, if there is one.
+    pub(super) fn time_bounds(&mut self, operator: Temporal) -> Parsed<Option<Box<Bounds>>> {
+        let word = self.previous();
+        if !self.at("[") || self.ahead(1).text == "]" {
+            return Ok(None);
+        }
+        if matches!(operator, Temporal::Next | Temporal::WeakNext | Temporal::Previous | Temporal::Unless) {
+            let help = "`always`, `eventually`, `until`, `once`, `historically` and `since` do";
+            return self.fail(Diagnostic::new(word.span, format!("`{}` takes no time bounds", word.text)).help(help));
+        }
+        self.advance();
+        let help = format!("write both bounds, which are inclusive: `{0}[0, 2s]` or `{0}[1s, ..]`", word.text);
+        if self.at("<") || self.at("<=") || self.at(",") || self.at("..") {
+            return self.expected_with("the least time", &help);
+        }
+        let from = self.expression(Mode::Value)?;
+        if !self.eat(",") {
+            return self.expected_with("`,`", &help);
+        }
+        let to = if self.eat("..") { None } else { Some(self.expression(Mode::Value)?) };
+        if !self.eat("]") {
+            return self.expected_with("`]`", &help);
+        }
+        Ok(Some(Box::new(Bounds { from, to })))
+    }
+
+    /// Refuses what other languages put between operands.
+    fn refuse_foreign_infix(&mut self, mode: Mode) -> Parsed<()> {
+        let (first, second) = (self.peek(), self.ahead(1));
+        let pair = first.span.to(second.span);
+        let (span, cause) = match (first.text, if first.span.end == second.span.start { second.text } else { "" }) {
+            ("<", "->") | ("<=", ">") => (pair, "there is no `<->`; write `(F implies G) and (G implies F)`"),
+            ("<", ">") => (pair, "`<>` is written `!=`"),
+            ("==", "=") => (pair, "`===` is written `==`"),
+            ("==", ">") if mode == Mode::Formula => (pair, "`==>` is written `implies`"),
+            ("->", _) if mode == Mode::Formula => (first.span, "`->` is written `implies` in a formula"),
+            ("=>", _) if mode == Mode::Formula => (first.span, "`=>` is written `implies`"),
+            ("=", _) => (first.span, "`=` is written `==` in a comparison"),
+            ("|=>", _) => (first.span, "the pattern before `|=>` needs braces: `{ a(); b() } |=> F`"),
+            _ => return Ok(()),
+        };
+        self.fail(Diagnostic::new(span, cause))
+    }
+
+    /// An expression that reaches from `start` to the last token taken.
+    pub(super) fn node(&mut self, term: Term, start: Span) -> Parsed<Expression> {
+        let height = term.height();
+        if height > limits::NESTING {
+            self.too_deep()
         } else {
-            let term = self.atom()?;
-            self.node(term, start)?
-        };
-        match self.peek().text {
-            "." => self.fail(Diagnostic::unsupported(start.to(self.ahead(1).span), "reading a field")),
-            "(" => self.fail(Diagnostic::unsupported(operand.span, "calling a built-in")),
-            _ => Ok(operand),
+            Ok(Expression { term, span: self.since(start), height })
         }
     }
+}
 
-    fn atom(&mut self) -> Parsed<Term> {
-        match self.peek().kind {
-            Kind::Number => self.number().map(Term::Number),
-            Kind::Text(_) => self.fail(Diagnostic::unsupported(self.peek().span, "a string in an expression")),
-            _ if self.eat("true") => Ok(Term::Number(1)),
-            _ if self.eat("false") => Ok(Term::Number(0)),
-            _ => Ok(Term::Name(self.name("a value")?.text)),
-        }
-    }
-
-    fn number(&mut self) -> Parsed<u64> {
-        let token = self.advance();
-        let text = token.text.replace('_', "");
-        let (digits, radix) = match text.split_at_checked(2) {
-            Some(("0x", digits)) => (digits, 16),
-            Some(("0o", digits)) => (digits, 8),
-            Some(("0b", digits)) => (digits, 2),
-            _ => (text.as_str(), 10),
-        };
-        let is_decimal = |text: &str| text.parse::<f64>().is_ok();
-        self.fail(match u64::from_str_radix(digits, radix) {
-            // C reads `0644` as octal, and Rust as decimal.
-            Ok(8..) if text.starts_with('0') && radix == 10 => {
-                Diagnostic::new(token.span, "a number with a leading zero is ambiguous")
-                    .help("drop the zero, or start an octal number with `0o`")
-            }
-            Ok(number) => return Ok(number),
-            Err(error) if *error.kind() == IntErrorKind::PosOverflow => {
-                Diagnostic::new(token.span, "this number does not fit in 64 bits")
-            }
-            Err(_) if is_decimal(&text) => Diagnostic::unsupported(token.span, "a floating-point number"),
-            Err(_) if TIME_UNITS.iter().any(|unit| text.strip_suffix(unit).is_some_and(is_decimal)) => {
-                Diagnostic::unsupported(token.span, "a duration")
-            }
-            Err(_) => Diagnostic::new(token.span, format!("`{}` is not a number", token.text)),
-        })
-    }
-
-    fn node(&mut self, term: Term, span: Span) -> Parsed<Expression> {
-        let height = 1 + match &term {
-            Term::Number(_) | Term::Name(_) => 0,
-            Term::Unary(_, operand) => operand.height,
-            Term::Binary(_, left, right) => left.height.max(right.height),
-        };
-        if height > limits::NESTING { self.too_deep() } else { Ok(Expression { term, span, height }) }
-    }
-
-    fn too_deep<T>(&mut self) -> Parsed<T> {
-        let message = format!("an expression may have at most {} levels", limits::NESTING);
-        self.fail(Diagnostic::new(self.previous().span, message))
+fn join(operator: Infix, bounds: Option<Box<Bounds>>, mut operands: Vec<Expression>) -> Term {
+    let mut next = || Box::new(operands.remove(0));
+    match operator {
+        Infix::Binary(binary) => Term::Binary(binary, next(), next()),
+        Infix::Implies => Term::Implies(next(), next()),
+        Infix::Chain(binary) => Term::Chain(binary, operands),
+        Infix::Temporal(temporal) => Term::Temporal(temporal, bounds, operands),
+        Infix::Sequence => Term::Sequence(operands),
     }
 }

@@ -1,13 +1,13 @@
-//! What a file holds: imports, constants and blocks.
+//! What a file holds: imports, constants, `def`s, events, properties and blocks.
 
-use super::expression::Bar;
+use super::expression::{Mode, infix};
 use super::{Parsed, Parser};
 use crate::diagnostic::Diagnostic;
 use crate::lex::Kind;
-use crate::syntax::{Block, Definition, File, Import, Operation};
+use crate::limits;
+use crate::syntax::{Block, Def, Definition, Event, File, Import, Operation};
 
-const ITEMS: &[&str] = &["import", "const", "lock", "ordering"];
-const UNSUPPORTED_ITEMS: &[&str] = &["event", "property", "def", "watch"];
+const ITEMS: &[&str] = &["event", "property", "def", "const", "import", "lock", "ordering"];
 
 impl Parser<'_> {
     pub(super) fn file(&mut self) -> File {
@@ -15,7 +15,9 @@ impl Parser<'_> {
         while !self.at_end() && !self.diagnostics.is_full() {
             let start = self.position;
             if self.item(&mut file).is_err() {
-                self.position = self.position.max(start + 1);
+                if self.position == start {
+                    self.advance();
+                }
                 self.skip_to_item();
             }
         }
@@ -24,39 +26,77 @@ impl Parser<'_> {
 
     fn item(&mut self, file: &mut File) -> Parsed<()> {
         let first = self.peek();
-        if UNSUPPORTED_ITEMS.contains(&first.text) {
-            return self.fail(Diagnostic::unsupported(first.span, format_args!("`{}`", first.text)));
+        if self.at("watch") {
+            return self.fail(Diagnostic::unsupported(first.span, "`watch`"));
         } else if self.at("lock") && self.ahead(1).text == "order" && self.ahead(2).text != "(" {
             return self.fail(Diagnostic::unsupported(first.span.to(self.ahead(1).span), "`lock order`"));
         } else if self.eat("import") {
             file.imports.push(self.import()?);
         } else if self.eat("const") {
-            file.constants.push(self.definition(Bar::IsOperator)?);
+            file.constants.push(self.definition(Mode::Value)?);
+        } else if self.eat("def") {
+            file.defs.push(self.def()?);
+        } else if self.eat("event") {
+            file.events.push(self.event()?);
+        } else if self.eat("property") {
+            file.properties.push(self.property()?);
         } else if self.eat("lock") {
             file.locks.push(self.block()?);
         } else if self.eat("ordering") {
             file.orderings.push(self.block()?);
         } else {
-            return self.expected("`import`, `const`, `lock` or `ordering`", ITEMS);
+            return self.expected("`event`, `property`, `def`, `const`, `import`, `lock` or `ordering`", ITEMS);
         }
         Ok(())
     }
 
-    /// Keywords are contextual, so one starts an item only outside braces, and before a name or a string.
-    fn at_item(&self) -> bool {
-        ITEMS.iter().chain(UNSUPPORTED_ITEMS).any(|keyword| self.at(keyword))
-            && matches!(self.ahead(1).kind, Kind::Word | Kind::QuotedName(_) | Kind::Text(_))
+    pub(super) fn at_item(&self) -> bool {
+        self.item_ahead(0)
+    }
+
+    /// Keywords are contextual, so one starts an item only before a name or a string.
+    pub(super) fn item_ahead(&self, distance: usize) -> bool {
+        let (keyword, name) = (self.ahead(distance).text, self.ahead(distance + 1));
+        let is_operator = infix(name.text, Mode::Formula).is_some() && !matches!(keyword, "event" | "def" | "property");
+        (ITEMS.contains(&keyword) || keyword == "watch")
+            && matches!(name.kind, Kind::Word | Kind::QuotedName(_) | Kind::Text(_))
+            && !is_operator
     }
 
     fn skip_to_item(&mut self) {
-        let mut braces = 0_usize;
-        while !self.at_end() && (braces > 0 || !self.at_item()) {
-            match self.advance().text {
-                "{" => braces += 1,
-                "}" => braces = braces.saturating_sub(1),
-                _ => {}
-            }
+        while !(self.at_end() || self.at_item() && (self.braces == 0 || self.peek().starts_line)) {
+            self.advance();
         }
+        self.braces = 0;
+    }
+
+    fn event(&mut self) -> Parsed<Event> {
+        let name = self.name("the event's name")?;
+        if !self.at("(") {
+            return self.expected_with("`(`", &format!("an event with no parameters is `event {}()`", name.text));
+        }
+        let parameters = self.parameters(|parser| parser.typed_name("a parameter"))?;
+        let signature = self.since(name.span);
+        let pointcut = if self.eat("=") { Some(self.pointcut()?) } else { None };
+        Ok(Event { name, parameters, signature, pointcut })
+    }
+
+    fn def(&mut self) -> Parsed<Def> {
+        let name = self.name("a name")?;
+        let parameters = if self.at("(") { self.parameters(|parser| parser.name("a parameter"))? } else { Vec::new() };
+        let signature = self.since(name.span);
+        self.expect("=")?;
+        Ok(Def { name, parameters, signature, body: self.expression(Mode::Formula)? })
+    }
+
+    fn parameters<T>(&mut self, parameter: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        let name = self.previous();
+        let parameters = self.parenthesised(parameter)?;
+        if parameters.len() > limits::PARAMETERS {
+            let message = format!("`{}` may have at most {} parameters", name.text, limits::PARAMETERS);
+            return self.fail(Diagnostic::new(name.span, message));
+        }
+        Ok(parameters)
     }
 
     fn import(&mut self) -> Parsed<Import> {
@@ -71,10 +111,10 @@ impl Parser<'_> {
         Ok(Import::Bundled(name))
     }
 
-    pub(super) fn definition(&mut self, bar: Bar) -> Parsed<Definition> {
+    pub(super) fn definition(&mut self, mode: Mode) -> Parsed<Definition> {
         let name = self.typed_name("a name")?;
         self.expect("=")?;
-        Ok(Definition { name, value: self.expression(bar)? })
+        Ok(Definition { name, value: self.expression(mode)? })
     }
 
     fn block(&mut self) -> Parsed<Block> {
@@ -82,18 +122,9 @@ impl Parser<'_> {
         self.expect("(")?;
         let parameter = self.typed_name("the block's parameter")?;
         self.expect(")")?;
-        let brace = self.expect("{")?;
         let mut block = Block { name, parameter, layouts: Vec::new(), operations: Vec::new() };
-        while !self.eat("}") {
-            if self.at_end() || self.at_item() {
-                return self.fail(Diagnostic::new(brace, "this `{` is never closed"));
-            }
-            let start = self.position;
-            if self.line(&mut block).is_err() {
-                self.position = self.position.max(start + 1);
-                self.skip_to_line();
-            }
-        }
+        let at_role = |parser: &Self| parser.ahead(1).text == "=" && matches!(parser.ahead(2).text, "call" | "return");
+        self.braced(|parser| parser.line(&mut block), Self::at_item, at_role)?;
         Ok(block)
     }
 
@@ -108,12 +139,5 @@ impl Parser<'_> {
             return self.expected("`role = pointcut` or `}`", &["layout", "except", "if", "let"]);
         }
         Ok(())
-    }
-
-    fn skip_to_line(&mut self) {
-        let at_role = |parser: &Self| parser.ahead(1).text == "=" && matches!(parser.ahead(2).text, "call" | "return");
-        while !(self.at_end() || self.at("}") || at_role(self)) {
-            self.advance();
-        }
     }
 }

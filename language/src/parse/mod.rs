@@ -1,25 +1,34 @@
-//! Tokens to a syntax tree, by recursive descent. After an error it goes on at the next item or line of a block.
+//! Tokens to a syntax tree, by recursive descent. After an error it goes on at the next item, clause or transition.
 
 mod expression;
 mod item;
+mod machine;
+mod number;
+mod operand;
 mod pointcut;
+mod property;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::lex::{Kind, Token};
 use crate::source::Span;
 use crate::syntax::{File, Name, TypedName};
+use crate::{habits, limits};
 
 type Parsed<T> = Result<T, Reported>;
 
 /// Parses the output of [`crate::lex::tokens`].
 pub fn file(tokens: &[Token<'_>], diagnostics: &mut Diagnostics) -> File {
-    Parser { tokens, position: 0, nesting: 0, diagnostics }.file()
+    Parser { tokens, position: 0, nesting: 0, braces: 0, expression_end: usize::MAX, diagnostics }.file()
 }
 
 struct Parser<'a> {
     tokens: &'a [Token<'a>],
     position: usize,
     nesting: usize,
+    /// How many `{` are open.
+    braces: usize,
+    /// The position after the last whole expression, where an operator could have followed.
+    expression_end: usize,
     diagnostics: &'a mut Diagnostics,
 }
 
@@ -39,7 +48,21 @@ impl<'a> Parser<'a> {
     fn advance(&mut self) -> &'a Token<'a> {
         let token = self.peek();
         self.position += usize::from(!self.at_end());
+        match token.text {
+            "{" => self.braces += 1,
+            "}" => self.braces = self.braces.saturating_sub(1),
+            _ => {}
+        }
         token
+    }
+
+    /// From `start` to the end of the last token taken.
+    fn since(&self, start: Span) -> Span {
+        start.to(self.previous().span)
+    }
+
+    fn name_ahead(&self, distance: usize) -> bool {
+        matches!(self.ahead(distance).kind, Kind::Word | Kind::QuotedName(_))
     }
 
     fn at_end(&self) -> bool {
@@ -53,7 +76,9 @@ impl<'a> Parser<'a> {
 
     fn eat(&mut self, text: &str) -> bool {
         let found = self.at(text);
-        self.position += usize::from(found);
+        if found {
+            self.advance();
+        }
         found
     }
 
@@ -67,6 +92,20 @@ impl<'a> Parser<'a> {
 
     /// Refuses the next token, which may be one of `keywords` misspelt.
     fn expected<T>(&mut self, wanted: &str, keywords: &[&str]) -> Parsed<T> {
+        let word = self.peek().text;
+        let mut diagnostic = self.unexpected(wanted)?;
+        if let Some(help) = habits::infix(word).filter(|_| self.position == self.expression_end) {
+            diagnostic = diagnostic.help(help);
+        }
+        self.fail(diagnostic.near(word, keywords.iter().copied()))
+    }
+
+    fn expected_with<T>(&mut self, wanted: &str, help: &str) -> Parsed<T> {
+        let diagnostic = self.unexpected(wanted)?;
+        self.fail(diagnostic.help(help))
+    }
+
+    fn unexpected(&self, wanted: &str) -> Parsed<Diagnostic> {
         let token = self.peek();
         let found = match token.kind {
             Kind::Invalid(reported) => return Err(reported),
@@ -74,17 +113,85 @@ impl<'a> Parser<'a> {
             Kind::QuotedName(_) | Kind::Text(_) => token.text.to_owned(),
             Kind::Word | Kind::Number | Kind::Symbol => format!("`{}`", token.text),
         };
-        let diagnostic = Diagnostic::new(token.span, format!("expected {wanted}, found {found}"));
-        self.fail(diagnostic.near(token.text, keywords.iter().copied()))
+        Ok(Diagnostic::new(token.span, format!("expected {wanted}, found {found}")))
+    }
+
+    /// Parses something that may hold another of its kind, within the limit that keeps the stack small.
+    fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Parsed<T>) -> Parsed<T> {
+        if self.nesting == limits::NESTING {
+            return self.too_deep();
+        }
+        self.nesting += 1;
+        let parsed = parse(self);
+        self.nesting -= 1;
+        parsed
+    }
+
+    fn too_deep<T>(&mut self) -> Parsed<T> {
+        let message = format!("an expression may have at most {} levels", limits::NESTING);
+        self.fail(Diagnostic::new(self.previous().span, message))
+    }
+
+    /// One or more, with commas between them.
+    fn list<T>(&mut self, mut element: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        let mut elements = vec![element(self)?];
+        while self.eat(",") {
+            elements.push(element(self)?);
+        }
+        Ok(elements)
+    }
+
+    /// `(element, …)`
+    fn parenthesised<T>(&mut self, mut element: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+        self.expect("(")?;
+        let mut elements = Vec::new();
+        while !self.eat(")") {
+            elements.push(element(self)?);
+            if !self.at(")") && !self.eat(",") {
+                return self.expected("`,` or `)`", &[]);
+            }
+        }
+        Ok(elements)
+    }
+
+    /// `{ entry … }`. After a bad entry it goes on where `resumes`. It ends with no `}` where `is_outside`.
+    fn braced(
+        &mut self,
+        mut entry: impl FnMut(&mut Self) -> Parsed<()>,
+        is_outside: impl Fn(&Self) -> bool,
+        resumes: impl Fn(&Self) -> bool,
+    ) -> Parsed<()> {
+        let brace = self.expect("{")?;
+        let (depth, mut failure) = (self.braces, None);
+        while !self.eat("}") {
+            if self.at_end() || is_outside(self) || self.diagnostics.is_full() {
+                self.braces = depth - 1;
+                // A bad entry may have swallowed the brace.
+                return failure.map_or_else(|| self.fail(Diagnostic::new(brace, "this `{` is never closed")), Err);
+            }
+            let start = self.position;
+            let Err(reported) = entry(self) else { continue };
+            failure = Some(reported);
+            if self.position == start {
+                self.advance();
+            }
+            while !(self.at_end()
+                || self.braces <= depth && (self.at("}") || resumes(self))
+                || self.peek().starts_line && is_outside(self))
+            {
+                self.advance();
+            }
+        }
+        Ok(())
     }
 
     fn name(&mut self, wanted: &str) -> Parsed<Name> {
-        let text = match &self.peek().kind {
-            Kind::Word => self.peek().text,
-            Kind::QuotedName(text) => text,
+        let (text, is_quoted) = match &self.peek().kind {
+            Kind::Word => (self.peek().text, false),
+            Kind::QuotedName(text) => (text.as_str(), true),
             _ => return self.expected(wanted, &[]),
         };
-        Ok(Name { text: text.to_owned(), span: self.advance().span })
+        Ok(Name { text: text.to_owned(), span: self.advance().span, is_quoted })
     }
 
     fn typed_name(&mut self, wanted: &str) -> Parsed<TypedName> {
@@ -95,6 +202,6 @@ impl<'a> Parser<'a> {
 
     fn eat_text(&mut self) -> Option<Name> {
         let Kind::Text(text) = &self.peek().kind else { return None };
-        Some(Name { text: text.clone(), span: self.advance().span })
+        Some(Name { text: text.clone(), span: self.advance().span, is_quoted: true })
     }
 }

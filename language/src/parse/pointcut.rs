@@ -1,6 +1,6 @@
 //! Pointcuts.
 
-use super::expression::Bar;
+use super::expression::Mode;
 use super::{Parsed, Parser};
 use crate::diagnostic::Diagnostic;
 use crate::lex::Kind;
@@ -27,12 +27,12 @@ impl Parser<'_> {
         let arguments = self.arguments()?;
         let span = start.to(self.previous().span);
         let result = if self.eat("->") { Some(self.typed_name("a name for the result")?) } else { None };
-        let (mut except, mut clauses) = (Vec::new(), Vec::new());
+        let (mut except, mut clauses, mut from_outside) = (Vec::new(), Vec::new(), None);
         loop {
             if self.eat("if") {
-                clauses.push(Clause::If(self.expression(Bar::EndsExpression)?));
+                clauses.push(Clause::If(self.expression(Mode::Pointcut)?));
             } else if self.eat("let") {
-                clauses.push(Clause::Let(self.definition(Bar::EndsExpression)?));
+                clauses.push(Clause::Let(self.definition(Mode::Pointcut)?));
             } else if self.eat("except") {
                 loop {
                     let Some(glob) = self.eat_text() else { return self.expected("a quoted glob", &[]) };
@@ -42,9 +42,19 @@ impl Parser<'_> {
                     }
                 }
             } else if self.at("from") && self.ahead(1).text == "outside" {
-                return self.fail(Diagnostic::unsupported(self.peek().span.to(self.ahead(1).span), "`from outside`"));
+                from_outside = Some(self.advance().span.to(self.advance().span));
             } else {
-                return Ok(Alternative { span, moment, module, function, arguments, result, except, clauses });
+                return Ok(Alternative {
+                    span,
+                    moment,
+                    module,
+                    function,
+                    arguments,
+                    result,
+                    except,
+                    from_outside,
+                    clauses,
+                });
             }
         }
     }
@@ -57,6 +67,9 @@ impl Parser<'_> {
             Ok(Moment::Return)
         } else if self.at("get") || self.at("set") {
             self.fail(Diagnostic::unsupported(token.span, format_args!("`{}`", token.text)))
+        } else if self.at("lock") && self.ahead(1).text == ":" {
+            self.advance();
+            self.fail(Diagnostic::unsupported(token.span.to(self.peek().span), "`lock:`"))
         } else {
             self.expected("`call` or `return`", &["call", "return"])
         }
@@ -84,7 +97,7 @@ impl Parser<'_> {
             return self.fail(Diagnostic::unsupported(span, format_args!("`{text}:`")));
         }
         self.position += length + 1;
-        Ok(Some(Name { text, span }))
+        Ok(Some(Name { text, span, is_quoted: false }))
     }
 
     fn function(&mut self) -> Parsed<FunctionPattern> {

@@ -1,0 +1,52 @@
+//! Constants, and `def`s by themselves.
+
+use super::scope::{Meaning, Scope};
+use super::{Constant, Context, Expander, Lowered, Lowerer, every};
+use crate::resolve;
+use crate::syntax::{Binary, Def, Definition, Expression, Term, Unary};
+use crate::value::Type;
+
+impl<'a> Lowerer<'a> {
+    /// The value that a constant has by the arithmetic of properties.
+    pub(in crate::lower) fn exact_constant(&mut self, written: &'a Definition, ty: Option<Type>) -> Lowered<Constant> {
+        let mut expander = Expander::new(self, written.name.name.span, Context::Def);
+        let rule = "a constant is made of literals and the constants above it";
+        let node = expander.within(Context::Constant(rule), |this| this.resolve(&written.value, &Scope::default()))?;
+        let place = node.place;
+        let constant = expander.constant(node, rule)?;
+        if ty.is_some() { expander.fit(&constant.literal, ty, place).map(Constant::from) } else { Ok(constant) }
+    }
+
+    /// Reports what is wrong with a `def` whatever its arguments are.
+    pub(in crate::lower) fn check_def(&mut self, def: &'a Def) {
+        let errors = self.diagnostics.count();
+        resolve::distinct(&def.parameters, self.diagnostics);
+        // It stops at each parameter, so its result says nothing.
+        let _ = Expander::new(self, def.name.span, Context::Def).anything(&def.body, &Scope::of(def));
+        if self.diagnostics.count() > errors {
+            self.bad_defs.insert(def.name.span);
+        }
+    }
+}
+
+impl<'a> Expander<'_, 'a> {
+    /// Checks an expression as whichever of a formula, a pattern and a value it looks like.
+    fn anything(&mut self, written: &'a Expression, scope: &Scope<'a>) -> Lowered<()> {
+        let node = self.resolve(written, scope)?;
+        match node.meaning {
+            Meaning::Other(
+                term @ (Term::Chain(Binary::BitOr | Binary::BitAnd, _) | Term::Unary(Unary::Complement, _)),
+            ) => {
+                let operands = term.operands().into_iter();
+                self.below(1, |this| every(operands.map(|operand| this.anything(operand, &node.scope))).map(drop))
+            }
+            Meaning::Other(Term::Any) => Ok(()),
+            Meaning::Unknown(name) if name.keyword() == "any" || self.is_event(name) => self.regex_of(&node).map(drop),
+            Meaning::Operator("prefixes", _) | Meaning::Other(Term::Sequence(_) | Term::Repeat(..)) => {
+                self.regex_of(&node).map(drop)
+            }
+            Meaning::Event(..) => self.formula_of(node).map(drop),
+            _ => self.operand_of(node, true).map(drop),
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Properties, and the `def`s and constants that they use.
+//!
+//! `scope` replaces each `def` and parameter as it is met. What is left is read as a `formula`, a `regex`, an event
+//! `pattern` or a `term`, according to where it stands.
+
+mod comparison;
+mod constant;
+mod def;
+mod flow;
+mod formula;
+mod kinds;
+mod machine;
+mod message;
+mod pattern;
+mod property;
+mod regex;
+mod scope;
+mod temporal;
+mod term;
+mod variables;
+
+use std::collections::{BTreeSet, HashMap};
+
+pub(super) use constant::Constant;
+use scope::Place;
+use variables::{Read, Variables};
+
+use super::{Lowered, Lowerer};
+use crate::diagnostic::{Diagnostic, Reported};
+use crate::limits;
+use crate::property::{Pattern, PatternId, VariableId};
+use crate::source::Span;
+use crate::spec::EventId;
+
+/// Lowers one property, `def` or constant.
+struct Expander<'l, 'a> {
+    lowerer: &'l mut Lowerer<'a>,
+    /// The name of what it lowers.
+    owner: Span,
+    context: Context,
+    depth: usize,
+    terms: usize,
+    draft: Draft<'a>,
+    /// That of a trial run, which knows what comes later in the property.
+    trial: Draft<'a>,
+}
+
+/// What an expression is part of, which decides what it may have.
+#[derive(Clone, Copy, PartialEq)]
+enum Context {
+    Formula,
+    Guard,
+    Action,
+    /// With the rule that asks for one.
+    Constant(&'static str),
+    /// A `def` by itself, which could be part of anything.
+    Def,
+}
+
+/// What has been collected of a property.
+#[derive(Default)]
+struct Draft<'a> {
+    variables: Variables,
+    alphabet: Vec<Pattern>,
+    /// By their arguments as text, since floats have no hash.
+    pattern_ids: HashMap<(EventId, String), PatternId>,
+    /// If so, the alphabet is not whole.
+    has_bad_pattern: bool,
+    /// The free variables that stand for `_`.
+    unread: BTreeSet<&'a str>,
+    /// The variable that stands for the thread of an event.
+    thread: Option<VariableId>,
+    reads: Vec<Read>,
+    /// Each comes after those inside it.
+    comparisons: Vec<Place>,
+}
+
+impl<'l, 'a> Expander<'l, 'a> {
+    fn new(lowerer: &'l mut Lowerer<'a>, owner: Span, context: Context) -> Self {
+        Self { lowerer, owner, context, depth: 0, terms: 0, draft: Draft::default(), trial: Draft::default() }
+    }
+
+    fn fail<T>(&mut self, diagnostic: Diagnostic) -> Lowered<T> {
+        self.lowerer.fail(diagnostic)
+    }
+
+    fn refuse<T>(&mut self, place: Place, cause: &str) -> Lowered<T> {
+        self.fail(place.error(cause))
+    }
+
+    fn report(&mut self, diagnostic: Diagnostic) -> Reported {
+        self.lowerer.diagnostics.report(diagnostic)
+    }
+
+    fn within<T>(&mut self, context: Context, lower: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.context, context);
+        let lowered = lower(self);
+        self.context = outer;
+        lowered
+    }
+
+    /// Lowers what will be so many levels further down in the result.
+    fn below<T>(&mut self, levels: usize, lower: impl FnOnce(&mut Self) -> Lowered<T>) -> Lowered<T> {
+        if self.depth + levels > limits::NESTING {
+            return Err(self.too_large(limits::NESTING, "levels"));
+        }
+        self.depth += levels;
+        let lowered = lower(self);
+        self.depth -= levels;
+        lowered
+    }
+
+    /// Counts a term. One with a long text counts as several, since it costs as much to copy or look up.
+    fn count_term(&mut self, text: &str) -> Lowered<()> {
+        let terms = 1 + text.len() / 64;
+        self.terms += terms;
+        if self.terms > limits::PROPERTY_TERMS {
+            return Err(self.too_large(limits::PROPERTY_TERMS, "terms"));
+        }
+        self.lowerer.count_terms(terms, self.owner)
+    }
+
+    fn too_large(&mut self, limit: usize, unit: &str) -> Reported {
+        self.report(Diagnostic::new(self.owner, format!("this expands to over {limit} {unit}, which is the limit")))
+    }
+}
+
+/// Lowers every element before it gives up, so that each one's errors are reported.
+fn every<T>(lowered: impl Iterator<Item = Lowered<T>>) -> Lowered<Vec<T>> {
+    lowered.collect::<Vec<_>>().into_iter().collect()
+}
+
+/// `1 argument` or `2 arguments`
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,177 @@
+//! A property as a whole.
+
+use std::mem;
+
+use super::scope::Scope;
+use super::variables::bits;
+use super::{Context, Draft, Expander, Lowered, Lowerer, constant, every};
+use crate::diagnostic::{Diagnostic, nearest};
+use crate::formula::Formula;
+use crate::limits;
+use crate::property::{Body, Message, Property, Quantifier, Role, Semantics, Severity};
+use crate::syntax::{self, Clauses, Expression, Name, Share};
+
+const SEVERITIES: &[(&str, Severity)] =
+    &[("error", Severity::Error), ("warning", Severity::Warning), ("note", Severity::Note)];
+const SEMANTICS: &[(&str, Semantics)] = &[
+    ("ltl3", Semantics::Ltl3),
+    ("rv_ltl", Semantics::RvLtl),
+    ("fltl", Semantics::Fltl),
+    ("fltl4", Semantics::Fltl4),
+    ("weak", Semantics::Weak),
+    ("strong", Semantics::Strong),
+];
+
+impl<'a> Lowerer<'a> {
+    /// A variable's type may come after its first use, so a silent trial run goes first.
+    pub(in crate::lower) fn property(&mut self, written: &'a syntax::Property) -> Lowered<Property> {
+        let (diagnostics, terms) = (mem::take(self.diagnostics), self.expanded_terms);
+        let mut expander = Expander::new(self, written.name.span, Context::Formula);
+        let _ = expander.property(written);
+        let trial = expander.draft;
+        (*self.diagnostics, self.expanded_terms) = (diagnostics, terms);
+        Expander { trial, ..Expander::new(self, written.name.span, Context::Formula) }.property(written)
+    }
+}
+
+impl<'a> Expander<'_, 'a> {
+    fn property(&mut self, syntax::Property { name, clauses }: &'a syntax::Property) -> Lowered<Property> {
+        let quantifiers = self.quantifiers(clauses);
+        let vars = every(clauses.variables.iter().map(|variable| self.var(variable, clauses)));
+        // Without all of its variables, the body would only give errors that are not real.
+        let (quantifiers, _) = (quantifiers?, vars?);
+        let (body, report) = self.body(name, clauses);
+        let assumption = clauses.assumption.as_ref().map(|written| self.assumption(written)).transpose();
+        let alphabet = every(clauses.alphabet.iter().map(|written| self.regex(written, &Scope::default())));
+        let severity =
+            clauses.severity.as_ref().map(|name| self.lowerer.choose(name, "severity", "severities", SEVERITIES));
+        let semantics = clauses.semantics.as_ref().map(|name| self.semantics(name, clauses));
+        self.find_thread();
+        let (body, assumption, _) = (body?, assumption?, alphabet?);
+        self.require_patterns(quantifiers.len())?;
+        let Draft { variables, alphabet, .. } = &self.draft;
+        Ok(Property {
+            name: name.text.clone(),
+            origin: self.lowerer.sources.origin(name.span),
+            severity: severity.transpose()?.unwrap_or_default(),
+            report: report?,
+            across_processes: clauses.across_processes,
+            quantifiers,
+            variables: variables.0.iter().map(|facts| facts.variable.clone()).collect(),
+            alphabet: alphabet.clone(),
+            body,
+            semantics: semantics.transpose()?.unwrap_or_default(),
+            assumption,
+        })
+    }
+
+    fn quantifiers(&mut self, clauses: &'a Clauses) -> Lowered<Vec<Quantifier>> {
+        if let Some((_, extra)) = clauses.quantifiers.get(limits::QUANTIFIED_VARIABLES) {
+            let message = format!("a property may have at most {} quantified variables", limits::QUANTIFIED_VARIABLES);
+            return self.fail(Diagnostic::new(extra.span, message));
+        }
+        every(clauses.quantifiers.iter().map(|(share, name)| {
+            self.declare(name, Role::Quantified)?;
+            match share {
+                &Share::Fixed(quantifier) => Ok(quantifier),
+                Share::Percent(written) => self.millionths(written).map(Quantifier::AtLeast),
+            }
+        }))
+    }
+
+    fn millionths(&mut self, percent: &'a Expression) -> Lowered<u32> {
+        let node = self.resolve(percent, &Scope::default())?;
+        let place = node.place;
+        let constant = self.constant(node, "a percentage is a constant")?;
+        let percent = constant::real(&constant.literal);
+        let millionths = (percent * 1e4).round();
+        if (0.0..=100.0).contains(&percent) && millionths / 1e4 == percent && constant.nanoseconds.is_none() {
+            return Ok(millionths as u32);
+        }
+        self.refuse(place, "a percentage is a number from 0 to 100, with at most four decimals")
+    }
+
+    fn var(&mut self, written: &'a syntax::Variable, clauses: &Clauses) -> Lowered<()> {
+        if let Some((keyword, _)) = clauses.body.as_ref().filter(|(_, body)| !matches!(body, syntax::Body::Machine(_)))
+        {
+            let diagnostic = Diagnostic::new(written.name.span, "only a state machine has a `var`");
+            return self.fail(diagnostic.related(*keyword, "the body is no machine"));
+        }
+        let node = self.resolve(&written.value, &Scope::default())?;
+        let first = self.constant(node, "the first value of a variable is a constant")?.literal;
+        self.declare(&written.name, if written.is_global { Role::Global(first) } else { Role::Local(first) }).map(drop)
+    }
+
+    fn body(&mut self, name: &Name, clauses: &'a Clauses) -> (Lowered<Body>, Lowered<Option<Message>>) {
+        let report = |this: &mut Self, scope: &Scope<'a>| {
+            clauses.report.as_ref().map(|text| this.message(text, scope)).transpose()
+        };
+        let scope = Scope::default();
+        let body = match clauses.body.as_ref().map(|(_, body)| body) {
+            Some(syntax::Body::Machine(states)) => {
+                return self.within(Context::Guard, |this| {
+                    let report = report(this, &scope);
+                    (this.machine(states).map(Body::Machine), report)
+                });
+            }
+            Some(syntax::Body::Match(regex)) => self.regex(regex, &scope).map(Body::Match),
+            Some(syntax::Body::Never(regex)) => self.regex(regex, &scope).map(Body::Never),
+            Some(syntax::Body::Assert(formula)) => {
+                self.formula(formula, &scope).inspect(|formula| self.check_guarding(formula)).map(Body::Assert)
+            }
+            None => {
+                let diagnostic = Diagnostic::new(name.span, format!("`{}` has no body", name.text));
+                self.fail(diagnostic.help("add states, `match R`, `never R` or `assert F`"))
+            }
+        };
+        let report = match &body {
+            Ok(Body::Assert(formula)) => report(self, &scope.with(&formula.outer_variables())),
+            Ok(_) => report(self, &scope),
+            Err(reported) => Err(*reported),
+        };
+        (body, report)
+    }
+
+    fn assumption(&mut self, written: &'a Expression) -> Lowered<Formula> {
+        let formula = self.formula(written, &Scope::default())?;
+        if formula.is_propositional() {
+            return Ok(formula);
+        }
+        self.fail(Diagnostic::new(written.span, "an assumption cannot have a quantifier, a comparison or a time bound"))
+    }
+
+    fn semantics(&mut self, name: &Name, clauses: &Clauses) -> Lowered<Semantics> {
+        if let Some((keyword, _)) = clauses.body.as_ref().filter(|(_, body)| !matches!(body, syntax::Body::Assert(_))) {
+            let diagnostic = Diagnostic::new(name.span, "only a formula has a choice of semantics");
+            return self.fail(diagnostic.related(*keyword, "the body is no `assert`"));
+        }
+        self.lowerer.choose(name, "semantics", "choices", SEMANTICS)
+    }
+
+    fn find_thread(&mut self) {
+        self.draft.thread = self.draft.variables.named("thread").filter(|&thread| {
+            let facts = &self.draft.variables.0[thread.0];
+            facts.variable.role == Role::Quantified && !facts.is_in_pattern
+        });
+    }
+
+    /// A quantified variable gets its values from patterns.
+    fn require_patterns(&mut self, quantified: usize) -> Lowered<()> {
+        let used = bits(self.draft.alphabet.iter().flat_map(|pattern| pattern.variables()));
+        let unused = (0..quantified).filter(|index| used >> index & 1 == 0).map(|index| {
+            let facts = &self.draft.variables.0[index];
+            let name = &facts.variable.name;
+            let mut diagnostic =
+                Diagnostic::new(facts.span, format!("`{name}` is in no event pattern, so it has no values"));
+            if let Some(near) = nearest(name, self.draft.unread.iter().copied()) {
+                diagnostic = diagnostic.help(if near == name {
+                    "a `def` sees no variable of a property, unless it is given as an argument".to_owned()
+                } else {
+                    format!("a pattern has `{near}`")
+                });
+            }
+            self.fail::<()>(diagnostic)
+        });
+        every(unused).map(drop)
+    }
+}

@@ -1,0 +1,249 @@
+//! What names mean. The argument of a `def` keeps the scope in which it was written, which makes `def`s hygienic.
+
+use std::iter;
+use std::rc::Rc;
+
+use super::{Constant, Expander, Lowered, counted};
+use crate::diagnostic::{Diagnostic, Reported};
+use crate::property::VariableId;
+use crate::resolve::Declared;
+use crate::source::Span;
+use crate::spec::EventId;
+use crate::syntax::{Def, Expression, Name, Temporal, Term, Unary};
+use crate::value::Literal;
+use crate::{habits, limits};
+
+/// The names around an expression. The default is that of a property's own text.
+#[derive(Clone, Default)]
+pub(super) struct Scope<'a> {
+    /// By `forall`, `exists` and `count`, innermost last.
+    bound: Rc<[VariableId]>,
+    expansion: Option<Rc<Expansion<'a>>>,
+}
+
+/// One use of a `def`.
+struct Expansion<'a> {
+    def: &'a Def,
+    /// Empty if the `def` is checked by itself.
+    arguments: &'a [Expression],
+    caller: Scope<'a>,
+    /// The outermost use that led here.
+    site: Option<Span>,
+}
+
+/// Some text, and the use of a `def` that brought it in.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub span: Span,
+    site: Option<Span>,
+}
+
+/// An expression that is neither a `def` nor a parameter.
+pub(super) struct Node<'a> {
+    pub meaning: Meaning<'a>,
+    pub scope: Scope<'a>,
+    pub place: Place,
+}
+
+pub(super) enum Meaning<'a> {
+    Variable(VariableId),
+    Constant(Constant),
+    /// A bare name that is nothing else.
+    Unknown(&'a Name),
+    Event(EventId, &'a [Expression]),
+    Function(usize, &'a [Expression]),
+    /// `not`, `prefixes` or a temporal operator, with its operand in parentheses.
+    Operator(&'a str, &'a Expression),
+    /// Neither a name, a literal nor a call.
+    Other(&'a Term),
+}
+
+impl Place {
+    pub fn error(self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(self.span, message).used_at(self.site)
+    }
+}
+
+impl<'a> Scope<'a> {
+    /// That of a `def`'s body, with arguments that could be anything.
+    pub fn of(def: &'a Def) -> Self {
+        let expansion = Expansion { def, arguments: &[], caller: Self::default(), site: None };
+        Self { bound: Rc::default(), expansion: Some(Rc::new(expansion)) }
+    }
+
+    pub fn with(&self, variables: &[VariableId]) -> Self {
+        Self { bound: [&self.bound, variables].concat().into(), ..self.clone() }
+    }
+
+    pub fn is_in_def(&self) -> bool {
+        self.expansion.is_some()
+    }
+
+    pub fn place(&self, span: Span) -> Place {
+        Place { span, site: self.expansion.as_ref().and_then(|expansion| expansion.site) }
+    }
+
+    fn expansions(&self) -> impl Iterator<Item = &Expansion<'a>> {
+        iter::successors(self.expansion.as_deref(), |expansion| expansion.caller.expansion.as_deref())
+    }
+}
+
+enum Step<'a> {
+    Replace(&'a Expression, Scope<'a>),
+    Stop(Meaning<'a>),
+}
+
+impl<'a> Expander<'_, 'a> {
+    pub(super) fn resolve(&mut self, mut written: &'a Expression, scope: &Scope<'a>) -> Lowered<Node<'a>> {
+        let mut scope = scope.clone();
+        loop {
+            self.count_term(if let Term::Name(name) | Term::Call(name, _) = &written.term { &name.text } else { "" })?;
+            let place = scope.place(written.span);
+            let step = match &written.term {
+                Term::Name(name) => self.name(name, &scope)?,
+                Term::Call(name, arguments) => self.call(name, arguments, place, &scope)?,
+                Term::Literal(literal) => Step::Stop(Meaning::Constant(literal.clone().into())),
+                &Term::Duration(nanoseconds) => Step::Stop(Meaning::Constant(Constant::duration(nanoseconds.into()))),
+                other => Step::Stop(Meaning::Other(other)),
+            };
+            match step {
+                Step::Replace(inner, inner_scope) => (written, scope) = (inner, inner_scope),
+                Step::Stop(meaning) => {
+                    if let Meaning::Constant(Constant { literal: Literal::Text(text), .. }) = &meaning {
+                        self.count_term(text)?;
+                    }
+                    return Ok(Node { meaning, scope, place });
+                }
+            }
+        }
+    }
+
+    /// The variable of this name, unless it is a free one that nothing has read.
+    pub(super) fn variable(&self, name: &str, scope: &Scope<'a>) -> Option<VariableId> {
+        let bound = scope.bound.iter().copied().rfind(|id| self.draft.variables.0[id.0].variable.name == name);
+        bound.or_else(|| self.draft.variables.named(name).filter(|_| !scope.is_in_def()))
+    }
+
+    /// The bound variables and parameters that a scope has.
+    pub(super) fn names_in<'s>(&'s self, scope: &'s Scope<'a>) -> impl Iterator<Item = &'s str> {
+        let bound = scope.bound.iter().map(|id| &self.draft.variables.0[id.0].variable.name);
+        let parameters = scope.expansion.iter().flat_map(|expansion| &expansion.def.parameters);
+        bound.chain(parameters.map(|name| &name.text)).map(String::as_str)
+    }
+
+    fn name(&mut self, name: &'a Name, scope: &Scope<'a>) -> Lowered<Step<'a>> {
+        if let Some(variable) = self.variable(&name.text, scope) {
+            return Ok(Step::Stop(Meaning::Variable(variable)));
+        }
+        if let Some(expansion) = &scope.expansion
+            && let Some(index) = expansion.def.parameters.iter().position(|parameter| parameter.text == name.text)
+        {
+            return Ok(Step::Replace(
+                expansion.arguments.get(index).ok_or(Reported::ELSEWHERE)?,
+                expansion.caller.clone(),
+            ));
+        }
+        match self.lowerer.declared(&name.text, name.span)? {
+            Some(Declared::Constant(declaration)) => {
+                Ok(Step::Stop(Meaning::Constant(self.lowerer.value_of(name, declaration)?)))
+            }
+            Some(Declared::Def(def)) if def.parameters.is_empty() => {
+                self.expand(def, &[], scope.place(name.span), scope)
+            }
+            _ => Ok(Step::Stop(Meaning::Unknown(name))),
+        }
+    }
+
+    fn call(
+        &mut self,
+        name: &'a Name,
+        arguments: &'a [Expression],
+        place: Place,
+        scope: &Scope<'a>,
+    ) -> Lowered<Step<'a>> {
+        let declarations = self.lowerer.declarations;
+        let event = declarations.event(&name.text);
+        let is_own_event =
+            event.is_some_and(|(_, event)| event.is_some_and(|it| it.name.span.source == name.span.source));
+        if !is_own_event && let Some(Declared::Def(def)) = self.lowerer.declared(&name.text, name.span)? {
+            return self.expand(def, arguments, place, scope);
+        }
+        let word = name.keyword();
+        let is_operator = matches!(word, "not" | "prefixes") || Temporal::prefix(word).is_some();
+        Ok(Step::Stop(match (event, declarations.function(&name.text), arguments) {
+            (None, None, [operand]) if is_operator => Meaning::Operator(word, operand),
+            (Some(_), _, [operand]) if is_operator && !self.is_argument(operand, scope)? => {
+                Meaning::Operator(word, operand)
+            }
+            (Some((event, _)), ..) => Meaning::Event(event, arguments),
+            (_, Some((index, arity)), _) if arity == arguments.len() => Meaning::Function(index, arguments),
+            (_, Some((_, arity)), _) => return self.fail(wrong_count(&name.text, arity, arguments.len(), place)),
+            _ => return Err(self.unknown_call(name, is_operator, scope)),
+        }))
+    }
+
+    /// Whether it could be the argument of an event, and so is no formula or pattern.
+    fn is_argument(&mut self, written: &'a Expression, scope: &Scope<'a>) -> Lowered<bool> {
+        Ok(match self.below(1, |this| this.resolve(written, scope))?.meaning {
+            Meaning::Variable(_) | Meaning::Constant(_) => true,
+            Meaning::Unknown(name) => !matches!(name.keyword(), "startup" | "shutdown" | "any"),
+            Meaning::Other(Term::Binary(operator, ..)) => !operator.is_comparison(),
+            Meaning::Other(term) => matches!(term, Term::Any | Term::Rest | Term::Unary(Unary::Negate, _)),
+            Meaning::Event(..) | Meaning::Function(..) | Meaning::Operator(..) => false,
+        })
+    }
+
+    fn expand(
+        &mut self,
+        def: &'a Def,
+        arguments: &'a [Expression],
+        place: Place,
+        caller: &Scope<'a>,
+    ) -> Lowered<Step<'a>> {
+        let name = &def.name.text;
+        if arguments.len() != def.parameters.len() {
+            let diagnostic = wrong_count(name, def.parameters.len(), arguments.len(), place);
+            return self.fail(diagnostic.related(def.signature, "declared here"));
+        }
+        if self.lowerer.bad_defs.contains(&def.name.span) {
+            return Err(Reported::ELSEWHERE);
+        }
+        if caller.expansions().any(|outer| outer.def.name.span == def.name.span) {
+            let diagnostic = Diagnostic::new(place.span, format!("`{name}` is defined in terms of itself"));
+            let help = "a `def` is replaced by its body, so it cannot be recursive";
+            return self.fail(diagnostic.related(def.name.span, "declared here").help(help));
+        }
+        if caller.expansions().count() == limits::NESTING {
+            return Err(self.too_large(limits::NESTING, "levels"));
+        }
+        let expansion = Expansion { def, arguments, caller: caller.clone(), site: place.site.or(Some(place.span)) };
+        Ok(Step::Replace(&def.body, Scope { bound: Rc::default(), expansion: Some(Rc::new(expansion)) }))
+    }
+
+    fn unknown_call(&mut self, name: &Name, is_operator: bool, scope: &Scope<'a>) -> Reported {
+        if let Some(reported) = self.lowerer.diagnostics.covers(name.span) {
+            return reported;
+        }
+        let (place, text) = (scope.place(name.span), name.text.as_str());
+        let diagnostic = match name.keyword() {
+            _ if is_operator => place.error(format!("`{text}` takes one operand, and there is no event of that name")),
+            "concurrent" => Diagnostic::unsupported(name.span, "`concurrent`"),
+            "count" => place.error("there is no event `count`").help("to count values, write `count(x . F)`"),
+            "forall" | "exists" => {
+                place.error(format!("there is no event `{text}`")).help(format!("write `{text} x . F`"))
+            }
+            word => {
+                let unknown = place.error(format!("there is no event or `def` `{text}`"));
+                let help = habits::prefix(word).unwrap_or_else(|| format!("declare it, as in `event {text}(x)`"));
+                unknown
+                    .help(help)
+                    .near(text, self.lowerer.declarations.callable_in(name.span.source).chain(["prefixes"]))
+            }
+        };
+        self.report(diagnostic)
+    }
+}
+
+pub(super) fn wrong_count(name: &str, wanted: usize, found: usize, place: Place) -> Diagnostic {
+    place.error(format!("`{name}` takes {}, but this has {found}", counted(wanted, "argument")))
+}

@@ -1,0 +1,126 @@
+//! Temporal operators and their time bounds.
+
+use super::scope::{Node, Place, Scope};
+use super::variables::bits;
+use super::{Constant, Expander, Lowered, every};
+use crate::formula::{Formula, Interval, Regex, Term};
+use crate::limits;
+use crate::property::{Pattern, PatternId};
+use crate::source::Span;
+use crate::syntax::{Bounds, Expression, Temporal};
+use crate::value::Literal;
+
+impl<'a> Expander<'_, 'a> {
+    pub(super) fn temporal(
+        &mut self,
+        operator: Temporal,
+        bounds: Option<&'a Bounds>,
+        operands: &'a [Expression],
+        node: &Node<'a>,
+    ) -> Lowered<Formula> {
+        self.require_formula(node.place, "a temporal operator")?;
+        self.refuse_subtraction(node, operands[0].span)?;
+        let bounds = bounds.map_or(Ok(Interval::ANY), |bounds| self.interval(bounds, &node.scope));
+        let operands = every(operands.iter().map(|operand| self.formula(operand, &node.scope)));
+        let formula = apply(operator, bounds?, operands?);
+        if matches!(operator, Temporal::Previous | Temporal::Once | Temporal::Historically | Temporal::Since) {
+            self.limit_variables(&formula, node.place)?;
+        }
+        Ok(formula)
+    }
+
+    /// `previous - 1 < x` could start with an operator, or with a variable of that name.
+    fn refuse_subtraction(&mut self, node: &Node<'a>, operand: Span) -> Lowered<()> {
+        let text = |span| self.lowerer.sources.text(span).unwrap_or_default();
+        let word = text(Span { end: operand.start, ..node.place.span }).trim_matches(['(', ' ', '\t', '\n']);
+        let is_value =
+            |word| self.variable(word, &node.scope).is_some() || self.names_in(&node.scope).any(|name| name == word);
+        if text(operand).starts_with('-') && is_value(word) {
+            let diagnostic = node.place.error(format!("`{word}` could be the operator or the variable"));
+            return self.fail(diagnostic.help("put the variable in backticks, or the operand in parentheses"));
+        }
+        Ok(())
+    }
+
+    fn interval(&mut self, Bounds { from, to }: &'a Bounds, scope: &Scope<'a>) -> Lowered<Interval> {
+        let least = self.time(from, scope);
+        let Some(to) = to else { return Ok(Interval { from: least?, ..Interval::ANY }) };
+        let greatest = self.time(to, scope);
+        if least? > greatest? {
+            return self.refuse(scope.place(from.span.to(to.span)), "the first bound is greater than the second");
+        }
+        Ok(Interval { from: least?, to: greatest? })
+    }
+
+    fn time(&mut self, written: &'a Expression, scope: &Scope<'a>) -> Lowered<i64> {
+        let node = self.resolve(written, scope)?;
+        let place = node.place;
+        match self.constant(node, "a time bound is a constant, or `..` for none")? {
+            Constant { nanoseconds: Some(nanoseconds @ 0..), .. } => Ok(nanoseconds as i64),
+            Constant { nanoseconds: Some(_), .. } => self.refuse(place, "a time bound cannot be negative"),
+            Constant { literal: Literal::Integer(0), .. } => Ok(0),
+            _ => self.fail(
+                place.error("a time bound needs a unit").help("the units are `ns`, `us`, `ms`, `s`, `min` and `h`"),
+            ),
+        }
+    }
+
+    fn limit_variables(&mut self, past: &Formula, place: Place) -> Lowered<()> {
+        if free_variables(past, &self.draft.alphabet).count_ones() as usize <= limits::PAST_VARIABLES {
+            return Ok(());
+        }
+        let limit = limits::PAST_VARIABLES;
+        self.refuse(place, &format!("a past operator may use at most {limit} variables that are bound outside it"))
+    }
+}
+
+fn apply(operator: Temporal, bounds: Interval, mut operands: Vec<Formula>) -> Formula {
+    let mut next = || Box::new(operands.remove(0));
+    match operator {
+        Temporal::Always => Formula::Always(bounds, next()),
+        Temporal::Eventually => Formula::Eventually(bounds, next()),
+        Temporal::Next => Formula::Next(next()),
+        Temporal::WeakNext => Formula::WeakNext(next()),
+        Temporal::Previous => Formula::Previous(next()),
+        Temporal::Once => Formula::Once(bounds, next()),
+        Temporal::Historically => Formula::Historically(bounds, next()),
+        Temporal::Until => Formula::Until(bounds, next(), next()),
+        Temporal::Unless => Formula::Unless(next(), next()),
+        Temporal::Since => Formula::Since(bounds, next(), next()),
+    }
+}
+
+fn free_variables(formula: &Formula, alphabet: &[Pattern]) -> u64 {
+    let inner = formula.operands().into_iter().fold(0, |all, operand| all | free_variables(operand, alphabet));
+    let of_pattern = |pattern: PatternId| bits(alphabet[pattern.0].variables());
+    match formula {
+        &Formula::Event(pattern) => of_pattern(pattern),
+        Formula::AfterMatch(regex, _) => inner | in_regex(regex, &of_pattern),
+        &(Formula::Forall(variable, _) | Formula::Exists(variable, _)) => inner & !bits([variable]),
+        Formula::Compare(_, left, right) => {
+            (inner | bits(left.variables()) | bits(right.variables())) & !(counted(left) | counted(right))
+        }
+        _ => inner,
+    }
+}
+
+fn in_regex(regex: &Regex, of_pattern: &impl Fn(PatternId) -> u64) -> u64 {
+    match regex {
+        &Regex::Event(pattern) => of_pattern(pattern),
+        Regex::Any => 0,
+        Regex::Sequence(parts) | Regex::Either(parts) | Regex::Both(parts) => {
+            parts.iter().fold(0, |all, part| all | in_regex(part, of_pattern))
+        }
+        Regex::Complement(inner) | Regex::Repeat(inner, ..) | Regex::Prefixes(inner) => in_regex(inner, of_pattern),
+    }
+}
+
+/// The variables that the `count`s of a term bind.
+fn counted(term: &Term) -> u64 {
+    match term {
+        &Term::Count(variable, _) => bits([variable]),
+        Term::Arithmetic(_, left, right) => counted(left) | counted(right),
+        Term::Call(_, arguments) => arguments.iter().fold(0, |all, argument| all | counted(argument)),
+        Term::Literal(_) | Term::Variable(_) | Term::Truth(_) => 0,
+    }
+}

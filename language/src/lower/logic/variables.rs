@@ -1,0 +1,118 @@
+//! The variables of a property: their declarations, their reads, and what their values can be.
+
+use super::kinds::Kinds;
+use super::scope::{Place, Scope, wrong_count};
+use super::{Context, Expander, Lowered};
+use crate::diagnostic::{Diagnostic, Reported};
+use crate::limits;
+use crate::property::{Role, Variable, VariableId};
+use crate::resolve::{Declared, declared_twice};
+use crate::source::Span;
+use crate::syntax::Name;
+
+#[derive(Default)]
+pub(super) struct Variables(pub Vec<Facts>);
+
+pub(super) struct Facts {
+    pub variable: Variable,
+    /// Where it is declared, or first read if it is free.
+    pub span: Span,
+    /// What its values can be.
+    pub kinds: Kinds,
+    /// The argument that gave it its type.
+    pub typed_at: Option<Span>,
+    pub is_in_pattern: bool,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Read {
+    pub variable: VariableId,
+    pub place: Place,
+    /// Whether it does more than show the value, or compare it for equality.
+    pub is_computed: bool,
+}
+
+/// One bit for each variable.
+pub(super) fn bits(variables: impl IntoIterator<Item = VariableId>) -> u64 {
+    variables.into_iter().fold(0, |bits, variable| bits | 1 << variable.0)
+}
+
+impl Variables {
+    /// Among those that the whole property can see.
+    pub fn named(&self, name: &str) -> Option<VariableId> {
+        let is_meant = |facts: &Facts| facts.variable.role != Role::Bound && facts.variable.name == name;
+        self.0.iter().position(is_meant).map(VariableId)
+    }
+}
+
+impl<'a> Expander<'_, 'a> {
+    pub(super) fn facts(&mut self, variable: VariableId) -> &mut Facts {
+        &mut self.draft.variables.0[variable.0]
+    }
+
+    pub(super) fn declare(&mut self, name: &Name, role: Role) -> Lowered<VariableId> {
+        self.count_term(&name.text)?;
+        if matches!(name.keyword(), "_" | "true" | "false" | "null") {
+            return self.fail(Diagnostic::new(name.span, format!("a variable cannot be called `{}`", name.text)));
+        }
+        if let Some(first) = self.draft.variables.named(&name.text).filter(|_| role != Role::Bound) {
+            let first = self.facts(first).span;
+            return self.fail(declared_twice(name, first));
+        }
+        let id = VariableId(self.draft.variables.0.len());
+        if id.0 == limits::VARIABLES {
+            return Err(self.too_large(limits::VARIABLES, "variables"));
+        }
+        let kinds = if let Role::Local(first) | Role::Global(first) = &role { Kinds::of(first) } else { Kinds::ALL };
+        let variable = Variable { name: name.text.clone(), ty: None, role };
+        self.draft.variables.0.push(Facts { variable, span: name.span, kinds, typed_at: None, is_in_pattern: false });
+        Ok(id)
+    }
+
+    /// A name that is read and means nothing yet is a free variable in a machine, and an error anywhere else.
+    pub(super) fn free_variable(&mut self, name: &Name, scope: &Scope<'a>) -> Lowered<VariableId> {
+        if matches!(self.context, Context::Guard | Context::Action) && !scope.is_in_def() {
+            self.declare(name, Role::Free)
+        } else {
+            Err(self.unknown_value(name, scope))
+        }
+    }
+
+    pub(super) fn unknown_value(&mut self, name: &Name, scope: &Scope<'a>) -> Reported {
+        if let Some(reported) = self.lowerer.diagnostics.covers(name.span) {
+            return reported;
+        }
+        let (place, text) = (scope.place(name.span), name.text.as_str());
+        let is_free = self.draft.unread.contains(text) || self.trial.unread.contains(text);
+        let diagnostic = match (self.context, self.lowerer.declarations.find(text, name.span)) {
+            (_, Ok(Some(Declared::Def(def)))) => {
+                wrong_count(text, def.parameters.len(), 0, place).related(def.signature, "declared here")
+            }
+            (Context::Constant(rule), _) if is_free => place.error(format!("`{text}` is no constant")).help(rule),
+            (Context::Formula | Context::Def, _) if is_free => place
+                .error(format!("`{text}` is not quantified, so it means `_` and has no value"))
+                .help(format!("bind it with `forall {text} . …` or `exists {text} . …`")),
+            _ => {
+                let mut unknown = place.error(format!("there is no value `{text}`"));
+                if scope.is_in_def() {
+                    unknown = unknown.help("a `def` sees no variable of a property, unless it is given as an argument");
+                }
+                let variables = self.draft.variables.0.iter().filter(|facts| match facts.variable.role {
+                    Role::Bound => false,
+                    Role::Free => facts.is_in_pattern,
+                    _ => !scope.is_in_def(),
+                });
+                let known =
+                    variables.map(|facts| facts.variable.name.as_str()).chain(self.draft.unread.iter().copied());
+                let known = known.chain(self.lowerer.declarations.visible_in(name.span.source));
+                unknown.near(text, known.chain(self.names_in(scope)).chain(["true", "false", "null"]))
+            }
+        };
+        self.report(diagnostic)
+    }
+
+    /// What the values of a variable can be, by all of the property.
+    pub(super) fn kinds(&self, variable: VariableId) -> Kinds {
+        self.trial.variables.0.get(variable.0).map_or(Kinds::ALL, |facts| facts.kinds)
+    }
+}

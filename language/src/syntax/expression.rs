@@ -1,0 +1,147 @@
+//! Values, formulas and patterns of events share one tree, since a `def` may be any of them.
+
+use super::Name;
+use crate::source::Span;
+use crate::value::Literal;
+
+#[derive(Clone, Debug)]
+pub struct Expression {
+    pub term: Term,
+    pub span: Span,
+    /// The height of the tree, which the parser bounds so that later passes can recurse.
+    pub height: usize,
+}
+
+#[derive(Clone, Debug)]
+pub enum Term {
+    Literal(Literal),
+    /// In nanoseconds.
+    Duration(i64),
+    Name(Name),
+    /// `_`
+    Any,
+    /// `..`
+    Rest,
+    /// `name(argument, …)`. So is `next (F)`, because an event of that name wins over the operator.
+    Call(Name, Vec<Expression>),
+    Unary(Unary, Box<Expression>),
+    Binary(Binary, Box<Expression>, Box<Expression>),
+    /// A run of one of `or`, `and`, `|` and `&`, which is flat so that it may be long.
+    Chain(Binary, Vec<Expression>),
+    Implies(Box<Expression>, Box<Expression>),
+    /// With its one or two operands.
+    Temporal(Temporal, Option<Box<Bounds>>, Vec<Expression>),
+    Quantified(Binder, Vec<Name>, Box<Expression>),
+    Count(Name, Box<Expression>),
+    /// `{ R } |=> F`
+    AfterMatch(Box<Expression>, Box<Expression>),
+    /// `R; S`
+    Sequence(Vec<Expression>),
+    /// `R{m,n}`, which is also what `*`, `+` and `?` are.
+    Repeat(Box<Expression>, Box<Bounds>),
+}
+
+/// The least and greatest time or number of repeats.
+#[derive(Clone, Debug)]
+pub struct Bounds {
+    pub from: Expression,
+    pub to: Option<Expression>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unary {
+    Not,
+    Negate,
+    Complement,
+    Dereference,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binary {
+    Or,
+    And,
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    BitOr,
+    BitXor,
+    BitAnd,
+    ShiftLeft,
+    ShiftRight,
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Temporal {
+    Always,
+    Eventually,
+    Next,
+    WeakNext,
+    Previous,
+    Once,
+    Historically,
+    Until,
+    Unless,
+    Since,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Binder {
+    Forall,
+    Exists,
+}
+
+impl Temporal {
+    /// The operator that this word is, in front of a formula.
+    pub fn prefix(word: &str) -> Option<Self> {
+        Some(match word {
+            "always" => Self::Always,
+            "eventually" => Self::Eventually,
+            "next" => Self::Next,
+            "weak_next" => Self::WeakNext,
+            "previous" => Self::Previous,
+            "once" => Self::Once,
+            "historically" => Self::Historically,
+            _ => return None,
+        })
+    }
+}
+
+impl Term {
+    /// The expressions directly inside it, but for bounds.
+    pub fn operands(&self) -> Vec<&Expression> {
+        match self {
+            Self::Literal(_) | Self::Duration(_) | Self::Name(_) | Self::Any | Self::Rest => Vec::new(),
+            Self::Call(_, all) | Self::Chain(_, all) | Self::Temporal(_, _, all) | Self::Sequence(all) => {
+                all.iter().collect()
+            }
+            Self::Unary(_, one) | Self::Quantified(_, _, one) | Self::Count(_, one) | Self::Repeat(one, _) => vec![one],
+            Self::Binary(_, left, right) | Self::Implies(left, right) | Self::AfterMatch(left, right) => {
+                vec![left, right]
+            }
+        }
+    }
+
+    pub fn height(&self) -> usize {
+        let bounds = match self {
+            Self::Temporal(_, Some(bounds), _) | Self::Repeat(_, bounds) => Some(bounds),
+            _ => None,
+        };
+        let bounds = bounds.into_iter().flat_map(|bounds| bounds.to.iter().chain([&bounds.from]));
+        1 + self.operands().into_iter().chain(bounds).map(|inner| inner.height).max().unwrap_or(0)
+    }
+}
+
+impl Binary {
+    pub fn is_comparison(self) -> bool {
+        use Binary::{Equal, Greater, GreaterOrEqual, Less, LessOrEqual, NotEqual};
+        matches!(self, Equal | NotEqual | Less | LessOrEqual | Greater | GreaterOrEqual)
+    }
+}

@@ -1,0 +1,188 @@
+//! The syntax tree: a spec as it was written, with its names unresolved.
+
+mod expression;
+
+pub use expression::{Binary, Binder, Bounds, Expression, Temporal, Term, Unary};
+
+use crate::pointcut::{FunctionPattern, Moment};
+use crate::property::Quantifier;
+use crate::source::Span;
+
+#[derive(Debug, Default)]
+pub struct File {
+    pub imports: Vec<Import>,
+    pub constants: Vec<Definition>,
+    pub defs: Vec<Def>,
+    pub events: Vec<Event>,
+    pub properties: Vec<Property>,
+    pub locks: Vec<Block>,
+    pub orderings: Vec<Block>,
+}
+
+/// A name, or a string.
+#[derive(Clone, Debug)]
+pub struct Name {
+    pub text: String,
+    pub span: Span,
+    pub is_quoted: bool,
+}
+
+impl Name {
+    /// The name, unless quotes keep it from being a keyword.
+    pub fn keyword(&self) -> &str {
+        if self.is_quoted { "" } else { &self.text }
+    }
+}
+
+#[derive(Debug)]
+pub enum Import {
+    /// `import locks`
+    Bundled(Name),
+    /// `import "other.rv"`
+    File(Name),
+}
+
+/// `name` or `name: type`
+#[derive(Debug)]
+pub struct TypedName {
+    pub name: Name,
+    pub ty: Option<Name>,
+}
+
+/// What follows `const` or `let`.
+#[derive(Debug)]
+pub struct Definition {
+    pub name: TypedName,
+    pub value: Expression,
+}
+
+#[derive(Debug)]
+pub struct Def {
+    pub name: Name,
+    pub parameters: Vec<Name>,
+    /// From its name to the end of its parameters.
+    pub signature: Span,
+    pub body: Expression,
+}
+
+#[derive(Debug)]
+pub struct Event {
+    pub name: Name,
+    pub parameters: Vec<TypedName>,
+    /// From its name to the end of its parameters.
+    pub signature: Span,
+    pub pointcut: Option<Vec<Alternative>>,
+}
+
+/// What follows `lock` or `ordering`.
+#[derive(Debug)]
+pub struct Block {
+    pub name: Name,
+    pub parameter: TypedName,
+    pub layouts: Vec<Name>,
+    pub operations: Vec<Operation>,
+}
+
+/// `role = pointcut`
+#[derive(Debug)]
+pub struct Operation {
+    pub role: Name,
+    pub alternatives: Vec<Alternative>,
+}
+
+#[derive(Debug)]
+pub struct Alternative {
+    /// From the moment to the end of the arguments.
+    pub span: Span,
+    pub moment: Moment,
+    pub module: Option<Name>,
+    pub function: FunctionPattern,
+    /// `None` stands for `_`.
+    pub arguments: Vec<Option<TypedName>>,
+    pub result: Option<TypedName>,
+    pub except: Vec<String>,
+    pub from_outside: Option<Span>,
+    pub clauses: Vec<Clause>,
+}
+
+#[derive(Debug)]
+pub enum Clause {
+    If(Expression),
+    Let(Definition),
+}
+
+#[derive(Debug)]
+pub struct Property {
+    pub name: Name,
+    pub clauses: Clauses,
+}
+
+#[derive(Debug, Default)]
+pub struct Clauses {
+    pub quantifiers: Vec<(Share, Name)>,
+    pub variables: Vec<Variable>,
+    /// With its first keyword.
+    pub body: Option<(Span, Body)>,
+    pub alphabet: Vec<Expression>,
+    pub report: Option<Name>,
+    pub severity: Option<Name>,
+    pub semantics: Option<Name>,
+    pub assumption: Option<Expression>,
+    pub across_processes: bool,
+}
+
+#[derive(Debug)]
+pub enum Share {
+    /// `each` or `some`
+    Fixed(Quantifier),
+    /// `at least 75% of`
+    Percent(Expression),
+}
+
+/// What follows `var` or `global var`.
+#[derive(Debug)]
+pub struct Variable {
+    pub name: Name,
+    pub is_global: bool,
+    pub value: Expression,
+}
+
+#[derive(Debug)]
+pub enum Body {
+    /// Each anonymous state comes after the one that it is in.
+    Machine(Vec<State>),
+    Match(Expression),
+    Never(Expression),
+    Assert(Expression),
+}
+
+#[derive(Debug, Default)]
+pub struct State {
+    pub name: Option<Name>,
+    /// Its name, or its `{`.
+    pub span: Span,
+    pub skips: bool,
+    pub is_pending: bool,
+    pub message: Option<Name>,
+    pub transitions: Vec<Transition>,
+}
+
+#[derive(Debug)]
+pub struct Transition {
+    pub pattern: Expression,
+    pub guard: Option<Expression>,
+    /// `x += e` is `x = x + e`.
+    pub actions: Vec<(Name, Expression)>,
+    pub target: Target,
+    /// From its pattern to the end of its actions.
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum Target {
+    Named(Name),
+    /// An index into the machine's states.
+    Anonymous(usize),
+    Ok,
+    Error(Option<Name>),
+}
