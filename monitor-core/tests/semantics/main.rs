@@ -1,0 +1,21 @@
+//! Holds the monitor to the meaning of the language.
+//!
+//! `cases` runs the files of `tests/cases`, `leucker` checks the laws of each `semantics`, and `differential`
+//! compares the monitor with the plain evaluators in `reference` on what `generate` makes up.
+
+mod agreement;
+mod cases;
+mod differential;
+mod generate;
+mod leucker;
+mod observation;
+mod reference;
+mod trace;
+mod witness;
+
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let trials = [differential::trials(), leucker::trials(), cases::trials()].into_iter().flatten().collect();
+    libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit_code()
+}

@@ -1,0 +1,231 @@
+//! The verdicts of one slice at each moment, found by trying short continuations.
+
+use std::collections::BTreeSet;
+
+use language::formula::{Formula, Interval};
+use language::property::{Body, Property, Semantics};
+use language::value::Literal;
+
+use super::event::{Event, SHUTDOWN, Step, words};
+use super::formula::{Finite, Truth};
+use super::machine::{Instance, Place};
+use super::pattern::{Matcher, Rest};
+use super::run::{Moment, Run};
+use super::value::Values;
+use super::{Timing, lasso};
+use crate::trace::SECOND;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fate {
+    Holds,
+    Fails,
+    OutOfModel,
+}
+
+impl Fate {
+    fn of(holds: bool) -> Self {
+        if holds { Self::Holds } else { Self::Fails }
+    }
+
+    /// The fate that all outcomes agree on.
+    fn common(mut outcomes: impl Iterator<Item = bool>) -> Option<Self> {
+        let Some(first) = outcomes.next() else { return Some(Self::OutOfModel) };
+        outcomes.all(|outcome| outcome == first).then(|| Self::of(first))
+    }
+}
+
+pub struct History {
+    pub settled: Option<(Fate, Moment)>,
+    /// For each moment, whether it would hold if the trace ended there.
+    pub leaning: Vec<bool>,
+    /// The events that `never`, or an `always` whose operand does not look ahead, objects to.
+    pub bad: Vec<Moment>,
+}
+
+pub struct Slice<'a> {
+    pub property: &'a Property,
+    pub run: &'a Run,
+    pub binding: &'a Values,
+    pub possible: &'a [Event],
+    pub literals: &'a [Literal],
+    /// If it has a machine: for each moment, where that is, and where it would be after `shutdown`.
+    pub places: &'a [(Place, Place)],
+    pub timing: Timing,
+    /// How many continuations to try.
+    pub horizon: usize,
+}
+
+type Outcomes<'slice, 'a> = Box<dyn Fn(&[Step<'a>]) -> Vec<bool> + 'slice>;
+
+/// Where a monitor need not anticipate, more continuations would only make the check stricter.
+const OPTIONAL_HORIZON: usize = 300;
+
+impl<'a> Slice<'a> {
+    pub fn history(&self) -> History {
+        let end = self.run.end();
+        let is_timed = matches!(&self.property.body, Body::Assert(formula) if formula.is_timed());
+        let (mut settled, mut leaning, mut bad) = (None, Vec::new(), Vec::new());
+        for moment in 0..=end {
+            let has_event = self.run.records[moment].event.is_in_slice(self.property, self.binding);
+            let is_new = has_event || is_timed || moment == 0 || moment == end;
+            leaning.push(if is_new && settled.is_none() { self.leans(moment) } else { leaning[moment - 1] });
+            bad.extend((has_event && self.is_bad(moment)).then_some(moment));
+            if is_new && settled.is_none() {
+                let fate = if moment == end { self.final_fate(leaning[end]) } else { self.fate(moment) };
+                settled = fate.map(|fate| (fate, moment));
+            }
+        }
+        History { settled, leaning, bad }
+    }
+
+    pub fn steps(&self, moment: Moment) -> Vec<Step<'a>> {
+        let own =
+            self.run.records[..=moment].iter().filter(|record| record.event.is_in_slice(self.property, self.binding));
+        own.map(|record| Step { event: &record.event, time: record.time }).collect()
+    }
+
+    pub fn truth(&self, formula: &Formula, steps: &[Step<'_>], position: usize, now: i64, values: &Values) -> Truth {
+        let (alphabet, possible, literals) = (&self.property.alphabet, self.possible, self.literals);
+        Finite { alphabet, possible, literals, steps, now }.at(formula, position, values)
+    }
+
+    fn structural(&self, formula: &Formula, moment: Moment) -> Truth {
+        self.truth(formula, &self.steps(moment), 0, self.run.records[moment].time, self.binding)
+    }
+
+    fn matcher(&self) -> Matcher<'a> {
+        Matcher { alphabet: &self.property.alphabet, values: self.binding, possible: self.possible }
+    }
+
+    fn is_infinite(&self) -> bool {
+        matches!(self.property.semantics, Semantics::Ltl3 | Semantics::RvLtl)
+    }
+
+    fn is_bad(&self, moment: Moment) -> bool {
+        let steps = self.steps(moment);
+        match &self.property.body {
+            Body::Never(regex) => {
+                let matcher = self.matcher();
+                matcher
+                    .is_matched(&matcher.after_all(&Rest::from(regex).as_suffix(), steps.iter().map(|step| step.event)))
+            }
+            _ if self.property.semantics == Semantics::Ltl3 && moment == self.run.end() => false,
+            Body::Assert(Formula::Always(Interval::ANY, inner)) if !inner.looks_ahead() => {
+                !self.truth(inner, &steps, steps.len() - 1, self.run.records[moment].time, self.binding).holds()
+            }
+            _ => false,
+        }
+    }
+
+    /// Adds `shutdown`, if the slice is to have it and has not had it.
+    fn closed(&self, moment: Moment, mut more: Vec<Step<'a>>) -> Vec<Step<'a>> {
+        let time = more.last().map_or(self.run.records[moment].time, |last| last.time);
+        let is_due = moment < self.run.end() && self.possible.contains(&SHUTDOWN);
+        more.extend(is_due.then_some(Step { event: &SHUTDOWN, time }));
+        more
+    }
+
+    /// Whether the body holds if these events follow and then the slice ends. A machine's guards can give both answers.
+    fn outcomes(&self, moment: Moment) -> Outcomes<'_, 'a> {
+        let (steps, matcher) = (self.steps(moment), self.matcher());
+        match &self.property.body {
+            Body::Machine(machine) => {
+                let instance = Instance::new(self.property, machine, self.binding);
+                let ignores_errors = self.timing == Timing::Earliest && self.places[self.run.end()].0 != Place::Erred;
+                Box::new(move |more| {
+                    let here = BTreeSet::from([self.places[moment].0]);
+                    let ends = more.iter().fold(here, |places, step| instance.successors(&places, step.event));
+                    let ends = ends.into_iter().filter(|&place| !(ignores_errors && place == Place::Erred));
+                    ends.map(|place| instance.accepts(place)).collect()
+                })
+            }
+            Body::Match(regex) => {
+                let rest = matcher.after_all(&regex.into(), steps.iter().map(|step| step.event));
+                Box::new(move |more| {
+                    vec![matcher.is_matched(&matcher.after_all(&rest, more.iter().map(|step| step.event)))]
+                })
+            }
+            Body::Never(regex) => Box::new(move |more| {
+                let mut rest = Rest::from(regex).as_suffix();
+                vec![steps.iter().chain(more).all(|step| {
+                    rest = matcher.after(&rest, step.event);
+                    !matcher.is_matched(&rest)
+                })]
+            }),
+            Body::Assert(formula) => Box::new(move |more| vec![self.holds(formula, &steps, more)]),
+        }
+    }
+
+    fn holds(&self, formula: &Formula, steps: &[Step<'a>], more: &[Step<'a>]) -> bool {
+        self.truth(formula, &[steps, more].concat(), 0, i64::MAX, self.binding).holds()
+    }
+
+    fn leans(&self, moment: Moment) -> bool {
+        match (&self.property.body, self.property.semantics) {
+            (Body::Assert(formula), Semantics::Weak) => self.structural(formula, moment) != Truth::False,
+            (Body::Assert(formula), Semantics::Strong) => self.structural(formula, moment) == Truth::True,
+            (Body::Machine(machine), _) => {
+                Instance::new(self.property, machine, self.binding).accepts(self.places[moment].1)
+            }
+            _ => self.outcomes(moment)(&self.closed(moment, Vec::new()))[0],
+        }
+    }
+
+    fn final_fate(&self, leaning: bool) -> Option<Fate> {
+        let steps = self.steps(self.run.end());
+        let breaks = |assumption| !self.is_infinite() && !self.holds(assumption, &steps, &[]);
+        let fate =
+            if self.property.assumption.as_ref().is_some_and(breaks) { Fate::OutOfModel } else { Fate::of(leaning) };
+        (self.property.semantics != Semantics::Ltl3).then_some(fate)
+    }
+
+    /// Short ones, and those that the rest of the trace begins with.
+    fn continuations(&self, moment: Moment, horizon: usize) -> impl Iterator<Item = Vec<Step<'a>>> {
+        let is_timed = matches!(&self.property.body, Body::Assert(formula) if formula.is_timed());
+        let delays = if is_timed { &[0, SECOND, 100 * SECOND][..] } else { &[0] };
+        let ordinary = self.possible.iter().filter(|event| event.is_ordinary());
+        let letters: Vec<_> = ordinary.flat_map(|event| delays.iter().map(move |&delay| (event, delay))).collect();
+        let timed = move |word: Vec<(&'a Event, i64)>| {
+            let steps = word.into_iter().scan(self.run.records[moment].time, |time, (event, delay)| {
+                *time += delay;
+                Some(Step { event, time: *time })
+            });
+            steps.collect()
+        };
+        let known = self.steps(moment).len();
+        let real = (moment + 1..self.run.end()).map(move |later| self.steps(later).split_off(known));
+        words(letters, horizon).map(timed).chain(real).map(move |more| self.closed(moment, more))
+    }
+
+    fn fate(&self, moment: Moment) -> Option<Fate> {
+        let (steps, outcomes) = (self.steps(moment), self.outcomes(moment));
+        let is_assumed =
+            |more: &Vec<_>| self.property.assumption.iter().all(|assumed| self.holds(assumed, &steps, more));
+        let assumed = || self.continuations(moment, self.horizon).filter(is_assumed);
+        let certain = || Fate::common(self.continuations(moment, OPTIONAL_HORIZON).flat_map(|more| outcomes(&more)));
+        let is_early = self.timing == Timing::Earliest;
+        let is_structural = matches!(self.property.semantics, Semantics::Fltl4 | Semantics::Weak | Semantics::Strong);
+        match &self.property.body {
+            Body::Assert(formula) if self.is_infinite() => self.infinite_fate(formula, &steps),
+            _ if assumed().next().is_none() => Some(Fate::OutOfModel),
+            Body::Never(_) if !outcomes(&[])[0] => Some(Fate::Fails),
+            Body::Never(_) => is_early.then(certain).flatten().filter(|&fate| fate == Fate::Holds),
+            Body::Assert(formula) if is_early && !is_structural && !formula.is_propositional() => certain(),
+            Body::Assert(formula) if is_structural || !formula.is_propositional() => {
+                self.structural(formula, moment).settled().map(Fate::of)
+            }
+            _ => Fate::common(assumed().flat_map(|more| outcomes(&more))),
+        }
+    }
+
+    fn infinite_fate(&self, formula: &Formula, steps: &[Step<'a>]) -> Option<Fate> {
+        let letters = self.possible.iter().filter(|event| event.is_ordinary()).collect();
+        let lassos =
+            words(letters, self.horizon).flat_map(|more| (0..more.len()).map(move |stem| (more.clone(), stem)));
+        Fate::common(lassos.filter_map(|(more, stem)| {
+            let before: Vec<_> = steps.iter().map(|step| step.event).chain(more[..stem].iter().copied()).collect();
+            let holds = |formula| lasso::holds(formula, &before, &more[stem..], &self.matcher());
+            self.property.assumption.iter().all(holds).then(|| holds(formula))
+        }))
+    }
+}
