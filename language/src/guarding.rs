@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::formula::{Comparison, Formula, Term};
+use crate::formula::{Comparison, Formula, Regex, Term};
 use crate::property::{Pattern, VariableId};
 
 type Variables = BTreeSet<VariableId>;
@@ -36,7 +36,22 @@ pub(crate) fn unguarded_comparisons<'a>(
             let guarded = picked(right, true, alphabet);
             of(left).filter(|(variable, _)| !guarded.contains(variable)).chain(of(right)).collect()
         }
+        Formula::AfterMatch(regex, after) => {
+            let guarded = in_every_match(regex, alphabet);
+            of(after).filter(|(variable, _)| !guarded.contains(variable)).collect()
+        }
         _ => inner().collect(),
+    }
+}
+
+fn in_every_match(regex: &Regex, alphabet: &[Pattern]) -> Variables {
+    let of = |inner| in_every_match(inner, alphabet);
+    match regex {
+        Regex::Event(pattern) => alphabet[pattern.0].variables().collect(),
+        Regex::Sequence(parts) | Regex::Both(parts) => parts.iter().flat_map(of).collect(),
+        Regex::Either(parts) => parts.iter().map(of).reduce(|all, one| &all & &one).unwrap_or_default(),
+        Regex::Repeat(inner, 1.., _) => of(inner),
+        Regex::Any | Regex::Repeat(..) | Regex::Complement(_) | Regex::Prefixes(_) => Variables::new(),
     }
 }
 

@@ -47,7 +47,9 @@ pub fn spec<'a>(
     let mut properties = Vec::new();
     for property in files().flat_map(|file| &file.properties) {
         if !lowerer.diagnostics.is_full() {
-            properties.extend(lowerer.property(property));
+            let lowered = lowerer.property(property);
+            assert!(lowered.is_ok() || !lowerer.diagnostics.is_empty(), "a property is never left out in silence");
+            properties.extend(lowered);
         }
     }
     Spec { files: sources.files(), events: lowerer.events, properties, locks, orderings, sources: sources.clone() }

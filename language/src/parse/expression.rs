@@ -1,5 +1,7 @@
 //! Infix operators, by precedence climbing. As in Rust, bit operations bind tighter than comparisons.
 
+use std::rc::Rc;
+
 use super::{Parsed, Parser};
 use crate::diagnostic::Diagnostic;
 use crate::limits;
@@ -149,11 +151,11 @@ impl Parser<'_> {
         if self.at("<") || self.at("<=") || self.at(",") || self.at("..") {
             return self.expected_with("the least time", &help);
         }
-        let from = self.expression(Mode::Value)?;
+        let from = Rc::new(self.expression(Mode::Value)?);
         if !self.eat(",") {
             return self.expected_with("`,`", &help);
         }
-        let to = if self.eat("..") { None } else { Some(self.expression(Mode::Value)?) };
+        let to = if self.eat("..") { None } else { Some(Rc::new(self.expression(Mode::Value)?)) };
         if !self.eat("]") {
             return self.expected_with("`]`", &help);
         }

@@ -14,6 +14,7 @@ impl Parser<'_> {
         let mut file = File::default();
         while !self.at_end() && !self.diagnostics.is_full() {
             let start = self.position;
+            self.entry_start = start;
             if self.item(&mut file).is_err() {
                 if self.position == start {
                     self.advance();

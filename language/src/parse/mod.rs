@@ -18,7 +18,8 @@ type Parsed<T> = Result<T, Reported>;
 
 /// Parses the output of [`crate::lex::tokens`].
 pub fn file(tokens: &[Token<'_>], diagnostics: &mut Diagnostics) -> File {
-    Parser { tokens, position: 0, nesting: 0, braces: 0, expression_end: usize::MAX, diagnostics }.file()
+    Parser { tokens, position: 0, nesting: 0, braces: 0, entry_start: 0, expression_end: usize::MAX, diagnostics }
+        .file()
 }
 
 struct Parser<'a> {
@@ -27,6 +28,8 @@ struct Parser<'a> {
     nesting: usize,
     /// How many `{` are open.
     braces: usize,
+    /// The position of the present item, clause or transition.
+    entry_start: usize,
     /// The position after the last whole expression, where an operator could have followed.
     expression_end: usize,
     diagnostics: &'a mut Diagnostics,
@@ -113,7 +116,10 @@ impl<'a> Parser<'a> {
             Kind::QuotedName(_) | Kind::Text(_) => token.text.to_owned(),
             Kind::Word | Kind::Number | Kind::Symbol => format!("`{}`", token.text),
         };
-        Ok(Diagnostic::new(token.span, format!("expected {wanted}, found {found}")))
+        let diagnostic = Diagnostic::new(token.span, format!("expected {wanted}, found {found}"));
+        // What is missing often belongs at the end of the line above.
+        let ends_line_early = token.starts_line && self.position > self.entry_start && !self.at_end();
+        Ok(if ends_line_early { diagnostic.related(self.previous().span, "expected after this") } else { diagnostic })
     }
 
     /// Parses something that may hold another of its kind, within the limit that keeps the stack small.
@@ -170,6 +176,7 @@ impl<'a> Parser<'a> {
                 return failure.map_or_else(|| self.fail(Diagnostic::new(brace, "this `{` is never closed")), Err);
             }
             let start = self.position;
+            self.entry_start = start;
             let Err(reported) = entry(self) else { continue };
             failure = Some(reported);
             if self.position == start {

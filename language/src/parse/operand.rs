@@ -1,5 +1,7 @@
 //! What stands between infix operators. Keywords are contextual, so the token after a word says whether it is one.
 
+use std::rc::Rc;
+
 use super::expression::{Infix, Mode, Precedence, infix};
 use super::{Parsed, Parser, number};
 use crate::diagnostic::Diagnostic;
@@ -111,7 +113,8 @@ impl Parser<'_> {
 
     fn repeat(&mut self, operand: Expression) -> Parsed<Expression> {
         let (start, symbol) = (operand.span, self.advance());
-        let times = |count| Expression { term: Term::Literal(Literal::Integer(count)), span: symbol.span, height: 1 };
+        let times =
+            |count| Rc::new(Expression { term: Term::Literal(Literal::Integer(count)), span: symbol.span, height: 1 });
         let bounds = match symbol.text {
             "*" => Bounds { from: times(0), to: None },
             "+" => Bounds { from: times(1), to: None },
@@ -122,13 +125,13 @@ impl Parser<'_> {
     }
 
     fn repeat_counts(&mut self) -> Parsed<Bounds> {
-        let from = self.expression(Mode::Value)?;
+        let from = Rc::new(self.expression(Mode::Value)?);
         let to = if !self.eat(",") {
-            Some(from.clone())
+            Some(Rc::clone(&from))
         } else if self.at("}") || self.eat("..") {
             None
         } else {
-            Some(self.expression(Mode::Value)?)
+            Some(Rc::new(self.expression(Mode::Value)?))
         };
         if !self.eat("}") {
             return self.expected_with("`}`", "repeats are counted like `{2}`, `{2,5}` or `{2,}`");

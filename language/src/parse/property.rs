@@ -134,6 +134,8 @@ impl Parser<'_> {
                 return self.fail(diagnostic.help("give each variable a `for` of its own"));
             }
             return Ok(());
+        } else if self.at("all") || self.at("every") {
+            return self.expected_with("`each`, `some` or `at least`", "write `for each x`");
         } else {
             return self.expected("`each`, `some` or `at least`", &["each", "some"]);
         };

@@ -1,10 +1,12 @@
 //! Values, formulas and patterns of events share one tree, since a `def` may be any of them.
 
+use std::rc::Rc;
+
 use super::Name;
 use crate::source::Span;
 use crate::value::Literal;
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Expression {
     pub term: Term,
     pub span: Span,
@@ -12,7 +14,7 @@ pub struct Expression {
     pub height: usize,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub enum Term {
     Literal(Literal),
     /// In nanoseconds.
@@ -41,11 +43,11 @@ pub enum Term {
     Repeat(Box<Expression>, Box<Bounds>),
 }
 
-/// The least and greatest time or number of repeats.
-#[derive(Clone, Debug)]
+/// The least and greatest time or number of repeats. In `R{n}` they are one expression.
+#[derive(Debug)]
 pub struct Bounds {
-    pub from: Expression,
-    pub to: Option<Expression>,
+    pub from: Rc<Expression>,
+    pub to: Option<Rc<Expression>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -134,7 +136,7 @@ impl Term {
             Self::Temporal(_, Some(bounds), _) | Self::Repeat(_, bounds) => Some(bounds),
             _ => None,
         };
-        let bounds = bounds.into_iter().flat_map(|bounds| bounds.to.iter().chain([&bounds.from]));
+        let bounds = bounds.into_iter().flat_map(|bounds| bounds.to.iter().chain([&bounds.from])).map(Rc::as_ref);
         1 + self.operands().into_iter().chain(bounds).map(|inner| inner.height).max().unwrap_or(0)
     }
 }

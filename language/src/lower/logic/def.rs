@@ -21,9 +21,10 @@ impl<'a> Lowerer<'a> {
     pub(in crate::lower) fn check_def(&mut self, def: &'a Def) {
         let errors = self.diagnostics.count();
         resolve::distinct(&def.parameters, self.diagnostics);
+        let mut expander = Expander::new(self, def.name.span, Context::Def);
         // It stops at each parameter, so its result says nothing.
-        let _ = Expander::new(self, def.name.span, Context::Def).anything(&def.body, &Scope::of(def));
-        if self.diagnostics.count() > errors {
+        let _ = expander.anything(&def.body, &Scope::of(def));
+        if expander.draft.has_bad_def || self.diagnostics.count() > errors {
             self.bad_defs.insert(def.name.span);
         }
     }

@@ -17,7 +17,7 @@ impl<'a> Expander<'_, 'a> {
     pub(super) fn formula_of(&mut self, node: Node<'a>) -> Lowered<Formula> {
         match node.meaning {
             Meaning::Constant(Constant { literal: Literal::Bool(truth), .. }) => Ok(Formula::Constant(truth)),
-            Meaning::Unknown(name) if self.is_in_formula() && self.is_event(name) => self.event(&node),
+            Meaning::Unknown(name) if self.is_in_formula() && !self.is_unread(name) => self.event(&node),
             Meaning::Event(..) => self.event(&node),
             Meaning::Operator("not", inner) => self.not(inner, &node.scope),
             Meaning::Operator(word, inner) => match Temporal::prefix(word) {

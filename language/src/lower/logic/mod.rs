@@ -66,6 +66,8 @@ struct Draft<'a> {
     pattern_ids: HashMap<(EventId, String), PatternId>,
     /// If so, the alphabet is not whole.
     has_bad_pattern: bool,
+    /// Whether it uses a `def` whose error has been reported.
+    has_bad_def: bool,
     /// The free variables that stand for `_`.
     unread: BTreeSet<&'a str>,
     /// The variable that stands for the thread of an event.

@@ -206,6 +206,7 @@ impl<'a> Expander<'_, 'a> {
             return self.fail(diagnostic.related(def.signature, "declared here"));
         }
         if self.lowerer.bad_defs.contains(&def.name.span) {
+            self.draft.has_bad_def = true;
             return Err(Reported::ELSEWHERE);
         }
         if caller.expansions().any(|outer| outer.def.name.span == def.name.span) {

@@ -78,12 +78,17 @@ impl<'a> Expander<'_, 'a> {
         }
     }
 
+    /// Whether a pattern has it as a free variable.
+    pub(super) fn is_unread(&self, name: &Name) -> bool {
+        !self.is_event(name) && [&self.draft, &self.trial].iter().any(|draft| draft.unread.contains(name.text.as_str()))
+    }
+
     pub(super) fn unknown_value(&mut self, name: &Name, scope: &Scope<'a>) -> Reported {
         if let Some(reported) = self.lowerer.diagnostics.covers(name.span) {
             return reported;
         }
         let (place, text) = (scope.place(name.span), name.text.as_str());
-        let is_free = self.draft.unread.contains(text) || self.trial.unread.contains(text);
+        let is_free = self.is_unread(name);
         let diagnostic = match (self.context, self.lowerer.declarations.find(text, name.span)) {
             (_, Ok(Some(Declared::Def(def)))) => {
                 wrong_count(text, def.parameters.len(), 0, place).related(def.signature, "declared here")
