@@ -1,13 +1,21 @@
 //! The command line, in groups of options that a subcommand can share.
 
 use std::ffi::OsString;
+use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
-use clap::{Args, Parser, ValueEnum};
+use agent::Exit;
+use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::failure::Failure;
 use crate::report::{Format, Outcome};
+
+const VIOLATION: Exit = Exit::Status(66);
+
+const USAGE: &str = "\
+rvtrace [OPTIONS] -- PROGRAM [ARG]...
+       rvtrace COMMAND [OPTIONS] ...";
 
 const STATUSES: &str = "\
 Exit status:
@@ -16,16 +24,50 @@ Exit status:
   126, 127  The program cannot be run, or does not exist
   Otherwise the program's own, or 128 + the signal that killed it";
 
+const CHECK_STATUSES: &str = "\
+Exit status:
+  0    No error was found
+  66   An error was found, or with --strict anything was reported
+  125  rvtrace itself failed, or the trace has a bad record";
+
 /// Runs an unmodified Linux program and reports how it misuses its locks
 #[derive(Debug, Parser)]
-#[command(version, after_help = STATUSES, override_usage = "rvtrace [OPTIONS] -- PROGRAM [ARG]...")]
+#[command(version, after_help = STATUSES, override_usage = USAGE)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
 pub struct Cli {
+    #[command(subcommand)]
+    pub task: Option<Task>,
     #[command(flatten)]
     pub specs: Specs,
     #[command(flatten)]
     pub reporting: Reporting,
     #[command(flatten)]
     pub launch: Launch,
+}
+
+/// What to do instead of running a program.
+#[derive(Debug, Subcommand)]
+pub enum Task {
+    /// Check the properties of a spec on a trace file
+    #[command(after_help = CHECK_STATUSES)]
+    Check(Check),
+}
+
+/// The arguments of `rvtrace check`.
+#[derive(Debug, Args)]
+#[command(mut_arg("roots", |specs| specs.default_value(None).required(true)))]
+#[command(mut_arg("output", |output| output.help("Write reports to this file, not to standard output")))]
+#[command(mut_arg("strict", |strict| strict.help("Fail on notes and warnings too, and on any doubt about the trace")))]
+pub struct Check {
+    #[command(flatten)]
+    pub specs: Specs,
+    #[command(flatten)]
+    pub reporting: Reporting,
+    /// The trace is unfinished: do not fail what is still pending at its end
+    #[arg(long)]
+    pub prefix: bool,
+    /// CSV or JSON Lines, plain or compressed with gzip or zstd; - is standard input
+    pub trace: PathBuf,
 }
 
 /// What to check.
@@ -87,8 +129,25 @@ impl Reporting {
         }
     }
 
+    /// The error for a report that cannot be written, to `--output` or else to this standard stream.
+    pub fn unwritable(&self, stream: &str, cause: io::Error) -> Failure {
+        let destination = self.output.as_ref().map_or_else(|| stream.into(), |path| format!("`{}`", path.display()));
+        Failure::Output { destination, cause }
+    }
+
+    /// How a run ends that would end as `otherwise` if it had reported nothing.
+    pub fn exit(&self, stream: &str, mut outcome: Outcome, otherwise: Exit) -> Result<Exit, Failure> {
+        // In `rvtrace -- app 2>&1 | head` the reader has had enough, which is no fault of ours.
+        let is_unwanted = |cause: &io::Error| cause.kind() == io::ErrorKind::BrokenPipe && self.output.is_none();
+        match outcome.failure.take() {
+            Some(cause) if !is_unwanted(&cause) => Err(self.unwritable(stream, cause)),
+            _ if self.rejects(&outcome) => Ok(VIOLATION),
+            _ => Ok(otherwise),
+        }
+    }
+
     /// Whether what was reported fails the run.
-    pub fn rejects(&self, outcome: &Outcome) -> bool {
+    fn rejects(&self, outcome: &Outcome) -> bool {
         outcome.errors > 0 || self.strict && outcome.warnings + outcome.notes + outcome.caveats > 0
     }
 }
@@ -110,6 +169,14 @@ mod tests {
     }
 
     #[test]
+    fn a_subcommand_comes_first_and_is_no_program() {
+        let task = parse("rvtrace check --spec a.rv --prefix -").unwrap().task;
+        assert!(matches!(task, Some(Task::Check(Check { prefix: true, trace, .. })) if trace == Path::new("-")));
+        assert!(parse("rvtrace -- check").unwrap().task.is_none());
+        assert!(parse("rvtrace check a.csv").is_err() && parse("rvtrace --strict check --spec a.rv a.csv").is_err());
+    }
+
+    #[test]
     fn only_strict_rejects_less_than_an_error() {
         let [lax, strict] = ["rvtrace -- app", "rvtrace --strict -- app"].map(|line| parse(line).unwrap().reporting);
         for (errors, warnings, notes, caveats, expected) in [
@@ -119,7 +186,7 @@ mod tests {
             (0, 0, 1, 0, (false, true)),
             (0, 0, 0, 1, (false, true)),
         ] {
-            let outcome = Outcome { errors, warnings, notes, caveats, failure: None };
+            let outcome = Outcome { errors, warnings, notes, caveats, ..Outcome::default() };
             assert_eq!((lax.rejects(&outcome), strict.rejects(&outcome)), expected);
         }
     }

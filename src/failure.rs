@@ -5,10 +5,16 @@ use std::path::PathBuf;
 
 use agent::{Exit, LaunchError};
 use annotate_snippets::{Level, Renderer};
-use clap::error::ErrorKind;
+use clap::Subcommand;
+use clap::error::{ContextKind, ErrorKind};
+use language::pointcut::Origin;
+use language::property::Severity;
+use language::spec::Spec;
 use probes::PlanError;
 
+use crate::cli::Task;
 use crate::report::for_terminal;
+use crate::trace::BadRecord;
 
 const STATUS: u8 = 125;
 
@@ -23,13 +29,27 @@ pub enum Failure {
     Plan(#[from] PlanError),
     #[error(transparent)]
     Launch(#[from] LaunchError),
-    #[error("cannot write the report to {}: {cause}", destination(path))]
-    Output { path: Option<PathBuf>, cause: io::Error },
+    #[error("cannot write the report to {destination}: {cause}")]
+    Output { destination: String, cause: io::Error },
     #[error("the report would overwrite `{}`, which this run reads", .0.display())]
     Overwrites(PathBuf),
+    /// It has been drawn, with its place in the spec.
+    #[error("{0}")]
+    InSpec(String),
+    #[error("the spec has no property to check on a trace")]
+    NoProperties,
+    #[error("cannot read the trace `{}`: {cause}", path.display())]
+    NoTrace { path: PathBuf, cause: io::Error },
+    #[error("{trace}:{}: {}", record.line, record.fault)]
+    BadRecord { trace: String, record: BadRecord },
 }
 
 impl Failure {
+    /// For a part of a spec that loads, but cannot be used.
+    pub fn in_spec(spec: &Spec, origin: &Origin, message: &str, help: &str) -> Self {
+        Self::InSpec(spec.render(Severity::Error, origin, message, Some(help), true))
+    }
+
     /// Writes it to standard error, and says how to exit.
     pub fn tell(self) -> Exit {
         // There is nowhere else to say that this failed.
@@ -41,6 +61,10 @@ impl Failure {
         let help = match self {
             Self::Usage(error) => return usage(error),
             Self::Spec(error) => return error.styled(),
+            Self::InSpec(drawn) => return drawn.clone(),
+            Self::NoProperties => "add a `property`; locks are checked on a program, with `rvtrace -- ./app`".into(),
+            Self::NoTrace { .. } => "name a file that you can read, or `-` for standard input".into(),
+            Self::BadRecord { record, .. } => record.fault.help().into(),
             Self::Plan(PlanError::TooManyLockTypes(_)) => "merge some `lock` blocks, or load fewer specs".into(),
             Self::Plan(PlanError::TooManyArguments(_)) => "test some of them in a `call` pointcut instead".into(),
             Self::Launch(error) => error.help(),
@@ -57,8 +81,13 @@ impl Failure {
 }
 
 fn usage(error: &clap::Error) -> String {
-    let help = match error.kind() {
-        ErrorKind::UnknownArgument | ErrorKind::MissingRequiredArgument => {
+    let task = std::env::args_os().nth(1).and_then(|first| first.into_string().ok());
+    let help = match (task.filter(|first| Task::has_subcommand(first)), error.kind()) {
+        (Some(task), _) => &format!("`rvtrace {task} --help` lists the options and their values"),
+        (None, ErrorKind::ArgumentConflict) if error.get(ContextKind::InvalidSubcommand).is_some() => {
+            "the command comes first, as in `rvtrace check --spec SPEC TRACE`"
+        }
+        (None, ErrorKind::InvalidSubcommand | ErrorKind::UnknownArgument | ErrorKind::MissingRequiredArgument) => {
             "options come first, then `--` and the program, as in `rvtrace -- ./app`; `rvtrace --help` lists them"
         }
         _ => "`rvtrace --help` lists the options and their values",
@@ -67,8 +96,4 @@ fn usage(error: &clap::Error) -> String {
     // The last paragraph is clap's own pointer to `--help`.
     let cause = text.rsplit_once("\n\n").map_or(text.as_str(), |(cause, _)| cause);
     format!("{cause}\n\nhelp: {help}")
-}
-
-fn destination(path: &Option<PathBuf>) -> String {
-    path.as_ref().map_or_else(|| "standard error".into(), |path| format!("`{}`", path.display()))
 }

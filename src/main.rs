@@ -1,19 +1,22 @@
 //! The `rvtrace` command.
 
+mod check;
 mod cli;
 mod coverage;
 mod failure;
 mod launch;
 mod locks;
 mod report;
+mod trace;
 
 use clap::Parser;
 
-use cli::Cli;
+use cli::{Cli, Task};
 use failure::Failure;
 
 fn main() {
     let ending = match Cli::try_parse() {
+        Ok(Cli { task: Some(Task::Check(check)), .. }) => check::run(&check),
         Ok(cli) => launch::run(&cli.specs, &cli.reporting, &cli.launch),
         Err(request) if !request.use_stderr() => request.exit(),
         Err(error) => Err(Failure::Usage(error)),

@@ -21,7 +21,10 @@ pub fn for_terminal(text: &str) -> String {
 }
 
 /// Compact JSON with the same value. A serialiser need escape only the controls below the space.
-pub fn in_json(json: &str) -> String {
+pub fn in_json(json: String) -> String {
+    if json.is_ascii() && !json.contains('\x7f') {
+        return json;
+    }
     let mut escaped = String::with_capacity(json.len() + 1);
     for character in json.chars() {
         if is_active(character) {
@@ -46,7 +49,7 @@ mod tests {
 
     #[test]
     fn json_keeps_its_value() {
-        let json = in_json(&serde_json::to_string(HOSTILE).unwrap());
+        let json = in_json(serde_json::to_string(HOSTILE).unwrap());
         assert_eq!(json, r#""é\t\u001b[2J\n\u007f\u009b\u202e""#);
         assert_eq!(serde_json::from_str::<String>(&json).unwrap(), HOSTILE);
     }

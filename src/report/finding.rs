@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use agent::Pid;
+use monitor_core::Time;
 use serde_json::{Map, Value};
 use symbols::{FunctionName, Location, NoLocation};
 
@@ -26,18 +26,38 @@ pub struct Finding {
     pub severity: Severity,
     /// What is wrong, in one line.
     pub message: String,
-    /// The process, unless the events came from a file.
-    pub pid: Option<Pid>,
+    /// The process, if it is known.
+    pub pid: Option<i64>,
     /// `None` if it was found at the end.
     pub event_index: Option<u64>,
+    /// Where it became certain, if the events came from a file.
+    pub in_trace: Option<InTrace>,
     pub bindings: Map<String, Value>,
     pub witness: Vec<Scene>,
     /// Further facts, each a clause.
     pub notes: Vec<String>,
     /// What would fix it, as a clause.
     pub help: Option<String>,
-    /// More fields for the JSON object.
-    pub extra: Map<String, Value>,
+    pub extra: Extra,
+}
+
+/// The fields of the JSON object that only some findings have.
+#[derive(Clone, Debug, Default)]
+pub struct Extra {
+    /// The sets of locks that a cycle stands for.
+    pub cycles: Option<Value>,
+    /// Why a cycle is only latent.
+    pub reason: Option<&'static str>,
+    /// Whether it stands for more bindings than its own.
+    pub stands_for_more: bool,
+}
+
+/// A place in a trace file.
+#[derive(Clone, Debug)]
+pub struct InTrace {
+    pub file: Rc<str>,
+    /// `None` at its end.
+    pub line: Option<u64>,
 }
 
 /// Steps of a witness that are told together.
@@ -59,6 +79,17 @@ pub struct Step {
     pub label: String,
     /// Empty for an event from a file.
     pub stack: Stack,
+    /// `None` for an event from a program.
+    pub recorded: Option<Recorded>,
+}
+
+/// What a trace file says of an event.
+#[derive(Clone, Copy, Debug)]
+pub struct Recorded {
+    /// `None` for a `startup` or `shutdown` that the file leaves out.
+    pub line: Option<u64>,
+    pub time: Option<Time>,
+    pub tid: Option<i64>,
 }
 
 /// Where an event happened.

@@ -1,57 +1,98 @@
 //! Writes findings for scripts, one object a line.
 
 use serde::Serialize;
+use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 
-use super::finding::{Finding, Frame, Step};
+use super::finding::{Finding, Frame, Severity, Step};
 use super::{Caveat, escape};
+use crate::trace::Seconds;
+
+/// A trace may have millions, so these borrow where the rarer records build a [`Value`].
+#[derive(Serialize)]
+struct Violation<'a> {
+    bindings: &'a Map<String, Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cycles: Option<&'a Value>,
+    event_index: Option<u64>,
+    help: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<Option<u64>>,
+    message: &'a str,
+    notes: &'a [String],
+    pid: Option<i64>,
+    property: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reason: Option<&'a str>,
+    severity: Severity,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    stands_for_more: bool,
+    witness: Vec<Witnessed<'a>>,
+}
+
+#[derive(Serialize)]
+struct Witnessed<'a> {
+    args: &'a Map<String, Value>,
+    event: &'a str,
+    label: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    line: Option<Option<u64>>,
+    stack: Vec<Value>,
+    thread: Option<u32>,
+    thread_name: Option<&'a str>,
+    tid: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    time: Option<Box<RawValue>>,
+}
 
 pub fn finding(finding: &Finding) -> String {
-    let witness: Vec<_> = finding.witness.iter().flat_map(|scene| &scene.steps).map(step).collect();
-    let mut fields = json!({
-        "property": finding.property,
-        "severity": finding.severity,
-        "message": finding.message,
-        "pid": finding.pid.map(|pid| pid.0),
-        "event_index": finding.event_index,
-        "bindings": finding.bindings,
-        "witness": witness,
-        "notes": finding.notes,
-        "help": finding.help,
-    });
-    for (name, value) in &finding.extra {
-        fields[name] = value.clone();
-    }
-    line("violation", &fields)
+    let violation = Violation {
+        bindings: &finding.bindings,
+        cycles: finding.extra.cycles.as_ref(),
+        event_index: finding.event_index,
+        help: finding.help.as_deref(),
+        line: finding.in_trace.as_ref().map(|place| place.line),
+        message: &finding.message,
+        notes: &finding.notes,
+        pid: finding.pid,
+        property: &finding.property,
+        reason: finding.extra.reason,
+        severity: finding.severity,
+        stands_for_more: finding.extra.stands_for_more,
+        witness: finding.witness.iter().flat_map(|scene| &scene.steps).map(step).collect(),
+    };
+    line("violation", &violation)
 }
 
 pub fn caveat(caveat: &Caveat) -> String {
     line("caveat", &json!({ "message": caveat.message, "help": caveat.help }))
 }
 
-/// An object with a `type`, and then `fields`.
-pub fn line(kind: &str, fields: &Value) -> String {
+/// An object with a `type`, and then the fields of another.
+pub fn line(kind: &str, fields: &impl Serialize) -> String {
     #[derive(Serialize)]
-    struct Record<'a> {
+    struct Record<'a, T> {
         r#type: &'a str,
         #[serde(flatten)]
-        fields: Option<&'a Map<String, Value>>,
+        fields: T,
     }
-    let record = Record { r#type: kind, fields: fields.as_object() };
-    escape::in_json(&serde_json::to_string(&record).expect("every key is a string")) + "\n"
+    escape::in_json(serde_json::to_string(&Record { r#type: kind, fields }).expect("every key is a string")) + "\n"
 }
 
-fn step(step: &Step) -> Value {
+fn step(step: &Step) -> Witnessed<'_> {
     let thread = step.thread.as_ref();
-    json!({
-        "event": step.event,
-        "tid": thread.and_then(|thread| thread.tid).map(|tid| tid.0),
-        "thread": thread.map(|thread| thread.number),
-        "thread_name": thread.and_then(|thread| thread.name.as_ref()),
-        "args": step.args,
-        "label": step.label,
-        "stack": step.stack.frames.iter().map(|shared| frame(shared)).collect::<Vec<_>>(),
-    })
+    let exactly = |time| RawValue::from_string(Seconds(time).to_string()).expect("it is a decimal number");
+    Witnessed {
+        args: &step.args,
+        event: &step.event,
+        label: &step.label,
+        line: step.recorded.map(|recorded| recorded.line),
+        stack: step.stack.frames.iter().map(|shared| frame(shared)).collect(),
+        thread: thread.map(|thread| thread.number),
+        thread_name: thread.and_then(|thread| thread.name.as_deref()),
+        tid: thread.and_then(|thread| thread.tid).map(|tid| tid.0.into()).or_else(|| step.recorded?.tid),
+        time: step.recorded.and_then(|recorded| recorded.time).map(exactly),
+    }
 }
 
 fn frame(frame: &Frame) -> Value {

@@ -5,6 +5,7 @@ mod escape;
 mod finding;
 mod json;
 mod locks;
+mod outcome;
 mod output;
 mod printer;
 mod raw;
@@ -16,13 +17,15 @@ mod summary;
 #[cfg(test)]
 mod tests;
 mod text;
-
-use std::io;
+mod trace;
 
 pub use escape::for_terminal;
+pub use outcome::Outcome;
+pub use output::Output;
 pub use raw::{CycleEdge, Latency, LockFinding, LockProblem, LockRef, Taken, ThreadRef};
 pub use reporter::Reporter;
 pub use summary::{Summary, Watched};
+pub use trace::TraceReport;
 
 /// How reports are written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
@@ -41,19 +44,4 @@ pub struct Caveat {
     pub message: String,
     /// What would cure it, as a clause.
     pub help: Option<String>,
-}
-
-/// What was reported.
-#[derive(Debug, Default)]
-pub struct Outcome {
-    /// Findings of severity `error`.
-    pub errors: u64,
-    /// Findings of severity `warning`.
-    pub warnings: u64,
-    /// Findings of severity `note`.
-    pub notes: u64,
-    /// Distinct [`Caveat`]s.
-    pub caveats: u64,
-    /// Why the report is incomplete, if it is. The caller tells the user.
-    pub failure: Option<io::Error>,
 }

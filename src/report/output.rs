@@ -3,7 +3,7 @@
 use std::fs::{File, Metadata};
 use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::Path;
 use std::time::Duration;
 
@@ -18,9 +18,9 @@ pub struct Output {
 }
 
 impl Output {
-    /// A file, or else standard error.
-    pub fn open(path: Option<&Path>) -> io::Result<Self> {
-        let Some(path) = path else { return Ok(Self { file: duplicate(io::stderr())?, has_old_report: false }) };
+    /// A file, or else a standard stream.
+    pub fn open(path: Option<&Path>, stream: impl AsFd) -> io::Result<Self> {
+        let Some(path) = path else { return Ok(Self { file: duplicate(stream)?, has_old_report: false }) };
         if let Some(file) = path.metadata().ok().and_then(|named| standard_stream(&named)) {
             return Ok(Self { file, has_old_report: false });
         }
@@ -30,6 +30,11 @@ impl Output {
 
     pub fn takes_colour(&self) -> bool {
         self.file.is_terminal() && anstream::AutoStream::choice(&self.file) != anstream::ColorChoice::Never
+    }
+
+    /// Whether another program reads it, and may show it on the terminal at any moment.
+    pub fn is_piped(&self) -> bool {
+        self.file.metadata().is_ok_and(|file| file.file_type().is_fifo() || file.file_type().is_socket())
     }
 
     /// Writes at once, and in one piece if it can, so that the program's own output does not split it.

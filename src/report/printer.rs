@@ -1,39 +1,54 @@
 //! Writes records in the chosen format, and counts them.
 
-use std::collections::BTreeSet;
 use std::io;
 
 use annotate_snippets::Renderer;
 
 use super::finding::{Finding, Severity};
 use super::output::Output;
-use super::{Caveat, Format, Outcome, Summary, json, text};
+use super::{Caveat, Format, Outcome, json, text};
+
+/// Records are written without a [`Printer::flush`] once they have this many bytes.
+const MOST_UNWRITTEN: usize = 64 << 10;
+
+/// The last record of a report.
+pub trait Conclusion {
+    fn text(&self, outcome: &Outcome) -> String;
+    fn json(&self, outcome: &Outcome) -> String;
+}
 
 pub struct Printer {
     format: Format,
     renderer: Renderer,
     output: Output,
     outcome: Outcome,
-    violated: BTreeSet<String>,
+    unwritten: String,
 }
 
 impl Printer {
     pub fn new(format: Format, output: Output) -> Self {
         let renderer = if output.takes_colour() { Renderer::styled() } else { Renderer::plain() };
-        Self { format, renderer, output, outcome: Outcome::default(), violated: BTreeSet::new() }
+        Self { format, renderer, output, outcome: Outcome::default(), unwritten: String::new() }
     }
 
     pub fn finding(&mut self, finding: &Finding) {
-        *match finding.severity {
-            Severity::Error => &mut self.outcome.errors,
-            Severity::Warning => &mut self.outcome.warnings,
-            Severity::Note => &mut self.outcome.notes,
-        } += 1;
-        self.violated.insert(finding.property.clone());
+        self.count(&finding.property, finding.severity);
         self.write(&match self.format {
             Format::Text => text::finding(finding, &self.renderer),
             Format::Json => json::finding(finding),
         });
+    }
+
+    /// For a finding that is not shown.
+    pub fn count(&mut self, property: &str, severity: Severity) {
+        *match severity {
+            Severity::Error => &mut self.outcome.errors,
+            Severity::Warning => &mut self.outcome.warnings,
+            Severity::Note => &mut self.outcome.notes,
+        } += 1;
+        if !self.outcome.violated.contains(property) {
+            self.outcome.violated.insert(property.into());
+        }
     }
 
     pub fn caveat(&mut self, caveat: &Caveat) {
@@ -49,17 +64,41 @@ impl Printer {
         self.outcome.failure.get_or_insert(error);
     }
 
-    pub fn finish(&mut self, summary: &Summary) -> Outcome {
+    pub fn finish(&mut self, summary: &impl Conclusion) -> Outcome {
         self.write(&match self.format {
             Format::Text => summary.text(&self.outcome),
-            Format::Json => summary.json(&self.outcome, &self.violated),
+            Format::Json => summary.json(&self.outcome),
         });
+        self.abandon()
+    }
+
+    /// Ends the report with no summary. An earlier report in its file does not stay to supply one.
+    pub fn abandon(&mut self) -> Outcome {
+        self.write_out();
         std::mem::take(&mut self.outcome)
     }
 
-    fn write(&mut self, record: &str) {
-        if self.outcome.failure.is_none() {
-            self.outcome.failure = self.output.write(record).err();
+    pub fn has_failed(&self) -> bool {
+        self.outcome.failure.is_some()
+    }
+
+    pub fn flush(&mut self) {
+        if !self.unwritten.is_empty() {
+            self.write_out();
         }
+    }
+
+    fn write(&mut self, record: &str) {
+        self.unwritten += record;
+        if self.unwritten.len() >= MOST_UNWRITTEN {
+            self.write_out();
+        }
+    }
+
+    fn write_out(&mut self) {
+        if !self.has_failed() {
+            self.outcome.failure = self.output.write(&self.unwritten).err();
+        }
+        self.unwritten.clear();
     }
 }

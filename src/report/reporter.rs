@@ -48,7 +48,7 @@ enum Message {
 impl Reporter {
     /// Reports to a file, which it creates, or else to standard error.
     pub fn new(format: Format, output: Option<&Path>) -> io::Result<Self> {
-        let printer = Printer::new(format, Output::open(output)?);
+        let printer = Printer::new(format, Output::open(output, io::stderr())?);
         Ok(Self { intake: Mutex::default(), printer: Arc::new(Mutex::new(printer)) })
     }
 
@@ -108,6 +108,7 @@ fn report(messages: Receiver<Message>, printer: &Mutex<Printer>) {
             Message::Lock(raw) => locks.explain(&raw).iter().for_each(|finding| lock(printer).finding(finding)),
             Message::Caveat(caveat) => lock(printer).caveat(&caveat),
         }
+        lock(printer).flush();
     }
 }
 

@@ -1,10 +1,10 @@
-//! The last record of a report: what was watched, and what follows from it.
-
-use std::collections::BTreeSet;
+//! The last record of a launch's report: what was watched, and what follows from it.
 
 use serde_json::{Map, Value, json};
 
-use super::{Outcome, escape, json};
+use super::outcome::count;
+use super::printer::Conclusion;
+use super::{Outcome, escape};
 
 /// The text names at most this many modules.
 const MOST_MODULES: usize = 4;
@@ -37,38 +37,27 @@ pub struct Watched {
     pub functions: usize,
 }
 
-impl Summary {
-    pub(super) fn json(&self, outcome: &Outcome, violated: &BTreeSet<String>) -> String {
+impl Conclusion for Summary {
+    fn json(&self, outcome: &Outcome) -> String {
+        let violated = &outcome.violated;
         let otherwise = if self.doubt().is_some() || outcome.caveats > 0 { "unknown" } else { "true" };
         let verdict = |name: &String| (name.clone(), if violated.contains(name) { "false" } else { otherwise }.into());
         let verdicts: Map<String, Value> = self.properties.iter().chain(violated).map(verdict).collect();
         let fields = json!({
             "events": self.events,
             "lost": self.lost,
-            "violations": outcome.errors + outcome.warnings + outcome.notes,
-            "errors": outcome.errors,
-            "warnings": outcome.warnings,
-            "notes": outcome.notes,
-            "caveats": outcome.caveats,
             "verdicts": verdicts,
             "evicted": self.evicted,
             "processes": self.processes,
             "threads": self.threads,
             "watched": self.watched,
         });
-        json::line("summary", &fields)
+        outcome.summary(fields)
     }
 
-    pub(super) fn text(&self, outcome: &Outcome) -> String {
-        let found = [(outcome.errors, "error"), (outcome.warnings, "warning"), (outcome.notes, "note")];
-        let found: Vec<_> = found.iter().filter(|(number, _)| *number > 0).map(|&(n, noun)| count(n, noun)).collect();
-        let mut clauses = vec![match (found.is_empty(), self.doubt()) {
-            (false, None) => found.join(", "),
-            (false, Some(doubt)) => format!("{}, and there may be more: {doubt}", found.join(", ")),
-            (true, Some(doubt)) => format!("no verdict: {doubt}"),
-            (true, None) if outcome.caveats > 0 => "no violations in the part that was watched".into(),
-            (true, None) => "no violations".into(),
-        }];
+    fn text(&self, outcome: &Outcome) -> String {
+        let clean = if outcome.caveats > 0 { "no violations in the part that was watched" } else { "no violations" };
+        let mut clauses = vec![outcome.headline(self.doubt(), clean)];
         if !self.watched.is_empty() {
             clauses.push(format!(
                 "saw {} in {} of {}, through {}",
@@ -83,7 +72,9 @@ impl Summary {
         }
         format!("rvtrace: {}\n", escape::for_terminal(&clauses.join("; ")))
     }
+}
 
+impl Summary {
     /// Why the lack of a violation proves nothing.
     fn doubt(&self) -> Option<String> {
         if self.watched.is_empty() {
@@ -103,13 +94,4 @@ impl Summary {
             more => format!("{functions} of {} and {more} more", names.join(", ")),
         }
     }
-}
-
-fn count(number: u64, noun: &str) -> String {
-    let ending = match number {
-        1 => "",
-        _ if noun.ends_with('s') => "es",
-        _ => "s",
-    };
-    format!("{number} {noun}{ending}")
 }

@@ -5,8 +5,9 @@ use symbols::{Location, NoLocation};
 
 use super::Caveat;
 use super::escape::for_terminal;
-use super::finding::{Finding, Frame, Scene, Severity, Step};
+use super::finding::{Finding, Frame, InTrace, Recorded, Scene, Severity, Step};
 use super::source::Excerpt;
+use crate::trace::Seconds;
 
 /// How many callers a scene lists. JSON has them all.
 const MOST_CALLERS: usize = 6;
@@ -19,7 +20,10 @@ pub fn finding(finding: &Finding, renderer: &Renderer) -> String {
     };
     let title = level.clone().primary_title(for_terminal(&finding.message)).id(for_terminal(&finding.property));
     let mut groups = vec![Group::with_title(title)];
-    groups.extend(finding.witness.iter().flat_map(|told| scene(told, &level)));
+    match &finding.in_trace {
+        Some(place) => groups = groups.into_iter().map(|title| title.elements(in_trace(finding, place))).collect(),
+        None => groups.extend(finding.witness.iter().flat_map(|told| scene(told, &level))),
+    }
 
     let notes = finding.notes.iter().cloned().chain(missing_lines(finding));
     let notes = notes.map(|note| Level::NOTE.message(for_terminal(&note)));
@@ -33,6 +37,31 @@ pub fn caveat(caveat: &Caveat, renderer: &Renderer) -> String {
     let title = Level::WARNING.with_name("rvtrace: warning").primary_title(for_terminal(&caveat.message));
     let help = caveat.help.iter().map(|help| Level::HELP.message(for_terminal(help)));
     renderer.render(&[title.elements(help)]) + "\n"
+}
+
+/// The place, and under each heading a line for each event.
+fn in_trace<'a>(finding: &Finding, place: &InTrace) -> Vec<Element<'a>> {
+    let place = match (place.line, finding.event_index) {
+        (Some(line), Some(index)) => format!("{}:{line}, event {index}", place.file),
+        (Some(line), None) => format!("{}:{line}", place.file),
+        (None, _) => format!("{}, at the end", place.file),
+    };
+    let mut elements = vec![Origin::path(for_terminal(&place)).into()];
+    for scene in &finding.witness {
+        let circumstances: Vec<_> = scene.steps.iter().map(circumstances).collect();
+        let width = circumstances.iter().map(String::len).max().unwrap_or(0);
+        let steps = scene.steps.iter().zip(circumstances).map(|(step, when)| format!("{when:width$} {}", step.label));
+        let lines = [scene.heading.clone()].into_iter().chain(steps).filter(|line| !line.is_empty());
+        elements.extend(lines.map(|line| aside(&line)));
+    }
+    elements
+}
+
+fn circumstances(step: &Step) -> String {
+    let Some(Recorded { line, time, tid }) = step.recorded else { return String::new() };
+    let line = line.map_or_else(|| "implied".into(), |line| format!("line {line}"));
+    let details = [time.map(|time| format!(", at {} s", Seconds(time))), tid.map(|tid| format!(", thread {tid}"))];
+    line + &details.into_iter().flatten().collect::<String>() + ":"
 }
 
 fn scene<'a>(scene: &Scene, level: &Level<'a>) -> Vec<Group<'a>> {

@@ -38,8 +38,8 @@ impl Process<'_> {
         };
         let names: Vec<Value> = edges.iter().map(|edge| edge.held.value()).collect();
         finding.bindings.extend(["x", "y"].map(String::from).into_iter().zip(names.iter().cloned()));
-        finding.extra.insert("cycles".into(), json!([names]));
-        finding.extra.extend(latent.map(|why| ("reason".into(), reason(why).into())));
+        finding.extra.cycles = Some(json!([names]));
+        finding.extra.reason = latent.map(reason);
         finding.help = help(&edges);
 
         let length = edges.len();

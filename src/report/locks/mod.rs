@@ -11,7 +11,7 @@ use serde_json::{Map, Value};
 use symbols::{DataName, Selector};
 
 use super::call_site;
-use super::finding::{Finding, ModuleAddress, Severity, Stack, Step};
+use super::finding::{Extra, Finding, ModuleAddress, Severity, Stack, Step};
 use super::repeats::fingerprint;
 use super::resolver::Resolver;
 use super::{LockFinding, LockProblem, LockRef, ThreadRef};
@@ -40,7 +40,7 @@ impl LockFindings {
             }
             LockProblem::ExitLocked { thread, held } => process.exit_locked(thread, held),
         }?;
-        Some(Finding { pid: Some(raw.pid), event_index: raw.event_index, ..finding })
+        Some(Finding { pid: Some(raw.pid.0.into()), event_index: raw.event_index, ..finding })
     }
 }
 
@@ -95,7 +95,7 @@ impl NamedLock<'_> {
             None => label,
         };
         let args = Map::from_iter([("l".into(), format!("{:#x}", self.raw.address).into())]);
-        Step { event: event.into(), thread: Some(thread.clone()), args, label, stack }
+        Step { event: event.into(), thread: Some(thread.clone()), args, label, stack, recorded: None }
     }
 
     fn acquisition(&self, thread: &ThreadRef, verb: &str, shared: bool, stack: Stack) -> Step {
@@ -127,11 +127,12 @@ fn finding(property: &str, severity: Severity, message: String) -> Finding {
         message,
         pid: None,
         event_index: None,
+        in_trace: None,
         bindings: Map::new(),
         witness: Vec::new(),
         notes: Vec::new(),
         help: None,
-        extra: Map::new(),
+        extra: Extra::default(),
     }
 }
 

@@ -5,6 +5,8 @@ mod repeats;
 mod streams;
 mod whole_reports;
 
+use std::io;
+
 use super::*;
 
 fn summary() -> Summary {

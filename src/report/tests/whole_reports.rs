@@ -125,32 +125,6 @@ fn the_programs_text_is_escaped() {
 }
 
 #[test]
-fn a_finding_from_a_trace_file_has_no_stacks() {
-    use crate::report::finding::{Finding, Scene, Severity, Step};
-    let step = |event: &str| Step {
-        event: event.into(),
-        thread: None,
-        args: [("fd".into(), 3.into())].into_iter().collect(),
-        label: format!("{event}(3)"),
-        stack: Default::default(),
-    };
-    let finding = Finding {
-        property: "closed_once".into(),
-        severity: Severity::Error,
-        message: "3 is closed twice".into(),
-        pid: None,
-        event_index: None,
-        bindings: [("fd".into(), 3.into())].into_iter().collect(),
-        witness: vec![Scene { heading: "with fd = 3".into(), steps: vec![step("close"), step("close")] }],
-        notes: Vec::new(),
-        help: None,
-        extra: Default::default(),
-    };
-    let text = text::finding(&finding, &annotate_snippets::Renderer::plain());
-    assert_report("trace_file.txt", &(text + &json::finding(&finding)));
-}
-
-#[test]
 fn only_a_run_that_saw_everything_is_clean() {
     let summaries = [
         summary(),

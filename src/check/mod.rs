@@ -1,0 +1,85 @@
+//! Checks a trace file, from loading the specs to the exit status.
+
+mod progress;
+
+use std::fs::File;
+use std::io;
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
+
+use agent::Exit;
+use language::spec::Spec;
+use monitor_core::{Monitor, Record};
+
+use crate::cli::Check;
+use crate::failure::Failure;
+use crate::report::{Output, TraceReport};
+use crate::trace::{Input, Reader};
+use progress::Progress;
+
+const STREAM: &str = "standard output";
+/// As a filter that `SIGPIPE` ends. The rest of the trace is unread, so this must not look like a pass.
+const CUT_SHORT: Exit = Exit::Killed(13);
+
+pub fn run(check: &Check) -> Result<Exit, Failure> {
+    let Check { specs, reporting, prefix, trace } = check;
+    let spec = specs.load()?;
+    let mut monitor = monitor(&spec)?;
+    let is_stdin = trace == Path::new("-");
+    let (name, path) =
+        if is_stdin { ("<stdin>".into(), "/dev/stdin".as_ref()) } else { (trace.to_string_lossy(), &**trace) };
+    let unreadable = |cause| Failure::NoTrace { path: trace.clone(), cause };
+    let file = if is_stdin { io::stdin().as_fd().try_clone_to_owned().map(File::from) } else { open(trace) };
+    let file = file.map_err(unreadable)?;
+    reporting.spare(spec.files.iter().map(PathBuf::as_path).chain([path]))?;
+    let output = Output::open(reporting.output.as_deref(), io::stdout());
+    let output = output.map_err(|cause| reporting.unwritable(STREAM, cause))?;
+
+    let mut progress = Progress::new(&file, &output);
+    let mut reader = Reader::new(&spec, Input::start(progress.watch(file)).map_err(unreadable)?);
+    let mut report = TraceReport::new(&spec, &name, reporting.format, output);
+    let ending = loop {
+        let has_more = reader.read(&mut |record: &Record| monitor.feed(record));
+        let violations = monitor.violations();
+        if report.has_news(&violations, reader.census()) {
+            progress.aside(|| report.update(violations, reader.census()));
+        }
+        progress.show(reader.census().records);
+        if !matches!(has_more, Ok(true)) || report.has_failed() {
+            break has_more;
+        }
+    };
+    drop(progress);
+
+    let (outcome, otherwise) = match ending {
+        Ok(false) => {
+            if !prefix {
+                monitor.finish();
+            }
+            report.update(monitor.violations(), reader.census());
+            (report.finish(reader.census(), &monitor.verdicts(), *prefix), Exit::Status(0))
+        }
+        Ok(true) => (report.abandon(), CUT_SHORT),
+        Err(record) => {
+            report.abandon();
+            return Err(Failure::BadRecord { trace: name.into(), record });
+        }
+    };
+    // The process is about to end, and freeing millions of slices takes time.
+    std::mem::forget(monitor);
+    reporting.exit(STREAM, outcome, otherwise)
+}
+
+fn monitor(spec: &Spec) -> Result<Monitor, Failure> {
+    if spec.properties.is_empty() {
+        return Err(Failure::NoProperties);
+    }
+    Monitor::new(spec).map_err(|refusal| {
+        Failure::in_spec(spec, &spec.properties[refusal.property].origin, &refusal.to_string(), refusal.help)
+    })
+}
+
+fn open(path: &Path) -> io::Result<File> {
+    let file = File::open(path)?;
+    if file.metadata()?.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { Ok(file) }
+}

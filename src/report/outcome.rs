@@ -1,0 +1,58 @@
+//! The counts of a report, and what every summary says of them.
+
+use std::collections::BTreeSet;
+use std::io;
+
+use serde_json::Value;
+
+use super::json;
+
+/// What was reported.
+#[derive(Debug, Default)]
+pub struct Outcome {
+    /// Findings of severity `error`.
+    pub errors: u64,
+    /// Findings of severity `warning`.
+    pub warnings: u64,
+    /// Findings of severity `note`.
+    pub notes: u64,
+    /// Distinct caveats.
+    pub caveats: u64,
+    /// The properties that have findings.
+    pub violated: BTreeSet<String>,
+    /// Why the report is incomplete, if it is. The caller tells the user.
+    pub failure: Option<io::Error>,
+}
+
+impl Outcome {
+    /// The first clause of a summary. A `doubt` is why the lack of a violation proves nothing.
+    pub(super) fn headline(&self, doubt: Option<String>, clean: &str) -> String {
+        let found = [(self.errors, "error"), (self.warnings, "warning"), (self.notes, "note")];
+        let found: Vec<_> = found.iter().filter(|(number, _)| *number > 0).map(|&(n, noun)| count(n, noun)).collect();
+        match (found.is_empty(), doubt) {
+            (false, None) => found.join(", "),
+            (false, Some(doubt)) => format!("{}, and there may be more: {doubt}", found.join(", ")),
+            (true, Some(doubt)) => format!("no verdict: {doubt}"),
+            (true, None) => clean.into(),
+        }
+    }
+
+    /// The JSON summary that has the counts and these `fields`.
+    pub(super) fn summary(&self, mut fields: Value) -> String {
+        let Self { errors, warnings, notes, caveats, .. } = *self;
+        fields["violations"] = (errors + warnings + notes).into();
+        for (name, number) in [("errors", errors), ("warnings", warnings), ("notes", notes), ("caveats", caveats)] {
+            fields[name] = number.into();
+        }
+        json::line("summary", &fields)
+    }
+}
+
+pub(super) fn count(number: u64, noun: &str) -> String {
+    let ending = match number {
+        1 => "",
+        _ if noun.ends_with('s') => "es",
+        _ => "s",
+    };
+    format!("{number} {noun}{ending}")
+}

@@ -1,0 +1,132 @@
+//! Reports the check of a trace file.
+
+mod summary;
+mod violation;
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use language::spec::{EventId, Spec};
+use monitor_core::{Verdict, Violation};
+
+use super::outcome::count;
+use super::printer::Printer;
+use super::{Caveat, Format, Outcome, Output};
+use crate::trace::{Census, slices_by_thread};
+use summary::{Judged, TraceSummary, examples};
+
+/// The text shows this many violations of each property, and counts the rest.
+const MOST_SHOWN: u64 = 5;
+
+pub struct TraceReport<'s> {
+    spec: &'s Spec,
+    /// What the trace is called.
+    trace: Rc<str>,
+    printer: Printer,
+    most_shown: u64,
+    /// How many each property has had.
+    violations: Vec<u64>,
+    /// The events whose near misses have been told.
+    misspelt: BTreeSet<EventId>,
+}
+
+impl<'s> TraceReport<'s> {
+    pub fn new(spec: &'s Spec, trace: &str, format: Format, output: Output) -> Self {
+        Self {
+            spec,
+            trace: trace.into(),
+            printer: Printer::new(format, output),
+            most_shown: if format == Format::Text { MOST_SHOWN } else { u64::MAX },
+            violations: vec![0; spec.properties.len()],
+            misspelt: BTreeSet::new(),
+        }
+    }
+
+    /// Whether [`Self::update`] has anything to do.
+    pub fn has_news(&self, violations: &[Violation], census: &Census) -> bool {
+        !violations.is_empty() || census.near_misses.len() > self.misspelt.len()
+    }
+
+    /// Tells at once what a part of the trace has brought.
+    pub fn update(&mut self, violations: Vec<Violation>, census: &Census) {
+        for (&meant, (name, line)) in census.near_misses.iter().filter(|(meant, _)| self.misspelt.insert(**meant)) {
+            let (trace, meant) = (&self.trace, &self.spec.events[meant.0].name);
+            self.printer.caveat(&Caveat {
+                message: format!("{trace}:{line}: `{name}` looks like `{meant}`, but is not declared and not checked"),
+                help: Some("spell it as the spec does, or if it is another event, declare that too".into()),
+            });
+        }
+        for violation in violations {
+            let (property, so_far) =
+                (&self.spec.properties[violation.property], &mut self.violations[violation.property]);
+            *so_far += 1;
+            if *so_far > self.most_shown {
+                self.printer.count(&property.name, violation.severity.into());
+                continue;
+            }
+            let mut finding = violation::finding(violation, self.spec, &self.trace);
+            if *so_far == self.most_shown {
+                finding.notes.push("any more of its violations are only counted; --format json lists them all".into());
+            }
+            self.printer.finding(&finding);
+        }
+        self.printer.flush();
+    }
+
+    /// Whether the report can no longer be written.
+    pub fn has_failed(&self) -> bool {
+        self.printer.has_failed()
+    }
+
+    /// Ends the report of a trace that was not read to its end, so with no verdict.
+    pub fn abandon(mut self) -> Outcome {
+        self.printer.abandon()
+    }
+
+    pub fn finish(mut self, census: &Census, verdicts: &[Verdict], is_prefix: bool) -> Outcome {
+        let doubts = self.doubts(census);
+        doubts.iter().for_each(|caveat| self.printer.caveat(caveat));
+        let near_miss = census.near_misses.values().next().map(|(name, _)| format!("`{name}` was not checked"));
+        let properties = self.spec.properties.iter().zip(verdicts).zip(&self.violations);
+        let properties = properties.map(|((property, &verdict), &violations)| Judged {
+            name: &property.name,
+            verdict,
+            violations,
+            shown: violations.min(self.most_shown),
+        });
+        let doubt = doubts.into_iter().next().map(|caveat| caveat.message).or(near_miss);
+        self.printer.finish(&TraceSummary {
+            trace: &self.trace,
+            census,
+            properties: properties.collect(),
+            doubt,
+            is_prefix,
+        })
+    }
+
+    /// Why the trace as a whole may not mean what the monitor took it to.
+    fn doubts(&self, census: &Census) -> Vec<Caveat> {
+        let caveat = |message: &str, help: String| Caveat { message: message.into(), help: Some(help) };
+        let declared: Vec<_> =
+            self.spec.events.iter().filter(|event| event.origin.is_some()).map(|it| &it.name).collect();
+        let matched = census.records - census.undeclared - if declared.is_empty() { 0 } else { census.built_in };
+        let mut doubts = Vec::new();
+        if census.records == 0 {
+            doubts.push(caveat("the trace has no records", "check the program that wrote it".into()));
+        } else if matched == 0 {
+            let mut help = format!("the spec declares {}", examples(declared));
+            if !census.examples.is_empty() {
+                help += &format!(", but the trace has {}", examples(&census.examples));
+                help += "; if its names are not in the first column, add a header row that calls theirs `event`";
+            }
+            doubts.push(caveat("no record is of an event that the spec declares", help));
+        } else if slices_by_thread(self.spec) && !census.has_threads {
+            let help = "`for each thread` needs a number under `tid`, as a JSON key or a column of a CSV header";
+            doubts.push(caveat("no record says which thread it is of", help.into()));
+        }
+        if census.lost > 0 {
+            doubts.push(Caveat { message: format!("the recording lost {}", count(census.lost, "event")), help: None });
+        }
+        doubts
+    }
+}

@@ -1,0 +1,73 @@
+//! The last record of a check: each property's verdict, and what was read.
+
+use monitor_core::Verdict;
+use serde_json::{Map, json};
+
+use crate::report::outcome::count;
+use crate::report::printer::Conclusion;
+use crate::report::{Outcome, for_terminal};
+use crate::trace::Census;
+
+/// A list names at most this many events.
+const MOST_LISTED: usize = 3;
+
+pub struct TraceSummary<'a> {
+    pub trace: &'a str,
+    pub census: &'a Census,
+    pub properties: Vec<Judged<'a>>,
+    /// Why the lack of a violation proves nothing.
+    pub doubt: Option<String>,
+    pub is_prefix: bool,
+}
+
+/// How a property fared.
+pub struct Judged<'a> {
+    pub name: &'a str,
+    pub verdict: Verdict,
+    pub violations: u64,
+    pub shown: u64,
+}
+
+impl TraceSummary<'_> {
+    fn verdict(&self, property: &Judged) -> String {
+        if self.doubt.is_some() && property.violations == 0 { "unknown".into() } else { property.verdict.to_string() }
+    }
+}
+
+impl Conclusion for TraceSummary<'_> {
+    fn json(&self, outcome: &Outcome) -> String {
+        let verdicts: Map<_, _> = self.properties.iter().map(|it| (it.name.into(), self.verdict(it).into())).collect();
+        let Census { records, undeclared, lost, .. } = self.census;
+        outcome.summary(json!({ "events": records, "undeclared": undeclared, "lost": lost, "verdicts": verdicts }))
+    }
+
+    fn text(&self, outcome: &Outcome) -> String {
+        let width = self.properties.iter().map(|property| property.name.chars().count()).max().unwrap_or(0);
+        let line = |property: &Judged| {
+            let tally = match (property.violations, property.shown) {
+                (0, _) => String::new(),
+                (all, shown) if all == shown => format!(" ({})", count(all, "violation")),
+                (all, shown) => format!(" ({all} violations, {shown} shown)"),
+            };
+            format!("{:width$}  {}{tally}", property.name, self.verdict(property).replace('_', " "))
+        };
+        let clean = if self.is_prefix { "no violations so far" } else { "no violations" };
+        let (headline, events) = (outcome.headline(self.doubt.clone(), clean), count(self.census.records, "event"));
+        let mut last = format!("rvtrace: {headline}; read {events} from {}", self.trace);
+        if self.census.undeclared > 0 {
+            last += &format!(", {} of them undeclared: {}", self.census.undeclared, examples(&self.census.examples));
+        }
+        self.properties.iter().map(line).chain([last]).map(|line| for_terminal(&line) + "\n").collect()
+    }
+}
+
+/// The first few names.
+pub fn examples<'a>(names: impl IntoIterator<Item = &'a String>) -> String {
+    let mut names = names.into_iter();
+    let listed: Vec<_> = names.by_ref().take(MOST_LISTED).map(|name| format!("`{name}`")).collect();
+    match (listed.is_empty(), names.next()) {
+        (true, _) => "no event".into(),
+        (false, Some(_)) => format!("{} and others", listed.join(", ")),
+        (false, None) => listed.join(", "),
+    }
+}

@@ -1,0 +1,176 @@
+//! Reads CSV: rows of `name,argument,…`, or rows under a header.
+
+mod header;
+mod row;
+
+use bumpalo::Bump;
+use language::spec::{Event, EventId, Spec};
+use monitor_core::{Record, Value};
+
+use super::lines::Cursor;
+use super::names::Names;
+use super::number::Comma;
+use super::{Fault, Sink, value};
+use header::Header;
+pub use header::is_header;
+pub use row::{SEPARATORS, first_separator, split};
+
+/// How the rows of a trace are laid out.
+pub struct Table {
+    /// With no header it may yet change, since rows that have only a name do not show it.
+    separator: u8,
+    header: Option<Header>,
+}
+
+/// What a row is that has no known name.
+enum Stranger {
+    Undeclared,
+    NoRecord,
+    /// It has to be split again.
+    OtherSeparator,
+}
+
+impl Table {
+    pub fn with_header(separator: u8, fields: &[&str], spec: &Spec) -> Result<Self, Fault> {
+        Ok(Self { separator, header: Some(Header::new(fields, spec)?) })
+    }
+
+    pub fn without_header(separator: u8) -> Self {
+        Self { separator, header: None }
+    }
+
+    /// Stops at a bad row, or at one whose quotes the text does not close.
+    pub fn read(&mut self, cursor: &mut Cursor, names: &mut Names, sink: &mut impl Sink) -> Result<(), Fault> {
+        let (arena, mut fields, mut arguments) = (Bump::new(), Vec::new(), Vec::new());
+        let mut row: Cursor = *cursor;
+        let outcome = loop {
+            if row.is_at_end() {
+                break Ok(());
+            }
+            match self.row(row, &arena, &mut fields, &mut arguments, names, sink) {
+                Ok(Some(next)) => row = next,
+                Ok(None) => break Ok(()),
+                Err(Fault::TextAfterQuote) if self.adopt_separator(row) => {}
+                Err(fault) => break Err(fault),
+            }
+        };
+        (cursor.offset, cursor.line) = (row.offset, row.line);
+        outcome
+    }
+
+    /// Returns the row to read next.
+    #[inline(always)]
+    fn row<'t>(
+        &mut self,
+        row: Cursor<'t>,
+        arena: &'t Bump,
+        fields: &mut Vec<&'t str>,
+        arguments: &mut Vec<Value<'t>>,
+        names: &mut Names,
+        sink: &mut impl Sink,
+    ) -> Result<Option<Cursor<'t>>, Fault> {
+        let Some(next) = split(row, self.separator, fields, arena)? else { return Ok(None) };
+        let name = fields.get(self.header.as_ref().map_or(0, |header| header.event)).copied().unwrap_or_default();
+        let event = match names.get(name) {
+            Some(event) => event,
+            None => match self.stranger(row, name, fields, names)? {
+                Stranger::Undeclared => None,
+                Stranger::NoRecord => return Ok(Some(next)),
+                Stranger::OtherSeparator => return Ok(Some(row)),
+            },
+        };
+        let mut record = Record { event, origin: Some(row.line), ..Record::default() };
+        arguments.clear();
+        match (&self.header, event) {
+            (Some(header), _) => self.by_name(header, fields, names, &mut record, arguments)?,
+            (None, Some(id)) => match self.in_order(names.event(id), &fields[1..], arguments) {
+                // A name with only tabs after it is found whatever the separator.
+                Err(_) if self.adopt_separator(row) => return Ok(Some(row)),
+                outcome => outcome?,
+            },
+            (None, None) => {}
+        }
+        names.deliver(&Record { arguments, ..record }, sink)?;
+        Ok(Some(next))
+    }
+
+    #[inline(always)]
+    fn in_order<'t>(&self, event: &Event, fields: &[&'t str], arguments: &mut Vec<Value<'t>>) -> Result<(), Fault> {
+        let split = fields.split_at_checked(event.parameters.len());
+        let Some((given, _)) = split.filter(|(_, padding)| padding.iter().all(|field| field.is_empty())) else {
+            let found = fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1);
+            return Err(match split {
+                Some(_) => Fault::arity(event, found, "; a time needs a header row, and a separator in a value quotes"),
+                None => Fault::arity(event, fields.len(), ""),
+            });
+        };
+        for (index, field) in given.iter().enumerate() {
+            arguments.push(self.argument(field, event, index)?);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn by_name<'t>(
+        &self,
+        header: &Header,
+        fields: &[&'t str],
+        names: &Names,
+        record: &mut Record,
+        arguments: &mut Vec<Value<'t>>,
+    ) -> Result<(), Fault> {
+        header.check_width(fields)?;
+        if let Some(id @ EventId(index)) = record.event {
+            let event = names.event(id);
+            for (index, &column) in header.columns(index, event)?.iter().enumerate() {
+                arguments.push(self.argument(header.field(fields, column)?, event, index)?);
+            }
+        }
+        for &(stamp, column) in &header.stamps {
+            stamp.read(header.field(fields, column)?, self.comma(), names.spec, record)?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn argument<'t>(&self, field: &'t str, event: &Event, index: usize) -> Result<Value<'t>, Fault> {
+        match event.parameters[index].ty {
+            Some(ty) => value::typed(field, ty, self.comma()),
+            None => value::untyped(field, self.comma()),
+        }
+        .map_err(|misfit| misfit.in_argument(field, event, index))
+    }
+
+    #[inline(always)]
+    fn comma(&self) -> Comma {
+        match self.separator {
+            b',' => Comma::Unlikely,
+            b';' => Comma::Decimal,
+            _ => Comma::Either,
+        }
+    }
+
+    #[cold]
+    fn stranger(&mut self, row: Cursor, name: &str, fields: &[&str], names: &mut Names) -> Result<Stranger, Fault> {
+        if fields.iter().all(|field| field.is_empty()) {
+            Ok(Stranger::NoRecord)
+        } else if self.adopt_separator(row) {
+            Ok(Stranger::OtherSeparator)
+        } else if self.header.is_some() && is_header(&[name], names) {
+            // Files that were joined each bring their own.
+            self.header = Some(Header::new(fields, names.spec)?);
+            Ok(Stranger::NoRecord)
+        } else {
+            names.examine(name, row.line).map(|()| Stranger::Undeclared)
+        }
+    }
+
+    /// Takes the separator that follows a row's name. Returns whether it is a new one.
+    #[cold]
+    fn adopt_separator(&mut self, row: Cursor) -> bool {
+        let is_open = self.header.is_none() && SEPARATORS.contains(&self.separator);
+        let other = first_separator(row).filter(|&other| is_open && other != self.separator);
+        self.separator = other.unwrap_or(self.separator);
+        other.is_some()
+    }
+}

@@ -1,0 +1,108 @@
+//! Turns the bytes of a trace into chunks of whole lines, on a thread of its own.
+
+use std::io::{self, BufRead, BufReader, Read};
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::thread;
+
+use encoding_rs_io::DecodeReaderBytes;
+use flate2::bufread::MultiGzDecoder;
+
+use super::{Fault, LONGEST_RECORD};
+
+/// A chunk this long stays in the cache beside the monitor's tables.
+const CHUNK_BYTES: usize = 96 << 10;
+const QUEUED_CHUNKS: usize = 8;
+
+/// `None` is the end of the trace.
+type Message = Result<Option<String>, Fault>;
+
+/// The text of a trace. The thread is never joined, since it may wait on a pipe for ever.
+pub struct Input(Receiver<Message>);
+
+impl Input {
+    pub fn start(source: impl Read + Send + 'static) -> io::Result<Self> {
+        let (queue, chunks) = mpsc::sync_channel(QUEUED_CHUNKS);
+        thread::Builder::new().name("trace".into()).spawn(move || {
+            let sent = decoded(source).map_err(Fault::from).and_then(|text| send_lines(text, &queue));
+            _ = queue.send(sent.map(|()| None));
+        })?;
+        Ok(Self(chunks))
+    }
+
+    /// Waits for the next lines. Each has its line break, and a CRLF may have lost its LF.
+    pub(super) fn next(&self) -> Message {
+        self.0.recv().unwrap_or_else(|_| Err(io::Error::other("the thread that reads it crashed").into()))
+    }
+}
+
+fn decoded(source: impl Read + 'static) -> io::Result<Box<dyn BufRead>> {
+    fn buffered(source: impl Read + 'static) -> Box<dyn BufRead> {
+        Box::new(BufReader::with_capacity(CHUNK_BYTES, source))
+    }
+    let (magic, bytes) = peek(buffered(source))?;
+    let (mark, text) = peek(match magic[..] {
+        [0x1f, 0x8b, ..] => buffered(MultiGzDecoder::new(bytes)),
+        // pzstd starts with a frame of the kind that decoders skip.
+        [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => buffered(zstd::Decoder::with_buffer(bytes)?),
+        _ => bytes,
+    })?;
+    Ok(if matches!(mark[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
+        buffered(DecodeReaderBytes::new(text))
+    } else {
+        text
+    })
+}
+
+/// The first four bytes, or fewer if a line ends sooner: a live trace may have no more for a long time.
+fn peek(mut source: Box<dyn BufRead>) -> io::Result<(Vec<u8>, Box<dyn BufRead>)> {
+    let mut start = Vec::new();
+    source.by_ref().take(4).read_until(b'\n', &mut start)?;
+    Ok((start.clone(), Box::new(io::Cursor::new(start).chain(source))))
+}
+
+fn send_lines(mut source: Box<dyn BufRead>, queue: &SyncSender<Message>) -> Result<(), Fault> {
+    let mut chunk = Vec::new();
+    // What is dropped if the next chunk starts with it.
+    let mut redundant = "\u{feff}";
+    loop {
+        let arrived = source.fill_buf()?;
+        let is_last = arrived.is_empty();
+        let end = memchr::memrchr2(b'\n', b'\r', arrived).map(|offset| offset + 1);
+        let taken = end.unwrap_or(arrived.len());
+        if chunk.len() + memchr::memchr2(b'\n', b'\r', arrived).unwrap_or(taken) > LONGEST_RECORD {
+            return Err(Fault::LongLine);
+        }
+        chunk.extend_from_slice(&arrived[..taken]);
+        source.consume(taken);
+        if is_last && !chunk.is_empty() {
+            chunk.push(b'\n');
+        } else if is_last {
+            return Ok(());
+        } else if end.is_none() {
+            continue;
+        }
+
+        if chunk.starts_with(redundant.as_bytes()) {
+            chunk.drain(..redundant.len());
+        }
+        redundant = if chunk.ends_with(b"\r") { "\n" } else { "" };
+        let (lines, is_valid) = valid_lines(std::mem::take(&mut chunk));
+        let is_wanted = queue.send(Ok(Some(lines))).is_ok();
+        if !is_valid {
+            return Err(Fault::NotText);
+        } else if is_last || !is_wanted {
+            return Ok(());
+        }
+    }
+}
+
+/// The lines before the first that is not UTF-8, and whether that is all of them.
+fn valid_lines(chunk: Vec<u8>) -> (String, bool) {
+    match String::from_utf8(chunk) {
+        Ok(lines) => (lines, true),
+        Err(error) => {
+            let valid = error.as_bytes().utf8_chunks().next().map_or("", |start| start.valid());
+            (valid.trim_end_matches(|character| !matches!(character, '\n' | '\r')).into(), false)
+        }
+    }
+}

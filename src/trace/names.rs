@@ -1,0 +1,126 @@
+//! Finds the event that a record names, and keeps count of the names that the spec lacks.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use language::spec::{Event, EventId, Spec};
+use monitor_core::Record;
+
+use super::error::excerpt;
+use super::{Fault, Sink};
+
+/// Undeclared names are forgotten at this number, which costs only the time to examine them again.
+const MOST_REMEMBERED: usize = 4096;
+/// No longer name is remembered, or taken for a typing error.
+const LONGEST_NAME: usize = 200;
+const MOST_EXAMPLES: usize = 4;
+
+/// What a trace had.
+#[derive(Debug, Default)]
+pub struct Census {
+    pub records: u64,
+    /// Records of events that the spec does not declare.
+    pub undeclared: u64,
+    /// Records of `startup` and `shutdown`, which every spec has.
+    pub built_in: u64,
+    /// The first few undeclared names.
+    pub examples: Vec<String>,
+    /// For a declared event, the first undeclared name that looks like it, and its line.
+    pub near_misses: BTreeMap<EventId, (String, u64)>,
+    /// Whether any record said which thread it is of.
+    pub has_threads: bool,
+    /// Events that rvtrace's own summaries in the trace admit to have lost.
+    pub lost: u64,
+}
+
+pub struct Names<'s> {
+    pub spec: &'s Spec,
+    pub census: Census,
+    /// Declared names, and undeclared ones that have been examined.
+    known: HashMap<Box<str>, Option<EventId>>,
+    /// The name of each event, as [`fold`] leaves it.
+    folded: Vec<String>,
+}
+
+impl<'s> Names<'s> {
+    pub fn new(spec: &'s Spec) -> Self {
+        let known = spec.events.iter().zip(0..).map(|(event, id)| (event.name.as_str().into(), Some(EventId(id))));
+        let folded = spec.events.iter().map(|event| fold(&event.name)).collect();
+        Self { spec, census: Census::default(), known: known.collect(), folded }
+    }
+
+    /// `None` for a name that has to be [examined](Self::examine), and `Some(None)` for one that has been.
+    #[inline]
+    pub fn get(&self, name: &str) -> Option<Option<EventId>> {
+        self.known.get(name).copied()
+    }
+
+    pub fn is_declared(&self, name: &str) -> bool {
+        self.get(name).flatten().is_some()
+    }
+
+    #[inline]
+    pub fn event(&self, id: EventId) -> &'s Event {
+        &self.spec.events[id.0]
+    }
+
+    /// Notes a name that the spec does not declare.
+    #[cold]
+    pub fn examine(&mut self, name: &str, line: u64) -> Result<(), Fault> {
+        if name.is_empty() {
+            return Err(Fault::NoEvent);
+        }
+        if let Some(meant) = self.resembled(name) {
+            self.census.near_misses.entry(meant).or_insert_with(|| (excerpt(name), line));
+        }
+        if self.census.examples.len() < MOST_EXAMPLES && !self.census.examples.contains(&excerpt(name)) {
+            self.census.examples.push(excerpt(name));
+        }
+        if self.known.len() >= self.spec.events.len() + MOST_REMEMBERED {
+            self.known.retain(|_, event| event.is_some());
+        }
+        if name.len() <= LONGEST_NAME {
+            self.known.insert(name.into(), None);
+        }
+        Ok(())
+    }
+
+    /// The event that may be meant: it differs in case, spacing or a slip of the hand, or its values are stuck to it.
+    pub fn resembled(&self, name: &str) -> Option<EventId> {
+        let stem = name.split([' ', '(']).next().and_then(|stem| self.get(stem)?);
+        let folded = Some(name).filter(|name| name.len() <= LONGEST_NAME).map(fold).filter(|name| !name.is_empty());
+        let distance = |declared: &String| {
+            let folded = folded.as_ref()?;
+            let tolerance = match declared.len().max(folded.len()) {
+                ..4 => 0,
+                4..10 => 1,
+                _ => 2,
+            };
+            // `p1` and `p2` are members of a family.
+            let is_sibling = || folded != declared && without_number(folded) == without_number(declared);
+            let is_possible = declared.len().abs_diff(folded.len()) <= tolerance && !is_sibling();
+            is_possible.then(|| strsim::osa_distance(folded, declared)).filter(|&distance| distance <= tolerance)
+        };
+        let near = self.folded.iter().zip(0..).filter_map(|(declared, id)| Some((distance(declared)?, EventId(id))));
+        near.min().map(|(_, id)| id).or(stem)
+    }
+
+    /// Counts a record, and passes it on.
+    #[inline]
+    pub fn deliver(&mut self, record: &Record, sink: &mut impl Sink) -> Result<(), Fault> {
+        self.census.records += 1;
+        self.census.undeclared += u64::from(record.event.is_none());
+        self.census.built_in += u64::from(matches!(record.event, Some(EventId::STARTUP | EventId::SHUTDOWN)));
+        self.census.has_threads |= record.thread.is_some();
+        Ok(sink(record)?)
+    }
+}
+
+/// A name without its case, spacing and punctuation.
+pub fn fold(name: &str) -> String {
+    name.chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+fn without_number(name: &str) -> &str {
+    name.trim_end_matches(|character: char| character.is_ascii_digit())
+}
