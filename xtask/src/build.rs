@@ -12,6 +12,13 @@ pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is a folder of the workspace")
 }
 
+/// Where cargo builds.
+pub fn target_folder() -> Result<PathBuf> {
+    let metadata = succeed(Command::new(env!("CARGO")).args(["metadata", "--no-deps", "--format-version=1"]))?;
+    let metadata: Value = serde_json::from_slice(&metadata)?;
+    Ok(metadata["target_directory"].as_str().context("cargo names no target folder")?.into())
+}
+
 /// Builds rvtrace in release and returns its path.
 pub fn rvtrace() -> Result<PathBuf> {
     let mut cargo = Command::new(env!("CARGO"));
@@ -32,7 +39,8 @@ pub fn cannot_start(command: &Command) -> String {
     format!("cannot start {:?}; scripts/install-packages installs the tools that are needed", command.get_program())
 }
 
-fn succeed(command: &mut Command) -> Result<Vec<u8>> {
+/// Runs a command that must succeed, and returns its output.
+pub fn succeed(command: &mut Command) -> Result<Vec<u8>> {
     command.current_dir(root()).stderr(Stdio::inherit());
     let output = command.output().with_context(|| cannot_start(command))?;
     ensure!(output.status.success(), "{command:?} failed");

@@ -1,5 +1,6 @@
 //! Runs rvtrace with a JSON report, and reads what it found.
 
+use std::ffi::OsString;
 use std::fs;
 use std::process::Command;
 
@@ -14,8 +15,13 @@ const FILE: &str = "report.jsonl";
 /// The command to which a program and its arguments are added.
 pub fn rvtrace(bench: &Bench) -> Command {
     let mut command = Command::new(&bench.rvtrace);
-    command.args(["--format", "json", "--output"]).arg(bench.scratch.path().join(FILE)).arg("--");
+    command.args(options(bench)).arg("--");
     command
+}
+
+/// The options that put a report where [`Report::take`] finds it.
+pub fn options(bench: &Bench) -> [OsString; 3] {
+    ["--format=json".into(), "--output".into(), bench.scratch.path().join(FILE).into()]
 }
 
 pub struct Report {

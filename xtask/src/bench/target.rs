@@ -8,6 +8,11 @@ pub struct Target {
 }
 
 impl Target {
+    /// A requirement with no aim beyond it.
+    pub const fn at_most(required: f64) -> Self {
+        Self { required, aim: f64::NEG_INFINITY }
+    }
+
     pub fn verdict(&self, cost: Estimate) -> String {
         let is_clear = self.grade(cost.median - cost.deviation) == self.grade(cost.median + cost.deviation);
         format!("{}{}", self.grade(cost.median), if is_clear { "" } else { ", within the noise" })

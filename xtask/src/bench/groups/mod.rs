@@ -4,12 +4,13 @@ mod memory;
 mod programs;
 mod shapes;
 mod startup;
+mod traces;
 
 use anyhow::Result;
 
 use super::Bench;
 
-pub const ALL: &[Group] = &[shapes::GROUP, programs::GROUP, startup::GROUP, memory::GROUP];
+pub const ALL: &[Group] = &[shapes::GROUP, programs::GROUP, startup::GROUP, memory::GROUP, traces::GROUP];
 
 pub struct Group {
     pub name: &'static str,
