@@ -9,12 +9,12 @@ use std::path::{Path, PathBuf};
 
 use agent::Exit;
 use language::spec::Spec;
-use monitor_core::{Monitor, Record};
+use monitor_core::Monitor;
 
 use crate::cli::Check;
 use crate::failure::Failure;
 use crate::report::{Output, TraceReport};
-use crate::trace::{Input, Reader};
+use crate::trace::{self, BadRecord, Batch, Census};
 use progress::Progress;
 
 const STREAM: &str = "standard output";
@@ -36,38 +36,37 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
     let output = output.map_err(|cause| reporting.unwritable(STREAM, cause))?;
 
     let mut progress = Progress::new(&file, &output);
-    let mut reader = Reader::new(&spec, Input::start(progress.watch(file)).map_err(unreadable)?);
+    let mut batches = trace::read(&spec, progress.watch(file)).map_err(unreadable)?;
     let mut report = TraceReport::new(&spec, &name, reporting.format, output);
-    let ending = loop {
-        let has_more = reader.read(&mut |record: &Record| monitor.feed(record));
+    let mut census = Census::default();
+    while !report.has_failed()
+        && let Some(batch) = batches.next()
+    {
+        let refused = feed(&batch, &mut monitor).err();
         let violations = monitor.violations();
-        if report.has_news(&violations, reader.census()) {
-            progress.aside(|| report.update(violations, reader.census()));
+        census = batch.census;
+        if report.has_news(&violations, &census) {
+            progress.aside(|| report.update(violations, &census));
         }
-        progress.show(reader.census().records);
-        if !matches!(has_more, Ok(true)) || report.has_failed() {
-            break has_more;
-        }
-    };
-    drop(progress);
-
-    let (outcome, otherwise) = match ending {
-        Ok(false) => {
-            if !prefix {
-                monitor.finish();
-            }
-            report.update(monitor.violations(), reader.census());
-            (report.finish(reader.census(), &monitor.verdicts(), *prefix), Exit::Status(0))
-        }
-        Ok(true) => (report.abandon(), CUT_SHORT),
-        Err(record) => {
+        if let Some(record) = refused.or(batch.failure) {
             report.abandon();
             return Err(Failure::BadRecord { trace: name.into(), record });
         }
-    };
+        progress.show(census.records);
+    }
+    drop(progress);
+    if report.has_failed() {
+        return reporting.exit(STREAM, report.abandon(), CUT_SHORT);
+    }
+
+    if !prefix {
+        monitor.finish();
+    }
+    report.update(monitor.violations(), &census);
+    let outcome = report.finish(&census, &monitor.verdicts(), *prefix);
     // The process is about to end, and freeing millions of slices takes time.
     std::mem::forget(monitor);
-    reporting.exit(STREAM, outcome, otherwise)
+    reporting.exit(STREAM, outcome, Exit::Status(0))
 }
 
 fn monitor(spec: &Spec) -> Result<Monitor, Failure> {
@@ -77,6 +76,13 @@ fn monitor(spec: &Spec) -> Result<Monitor, Failure> {
     Monitor::new(spec).map_err(|refusal| {
         Failure::in_spec(spec, &spec.properties[refusal.property].origin, &refusal.to_string(), refusal.help)
     })
+}
+
+fn feed(batch: &Batch, monitor: &mut Monitor) -> Result<(), BadRecord> {
+    for record in batch.records() {
+        monitor.feed(&record).map_err(|error| BadRecord { line: record.origin.unwrap_or(0), fault: error.into() })?;
+    }
+    Ok(())
 }
 
 fn open(path: &Path) -> io::Result<File> {

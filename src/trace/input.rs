@@ -1,38 +1,24 @@
 //! Turns the bytes of a trace into chunks of whole lines, on a thread of its own.
 
 use std::io::{self, BufRead, BufReader, Read};
-use std::sync::mpsc::{self, Receiver, SyncSender};
-use std::thread;
 
 use encoding_rs_io::DecodeReaderBytes;
 use flate2::bufread::MultiGzDecoder;
 
+use super::ahead::Ahead;
 use super::{Fault, LONGEST_RECORD};
 
-/// A chunk this long stays in the cache beside the monitor's tables.
+/// Enough to pay for waking a thread, and little enough to stay in the cache.
 const CHUNK_BYTES: usize = 96 << 10;
-const QUEUED_CHUNKS: usize = 8;
 
-/// `None` is the end of the trace.
-type Message = Result<Option<String>, Fault>;
-
-/// The text of a trace. The thread is never joined, since it may wait on a pipe for ever.
-pub struct Input(Receiver<Message>);
-
-impl Input {
-    pub fn start(source: impl Read + Send + 'static) -> io::Result<Self> {
-        let (queue, chunks) = mpsc::sync_channel(QUEUED_CHUNKS);
-        thread::Builder::new().name("trace".into()).spawn(move || {
-            let sent = decoded(source).map_err(Fault::from).and_then(|text| send_lines(text, &queue));
-            _ = queue.send(sent.map(|()| None));
-        })?;
-        Ok(Self(chunks))
-    }
-
-    /// Waits for the next lines. Each has its line break, and a CRLF may have lost its LF.
-    pub(super) fn next(&self) -> Message {
-        self.0.recv().unwrap_or_else(|_| Err(io::Error::other("the thread that reads it crashed").into()))
-    }
+/// Each line has its line break, but a CRLF may have lost its LF. Nothing follows a fault.
+pub fn chunks(source: impl Read + Send + 'static) -> io::Result<Ahead<Result<String, Fault>>> {
+    Ahead::start("input", move |send| {
+        let sent = decoded(source).map_err(Fault::from).and_then(|text| send_lines(text, |lines| send(Ok(lines))));
+        if let Err(fault) = sent {
+            send(Err(fault));
+        }
+    })
 }
 
 fn decoded(source: impl Read + 'static) -> io::Result<Box<dyn BufRead>> {
@@ -60,7 +46,7 @@ fn peek(mut source: Box<dyn BufRead>) -> io::Result<(Vec<u8>, Box<dyn BufRead>)>
     Ok((start.clone(), Box::new(io::Cursor::new(start).chain(source))))
 }
 
-fn send_lines(mut source: Box<dyn BufRead>, queue: &SyncSender<Message>) -> Result<(), Fault> {
+fn send_lines(mut source: Box<dyn BufRead>, send: impl Fn(String) -> bool) -> Result<(), Fault> {
     let mut chunk = Vec::new();
     // What is dropped if the next chunk starts with it.
     let mut redundant = "\u{feff}";
@@ -87,7 +73,7 @@ fn send_lines(mut source: Box<dyn BufRead>, queue: &SyncSender<Message>) -> Resu
         }
         redundant = if chunk.ends_with(b"\r") { "\n" } else { "" };
         let (lines, is_valid) = valid_lines(std::mem::take(&mut chunk));
-        let is_wanted = queue.send(Ok(Some(lines))).is_ok();
+        let is_wanted = send(lines);
         if !is_valid {
             return Err(Fault::NotText);
         } else if is_last || !is_wanted {

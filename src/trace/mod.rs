@@ -1,8 +1,10 @@
 //! Reads trace files: bytes in, records for a monitor out.
 //!
-//! `input` turns the bytes into chunks of whole lines, on a thread of its own. `opening` finds where the records start
-//! and in which format, and `csv` or `json` reads them. The values of a record borrow from its chunk.
+//! `input` turns the bytes into chunks of whole lines. `opening` finds where the records start and in which format, and
+//! `csv` or `json` turns each chunk into a batch, whose values borrow from it. The caller's thread only gets batches.
 
+mod ahead;
+mod batch;
 mod csv;
 mod error;
 mod input;
@@ -11,15 +13,20 @@ mod lines;
 mod names;
 mod number;
 mod opening;
+mod recent;
 #[cfg(test)]
 mod tests;
 mod value;
 
-use language::spec::Spec;
-use monitor_core::{Record, RecordError};
+use std::io::{self, Read};
 
+use bumpalo::Bump;
+use language::spec::Spec;
+
+use ahead::Ahead;
+pub use batch::Batch;
+use batch::{Chunk, Parsed, Records};
 pub use error::{BadRecord, Fault};
-pub use input::Input;
 use lines::Cursor;
 pub use names::Census;
 use names::Names;
@@ -29,20 +36,33 @@ pub use value::slices_by_thread;
 /// The most bytes that a record may have.
 const LONGEST_RECORD: usize = 4 << 20;
 
-/// Takes each record.
-pub trait Sink: FnMut(&Record<'_>) -> Result<(), RecordError> {}
+/// Reads a trace as the events of a spec. Each batch comes as soon as its lines have, and there is at least one.
+pub fn read(spec: &Spec, source: impl Read + Send + 'static) -> io::Result<impl Iterator<Item = Batch>> {
+    let (spec, mut chunks) = (spec.clone(), input::chunks(source)?);
+    Ahead::start("parse", move |send| {
+        let mut reader =
+            Reader { names: Names::new(&spec), format: None, unread: String::new(), line: 1, room: [0; 3] };
+        loop {
+            let chunk = chunks.next();
+            let is_last = chunk.is_none();
+            let batch = reader.batch(chunk);
+            let has_failed = batch.failure.is_some();
+            if !send(batch) || is_last || has_failed {
+                break;
+            }
+        }
+    })
+}
 
-impl<F: FnMut(&Record<'_>) -> Result<(), RecordError>> Sink for F {}
-
-/// Reads one trace, as the events of one spec.
-pub struct Reader<'s> {
-    input: Input,
+struct Reader<'s> {
     names: Names<'s>,
     format: Option<Format>,
     /// Lines that mean nothing yet without those that follow.
     unread: String,
     /// The number of the first of them.
     line: u64,
+    /// What the last batch needed.
+    room: [usize; 3],
 }
 
 enum Format {
@@ -50,45 +70,48 @@ enum Format {
     JsonLines,
 }
 
-impl<'s> Reader<'s> {
-    pub fn new(spec: &'s Spec, input: Input) -> Self {
-        Self { input, names: Names::new(spec), format: None, unread: String::new(), line: 1 }
-    }
-
-    /// Waits for more of the trace, and passes on the records that have arrived. Returns whether more may follow.
-    pub fn read(&mut self, sink: &mut impl Sink) -> Result<bool, BadRecord> {
-        let (chunk, failure) = self.input.next().map_or_else(|fault| (None, Some(fault)), |chunk| (chunk, None));
-        let is_last = chunk.is_none();
-        let text = match (std::mem::take(&mut self.unread), chunk.unwrap_or_default()) {
-            (unread, chunk) if unread.is_empty() => chunk,
-            (unread, chunk) => unread + &chunk,
+impl Reader<'_> {
+    /// `None` is the end of the trace.
+    fn batch(&mut self, chunk: Option<Result<String, Fault>>) -> Batch {
+        let is_last = !matches!(chunk, Some(Ok(_)));
+        let (lines, unreadable) = match chunk {
+            Some(Ok(lines)) => (lines, None),
+            other => (String::new(), other.and_then(Result::err)),
         };
-        let mut cursor = Cursor { text: &text, offset: 0, line: self.line };
-        self.records(&mut cursor, is_last, sink).map_err(|fault| BadRecord { line: cursor.line, fault })?;
-        (self.line, self.unread) = (cursor.line, cursor.rest().into());
-        match failure {
-            Some(fault) => Err(BadRecord { line: self.line + lines::count(&self.unread), fault }),
-            None if self.unread.len() > LONGEST_RECORD || is_last && !self.unread.is_empty() => {
-                Err(BadRecord { line: self.line, fault: Fault::UnclosedQuote })
-            }
-            None => Ok(!is_last),
-        }
-    }
-
-    /// What has been read so far.
-    pub fn census(&self) -> &Census {
-        &self.names.census
+        let text = if self.unread.is_empty() { lines } else { std::mem::take(&mut self.unread) + &lines };
+        let mut outcome = Ok(());
+        let parsed = Parsed::new(Chunk { text, arena: Bump::new() }, |Chunk { text, arena }| {
+            let (mut cursor, mut records) =
+                (Cursor { text, offset: 0, line: self.line }, Records::with_room(self.room));
+            outcome = self.parse(&mut cursor, is_last, arena, &mut records);
+            (self.line, self.unread, self.room) = (cursor.line, cursor.rest().into(), records.lengths());
+            records.add_to(&mut self.names.census);
+            records
+        });
+        let is_stuck = self.unread.len() > LONGEST_RECORD || is_last && !self.unread.is_empty();
+        let failure = match (outcome, unreadable) {
+            (Err(fault), _) => Some(BadRecord { line: self.line, fault }),
+            (_, Some(fault)) => Some(BadRecord { line: self.line + lines::count(&self.unread), fault }),
+            _ => is_stuck.then_some(BadRecord { line: self.line, fault: Fault::UnclosedQuote }),
+        };
+        Batch { parsed, census: self.names.census.clone(), failure }
     }
 
     /// Leaves the cursor at a bad record, or at the first that is incomplete.
-    fn records(&mut self, cursor: &mut Cursor, is_last: bool, sink: &mut impl Sink) -> Result<(), Fault> {
+    fn parse<'t>(
+        &mut self,
+        cursor: &mut Cursor<'t>,
+        is_last: bool,
+        arena: &'t Bump,
+        records: &mut Records<'t>,
+    ) -> Result<(), Fault> {
         if self.format.is_none() {
             let may_wait = !is_last && cursor.text.len() <= LONGEST_RECORD;
             self.format = opening::find_format(cursor, &self.names, may_wait)?;
         }
         match &mut self.format {
-            Some(Format::Csv(table)) => table.read(cursor, &mut self.names, sink),
-            Some(Format::JsonLines) => json::read(cursor, &mut self.names, sink),
+            Some(Format::Csv(table)) => table.read(cursor, &mut self.names, arena, records),
+            Some(Format::JsonLines) => json::read(cursor, &mut self.names, arena, records),
             None => Ok(()),
         }
     }

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use language::spec::{Event, EventId, Spec};
-use monitor_core::Record;
 
+use super::Fault;
 use super::error::excerpt;
-use super::{Fault, Sink};
+use super::recent::{Key, Recent};
 
 /// Undeclared names are forgotten at this number, which costs only the time to examine them again.
 const MOST_REMEMBERED: usize = 4096;
@@ -16,7 +16,7 @@ const LONGEST_NAME: usize = 200;
 const MOST_EXAMPLES: usize = 4;
 
 /// What a trace had.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Census {
     pub records: u64,
     /// Records of events that the spec does not declare.
@@ -38,6 +38,7 @@ pub struct Names<'s> {
     pub census: Census,
     /// Declared names, and undeclared ones that have been examined.
     known: HashMap<Box<str>, Option<EventId>>,
+    recent: Recent,
     /// The name of each event, as [`fold`] leaves it.
     folded: Vec<String>,
 }
@@ -46,17 +47,29 @@ impl<'s> Names<'s> {
     pub fn new(spec: &'s Spec) -> Self {
         let known = spec.events.iter().zip(0..).map(|(event, id)| (event.name.as_str().into(), Some(EventId(id))));
         let folded = spec.events.iter().map(|event| fold(&event.name)).collect();
-        Self { spec, census: Census::default(), known: known.collect(), folded }
+        Self { spec, census: Census::default(), known: known.collect(), recent: Recent::new(), folded }
     }
 
     /// `None` for a name that has to be [examined](Self::examine), and `Some(None)` for one that has been.
-    #[inline]
-    pub fn get(&self, name: &str) -> Option<Option<EventId>> {
-        self.known.get(name).copied()
+    #[inline(always)]
+    pub fn get(&mut self, name: &str) -> Option<Option<EventId>> {
+        match Key::of(name).and_then(|key| self.recent.get(key)) {
+            None => self.recall(name),
+            found => found,
+        }
+    }
+
+    #[inline(never)]
+    fn recall(&mut self, name: &str) -> Option<Option<EventId>> {
+        let event = *self.known.get(name)?;
+        if let Some(key) = Key::of(name) {
+            self.recent.insert(key, event);
+        }
+        Some(event)
     }
 
     pub fn is_declared(&self, name: &str) -> bool {
-        self.get(name).flatten().is_some()
+        matches!(self.known.get(name), Some(Some(_)))
     }
 
     #[inline]
@@ -87,7 +100,7 @@ impl<'s> Names<'s> {
 
     /// The event that may be meant: it differs in case, spacing or a slip of the hand, or its values are stuck to it.
     pub fn resembled(&self, name: &str) -> Option<EventId> {
-        let stem = name.split([' ', '(']).next().and_then(|stem| self.get(stem)?);
+        let stem = name.split([' ', '(']).next().and_then(|stem| *self.known.get(stem)?);
         let folded = Some(name).filter(|name| name.len() <= LONGEST_NAME).map(fold).filter(|name| !name.is_empty());
         let distance = |declared: &String| {
             let folded = folded.as_ref()?;
@@ -103,16 +116,6 @@ impl<'s> Names<'s> {
         };
         let near = self.folded.iter().zip(0..).filter_map(|(declared, id)| Some((distance(declared)?, EventId(id))));
         near.min().map(|(_, id)| id).or(stem)
-    }
-
-    /// Counts a record, and passes it on.
-    #[inline]
-    pub fn deliver(&mut self, record: &Record, sink: &mut impl Sink) -> Result<(), Fault> {
-        self.census.records += 1;
-        self.census.undeclared += u64::from(record.event.is_none());
-        self.census.built_in += u64::from(matches!(record.event, Some(EventId::STARTUP | EventId::SHUTDOWN)));
-        self.census.has_threads |= record.thread.is_some();
-        Ok(sink(record)?)
     }
 }
 

@@ -48,7 +48,7 @@ fn split_sign(text: &str) -> (bool, &str) {
 }
 
 /// Decimal, or hexadecimal after `0x`. A number beyond 64 bits comes out as one just beyond them.
-#[inline]
+#[inline(always)]
 pub fn whole(text: &str) -> Option<i128> {
     let (is_negative, unsigned) = split_sign(text);
     let magnitude = match unsigned.as_bytes() {
@@ -60,15 +60,25 @@ pub fn whole(text: &str) -> Option<i128> {
     Some(if is_negative { -magnitude } else { magnitude })
 }
 
-#[inline]
-fn magnitude<const RADIX: u32>(digits: &[u8]) -> Option<i128> {
-    let (mut sum, mut overflows) = (0_u64, false);
-    for &digit in digits {
-        let (shifted, in_shift) = sum.overflowing_mul(RADIX.into());
-        let (added, in_addition) = shifted.overflowing_add(char::from(digit).to_digit(RADIX)?.into());
-        (sum, overflows) = (added, overflows | in_shift | in_addition);
-    }
-    (!digits.is_empty()).then_some(if overflows { 1 << 64 } else { sum.into() })
+/// As [`whole`], for digits alone.
+#[inline(always)]
+pub fn magnitude<const RADIX: u64>(digits: &[u8]) -> Option<i128> {
+    /// A table, because a branch between digits and letters is mispredicted.
+    const VALUES: [u8; 256] = {
+        let (mut values, mut byte) = ([u8::MAX; 256], 0);
+        while byte < values.len() {
+            if let Some(value) = (byte as u8 as char).to_digit(16) {
+                values[byte] = value as u8;
+            }
+            byte += 1;
+        }
+        values
+    };
+    let value = |digit: u8| Some(u64::from(VALUES[usize::from(digit)])).filter(|&value| value < RADIX);
+    let (safe, risky) = digits.split_at(digits.len().min(u64::MAX.ilog(RADIX) as usize));
+    let start = safe.iter().try_fold(0, |sum, &digit| Some(sum * RADIX + value(digit)?))?;
+    let add = |sum: i128, &digit| Some((sum * i128::from(RADIX) + i128::from(value(digit)?)).min(1 << 64));
+    risky.iter().try_fold(start.into(), add).filter(|_| !digits.is_empty())
 }
 
 /// Decimal seconds, to the nearest nanosecond. A float could not hold a date that finely.

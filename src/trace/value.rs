@@ -3,8 +3,9 @@
 use language::pointcut::Integer;
 use language::spec::Spec;
 use language::value::Type;
-use monitor_core::{Record, Time, Value};
+use monitor_core::{Time, Value};
 
+use super::batch::Stamps;
 use super::error::{Fault, Misfit};
 use super::number::{self, Comma};
 
@@ -12,60 +13,74 @@ use super::number::{self, Comma};
 const FLOAT_DIGITS: usize = 17;
 
 /// Empty text is null, unless the type is `str`.
-#[inline]
+///
+/// This and [`untyped`] are inlined down to where a [`Value`] is made: copying one from a call stalls the processor.
+#[inline(always)]
 pub fn typed(text: &str, ty: Type, comma: Comma) -> Result<Value<'_>, Misfit> {
     match ty {
         Type::Text => Ok(Value::Text(text)),
         _ if text.is_empty() => Ok(Value::Null),
         Type::Integer(range) => integer(text, range, ty),
         Type::Pointer => integer(text, Integer::WORD, ty),
-        Type::Single | Type::Double => float(text, ty, comma),
+        Type::Single | Type::Double => Ok(Value::Float(float(text, ty, comma)?)),
         Type::Bool if text == "0" || text == "1" => Ok(Value::Bool(text == "1")),
-        Type::Bool => truth(text).ok_or(Misfit::NotOfType(ty)),
+        Type::Bool => Ok(Value::Bool(truth(text).ok_or(Misfit::NotOfType(ty))?)),
     }
 }
 
 /// A CSV field of no declared type. It is a number only if that loses nothing: `007` and `1e5` may be names.
-#[inline]
+#[inline(always)]
 pub fn untyped(text: &str, comma: Comma) -> Result<Value<'_>, Misfit> {
-    match text.as_bytes() {
-        [] => Ok(Value::Null),
-        [b'0'..=b'9' | b'-', ..] => {
-            let number = match plain_decimal(text) {
-                None if comma != Comma::Unlikely => comma.to_point(text)?.and_then(|text| plain_decimal(&text)),
-                number => number,
-            };
-            Ok(number.unwrap_or(Value::Text(text)))
-        }
-        [.., b'e' | b'E'] => Ok(truth(text).unwrap_or(Value::Text(text))),
-        _ => Ok(Value::Text(text)),
-    }
+    let number = match text.as_bytes() {
+        [] => return Ok(Value::Null),
+        [b'0'..=b'9' | b'-', ..] => match plain_whole(text) {
+            Some(whole) => Plain::Whole(whole),
+            None => plain_fraction(text, comma)?,
+        },
+        [.., b'e' | b'E'] if let Some(truth) = truth(text) => return Ok(Value::Bool(truth)),
+        _ => Plain::Neither,
+    };
+    Ok(match number {
+        Plain::Whole(whole) if let Ok(signed) = whole.try_into() => Value::Signed(signed),
+        Plain::Whole(whole) if let Ok(unsigned) = whole.try_into() => Value::Unsigned(unsigned),
+        Plain::Fraction(fraction) => Value::Float(fraction),
+        _ => Value::Text(text),
+    })
 }
 
-/// `None` if it does not fit in 64 bits.
-#[inline]
-pub fn of_whole(number: i128) -> Option<Value<'static>> {
-    number.try_into().map(Value::Signed).or_else(|_| number.try_into().map(Value::Unsigned)).ok()
+/// What a field of digits is.
+enum Plain {
+    Whole(i128),
+    Fraction(f64),
+    Neither,
 }
 
-#[inline]
-fn plain_decimal(text: &str) -> Option<Value<'static>> {
-    let unsigned = text.strip_prefix('-').unwrap_or(text);
-    let (whole, rest) = unsigned.split_at(unsigned.bytes().take_while(u8::is_ascii_digit).count());
-    if whole.is_empty() || whole.starts_with('0') && whole != "0" {
-        return None;
-    } else if rest.is_empty() {
-        return of_whole(number::whole(text)?);
-    }
-    let fraction = rest.strip_prefix('.').filter(|fraction| number::is_digits(fraction))?.trim_end_matches('0');
-    if fraction.is_empty() {
-        return of_whole(number::whole(text)?);
-    }
-    let digits = if whole == "0" { fraction.trim_start_matches('0').len() } else { whole.len() + fraction.len() };
-    text.parse().ok().filter(|number: &f64| digits <= FLOAT_DIGITS && number.is_normal()).map(Value::Float)
+#[inline(always)]
+fn plain_whole(text: &str) -> Option<i128> {
+    let digits = text.strip_prefix('-').unwrap_or(text).as_bytes();
+    let magnitude = if let [b'0', _, ..] = digits { None } else { number::magnitude::<10>(digits) }?;
+    Some(if digits.len() < text.len() { -magnitude } else { magnitude })
 }
 
-#[inline]
+fn plain_fraction(text: &str, comma: Comma) -> Result<Plain, Misfit> {
+    let pointed = if comma == Comma::Unlikely { None } else { comma.to_point(text)? };
+    let text = pointed.as_deref().unwrap_or(text);
+    let parts = text.split_once('.').filter(|(_, fraction)| number::is_digits(fraction));
+    let Some((Some(whole), fraction)) =
+        parts.map(|(whole, fraction)| (plain_whole(whole), fraction.trim_end_matches('0')))
+    else {
+        return Ok(Plain::Neither);
+    };
+    let digits = match whole.unsigned_abs().checked_ilog10() {
+        _ if fraction.is_empty() => return Ok(Plain::Whole(whole)),
+        Some(more) => 1 + more as usize + fraction.len(),
+        None => fraction.trim_start_matches('0').len(),
+    };
+    let number = text.parse().ok().filter(|number: &f64| digits <= FLOAT_DIGITS && number.is_normal());
+    Ok(number.map_or(Plain::Neither, Plain::Fraction))
+}
+
+#[inline(always)]
 fn integer(text: &str, range: Integer, ty: Type) -> Result<Value<'static>, Misfit> {
     // glibc's `%p` prints a null pointer so.
     let null = || (ty == Type::Pointer && text == "(nil)").then_some(0);
@@ -79,7 +94,7 @@ fn integer(text: &str, range: Integer, ty: Type) -> Result<Value<'static>, Misfi
 }
 
 /// An `f32` is not rounded, so that it still equals the same digits in a spec.
-fn float(text: &str, ty: Type, comma: Comma) -> Result<Value<'static>, Misfit> {
+fn float(text: &str, ty: Type, comma: Comma) -> Result<f64, Misfit> {
     let number: f64 = match text.parse() {
         Ok(number) => number,
         Err(_) => comma.to_point(text)?.and_then(|text| text.parse().ok()).ok_or(Misfit::NotOfType(ty))?,
@@ -88,18 +103,18 @@ fn float(text: &str, ty: Type, comma: Comma) -> Result<Value<'static>, Misfit> {
     if is_infinite && text.contains(|character: char| character.is_ascii_digit()) {
         return Err(Misfit::OutOfRange(ty));
     }
-    Ok(Value::Float(number))
+    Ok(number)
 }
 
-fn truth(text: &str) -> Option<Value<'static>> {
+fn truth(text: &str) -> Option<bool> {
     match text {
-        "true" | "True" | "TRUE" => Some(Value::Bool(true)),
-        "false" | "False" | "FALSE" => Some(Value::Bool(false)),
+        "true" | "True" | "TRUE" => Some(true),
+        "false" | "False" | "FALSE" => Some(false),
         _ => None,
     }
 }
 
-/// What a record may say besides its event and arguments.
+/// One of the [`Stamps`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stamp {
     Time,
@@ -121,13 +136,13 @@ impl Stamp {
 
     /// Empty text says nothing.
     #[inline]
-    pub fn read(self, text: &str, comma: Comma, spec: &Spec, record: &mut Record) -> Result<(), Fault> {
+    pub fn read(self, text: &str, comma: Comma, spec: &Spec, stamps: &mut Stamps) -> Result<(), Fault> {
         let id = || number::whole(text).and_then(|id| id.try_into().ok()).ok_or(Misfit::NotAnId);
         let read = match self {
             _ if text.is_empty() => Ok(()),
-            Self::Time => seconds(text, comma).map(|time| record.time = Some(time)),
-            Self::Thread => id().map(|id| record.thread = Some(id)),
-            Self::Process => id().map(|id| record.process = Some(id)),
+            Self::Time => seconds(text, comma).map(|time| stamps.time = Some(time)),
+            Self::Thread => id().map(|id| stamps.thread = Some(id)),
+            Self::Process => id().map(|id| stamps.process = Some(id)),
         };
         match read {
             Err(misfit) if !self.gives_way(misfit, spec) => Err(misfit.under(text, &format!("`{}`", self.name()))),

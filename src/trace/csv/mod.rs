@@ -5,12 +5,13 @@ mod row;
 
 use bumpalo::Bump;
 use language::spec::{Event, EventId, Spec};
-use monitor_core::{Record, Value};
+use monitor_core::Value;
 
+use super::batch::{Records, Stamps};
 use super::lines::Cursor;
 use super::names::Names;
 use super::number::Comma;
-use super::{Fault, Sink, value};
+use super::{Fault, value};
 use header::Header;
 pub use header::is_header;
 pub use row::{SEPARATORS, first_separator, split};
@@ -40,21 +41,26 @@ impl Table {
     }
 
     /// Stops at a bad row, or at one whose quotes the text does not close.
-    pub fn read(&mut self, cursor: &mut Cursor, names: &mut Names, sink: &mut impl Sink) -> Result<(), Fault> {
-        let (arena, mut fields, mut arguments) = (Bump::new(), Vec::new(), Vec::new());
-        let mut row: Cursor = *cursor;
+    pub fn read<'t>(
+        &mut self,
+        cursor: &mut Cursor<'t>,
+        names: &mut Names,
+        arena: &'t Bump,
+        records: &mut Records<'t>,
+    ) -> Result<(), Fault> {
+        let (mut row, mut fields) = (*cursor, Vec::new());
         let outcome = loop {
             if row.is_at_end() {
                 break Ok(());
             }
-            match self.row(row, &arena, &mut fields, &mut arguments, names, sink) {
+            match self.row(row, arena, &mut fields, names, records) {
                 Ok(Some(next)) => row = next,
                 Ok(None) => break Ok(()),
                 Err(Fault::TextAfterQuote) if self.adopt_separator(row) => {}
                 Err(fault) => break Err(fault),
             }
         };
-        (cursor.offset, cursor.line) = (row.offset, row.line);
+        *cursor = row;
         outcome
     }
 
@@ -65,9 +71,8 @@ impl Table {
         row: Cursor<'t>,
         arena: &'t Bump,
         fields: &mut Vec<&'t str>,
-        arguments: &mut Vec<Value<'t>>,
         names: &mut Names,
-        sink: &mut impl Sink,
+        records: &mut Records<'t>,
     ) -> Result<Option<Cursor<'t>>, Fault> {
         let Some(next) = split(row, self.separator, fields, arena)? else { return Ok(None) };
         let name = fields.get(self.header.as_ref().map_or(0, |header| header.event)).copied().unwrap_or_default();
@@ -79,18 +84,19 @@ impl Table {
                 Stranger::OtherSeparator => return Ok(Some(row)),
             },
         };
-        let mut record = Record { event, origin: Some(row.line), ..Record::default() };
-        arguments.clear();
         match (&self.header, event) {
-            (Some(header), _) => self.by_name(header, fields, names, &mut record, arguments)?,
-            (None, Some(id)) => match self.in_order(names.event(id), &fields[1..], arguments) {
+            (Some(header), _) => self.by_name(header, event, fields, names, records)?,
+            (None, Some(id)) => match self.in_order(names.event(id), &fields[1..], &mut records.arguments) {
                 // A name with only tabs after it is found whatever the separator.
-                Err(_) if self.adopt_separator(row) => return Ok(Some(row)),
+                Err(_) if self.adopt_separator(row) => {
+                    records.retract();
+                    return Ok(Some(row));
+                }
                 outcome => outcome?,
             },
             (None, None) => {}
         }
-        names.deliver(&Record { arguments, ..record }, sink)?;
+        records.push(event, row.line);
         Ok(Some(next))
     }
 
@@ -114,20 +120,21 @@ impl Table {
     fn by_name<'t>(
         &self,
         header: &Header,
+        event: Option<EventId>,
         fields: &[&'t str],
         names: &Names,
-        record: &mut Record,
-        arguments: &mut Vec<Value<'t>>,
+        records: &mut Records<'t>,
     ) -> Result<(), Fault> {
         header.check_width(fields)?;
-        if let Some(id @ EventId(index)) = record.event {
+        if let Some(id @ EventId(index)) = event {
             let event = names.event(id);
             for (index, &column) in header.columns(index, event)?.iter().enumerate() {
-                arguments.push(self.argument(header.field(fields, column)?, event, index)?);
+                records.arguments.push(self.argument(header.field(fields, column)?, event, index)?);
             }
         }
+        let stamps = records.stamps.push_mut(Stamps::default());
         for &(stamp, column) in &header.stamps {
-            stamp.read(header.field(fields, column)?, self.comma(), names.spec, record)?;
+            stamp.read(header.field(fields, column)?, self.comma(), names.spec, stamps)?;
         }
         Ok(())
     }

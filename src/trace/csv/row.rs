@@ -76,9 +76,8 @@ impl<'t> Ends<'t> {
     #[inline(always)]
     fn from(window: usize, bytes: &'t [u8], separator: u8) -> Self {
         let rest = &bytes[window..];
-        let loaded = u8x32::from_array(rest.first_chunk().copied().unwrap_or_else(|| padded(rest)));
-        let is = |byte| loaded.simd_eq(u8x32::splat(byte));
-        Self { bytes, separator, window, marks: (is(separator) | is(b'\n') | is(b'\r')).to_bitmask() }
+        let marks = rest.first_chunk().map_or_else(|| last_marks(rest, separator), |window| marks(window, separator));
+        Self { bytes, separator, window, marks }
     }
 
     /// There always is one, since the text ends with a line break.
@@ -93,9 +92,15 @@ impl<'t> Ends<'t> {
     }
 }
 
+#[inline(always)]
+fn marks(window: &[u8; WINDOW], separator: u8) -> u32 {
+    let is = |byte| u8x32::from_array(*window).simd_eq(u8x32::splat(byte));
+    (is(separator) | is(b'\n') | is(b'\r')).to_bitmask()
+}
+
 #[cold]
-fn padded(bytes: &[u8]) -> [u8; WINDOW] {
-    std::array::from_fn(|index| bytes.get(index).copied().unwrap_or_default())
+fn last_marks(rest: &[u8], separator: u8) -> u32 {
+    marks(&std::array::from_fn(|index| rest.get(index).copied().unwrap_or_default()), separator)
 }
 
 struct Quoted<'t> {

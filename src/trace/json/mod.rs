@@ -5,27 +5,31 @@ mod object;
 use bumpalo::Bump;
 use language::spec::Event;
 use language::value::Type;
-use monitor_core::{Record, Value};
+use monitor_core::Value;
 
+use super::Fault;
+use super::batch::{Records, Stamps};
 use super::error::{Misfit, Signature, excerpt};
 use super::lines::Cursor;
 use super::names::Names;
-use super::number::{self, Comma};
+use super::number::Comma;
 use super::value::{self, Stamp};
-use super::{Fault, Sink};
 use object::{Object, Shape, find};
 
 const SHAPE: &str = r#"each line is one object, such as {"event":"open","args":["a.txt",3],"time":0.5}"#;
 
 /// Stops at a bad line.
-pub fn read(cursor: &mut Cursor, names: &mut Names, sink: &mut impl Sink) -> Result<(), Fault> {
-    let arena = Bump::new();
-    let mut object = Object::new(&arena);
-    let mut arguments = Vec::new();
+pub fn read<'t>(
+    cursor: &mut Cursor<'t>,
+    names: &mut Names,
+    arena: &'t Bump,
+    records: &mut Records<'t>,
+) -> Result<(), Fault> {
+    let mut object = Object::new(arena);
     while let Some((line, next)) = cursor.whole_line() {
         if !line.trim_ascii().is_empty() {
             object.parse(line)?;
-            object.deliver(cursor.line, &mut arguments, names, sink)?;
+            object.record(cursor.line, names, records)?;
         }
         *cursor = next;
     }
@@ -33,30 +37,24 @@ pub fn read(cursor: &mut Cursor, names: &mut Names, sink: &mut impl Sink) -> Res
 }
 
 impl<'t> Object<'t> {
-    fn deliver(
-        &self,
-        line: u64,
-        arguments: &mut Vec<Value<'t>>,
-        names: &mut Names,
-        sink: &mut impl Sink,
-    ) -> Result<(), Fault> {
+    fn record(&self, line: u64, names: &mut Names, records: &mut Records<'t>) -> Result<(), Fault> {
         let Some(written) = find(&self.members, "event")? else { return self.skip_report(names) };
         if !written.starts_with('"') {
             return Err(Fault::new(format!("`event` is `{}`, which is not a string", excerpt(written)), SHAPE));
         }
         let name = self.text(written)?;
         let event = names.get(name).map_or_else(|| names.examine(name, line).map(|()| None), Ok)?;
-        let mut record = Record { event, origin: Some(line), ..Record::default() };
-        arguments.clear();
         if let Some(id) = event {
-            self.arguments(names.event(id), arguments)?;
+            self.arguments(names.event(id), &mut records.arguments)?;
         }
+        let stamps = records.stamps.push_mut(Stamps::default());
         for stamp in Stamp::ALL {
             if let Some(written) = find(&self.members, stamp.name())?.filter(|&written| written != "null") {
-                stamp.read(self.text(written)?, Comma::Unlikely, names.spec, &mut record)?;
+                stamp.read(self.text(written)?, Comma::Unlikely, names.spec, stamps)?;
             }
         }
-        names.deliver(&Record { arguments, ..record }, sink)
+        records.push(event, line);
+        Ok(())
     }
 
     /// rvtrace's own output has lines of other types among its events.
@@ -94,18 +92,18 @@ impl<'t> Object<'t> {
     }
 }
 
+#[inline(always)]
 fn scalar<'t>(written: &str, text: &'t str, ty: Option<Type>) -> Result<Value<'t>, Misfit> {
     match (written.as_bytes()[0], ty) {
         (b'n', _) => Ok(Value::Null),
         (b'[' | b'{', _) => Err(Misfit::Nested),
         (_, Some(ty)) => value::typed(text, ty, Comma::Unlikely),
         (b'"', None) => Ok(Value::Text(text)),
-        (first @ (b't' | b'f'), None) => Ok(Value::Bool(first == b't')),
-        (_, None) => match number::whole(text).and_then(value::of_whole) {
-            Some(whole) => Ok(whole),
-            None if text.contains(['.', 'e', 'E']) => value::typed(text, Type::Double, Comma::Unlikely),
+        (_, None) => match value::untyped(text, Comma::Unlikely)? {
+            Value::Text(_) if text.contains(['.', 'e', 'E']) => value::typed(text, Type::Double, Comma::Unlikely),
             // Rounding could make two ids one.
-            None => Err(Misfit::TooLarge),
+            Value::Text(_) => Err(Misfit::TooLarge),
+            number => Ok(number),
         },
     }
 }

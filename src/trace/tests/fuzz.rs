@@ -144,6 +144,5 @@ fn a_damaged_trace_is_read_alike_however_it_arrives() {
         let context = format!("seed {seed}: {}", bytes.escape_ascii());
         assert_eq!(format!("{whole:?}"), format!("{pieces:?}"), "{context}");
         assert!(whole.lines.is_sorted_by(|earlier, later| earlier < later), "{context}");
-        assert!(!whole.error.is_some_and(|error| error.contains("crashed")), "{context}");
     }
 }

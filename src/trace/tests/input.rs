@@ -50,10 +50,8 @@ fn a_record_has_a_limit() {
 fn a_record_is_passed_on_as_soon_as_its_line_ends() {
     for line in ["tick\n", "tick\r", "event\ntick\n", "{\"event\":\"tick\"}\n"] {
         let (source, mut writer) = io::pipe().unwrap();
-        let mut reader = Reader::new(&SPEC, Input::start(source).unwrap());
+        let mut batches = crate::trace::read(&SPEC, source).unwrap();
         writer.write_all(line.as_bytes()).unwrap();
-        while reader.census().records == 0 {
-            assert!(reader.read(&mut |_: &Record| Ok(())).unwrap());
-        }
+        assert!(batches.any(|batch| batch.census.records == 1));
     }
 }

@@ -8,7 +8,7 @@ mod json;
 use std::io::{self, Read};
 use std::sync::LazyLock;
 
-use monitor_core::Value;
+use monitor_core::{Record, Value};
 
 use super::*;
 
@@ -23,7 +23,7 @@ static SPEC: LazyLock<Spec> = LazyLock::new(|| {
 });
 
 /// What a reader made of a trace.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Reading {
     /// Each as `open("a", 3)@0.5 tid=1 pid=2`. One that is not declared has `?` for its name.
     records: Vec<String>,
@@ -43,22 +43,15 @@ impl Read for Trickle {
 }
 
 fn read_in_pieces(trace: &[u8], piece: usize) -> Reading {
-    let mut reader = Reader::new(&SPEC, Input::start(Trickle(io::Cursor::new(trace.into()), piece)).unwrap());
-    let (mut records, mut lines) = (Vec::new(), Vec::new());
-    let mut sink = |record: &Record| {
-        records.push(shown(record));
-        lines.extend(record.origin);
-        Ok(())
-    };
-    let error = loop {
-        match reader.read(&mut sink) {
-            Ok(true) => {}
-            Ok(false) => break None,
-            Err(bad) => break Some(format!("{}: {}", bad.line, bad.fault)),
-        }
-    };
-    assert_eq!(reader.census().records, records.len() as u64);
-    Reading { records, lines, error, census: reader.names.census }
+    let mut reading = Reading::default();
+    for batch in super::read(&SPEC, Trickle(io::Cursor::new(trace.into()), piece)).unwrap() {
+        reading.records.extend(batch.records().map(|record| shown(&record)));
+        reading.lines.extend(batch.records().filter_map(|record| record.origin));
+        assert_eq!((batch.census.records, &reading.error), (reading.records.len() as u64, &None));
+        reading.error = batch.failure.map(|bad| format!("{}: {}", bad.line, bad.fault));
+        reading.census = batch.census;
+    }
+    reading
 }
 
 /// The result must not depend on how the bytes arrive.
