@@ -3,7 +3,11 @@
 root=$TESTS/..
 awk '/^```/ { file = $0 == "```rv" ? "spec" ++count ".rv" : ""; next } file { print > file }' "$root"/docs/*.md
 for spec in spec*.rv; do
-    exits 0 rvtrace --spec "$spec" -- true
+    if grep -q '^property ' "$spec"; then
+        rvtrace check --spec "$spec" --prefix /dev/null >out 2>err || [[ $? == 66 ]]
+    else
+        exits 0 rvtrace --spec "$spec" -- true
+    fi
 done
 
 for page in "$root/README.md" "$root"/docs/*.md; do

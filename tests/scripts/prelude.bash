@@ -27,6 +27,18 @@ says() {
     done
 }
 
+# prints PATTERN...: as `says`, for the file `out`.
+prints() {
+    for pattern; do
+        grep -Eq -- "$pattern" out || { echo "nothing matches: $pattern"; cat out; false; } >&2
+    done
+}
+
+# check ARG...: checks a trace against tests/specs/files.rv.
+check() {
+    rvtrace check --spec "$TESTS/specs/files.rv" "$@"
+}
+
 never_says() {
     ! grep -Eq -- "$1" err || { echo "something matches: $1" >&2; false; }
 }
