@@ -82,11 +82,11 @@ impl Failure {
 
 fn usage(error: &clap::Error) -> String {
     let task = std::env::args_os().nth(1).and_then(|first| first.into_string().ok());
+    let unexpected = error.get(ContextKind::InvalidArg).or_else(|| error.get(ContextKind::InvalidSubcommand));
+    let is_misplaced_task = unexpected.is_some_and(|word| Task::has_subcommand(&word.to_string()));
     let help = match (task.filter(|first| Task::has_subcommand(first)), error.kind()) {
         (Some(task), _) => &format!("`rvtrace {task} --help` lists the options and their values"),
-        (None, ErrorKind::ArgumentConflict) if error.get(ContextKind::InvalidSubcommand).is_some() => {
-            "the command comes first, as in `rvtrace check --spec SPEC TRACE`"
-        }
+        (None, _) if is_misplaced_task => "the command comes first, as in `rvtrace check --spec SPEC TRACE`",
         (None, ErrorKind::InvalidSubcommand | ErrorKind::UnknownArgument | ErrorKind::MissingRequiredArgument) => {
             "options come first, then `--` and the program, as in `rvtrace -- ./app`; `rvtrace --help` lists them"
         }

@@ -1,4 +1,4 @@
-"""Feeds `rvtrace check` slowly on a pseudo-terminal: its progress must show, make way for reports, and leave no mark."""
+"""Feeds `rvtrace check` slowly on a pseudo-terminal: progress must show, make way for reports and leave no mark."""
 
 import os
 import pty
