@@ -136,20 +136,42 @@ fn quoted(quote: char, text: &str) -> (usize, Result<String, String>) {
     let mut content = String::new();
     let mut fault = None;
     let mut characters = text.char_indices().skip(1).take_while(|(_, c)| !matches!(c, '\r' | '\n'));
-    while let Some((offset, character)) = characters.next() {
-        match character {
-            _ if character == quote => return (offset + 1, fault.map_or(Ok(content), Err)),
-            '\\' if quote == '"' => match characters.next() {
-                Some((_, escaped @ ('"' | '\\'))) => content.push(escaped),
-                Some((_, 'n')) => content.push('\n'),
-                Some((_, 't')) => content.push('\t'),
-                _ => fault = Some(r#"the only escapes are `\"`, `\\`, `\n` and `\t`"#.to_owned()),
-            },
-            _ if character.is_control() => fault = Some(format!("unexpected character {character:?} in quotes")),
-            _ => content.push(character),
+    while let Some((offset, written)) = characters.next() {
+        let meant = match written {
+            _ if written == quote => return (offset + 1, fault.map_or(Ok(content), Err)),
+            '\\' => escape(&text[offset + 1..])
+                .inspect(|&(_, length)| _ = characters.nth(length - 1))
+                .map(|(meant, _)| meant),
+            _ => Some(written),
+        };
+        match meant {
+            None => fault = Some(r#"the escapes are `\"`, `\\`, `\n`, `\r`, `\t`, `\0` and `\u{…}`"#.to_owned()),
+            // Only a string can have one, and only by an escape.
+            Some(meant) if meant.is_control() && (quote != '"' || written != '\\') => {
+                fault = Some(format!("unexpected character {meant:?} in quotes"));
+            }
+            Some(meant) => content.push(meant),
         }
     }
     (line_length(text), Err(format!("this {quote} is not closed on its line")))
+}
+
+/// The character that `text` stands for after a backslash, and how many of its characters say so.
+fn escape(text: &str) -> Option<(char, usize)> {
+    if let Some(code) = text.strip_prefix("u{") {
+        let digits = code.bytes().take(6).take_while(u8::is_ascii_hexdigit).count();
+        code[digits..].strip_prefix('}')?;
+        return Some((char::from_u32(u32::from_str_radix(&code[..digits], 16).ok()?)?, digits + "u{}".len()));
+    }
+    let meant = match text.chars().next()? {
+        itself @ ('"' | '`' | '\\') => itself,
+        'n' => '\n',
+        'r' => '\r',
+        't' => '\t',
+        '0' => '\0',
+        _ => return None,
+    };
+    Some((meant, 1))
 }
 
 #[cfg(test)]

@@ -33,7 +33,7 @@ pub enum Declared<'a> {
 /// Collects the declarations, and refuses names that are declared twice.
 pub fn declarations<'a>(
     units: &'a [Unit],
-    functions: &[(&'a str, usize)],
+    signatures: &[(&'a str, usize)],
     diagnostics: &mut Diagnostics,
 ) -> Declarations<'a> {
     let files = || units.iter().map(|unit| &unit.syntax);
@@ -48,8 +48,12 @@ pub fn declarations<'a>(
     names.sort_by_key(|name| name.span);
     let declared = unique(names, |name| (name.span.source, name.text.as_str()), diagnostics);
 
-    let functions: HashMap<_, _> =
-        functions.iter().enumerate().map(|(index, &(name, arity))| (name, (index, arity))).collect();
+    let mut functions = HashMap::new();
+    for (index, &(name, arity)) in signatures.iter().enumerate() {
+        if functions.insert(name, (index, arity)).is_some() {
+            diagnostics.report(Diagnostic::new(None, format!("the program has two functions called `{name}`")));
+        }
+    }
     let mut events: HashMap<_, _> = BUILT_IN_EVENTS.into_iter().zip((0..).map(|id| (EventId(id), None))).collect();
     for (event, id) in files().flat_map(|file| &file.events).zip(BUILT_IN_EVENTS.len()..) {
         events.entry(event.name.text.as_str()).or_insert((EventId(id), Some(event)));

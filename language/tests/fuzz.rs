@@ -37,6 +37,7 @@ const ODDITIES: &[&str] = &[
     "0",
     "63",
     "//",
+    "\\u{1b}",
     "thread",
     "host",
     "*",

@@ -20,7 +20,7 @@ impl<'a> Expander<'_, 'a> {
             let help = "`{name}` shows the value of a variable, and `{{` and `}}` show braces";
             self.fail(Diagnostic::new(written.span, cause).help(help))
         })?;
-        // What is left of the string as it was written. No escape has a brace, so each name is found there in turn.
+        // What is left of the string as it was written. Escapes shift the offsets, so each name is searched for.
         let mut rest = written.span;
         let pieces = parts.into_iter().map(|part| match part {
             Part::Text(text) => Ok(Piece::Text(text)),

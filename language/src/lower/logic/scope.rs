@@ -172,9 +172,7 @@ impl<'a> Expander<'_, 'a> {
         let is_operator = matches!(word, "not" | "prefixes") || Temporal::prefix(word).is_some();
         Ok(Step::Stop(match (event, declarations.function(&name.text), arguments) {
             (None, None, [operand]) if is_operator => Meaning::Operator(word, operand),
-            (Some(_), _, [operand]) if is_operator && !self.is_argument(operand, scope)? => {
-                Meaning::Operator(word, operand)
-            }
+            (_, _, [operand]) if is_operator && !self.is_argument(operand, scope)? => Meaning::Operator(word, operand),
             (Some((event, _)), ..) => Meaning::Event(event, arguments),
             (_, Some((index, arity)), _) if arity == arguments.len() => Meaning::Function(index, arguments),
             (_, Some((_, arity)), _) => return self.fail(wrong_count(&name.text, arity, arguments.len(), place)),
