@@ -1,6 +1,7 @@
 //! Checks the properties of an rvtrace spec on a stream of events.
 #![forbid(unsafe_code)]
 
+pub mod builder;
 mod event;
 mod monitor;
 mod violation;
