@@ -125,6 +125,21 @@ fn a_variable_may_have_the_name_of_a_keyword() {
 }
 
 #[test]
+fn a_parameter_may_have_the_name_of_an_item() {
+    let items = "def held(event, lock) = not event until (lock) and next lock or always event
+        def first(event) =
+            event until (a())
+        def many(property) = property*
+        def twice(const) = 2 * const";
+    assert_alike(
+        items,
+        "assert",
+        &[("held(a(), b())", "not a() until b() and next b() or always a()"), ("first(p(twice(2)))", "p(4) until a()")],
+    );
+    assert_alike(items, "match", &[("many(a())", "a()*")]);
+}
+
+#[test]
 fn a_def_is_replaced_by_its_body() {
     let items =
         "def between(x, y, f) = always (x implies f unless y) def rounds(r, n) = r{n}; c()* def both(x) = q(x, x)

@@ -55,13 +55,20 @@ impl Parser<'_> {
         self.item_ahead(0)
     }
 
-    /// Keywords are contextual, so one starts an item only before a name or a string.
+    /// Keywords are contextual, so one starts an item only if the next two tokens fit.
     pub(super) fn item_ahead(&self, distance: usize) -> bool {
-        let (keyword, name) = (self.ahead(distance).text, self.ahead(distance + 1));
-        let is_operator = infix(name.text, Mode::Formula).is_some() && !matches!(keyword, "event" | "def" | "property");
-        (ITEMS.contains(&keyword) || keyword == "watch")
-            && matches!(name.kind, Kind::Word | Kind::QuotedName(_) | Kind::Text(_))
-            && !is_operator
+        let (keyword, name, after) = (self.ahead(distance), self.ahead(distance + 1), self.ahead(distance + 2).text);
+        let fits = match keyword.text {
+            "import" | "watch" => true,
+            "event" | "ordering" => after == "(",
+            "lock" => after == "(" || name.text == "order",
+            "property" => matches!(after, "{" | "("),
+            "def" | "const" => matches!(after, "(" | "=" | ":"),
+            _ => false,
+        };
+        // As in `event until (…)`, where `event` is a parameter.
+        let is_operand = infix(name.text, Mode::Formula).is_some() && !keyword.starts_line;
+        fits && !is_operand && matches!(name.kind, Kind::Word | Kind::QuotedName(_) | Kind::Text(_))
     }
 
     fn skip_to_item(&mut self) {

@@ -56,6 +56,9 @@ impl Parser<'_> {
         if self.at(",") || self.at(";") {
             return self.expected_with("a transition or `}`", "nothing but white space separates transitions");
         }
+        if (self.at("if") || self.at("do")) && self.name_ahead(1) && !matches!(self.ahead(1).text, "if" | "do") {
+            return self.expected_with("a transition or `}`", "`if` and `do` come before `->`");
+        }
         let pattern = self.expression(Mode::Regex)?;
         let guard = if self.eat("if") { Some(self.expression(Mode::Value)?) } else { None };
         let actions = if self.eat("do") { self.list(Self::action)? } else { Vec::new() };

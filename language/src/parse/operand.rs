@@ -195,6 +195,7 @@ impl Parser<'_> {
             (_, "true" | "false") => Term::Literal(Literal::Bool(token.text == "true")),
             (_, "null") => Term::Literal(Literal::Null),
             (_, "_") => Term::Any,
+            (_, ".") if mode == Mode::Regex => return self.expected_with("an event pattern", "any one event is `any`"),
             (_, "[") if next.text == "]" => {
                 return self.fail(Diagnostic::new(token.span.to(next.span), "`[]` is written `always`"));
             }
@@ -208,11 +209,15 @@ impl Parser<'_> {
     }
 
     fn bare_name(&mut self, mode: Mode) -> Parsed<Expression> {
-        let name = self.name(match mode {
+        let wanted = match mode {
             Mode::Regex => "an event pattern",
             Mode::Formula => "a formula or a value",
             _ => "a value",
-        })?;
+        };
+        if self.braces == 0 && self.peek().starts_line && self.at_item() && infix(self.ahead(1).text, mode).is_none() {
+            return self.expected(wanted, &[]);
+        }
+        let name = self.name(wanted)?;
         // A name with an operand after it was meant as an operator.
         let is_applied = self.at("[") || self.name_ahead(0) && self.starts_operand(0) && !self.peek().starts_line;
         let word = name.keyword();

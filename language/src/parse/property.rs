@@ -90,6 +90,8 @@ impl Parser<'_> {
             "forall" | "exists" | "always" | "eventually" | "not" => {
                 self.expected_with(WANTED, "a formula comes after `assert`")
             }
+            "within" => self.expected_with(WANTED, "a time bound follows its operator: `eventually[0, 2s] F`"),
+            "initial" => self.expected_with(WANTED, "the first state is the initial one"),
             "foreach" => self.expected_with(WANTED, "`foreach` is written `for each`"),
             _ if is_pattern && self.expression_end == self.position && habits::infix(self.peek().text).is_none() => {
                 self.expected_with(

@@ -3,6 +3,7 @@
 //! `scope` replaces each `def` and parameter as it is met. What is left is read as a `formula`, a `regex`, an event
 //! `pattern` or a `term`, according to where it stands.
 
+mod call;
 mod comparison;
 mod constant;
 mod def;
@@ -130,9 +131,4 @@ impl<'l, 'a> Expander<'l, 'a> {
 /// Lowers every element before it gives up, so that each one's errors are reported.
 fn every<T>(lowered: impl Iterator<Item = Lowered<T>>) -> Lowered<Vec<T>> {
     lowered.collect::<Vec<_>>().into_iter().collect()
-}
-
-/// `1 argument` or `2 arguments`
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

@@ -1,13 +1,14 @@
 //! Event patterns, which make up the alphabet.
 
+use super::call::wrong_count;
 use super::kinds::Kinds;
-use super::scope::{Meaning, Node, Place, Scope, wrong_count};
+use super::scope::{Meaning, Node, Place, Scope};
 use super::{Expander, Lowered, constant, every};
 use crate::diagnostic::Reported;
 use crate::limits;
 use crate::property::{Argument, Pattern, PatternId, Role, VariableId};
 use crate::spec::EventId;
-use crate::syntax::{Expression, Name, Term};
+use crate::syntax::{Expression, Name, Temporal, Term};
 use crate::value::{Literal, Type};
 
 impl<'a> Expander<'_, 'a> {
@@ -50,6 +51,9 @@ impl<'a> Expander<'_, 'a> {
                 self.fail(
                     diagnostic.related(event.signature, "declared here").help(format!("write `{text}({arguments})`")),
                 )
+            }
+            None if Temporal::prefix(name.keyword()).is_some() || name.keyword() == "not" => {
+                self.refuse(place, &format!("`{text}` needs a formula after it"))
             }
             None => Err(self.unknown_event(name, scope)),
         }

@@ -1,7 +1,8 @@
 //! The variables of a property: their declarations, their reads, and what their values can be.
 
+use super::call::wrong_count;
 use super::kinds::Kinds;
-use super::scope::{Place, Scope, wrong_count};
+use super::scope::{Place, Scope};
 use super::{Context, Expander, Lowered};
 use crate::diagnostic::{Diagnostic, Reported};
 use crate::limits;
