@@ -26,8 +26,7 @@ impl Comma {
         if !is_digits(whole) || !is_digits(fraction.split(['e', 'E']).next().unwrap_or_default()) {
             return Ok(None);
         }
-        let could_group = whole.len() <= 3 && !whole.starts_with('0') && fraction.len() == 3 && is_digits(fraction);
-        if could_group && self != Self::Decimal {
+        if could_group(whole, fraction) && self != Self::Decimal {
             return Err(Misfit::AmbiguousComma);
         }
         Ok(Some(text.replacen(',', ".", 1)))
@@ -53,11 +52,21 @@ pub fn whole(text: &str) -> Option<i128> {
     let (is_negative, unsigned) = split_sign(text);
     let magnitude = match unsigned.as_bytes() {
         [b'0', b'x' | b'X', digits @ ..] => magnitude::<16>(digits),
-        // Data frames write every number of a column that has gaps as a float.
-        digits => magnitude::<10>(digits)
-            .or_else(|| magnitude::<10>(unsigned.trim_end_matches('0').strip_suffix('.')?.as_bytes())),
+        digits => magnitude::<10>(digits).or_else(|| magnitude::<10>(without_zero_fraction(unsigned)?.as_bytes())),
     }?;
     Some(if is_negative { -magnitude } else { magnitude })
+}
+
+/// Data frames write every number of a column that has gaps as a float. But `1.000` may be a thousand.
+#[cold]
+fn without_zero_fraction(text: &str) -> Option<&str> {
+    let (whole, fraction) = text.split_once('.')?;
+    (fraction.bytes().all(|digit| digit == b'0') && !could_group(whole, fraction)).then_some(whole)
+}
+
+/// Whether the sign between these could be a thousands separator.
+fn could_group(before: &str, after: &str) -> bool {
+    before.len() <= 3 && !before.starts_with('0') && after.len() == 3 && is_digits(after)
 }
 
 /// As [`whole`], for digits alone.
@@ -84,29 +93,52 @@ pub fn magnitude<const RADIX: u64>(digits: &[u8]) -> Option<i128> {
 /// Decimal seconds, to the nearest nanosecond. A float could not hold a date that finely.
 pub fn time(text: &str) -> Option<Time> {
     let (is_negative, unsigned) = split_sign(text);
-    let leading_digits = |text: &str| text.bytes().take_while(u8::is_ascii_digit).count();
-    let (whole, rest) = unsigned.split_at(leading_digits(unsigned));
-    let (fraction, rest) = rest.strip_prefix('.').map_or(("", rest), |rest| rest.split_at(leading_digits(rest)));
-    let exponent = if rest.is_empty() { 0 } else { rest.strip_prefix(['e', 'E'])?.parse::<i16>().ok()? };
-    if whole.is_empty() && fraction.is_empty() {
-        return None;
-    }
-
-    // How many more digits stand before the point, once the unit is the nanosecond.
-    let mut places = whole.len() as i64 + i64::from(exponent) + NANOSECOND_DIGITS;
-    let mut nanoseconds = 0_i64;
-    for digit in whole.bytes().chain(fraction.bytes()).map(|digit| i64::from(digit - b'0')) {
-        if places <= 0 {
-            nanoseconds = nanoseconds.checked_add((places == 0 && digit >= 5).into())?;
-            break;
-        }
-        nanoseconds = nanoseconds.checked_mul(10)?.checked_add(digit)?;
-        places -= 1;
-    }
-    if places > 0 && nanoseconds != 0 {
-        nanoseconds = nanoseconds.checked_mul(10_i64.checked_pow(places.try_into().ok()?)?)?;
-    }
+    let mut mantissa = Mantissa::default();
+    let (whole, rest) = mantissa.extend(unsigned.as_bytes());
+    let (fraction, rest) = rest.strip_prefix(b".").map_or((0, rest), |rest| mantissa.extend(rest));
+    let exponent: i16 = match rest {
+        _ if whole + fraction == 0 => return None,
+        [] => 0,
+        [b'e' | b'E', exponent @ ..] => str::from_utf8(exponent).ok()?.parse().ok()?,
+        _ => return None,
+    };
+    let scale = NANOSECOND_DIGITS + i64::from(exponent) + mantissa.dropped - fraction as i64;
+    let power = || 10_u64.checked_pow(scale.unsigned_abs().try_into().ok()?);
+    let nanoseconds = match scale {
+        _ if mantissa.kept == 0 => 0,
+        0 => mantissa.kept + u64::from(mantissa.rounds_up),
+        1.. => mantissa.kept.checked_mul(power()?)?,
+        ..0 => power().map_or(0, |power| mantissa.kept / power + u64::from(mantissa.kept % power >= power / 2)),
+    };
+    let nanoseconds = i64::try_from(nanoseconds).ok()?;
     Some(Time(if is_negative { -nanoseconds } else { nanoseconds }))
+}
+
+/// The first 19 significant digits of a number, which is as many as a [`Time`] has.
+#[derive(Default)]
+struct Mantissa {
+    kept: u64,
+    /// How many more there were.
+    dropped: i64,
+    rounds_up: bool,
+}
+
+impl Mantissa {
+    /// Takes the digits that the text starts with. Returns how many they are, and what follows.
+    #[inline(always)]
+    fn extend<'t>(&mut self, text: &'t [u8]) -> (usize, &'t [u8]) {
+        let mut rest = text;
+        while let [digit @ b'0'..=b'9', after @ ..] = rest {
+            if self.kept < 10_u64.pow(18) {
+                self.kept = self.kept * 10 + u64::from(digit - b'0');
+            } else {
+                self.rounds_up |= self.dropped == 0 && *digit >= b'5';
+                self.dropped += 1;
+            }
+            rest = after;
+        }
+        (text.len() - rest.len(), rest)
+    }
 }
 
 /// Shows a time as decimal seconds, exactly.
@@ -141,6 +173,10 @@ mod tests {
             ("5e-10", 1),
             ("5e-11", 0),
             ("0e300", 0),
+            ("1e-300", 0),
+            ("1700000000.00000000059", 1_700_000_000_000_000_001),
+            ("1700000000.00000000049", 1_700_000_000_000_000_000),
+            ("100000000000000000000000e-22", 10_000_000_000),
             ("9223372036.854775807", i64::MAX),
         ] {
             assert_eq!(time(text), Some(Time(nanoseconds)), "{text}");
@@ -166,7 +202,7 @@ mod tests {
         {
             assert_eq!(whole(text), Some(number), "{text}");
         }
-        for text in ["", "-", "0x", "1.5", "1e3", "0x1.0", "1 000", "+-1", ".0", "٣"] {
+        for text in ["", "-", "0x", "1.5", "1.000", "1e3", "0x1.0", "1 000", "+-1", ".0", "٣"] {
             assert_eq!(whole(text), None, "{text}");
         }
     }

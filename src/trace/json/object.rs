@@ -1,163 +1,114 @@
 //! Splits a line of JSON into its members. Nothing is copied but strings that have escapes.
 
-use std::fmt;
-
 use bumpalo::Bump;
-use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
-use serde_json::value::RawValue;
+use jiter::{Jiter, JiterError, JiterErrorType, Peek};
 
 use super::SHAPE;
 use crate::trace::Fault;
-use crate::trace::error::excerpt;
-
-/// A key, and its value as it is written. The elements of an array have empty keys.
-type Member<'t> = (&'t str, &'t str);
 
 /// One line. Its values wait as text, since their types are known only once the event is.
+#[derive(Default)]
 pub struct Object<'t> {
-    arena: &'t Bump,
-    /// All but `args`.
+    /// Without `args`, if that is an array or an object.
     pub members: Vec<Member<'t>>,
+    /// The elements of an array have empty keys.
     pub args: Vec<Member<'t>>,
-    pub shape: Shape,
+    /// [`Peek::Array`] or [`Peek::Object`], if there are `args`.
+    pub shape: Option<Peek>,
 }
 
-/// What `args` is.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Shape {
-    Absent,
-    Array,
-    Object,
+pub struct Member<'t> {
+    key: &'t str,
+    pub kind: Peek,
+    /// What a string holds. Any other value is as it is written.
+    pub text: &'t str,
+}
+
+struct Line<'t> {
+    text: &'t str,
+    arena: &'t Bump,
 }
 
 impl<'t> Object<'t> {
-    pub fn new(arena: &'t Bump) -> Self {
-        Self { arena, members: Vec::new(), args: Vec::new(), shape: Shape::Absent }
-    }
-
-    pub fn parse(&mut self, line: &'t str) -> Result<(), Fault> {
+    pub fn parse(&mut self, text: &'t str, arena: &'t Bump) -> Result<(), Fault> {
         self.members.clear();
         self.args.clear();
-        self.shape = Shape::Absent;
-        let mut parser = serde_json::Deserializer::from_str(line);
-        parser.deserialize_map(&mut *self).and_then(|()| parser.end()).map_err(|error| {
-            let cause = format!("the line is not a JSON record at column {}: {}", error.column(), reason(&error));
-            Fault::new(cause, SHAPE)
+        self.shape = None;
+        self.fill(&Line { text, arena }).map_err(|error| {
+            let column = 1 + text.char_indices().take_while(|&(offset, _)| offset < error.index).count();
+            let reason = match error.error_type {
+                JiterErrorType::JsonError(reason) => reason.to_string(),
+                JiterErrorType::WrongType { .. } => "expected `{`".into(),
+            };
+            Fault::new(format!("the line is not a JSON object: {reason}, at column {column}"), SHAPE)
         })
     }
 
-    /// What a string holds. Any other value is as it is written.
-    pub fn text(&self, written: &'t str) -> Result<&'t str, Fault> {
-        match written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) {
-            Some(inside) if inside.bytes().any(|byte| byte == b'\\') => {
-                Text(self.arena).deserialize(&mut serde_json::Deserializer::from_str(written)).map_err(|error| {
-                    let cause = format!("the string `{}` is not Unicode: {}", excerpt(inside), reason(&error));
-                    Fault::new(cause, r"an escape from \ud800 to \udfff must be half of a pair")
-                })
+    fn fill(&mut self, line: &Line<'t>) -> Result<(), JiterError> {
+        let mut parser = Jiter::new(line.text.as_bytes());
+        let mut next_key = parser.next_object()?.map(|key| line.keep(key));
+        while let Some(key) = next_key {
+            match (key, parser.peek()?) {
+                ("args", kind @ (Peek::Array | Peek::Object)) if self.shape.is_none() => {
+                    self.fill_args(kind, &mut parser, line)?
+                }
+                (_, kind) => self.members.push(line.member(key, kind, &mut parser)?),
             }
-            inside => Ok(inside.unwrap_or(written)),
+            next_key = parser.next_key()?.map(|key| line.keep(key));
         }
-    }
-}
-
-#[inline]
-pub fn find<'t>(members: &[Member<'t>], key: &str) -> Result<Option<&'t str>, Fault> {
-    let mut values = members.iter().filter(|(its, _)| *its == key).map(|&(_, written)| written);
-    match (values.next(), values.next()) {
-        (first, None) => Ok(first),
-        _ => Err(Fault::new(format!("the key `{key}` is there twice"), "remove or rename one of them")),
-    }
-}
-
-/// The message without its position, which counts lines from this one.
-fn reason(error: &serde_json::Error) -> String {
-    let message = error.to_string();
-    let reason = message.rsplit_once(" at line ").map_or(message.as_str(), |(reason, _)| reason);
-    // It may quote the trace before it says what was expected.
-    reason
-        .rsplit_once(", expected ")
-        .map_or(reason.into(), |(seen, wanted)| format!("{}, expected {wanted}", excerpt(seen)))
-}
-
-impl<'t> Visitor<'t> for &mut Object<'t> {
-    type Value = ();
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("an object")
+        parser.finish()
     }
 
-    fn visit_map<A: MapAccess<'t>>(self, mut map: A) -> Result<(), A::Error> {
-        while let Some(key) = map.next_key_seed(Text(self.arena))? {
-            match key {
-                "args" if self.shape != Shape::Absent => return Err(de::Error::duplicate_field("args")),
-                "args" => self.shape = map.next_value_seed(Args(self))?,
-                _ => self.members.push((key, map.next_value::<&RawValue>()?.get())),
+    fn fill_args(&mut self, shape: Peek, parser: &mut Jiter, line: &Line<'t>) -> Result<(), JiterError> {
+        self.shape = Some(shape);
+        if shape == Peek::Array {
+            let mut next_kind = parser.known_array()?;
+            while let Some(kind) = next_kind {
+                self.args.push(line.member("", kind, parser)?);
+                next_kind = parser.array_step()?;
+            }
+        } else {
+            let mut next_key = parser.known_object()?.map(|key| line.keep(key));
+            while let Some(key) = next_key {
+                self.args.push(line.member(key, parser.peek()?, parser)?);
+                next_key = parser.next_key()?.map(|key| line.keep(key));
             }
         }
         Ok(())
     }
 }
 
-/// Reads the value of `args`.
-struct Args<'o, 't>(&'o mut Object<'t>);
+impl<'t> Line<'t> {
+    #[inline(always)]
+    fn member(&self, key: &'t str, kind: Peek, parser: &mut Jiter) -> Result<Member<'t>, JiterError> {
+        let start = parser.current_index();
+        let text = if kind == Peek::String {
+            self.keep(parser.known_str()?)
+        } else {
+            parser.known_skip(kind)?;
+            &self.text[start..parser.current_index()]
+        };
+        Ok(Member { key, kind, text })
+    }
 
-impl<'t> DeserializeSeed<'t> for Args<'_, 't> {
-    type Value = Shape;
-
-    fn deserialize<D: Deserializer<'t>>(self, parser: D) -> Result<Shape, D::Error> {
-        parser.deserialize_any(self)
+    /// The parser lends a string only until its next step. It is a part of the line, unless it had escapes.
+    #[inline(always)]
+    fn keep(&self, string: &str) -> &'t str {
+        let start = string.as_ptr().addr().wrapping_sub(self.text.as_ptr().addr());
+        self.text.get(start..start.wrapping_add(string.len())).unwrap_or_else(|| self.arena.alloc_str(string))
     }
 }
 
-impl<'t> Visitor<'t> for Args<'_, 't> {
-    type Value = Shape;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("`args` to be an array or an object")
-    }
-
-    fn visit_unit<E>(self) -> Result<Shape, E> {
-        Ok(Shape::Absent)
-    }
-
-    fn visit_seq<A: SeqAccess<'t>>(self, mut elements: A) -> Result<Shape, A::Error> {
-        while let Some(element) = elements.next_element::<&RawValue>()? {
-            self.0.args.push(("", element.get()));
-        }
-        Ok(Shape::Array)
-    }
-
-    fn visit_map<A: MapAccess<'t>>(self, mut map: A) -> Result<Shape, A::Error> {
-        while let Some(key) = map.next_key_seed(Text(self.0.arena))? {
-            self.0.args.push((key, map.next_value::<&RawValue>()?.get()));
-        }
-        Ok(Shape::Object)
+#[inline(always)]
+pub fn find<'m, 't>(members: &'m [Member<'t>], key: &str) -> Result<Option<&'m Member<'t>>, Fault> {
+    let mut found = members.iter().filter(|member| member.key == key);
+    match (found.next(), found.next()) {
+        (first, None) => Ok(first),
+        _ => Err(repeated(key)),
     }
 }
 
-/// Reads a string, and keeps it in the arena if it had escapes.
-struct Text<'t>(&'t Bump);
-
-impl<'t> DeserializeSeed<'t> for Text<'t> {
-    type Value = &'t str;
-
-    fn deserialize<D: Deserializer<'t>>(self, parser: D) -> Result<&'t str, D::Error> {
-        parser.deserialize_str(self)
-    }
-}
-
-impl<'t> Visitor<'t> for Text<'t> {
-    type Value = &'t str;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("a string")
-    }
-
-    fn visit_borrowed_str<E>(self, text: &'t str) -> Result<&'t str, E> {
-        Ok(text)
-    }
-
-    fn visit_str<E>(self, text: &str) -> Result<&'t str, E> {
-        Ok(self.0.alloc_str(text))
-    }
+#[cold]
+pub fn repeated(key: &str) -> Fault {
+    Fault::new(format!("the key `{key}` is there twice"), "remove or rename one of them")
 }

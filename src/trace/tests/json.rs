@@ -47,10 +47,11 @@ fn the_other_lines_of_a_report_are_no_records() {
 #[test]
 fn a_bad_line_is_named() {
     for (line, error) in [
-        (r#"{"event":"close","args":[3"#, "the line is not a JSON record at column 26: EOF while parsing a list"),
-        (r#"{"event":"tick"}{"event":"tick"}"#, "the line is not a JSON record at column 17: trailing characters"),
-        (r#"{"event":"close","args":3}"#, "the line is not a JSON record at column 25: invalid type"),
-        ("close,3", "the line is not a JSON record"),
+        (r#"{"event":"close","args":[3"#, "the line is not a JSON object: EOF while parsing a list, at column 27"),
+        (r#"{"event":"tick"}{"event":"tick"}"#, "the line is not a JSON object: trailing characters, at column 17"),
+        (r#"{"event":"close","args":3}"#, "`args` is `3`, which is not an array or an object"),
+        (r#"{"event":"close","args":[3],"args":[4]}"#, "the key `args` is there twice"),
+        ("close,3", "the line is not a JSON object"),
         (r#"{"name":"tick"}"#, "the record names no event"),
         (r#"{"type":"event"}"#, "the record names no event"),
         (r#"{"event":""}"#, "the record names no event"),
@@ -60,7 +61,7 @@ fn a_bad_line_is_named() {
         (r#"{"event":"close","fd":3,"fd":4}"#, "the key `fd` is there twice"),
         (r#"{"event":"close","fd":true}"#, "`fd` of `close` is `true`, which is not of type `i32`"),
         (r#"{"event":"open","args":[["a"],3]}"#, r#"`file` of `open` is `["a"]`, which is not a single value"#),
-        (r#"{"event":"open","args":["\ud800",3]}"#, r"the string `\ud800` is not Unicode"),
+        (r#"{"event":"open","args":["\ud800",3]}"#, "the line is not a JSON object"),
         (r#"{"event":"sample","args":[18446744073709551616,1]}"#, "`value` of `sample` is `18446744073709551616`"),
         (r#"{"event":"tick","time":1700000000000}"#, "`time` is `1700000000000`, which is not a time"),
     ] {
