@@ -59,9 +59,6 @@ pub enum RecordError {
     /// Only a spec with time bounds minds this.
     #[error("its time is before that of an earlier record of its process")]
     TimeGoesBack,
-    /// Only a spec with time bounds minds this.
-    #[error("`{0}` has a time bound, but no record so far has a time")]
-    NoTime(String),
     /// The trace has ended.
     #[error("the monitor has finished")]
     Finished,

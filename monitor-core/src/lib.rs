@@ -1,12 +1,27 @@
 //! Checks the properties of an rvtrace spec on a stream of events.
 #![forbid(unsafe_code)]
 
+mod alphabet;
+mod arithmetic;
+mod atom;
+mod automaton;
+mod body;
 pub mod builder;
+mod compile;
 mod event;
+mod formula;
+mod log;
+mod machine;
 mod monitor;
+mod refusal;
+mod scope;
+mod slicer;
+mod table;
 mod violation;
 
 pub use event::{Record, RecordError, Time, Value};
 pub use language;
-pub use monitor::{Function, Monitor, Refusal};
+pub use monitor::{Function, Monitor};
+pub use refusal::Refusal;
+use refusal::Refused;
 pub use violation::{Binding, Verdict, Violation, Witnessed};

@@ -1,31 +1,39 @@
 //! Checks every property of a spec on one trace.
 
-use language::spec::Spec;
+use foldhash::HashMap;
+use language::spec::{EventId, Spec};
 use language::value::Literal;
 
-use crate::{Record, RecordError, Value, Verdict, Violation};
+use crate::atom::Atom;
+use crate::body::World;
+use crate::log::{Log, Logged};
+use crate::slicer::{Checker, Context};
+use crate::{Record, RecordError, Refusal, Time, Value, Verdict, Violation, compile};
+
+/// How many records are judged together.
+pub const BATCH: usize = 64;
 
 /// A function of the embedding program that a spec may call. It must give the same result for the same arguments.
 pub type Function = Box<dyn Fn(&[Literal]) -> Literal + Send>;
 
-/// A property that is too large to check.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("`{name}` cannot be checked: {reason}")]
-pub struct Refusal {
-    /// An index into the spec's properties.
-    pub property: usize,
-    /// Its name.
-    pub name: String,
-    /// Why, as a clause.
-    pub reason: String,
-    /// What would cure it, as a clause.
-    pub help: &'static str,
+/// Checks every property of a spec on one trace.
+pub struct Monitor {
+    spec: Spec,
+    world: World,
+    checkers: Vec<Box<dyn Checker>>,
+    /// By event, whether any property sees it.
+    is_seen: Vec<bool>,
+    log: Log,
+    /// How many records of the log have been judged.
+    judged: usize,
+    /// The last record, whether or not it is in the log.
+    last: Logged,
+    /// Only for a spec with time bounds: the time of each process but that of the last record.
+    clocks: Option<HashMap<Option<i64>, Time>>,
+    violations: Vec<(usize, Violation)>,
+    is_finished: bool,
 }
 
-/// Checks every property of a spec on one trace.
-pub struct Monitor(Spec);
-
-#[expect(unused_variables)]
 impl Monitor {
     /// Compiles the properties.
     pub fn new(spec: &Spec) -> Result<Self, Refusal> {
@@ -34,39 +42,164 @@ impl Monitor {
 
     /// As [`Self::new`], for a spec that was loaded with the names of these functions.
     pub fn with_functions(spec: &Spec, functions: Vec<Function>) -> Result<Self, Refusal> {
-        Ok(Self(spec.clone()))
+        let mut world = World { functions, ..World::default() };
+        let checker = |index: usize| {
+            compile::checker(spec, index, &mut world.atoms)
+                .map_err(|refused| refused.of(index, &spec.properties[index].name))
+        };
+        let checkers = (0..spec.properties.len()).map(checker).collect::<Result<_, _>>()?;
+        world.atoms.pin();
+        let mut is_seen = vec![false; spec.events.len()];
+        is_seen[EventId::SHUTDOWN.0] = true;
+        spec.properties
+            .iter()
+            .flat_map(|property| &property.alphabet)
+            .for_each(|pattern| is_seen[pattern.event.0] = true);
+        Ok(Self {
+            spec: spec.clone(),
+            world,
+            checkers,
+            is_seen,
+            log: Log::new(spec.events.iter().map(|event| event.parameters.len()).max().unwrap_or(0)),
+            judged: 0,
+            last: Logged::default(),
+            clocks: spec.properties.iter().any(compile::is_timed).then(HashMap::default),
+            violations: Vec::new(),
+            is_finished: false,
+        })
     }
 
     /// The spec that it checks.
     pub fn spec(&self) -> &Spec {
-        &self.0
+        &self.spec
     }
 
     /// Takes the next record. Records are judged in small batches, and at the latest by any of the methods below.
+    #[inline]
     pub fn feed(&mut self, record: &Record<'_>) -> Result<(), RecordError> {
+        let expected = record.event.map(|event| self.spec.events.get(event.0).map(|event| event.parameters.len()));
+        if self.is_finished || expected.is_some_and(|expected| expected != Some(record.arguments.len())) {
+            return Err(self.refusal_of(record));
+        }
+        let is_new =
+            self.last.index == 0 || record.process != self.last.process || self.last.event == Some(EventId::SHUTDOWN);
+        let (time, index) = (self.time_of(record)?, self.last.index + 1);
+        self.last = Logged {
+            event: record.event.filter(|event| self.is_seen[event.0]),
+            index,
+            origin: record.origin.unwrap_or(index),
+            process: record.process,
+            time,
+            has_time: self.last.has_time || record.time.is_some(),
+        };
+        if self.last.event.is_some() {
+            let (room, atoms) = (self.log.push(self.last), &mut self.world.atoms);
+            room.iter_mut().zip(record.arguments).for_each(|(place, &argument)| *place = atoms.of_value(argument));
+            room[record.arguments.len()] =
+                record.thread.map_or(Atom::NULL, |thread| atoms.of_value(Value::Signed(thread)));
+        } else if is_new || self.clocks.is_some() {
+            self.log.push(self.last);
+        }
+        if self.log.written() - self.judged == BATCH {
+            self.catch_up();
+        }
         Ok(())
+    }
+
+    #[cold]
+    fn refusal_of(&self, record: &Record<'_>) -> RecordError {
+        let id = record.event.unwrap_or(EventId::STARTUP).0;
+        match self.spec.events.get(id) {
+            _ if self.is_finished => RecordError::Finished,
+            None => RecordError::UnknownEvent(format!("number {id}")),
+            Some(event) => RecordError::Arguments {
+                event: event.name.clone(),
+                expected: event.parameters.len(),
+                found: record.arguments.len(),
+            },
+        }
+    }
+
+    #[inline]
+    fn time_of(&mut self, record: &Record<'_>) -> Result<Time, RecordError> {
+        let (last, time) = (self.last, record.time.unwrap_or(self.last.time));
+        let Some(clocks) = &mut self.clocks else { return Ok(time) };
+        let is_running = last.has_time && last.event != Some(EventId::SHUTDOWN);
+        let before = if record.process == last.process {
+            is_running.then_some(last.time)
+        } else {
+            clocks.get(&record.process).copied()
+        };
+        if record.time.zip(before).is_some_and(|(time, before)| time < before) {
+            return Err(RecordError::TimeGoesBack);
+        }
+        if record.process != last.process {
+            clocks.remove(&record.process);
+            clocks.extend(is_running.then_some((last.process, last.time)));
+        }
+        Ok(before.map_or(time, |before| before.max(time)))
     }
 
     /// Takes a record that has only an event's name and arguments.
     pub fn emit(&mut self, event: &str, arguments: &[Value<'_>]) -> Result<(), RecordError> {
-        Ok(())
+        let event = self.spec.event_id(event).ok_or_else(|| RecordError::UnknownEvent(event.into()))?;
+        self.feed(&Record { event: Some(event), arguments, ..Record::default() })
+    }
+
+    fn each_checker<T>(&mut self, mut work: impl FnMut(&mut dyn Checker, &mut Context<'_>) -> T) -> Vec<T> {
+        let Self { spec, world, log, violations, .. } = self;
+        let mut context = Context { spec, world, log, end: 0, is_ending: false, process: None, violations };
+        let in_context = |checker: &mut Box<dyn Checker>| {
+            (context.end, context.process) = (context.log.written(), None);
+            work(checker.as_mut(), &mut context)
+        };
+        self.checkers.iter_mut().map(in_context).collect()
+    }
+
+    fn catch_up(&mut self) {
+        let (records, known) = (self.judged..self.log.written(), self.violations.len());
+        self.judged = records.end;
+        self.each_checker(|checker, context| checker.judge(records.clone(), context));
+        self.violations[known..].sort_by_key(|&(end, _)| end);
+        if self.world.atoms.is_collection_due() {
+            self.world.atoms.collect(|hold| {
+                self.log.trace(hold);
+                self.checkers.iter().for_each(|checker| checker.trace(hold));
+            });
+        }
     }
 
     /// Ends the trace, with a `shutdown` for each process that has had none.
-    pub fn finish(&mut self) {}
+    pub fn finish(&mut self) {
+        self.catch_up();
+        if !std::mem::replace(&mut self.is_finished, true) {
+            self.each_checker(|checker, context| checker.finish(context));
+        }
+    }
 
     /// The violations since the last call, in the order in which they became certain.
     pub fn violations(&mut self) -> Vec<Violation> {
-        Vec::new()
+        self.catch_up();
+        std::mem::take(&mut self.violations).into_iter().map(|(_, violation)| violation).collect()
     }
 
     /// The verdict of each property.
     pub fn verdicts(&mut self) -> Vec<Verdict> {
-        vec![Verdict::Inconclusive; self.0.properties.len()]
+        self.catch_up();
+        let known = self.violations.len();
+        let verdicts = self.each_checker(|checker, context| checker.verdict(context));
+        self.violations.truncate(known);
+        verdicts
     }
 
     /// How many slices are in memory.
     pub fn slices(&mut self) -> usize {
-        0
+        self.catch_up();
+        self.checkers.iter().map(|checker| checker.slices()).sum()
+    }
+
+    /// Whether the spec has time bounds, but no record so far has had a time. They all count as simultaneous then.
+    pub fn lacks_time(&self) -> bool {
+        self.clocks.is_some() && self.last.index > 0 && !self.last.has_time
     }
 }

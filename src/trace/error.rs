@@ -95,7 +95,6 @@ impl From<RecordError> for Fault {
     fn from(error: RecordError) -> Self {
         let help = match error {
             RecordError::TimeGoesBack => "sort the trace by time",
-            RecordError::NoTime(_) => "give seconds under `time`, which is a key in JSON and a header's column in CSV",
             _ => "compare the record with the spec's `event` declarations",
         };
         Self::new(error.to_string(), help)

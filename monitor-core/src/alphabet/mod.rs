@@ -1,0 +1,95 @@
+//! Which events a property sees, and what they say of its variables.
+
+mod kinds;
+mod letters;
+
+pub use kinds::Kinds;
+use language::property::{Argument, Pattern, PatternId, Property, Role, VariableId};
+use language::spec::EventId;
+pub use letters::{Letter, Letters};
+
+use crate::atom::{Atom, Atoms};
+use crate::table::{Key, Mask, Topics};
+
+/// An event pattern, ready to match. An event's thread counts as a last argument.
+#[derive(Clone, Debug)]
+pub struct Matcher {
+    pub id: PatternId,
+    pub event: EventId,
+    /// By position, as are the two below.
+    pub constants: Vec<(usize, Atom)>,
+    pub variables: Vec<(usize, VariableId)>,
+    /// The slots of the quantified variables.
+    slots: Vec<(usize, usize)>,
+    pub mask: Mask,
+}
+
+impl Matcher {
+    fn new(id: PatternId, pattern: &Pattern, property: &Property, atoms: &mut Atoms) -> Self {
+        let (mut constants, mut variables) = (Vec::new(), Vec::new());
+        for (position, argument) in pattern.arguments.iter().enumerate() {
+            match argument {
+                Argument::Any => {}
+                Argument::Literal(literal) => constants.push((position, atoms.of_literal(literal))),
+                Argument::Variable(variable) => variables.push((position, *variable)),
+            }
+        }
+        variables.extend(pattern.thread.map(|thread| (pattern.arguments.len(), thread)));
+        let quantified =
+            variables.iter().filter(|(_, variable)| property.variables[variable.0].role == Role::Quantified);
+        let slots: Vec<_> = quantified.map(|&(position, variable)| (position, variable.0)).collect();
+        let mask = slots.iter().fold(0, |mask, (_, slot)| mask | 1 << slot);
+        Self { id, event: pattern.event, constants, variables, slots, mask }
+    }
+
+    #[inline]
+    pub fn has_constants_of(&self, arguments: &[Atom]) -> bool {
+        self.constants.iter().all(|&(position, constant)| arguments[position] == constant)
+    }
+
+    /// Whether an event of its kind matches for some binding, whose values go into an empty key.
+    #[inline]
+    pub fn binds(&self, arguments: &[Atom], key: &mut Key) -> bool {
+        self.has_constants_of(arguments)
+            && self.slots.iter().all(|&(position, slot)| key.bind(slot, arguments[position]))
+    }
+}
+
+/// The topic of the events that match a pattern. Patterns share one only in a very large alphabet.
+#[inline]
+pub fn topic(pattern: PatternId) -> Topics {
+    1 << (pattern.0 % 63)
+}
+
+#[derive(Clone, Debug)]
+pub struct Alphabet {
+    pub matchers: Vec<Matcher>,
+    by_event: Vec<Vec<Matcher>>,
+}
+
+impl Alphabet {
+    pub fn new(property: &Property, atoms: &mut Atoms) -> Self {
+        let patterns = (0..).map(PatternId).zip(&property.alphabet);
+        let matchers: Vec<_> = patterns.map(|(id, pattern)| Matcher::new(id, pattern, property, atoms)).collect();
+        let mut by_event = vec![Vec::new(); matchers.iter().map(|matcher| matcher.event.0 + 1).max().unwrap_or(0)];
+        matchers.iter().for_each(|matcher| by_event[matcher.event.0].push(matcher.clone()));
+        Self { matchers, by_event }
+    }
+
+    #[inline]
+    pub fn of_event(&self, event: EventId) -> &[Matcher] {
+        self.by_event.get(event.0).map_or(&[], Vec::as_slice)
+    }
+
+    /// Whether each event concerns just one binding.
+    pub fn gives_one_binding(&self, total: Mask) -> bool {
+        self.by_event
+            .iter()
+            .all(|matchers| matchers.iter().all(|own| own.mask == total && own.slots == matchers[0].slots))
+    }
+
+    /// The slots that a letter's events give values to.
+    pub fn mask_of(&self, patterns: &[PatternId]) -> Mask {
+        patterns.iter().fold(0, |mask, pattern| mask | self.matchers[pattern.0].mask)
+    }
+}

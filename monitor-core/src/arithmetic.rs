@@ -1,0 +1,86 @@
+//! Arithmetic that does not wrap. What overflows 128 bits goes on in floating point.
+
+use std::cmp::Ordering;
+
+use language::formula::Arithmetic;
+
+use crate::atom::Number::{self, Float, Integer};
+
+impl Number {
+    fn float(self) -> f64 {
+        match self {
+            Integer(number) => number as f64,
+            Float(number) => number,
+        }
+    }
+
+    fn whole(self) -> Option<i128> {
+        match self {
+            Integer(number) => Some(number),
+            Float(number) => (number.fract() == 0.0 && number.abs() < i128::MAX as f64).then_some(number as i128),
+        }
+    }
+
+    pub fn compare(self, other: Self) -> Option<Ordering> {
+        match (self.whole(), other.whole()) {
+            (Some(left), Some(right)) => Some(left.cmp(&right)),
+            _ => self.float().partial_cmp(&other.float()),
+        }
+    }
+
+    /// `None` if the operation has no result.
+    pub fn apply(self, operation: Arithmetic, other: Self) -> Option<Self> {
+        let exact = self.whole().zip(other.whole()).and_then(|(left, right)| exactly(operation, left, right));
+        if let Some(result) = exact {
+            return Some(Integer(result));
+        }
+        let (left, right) = (self.float(), other.float());
+        let result = match operation {
+            Arithmetic::Add => left + right,
+            Arithmetic::Subtract => left - right,
+            Arithmetic::Multiply => left * right,
+            Arithmetic::Divide if right != 0.0 => left / right,
+            Arithmetic::Remainder => left % right,
+            _ => return None,
+        };
+        (!result.is_nan()).then_some(Float(result))
+    }
+}
+
+fn exactly(operation: Arithmetic, left: i128, right: i128) -> Option<i128> {
+    let bits = || u32::try_from(right).ok();
+    match operation {
+        Arithmetic::Add => left.checked_add(right),
+        Arithmetic::Subtract => left.checked_sub(right),
+        Arithmetic::Multiply => left.checked_mul(right),
+        Arithmetic::Divide => left.checked_div(right).filter(|quotient| quotient * right == left),
+        Arithmetic::Remainder => left.checked_rem(right),
+        Arithmetic::BitAnd => Some(left & right),
+        Arithmetic::BitOr => Some(left | right),
+        Arithmetic::BitXor => Some(left ^ right),
+        Arithmetic::ShiftLeft => left.checked_mul(2_i128.checked_pow(bits()?)?),
+        Arithmetic::ShiftRight => Some(left >> bits()?.min(127)),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nothing_wraps_or_truncates() {
+        let result = |left, operation, right| Integer(left).apply(operation, Integer(right)).map(Number::float);
+        assert_eq!(result(7, Arithmetic::Divide, 2), Some(3.5));
+        assert_eq!(result(i128::MAX, Arithmetic::Add, i128::MAX), Some(2.0 * i128::MAX as f64));
+        assert_eq!(result(-7, Arithmetic::Remainder, 2), Some(-1.0));
+        for operation in [Arithmetic::Divide, Arithmetic::Remainder] {
+            assert_eq!(result(1, operation, 0), None);
+        }
+        assert_eq!(result(1, Arithmetic::ShiftLeft, 200), None);
+    }
+
+    #[test]
+    fn large_integers_are_ordered_exactly() {
+        assert_eq!(Integer((1 << 60) + 1).compare(Float((1_u64 << 60) as f64)), Some(Ordering::Greater));
+    }
+}

@@ -1,0 +1,289 @@
+//! Values in one machine word, so that they are cheap to copy, compare and hash.
+//!
+//! Up to eight ASCII characters are the word itself, and so is a number of up to 61 bits. Other values are interned,
+//! and freed by a collection once nothing holds them.
+
+use std::hash::BuildHasher;
+
+use compact_str::CompactString;
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
+use language::property::VariableId;
+use language::value::Literal;
+
+use crate::Value;
+
+const PAYLOAD_BITS: u32 = 61;
+const PAYLOAD: u64 = (1 << PAYLOAD_BITS) - 1;
+const INTEGER: u64 = 0b100 << PAYLOAD_BITS;
+const INTERNED: u64 = 0b101 << PAYLOAD_BITS;
+const SPECIAL: u64 = 0b110 << PAYLOAD_BITS;
+const GENERIC: u64 = 0b111 << PAYLOAD_BITS;
+/// No collection is worth starting for fewer new values. Debug builds collect early, so that tests meet it.
+const FEWEST_COLLECTED: usize = if cfg!(debug_assertions) { 2 } else { 4096 };
+
+/// A value. Two are the same value exactly if they are equal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Atom(u64);
+
+/// A value that can be ordered and computed with.
+#[derive(Clone, Copy, Debug)]
+pub enum Number {
+    Integer(i128),
+    Float(f64),
+}
+
+impl Atom {
+    pub const NULL: Self = Self(SPECIAL);
+    pub const FALSE: Self = Self(SPECIAL | 2);
+    pub const TRUE: Self = Self(SPECIAL | 3);
+    /// In the place of a variable that has no value.
+    pub const UNBOUND: Self = Self(SPECIAL | 4);
+    /// In the place of a row that is not in use.
+    pub const VACANT: Self = Self(SPECIAL | 5);
+    pub const LEAST: Self = Self(0);
+    /// Only generic values sort from here on.
+    pub const FIRST_GENERIC: Self = Self(GENERIC);
+
+    pub fn truth(truth: bool) -> Self {
+        if truth { Self::TRUE } else { Self::FALSE }
+    }
+
+    /// Stands for every value of a variable that has not been told apart from the others.
+    pub fn generic(variable: VariableId) -> Self {
+        Self(GENERIC | variable.0 as u64)
+    }
+
+    /// The variable whose generic value this is.
+    pub fn generic_of(self) -> Option<VariableId> {
+        (self.0 >= GENERIC).then_some(VariableId((self.0 & PAYLOAD) as usize))
+    }
+
+    pub fn bits(self) -> u64 {
+        self.0
+    }
+
+    #[inline]
+    fn small(number: i64) -> Option<Self> {
+        (number << 3 >> 3 == number).then_some(Self(INTEGER | number as u64 & PAYLOAD))
+    }
+
+    #[inline]
+    fn short(text: &[u8]) -> Option<Self> {
+        let length = text.len();
+        let word = match (text.first_chunk(), text.last_chunk()) {
+            _ if length > 8 || text.last() == Some(&0) => return None,
+            (Some(&low), Some(&high)) => {
+                u64::from(u32::from_le_bytes(low)) | u64::from(u32::from_le_bytes(high)) << (8 * (length - 4))
+            }
+            _ if length == 0 => 0,
+            _ => [0, length / 2, length - 1].iter().fold(0, |word, &at| word | u64::from(text[at]) << (8 * at)),
+        };
+        (word & 0x8080_8080_8080_8080 == 0).then_some(Self(word))
+    }
+
+    fn interned_at(self) -> Option<usize> {
+        (self.0 & !PAYLOAD == INTERNED).then_some((self.0 & PAYLOAD) as usize)
+    }
+}
+
+#[derive(PartialEq)]
+enum Large {
+    Text(CompactString),
+    Integer([u8; 16]),
+    Float(u64),
+    Vacant,
+}
+
+impl Large {
+    fn hash(&self, hasher: &RandomState) -> u64 {
+        match self {
+            Self::Text(text) => hasher.hash_one(text.as_bytes()),
+            Self::Integer(bytes) => hasher.hash_one(bytes),
+            Self::Float(bits) => hasher.hash_one(bits),
+            Self::Vacant => 0,
+        }
+    }
+}
+
+/// The values that do not fit a word.
+#[derive(Default)]
+pub struct Atoms {
+    values: Vec<Large>,
+    places: HashTable<u32>,
+    vacant: Vec<u32>,
+    hasher: RandomState,
+    /// How many values are the spec's own, and stay.
+    pinned: usize,
+    next_collection: usize,
+}
+
+impl Atoms {
+    #[inline]
+    pub fn of_value(&mut self, value: Value<'_>) -> Atom {
+        match value {
+            Value::Text(text) => Atom::short(text.as_bytes()).unwrap_or_else(|| self.of_long_text(text)),
+            Value::Signed(number) => self.of_integer(number.into()),
+            Value::Unsigned(number) => self.of_integer(number.into()),
+            Value::Float(number) => self.of_number(Number::Float(number)),
+            Value::Bool(truth) => Atom::truth(truth),
+            Value::Null => Atom::NULL,
+        }
+    }
+
+    pub fn of_literal(&mut self, literal: &Literal) -> Atom {
+        match *literal {
+            Literal::Null => Atom::NULL,
+            Literal::Bool(truth) => Atom::truth(truth),
+            Literal::Integer(number) => self.of_integer(number),
+            Literal::Float(number) => self.of_number(Number::Float(number)),
+            Literal::Text(ref text) => self.of_value(Value::Text(text)),
+        }
+    }
+
+    pub fn of_number(&mut self, number: Number) -> Atom {
+        match number {
+            Number::Integer(number) => self.of_integer(number),
+            Number::Float(number) if number.fract() == 0.0 && number.abs() < i128::MAX as f64 => {
+                self.of_integer(number as i128)
+            }
+            Number::Float(number) => {
+                self.of_large(Large::Float(if number.is_nan() { f64::NAN } else { number }.to_bits()))
+            }
+        }
+    }
+
+    #[inline]
+    fn of_integer(&mut self, number: i128) -> Atom {
+        let small = i64::try_from(number).ok().and_then(Atom::small);
+        small.unwrap_or_else(|| self.of_large(Large::Integer(number.to_ne_bytes())))
+    }
+
+    fn of_long_text(&mut self, text: &str) -> Atom {
+        let is_it = |known: &Large| matches!(known, Large::Text(known) if known == text);
+        let hash = self.hasher.hash_one(text.as_bytes());
+        self.find(hash, is_it).unwrap_or_else(|| self.insert(hash, Large::Text(text.into())))
+    }
+
+    fn of_large(&mut self, value: Large) -> Atom {
+        let hash = value.hash(&self.hasher);
+        self.find(hash, |known| *known == value).unwrap_or_else(|| self.insert(hash, value))
+    }
+
+    fn find(&self, hash: u64, is_it: impl Fn(&Large) -> bool) -> Option<Atom> {
+        self.places
+            .find(hash, |&place| is_it(&self.values[place as usize]))
+            .map(|&place| Atom(INTERNED | u64::from(place)))
+    }
+
+    fn insert(&mut self, hash: u64, value: Large) -> Atom {
+        let place = self.vacant.pop().unwrap_or_else(|| {
+            self.values.push(Large::Vacant);
+            self.values.len() as u32 - 1
+        });
+        self.values[place as usize] = value;
+        self.places.insert_unique(hash, place, |&place| self.values[place as usize].hash(&self.hasher));
+        Atom(INTERNED | u64::from(place))
+    }
+
+    pub fn number(&self, atom: Atom) -> Option<Number> {
+        if atom.0 & !PAYLOAD == INTEGER {
+            return Some(Number::Integer(((atom.0 << 3) as i64 >> 3).into()));
+        }
+        match self.values[atom.interned_at()?] {
+            Large::Integer(bytes) => Some(Number::Integer(i128::from_ne_bytes(bytes))),
+            Large::Float(bits) => Some(Number::Float(f64::from_bits(bits))),
+            Large::Text(_) | Large::Vacant => None,
+        }
+    }
+
+    pub fn integer(&self, atom: Atom) -> Option<i64> {
+        if let Number::Integer(number) = self.number(atom)? { number.try_into().ok() } else { None }
+    }
+
+    /// `None` for what only stands in for a value.
+    pub fn literal(&self, atom: Atom) -> Option<Literal> {
+        Some(match (self.number(atom), atom.interned_at().map(|place| &self.values[place])) {
+            (Some(Number::Integer(number)), _) => Literal::Integer(number),
+            (Some(Number::Float(number)), _) => Literal::Float(number),
+            (_, Some(Large::Text(text))) => Literal::Text(text.to_string()),
+            _ if atom.0 < INTEGER => {
+                let length = 8 - atom.0.leading_zeros() as usize / 8;
+                Literal::Text(atom.0.to_le_bytes()[..length].iter().map(|&byte| char::from(byte)).collect())
+            }
+            _ if atom == Atom::NULL => Literal::Null,
+            _ if atom == Atom::TRUE || atom == Atom::FALSE => Literal::Bool(atom == Atom::TRUE),
+            _ => return None,
+        })
+    }
+
+    /// Keeps all values so far for good.
+    pub fn pin(&mut self) {
+        self.pinned = self.values.len();
+        self.next_collection = self.pinned + FEWEST_COLLECTED;
+    }
+
+    pub fn is_collection_due(&self) -> bool {
+        self.places.len() >= self.next_collection
+    }
+
+    /// Frees every value that `trace` does not name.
+    pub fn collect(&mut self, trace: impl FnOnce(&mut dyn FnMut(Atom))) {
+        let (mut is_held, mut traced) = (vec![false; self.values.len()], 0);
+        is_held[..self.pinned].fill(true);
+        trace(&mut |atom| {
+            traced += 1;
+            atom.interned_at().into_iter().for_each(|place| is_held[place] = true);
+        });
+        self.places.retain(|&mut place| {
+            if !is_held[place as usize] {
+                self.values[place as usize] = Large::Vacant;
+                self.vacant.push(place);
+            }
+            is_held[place as usize]
+        });
+        // A collection is paid for by the values that come before the next.
+        let rest = if cfg!(debug_assertions) { traced / 512 } else { traced / 8 };
+        self.next_collection = self.places.len() * 2 + FEWEST_COLLECTED.max(rest);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn distinct_values_stay_distinct_and_come_back() {
+        let texts = ["", "a", "ab", "abc", "abcd", "abcde", "abcdefgh", "abcdefghi", "a\0", "\0a", "é", "1"];
+        let integers = [0, 1, -1, (1 << 60) - 1, 1 << 60, -(1 << 60), -(1 << 60) - 1, u64::MAX.into(), i128::MIN];
+        let mut literals = vec![Literal::Null, Literal::Bool(true), Literal::Bool(false)];
+        literals.extend(texts.map(|text| Literal::Text(text.into())));
+        literals.extend(integers.map(Literal::Integer));
+        literals.extend([0.5, 1e300, f64::INFINITY].map(Literal::Float));
+        let mut atoms = Atoms::default();
+        let made: Vec<_> = literals.iter().map(|literal| atoms.of_literal(literal)).collect();
+        for (literal, atom) in literals.iter().zip(made) {
+            assert_eq!((atoms.literal(atom).as_ref(), atoms.of_literal(literal)), (Some(literal), atom));
+        }
+    }
+
+    #[test]
+    fn numbers_are_equal_by_value() {
+        let mut atoms = Atoms::default();
+        assert_eq!(atoms.of_value(Value::Float(-0.0)), atoms.of_value(Value::Unsigned(0)));
+        assert_eq!(atoms.of_value(Value::Float(2e18)), atoms.of_value(Value::Signed(2_000_000_000_000_000_000)));
+    }
+
+    #[test]
+    fn a_collection_frees_only_what_nothing_holds() {
+        let mut atoms = Atoms::default();
+        let pinned = atoms.of_value(Value::Float(0.5));
+        atoms.pin();
+        let [held, _] = ["held for long", "dropped at once"].map(|text| atoms.of_value(Value::Text(text)));
+        atoms.collect(|hold| hold(held));
+        atoms.of_value(Value::Text("takes its place"));
+        assert_eq!(atoms.values.len(), 3);
+        let expected = [Literal::Float(0.5), Literal::Text("held for long".into())];
+        assert_eq!([pinned, held].map(|atom| atoms.literal(atom).unwrap()), expected);
+    }
+}

@@ -1,0 +1,137 @@
+//! What the slicer asks of a property's body, whichever engine runs it.
+
+use language::property::{StateId, VariableId};
+use language::spec::EventId;
+
+use crate::alphabet::Letter;
+use crate::atom::{Atom, Atoms};
+use crate::formula::Obligation;
+use crate::log::Mark;
+use crate::scope::Scope;
+use crate::table::{Key, Layout, Mask, Topics};
+use crate::{Function, Time, Verdict};
+
+/// What all properties share.
+#[derive(Default)]
+pub struct World {
+    pub atoms: Atoms,
+    pub functions: Vec<Function>,
+    /// Empty, and kept only for their room.
+    pub spare_splits: Vec<(usize, Atom)>,
+    pub spare_obligations: Vec<Obligation>,
+}
+
+/// An event as the engines see it.
+#[derive(Clone, Copy, Debug)]
+pub struct Moment<'a> {
+    pub event: EventId,
+    /// With the thread as the last.
+    pub arguments: &'a [Atom],
+    pub time: Time,
+    pub origin: u64,
+}
+
+/// Why a slice fails.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Cause {
+    /// A machine's state has no transition for the event.
+    Unexpected(StateId),
+    /// This transition of a state leads to `error`.
+    Error(StateId, usize),
+    /// It reads a variable that has no value, or assigns something that has none.
+    Undefined(StateId, usize),
+    /// The slice ends in a pending state.
+    Pending(StateId),
+    /// Every way on from a state fails.
+    Doomed(StateId),
+    /// No continuation can match.
+    Mismatch,
+    /// The slice ends before its match does.
+    Incomplete,
+    /// What must never happen has.
+    Matched,
+    /// A formula is false.
+    Refuted,
+    /// The slice ends while a formula waits for something.
+    Unfulfilled,
+    /// A time bound has passed.
+    Expired,
+    /// Too few values of a `for some` or `for at least` succeed.
+    TooFew,
+    /// The assumption is false.
+    OutOfModel,
+}
+
+/// A violation as an engine finds it.
+#[derive(Clone, Debug)]
+pub struct Failure {
+    pub cause: Cause,
+    /// Those of the variables that are not quantified.
+    pub values: Vec<(VariableId, Atom)>,
+    /// The event that made the obligation that has failed.
+    pub since: Option<Mark>,
+}
+
+/// One slice's turn.
+pub struct Turn<'a> {
+    pub world: &'a mut World,
+    pub scope: &'a mut Scope,
+    pub layout: &'a Layout,
+    pub key: &'a Key,
+    pub moment: &'a Moment<'a>,
+    pub letter: Letter,
+    /// Whether all of the slice's values have appeared.
+    pub may_write_globals: bool,
+    pub failures: &'a mut Vec<Failure>,
+}
+
+impl Turn<'_> {
+    /// Puts the slice's binding in scope.
+    #[inline]
+    pub fn load(&mut self) {
+        self.scope.load(self.layout, self.key);
+    }
+
+    #[cold]
+    pub fn fail(&mut self, cause: Cause) {
+        self.failures.push(Failure { cause, values: Vec::new(), since: None });
+    }
+}
+
+/// An engine for one property.
+pub trait Body: Send {
+    /// All that a slice remembers. The default is that of one that has yet to [begin](Self::begin).
+    type State: Clone + Default + PartialEq + Send;
+
+    /// Whether witnesses should come from the latest events with a violation's values, not from its slice's changes.
+    fn is_first_order(&self) -> bool {
+        false
+    }
+
+    /// The slots that a slice may still lack when it fails.
+    fn unbound_at_failure(&self) -> Mask;
+
+    fn begin(&self, state: &mut Self::State, turn: &mut Turn<'_>);
+
+    /// Returns whether the event belongs in a witness.
+    fn step(&self, state: &mut Self::State, turn: &mut Turn<'_>) -> bool;
+
+    /// Reports what fails if the slice ends here. It has had its `shutdown`.
+    fn end(&self, state: &Self::State, turn: &mut Turn<'_>);
+
+    /// A presumable verdict says what [`Self::end`] would do.
+    fn verdict(&self, state: &Self::State) -> Verdict;
+
+    fn interests(&self, state: &Self::State) -> Topics;
+
+    /// The last time at which the state stands as it is.
+    fn deadline(&self, _state: &Self::State) -> Option<Time> {
+        None
+    }
+
+    /// Brings a state whose deadline has passed up to the turn's time.
+    fn expire(&self, _state: &mut Self::State, _turn: &mut Turn<'_>) {}
+
+    /// Names each value that the state holds.
+    fn trace(&self, _state: &Self::State, _hold: &mut dyn FnMut(Atom)) {}
+}

@@ -1,0 +1,76 @@
+//! Picks the engine for a property.
+
+use language::property::{Body as Written, Property, Role, VariableId};
+use language::spec::Spec;
+
+use crate::Refused;
+use crate::alphabet::{Alphabet, Kinds, Letters};
+use crate::atom::Atoms;
+use crate::automaton::{Automaton, assumption_graph};
+use crate::formula::{Interpreter, NodeId};
+use crate::machine::GuardedMachine;
+use crate::refusal::Budget;
+use crate::scope::Scope;
+use crate::slicer::{Checker, Slicer};
+
+pub fn is_timed(property: &Property) -> bool {
+    matches!(&property.body, Written::Assert(formula) if formula.is_timed())
+}
+
+/// Whether a slice needs to remember no more than a state.
+pub fn is_finite(property: &Property) -> bool {
+    match &property.body {
+        Written::Machine(machine) => {
+            property.variables.iter().all(|variable| variable.role == Role::Quantified)
+                && machine
+                    .states
+                    .iter()
+                    .flat_map(|state| &state.transitions)
+                    .all(|transition| transition.guard.is_none())
+        }
+        Written::Match(_) | Written::Never(_) => true,
+        Written::Assert(formula) => formula.is_propositional(),
+    }
+}
+
+pub fn letters(spec: &Spec, property: &Property, alphabet: &Alphabet) -> Result<(Letters, Kinds), Refused> {
+    let letters = Letters::new(alphabet.matchers.iter(), |id| property.variables[id.0].role == Role::Quantified)?;
+    let kinds = Kinds::new(spec, property, alphabet, &letters)?;
+    Ok((letters, kinds))
+}
+
+pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Result<Box<dyn Checker>, Refused> {
+    let property = &spec.properties[index];
+    let (alphabet, mut scope) = (Alphabet::new(property, atoms), Scope::new(property.variables.len()));
+    let quantified: Vec<_> = (0..property.quantifiers.len()).map(VariableId).collect();
+    let compares = |kinds: Option<&Kinds>, left, right| kinds.is_some_and(|kinds| kinds.compares(left, right));
+    Ok(match &property.body {
+        Written::Assert(formula) if !is_finite(property) => {
+            let (letters, assumption) = match &property.assumption {
+                None => (Letters::default(), None),
+                Some(assumption) => {
+                    let (letters, kinds) = letters(spec, property, &alphabet)?;
+                    let graph = assumption_graph(Some(assumption), &letters, &kinds.any, &mut Budget::default())?;
+                    (letters, Some(graph))
+                }
+            };
+            let body = Interpreter::new(formula, property, &alphabet, assumption, atoms, &mut scope)?;
+            let layout = scope.layout(&quantified, body.program.links(&[body.root]))?;
+            Box::new(Slicer::new(index, property, body, (alphabet, letters), layout, scope))
+        }
+        Written::Machine(machine) if !is_finite(property) => {
+            let (letters, kinds) = letters(spec, property, &alphabet)?;
+            let body = GuardedMachine::new(machine, property, (&alphabet, &letters, kinds), atoms, &mut scope)?;
+            let links = body.program.links(&Vec::from_iter((0..body.program.nodes.len()).map(NodeId)));
+            let layout = scope
+                .layout(&quantified, |left, right| links(left, right) || compares(body.kinds.as_ref(), left, right))?;
+            Box::new(Slicer::new(index, property, body, (alphabet, letters), layout, scope))
+        }
+        _ => {
+            let (letters, kinds) = letters(spec, property, &alphabet)?;
+            let body = Automaton::new(property, &alphabet, &letters, kinds)?;
+            let layout = scope.layout(&quantified, |left, right| compares(body.kinds(), left, right))?;
+            Box::new(Slicer::new(index, property, body, (alphabet, letters), layout, scope))
+        }
+    })
+}

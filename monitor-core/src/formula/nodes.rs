@@ -1,0 +1,132 @@
+//! Formulas in a few operators, with each distinct part stored once and after its operands.
+
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
+use language::formula::{Arithmetic, Comparison, Formula, Interval, Regex};
+use language::property::{PatternId, VariableId};
+
+use super::lowering::Lowering;
+use crate::atom::{Atom, Atoms};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct NodeId(pub usize);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Node {
+    Constant(bool),
+    Event(PatternId),
+    Compare(Comparison, Box<[Expression; 2]>),
+    Not(NodeId),
+    /// All of them, or else any of them.
+    Junction(bool, Vec<NodeId>),
+    Forall(VariableId, NodeId),
+    Next(NodeId),
+    Until(Interval, NodeId, NodeId),
+    /// One that is `replayed` cannot be summed up in a table, and looks through the slice's history.
+    Previous {
+        inner: NodeId,
+        replayed: bool,
+    },
+    Since {
+        bounds: Interval,
+        left: NodeId,
+        right: NodeId,
+        replayed: bool,
+    },
+    /// With an index into the patterns.
+    AfterMatch(usize, NodeId),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Expression {
+    Constant(Atom),
+    Variable(VariableId),
+    Arithmetic(Arithmetic, Box<[Expression; 2]>),
+    Truth(NodeId),
+    Count(VariableId, NodeId),
+    Call(usize, Vec<Expression>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Nodes {
+    all: IndexSet<Node, RandomState>,
+    pub regexes: Vec<Regex>,
+}
+
+impl std::ops::Index<NodeId> for Nodes {
+    type Output = Node;
+
+    #[inline]
+    fn index(&self, id: NodeId) -> &Node {
+        &self.all[id.0]
+    }
+}
+
+impl Nodes {
+    pub fn iter(&self) -> impl DoubleEndedIterator<Item = (NodeId, &Node)> {
+        self.all.iter().enumerate().map(|(index, node)| (NodeId(index), node))
+    }
+
+    pub fn add(&mut self, node: Node) -> NodeId {
+        NodeId(self.all.insert_full(node).0)
+    }
+
+    pub fn of_propositional(&mut self, formula: &Formula) -> NodeId {
+        Lowering { nodes: self, atoms: &mut Atoms::default(), alphabet: None }.formula(formula)
+    }
+
+    /// Whether a node holds on a slice with no events; `None` if that depends on values.
+    pub fn holds_when_empty(&self, id: NodeId) -> Option<bool> {
+        match self[id] {
+            Node::Constant(truth) => Some(truth),
+            Node::Compare(..) => None,
+            Node::Not(inner) => self.holds_when_empty(inner).map(|truth| !truth),
+            Node::Junction(all, ref operands) => {
+                junction(all, operands.iter().map(|&operand| self.holds_when_empty(operand)))
+            }
+            Node::Forall(_, inner) => self.holds_when_empty(inner),
+            Node::AfterMatch(..) => Some(true),
+            Node::Event(_) | Node::Next(_) | Node::Until(..) | Node::Previous { .. } | Node::Since { .. } => {
+                Some(false)
+            }
+        }
+    }
+}
+
+/// All or any of some truths, of which some may be unknown.
+pub fn junction(all: bool, truths: impl IntoIterator<Item = Option<bool>>) -> Option<bool> {
+    let combine = |so_far: Option<bool>, truth| if truth == Some(!all) { Err(()) } else { Ok(so_far.and(truth)) };
+    truths.into_iter().try_fold(Some(all), combine).unwrap_or(Some(!all))
+}
+
+impl Node {
+    /// The nodes directly inside it.
+    pub fn operands(&self) -> Vec<NodeId> {
+        match *self {
+            Self::Constant(_) | Self::Event(_) => Vec::new(),
+            Self::Compare(_, ref sides) => {
+                sides.iter().flat_map(Expression::parts).filter_map(Expression::node).collect()
+            }
+            Self::Junction(_, ref operands) => operands.clone(),
+            Self::Until(_, left, right) | Self::Since { left, right, .. } => vec![left, right],
+            Self::Not(inner) | Self::Forall(_, inner) | Self::Next(inner) => vec![inner],
+            Self::Previous { inner, .. } | Self::AfterMatch(_, inner) => vec![inner],
+        }
+    }
+}
+
+impl Expression {
+    /// It, and every expression inside it.
+    pub fn parts(&self) -> Vec<&Self> {
+        let inner = match self {
+            Self::Arithmetic(_, sides) => &sides[..],
+            Self::Call(_, arguments) => arguments,
+            _ => &[],
+        };
+        inner.iter().flat_map(Self::parts).chain([self]).collect()
+    }
+
+    fn node(&self) -> Option<NodeId> {
+        if let Self::Truth(node) | Self::Count(_, node) = self { Some(*node) } else { None }
+    }
+}

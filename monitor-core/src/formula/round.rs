@@ -1,0 +1,132 @@
+//! Advances one slice's obligations, and sorts what comes of them into new obligations and failures.
+
+use super::Interpreter;
+use super::evaluate::Evaluator;
+use super::history::Assignment;
+use super::nodes::NodeId;
+use super::pool::{Obligation, Pool, Sleep};
+use super::program::bit;
+use super::progress::deadline;
+use super::residual::{Residual, Rule};
+use crate::atom::Atom;
+use crate::body::{Cause, Failure};
+use crate::log::Mark;
+
+pub struct Round<'r, 'a> {
+    pub interpreter: &'r Interpreter,
+    pub evaluator: &'r mut Evaluator<'a>,
+    pub pool: &'r mut Pool,
+    pub failures: &'r mut Vec<Failure>,
+    pub cause: Cause,
+}
+
+impl<'a> Round<'_, 'a> {
+    pub fn carry_on(&mut self, obligation: Obligation, work: impl FnOnce(&mut Evaluator<'a>, Residual) -> Residual) {
+        let Obligation { mut values, residual, since, .. } = obligation;
+        self.enter(&values);
+        let residual = work(self.evaluator, residual);
+        self.settle(residual, &mut values, since);
+    }
+
+    /// Requires the formula of an `always` at this event, for the assignments that extend one.
+    #[inline]
+    pub fn require(&mut self, node: NodeId, assignment: &Assignment) {
+        self.enter(assignment);
+        self.evaluator.pinned = assignment.iter().fold(0, |pinned, &(variable, _)| pinned | bit(variable));
+        let residual = self.evaluator.progress(node);
+        self.evaluator.pinned = 0;
+        if residual != Residual::Known(true) {
+            self.settle(residual, &mut Assignment::new(), None);
+        }
+    }
+
+    #[inline]
+    fn enter(&mut self, values: &Assignment) {
+        let scope = &mut *self.evaluator.scope;
+        self.interpreter.outer.iter().for_each(|&variable| scope.set(variable, Atom::generic(variable)));
+        values.iter().for_each(|&(variable, value)| scope.restore(variable, value));
+    }
+
+    fn settle(&mut self, residual: Residual, values: &mut Assignment, since: Option<Mark>) {
+        match residual {
+            Residual::Known(true) => {}
+            Residual::Known(false) => {
+                let values =
+                    self.interpreter.outer.iter().map(|&variable| (variable, self.evaluator.scope.get(variable)));
+                self.failures.push(Failure { cause: self.cause, values: values.collect(), since });
+            }
+            Residual::Junction(true, parts) => parts.into_iter().for_each(|part| self.settle(part, values, since)),
+            Residual::Cases(mut cases) if cases.rule == Rule::Junction(true) => {
+                let has_others = cases.others != Residual::Known(true);
+                for (value, case) in std::mem::take(&mut cases.open) {
+                    cases.closed.extend(has_others.then_some(value));
+                    values.push((cases.variable, value));
+                    self.settle(case, values, since);
+                    values.pop();
+                }
+                if has_others {
+                    self.keep(Residual::Cases(cases), values, since);
+                }
+            }
+            _ => self.keep(residual, values, since),
+        }
+    }
+
+    fn keep(&mut self, residual: Residual, values: &Assignment, since: Option<Mark>) {
+        let program = self.evaluator.program;
+        let (mut needed, mut first_deadline) = (self.interpreter.outer.iter().copied().map(bit).sum::<u64>(), None);
+        residual.visit(&mut |part| {
+            if let Residual::Waiting(waiting) = part {
+                needed |= program.facts[waiting.node.0].free;
+                first_deadline = first_deadline.into_iter().chain(deadline(&program.nodes, waiting)).min();
+            }
+        });
+        let values: Assignment = values.iter().copied().filter(|&(variable, _)| needed & bit(variable) != 0).collect();
+        self.enter(&values);
+        let since = since.or_else(|| self.mark(&values));
+        let evaluator = &mut *self.evaluator;
+        self.pool.add(Obligation { values, residual, deadline: first_deadline, since }, |own| {
+            evaluator.sleep_of(&mut own.residual)
+        });
+    }
+
+    /// This event, if it has one of the values.
+    fn mark(&self, values: &Assignment) -> Option<Mark> {
+        let Evaluator { program, moment, .. } = &*self.evaluator;
+        let value = |variable| values.iter().find(|&&(own, _)| own == variable).map(|&(_, value)| value);
+        let mut matchers = program.alphabet.of_event(moment.event).iter().filter(|matcher| {
+            let agreements = || {
+                matcher
+                    .variables
+                    .iter()
+                    .filter_map(|&(position, variable)| Some(value(variable)? == moment.arguments[position]))
+            };
+            matcher.has_constants_of(moment.arguments)
+                && agreements().all(|agrees| agrees)
+                && (values.is_empty() || agreements().count() > 0)
+        });
+        matchers.next().filter(|_| self.cause == Cause::Refuted).map(|matcher| Mark::new(moment.origin, matcher.id))
+    }
+}
+
+impl Evaluator<'_> {
+    /// Tries an event that matches nothing on a residual. If that leaves it as it is, it waits for the patterns that
+    /// were asked about.
+    fn sleep_of(&mut self, residual: &mut Residual) -> Sleep {
+        let closed =
+            if let Residual::Cases(cases) = residual { std::mem::take(&mut cases.closed) } else { Default::default() };
+        let (known, splits) = (std::mem::replace(&mut self.known, &self.program.unknown), self.scope.splits.len());
+        self.sleep = Some(Sleep::default());
+        let is_restless = self.advance(residual.clone()) != *residual || self.scope.splits.len() > splits;
+        let mut sleep = self.sleep.take().unwrap_or_default();
+        if is_restless {
+            sleep.stay_awake();
+        }
+        self.known = known;
+        self.scope.splits.truncate(splits);
+        if let Residual::Cases(cases) = residual {
+            cases.closed = closed;
+        }
+        sleep
+    }
+}

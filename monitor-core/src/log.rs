@@ -1,0 +1,108 @@
+//! The latest records: those that wait to be judged, and those that witnesses can still quote in full.
+
+use std::ops::Range;
+
+use language::property::PatternId;
+use language::spec::EventId;
+
+use crate::Time;
+use crate::atom::Atom;
+use crate::body::Moment;
+
+const LENGTH: usize = 512;
+
+/// What a slice remembers of an event: its origin, and a pattern that it matched.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mark(u64);
+
+impl Mark {
+    #[inline]
+    pub fn new(origin: u64, pattern: PatternId) -> Self {
+        Self(origin << 16 | (pattern.0 as u64 + 1))
+    }
+
+    #[inline]
+    pub fn is_set(self) -> bool {
+        self.0 != 0
+    }
+
+    pub fn origin(self) -> u64 {
+        self.0 >> 16
+    }
+
+    pub fn pattern(self) -> PatternId {
+        PatternId((self.0 & 0xffff) as usize - 1)
+    }
+}
+
+/// A record, but for its arguments.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Logged {
+    pub event: Option<EventId>,
+    pub index: u64,
+    pub origin: u64,
+    pub process: Option<i64>,
+    /// The record's own or the last before it, and whether there has been any.
+    pub time: Time,
+    pub has_time: bool,
+}
+
+/// A ring of records, each known by how many came before it.
+pub struct Log {
+    records: Vec<Logged>,
+    /// `stride` for each record: its arguments, and then its thread.
+    arguments: Vec<Atom>,
+    stride: usize,
+    written: usize,
+}
+
+impl Log {
+    pub fn new(most_parameters: usize) -> Self {
+        let stride = most_parameters + 1;
+        Self {
+            records: vec![Logged::default(); LENGTH],
+            arguments: vec![Atom::NULL; LENGTH * stride],
+            stride,
+            written: 0,
+        }
+    }
+
+    /// Adds a record, and returns the room for its arguments.
+    #[inline]
+    pub fn push(&mut self, record: Logged) -> &mut [Atom] {
+        let place = self.written % LENGTH;
+        self.records[place] = record;
+        self.written += 1;
+        &mut self.arguments[place * self.stride..][..self.stride]
+    }
+
+    #[inline]
+    pub fn written(&self) -> usize {
+        self.written
+    }
+
+    #[inline]
+    pub fn record(&self, number: usize) -> &Logged {
+        &self.records[number % LENGTH]
+    }
+
+    #[inline]
+    pub fn arguments(&self, number: usize) -> &[Atom] {
+        &self.arguments[number % LENGTH * self.stride..][..self.stride]
+    }
+
+    #[inline]
+    pub fn moment(&self, number: usize) -> Option<Moment<'_>> {
+        let &Logged { event, time, origin, .. } = self.record(number);
+        Some(Moment { event: event?, arguments: self.arguments(number), time, origin })
+    }
+
+    /// The records before `end` that are still here however the batches fall, so that reports do not depend on that.
+    pub fn before(&self, end: usize) -> Range<usize> {
+        end.saturating_sub(LENGTH - crate::monitor::BATCH)..end
+    }
+
+    pub fn trace(&self, hold: &mut dyn FnMut(Atom)) {
+        self.arguments.iter().copied().for_each(hold);
+    }
+}

@@ -1,0 +1,294 @@
+//! The engine for machines with guards or variables.
+
+use language::property::{Machine, Property, Role, StateId, Target, Transition, VariableId};
+use language::spec::EventId;
+use smallvec::SmallVec;
+
+use crate::alphabet::{Alphabet, Kinds, Letter, Letters};
+use crate::atom::{Atom, Atoms};
+use crate::automaton::binding::{self, Exit};
+use crate::automaton::{Control, Graph, HOLDS, Move, Next, Prospects, assumption_graph};
+use crate::body::{Body, Cause, Failure, Turn};
+use crate::formula::{Evaluator, Expression, Lowering, NodeId, Nodes, Program};
+use crate::refusal::Budget;
+use crate::scope::Scope;
+use crate::table::{Mask, Topics};
+use crate::{Refused, Verdict};
+
+struct Rule {
+    /// By position, the arguments that go into variables.
+    binds: Vec<(usize, VariableId)>,
+    guard: Option<NodeId>,
+    actions: Vec<(VariableId, Expression)>,
+    arrival: Move,
+}
+
+pub struct GuardedMachine {
+    pub program: Program,
+    /// By state.
+    rules: Vec<Vec<Rule>>,
+    /// By state and letter, the rules that may apply.
+    candidates: Vec<Vec<Vec<usize>>>,
+    /// The variables that each slice has its own of, with their first values.
+    locals: Vec<(VariableId, Atom)>,
+    is_global: Vec<bool>,
+    control: Control,
+    assumption: Graph,
+    /// The first are for every kind of slice. There are more only if some kind fails earlier.
+    prospects: Vec<Prospects>,
+    pub kinds: Option<Kinds>,
+    interests: Vec<Topics>,
+    has_startup: bool,
+    unbound_at_failure: Mask,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct State {
+    control: u32,
+    assumed: u32,
+    prospects: u16,
+    /// Final unless it is `True`, since a slice that cannot fail may still change a global variable.
+    verdict: Option<Verdict>,
+    values: SmallVec<[Atom; 2]>,
+}
+
+impl GuardedMachine {
+    pub fn new(
+        machine: &Machine,
+        property: &Property,
+        (alphabet, letters, kinds): (&Alphabet, &Letters, Kinds),
+        atoms: &mut Atoms,
+        scope: &mut Scope,
+    ) -> Result<Self, Refused> {
+        let (mut budget, mut nodes, mut locals) = (Budget::default(), Nodes::default(), Vec::new());
+        for (id, variable) in (0..).map(VariableId).zip(&property.variables) {
+            match &variable.role {
+                Role::Free => locals.push((id, Atom::UNBOUND)),
+                Role::Local(first) => locals.push((id, atoms.of_literal(first))),
+                Role::Global(first) => scope.set(id, atoms.of_literal(first)),
+                Role::Quantified | Role::Bound => {}
+            }
+        }
+        let control = Control::of_machine(machine, letters, &mut budget)?;
+        let mut lowering = Lowering { nodes: &mut nodes, atoms, alphabet: None };
+        let mut rule = |state, (index, transition): (usize, &Transition)| {
+            let variables = alphabet.matchers[transition.pattern.0].variables.iter().copied();
+            Rule {
+                binds: variables
+                    .filter(|(_, variable)| property.variables[variable.0].role != Role::Quantified)
+                    .collect(),
+                guard: transition.guard.as_ref().map(|guard| lowering.formula(guard)),
+                actions: transition.actions.iter().map(|(variable, term)| (*variable, lowering.term(term))).collect(),
+                arrival: match transition.target {
+                    Target::State(StateId(target)) => Move { target, cause: None },
+                    Target::Ok => Move { target: control.ok(), cause: None },
+                    Target::Error(_) => {
+                        Move { target: control.failed(), cause: Some(Cause::Error(StateId(state), index)) }
+                    }
+                },
+            }
+        };
+        let states = || machine.states.iter().enumerate();
+        let rules = states()
+            .map(|(id, state)| state.transitions.iter().enumerate().map(|own| rule(id, own)).collect())
+            .collect();
+        let candidates = states().map(|(_, state)| {
+            let applies = |letter, index: &usize| letters.patterns(letter).contains(&state.transitions[*index].pattern);
+            letters
+                .all()
+                .map(|letter| (0..state.transitions.len()).filter(|index| applies(letter, index)).collect())
+                .collect()
+        });
+        let assumption = assumption_graph(property.assumption.as_ref(), letters, &kinds.any, &mut budget)?;
+        let mut prospects = vec![Prospects::new(&control, &assumption, letters, &kinds.any, &mut budget)?];
+        let by_kind = kinds
+            .each
+            .iter()
+            .map(|(_, expected)| Prospects::new(&control, &assumption, letters, expected, &mut budget));
+        let by_kind = by_kind.collect::<Result<Vec<_>, _>>().unwrap_or_default();
+        let kinds = by_kind.iter().any(|own| !own.fails_like(&prospects[0])).then_some(kinds);
+        prospects.extend(by_kind);
+        let mut machine = Self {
+            program: Program::new(&nodes, property, alphabet)?,
+            rules,
+            candidates: candidates.collect(),
+            locals,
+            is_global: property.variables.iter().map(|variable| matches!(variable.role, Role::Global(_))).collect(),
+            control,
+            assumption,
+            prospects,
+            kinds,
+            interests: Vec::new(),
+            has_startup: letters.startup.is_some(),
+            unbound_at_failure: Mask::MAX,
+        };
+        machine.study(letters, property.assumption.is_some());
+        Ok(machine)
+    }
+
+    /// Finds which events each state cares about, and what a failing slice may lack.
+    fn study(&mut self, letters: &Letters, has_assumption: bool) {
+        let mut exits = Vec::new();
+        for (state, moves) in self.control.moves.iter().enumerate() {
+            let has_data = |letter: Letter| {
+                let candidates = self.candidates.get(state).map_or(&[][..], |by_letter| &by_letter[letter.0]);
+                let mut rules = candidates.iter().map(|&index| &self.rules[state][index]);
+                rules.any(|rule| rule.guard.is_some() || !rule.binds.is_empty() || !rule.actions.is_empty())
+            };
+            let stays = [Move { target: state, cause: None }];
+            let reactions = || {
+                letters.all().filter(|&letter| {
+                    has_assumption || letters.is_lifecycle(letter) || has_data(letter) || moves[letter.0][..] != stays
+                })
+            };
+            self.interests.push(letters.topics(reactions()));
+            let mut own = vec![Exit {
+                binds: 0,
+                target: state,
+                can_fail: state < self.control.ok() && self.control.endings[state].is_some(),
+            }];
+            for letter in reactions() {
+                let binds = self.program.alphabet.mask_of(letters.patterns(letter));
+                own.extend(moves[letter.0].iter().map(|way| Exit {
+                    binds,
+                    target: way.target,
+                    can_fail: way.cause.is_some() || has_data(letter),
+                }));
+            }
+            exits.push(own);
+        }
+        if !has_assumption {
+            self.unbound_at_failure = binding::unbound_at_failure(0, &exits);
+        }
+    }
+
+    /// Takes the first transition that applies.
+    #[inline]
+    fn choose(&self, state: &mut State, turn: &mut Turn<'_>) -> Move {
+        let (at, letter, may_write_globals) = (state.control as usize, turn.letter, turn.may_write_globals);
+        let mut evaluator = Evaluator::new(&self.program, turn);
+        for &index in &self.candidates[at][letter.0] {
+            let rule = &self.rules[at][index];
+            self.locals
+                .iter()
+                .zip(&state.values)
+                .for_each(|(&(variable, _), &value)| evaluator.scope.set(variable, value));
+            rule.binds
+                .iter()
+                .for_each(|&(position, variable)| evaluator.scope.set(variable, evaluator.moment.arguments[position]));
+            if !rule.guard.is_none_or(|guard| evaluator.holds(guard)) && !evaluator.has_read_unbound {
+                continue;
+            }
+            let is_defined = rule.actions.iter().all(|(variable, expression)| {
+                let value = evaluator.value(expression).filter(|_| !evaluator.has_read_unbound);
+                let is_allowed = may_write_globals || !self.is_global[variable.0];
+                value
+                    .inspect(|&value| {
+                        if is_allowed {
+                            evaluator.scope.set(*variable, value)
+                        }
+                    })
+                    .is_some()
+            });
+            self.locals
+                .iter()
+                .zip(&mut state.values)
+                .for_each(|(&(variable, _), value)| *value = evaluator.scope.get(variable));
+            return match is_defined && !evaluator.has_read_unbound {
+                true => rule.arrival,
+                false => Move { target: self.control.failed(), cause: Some(Cause::Undefined(StateId(at), index)) },
+            };
+        }
+        // Without an unguarded transition, the last way out is that of no transition.
+        self.control.moves[at][letter.0].last().copied().expect("every letter has a move")
+    }
+
+    #[inline]
+    fn arrive(&self, state: &mut State, way: Move, node: usize, turn: &mut Turn<'_>) {
+        let (next, cause) = match turn.moment.event {
+            EventId::SHUTDOWN if !self.assumption.accepts(node) => (Next::OutOfModel, Some(Cause::OutOfModel)),
+            EventId::SHUTDOWN if way.cause.is_none() => (Next::Open((way.target, node)), None),
+            _ => self.prospects[usize::from(state.prospects)].arrive(&self.control, way, node),
+        };
+        cause.into_iter().for_each(|cause| self.fail(cause, state, turn));
+        (state.control, state.assumed) = (way.target as u32, if next == Next::Holds { HOLDS } else { node } as u32);
+        let (verdict, control) = match next {
+            Next::Open(_) => return state.verdict = None,
+            Next::Holds if way.target != self.control.ok() => return state.verdict = Some(Verdict::True),
+            Next::Holds => (Verdict::True, self.control.ok()),
+            Next::Failed => (Verdict::False, self.control.failed()),
+            Next::OutOfModel => (Verdict::OutOfModel, self.control.failed()),
+        };
+        *state = State { control: control as u32, verdict: Some(verdict), ..State::default() };
+    }
+
+    #[cold]
+    fn fail(&self, cause: Cause, state: &State, turn: &mut Turn<'_>) {
+        let locals = self.locals.iter().zip(&state.values).map(|(&(variable, _), &value)| (variable, value));
+        let globals = (0..self.is_global.len()).filter(|&index| self.is_global[index]).map(VariableId);
+        let values = locals.chain(globals.map(|variable| (variable, turn.scope.get(variable)))).collect();
+        turn.failures.push(Failure { cause, values, since: None });
+    }
+
+    fn is_over(&self, state: &State) -> bool {
+        state.control as usize >= self.control.ok()
+    }
+
+    fn ending(&self, state: &State) -> Option<Cause> {
+        match self.assumption.accepts(state.assumed as usize) {
+            _ if self.is_over(state) => None,
+            true => self.control.endings[state.control as usize],
+            false => Some(Cause::OutOfModel),
+        }
+    }
+}
+
+impl Body for GuardedMachine {
+    type State = State;
+
+    fn unbound_at_failure(&self) -> Mask {
+        self.unbound_at_failure
+    }
+
+    fn begin(&self, state: &mut State, turn: &mut Turn<'_>) {
+        turn.load();
+        state.values = self.locals.iter().map(|&(_, first)| first).collect();
+        state.prospects =
+            self.kinds.as_ref().and_then(|kinds| kinds.of_slice(turn.scope)).map_or(0, |kind| kind as u16 + 1);
+        state.assumed = self.assumption.start.target as u32;
+        if !self.has_startup {
+            self.arrive(state, Move { target: 0, cause: None }, self.assumption.start.target, turn);
+        }
+    }
+
+    #[inline]
+    fn step(&self, state: &mut State, turn: &mut Turn<'_>) -> bool {
+        if self.is_over(state) {
+            return false;
+        }
+        turn.load();
+        let (before, values) = (state.control, state.values.clone());
+        let way = self.choose(state, turn);
+        let has_changed = way.target != before as usize || state.values != values;
+        self.arrive(state, way, self.assumption.nodes[state.assumed as usize].moves[turn.letter.0].target, turn);
+        has_changed
+    }
+
+    fn end(&self, state: &State, turn: &mut Turn<'_>) {
+        self.ending(state).into_iter().for_each(|cause| self.fail(cause, state, turn));
+    }
+
+    fn verdict(&self, state: &State) -> Verdict {
+        let would_fail = self.ending(state).is_some_and(|cause| cause != Cause::OutOfModel);
+        state.verdict.unwrap_or(if would_fail { Verdict::PresumablyFalse } else { Verdict::PresumablyTrue })
+    }
+
+    #[inline]
+    fn interests(&self, state: &State) -> Topics {
+        if self.is_over(state) { 0 } else { self.interests[state.control as usize] }
+    }
+
+    fn trace(&self, state: &State, hold: &mut dyn FnMut(Atom)) {
+        state.values.iter().copied().for_each(hold);
+    }
+}

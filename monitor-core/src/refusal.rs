@@ -1,0 +1,57 @@
+//! Why a property is too large to check.
+
+/// A property that is too large to check.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("`{name}` cannot be checked: {reason}")]
+pub struct Refusal {
+    /// An index into the spec's properties.
+    pub property: usize,
+    /// Its name.
+    pub name: String,
+    /// Why, as a clause.
+    pub reason: String,
+    /// What would cure it, as a clause.
+    pub help: &'static str,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refused {
+    States,
+    Combinations,
+    ComparedVariables,
+}
+
+impl Refused {
+    pub fn of(self, property: usize, name: &str) -> Refusal {
+        let (reason, help) = match self {
+            Self::States => (
+                "its automaton would be too large",
+                "split it into several properties, or count with a machine's `var`",
+            ),
+            Self::Combinations => (
+                "one event can match too many combinations of its patterns",
+                "test the arguments in guards, or split it into several properties",
+            ),
+            Self::ComparedVariables => {
+                ("too many of its variables are compared with each other", "split it into several properties")
+            }
+        };
+        Refusal { property, name: name.into(), reason: reason.into(), help }
+    }
+}
+
+/// Bounds the work of building one property's automata, so that a refusal is quick.
+pub struct Budget(usize);
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self(6_000_000)
+    }
+}
+
+impl Budget {
+    pub fn spend(&mut self, steps: usize) -> Result<(), Refused> {
+        self.0 = self.0.checked_sub(steps).ok_or(Refused::States)?;
+        Ok(())
+    }
+}

@@ -1,0 +1,88 @@
+//! Finds the rows of one mask by some of their values.
+
+use hashbrown::HashTable;
+
+use super::Topics;
+use super::key::Mask;
+use super::keys::{Keys, Row};
+use crate::atom::Atom;
+
+#[derive(Clone, Copy, Debug)]
+struct Link {
+    before: Row,
+    after: Row,
+}
+
+const ALONE: Link = Link { before: Row::NONE, after: Row::NONE };
+
+/// Lists of the rows that agree in the slots of `by`. It has only rows that care about one of `topics`, so that an
+/// event never visits the slices that would ignore it.
+#[derive(Clone, Debug)]
+pub struct Index {
+    pub by: Mask,
+    pub topics: Topics,
+    heads: HashTable<Row>,
+    /// By row. It stays empty while no list is longer than one.
+    links: Vec<Link>,
+}
+
+impl Index {
+    pub fn new(by: Mask, topics: Topics) -> Self {
+        Self { by, topics, heads: HashTable::new(), links: Vec::new() }
+    }
+
+    #[inline]
+    fn link(&self, row: Row) -> Link {
+        self.links.get(row.index()).copied().unwrap_or(ALONE)
+    }
+
+    fn link_mut(&mut self, row: Row) -> &mut Link {
+        if row.index() >= self.links.len() {
+            self.links.resize(row.index() + 1, ALONE);
+        }
+        &mut self.links[row.index()]
+    }
+
+    #[inline]
+    pub fn head(&self, keys: &Keys, values: &[Atom]) -> Option<Row> {
+        self.heads.find(keys.hash(values, self.by), |&head| keys.agrees(head, values, self.by)).copied()
+    }
+
+    #[inline]
+    pub fn rows(&self, keys: &Keys, values: &[Atom]) -> impl Iterator<Item = Row> + use<'_> {
+        std::iter::successors(self.head(keys, values), |&row| {
+            Some(self.link(row).after).filter(|&row| row != Row::NONE)
+        })
+    }
+
+    pub fn insert(&mut self, keys: &Keys, row: Row) {
+        let (by, values) = (self.by, keys.of(row));
+        let hash = keys.hash(values, by);
+        let Some(&head) = self.heads.find(hash, |&head| keys.agrees(head, values, by)) else {
+            self.heads.insert_unique(hash, row, |&head| keys.hash(keys.of(head), by));
+            return;
+        };
+        let after = std::mem::replace(&mut self.link_mut(head).after, row);
+        *self.link_mut(row) = Link { before: head, after };
+        if after != Row::NONE {
+            self.link_mut(after).before = row;
+        }
+    }
+
+    pub fn remove(&mut self, keys: &Keys, row: Row) {
+        let Link { before, after } =
+            self.links.get_mut(row.index()).map_or(ALONE, |link| std::mem::replace(link, ALONE));
+        if after != Row::NONE {
+            self.link_mut(after).before = before;
+        }
+        if before != Row::NONE {
+            self.link_mut(before).after = after;
+        } else if let Ok(mut head) = self.heads.find_entry(keys.hash(keys.of(row), self.by), |&head| head == row) {
+            if after == Row::NONE {
+                head.remove();
+            } else {
+                *head.get_mut() = after;
+            }
+        }
+    }
+}

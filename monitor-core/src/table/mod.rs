@@ -1,0 +1,227 @@
+//! A function from every binding of some variables to an entry, which stores only the exceptions.
+//!
+//! Each row has a partial binding as its key. A binding's entry is that of its *owner*: the row with the most values
+//! that it extends. There is always just one, because the join of any two rows' keys has a row too. Slices are kept
+//! this way, and so is what a past operator remembers.
+
+mod index;
+mod key;
+mod keys;
+mod update;
+
+use hashbrown::HashTable;
+use index::Index;
+pub use key::{Key, Layout, MOST_SLOTS, Mask, slots};
+use keys::Keys;
+pub use keys::Row;
+pub use update::{Change, Seed};
+
+use crate::atom::Atom;
+
+/// Kinds of event, one bit each.
+pub type Topics = u64;
+
+/// Every entry cares about this.
+pub const EVERYTHING: Topics = 1 << 63;
+
+/// What a table must know of its entries.
+pub trait Judge<E> {
+    /// Whether a row with this key can do with its parent's entry.
+    fn same(&self, key: &Key, own: &E, inherited: &E) -> bool;
+
+    /// The events that could change an entry.
+    fn interests(&self, _entry: &E) -> Topics {
+        EVERYTHING
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Table<E> {
+    layout: Layout,
+    total: Mask,
+    keys: Keys,
+    entries: Vec<E>,
+    /// Those with the most slots first. The root is in none.
+    groups: Vec<Group>,
+    /// The rows that have been changed since the last [`Self::forget_touched`].
+    touched: Vec<Row>,
+    /// Whether any of those may be needless.
+    is_untidy: bool,
+}
+
+/// The rows that have one mask.
+#[derive(Clone, Debug)]
+struct Group {
+    mask: Mask,
+    rows: HashTable<Row>,
+    /// Each is made when it is first needed.
+    indexes: Vec<Index>,
+}
+
+impl Group {
+    #[inline]
+    fn find(&self, keys: &Keys, values: &[Atom]) -> Option<Row> {
+        self.rows.find(keys.hash(values, self.mask), |&row| keys.agrees(row, values, self.mask)).copied()
+    }
+}
+
+impl<E: Clone + Default> Table<E> {
+    pub fn new(layout: Layout, root: E) -> Self {
+        let mut keys = Keys::new(layout.variables.len());
+        keys.insert(&Key::default());
+        Self {
+            total: layout.total(),
+            layout,
+            keys,
+            entries: vec![root],
+            groups: Vec::new(),
+            touched: Vec::new(),
+            is_untidy: false,
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.keys.len()
+    }
+
+    pub fn rows(&self) -> impl Iterator<Item = Row> {
+        self.keys.rows()
+    }
+
+    pub fn has(&self, row: Row) -> bool {
+        !self.keys.is_vacant(row)
+    }
+
+    #[inline]
+    pub fn entry(&self, row: Row) -> &E {
+        &self.entries[row.index()]
+    }
+
+    #[inline]
+    pub fn values(&self, row: Row) -> &[Atom] {
+        self.keys.of(row)
+    }
+
+    #[inline]
+    pub fn key(&self, row: Row) -> Key {
+        Key::of_values(self.keys.of(row))
+    }
+
+    pub fn touched(&self) -> &[Row] {
+        &self.touched
+    }
+
+    #[inline]
+    pub fn forget_touched(&mut self) {
+        self.touched.clear();
+    }
+
+    /// The row with just this key.
+    #[inline]
+    pub fn find(&self, key: &Key) -> Option<Row> {
+        match self.groups.iter().find(|group| group.mask == key.mask()) {
+            Some(group) => group.find(&self.keys, key.values()),
+            None => (key.mask() == 0).then_some(Row::ROOT),
+        }
+    }
+
+    #[inline]
+    pub fn owner(&self, key: &Key) -> Row {
+        self.find(key).or_else(|| self.ancestors(key).next().map(|(_, row)| row)).unwrap_or(Row::ROOT)
+    }
+
+    /// The rows but the root whose keys are proper parts of this one, the largest first.
+    #[inline]
+    fn ancestors(&self, key: &Key) -> impl Iterator<Item = (Mask, Row)> {
+        let smaller = self.groups.iter().filter(|group| group.mask & !key.mask() == 0 && group.mask != key.mask());
+        smaller.filter_map(|group| Some((group.mask, group.find(&self.keys, key.values())?)))
+    }
+
+    /// Visits each row of the masks that `wanted` picks whose key agrees with this one, if it cares about a topic.
+    #[inline]
+    pub fn agreeing(
+        &mut self,
+        key: &Key,
+        topics: Topics,
+        judge: &impl Judge<E>,
+        wanted: impl Fn(Mask) -> bool,
+        mut visit: impl FnMut(Mask, Row, &[Atom]),
+    ) {
+        let Self { keys, entries, groups, .. } = self;
+        let cares = |row: &Row| (judge.interests(&entries[row.index()]) | EVERYTHING) & topics != 0;
+        if wanted(0) && cares(&Row::ROOT) {
+            visit(0, Row::ROOT, keys.of(Row::ROOT));
+        }
+        for group in groups.iter_mut().filter(|group| wanted(group.mask) && !group.rows.is_empty()) {
+            let (mask, by) = (group.mask, group.mask & key.mask());
+            if by == mask {
+                group.find(keys, key.values()).filter(cares).into_iter().for_each(|row| visit(mask, row, keys.of(row)));
+                continue;
+            }
+            let known = group.indexes.iter().position(|index| (index.by, index.topics) == (by, topics));
+            let position = known.unwrap_or_else(|| {
+                // In a fixed order, so that reports do not depend on the hasher's seed.
+                let (mut index, mut rows) =
+                    (Index::new(by, topics), Vec::from_iter(group.rows.iter().copied().filter(cares)));
+                rows.sort_unstable();
+                rows.into_iter().for_each(|row| index.insert(keys, row));
+                group.indexes.push(index);
+                group.indexes.len() - 1
+            });
+            group.indexes[position].rows(keys, key.values()).for_each(|row| visit(mask, row, keys.of(row)));
+        }
+    }
+
+    #[inline]
+    fn insert(&mut self, key: &Key, entry: E, judge: &impl Judge<E>) -> Row {
+        let (row, mask, interests) = (self.keys.insert(key), key.mask(), judge.interests(&entry) | EVERYTHING);
+        match self.entries.get_mut(row.index()) {
+            Some(vacant) => *vacant = entry,
+            None => self.entries.push(entry),
+        }
+        let position = self.groups.iter().position(|group| group.mask == mask).unwrap_or_else(|| {
+            let position = self.groups.partition_point(|group| group.mask.count_ones() >= mask.count_ones());
+            self.groups.insert(position, Group { mask, rows: HashTable::new(), indexes: Vec::new() });
+            position
+        });
+        let keys = &self.keys;
+        self.groups[position]
+            .rows
+            .insert_unique(keys.hash(key.values(), mask), row, |&row| keys.hash(keys.of(row), mask));
+        self.reindex(row, mask, 0, interests);
+        self.touched.push(row);
+        row
+    }
+
+    /// `interests` are those that the row is indexed by.
+    #[inline]
+    fn remove(&mut self, row: Row, key: &Key, interests: Topics) {
+        self.reindex(row, key.mask(), interests | EVERYTHING, 0);
+        let group = self.groups.iter_mut().find(|group| group.mask == key.mask()).expect("a row has a group");
+        if let Ok(entry) = group.rows.find_entry(self.keys.hash(key.values(), key.mask()), |&other| other == row) {
+            entry.remove();
+        }
+        self.keys.remove(row);
+        self.entries[row.index()] = E::default();
+    }
+
+    #[inline]
+    fn reindex(&mut self, row: Row, mask: Mask, before: Topics, after: Topics) {
+        for index in self.groups.iter_mut().filter(|group| group.mask == mask).flat_map(|group| &mut group.indexes) {
+            match (index.topics & before != 0, index.topics & after != 0) {
+                (false, true) => index.insert(&self.keys, row),
+                (true, false) => index.remove(&self.keys, row),
+                _ => {}
+            }
+        }
+    }
+
+    /// Whether both give every binding the same entry by the same rows.
+    pub fn equals(&self, other: &Self) -> bool
+    where
+        E: PartialEq,
+    {
+        let is_in_other = |row| other.find(&self.key(row)).is_some_and(|its| other.entry(its) == self.entry(row));
+        self.len() == other.len() && self.rows().all(is_in_other)
+    }
+}

@@ -1,0 +1,215 @@
+//! Changes the entries of all bindings that an event concerns, at a cost that depends only on how many rows change.
+//!
+//! A step is tried on a partial key as if its missing values were unlike any other. Where that decides something, the
+//! step names the value that would have made a difference, and the key with that value is tried too.
+
+use foldhash::{HashMap, HashSet};
+use smallvec::SmallVec;
+
+use super::{EVERYTHING, Judge, Key, Row, Table, Topics};
+use crate::atom::Atom;
+
+/// Only bindings that extend a seed's key can change, and only if their entry cares about one of its topics.
+#[derive(Clone, Debug, Default)]
+pub struct Seed {
+    pub key: Key,
+    pub topics: Topics,
+}
+
+/// What an event does to an entry.
+pub trait Change<E>: Judge<E> {
+    /// Adds to `splits` each slot and value that would have changed the result. Returns whether the key must have a row
+    /// until the next [`Table::prune`] even if its entry stays the same.
+    fn step(&mut self, key: &Key, entry: &mut E, splits: &mut Vec<(usize, Atom)>) -> bool;
+
+    /// Puts the keys of total rows in the order in which they must step, by a rank. `None` if any will do.
+    fn rank(&self, _values: &[Atom]) -> Option<Vec<u64>> {
+        None
+    }
+}
+
+/// Keys to try, each with whether it needs a row in any case.
+type Queue = Vec<(Key, bool)>;
+
+impl<E: Clone + Default> Table<E> {
+    /// Steps every binding that the seeds concern. Rows that have become needless may stay until [`Self::prune`].
+    #[inline]
+    pub fn update(&mut self, seeds: &[Seed], change: &mut impl Change<E>) {
+        match seeds {
+            [seed] if seed.key.mask() == self.total => self.update_total(&seed.key, change),
+            _ => self.update_many(seeds, change),
+        }
+    }
+
+    #[inline]
+    fn update_total(&mut self, key: &Key, change: &mut impl Change<E>) {
+        if let Some(row) = self.find(key) {
+            return self.step_total(row, key, change);
+        }
+        let parent = self.entry(self.ancestors(key).next().map_or(Row::ROOT, |(_, row)| row));
+        let mut entry = parent.clone();
+        change.step(key, &mut entry, &mut Vec::new());
+        if !change.same(key, &entry, parent) {
+            self.insert(key, entry, change);
+        }
+    }
+
+    /// No key inherits from a total one, and none of its values is missing, so it can change in place.
+    #[inline]
+    fn step_total(&mut self, row: Row, key: &Key, change: &mut impl Change<E>) {
+        let entry = &mut self.entries[row.index()];
+        let before = change.interests(entry) | EVERYTHING;
+        change.step(key, entry, &mut Vec::new());
+        if self.is_needless(row, key, change) {
+            self.remove(row, key, before);
+        } else {
+            self.changed(row, key, before, change);
+        }
+    }
+
+    fn update_many(&mut self, seeds: &[Seed], change: &mut impl Change<E>) {
+        let (total, mut totals, mut partials) = (self.total, SmallVec::<[Row; 8]>::new(), Vec::new());
+        for (index, Seed { key, topics }) in seeds.iter().enumerate() {
+            let visit =
+                |mask, row, _: &[Atom]| if mask == total { totals.push(row) } else { partials.push((row, index)) };
+            self.agreeing(key, *topics, change, |_| true, visit);
+        }
+        if seeds.len() > 1 {
+            totals.sort_unstable();
+            totals.dedup();
+        }
+        if totals.len() > 1 && change.rank(self.values(totals[0])).is_some() {
+            totals.sort_by_cached_key(|&row| change.rank(self.values(row)));
+        }
+        for row in totals {
+            let key = self.key(row);
+            if partials.is_empty() {
+                self.step_total(row, &key, change);
+            } else {
+                // Its parent has yet to change, so it is too early to say whether it is needed.
+                self.rewrite(row, change, |change, entry| _ = change.step(&key, entry, &mut Vec::new()));
+            }
+        }
+        if !partials.is_empty() {
+            let joined =
+                partials.into_iter().filter_map(|(row, seed)| self.layout.join(&self.key(row), &seeds[seed].key));
+            self.explore(joined.map(|key| (key, false)).collect(), seeds, change);
+        }
+    }
+
+    /// Gives keys rows of their own, with the entries that they have now.
+    pub fn separate(&mut self, keys: impl Iterator<Item = Key>, judge: &impl Judge<E>) {
+        self.explore(keys.map(|key| (key, true)).collect(), &[], &mut Unchanged(judge));
+    }
+
+    fn explore(&mut self, mut queue: Queue, seeds: &[Seed], change: &mut impl Change<E>) {
+        let (mut tried, mut new_rows, mut changes) = (HashMap::default(), HashSet::default(), Vec::new());
+        let (layout, mut splits) = (self.layout.clone(), Vec::new());
+        self.is_untidy = true;
+        while let Some((key, is_needed)) = queue.pop() {
+            let own = self.find(&key);
+            let is_done = |&was_kept: &bool| was_kept || !is_needed || own.is_some();
+            if own.is_some() && key.mask() == self.total || tried.get(&key).is_some_and(is_done) {
+                continue;
+            }
+            // Old rows keep their old entries until the end.
+            let parent = || self.ancestors(&key).map(|(_, row)| row).find(|row| !new_rows.contains(row));
+            let old = self.entry(own.or_else(parent).unwrap_or(Row::ROOT));
+            let mut entry = old.clone();
+            let is_kept = change.step(&key, &mut entry, &mut splits)
+                || is_needed && own.is_none()
+                || !change.same(&key, &entry, old);
+            // What differs from a key that has changed must not inherit the change.
+            let by_split = splits.drain(..).filter_map(|split| layout.extend(&key, [split]));
+            let by_seed =
+                seeds.iter().filter(|seed| !key.extends(&seed.key)).filter_map(|seed| layout.join(&key, &seed.key));
+            queue.extend(by_split.chain(by_seed).map(|larger| (larger, is_kept)));
+            match own {
+                Some(row) if is_kept => changes.push((row, entry)),
+                None if is_kept => {
+                    new_rows.insert(self.insert(&key, entry, change));
+                    self.join_with_rows(&key, change, &mut queue);
+                }
+                _ => {}
+            }
+            tried.insert(key, is_kept);
+        }
+        changes.into_iter().for_each(|(row, entry)| self.rewrite(row, change, |_, old| *old = entry));
+    }
+
+    fn join_with_rows(&mut self, key: &Key, judge: &impl Judge<E>, queue: &mut Queue) {
+        let (layout, own) = (self.layout.clone(), key.mask());
+        let visit =
+            |_, _, values: &[Atom]| queue.extend(layout.join(key, &Key::of_values(values)).map(|key| (key, true)));
+        self.agreeing(key, EVERYTHING, judge, |mask| mask & own != mask && mask & own != own, visit);
+    }
+
+    /// Changes the entry of one row, and so of all the bindings that it owns.
+    pub fn rewrite<J: Judge<E>>(&mut self, row: Row, judge: &mut J, change: impl FnOnce(&mut J, &mut E)) {
+        let entry = &mut self.entries[row.index()];
+        let before = judge.interests(entry) | EVERYTHING;
+        change(judge, entry);
+        self.is_untidy = true;
+        self.changed(row, &self.key(row), before, judge);
+    }
+
+    #[inline]
+    fn changed(&mut self, row: Row, key: &Key, before: Topics, judge: &impl Judge<E>) {
+        let after = judge.interests(self.entry(row)) | EVERYTHING;
+        if after != before {
+            self.reindex(row, key.mask(), before, after);
+        }
+        self.touched.push(row);
+    }
+
+    /// Removes the touched rows that say nothing new.
+    #[inline]
+    pub fn prune(&mut self, judge: &impl Judge<E>) {
+        if std::mem::take(&mut self.is_untidy) {
+            self.remove_needless(judge);
+        }
+    }
+
+    fn remove_needless(&mut self, judge: &impl Judge<E>) {
+        let mut touched = std::mem::take(&mut self.touched);
+        touched.sort_unstable_by_key(|&row| {
+            (self.values(row).iter().filter(|&&value| value != Atom::UNBOUND).count(), row)
+        });
+        touched.dedup();
+        touched.retain(|&row| {
+            let key = self.key(row);
+            if self.has(row) && self.is_needless(row, &key, judge) {
+                self.remove(row, &key, judge.interests(self.entry(row)));
+            }
+            self.has(row)
+        });
+        self.touched = touched;
+    }
+
+    #[inline]
+    fn is_needless(&self, row: Row, key: &Key, judge: &impl Judge<E>) -> bool {
+        let mut ancestors = self.ancestors(key);
+        let (mask, parent) = ancestors.next().unwrap_or((0, Row::ROOT));
+        row != Row::ROOT
+            && judge.same(key, self.entry(row), self.entry(parent))
+            && ancestors.all(|(other, _)| other & !mask == 0)
+    }
+}
+
+struct Unchanged<'a, J>(&'a J);
+
+impl<E, J: Judge<E>> Judge<E> for Unchanged<'_, J> {
+    fn same(&self, key: &Key, own: &E, inherited: &E) -> bool {
+        self.0.same(key, own, inherited)
+    }
+
+    fn interests(&self, entry: &E) -> Topics {
+        self.0.interests(entry)
+    }
+}
+
+impl<E, J: Judge<E>> Change<E> for Unchanged<'_, J> {
+    fn step(&mut self, _: &Key, _: &mut E, _: &mut Vec<(usize, Atom)>) -> bool {
+        false
+    }
+}
