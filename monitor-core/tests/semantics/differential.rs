@@ -66,7 +66,8 @@ fn run(family: &'static Family, seeds: u64) -> Result<(), Failed> {
 }
 
 fn is_for_unguarded_variable(error: &str) -> bool {
-    error.lines().filter(|line| line.starts_with("error")).all(|line| line.contains("ordered or computed with"))
+    let is_such = |line: &str| line.contains("is ordered or computed with") || line.contains("is read before any");
+    error.lines().filter(|line| line.starts_with("error")).all(is_such)
 }
 
 /// The final verdicts if the monitor and the references agree, or `None` if the spec is too large.

@@ -16,7 +16,7 @@ impl Generator {
     }
 
     pub(super) fn machine_with_variables(&mut self) -> String {
-        format!("var n = 0  var kept = {}{}", self.literal(), self.states(Data::Local))
+        format!("var n = 0  var kept = 1{}", self.states(Data::Local))
     }
 
     pub(super) fn machine_with_globals(&mut self) -> String {
