@@ -47,7 +47,7 @@ pub struct State {
     control: u32,
     assumed: u32,
     prospects: u16,
-    /// Final unless it is `True`, since a slice that cannot fail may still change a global variable.
+    /// It is final, but a slice that is `True` goes on stepping, since it may still change a global variable.
     verdict: Option<Verdict>,
     values: SmallVec<[Atom; 2]>,
 }
@@ -69,7 +69,7 @@ impl GuardedMachine {
                 Role::Quantified | Role::Bound => {}
             }
         }
-        let control = Control::of_machine(machine, letters, &mut budget)?;
+        let control = Control::of_machine(machine, property, letters, &mut budget)?;
         let mut lowering = Lowering { nodes: &mut nodes, atoms, alphabet: None };
         let mut rule = |state, (index, transition): (usize, &Transition)| {
             let variables = alphabet.matchers[transition.pattern.0].variables.iter().copied();
@@ -205,6 +205,10 @@ impl GuardedMachine {
 
     #[inline]
     fn arrive(&self, state: &mut State, way: Move, node: usize, turn: &mut Turn<'_>) {
+        if state.verdict == Some(Verdict::True) {
+            // It can fail only by breaking the assumption, which comes too late now.
+            return state.control = way.target as u32;
+        }
         let (next, cause) = match turn.moment.event {
             EventId::SHUTDOWN if !self.assumption.accepts(node) => (Next::OutOfModel, Some(Cause::OutOfModel)),
             EventId::SHUTDOWN if way.cause.is_none() => (Next::Open((way.target, node)), None),
@@ -236,7 +240,7 @@ impl GuardedMachine {
 
     fn ending(&self, state: &State) -> Option<Cause> {
         match self.assumption.accepts(state.assumed as usize) {
-            _ if self.is_over(state) => None,
+            _ if state.verdict.is_some() || self.is_over(state) => None,
             true => self.control.endings[state.control as usize],
             false => Some(Cause::OutOfModel),
         }

@@ -1,7 +1,7 @@
 //! Machines and patterns as plain graphs, and what can still become of a slice in each of their states.
 
-use language::formula::Regex;
-use language::property::{Machine, StateId, Target};
+use language::formula::{Formula, Regex, Term};
+use language::property::{Machine, Property, Role, StateId, Target, Transition};
 use smallvec::{SmallVec, smallvec};
 
 use super::graph::{Graph, Move, Next, Outcome, Source, out_of_model};
@@ -22,15 +22,24 @@ pub struct Control {
 }
 
 impl Control {
-    pub fn of_machine(machine: &Machine, letters: &Letters, budget: &mut Budget) -> Result<Self, Refused> {
+    pub fn of_machine(
+        machine: &Machine,
+        property: &Property,
+        letters: &Letters,
+        budget: &mut Budget,
+    ) -> Result<Self, Refused> {
         let (ok, failed) = (machine.states.len(), machine.states.len() + 1);
         budget.spend(machine.states.iter().map(|state| (1 + state.transitions.len() / 4) * letters.len()).sum())?;
         let states = || (0..).map(StateId).zip(&machine.states);
         let moves = states().map(|(id, state)| {
+            let can_be_undefined = Vec::from_iter(state.transitions.iter().map(|own| can_be_undefined(own, property)));
             let on_letter = |letter| {
                 let mut moves = SmallVec::new();
                 for (index, transition) in state.transitions.iter().enumerate() {
                     if letters.patterns(letter).contains(&transition.pattern) {
+                        if can_be_undefined[index] {
+                            moves.push(Move { target: failed, cause: Some(Cause::Undefined(id, index)) });
+                        }
                         moves.push(match transition.target {
                             Target::State(StateId(target)) => Move { target, cause: None },
                             Target::Ok => Move { target: ok, cause: None },
@@ -83,6 +92,13 @@ impl Control {
         Self { moves, endings, dooms }
     }
 
+    /// The same, but a slice that fails is not checked further.
+    pub fn with_final_failures(mut self) -> Self {
+        let failed = self.failed();
+        self.moves.iter_mut().flatten().flatten().filter(|own| own.cause.is_some()).for_each(|own| own.target = failed);
+        self
+    }
+
     pub fn ok(&self) -> usize {
         self.moves.len() - 2
     }
@@ -100,6 +116,19 @@ impl Control {
             None => smallvec![self.endings[state]],
         }
     }
+}
+
+/// Whether a transition may read a free variable that is unbound, or assign something that has no value.
+fn can_be_undefined(transition: &Transition, property: &Property) -> bool {
+    let bound = Vec::from_iter(property.alphabet[transition.pattern.0].variables());
+    let reads_other = |term: &Term| {
+        term.variables().iter().any(|id| property.variables[id.0].role == Role::Free && !bound.contains(id))
+    };
+    let compares_other =
+        |part: &Formula| matches!(part, Formula::Compare(_, left, right) if reads_other(left) || reads_other(right));
+    let terms = || transition.actions.iter().map(|(_, term)| term);
+    terms().any(|term| matches!(term, Term::Arithmetic(..) | Term::Call(..)) || reads_other(term))
+        || terms().flat_map(Term::formulas).chain(&transition.guard).any(|condition| condition.any(&compares_other))
 }
 
 /// For each state of a control and node of an assumption, whether some continuation leads to each result.

@@ -32,13 +32,16 @@ pub fn graph(
     expected: &[Letter],
     budget: &mut Budget,
 ) -> Result<Graph, Refused> {
+    let keeps_checking = property.quantifiers.iter().all(|&quantifier| quantifier == Quantifier::Each);
     let control = match &property.body {
-        property::Body::Machine(machine) => Control::of_machine(machine, letters, budget)?,
+        property::Body::Machine(machine) => Control::of_machine(machine, property, letters, budget)?,
         property::Body::Match(regex) => Control::of_regex(regex, true, letters, expected, budget)?,
-        property::Body::Never(regex) => Control::of_regex(regex, false, letters, expected, budget)?,
+        property::Body::Never(regex) => {
+            let control = Control::of_regex(regex, false, letters, expected, budget)?;
+            if keeps_checking { control } else { control.with_final_failures() }
+        }
         property::Body::Assert(formula) => {
             let (assumption, semantics) = (property.assumption.as_ref(), property.semantics);
-            let keeps_checking = property.quantifiers.iter().all(|&quantifier| quantifier == Quantifier::Each);
             return Assertion { formula, assumption, semantics, keeps_checking }.graph(letters, expected, budget);
         }
     };

@@ -38,7 +38,12 @@ impl Assertion<'_> {
         let mut from_start = |node| progression.next(node, nodes.holds_when_empty(node) != Some(true));
         let (first, assumed) = (from_start(whole)?, assumed.map_or(Ok(Obligation::TRUE), from_start)?);
         let source = Temporal {
-            start: State { past: Past::NONE, pending: Vec::from_iter(repeated.is_none().then_some(first)), assumed },
+            start: State {
+                past: Past::NONE,
+                pending: Vec::from_iter(repeated.is_none().then_some(first)),
+                assumed,
+                is_doomed: false,
+            },
             again: if repeated.is_some() { first } else { Obligation::TRUE },
             repeated,
             semantics: self.semantics,
@@ -58,6 +63,8 @@ struct State {
     /// What is left of the formula, or of each event's share of a repeated one. Sorted.
     pending: Vec<Obligation>,
     assumed: Obligation,
+    /// Whether a repeated formula is sure to fail again. Only its structure then says which events are bad.
+    is_doomed: bool,
 }
 
 struct Temporal<'a> {
@@ -83,7 +90,12 @@ impl Temporal<'_> {
         pending.retain(|&obligation| obligation != Obligation::TRUE);
         pending.sort_unstable();
         pending.dedup();
-        Ok(State { past: reading.past, pending, assumed: self.progression.advance(reading, state.assumed, budget)? })
+        Ok(State {
+            past: reading.past,
+            pending,
+            assumed: self.progression.advance(reading, state.assumed, budget)?,
+            ..*state
+        })
     }
 
     fn whole(&mut self, pending: &[Obligation], budget: &mut Budget) -> Result<Obligation, Refused> {
@@ -123,9 +135,19 @@ impl Temporal<'_> {
         if !self.can_meet(&state, Obligation::TRUE, budget)? {
             return Ok(out_of_model());
         }
-        let cause = (!self.can_hold(&state, &state.pending, budget)?).then_some(Cause::Refuted);
+        let fails = if state.is_doomed {
+            state.pending.contains(&Obligation::FALSE)
+        } else {
+            !self.can_hold(&state, &state.pending, budget)?
+        };
+        let cause = fails.then_some(Cause::Refuted);
+        state.is_doomed |= fails && self.repeated.is_some() && !self.can_hold(&state, &[], budget)?;
+        if state.is_doomed {
+            state.pending.retain(|&obligation| obligation != Obligation::FALSE);
+            return Ok((Next::Open(state), cause));
+        }
         if cause.is_some() {
-            if self.repeated.is_none() || !self.can_hold(&state, &[], budget)? {
+            if self.repeated.is_none() {
                 return Ok((Next::Failed, cause));
             }
             for obligation in std::mem::take(&mut state.pending) {
@@ -163,7 +185,8 @@ impl Source for Temporal<'_> {
         let (is_assumed, holds) = match self.semantics {
             Semantics::Anticipatory | Semantics::Fltl | Semantics::Fltl4 => (at_end(state.assumed), at_end(whole)),
             Semantics::RvLtl => (state.assumed != Obligation::FALSE, at_end(whole)),
-            Semantics::Weak | Semantics::Ltl3 => (state.assumed != Obligation::FALSE, whole != Obligation::FALSE),
+            Semantics::Ltl3 => (true, true),
+            Semantics::Weak => (state.assumed != Obligation::FALSE, whole != Obligation::FALSE),
             Semantics::Strong => (state.assumed != Obligation::FALSE, whole == Obligation::TRUE),
         };
         Ok(if is_assumed { (!holds).then_some(Cause::Unfulfilled) } else { Some(Cause::OutOfModel) })

@@ -36,7 +36,7 @@ impl History {
         if self.0.len() == most {
             self.0.pop_front();
         }
-        let arguments = moment.arguments[..parameters].into();
+        let arguments = moment.arguments.iter().copied().take(parameters).collect();
         self.0.push_back(Remembered { event: moment.event, arguments, time: moment.time });
     }
 

@@ -92,18 +92,16 @@ impl<'a> Round<'_, 'a> {
 
     /// This event, if it has one of the values.
     fn mark(&self, values: &Assignment) -> Option<Mark> {
-        let Evaluator { program, moment, .. } = &*self.evaluator;
-        let value = |variable| values.iter().find(|&&(own, _)| own == variable).map(|&(_, value)| value);
+        let Evaluator { program, moment, scope, .. } = &*self.evaluator;
+        let is_given = |variable| values.iter().any(|&(own, _)| own == variable);
         let mut matchers = program.alphabet.of_event(moment.event).iter().filter(|matcher| {
-            let agreements = || {
-                matcher
-                    .variables
-                    .iter()
-                    .filter_map(|&(position, variable)| Some(value(variable)? == moment.arguments[position]))
-            };
+            // A witness will show the values of the slice and of the outer `forall`s as this event's.
+            let is_shown =
+                |variable| u64::from(matcher.mask) & bit(variable) != 0 || self.interpreter.outer.contains(&variable);
+            let mut fixed = matcher.variables.iter().filter(|&&(_, variable)| is_given(variable) || is_shown(variable));
             matcher.has_constants_of(moment.arguments)
-                && agreements().all(|agrees| agrees)
-                && (values.is_empty() || agreements().count() > 0)
+                && fixed.all(|&(position, variable)| scope.get(variable) == moment.arguments[position])
+                && (values.is_empty() || matcher.variables.iter().any(|&(_, variable)| is_given(variable)))
         });
         matchers.next().filter(|_| self.cause == Cause::Refuted).map(|matcher| Mark::new(moment.origin, matcher.id))
     }

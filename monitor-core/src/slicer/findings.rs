@@ -82,10 +82,10 @@ impl<B: Body> Case<'_, B> {
         }
     }
 
-    /// The value that a variable has had in every event.
-    fn lasting_value(&self, variable: VariableId) -> Option<Atom> {
-        self.value(variable)
-            .filter(|_| matches!(self.plan.property.variables[variable.0].role, Role::Quantified | Role::Bound))
+    /// The value that a variable had in an event of the slice. That of a `forall` is sure only where the event was picked by it.
+    fn lasting_value(&self, variable: VariableId, is_picked: bool) -> Option<Atom> {
+        let role = &self.plan.property.variables[variable.0].role;
+        self.value(variable).filter(|_| *role == Role::Quantified || is_picked && *role == Role::Bound)
     }
 
     fn witness(&self) -> Vec<Witnessed> {
@@ -98,13 +98,13 @@ impl<B: Body> Case<'_, B> {
         let mut numbers = Vec::new();
         marks.retain(|&mark| {
             let is_it = |number: &usize| {
-                log.record(*number).origin == mark.origin() && self.fits(self.matcher(mark), *number).is_some()
+                log.record(*number).origin == mark.origin() && self.fits(self.matcher(mark), *number, false).is_some()
             };
             recent().find(is_it).map(|number| numbers.push(number)).is_none()
         });
         if is_first_order {
             let has_values = |number: &usize| {
-                self.plan.alphabet.matchers.iter().any(|matcher| self.fits(matcher, *number) == Some(true))
+                self.plan.alphabet.matchers.iter().any(|matcher| self.fits(matcher, *number, true) == Some(true))
             };
             numbers.extend(recent().filter(has_values).take(LATEST_EVENTS));
         }
@@ -126,10 +126,13 @@ impl<B: Body> Case<'_, B> {
     }
 
     /// Whether a record that matches a pattern for this binding has any of its values; `None` if it does not match.
-    fn fits(&self, matcher: &Matcher, number: usize) -> Option<bool> {
+    fn fits(&self, matcher: &Matcher, number: usize, is_picked: bool) -> Option<bool> {
         let moment = self.context.log.moment(number).filter(|moment| moment.event == matcher.event)?;
         let known = || {
-            matcher.variables.iter().filter_map(|&(position, variable)| Some((position, self.lasting_value(variable)?)))
+            matcher
+                .variables
+                .iter()
+                .filter_map(|&(position, variable)| Some((position, self.lasting_value(variable, is_picked)?)))
         };
         let agrees = matcher.has_constants_of(moment.arguments)
             && known().all(|(position, value)| moment.arguments[position] == value);
@@ -154,7 +157,11 @@ impl<B: Body> Case<'_, B> {
         let count = self.context.spec.events[matcher.event.0].parameters.len();
         let mut values = vec![None; count + 1];
         matcher.constants.iter().for_each(|&(position, constant)| values[position] = Some(constant));
-        matcher.variables.iter().for_each(|&(position, variable)| values[position] = self.lasting_value(variable));
+        let is_picked = self.failed.failure.since == Some(mark);
+        matcher
+            .variables
+            .iter()
+            .for_each(|&(position, variable)| values[position] = self.lasting_value(variable, is_picked));
         let thread = values.pop().flatten().and_then(|thread| atoms.integer(thread));
         let arguments = values.into_iter().map(|value| atoms.literal(value?)).collect();
         Witnessed { event: matcher.event, origin: mark.origin(), arguments, time: None, thread }

@@ -170,7 +170,8 @@ impl<B: Body> Judgement<'_, B> {
         let slice = self.table.entry(row);
         match self.plan.body.verdict(&slice.state) {
             Verdict::OutOfModel => PresumablyTrue,
-            _ if slice.debt != 0 => False,
+            // Only a value that is yet to come can still be owed the debt: the row may also own bindings that never were.
+            True if slice.debt != 0 => PresumablyTrue,
             verdict => verdict,
         }
     }

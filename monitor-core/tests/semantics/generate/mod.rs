@@ -163,6 +163,8 @@ impl Generator {
     fn any_body(&mut self) -> String {
         if self.variables.len() < 3 && self.one_in(6) {
             self.assertion(Operators::FIRST_ORDER)
+        } else if self.one_in(6) {
+            self.assertion(Operators::PROPOSITIONAL) + &self.reading(6)
         } else {
             self.automaton_body()
         }
@@ -170,7 +172,7 @@ impl Generator {
 
     fn body_with_assumption(&mut self) -> String {
         let body = match self.rng.u8(..6) {
-            0 => self.assertion(Operators::FIRST_ORDER),
+            0 => self.assertion(Operators::FIRST_ORDER) + &self.rare_reading(),
             1 | 2 => self.assertion(Operators::PROPOSITIONAL) + &self.reading(6),
             _ => self.automaton_body(),
         };

@@ -64,12 +64,14 @@ impl<'a> Slice<'a> {
     pub fn history(&self) -> History {
         let end = self.run.end();
         let is_timed = matches!(&self.property.body, Body::Assert(formula) if formula.is_timed());
+        let is_never_proved = self.property.semantics == Semantics::Strong
+            && matches!(self.property.body, Body::Assert(Formula::Always(Interval::ANY, _)));
         let (mut settled, mut leaning, mut bad) = (None, Vec::new(), Vec::new());
         for moment in 0..=end {
             let has_event = self.run.records[moment].event.is_in_slice(self.property, self.binding);
             let is_new = has_event || is_timed || moment == 0 || moment == end;
             leaning.push(if is_new && settled.is_none() { self.leans(moment) } else { leaning[moment - 1] });
-            bad.extend((has_event && self.is_bad(moment)).then_some(moment));
+            bad.extend((has_event && self.is_bad(moment) || moment == end && is_never_proved).then_some(moment));
             if is_new && settled.is_none() {
                 let fate = if moment == end { self.final_fate(leaning[end]) } else { self.fate(moment) };
                 settled = fate.map(|fate| (fate, moment));
@@ -160,10 +162,26 @@ impl<'a> Slice<'a> {
         self.truth(formula, &[steps, more].concat(), 0, i64::MAX, self.binding).holds()
     }
 
+    /// Its truth if the trace ends here.
+    fn at_end(&self, formula: &Formula, moment: Moment) -> Truth {
+        let steps = [self.steps(moment), self.closed(moment, Vec::new())].concat();
+        self.truth(formula, &steps, 0, self.run.records[moment].time, self.binding)
+    }
+
+    /// The readings that take a trace for the start of a longer one do not hold its end against the assumption.
+    fn ends_out_of_model(&self, moment: Moment) -> bool {
+        self.property.assumption.iter().any(|assumption| match self.property.semantics {
+            Semantics::Ltl3 => false,
+            Semantics::RvLtl | Semantics::Weak | Semantics::Strong => self.at_end(assumption, moment) == Truth::False,
+            _ => !self.at_end(assumption, moment).holds(),
+        })
+    }
+
     fn leans(&self, moment: Moment) -> bool {
         match (&self.property.body, self.property.semantics) {
-            (Body::Assert(formula), Semantics::Weak) => self.structural(formula, moment) != Truth::False,
-            (Body::Assert(formula), Semantics::Strong) => self.structural(formula, moment) == Truth::True,
+            _ if self.ends_out_of_model(moment) => true,
+            (Body::Assert(formula), Semantics::Weak) => self.at_end(formula, moment) != Truth::False,
+            (Body::Assert(formula), Semantics::Strong) => self.at_end(formula, moment) == Truth::True,
             (Body::Machine(machine), _) => {
                 Instance::new(self.property, machine, self.binding).accepts(self.places[moment].1)
             }
@@ -172,10 +190,7 @@ impl<'a> Slice<'a> {
     }
 
     fn final_fate(&self, leaning: bool) -> Option<Fate> {
-        let steps = self.steps(self.run.end());
-        let breaks = |assumption| !self.is_infinite() && !self.holds(assumption, &steps, &[]);
-        let fate =
-            if self.property.assumption.as_ref().is_some_and(breaks) { Fate::OutOfModel } else { Fate::of(leaning) };
+        let fate = if self.ends_out_of_model(self.run.end()) { Fate::OutOfModel } else { Fate::of(leaning) };
         (self.property.semantics != Semantics::Ltl3).then_some(fate)
     }
 
@@ -205,9 +220,12 @@ impl<'a> Slice<'a> {
         let certain = || Fate::common(self.continuations(moment, OPTIONAL_HORIZON).flat_map(|more| outcomes(&more)));
         let is_early = self.timing == Timing::Earliest;
         let is_structural = matches!(self.property.semantics, Semantics::Fltl4 | Semantics::Weak | Semantics::Strong);
+        let is_broken = |assumption| {
+            if is_structural { self.structural(assumption, moment) == Truth::False } else { assumed().next().is_none() }
+        };
         match &self.property.body {
             Body::Assert(formula) if self.is_infinite() => self.infinite_fate(formula, &steps),
-            _ if assumed().next().is_none() => Some(Fate::OutOfModel),
+            _ if self.property.assumption.as_ref().is_some_and(is_broken) => Some(Fate::OutOfModel),
             Body::Never(_) if !outcomes(&[])[0] => Some(Fate::Fails),
             Body::Never(_) => is_early.then(certain).flatten().filter(|&fate| fate == Fate::Holds),
             Body::Assert(formula) if is_early && !is_structural && !formula.is_propositional() => certain(),

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use language::formula::Formula;
-use language::property::{Argument, Body, Machine, Property, Quantifier, Role};
+use language::property::{Argument, Body, Machine, Property, Quantifier, Role, Semantics};
 use language::spec::Spec;
 use language::value::Literal;
 
@@ -160,7 +160,7 @@ impl<'a> Slicing<'a> {
         };
         let count = |test: fn(&Status) -> bool| seen.iter().filter(|status| test(status)).count();
         let are_unseen = |result| {
-            moment == self.run.end()
+            moment == self.run.end() && self.property.semantics != Semantics::Ltl3
                 || timing == Timing::Earliest && unseen.iter().all(|&value| status(value).settled == Some(result))
         };
         const MANY: usize = 1 << 30;
