@@ -11,7 +11,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 use crate::failure::Failure;
 use crate::report::{Format, Outcome};
 
-const VIOLATION: Exit = Exit::Status(66);
+pub const VIOLATION: Exit = Exit::Status(66);
 
 const USAGE: &str = "\
 rvtrace [OPTIONS] -- PROGRAM [ARG]...
@@ -29,6 +29,12 @@ Exit status:
   0    No error was found
   66   An error was found, or with --strict anything was reported
   125  rvtrace itself failed, or the trace has a bad record";
+
+const LINT_STATUSES: &str = "\
+Exit status:
+  0    The specs can be used
+  66   With --strict, there was a warning or a note
+  125  A spec has an error, or is too large to check";
 
 /// Runs an unmodified Linux program and reports how it misuses its locks
 #[derive(Debug, Parser)]
@@ -51,6 +57,11 @@ pub enum Task {
     /// Check the properties of a spec on a trace file
     #[command(after_help = CHECK_STATUSES)]
     Check(Check),
+    /// Find errors in specs, and parts of them that can have no effect
+    #[command(after_help = LINT_STATUSES)]
+    Lint(Lint),
+    /// Draw the automaton of a property
+    Explain(Explain),
 }
 
 /// The arguments of `rvtrace check`.
@@ -68,6 +79,45 @@ pub struct Check {
     pub prefix: bool,
     /// CSV or JSON Lines, plain or compressed with gzip or zstd; - is standard input
     pub trace: PathBuf,
+}
+
+/// The arguments of `rvtrace lint`.
+#[derive(Debug, Args)]
+pub struct Lint {
+    /// A spec file, or the name of a bundled spec; if it is repeated, they are loaded together
+    #[arg(long = "spec", value_name = "SPEC")]
+    pub specs: Vec<PathBuf>,
+    /// Fail on notes and warnings too
+    #[arg(long)]
+    pub strict: bool,
+    /// Spec files, each loaded by itself
+    #[arg(value_name = "FILE", required_unless_present = "specs")]
+    pub files: Vec<PathBuf>,
+}
+
+/// The arguments of `rvtrace explain`.
+#[derive(Debug, Args)]
+#[command(mut_arg("roots", |specs| specs.default_value(None).required(true)))]
+pub struct Explain {
+    #[command(flatten)]
+    pub specs: Specs,
+    /// How the picture is written [default: by the extension of --output, or else svg]
+    #[arg(long, value_enum)]
+    pub format: Option<Picture>,
+    /// Write the picture to this file, not to standard output
+    #[arg(long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// The property to draw, if the spec has several
+    pub property: Option<String>,
+}
+
+/// A format for pictures.
+#[derive(Clone, Copy, Debug, ValueEnum)]
+pub enum Picture {
+    /// An image that a browser shows
+    Svg,
+    /// A graph for Graphviz to lay out
+    Dot,
 }
 
 /// What to check.
@@ -119,20 +169,28 @@ impl Specs {
     }
 }
 
+/// Refuses an `--output` that is one of the run's own inputs.
+pub fn spare<'a>(output: Option<&Path>, mut inputs: impl Iterator<Item = &'a Path>) -> Result<(), Failure> {
+    let id = |path: &Path| path.metadata().ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()));
+    match output.and_then(id).and_then(|output| inputs.find(|input| id(input) == Some(output))) {
+        Some(input) => Err(Failure::Overwrites(input.into())),
+        None => Ok(()),
+    }
+}
+
+/// The error for a report that cannot be written, to `--output` or else to this standard stream.
+pub fn unwritable(output: Option<&Path>, stream: &str, cause: io::Error) -> Failure {
+    let destination = output.map_or_else(|| stream.into(), |path| format!("`{}`", path.display()));
+    Failure::Output { destination, cause }
+}
+
 impl Reporting {
-    /// Refuses an `--output` that is one of the run's own inputs.
-    pub fn spare<'a>(&self, mut inputs: impl Iterator<Item = &'a Path>) -> Result<(), Failure> {
-        let id = |path: &Path| path.metadata().ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()));
-        match self.output.as_deref().and_then(id).and_then(|output| inputs.find(|input| id(input) == Some(output))) {
-            Some(input) => Err(Failure::Overwrites(input.into())),
-            None => Ok(()),
-        }
+    pub fn spare<'a>(&self, inputs: impl Iterator<Item = &'a Path>) -> Result<(), Failure> {
+        spare(self.output.as_deref(), inputs)
     }
 
-    /// The error for a report that cannot be written, to `--output` or else to this standard stream.
     pub fn unwritable(&self, stream: &str, cause: io::Error) -> Failure {
-        let destination = self.output.as_ref().map_or_else(|| stream.into(), |path| format!("`{}`", path.display()));
-        Failure::Output { destination, cause }
+        unwritable(self.output.as_deref(), stream, cause)
     }
 
     /// How a run ends that would end as `otherwise` if it had reported nothing.

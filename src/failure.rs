@@ -10,6 +10,7 @@ use clap::error::{ContextKind, ErrorKind};
 use language::pointcut::Origin;
 use language::property::Severity;
 use language::spec::Spec;
+use monitor_core::Refusal;
 use probes::PlanError;
 
 use crate::cli::Task;
@@ -38,6 +39,12 @@ pub enum Failure {
     InSpec(String),
     #[error("the spec has no property to check on a trace")]
     NoProperties,
+    #[error("the spec has several properties")]
+    SeveralProperties { names: Vec<String> },
+    #[error("there is no property `{wanted}`")]
+    UnknownProperty { wanted: String, names: Vec<String> },
+    #[error("cannot draw a `.{0}` file")]
+    UnknownPicture(String),
     #[error("cannot read the trace `{}`: {cause}", path.display())]
     NoTrace { path: PathBuf, cause: io::Error },
     #[error("{trace}:{}: {}", record.line, record.fault)]
@@ -48,6 +55,11 @@ impl Failure {
     /// For a part of a spec that loads, but cannot be used.
     pub fn in_spec(spec: &Spec, origin: &Origin, message: &str, help: &str) -> Self {
         Self::InSpec(spec.render(Severity::Error, origin, message, Some(help), true))
+    }
+
+    /// For a property that is too large to check.
+    pub fn refused(spec: &Spec, refusal: &Refusal) -> Self {
+        Self::in_spec(spec, &spec.properties[refusal.property].origin, &refusal.to_string(), refusal.help)
     }
 
     /// Writes it to standard error, and says how to exit.
@@ -63,6 +75,10 @@ impl Failure {
             Self::Spec(error) => return error.styled(),
             Self::InSpec(drawn) => return drawn.clone(),
             Self::NoProperties => "add a `property`; locks are checked on a program, with `rvtrace -- ./app`".into(),
+            Self::SeveralProperties { names } | Self::UnknownProperty { names, .. } => {
+                format!("name the one to draw: `{}`", names.join("`, `"))
+            }
+            Self::UnknownPicture(_) => "name a `.svg` or `.dot` file, or choose with --format".into(),
             Self::NoTrace { .. } => "name a file that you can read, or `-` for standard input".into(),
             Self::BadRecord { record, .. } => record.fault.help().into(),
             Self::Plan(PlanError::TooManyLockTypes(_)) => "merge some `lock` blocks, or load fewer specs".into(),

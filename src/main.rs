@@ -3,8 +3,10 @@
 mod check;
 mod cli;
 mod coverage;
+mod explain;
 mod failure;
 mod launch;
+mod lint;
 mod locks;
 mod report;
 mod trace;
@@ -17,6 +19,8 @@ use failure::Failure;
 fn main() {
     let ending = match Cli::try_parse() {
         Ok(Cli { task: Some(Task::Check(check)), .. }) => check::run(&check),
+        Ok(Cli { task: Some(Task::Lint(lint)), .. }) => Ok(lint::run(&lint)),
+        Ok(Cli { task: Some(Task::Explain(explain)), .. }) => explain::run(&explain),
         Ok(cli) => launch::run(&cli.specs, &cli.reporting, &cli.launch),
         Err(request) if !request.use_stderr() => request.exit(),
         Err(error) => Err(Failure::Usage(error)),

@@ -65,7 +65,7 @@ impl Sources {
     }
 
     /// The text of a span, unless it is of another spec.
-    pub(crate) fn text(&self, span: Span) -> Option<&str> {
+    pub fn text(&self, span: Span) -> Option<&str> {
         self.0.get(span.source.0)?.text.get(span.range())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use language::property::Severity;
+use language::property::{Semantics, Severity};
 use language::spec::EventId;
 use language::value::{Literal, Type};
 
@@ -72,6 +72,18 @@ pub struct Witnessed {
     pub time: Option<Time>,
     /// Its thread.
     pub thread: Option<i64>,
+}
+
+impl Verdict {
+    /// In the terms of a property's semantics.
+    pub(crate) fn under(self, semantics: Semantics) -> Self {
+        match (semantics, self) {
+            (Semantics::Ltl3, Self::PresumablyTrue | Self::PresumablyFalse) => Self::Inconclusive,
+            (Semantics::Fltl | Semantics::Weak | Semantics::Strong, Self::PresumablyTrue) => Self::True,
+            (Semantics::Fltl | Semantics::Weak | Semantics::Strong, Self::PresumablyFalse) => Self::False,
+            _ => self,
+        }
+    }
 }
 
 /// As reports have it, such as `presumably_true`.

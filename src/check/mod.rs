@@ -73,9 +73,7 @@ fn monitor(spec: &Spec) -> Result<Monitor, Failure> {
     if spec.properties.is_empty() {
         return Err(Failure::NoProperties);
     }
-    Monitor::new(spec).map_err(|refusal| {
-        Failure::in_spec(spec, &spec.properties[refusal.property].origin, &refusal.to_string(), refusal.help)
-    })
+    Monitor::new(spec).map_err(|refusal| Failure::refused(spec, &refusal))
 }
 
 fn feed(batch: &Batch, monitor: &mut Monitor) -> Result<(), BadRecord> {

@@ -122,6 +122,11 @@ impl Letters {
         Some(letter) == self.startup || Some(letter) == self.shutdown
     }
 
+    /// Those of some letters that can come in the middle of a slice.
+    pub fn continuing(&self, expected: &[Letter]) -> Vec<Letter> {
+        expected.iter().copied().filter(|&letter| !self.is_lifecycle(letter)).collect()
+    }
+
     #[inline]
     pub fn patterns(&self, letter: Letter) -> &[PatternId] {
         &self.sets[letter.0]

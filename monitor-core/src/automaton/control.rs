@@ -108,7 +108,7 @@ impl Control {
     }
 
     /// How a slice in this state can end, `shutdown` included.
-    fn ends(&self, state: usize, letters: &Letters) -> SmallVec<[Option<Cause>; 1]> {
+    pub fn ends(&self, state: usize, letters: &Letters) -> SmallVec<[Option<Cause>; 1]> {
         match letters.shutdown {
             Some(letter) => {
                 self.moves[state][letter.0].iter().map(|last| last.cause.or(self.endings[last.target])).collect()
@@ -225,9 +225,5 @@ impl Source for Certain<'_> {
         } else {
             Some(Cause::OutOfModel)
         })
-    }
-
-    fn origin(&self, &(state, _): &Self::State) -> Option<StateId> {
-        matches!(self.control.dooms.get(state), Some(Cause::Doomed(_))).then_some(StateId(state))
     }
 }

@@ -7,7 +7,6 @@ use std::hash::Hash;
 use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
-use language::property::StateId;
 
 use crate::alphabet::{Letter, Letters};
 use crate::body::Cause;
@@ -48,11 +47,6 @@ pub trait Source {
         budget: &mut Budget,
     ) -> Result<Outcome<Self::State>, Refused>;
     fn ending(&mut self, state: &Self::State, budget: &mut Budget) -> Result<Option<Cause>, Refused>;
-
-    /// The machine's state that it stands for.
-    fn origin(&self, _state: &Self::State) -> Option<StateId> {
-        None
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -61,13 +55,25 @@ pub struct Move {
     pub cause: Option<Cause>,
 }
 
+impl Move {
+    /// What it comes to, if it is a move of a graph.
+    pub fn outcome(self) -> Outcome<usize> {
+        let next = match self.target {
+            HOLDS => Next::Holds,
+            FAILED => Next::Failed,
+            OUT_OF_MODEL => Next::OutOfModel,
+            node => Next::Open(node),
+        };
+        (next, self.cause)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Node {
     /// By letter.
     pub moves: Vec<Move>,
     /// Why ending here fails.
     pub ending: Option<Cause>,
-    pub origin: Option<StateId>,
 }
 
 #[derive(Clone, Debug)]
@@ -97,14 +103,13 @@ impl Graph {
             for letter in letters.all().filter(|&letter| !letters.is_lifecycle(letter)) {
                 moves[letter.0] = number(&mut states, source.step(&state, letter, budget)?);
             }
-            nodes.push(Node { moves, ending: source.ending(&state, budget)?, origin: source.origin(&state) });
+            nodes.push(Node { moves, ending: source.ending(&state, budget)? });
         }
         Ok(Self { start, nodes }.minimal())
     }
 
     pub fn always_true(letters: &Letters) -> Self {
-        let sink =
-            |target| Node { moves: vec![Move { target, cause: None }; letters.len()], ending: None, origin: None };
+        let sink = |target| Node { moves: vec![Move { target, cause: None }; letters.len()], ending: None };
         Self { start: Move { target: HOLDS, cause: None }, nodes: (0..SINKS).map(sink).collect() }
     }
 

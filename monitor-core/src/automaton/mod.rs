@@ -13,7 +13,7 @@ mod temporal;
 use binding::Exit;
 use control::Certain;
 pub use control::{Control, Prospects};
-pub use graph::{FAILED, Graph, HOLDS, Move, Next};
+pub use graph::{FAILED, Graph, HOLDS, Move, Next, Outcome};
 use language::property::{self, Property, Quantifier};
 pub use regex::Dfa;
 use temporal::Assertion;

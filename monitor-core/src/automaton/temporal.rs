@@ -49,7 +49,7 @@ impl Assertion<'_> {
             semantics: self.semantics,
             progression,
             letters,
-            continuing: expected.iter().copied().filter(|&letter| !letters.is_lifecycle(letter)).collect(),
+            continuing: letters.continuing(expected),
             finite: HashMap::default(),
             infinite: InfiniteWords::default(),
         };

@@ -118,7 +118,7 @@ impl<B: Body> Slicer<B> {
         slices.finish(&self.plan, context);
         context.is_ending = false;
         let verdict = match self.plan.property.semantics {
-            Semantics::Ltl3 => self.read(slices.verdict(&self.plan)),
+            Semantics::Ltl3 => slices.verdict(&self.plan).under(Semantics::Ltl3),
             _ => slices.standing.verdict().unwrap_or(Verdict::True),
         };
         self.ended = worst(self.ended.into_iter().chain([verdict]));
@@ -134,17 +134,7 @@ impl<B: Body> Slicer<B> {
             verdict =
                 if leans_true(ending.verdict(&self.plan)) { Verdict::PresumablyTrue } else { Verdict::PresumablyFalse };
         }
-        self.read(verdict)
-    }
-
-    /// A verdict in the terms of the property's semantics.
-    fn read(&self, verdict: Verdict) -> Verdict {
-        match (self.plan.property.semantics, verdict) {
-            (Semantics::Ltl3, Verdict::PresumablyTrue | Verdict::PresumablyFalse) => Verdict::Inconclusive,
-            (Semantics::Fltl | Semantics::Weak | Semantics::Strong, Verdict::PresumablyTrue) => Verdict::True,
-            (Semantics::Fltl | Semantics::Weak | Semantics::Strong, Verdict::PresumablyFalse) => Verdict::False,
-            _ => verdict,
-        }
+        verdict.under(self.plan.property.semantics)
     }
 }
 

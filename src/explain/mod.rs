@@ -1,0 +1,107 @@
+//! Draws the automaton of a property.
+
+mod canvas;
+mod dot;
+mod svg;
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use agent::Exit;
+use language::property::{Body, Property};
+use language::spec::Spec;
+use monitor_core::Verdict;
+use monitor_core::diagram::{Diagram, Edge};
+
+use crate::cli::{self, Explain, Picture};
+use crate::failure::Failure;
+use crate::report::for_terminal;
+
+const DARK: u32 = 0x333333;
+
+pub fn run(explain: &Explain) -> Result<Exit, Failure> {
+    let output = explain.output.as_deref();
+    let spec = explain.specs.load()?;
+    cli::spare(output, spec.files.iter().map(PathBuf::as_path))?;
+    let format = explain.format.map_or_else(|| format_of(output), Ok)?;
+    let index = choose(&spec, explain.property.as_deref())?;
+    let property = &spec.properties[index];
+    let refuse = |cause: &str, help| {
+        Failure::in_spec(&spec, &property.origin, &format!("`{}` {cause}", for_terminal(&property.name)), help)
+    };
+    let diagram = Diagram::of(&spec, index).map_err(|refusal| Failure::refused(&spec, &refusal))?.ok_or_else(|| {
+        let help =
+            "it can be checked but not drawn; if `for each` can replace its `forall`, each slice has an automaton";
+        refuse("has no finite automaton, because it has a quantifier, a comparison or a time bound", help)
+    })?;
+    let picture = match format {
+        Picture::Dot => dot::draw(&diagram, &caption(property)),
+        Picture::Svg => svg::draw(&diagram, &caption(property)).ok_or_else(|| {
+            let (states, edges) = (diagram.states.len(), diagram.edges.len() - 1);
+            let help = "write it with `--format dot`, and lay that out with Graphviz";
+            refuse(&format!("is too large to lay out as SVG, with {states} states and {edges} edges"), help)
+        })?,
+    };
+    let written = match output {
+        Some(path) => File::create(path).and_then(|mut file| file.write_all(picture.as_bytes())),
+        None => io::stdout().write_all(picture.as_bytes()),
+    };
+    match written {
+        Err(cause) if output.is_some() || cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(cli::unwritable(output, "standard output", cause))
+        }
+        _ => Ok(Exit::Status(0)),
+    }
+}
+
+fn format_of(output: Option<&Path>) -> Result<Picture, Failure> {
+    match output.and_then(Path::extension).map(|ending| ending.to_string_lossy().to_lowercase()).as_deref() {
+        None | Some("svg") => Ok(Picture::Svg),
+        Some("dot" | "gv") => Ok(Picture::Dot),
+        Some(other) => Err(Failure::UnknownPicture(other.into())),
+    }
+}
+
+fn choose(spec: &Spec, wanted: Option<&str>) -> Result<usize, Failure> {
+    let names = Vec::from_iter(spec.properties.iter().map(|property| property.name.clone()));
+    match (wanted, names.len()) {
+        (_, 0) => Err(Failure::NoProperties),
+        (None, 1) => Ok(0),
+        (None, _) => Err(Failure::SeveralProperties { names }),
+        (Some(wanted), _) => {
+            let index = names.iter().position(|name| name == wanted);
+            index.ok_or_else(|| Failure::UnknownProperty { wanted: wanted.into(), names })
+        }
+    }
+}
+
+fn caption(property: &Property) -> Vec<String> {
+    let sliced = Vec::from_iter(property.variables.iter().take(property.quantifiers.len()).map(|it| &*it.name));
+    let slices = (!sliced.is_empty()).then(|| format!("One copy runs for each binding of {}.", sliced.join(", ")));
+    let legend = match property.body {
+        Body::Machine(_) => "On any other event of the slice a skip state stays, and the others fail.",
+        _ => "Each state shows its verdict. A dashed red edge is a violation.",
+    };
+    [property.name.clone()].into_iter().chain(slices).chain([legend.into()]).collect()
+}
+
+/// Text as one line with no character that a terminal obeys or XML forbids.
+fn printable(text: &str) -> String {
+    for_terminal(text).replace('\t', " ").replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")
+}
+
+/// As `0xRRGGBB`, like the one below.
+fn fill(verdict: Verdict) -> u32 {
+    match verdict {
+        Verdict::True => 0xc8ecc8,
+        Verdict::PresumablyTrue => 0xeef3fb,
+        Verdict::PresumablyFalse => 0xffe9b3,
+        Verdict::False => 0xf8c9c9,
+        Verdict::Inconclusive | Verdict::OutOfModel => 0xe4e4e4,
+    }
+}
+
+fn ink(edge: &Edge) -> u32 {
+    if edge.fails { 0xc01818 } else { DARK }
+}

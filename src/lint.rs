@@ -1,0 +1,144 @@
+//! Finds what is wrong or idle in specs, with no trace.
+
+use std::collections::HashSet;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use agent::Exit;
+use language::pointcut::Origin;
+use language::property::{Body, Machine, Property, Semantics, Severity};
+use language::spec::{EventId, Spec};
+use monitor_core::Outlook;
+
+use crate::cli::{Lint, VIOLATION};
+use crate::failure::Failure;
+use crate::report::for_terminal;
+
+struct Remark<'a> {
+    severity: Severity,
+    origin: &'a Origin,
+    message: String,
+    help: String,
+}
+
+impl<'a> Remark<'a> {
+    fn warning(origin: &'a Origin, message: String, help: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, origin, message, help: help.into() }
+    }
+
+    fn render(&self, spec: &Spec) -> String {
+        spec.render(self.severity, self.origin, &for_terminal(&self.message), Some(&for_terminal(&self.help)), true)
+    }
+}
+
+pub fn run(lint: &Lint) -> Exit {
+    let (mut failures, mut remarks) = (Vec::new(), Vec::new());
+    for roots in [&lint.specs[..]].into_iter().filter(|roots| !roots.is_empty()).chain(lint.files.chunks(1)) {
+        match language::load(roots, specs::BUNDLED) {
+            Ok(spec) => remarks.extend(study(&spec, roots, &mut failures).iter().map(|remark| remark.render(&spec))),
+            Err(error) => failures.push(error.into()),
+        }
+    }
+    let failed = failures.into_iter().map(Failure::tell).reduce(|first, _| first);
+    // Several files may import the same one.
+    let mut told = HashSet::new();
+    for remark in remarks.iter().filter(|&remark| told.insert(remark)) {
+        // There is nowhere else to say that this failed.
+        _ = writeln!(anstream::stderr(), "{remark}\n");
+    }
+    failed.unwrap_or(if lint.strict && !remarks.is_empty() { VIOLATION } else { Exit::Status(0) })
+}
+
+fn study<'a>(spec: &'a Spec, roots: &[PathBuf], failures: &mut Vec<Failure>) -> Vec<Remark<'a>> {
+    let mut remarks = unused_events(spec, roots);
+    for (index, property) in spec.properties.iter().enumerate() {
+        match Outlook::of(spec, index) {
+            Ok(outlook) => {
+                remarks.extend(fate(property, &outlook).into_iter().chain(history(property, &outlook)));
+                if let Body::Machine(machine) = &property.body {
+                    remarks.extend(unreachable(machine, &outlook).chain(shadowed(machine, &outlook)));
+                }
+            }
+            Err(refusal) => failures.push(Failure::refused(spec, &refusal)),
+        }
+    }
+    remarks.sort_by_key(|remark| remark.origin.span);
+    remarks
+}
+
+/// An imported file, or a spec with no property, declares its events for others to use.
+fn unused_events<'a>(spec: &'a Spec, roots: &[PathBuf]) -> Vec<Remark<'a>> {
+    let identity = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
+    let roots: HashSet<_> = roots.iter().map(|root| identity(root)).collect();
+    let used: HashSet<_> = spec.properties.iter().flat_map(|it| &it.alphabet).map(|pattern| pattern.event).collect();
+    let unused =
+        (0..).map(EventId).zip(&spec.events).filter(|(id, _)| !spec.properties.is_empty() && !used.contains(id));
+    let remarks = unused.filter_map(|(_, event)| {
+        let origin = event.origin.as_ref().filter(|origin| roots.contains(&identity(origin.file.as_ref())))?;
+        let help = "a property sees only the events that it names; add it to an `alphabet`, or remove it";
+        Some(Remark::warning(origin, format!("no property uses the event `{}`", event.name), help))
+    });
+    remarks.collect()
+}
+
+fn fate<'a>(property: &'a Property, outlook: &Outlook) -> Option<Remark<'a>> {
+    let is_lenient = matches!(property.semantics, Semantics::Ltl3 | Semantics::Weak);
+    let (severity, fate, help) = match (outlook.can_fail, outlook.can_hold, outlook.can_settle) {
+        (false, false, _) => (Severity::Warning, "assumes what no trace can do", "correct its `assuming`"),
+        (false, _, false) if is_lenient => (
+            Severity::Warning,
+            "can never be decided",
+            "no events prove or refute it, and under this `semantics` the end does not; remove that clause",
+        ),
+        (false, ..) if is_lenient => (
+            Severity::Warning,
+            "can never fail",
+            "no events refute it, and under this `semantics` the end does not; remove that clause",
+        ),
+        (false, ..) => (
+            Severity::Warning,
+            "can never fail",
+            "it sees only the events that it names; if another should break it, add that to its `alphabet`",
+        ),
+        (_, false, _) => (
+            Severity::Warning,
+            if property.quantifiers.is_empty() { "always fails" } else { "always fails, for every binding" },
+            match property.semantics {
+                Semantics::Strong => "under `semantics strong` some events must prove it, and none can",
+                _ => "no order of the events that it names satisfies it, not even an empty one",
+            },
+        ),
+        (_, _, false) => (
+            Severity::Note,
+            "can never be decided before the trace ends",
+            "for a program that keeps running, say how long it may wait, as in `eventually[0, 2s]`",
+        ),
+        (true, true, true) => return None,
+    };
+    Some(Remark { severity, ..Remark::warning(&property.origin, format!("`{}` {fate}", property.name), help) })
+}
+
+fn history<'a>(property: &'a Property, outlook: &Outlook) -> Option<Remark<'a>> {
+    let message = format!("`{}` keeps every event of its slice, so it slows down as the trace grows", property.name);
+    let help = "move future operators, and comparisons with later values, outside its past operators";
+    outlook.keeps_history.then(|| Remark::warning(&property.origin, message, help))
+}
+
+/// An anonymous state is left out, since the remark on its transition or on the state around it covers it.
+fn unreachable<'a>(machine: &'a Machine, outlook: &Outlook) -> impl Iterator<Item = Remark<'a>> {
+    outlook.unreachable.iter().map(|id| &machine.states[id.0]).filter_map(|state| {
+        let message = format!("the state `{}` is never reached", state.name.as_ref()?);
+        Some(Remark::warning(&state.origin, message, "a machine starts in its first state; lead here, or remove it"))
+    })
+}
+
+fn shadowed<'a>(machine: &'a Machine, outlook: &Outlook) -> impl Iterator<Item = Remark<'a>> {
+    outlook.shadowed.iter().map(|shadowed| {
+        let transitions = &machine.states[shadowed.state.0].transitions;
+        let mut lines = Vec::from_iter(shadowed.by.iter().map(|&index| transitions[index].origin.line.to_string()));
+        lines.dedup();
+        let plural = if lines.len() == 1 { "" } else { "s" };
+        let help = format!("its events are taken first on line{plural} {}; move it up, or remove it", lines.join(", "));
+        Remark::warning(&transitions[shadowed.transition].origin, "this transition is never taken".into(), help)
+    })
+}
