@@ -91,7 +91,7 @@ impl Outlook {
         expected: &[Letter],
     ) -> Result<Self, Refused> {
         let budget = &mut Budget::default();
-        let control = Control::of_machine(machine, letters, budget)?;
+        let control = Control::of_machine(machine, property, letters, budget)?;
         let assumption = assumption_graph(property.assumption.as_ref(), letters, expected, budget)?;
         let prospects = Prospects::new(&control, &assumption, letters, expected, budget)?;
         let arrivals =
