@@ -1,7 +1,8 @@
 //! Values in one machine word, so that they are cheap to copy, compare and hash.
 //!
 //! Up to eight ASCII characters are the word itself, and so is a number of up to 61 bits. Other values are interned,
-//! and freed by a collection once nothing holds them.
+//! and freed by a collection once nothing holds them. Of a longer text only the stem is interned, and the word keeps the
+//! last four bytes: names and addresses that count up then share a few stems, which stay in the cache.
 
 use std::hash::BuildHasher;
 
@@ -19,6 +20,8 @@ const INTEGER: u64 = 0b100 << PAYLOAD_BITS;
 const INTERNED: u64 = 0b101 << PAYLOAD_BITS;
 const SPECIAL: u64 = 0b110 << PAYLOAD_BITS;
 const GENERIC: u64 = 0b111 << PAYLOAD_BITS;
+/// The tail of a value that is interned whole. No text ends in these bytes.
+const NO_TAIL: u32 = u32::MAX;
 /// No collection is worth starting for fewer new values. Debug builds collect early, so that tests meet it.
 const FEWEST_COLLECTED: usize = if cfg!(debug_assertions) { 2 } else { 4096 };
 
@@ -83,7 +86,11 @@ impl Atom {
     }
 
     fn interned_at(self) -> Option<usize> {
-        (self.0 & !PAYLOAD == INTERNED).then_some((self.0 & PAYLOAD) as usize)
+        (self.0 & !PAYLOAD == INTERNED).then_some(((self.0 & PAYLOAD) >> u32::BITS) as usize)
+    }
+
+    fn interned(place: u32, tail: u32) -> Self {
+        Self(INTERNED | u64::from(place) << u32::BITS | u64::from(tail))
     }
 }
 
@@ -98,7 +105,7 @@ enum Large {
 impl Large {
     fn hash(&self, hasher: &RandomState) -> u64 {
         match self {
-            Self::Text(text) => hasher.hash_one(text.as_bytes()),
+            Self::Text(text) => hasher.hash_one(text.as_str()),
             Self::Integer(bytes) => hasher.hash_one(bytes),
             Self::Float(bits) => hasher.hash_one(bits),
             Self::Vacant => 0,
@@ -160,30 +167,34 @@ impl Atoms {
     }
 
     fn of_long_text(&mut self, text: &str) -> Atom {
-        let is_it = |known: &Large| matches!(known, Large::Text(known) if known == text);
-        let hash = self.hasher.hash_one(text.as_bytes());
-        self.find(hash, is_it).unwrap_or_else(|| self.insert(hash, Large::Text(text.into())))
+        let parts = text.split_at_checked(text.len().wrapping_sub(4));
+        let parts = parts.and_then(|(stem, tail)| Some((stem, u32::from_le_bytes(*tail.as_bytes().first_chunk()?))));
+        let (stem, tail) = parts.unwrap_or((text, NO_TAIL));
+        let is_it = |known: &Large| matches!(known, Large::Text(known) if known == stem);
+        let hash = self.hasher.hash_one(stem);
+        Atom::interned(self.find(hash, is_it).unwrap_or_else(|| self.insert(hash, Large::Text(stem.into()))), tail)
     }
 
     fn of_large(&mut self, value: Large) -> Atom {
         let hash = value.hash(&self.hasher);
-        self.find(hash, |known| *known == value).unwrap_or_else(|| self.insert(hash, value))
+        Atom::interned(self.find(hash, |known| *known == value).unwrap_or_else(|| self.insert(hash, value)), NO_TAIL)
     }
 
-    fn find(&self, hash: u64, is_it: impl Fn(&Large) -> bool) -> Option<Atom> {
-        self.places
-            .find(hash, |&place| is_it(&self.values[place as usize]))
-            .map(|&place| Atom(INTERNED | u64::from(place)))
+    #[inline]
+    fn find(&self, hash: u64, is_it: impl Fn(&Large) -> bool) -> Option<u32> {
+        self.places.find(hash, |&place| is_it(&self.values[place as usize])).copied()
     }
 
-    fn insert(&mut self, hash: u64, value: Large) -> Atom {
+    #[inline(never)]
+    fn insert(&mut self, hash: u64, value: Large) -> u32 {
+        assert!(self.places.len() < 1 << (PAYLOAD_BITS - u32::BITS), "half a billion long values are in use at once");
         let place = self.vacant.pop().unwrap_or_else(|| {
             self.values.push(Large::Vacant);
             self.values.len() as u32 - 1
         });
         self.values[place as usize] = value;
         self.places.insert_unique(hash, place, |&place| self.values[place as usize].hash(&self.hasher));
-        Atom(INTERNED | u64::from(place))
+        place
     }
 
     pub fn number(&self, atom: Atom) -> Option<Number> {
@@ -206,7 +217,9 @@ impl Atoms {
         Some(match (self.number(atom), atom.interned_at().map(|place| &self.values[place])) {
             (Some(Number::Integer(number)), _) => Literal::Integer(number),
             (Some(Number::Float(number)), _) => Literal::Float(number),
-            (_, Some(Large::Text(text))) => Literal::Text(text.to_string()),
+            (_, Some(Large::Text(stem))) => {
+                Literal::Text([stem, str::from_utf8(&(atom.0 as u32).to_le_bytes()).unwrap_or_default()].concat())
+            }
             _ if atom.0 < INTEGER => {
                 let length = 8 - atom.0.leading_zeros() as usize / 8;
                 Literal::Text(atom.0.to_le_bytes()[..length].iter().map(|&byte| char::from(byte)).collect())
@@ -254,7 +267,22 @@ mod tests {
 
     #[test]
     fn distinct_values_stay_distinct_and_come_back() {
-        let texts = ["", "a", "ab", "abc", "abcd", "abcde", "abcdefgh", "abcdefghi", "a\0", "\0a", "é", "1"];
+        let texts = [
+            "",
+            "a",
+            "ab",
+            "abc",
+            "abcd",
+            "abcde",
+            "abcdefgh",
+            "abcdefghi",
+            "a\0",
+            "\0a",
+            "é",
+            "1",
+            "éabc",
+            "abcdefghé",
+        ];
         let integers = [0, 1, -1, (1 << 60) - 1, 1 << 60, -(1 << 60), -(1 << 60) - 1, u64::MAX.into(), i128::MIN];
         let mut literals = vec![Literal::Null, Literal::Bool(true), Literal::Bool(false)];
         literals.extend(texts.map(|text| Literal::Text(text.into())));

@@ -116,6 +116,12 @@ pub trait Body: Send {
     /// Returns whether the event belongs in a witness.
     fn step(&self, state: &mut Self::State, turn: &mut Turn<'_>) -> bool;
 
+    /// As [`Self::step`], if the letter alone says what happens and that is no failure.
+    #[inline]
+    fn step_by_letter(&self, _state: &mut Self::State, _letter: Letter) -> Option<bool> {
+        None
+    }
+
     /// Reports what fails if the slice ends here. It has had its `shutdown`.
     fn end(&self, state: &Self::State, turn: &mut Turn<'_>);
 

@@ -4,12 +4,12 @@ mod kinds;
 mod letters;
 
 pub use kinds::Kinds;
-use language::property::{Argument, Pattern, PatternId, Property, Role, VariableId};
+use language::property::{Argument, Pattern, PatternId, Property, VariableId};
 use language::spec::EventId;
 pub use letters::{Letter, Letters};
 
 use crate::atom::{Atom, Atoms};
-use crate::table::{Key, Mask, Topics};
+use crate::table::{Mask, Topics};
 
 /// An event pattern, ready to match. An event's thread counts as a last argument.
 #[derive(Clone, Debug)]
@@ -19,8 +19,10 @@ pub struct Matcher {
     /// By position, as are the two below.
     pub constants: Vec<(usize, Atom)>,
     pub variables: Vec<(usize, VariableId)>,
-    /// The slots of the quantified variables.
-    slots: Vec<(usize, usize)>,
+    /// For each quantified variable its first position, or one beyond all arguments.
+    slots: Vec<usize>,
+    /// The positions that have the same quantified variable.
+    repeats: Vec<(usize, usize)>,
     pub mask: Mask,
 }
 
@@ -35,11 +37,15 @@ impl Matcher {
             }
         }
         variables.extend(pattern.thread.map(|thread| (pattern.arguments.len(), thread)));
-        let quantified =
-            variables.iter().filter(|(_, variable)| property.variables[variable.0].role == Role::Quantified);
-        let slots: Vec<_> = quantified.map(|&(position, variable)| (position, variable.0)).collect();
-        let mask = slots.iter().fold(0, |mask, (_, slot)| mask | 1 << slot);
-        Self { id, event: pattern.event, constants, variables, slots, mask }
+        let (mut slots, mut repeats, mut mask) = (vec![usize::MAX; property.quantifiers.len()], Vec::new(), 0);
+        for &(position, VariableId(slot)) in
+            variables.iter().filter(|(_, variable)| variable.0 < property.quantifiers.len())
+        {
+            repeats.extend((mask & 1 << slot != 0).then_some((slots[slot], position)));
+            slots[slot] = slots[slot].min(position);
+            mask |= 1 << slot;
+        }
+        Self { id, event: pattern.event, constants, variables, slots, repeats, mask }
     }
 
     #[inline]
@@ -47,11 +53,16 @@ impl Matcher {
         self.constants.iter().all(|&(position, constant)| arguments[position] == constant)
     }
 
-    /// Whether an event of its kind matches for some binding, whose values go into an empty key.
+    /// Whether an event of its kind matches for some binding.
     #[inline]
-    pub fn binds(&self, arguments: &[Atom], key: &mut Key) -> bool {
-        self.has_constants_of(arguments)
-            && self.slots.iter().all(|&(position, slot)| key.bind(slot, arguments[position]))
+    pub fn admits(&self, arguments: &[Atom]) -> bool {
+        self.has_constants_of(arguments) && self.repeats.iter().all(|&(one, other)| arguments[one] == arguments[other])
+    }
+
+    /// That binding, by slot.
+    #[inline]
+    pub fn binding(&self, arguments: &[Atom]) -> impl Iterator<Item = Atom> {
+        self.slots.iter().map(|&position| *arguments.get(position).unwrap_or(&Atom::UNBOUND))
     }
 }
 

@@ -153,6 +153,12 @@ impl Body for Automaton {
         self.take(self.moves[*state as usize * self.letters + turn.letter.0], state, turn)
     }
 
+    #[inline]
+    fn step_by_letter(&self, state: &mut u32, letter: Letter) -> Option<bool> {
+        let Packed { target, cause } = self.moves[*state as usize * self.letters + letter.0];
+        (cause == 0).then(|| std::mem::replace(state, target) != target)
+    }
+
     fn end(&self, &state: &u32, turn: &mut Turn<'_>) {
         self.states[state as usize].ending.into_iter().for_each(|cause| turn.fail(cause));
     }

@@ -11,6 +11,7 @@ mod reports;
 mod slices;
 mod stepper;
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 pub use findings::Context;
@@ -58,7 +59,7 @@ impl<S> Slice<S> {
     #[inline]
     fn mark(&mut self, mark: Mark) {
         let [first, _, last] = self.marks;
-        self.marks = if first.is_set() { [first, last, mark] } else { [mark, last, last] };
+        self.marks = [select_unpredictable(first.is_set(), first, mark), last, mark];
     }
 }
 
@@ -148,6 +149,10 @@ fn worst(verdicts: impl Iterator<Item = Verdict>) -> Option<Verdict> {
 impl<B: Body> Checker for Slicer<B> {
     fn judge(&mut self, records: Range<usize>, context: &mut Context<'_>) {
         let (log, is_shared, mut place) = (context.log, self.plan.property.across_processes, 0);
+        let first = Some(log.record(records.start).process).filter(|_| !records.is_empty());
+        if let Some(slices) = first.and_then(|process| self.processes.get(&process.filter(|_| !is_shared))) {
+            slices.warm(&self.plan, log, records.clone());
+        }
         for number in records {
             let (plan, record) = (&self.plan, log.record(number));
             (context.end, context.process) = (number + 1, record.process.filter(|_| !is_shared));

@@ -1,6 +1,7 @@
 //! The slices of one property in one process.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use language::spec::EventId;
 
@@ -12,8 +13,12 @@ use super::{Plan, Slice};
 use crate::Time;
 use crate::atom::Atom;
 use crate::body::{Body, Moment, World};
+use crate::log::Log;
 use crate::scope::Scope;
 use crate::table::{Change, EVERYTHING, Key, Row, Seed, Table, slots};
+
+/// Fewer slices than this are in the cache anyway.
+const FEWEST_WARMED: usize = if cfg!(debug_assertions) { 4 } else { 1 << 14 };
 
 pub struct Slices<B: Body> {
     pub(super) table: Table<Slice<B::State>>,
@@ -122,7 +127,21 @@ impl<B: Body> Slices<B> {
         self.conclude(plan, &moment, context);
     }
 
-    #[inline]
+    /// Brings what some records will need into the cache. One record alone would wait for each miss in turn.
+    pub fn warm(&self, plan: &Plan<B>, log: &Log, records: Range<usize>) {
+        if self.table.len() >= FEWEST_WARMED {
+            let mut keys = Vec::with_capacity(records.len());
+            for moment in records.filter_map(|number| log.moment(number)) {
+                for matcher in plan.alphabet.of_event(moment.event).iter().take(2) {
+                    keys.push(Key::default());
+                    keys.last_mut().into_iter().for_each(|key| key.overwrite(matcher.binding(moment.arguments)));
+                }
+            }
+            self.table.warm(&keys, |slice| slice.marks[0].origin() ^ slice.marks[2].origin() ^ u64::from(slice.debt));
+        }
+    }
+
+    #[inline(always)]
     pub fn step(&mut self, plan: &Plan<B>, moment: &Moment<'_>, context: &mut Context<'_>) {
         if !self.matches.find(plan, moment) {
             return;
@@ -131,18 +150,22 @@ impl<B: Body> Slices<B> {
             self.meet_values(plan, context);
         }
         let (table, mut stepper) = self.stepper(plan, Action::Step, moment, context.world);
-        let seeds = &stepper.matches.seeds[..stepper.matches.distinct];
+        let seeds = stepper.matches.seeds();
         if plan.has_globals && stepper.domains.tracked != 0 {
             separate_writers(table, seeds, &stepper);
         }
         table.update(seeds, &mut stepper);
-        self.conclude(plan, moment, context);
+        if table.is_untidy() || plan.is_timed || !(self.failed.is_empty() && self.debts.is_empty() && plan.is_universal)
+        {
+            self.conclude(plan, moment, context);
+        }
+        self.table.forget_touched();
     }
 
     fn meet_values(&mut self, plan: &Plan<B>, context: &mut Context<'_>) {
-        for seed in 0..self.matches.distinct {
-            for slot in slots(self.matches.seeds[seed].key.mask() & self.domains.tracked) {
-                let value = self.matches.seeds[seed].key.values()[slot];
+        for seed in 0..self.matches.seeds().len() {
+            for slot in slots(self.matches.seeds()[seed].key.mask() & self.domains.tracked) {
+                let value = self.matches.seeds()[seed].key.values()[slot];
                 if self.domains.add(slot, value, context.end as u64) {
                     self.welcome(plan, slot, value, context);
                 }
@@ -151,7 +174,6 @@ impl<B: Body> Slices<B> {
     }
 
     /// Reports what has failed in a step, and tidies up after it.
-    #[inline]
     fn conclude(&mut self, plan: &Plan<B>, moment: &Moment<'_>, context: &mut Context<'_>) {
         if !self.failed.is_empty() || !self.standing.in_question.is_empty() {
             self.report_failed(plan, context);

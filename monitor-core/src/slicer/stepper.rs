@@ -1,7 +1,5 @@
 //! Gives one slice its turn with the body, and notes what comes of it.
 
-use smallvec::SmallVec;
-
 use super::domains::Domains;
 use super::matches::Matches;
 use super::{Plan, Slice};
@@ -74,6 +72,31 @@ impl<B: Body> Stepper<'_, B> {
         );
     }
 
+    #[inline(never)]
+    fn take_turn(&mut self, key: &Key, slice: &mut Slice<B::State>, splits: &mut Vec<(usize, Atom)>) -> bool {
+        let (plan, (letter, pattern)) = (self.plan, self.matches.letter_of(key, self.plan).unzip());
+        let (action, mut failures, mut is_marked) = (self.action, Vec::new(), false);
+        let mut turn = self.turn(key, letter.unwrap_or_default(), &mut failures);
+        match action {
+            Action::Step => is_marked = plan.body.step(&mut slice.state, &mut turn),
+            Action::Begin => plan.body.begin(&mut slice.state, &mut turn),
+            Action::Expire => plan.body.expire(&mut slice.state, &mut turn),
+        }
+        if !self.scope.splits.is_empty() {
+            self.scope.take_splits_of(0, &plan.layout, splits);
+            self.scope.splits.clear();
+        }
+        let mark = pattern.map(|pattern| Mark::new(self.moment.origin, pattern));
+        let has_failed = !failures.is_empty();
+        if has_failed {
+            self.note(failures, key, slice, mark);
+        }
+        if let Some(mark) = mark.filter(|_| is_marked) {
+            slice.mark(mark);
+        }
+        has_failed
+    }
+
     #[inline]
     fn turn<'t>(&'t mut self, key: &'t Key, letter: Letter, failures: &'t mut Vec<Failure>) -> Turn<'t> {
         let may_write_globals = self.plan.has_globals && self.domains.is_complete(key);
@@ -108,41 +131,17 @@ impl<B: Body> Judge<Slice<B::State>> for Stepper<'_, B> {
 }
 
 impl<B: Body> Change<Slice<B::State>> for Stepper<'_, B> {
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, key: &Key, slice: &mut Slice<B::State>, splits: &mut Vec<(usize, Atom)>) -> bool {
-        let (plan, Matches { seeds, distinct, patterns, seed_of }) = (self.plan, self.matches);
-        let own: SmallVec<[_; 4]>;
-        let patterns = if *distinct > 1 {
-            own = patterns
-                .iter()
-                .zip(seed_of)
-                .filter(|&(_, &seed)| key.extends(&seeds[seed].key))
-                .map(|(&own, _)| own)
-                .collect();
-            &own
-        } else {
-            patterns
-        };
-        let (action, mut failures, mut is_marked) = (self.action, Vec::new(), false);
-        let mut turn = self.turn(key, plan.letters.of(patterns), &mut failures);
-        match action {
-            Action::Step => is_marked = plan.body.step(&mut slice.state, &mut turn),
-            Action::Begin => plan.body.begin(&mut slice.state, &mut turn),
-            Action::Expire => plan.body.expire(&mut slice.state, &mut turn),
+        if let Some((letter, pattern)) = self.matches.for_all
+            && let Some(has_changed) = self.plan.body.step_by_letter(&mut slice.state, letter)
+        {
+            if has_changed {
+                slice.mark(Mark::new(self.moment.origin, pattern));
+            }
+            return false;
         }
-        if !self.scope.splits.is_empty() {
-            self.scope.take_splits_of(0, &plan.layout, splits);
-            self.scope.splits.clear();
-        }
-        let mark = patterns.first().map(|&pattern| Mark::new(self.moment.origin, pattern));
-        let has_failed = !failures.is_empty();
-        if has_failed {
-            self.note(failures, key, slice, mark);
-        }
-        if let Some(mark) = mark.filter(|_| is_marked) {
-            slice.mark(mark);
-        }
-        has_failed
+        self.take_turn(key, slice, splits)
     }
 
     fn rank(&self, values: &[Atom]) -> Option<Vec<u64>> {

@@ -36,6 +36,15 @@ impl Index {
         self.links.get(row.index()).copied().unwrap_or(ALONE)
     }
 
+    #[inline]
+    pub fn after(&self, row: Row) -> Row {
+        self.link(row).after
+    }
+
+    pub fn heads(&self) -> &HashTable<Row> {
+        &self.heads
+    }
+
     fn link_mut(&mut self, row: Row) -> &mut Link {
         if row.index() >= self.links.len() {
             self.links.resize(row.index() + 1, ALONE);
@@ -55,6 +64,16 @@ impl Index {
         })
     }
 
+    /// Adds or removes a row whose interests have changed.
+    #[inline]
+    pub fn follow(&mut self, keys: &Keys, row: Row, before: Topics, after: Topics) {
+        match (self.topics & before != 0, self.topics & after != 0) {
+            (false, true) => self.insert(keys, row),
+            (true, false) => self.remove(keys, row),
+            _ => {}
+        }
+    }
+
     pub fn insert(&mut self, keys: &Keys, row: Row) {
         let (by, values) = (self.by, keys.of(row));
         let hash = keys.hash(values, by);
@@ -69,7 +88,7 @@ impl Index {
         }
     }
 
-    pub fn remove(&mut self, keys: &Keys, row: Row) {
+    fn remove(&mut self, keys: &Keys, row: Row) {
         let Link { before, after } =
             self.links.get_mut(row.index()).map_or(ALONE, |link| std::mem::replace(link, ALONE));
         if after != Row::NONE {

@@ -27,8 +27,19 @@ impl Default for Key {
 impl Key {
     pub fn of_values(values: &[Atom]) -> Self {
         let mut key = Self::default();
-        values.iter().enumerate().for_each(|(slot, &value)| key.set(slot, value));
+        key.overwrite(values.iter().copied());
         key
+    }
+
+    /// Replaces its first values, which must be all that it has.
+    #[inline]
+    pub fn overwrite(&mut self, values: impl Iterator<Item = Atom>) {
+        let mut mask = 0;
+        for (slot, (own, value)) in self.values.iter_mut().zip(values).enumerate() {
+            *own = value;
+            mask |= Mask::from(value != Atom::UNBOUND) << slot;
+        }
+        self.mask = mask;
     }
 
     #[inline]

@@ -1,6 +1,7 @@
 //! The keys of a table's rows, packed side by side.
 
-use std::hash::{BuildHasher, Hasher};
+use std::hash::BuildHasher;
+use std::hint::select_unpredictable;
 
 use foldhash::fast::RandomState;
 
@@ -22,17 +23,28 @@ impl Row {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+/// Most keys have one or two slots, which are handled with no loop or branch.
+const USUAL_SLOTS: usize = 2;
+
+#[derive(Clone, Debug)]
 pub struct Keys {
     width: usize,
     values: Vec<Atom>,
     vacant: Vec<Row>,
-    hasher: RandomState,
+    seeds: [u64; 2],
+}
+
+/// The bits of the first slots, or 0 for those outside a mask.
+#[inline]
+fn usual(values: &[Atom], mask: Mask) -> [u64; USUAL_SLOTS] {
+    // One load of both would have to wait until the stores that have just made the key are done.
+    [0, 1].map(|slot| select_unpredictable(mask >> slot & 1 != 0, &values[slot], &Atom::LEAST).bits())
 }
 
 impl Keys {
     pub fn new(slots: usize) -> Self {
-        Self { width: slots.max(1), ..Self::default() }
+        let seeds = [0, 1].map(|number| RandomState::default().hash_one(number));
+        Self { width: slots.max(USUAL_SLOTS), values: Vec::new(), vacant: Vec::new(), seeds }
     }
 
     #[inline]
@@ -42,16 +54,23 @@ impl Keys {
 
     #[inline]
     pub fn hash(&self, values: &[Atom], mask: Mask) -> u64 {
-        let mut hasher = self.hasher.build_hasher();
-        slots(mask).for_each(|slot| hasher.write_u64(values[slot].bits()));
-        hasher.finish()
+        let mix = |left: u64, right: u64| {
+            let product = u128::from(left ^ self.seeds[0]) * u128::from(right ^ self.seeds[1]);
+            product as u64 ^ (product >> u64::BITS) as u64
+        };
+        let [first, second] = usual(values, mask);
+        let rest = slots(mask >> USUAL_SLOTS).map(|slot| values[USUAL_SLOTS + slot].bits());
+        // One multiplication leaves values that count up in clusters.
+        mix(rest.fold(mix(first, second), mix), 0)
     }
 
     /// Whether a row has these values in the slots of `mask`.
-    #[inline]
+    #[inline(always)]
     pub fn agrees(&self, row: Row, values: &[Atom], mask: Mask) -> bool {
         let own = self.of(row);
-        slots(mask).all(|slot| own[slot] == values[slot])
+        let ([first, second], [its_first, its_second]) = (usual(own, mask), usual(values, mask));
+        (first ^ its_first) | (second ^ its_second) == 0
+            && slots(mask >> USUAL_SLOTS).all(|slot| own[USUAL_SLOTS + slot] == values[USUAL_SLOTS + slot])
     }
 
     #[inline]
@@ -61,7 +80,10 @@ impl Keys {
             self.values.extend(values);
             return Row(u32::try_from(self.values.len() / self.width - 1).expect("memory runs out first"));
         };
-        self.values[row.index() * self.width..].iter_mut().zip(values).for_each(|(own, &value)| *own = value);
+        match &mut self.values[row.index() * self.width..][..self.width] {
+            [first, second] => (*first, *second) = (values[0], values[1]),
+            own => own.copy_from_slice(values),
+        }
         row
     }
 

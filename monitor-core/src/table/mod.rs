@@ -8,6 +8,7 @@ mod index;
 mod key;
 mod keys;
 mod update;
+mod warm;
 
 use hashbrown::HashTable;
 use index::Index;
@@ -59,7 +60,7 @@ struct Group {
 }
 
 impl Group {
-    #[inline]
+    #[inline(always)]
     fn find(&self, keys: &Keys, values: &[Atom]) -> Option<Row> {
         self.rows.find(keys.hash(values, self.mask), |&row| keys.agrees(row, values, self.mask)).copied()
     }
@@ -109,6 +110,12 @@ impl<E: Clone + Default> Table<E> {
 
     pub fn touched(&self) -> &[Row] {
         &self.touched
+    }
+
+    /// Whether [`Self::prune`] has anything to look at.
+    #[inline]
+    pub fn is_untidy(&self) -> bool {
+        self.is_untidy
     }
 
     #[inline]
@@ -172,23 +179,25 @@ impl<E: Clone + Default> Table<E> {
         }
     }
 
-    #[inline]
     fn insert(&mut self, key: &Key, entry: E, judge: &impl Judge<E>) -> Row {
-        let (row, mask, interests) = (self.keys.insert(key), key.mask(), judge.interests(&entry) | EVERYTHING);
-        match self.entries.get_mut(row.index()) {
-            Some(vacant) => *vacant = entry,
-            None => self.entries.push(entry),
-        }
-        let position = self.groups.iter().position(|group| group.mask == mask).unwrap_or_else(|| {
+        let mask = key.mask();
+        let group = self.groups.iter().position(|group| group.mask == mask).unwrap_or_else(|| {
             let position = self.groups.partition_point(|group| group.mask.count_ones() >= mask.count_ones());
             self.groups.insert(position, Group { mask, rows: HashTable::new(), indexes: Vec::new() });
             position
         });
-        let keys = &self.keys;
-        self.groups[position]
-            .rows
-            .insert_unique(keys.hash(key.values(), mask), row, |&row| keys.hash(keys.of(row), mask));
-        self.reindex(row, mask, 0, interests);
+        self.insert_into(group, self.keys.hash(key.values(), mask), key, entry, judge)
+    }
+
+    #[inline(always)]
+    fn insert_into(&mut self, group: usize, hash: u64, key: &Key, entry: E, judge: &impl Judge<E>) -> Row {
+        let (row, Group { mask, rows, indexes }) = (self.keys.insert(key), &mut self.groups[group]);
+        rows.insert_unique(hash, row, |&row| self.keys.hash(self.keys.of(row), *mask));
+        indexes.iter_mut().for_each(|index| index.follow(&self.keys, row, 0, judge.interests(&entry) | EVERYTHING));
+        match self.entries.get_mut(row.index()) {
+            Some(vacant) => *vacant = entry,
+            None => self.entries.push(entry),
+        }
         self.touched.push(row);
         row
     }
@@ -208,11 +217,7 @@ impl<E: Clone + Default> Table<E> {
     #[inline]
     fn reindex(&mut self, row: Row, mask: Mask, before: Topics, after: Topics) {
         for index in self.groups.iter_mut().filter(|group| group.mask == mask).flat_map(|group| &mut group.indexes) {
-            match (index.topics & before != 0, index.topics & after != 0) {
-                (false, true) => index.insert(&self.keys, row),
-                (true, false) => index.remove(&self.keys, row),
-                _ => {}
-            }
+            index.follow(&self.keys, row, before, after);
         }
     }
 

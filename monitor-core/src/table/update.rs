@@ -6,7 +6,7 @@
 use foldhash::{HashMap, HashSet};
 use smallvec::SmallVec;
 
-use super::{EVERYTHING, Judge, Key, Row, Table, Topics};
+use super::{EVERYTHING, Group, Judge, Key, Row, Table, Topics};
 use crate::atom::Atom;
 
 /// Only bindings that extend a seed's key can change, and only if their entry cares about one of its topics.
@@ -33,7 +33,7 @@ type Queue = Vec<(Key, bool)>;
 
 impl<E: Clone + Default> Table<E> {
     /// Steps every binding that the seeds concern. Rows that have become needless may stay until [`Self::prune`].
-    #[inline]
+    #[inline(always)]
     pub fn update(&mut self, seeds: &[Seed], change: &mut impl Change<E>) {
         match seeds {
             [seed] if seed.key.mask() == self.total => self.update_total(&seed.key, change),
@@ -41,8 +41,43 @@ impl<E: Clone + Default> Table<E> {
         }
     }
 
-    #[inline]
+    /// The usual case, in which the key is hashed and looked for once.
+    #[inline(always)]
     fn update_total(&mut self, key: &Key, change: &mut impl Change<E>) {
+        let Self { keys, entries, groups, touched, .. } = self;
+        let [Group { mask, rows, indexes }] = &mut groups[..] else { return self.update_among_partial(key, change) };
+        if *mask != key.mask() {
+            return self.update_among_partial(key, change);
+        }
+        let hash = keys.hash(key.values(), *mask);
+        let (root, others) = entries.split_first_mut().expect("there is a root");
+        let Ok(found) = rows.find_entry(hash, |&row| keys.agrees(row, key.values(), *mask)) else {
+            let mut entry = root.clone();
+            change.step(key, &mut entry, &mut Vec::new());
+            if !change.same(key, &entry, root) {
+                self.insert_into(0, hash, key, entry, change);
+            }
+            return;
+        };
+        let (row, entry) = (*found.get(), &mut others[found.get().index() - 1]);
+        let interests =
+            |change: &_, entry: &E| if indexes.is_empty() { 0 } else { Judge::interests(change, entry) | EVERYTHING };
+        let before = interests(&*change, entry);
+        change.step(key, entry, &mut Vec::new());
+        let is_needless = change.same(key, entry, root);
+        let after = if is_needless { 0 } else { interests(&*change, entry) };
+        indexes.iter_mut().for_each(|index| index.follow(keys, row, before, after));
+        if is_needless {
+            found.remove();
+            keys.remove(row);
+            *entry = E::default();
+        } else {
+            touched.push(row);
+        }
+    }
+
+    #[inline(never)]
+    fn update_among_partial(&mut self, key: &Key, change: &mut impl Change<E>) {
         if let Some(row) = self.find(key) {
             return self.step_total(row, key, change);
         }
@@ -74,15 +109,18 @@ impl<E: Clone + Default> Table<E> {
                 |mask, row, _: &[Atom]| if mask == total { totals.push(row) } else { partials.push((row, index)) };
             self.agreeing(key, *topics, change, |_| true, visit);
         }
-        if seeds.len() > 1 {
+        if totals.is_empty() && partials.is_empty() {
+            return;
+        } else if seeds.len() > 1 {
             totals.sort_unstable();
             totals.dedup();
         }
         if totals.len() > 1 && change.rank(self.values(totals[0])).is_some() {
             totals.sort_by_cached_key(|&row| change.rank(self.values(row)));
         }
+        let mut key = Key::default();
         for row in totals {
-            let key = self.key(row);
+            key.overwrite(self.values(row).iter().copied());
             if partials.is_empty() {
                 self.step_total(row, &key, change);
             } else {
