@@ -59,9 +59,10 @@ impl Plans {
         let mut is_needed = vec![false; program.nodes.len()];
         is_needed[root.0] = true;
         for (index, node) in program.nodes.iter().enumerate().rev() {
-            if is_needed[index]
-                && !matches!(node, Node::Previous { replayed: true, .. } | Node::Since { replayed: true, .. })
-            {
+            // What a replay leaves waiting goes on outside it.
+            let is_replayed =
+                matches!(node, Node::Previous { replayed: true, .. } | Node::Since { replayed: true, .. });
+            if is_needed[index] && (!is_replayed || program.facts[index].looks_ahead) {
                 node.operands().into_iter().for_each(|operand| is_needed[operand.0] = true);
             }
         }

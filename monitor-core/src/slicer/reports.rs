@@ -1,7 +1,7 @@
 //! Turns the failures of slices into violations of bindings, and all of them into a verdict.
 
 use foldhash::HashSet;
-use language::property::Quantifier;
+use language::property::{Quantifier, Semantics};
 
 use super::findings::Context;
 use super::judgement::{Judgement, WHOLE, leans_true};
@@ -74,7 +74,7 @@ impl<B: Body> Slices<B> {
     pub(super) fn report_ending(&mut self, plan: &Plan<B>, context: &mut Context<'_>) {
         self.failed.retain(|(_, failed)| plan.is_universal || failed.failure.cause == Cause::OutOfModel);
         self.report_failed(plan, context);
-        if !plan.is_universal {
+        if !plan.is_universal && plan.property.semantics != Semantics::Ltl3 {
             self.report_too_few(plan, Key::default(), |verdict| !leans_true(verdict), context);
         }
     }

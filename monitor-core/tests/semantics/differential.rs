@@ -80,7 +80,8 @@ fn judge(spec: &Spec, trace: &[Entry], horizons: &[usize]) -> Result<Option<Vec<
         })?;
         Ok(observation.verdicts.last().cloned())
     };
-    panic::catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(|_| Err("it panics".to_owned()))
+    panic::catch_unwind(AssertUnwindSafe(attempt))
+        .unwrap_or_else(|_| Err("it panics, with the message above".to_owned()))
 }
 
 /// Drops the records that the disagreement does not need.

@@ -88,7 +88,9 @@ impl<'a> Slice<'a> {
 
     pub fn truth(&self, formula: &Formula, steps: &[Step<'_>], position: usize, now: i64, values: &Values) -> Truth {
         let (alphabet, possible, literals) = (&self.property.alphabet, self.possible, self.literals);
-        Finite { alphabet, possible, literals, steps, now }.at(formula, position, values)
+        let truth = Finite { alphabet, possible, literals, steps, now }.at(formula, position, values);
+        // A formula is about the first event, so its structure settles nothing before that.
+        if steps.is_empty() { truth.clamp(Truth::PresumablyFalse, Truth::PresumablyTrue) } else { truth }
     }
 
     fn structural(&self, formula: &Formula, moment: Moment) -> Truth {
@@ -217,7 +219,7 @@ impl<'a> Slice<'a> {
         let is_assumed =
             |more: &Vec<_>| self.property.assumption.iter().all(|assumed| self.holds(assumed, &steps, more));
         let assumed = || self.continuations(moment, self.horizon).filter(is_assumed);
-        let certain = || Fate::common(self.continuations(moment, OPTIONAL_HORIZON).flat_map(|more| outcomes(&more)));
+        let certain = || Fate::common(assumed().flat_map(|more| outcomes(&more)));
         let is_early = self.timing == Timing::Earliest;
         let is_structural = matches!(self.property.semantics, Semantics::Fltl4 | Semantics::Weak | Semantics::Strong);
         let is_broken = |assumption| {
@@ -228,11 +230,13 @@ impl<'a> Slice<'a> {
             _ if self.property.assumption.as_ref().is_some_and(is_broken) => Some(Fate::OutOfModel),
             Body::Never(_) if !outcomes(&[])[0] => Some(Fate::Fails),
             Body::Never(_) => is_early.then(certain).flatten().filter(|&fate| fate == Fate::Holds),
-            Body::Assert(formula) if is_early && !is_structural && !formula.is_propositional() => certain(),
+            Body::Assert(formula) if is_early && !is_structural && !formula.is_propositional() => {
+                Fate::common(self.continuations(moment, OPTIONAL_HORIZON).flat_map(|more| outcomes(&more)))
+            }
             Body::Assert(formula) if is_structural || !formula.is_propositional() => {
                 self.structural(formula, moment).settled().map(Fate::of)
             }
-            _ => Fate::common(assumed().flat_map(|more| outcomes(&more))),
+            _ => certain(),
         }
     }
 
