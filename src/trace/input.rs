@@ -11,7 +11,7 @@ use super::{Fault, LONGEST_RECORD};
 /// Enough to pay for waking a thread, and little enough to stay in the cache.
 const CHUNK_BYTES: usize = 96 << 10;
 
-/// Each line has its line break, but a CRLF may have lost its LF. Nothing follows a fault.
+/// Each line has its line break. Nothing follows a fault.
 pub fn chunks(source: impl Read + Send + 'static) -> io::Result<Ahead<Result<String, Fault>>> {
     Ahead::start("input", move |send| {
         let sent = decoded(source).map_err(Fault::from).and_then(|text| send_lines(text, |lines| send(Ok(lines))));
@@ -71,7 +71,9 @@ fn send_lines(mut source: Box<dyn BufRead>, send: impl Fn(String) -> bool) -> Re
         if chunk.starts_with(redundant.as_bytes()) {
             chunk.drain(..redundant.len());
         }
+        // A CR is not kept waiting for its LF, but is given one.
         redundant = if chunk.ends_with(b"\r") { "\n" } else { "" };
+        chunk.extend(redundant.bytes());
         let (lines, is_valid) = valid_lines(std::mem::take(&mut chunk));
         let is_wanted = send(lines);
         if !is_valid {

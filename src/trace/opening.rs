@@ -40,21 +40,17 @@ pub fn find_format(cursor: &mut Cursor, names: &Names, may_wait: bool) -> Result
             continue;
         }
 
-        for separator in announced.into_iter().chain(csv::SEPARATORS) {
-            match csv::split(here, separator, &mut fields, &arena) {
-                Ok(Some(after)) if csv::is_header(&fields, names) => {
-                    *cursor = here;
-                    let table = Table::with_header(separator, &fields, names.spec)?;
-                    *cursor = after;
-                    return Ok(Some(Format::Csv(table)));
-                }
-                Ok(None) if may_wait => return Ok(None),
-                _ => {}
-            }
-        }
-
         let separator = announced.or_else(|| csv::first_separator(here)).unwrap_or(b',');
-        let after = csv::split(here, separator, &mut fields, &arena).ok().flatten();
+        let after = match csv::split(here, separator, &mut fields, &arena) {
+            Ok(Some(after)) if csv::is_header(&fields, names) => {
+                *cursor = here;
+                let table = Table::with_header(separator, &fields, names.spec)?;
+                *cursor = after;
+                return Ok(Some(Format::Csv(table)));
+            }
+            Ok(None) if may_wait => return Ok(None),
+            other => other.ok().flatten(),
+        };
         let name = fields.first().copied().unwrap_or_default();
         if names.is_declared(name) || is_word(name) || names.resembled(name).is_some() {
             first_record.get_or_insert(here);

@@ -14,7 +14,8 @@ use super::number::Comma;
 use super::{Fault, value};
 use header::Header;
 pub use header::is_header;
-pub use row::{SEPARATORS, first_separator, split};
+use row::SEPARATORS;
+pub use row::{first_separator, split};
 
 /// How the rows of a trace are laid out.
 pub struct Table {
@@ -55,8 +56,9 @@ impl Table {
             }
             match self.row(row, arena, &mut fields, names, records) {
                 Ok(Some(next)) => row = next,
+                // With the wrong separator, quotes seem to be in the wrong places.
+                Ok(None) | Err(Fault::TextAfterQuote) if self.adopt_separator(row) => {}
                 Ok(None) => break Ok(()),
-                Err(Fault::TextAfterQuote) if self.adopt_separator(row) => {}
                 Err(fault) => break Err(fault),
             }
         };

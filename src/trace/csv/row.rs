@@ -55,7 +55,7 @@ pub fn split<'t: 'f, 'f>(
 /// What follows the first field of a row, if that has none of the [`SEPARATORS`] in it.
 pub fn first_separator(row: Cursor) -> Option<u8> {
     let (line, _) = row.whole_line()?;
-    let line = line.trim_start_matches(' ');
+    let line = line.trim_ascii_start();
     let after_quotes =
         line.strip_prefix('"').and_then(|inside| inside.split_once('"')).map_or(line, |(_, after)| after);
     let from_it = &after_quotes.as_bytes()[after_quotes.bytes().position(|byte| SEPARATORS.contains(&byte))?..];

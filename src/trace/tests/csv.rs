@@ -25,6 +25,12 @@ fn records_know_their_lines() {
     let reading = read("A title\r\n\r\nopen,\"two\r\nlines, \"\"quoted\"\"\",3\r\n\rclose,3\nopen,5\" disk,4\n");
     assert_eq!(reading.records, [r#"open("two\nlines, \"quoted\"", 3)"#, "close(3)", r#"open("5\" disk", 4)"#]);
     assert_eq!(reading.lines, [3, 6, 7]);
+    assert_eq!(read("A title\r\n\ntick\r\rtick\r").lines, [3, 5]);
+}
+
+#[test]
+fn a_quoted_comma_does_not_hide_the_separator() {
+    assert_eq!(records("open;\"a,\";3\n"), [r#"open("a,", 3)"#]);
 }
 
 #[test]
@@ -52,6 +58,7 @@ fn joined_files_each_have_their_header() {
 #[test]
 fn a_first_record_is_neither_a_title_nor_a_header() {
     assert_eq!(records("open,event,3\n"), [r#"open("event", 3)"#]);
+    assert_eq!(records("open,a|event|b,3\n"), [r#"open("a|event|b", 3)"#]);
     assert_eq!(records("boot\nlog.flush,1\ntick\n"), ["?()", "?()", "tick()"]);
     assert_eq!(records("other\n".repeat(2000) + "close;3\n").len(), 2001);
 }

@@ -80,7 +80,12 @@ fn as_csv(plan: &[Planned], has_header: bool, random: &mut Rng) -> String {
     let mut text = [pick(random, &["", "\u{feff}"]), pick(random, &["", "", "The trace of a run\n"])].concat();
     for row in header.into_iter().chain(rows) {
         let fields = row.map(|field| {
-            let needs_quotes = field.contains(separator) || field.contains(['"', '\n']) || field.trim_ascii() != field;
+            // After the first name, a tab and then a comma would be a comma that is aligned.
+            let looks_aligned = separator == "\t" && field.starts_with([',', ';', '|']);
+            let needs_quotes = looks_aligned
+                || field.contains(separator)
+                || field.contains(['"', '\n'])
+                || field.trim_ascii() != field;
             let field =
                 if needs_quotes || random.bool() { format!("\"{}\"", field.replace('"', "\"\"")) } else { field };
             [pick(random, &["", "", " "]), &field, pick(random, &["", "", "  "])].concat()

@@ -48,7 +48,7 @@ fn a_record_has_a_limit() {
 
 #[test]
 fn a_record_is_passed_on_as_soon_as_its_line_ends() {
-    for line in ["tick\n", "tick\r", "event\ntick\n", "{\"event\":\"tick\"}\n"] {
+    for line in ["tick\n", "tick\r", "event\ntick\n", "open;\"a,\";3\n", "{\"event\":\"tick\"}\n"] {
         let (source, mut writer) = io::pipe().unwrap();
         let mut batches = crate::trace::read(&SPEC, source).unwrap();
         writer.write_all(line.as_bytes()).unwrap();
