@@ -34,6 +34,10 @@ prints() {
     done
 }
 
+never_prints() {
+    ! grep -Eq -- "$1" out || { echo "something matches: $1" >&2; false; }
+}
+
 # check ARG...: checks a trace against tests/specs/files.rv.
 check() {
     rvtrace check --spec "$TESTS/specs/files.rv" "$@"

@@ -3,14 +3,14 @@ printf 'read,1\n\nopen,a,b\nread,2\n' >run.csv
 exits 125 check run.csv
 says '^error: run\.csv:3: .handle. of .open. is .b., which is not of type .ptr.' 'help:'
 prints '0x1 is read'
-[[ $(grep -cE '0x2|^rvtrace:' out) == 0 ]]
+never_prints '0x2|^rvtrace:'
 
 # An earlier report must not lend its summary.
 echo '{"type":"summary"}' >report
 echo read | exits 125 check --format json --output report -
 [[ ! -s report ]]
 
-printf 'event ping()\nproperty spaced { assert always (ping() implies once[0, 1s] ping()) }\n' >timed.rv
+printf 'event ping()\nevent pong()\nproperty prompt { assert always (pong() implies once[0, 1s] ping()) }\n' >timed.rv
 printf 'event,time\nping,2\nping,1\n' | exits 125 rvtrace check --spec timed.rv -
 says '<stdin>:3: its time is before' 'help: sort'
 echo ping | exits 125 rvtrace check --spec timed.rv -
