@@ -27,6 +27,8 @@ pub struct Census {
     pub examples: Vec<String>,
     /// For a declared event, the first undeclared name that looks like it, and its line.
     pub near_misses: BTreeMap<EventId, (String, u64)>,
+    /// Whether any record had a time.
+    pub has_times: bool,
     /// Whether any record said which thread it is of.
     pub has_threads: bool,
     /// Events that rvtrace's own summaries in the trace admit to have lost.

@@ -6,6 +6,7 @@ mod violation;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use language::property::{Body, Property};
 use language::spec::{EventId, Spec};
 use monitor_core::{Verdict, Violation};
 
@@ -123,6 +124,11 @@ impl<'s> TraceReport<'s> {
         } else if slices_by_thread(self.spec) && !census.has_threads {
             let help = "`for each thread` needs a number under `tid`, as a JSON key or a column of a CSV header";
             doubts.push(caveat("no record says which thread it is of", help.into()));
+        }
+        let is_timed = |property: &&Property| matches!(&property.body, Body::Assert(formula) if formula.is_timed());
+        if let Some(timed) = self.spec.properties.iter().find(is_timed).filter(|_| matched > 0 && !census.has_times) {
+            let help = "give seconds under `time`, as a JSON key or a column of a CSV header";
+            doubts.push(caveat(&format!("`{}` has a time bound, but no record has a time", timed.name), help.into()));
         }
         if census.lost > 0 {
             doubts.push(Caveat { message: format!("the recording lost {}", count(census.lost, "event")), help: None });

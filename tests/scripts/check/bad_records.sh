@@ -13,5 +13,3 @@ echo read | exits 125 check --format json --output report -
 printf 'event ping()\nevent pong()\nproperty prompt { assert always (pong() implies once[0, 1s] ping()) }\n' >timed.rv
 printf 'event,time\nping,2\nping,1\n' | exits 125 rvtrace check --spec timed.rv -
 says '<stdin>:3: its time is before' 'help: sort'
-echo ping | exits 125 rvtrace check --spec timed.rv -
-says '<stdin>:1: .*time bound' 'help: .*time'

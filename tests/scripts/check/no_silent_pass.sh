@@ -21,3 +21,8 @@ printf 'event ping()\nproperty any_time { for each thread match ping()* }\n' >th
 printf 'event,thread\nping,1\n' | exits 66 rvtrace check --strict --spec threads.rv -
 prints 'no verdict: no record says which thread'
 printf 'event,tid\nping,1\n' | exits 0 rvtrace check --strict --spec threads.rv -
+
+printf 'event ping()\nevent pong()\nproperty prompt { assert always (pong() implies once[0, 1s] ping()) }\n' >timed.rv
+printf 'event,timestamp\nping,1\npong,9\n' | exits 66 rvtrace check --strict --spec timed.rv -
+prints 'no verdict: .prompt. has a time bound, but no record has a time'
+printf 'event,time\nping,1\npong,2\n' | exits 0 rvtrace check --strict --spec timed.rv -
