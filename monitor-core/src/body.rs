@@ -103,6 +103,9 @@ pub trait Body: Send {
     /// All that a slice remembers. The default is that of one that has yet to [begin](Self::begin).
     type State: Clone + Default + PartialEq + Send;
 
+    /// Whether [`Self::step_by_letter`] usually works.
+    const GOES_BY_LETTERS: bool = false;
+
     /// Whether witnesses should come from the latest events with a violation's values, not from its slice's changes.
     fn is_first_order(&self) -> bool {
         false

@@ -81,25 +81,21 @@ impl Monitor {
         if self.is_finished || expected.is_some_and(|expected| expected != Some(record.arguments.len())) {
             return Err(self.refusal_of(record));
         }
-        let is_new =
-            self.last.index == 0 || record.process != self.last.process || self.last.event == Some(EventId::SHUTDOWN);
-        let (time, index) = (self.time_of(record)?, self.last.index + 1);
-        self.last = Logged {
-            event: record.event.filter(|event| self.is_seen[event.0]),
-            index,
-            origin: record.origin.unwrap_or(index),
-            process: record.process,
-            time,
-            has_time: self.last.has_time || record.time.is_some(),
-        };
-        if self.last.event.is_some() {
-            let (room, atoms) = (self.log.push(self.last), &mut self.world.atoms);
+        let last = &self.last;
+        let is_new = last.index == 0 || record.process != last.process || last.event == Some(EventId::SHUTDOWN);
+        let (index, has_time) = (last.index + 1, last.has_time || record.time.is_some());
+        let time = if self.clocks.is_some() { self.time_of(record)? } else { record.time.unwrap_or(last.time) };
+        let (event, origin) = (record.event.filter(|event| self.is_seen[event.0]), record.origin.unwrap_or(index));
+        let logged = Logged { event, index, origin, process: record.process, time, has_time };
+        if event.is_some() {
+            let (room, atoms) = (self.log.push(logged), &mut self.world.atoms);
             room.iter_mut().zip(record.arguments).for_each(|(place, &argument)| *place = atoms.of_value(argument));
             room[record.arguments.len()] =
                 record.thread.map_or(Atom::NULL, |thread| atoms.of_value(Value::Signed(thread)));
         } else if is_new || self.clocks.is_some() {
-            self.log.push(self.last);
+            self.log.push(logged);
         }
+        self.last = logged;
         if self.log.written() - self.judged == BATCH {
             self.catch_up();
         }

@@ -9,7 +9,7 @@ use language::spec::EventId;
 pub use letters::{Letter, Letters};
 
 use crate::atom::{Atom, Atoms};
-use crate::table::{Mask, Topics};
+use crate::table::{Key, Mask, Topics};
 
 /// An event pattern, ready to match. An event's thread counts as a last argument.
 #[derive(Clone, Debug)]
@@ -59,10 +59,14 @@ impl Matcher {
         self.has_constants_of(arguments) && self.repeats.iter().all(|&(one, other)| arguments[one] == arguments[other])
     }
 
-    /// That binding, by slot.
-    #[inline]
-    pub fn binding(&self, arguments: &[Atom]) -> impl Iterator<Item = Atom> {
-        self.slots.iter().map(|&position| *arguments.get(position).unwrap_or(&Atom::UNBOUND))
+    pub fn has_conditions(&self) -> bool {
+        !self.constants.is_empty() || !self.repeats.is_empty()
+    }
+
+    /// Puts that binding in a key that has no values but those of the quantified variables.
+    #[inline(always)]
+    pub fn bind(&self, arguments: &[Atom], key: &mut Key) {
+        key.replace(self.mask, &self.slots, |position| *arguments.get(position).unwrap_or(&Atom::UNBOUND));
     }
 }
 

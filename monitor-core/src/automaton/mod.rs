@@ -137,6 +137,7 @@ impl Automaton {
 
 impl Body for Automaton {
     type State = u32;
+    const GOES_BY_LETTERS: bool = true;
 
     fn unbound_at_failure(&self) -> Mask {
         self.unbound_at_failure

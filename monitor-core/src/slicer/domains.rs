@@ -17,7 +17,7 @@ pub struct Domains {
 
 impl Domains {
     pub fn new(variables: usize, tracked: Mask) -> Self {
-        Self { tracked: tracked & ((1 << variables) - 1), values: vec![IndexMap::default(); variables] }
+        Self { tracked, values: vec![IndexMap::default(); variables] }
     }
 
     /// Returns whether it is new.

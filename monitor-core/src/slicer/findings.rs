@@ -102,11 +102,18 @@ impl<B: Body> Case<'_, B> {
             };
             recent().find(is_it).map(|number| numbers.push(number)).is_none()
         });
-        if is_first_order {
-            let has_values = |number: &usize| {
-                self.plan.alphabet.matchers.iter().any(|matcher| self.fits(matcher, *number, true) == Some(true))
-            };
-            numbers.extend(recent().filter(has_values).take(LATEST_EVENTS));
+        // A slice that was back at its start has been freed, with its marks.
+        let is_new = !self.failed.marks[0].is_set() && self.failed.last.is_some();
+        if is_first_order || is_new {
+            let has_values =
+                |number: &usize| {
+                    self.plan.alphabet.matchers.iter().any(|matcher| {
+                        self.fits(matcher, *number, true).is_some_and(|has_any| has_any || !is_first_order)
+                    })
+                };
+            let until_failure = recent().skip_while(|number| !is_first_order && Some(number) != numbers.last());
+            let until_failure = Vec::from_iter(until_failure.filter(has_values).take(LATEST_EVENTS));
+            numbers.extend(until_failure);
         }
         numbers.sort_unstable();
         numbers.dedup();

@@ -41,7 +41,7 @@ impl Matches {
         match plan.alphabet.of_event(moment.event) {
             [only] if plan.layout.pairs.is_empty() => {
                 let seed = &mut self.seeds[0];
-                seed.key.overwrite(only.binding(moment.arguments));
+                only.bind(moment.arguments, &mut seed.key);
                 (seed.topics, self.distinct) = (topic(only.id), 1);
                 self.for_all = Some((plan.letters.of(&[only.id]), only.id));
                 only.admits(moment.arguments)
@@ -57,7 +57,7 @@ impl Matches {
             self.seeds.resize_with(self.seeds.len().max(self.distinct + 1), Seed::default);
             let (earlier, [own, ..]) = self.seeds.split_at_mut(self.distinct) else { unreachable!("one is spare") };
             own.key.keep(0);
-            own.key.overwrite(matcher.binding(moment.arguments));
+            matcher.bind(moment.arguments, &mut own.key);
             plan.layout.complete(&mut own.key);
             let seed =
                 earlier.iter().position(|other| other.key.mask() == own.key.mask() && other.key.extends(&own.key));

@@ -8,6 +8,7 @@ mod findings;
 mod judgement;
 mod matches;
 mod reports;
+mod shortcut;
 mod slices;
 mod stepper;
 
@@ -19,11 +20,12 @@ use indexmap::IndexMap;
 use judgement::leans_true;
 use language::property::{Property, Quantifier, Role, Semantics};
 use language::spec::EventId;
+use shortcut::Shortcut;
 use slices::Slices;
 
-use crate::alphabet::{Alphabet, Letters};
+use crate::alphabet::{Alphabet, Letter, Letters};
 use crate::atom::Atom;
-use crate::body::Body;
+use crate::body::{Body, Moment};
 use crate::log::Mark;
 use crate::scope::Scope;
 use crate::table::{Layout, Mask};
@@ -45,6 +47,7 @@ pub struct Plan<B> {
     is_timed: bool,
     /// The slots whose values must be remembered.
     tracked: Mask,
+    shortcuts: Vec<Option<Shortcut>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -56,6 +59,16 @@ pub struct Slice<S> {
 }
 
 impl<S> Slice<S> {
+    /// Returns whether the letter was enough.
+    #[inline(always)]
+    fn step_by_letter(&mut self, body: &impl Body<State = S>, letter: Letter, mark: Mark) -> bool {
+        let has_changed = body.step_by_letter(&mut self.state, letter);
+        if has_changed == Some(true) {
+            self.mark(mark);
+        }
+        has_changed.is_some()
+    }
+
     #[inline]
     fn mark(&mut self, mark: Mark) {
         let [first, _, last] = self.marks;
@@ -95,9 +108,9 @@ impl<B: Body> Slicer<B> {
         let has_globals = property.variables.iter().any(|variable| matches!(variable.role, Role::Global(_)));
         let needs_all =
             !is_universal || !layout.pairs.is_empty() || has_globals && !alphabet.gives_one_binding(layout.total());
-        let tracked = if needs_all { Mask::MAX } else { body.unbound_at_failure() };
+        let tracked = if needs_all { Mask::MAX } else { body.unbound_at_failure() } & ((1 << layout.own_slots()) - 1);
         let (property, is_timed) = (property.clone(), crate::compile::is_timed(property));
-        let plan = Plan {
+        let mut plan = Plan {
             index,
             property,
             body,
@@ -110,7 +123,9 @@ impl<B: Body> Slicer<B> {
             has_globals,
             is_timed,
             tracked,
+            shortcuts: Vec::new(),
         };
+        plan.shortcuts = plan.shortcuts();
         Self { plan, processes: IndexMap::default(), ended: None }
     }
 
@@ -153,7 +168,10 @@ impl<B: Body> Checker for Slicer<B> {
         if let Some(slices) = first.and_then(|process| self.processes.get(&process.filter(|_| !is_shared))) {
             slices.warm(&self.plan, log, records.clone());
         }
-        for number in records {
+        let mut next = records.start;
+        while next < records.end {
+            let number = next;
+            next += 1;
             let (plan, record) = (&self.plan, log.record(number));
             (context.end, context.process) = (number + 1, record.process.filter(|_| !is_shared));
             if self.processes.get_index(place).is_none_or(|(process, _)| *process != context.process) {
@@ -165,7 +183,10 @@ impl<B: Body> Checker for Slicer<B> {
             let time = if plan.is_timed { slices.wait_until(plan, record.time, context) } else { record.time };
             match log.moment(number) {
                 Some(moment) if moment.event > EventId::SHUTDOWN => {
-                    slices.step(plan, &crate::body::Moment { time, ..moment }, context)
+                    slices.step(plan, &Moment { time, ..moment }, context);
+                    if B::GOES_BY_LETTERS {
+                        next = slices.take_shortcuts(plan, log, next..records.end, record.process);
+                    }
                 }
                 Some(moment) if moment.event == EventId::SHUTDOWN && !is_shared => {
                     self.processes

@@ -31,6 +31,7 @@ pub struct Slices<B: Body> {
     deadlines: BTreeSet<(Time, Row)>,
     now: Time,
     matches: Matches,
+    pub(super) shortcut_key: Key,
     /// What has failed in this step.
     pub(super) failed: Vec<(Key, Failed)>,
     pub(super) standing: super::reports::Standing,
@@ -47,6 +48,7 @@ impl<B: Body> Clone for Slices<B> {
             deadlines: self.deadlines.clone(),
             now: self.now,
             matches: Matches::default(),
+            shortcut_key: Key::default(),
             failed: Vec::new(),
             standing: self.standing.clone(),
         }
@@ -65,6 +67,7 @@ impl<B: Body> Slices<B> {
             deadlines: BTreeSet::new(),
             now,
             matches: Matches::default(),
+            shortcut_key: Key::default(),
             failed: Vec::new(),
             standing: Default::default(),
         };
@@ -133,8 +136,7 @@ impl<B: Body> Slices<B> {
             let mut keys = Vec::with_capacity(records.len());
             for moment in records.filter_map(|number| log.moment(number)) {
                 for matcher in plan.alphabet.of_event(moment.event).iter().take(2) {
-                    keys.push(Key::default());
-                    keys.last_mut().into_iter().for_each(|key| key.overwrite(matcher.binding(moment.arguments)));
+                    matcher.bind(moment.arguments, keys.push_mut(Key::default()));
                 }
             }
             self.table.warm(&keys, |slice| slice.marks[0].origin() ^ slice.marks[2].origin() ^ u64::from(slice.debt));

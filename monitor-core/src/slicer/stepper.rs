@@ -133,15 +133,9 @@ impl<B: Body> Judge<Slice<B::State>> for Stepper<'_, B> {
 impl<B: Body> Change<Slice<B::State>> for Stepper<'_, B> {
     #[inline(always)]
     fn step(&mut self, key: &Key, slice: &mut Slice<B::State>, splits: &mut Vec<(usize, Atom)>) -> bool {
-        if let Some((letter, pattern)) = self.matches.for_all
-            && let Some(has_changed) = self.plan.body.step_by_letter(&mut slice.state, letter)
-        {
-            if has_changed {
-                slice.mark(Mark::new(self.moment.origin, pattern));
-            }
-            return false;
-        }
-        self.take_turn(key, slice, splits)
+        let by_letter =
+            |(letter, pattern)| slice.step_by_letter(&self.plan.body, letter, Mark::new(self.moment.origin, pattern));
+        !self.matches.for_all.is_some_and(by_letter) && self.take_turn(key, slice, splits)
     }
 
     fn rank(&self, values: &[Atom]) -> Option<Vec<u64>> {

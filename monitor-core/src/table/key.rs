@@ -31,6 +31,17 @@ impl Key {
         key
     }
 
+    /// As [`Self::overwrite`], with a value from each source, where the mask that they make is known.
+    #[inline(always)]
+    pub fn replace(&mut self, mask: Mask, sources: &[usize], value: impl Fn(usize) -> Atom) {
+        match *sources {
+            [first] => self.values[0] = value(first),
+            [first, second] => (self.values[0], self.values[1]) = (value(first), value(second)),
+            _ => self.values.iter_mut().zip(sources).for_each(|(own, &source)| *own = value(source)),
+        }
+        self.mask = mask;
+    }
+
     /// Replaces its first values, which must be all that it has.
     #[inline]
     pub fn overwrite(&mut self, values: impl Iterator<Item = Atom>) {

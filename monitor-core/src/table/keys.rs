@@ -52,7 +52,7 @@ impl Keys {
         &self.values[row.index() * self.width..][..self.width]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn hash(&self, values: &[Atom], mask: Mask) -> u64 {
         let mix = |left: u64, right: u64| {
             let product = u128::from(left ^ self.seeds[0]) * u128::from(right ^ self.seeds[1]);

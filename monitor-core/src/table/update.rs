@@ -43,7 +43,7 @@ impl<E: Clone + Default> Table<E> {
 
     /// The usual case, in which the key is hashed and looked for once.
     #[inline(always)]
-    fn update_total(&mut self, key: &Key, change: &mut impl Change<E>) {
+    pub fn update_total(&mut self, key: &Key, change: &mut impl Change<E>) {
         let Self { keys, entries, groups, touched, .. } = self;
         let [Group { mask, rows, indexes }] = &mut groups[..] else { return self.update_among_partial(key, change) };
         if *mask != key.mask() {
