@@ -34,7 +34,7 @@ pub struct GuardedMachine {
     is_global: Vec<bool>,
     control: Control,
     assumption: Graph,
-    /// The first are for every kind of slice. There are more only if some kind fails earlier.
+    /// The first are for every kind of slice. There are more only if some kind is settled earlier.
     prospects: Vec<Prospects>,
     pub kinds: Option<Kinds>,
     interests: Vec<Topics>,
@@ -106,7 +106,7 @@ impl GuardedMachine {
             .iter()
             .map(|(_, expected)| Prospects::new(&control, &assumption, letters, expected, &mut budget));
         let by_kind = by_kind.collect::<Result<Vec<_>, _>>().unwrap_or_default();
-        let kinds = by_kind.iter().any(|own| !own.fails_like(&prospects[0])).then_some(kinds);
+        let kinds = by_kind.iter().any(|own| !own.settles_like(&prospects[0])).then_some(kinds);
         prospects.extend(by_kind);
         let mut machine = Self {
             program: Program::new(&nodes, property, alphabet)?,

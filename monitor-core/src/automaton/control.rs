@@ -174,8 +174,10 @@ impl Prospects {
         Ok(Self { can_be_assumed, can_hold, can_fail })
     }
 
-    pub fn fails_like(&self, other: &Self) -> bool {
-        self.can_be_assumed == other.can_be_assumed && self.can_hold == other.can_hold
+    pub fn settles_like(&self, other: &Self) -> bool {
+        self.can_be_assumed == other.can_be_assumed
+            && self.can_hold == other.can_hold
+            && self.can_fail == other.can_fail
     }
 
     /// What a move comes to, once the assumption is in this node.

@@ -149,15 +149,16 @@ impl Graph {
         Self { start: renumber(self.start), nodes }
     }
 
-    /// Whether both fail at the same points of every word of these letters.
-    pub fn fails_like(&self, other: &Self, letters: &[Letter]) -> bool {
+    /// Whether both fail, and are sure to hold, at the same points of every word of these letters.
+    pub fn settles_like(&self, other: &Self, letters: &[Letter]) -> bool {
         let alike = |own: Option<Cause>, its: Option<Cause>| {
             own.map(|cause| cause == Cause::OutOfModel) == its.map(|cause| cause == Cause::OutOfModel)
         };
         let (mut seen, mut pending) = (HashSet::default(), vec![(self.start, other.start)]);
         while let Some((own_move, its_move)) = pending.pop() {
             let (own, its) = (&self.nodes[own_move.target], &other.nodes[its_move.target]);
-            if !alike(own_move.cause, its_move.cause) || !alike(own.ending, its.ending) {
+            let hold_alike = (own_move.target == HOLDS) == (its_move.target == HOLDS);
+            if !hold_alike || !alike(own_move.cause, its_move.cause) || !alike(own.ending, its.ending) {
                 return false;
             }
             if seen.insert((own_move.target, its_move.target)) {

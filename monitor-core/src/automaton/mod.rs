@@ -71,7 +71,7 @@ pub struct Automaton {
     causes: indexmap::IndexSet<Cause>,
     states: Vec<Facts>,
     start: Option<Packed>,
-    /// Only if some kind of slice fails earlier than others: the kinds, and where each starts.
+    /// Only if some kind of slice is settled earlier than others: the kinds, and where each starts.
     by_kind: Option<(Kinds, Vec<Packed>)>,
     unbound_at_failure: Mask,
 }
@@ -85,7 +85,7 @@ impl Automaton {
         for (_, expected) in &kinds.each {
             // Once the budget is spent, the remaining kinds make do with the general graph.
             let own = (*expected != kinds.any).then(|| graph(property, letters, expected, &mut budget).ok()).flatten();
-            let own = own.filter(|own| !own.fails_like(&general, expected));
+            let own = own.filter(|own| !own.settles_like(&general, expected));
             starts.push(own.map(|own| automaton.add(&own, alphabet, letters)));
         }
         automaton.start = Some(start);

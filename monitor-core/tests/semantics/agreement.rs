@@ -9,7 +9,7 @@ use crate::observation::{self, Observation, summary};
 use crate::reference::Timing::{self, Earliest, Latest};
 use crate::reference::run::{END, Run};
 use crate::reference::slice::Fate;
-use crate::reference::slicing::{Key, Slicing};
+use crate::reference::slicing::{Key, Slicing, Status};
 use crate::reference::value::canonical;
 use crate::trace::Entry;
 use crate::witness;
@@ -150,23 +150,27 @@ fn check_verdicts(property: &Property, slicings: &[Slicing<'_>], found: Vec<Verd
     Ok(())
 }
 
+/// The worst verdict of the processes that have begun.
 fn expected_verdict(property: &Property, slicings: &[Slicing<'_>], index: u64, timing: Timing) -> Verdict {
-    let begun: Vec<_> = slicings.iter().filter_map(|slicing| Some((slicing, slicing.run.moment(index)?))).collect();
-    let statuses: Vec<_> = begun.iter().map(|(slicing, moment)| slicing.status(&Vec::new(), *moment, timing)).collect();
-    let expects_processes = timing == Latest && index != END && slicings[0].run.process.is_some();
-    let leaning = statuses.iter().all(|status| status.leaning);
-    if statuses.iter().any(|status| status.settled == Some(false)) {
-        return Verdict::False;
-    }
-    if begun.iter().any(|(slicing, moment)| slicing.is_out_of_model(*moment, timing)) {
-        return Verdict::OutOfModel;
-    }
-    match (property.semantics, leaning) {
-        _ if !expects_processes && statuses.iter().all(|status| status.settled == Some(true)) => Verdict::True,
-        (Semantics::Ltl3, _) => Verdict::Inconclusive,
-        (Semantics::Fltl | Semantics::Weak | Semantics::Strong, true) => Verdict::True,
-        (Semantics::Fltl | Semantics::Weak | Semantics::Strong, false) => Verdict::False,
-        (_, true) => Verdict::PresumablyTrue,
-        (_, false) => Verdict::PresumablyFalse,
-    }
+    use Verdict::{False, Inconclusive, OutOfModel, PresumablyFalse, PresumablyTrue, True};
+    let of_process = |slicing: &Slicing<'_>| {
+        let moment = slicing.run.moment(index)?;
+        let Status { settled, leaning } = slicing.status(&Vec::new(), moment, timing);
+        let expects_processes = timing == Latest && index != END && slicing.run.process.is_some();
+        Some(match (property.semantics, leaning) {
+            _ if settled == Some(false) => False,
+            _ if slicing.is_out_of_model(moment, timing) => OutOfModel,
+            _ if settled == Some(true) && !expects_processes => True,
+            (Semantics::Ltl3, _) => Inconclusive,
+            (Semantics::Fltl | Semantics::Weak | Semantics::Strong, true) => True,
+            (Semantics::Fltl | Semantics::Weak | Semantics::Strong, false) => False,
+            (_, true) => PresumablyTrue,
+            (_, false) => PresumablyFalse,
+        })
+    };
+    let verdicts: Vec<_> = slicings.iter().filter_map(of_process).collect();
+    [False, OutOfModel, PresumablyFalse, Inconclusive, PresumablyTrue]
+        .into_iter()
+        .find(|worst| verdicts.contains(worst))
+        .unwrap_or(True)
 }

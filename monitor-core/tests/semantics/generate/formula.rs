@@ -35,7 +35,8 @@ impl Generator {
         let is_invariant = !operators.future;
         operators.future &= !(operators.bounds && self.one_in(3));
         let scope = Scope { operators, bound: Vec::new(), guarded: Vec::new() };
-        let size = self.rng.usize(2..=6);
+        // Only where verdicts are anticipated must short continuations be enough.
+        let size = self.rng.usize(2..=if operators.quantifiers { 8 } else { 6 });
         let formula = match self.rng.u8(if is_invariant { 2 } else { 0 }..6) {
             0 | 1 => self.formula(&scope, size),
             2 => format!("always {}", self.formula(&scope, size)),
@@ -119,9 +120,9 @@ impl Generator {
         let visible = [&scope.bound[..], &self.variables].concat();
         let atom = match self.rng.u8(..16) {
             0 => self.pick(&["true", "false"]).to_owned(),
-            1..=3 if !scope.guarded.is_empty() => {
-                // Unguarded, `==` could ask for a computed value that is in no event, which the references never try.
-                format!("({})", self.comparison(&scope.guarded))
+            1 | 2 if !scope.guarded.is_empty() => format!("({})", self.comparison(&scope.guarded)),
+            3 if !scope.guarded.is_empty() => {
+                format!("({} {} {})", self.pick(&visible), self.pick(&["==", "!="]), self.term(&scope.guarded))
             }
             4 | 5 if scope.operators.quantifiers && !visible.is_empty() => {
                 let other = if self.one_in(3) { self.literal() } else { self.pick(&visible).to_owned() };

@@ -119,7 +119,7 @@ impl Generator {
         format!("{left} {} {right}", self.pick(&["==", "!=", "<", "<=", ">", ">="]))
     }
 
-    fn term(&mut self, ordered: &[String]) -> String {
+    pub(super) fn term(&mut self, ordered: &[String]) -> String {
         let name = self.pick(ordered);
         match self.rng.u8(..8) {
             0 => format!("{name} * 2"),

@@ -50,23 +50,29 @@ const fn family(name: &'static str, seeds: u64, variables: usize, body: fn(&mut 
     Family { name, seeds, variables, body, is_mixed: false, has_times: false, longest_trace: 8 }
 }
 
-pub static FAMILIES: [Family; 16] = [
-    family("machines", 100, 3, Generator::plain_machine),
+pub static FAMILIES: [Family; 18] = [
+    family("machines", 60, 3, Generator::plain_machine),
     family("machines_with_variables", 100, 3, Generator::machine_with_variables),
     family("machines_with_globals", 50, 2, Generator::machine_with_globals),
-    family("match", 80, 2, Generator::match_body),
-    family("never", 80, 3, Generator::never_body),
+    family("match", 60, 2, Generator::match_body),
+    family("never", 50, 3, Generator::never_body),
     family("formulas", 100, 2, |it| it.assertion(Operators::PROPOSITIONAL)),
-    family("past_formulas", 60, 3, |it| it.assertion(Operators::PAST)),
+    family("past_formulas", 30, 3, |it| it.assertion(Operators::PAST)),
     family("readings", 100, 1, |it| it.assertion(Operators::PROPOSITIONAL) + &it.reading(6)),
     family("assumptions", 80, 1, Generator::body_with_assumption),
-    family("first_order", 100, 1, |it| it.assertion(Operators::FIRST_ORDER) + &it.rare_reading()),
-    family("first_order_past", 100, 1, |it| it.assertion(Operators::FIRST_ORDER_PAST)),
-    Family { has_times: true, ..family("timed", 100, 2, |it| it.assertion(Operators::TIMED) + &it.rare_reading()) },
+    family("first_order", 100, 2, |it| it.assertion(Operators::FIRST_ORDER) + &it.rare_reading(4)),
+    family("first_order_past", 100, 2, |it| it.assertion(Operators::FIRST_ORDER_PAST)),
+    Family { has_times: true, ..family("timed", 100, 2, |it| it.assertion(Operators::TIMED) + &it.rare_reading(4)) },
     Family { has_times: true, ..family("timed_first_order", 60, 1, |it| it.assertion(Operators::ALL)) },
-    Family { is_mixed: true, ..family("some_and_at_least", 80, 3, Generator::any_body) },
-    Family { longest_trace: 40, ..family("long_traces", 20, 2, Generator::automaton_body) },
-    Family { longest_trace: 20, ..family("long_first_order", 20, 0, |it| it.assertion(Operators::FIRST_ORDER_PAST)) },
+    Family { is_mixed: true, ..family("some_and_at_least", 50, 3, Generator::any_body) },
+    Family { longest_trace: 40, ..family("long_traces", 12, 2, Generator::automaton_body) },
+    Family { longest_trace: 20, ..family("long_first_order", 40, 0, |it| it.assertion(Operators::FIRST_ORDER_PAST)) },
+    Family { longest_trace: 20, has_times: true, ..family("long_timed", 30, 1, |it| it.assertion(Operators::TIMED)) },
+    Family {
+        longest_trace: 20,
+        has_times: true,
+        ..family("long_timed_first_order", 30, 0, |it| it.assertion(Operators::ALL))
+    },
 ];
 
 pub struct Generator {
@@ -172,7 +178,7 @@ impl Generator {
 
     fn body_with_assumption(&mut self) -> String {
         let body = match self.rng.u8(..6) {
-            0 => self.assertion(Operators::FIRST_ORDER) + &self.rare_reading(),
+            0 => self.assertion(Operators::FIRST_ORDER) + &self.rare_reading(2),
             1 | 2 => self.assertion(Operators::PROPOSITIONAL) + &self.reading(6),
             _ => self.automaton_body(),
         };
@@ -184,7 +190,7 @@ impl Generator {
         format!("\n    semantics {}", self.pick(&["fltl", "fltl4", "weak", "strong", "ltl3", "rv_ltl"][..count]))
     }
 
-    fn rare_reading(&mut self) -> String {
-        if self.one_in(5) { self.reading(4) } else { String::new() }
+    fn rare_reading(&mut self, count: usize) -> String {
+        if self.one_in(5) { self.reading(count) } else { String::new() }
     }
 }

@@ -9,7 +9,7 @@ use language::value::Literal;
 
 use super::event::{Event, Step};
 use super::pattern::{Matcher, Rest};
-use super::value::{Values, canonical, compare, compute, distinct, fresh};
+use super::value::{Values, canonical, compare, compute, distinct, fresh, product};
 use Truth::{False, PresumablyFalse, PresumablyTrue, True};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -50,7 +50,7 @@ fn any(truths: impl IntoIterator<Item = Truth>) -> Truth {
 pub struct Finite<'a> {
     pub alphabet: &'a [Pattern],
     pub possible: &'a [Event],
-    /// The values that the property names.
+    /// The values that the property names or computes.
     pub literals: &'a [Literal],
     pub steps: &'a [Step<'a>],
     /// No later event has an earlier time.
@@ -207,11 +207,25 @@ impl Finite<'_> {
 /// More than the values in any trace, and than any number that a count is compared with.
 const INFINITE: usize = 32;
 
-/// The values that a formula's comparisons name.
-pub fn literals(formula: &Formula) -> Vec<Literal> {
-    let sides = if let Formula::Compare(_, left, right) = formula { vec![left, right] } else { Vec::new() };
-    let own = sides
-        .into_iter()
-        .filter_map(|side| if let Term::Literal(literal) = side { Some(canonical(literal)) } else { None });
-    own.chain(formula.operands().into_iter().flat_map(literals)).collect()
+/// The values that a formula's comparisons name, or compute from these and ask a variable to equal.
+pub fn named_values(formula: &Formula, carried: &[Literal]) -> Vec<Literal> {
+    let mut values: Vec<_> = formula.operands().into_iter().flat_map(|inner| named_values(inner, carried)).collect();
+    if let Formula::Compare(Comparison::Equal | Comparison::NotEqual, left, right) = formula
+        && let (Term::Variable(_), other) | (other, Term::Variable(_)) = (left, right)
+    {
+        values.extend(results(other, carried));
+    }
+    values
+}
+
+fn results(term: &Term, carried: &[Literal]) -> Vec<Literal> {
+    match term {
+        Term::Literal(literal) => vec![canonical(literal)],
+        Term::Variable(_) => carried.to_vec(),
+        Term::Arithmetic(operation, left, right) => {
+            let pairs = product(&[results(left, carried), results(right, carried)]);
+            distinct(pairs.iter().filter_map(|pair| compute(*operation, &pair[0], &pair[1])))
+        }
+        _ => (0..=carried.len() as i128).map(Literal::Integer).collect(),
+    }
 }

@@ -223,7 +223,11 @@ impl<'a> Slice<'a> {
         let is_early = self.timing == Timing::Earliest;
         let is_structural = matches!(self.property.semantics, Semantics::Fltl4 | Semantics::Weak | Semantics::Strong);
         let is_broken = |assumption| {
-            if is_structural { self.structural(assumption, moment) == Truth::False } else { assumed().next().is_none() }
+            if is_structural && matches!(&self.property.body, Body::Assert(formula) if formula.is_propositional()) {
+                self.structural(assumption, moment) == Truth::False
+            } else {
+                assumed().next().is_none()
+            }
         };
         match &self.property.body {
             Body::Assert(formula) if self.is_infinite() => self.infinite_fate(formula, &steps),

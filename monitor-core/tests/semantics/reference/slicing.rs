@@ -47,14 +47,16 @@ impl<'a> Slicing<'a> {
         let arguments = property.alphabet.iter().flat_map(|pattern| &pattern.arguments);
         let matched = arguments
             .filter_map(|argument| if let Argument::Literal(value) = argument { Some(canonical(value)) } else { None });
-        let compared = if let Body::Assert(body) = &property.body { formula::literals(body) } else { Vec::new() };
+        let carried = distinct(run.records.iter().flat_map(|record| record.event.arguments.clone()));
+        let compared =
+            if let Body::Assert(body) = &property.body { formula::named_values(body, &carried) } else { Vec::new() };
         let literals = distinct(matched.chain(compared));
         let variables = 0..property.quantifiers.len();
         let domains: Vec<_> = variables.clone().map(|variable| run.domain(property, variable)).collect();
         let seen = domains.iter().flatten().map(|(value, _)| value);
-        let carried = run.records.iter().flat_map(|record| &record.event.arguments);
+
         let unseen = variables.map(|variable| fresh(format!("unseen {variable}")));
-        let universe = distinct(seen.chain(carried).chain(&literals).cloned().chain(unseen));
+        let universe = distinct(seen.chain(&carried).chain(&literals).cloned().chain(unseen));
         let numbered =
             |(value, moment): &(Literal, Moment)| (universe.iter().position(|known| known == value).unwrap(), *moment);
         let domains = domains.iter().map(|domain| domain.iter().map(numbered).collect()).collect();
