@@ -17,7 +17,7 @@ use std::ops::Range;
 
 pub use findings::Context;
 use indexmap::IndexMap;
-use judgement::leans_true;
+
 use language::property::{Property, Quantifier, Role, Semantics};
 use language::spec::EventId;
 use shortcut::Shortcut;
@@ -147,8 +147,7 @@ impl<B: Body> Slicer<B> {
         {
             let mut ending = slices.clone();
             ending.step(&self.plan, &slices.lifecycle(EventId::SHUTDOWN), context);
-            verdict =
-                if leans_true(ending.verdict(&self.plan)) { Verdict::PresumablyTrue } else { Verdict::PresumablyFalse };
+            verdict = if ending.would_hold(&self.plan) { Verdict::PresumablyTrue } else { Verdict::PresumablyFalse };
         }
         verdict.under(self.plan.property.semantics)
     }

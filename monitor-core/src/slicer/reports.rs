@@ -150,8 +150,16 @@ impl<B: Body> Slices<B> {
 
     /// The verdict as things stand, with no `shutdown`.
     pub fn verdict(&self, plan: &Plan<B>) -> Verdict {
-        let of_slices = || self.judgement(plan).verdict(0, &mut Key::default(), &Vec::from_iter(self.table.rows()));
-        self.standing.verdict().unwrap_or_else(of_slices)
+        self.standing.verdict().unwrap_or_else(|| self.verdict_of_slices(plan))
+    }
+
+    /// Whether nothing fails if it ends now. A slice that is out of the model does not excuse the others.
+    pub fn would_hold(&self, plan: &Plan<B>) -> bool {
+        !self.standing.has_failed && leans_true(self.verdict_of_slices(plan))
+    }
+
+    fn verdict_of_slices(&self, plan: &Plan<B>) -> Verdict {
+        self.judgement(plan).verdict(0, &mut Key::default(), &Vec::from_iter(self.table.rows()))
     }
 }
 

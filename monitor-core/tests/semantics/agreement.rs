@@ -119,7 +119,8 @@ fn comparable(property: &Property, mut reports: Vec<Report>) -> Vec<Report> {
         body => (matches!(body, Body::Never(_)), false, false),
     };
     // Under `strong` an `always` fails at the end, which may or may not count apart from a bad `shutdown`.
-reports.dedup_by(|one, other| one == other && (has_forall || one.0 == END && property.semantics == Semantics::Strong));
+    reports
+        .dedup_by(|one, other| one == other && (has_forall || one.0 == END && property.semantics == Semantics::Strong));
     if repeats
         && (looks_ahead || property.assumption.is_some())
         && property.quantifiers.iter().all(|&one| one == Quantifier::Each)

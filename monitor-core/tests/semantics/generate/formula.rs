@@ -83,7 +83,11 @@ impl Generator {
         };
         let left = self.rng.usize(1..size);
         match operator {
-            "|=>" => format!("({{ {} }} |=> {})", self.regex(left.min(3)), self.formula(scope, size - left)),
+            "|=>" => {
+                // Beside quantifiers and time bounds, the monitor lets `~` and `&` range over events that the slice cannot hold.
+                let regex = self.regex(left.min(3), !quantifiers && !scope.operators.bounds);
+                format!("({{ {regex} }} |=> {})", self.formula(scope, size - left))
+            }
             "since" | "and" | "or" | "implies" | "until" | "unless" => {
                 format!("({} {operator}{bounds} {})", self.formula(scope, left), self.formula(scope, size - left))
             }

@@ -66,27 +66,28 @@ impl Generator {
     }
 
     /// The size bounds the length of the shortest match, and so of the continuations that must be tried.
-    pub(super) fn regex(&mut self, size: usize) -> String {
+    /// Only an extended one has `~` and `&`.
+    pub(super) fn regex(&mut self, size: usize, is_extended: bool) -> String {
         if size <= 1 {
             let one = if self.one_in(6) { "any".to_owned() } else { self.event_pattern().to_string() };
             return one + self.pick(&["", "", "", "", "", "*", "+", "?"]);
         }
         let left = self.rng.usize(1..size);
-        match self.rng.u8(..16) {
-            0 => format!("(~({}))", self.regex(size - 1)),
-            1 => format!("prefixes({})", self.regex(size - 1)),
-            2 | 3 => format!("({}){}", self.regex(size - 1), self.pick(&["*", "*", "+", "?"])),
-            4 => format!("({}){}", self.regex(size / 2), self.pick(&["{2,2}", "{0,2}", "{1,2}", "{2,3}"])),
-            5 => format!("({} & {})", self.regex(left), self.regex(size - left)),
-            6..=8 => format!("({} | {})", self.regex(left), self.regex(size - left)),
-            9 => format!("({}; any*; {})", self.regex(left), self.regex(size - left)),
-            _ => format!("({}; {})", self.regex(left), self.regex(size - left)),
+        match self.rng.u8(if is_extended { 0 } else { 2 }..16) {
+            0 => format!("(~({}))", self.regex(size - 1, is_extended)),
+            1 => format!("({} & {})", self.regex(left, is_extended), self.regex(size - left, is_extended)),
+            2 | 3 => format!("({}){}", self.regex(size - 1, is_extended), self.pick(&["*", "*", "+", "?"])),
+            4 => format!("({}){}", self.regex(size / 2, is_extended), self.pick(&["{2,2}", "{0,2}", "{1,2}", "{2,3}"])),
+            5 => format!("prefixes({})", self.regex(size - 1, is_extended)),
+            6..=8 => format!("({} | {})", self.regex(left, is_extended), self.regex(size - left, is_extended)),
+            9 => format!("({}; any*; {})", self.regex(left, is_extended), self.regex(size - left, is_extended)),
+            _ => format!("({}; {})", self.regex(left, is_extended), self.regex(size - left, is_extended)),
         }
     }
 
     pub(super) fn match_body(&mut self) -> String {
         let size = self.rng.usize(1..=5);
-        let regex = self.regex(size);
+        let regex = self.regex(size, true);
         match self.rng.u8(..6) {
             0 => format!("match ({regex})*"),
             1 => format!("match prefixes(({regex})*)"),
@@ -99,6 +100,6 @@ impl Generator {
     pub(super) fn never_body(&mut self) -> String {
         let size = self.rng.usize(1..=5);
         let first = if self.one_in(3) { String::new() } else { format!("{}; ", self.event_pattern()) };
-        format!("never {first}{}", self.regex(size))
+        format!("never {first}{}", self.regex(size, true))
     }
 }

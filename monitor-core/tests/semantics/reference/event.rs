@@ -78,12 +78,10 @@ pub fn possible(spec: &Spec, property: &Property, binding: &[Option<Literal>], o
 }
 
 /// One of the events for each set of patterns that some of them match.
-pub fn one_of_each_kind(mut events: Vec<Event>, property: &Property, binding: &[Option<Literal>]) -> Vec<Event> {
+pub fn one_of_each_kind<'a>(events: &'a [Event], property: &Property, binding: &[Option<Literal>]) -> Vec<&'a Event> {
     let mut kinds = std::collections::BTreeSet::<Vec<bool>>::new();
-    events.retain(|event| {
-        kinds.insert(property.alphabet.iter().map(|pattern| event.matches(pattern, binding)).collect())
-    });
-    events
+    let kind = |event: &Event| property.alphabet.iter().map(|pattern| event.matches(pattern, binding)).collect();
+    events.iter().filter(|event| kinds.insert(kind(event))).collect()
 }
 
 /// The first `count` sequences of the letters, shortest first.

@@ -6,7 +6,7 @@ use language::formula::{Formula, Interval};
 use language::property::{Body, Property, Semantics};
 use language::value::Literal;
 
-use super::event::{Event, SHUTDOWN, Step, words};
+use super::event::{Event, SHUTDOWN, Step, one_of_each_kind, words};
 use super::formula::{Finite, Truth};
 use super::machine::{Instance, Place};
 use super::pattern::{Matcher, Rest};
@@ -197,10 +197,15 @@ impl<'a> Slice<'a> {
     }
 
     /// Short ones, and those that the rest of the trace begins with.
-    fn continuations(&self, moment: Moment, horizon: usize) -> impl Iterator<Item = Vec<Step<'a>>> {
+    fn continuations(
+        &self,
+        moment: Moment,
+        events: Vec<&'a Event>,
+        horizon: usize,
+    ) -> impl Iterator<Item = Vec<Step<'a>>> {
         let is_timed = matches!(&self.property.body, Body::Assert(formula) if formula.is_timed());
         let delays = if is_timed { &[0, SECOND, 100 * SECOND][..] } else { &[0] };
-        let ordinary = self.possible.iter().filter(|event| event.is_ordinary());
+        let ordinary = events.into_iter().filter(|event| event.is_ordinary());
         let letters: Vec<_> = ordinary.flat_map(|event| delays.iter().map(move |&delay| (event, delay))).collect();
         let timed = move |word: Vec<(&'a Event, i64)>| {
             let steps = word.into_iter().scan(self.run.records[moment].time, |time, (event, delay)| {
@@ -218,7 +223,8 @@ impl<'a> Slice<'a> {
         let (steps, outcomes) = (self.steps(moment), self.outcomes(moment));
         let is_assumed =
             |more: &Vec<_>| self.property.assumption.iter().all(|assumed| self.holds(assumed, &steps, more));
-        let assumed = || self.continuations(moment, self.horizon).filter(is_assumed);
+        let kinds = || one_of_each_kind(self.possible, self.property, self.binding);
+        let assumed = || self.continuations(moment, kinds(), self.horizon).filter(is_assumed);
         let certain = || Fate::common(assumed().flat_map(|more| outcomes(&more)));
         let is_early = self.timing == Timing::Earliest;
         let is_structural = matches!(self.property.semantics, Semantics::Fltl4 | Semantics::Weak | Semantics::Strong);
@@ -234,9 +240,10 @@ impl<'a> Slice<'a> {
             _ if self.property.assumption.as_ref().is_some_and(is_broken) => Some(Fate::OutOfModel),
             Body::Never(_) if !outcomes(&[])[0] => Some(Fate::Fails),
             Body::Never(_) => is_early.then(certain).flatten().filter(|&fate| fate == Fate::Holds),
-            Body::Assert(formula) if is_early && !is_structural && !formula.is_propositional() => {
-                Fate::common(self.continuations(moment, OPTIONAL_HORIZON).flat_map(|more| outcomes(&more)))
-            }
+            Body::Assert(formula) if is_early && !is_structural && !formula.is_propositional() => Fate::common(
+                self.continuations(moment, self.possible.iter().collect(), OPTIONAL_HORIZON)
+                    .flat_map(|more| outcomes(&more)),
+            ),
             Body::Assert(formula) if is_structural || !formula.is_propositional() => {
                 self.structural(formula, moment).settled().map(Fate::of)
             }

@@ -90,7 +90,8 @@ impl<'a> Slicing<'a> {
             return event::possible(self.spec, self.property, binding, &self.universe);
         }
         let named = distinct(binding.iter().flatten().chain(&self.literals).cloned());
-        event::one_of_each_kind(event::possible(self.spec, self.property, binding, &named), self.property, binding)
+        let events = event::possible(self.spec, self.property, binding, &named);
+        event::one_of_each_kind(&events, self.property, binding).into_iter().cloned().collect()
     }
 
     /// Steps the machine of a binding, and those that share a `global var` with it.
