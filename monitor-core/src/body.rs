@@ -133,6 +133,11 @@ pub trait Body: Send {
 
     fn interests(&self, state: &Self::State) -> Topics;
 
+    /// A number that only equal states have, and the usual ones a small one.
+    fn number(&self, _state: &Self::State) -> Option<usize> {
+        None
+    }
+
     /// The last time at which the state stands as it is.
     fn deadline(&self, _state: &Self::State) -> Option<Time> {
         None

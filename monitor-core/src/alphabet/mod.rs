@@ -9,7 +9,7 @@ use language::spec::EventId;
 pub use letters::{Letter, Letters};
 
 use crate::atom::{Atom, Atoms};
-use crate::table::{Key, Mask, Topics};
+use crate::table::{EVENT_TOPICS, Key, Mask, Topics};
 
 /// An event pattern, ready to match. An event's thread counts as a last argument.
 #[derive(Clone, Debug)]
@@ -73,7 +73,7 @@ impl Matcher {
 /// The topic of the events that match a pattern. Patterns share one only in a very large alphabet.
 #[inline]
 pub fn topic(pattern: PatternId) -> Topics {
-    1 << (pattern.0 % 63)
+    1 << (pattern.0 % EVENT_TOPICS)
 }
 
 #[derive(Clone, Debug)]

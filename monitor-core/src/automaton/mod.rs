@@ -160,6 +160,11 @@ impl Body for Automaton {
         (cause == 0).then(|| std::mem::replace(state, target) != target)
     }
 
+    #[inline]
+    fn number(&self, &state: &u32) -> Option<usize> {
+        Some(state as usize)
+    }
+
     fn end(&self, &state: &u32, turn: &mut Turn<'_>) {
         self.states[state as usize].ending.into_iter().for_each(|cause| turn.fail(cause));
     }

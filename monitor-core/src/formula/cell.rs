@@ -48,6 +48,11 @@ impl Cell {
         }
     }
 
+    /// A number that only equal cells have.
+    pub fn number(&self) -> Option<usize> {
+        self.0.iter().all(|&time| time == Time::default()).then_some(self.0.len())
+    }
+
     /// The last time at which it holds anything that matters.
     pub fn deadline(&self, bounds: Interval) -> Option<Time> {
         self.0.last().filter(|_| bounds.to < i64::MAX).map(|last| Time(last.0.saturating_add(bounds.to)))

@@ -10,7 +10,7 @@ use super::nodes::{Node, NodeId};
 use super::program::{Program, Variables, bit};
 use crate::atom::Atom;
 use crate::scope::Scope;
-use crate::table::{Change, EVERYTHING, Judge, Key, Layout, Seed, Table, slots};
+use crate::table::{Change, EVERYTHING, Judge, Key, Layout, Seed, Table, Topics, interests, slots};
 use crate::{Refused, Time};
 
 /// A timed table is not swept for expired rows until it has this many.
@@ -49,6 +49,14 @@ impl PartialEq for Memory {
             (Self::Keyed(own), Self::Keyed(its)) => own.0.equals(&its.0),
             _ => false,
         }
+    }
+}
+
+impl Plan {
+    /// Whether an event leaves its memory as it is, whatever the values.
+    #[inline]
+    fn ignores(&self, known: &[Option<bool>]) -> bool {
+        known[self.right.0] == Some(false) && self.left.is_some_and(|left| known[left.0] == Some(true))
     }
 }
 
@@ -99,6 +107,10 @@ impl Plans {
         Ok(plans)
     }
 
+    pub fn ignore(&self, known: &[Option<bool>]) -> bool {
+        self.all.iter().all(|plan| plan.ignores(known))
+    }
+
     /// How many of the latest events they need.
     pub fn history(&self) -> usize {
         self.all.iter().filter_map(|plan| Some(plan.stirred_by?.0 + 2)).max().unwrap_or(0)
@@ -142,6 +154,10 @@ struct Cells;
 impl Judge<Cell> for Cells {
     fn same(&self, _: &Key, own: &Cell, inherited: &Cell) -> bool {
         own == inherited
+    }
+
+    fn interests(&self, cell: &Cell) -> Topics {
+        interests(0, cell.number())
     }
 }
 
@@ -190,8 +206,7 @@ impl Evaluator<'_> {
     /// Takes this event into every memory. The outer ones go first, since they need what the inner ones were.
     pub fn remember(&mut self) {
         for (index, plan) in self.plans.all.iter().enumerate().rev() {
-            if self.known[plan.right.0] == Some(false) && plan.left.is_some_and(|left| self.known[left.0] == Some(true))
-            {
+            if plan.ignores(self.known) {
                 continue;
             }
             let mut memory = std::mem::replace(&mut self.memories[index], Memory::Plain(Cell::default()));
@@ -298,6 +313,10 @@ struct Update<'e, 'a> {
 impl Judge<Cell> for Update<'_, '_> {
     fn same(&self, key: &Key, own: &Cell, inherited: &Cell) -> bool {
         Cells.same(key, own, inherited)
+    }
+
+    fn interests(&self, cell: &Cell) -> Topics {
+        Cells.interests(cell)
     }
 }
 

@@ -29,7 +29,7 @@ pub use program::Program;
 use residual::{Residual, Stage};
 use round::Round;
 
-use crate::alphabet::Alphabet;
+use crate::alphabet::{Alphabet, Matcher, topic};
 use crate::atom::{Atom, Atoms};
 use crate::automaton::{FAILED, Graph};
 use crate::body::{Body, Cause, Failure, Turn};
@@ -51,6 +51,8 @@ pub struct Interpreter {
     /// How many events to keep, and how many arguments of each.
     history: (usize, usize),
     is_sliced: bool,
+    /// The events that can change a slice that has no obligations, and one that has some.
+    interests: [Topics; 2],
     semantics: Semantics,
     assumption: Option<Graph>,
 }
@@ -133,6 +135,18 @@ impl Interpreter {
         });
         let keeps_checking = matches!(formula, Formula::Always(Interval::ANY, _))
             && property.quantifiers.iter().all(|&quantifier| quantifier == Quantifier::Each);
+        let interests = [false, true].map(|has_obligations| {
+            let is_idle = |matcher: &&Matcher| {
+                let known = program.known_at(matcher.event);
+                known[root.0] == Some(true) && plans.ignore(known) && (!has_obligations || program.keeps_waiting(known))
+            };
+            let can_idle = repeats && events == 0 && assumption.is_none();
+            alphabet
+                .matchers
+                .iter()
+                .filter(|matcher| !(can_idle && is_idle(matcher)))
+                .fold(0, |all, own| all | topic(own.id))
+        });
         let (history, semantics) = ((events, positions.max().map_or(0, |last| last + 1)), property.semantics);
         Ok(Self {
             program,
@@ -144,6 +158,7 @@ impl Interpreter {
             is_incremental,
             history,
             is_sliced,
+            interests,
             semantics,
             assumption,
         })
@@ -269,7 +284,7 @@ impl Body for Interpreter {
         if let Some(history) = &mut state.history {
             history.push(turn.moment, self.history.1, self.history.0);
         }
-        let mut failures = self.round(state, turn, Cause::Refuted, |round| {
+        let failures = self.round(state, turn, Cause::Refuted, |round| {
             if round.pool.len() > 0 {
                 let mut woken = std::mem::take(&mut round.evaluator.world.spare_obligations);
                 round.pool.take_woken(&round.evaluator.moment, &self.program.alphabet, &mut woken);
@@ -287,7 +302,6 @@ impl Body for Interpreter {
             }
             round.evaluator.remember();
         });
-        failures.truncate(1);
         state.status = if self.is_incremental && !failures.is_empty() { Status::Failing } else { Status::Open };
         self.conclude(state, turn, failures);
         true
@@ -320,7 +334,7 @@ impl Body for Interpreter {
 
     #[inline]
     fn interests(&self, state: &State) -> Topics {
-        if matches!(state.status, Status::Settled(_)) { 0 } else { Topics::MAX }
+        if matches!(state.status, Status::Settled(_)) { 0 } else { self.interests[usize::from(state.pool.len() > 0)] }
     }
 
     #[inline]

@@ -96,6 +96,15 @@ impl Program {
         self.by_event.get(event.0).and_then(Option::as_ref).unwrap_or(&self.when_blank)
     }
 
+    /// Whether an event leaves every obligation as it is, whatever the values.
+    pub fn keeps_waiting(&self, known: &Known) -> bool {
+        self.nodes.iter().all(|node| match *node {
+            Node::Until(_, left, right) => known[left.0] == Some(true) && known[right.0] == Some(false),
+            Node::Next(_) | Node::AfterMatch(..) => false,
+            _ => true,
+        })
+    }
+
     fn facts_of(&self, node: &Node) -> Facts {
         let mut facts =
             node.operands().iter().map(|operand| self.facts[operand.0]).fold(Facts::default(), |all, one| Facts {

@@ -89,20 +89,23 @@ impl<'a> Evaluator<'a> {
     }
 
     fn until(&mut self, id: NodeId, bounds: Interval, [left, right]: [NodeId; 2], stage: Stage) -> Residual {
-        let start = if let Stage::Since(start) = stage { start } else { self.moment.time };
-        let elapsed = self.moment.time.0.saturating_sub(start.0);
-        let is_open = elapsed >= bounds.from;
-        if let Some(sleep) = self.sleep.as_mut().filter(|_| bounds != Interval::ANY) {
-            // At any later event it would start another clock.
-            let opening = if stage == Stage::Start { i64::MIN } else { start.0.saturating_add(bounds.from) };
-            sleep.wake_at((stage == Stage::Start || !is_open).then_some(Time(opening)));
-        }
-        let stage = match bounds {
-            _ if elapsed > bounds.to => return Residual::Known(false),
-            Interval::ANY => Stage::Start,
-            Interval { to: i64::MAX, .. } if is_open => Stage::Since(Time(i64::MIN)),
-            _ => Stage::Since(start),
+        let (now, is_new) = (self.moment.time, stage == Stage::Start && bounds != Interval::ANY);
+        let stage = match if is_new { Stage::Since(now) } else { stage } {
+            Stage::Since(start) if now.0.saturating_sub(start.0) >= bounds.from => Stage::Due(end_of(bounds, start)),
+            stage => stage,
         };
+        let opening =
+            if let Stage::Since(start) = stage { Some(Time(start.0.saturating_add(bounds.from))) } else { None };
+        match &mut self.sleep {
+            // At any later event it would start another clock.
+            Some(sleep) if is_new => sleep.stay_awake(),
+            Some(sleep) => sleep.wake_at(opening),
+            None => {}
+        }
+        if matches!(stage, Stage::Due(end) if end < now) {
+            return Residual::Known(false);
+        }
+        let is_open = opening.is_none();
         self.junction(false, [true, false], |this, is_now| match is_now {
             true if is_open => this.progress(right),
             true => Residual::Known(false),
@@ -211,10 +214,14 @@ impl<'a> Evaluator<'a> {
 
 /// The last time at which an event can still satisfy a bounded `until`.
 pub fn deadline(nodes: &[Node], waiting: &Waiting) -> Option<Time> {
-    match (waiting.stage, &nodes[waiting.node.0]) {
-        (Stage::Since(start), Node::Until(bounds, ..)) if bounds.to < i64::MAX => {
-            Some(Time(start.0.saturating_add(bounds.to)))
-        }
-        _ => None,
-    }
+    let end = match (waiting.stage, &nodes[waiting.node.0]) {
+        (Stage::Since(start), &Node::Until(bounds, ..)) => end_of(bounds, start),
+        (Stage::Due(end), _) => end,
+        _ => return None,
+    };
+    (end.0 < i64::MAX).then_some(end)
+}
+
+fn end_of(bounds: Interval, start: Time) -> Time {
+    Time(if bounds.to == i64::MAX { i64::MAX } else { start.0.saturating_add(bounds.to) })
 }

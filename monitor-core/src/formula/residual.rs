@@ -27,18 +27,20 @@ pub enum Residual {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Waiting {
     pub node: NodeId,
-    pub stage: Stage,
     pub is_negated: bool,
     /// Whether it is false if there is no next event.
     pub is_strong: bool,
+    pub stage: Stage,
 }
 
 /// How far a node has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Stage {
     Start,
-    /// Its time bounds count from then.
+    /// Its time bounds count from then, and the lower one is yet to pass.
     Since(Time),
+    /// It has until then.
+    Due(Time),
     /// The state of its pattern.
     Matching(usize),
 }
@@ -85,7 +87,18 @@ impl Residual {
             }
         }
         flat.sort_unstable();
-        flat.dedup();
+        flat.dedup_by(|later, earlier| match (&*later, &mut *earlier) {
+            // Of two that differ only in their deadline, the earlier implies the later.
+            (&Self::Waiting(later @ Waiting { stage: Stage::Due(_), .. }), Self::Waiting(earlier))
+                if matches!(earlier.stage, Stage::Due(_)) && Waiting { stage: later.stage, ..*earlier } == later =>
+            {
+                if all == later.is_negated {
+                    *earlier = later;
+                }
+                true
+            }
+            (later, earlier) => later == earlier,
+        });
         // In `a or (a and b)` the inner `a` is as good as false. Without this, nested `until`s grow at every event.
         let (nested, plain): (Vec<_>, Vec<_>) = flat.iter().partition(|part| matches!(part, Self::Junction(..)));
         if nested.iter().any(|part| part.has_any(&plain)) {

@@ -140,9 +140,11 @@ impl<B: Body> Judgement<'_, B> {
         let value_of = |row: &Row| self.table.values(*row)[level];
         let (shared, own): (Vec<_>, Vec<_>) = rows.iter().partition(|row| value_of(row) == Atom::UNBOUND);
         let mut own: Vec<_> = own.into_iter().map(|row| (value_of(&row), Some(row))).collect();
-        if !self.plan.layout.pairs.is_empty() {
+        let pairs = &self.plan.layout.pairs;
+        if pairs.iter().any(|&(outer, _)| outer == level) {
             own.extend(self.domains.of(level).map(|value| (value, None)));
         }
+        own.extend(pairs.iter().filter(|pair| pair.1 == level).filter_map(|&(outer, _)| Some((key.get(outer)?, None))));
         own.sort_unstable();
         let mut agreeing = shared.clone();
         for group in own.chunk_by(|one, other| one.0 == other.0) {

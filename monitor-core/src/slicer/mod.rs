@@ -28,7 +28,7 @@ use crate::atom::Atom;
 use crate::body::{Body, Moment};
 use crate::log::Mark;
 use crate::scope::Scope;
-use crate::table::{Layout, Mask};
+use crate::table::{self, Layout, Mask, Topics};
 use crate::{Time, Verdict};
 
 /// A property with its engine.
@@ -59,6 +59,11 @@ pub struct Slice<S> {
 }
 
 impl<S> Slice<S> {
+    #[inline]
+    fn interests(&self, body: &impl Body<State = S>) -> Topics {
+        table::interests(body.interests(&self.state), body.number(&self.state).filter(|_| self.debt == 0))
+    }
+
     /// Returns whether the letter was enough.
     #[inline(always)]
     fn step_by_letter(&mut self, body: &impl Body<State = S>, letter: Letter, mark: Mark) -> bool {

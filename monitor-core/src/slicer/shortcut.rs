@@ -53,7 +53,7 @@ impl<B: Body> Judge<Slice<B::State>> for Move<'_, B> {
 
     #[inline]
     fn interests(&self, slice: &Slice<B::State>) -> Topics {
-        self.body.interests(&slice.state)
+        slice.interests(self.body)
     }
 }
 

@@ -126,7 +126,7 @@ impl<B: Body> Judge<Slice<B::State>> for Stepper<'_, B> {
 
     #[inline]
     fn interests(&self, slice: &Slice<B::State>) -> Topics {
-        self.plan.body.interests(&slice.state)
+        slice.interests(&self.plan.body)
     }
 }
 

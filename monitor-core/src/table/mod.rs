@@ -1,8 +1,8 @@
 //! A function from every binding of some variables to an entry, which stores only the exceptions.
 //!
-//! Each row has a partial binding as its key. A binding's entry is that of its *owner*: the row with the most values
-//! that it extends. There is always just one, because the join of any two rows' keys has a row too. Slices are kept
-//! this way, and so is what a past operator remembers.
+//! Each row has a partial binding as its key. A binding's entry is that of its *owner*: a row with the most values
+//! among those that it extends. Any other that no larger one hides has the same entry, because the join of two rows that
+//! differ has a row too. Slices are kept this way, and so is what a past operator remembers.
 
 mod index;
 mod key;
@@ -24,16 +24,25 @@ pub type Topics = u64;
 
 /// Every entry cares about this.
 pub const EVERYTHING: Topics = 1 << 63;
+/// How many topics are those of events. Most of the others each stand for one common entry.
+pub const EVENT_TOPICS: usize = 47;
+const LIKENESSES: Topics = !EVERYTHING >> EVENT_TOPICS << EVENT_TOPICS;
+const UNLIKE_ANY: Topics = EVERYTHING >> 1;
+
+/// The interests of an entry that cares about some events. Entries that have one number must be the same.
+#[inline]
+pub fn interests(events: Topics, number: Option<usize>) -> Topics {
+    let likeness = UNLIKE_ANY.min(1 << (EVENT_TOPICS + number.unwrap_or(usize::MAX).min(15)));
+    events & ((1 << EVENT_TOPICS) - 1) | likeness
+}
 
 /// What a table must know of its entries.
 pub trait Judge<E> {
     /// Whether a row with this key can do with its parent's entry.
     fn same(&self, key: &Key, own: &E, inherited: &E) -> bool;
 
-    /// The events that could change an entry.
-    fn interests(&self, _entry: &E) -> Topics {
-        EVERYTHING
-    }
+    /// See [`interests`].
+    fn interests(&self, entry: &E) -> Topics;
 }
 
 #[derive(Clone, Debug)]

@@ -3,10 +3,10 @@
 //! A step is tried on a partial key as if its missing values were unlike any other. Where that decides something, the
 //! step names the value that would have made a difference, and the key with that value is tried too.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use smallvec::SmallVec;
 
-use super::{EVERYTHING, Group, Judge, Key, Row, Table, Topics};
+use super::{EVERYTHING, Group, Judge, Key, LIKENESSES, Mask, Row, Table, Topics, UNLIKE_ANY};
 use crate::atom::Atom;
 
 /// Only bindings that extend a seed's key can change, and only if their entry cares about one of its topics.
@@ -141,7 +141,8 @@ impl<E: Clone + Default> Table<E> {
     }
 
     fn explore(&mut self, mut queue: Queue, seeds: &[Seed], change: &mut impl Change<E>) {
-        let (mut tried, mut new_rows, mut changes) = (HashMap::default(), HashSet::default(), Vec::new());
+        // For each row that has been written, its old entry; `None` if it is new.
+        let (mut tried, mut written) = (HashMap::default(), HashMap::<Row, Option<E>>::default());
         let (layout, mut splits) = (self.layout.clone(), Vec::new());
         self.is_untidy = true;
         while let Some((key, is_needed)) = queue.pop() {
@@ -150,9 +151,9 @@ impl<E: Clone + Default> Table<E> {
             if own.is_some() && key.mask() == self.total || tried.get(&key).is_some_and(is_done) {
                 continue;
             }
-            // Old rows keep their old entries until the end.
-            let parent = || self.ancestors(&key).map(|(_, row)| row).find(|row| !new_rows.contains(row));
-            let old = self.entry(own.or_else(parent).unwrap_or(Row::ROOT));
+            let old_entry = |row| written.get(&row).map_or(Some(self.entry(row)), Option::as_ref);
+            let rows = own.into_iter().chain(self.ancestors(&key).map(|(_, row)| row)).chain([Row::ROOT]);
+            let old = { rows }.find_map(old_entry).expect("the root is never new");
             let mut entry = old.clone();
             let is_kept = change.step(&key, &mut entry, &mut splits)
                 || is_needed && own.is_none()
@@ -162,33 +163,41 @@ impl<E: Clone + Default> Table<E> {
             let by_seed =
                 seeds.iter().filter(|seed| !key.extends(&seed.key)).filter_map(|seed| layout.join(&key, &seed.key));
             queue.extend(by_split.chain(by_seed).map(|larger| (larger, is_kept)));
-            match own {
-                Some(row) if is_kept => changes.push((row, entry)),
-                None if is_kept => {
-                    new_rows.insert(self.insert(&key, entry, change));
-                    self.join_with_rows(&key, change, &mut queue);
-                }
-                _ => {}
+            if is_kept {
+                let (row, old) = match own {
+                    Some(row) => (row, Some(self.rewrite(row, change, |_, old| std::mem::replace(old, entry)))),
+                    None => (self.insert(&key, entry, change), None),
+                };
+                written.insert(row, old);
+                self.join_with_unlike(row, &key, change, &mut queue);
             }
             tried.insert(key, is_kept);
         }
-        changes.into_iter().for_each(|(row, entry)| self.rewrite(row, change, |_, old| *old = entry));
     }
 
-    fn join_with_rows(&mut self, key: &Key, judge: &impl Judge<E>, queue: &mut Queue) {
-        let (layout, own) = (self.layout.clone(), key.mask());
-        let visit =
-            |_, _, values: &[Atom]| queue.extend(layout.join(key, &Key::of_values(values)).map(|key| (key, true)));
-        self.agreeing(key, EVERYTHING, judge, |mask| mask & own != mask && mask & own != own, visit);
+    /// A binding that extends both a row and one with another entry needs a row of its own.
+    fn join_with_unlike(&mut self, row: Row, key: &Key, judge: &impl Judge<E>, queue: &mut Queue) {
+        let (own, mut others) = (key.mask(), Vec::new());
+        let unlike = LIKENESSES & !judge.interests(self.entry(row)) | UNLIKE_ANY;
+        self.agreeing(
+            key,
+            unlike,
+            judge,
+            |mask| mask & own != mask && mask & own != own,
+            |_, other, _| others.push(other),
+        );
+        others.retain(|&other| !judge.same(key, self.entry(row), self.entry(other)));
+        queue.extend(others.into_iter().filter_map(|other| Some((self.layout.join(key, &self.key(other))?, true))));
     }
 
     /// Changes the entry of one row, and so of all the bindings that it owns.
-    pub fn rewrite<J: Judge<E>>(&mut self, row: Row, judge: &mut J, change: impl FnOnce(&mut J, &mut E)) {
+    pub fn rewrite<J: Judge<E>, T>(&mut self, row: Row, judge: &mut J, change: impl FnOnce(&mut J, &mut E) -> T) -> T {
         let entry = &mut self.entries[row.index()];
         let before = judge.interests(entry) | EVERYTHING;
-        change(judge, entry);
+        let result = change(judge, entry);
         self.is_untidy = true;
         self.changed(row, &self.key(row), before, judge);
+        result
     }
 
     #[inline]
@@ -226,11 +235,14 @@ impl<E: Clone + Default> Table<E> {
 
     #[inline]
     fn is_needless(&self, row: Row, key: &Key, judge: &impl Judge<E>) -> bool {
-        let mut ancestors = self.ancestors(key);
-        let (mask, parent) = ancestors.next().unwrap_or((0, Row::ROOT));
+        let (mut parents, is_like) =
+            (SmallVec::<[Mask; 4]>::new(), |other| judge.same(key, self.entry(row), self.entry(other)));
         row != Row::ROOT
-            && judge.same(key, self.entry(row), self.entry(parent))
-            && ancestors.all(|(other, _)| other & !mask == 0)
+            && self.ancestors(key).chain([(0, Row::ROOT)]).all(|(mask, ancestor)| {
+                let is_hidden = parents.iter().any(|parent| mask & !parent == 0);
+                parents.extend((!is_hidden).then_some(mask));
+                is_hidden || is_like(ancestor)
+            })
     }
 }
 

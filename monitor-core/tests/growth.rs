@@ -1,0 +1,65 @@
+//! What is kept follows what can still matter, not the length of the trace or the product of its values.
+
+use rvtrace_monitor_core::{Monitor, Record, Time, Value, Verdict};
+
+const EVENTS: &str = "event a(x) event b(x) event pair(x, y) event beat() ";
+const ROUNDS: u32 = 2000;
+
+/// Feeds some events for each number, a millisecond apart.
+fn after(property: &str, events: &[&str]) -> Monitor {
+    let mut monitor = Monitor::from_text(&format!("{EVENTS} property p {{ {property} }}")).unwrap();
+    for (number, name) in (0..ROUNDS).flat_map(|number| events.iter().map(move |name| (number, name))) {
+        let event = monitor.spec().event_id(name);
+        let arguments = &[Value::from(number); 2][..monitor.spec().events[event.unwrap().0].parameters.len()];
+        let time = Some(Time(i64::from(number) * 1_000_000));
+        monitor.feed(&Record { event, arguments, time, ..Record::default() }).unwrap();
+    }
+    assert_eq!(monitor.violations(), []);
+    monitor
+}
+
+#[test]
+fn slices_that_are_back_at_their_start_are_freed() {
+    for body in [
+        "state free { a(x) -> held } pending state held { b(x) -> free }",
+        "match (a(x); b(x))*",
+        "assert always (a(x) implies eventually b(x))",
+        "assert always (a(x) implies eventually[0, 1s] b(x))",
+    ] {
+        assert_eq!(after(&format!("for each x {body}"), &["a", "b"]).slices(), 1, "{body}");
+    }
+}
+
+#[test]
+fn a_slice_is_freed_once_its_past_has_expired() {
+    let slices = after("for each x assert always (b(x) implies not once[0, 10ms] a(x))", &["a"]).slices();
+    assert!(slices <= 12, "{slices}");
+}
+
+#[test]
+fn pairs_whose_halves_agree_have_no_slices() {
+    for body in [
+        "never (a(x) | b(y)); any*; pair(x, y)",
+        "skip state open { a(x) -> closed  b(y) -> closed } skip state closed { pair(x, y) -> error }",
+        "assert always (pair(x, y) implies not once (a(x) or b(y)))",
+    ] {
+        let mut monitor = after(&format!("for each x, y {body}"), &["pair", "a", "b"]);
+        assert_eq!(monitor.slices(), 1 + 2 * ROUNDS as usize, "{body}");
+        monitor.emit("pair", &[3.into(), 7.into()]).unwrap();
+        assert_eq!(monitor.violations().len(), 1, "{body}");
+    }
+}
+
+/// With a deadline kept for each earlier event, this would not finish.
+#[test]
+fn nested_time_bounds_keep_only_the_deadline_that_matters() {
+    let body = "assert always (a(0) implies eventually[0, 100s] (b(_) and always[0, 50s] not beat()))";
+    assert_eq!(after(body, &["a", "b"]).verdicts(), [Verdict::PresumablyTrue]);
+}
+
+#[test]
+fn each_obligation_that_one_event_breaks_is_reported() {
+    let mut monitor = after("assert always forall x . a(x) implies (not beat() unless b(x))", &["a"]);
+    monitor.emit("beat", &[]).unwrap();
+    assert_eq!(monitor.violations().len(), ROUNDS as usize);
+}
