@@ -5,6 +5,7 @@ use language::property::{Body, Property, Quantifier, Semantics};
 use language::spec::Spec;
 use rvtrace_monitor_core::{Verdict, Violation};
 
+use crate::generate::FILLER;
 use crate::observation::{self, Observation, summary};
 use crate::reference::Timing::{self, Earliest, Latest};
 use crate::reference::run::{END, Run};
@@ -26,7 +27,7 @@ pub fn check(spec: &Spec, trace: &[Entry], observation: &Observation) -> Result<
 
 pub fn check_within(spec: &Spec, trace: &[Entry], observation: &Observation, horizons: &[usize]) -> Result<(), String> {
     check_delivery(spec, trace, observation)?;
-    for (number, property) in spec.properties.iter().enumerate() {
+    for (number, property) in spec.properties.iter().enumerate().filter(|(_, property)| property.name != FILLER) {
         let runs = Run::all(spec, property, trace);
         let attempt = |&horizon| {
             let slicings: Vec<_> = runs.iter().map(|run| Slicing::new(spec, property, run, horizon)).collect();

@@ -9,7 +9,7 @@ use libtest_mimic::{Failed, Trial};
 use rvtrace_monitor_core::Verdict;
 
 use crate::agreement::{self, HORIZONS};
-use crate::generate::{FAMILIES, Family, Generator};
+use crate::generate::{FAMILIES, FILLER, Family, Generator};
 use crate::observation::{Observation, summary};
 use crate::trace::{self, Entry};
 
@@ -38,7 +38,10 @@ fn run(family: &'static Family, seeds: u64) -> Result<(), Failed> {
             let trace = generator.trace();
             match judge(&spec, &trace, &HORIZONS) {
                 Ok(None) => break,
-                Ok(Some(last)) => (accepted, _) = (accepted + 1, verdicts.extend(last)),
+                Ok(Some(last)) => {
+                    accepted += 1;
+                    verdicts.extend(last);
+                }
                 Err(fault) => {
                     let (trace, fault) = shrink(&spec, trace, fault);
                     faults.push(format!("seed {seed}\n{text}// trace: {}\n{fault}\n", trace::written(&trace)));
@@ -78,7 +81,8 @@ fn judge(spec: &Spec, trace: &[Entry], horizons: &[usize]) -> Result<Option<Vec<
             let violations: Vec<_> = observation.violations.iter().map(summary).collect();
             format!("{fault}\nthe monitor's violations: {violations:?}\nits verdicts: {:?}", observation.verdicts)
         })?;
-        Ok(observation.verdicts.last().cloned())
+        let last = spec.properties.iter().zip(&observation.verdicts[trace.len() + 1]);
+        Ok(Some(last.filter(|(property, _)| property.name != FILLER).map(|(_, &verdict)| verdict).collect()))
     };
     panic::catch_unwind(AssertUnwindSafe(attempt))
         .unwrap_or_else(|_| Err("it panics, with the message above".to_owned()))
@@ -87,6 +91,9 @@ fn judge(spec: &Spec, trace: &[Entry], horizons: &[usize]) -> Result<Option<Vec<
 /// Drops the records that the disagreement does not need.
 fn shrink(spec: &Spec, mut trace: Vec<Entry>, mut fault: String) -> (Vec<Entry>, String) {
     for position in (0..trace.len()).rev() {
+        if trace[position].name == FILLER {
+            continue;
+        }
         let mut shorter = trace.clone();
         let dropped = shorter.remove(position);
         if let Some(next) = shorter.get_mut(position) {

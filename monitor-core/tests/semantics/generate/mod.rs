@@ -15,6 +15,9 @@ use pattern::EventPattern;
 const EVENTS: &str =
     "event a(p)  event b(p)  event c(p, q)  event d(p, q)  event e(p, flag: bool)  event f()  event g(p, q, r)\n";
 
+/// The event that fills a gap in a trace, and the property that sees it, which is not under test.
+pub const FILLER: &str = "filler";
+
 /// Values that are easily mixed up: equal numbers, text that looks like one, and strings that differ late.
 const ODD_VALUES: [&str; 14] = [
     "1",
@@ -44,13 +47,15 @@ pub struct Family {
     is_mixed: bool,
     has_times: bool,
     longest_trace: usize,
+    /// How many records of another property to put somewhere in a trace, so that earlier ones are long past.
+    gap: usize,
 }
 
 const fn family(name: &'static str, seeds: u64, variables: usize, body: fn(&mut Generator) -> String) -> Family {
-    Family { name, seeds, variables, body, is_mixed: false, has_times: false, longest_trace: 8 }
+    Family { name, seeds, variables, body, is_mixed: false, has_times: false, longest_trace: 8, gap: 0 }
 }
 
-pub static FAMILIES: [Family; 18] = [
+pub static FAMILIES: [Family; 19] = [
     family("machines", 60, 3, Generator::plain_machine),
     family("machines_with_variables", 100, 3, Generator::machine_with_variables),
     family("machines_with_globals", 50, 2, Generator::machine_with_globals),
@@ -65,6 +70,12 @@ pub static FAMILIES: [Family; 18] = [
     Family { has_times: true, ..family("timed", 100, 2, |it| it.assertion(Operators::TIMED) + &it.rare_reading(4)) },
     Family { has_times: true, ..family("timed_first_order", 60, 1, |it| it.assertion(Operators::ALL)) },
     Family { is_mixed: true, ..family("some_and_at_least", 50, 3, Generator::any_body) },
+    Family {
+        gap: 520,
+        ..family("distant_events", 12, 1, |it| {
+            if it.one_in(2) { it.assertion(Operators::FIRST_ORDER) } else { it.automaton_body() }
+        })
+    },
     Family { longest_trace: 40, ..family("long_traces", 12, 2, Generator::automaton_body) },
     Family { longest_trace: 20, ..family("long_first_order", 40, 0, |it| it.assertion(Operators::FIRST_ORDER_PAST)) },
     Family { longest_trace: 20, has_times: true, ..family("long_timed", 30, 1, |it| it.assertion(Operators::TIMED)) },
@@ -127,7 +138,12 @@ impl Generator {
 
     pub fn spec(&mut self) -> String {
         let names = if self.one_in(6) { &["first", "second"][..] } else { &["only"] };
-        names.iter().fold(EVENTS.to_owned(), |text, name| text + &self.property(name))
+        let filler = if self.family.gap > 0 {
+            format!("event {FILLER}()  property {FILLER} {{ match {FILLER}()* }}\n")
+        } else {
+            String::new()
+        };
+        names.iter().fold(format!("{EVENTS}{filler}"), |text, name| text + &self.property(name))
     }
 
     fn property(&mut self, name: &str) -> String {

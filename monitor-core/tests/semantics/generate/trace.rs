@@ -2,7 +2,7 @@
 
 use language::value::Literal;
 
-use super::Generator;
+use super::{FILLER, Generator};
 use crate::trace::{Entry, SECOND, value};
 
 impl Generator {
@@ -19,7 +19,13 @@ impl Generator {
             let process = self.has_processes.then(|| self.rng.i64(7..=8));
             Entry { name: name.to_owned(), arguments, time: has_time.then_some(time), thread, process }
         };
-        (0..length).map(entry).collect()
+        let mut trace: Vec<_> = (0..length).map(entry).collect();
+        if self.family.gap > 0 {
+            let (place, process) = (self.rng.usize(..=length), self.has_processes.then_some(7));
+            let filler = Entry { name: FILLER.to_owned(), arguments: Vec::new(), time: None, thread: None, process };
+            trace.splice(place..place, vec![filler; self.family.gap]);
+        }
+        trace
     }
 
     fn event(&mut self) -> (&'static str, Vec<Literal>) {

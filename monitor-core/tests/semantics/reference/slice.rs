@@ -68,7 +68,7 @@ impl<'a> Slice<'a> {
             && matches!(self.property.body, Body::Assert(Formula::Always(Interval::ANY, _)));
         let (mut settled, mut leaning, mut bad) = (None, Vec::new(), Vec::new());
         for moment in 0..=end {
-            let has_event = self.run.records[moment].event.is_in_slice(self.property, self.binding);
+            let has_event = self.has_event(moment);
             let is_new = has_event || is_timed || moment == 0 || moment == end;
             leaning.push(if is_new && settled.is_none() { self.leans(moment) } else { leaning[moment - 1] });
             bad.extend((has_event && self.is_bad(moment) || moment == end && is_never_proved).then_some(moment));
@@ -78,6 +78,10 @@ impl<'a> Slice<'a> {
             }
         }
         History { settled, leaning, bad }
+    }
+
+    fn has_event(&self, moment: Moment) -> bool {
+        self.run.records[moment].event.is_in_slice(self.property, self.binding)
     }
 
     pub fn steps(&self, moment: Moment) -> Vec<Step<'a>> {
@@ -215,7 +219,9 @@ impl<'a> Slice<'a> {
             steps.collect()
         };
         let known = self.steps(moment).len();
-        let real = (moment + 1..self.run.end()).map(move |later| self.steps(later).split_off(known));
+        let real = (moment + 1..self.run.end())
+            .filter(|&later| self.has_event(later))
+            .map(move |later| self.steps(later).split_off(known));
         words(letters, horizon).map(timed).chain(real).map(move |more| self.closed(moment, more))
     }
 
