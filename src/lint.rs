@@ -5,6 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use agent::Exit;
+use language::doubt::{Doubt, Doubtful};
 use language::pointcut::Origin;
 use language::property::{Body, Machine, Property, Semantics, Severity};
 use language::spec::{EventId, Spec};
@@ -13,6 +14,7 @@ use monitor_core::Outlook;
 use crate::cli::{Lint, VIOLATION};
 use crate::failure::Failure;
 use crate::report::for_terminal;
+use crate::trace::is_number_or_boolean;
 
 struct Remark<'a> {
     severity: Severity,
@@ -52,6 +54,7 @@ pub fn run(lint: &Lint) -> Exit {
 fn study<'a>(spec: &'a Spec, roots: &[PathBuf], failures: &mut Vec<Failure>) -> Vec<Remark<'a>> {
     let mut remarks = unused_events(spec, roots);
     for (index, property) in spec.properties.iter().enumerate() {
+        remarks.extend(property.doubts.iter().filter_map(doubtful));
         match Outlook::of(spec, index) {
             Ok(outlook) => {
                 remarks.extend(fate(property, &outlook).into_iter().chain(history(property, &outlook)));
@@ -79,6 +82,34 @@ fn unused_events<'a>(spec: &'a Spec, roots: &[PathBuf]) -> Vec<Remark<'a>> {
         Some(Remark::warning(origin, format!("no property uses the event `{}`", event.name), help))
     });
     remarks.collect()
+}
+
+fn doubtful(Doubt { origin, kind }: &Doubt) -> Option<Remark<'_>> {
+    let (message, help) = match kind {
+        Doubtful::Wildcard { name, near } => (
+            format!("`{name}` is not quantified, so it matches anything"),
+            match near {
+                Some(near) if near == name => {
+                    "a `def` sees no variable of a property, unless it is given as an argument".into()
+                }
+                Some(near) => format!("did you mean `{near}`? If not, write `_`"),
+                None => format!("add `for each {name}`, or write `_` if any value will do"),
+            },
+        ),
+        Doubtful::AlwaysInPremise => (
+            "this `always` ends before the `implies`".into(),
+            "write `always (F implies G)` for a rule at every event, or `(always F) implies G` to keep this meaning"
+                .into(),
+        ),
+        Doubtful::UntypedText(text) if is_number_or_boolean(text) => (
+            format!("the string `{text:?}` never matches a CSV field here"),
+            format!(
+                "with no type, the field `{text}` is not read as text; drop the quotes, or declare the parameter as `str`"
+            ),
+        ),
+        Doubtful::UntypedText(_) => return None,
+    };
+    Some(Remark::warning(origin, message, help))
 }
 
 fn fate<'a>(property: &'a Property, outlook: &Outlook) -> Option<Remark<'a>> {

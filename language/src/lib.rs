@@ -4,6 +4,7 @@
 //! files declare and can see, and `lower` checks the trees and produces the [`spec::Spec`].
 
 mod diagnostic;
+pub mod doubt;
 pub mod formula;
 mod glob;
 pub mod guarding;

@@ -1,5 +1,6 @@
 //! Checked properties. No `def` or constant is left in them.
 
+use crate::doubt::Doubt;
 use crate::formula::{Formula, Regex, Term};
 use crate::pointcut::Origin;
 use crate::spec::EventId;
@@ -42,6 +43,8 @@ pub struct Property {
     pub semantics: Semantics,
     /// What follows `assuming`. It has no quantifier, comparison or time bound.
     pub assumption: Option<Formula>,
+    /// In the order of the text. They change nothing in how it is checked.
+    pub doubts: Vec<Doubt>,
 }
 
 /// How much a violation matters.

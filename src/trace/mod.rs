@@ -31,7 +31,7 @@ use lines::Cursor;
 pub use names::Census;
 use names::Names;
 pub use number::Seconds;
-pub use value::slices_by_thread;
+pub use value::{is_number_or_boolean, slices_by_thread};
 
 /// The most bytes that a record may have.
 const LONGEST_RECORD: usize = 4 << 20;

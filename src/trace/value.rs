@@ -48,6 +48,11 @@ pub fn untyped(text: &str, comma: Comma) -> Result<Value<'_>, Misfit> {
     })
 }
 
+/// Whether a CSV field of no declared type with this text is read as one.
+pub fn is_number_or_boolean(text: &str) -> bool {
+    untyped(text, Comma::Unlikely).is_ok_and(|value| !matches!(value, Value::Text(_) | Value::Null))
+}
+
 /// What a field of digits is.
 enum Plain {
     Whole(i128),

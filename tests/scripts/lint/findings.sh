@@ -43,3 +43,28 @@ finds 'assert eventually exists x . a(x) and not a(x)' 'warning p always fails'
 finds 'assert always forall x . a(x) implies once b(x)'
 finds 'assert always forall x . a(x) implies once (b(x) and next a(x))' \
     'warning p keeps every event of its slice, so it slows down as the trace grows'
+
+anything='is not quantified, so it matches anything'
+finds 'for each fd never a(fd); b(fdd)' "warning fdd $anything"
+says 'did you mean .fd.\?'
+finds 'never a(x); b(x)' "warning x $anything" "warning x $anything"
+says 'add .for each x.'
+finds 'assert always forall file . a(file) implies once b(fiel)' "warning fiel $anything"
+says 'did you mean .file.\?'
+finds 'never a(_first); b(_)'
+finds 'for each fd state s { a(fd) -> t } state t { b(fdd) -> s }' "warning fdd $anything"
+finds 'for each fd state s { a(fd) -> t } state t { b(size) -> s }'
+finds 'for each fd state s { a(fd) -> t } state t { b(fdd) if fdd > 0 -> s }'
+
+narrow='warning this always ends before the implies'
+finds 'assert always a(_) implies next b(_)' "$narrow"
+finds 'assert always (a(_)) implies next b(_)' "$narrow"
+finds 'assert always a(_) and a(1) implies next b(_)' "$narrow"
+finds 'assert (always a(_)) implies next b(_)'
+finds 'assert always (a(_) implies next b(_))'
+
+finds 'never a("404")' 'warning the string "404" never matches a CSV field here'
+finds 'never a("true")' 'warning the string "true" never matches a CSV field here'
+finds 'never a("007") | a("text") | a(404)'
+echo 'event reply(code: str) property p { never reply("404") }' >typed.rv
+exits 0 rvtrace lint --strict typed.rv

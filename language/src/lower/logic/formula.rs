@@ -67,6 +67,7 @@ impl<'a> Expander<'_, 'a> {
         conclusion: &'a Expression,
         scope: &Scope<'a>,
     ) -> Lowered<Formula> {
+        self.doubt_premise(premise);
         let (unless, conclusion) = (self.below(1, |this| this.not(premise, scope)), self.formula(conclusion, scope));
         Ok(join(Binary::Or, vec![unless?, conclusion?]))
     }

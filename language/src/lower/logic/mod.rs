@@ -7,6 +7,7 @@ mod call;
 mod comparison;
 mod constant;
 mod def;
+mod doubts;
 mod flow;
 mod formula;
 mod kinds;
@@ -20,7 +21,7 @@ mod temporal;
 mod term;
 mod variables;
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 pub(super) use constant::Constant;
 use scope::Place;
@@ -28,6 +29,7 @@ use variables::{Read, Variables};
 
 use super::{Lowered, Lowerer};
 use crate::diagnostic::{Diagnostic, Reported};
+use crate::doubt::Doubtful;
 use crate::limits;
 use crate::property::{Pattern, PatternId, VariableId};
 use crate::source::Span;
@@ -76,6 +78,8 @@ struct Draft<'a> {
     reads: Vec<Read>,
     /// Each comes after those inside it.
     comparisons: Vec<Place>,
+    /// One for each place, however often a `def` is used.
+    doubts: BTreeMap<Span, Doubtful>,
 }
 
 impl<'l, 'a> Expander<'l, 'a> {

@@ -5,6 +5,7 @@ use super::kinds::Kinds;
 use super::scope::{Meaning, Node, Place, Scope};
 use super::{Expander, Lowered, constant, every};
 use crate::diagnostic::Reported;
+use crate::doubt::Doubtful;
 use crate::limits;
 use crate::property::{Argument, Pattern, PatternId, Role, VariableId};
 use crate::spec::EventId;
@@ -115,10 +116,16 @@ impl<'a> Expander<'_, 'a> {
             Meaning::Other(Term::Any) => Ok(Argument::Any),
             Meaning::Other(Term::Rest) => self.refuse(place, "`..` comes after the last argument of an event"),
             Meaning::Variable(variable) => self.variable_argument(variable, ty, place, binds),
-            Meaning::Unknown(name) => self.unread(name, place),
+            Meaning::Unknown(name) => {
+                self.doubt_wildcard(name, &node.scope);
+                self.unread(name, place)
+            }
             _ => {
                 let rule = "an argument is a constant, `_` or a variable; compare anything else in a condition";
                 let literal = self.constant(node, rule)?.literal;
+                if let (Literal::Text(text), None) = (&literal, ty) {
+                    self.doubt(place.span, Doubtful::UntypedText(text.clone()));
+                }
                 self.fit(&literal, ty, place).map(Argument::Literal)
             }
         }

@@ -59,6 +59,7 @@ impl<'a> Expander<'_, 'a> {
             quantifiers,
             variables: variables.0.iter().map(|facts| facts.variable.clone()).collect(),
             alphabet: alphabet.clone(),
+            doubts: self.doubts(&body),
             body,
             semantics: semantics.transpose()?.unwrap_or_default(),
             assumption,
