@@ -36,6 +36,8 @@ pub struct Moment<'a> {
 pub enum Cause {
     /// A machine's state has no transition for the event.
     Unexpected(StateId),
+    /// It has some, but all of their guards are false.
+    Declined(StateId),
     /// This transition of a state leads to `error`.
     Error(StateId, usize),
     /// It reads a variable that has no value, or assigns something that has none.
@@ -56,8 +58,8 @@ pub enum Cause {
     Unfulfilled,
     /// A time bound has passed.
     Expired,
-    /// Too few values of a `for some` or `for at least` succeed.
-    TooFew,
+    /// Too few values of a `for some` or `for at least` succeed: so many, of so many.
+    TooFew(u64, u64),
     /// The assumption is false.
     OutOfModel,
 }

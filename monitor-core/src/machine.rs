@@ -200,7 +200,13 @@ impl GuardedMachine {
             };
         }
         // Without an unguarded transition, the last way out is that of no transition.
-        self.control.moves[at][letter.0].last().copied().expect("every letter has a move")
+        let way = self.control.moves[at][letter.0].last().copied().expect("every letter has a move");
+        match way.cause {
+            Some(Cause::Unexpected(id)) if !self.candidates[at][letter.0].is_empty() => {
+                Move { cause: Some(Cause::Declined(id)), ..way }
+            }
+            _ => way,
+        }
     }
 
     #[inline]

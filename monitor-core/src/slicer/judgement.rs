@@ -73,6 +73,16 @@ impl<B: Body> Judgement<'_, B> {
         let Some(&quantifier) = self.plan.property.quantifiers.get(level) else {
             return self.of_row(self.owner(key, rows));
         };
+        self.tally(level, key, rows).verdict(quantifier)
+    }
+
+    /// For how many values of the variable at `level` the rest holds as things stand, and how many there are.
+    pub fn counts(&self, level: usize, key: &mut Key, rows: &[Row]) -> (u64, u64) {
+        let tally = self.tally(level, key, rows);
+        (tally.leaning_true, tally.seen)
+    }
+
+    fn tally(&self, level: usize, key: &mut Key, rows: &[Row]) -> Tally {
         let (mut tally, mut special) = (Tally::default(), 0);
         let shared = self.each_special(level, key, rows, |key, value, rows| {
             let verdict = self.verdict(level + 1, key, rows);
@@ -90,7 +100,7 @@ impl<B: Body> Judgement<'_, B> {
         if !self.plan.layout.pairs.is_empty() && rows.iter().any(|&row| self.of_row(row) != others) {
             tally.expect(PresumablyTrue);
         }
-        tally.verdict(quantifier)
+        tally
     }
 
     /// Finds the bindings of the leading `for each` variables that extend `key` and have a verdict that `is_bad`.

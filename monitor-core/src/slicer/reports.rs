@@ -137,12 +137,13 @@ impl<B: Body> Slices<B> {
         let judgement = self.judgement(plan);
         judgement.each_bad(0, &mut key, &rows, is_bad, &mut |key, rows| {
             let failing = rows.iter().filter(|&&row| !leans_true(judgement.of_row(row)));
-            bad.push((key.clone(), failing.map(|&row| self.table.entry(row).marks).max().unwrap_or_default()));
+            let marks = failing.map(|&row| self.table.entry(row).marks).max().unwrap_or_default();
+            bad.push((key.clone(), marks, judgement.counts(plan.leading, &mut key.clone(), rows)));
         });
-        bad.sort_by_key(|&(_, marks)| marks);
-        for (key, marks) in bad {
+        bad.sort_by_key(|&(_, marks, _)| marks);
+        for (key, marks, (holding, seen)) in bad {
             if self.standing.reported.insert(key.values()[..plan.leading].into()) {
-                let failure = Failure { cause: Cause::TooFew, values: Vec::new(), since: None };
+                let failure = Failure { cause: Cause::TooFew(holding, seen), values: Vec::new(), since: None };
                 self.standing.report(plan, &key, &Failed { failure, marks, last: None }, false, context);
             }
         }

@@ -1,0 +1,87 @@
+//! Describes a failure: its bindings, its witness and its message.
+
+mod machine;
+mod message;
+mod witness;
+
+use language::property::{Role, Severity, VariableId};
+use language::spec::Spec;
+
+use super::Plan;
+use super::stepper::Failed;
+use crate::alphabet::Matcher;
+use crate::atom::Atom;
+use crate::body::{Body, Cause, World};
+use crate::log::{Log, Mark};
+use crate::table::Key;
+use crate::{Binding, Violation};
+
+/// Where in the trace the monitor is.
+pub struct Context<'a> {
+    pub spec: &'a Spec,
+    pub world: &'a mut World,
+    pub log: &'a Log,
+    /// How many records of the log have been reached.
+    pub end: usize,
+    /// Whether a process is ending.
+    pub is_ending: bool,
+    pub process: Option<i64>,
+    /// Each with the `end` at which it was found.
+    pub violations: &'a mut Vec<(usize, Violation)>,
+}
+
+/// One failure of one binding.
+struct Case<'a, B: Body> {
+    context: &'a Context<'a>,
+    plan: &'a Plan<B>,
+    key: &'a Key,
+    failed: &'a Failed,
+}
+
+impl Context<'_> {
+    pub(super) fn report<B: Body>(&mut self, plan: &Plan<B>, key: &Key, failed: &Failed, stands_for_more: bool) {
+        let (case, property) = (Case { context: self, plan, key, failed }, &plan.property);
+        let record = self.end.checked_sub(1).map(|number| self.log.record(number)).filter(|_| !self.is_ending);
+        let is_bound = |id: &VariableId| matches!(property.variables[id.0].role, Role::Quantified | Role::Bound);
+        let binding = |id: VariableId| {
+            let variable = &property.variables[id.0];
+            Some(Binding {
+                name: variable.name.clone(),
+                ty: variable.ty,
+                value: self.world.atoms.literal(case.value(id)?)?,
+            })
+        };
+        let violation = Violation {
+            property: plan.index,
+            severity: match (failed.failure.cause, property.severity) {
+                (Cause::OutOfModel, Severity::Error) => Severity::Warning,
+                (_, severity) => severity,
+            },
+            message: case.message(),
+            event_index: (!self.is_ending).then(|| record.map_or(1, |record| record.index)),
+            origin: record.map(|record| record.origin),
+            process: self.process,
+            bindings: (0..property.variables.len()).map(VariableId).filter(is_bound).filter_map(binding).collect(),
+            stands_for_more,
+            witness: case.witness(),
+        };
+        self.violations.push((self.end, violation));
+    }
+}
+
+impl<B: Body> Case<'_, B> {
+    fn value(&self, variable: VariableId) -> Option<Atom> {
+        if variable.0 < self.plan.layout.own_slots() {
+            return self.key.get(variable.0);
+        }
+        let &(_, value) = self.failed.failure.values.iter().find(|(own, _)| *own == variable)?;
+        match value.generic_of() {
+            Some(other) => self.key.get(other.0).filter(|_| other.0 < self.plan.layout.own_slots()),
+            None => Some(value),
+        }
+    }
+
+    fn matcher(&self, mark: Mark) -> &Matcher {
+        &self.plan.alphabet.matchers[mark.pattern().0]
+    }
+}

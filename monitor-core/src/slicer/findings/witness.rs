@@ -1,0 +1,124 @@
+//! Picks the few events that show how a failure came about.
+
+use language::formula::{Formula, Interval};
+use language::property::{Body as Written, Role, VariableId};
+
+use super::{Case, Context};
+use crate::Witnessed;
+use crate::alphabet::Matcher;
+use crate::atom::Atom;
+use crate::body::Body;
+use crate::log::Mark;
+use crate::slicer::stepper::Failed;
+
+/// How many of the latest events with a violation's values its witness has, where they come from the log.
+const LATEST_EVENTS: usize = 4;
+
+impl<B: Body> Case<'_, B> {
+    /// The value that a variable had in an event of the slice. That of a `forall` is sure only where the event was picked by it.
+    fn lasting_value(&self, variable: VariableId, is_picked: bool) -> Option<Atom> {
+        let role = &self.plan.property.variables[variable.0].role;
+        self.value(variable).filter(|_| *role == Role::Quantified || is_picked && *role == Role::Bound)
+    }
+
+    pub(super) fn witness(&self) -> Vec<Witnessed> {
+        let (Context { log, end, process, .. }, Failed { failure, marks, last }) = (self.context, self.failed);
+        let is_first_order = self.plan.body.is_first_order();
+        let of_slice = marks.iter().copied().filter(|mark| mark.is_set() && !is_first_order);
+        let of_slice = of_slice.filter(|mark| !self.is_unrelated(mark.origin(), |own| own.id == mark.pattern()));
+        let mut marks: Vec<_> = of_slice.chain(failure.since).chain(*last).collect();
+        let is_own = |number: &usize| self.plan.property.across_processes || log.record(*number).process == *process;
+        let recent = || log.before(*end).rev().filter(is_own);
+        let mut numbers = Vec::new();
+        marks.retain(|&mark| {
+            let is_it = |number: &usize| {
+                log.record(*number).origin == mark.origin() && self.fits(self.matcher(mark), *number, false).is_some()
+            };
+            recent().find(is_it).map(|number| numbers.push(number)).is_none()
+        });
+        // A slice that was back at its start has been freed, with its marks.
+        let is_new = !self.failed.marks[0].is_set() && self.failed.last.is_some();
+        if is_first_order || is_new {
+            let has_values =
+                |number: &usize| {
+                    self.plan.alphabet.matchers.iter().any(|matcher| {
+                        self.fits(matcher, *number, true).is_some_and(|has_any| has_any || !is_first_order)
+                    })
+                };
+            let until_failure = recent().skip_while(|number| !is_first_order && Some(number) != numbers.last());
+            let is_related = |number: &usize| {
+                !self.is_unrelated(log.record(*number).origin, |own| self.fits(own, *number, true).is_some())
+            };
+            let until_failure = Vec::from_iter(until_failure.filter(has_values).filter(is_related).take(LATEST_EVENTS));
+            numbers.extend(until_failure);
+        }
+        numbers.sort_unstable();
+        numbers.dedup();
+        // Neither `startup` nor `shutdown` is in the log.
+        let is_shutdown = |mark: &Mark| self.matcher(*mark).event == language::spec::EventId::SHUTDOWN;
+        let (shutdown, mut old): (Vec<_>, Vec<_>) = marks.into_iter().partition(is_shutdown);
+        old.sort_by_key(|mark| mark.origin());
+        old.dedup_by_key(|mark| (mark.origin(), self.matcher(*mark).event));
+        let old = old.into_iter().map(|mark| self.recalled(mark));
+        old.chain(numbers.into_iter().filter_map(|number| self.logged(number)))
+            .chain(shutdown.last().map(|&mark| self.recalled(mark)))
+            .collect()
+    }
+
+    /// Under an outermost `always`, what comes before the event that made an obligation has no part in its failure, and
+    /// a later event of the same pattern makes one of its own.
+    fn is_unrelated(&self, origin: u64, matches: impl Fn(&Matcher) -> bool) -> bool {
+        let repeats = matches!(&self.plan.property.body, Written::Assert(formula) if starts_with_always(formula));
+        let since = self.failed.failure.since.filter(|_| repeats);
+        since.is_some_and(|since| origin < since.origin() || matches(self.matcher(since)))
+    }
+
+    /// Whether a record that matches a pattern for this binding has any of its values; `None` if it does not match.
+    fn fits(&self, matcher: &Matcher, number: usize, is_picked: bool) -> Option<bool> {
+        let moment = self.context.log.moment(number).filter(|moment| moment.event == matcher.event)?;
+        let known = || {
+            matcher
+                .variables
+                .iter()
+                .filter_map(|&(position, variable)| Some((position, self.lasting_value(variable, is_picked)?)))
+        };
+        let agrees = matcher.has_constants_of(moment.arguments)
+            && known().all(|(position, value)| moment.arguments[position] == value);
+        agrees.then(|| known().next().is_some())
+    }
+
+    fn logged(&self, number: usize) -> Option<Witnessed> {
+        let (Context { spec, world, log, .. }, record) = (self.context, self.context.log.record(number));
+        let (event, arguments) = (record.event?, log.arguments(number));
+        let count = spec.events[event.0].parameters.len();
+        Some(Witnessed {
+            event,
+            origin: record.origin,
+            arguments: arguments[..count].iter().map(|&argument| world.atoms.literal(argument)).collect(),
+            time: record.has_time.then_some(record.time),
+            thread: world.atoms.integer(arguments[count]),
+        })
+    }
+
+    fn recalled(&self, mark: Mark) -> Witnessed {
+        let (matcher, atoms) = (self.matcher(mark), &self.context.world.atoms);
+        let count = self.context.spec.events[matcher.event.0].parameters.len();
+        let mut values = vec![None; count + 1];
+        matcher.constants.iter().for_each(|&(position, constant)| values[position] = Some(constant));
+        let is_picked = self.failed.failure.since == Some(mark);
+        matcher
+            .variables
+            .iter()
+            .for_each(|&(position, variable)| values[position] = self.lasting_value(variable, is_picked));
+        let thread = values.pop().flatten().and_then(|thread| atoms.integer(thread));
+        let arguments = values.into_iter().map(|value| atoms.literal(value?)).collect();
+        Witnessed { event: matcher.event, origin: mark.origin(), arguments, time: None, thread }
+    }
+}
+
+fn starts_with_always(formula: &Formula) -> bool {
+    match formula {
+        Formula::Forall(_, inner) => starts_with_always(inner),
+        _ => matches!(formula, Formula::Always(Interval::ANY, _)),
+    }
+}
