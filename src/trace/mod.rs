@@ -35,11 +35,16 @@ pub use value::{is_number_or_boolean, slices_by_thread};
 
 /// The most bytes that a record may have.
 const LONGEST_RECORD: usize = 4 << 20;
+/// The capacity of a list that is rewritten for each record. A small one may be given a block that the monitor's thread
+/// allocated, in a cache line with its data, which makes parsing three times as slow.
+const ROOM: usize = 256;
 
 /// Reads a trace as the events of a spec. Each batch comes as soon as its lines have, and there is at least one.
 pub fn read(spec: &Spec, source: impl Read + Send + 'static) -> io::Result<impl Iterator<Item = Batch>> {
     let (spec, mut chunks) = (spec.clone(), input::chunks(source)?);
     Ahead::start("parse", move |send| {
+        // This thread's own copy shares no cache line with what the monitor writes.
+        let spec = spec.clone();
         let mut reader =
             Reader { names: Names::new(&spec), format: None, unread: String::new(), line: 1, room: [0; 3] };
         loop {

@@ -11,7 +11,7 @@ use super::batch::{Records, Stamps};
 use super::lines::Cursor;
 use super::names::Names;
 use super::number::Comma;
-use super::{Fault, value};
+use super::{Fault, ROOM, value};
 use header::Header;
 pub use header::is_header;
 use row::SEPARATORS;
@@ -49,7 +49,7 @@ impl Table {
         arena: &'t Bump,
         records: &mut Records<'t>,
     ) -> Result<(), Fault> {
-        let (mut row, mut fields) = (*cursor, Vec::new());
+        let (mut row, mut fields) = (*cursor, Vec::with_capacity(ROOM));
         let outcome = loop {
             if row.is_at_end() {
                 break Ok(());

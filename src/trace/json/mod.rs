@@ -26,7 +26,7 @@ pub fn read<'t>(
     arena: &'t Bump,
     records: &mut Records<'t>,
 ) -> Result<(), Fault> {
-    let mut object = Object::default();
+    let mut object = Object::new();
     while let Some((line, next)) = cursor.whole_line() {
         if !line.trim_ascii().is_empty() {
             object.parse(line, arena)?;

@@ -4,10 +4,9 @@ use bumpalo::Bump;
 use jiter::{Jiter, JiterError, JiterErrorType, Peek};
 
 use super::SHAPE;
-use crate::trace::Fault;
+use crate::trace::{Fault, ROOM};
 
 /// One line. Its values wait as text, since their types are known only once the event is.
-#[derive(Default)]
 pub struct Object<'t> {
     /// Without `args`, if that is an array or an object.
     pub members: Vec<Member<'t>>,
@@ -30,6 +29,10 @@ struct Line<'t> {
 }
 
 impl<'t> Object<'t> {
+    pub fn new() -> Self {
+        Self { members: Vec::with_capacity(ROOM), args: Vec::with_capacity(ROOM), shape: None }
+    }
+
     pub fn parse(&mut self, text: &'t str, arena: &'t Bump) -> Result<(), Fault> {
         self.members.clear();
         self.args.clear();
