@@ -2,7 +2,7 @@
 
 use language::formula::{Formula, Interval};
 use language::property::{Body, Property, Quantifier, Semantics};
-use language::spec::Spec;
+use language::spec::{EventId, Spec};
 use rvtrace_monitor_core::{Verdict, Violation};
 
 use crate::generate::FILLER;
@@ -77,7 +77,10 @@ fn check_violations(property: &Property, slicings: &[Slicing<'_>], mut left: Vec
             let found = comparable(property, own.iter().map(report).collect());
             let expected = |timing| comparable(property, reports(property, slicing, &key, timing));
             let latest = expected(Latest);
-            if found != latest && !is_early_but_right(&found, &expected(Earliest), &latest) {
+            if found != latest
+                && !is_early_but_right(&found, &expected(Earliest), &latest)
+                && !foresees_another(property, &found, &latest)
+            {
                 let (process, earliest) = (slicing.run.process, expected(Earliest));
                 let fault = format!(
                     "for {values:?} in process {process:?} found {found:?}, not {latest:?} or as early as {earliest:?}"
@@ -138,6 +141,16 @@ fn is_early_but_right(found: &[Report], earliest: &[Report], latest: &[Report]) 
     };
     let later = earliest[1..].iter().filter(|report| report.0 > first.0);
     found == earliest || first.1 == certain.1 && (certain.0..=due.0).contains(&first.0) && rest.iter().eq(later)
+}
+
+/// Where a slice is sure to go on, an `always` that has failed may once more foresee a bad event.
+fn foresees_another(property: &Property, found: &[Report], latest: &[Report]) -> bool {
+    let goes_on = matches!(property.semantics, Semantics::Ltl3 | Semantics::RvLtl)
+        || property.alphabet.iter().any(|pattern| pattern.event == EventId::SHUTDOWN);
+    let is_extra = |place: usize| found[place].0 != END && [&found[..place], &found[place + 1..]].concat() == latest;
+    matches!(&property.body, Body::Assert(formula @ Formula::Always(Interval::ANY, _)) if formula.is_propositional())
+        && goes_on
+        && (1..found.len()).any(is_extra)
 }
 
 fn check_verdicts(property: &Property, slicings: &[Slicing<'_>], found: Vec<Verdict>) -> Result<(), String> {

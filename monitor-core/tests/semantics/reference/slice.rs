@@ -70,7 +70,9 @@ impl<'a> Slice<'a> {
         for moment in 0..=end {
             let has_event = self.has_event(moment);
             let is_new = has_event || is_timed || moment == 0 || moment == end;
-            leaning.push(if is_new && settled.is_none() { self.leans(moment) } else { leaning[moment - 1] });
+            // Other slices can change a `global var`, and so what `shutdown` would do.
+            let may_lean_anew = is_new || !self.places.is_empty();
+            leaning.push(if may_lean_anew && settled.is_none() { self.leans(moment) } else { leaning[moment - 1] });
             bad.extend((has_event && self.is_bad(moment) || moment == end && is_never_proved).then_some(moment));
             if is_new && settled.is_none() {
                 let fate = if moment == end { self.final_fate(leaning[end]) } else { self.fate(moment) };
