@@ -10,13 +10,14 @@ use language::property::{PatternId, VariableId};
 use smallvec::SmallVec;
 
 use super::history::History;
-use super::memory::{Memories, Plans};
+use super::memory::Memories;
 use super::nodes::{Expression, Node, NodeId};
+use super::plans::Plans;
 use super::pool::Sleep;
 use super::program::{Program, Variables, bit};
 use super::residual::Residual;
 use crate::atom::{Atom, Number};
-use crate::body::{Moment, World};
+use crate::body::{Moment, Turn, World};
 use crate::scope::Scope;
 
 pub struct Evaluator<'a> {
@@ -40,7 +41,29 @@ pub struct Evaluator<'a> {
     pub has_read_unbound: bool,
 }
 
-impl Evaluator<'_> {
+impl<'a> Evaluator<'a> {
+    /// One for formulas that have no past operators.
+    #[inline]
+    pub fn new(program: &'a Program, turn: &'a mut Turn<'_>) -> Self {
+        static NO_PLANS: Plans = Plans::NONE;
+        static NO_HISTORY: History = History::EMPTY;
+        Self {
+            program,
+            world: turn.world,
+            scope: turn.scope,
+            moment: *turn.moment,
+            known: program.known_at(turn.moment.event),
+            plans: &NO_PLANS,
+            memories: &mut [],
+            history: &NO_HISTORY,
+            replaying: None,
+            sleep: None,
+            pinned: 0,
+            guesses: 0,
+            has_read_unbound: false,
+        }
+    }
+
     #[inline]
     pub fn holds(&mut self, id: NodeId) -> bool {
         self.known[id.0].unwrap_or_else(|| self.work_out(id))

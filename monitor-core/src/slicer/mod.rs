@@ -9,26 +9,25 @@ mod judgement;
 mod matches;
 mod reports;
 mod shortcut;
+mod slice;
 mod slices;
 mod stepper;
 
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
 pub use findings::Context;
 use indexmap::IndexMap;
-
 use language::property::{Property, Quantifier, Role, Semantics};
 use language::spec::EventId;
 use shortcut::Shortcut;
+use slice::Slice;
 use slices::Slices;
 
-use crate::alphabet::{Alphabet, Letter, Letters};
+use crate::alphabet::{Alphabet, Letters};
 use crate::atom::Atom;
 use crate::body::{Body, Moment};
-use crate::log::Mark;
 use crate::scope::Scope;
-use crate::table::{self, Layout, Mask, Topics};
+use crate::table::{Layout, Mask};
 use crate::{Time, Verdict};
 
 /// A property with its engine.
@@ -48,37 +47,6 @@ pub struct Plan<B> {
     /// The slots whose values must be remembered.
     tracked: Mask,
     shortcuts: Vec<Option<Shortcut>>,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Slice<S> {
-    state: S,
-    debt: u32,
-    /// The first event that changed it, and the last two.
-    marks: [Mark; 3],
-}
-
-impl<S> Slice<S> {
-    #[inline]
-    fn interests(&self, body: &impl Body<State = S>) -> Topics {
-        table::interests(body.interests(&self.state), body.number(&self.state).filter(|_| self.debt == 0))
-    }
-
-    /// Returns whether the letter was enough.
-    #[inline(always)]
-    fn step_by_letter(&mut self, body: &impl Body<State = S>, letter: Letter, mark: Mark) -> bool {
-        let has_changed = body.step_by_letter(&mut self.state, letter);
-        if has_changed == Some(true) {
-            self.mark(mark);
-        }
-        has_changed.is_some()
-    }
-
-    #[inline]
-    fn mark(&mut self, mark: Mark) {
-        let [first, _, last] = self.marks;
-        self.marks = [select_unpredictable(first.is_set(), first, mark), last, mark];
-    }
 }
 
 /// A property that is being checked, whatever its engine.
