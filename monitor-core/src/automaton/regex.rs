@@ -17,7 +17,7 @@ pub struct Dfa {
     /// By state and letter.
     next: Vec<Vec<usize>>,
     pub accepts: Vec<bool>,
-    /// Whether any word leads to an accepting state.
+    /// Whether any word of the expected letters leads to an accepting state.
     pub is_live: Vec<bool>,
 }
 
@@ -33,7 +33,10 @@ impl Dfa {
         }
         let accepts: Vec<_> = states.iter().map(|&term| terms.all[term]).collect();
         let mut is_live = accepts.clone();
-        spread_backwards(&mut is_live, (0..).zip(&next).flat_map(|(from, row)| row.iter().map(move |&to| (from, to))));
+        spread_backwards(
+            &mut is_live,
+            (0..).zip(&next).flat_map(|(from, row)| expected.iter().map(move |letter| (from, row[letter.0]))),
+        );
         Ok(Self { next, accepts, is_live })
     }
 

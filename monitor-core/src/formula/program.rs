@@ -59,7 +59,7 @@ impl Program {
     pub fn new(nodes: &Nodes, property: &Property, alphabet: &Alphabet) -> Result<Self, Refused> {
         let is_generic = |id: &VariableId| matches!(property.variables[id.0].role, Role::Quantified | Role::Bound);
         let mut budget = Budget::default();
-        let pattern = |regex| Pattern::new(regex, alphabet, &mut budget);
+        let pattern = |regex| Pattern::new(regex, property, alphabet, &mut budget);
         let mut program = Self {
             nodes: Vec::new(),
             facts: Vec::new(),
@@ -179,13 +179,23 @@ impl Program {
 }
 
 impl Pattern {
-    fn new(regex: &Regex, alphabet: &Alphabet, budget: &mut Budget) -> Result<Self, Refused> {
+    fn new(regex: &Regex, property: &Property, alphabet: &Alphabet, budget: &mut Budget) -> Result<Self, Refused> {
         let mut events = Vec::new();
         collect_events(regex, &mut events);
         events.sort_unstable();
         events.dedup();
         let letters = Letters::new(events.iter().map(|event| &alphabet.matchers[event.0]), |_| true)?.with_blank();
-        let dfa = Dfa::new(regex, &letters, &Vec::from_iter(letters.all()), budget)?;
+        let own_part = |set: &[PatternId]| Vec::from_iter(set.iter().copied().filter(|id| events.contains(id)));
+        let mut expected = match Letters::new(alphabet.matchers.iter(), |_| true) {
+            Ok(whole) => Vec::from_iter(whole.all().map(|letter| letters.of(&own_part(whole.patterns(letter))))),
+            Err(_) => letters.all().collect(),
+        };
+        // The slice also has the events of a quantifier's other values.
+        let mut variables = alphabet.matchers.iter().flat_map(|matcher| &matcher.variables);
+        expected.extend(variables.any(|(_, id)| property.variables[id.0].role == Role::Bound).then(|| letters.of(&[])));
+        expected.sort_unstable();
+        expected.dedup();
+        let dfa = Dfa::new(regex, &letters, &expected, budget)?;
         Ok(Self { events, letters, dfa })
     }
 }
