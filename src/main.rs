@@ -1,5 +1,6 @@
 //! The `rvtrace` command.
 
+mod allocator;
 mod check;
 mod cli;
 mod coverage;

@@ -17,9 +17,6 @@ use crate::log::Log;
 use crate::scope::Scope;
 use crate::table::{Change, EVERYTHING, Key, Row, Seed, Table, slots};
 
-/// Fewer slices than this are in the cache anyway.
-const FEWEST_WARMED: usize = if cfg!(debug_assertions) { 4 } else { 1 << 14 };
-
 pub struct Slices<B: Body> {
     pub(super) table: Table<Slice<B::State>>,
     scope: Scope,
@@ -132,14 +129,20 @@ impl<B: Body> Slices<B> {
 
     /// Brings what some records will need into the cache. One record alone would wait for each miss in turn.
     pub fn warm(&self, plan: &Plan<B>, log: &Log, records: Range<usize>) {
-        if self.table.len() >= FEWEST_WARMED {
-            let mut keys = Vec::with_capacity(records.len());
+        if self.table.is_large() {
+            let (width, mut key) = (self.table.values(Row::ROOT).len(), Key::default());
+            let (mut masks, mut values) =
+                (Vec::with_capacity(records.len()), Vec::with_capacity(records.len() * width));
             for moment in records.filter_map(|number| log.moment(number)) {
                 for matcher in plan.alphabet.of_event(moment.event).iter().take(2) {
-                    matcher.bind(moment.arguments, keys.push_mut(Key::default()));
+                    matcher.bind(moment.arguments, &mut key);
+                    masks.push(key.mask());
+                    key.values()[..width].iter().for_each(|&value| values.push(value));
                 }
             }
-            self.table.warm(&keys, |slice| slice.marks[0].origin() ^ slice.marks[2].origin() ^ u64::from(slice.debt));
+            self.table.warm(&masks, &values, |slice| {
+                slice.marks[0].origin() ^ slice.marks[2].origin() ^ u64::from(slice.debt)
+            });
         }
     }
 

@@ -78,8 +78,7 @@ impl Index {
         let (by, values) = (self.by, keys.of(row));
         let hash = keys.hash(values, by);
         let Some(&head) = self.heads.find(hash, |&head| keys.agrees(head, values, by)) else {
-            self.heads.insert_unique(hash, row, |&head| keys.hash(keys.of(head), by));
-            return;
+            return keys.enter(&mut self.heads, by, hash, row);
         };
         let after = std::mem::replace(&mut self.link_mut(head).after, row);
         *self.link_mut(row) = Link { before: head, after };

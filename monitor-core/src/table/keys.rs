@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 use std::hint::select_unpredictable;
 
 use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 
 use super::key::{Key, Mask, slots};
 use crate::atom::Atom;
@@ -45,6 +46,39 @@ impl Keys {
     pub fn new(slots: usize) -> Self {
         let seeds = [0, 1].map(|number| RandomState::default().hash_one(number));
         Self { width: slots.max(USUAL_SLOTS), values: Vec::new(), vacant: Vec::new(), seeds }
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
+    }
+
+    /// Adds a row to a table that is hashed by the slots of `mask`.
+    #[inline(always)]
+    pub fn enter(&self, table: &mut HashTable<Row>, mask: Mask, hash: u64, row: Row) {
+        if table.len() == table.capacity() {
+            self.make_room(table, mask);
+        }
+        table.insert_unique(hash, row, |&row| self.hash(self.of(row), mask));
+    }
+
+    /// The table's own way would read the keys in no order, and wait for each.
+    #[cold]
+    fn make_room(&self, table: &mut HashTable<Row>, mask: Mask) {
+        let mut is_there = vec![0_u64; (self.values.len() / self.width).div_ceil(64)];
+        if table.len() < is_there.len() {
+            return;
+        }
+        table.iter().for_each(|row| is_there[row.index() / 64] |= 1 << (row.index() % 64));
+        let capacity = table.len() + table.len() / 2 + 1;
+        *table = HashTable::new();
+        table.reserve(capacity, |_| 0);
+        for (first, mut bits) in (0..).step_by(64).zip(is_there) {
+            while bits != 0 {
+                let row = Row(first + bits.trailing_zeros());
+                table.insert_unique(self.hash(self.of(row), mask), row, |&row| self.hash(self.of(row), mask));
+                bits &= bits - 1;
+            }
+        }
     }
 
     #[inline]

@@ -201,7 +201,7 @@ impl<E: Clone + Default> Table<E> {
     #[inline(always)]
     fn insert_into(&mut self, group: usize, hash: u64, key: &Key, entry: E, judge: &impl Judge<E>) -> Row {
         let (row, Group { mask, rows, indexes }) = (self.keys.insert(key), &mut self.groups[group]);
-        rows.insert_unique(hash, row, |&row| self.keys.hash(self.keys.of(row), *mask));
+        self.keys.enter(rows, *mask, hash, row);
         indexes.iter_mut().for_each(|index| index.follow(&self.keys, row, 0, judge.interests(&entry) | EVERYTHING));
         match self.entries.get_mut(row.index()) {
             Some(vacant) => *vacant = entry,

@@ -118,6 +118,9 @@ impl<E: Clone + Default> Table<E> {
         if totals.len() > 1 && change.rank(self.values(totals[0])).is_some() {
             totals.sort_by_cached_key(|&row| change.rank(self.values(row)));
         }
+        if self.is_large() {
+            self.warm_rows(&totals, |entry| change.interests(entry));
+        }
         let mut key = Key::default();
         for row in totals {
             key.overwrite(self.values(row).iter().copied());

@@ -2,22 +2,43 @@
 
 use std::hint::black_box;
 
-use super::{Key, Row, Table};
+use super::{Mask, Row, Table};
+use crate::atom::Atom;
+
+/// Fewer rows than this are in the cache anyway.
+const FEWEST_WARMED: usize = if cfg!(debug_assertions) { 4 } else { 1 << 14 };
 
 impl<E> Table<E> {
-    /// `read` reads both ends of an entry.
-    pub fn warm(&self, keys: &[Key], read: impl Fn(&E) -> u64) {
-        let (mut hashes, mut rows, mut sum) =
-            (Vec::with_capacity(keys.len()), Vec::<Row>::with_capacity(keys.len()), 0);
+    #[inline]
+    pub fn is_large(&self) -> bool {
+        self.entries.len() >= FEWEST_WARMED
+    }
+
+    /// Each key is a mask, and as many `values` as a row has. `read` reads both ends of an entry.
+    pub fn warm(&self, masks: &[Mask], values: &[Atom], read: impl Fn(&E) -> u64) {
+        let (mut hashes, mut rows) = (vec![0; masks.len() + 1], Vec::with_capacity(2 * masks.len()));
         for group in &self.groups {
             let indexes = group.indexes.iter().map(|index| (index.by, index.heads()));
             for (mask, table) in [(group.mask, &group.rows)].into_iter().chain(indexes) {
-                let fitting = keys.iter().filter(|key| key.mask() & mask == mask);
-                hashes.extend(fitting.map(|key| self.keys.hash(key.values(), mask)));
-                rows.extend(hashes.drain(..).filter_map(|hash| table.iter_hash(hash).next()));
+                // With no branch, since which keys fit is anybody's guess.
+                let mut fitting = 0;
+                for (own, values) in masks.iter().zip(values.chunks_exact(self.keys.width())) {
+                    hashes[fitting] = self.keys.hash(values, mask);
+                    fitting += usize::from(own & mask == mask);
+                }
+                for &hash in &hashes[..fitting] {
+                    if let Some(&row) = table.find(hash, |_| true) {
+                        rows.push(row);
+                    }
+                }
             }
         }
-        for &row in &rows {
+        self.warm_rows(&rows, read);
+    }
+
+    pub(super) fn warm_rows(&self, rows: &[Row], read: impl Fn(&E) -> u64) {
+        let mut sum = 0;
+        for &row in rows {
             sum ^= self.keys.of(row)[0].bits() ^ read(&self.entries[row.index()]);
         }
         for index in self.groups.iter().flat_map(|group| &group.indexes) {
