@@ -179,12 +179,18 @@ impl Monitor {
         std::mem::take(&mut self.violations).into_iter().map(|(_, violation)| violation).collect()
     }
 
-    /// The verdict of each property.
+    /// The verdict of each property. One with time bounds is inconclusive, not true, if no record has had a time.
     pub fn verdicts(&mut self) -> Vec<Verdict> {
         self.catch_up();
         let known = self.violations.len();
-        let verdicts = self.each_checker(|checker, context| checker.verdict(context));
+        let mut verdicts = self.each_checker(|checker, context| checker.verdict(context));
         self.violations.truncate(known);
+        let lacks_time = self.last.index > 0 && !self.last.has_time;
+        for (verdict, property) in verdicts.iter_mut().zip(&self.spec.properties) {
+            if lacks_time && compile::is_timed(property) && *verdict == Verdict::True {
+                *verdict = Verdict::Inconclusive;
+            }
+        }
         verdicts
     }
 
@@ -192,10 +198,5 @@ impl Monitor {
     pub fn slices(&mut self) -> usize {
         self.catch_up();
         self.checkers.iter().map(|checker| checker.slices()).sum()
-    }
-
-    /// Whether the spec has time bounds, but no record so far has had a time. They all count as simultaneous then.
-    pub fn lacks_time(&self) -> bool {
-        self.clocks.is_some() && self.last.index > 0 && !self.last.has_time
     }
 }

@@ -19,7 +19,7 @@ pub enum Verdict {
     PresumablyFalse,
     /// It has failed.
     False,
-    /// Under `semantics ltl3`, it can still go either way.
+    /// Under `semantics ltl3`, it can still go either way. Or it has time bounds, and the trace no times.
     Inconclusive,
     /// The trace has broken the property's `assuming`.
     OutOfModel,

@@ -171,3 +171,12 @@ fn an_event_of_another_spec_is_refused() {
     let mut monitor = Monitor::from_text(EVENTS).unwrap();
     assert_eq!(stranger.emit(&mut monitor, ()), Err(RecordError::UnknownEvent("stranger".into())));
 }
+
+#[test]
+fn a_time_bound_is_not_met_by_events_with_no_times() {
+    let spec = "event ask() event reply() property prompt { assert always (ask() implies eventually[0, 1s] reply()) }";
+    let mut monitor = rvtrace_monitor_core::Monitor::from_text(spec).unwrap();
+    ["ask", "reply"].into_iter().for_each(|event| monitor.emit(event, &[]).unwrap());
+    monitor.finish();
+    assert_eq!(monitor.verdicts(), [rvtrace_monitor_core::Verdict::Inconclusive]);
+}

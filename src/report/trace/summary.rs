@@ -30,7 +30,10 @@ pub struct Judged<'a> {
 
 impl TraceSummary<'_> {
     fn verdict(&self, property: &Judged) -> String {
-        if self.doubt.is_some() && property.violations == 0 { "unknown".into() } else { property.verdict.to_string() }
+        // An unfinished trace may well have had no event yet, and the language has a verdict for that.
+        let is_yet_to_begin = self.is_prefix && self.census.records == self.census.undeclared && self.census.lost == 0;
+        let is_unknown = self.doubt.is_some() && property.violations == 0 && !is_yet_to_begin;
+        if is_unknown { "unknown".into() } else { property.verdict.to_string() }
     }
 }
 
