@@ -9,6 +9,7 @@ mod failure;
 mod launch;
 mod lint;
 mod locks;
+mod mutex;
 mod report;
 mod trace;
 

@@ -7,14 +7,14 @@ use language::formula::Arithmetic;
 use crate::atom::Number::{self, Float, Integer};
 
 impl Number {
-    fn float(self) -> f64 {
+    pub fn float(self) -> f64 {
         match self {
             Integer(number) => number as f64,
             Float(number) => number,
         }
     }
 
-    fn whole(self) -> Option<i128> {
+    pub fn whole(self) -> Option<i128> {
         match self {
             Integer(number) => Some(number),
             Float(number) => (number.fract() == 0.0 && number.abs() < i128::MAX as f64).then_some(number as i128),

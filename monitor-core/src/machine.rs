@@ -1,6 +1,6 @@
 //! The engine for machines with guards or variables.
 
-use language::property::{Machine, Property, Role, StateId, Target, Transition, VariableId};
+use language::property::{Machine, Property, Role, StateId, Transition, VariableId};
 use language::spec::EventId;
 use smallvec::SmallVec;
 
@@ -79,13 +79,7 @@ impl GuardedMachine {
                     .collect(),
                 guard: transition.guard.as_ref().map(|guard| lowering.formula(guard)),
                 actions: transition.actions.iter().map(|(variable, term)| (*variable, lowering.term(term))).collect(),
-                arrival: match transition.target {
-                    Target::State(StateId(target)) => Move { target, cause: None },
-                    Target::Ok => Move { target: control.ok(), cause: None },
-                    Target::Error(_) => {
-                        Move { target: control.failed(), cause: Some(Cause::Error(StateId(state), index)) }
-                    }
-                },
+                arrival: Control::arrival(machine, StateId(state), index),
             }
         };
         let states = || machine.states.iter().enumerate();

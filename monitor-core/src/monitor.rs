@@ -84,7 +84,7 @@ impl Monitor {
         let last = &self.last;
         let is_new = last.index == 0 || record.process != last.process || last.event == Some(EventId::SHUTDOWN);
         let (index, has_time) = (last.index + 1, last.has_time || record.time.is_some());
-        let time = if self.clocks.is_some() { self.time_of(record)? } else { record.time.unwrap_or(last.time) };
+        let time = self.time_of(record)?;
         let (event, origin) = (record.event.filter(|event| self.is_seen[event.0]), record.origin.unwrap_or(index));
         let logged = Logged { event, index, origin, process: record.process, time, has_time };
         if event.is_some() {
@@ -118,7 +118,7 @@ impl Monitor {
 
     #[inline]
     fn time_of(&mut self, record: &Record<'_>) -> Result<Time, RecordError> {
-        let (last, time) = (self.last, record.time.unwrap_or(self.last.time));
+        let (last, time) = (&self.last, record.time.unwrap_or(self.last.time));
         let Some(clocks) = &mut self.clocks else { return Ok(time) };
         let is_running = last.has_time && last.event != Some(EventId::SHUTDOWN);
         let before = if record.process == last.process {

@@ -7,13 +7,14 @@ mod tests;
 mod threads;
 
 use std::sync::atomic::AtomicU64;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use agent::{Notice, Observer, Process, ProcessObserver};
 use language::spec::Spec;
 use probes::Plan;
 
 use crate::coverage::Coverage;
+use crate::mutex::lock;
 use crate::report::{Caveat, Outcome, Reporter, Summary};
 use process::ProcessLocks;
 
@@ -66,8 +67,4 @@ impl Observer for LockObserver {
         let caveat = lock(&self.coverage).notice(notice);
         caveat.into_iter().for_each(|caveat| self.run.reporter.caveat(caveat));
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

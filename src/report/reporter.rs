@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver, SyncSender};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
 use foldhash::HashSet;
@@ -13,6 +13,7 @@ use super::output::Output;
 use super::printer::Printer;
 use super::repeats::RawRepeats;
 use super::{Caveat, Format, LockFinding, Outcome, Summary};
+use crate::mutex::lock;
 
 /// A sender waits when this many are queued, so memory is bounded and nothing is lost.
 const QUEUE_LENGTH: usize = 256;
@@ -110,9 +111,4 @@ fn report(messages: Receiver<Message>, printer: &Mutex<Printer>) {
         }
         lock(printer).flush();
     }
-}
-
-/// The counts are still right after a crash of the reporting thread, and the exit status depends on them.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

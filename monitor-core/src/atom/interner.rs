@@ -71,15 +71,11 @@ impl Atoms {
     }
 
     pub fn of_number(&mut self, number: Number) -> Atom {
-        match number {
-            Number::Integer(number) => self.of_integer(number),
-            Number::Float(number) if number.fract() == 0.0 && number.abs() < i128::MAX as f64 => {
-                self.of_integer(number as i128)
-            }
-            Number::Float(number) => {
-                self.of_large(Large::Float(if number.is_nan() { f64::NAN } else { number }.to_bits()))
-            }
+        if let Some(whole) = number.whole() {
+            return self.of_integer(whole);
         }
+        let float = number.float();
+        self.of_large(Large::Float(if float.is_nan() { f64::NAN } else { float }.to_bits()))
     }
 
     #[inline]

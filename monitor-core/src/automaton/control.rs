@@ -28,7 +28,7 @@ impl Control {
         letters: &Letters,
         budget: &mut Budget,
     ) -> Result<Self, Refused> {
-        let (ok, failed) = (machine.states.len(), machine.states.len() + 1);
+        let failed = machine.states.len() + 1;
         budget.spend(machine.states.iter().map(|state| (1 + state.transitions.len() / 4) * letters.len()).sum())?;
         let states = || (0..).map(StateId).zip(&machine.states);
         let moves = states().map(|(id, state)| {
@@ -40,11 +40,7 @@ impl Control {
                         if can_be_undefined[index] {
                             moves.push(Move { target: failed, cause: Some(Cause::Undefined(id, index)) });
                         }
-                        moves.push(match transition.target {
-                            Target::State(StateId(target)) => Move { target, cause: None },
-                            Target::Ok => Move { target: ok, cause: None },
-                            Target::Error(_) => Move { target: failed, cause: Some(Cause::Error(id, index)) },
-                        });
+                        moves.push(Self::arrival(machine, id, index));
                         if transition.guard.is_none() {
                             return moves;
                         }
@@ -58,6 +54,16 @@ impl Control {
         });
         let endings = states().map(|(id, state)| state.is_pending.then_some(Cause::Pending(id)));
         Ok(Self::new(moves.collect(), endings.collect(), states().map(|(id, _)| Cause::Doomed(id)).collect(), letters))
+    }
+
+    /// Where a transition of a machine's state leads, once it is taken.
+    pub fn arrival(machine: &Machine, state: StateId, transition: usize) -> Move {
+        let ok = machine.states.len();
+        match machine.states[state.0].transitions[transition].target {
+            Target::State(StateId(target)) => Move { target, cause: None },
+            Target::Ok => Move { target: ok, cause: None },
+            Target::Error(_) => Move { target: ok + 1, cause: Some(Cause::Error(state, transition)) },
+        }
     }
 
     /// `match R`, or else `never R`.

@@ -186,11 +186,7 @@ impl<'a> Evaluator<'a> {
         let is_left = looking_ahead(&sides[0]).is_some();
         let count = looking_ahead(&sides[usize::from(!is_left)]).zip(self.value(&sides[usize::from(is_left)]));
         let Some(((variable, body), limit)) = count else { return Residual::Known(false) };
-        let limit = self.number(limit).map(|limit| match limit {
-            Number::Integer(limit) => limit as f64,
-            Number::Float(limit) => limit,
-        });
-        let Some(limit) = limit.filter(|limit| !limit.is_nan()) else {
+        let Some(limit) = self.number(limit).map(Number::float).filter(|limit| !limit.is_nan()) else {
             return Residual::Known(comparison == Comparison::NotEqual);
         };
         let (reaching, passing) = match limit {

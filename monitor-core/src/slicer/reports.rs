@@ -47,6 +47,13 @@ impl Standing {
     }
 }
 
+impl<B> Plan<B> {
+    /// Whether a slice's failure is a violation by itself, rather than one vote under `for some` or `for at least`.
+    pub(super) fn reports_slice(&self, cause: Cause) -> bool {
+        self.is_universal || cause == Cause::OutOfModel
+    }
+}
+
 impl<B: Body> Slices<B> {
     pub(super) fn judgement<'a>(&'a self, plan: &'a Plan<B>) -> Judgement<'a, B> {
         Judgement { plan, table: &self.table, domains: &self.domains }
@@ -55,7 +62,7 @@ impl<B: Body> Slices<B> {
     #[cold]
     pub(super) fn report_failed(&mut self, plan: &Plan<B>, context: &mut Context<'_>) {
         for (key, failed) in std::mem::take(&mut self.failed) {
-            if plan.is_universal || failed.failure.cause == Cause::OutOfModel {
+            if plan.reports_slice(failed.failure.cause) {
                 self.report_bindings(plan, &key, self.table.find(&key), &[&failed], context);
                 continue;
             }
@@ -72,7 +79,7 @@ impl<B: Body> Slices<B> {
     }
 
     pub(super) fn report_ending(&mut self, plan: &Plan<B>, context: &mut Context<'_>) {
-        self.failed.retain(|(_, failed)| plan.is_universal || failed.failure.cause == Cause::OutOfModel);
+        self.failed.retain(|(_, failed)| plan.reports_slice(failed.failure.cause));
         self.report_failed(plan, context);
         if !plan.is_universal && plan.property.semantics != Semantics::Ltl3 {
             self.report_too_few(plan, Key::default(), |verdict| !leans_true(verdict), context);

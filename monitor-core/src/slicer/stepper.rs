@@ -5,7 +5,7 @@ use super::matches::Matches;
 use super::{Plan, Slice};
 use crate::alphabet::Letter;
 use crate::atom::Atom;
-use crate::body::{Body, Cause, Failure, Moment, Turn, World};
+use crate::body::{Body, Failure, Moment, Turn, World};
 use crate::log::Mark;
 use crate::scope::Scope;
 use crate::table::{Change, Judge, Key, Row, Table, Topics};
@@ -107,7 +107,7 @@ impl<B: Body> Stepper<'_, B> {
     #[cold]
     fn note(&mut self, failures: Vec<Failure>, key: &Key, slice: &mut Slice<B::State>, last: Option<Mark>) {
         for failure in failures {
-            let is_reported = self.plan.is_universal || failure.cause == Cause::OutOfModel;
+            let is_reported = self.plan.reports_slice(failure.cause);
             let failed = Failed { failure, marks: slice.marks, last };
             if is_reported && !self.domains.is_complete(key) {
                 self.debts.0.push((slice.debt, failed.clone()));
