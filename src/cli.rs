@@ -148,6 +148,12 @@ pub struct Launch {
     /// How calls are captured
     #[arg(long, value_enum, default_value_t)]
     pub backend: Backend,
+    /// Print every declared event
+    #[arg(long)]
+    pub events: bool,
+    /// Save the run to this file, for `rvtrace check`
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
     /// The program and its arguments
     #[arg(last = true, required = true, value_name = "PROGRAM")]
     pub command: Vec<OsString>,
@@ -161,6 +167,18 @@ pub enum Backend {
     Auto,
     /// Jumps patched into the program's code
     Inline,
+    /// Breakpoints, which are slow but fit any instruction
+    Ptrace,
+}
+
+impl From<Backend> for probes::Backend {
+    fn from(backend: Backend) -> Self {
+        match backend {
+            Backend::Auto => Self::Auto,
+            Backend::Inline => Self::Inline,
+            Backend::Ptrace => Self::Ptrace,
+        }
+    }
 }
 
 impl Specs {

@@ -8,9 +8,13 @@ mod observer;
 mod process;
 mod procfs;
 mod run;
+mod stacks;
+mod stream;
 mod sys;
 
 pub use error::{LaunchError, Unwatchable};
 pub use launch::launch;
 pub use observer::*;
 pub use process::{Exit, Layout, LoadedModule, Pid, Process, Tid};
+pub use stacks::{CodeAddress, StackId, Stacks};
+pub use stream::{Batch, Elapsed, Entry, Happening, ProcessKey, Program, Thread, Value};

@@ -2,19 +2,21 @@
 
 use std::path::PathBuf;
 
-use probes::{LockKind, TargetId};
+use probes::{EventId, LockKind, TargetId};
 
-use crate::process::{Pid, Process, Tid};
+use crate::{Batch, Pid, Process, Stacks, Tid};
 
 /// Hears of a whole run, from several threads.
 pub trait Observer: Send + Sync {
     /// A process was launched, was forked, or began another program.
     fn process_started(&self, process: &Process) -> Box<dyn ProcessObserver>;
-    /// Something that bears on what the run can see.
+    /// The next stretch of the declared events. Calls never overlap, and the program waits when they fall behind.
+    fn events(&self, batch: &Batch, stacks: &Stacks);
+    /// Something that bears on what the run can see. What concerns a module comes before any event from its code.
     fn notice(&self, notice: Notice);
 }
 
-/// Hears of one process. The program waits when this falls behind, so slow work belongs on another thread.
+/// Hears of the threads and locks of one process. The program waits when this falls behind, so slow work belongs on another thread.
 pub trait ProcessObserver: Send {
     /// Events that the program orders across threads arrive in that order.
     fn event(&mut self, process: &Process, thread: ThreadId, event: Event<'_>);
@@ -156,8 +158,21 @@ pub enum Notice {
         module: std::sync::Arc<symbols::Module>,
         /// The targets that matched there, each with how many functions were probed for it.
         functions: Vec<(TargetId, usize)>,
+        /// The events that have a site there.
+        events: Vec<EventId>,
     },
-    /// A function matched, but cannot be probed. No function of its `lock` block is probed in that module,
+    /// A module has breakpoints or watchpoints, so rvtrace stays attached, though it was not told to.
+    Trapping {
+        /// The file.
+        module: PathBuf,
+        /// A function or variable that needs one.
+        name: String,
+        /// Why, as a clause about it.
+        reason: String,
+        /// How many more there are.
+        others: usize,
+    },
+    /// A function or variable matched, but cannot be probed. No function of its `lock` block is probed in that module,
     /// since half of a lock's story gives false verdicts.
     Unprobed {
         /// The file.
@@ -165,7 +180,9 @@ pub enum Notice {
         /// The function's name.
         function: String,
         /// Why not.
-        reason: probes::inline::Obstacle,
+        reason: probes::Obstacle,
+        /// The events of which some go unseen; empty if it is for a block.
+        events: Vec<EventId>,
     },
     /// A process, or a part of one, runs unwatched: a set-id or 32-bit program, a stripped static one, and so on.
     Unwatched {

@@ -5,5 +5,7 @@
 pub mod inline;
 mod plan;
 
+pub use inline::Obstacle;
 pub use language::pointcut::{FunctionPattern, Target};
-pub use plan::{LockKind, Plan, PlanError, TargetId};
+pub use language::spec::EventId;
+pub use plan::{Backend, LockKind, Options, Plan, PlanError, TargetId};

@@ -23,11 +23,35 @@ pub enum PlanError {
     TooManyArguments(String),
 }
 
+/// A way to get control at a site.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Backend {
+    /// A jump where there is room for one, and else a breakpoint.
+    #[default]
+    Auto,
+    /// Only jumps.
+    Inline,
+    /// Only breakpoints.
+    Ptrace,
+}
+
+/// What a run asks of its probes, besides what its spec needs.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// How they get control.
+    pub backend: Backend,
+    /// Every event has its time, and so a place in one order for the whole run.
+    pub times: bool,
+    /// Every event has its stack, even if no property could show it.
+    pub stacks: bool,
+}
+
 /// The probes of a spec.
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
     targets: Vec<Target>,
     lock_kinds: usize,
+    options: Options,
     /// In the order in which they run at one site.
     pub(crate) probes: Vec<Probe>,
 }
@@ -52,11 +76,11 @@ pub(crate) enum Effect {
 
 impl Plan {
     /// Plans the probes of every `lock` and `ordering` block.
-    pub fn new(spec: &Spec) -> Result<Self, PlanError> {
+    pub fn new(spec: &Spec, options: Options) -> Result<Self, PlanError> {
         if spec.locks.len() > MAX_LOCK_KINDS {
             return Err(PlanError::TooManyLockTypes(spec.locks.len()));
         }
-        let mut plan = Self { lock_kinds: spec.locks.len(), ..Self::default() };
+        let mut plan = Self { lock_kinds: spec.locks.len(), options, ..Self::default() };
         for (kind, lock) in (0..).map(LockKind).zip(&spec.locks) {
             for operation in &lock.operations {
                 plan.add(&operation.pointcut.alternatives, Effect::Lock(kind, lock.layout, operation.role));
@@ -83,6 +107,16 @@ impl Plan {
     /// How many `lock` blocks there are.
     pub fn lock_kinds(&self) -> usize {
         self.lock_kinds
+    }
+
+    /// How probes get control.
+    pub fn backend(&self) -> Backend {
+        self.options.backend
+    }
+
+    /// Whether events have times: if that was asked for, or a property has a time bound or spans processes.
+    pub fn has_times(&self) -> bool {
+        self.options.times
     }
 
     fn add(&mut self, alternatives: &[Alternative], effect: Effect) {

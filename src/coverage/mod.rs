@@ -31,7 +31,7 @@ impl Coverage {
     /// What must be said of a notice at once, if anything.
     pub fn notice(&mut self, notice: Notice) -> Option<Caveat> {
         let (message, help) = match notice {
-            Notice::Probed { module, functions } => {
+            Notice::Probed { module, functions, .. } => {
                 let probed = functions.iter().map(|&(_, count)| count).sum();
                 if probed > 0 {
                     self.watched.insert(module.name().into(), probed);
@@ -39,7 +39,7 @@ impl Coverage {
                 self.unmatched.searched(module, functions.iter().map(|&(target, _)| target));
                 return None;
             }
-            Notice::Unprobed { module, function, reason } => (
+            Notice::Unprobed { module, function, reason, .. } => (
                 format!("cannot probe `{function}` in `{}`: {reason}", module.display()),
                 format!("no function of its block is watched in that file; {}", cure(reason)),
             ),
@@ -47,6 +47,7 @@ impl Coverage {
             Notice::Unwatched { pid: _, program, reason, help } => {
                 (format!("`{}` is not watched: {reason}", program.display()), help)
             }
+            Notice::Trapping { .. } => return None,
             Notice::Outlived(pids) if pids.is_empty() => return None,
             Notice::Outlived(pids) => (
                 format!("{} outlived the program, and what follows there is not watched", processes(&pids)),

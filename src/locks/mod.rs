@@ -63,6 +63,8 @@ impl Observer for LockObserver {
         Box::new(ProcessLocks::new(Arc::clone(&self.run), process))
     }
 
+    fn events(&self, _: &agent::Batch, _: &agent::Stacks) {}
+
     fn notice(&self, notice: Notice) {
         let caveat = lock(&self.coverage).notice(notice);
         caveat.into_iter().for_each(|caveat| self.run.reporter.caveat(caveat));

@@ -29,7 +29,7 @@ impl Story {
         fs::write(folder.path().join("mine.rv"), spec).unwrap();
         let spec = language::load(&[folder.path().join("mine.rv")], specs::BUNDLED).unwrap();
         let reporter = Reporter::new(Format::Json, Some(&folder.path().join("report"))).unwrap();
-        let observer = LockObserver::new(&spec, &Plan::new(&spec).unwrap(), reporter);
+        let observer = LockObserver::new(&spec, &Plan::new(&spec, Default::default()).unwrap(), reporter);
         let process = Process { pid: Pid(0), program: "app".into(), layout: Arc::default() };
         let locks = observer.process_started(&process);
         Self { folder, observer, process, locks }
@@ -41,7 +41,11 @@ impl Story {
         assert!(Command::new("sh").args(["-c", script]).current_dir(&self.folder).status().unwrap().success());
         let path = self.folder.path().join("liblatch.so");
         let module = Arc::new(Module::open(&File::open(&path).unwrap(), &path).unwrap());
-        self.observer.notice(Notice::Probed { module: Arc::clone(&module), functions: vec![(TargetId(0), 1)] });
+        self.observer.notice(Notice::Probed {
+            module: Arc::clone(&module),
+            functions: vec![(TargetId(0), 1)],
+            events: vec![],
+        });
         module
     }
 

@@ -45,10 +45,18 @@ impl Prepared {
         let mut functions: BTreeMap<_, _> = self.matched.iter().map(|&target| (target, 0)).collect();
         self.probes.probed.iter().for_each(|&(target, _)| *functions.entry(target).or_insert(0) += 1);
         let unprobed = self.unprobed.iter().cloned();
-        let unprobed =
-            unprobed.map(|(function, reason)| Notice::Unprobed { module: self.module.path().into(), function, reason });
+        let unprobed = unprobed.map(|(function, reason)| Notice::Unprobed {
+            module: self.module.path().into(),
+            function,
+            reason,
+            events: Vec::new(),
+        });
         unprobed
-            .chain([Notice::Probed { module: self.module.clone(), functions: functions.into_iter().collect() }])
+            .chain([Notice::Probed {
+                module: self.module.clone(),
+                functions: functions.into_iter().collect(),
+                events: Vec::new(),
+            }])
             .collect()
     }
 

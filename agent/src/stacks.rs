@@ -1,0 +1,124 @@
+//! The distinct stacks of a run's events. A witness may be of any age, so each has a small number for good.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use foldhash::HashMap;
+use symbols::Module;
+
+use crate::Layout;
+
+/// Past this many, a new stack keeps only its innermost frame.
+const MOST_WHOLE: usize = 1 << (StackId::BITS - 1);
+/// A frame is the number of its module, from 1, above its address there.
+const ADDRESS_BITS: u32 = 47;
+
+/// The number of a stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct StackId(pub u32);
+
+impl StackId {
+    /// No number has more bits.
+    pub const BITS: u32 = 18;
+    /// The stack with no frames.
+    pub const UNKNOWN: Self = Self(0);
+}
+
+/// An address inside an instruction that made a call or was interrupted, the same in every process.
+#[derive(Clone, Debug)]
+pub struct CodeAddress {
+    /// `None` outside all modules, where `address` is that in the process.
+    pub module: Option<Arc<Module>>,
+    /// As the module's file has it.
+    pub address: u64,
+}
+
+/// Stacks by number.
+#[derive(Default)]
+pub struct Stacks(Mutex<Table>);
+
+#[derive(Default)]
+struct Table {
+    modules: Vec<Arc<Module>>,
+    /// By the address of the module, which `modules` keeps alive.
+    module_numbers: HashMap<usize, u64>,
+    stacks: Vec<Arc<[u64]>>,
+    ids: HashMap<Arc<[u64]>, StackId>,
+    scratch: Vec<u64>,
+}
+
+impl Stacks {
+    /// The frames of a stack, innermost first.
+    pub fn get(&self, id: StackId) -> Vec<CodeAddress> {
+        let table = self.table();
+        let frames = (id.0 as usize).checked_sub(1).and_then(|index| table.stacks.get(index));
+        let unpack = |&frame: &u64| CodeAddress {
+            module: ((frame >> ADDRESS_BITS) as usize).checked_sub(1).map(|index| table.modules[index].clone()),
+            address: frame % (1 << ADDRESS_BITS),
+        };
+        frames.into_iter().flat_map(|frames| frames.iter().map(unpack)).collect()
+    }
+
+    /// The number of the stack that has these addresses in a process.
+    pub fn number(&self, layout: &Layout, addresses: &[u64]) -> StackId {
+        let table = &mut *self.table();
+        table.scratch.clear();
+        for &address in addresses {
+            let (module, address) =
+                layout.locate(address).map_or((0, address), |(loaded, at)| (table.module_number(&loaded.module), at.0));
+            table.scratch.push(module << ADDRESS_BITS | address % (1 << ADDRESS_BITS));
+        }
+        if table.stacks.len() >= MOST_WHOLE && !table.ids.contains_key(&table.scratch[..]) {
+            table.scratch.truncate(1);
+        }
+        table.ids.get(&table.scratch[..]).copied().unwrap_or_else(|| table.add())
+    }
+
+    fn table(&self) -> MutexGuard<'_, Table> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Table {
+    fn module_number(&mut self, module: &Arc<Module>) -> u64 {
+        let (key, next) = (Arc::as_ptr(module).addr(), self.modules.len() as u64 + 1);
+        match self.module_numbers.get(&key) {
+            Some(&number) => number,
+            None if next >> (u64::BITS - ADDRESS_BITS) != 0 || self.is_full() => 0,
+            None => {
+                self.modules.push(module.clone());
+                self.module_numbers.insert(key, next);
+                next
+            }
+        }
+    }
+
+    fn is_full(&self) -> bool {
+        (self.stacks.len() + 1) >> StackId::BITS != 0
+    }
+
+    fn add(&mut self) -> StackId {
+        if self.is_full() {
+            return StackId::UNKNOWN;
+        }
+        let frames: Arc<[u64]> = self.scratch[..].into();
+        self.stacks.push(frames.clone());
+        let id = StackId(self.stacks.len() as u32);
+        self.ids.insert(frames, id);
+        id
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stacks_get_shorter_and_then_unknown_as_numbers_run_out() {
+        let (stacks, layout) = (Stacks::default(), Layout::default());
+        let addresses = |id| stacks.get(id).iter().map(|frame| frame.address).collect::<Vec<_>>();
+        let ids: Vec<_> = (0..1 << StackId::BITS).map(|inner| stacks.number(&layout, &[inner, 7])).collect();
+        assert_eq!((addresses(ids[5]), stacks.number(&layout, &[5, 7])), (vec![5, 7], ids[5]));
+        assert_eq!(addresses(ids[MOST_WHOLE]), [MOST_WHOLE as u64]);
+        assert_eq!((ids[ids.len() - 1], addresses(StackId::UNKNOWN)), (StackId::UNKNOWN, vec![]));
+    }
+}

@@ -1,0 +1,106 @@
+//! The events that a spec declares, as one stream for the whole run.
+
+use std::ops::Range;
+use std::path::PathBuf;
+
+use probes::EventId;
+
+use crate::{Pid, StackId, ThreadId, Tid};
+
+/// One program in one process. Never reused in a run, as a pid is by `execve`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ProcessKey(pub u32);
+
+/// Nanoseconds since the run began.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Elapsed(pub u64);
+
+/// A stretch of the stream. What the program orders within a process comes in that order.
+///
+/// If the plan [has times](probes::Plan::has_times), so does what it orders between processes, times never go back, and
+/// a process has ended before another starts with its pid. Otherwise every time is 0.
+#[derive(Clone, Debug, Default)]
+pub struct Batch {
+    /// In order.
+    pub entries: Vec<Entry>,
+    /// Those of all events.
+    pub values: Vec<Value>,
+    /// Those of all texts.
+    pub text: String,
+}
+
+/// Something that happened, and when.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    /// When it happened.
+    pub time: Elapsed,
+    /// What happened.
+    pub what: Happening,
+}
+
+/// What an [`Entry`] tells.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Happening {
+    /// A thread raised an event.
+    Event {
+        /// Which one. The plan has it, and it is neither `startup` nor `shutdown`.
+        event: EventId,
+        /// The thread's process.
+        process: ProcessKey,
+        /// The thread.
+        tid: Tid,
+        /// Where.
+        stack: StackId,
+        /// In [`Batch::values`]: one for each parameter.
+        values: Range<u32>,
+    },
+    /// It comes before all else of its process. A child of `vfork` is a process too.
+    Started(ProcessKey, Box<Program>),
+    /// It comes after all else of its process, however that ended.
+    Ended(ProcessKey),
+    /// It comes before the thread's first event, and again when its name has changed.
+    Thread(ProcessKey, Box<Thread>),
+    /// The thread has ended, so its id may be used again.
+    ThreadEnded(ProcessKey, Tid),
+    /// Some events of the process are missing about here.
+    Gap(ProcessKey),
+    /// Nothing happened until now. If the plan has times, it comes at least ten times a second.
+    Tick,
+}
+
+/// What a process runs.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Program {
+    /// The process.
+    pub pid: Pid,
+    /// The executable.
+    pub path: PathBuf,
+}
+
+/// What is known of a thread.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Thread {
+    /// The kernel's id for it.
+    pub tid: Tid,
+    /// As lock events know it.
+    pub id: ThreadId,
+    /// Its name.
+    pub name: String,
+}
+
+/// The value of a parameter.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    /// A `str` that could not be read.
+    Null,
+    /// A `bool`.
+    Bool(bool),
+    /// A whole number of a signed type.
+    Signed(i64),
+    /// Any other whole number, or a pointer.
+    Unsigned(u64),
+    /// An `f32` or `f64`.
+    Float(f64),
+    /// In [`Batch::text`].
+    Text(Range<u32>),
+}
