@@ -94,6 +94,11 @@ impl Module {
         self.dynamic_names(elf::DT_SONAME).next()
     }
 
+    /// The hash by which the linker tells this build from others.
+    pub fn build_id(&self) -> Option<&[u8]> {
+        self.elf.build_id()
+    }
+
     /// What the loader maps, in the file's order.
     pub fn segments(&self) -> &[Segment] {
         &self.segments
