@@ -7,6 +7,7 @@ mod modules;
 mod observer;
 mod process;
 mod procfs;
+mod ptrace;
 mod run;
 mod stacks;
 mod stream;

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 
 use crate::inline::Inbox;
 use crate::modules::Catalog;
+use crate::ptrace::Supervisor;
 use crate::{Notice, Observer, Pid};
 
 pub struct Run {
@@ -17,6 +18,7 @@ pub struct Run {
     pub file_size_limit: u64,
     /// Whether some process has started a pid namespace, and so may go by another id than the agent's for it.
     pub has_pid_namespaces: AtomicBool,
+    pub supervisor: Supervisor,
     families: Mutex<Families>,
     family_left: Condvar,
 }
@@ -33,8 +35,8 @@ pub struct Membership<'a>(&'a Run, u64);
 
 impl Run {
     pub fn new(catalog: Catalog, observer: Arc<dyn Observer>, file_size_limit: u64) -> Self {
-        let (has_pid_namespaces, families, family_left) = Default::default();
-        Self { catalog, observer, file_size_limit, has_pid_namespaces, families, family_left }
+        let (has_pid_namespaces, supervisor, families, family_left) = Default::default();
+        Self { catalog, observer, file_size_limit, has_pid_namespaces, supervisor, families, family_left }
     }
 
     /// Has a family told when the run finishes; `None` if it has.

@@ -66,8 +66,13 @@ impl Request {
         }
     }
 
+    /// Lets the task run a set-id program.
+    pub fn let_go(self, run: &Arc<Run>) {
+        self.refuse(run, &Unwatchable::Privileged);
+    }
+
     /// Lets the task run its next program unwatched.
-    pub fn refuse(&self, run: &Run, reason: &Unwatchable) {
+    fn refuse(&self, run: &Run, reason: &Unwatchable) {
         self.report(run, self.pid, reason);
         self.inbox.arena.answer(self.ring, Answer::Proceed);
     }

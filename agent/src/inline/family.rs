@@ -154,7 +154,7 @@ impl<'a> Family<'a> {
                 self.inbox.arena.answer(record.ring, answer.unwrap_or(Answer::Proceed));
             }
             (Kind::Exec, &[tid, path, is_privileged]) => match self.exec_request(record, Tid(tid as i32), path) {
-                Some(request) if is_privileged != 0 => request.refuse(self.run, &Unwatchable::Privileged),
+                Some(request) if is_privileged != 0 => request.let_go(self.run),
                 Some(request) => request.follow(self.run),
                 None => self.inbox.arena.answer(record.ring, Answer::Proceed),
             },

@@ -37,6 +37,7 @@ pub fn launch(
     let _ = inherited::release_descriptors();
     let exit = stand_in::until_exit(pid, bystander);
     run.finish();
+    run.supervisor.finish();
     match started {
         Err(reason) if !reason.is_death() => return Err(unwatchable(reason)),
         Err(_) => failure.read().map_or(Ok(()), |error| Err(exec_error(program.into(), error)))?,
