@@ -35,6 +35,9 @@ pub enum Unwatchable {
     /// The kernel does not let the agent into its memory.
     #[error("its memory cannot be reached through /proc: {0}")]
     Sealed(io::Error),
+    /// Something else has patched it.
+    #[error("its code differs from its file's")]
+    Changed,
     /// Probes find their thread through the GS base.
     #[error("this kernel or processor lacks the FSGSBASE instructions or a vDSO")]
     OldSystem,
@@ -85,6 +88,7 @@ impl Unwatchable {
                 }
             },
             Self::Sealed(_) => "make the file readable and mount /proc, or run rvtrace as root",
+            Self::Changed => "let no debugger or other tool change its code",
             Self::OldSystem => {
                 "use Linux 5.9 or later, without `nofsgsbase` or `vdso=0`, on a processor from 2013 or later"
             }

@@ -1,17 +1,19 @@
 //! Follows a task into its next program, and starts a family there.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, mpsc};
 
 use abi::arena::Answer;
 
+use super::arena::Arena;
 use super::family::{Family, Inbox};
-use super::inject::inject;
+use super::inject::{Runtime, inject};
 use crate::error::Unwatchable;
 use crate::run::Run;
 use crate::sys::futex::SignOfLife;
 use crate::sys::ptrace::{Stop, Tracee, Until};
+use crate::sys::signal::SignalSet;
 use crate::{Pid, Tid};
 
 /// A task that makes this many system calls has left its `execve` through a signal handler.
@@ -21,26 +23,40 @@ const MOST_STOPS: usize = 10_000;
 ///
 /// `injected` hears how that went while the program has yet to run.
 pub fn start_family(run: &Arc<Run>, mut tracee: Tracee, injected: impl FnOnce(Result<(), Unwatchable>)) {
-    let (stopped, arena) = match inject(&mut tracee, run.file_size_limit) {
-        Ok(injection) => injection,
-        Err(reason) => {
-            injected(Err(reason));
-            return tracee.detach();
-        }
+    let let_run = |result, tracee: Tracee| {
+        injected(result);
+        tracee.detach(0);
     };
-    let inbox = Arc::new(Inbox::new(arena));
-    let Some(_membership) = run.join(inbox.clone()) else { return tracee.detach() };
-    let _alive = SignOfLife::new(&inbox.arena.header().agent);
-    match stopped.arm(&tracee) {
-        Ok(runtime) => {
-            // The first process announces itself as a forked one does.
-            inbox.arena.header().forks_pending.store(1, Relaxed);
-            injected(Ok(()));
-            tracee.detach();
-            Family::new(run, &inbox, runtime).serve();
-        }
-        Err(error) => injected(Err(error.into())),
+    match inject(&mut tracee, run.file_size_limit) {
+        Ok((runtime, arena)) => serve(run, runtime, arena, || let_run(Ok(()), tracee)),
+        Err(reason) => let_run(Err(reason), tracee),
     }
+}
+
+/// As [`start_family`], for a thread that has other tracees to go back to.
+fn start_family_elsewhere(run: &Arc<Run>, mut tracee: Tracee) -> Result<(), Unwatchable> {
+    let started = inject(&mut tracee, run.file_size_limit).and_then(|(runtime, arena)| {
+        let (run, (waiting, is_served)) = (run.clone(), mpsc::channel::<()>());
+        std::thread::Builder::new().spawn(move || {
+            SignalSet::all().block_exactly();
+            serve(&run, runtime, arena, || drop(waiting));
+        })?;
+        let _ = is_served.recv();
+        Ok(())
+    });
+    tracee.detach(0);
+    started
+}
+
+/// Calls `let_run` once the runtime would find the agent listening, or never will.
+fn serve(run: &Arc<Run>, runtime: Runtime, arena: Arena, let_run: impl FnOnce()) {
+    let inbox = Arc::new(Inbox::new(arena));
+    let Some(_membership) = run.join(inbox.clone()) else { return let_run() };
+    let _alive = SignOfLife::new(&inbox.arena.header().agent);
+    // The first process announces itself as a forked one does.
+    inbox.arena.header().forks_pending.store(1, Relaxed);
+    let_run();
+    Family::new(run, &inbox, runtime).serve();
 }
 
 /// A task that waits to hear that it may call `execve`.
@@ -68,13 +84,14 @@ impl Request {
 
     /// Lets the task run a set-id program.
     pub fn let_go(self, run: &Arc<Run>) {
+        run.supervisor.let_exec_go(self.tid);
         self.refuse(run, &Unwatchable::Privileged);
     }
 
     /// Lets the task run its next program unwatched.
     fn refuse(&self, run: &Run, reason: &Unwatchable) {
         self.report(run, self.pid, reason);
-        self.inbox.arena.answer(self.ring, Answer::Proceed);
+        self.proceed();
     }
 
     fn report(&self, run: &Run, pid: Pid, reason: &Unwatchable) {
@@ -83,15 +100,30 @@ impl Request {
         }
     }
 
+    fn proceed(&self) {
+        self.inbox.arena.answer(self.ring, Answer::Proceed);
+    }
+
     fn trace(self: Arc<Self>, run: &Arc<Run>) {
+        let claim = run.supervisor.keep_off(self.pid);
+        let (request, own_run) = (self.clone(), run.clone());
+        let in_next_program = move |tracee: Tracee| {
+            request.inbox.replaced(tracee.pid());
+            let started = start_family_elsewhere(&own_run, tracee);
+            started.unwrap_or_else(|reason| request.report(&own_run, tracee.pid(), &reason));
+        };
+        if run.supervisor.follow_exec(self.tid, in_next_program) {
+            return self.proceed();
+        }
         let mut tracee = match Tracee::seize(self.tid).and_then(|tracee| tracee.interrupt().map(|()| tracee)) {
             Ok(tracee) => tracee,
             Err(error) => return self.refuse(run, &Unwatchable::Ptrace(error)),
         };
-        self.inbox.arena.answer(self.ring, Answer::Proceed);
+        self.proceed();
         if !reaches_next_program(&mut tracee).unwrap_or(false) {
-            return tracee.detach();
+            return tracee.detach(0);
         }
+        drop(claim);
         let pid = tracee.pid();
         self.inbox.replaced(pid);
         // This lets go of the old family's arena.
@@ -107,7 +139,8 @@ fn reaches_next_program(tracee: &mut Tracee) -> std::io::Result<bool> {
             return Ok(true);
         }
         let is_exec = matches!(tracee.registers()?.orig_rax as i64, libc::SYS_execve | libc::SYS_execveat);
-        stop = tracee.run(Until::SystemCall)?;
+        tracee.resume(Until::SystemCall, 0)?;
+        stop = tracee.wait(Until::SystemCall)?;
         if is_exec {
             return Ok(stop == Stop::Exec);
         }

@@ -19,7 +19,7 @@ use crate::Tid;
 use crate::error::Unwatchable;
 use crate::procfs::{self, Maps, Memory};
 use crate::sys::process;
-use crate::sys::ptrace::{Registers, Tracee, Until};
+use crate::sys::ptrace::{Registers, Tracee};
 
 /// Room for trampolines that is mapped with the runtime. Libraries are mapped nearby, and pages cost only once used.
 const SPARE_BYTES: u64 = 1 << 20;
@@ -38,17 +38,8 @@ pub struct Runtime {
     pub program: PathBuf,
 }
 
-/// A program that has the runtime, and is stopped in its bootstrap.
-pub struct Injected {
-    pub runtime: Runtime,
-    memory: Memory,
-    original: Registers,
-    /// Where the bootstrap is, and what was there.
-    borrowed: (u64, Vec<u8>),
-}
-
-/// `tracee` is stopped in `execve`.
-pub fn inject(tracee: &mut Tracee, file_size_limit: u64) -> Result<(Injected, Arena), Unwatchable> {
+/// `tracee` is stopped in `execve`. Once it is let go, the program starts through the runtime.
+pub fn inject(tracee: &mut Tracee, file_size_limit: u64) -> Result<(Runtime, Arena), Unwatchable> {
     let (image, tid) = (Image::get(), tracee.pid().leader());
     let original = tracee.registers()?;
     if original.cs != LONG_MODE {
@@ -60,16 +51,15 @@ pub fn inject(tracee: &mut Tracee, file_size_limit: u64) -> Result<(Injected, Ar
     }
     let memory = Memory::open(tid).map_err(Unwatchable::Sealed)?;
     let bootstrap = image.code_of("bootstrap");
-    // The vDSO ends in section headers or padding, which nothing reads.
-    let vdso = Maps::read(tid)?.iter().find(|mapping| mapping.path == "[vdso]").map(|mapping| mapping.range.end);
+    let vdso = Maps::read(tid)?.end_of_vdso();
     let vdso_end = vdso.filter(|_| process::has_segment_base_instructions()).ok_or(Unwatchable::OldSystem)?;
     let at = vdso_end - bootstrap.len() as u64;
-    let borrowed = (at, memory.read(at, bootstrap.len())?);
+    let borrowed = memory.read(at, bootstrap.len())?;
     memory.write(at, bootstrap).map_err(Unwatchable::Sealed)?;
     let (r12, r13, r14) = (SPARE_BYTES + image.size(), SPARE_BYTES + image.data_start(), size_of::<Header>() as u64);
     tracee.set_registers(&Registers { rip: at, r12, r13, r14, r15: original.rip, ..original })?;
 
-    tracee.run(Until::SystemCall)?;
+    tracee.step_to_system_call()?;
     let spare = next_result(tracee)?;
     next_result(tracee)?;
     let descriptor = procfs::path(tid, &format!("fd/{}", next_result(tracee)?));
@@ -86,25 +76,17 @@ pub fn inject(tracee: &mut Tracee, file_size_limit: u64) -> Result<(Injected, Ar
     memory.write(base, &image.at(base))?;
     memory.write(base + image.offset_of("settings"), settings.words().map(u64::to_ne_bytes).as_flattened())?;
     let program = fs::read_link(executable)?;
-    let runtime = Runtime { base, spare: spare..base, nonce: settings.nonce, first: tid, program };
-    Ok((Injected { runtime, memory, original, borrowed }, arena))
-}
 
-impl Injected {
-    /// Has the program start through the runtime once it is let go.
-    pub fn arm(self, tracee: &Tracee) -> io::Result<Runtime> {
-        let address = |name| self.runtime.base + Image::get().offset_of(name);
-        let (rip, nobody) = (address("start"), address("retired"));
-        tracee.set_registers(&Registers { rip, rax: 0, fs_base: nobody, gs_base: nobody, ..self.original })?;
-        self.memory.write(self.borrowed.0, &self.borrowed.1)?;
-        Ok(self.runtime)
-    }
+    let (rip, nobody) = (base + image.offset_of("start"), base + image.offset_of("retired"));
+    tracee.set_registers(&Registers { rip, rax: 0, fs_base: nobody, gs_base: nobody, ..original })?;
+    memory.write(at, &borrowed)?;
+    Ok((Runtime { base, spare: spare..base, nonce: settings.nonce, first: tid, program }, arena))
 }
 
 /// Lets the tracee make one system call.
 fn next_result(tracee: &mut Tracee) -> io::Result<u64> {
-    tracee.run(Until::SystemCall)?;
-    tracee.run(Until::SystemCall)?;
+    tracee.step_to_system_call()?;
+    tracee.step_to_system_call()?;
     match tracee.registers()?.rax as i64 {
         error @ ..0 => Err(io::Error::from_raw_os_error(-error as i32)),
         result => Ok(result as u64),

@@ -33,9 +33,10 @@ pub fn launch(
     let Waiting { pid, gate, failure } =
         Waiting::fork(program, arguments, inherited).map_err(|error| unwatchable(error.into()))?;
     let run = Arc::new(Run::new(Catalog::new(plan), observer, process::raise_limits()));
+    run.supervisor.spare(pid);
     let started = start(&run, pid, gate);
     let _ = inherited::release_descriptors();
-    let exit = stand_in::until_exit(pid, bystander);
+    let exit = stand_in::until_exit(pid, bystander, &run.supervisor);
     run.finish();
     run.supervisor.finish();
     match started {

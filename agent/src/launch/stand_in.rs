@@ -1,14 +1,19 @@
 //! Whoever started rvtrace takes it for the program, so it passes signals on and stops when the program does.
 
-use std::fs::File;
+use std::time::Duration;
 
 use libc::{SIGCHLD, SIGCONT, SIGINT, SIGSTOP, SIGTSTP, SIGTTIN, SIGTTOU};
 
+use crate::procfs::{self, JobState};
+use crate::ptrace::Supervisor;
 use crate::sys::child::{Bystander, Waker};
 use crate::sys::process::{self, Change};
 use crate::sys::signal::{self, Received, SignalSet};
 use crate::sys::terminal::Terminal;
-use crate::{Exit, Pid, procfs};
+use crate::{Exit, Pid};
+
+/// How long a stop of the program may go unnoticed once no signal tells of it.
+const POLL: Duration = Duration::from_millis(50);
 
 struct StandIn {
     program: Pid,
@@ -21,16 +26,19 @@ struct StandIn {
     waker: Option<Pid>,
 }
 
-pub fn until_exit(program: Pid, bystander: Bystander) -> Exit {
+pub fn until_exit(program: Pid, bystander: Bystander, supervisor: &Supervisor) -> Exit {
     let mut stand_in = StandIn { program, bystander, interrupted: false, suspended: false, waker: None };
     loop {
         // A signal that killed the program has arrived here by the time that its death shows.
-        let state = process::peek(program);
+        let state = process::peek(program).filter(|state| !matches!(state, Change::Trapped(_)));
+        let state = state.or_else(|| supervisor.stop_signal(program).map(Change::Stopped));
         let pending = std::iter::from_fn(|| SignalSet::all().take());
         if pending.map(|received| stand_in.pass_on(&received)).count() > 0 {
             continue;
         }
-        while let Some(orphan) = process::any_zombie().filter(|&zombie| zombie != program) {
+        // A tracer reaps its own.
+        let is_orphan = |zombie: &Pid| *zombie != program && procfs::tracer(zombie.leader()).is_none();
+        while let Some(orphan) = process::any_zombie().filter(is_orphan) {
             process::reap(orphan);
         }
         let exit = match state {
@@ -41,7 +49,8 @@ pub fn until_exit(program: Pid, bystander: Bystander) -> Exit {
                 if let Some(Change::Stopped(signal)) = state {
                     stand_in.stop_too(signal);
                 }
-                SignalSet::all().wait().inspect(|received| stand_in.pass_on(received));
+                let most = supervisor.has_started().then_some(POLL);
+                SignalSet::all().wait(most).inspect(|received| stand_in.pass_on(received));
                 continue;
             }
         };
@@ -57,7 +66,7 @@ impl StandIn {
         if signal == SIGSTOP && !self.suspended && terminal.is_none() {
             return;
         }
-        let waker = File::open(procfs::path(self.program.leader(), "stat")).and_then(|stat| Waker::fork(&stat));
+        let waker = JobState::open(self.program).and_then(|state| Waker::fork(|| state.is_stopped()));
         self.waker = waker.as_ref().ok().map(|waker| waker.0);
         signal::suffer(signal);
         // The shell knows nothing of a group that the program has made for itself.

@@ -1,61 +1,197 @@
 //! The tracer of the ptrace back end.
+//!
+//! The runtime and the trampolines are the inline back end's. A breakpoint is an `int3` in place of a jump: the tracer
+//! sends the thread that hits it on to the site's trampoline, so nothing is ever single-stepped. A process is traced
+//! from its first breakpoint or watchpoint on, with all that it starts, until it runs another program.
 
 #![allow(dead_code, reason = "no probe is a breakpoint yet")]
 
+mod attach;
+mod birth;
+mod breakpoints;
+mod claims;
+mod exec;
+mod jump;
+mod restart;
+mod settle;
+mod space;
+#[cfg(test)]
+mod tests;
+mod thread;
+mod tracer;
+mod trap;
+mod watchpoints;
+
 use std::io;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
-use crate::Tid;
+pub use breakpoints::Breakpoint;
+use claims::{Claim, Claims};
+use jump::Jump;
+use thread::TracerThread;
+use tracer::Tracer;
+pub use watchpoints::Watchpoint;
+
 use crate::error::Unwatchable;
-use crate::procfs::Memory;
+use crate::procfs::{self, Memory};
 use crate::run::Run;
+use crate::sys::nudge;
+use crate::sys::ptrace::Tracee;
+use crate::sys::signal::Signal;
+use crate::{Pid, Tid};
 
-#[derive(Clone, Copy)]
-pub struct Breakpoint {
-    pub address: u64,
-    pub original: u8,
-    pub trampoline: u64,
-}
-
-/// `bytes` is 1, 2, 4 or 8, and `address` is aligned to it. Each stub is an address of code.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Watchpoint {
-    pub address: u64,
-    pub bytes: u8,
-    pub on_read: Option<u64>,
-    pub on_write: Option<u64>,
-}
-
+/// How all other threads reach the tracer's, which starts when it is first needed.
 #[derive(Default)]
-pub struct Supervisor {}
-
-fn unsupported<T>() -> Result<T, Unwatchable> {
-    Err(Unwatchable::Ptrace(io::ErrorKind::Unsupported.into()))
+pub struct Supervisor {
+    thread: Mutex<Option<Arc<TracerThread>>>,
+    claims: Claims,
+    spared: OnceLock<Pid>,
+    has_started: AtomicBool,
 }
 
 impl Supervisor {
-    pub fn set_breakpoints(&self, _: &Arc<Run>, _: Tid, _: &Memory, _: &[Breakpoint]) -> Result<(), Unwatchable> {
-        unsupported()
+    /// Traces all threads of `tid`'s process and all that they start, and then writes the breakpoints.
+    pub fn set_breakpoints(
+        &self,
+        _: &Arc<Run>,
+        tid: Tid,
+        memory: &Memory,
+        breakpoints: &[Breakpoint],
+    ) -> Result<(), Unwatchable> {
+        self.add_breakpoints(tid, memory, breakpoints)
     }
 
-    pub fn watch(&self, _: &Arc<Run>, _: Tid, _: Watchpoint, _: Range<u64>) -> Result<bool, Unwatchable> {
-        unsupported()
+    fn add_breakpoints(&self, tid: Tid, memory: &Memory, breakpoints: &[Breakpoint]) -> Result<(), Unwatchable> {
+        if breakpoints.is_empty() {
+            return Ok(());
+        }
+        let (code, added) = (breakpoints::Code::read(memory, breakpoints)?, breakpoints.to_vec());
+        self.traced(tid, move |tracer| {
+            tracer.attach(tid)?.add_breakpoints(added);
+            Ok(())
+        })?;
+        code.write(memory).map_err(Unwatchable::Sealed)
     }
 
-    pub fn finish(&self) {}
+    /// Sets debug registers in all present and future threads and forks; `false` if too few are left. Accesses by
+    /// instructions in `runtime` are ignored.
+    pub fn watch(
+        &self,
+        _: &Arc<Run>,
+        tid: Tid,
+        watchpoint: Watchpoint,
+        runtime: Range<u64>,
+    ) -> Result<bool, Unwatchable> {
+        self.traced(tid, move |tracer| tracer.watch(tid, watchpoint, runtime))
+    }
 
-    pub fn forget(&self, _: Tid, _: Range<u64>) {}
+    /// Forgets the breakpoints and watchpoints of a module that was unloaded.
+    pub fn forget(&self, tid: Tid, addresses: Range<u64>) {
+        self.ask(move |tracer| tracer.space_of(tid).map(|space| space.forget(&addresses)).is_some());
+    }
 
+    /// Writes a jump over the start of `window`, into which nothing branches, while other threads run. If that cannot
+    /// be made safe, it changes nothing and returns `false`. A process that was not traced is not traced afterwards.
     pub fn write_jump(
         &self,
         _: &Arc<Run>,
-        _: Tid,
-        _: &Memory,
-        _: Range<u64>,
-        _: [u8; 5],
-        _: u64,
+        tid: Tid,
+        memory: &Memory,
+        window: Range<u64>,
+        jump: [u8; 5],
+        trampoline: u64,
     ) -> Result<bool, Unwatchable> {
-        unsupported()
+        self.add_jump(tid, memory, Jump { window, bytes: jump, trampoline })
     }
+
+    fn add_jump(&self, tid: Tid, memory: &Memory, jump: Jump) -> Result<bool, Unwatchable> {
+        let pid = procfs::process_of(tid).ok_or_else(gone)?;
+        if self.ask(move |tracer| tracer.space_of(tid).is_some()) == Some(true) {
+            return self.traced(tid, move |tracer| tracer.write_jump(tid, &jump));
+        }
+        if procfs::tasks(pid).all(|task| task == tid) {
+            return memory.write(jump.window.start, &jump.bytes).map(|()| true).map_err(Unwatchable::Sealed);
+        }
+        let _claim = self.claims.exclusive(pid)?;
+        // Only the end of its tracer lets a task go without stopping it.
+        let visitor = self.start_thread()?;
+        let written = visitor.call(move |tracer| tracer.write_jump(tid, &jump));
+        visitor.finish();
+        written.ok_or_else(gone)?
+    }
+
+    /// Keeps tracers from attaching to a process while another thread follows one of its tasks through `execve`.
+    pub fn keep_off(&self, pid: Pid) -> Claim<'_> {
+        self.claims.shared(pid)
+    }
+
+    /// Has the tracer's thread hand a task over, stopped, once its `execve` has succeeded; `false` if it is not traced.
+    pub fn follow_exec(&self, tid: Tid, heir: impl FnOnce(Tracee) + Send + 'static) -> bool {
+        self.ask(move |tracer| tracer.follow_exec(tid, Box::new(heir))) == Some(true)
+    }
+
+    /// Has a task make its next `execve` untraced.
+    pub fn let_exec_go(&self, tid: Tid) {
+        self.ask(move |tracer| tracer.let_exec_go(tid));
+    }
+
+    /// Leaves the exit status of a child of this process for the thread that started it.
+    pub fn spare(&self, child: Pid) {
+        let _ = self.spared.set(child);
+    }
+
+    /// Once this holds, no `SIGCHLD` tells of a child that stops.
+    pub fn has_started(&self) -> bool {
+        self.has_started.load(SeqCst)
+    }
+
+    /// The signal by which a traced process is stopped. Its parent here cannot learn that by waiting.
+    pub fn stop_signal(&self, pid: Pid) -> Option<Signal> {
+        self.ask(move |tracer| tracer.stop_signal(pid))?
+    }
+
+    /// Takes all breakpoints and watchpoints out of the processes that are left, and lets them go.
+    pub fn finish(&self) {
+        let thread = self.thread().take();
+        thread.inspect(|thread| thread.finish());
+    }
+
+    /// `None` if nothing was ever traced.
+    fn ask<T: Send + 'static>(&self, question: impl FnOnce(&mut Tracer) -> T + Send + 'static) -> Option<T> {
+        let thread = self.thread().clone();
+        thread?.call(question)
+    }
+
+    /// Runs work that may attach to `tid`'s process.
+    fn traced<T: Send + 'static>(
+        &self,
+        tid: Tid,
+        work: impl FnOnce(&mut Tracer) -> Result<T, Unwatchable> + Send + 'static,
+    ) -> Result<T, Unwatchable> {
+        let _claim = self.claims.exclusive(procfs::process_of(tid).ok_or_else(gone)?)?;
+        let thread = match &mut *self.thread() {
+            Some(thread) => thread.clone(),
+            vacant => vacant.insert(Arc::new(self.start_thread()?)).clone(),
+        };
+        thread.call(work).ok_or_else(gone)?
+    }
+
+    fn start_thread(&self) -> io::Result<TracerThread> {
+        let thread = TracerThread::start(self.spared.get().copied())?;
+        if !self.has_started.swap(true, SeqCst) {
+            nudge::main_thread();
+        }
+        Ok(thread)
+    }
+
+    fn thread(&self) -> MutexGuard<'_, Option<Arc<TracerThread>>> {
+        self.thread.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn gone() -> Unwatchable {
+    Unwatchable::Ptrace(io::Error::from_raw_os_error(libc::ESRCH))
 }

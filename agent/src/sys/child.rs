@@ -1,11 +1,9 @@
 //! The children that the agent forks: the program, a bystander that shares its signals, and a waker.
 
 use std::ffi::{CString, OsStr, OsString};
-use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
@@ -110,17 +108,15 @@ impl Drop for Bystander {
 pub struct Waker(pub Pid);
 
 impl Waker {
-    /// `stat` is the program's file of that name in `/proc`.
-    pub fn fork(stat: &File) -> io::Result<Self> {
+    /// `is_stopped` tells of the program, and must not allocate or lock.
+    pub fn fork(is_stopped: impl Fn() -> bool) -> io::Result<Self> {
         let agent = Pid::own();
         let pid = fork(|| {
             // SAFETY: it touches no memory.
             unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) };
             while std::os::unix::process::parent_id() == agent.0 as u32 {
                 std::thread::sleep(Duration::from_millis(50));
-                let mut line = [0; 512];
-                let _ = stat.read_at(&mut line, 0);
-                if !line.rsplit(|&byte| byte == b')').next().is_some_and(|fields| fields.starts_with(b" T")) {
+                if !is_stopped() {
                     signal::send(agent, libc::SIGCONT);
                 }
             }

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 /// Sleeps while a futex has this value.
 pub fn wait(futex: &AtomicU32, value: u32, most: Duration) {
-    let timeout = libc::timespec { tv_sec: most.as_secs() as _, tv_nsec: most.subsec_nanos().into() };
+    let timeout = super::timespec(most);
     // SAFETY: both pointers are valid.
     unsafe { libc::syscall(libc::SYS_futex, futex.as_ptr(), libc::FUTEX_WAIT, value, &raw const timeout) };
 }

@@ -5,6 +5,7 @@
 pub mod child;
 pub mod futex;
 pub mod inherited;
+pub mod nudge;
 pub mod process;
 pub mod ptrace;
 pub mod shared;
@@ -12,6 +13,7 @@ pub mod signal;
 pub mod terminal;
 
 use std::io;
+use std::time::Duration;
 
 fn check<T: Into<i64> + Copy>(result: T) -> io::Result<T> {
     if result.into() == -1 { Err(io::Error::last_os_error()) } else { Ok(result) }
@@ -25,4 +27,8 @@ fn retry<T: Into<i64> + Copy>(mut call: impl FnMut() -> T) -> io::Result<T> {
             result => return result,
         }
     }
+}
+
+fn timespec(duration: Duration) -> libc::timespec {
+    libc::timespec { tv_sec: duration.as_secs() as _, tv_nsec: duration.subsec_nanos().into() }
 }

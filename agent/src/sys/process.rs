@@ -7,9 +7,9 @@ use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
+use super::check;
 use super::signal::Signal;
-use super::{check, retry};
-use crate::Pid;
+use crate::{Pid, Tid};
 
 /// What has become of a child or a tracee.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -22,21 +22,41 @@ pub enum Change {
 }
 
 /// Looks at this thread's own children and tracees only.
-pub(super) fn wait(pid: Option<Pid>, flags: libc::c_int) -> Option<(Pid, Change)> {
+fn wait_once(pid: Option<Pid>, flags: libc::c_int) -> io::Result<Option<(Pid, Change)>> {
     let (kind, id) = pid.map_or((libc::P_ALL, 0), |pid| (libc::P_PID, pid.0 as libc::id_t));
     // SAFETY: zeros are a valid `siginfo_t`, and the kernel fills in a child's fields.
     let (pid, code, status) = unsafe {
         let mut info: libc::siginfo_t = zeroed();
-        retry(|| libc::waitid(kind, id, &raw mut info, flags | libc::__WALL | libc::__WNOTHREAD)).ok()?;
+        check(libc::waitid(kind, id, &raw mut info, flags | libc::__WALL | libc::__WNOTHREAD))?;
         (Pid(info.si_pid()), info.si_code, info.si_status())
     };
-    match code {
+    Ok(match code {
         libc::CLD_EXITED => Some((pid, Change::Exited(status as u8))),
         libc::CLD_KILLED | libc::CLD_DUMPED => Some((pid, Change::Killed(status))),
         libc::CLD_STOPPED => Some((pid, Change::Stopped(status))),
         libc::CLD_TRAPPED => Some((pid, Change::Trapped(status))),
         _ => None,
+    })
+}
+
+pub(super) fn wait(pid: Option<Pid>, flags: libc::c_int) -> Option<(Pid, Change)> {
+    loop {
+        match wait_once(pid, flags) {
+            Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
+            result => return result.ok()?,
+        }
     }
+}
+
+/// Waits until a tracee stops or ends, and leaves that for a later wait. An error if there is none, or on a nudge.
+pub fn await_tracee() -> io::Result<Option<(Pid, Change)>> {
+    wait_once(None, libc::WEXITED | libc::WNOWAIT)
+}
+
+/// A tracee that has stopped, with its status. No later wait tells of that stop.
+pub fn take_trap(task: Option<Pid>) -> Option<(Tid, i32)> {
+    let (task, Change::Trapped(status)) = wait(task, libc::WSTOPPED | libc::WNOHANG)? else { return None };
+    Some((task.leader(), status))
 }
 
 /// The state of a child, unless it runs. It is left for a later wait, as a trap is another thread's to take.
@@ -64,6 +84,11 @@ pub fn adopt_orphans() {
 pub fn is_in_own_group(pid: Pid) -> bool {
     // SAFETY: they only ask.
     unsafe { libc::getpgid(pid.0) == libc::getpgrp() }
+}
+
+pub fn own_thread() -> Tid {
+    // SAFETY: it only asks.
+    Tid(unsafe { libc::gettid() })
 }
 
 /// The effective user and group.

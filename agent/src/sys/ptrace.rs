@@ -1,15 +1,18 @@
-//! Tracing one task from a thread that traces no other. The end of that thread lets the task go too.
+//! Tracing. A tracee obeys only the thread that seized it, and the end of that thread lets it go.
 
 use std::io;
-use std::mem::zeroed;
+use std::mem::{offset_of, zeroed};
 
 use super::check;
 use super::process::{self, Change};
+use super::signal::Signal;
 use crate::{Pid, Tid};
 
 pub type Registers = libc::user_regs_struct;
 
 const SYSTEM_CALL_TRAP: i32 = libc::SIGTRAP | 0x80;
+const OPTIONS: i32 = libc::PTRACE_O_TRACEEXEC | libc::PTRACE_O_TRACESYSGOOD;
+const OFFSPRING: i32 = libc::PTRACE_O_TRACECLONE | libc::PTRACE_O_TRACEFORK | libc::PTRACE_O_TRACEVFORK;
 
 /// Where a tracee has stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,85 +21,173 @@ pub enum Stop {
     Exec,
     /// On its way into a system call, or out of one.
     SystemCall,
+    /// Having made a thread or a process.
+    Spawn,
+    /// About to receive a signal.
+    Signal(Signal),
+    /// With its whole process, for this signal.
+    Group(Signal),
+    /// It is new, was interrupted, or was continued.
+    Pause,
 }
 
 /// How far to let a tracee run.
 #[derive(Clone, Copy)]
 pub enum Until {
+    /// Any stop but a system call's.
     Exec,
     SystemCall,
 }
 
-pub struct Tracee(Tid);
+#[derive(Clone, Copy)]
+pub struct Tracee(pub Tid);
+
+impl Stop {
+    /// From the status in [`Change::Trapped`].
+    pub fn of(status: i32) -> Self {
+        match (status >> 8, status & 0xff) {
+            (0, SYSTEM_CALL_TRAP) => Self::SystemCall,
+            (0, signal) => Self::Signal(signal),
+            (libc::PTRACE_EVENT_EXEC, _) => Self::Exec,
+            (libc::PTRACE_EVENT_STOP, libc::SIGTRAP) => Self::Pause,
+            (libc::PTRACE_EVENT_STOP, signal) => Self::Group(signal),
+            _ => Self::Spawn,
+        }
+    }
+}
 
 impl Tracee {
     /// The task runs on.
     pub fn seize(tid: Tid) -> io::Result<Self> {
-        let tracee = Self(tid);
-        tracee.request(libc::PTRACE_SEIZE, (libc::PTRACE_O_TRACEEXEC | libc::PTRACE_O_TRACESYSGOOD) as usize)?;
-        Ok(tracee)
+        Self(tid).request(libc::PTRACE_SEIZE, 0, OPTIONS as usize).map(|()| Self(tid))
+    }
+
+    /// As [`Self::seize`], and all that the task starts is traced from birth.
+    pub fn seize_with_offspring(tid: Tid) -> io::Result<Self> {
+        Self(tid).request(libc::PTRACE_SEIZE, 0, (OPTIONS | OFFSPRING) as usize).map(|()| Self(tid))
     }
 
     /// After an `execve` the task leads its process.
-    pub fn pid(&self) -> Pid {
+    pub fn pid(self) -> Pid {
         Pid(self.0.0)
     }
 
-    /// Has the task stop before it runs any more of its own code, so that [`Self::wait`] can change how far it runs.
-    pub fn interrupt(&self) -> io::Result<()> {
-        self.request(libc::PTRACE_INTERRUPT, 0)
+    /// Has the task stop before it runs any more of its own code. A stop of any kind fulfils that.
+    pub fn interrupt(self) -> io::Result<()> {
+        self.request(libc::PTRACE_INTERRUPT, 0, 0)
     }
 
-    /// Resumes a stopped task and waits for its next stop.
-    pub fn run(&mut self, until: Until) -> io::Result<Stop> {
-        self.resume(until, 0)?;
-        self.wait(until)
-    }
-
-    /// Waits for a running task to stop. Signals and job control take their course meanwhile.
-    pub fn wait(&mut self, until: Until) -> io::Result<Stop> {
-        loop {
-            // An end is left for the task's parent, which may be another thread of this process.
-            let Some((task, Change::Trapped(status))) = process::wait(None, libc::WEXITED | libc::WNOWAIT) else {
-                return Err(io::Error::from_raw_os_error(libc::ESRCH));
-            };
-            process::wait(Some(task), libc::WSTOPPED | libc::WNOHANG);
-            self.0 = Tid(task.0);
-            match (status >> 8, status & 0xff) {
-                (libc::PTRACE_EVENT_EXEC, _) => return Ok(Stop::Exec),
-                (0, SYSTEM_CALL_TRAP) => return Ok(Stop::SystemCall),
-                (0, signal) => self.resume(until, signal)?,
-                (_, libc::SIGTRAP) => self.resume(until, 0)?,
-                _ => self.request(libc::PTRACE_LISTEN, 0)?,
-            }
-        }
-    }
-
-    pub fn registers(&self) -> io::Result<Registers> {
-        // SAFETY: zeros are valid registers.
-        let mut registers: Registers = unsafe { zeroed() };
-        self.request(libc::PTRACE_GETREGS, (&raw mut registers).expose_provenance()).map(|()| registers)
-    }
-
-    pub fn set_registers(&self, registers: &Registers) -> io::Result<()> {
-        self.request(libc::PTRACE_SETREGS, std::ptr::from_ref(registers).expose_provenance())
-    }
-
-    /// Lets a stopped task go.
-    pub fn detach(self) {
-        let _ = self.request(libc::PTRACE_DETACH, 0);
-    }
-
-    fn resume(&self, until: Until, signal: i32) -> io::Result<()> {
+    /// Resumes a stopped task. The signal counts only at [`Stop::Signal`], and 0 is none.
+    pub fn resume(self, until: Until, signal: Signal) -> io::Result<()> {
         let request = match until {
             Until::Exec => libc::PTRACE_CONT,
             Until::SystemCall => libc::PTRACE_SYSCALL,
         };
-        self.request(request, signal as usize)
+        self.request(request, 0, signal as usize)
     }
 
-    fn request(&self, request: libc::c_uint, data: usize) -> io::Result<()> {
-        // SAFETY: the callers above pass the data that each request takes.
-        check(unsafe { libc::ptrace(request, self.0.0, 0_usize, data) }).map(drop)
+    /// Leaves a task at [`Stop::Group`] until its process is continued.
+    pub fn listen(self) -> io::Result<()> {
+        self.request(libc::PTRACE_LISTEN, 0, 0)
     }
+
+    /// Lets a stopped task go, with a signal as for [`Self::resume`]. A stop of its process takes hold again.
+    pub fn detach(self, signal: Signal) {
+        let _ = self.request(libc::PTRACE_DETACH, 0, signal as usize);
+    }
+
+    /// Waits for a running task, the only tracee of this thread, to reach a system call or its next program. Signals
+    /// and job control take their course meanwhile.
+    pub fn wait(&mut self, until: Until) -> io::Result<Stop> {
+        loop {
+            match self.take_stop(None)? {
+                Stop::Signal(signal) => self.resume(until, signal)?,
+                Stop::Group(_) => self.listen()?,
+                Stop::Pause | Stop::Spawn => self.resume(until, 0)?,
+                stop => return Ok(stop),
+            }
+        }
+    }
+
+    /// Runs a stopped task, which is in none of its own code, into or out of a system call. Other tracees may be
+    /// waiting, so a stop of its process is put off until it is detached.
+    pub fn step_to_system_call(&mut self) -> io::Result<()> {
+        let mut signal = 0;
+        loop {
+            self.resume(Until::SystemCall, signal)?;
+            signal = match self.take_stop(Some(self.pid()))? {
+                Stop::SystemCall => return Ok(()),
+                Stop::Signal(signal) => signal,
+                _ => 0,
+            };
+        }
+    }
+
+    fn take_stop(&mut self, task: Option<Pid>) -> io::Result<Stop> {
+        // An end is left for the task's parent, which may be another thread of this process.
+        let Some((task, Change::Trapped(status))) = process::wait(task, libc::WEXITED | libc::WNOWAIT) else {
+            return Err(io::Error::from_raw_os_error(libc::ESRCH));
+        };
+        process::take_trap(Some(task));
+        self.0 = task.leader();
+        Ok(Stop::of(status))
+    }
+
+    pub fn registers(self) -> io::Result<Registers> {
+        self.fetch(libc::PTRACE_GETREGS, 0)
+    }
+
+    pub fn set_registers(self, registers: &Registers) -> io::Result<()> {
+        self.request(libc::PTRACE_SETREGS, 0, std::ptr::from_ref(registers).expose_provenance())
+    }
+
+    /// Much quicker than setting all registers.
+    pub fn jump(self, address: u64) -> io::Result<()> {
+        self.request(libc::PTRACE_POKEUSER, offset_of!(Registers, rip), address as usize)
+    }
+
+    pub fn debug_register(self, number: usize) -> io::Result<u64> {
+        self.fetch(libc::PTRACE_PEEKUSER, debug_register_offset(number))
+    }
+
+    pub fn set_debug_register(self, number: usize, value: u64) -> io::Result<()> {
+        self.request(libc::PTRACE_POKEUSER, debug_register_offset(number), value as usize)
+    }
+
+    /// The new task at [`Stop::Spawn`], or this task's former id at [`Stop::Exec`].
+    pub fn other_task(self) -> io::Result<Tid> {
+        self.fetch::<u64>(libc::PTRACE_GETEVENTMSG, 0).map(|tid| Tid(tid as i32))
+    }
+
+    /// The `si_code` at [`Stop::Signal`].
+    pub fn signal_code(self) -> io::Result<i32> {
+        self.fetch::<libc::siginfo_t>(libc::PTRACE_GETSIGINFO, 0).map(|info| info.si_code)
+    }
+
+    /// The `si_code` of this signal, if it is pending for this thread alone.
+    pub fn pending_code(self, signal: Signal) -> Option<i32> {
+        let peek = |off| {
+            let arguments = libc::ptrace_peeksiginfo_args { off, flags: 0, nr: 1 };
+            let info =
+                self.fetch::<libc::siginfo_t>(libc::PTRACE_PEEKSIGINFO, (&raw const arguments).expose_provenance());
+            info.ok().filter(|info| info.si_signo != 0)
+        };
+        (0..).map_while(peek).find(|info| info.si_signo == signal).map(|info| info.si_code)
+    }
+
+    fn fetch<T: Copy>(self, request: libc::c_uint, address: usize) -> io::Result<T> {
+        // SAFETY: the callers above ask for plain C data, for which zeros are valid.
+        let mut value: T = unsafe { zeroed() };
+        self.request(request, address, (&raw mut value).expose_provenance()).map(|()| value)
+    }
+
+    fn request(self, request: libc::c_uint, address: usize, data: usize) -> io::Result<()> {
+        let (request, tid) = (libc::c_long::from(request), libc::c_long::from(self.0.0));
+        // SAFETY: the callers above pass what each request takes.
+        check(unsafe { libc::syscall(libc::SYS_ptrace, request, tid, address, data) }).map(drop)
+    }
+}
+
+fn debug_register_offset(number: usize) -> usize {
+    offset_of!(libc::user, u_debugreg) + number * size_of::<u64>()
 }

@@ -2,8 +2,9 @@
 
 use std::mem::zeroed;
 use std::ptr::{from_ref, null, null_mut};
+use std::time::Duration;
 
-use super::retry;
+use super::{retry, timespec};
 use crate::Pid;
 
 /// A signal's number.
@@ -43,6 +44,11 @@ impl SignalSet {
         self.change_mask(libc::SIG_SETMASK)
     }
 
+    /// Lets these signals reach the calling thread, and returns the mask that it had.
+    pub fn unblock(self) -> Self {
+        self.change_mask(libc::SIG_UNBLOCK)
+    }
+
     fn change_mask(self, how: libc::c_int) -> Self {
         let mut before = Self::only(libc::SIGKILL);
         // SAFETY: both sets are valid.
@@ -51,16 +57,9 @@ impl SignalSet {
     }
 
     /// Waits for one of these signals, which must be blocked.
-    pub fn wait(self) -> Option<Received> {
-        self.take_within(null())
-    }
-
-    /// Takes one of these signals, if one is pending.
-    pub fn take(self) -> Option<Received> {
-        self.take_within(from_ref(&libc::timespec { tv_sec: 0, tv_nsec: 0 }))
-    }
-
-    fn take_within(self, timeout: *const libc::timespec) -> Option<Received> {
+    pub fn wait(self, most: Option<Duration>) -> Option<Received> {
+        let timeout = most.map(timespec);
+        let timeout = timeout.as_ref().map_or(null(), from_ref);
         // SAFETY: zeros are a valid `siginfo_t`, and it has a pid if a process sent the signal.
         unsafe {
             let mut info: libc::siginfo_t = zeroed();
@@ -68,6 +67,11 @@ impl SignalSet {
             let is_sent = matches!(info.si_code, libc::SI_USER | libc::SI_QUEUE | libc::SI_TKILL);
             Some(Received { signal, sender: is_sent.then(|| Pid(info.si_pid())) })
         }
+    }
+
+    /// Takes one of these signals, if one is pending.
+    pub fn take(self) -> Option<Received> {
+        self.wait(Some(Duration::ZERO))
     }
 }
 
@@ -100,5 +104,5 @@ pub fn suffer(signal: Signal) {
     set_ignored(signal, false);
     // SAFETY: no handler runs.
     unsafe { libc::raise(signal) };
-    SignalSet::only(signal).change_mask(libc::SIG_UNBLOCK).block_exactly();
+    SignalSet::only(signal).unblock().block_exactly();
 }

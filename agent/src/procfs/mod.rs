@@ -1,14 +1,18 @@
 //! What `/proc` says of a task: its memory, its mappings and its relatives.
 
+mod task;
+
 use std::ffi::OsStr;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use crate::{Pid, Tid};
+pub use task::*;
+
+use crate::Tid;
 
 /// Whether an error from `/proc` or ptrace says that the task has ended.
 pub fn is_gone(error: &io::Error) -> bool {
@@ -40,14 +44,27 @@ impl Memory {
         self.0.read_exact_at(&mut bytes, address).map(|()| bytes)
     }
 
+    /// As many of `length` bytes as are mapped.
+    pub fn read_up_to(&self, address: u64, length: usize) -> Vec<u8> {
+        let mut bytes = vec![0; length];
+        let count = self.0.read_at(&mut bytes, address).unwrap_or(0);
+        bytes.truncate(count);
+        bytes
+    }
+
+    /// A little-endian number of at most eight bytes.
+    pub fn read_number(&self, address: u64, bytes: usize) -> io::Result<u64> {
+        let mut number = [0; 8];
+        self.0.read_exact_at(&mut number[..bytes], address).map(|()| u64::from_le_bytes(number))
+    }
+
     pub fn write(&self, address: u64, bytes: &[u8]) -> io::Result<()> {
         self.0.write_all_at(bytes, address)
     }
 
     /// The path at an address, or as much of it as can be read.
     pub fn read_path(&self, address: u64) -> PathBuf {
-        let mut bytes = [0; libc::PATH_MAX as usize];
-        let _ = self.0.read_at(&mut bytes, address);
+        let bytes = self.read_up_to(address, libc::PATH_MAX as usize);
         OsStr::from_bytes(bytes.split(|&byte| byte == 0).next().unwrap_or_default()).into()
     }
 }
@@ -76,6 +93,11 @@ impl Maps {
         self.0.split(|&byte| byte == b'\n').filter_map(Mapping::parse)
     }
 
+    /// The vDSO ends in section headers or padding, which nothing reads, so a little code can borrow the place.
+    pub fn end_of_vdso(&self) -> Option<u64> {
+        self.iter().find(|mapping| mapping.path == "[vdso]").map(|mapping| mapping.range.end)
+    }
+
     /// The highest free `length` bytes that lie within `bounds` and below some mapping.
     pub fn gap_within(&self, bounds: Range<u64>, length: u64) -> Option<u64> {
         let ends = std::iter::once(0).chain(self.iter().map(|mapping| mapping.range.end));
@@ -96,49 +118,6 @@ impl<'a> Mapping<'a> {
         let path = Path::new(OsStr::from_bytes(fields.next().unwrap_or_default().trim_ascii_start()));
         Some(Self { range: hex(start)?..hex(end)?, executable: permissions.contains('x'), offset, inode, path })
     }
-}
-
-/// The last word of a field of `status`.
-fn status_field(tid: Tid, field: &str) -> Option<String> {
-    let status = read(tid, "status").ok()?;
-    let value =
-        |line: &str| Some(line.strip_prefix(field)?.strip_prefix(':')?.split_whitespace().next_back()?.to_owned());
-    String::from_utf8_lossy(&status).lines().find_map(value)
-}
-
-/// The id by which a task knows itself, which differs in a pid namespace.
-pub fn own_id(tid: Tid) -> Option<Tid> {
-    status_field(tid, "NSpid")?.parse().ok().map(Tid)
-}
-
-pub fn is_running(pid: Pid) -> bool {
-    tasks(pid).filter_map(|task| status_field(task, "State")).any(|state| state != "(zombie)" && state != "(dead)")
-}
-
-/// Whether this process started a task, however indirectly.
-pub fn is_descendant(tid: Tid) -> bool {
-    let parent = |tid: &Tid| status_field(*tid, "PPid")?.parse().ok().filter(|&pid| pid > 0).map(Tid);
-    let own = Pid::own().leader();
-    std::iter::successors(parent(&tid), |tid| parent(Some(tid).filter(|&&tid| tid != own)?))
-        .any(|ancestor| ancestor == own)
-}
-
-pub fn tasks(pid: Pid) -> impl Iterator<Item = Tid> {
-    let entries = fs::read_dir(path(pid.leader(), "task")).into_iter().flatten();
-    entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok().map(Tid))
-}
-
-/// The processes that this one started, however indirectly.
-pub fn descendants() -> Vec<Pid> {
-    let (mut found, mut next) = (vec![Pid::own()], 0);
-    while let Some(&pid) = found.get(next) {
-        for task in tasks(pid) {
-            let children = fs::read_to_string(path(task, &format!("task/{}/children", task.0))).unwrap_or_default();
-            found.extend(children.split_whitespace().filter_map(|child| child.parse().ok().map(Pid)));
-        }
-        next += 1;
-    }
-    found.split_off(1)
 }
 
 #[cfg(test)]

@@ -1,0 +1,129 @@
+//! What a task is doing, and who its relatives are.
+
+use std::fs::{self, File};
+use std::io;
+use std::os::unix::fs::FileExt;
+
+use super::{path, read};
+use crate::{Pid, Tid};
+
+/// The words of a field of `status`.
+fn words<'a>(status: &'a [u8], field: &str) -> impl DoubleEndedIterator<Item = &'a str> + use<'a> {
+    let mut lines = status.split(|&byte| byte == b'\n');
+    let value = lines.find_map(|line| str::from_utf8(line.strip_prefix(field.as_bytes())?.strip_prefix(b":")?).ok());
+    value.unwrap_or_default().split_whitespace()
+}
+
+/// The last id in a field of `status`, unless it is 0.
+fn id_in(tid: Tid, field: &str) -> Option<i32> {
+    words(&read(tid, "status").ok()?, field).next_back()?.parse().ok().filter(|&id| id > 0)
+}
+
+/// The id by which a task knows itself, which differs in a pid namespace.
+pub fn own_id(tid: Tid) -> Option<Tid> {
+    id_in(tid, "NSpid").map(Tid)
+}
+
+pub fn process_of(tid: Tid) -> Option<Pid> {
+    id_in(tid, "Tgid").map(Pid)
+}
+
+pub fn parent(tid: Tid) -> Option<Pid> {
+    id_in(tid, "PPid").map(Pid)
+}
+
+/// The thread that traces a task.
+pub fn tracer(tid: Tid) -> Option<Tid> {
+    id_in(tid, "TracerPid").map(Tid)
+}
+
+pub fn is_alive(tid: Tid) -> bool {
+    read(tid, "status").is_ok_and(|status| !matches!(words(&status, "State").next(), None | Some("Z" | "X")))
+}
+
+pub fn is_running(pid: Pid) -> bool {
+    tasks(pid).any(is_alive)
+}
+
+/// Whether this process started a task, however indirectly.
+pub fn is_descendant(tid: Tid) -> bool {
+    std::iter::successors(parent(tid), |pid| parent(pid.leader())).any(|ancestor| ancestor == Pid::own())
+}
+
+pub fn tasks(pid: Pid) -> impl Iterator<Item = Tid> {
+    let entries = fs::read_dir(path(pid.leader(), "task")).into_iter().flatten();
+    entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok().map(Tid))
+}
+
+/// The processes that a thread started, oldest first.
+pub fn children(tid: Tid) -> Vec<Pid> {
+    let children = fs::read_to_string(path(tid, &format!("task/{}/children", tid.0))).unwrap_or_default();
+    children.split_whitespace().filter_map(|child| child.parse().ok().map(Pid)).collect()
+}
+
+/// The processes that this one started, however indirectly.
+pub fn descendants() -> Vec<Pid> {
+    let (mut found, mut next) = (vec![Pid::own()], 0);
+    while let Some(&pid) = found.get(next) {
+        found.extend(tasks(pid).flat_map(children));
+        next += 1;
+    }
+    found.split_off(1)
+}
+
+/// What the kernel told a program at its start. It is full of random addresses, and forks inherit it.
+pub fn auxiliary_vector(tid: Tid) -> Option<Vec<u8>> {
+    read(tid, "auxv").ok()
+}
+
+/// A system call in which a task is asleep or stopped.
+#[derive(Clone, Copy)]
+pub struct SystemCall {
+    pub number: i64,
+    pub first_argument: u64,
+    pub stack_pointer: u64,
+    pub return_address: u64,
+}
+
+impl SystemCall {
+    /// Asking does not disturb the task.
+    pub fn of(tid: Tid) -> Option<Self> {
+        let line = read(tid, "syscall").ok()?;
+        let fields: Vec<_> = str::from_utf8(&line).ok()?.split_whitespace().collect();
+        let [number, first, _, _, _, _, _, stack, next] = fields[..] else { return None };
+        let hex = |word: &str| u64::from_str_radix(word.strip_prefix("0x")?, 16).ok();
+        Some(Self {
+            number: number.parse().ok()?,
+            first_argument: hex(first)?,
+            stack_pointer: hex(stack)?,
+            return_address: hex(next)?,
+        })
+    }
+}
+
+/// Tells whether a process that has stopped for job control is still stopped.
+pub struct JobState(File);
+
+impl JobState {
+    pub fn open(pid: Pid) -> io::Result<Self> {
+        File::open(path(pid.leader(), "status")).map(Self)
+    }
+
+    /// It does not allocate.
+    pub fn is_stopped(&self) -> bool {
+        matches!(self.look(), (Some(b'T'), _) | (Some(b't'), false))
+    }
+
+    /// A traced process stays stopped until its tracer has let it take the `SIGCONT`.
+    pub fn is_being_continued(&self) -> bool {
+        self.look().1
+    }
+
+    fn look(&self) -> (Option<u8>, bool) {
+        let mut status = [0; 16 * 1024];
+        let _ = self.0.read_at(&mut status, 0);
+        let pending = ["SigPnd", "ShdPnd"].into_iter().flat_map(|field| words(&status, field));
+        let mut masks = pending.filter_map(|mask| u64::from_str_radix(mask, 16).ok());
+        (words(&status, "State").flat_map(str::bytes).next(), masks.any(|mask| mask >> (libc::SIGCONT - 1) & 1 != 0))
+    }
+}

@@ -1,0 +1,70 @@
+//! Writes breakpoints into code and takes them out again. Those that lie close together take one system call.
+
+use std::io;
+
+use abi::PAGE;
+
+use crate::error::Unwatchable;
+use crate::procfs::Memory;
+
+pub const INT3: u8 = 0xcc;
+
+#[derive(Clone, Copy)]
+pub struct Breakpoint {
+    pub address: u64,
+    /// The byte that it replaces.
+    pub original: u8,
+    /// Runs the probe and the displaced instruction, and jumps back.
+    pub trampoline: u64,
+}
+
+/// Stretches of code with breakpoints in them, by address.
+pub struct Code(Vec<(u64, Vec<u8>)>);
+
+impl Code {
+    /// An error unless all the code is as expected, or has the breakpoint already.
+    pub fn read(memory: &Memory, breakpoints: &[Breakpoint]) -> Result<Self, Unwatchable> {
+        let mut stretches = Vec::new();
+        for run in runs(&mut breakpoints.to_vec()) {
+            let (start, mut bytes) = read(memory, run).map_err(Unwatchable::Sealed)?;
+            for breakpoint in run {
+                let byte = std::mem::replace(&mut bytes[(breakpoint.address - start) as usize], INT3);
+                if byte != breakpoint.original && byte != INT3 {
+                    return Err(Unwatchable::Changed);
+                }
+            }
+            stretches.push((start, bytes));
+        }
+        Ok(Self(stretches))
+    }
+
+    pub fn write(&self, memory: &Memory) -> io::Result<()> {
+        self.0.iter().try_for_each(|(start, bytes)| memory.write(*start, bytes))
+    }
+}
+
+/// Passes over code that is gone, or has no breakpoint any more.
+pub fn restore(memory: &Memory, mut breakpoints: Vec<Breakpoint>) {
+    for run in runs(&mut breakpoints) {
+        let Ok((start, mut bytes)) = read(memory, run) else { continue };
+        let mut has_changed = false;
+        for breakpoint in run {
+            if let byte @ &mut INT3 = &mut bytes[(breakpoint.address - start) as usize] {
+                (*byte, has_changed) = (breakpoint.original, true);
+            }
+        }
+        if has_changed {
+            let _ = memory.write(start, &bytes);
+        }
+    }
+}
+
+fn runs(breakpoints: &mut [Breakpoint]) -> impl Iterator<Item = &[Breakpoint]> {
+    breakpoints.sort_unstable_by_key(|breakpoint| breakpoint.address);
+    breakpoints.chunk_by(|before, after| after.address - before.address < PAGE as u64)
+}
+
+fn read(memory: &Memory, run: &[Breakpoint]) -> io::Result<(u64, Vec<u8>)> {
+    let (start, last) = (run[0].address, run[run.len() - 1].address);
+    Ok((start, memory.read(start, (last - start) as usize + 1)?))
+}

@@ -1,0 +1,206 @@
+//! The tracees, and what happens at each of their stops.
+//!
+//! A request fails only if its task has been killed. A wait will tell of that, so such errors are dropped.
+
+use std::collections::VecDeque;
+use std::io;
+use std::rc::Rc;
+
+use foldhash::{HashMap, HashSet};
+
+use super::exec::{Exec, Parked};
+use super::restart::Restarted;
+use super::settle::{NAP, Position};
+use super::space::{Space, Table};
+use super::watchpoints::Slots;
+use crate::procfs::{self, JobState};
+use crate::sys::nudge;
+use crate::sys::process::{self, Change};
+use crate::sys::ptrace::{Stop, Tracee, Until};
+use crate::sys::signal::Signal;
+use crate::{Pid, Tid};
+
+/// A wait always names the first tracee that is ready, so after this many stops all get a turn.
+const SWEEP_INTERVAL: u32 = 32;
+
+#[derive(Default)]
+pub struct Tracer {
+    pub tasks: HashMap<Tid, Task>,
+    /// Tasks that are untraced for the length of an `execve`.
+    pub parked: Vec<Parked>,
+    /// New tasks that have stopped before their parents told of them.
+    pub unannounced: HashSet<Tid>,
+    /// The tables of the last processes to end, newest first. Each may have left a child of which it never told.
+    pub departed: VecDeque<Table>,
+    /// Why the debug registers of a thread could not be set.
+    pub register_failure: Option<io::Error>,
+    /// Whether each task is let go at its next stop.
+    pub is_leaving: bool,
+    /// The child whose exit status is another thread's to take.
+    spared: Option<Pid>,
+    stops: u32,
+}
+
+pub struct Task {
+    pub tracee: Tracee,
+    pub pid: Pid,
+    pub space: Rc<Space>,
+    /// What its debug registers hold.
+    pub slots: Slots,
+    /// Whether it has been told to stop, and has yet to.
+    pub is_awaited: bool,
+    /// Where it was when it was last awaited.
+    pub position: Option<Position>,
+    pub restarted: Option<Restarted>,
+    pub exec: Option<Exec>,
+    stopped_by: Option<Signal>,
+}
+
+impl Task {
+    pub fn new(tracee: Tracee, pid: Pid, space: Rc<Space>) -> Self {
+        let (slots, is_awaited, position, restarted, exec, stopped_by) = Default::default();
+        Self { tracee, pid, space, slots, is_awaited, position, restarted, exec, stopped_by }
+    }
+
+    fn resume(&self, signal: Signal) -> io::Result<()> {
+        let follows_calls = self.restarted.is_some() || self.exec.as_ref().is_some_and(Exec::follows_calls);
+        self.tracee.resume(if follows_calls { Until::SystemCall } else { Until::Exec }, signal)
+    }
+}
+
+impl Tracer {
+    pub fn new(spared: Option<Pid>) -> Self {
+        Self { spared, ..Self::default() }
+    }
+
+    /// Waits for a stop, an end or a nudge, and deals with it; `false` if there are no tracees.
+    pub fn serve_next(&mut self) -> bool {
+        self.stops = self.stops.wrapping_add(1);
+        if !self.parked.is_empty() {
+            self.sweep_or_nap();
+            return true;
+        }
+        if self.stops.is_multiple_of(SWEEP_INTERVAL) {
+            self.sweep();
+            return true;
+        }
+        match process::await_tracee() {
+            // Resuming clears the report, which saves a system call for each breakpoint.
+            Ok(Some((task, Change::Trapped(libc::SIGTRAP)))) => self.stopped(task.leader(), libc::SIGTRAP),
+            Ok(Some((task, Change::Trapped(_)))) => {
+                process::take_trap(Some(task)).into_iter().for_each(|(tid, status)| self.stopped(tid, status));
+            }
+            Ok(Some((task, _))) if Some(task) == self.spared => self.sweep_or_nap(),
+            Ok(Some((task, _))) => self.reap(task),
+            Ok(None) => {}
+            Err(error) => return error.kind() == io::ErrorKind::Interrupted,
+        }
+        true
+    }
+
+    /// Deals with all that has happened, and says whether any task had stopped.
+    pub fn sweep(&mut self) -> bool {
+        let stops: Vec<_> = std::iter::from_fn(|| process::take_trap(None)).collect();
+        while let Some(zombie) = process::any_zombie().filter(|&zombie| Some(zombie) != self.spared) {
+            self.reap(zombie);
+        }
+        stops.iter().for_each(|&(tid, status)| self.stopped(tid, status));
+        self.check_parked();
+        !stops.is_empty()
+    }
+
+    pub fn sweep_or_nap(&mut self) {
+        if !self.sweep() {
+            std::thread::sleep(NAP);
+        }
+    }
+
+    /// The task, if it is traced. The kernel does not tell of a leader that another thread's `execve` has replaced.
+    pub fn task(&mut self, tid: Tid) -> Option<&mut Task> {
+        self.tasks.get_mut(&tid).filter(|_| procfs::tracer(tid) == Some(process::own_thread()))
+    }
+
+    pub fn space_of(&mut self, tid: Tid) -> Option<Rc<Space>> {
+        self.task(tid).map(|task| task.space.clone())
+    }
+
+    pub fn stop_signal(&self, pid: Pid) -> Option<Signal> {
+        let threads = || self.tasks.iter().filter(|(_, task)| task.pid == pid);
+        let signal = threads().find_map(|(_, task)| task.stopped_by)?;
+        let is_whole = threads().all(|(&tid, task)| task.stopped_by.is_some() || !procfs::is_alive(tid));
+        (is_whole && !JobState::open(pid).ok()?.is_being_continued()).then_some(signal)
+    }
+
+    fn reap(&mut self, task: Pid) {
+        process::reap(task);
+        self.remove(task.leader());
+    }
+
+    fn stopped(&mut self, tid: Tid, status: i32) {
+        let _ = match Stop::of(status) {
+            Stop::Exec => self.began_program(tid),
+            stop => self.pass(tid, stop),
+        };
+    }
+
+    /// Sees a task through a stop.
+    fn pass(&mut self, tid: Tid, stop: Stop) -> io::Result<()> {
+        if !self.tasks.contains_key(&tid) {
+            self.adopt_unannounced(tid)?;
+        }
+        if stop == Stop::Spawn {
+            self.adopt_child_of(tid)?;
+        }
+        if self.steer_exec(tid, stop)? {
+            return Ok(());
+        }
+        let Some(task) = self.tasks.get_mut(&tid) else { return Ok(()) };
+        let mut signal = 0;
+        match stop {
+            Stop::Signal(libc::SIGTRAP) if task.take_trap()? => {}
+            Stop::Signal(received) => {
+                signal = received;
+                task.hide_interruption()?;
+            }
+            Stop::Pause => task.hide_interruption()?,
+            Stop::SystemCall => {
+                task.follow_restarted(&task.tracee.registers()?)?;
+                // To be let go from here would interrupt the call.
+                if task.is_awaited {
+                    task.tracee.interrupt()?;
+                }
+                return task.resume(0);
+            }
+            Stop::Group(_) | Stop::Spawn | Stop::Exec => {}
+        }
+        let slots = task.space.table.borrow().slots;
+        if task.slots != slots {
+            match slots.apply(task.tracee) {
+                Ok(()) => task.slots = slots,
+                Err(error) if procfs::is_gone(&error) => return Err(error),
+                Err(error) => self.register_failure = Some(error),
+            }
+        }
+        if task.is_awaited || self.is_leaving {
+            // The next stop is at once, and is for the trap.
+            if task.has_trap_pending() {
+                task.is_awaited = true;
+                return task.resume(signal);
+            }
+            (task.is_awaited, task.position) = (false, Some(Position::of(&task.tracee.registers()?)));
+        }
+        task.stopped_by = if let Stop::Group(signal) = stop { Some(signal) } else { None };
+        if self.is_leaving && !matches!(task.exec, Some(Exec::Failed(_))) {
+            task.tracee.detach(signal);
+            self.tasks.remove(&tid);
+            return Ok(());
+        }
+        if task.stopped_by.is_none() {
+            return task.resume(signal);
+        }
+        if Some(task.pid) == self.spared {
+            nudge::main_thread();
+        }
+        task.tracee.listen()
+    }
+}

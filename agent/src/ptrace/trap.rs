@@ -1,0 +1,56 @@
+//! Sends a thread that has trapped into the code of its probe.
+
+use std::io;
+
+use super::space::Space;
+use super::tracer::Task;
+use crate::sys::ptrace::Registers;
+
+/// The red zone, a variable's value and a return address. A stub ends in `ret 136`.
+const FRAME_BYTES: u64 = 128 + 8 + 8;
+
+impl Task {
+    /// Deals with a `SIGTRAP` that the task is about to receive; `false` if it is the program's own.
+    pub fn take_trap(&self) -> io::Result<bool> {
+        let (code, registers) = (self.tracee.signal_code()?, self.tracee.registers()?);
+        if code == libc::TRAP_HWBKPT {
+            return self.call_stubs(registers).map(|()| true);
+        }
+        let site = registers.rip.wrapping_sub(1);
+        let Some(trampoline) = self.space.trampoline(site) else { return Ok(false) };
+        match code {
+            libc::SI_KERNEL => self.tracee.jump(trampoline).map(|()| true),
+            // A thread has room for one pending `SIGTRAP`, and this one has displaced the breakpoint's.
+            libc::SI_TKILL | libc::SI_QUEUE if (registers.orig_rax as i64) < 0 => {
+                self.tracee.jump(trampoline).map(|()| false)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    /// Whether the task has hit a breakpoint or watchpoint, and has stopped for something else before the signal.
+    pub fn has_trap_pending(&self) -> bool {
+        matches!(self.tracee.pending_code(libc::SIGTRAP), Some(libc::SI_KERNEL | libc::TRAP_HWBKPT))
+    }
+
+    /// One instruction may hit several watchpoints, and then each stub returns into the next.
+    fn call_stubs(&self, mut registers: Registers) -> io::Result<()> {
+        let table = self.space.table.borrow();
+        if table.runtime.contains(&registers.rip) {
+            return Ok(());
+        }
+        for (watchpoint, stub) in self.slots.hits(self.tracee, &table.slots)?.into_iter().rev() {
+            let frame = registers.rsp.wrapping_sub(FRAME_BYTES);
+            if write_frame(&self.space, frame, registers.rip, watchpoint).is_ok() {
+                (registers.rsp, registers.rip) = (frame, stub);
+            }
+        }
+        self.tracee.set_registers(&registers)
+    }
+}
+
+fn write_frame(space: &Space, frame: u64, back: u64, watchpoint: super::Watchpoint) -> io::Result<()> {
+    let memory = space.memory()?;
+    let value = memory.read_number(watchpoint.address, watchpoint.bytes.into())?;
+    memory.write(frame, [back, value].map(u64::to_ne_bytes).as_flattened())
+}
