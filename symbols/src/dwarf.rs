@@ -10,8 +10,8 @@ use std::sync::Arc;
 use gimli::{EndianReader, LittleEndian, SectionId};
 use memmap2::Mmap;
 
-use crate::debug_file;
 use crate::elf::Elf;
+use crate::{Module, debug_file};
 
 pub(crate) type Reader = EndianReader<LittleEndian, Section>;
 pub(crate) type Dwarf = gimli::Dwarf<Reader>;
@@ -42,29 +42,32 @@ unsafe impl gimli::StableDeref for Section {}
 // SAFETY: Clones share the `Rc`.
 unsafe impl gimli::CloneStableDeref for Section {}
 
-/// The DWARF of `file`, with that of its supplementary file.
-pub(crate) fn load(file: &Elf) -> Dwarf {
+/// The DWARF of a module, with that of its supplementary file. Location lists are large, and left to [`section`].
+#[expect(clippy::arc_with_non_send_sync, reason = "addr2line shares DWARF only through an `Arc`")]
+pub(crate) fn load(module: &Module) -> Option<Arc<Dwarf>> {
+    let file = module.file_with(".debug_info")?;
     let mut dwarf = load_one(file);
     if let Some(supplement) = debug_file::supplement_of(file) {
         dwarf.set_sup(load_one(&supplement));
     }
-    dwarf
+    Some(Arc::new(dwarf))
 }
 
 fn load_one(file: &Elf) -> Dwarf {
-    let read = |id| Ok::<_, Infallible>(Reader::new(Section(Rc::new(storage(file, id))), LittleEndian));
-    let Ok(dwarf) = Dwarf::load(read);
+    use SectionId::{DebugLoc, DebugLocLists, DebugMacinfo, DebugMacro, DebugNames, DebugTypes};
+    let is_needed = |id| !matches!(id, DebugLoc | DebugLocLists | DebugMacinfo | DebugMacro | DebugNames | DebugTypes);
+    let Ok(dwarf) = Dwarf::load(|id| Ok::<_, Infallible>(section(is_needed(id).then_some(file), id)));
     dwarf
 }
 
-fn storage(file: &Elf, id: SectionId) -> Storage {
-    use SectionId::{DebugLoc, DebugLocLists, DebugMacinfo, DebugMacro, DebugNames, DebugTypes};
-    let needed = !matches!(id, DebugLoc | DebugLocLists | DebugMacinfo | DebugMacro | DebugNames | DebugTypes);
-    match needed.then(|| file.debug_section(id.name())).flatten() {
-        Some(Cow::Borrowed(bytes)) if !bytes.is_empty() => {
+/// Empty if there is no file, or no such section in it.
+pub(crate) fn section(file: Option<&Elf>, id: SectionId) -> Reader {
+    let storage = match file.and_then(|file| Some((file, file.debug_section(id.name())?))) {
+        Some((file, Cow::Borrowed(bytes))) if !bytes.is_empty() => {
             let start = bytes.as_ptr().addr() - file.bytes().as_ptr().addr();
             Storage::Mapped(Arc::clone(&file.map), start..start + bytes.len())
         }
-        bytes => Storage::Decompressed(bytes.unwrap_or_default().into_owned()),
-    }
+        found => Storage::Decompressed(found.map(|(_, bytes)| bytes.into_owned()).unwrap_or_default()),
+    };
+    Reader::new(Section(Rc::new(storage)), LittleEndian)
 }

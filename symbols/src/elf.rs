@@ -48,6 +48,10 @@ impl Elf {
         &self.map
     }
 
+    pub fn is_position_independent(&self) -> bool {
+        self.header.e_type(LE) != elf::ET_EXEC
+    }
+
     pub fn program_headers(&self) -> object::Result<&[ProgramHeader64<LE>]> {
         self.header.program_headers(LE, self.bytes())
     }

@@ -4,26 +4,46 @@
 //! delays a program's start.
 
 mod call_frames;
+mod copies;
 mod debug_file;
+mod declarations;
 mod dwarf;
 mod elf;
+mod entries;
+mod fields;
+mod index;
 mod inlining;
 mod landing_pads;
+mod locations;
 mod module;
+mod name_filter;
 mod names;
+mod passing;
 mod regions;
+mod scopes;
+mod selectors;
+mod signature;
+mod slots;
 mod symbol_table;
 mod symbolizer;
+mod type_names;
 mod types;
 mod unwind;
-mod variables;
+mod whereabouts;
 
+pub use copies::Copied;
+pub use declarations::Declarations;
+pub use fields::{Bits, Field};
 pub use module::{Module, ModuleError, Segment};
-pub use names::{Variant, demangle, path_of};
-pub use symbol_table::{CLibrary, Function};
+pub use names::{Variant, demangle, may_have_path, path_of};
+pub use selectors::Selector;
+pub use signature::Signature;
+pub use slots::SlotTarget;
+pub use symbol_table::{CLibrary, Function, Variable};
 pub use symbolizer::{DataName, Frame, FunctionName, Location, NoLocation, Symbolizer};
-pub use types::Selector;
+pub use types::{TypeId, TypeKind};
 pub use unwind::UnwindRule;
+pub use whereabouts::{Arithmetic, Whereabouts};
 
 /// An address as a module's file has it, before the loader adds its bias.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -12,6 +12,7 @@ use object::read::elf::{Dyn, ProgramHeader};
 
 use crate::call_frames::FrameIndex;
 use crate::elf::{Elf, split_string};
+use crate::slots::Relocation;
 use crate::{Address, CLibrary, debug_file};
 
 /// Why a file is no [`Module`]. Each reads as a clause about the file.
@@ -58,6 +59,7 @@ pub struct Module {
     pub(crate) code: OnceLock<Vec<Range<u64>>>,
     pub(crate) boundaries: OnceLock<Vec<u64>>,
     pub(crate) frame_index: FrameIndex,
+    pub(crate) relocations: OnceLock<Vec<Relocation>>,
 }
 
 impl Module {
@@ -76,6 +78,7 @@ impl Module {
             code: OnceLock::new(),
             boundaries: OnceLock::new(),
             frame_index: FrameIndex::default(),
+            relocations: OnceLock::new(),
         })
     }
 
@@ -128,7 +131,7 @@ impl Module {
         self.elf.program_headers().ok()?.iter().find(|header| header.p_type(LE) == kind)
     }
 
-    fn dynamic_value(&self, tag: DynamicTag) -> Option<u64> {
+    pub(crate) fn dynamic_value(&self, tag: DynamicTag) -> Option<u64> {
         self.dynamic_values(tag).next()
     }
 

@@ -29,6 +29,35 @@ pub fn path_of(name: &[u8]) -> Cow<'_, str> {
     }
 }
 
+/// Whether [`path_of`] might give a path that contains this run of identifier characters. It demangles nothing.
+pub fn may_have_path(symbol: &[u8], fragment: &str) -> bool {
+    // The words that a demangler may write where a symbol has only a code, without their digits.
+    const CPP_WORDS: &str = "operator new delete co_await std allocator basic_string basic_istream basic_ostream \
+        basic_iostream char_traits anonymous namespace lambda unnamed type clone const volatile restrict unsigned void \
+        wchar_t bool short long __int float __float double decimal half char8_t char16_t char32_t auto decltype \
+        nullptr_t _Float _BitInt _Accum _Fract _Sat bfloat16_t complex imaginary __vector ellipsis noexcept throw \
+        construction vtable VTT typeinfo name for non-virtual covariant return thunk to offset guard variable \
+        reference temporary TLS initialization wrapper function transaction java resource literal default arg parm \
+        this sizeof alignof typeid true false static_cast dynamic_cast const_cast reinterpret_cast extern";
+    const RUST_WORDS: &str = "closure shim impl as dyn for fn mut const unsafe extern bool char str usize isize true \
+        false invalid syntax recursion size limit reached";
+    let Ok(symbol) = str::from_utf8(symbol) else { return true };
+    let words = match symbol.as_bytes() {
+        _ if symbol.contains(fragment) => return true,
+        // Rust's older mangling spells everything out.
+        [b'_', b'Z', b'N', .., b'E']
+            if symbol.get(symbol.len().saturating_sub(20)..).is_some_and(|end| end.starts_with("17h")) =>
+        {
+            ""
+        }
+        [b'_', b'Z', ..] => CPP_WORDS,
+        [b'_', b'R', ..] => RUST_WORDS,
+        _ => return false,
+    };
+    let word = fragment.trim_matches(|it: char| it.is_ascii_digit());
+    word.len() <= 1 || !word.is_ascii() || words.contains(word)
+}
+
 /// Drops what compilers add to clones and local statics: `.cold`, `.constprop.0`, `.1`.
 pub(crate) fn without_suffix(name: &[u8]) -> &[u8] {
     // Rust's older mangling has `..` within names, and Go has a dot after each package.
@@ -69,6 +98,12 @@ impl Variant {
     }
 }
 
+/// Whether a symbol is a clone of all of a function. A `.part` is only entered once a call is under way.
+pub(crate) fn is_whole_clone(name: &[u8]) -> bool {
+    let (variant, function) = Variant::of(name);
+    variant == Variant::Clone && !name[function.len()..].split(|&byte| byte == b'.').any(|word| word == b"part")
+}
+
 fn rust(name: &[u8]) -> Option<String> {
     // Only its hash tells Rust's older mangling from C++'s.
     let is_rust = name.starts_with(b"_R") || name.starts_with(b"_ZN") && memchr::memmem::find(name, b"17h").is_some();
@@ -91,7 +126,7 @@ fn cpp(name: &[u8], options: DemangleOptions) -> Option<String> {
 }
 
 /// Drops the `<…>`, `(…)` and `[abi:…]` that follow names.
-fn without_arguments(mut rest: &str) -> String {
+pub(crate) fn without_arguments(mut rest: &str) -> String {
     const OPERATORS: [&str; 8] = ["()", "[]", "<=>", "<<=", "<<", "<=", "<", ""];
     let mut path = String::with_capacity(rest.len());
     let mut after_operator = false;

@@ -25,6 +25,17 @@ pub struct Function<'a> {
     pub obsolete: bool,
 }
 
+/// A global or static variable that a module defines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Variable<'a> {
+    /// Its name, still mangled, without a version.
+    pub name: &'a [u8],
+    /// Its first byte.
+    pub address: Address,
+    /// Its size, or 0 if that is not known.
+    pub size: u64,
+}
+
 /// An implementation of the C library.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum CLibrary {
@@ -118,6 +129,16 @@ impl Module {
         self.tables().flat_map(|table| table.functions(self))
     }
 
+    /// The variables of both tables, in the order of [`Self::functions`], without those that each thread has.
+    pub fn variables(&self) -> impl Iterator<Item = Variable<'_>> {
+        self.tables().flat_map(|table| {
+            table.defined().filter(|(_, symbol)| symbol.st_type() == elf::STT_OBJECT).filter_map(move |(_, symbol)| {
+                let (address, size) = (Address(symbol.st_value(LE)), symbol.st_size(LE));
+                Some(Variable { name: table.name(symbol)?.0, address, size })
+            })
+        })
+    }
+
     /// Whether there is a `.symtab`, here or in a debug file.
     pub fn has_symbols(&self) -> bool {
         self.full_table().is_some()
@@ -150,6 +171,14 @@ impl Module {
     /// A scan, since a report asks about too few addresses to repay sorting a large table.
     pub(crate) fn symbol_around(&self, address: Address, kind: elf::SymbolType) -> Option<Symbol<'_>> {
         self.tables().find_map(|table| table.around(address, kind))
+    }
+
+    /// An entry of `.dynsym`, and its name.
+    pub(crate) fn dynamic_symbol(&self, index: u32) -> Option<(&Sym64<LE>, &[u8])> {
+        let symbol =
+            self.dynamic_table(elf::DT_SYMTAB)?.read_at(u64::from(index) * size_of::<Sym64<LE>>() as u64).ok()?;
+        let table = Table { strings: self.dynamic_table(elf::DT_STRTAB)?, ..Table::default() };
+        Some((symbol, table.name(symbol)?.0))
     }
 
     /// Lazy, so that a search that ends in `.dynsym` opens no debug file.

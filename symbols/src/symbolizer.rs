@@ -10,9 +10,8 @@ use gimli::Reader as _;
 use object::elf;
 
 use crate::dwarf::{self, Dwarf, Reader};
+use crate::index::Index;
 use crate::names::without_suffix;
-use crate::types::Types;
-use crate::variables::Variables;
 use crate::{Address, Module, Selector, demangle, inlining, path_of};
 
 /// A function that is running at some address.
@@ -75,13 +74,13 @@ pub struct Symbolizer {
     lines: OnceCell<Result<addr2line::Context<Reader>, NoLocation>>,
     /// The size and name of each variable found so far, by its start.
     objects: BTreeMap<u64, (u64, String)>,
-    variables: Option<(Variables, Types)>,
+    index: Option<Index>,
 }
 
 impl Symbolizer {
     /// Reads nothing yet.
     pub fn new(module: Arc<Module>) -> Self {
-        Self { module, dwarf: OnceCell::new(), lines: OnceCell::new(), objects: BTreeMap::new(), variables: None }
+        Self { module, dwarf: OnceCell::new(), lines: OnceCell::new(), objects: BTreeMap::new(), index: None }
     }
 
     /// The functions at `address`: the inlined ones from the innermost, then the one that holds them. Never empty.
@@ -119,9 +118,8 @@ impl Symbolizer {
         Some(DataName { variable, start, selectors: Selector::bytes(address.0 - start.0).into_iter().collect() })
     }
 
-    #[expect(clippy::arc_with_non_send_sync, reason = "addr2line shares DWARF only through an `Arc`")]
     fn dwarf(&self) -> Option<Arc<Dwarf>> {
-        self.dwarf.get_or_init(|| Some(Arc::new(dwarf::load(self.module.file_with(".debug_info")?)))).clone()
+        self.dwarf.get_or_init(|| dwarf::load(&self.module)).clone()
     }
 
     /// The functions into which the one at `entry` was inlined, as far as its own compilation unit tells.
@@ -175,9 +173,7 @@ impl Symbolizer {
 
     fn selectors(&mut self, variable: Address, offset: u64) -> Option<Vec<Selector>> {
         let dwarf = self.dwarf()?;
-        let (variables, types) = self.variables.get_or_insert_with(|| (Variables::new(&dwarf), Types::new(dwarf)));
-        let entry = variables.at(types.dwarf(), variable)?;
-        types.selectors(entry, offset)
+        self.index.get_or_insert_with(|| Index::new(dwarf)).variable(variable)?.selectors(offset)
     }
 }
 

@@ -1,211 +1,166 @@
-//! Follows a variable's DWARF type to the element or field at an offset.
+//! What a DWARF type is made of.
 
-use std::collections::HashMap;
-use std::rc::Rc;
-use std::sync::Arc;
+use gimli::{AttributeValue, DwAte, DwTag};
 
-use gimli::{AttributeValue, DebugInfoOffset, DebuggingInformationEntry, DwAt, Reader as _, Unit, UnitHeader};
+use crate::entries::{DEEPEST, Entry};
 
-use crate::dwarf::{Dwarf, Reader};
+/// A type in one module's [`Declarations`](crate::Declarations).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct TypeId(pub u64);
 
-/// Damaged types may refer to themselves, so every walk ends after this many steps.
-const DEEPEST: usize = 64;
-
-/// One step from a variable towards a part of it.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Selector {
-    /// A member of a structure, class or union.
-    Field(String),
-    /// An element of an array.
-    Index(u64),
-    /// An offset that no type explains.
-    Bytes(u64),
-}
-
-impl Selector {
-    pub(crate) fn bytes(offset: u64) -> Option<Self> {
-        (offset > 0).then_some(Self::Bytes(offset))
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum File {
-    Main,
-    Supplement,
-}
-
-#[derive(Clone)]
-struct Entry {
-    file: File,
-    unit: Rc<Unit<Reader>>,
-    data: DebuggingInformationEntry<Reader>,
+/// What a type is, beneath its typedefs and qualifiers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TypeKind {
+    /// An integer, enumeration, boolean or character.
+    Integer {
+        /// Its size: 1, 2, 4 or 8.
+        bytes: u8,
+        /// Whether it can be negative.
+        signed: bool,
+    },
+    /// A `float` or `double`.
+    Float {
+        /// Its size: 4 or 8.
+        bytes: u8,
+    },
+    /// A pointer or reference to this type; `None` is `void`.
+    Pointer(Option<TypeId>),
+    /// An array of this type.
+    Array(TypeId),
+    /// A structure, class or union.
+    Record,
+    /// Anything else, such as a function, a wider number, or an array of several dimensions.
+    Other,
 }
 
 /// A type, seen as an array of zero or more dimensions.
-struct Shape {
+pub(crate) struct Shape<'a> {
     /// Outermost first; `None` where the length is not given.
-    lengths: Vec<Option<u64>>,
-    element: Entry,
+    pub lengths: Vec<Option<u64>>,
+    pub element: Entry<'a>,
 }
 
-struct Member {
-    name: Option<String>,
-    offset: u64,
-    shape: Shape,
+pub(crate) fn is_record(tag: DwTag) -> bool {
+    matches!(tag, gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type | gimli::DW_TAG_union_type)
 }
 
-pub(crate) struct Types {
-    dwarf: Arc<Dwarf>,
-    headers: HashMap<File, Vec<UnitHeader<Reader>>>,
-    units: HashMap<(File, usize), Option<Rc<Unit<Reader>>>>,
+pub(crate) fn is_pointer(tag: DwTag) -> bool {
+    matches!(tag, gimli::DW_TAG_pointer_type | gimli::DW_TAG_reference_type | gimli::DW_TAG_rvalue_reference_type)
 }
 
-impl Types {
-    pub fn new(dwarf: Arc<Dwarf>) -> Self {
-        Self { dwarf, headers: HashMap::new(), units: HashMap::new() }
+impl Shape<'_> {
+    /// The size of what is left after this many indices.
+    pub fn size_from(&self, dimension: usize) -> Option<u64> {
+        self.lengths[dimension..].iter().try_fold(self.element.size()?, |size, &length| size.checked_mul(length?))
+    }
+}
+
+impl<'a> Entry<'a> {
+    pub fn type_id(&self) -> TypeId {
+        TypeId(self.id().0)
     }
 
-    pub fn dwarf(&self) -> &Dwarf {
-        &self.dwarf
-    }
-
-    /// The way to `offset` in a variable. It leaves out the standard libraries' own members, whose names are reserved.
-    pub fn selectors(&mut self, variable: DebugInfoOffset, mut offset: u64) -> Option<Vec<Selector>> {
-        let variable = self.entry(File::Main, variable)?;
-        let mut shape = self.shape_of(variable)?;
-        let mut selectors = Vec::new();
-        let mut reserved = false;
-        // The offsets of the members that were left out since the last selector.
-        let mut skipped = 0;
+    /// This type without typedefs and qualifiers; `None` if that is `void`.
+    pub fn bare(&self) -> Option<Self> {
+        use gimli::{
+            DW_TAG_atomic_type, DW_TAG_const_type, DW_TAG_restrict_type, DW_TAG_typedef, DW_TAG_volatile_type,
+        };
+        let aliases =
+            [DW_TAG_typedef, DW_TAG_const_type, DW_TAG_volatile_type, DW_TAG_restrict_type, DW_TAG_atomic_type];
+        let mut entry = self.clone();
         for _ in 0..DEEPEST {
-            // An opaque type, such as `mtx_t`, is a reserved array of numbers.
-            if reserved && !shape.element.has_members() {
-                break;
+            if !aliases.contains(&entry.tag()) {
+                return Some(entry);
             }
-            for dimension in 1..=shape.lengths.len() {
-                let stride = shape.size_from(dimension)?;
-                selectors.push(Selector::Index(offset.checked_div(stride)?));
-                (offset, skipped) = (offset % stride, 0);
-            }
-            let Some(member) = self.member_at(&shape.element, offset) else { break };
-            skipped += member.offset;
-            if let Some(name) = member.name {
-                reserved = matches!(name.as_bytes(), [b'_', b'_' | b'A'..=b'Z', ..]);
-                if !reserved {
-                    selectors.push(Selector::Field(name));
-                    skipped = 0;
-                }
-            }
-            offset -= member.offset;
-            shape = member.shape;
-        }
-        selectors.extend(Selector::bytes(skipped + offset));
-        Some(selectors)
-    }
-
-    /// Where members overlap, a structure is likelier to be meant than padding, and a large one than an empty base.
-    fn member_at(&mut self, owner: &Entry, offset: u64) -> Option<Member> {
-        let children = owner.has_members().then(|| owner.children())??;
-        let members = children.into_iter().filter_map(|child| self.member_before(child, offset));
-        let around =
-            members.filter(|member| member.shape.size_from(0).is_none_or(|size| offset - member.offset < size));
-        around.min_by_key(|member| std::cmp::Reverse((member.shape.element.has_members(), member.shape.size_from(0))))
-    }
-
-    /// The member or base class that `entry` is, if it starts no later than `limit`.
-    fn member_before(&mut self, entry: Entry, limit: u64) -> Option<Member> {
-        let is_stored = matches!(entry.data.tag(), gimli::DW_TAG_member | gimli::DW_TAG_inheritance)
-            && !entry.data.has_attr(gimli::DW_AT_declaration)
-            && !entry.data.has_attr(gimli::DW_AT_bit_size);
-        let location = is_stored.then(|| entry.data.attr(gimli::DW_AT_data_member_location))?;
-        let offset = location.map_or(Some(0), gimli::Attribute::udata_value).filter(|&offset| offset <= limit)?;
-        let name = entry.data.attr_value(gimli::DW_AT_name).and_then(|name| {
-            let name = entry.file.of(&self.dwarf)?.attr_string(&entry.unit, name).ok()?;
-            Some(name.to_string_lossy().ok()?.into_owned())
-        });
-        Some(Member { name, offset, shape: self.shape_of(entry)? })
-    }
-
-    /// The type of a variable or member, through declarations, typedefs and qualifiers.
-    fn shape_of(&mut self, mut entry: Entry) -> Option<Shape> {
-        let mut lengths = Vec::new();
-        for _ in 0..DEEPEST {
-            let links = [gimli::DW_AT_type, gimli::DW_AT_specification, gimli::DW_AT_abstract_origin];
-            entry = links.into_iter().find_map(|link| self.follow(&entry, link))?;
-            match entry.data.tag() {
-                gimli::DW_TAG_array_type => lengths.extend(entry.children()?.iter().map(Entry::length)),
-                gimli::DW_TAG_variable
-                | gimli::DW_TAG_member
-                | gimli::DW_TAG_typedef
-                | gimli::DW_TAG_const_type
-                | gimli::DW_TAG_volatile_type
-                | gimli::DW_TAG_restrict_type
-                | gimli::DW_TAG_atomic_type => {}
-                _ => return (lengths.len() < DEEPEST).then_some(Shape { lengths, element: entry }),
-            }
+            entry = entry.declared_type()?;
         }
         None
     }
 
-    fn follow(&mut self, from: &Entry, link: DwAt) -> Option<Entry> {
-        match from.data.attr_value(link)? {
-            AttributeValue::UnitRef(offset) => Some(from.beside(from.unit.entry(offset).ok()?)),
-            AttributeValue::DebugInfoRef(offset) => self.entry(from.file, offset),
-            AttributeValue::DebugInfoRefSup(offset) => self.entry(File::Supplement, offset),
+    /// The type of a variable or member.
+    pub fn shape(&self) -> Option<Shape<'a>> {
+        self.declared_type()?.as_shape()
+    }
+
+    pub fn as_shape(&self) -> Option<Shape<'a>> {
+        let (mut lengths, mut element) = (Vec::new(), self.bare()?);
+        for _ in 0..DEEPEST {
+            if element.tag() != gimli::DW_TAG_array_type {
+                return (lengths.len() < DEEPEST).then_some(Shape { lengths, element });
+            }
+            lengths.extend(element.lengths());
+            element = element.declared_type()?.bare()?;
+        }
+        None
+    }
+
+    /// The length of each of an array's dimensions.
+    pub fn lengths(&self) -> Vec<Option<u64>> {
+        let length = |range: &Self| {
+            range.number(gimli::DW_AT_count).or_else(|| range.number(gimli::DW_AT_upper_bound)?.checked_add(1))
+        };
+        self.children().iter().map(length).collect()
+    }
+
+    /// The size of a bare type that is no array. Only pointers go without a size of their own.
+    pub fn size(&self) -> Option<u64> {
+        let to_method = || self.declared_type().is_some_and(|target| target.tag() == gimli::DW_TAG_subroutine_type);
+        let pointer = || if self.tag() == gimli::DW_TAG_ptr_to_member_type && to_method() { 16 } else { 8 };
+        self.number(gimli::DW_AT_byte_size).or_else(|| (!self.has(gimli::DW_AT_declaration)).then(pointer))
+    }
+
+    pub fn encoding(&self) -> Option<DwAte> {
+        let Some(AttributeValue::Encoding(encoding)) = self.data.attr_value(gimli::DW_AT_encoding) else { return None };
+        Some(encoding)
+    }
+
+    pub fn has_members(&self) -> bool {
+        is_record(self.tag())
+    }
+
+    /// Whether this is a member or base class that takes up room in its owner.
+    pub fn is_stored(&self) -> bool {
+        matches!(self.tag(), gimli::DW_TAG_member | gimli::DW_TAG_inheritance) && !self.has(gimli::DW_AT_declaration)
+    }
+
+    /// `None` for a virtual base class, whose place varies.
+    pub fn member_offset(&self) -> Option<u64> {
+        self.data.attr(gimli::DW_AT_data_member_location).map_or(Some(0), gimli::Attribute::udata_value)
+    }
+
+    pub fn kind(&self) -> TypeKind {
+        self.bare().and_then(|bare| bare.kind_when_bare()).unwrap_or(TypeKind::Other)
+    }
+
+    fn kind_when_bare(&self) -> Option<TypeKind> {
+        match self.tag() {
+            tag if is_record(tag) => Some(TypeKind::Record),
+            tag if is_pointer(tag) => {
+                Some(TypeKind::Pointer(self.declared_type().filter(|to| to.bare().is_some()).map(|to| to.type_id())))
+            }
+            // `nullptr_t`.
+            gimli::DW_TAG_unspecified_type => Some(TypeKind::Pointer(None)),
+            gimli::DW_TAG_array_type if self.lengths().len() == 1 => {
+                Some(TypeKind::Array(self.declared_type()?.type_id()))
+            }
+            gimli::DW_TAG_enumeration_type => match self.declared_type() {
+                Some(underlying) => underlying.bare()?.number_kind(),
+                None => self.number_kind(),
+            },
+            gimli::DW_TAG_base_type => self.number_kind(),
             _ => None,
         }
     }
 
-    fn entry(&mut self, file: File, offset: DebugInfoOffset) -> Option<Entry> {
-        let dwarf = file.of(&self.dwarf)?;
-        let headers = self.headers.entry(file).or_insert_with(|| dwarf.units().map_while(Result::ok).collect());
-        let index = headers.partition_point(|header| header.offset().0 <= offset.0).checked_sub(1)?;
-        let parse = || dwarf.unit(headers[index].clone()).ok().map(Rc::new);
-        let unit = self.units.entry((file, index)).or_insert_with(parse).clone()?;
-        let data = unit.entry(offset.to_unit_offset(&unit.header)?).ok()?;
-        Some(Entry { file, unit, data })
-    }
-}
-
-impl File {
-    fn of(self, main: &Dwarf) -> Option<&Dwarf> {
-        match self {
-            Self::Main => Some(main),
-            Self::Supplement => main.sup(),
+    fn number_kind(&self) -> Option<TypeKind> {
+        let bytes = self.size().filter(|size| matches!(size, 1 | 2 | 4 | 8))? as u8;
+        match self.encoding().unwrap_or(gimli::DW_ATE_signed) {
+            gimli::DW_ATE_float if bytes >= 4 => Some(TypeKind::Float { bytes }),
+            gimli::DW_ATE_signed | gimli::DW_ATE_signed_char => Some(TypeKind::Integer { bytes, signed: true }),
+            gimli::DW_ATE_unsigned | gimli::DW_ATE_unsigned_char | gimli::DW_ATE_boolean | gimli::DW_ATE_UTF => {
+                Some(TypeKind::Integer { bytes, signed: false })
+            }
+            _ => None,
         }
-    }
-}
-
-impl Shape {
-    /// The size of what is left after this many indices. Only pointers go without a size of their own.
-    fn size_from(&self, dimension: usize) -> Option<u64> {
-        let is_declaration = self.element.data.has_attr(gimli::DW_AT_declaration);
-        let element = self.element.number(gimli::DW_AT_byte_size).or((!is_declaration).then_some(8))?;
-        self.lengths[dimension..].iter().try_fold(element, |size, &length| size.checked_mul(length?))
-    }
-}
-
-impl Entry {
-    fn beside(&self, data: DebuggingInformationEntry<Reader>) -> Self {
-        Self { file: self.file, unit: Rc::clone(&self.unit), data }
-    }
-
-    fn children(&self) -> Option<Vec<Self>> {
-        let mut tree = self.unit.entries_tree(Some(self.data.offset())).ok()?;
-        let mut children = tree.root().ok()?.children();
-        Some(std::iter::from_fn(|| Some(self.beside(children.next().ok()??.entry().clone()))).collect())
-    }
-
-    fn has_members(&self) -> bool {
-        matches!(self.data.tag(), gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type | gimli::DW_TAG_union_type)
-    }
-
-    fn number(&self, name: DwAt) -> Option<u64> {
-        self.data.attr(name)?.udata_value()
-    }
-
-    /// The length of an array's dimension.
-    fn length(&self) -> Option<u64> {
-        self.number(gimli::DW_AT_count).or_else(|| self.number(gimli::DW_AT_upper_bound)?.checked_add(1))
     }
 }

@@ -1,0 +1,136 @@
+//! Finds where a parameter is as a copy of its function begins.
+
+use gimli::{AttributeValue, Expression, RawLocListEntry, Reader as _, SectionId, X86_64};
+
+use crate::dwarf::{self, Reader};
+use crate::entries::Entry;
+use crate::whereabouts::{Context, Found};
+use crate::{Address, Module, UnwindRule, Whereabouts};
+
+/// `.debug_loc` and `.debug_loclists`.
+pub(crate) struct LocationLists {
+    before_version_5: Reader,
+    since_version_5: Reader,
+}
+
+/// The point at which a copy begins.
+pub(crate) struct Point<'a> {
+    context: Context<'a>,
+    address: Address,
+    /// gcc numbers the steps of the source that share an address, and calls them views.
+    view: Option<u64>,
+    /// Whether parameters are stored in their stack slots by then. Only unoptimised code promises that.
+    has_filled_slots: bool,
+}
+
+impl<'a> Point<'a> {
+    pub fn new(module: &Module, host: &Entry<'a>, copy: &Entry<'a>, address: Address, is_optimised: bool) -> Self {
+        let from = |register: gimli::Register, offset: i32| Whereabouts::Register(register.0).plus(offset.into());
+        let canonical_frame = module.unwind_rule(address).and_then(|rule| match rule {
+            UnwindRule::FromSp { cfa_offset, .. } => Some(from(X86_64::RSP, cfa_offset)),
+            UnwindRule::FromBp { cfa_offset, .. } => Some(from(X86_64::RBP, cfa_offset)),
+            UnwindRule::Realigned { cfa_slot } => from(X86_64::RBP, cfa_slot).load(8),
+            UnwindRule::Signal | UnwindRule::Outermost => None,
+        });
+        let is_call = host.id() == copy.id();
+        let mut context = Context { unit: host.unit.parsed, canonical_frame, frame_base: None, is_call };
+        let base = host.data.attr(gimli::DW_AT_frame_base).and_then(|base| context.evaluate(base.exprloc_value()?, 8));
+        context.frame_base = base.and_then(|base| match base {
+            // A register becomes the base only in the prologue.
+            Found::Value(register) => (!is_call).then_some(register),
+            Found::InMemoryAt(address) => Some(address),
+        });
+        let view = copy.number(gimli::DW_AT_GNU_entry_view);
+        Self { context, address, view, has_filled_slots: !is_call && !is_optimised }
+    }
+
+    pub fn whereabouts(&self, lists: &LocationLists, parameter: &Entry<'_>) -> Option<Whereabouts> {
+        let bytes = u8::try_from(parameter.declared_type()?.bare()?.size()?).ok().filter(|&bytes| bytes <= 8)?;
+        if let Some(constant) = parameter.data.attr(gimli::DW_AT_const_value) {
+            return match constant.raw_value() {
+                AttributeValue::Block(bytes) => Whereabouts::literal(&bytes),
+                AttributeValue::Sdata(value) => Some(Whereabouts::Constant(value as u64)),
+                _ => constant.udata_value().map(Whereabouts::Constant),
+            };
+        }
+        let fixed = parameter.data.attr(gimli::DW_AT_location)?.exprloc_value();
+        let is_listed = fixed.is_none();
+        match self.context.evaluate(fixed.or_else(|| lists.at(parameter, self))?, bytes)? {
+            Found::Value(value) => Some(value),
+            Found::InMemoryAt(slot) if is_listed || self.has_filled_slots || self.is_argument(&slot) => {
+                slot.load(bytes)
+            }
+            Found::InMemoryAt(_) => None,
+        }
+    }
+
+    /// Whether the caller has filled this slot.
+    fn is_argument(&self, slot: &Whereabouts) -> bool {
+        let Whereabouts::Binary(crate::Arithmetic::Add, base, offset) = slot else { return false };
+        let is_above = matches!(**offset, Whereabouts::Constant(offset) if offset as i64 >= 8);
+        self.context.is_call && **base == Whereabouts::Register(X86_64::RSP.0) && is_above
+    }
+}
+
+impl LocationLists {
+    pub fn load(module: &Module) -> Self {
+        let section = |id| dwarf::section(module.file_with(".debug_info"), id);
+        Self { before_version_5: section(SectionId::DebugLoc), since_version_5: section(SectionId::DebugLocLists) }
+    }
+
+    /// gimli's own iterator drops empty ranges, which matter with views.
+    fn at(&self, parameter: &Entry<'_>, point: &Point<'_>) -> Option<Expression<Reader>> {
+        let (unit, encoding) = (parameter.unit.parsed, parameter.unit.parsed.encoding());
+        let lists =
+            gimli::LocationLists::new(self.before_version_5.clone().into(), self.since_version_5.clone().into());
+        let offset = match parameter.data.attr_value(gimli::DW_AT_location)? {
+            AttributeValue::LocationListsRef(offset) => offset,
+            AttributeValue::DebugLocListsIndex(index) if index.0 <= u32::MAX as usize => {
+                lists.get_offset(encoding, unit.loclists_base, index).ok()?
+            }
+            _ => return None,
+        };
+        let mut views = self.views(parameter).filter(|_| point.view.is_some());
+        let (mut base, mut entries) = (unit.low_pc, lists.raw_locations(offset, encoding).ok()?);
+        let indexed = |index| unit.address(index).ok();
+        loop {
+            let (begin, end, data) = match entries.next().ok()?? {
+                RawLocListEntry::BaseAddress { addr } => {
+                    base = addr;
+                    continue;
+                }
+                RawLocListEntry::BaseAddressx { addr } => {
+                    base = indexed(addr)?;
+                    continue;
+                }
+                RawLocListEntry::AddressOrOffsetPair { begin, end, data }
+                | RawLocListEntry::OffsetPair { begin, end, data } => {
+                    (base.wrapping_add(begin), base.wrapping_add(end), data)
+                }
+                RawLocListEntry::StartEnd { begin, end, data } => (begin, end, data),
+                RawLocListEntry::StartxEndx { begin, end, data } => (indexed(begin)?, indexed(end)?, data),
+                RawLocListEntry::StartLength { begin, length, data } => (begin, begin.wrapping_add(length), data),
+                RawLocListEntry::StartxLength { begin, length, data } => {
+                    (indexed(begin)?, indexed(begin)?.wrapping_add(length), data)
+                }
+                RawLocListEntry::DefaultLocation { .. } => continue,
+            };
+            let covers = match (&mut views, point.view) {
+                (Some(views), Some(view)) => ((begin, views.read_uleb128().ok()?)..(end, views.read_uleb128().ok()?))
+                    .contains(&(point.address.0, view)),
+                _ => begin == point.address.0 || (begin..end).contains(&point.address.0),
+            };
+            if covers {
+                return Some(data);
+            }
+        }
+    }
+
+    /// The first and last view of each entry in a parameter's list.
+    fn views(&self, parameter: &Entry<'_>) -> Option<Reader> {
+        let is_old = parameter.unit.parsed.encoding().version < 5;
+        let mut views = if is_old { &self.before_version_5 } else { &self.since_version_5 }.clone();
+        views.skip(parameter.data.attr(gimli::DW_AT_GNU_locviews)?.offset_value()?).ok()?;
+        Some(views)
+    }
+}

@@ -1,0 +1,151 @@
+//! Assigns a function's parameters to registers and stack words.
+
+use crate::entries::{Entry, each_abbreviation};
+use crate::index::Index;
+use crate::passing::{Class, Parts, Passing};
+use crate::{TypeId, TypeKind};
+
+const INTEGER_REGISTERS: usize = 6;
+const FLOAT_REGISTERS: usize = 8;
+/// Parameters that lie further up the stack are left out.
+const MOST_STACK_WORDS: u64 = 1024;
+
+/// The types that a function takes and returns. The lists stop where the convention is not known.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Signature {
+    /// What is in `rdi`, `rsi`, `rdx`, `rcx`, `r8` and `r9`, then in each stack word. `None` is no integer or pointer
+    /// of its own, such as the hidden address of the result, or a part of a structure.
+    pub integers: Vec<Option<TypeId>>,
+    /// Likewise from `xmm0` on.
+    pub floats: Vec<Option<TypeId>>,
+    /// `None` is `void`.
+    pub result: Option<TypeId>,
+}
+
+/// The parameter in each place of a [`Signature`].
+#[derive(Default)]
+pub(crate) struct Places<'a> {
+    pub integers: Vec<Option<Entry<'a>>>,
+    pub floats: Vec<Option<Entry<'a>>>,
+    stack: Vec<Option<Entry<'a>>>,
+}
+
+impl<'a> Places<'a> {
+    pub fn of(index: &'a Index, function: &Entry<'a>) -> Self {
+        let mut places = Self::default();
+        places.fill(index, function);
+        if places.integers.len() == INTEGER_REGISTERS {
+            places.integers.append(&mut places.stack);
+        }
+        places
+    }
+
+    pub fn signature(&self, function: &Entry<'_>) -> Signature {
+        let type_of = |place: &Option<Entry<'_>>| Some(place.as_ref()?.declared_type()?.type_id());
+        Signature {
+            integers: self.integers.iter().map(type_of).collect(),
+            floats: self.floats.iter().map(type_of).collect(),
+            result: function.declared_type().filter(|ty| ty.bare().is_some()).map(|ty| ty.type_id()),
+        }
+    }
+
+    /// Ends early at the first thing whose place is not known.
+    fn fill(&mut self, index: &'a Index, function: &Entry<'a>) -> Option<()> {
+        let is_rust = function.unit.is_rust() || function.origin().unit.is_rust();
+        if let Some(result) = function.declared_type().and_then(|ty| ty.bare())
+            && is_returned_in_memory(index, result, is_rust)?
+        {
+            self.integers.push(None);
+        }
+        for parameter in function.parameters() {
+            // gcc describes all variants of a constructor or destructor at once. None takes the first, some the second.
+            match parameter.has(gimli::DW_AT_artificial).then(|| parameter.name()).flatten().as_deref() {
+                Some("__in_chrg") => continue,
+                Some("__vtt_parm") => return None,
+                _ => {}
+            }
+            let ty = index.defined(parameter.declared_type()?.bare()?)?;
+            match ty.kind() {
+                TypeKind::Integer { .. } | TypeKind::Pointer(_) => self.push_integer(Some(parameter)),
+                TypeKind::Float { .. } if self.floats.len() < FLOAT_REGISTERS => self.floats.push(Some(parameter)),
+                TypeKind::Float { .. } => self.stack.push(None),
+                _ if is_rust => (ty.size()? == 0).then_some(())?,
+                _ => self.push_compound(&Parts::of(index, &ty)?, ty.size()?)?,
+            }
+        }
+        Some(())
+    }
+
+    fn push_integer(&mut self, parameter: Option<Entry<'a>>) {
+        if self.integers.len() < INTEGER_REGISTERS { &mut self.integers } else { &mut self.stack }.push(parameter);
+    }
+
+    fn push_compound(&mut self, parts: &Parts, size: u64) -> Option<()> {
+        match parts.passing(size)? {
+            Passing::Reference => {
+                self.push_integer(None);
+                return Some(());
+            }
+            Passing::Registers(classes) => {
+                let count = |class| classes.iter().filter(|&&it| it == class).count();
+                let (integers, floats) =
+                    (self.integers.len() + count(Class::Integer), self.floats.len() + count(Class::Float));
+                if integers <= INTEGER_REGISTERS && floats <= FLOAT_REGISTERS {
+                    self.integers.resize(integers, None);
+                    self.floats.resize(floats, None);
+                    return Some(());
+                }
+            }
+            Passing::Memory | Passing::X87 => {}
+        }
+        let start = (self.stack.len() as u64).next_multiple_of(parts.alignment.div_ceil(8).max(1));
+        let end = start + size.div_ceil(8);
+        // What follows may still go into registers, but its stack words would be counted wrongly.
+        (end <= MOST_STACK_WORDS).then(|| self.stack.resize(end as usize, None))
+    }
+}
+
+fn is_returned_in_memory(index: &Index, ty: Entry<'_>, is_rust: bool) -> Option<bool> {
+    if !ty.has_members() && !is_rust {
+        return Some(false);
+    }
+    let ty = index.defined(ty)?;
+    match (is_rust, ty.size().filter(|_| ty.tag() != gimli::DW_TAG_array_type)?) {
+        (false, size) => Some(matches!(Parts::of(index, &ty)?.passing(size)?, Passing::Memory | Passing::Reference)),
+        (true, ..=8) => Some(false),
+        // Versions of rustc differ on the other types of this size.
+        (true, ..=16) => (!ty.has_members() || Parts::of(index, &ty)?.is_pair()).then_some(false),
+        (true, _) => Some(true),
+    }
+}
+
+impl Entry<'_> {
+    /// The parameters of a function as its source has them, with `...` if it ends in that.
+    pub fn parameters(&self) -> Vec<Self> {
+        self.origin().own_parameters()
+    }
+
+    /// The parameters that this very entry lists. In a copy they come in any order, and some may be missing.
+    pub fn own_parameters(&self) -> Vec<Self> {
+        let unpacked =
+            |it: Self| if it.tag() == gimli::DW_TAG_GNU_formal_parameter_pack { it.children() } else { vec![it] };
+        let is_parameter =
+            |it: &Self| matches!(it.tag(), gimli::DW_TAG_formal_parameter | gimli::DW_TAG_unspecified_parameters);
+        self.children().into_iter().flat_map(unpacked).filter(is_parameter).collect()
+    }
+
+    /// With `-g1`, and in assembly code, every function looks as if it took and returned nothing.
+    pub fn describes_types(&self) -> bool {
+        let is_typed = |it: &gimli::Abbreviation| {
+            it.attributes().iter().any(|it| matches!(it.name(), gimli::DW_AT_type | gimli::DW_AT_prototyped))
+        };
+        let unit = self.origin().unit;
+        unit.language() != Some(gimli::DW_LANG_Mips_Assembler)
+            && each_abbreviation(&unit.parsed.abbreviations).any(is_typed)
+    }
+
+    /// LLVM drops and splits the parameters of a function whose callers it all knows, and keeps its symbol.
+    pub fn is_rearranged(&self) -> bool {
+        self.inherited(|entry| entry.number(gimli::DW_AT_calling_convention)) == Some(gimli::DW_CC_nocall.0.into())
+    }
+}
