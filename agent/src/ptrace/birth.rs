@@ -4,8 +4,9 @@ use std::io;
 use std::rc::Rc;
 
 use super::space::{Space, Table};
-use super::tracer::{Task, Tracer};
-use crate::sys::ptrace::Tracee;
+use super::task::Task;
+use super::tracer::Tracer;
+use crate::sys::ptrace::{SYSCALL_BYTES, Tracee};
 use crate::{Pid, Tid, procfs};
 
 const DEPARTED_TABLES: usize = 64;
@@ -51,7 +52,8 @@ impl Tracer {
             None => {
                 let living = self.tasks.values().map(|task| task.space.table.borrow().clone());
                 let kin = living.chain(self.departed.iter().cloned()).filter(is_kin);
-                Rc::new(Space::inherit(child, kin.max_by_key(|table| table.breakpoints.len()).unwrap_or_default()))
+                let table = kin.max_by_key(|table| table.breakpoints.len()).unwrap_or_default();
+                Rc::new(Space::inherit(child, table, Tracee(child).registers()?.rip.wrapping_sub(SYSCALL_BYTES)))
             }
         };
         // It has its parent's registers.
@@ -66,7 +68,7 @@ impl Tracer {
             let registers = caller.registers()?;
             if clone_flags(registers.orig_rax as i64, registers.rdi, &space).unwrap_or(0) & libc::CLONE_VM == 0 {
                 let table = space.table.borrow().clone();
-                space = Rc::new(Space::inherit(child, table));
+                space = Rc::new(Space::inherit(child, table, registers.rip.wrapping_sub(SYSCALL_BYTES)));
             }
             if self.is_leaving {
                 space.disarm();

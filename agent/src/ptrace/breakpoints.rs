@@ -1,6 +1,7 @@
 //! Writes breakpoints into code and takes them out again. Those that lie close together take one system call.
 
 use std::io;
+use std::ops::Range;
 
 use abi::PAGE;
 
@@ -57,6 +58,12 @@ pub fn restore(memory: &Memory, mut breakpoints: Vec<Breakpoint>) {
             let _ = memory.write(start, &bytes);
         }
     }
+}
+
+/// The pages that have breakpoints.
+pub fn pages(mut breakpoints: Vec<Breakpoint>) -> Vec<Range<u64>> {
+    let page = |breakpoint: &Breakpoint| breakpoint.address & !(PAGE as u64 - 1);
+    runs(&mut breakpoints).map(|run| page(&run[0])..page(&run[run.len() - 1]) + PAGE as u64).collect()
 }
 
 fn runs(breakpoints: &mut [Breakpoint]) -> impl Iterator<Item = &[Breakpoint]> {

@@ -6,13 +6,13 @@
 
 use std::io;
 
-use super::tracer::{Task, Tracer};
+use super::task::Task;
+use super::tracer::Tracer;
 use super::watchpoints::Slots;
 use crate::Tid;
 use crate::procfs::{Maps, Memory, SystemCall};
-use crate::sys::ptrace::{Registers, Stop, Tracee};
+use crate::sys::ptrace::{Registers, SYSCALL_BYTES, Stop, Tracee};
 
-const SYSCALL_BYTES: u64 = 2;
 const WAITING_ROOM: [u8; 14] = [
     0x0f, 0x05, // syscall, in case the kernel restarts the call
     0x48, 0x89, 0xc7, // mov rdi, rax
@@ -75,15 +75,15 @@ impl Tracer {
         Ok(())
     }
 
-    /// Does what an `execve` needs at a stop, and says whether that was to let the task go.
-    pub fn steer_exec(&mut self, tid: Tid, stop: Stop) -> io::Result<bool> {
-        let Some(task) = self.tasks.get_mut(&tid) else { return Ok(false) };
+    /// Does what an `execve` needs at a stop, which may be to let the task go.
+    pub fn steer_exec(&mut self, tid: Tid, stop: Stop) -> io::Result<()> {
+        let Some(task) = self.tasks.get_mut(&tid) else { return Ok(()) };
         match &task.exec {
             Some(Exec::Privileged) if stop == Stop::SystemCall => {
                 let registers = task.tracee.registers()?;
                 let is_exec = matches!(registers.orig_rax as i64, libc::SYS_execve | libc::SYS_execveat);
                 if is_exec && let Some(task) = self.remove(tid) {
-                    return self.park(task, registers).map(|()| true);
+                    return self.park(task, registers);
                 }
             }
             Some(Exec::Failed(detour)) => {
@@ -96,7 +96,7 @@ impl Tracer {
             }
             _ => {}
         }
-        Ok(false)
+        Ok(())
     }
 
     fn park(&mut self, mut task: Task, registers: Registers) -> io::Result<()> {

@@ -13,8 +13,10 @@ mod claims;
 mod exec;
 mod jump;
 mod restart;
+mod sealed;
 mod settle;
 mod space;
+mod task;
 #[cfg(test)]
 mod tests;
 mod thread;
@@ -33,6 +35,7 @@ use claims::{Claim, Claims};
 use jump::Jump;
 use thread::TracerThread;
 use tracer::Tracer;
+use watchpoints::Watcher;
 pub use watchpoints::Watchpoint;
 
 use crate::error::Unwatchable;
@@ -80,12 +83,16 @@ impl Supervisor {
     /// instructions in `runtime` are ignored.
     pub fn watch(
         &self,
-        _: &Arc<Run>,
+        run: &Arc<Run>,
         tid: Tid,
         watchpoint: Watchpoint,
         runtime: Range<u64>,
     ) -> Result<bool, Unwatchable> {
-        self.traced(tid, move |tracer| tracer.watch(tid, watchpoint, runtime))
+        let (run, program) = (run.clone(), std::fs::read_link(procfs::path(tid, "exe")).unwrap_or_default());
+        let report = move |pid, reason: Unwatchable| {
+            run.unwatched(pid, &program, format!("it uses a watched variable, and {reason}"), reason.help());
+        };
+        self.traced(tid, move |tracer| tracer.watch(tid, watchpoint, Watcher { runtime, report: Box::new(report) }))
     }
 
     /// Forgets the breakpoints and watchpoints of a module that was unloaded.

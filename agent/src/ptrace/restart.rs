@@ -8,7 +8,7 @@ use std::io;
 use std::time::{Duration, Instant};
 
 use super::space::Space;
-use super::tracer::Task;
+use super::task::Task;
 use crate::sys::ptrace::Registers;
 
 /// The kernel restarts a call with this result, unless a handler runs. Then it becomes `EINTR`.
@@ -47,7 +47,8 @@ impl Task {
     }
 
     /// For a stop on the way into a system call or out of one.
-    pub fn follow_restarted(&mut self, registers: &Registers) -> io::Result<()> {
+    pub fn follow_restarted(&mut self) -> io::Result<()> {
+        let registers = self.tracee.registers()?;
         let (is_entering, is_interrupted) =
             (registers.rax == failure(libc::ENOSYS), registers.rax == failure(libc::EINTR));
         let call = (registers.orig_rax, registers.rsp);

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use super::birth::clone_flags;
 use super::space::Space;
-use super::tracer::{Task, Tracer};
+use super::task::Task;
+use super::tracer::Tracer;
 use crate::error::Unwatchable;
 use crate::procfs::{self, SystemCall};
 use crate::sys::ptrace::Registers;
@@ -83,7 +84,9 @@ impl Tracer {
         spaces.dedup_by_key(|space| Rc::as_ptr(space));
         spaces.into_iter().for_each(|space| space.disarm());
         // Debug registers outlast their tracer.
-        let must_stop = |task: &Task| !task.slots.is_empty() || task.exec.is_some() || task.restarted.is_some();
+        let must_stop = |task: &Task| {
+            !task.slots.is_empty() || task.exec.is_some() || task.restarted.is_some() || task.must_disarm_itself()
+        };
         for task in self.tasks.values_mut() {
             task.summon(if must_stop(task) { Sleepers::Interrupt } else { Sleepers::Leave });
         }

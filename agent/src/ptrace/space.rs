@@ -8,7 +8,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::breakpoints::{self, Breakpoint};
-use super::watchpoints::Slots;
+use super::watchpoints::{Slots, Watcher};
 use crate::Tid;
 use crate::procfs::{self, Memory};
 
@@ -18,8 +18,7 @@ pub struct Table {
     /// By address.
     pub breakpoints: Rc<HashMap<u64, Breakpoint>>,
     pub slots: Slots,
-    /// The runtime, whose accesses to watched variables do not count.
-    pub runtime: Range<u64>,
+    pub watcher: Option<Rc<Watcher>>,
     /// The address and the former bytes of a jump that is being written.
     pub unfinished_jump: Option<(u64, Vec<u8>)>,
     /// Tells one start of a program from another.
@@ -27,10 +26,14 @@ pub struct Table {
 }
 
 /// Threads and the children of `vfork` share it.
+#[derive(Default)]
 pub struct Space {
     pub table: RefCell<Table>,
     /// Whether every task that runs in it is traced.
     pub is_covered: Cell<bool>,
+    pub has_missed_access: Cell<bool>,
+    /// A `syscall` instruction, while there are breakpoints and no `memory` through which to take them out.
+    pub foothold: Cell<Option<u64>>,
     /// Opened early, as a process can shut tracers out later. The forks of such a process have none.
     memory: Option<Memory>,
 }
@@ -38,11 +41,11 @@ pub struct Space {
 impl Space {
     pub fn open(tid: Tid) -> io::Result<Self> {
         let table = Table { origin: procfs::auxiliary_vector(tid).map(Rc::from), ..Table::default() };
-        Ok(Self { table: table.into(), is_covered: false.into(), memory: Some(Memory::open(tid)?) })
+        Ok(Self { table: table.into(), memory: Some(Memory::open(tid)?), ..Self::default() })
     }
 
-    /// That of a fork that has yet to run.
-    pub fn inherit(tid: Tid, mut table: Table) -> Self {
+    /// That of a fork that has yet to run, and was made by the instruction at `call`.
+    pub fn inherit(tid: Tid, mut table: Table, call: u64) -> Self {
         let memory = Memory::open(tid).ok();
         if let (Some((address, original)), Some(memory)) = (table.unfinished_jump.take(), &memory) {
             Rc::make_mut(&mut table.breakpoints).remove(&address);
@@ -50,7 +53,8 @@ impl Space {
                 let _ = memory.write(address, &original);
             }
         }
-        Self { table: table.into(), is_covered: true.into(), memory }
+        let foothold = (memory.is_none() && !table.breakpoints.is_empty()).then_some(call).into();
+        Self { table: table.into(), is_covered: true.into(), foothold, memory, ..Self::default() }
     }
 
     pub fn memory(&self) -> io::Result<&Memory> {
@@ -59,6 +63,10 @@ impl Space {
 
     pub fn trampoline(&self, address: u64) -> Option<u64> {
         self.table.borrow().breakpoints.get(&address).map(|breakpoint| breakpoint.trampoline)
+    }
+
+    pub fn breakpoints(&self) -> Vec<Breakpoint> {
+        self.table.borrow().breakpoints.values().copied().collect()
     }
 
     pub fn add_breakpoints(&self, added: impl IntoIterator<Item = Breakpoint>) {
@@ -77,10 +85,9 @@ impl Space {
 
     /// Restores the code. The breakpoints stay in the table, for threads that have hit one already.
     pub fn disarm(&self) {
-        let mut table = self.table.borrow_mut();
-        table.slots = Slots::default();
+        self.table.borrow_mut().slots = Slots::default();
         if let Some(memory) = &self.memory {
-            breakpoints::restore(memory, table.breakpoints.values().copied().collect());
+            breakpoints::restore(memory, self.breakpoints());
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The tracees, and what happens at each of their stops.
+//! Waits for the tracees, and deals with their stops and ends.
 //!
 //! A request fails only if its task has been killed. A wait will tell of that, so such errors are dropped.
 
@@ -8,15 +8,14 @@ use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::exec::{Exec, Parked};
-use super::restart::Restarted;
-use super::settle::{NAP, Position};
+use super::exec::Parked;
+use super::settle::NAP;
 use super::space::{Space, Table};
-use super::watchpoints::Slots;
+use super::task::Task;
 use crate::procfs::{self, JobState};
 use crate::sys::nudge;
 use crate::sys::process::{self, Change};
-use crate::sys::ptrace::{Stop, Tracee, Until};
+use crate::sys::ptrace::Stop;
 use crate::sys::signal::Signal;
 use crate::{Pid, Tid};
 
@@ -39,33 +38,6 @@ pub struct Tracer {
     /// The child whose exit status is another thread's to take.
     spared: Option<Pid>,
     stops: u32,
-}
-
-pub struct Task {
-    pub tracee: Tracee,
-    pub pid: Pid,
-    pub space: Rc<Space>,
-    /// What its debug registers hold.
-    pub slots: Slots,
-    /// Whether it has been told to stop, and has yet to.
-    pub is_awaited: bool,
-    /// Where it was when it was last awaited.
-    pub position: Option<Position>,
-    pub restarted: Option<Restarted>,
-    pub exec: Option<Exec>,
-    stopped_by: Option<Signal>,
-}
-
-impl Task {
-    pub fn new(tracee: Tracee, pid: Pid, space: Rc<Space>) -> Self {
-        let (slots, is_awaited, position, restarted, exec, stopped_by) = Default::default();
-        Self { tracee, pid, space, slots, is_awaited, position, restarted, exec, stopped_by }
-    }
-
-    fn resume(&self, signal: Signal) -> io::Result<()> {
-        let follows_calls = self.restarted.is_some() || self.exec.as_ref().is_some_and(Exec::follows_calls);
-        self.tracee.resume(if follows_calls { Until::SystemCall } else { Until::Exec }, signal)
-    }
 }
 
 impl Tracer {
@@ -143,7 +115,6 @@ impl Tracer {
         };
     }
 
-    /// Sees a task through a stop.
     fn pass(&mut self, tid: Tid, stop: Stop) -> io::Result<()> {
         if !self.tasks.contains_key(&tid) {
             self.adopt_unannounced(tid)?;
@@ -151,56 +122,26 @@ impl Tracer {
         if stop == Stop::Spawn {
             self.adopt_child_of(tid)?;
         }
-        if self.steer_exec(tid, stop)? {
-            return Ok(());
-        }
+        self.steer_exec(tid, stop)?;
         let Some(task) = self.tasks.get_mut(&tid) else { return Ok(()) };
-        let mut signal = 0;
-        match stop {
-            Stop::Signal(libc::SIGTRAP) if task.take_trap()? => {}
-            Stop::Signal(received) => {
-                signal = received;
-                task.hide_interruption()?;
-            }
-            Stop::Pause => task.hide_interruption()?,
-            Stop::SystemCall => {
-                task.follow_restarted(&task.tracee.registers()?)?;
-                // To be let go from here would interrupt the call.
-                if task.is_awaited {
-                    task.tracee.interrupt()?;
-                }
-                return task.resume(0);
-            }
-            Stop::Group(_) | Stop::Spawn | Stop::Exec => {}
+        if stop == Stop::SystemCall {
+            return task.pass_system_call();
         }
-        let slots = task.space.table.borrow().slots;
-        if task.slots != slots {
-            match slots.apply(task.tracee) {
-                Ok(()) => task.slots = slots,
-                Err(error) if procfs::is_gone(&error) => return Err(error),
-                Err(error) => self.register_failure = Some(error),
-            }
+        let signal = task.signal_to_deliver(stop)?;
+        if let Err(error) = task.update_debug_registers()
+            && !procfs::is_gone(&error)
+        {
+            self.register_failure = Some(error);
         }
-        if task.is_awaited || self.is_leaving {
-            // The next stop is at once, and is for the trap.
-            if task.has_trap_pending() {
-                task.is_awaited = true;
-                return task.resume(signal);
+        if self.is_leaving {
+            if task.leave(stop, signal)? {
+                self.tasks.remove(&tid);
             }
-            (task.is_awaited, task.position) = (false, Some(Position::of(&task.tracee.registers()?)));
-        }
-        task.stopped_by = if let Stop::Group(signal) = stop { Some(signal) } else { None };
-        if self.is_leaving && !matches!(task.exec, Some(Exec::Failed(_))) {
-            task.tracee.detach(signal);
-            self.tasks.remove(&tid);
             return Ok(());
         }
-        if task.stopped_by.is_none() {
-            return task.resume(signal);
-        }
-        if Some(task.pid) == self.spared {
+        if matches!(stop, Stop::Group(_)) && Some(task.pid) == self.spared {
             nudge::main_thread();
         }
-        task.tracee.listen()
+        task.go_on(stop, signal)
     }
 }

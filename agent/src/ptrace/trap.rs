@@ -3,7 +3,9 @@
 use std::io;
 
 use super::space::Space;
-use super::tracer::Task;
+use super::task::Task;
+use crate::error::Unwatchable;
+use crate::procfs;
 use crate::sys::ptrace::Registers;
 
 /// The red zone, a variable's value and a return address. A stub ends in `ret 136`.
@@ -36,13 +38,14 @@ impl Task {
     /// One instruction may hit several watchpoints, and then each stub returns into the next.
     fn call_stubs(&self, mut registers: Registers) -> io::Result<()> {
         let table = self.space.table.borrow();
-        if table.runtime.contains(&registers.rip) {
-            return Ok(());
-        }
+        let watcher = table.watcher.as_ref().filter(|watcher| !watcher.runtime.contains(&registers.rip));
+        let Some(watcher) = watcher else { return Ok(()) };
         for (watchpoint, stub) in self.slots.hits(self.tracee, &table.slots)?.into_iter().rev() {
             let frame = registers.rsp.wrapping_sub(FRAME_BYTES);
-            if write_frame(&self.space, frame, registers.rip, watchpoint).is_ok() {
-                (registers.rsp, registers.rip) = (frame, stub);
+            match write_frame(&self.space, frame, registers.rip, watchpoint) {
+                Ok(()) => (registers.rsp, registers.rip) = (frame, stub),
+                Err(error) if procfs::is_gone(&error) || self.space.has_missed_access.replace(true) => {}
+                Err(error) => (watcher.report)(self.pid, Unwatchable::Sealed(error)),
             }
         }
         self.tracee.set_registers(&registers)

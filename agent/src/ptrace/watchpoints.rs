@@ -2,12 +2,13 @@
 
 use std::io;
 use std::ops::Range;
+use std::rc::Rc;
 
 use super::settle::Sleepers;
 use super::tracer::Tracer;
-use crate::Tid;
 use crate::error::Unwatchable;
 use crate::sys::ptrace::Tracee;
+use crate::{Pid, Tid};
 
 const STATUS: usize = 6;
 const CONTROL: usize = 7;
@@ -19,6 +20,14 @@ pub struct Watchpoint {
     pub bytes: u8,
     pub on_read: Option<u64>,
     pub on_write: Option<u64>,
+}
+
+/// What the watchpoints of a program share.
+pub struct Watcher {
+    /// Accesses by this code do not count.
+    pub runtime: Range<u64>,
+    /// Hears of the first access in each process whose stub cannot be called.
+    pub report: Box<dyn Fn(Pid, Unwatchable)>,
 }
 
 /// The processor cannot trap reads alone, so a read is an access that is no write.
@@ -83,11 +92,11 @@ impl Slots {
 }
 
 impl Tracer {
-    pub fn watch(&mut self, tid: Tid, watchpoint: Watchpoint, runtime: Range<u64>) -> Result<bool, Unwatchable> {
+    pub fn watch(&mut self, tid: Tid, watchpoint: Watchpoint, watcher: Watcher) -> Result<bool, Unwatchable> {
         let space = self.attach(tid)?;
         let before = space.table.borrow().slots;
         let Some(slots) = before.with(watchpoint) else { return Ok(false) };
-        space.table.borrow_mut().runtime = runtime;
+        space.table.borrow_mut().watcher = Some(Rc::new(watcher));
         space.table.borrow_mut().slots = slots;
         self.register_failure = None;
         self.settle(&space, Sleepers::Interrupt)?;

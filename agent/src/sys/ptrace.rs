@@ -10,6 +10,9 @@ use crate::{Pid, Tid};
 
 pub type Registers = libc::user_regs_struct;
 
+/// The length of the `syscall` instruction.
+pub const SYSCALL_BYTES: u64 = 2;
+
 const SYSTEM_CALL_TRAP: i32 = libc::SIGTRAP | 0x80;
 const OPTIONS: i32 = libc::PTRACE_O_TRACEEXEC | libc::PTRACE_O_TRACESYSGOOD;
 const OFFSPRING: i32 = libc::PTRACE_O_TRACECLONE | libc::PTRACE_O_TRACEFORK | libc::PTRACE_O_TRACEVFORK;
@@ -152,6 +155,14 @@ impl Tracee {
 
     pub fn set_debug_register(self, number: usize, value: u64) -> io::Result<()> {
         self.request(libc::PTRACE_POKEUSER, debug_register_offset(number), value as usize)
+    }
+
+    pub fn signal_mask(self) -> io::Result<u64> {
+        self.fetch(libc::PTRACE_GETSIGMASK, size_of::<u64>())
+    }
+
+    pub fn set_signal_mask(self, mask: u64) -> io::Result<()> {
+        self.request(libc::PTRACE_SETSIGMASK, size_of::<u64>(), (&raw const mask).expose_provenance())
     }
 
     /// The new task at [`Stop::Spawn`], or this task's former id at [`Stop::Exec`].

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use crate::procfs::{self, Memory};
 use crate::ptrace::jump::Jump;
-use crate::ptrace::{Breakpoint, Supervisor, Watchpoint};
+use crate::ptrace::{Breakpoint, Supervisor, Watcher, Watchpoint};
 use crate::sys::process::{self, Change};
 use crate::{Pid, Tid};
 
@@ -92,8 +92,8 @@ impl Subject {
         let (on_read, on_write) =
             (reads.then(|| self.address(Symbol::OnRead)), writes.then(|| self.address(Symbol::OnWrite)));
         let watchpoint = Watchpoint { address: self.address(Symbol::Variables) + offset, bytes, on_read, on_write };
-        let tid = self.tid;
-        self.supervisor.traced(tid, move |tracer| tracer.watch(tid, watchpoint, 0..0)).unwrap()
+        let (tid, watcher) = (self.tid, || Watcher { runtime: 0..0, report: Box::new(|_, reason| panic!("{reason}")) });
+        self.supervisor.traced(tid, move |tracer| tracer.watch(tid, watchpoint, watcher())).unwrap()
     }
 
     pub fn is_traced(&self) -> bool {
