@@ -1,5 +1,6 @@
 //! The command line, in groups of options that a subcommand can share.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io;
 use std::os::unix::fs::MetadataExt;
@@ -12,6 +13,9 @@ use crate::failure::Failure;
 use crate::report::{Format, Outcome};
 
 pub const VIOLATION: Exit = Exit::Status(66);
+
+/// The name that stands for every bundled spec.
+const AUTO: &str = "auto";
 
 const USAGE: &str = "\
 rvtrace [OPTIONS] -- PROGRAM [ARG]...
@@ -36,7 +40,7 @@ Exit status:
   66   With --strict, there was a warning or a note
   125  A spec has an error, or is too large to check";
 
-/// Runs an unmodified Linux program and reports how it misuses its locks
+/// Runs an unmodified Linux program and reports how it breaks a spec, by default the rules of locking
 #[derive(Debug, Parser)]
 #[command(version, after_help = STATUSES, override_usage = USAGE)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
@@ -123,7 +127,7 @@ pub enum Picture {
 /// What to check.
 #[derive(Debug, Args)]
 pub struct Specs {
-    /// A spec file, or the name of a bundled spec; may be repeated
+    /// A spec file, the name of a bundled spec, or `auto` for all of those that apply; may be repeated
     #[arg(long = "spec", value_name = "SPEC", default_value = "locks")]
     roots: Vec<PathBuf>,
 }
@@ -183,7 +187,19 @@ impl From<Backend> for probes::Backend {
 
 impl Specs {
     pub fn load(&self) -> Result<language::spec::Spec, language::LoadError> {
-        language::load(&self.roots, specs::BUNDLED)
+        let named = self.roots.iter().filter(|root| *root != Path::new(AUTO)).cloned();
+        language::load(&Vec::from_iter(self.optional().map(PathBuf::from).chain(named)), specs::BUNDLED)
+    }
+
+    /// The file names of the bundled specs that only `auto` asks for.
+    pub fn optional_files(&self) -> BTreeSet<String> {
+        self.optional().map(|name| format!("{name}.rv")).collect()
+    }
+
+    fn optional(&self) -> impl Iterator<Item = &'static str> {
+        let has = |name: &str| self.roots.iter().any(|root| root == Path::new(name));
+        let names = specs::BUNDLED.iter().map(|&(name, _)| name);
+        names.filter(move |name| has(AUTO) && !has(name) && !has(&format!("{name}.rv")))
     }
 }
 

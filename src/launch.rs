@@ -4,32 +4,51 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use agent::Exit;
+use language::spec::Spec;
+use monitor_core::Monitor;
 use probes::{Options, Plan};
 
 use crate::cli::{Launch, Reporting, Specs};
 use crate::failure::Failure;
-use crate::locks::LockObserver;
+use crate::observer::{RunObserver, Setup};
 use crate::report::Reporter;
 
 const STREAM: &str = "standard error";
 
 /// All that can be refused is refused before the program starts.
 pub fn run(specs: &Specs, reporting: &Reporting, launch: &Launch) -> Result<Exit, Failure> {
-    let Launch { backend, command, .. } = launch;
+    let Launch { backend, events, record, command } = launch;
     let (program, arguments) = command.split_first().expect("the command line requires a program");
     let spec = specs.load()?;
-    if let Some(property) = spec.properties.first() {
-        let message = format!("the property `{}` cannot be checked on a running program yet", property.name);
-        let help = "check it on a trace file, with `rvtrace check --spec SPEC TRACE`";
-        return Err(Failure::in_spec(&spec, &property.origin, &message, help));
-    }
-    let plan = Plan::new(&spec, Options { backend: (*backend).into(), ..Options::default() })?;
+    require_pointcuts(&spec)?;
+    let monitor = Monitor::new(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
+    let options = Options { backend: (*backend).into(), times: *events || record.is_some(), stacks: record.is_some() };
+    let plan = Plan::new(&spec, options)?;
     reporting.spare(spec.files.iter().map(PathBuf::as_path).chain([Path::new(program)]))?;
     let unwritable = |cause| reporting.unwritable(STREAM, cause);
     let reporter = Reporter::new(reporting.format, reporting.output.as_deref()).map_err(unwritable)?;
-    let observer = Arc::new(LockObserver::new(&spec, &plan, reporter));
+    let setup = Setup { prints_events: *events, optional_specs: specs.optional_files(), ..Setup::of(&spec, &plan) };
+    let observer = Arc::new(RunObserver::new(&spec, setup, monitor, reporter));
 
     let exit = agent::launch(plan, program, arguments, observer.clone())?;
 
-    reporting.exit(STREAM, observer.finish(), exit)
+    let outcome = observer.finish();
+    // The process is about to end, and freeing millions of slices takes time.
+    std::mem::forget(observer);
+    reporting.exit(STREAM, outcome, exit)
+}
+
+/// A property would judge half a story if one of its events came only from trace files.
+fn require_pointcuts(spec: &Spec) -> Result<(), Failure> {
+    for property in &spec.properties {
+        for event in property.alphabet.iter().map(|pattern| &spec.events[pattern.event.0]) {
+            if let (None, Some(origin)) = (&event.pointcut, &event.origin) {
+                let message =
+                    format!("`{}` needs the event `{}`, which no program can raise", property.name, event.name);
+                let help = "say when it happens, as in `= call f(x)`, or check a trace file with `rvtrace check`";
+                return Err(Failure::in_spec(spec, origin, &message, help));
+            }
+        }
+    }
+    Ok(())
 }

@@ -10,6 +10,8 @@ mod launch;
 mod lint;
 mod locks;
 mod mutex;
+mod observer;
+mod properties;
 mod report;
 mod trace;
 

@@ -36,8 +36,33 @@ pub struct Record<'a> {
     pub thread: Option<i64>,
     /// Each process has its own slices. Records with none are all of one process.
     pub process: Option<i64>,
-    /// Any number below 2⁴⁸, such as a line, that witnesses should carry. The default is the record's index.
+    /// A number that witnesses should carry, such as a line. They are put in its order. The default is the index.
     pub origin: Option<u64>,
+}
+
+impl Record<'_> {
+    /// No origin may have more bits.
+    pub const ORIGIN_BITS: u32 = 53;
+}
+
+/// Something that a trace cannot show, and that its properties must not be blamed for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum BlindSpot {
+    /// A process that has begun is not expected to raise these events, in place of any that were named before. A property
+    /// that has no others ignores the deadlines and the end of that process, unless it raises one after all.
+    Absent {
+        /// As in its records.
+        process: Option<i64>,
+        /// The events.
+        events: Vec<EventId>,
+    },
+    /// Records of a process that has begun are missing here. It is judged no further, nor is any property across processes.
+    Gap {
+        /// As in its records.
+        process: Option<i64>,
+    },
+    /// Some of these events go unseen from here on. The properties that have any are judged no further.
+    Unseen(Vec<EventId>),
 }
 
 /// Why a record was refused. The monitor is as it was before.

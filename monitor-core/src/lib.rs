@@ -16,15 +16,17 @@ mod machine;
 mod monitor;
 mod outlook;
 mod refusal;
+mod repeats;
 mod scope;
 mod slicer;
 mod table;
 mod violation;
 
-pub use event::{Record, RecordError, Time, Value};
+pub use event::{BlindSpot, Record, RecordError, Time, Value};
 pub use language;
 pub use monitor::{Function, Monitor};
 pub use outlook::{Outlook, Shadowed};
 pub use refusal::Refusal;
 use refusal::Refused;
+pub use repeats::Sites;
 pub use violation::{Binding, Verdict, Violation, Witnessed};

@@ -5,11 +5,15 @@ use std::ops::Range;
 use language::property::PatternId;
 use language::spec::EventId;
 
-use crate::Time;
 use crate::atom::Atom;
 use crate::body::Moment;
+use crate::{Record, Time};
 
 const LENGTH: usize = 512;
+/// How many records are searched for a value at once.
+const BLOCK: usize = 16;
+const PATTERN_BITS: u32 = u64::BITS - Record::ORIGIN_BITS;
+const _: () = assert!(language::limits::PATTERNS < 1 << PATTERN_BITS);
 
 /// What a slice remembers of an event: its origin, and a pattern that it matched.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,7 +22,7 @@ pub struct Mark(u64);
 impl Mark {
     #[inline]
     pub fn new(origin: u64, pattern: PatternId) -> Self {
-        Self(origin << 16 | (pattern.0 as u64 + 1))
+        Self(origin << PATTERN_BITS | (pattern.0 as u64 + 1))
     }
 
     #[inline]
@@ -27,11 +31,11 @@ impl Mark {
     }
 
     pub fn origin(self) -> u64 {
-        self.0 >> 16
+        self.0 >> PATTERN_BITS
     }
 
     pub fn pattern(self) -> PatternId {
-        PatternId((self.0 & 0xffff) as usize - 1)
+        PatternId((self.0 % (1 << PATTERN_BITS)) as usize - 1)
     }
 }
 
@@ -100,6 +104,16 @@ impl Log {
     /// The records before `end` that are still here however the batches fall, so that reports do not depend on that.
     pub fn before(&self, end: usize) -> Range<usize> {
         end.saturating_sub(LENGTH - crate::monitor::BATCH)..end
+    }
+
+    /// Those of some records that may have a value, or else all of them, the latest first.
+    pub fn latest_with(&self, value: Option<Atom>, records: Range<usize>) -> impl Iterator<Item = usize> {
+        let has_it = move |block: &usize| {
+            let values = &self.arguments[block * BLOCK % LENGTH * self.stride..][..BLOCK * self.stride];
+            value.is_none_or(|value| values.contains(&value))
+        };
+        let blocks = (records.start / BLOCK..records.end.div_ceil(BLOCK)).rev().filter(has_it);
+        blocks.flat_map(move |block| (records.start.max(block * BLOCK)..records.end.min((block + 1) * BLOCK)).rev())
     }
 
     pub fn trace(&self, hold: &mut dyn FnMut(Atom)) {

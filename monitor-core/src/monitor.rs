@@ -7,8 +7,9 @@ use language::value::Literal;
 use crate::atom::Atom;
 use crate::body::World;
 use crate::log::{Log, Logged};
+use crate::repeats::Repeats;
 use crate::slicer::{Checker, Context};
-use crate::{Record, RecordError, Refusal, Time, Value, Verdict, Violation, compile};
+use crate::{BlindSpot, Record, RecordError, Refusal, Sites, Time, Value, Verdict, Violation, compile};
 
 /// How many records are judged together.
 pub const BATCH: usize = 64;
@@ -31,6 +32,7 @@ pub struct Monitor {
     /// Only for a spec with time bounds: the time of each process but that of the last record.
     clocks: Option<HashMap<Option<i64>, Time>>,
     violations: Vec<(usize, Violation)>,
+    repeats: Option<Repeats>,
     is_finished: bool,
 }
 
@@ -65,6 +67,7 @@ impl Monitor {
             last: Logged::default(),
             clocks: spec.properties.iter().any(compile::is_timed).then(HashMap::default),
             violations: Vec::new(),
+            repeats: None,
             is_finished: false,
         })
     }
@@ -77,9 +80,20 @@ impl Monitor {
     /// Takes the next record. Records are judged in small batches, and at the latest by any of the methods below.
     #[inline]
     pub fn feed(&mut self, record: &Record<'_>) -> Result<(), RecordError> {
+        self.feed_with(record, record.arguments.iter().copied())
+    }
+
+    /// As [`Self::feed`], with these arguments in place of the record's.
+    #[inline(always)]
+    pub fn feed_with<'a>(
+        &mut self,
+        record: &Record<'_>,
+        arguments: impl ExactSizeIterator<Item = Value<'a>>,
+    ) -> Result<(), RecordError> {
+        let count = arguments.len();
         let expected = record.event.map(|event| self.spec.events.get(event.0).map(|event| event.parameters.len()));
-        if self.is_finished || expected.is_some_and(|expected| expected != Some(record.arguments.len())) {
-            return Err(self.refusal_of(record));
+        if self.is_finished || expected.is_some_and(|expected| expected != Some(count)) {
+            return Err(self.refusal_of(record.event, count));
         }
         let last = &self.last;
         let is_new = last.index == 0 || record.process != last.process || last.event == Some(EventId::SHUTDOWN);
@@ -89,9 +103,8 @@ impl Monitor {
         let logged = Logged { event, index, origin, process: record.process, time, has_time };
         if event.is_some() {
             let (room, atoms) = (self.log.push(logged), &mut self.world.atoms);
-            room.iter_mut().zip(record.arguments).for_each(|(place, &argument)| *place = atoms.of_value(argument));
-            room[record.arguments.len()] =
-                record.thread.map_or(Atom::NULL, |thread| atoms.of_value(Value::Signed(thread)));
+            room.iter_mut().zip(arguments).for_each(|(place, argument)| *place = atoms.of_value(argument));
+            room[count] = record.thread.map_or(Atom::NULL, |thread| atoms.of_value(Value::Signed(thread)));
         } else if is_new || self.clocks.is_some() {
             self.log.push(logged);
         }
@@ -103,16 +116,14 @@ impl Monitor {
     }
 
     #[cold]
-    fn refusal_of(&self, record: &Record<'_>) -> RecordError {
-        let id = record.event.unwrap_or(EventId::STARTUP).0;
+    fn refusal_of(&self, event: Option<EventId>, found: usize) -> RecordError {
+        let id = event.unwrap_or(EventId::STARTUP).0;
         match self.spec.events.get(id) {
             _ if self.is_finished => RecordError::Finished,
             None => RecordError::UnknownEvent(format!("number {id}")),
-            Some(event) => RecordError::Arguments {
-                event: event.name.clone(),
-                expected: event.parameters.len(),
-                found: record.arguments.len(),
-            },
+            Some(event) => {
+                RecordError::Arguments { event: event.name.clone(), expected: event.parameters.len(), found }
+            }
         }
     }
 
@@ -142,9 +153,53 @@ impl Monitor {
         self.feed(&Record { event: Some(event), arguments, ..Record::default() })
     }
 
+    /// Whether any property has a time bound.
+    pub fn has_deadlines(&self) -> bool {
+        self.clocks.is_some()
+    }
+
+    /// Lets the deadlines before this time expire in every process, with no record. Their violations have the index of
+    /// the last record, and no origin.
+    pub fn pass_time(&mut self, time: Time) {
+        if self.has_deadlines() {
+            self.catch_up();
+            let known = self.violations.len();
+            self.each_checker(|checker, context| checker.wait_until(time, context));
+            for (_, violation) in &mut self.violations[known..] {
+                (violation.event_index, violation.origin) = (Some(self.last.index), None);
+            }
+        }
+    }
+
+    /// Takes account of something that the trace cannot show, from the last record on.
+    pub fn allow_for(&mut self, spot: &BlindSpot) {
+        self.catch_up();
+        self.checkers.iter_mut().for_each(|checker| checker.allow_for(spot));
+    }
+
+    /// As [`Self::verdicts`], with `None` for a property that a blind spot has kept from a part of the trace.
+    pub fn sure_verdicts(&mut self) -> Vec<Option<Verdict>> {
+        let verdicts = self.verdicts().into_iter().zip(&self.checkers);
+        verdicts
+            .map(|(verdict, checker)| (verdict == Verdict::False || !checker.is_blind()).then_some(verdict))
+            .collect()
+    }
+
+    /// From now on only counts a violation if an earlier one of its property had a witness with the same events at the
+    /// same places, and with the same last. The place of an event is the part of its origin under `site_mask`.
+    pub fn fold_repeats(&mut self, site_mask: u64) {
+        self.repeats = Some(Repeats::new(site_mask));
+    }
+
+    /// How often each violation has been repeated, if at all. They are all forgotten, so the next of each is given again.
+    pub fn take_repeats(&mut self) -> Vec<(Sites, u64)> {
+        self.repeats.as_mut().map(Repeats::take).unwrap_or_default()
+    }
+
     fn each_checker<T>(&mut self, mut work: impl FnMut(&mut dyn Checker, &mut Context<'_>) -> T) -> Vec<T> {
-        let Self { spec, world, log, violations, .. } = self;
-        let mut context = Context { spec, world, log, end: 0, is_ending: false, process: None, violations };
+        let Self { spec, world, log, violations, repeats, .. } = self;
+        let repeats = repeats.as_mut();
+        let mut context = Context { spec, world, log, end: 0, is_ending: false, process: None, violations, repeats };
         let in_context = |checker: &mut Box<dyn Checker>| {
             (context.end, context.process) = (context.log.written(), None);
             work(checker.as_mut(), &mut context)
@@ -155,6 +210,9 @@ impl Monitor {
     fn catch_up(&mut self) {
         let (records, known) = (self.judged..self.log.written(), self.violations.len());
         self.judged = records.end;
+        if records.is_empty() {
+            return;
+        }
         self.each_checker(|checker, context| checker.judge(records.clone(), context));
         self.violations[known..].sort_by_key(|&(end, _)| end);
         if self.world.atoms.is_collection_due() {
@@ -182,9 +240,10 @@ impl Monitor {
     /// The verdict of each property. One with time bounds is inconclusive, not true, if no record has had a time.
     pub fn verdicts(&mut self) -> Vec<Verdict> {
         self.catch_up();
-        let known = self.violations.len();
+        let (known, repeats) = (self.violations.len(), self.repeats.take());
         let mut verdicts = self.each_checker(|checker, context| checker.verdict(context));
         self.violations.truncate(known);
+        self.repeats = repeats;
         let lacks_time = self.last.index > 0 && !self.last.has_time;
         for (verdict, property) in verdicts.iter_mut().zip(&self.spec.properties) {
             if lacks_time && compile::is_timed(property) && *verdict == Verdict::True {

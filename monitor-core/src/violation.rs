@@ -6,7 +6,7 @@ use language::property::{Semantics, Severity};
 use language::spec::EventId;
 use language::value::{Literal, Type};
 
-use crate::Time;
+use crate::{Sites, Time};
 
 /// What is known of a property.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -46,6 +46,8 @@ pub struct Violation {
     pub stands_for_more: bool,
     /// A few of the events that led there, oldest first.
     pub witness: Vec<Witnessed>,
+    /// What its repeats are counted under, if the monitor [folds them](crate::Monitor::fold_repeats).
+    pub sites: Option<Sites>,
 }
 
 /// A variable with its value.

@@ -63,7 +63,7 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
         monitor.finish();
     }
     report.update(monitor.violations(), &census);
-    let outcome = report.finish(&census, &monitor.verdicts(), *prefix);
+    let outcome = report.finish(&census, &monitor.sure_verdicts(), *prefix);
     // The process is about to end, and freeing millions of slices takes time.
     std::mem::forget(monitor);
     reporting.exit(STREAM, outcome, Exit::Status(0))
@@ -77,8 +77,17 @@ fn monitor(spec: &Spec) -> Result<Monitor, Failure> {
 }
 
 fn feed(batch: &Batch, monitor: &mut Monitor) -> Result<(), BadRecord> {
-    for record in batch.records() {
-        monitor.feed(&record).map_err(|error| BadRecord { line: record.origin.unwrap_or(0), fault: error.into() })?;
+    let (mut records, mut fed) = (batch.records(), 0);
+    for (before, spot) in
+        batch.blind_spots().iter().map(|(before, spot)| (*before, Some(spot))).chain([(usize::MAX, None)])
+    {
+        for record in records.by_ref().take(before - fed) {
+            monitor
+                .feed(&record)
+                .map_err(|error| BadRecord { line: record.origin.unwrap_or(0), fault: error.into() })?;
+        }
+        fed = before;
+        spot.into_iter().for_each(|spot| monitor.allow_for(spot));
     }
     Ok(())
 }

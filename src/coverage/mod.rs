@@ -1,73 +1,79 @@
 //! Keeps track of what a run can see, and words what it cannot.
 
+mod news;
 mod unmatched;
+mod unprobed;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
 
-use agent::{Notice, Pid};
-use language::spec::Spec;
-use probes::Plan;
-use probes::inline::Obstacle;
+use foldhash::HashMap;
+use language::spec::{EventId, Spec};
 
-use crate::report::{Caveat, Watched};
-use unmatched::Unmatched;
-
-/// A caveat lists at most this many processes.
-const MOST_PIDS: usize = 8;
+use crate::report::{Caveat, Reporter, Watched};
+pub use news::News;
+pub use unmatched::Unmatched;
+use unprobed::ByReason;
 
 /// Where the probes of a run are, and where they are not.
+#[derive(Default)]
 pub struct Coverage {
     /// How many functions were probed, by the module's name.
     watched: BTreeMap<String, usize>,
-    unmatched: Unmatched,
+    /// The events that have a site, by the module's path.
+    sites: HashMap<PathBuf, Vec<EventId>>,
+    /// The events that matched code anywhere, even if it could not be probed.
+    matched: BTreeSet<EventId>,
+    unprobed: ByReason,
     has_caveat: bool,
+    has_remark: bool,
+    /// Whether a part of the run went unwatched in which any property could have been violated.
+    is_partial: bool,
 }
 
 impl Coverage {
-    pub fn new(spec: &Spec, plan: &Plan) -> Self {
-        Self { watched: BTreeMap::new(), unmatched: Unmatched::new(spec, plan), has_caveat: false }
-    }
-
-    /// What must be said of a notice at once, if anything.
-    pub fn notice(&mut self, notice: Notice) -> Option<Caveat> {
-        let (message, help) = match notice {
-            Notice::Probed { module, functions, .. } => {
-                let probed = functions.iter().map(|&(_, count)| count).sum();
-                if probed > 0 {
-                    self.watched.insert(module.name().into(), probed);
+    /// Says at once what cannot wait.
+    pub fn hear(&mut self, news: News, reporter: &Reporter) {
+        self.has_caveat |= !matches!(news, News::Probed { .. } | News::Remark(_));
+        self.is_partial |= matches!(news, News::Caveat(_));
+        match news {
+            News::Probed { module, functions, events } => {
+                if functions > 0 {
+                    self.watched.insert(module.name().into(), functions);
                 }
-                self.unmatched.searched(module, functions.iter().map(|&(target, _)| target));
-                return None;
+                if !events.is_empty() {
+                    self.matched.extend(&events);
+                    self.sites.insert(module.path().into(), events);
+                }
             }
-            Notice::Unprobed { module, function, reason, .. } => (
-                format!("cannot probe `{function}` in `{}`: {reason}", module.display()),
-                format!("no function of its block is watched in that file; {}", cure(reason)),
-            ),
-            // Without the pid, a program that runs a thousand times is told once.
-            Notice::Unwatched { pid: _, program, reason, help } => {
-                (format!("`{}` is not watched: {reason}", program.display()), help)
+            News::Unprobed(unprobed, events) => {
+                self.matched.extend(&events);
+                self.unprobed.add(unprobed, &events);
             }
-            Notice::Trapping { .. } => return None,
-            Notice::Outlived(pids) if pids.is_empty() => return None,
-            Notice::Outlived(pids) => (
-                format!("{} outlived the program, and what follows there is not watched", processes(&pids)),
-                "keep a daemon in the foreground, or have the program wait for its children".into(),
-            ),
-        };
-        self.has_caveat = true;
-        Some(Caveat { message, help: Some(help) })
+            News::LockCaveat(caveat) | News::Caveat(caveat) => reporter.caveat(caveat),
+            News::Remark(_) if self.has_remark => {}
+            News::Remark(remark) => {
+                self.has_remark = true;
+                reporter.remark(remark);
+            }
+        }
     }
 
-    /// What can be said only at the end, since any library may yet be loaded until then.
-    pub fn last_caveats(&self) -> Vec<Caveat> {
-        let mut caveats = self.unmatched.caveats();
-        if self.watched.is_empty() && caveats.is_empty() && !self.has_caveat {
-            caveats.push(Caveat {
+    /// Says what has been gathered while modules were probed.
+    pub fn catch_up(&mut self, spec: &Spec, reporter: &Reporter) {
+        self.unprobed.caveats(spec, false).into_iter().for_each(|caveat| reporter.caveat(caveat));
+    }
+
+    /// Says what can be said only at the end, since any library may yet be loaded until then.
+    pub fn finish(&mut self, spec: &Spec, reporter: &Reporter) {
+        self.unprobed.caveats(spec, true).into_iter().for_each(|caveat| reporter.caveat(caveat));
+        if self.watched.is_empty() && !self.has_caveat {
+            let help = "describe its locks in a `lock` block, and pass that file with --spec";
+            reporter.caveat(Caveat {
                 message: "the program has none of the functions that the specs name".into(),
-                help: Some("describe its locks in a `lock` block, and pass that file with --spec".into()),
+                help: spec.properties.is_empty().then(|| help.into()),
             });
         }
-        caveats
     }
 
     /// The modules that have probes, those with most first.
@@ -77,21 +83,21 @@ impl Coverage {
         watched.sort_by_key(|watched| std::cmp::Reverse(watched.functions));
         watched
     }
-}
 
-fn cure(obstacle: Obstacle) -> &'static str {
-    match obstacle {
-        Obstacle::Cloned | Obstacle::Inlined => "mark it `__attribute__((noipa))`, or `noinline` for clang",
-        Obstacle::Unpaired => "correct the name, or give each half the prefix of its own module",
-        _ => "name a caller or callee of it in the spec",
+    pub fn events_in(&self, module: &std::path::Path) -> &[EventId] {
+        self.sites.get(module).map_or(&[], Vec::as_slice)
     }
-}
 
-fn processes(pids: &[Pid]) -> String {
-    let listed = pids.iter().take(MOST_PIDS).map(|pid| pid.0.to_string()).collect::<Vec<_>>().join(", ");
-    match pids.len() {
-        1 => format!("process {listed}"),
-        ..=MOST_PIDS => format!("processes {listed}"),
-        count => format!("processes {listed} and {} more", count - MOST_PIDS),
+    pub fn has_matched(&self, event: EventId) -> bool {
+        self.matched.contains(&event)
+    }
+
+    pub fn is_partial(&self) -> bool {
+        self.is_partial
+    }
+
+    /// How many functions have events that go unseen, by reason.
+    pub fn unprobed(&self) -> BTreeMap<String, u64> {
+        self.unprobed.counts()
     }
 }

@@ -4,13 +4,13 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Instant;
 
-use agent::{Event, Held, Lock, Misuse, Process, ProcessObserver, ThreadId, Totals};
+use agent::{Event, Held, Lock, Misuse, Process, ThreadId};
 use lock_graph::{Cycle, Dependency, Graph, Hold, Place};
 use probes::LockKind;
 
+use super::Locks;
 use super::code::Code;
 use super::threads::Threads;
-use super::{Run, lock};
 use crate::report::{Caveat, CycleEdge, Latency, LockFinding, LockProblem, LockRef, Taken};
 
 /// Past this, the graph forgets the locks that have lain unused for longest. Its tables and sweeps take half more.
@@ -19,7 +19,7 @@ const GRAPH_BYTES: usize = 40 << 20;
 const SEARCH_REST: u32 = 16;
 
 pub struct ProcessLocks {
-    run: Arc<Run>,
+    run: Arc<Locks>,
     graph: Graph,
     threads: Threads,
     code: Code,
@@ -31,8 +31,21 @@ pub struct ProcessLocks {
     has_ended: bool,
 }
 
-impl ProcessObserver for ProcessLocks {
-    fn event(&mut self, process: &Process, thread: ThreadId, event: Event<'_>) {
+impl ProcessLocks {
+    pub fn new(run: Arc<Locks>, process: &Process) -> Self {
+        Self {
+            run,
+            graph: Graph::new(GRAPH_BYTES),
+            threads: Threads::default(),
+            code: Code::new(&process.layout),
+            holds: Vec::new(),
+            uncounted: 0,
+            next_search: Instant::now(),
+            has_ended: false,
+        }
+    }
+
+    pub fn event(&mut self, process: &Process, thread: ThreadId, event: Event<'_>) {
         self.follow_layout(process);
         self.uncounted += 1;
         let own = lock_graph::ThreadId(thread.0);
@@ -70,13 +83,13 @@ impl ProcessObserver for ProcessLocks {
         }
     }
 
-    fn caught_up(&mut self, process: &Process) {
+    pub fn caught_up(&mut self, process: &Process) {
         self.follow_layout(process);
         self.run.events.fetch_add(std::mem::take(&mut self.uncounted), Relaxed);
         self.search_if_rested(process);
     }
 
-    fn ended(mut self: Box<Self>, process: &Process, totals: Totals) {
+    pub fn ended(&mut self, process: &Process) {
         self.has_ended = true;
         self.follow_layout(process);
         self.run.events.fetch_add(self.uncounted, Relaxed);
@@ -93,27 +106,7 @@ impl ProcessObserver for ProcessLocks {
                 help: Some("fix the cycles that were reported, latent ones too, and run it again".into()),
             });
         }
-        let mut summary = lock(&self.run.summary);
-        summary.processes += 1;
-        summary.threads += self.threads.count().max(1);
-        summary.evicted += losses.evicted;
-        summary.events = summary.events.saturating_add(totals.acquisitions);
-        summary.lost = summary.lost.saturating_add(totals.lost);
-    }
-}
-
-impl ProcessLocks {
-    pub(super) fn new(run: Arc<Run>, process: &Process) -> Self {
-        Self {
-            run,
-            graph: Graph::new(GRAPH_BYTES),
-            threads: Threads::default(),
-            code: Code::new(&process.layout),
-            holds: Vec::new(),
-            uncounted: 0,
-            next_search: Instant::now(),
-            has_ended: false,
-        }
+        self.run.evicted.fetch_add(losses.evicted, Relaxed);
     }
 
     fn follow_layout(&mut self, process: &Process) {

@@ -4,13 +4,18 @@ use std::fs::{self, File};
 use std::path::Path;
 use std::process::Command;
 
-use agent::{Event, Held, Layout, LoadedModule, Lock, Misuse, Pid, ThreadId, Tid, Totals};
-use probes::{LockKind, TargetId};
+use agent::{
+    Event, Held, Layout, LoadedModule, Lock, Misuse, Notice, Observer, Pid, Process, ProcessObserver, ThreadId, Tid,
+    Totals,
+};
+use monitor_core::Monitor;
+use probes::{LockKind, Plan, TargetId};
 use serde_json::{Value, json};
 use symbols::Module;
 use tempfile::TempDir;
 
 use super::*;
+use crate::observer::{RunObserver, Setup};
 use crate::report::Format;
 
 const MUTEX: LockKind = LockKind(0);
@@ -18,7 +23,7 @@ const BIAS: u64 = 1 << 32;
 
 struct Story {
     folder: TempDir,
-    observer: LockObserver,
+    observer: RunObserver,
     process: Process,
     locks: Box<dyn ProcessObserver>,
 }
@@ -29,7 +34,8 @@ impl Story {
         fs::write(folder.path().join("mine.rv"), spec).unwrap();
         let spec = language::load(&[folder.path().join("mine.rv")], specs::BUNDLED).unwrap();
         let reporter = Reporter::new(Format::Json, Some(&folder.path().join("report"))).unwrap();
-        let observer = LockObserver::new(&spec, &Plan::new(&spec, Default::default()).unwrap(), reporter);
+        let plan = Plan::new(&spec, Default::default()).unwrap();
+        let observer = RunObserver::new(&spec, Setup::of(&spec, &plan), Monitor::new(&spec).unwrap(), reporter);
         let process = Process { pid: Pid(0), program: "app".into(), layout: Arc::default() };
         let locks = observer.process_started(&process);
         Self { folder, observer, process, locks }

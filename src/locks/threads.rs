@@ -16,7 +16,6 @@ pub struct Threads {
     /// How many ends a sweep waits for, beyond the least, so that its cost is a constant for each.
     patience: usize,
     numbered: u32,
-    started: u64,
 }
 
 struct Thread {
@@ -32,7 +31,6 @@ impl Threads {
     }
 
     pub fn started(&mut self, id: ThreadId, tid: Tid) {
-        self.started += 1;
         self.entry(id).identity.tid = Some(tid);
     }
 
@@ -43,11 +41,6 @@ impl Threads {
     pub fn ended(&mut self, id: ThreadId) {
         self.entry(id).has_ended = true;
         self.ended.push(id);
-    }
-
-    /// How many have run.
-    pub fn count(&self) -> u64 {
-        self.started
     }
 
     pub fn describe(&mut self, id: ThreadId) -> ThreadRef {

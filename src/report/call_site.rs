@@ -60,7 +60,8 @@ pub fn wrapper(stack: &Stack) -> Option<&Frame> {
     stack.frames[..stack.focus].iter().rfind(|frame| !frame.library).map(Rc::as_ref)
 }
 
-fn innermost_own(frames: Vec<Rc<Frame>>) -> Stack {
+/// Focuses the stack of any other event.
+pub fn innermost_own(frames: Vec<Rc<Frame>>) -> Stack {
     Stack { focus: frames.iter().position(|frame| !frame.library).unwrap_or(0), frames }
 }
 

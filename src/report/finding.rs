@@ -79,14 +79,14 @@ pub struct Step {
     pub label: String,
     /// Empty for an event from a file.
     pub stack: Stack,
-    /// `None` for an event from a program.
+    /// `None` for a lock operation.
     pub recorded: Option<Recorded>,
 }
 
-/// What a trace file says of an event.
+/// What the monitor has kept of an event.
 #[derive(Clone, Copy, Debug)]
 pub struct Recorded {
-    /// `None` for a `startup` or `shutdown` that the file leaves out.
+    /// In a trace file; `None` for a `startup` or `shutdown` that the file leaves out.
     pub line: Option<u64>,
     pub time: Option<Time>,
     pub tid: Option<i64>,

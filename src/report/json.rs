@@ -42,7 +42,7 @@ struct Witnessed<'a> {
     thread_name: Option<&'a str>,
     tid: Option<i64>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    time: Option<Box<RawValue>>,
+    time: Option<Option<Box<RawValue>>>,
 }
 
 pub fn finding(finding: &Finding) -> String {
@@ -59,13 +59,17 @@ pub fn finding(finding: &Finding) -> String {
         reason: finding.extra.reason,
         severity: finding.severity,
         stands_for_more: finding.extra.stands_for_more,
-        witness: finding.witness.iter().flat_map(|scene| &scene.steps).map(step).collect(),
+        witness: finding.witness.iter().flat_map(|scene| &scene.steps).map(|it| step(it, finding)).collect(),
     };
     line("violation", &violation)
 }
 
 pub fn caveat(caveat: &Caveat) -> String {
     line("caveat", &json!({ "message": caveat.message, "help": caveat.help }))
+}
+
+pub fn remark(remark: &Caveat) -> String {
+    line("remark", &json!({ "message": remark.message, "help": remark.help }))
 }
 
 /// An object with a `type`, and then the fields of another.
@@ -79,19 +83,20 @@ pub fn line(kind: &str, fields: &impl Serialize) -> String {
     escape::in_json(serde_json::to_string(&Record { r#type: kind, fields }).expect("every key is a string")) + "\n"
 }
 
-fn step(step: &Step) -> Witnessed<'_> {
+fn step<'a>(step: &'a Step, finding: &Finding) -> Witnessed<'a> {
+    let is_in_file = finding.in_trace.is_some();
     let thread = step.thread.as_ref();
     let exactly = |time| RawValue::from_string(Seconds(time).to_string()).expect("it is a decimal number");
     Witnessed {
         args: &step.args,
         event: &step.event,
         label: &step.label,
-        line: step.recorded.map(|recorded| recorded.line),
+        line: step.recorded.filter(|_| is_in_file).map(|recorded| recorded.line),
         stack: step.stack.frames.iter().map(|shared| frame(shared)).collect(),
         thread: thread.map(|thread| thread.number),
         thread_name: thread.and_then(|thread| thread.name.as_deref()),
         tid: thread.and_then(|thread| thread.tid).map(|tid| tid.0.into()).or_else(|| step.recorded?.tid),
-        time: step.recorded.and_then(|recorded| recorded.time).map(exactly),
+        time: step.recorded.map(|recorded| recorded.time.map(exactly)).filter(|time| time.is_some() || !is_in_file),
     }
 }
 

@@ -2,12 +2,14 @@
 
 mod call_site;
 mod escape;
+mod events;
 mod finding;
 mod json;
 mod locks;
 mod outcome;
 mod output;
 mod printer;
+mod properties;
 mod raw;
 mod repeats;
 mod reporter;
@@ -18,13 +20,17 @@ mod summary;
 mod tests;
 mod text;
 mod trace;
+mod values;
+mod violation;
 
 pub use escape::for_terminal;
-pub use outcome::Outcome;
+pub use events::EventLines;
+pub use outcome::{Outcome, list};
 pub use output::Output;
+pub use properties::{LiveViolation, Place};
 pub use raw::{CycleEdge, Latency, LockFinding, LockProblem, LockRef, Taken, ThreadRef};
 pub use reporter::Reporter;
-pub use summary::{Summary, Watched};
+pub use summary::{EventSummary, LockSummary, Summary, Watched};
 pub use trace::TraceReport;
 
 /// How reports are written.

@@ -6,6 +6,10 @@ use std::io;
 use serde_json::Value;
 
 use super::json;
+use super::properties::Repeated;
+
+/// A list has at most this many names.
+const MOST_LISTED: usize = 6;
 
 /// What was reported.
 #[derive(Debug, Default)]
@@ -20,6 +24,8 @@ pub struct Outcome {
     pub caveats: u64,
     /// The properties that have findings.
     pub violated: BTreeSet<String>,
+    /// The findings that happened again, which the counts above have once.
+    pub repeated: Vec<Repeated>,
     /// Why the report is incomplete, if it is. The caller tells the user.
     pub failure: Option<io::Error>,
 }
@@ -55,4 +61,15 @@ pub(super) fn count(number: u64, noun: &str) -> String {
         _ => "s",
     };
     format!("{number} {noun}{ending}")
+}
+
+/// `a`, `a and b`, `a, b and c`, or the first few and how many more, each in backticks.
+pub fn list(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    let mut names = names.into_iter();
+    let mut listed: Vec<_> = names.by_ref().take(MOST_LISTED).map(|name| format!("`{name}`")).collect();
+    let last = match names.count() {
+        0 => listed.pop().unwrap_or_default(),
+        more => format!("{more} more"),
+    };
+    if listed.is_empty() { last } else { format!("{} and {last}", listed.join(", ")) }
 }

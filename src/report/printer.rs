@@ -6,6 +6,7 @@ use annotate_snippets::Renderer;
 
 use super::finding::{Finding, Severity};
 use super::output::Output;
+use super::properties::Repeated;
 use super::{Caveat, Format, Outcome, json, text};
 
 /// Records are written without a [`Printer::flush`] once they have this many bytes.
@@ -59,6 +60,18 @@ impl Printer {
         });
     }
 
+    /// Says something that takes nothing from the verdicts.
+    pub fn remark(&mut self, remark: &Caveat) {
+        self.write(&match self.format {
+            Format::Text => text::remark(remark, &self.renderer),
+            Format::Json => json::remark(remark),
+        });
+    }
+
+    pub fn set_repeated(&mut self, repeated: Vec<Repeated>) {
+        self.outcome.repeated = repeated;
+    }
+
     /// Nothing is written after a failure, so a report with a gap never has a summary.
     pub fn fail(&mut self, error: io::Error) {
         self.outcome.failure.get_or_insert(error);
@@ -88,7 +101,7 @@ impl Printer {
         }
     }
 
-    fn write(&mut self, record: &str) {
+    pub fn write(&mut self, record: &str) {
         self.unwritten += record;
         if self.unwritten.len() >= MOST_UNWRITTEN {
             self.write_out();

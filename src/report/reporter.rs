@@ -7,11 +7,15 @@ use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
 use foldhash::HashSet;
+use monitor_core::Sites;
 
+use super::finding::Finding;
 use super::locks::LockFindings;
 use super::output::Output;
 use super::printer::Printer;
+use super::properties::{self, LiveViolation, Shown};
 use super::repeats::RawRepeats;
+use super::resolver::Resolver;
 use super::{Caveat, Format, LockFinding, Outcome, Summary};
 use crate::mutex::lock;
 
@@ -22,6 +26,7 @@ const STACK_SIZE: usize = 64 << 20;
 
 /// Owns the output. Its thread starts with the first finding or caveat, so it can be made before a launch.
 pub struct Reporter {
+    format: Format,
     intake: Mutex<Intake>,
     printer: Arc<Mutex<Printer>>,
 }
@@ -43,14 +48,18 @@ enum Worker {
 
 enum Message {
     Lock(LockFinding),
+    Violation(Box<LiveViolation>),
+    Repeats(Vec<(Sites, u64)>),
+    Lines(String),
     Caveat(Caveat),
+    Remark(Caveat),
 }
 
 impl Reporter {
     /// Reports to a file, which it creates, or else to standard error.
     pub fn new(format: Format, output: Option<&Path>) -> io::Result<Self> {
         let printer = Printer::new(format, Output::open(output, io::stderr())?);
-        Ok(Self { intake: Mutex::default(), printer: Arc::new(Mutex::new(printer)) })
+        Ok(Self { format, intake: Mutex::default(), printer: Arc::new(Mutex::new(printer)) })
     }
 
     /// Queues a finding, which is dropped if it repeats an earlier one.
@@ -59,6 +68,30 @@ impl Reporter {
         if intake.findings.is_new(&finding) {
             self.send(&mut intake.worker, Message::Lock(finding));
         }
+    }
+
+    /// Queues a violation, which is only counted if it repeats an earlier one.
+    pub fn violation(&self, violation: LiveViolation) {
+        self.queue(Message::Violation(Box::new(violation)));
+    }
+
+    /// Queues the monitor's counts for the violations that were queued since the last call.
+    pub fn repeats(&self, repeats: Vec<(Sites, u64)>) {
+        self.queue(Message::Repeats(repeats));
+    }
+
+    /// Queues whole lines that are in the report's format.
+    pub fn lines(&self, lines: String) {
+        self.queue(Message::Lines(lines));
+    }
+
+    /// Queues something that takes nothing from the verdicts.
+    pub fn remark(&self, remark: Caveat) {
+        self.queue(Message::Remark(remark));
+    }
+
+    pub fn format(&self) -> Format {
+        self.format
     }
 
     /// Queues a caveat.
@@ -79,6 +112,10 @@ impl Reporter {
             }
         }
         lock(&self.printer).finish(summary)
+    }
+
+    fn queue(&self, message: Message) {
+        self.send(&mut lock(&self.intake).worker, message);
     }
 
     fn send(&self, worker: &mut Worker, message: Message) {
@@ -103,12 +140,18 @@ impl Reporter {
 }
 
 fn report(messages: Receiver<Message>, printer: &Mutex<Printer>) {
-    let mut locks = LockFindings::default();
+    let (mut locks, mut shown, mut resolver) = (LockFindings::default(), Shown::default(), Resolver::default());
+    let print = |finding: Option<Finding>| finding.iter().for_each(|finding| lock(printer).finding(finding));
     for message in messages {
         match message {
-            Message::Lock(raw) => locks.explain(&raw).iter().for_each(|finding| lock(printer).finding(finding)),
+            Message::Lock(raw) => print(locks.explain(&raw, &mut resolver)),
+            Message::Violation(live) => print(properties::explain(*live, &mut resolver, &mut shown)),
+            Message::Repeats(repeats) => shown.add(repeats),
+            Message::Lines(lines) => lock(printer).write(&lines),
+            Message::Remark(remark) => lock(printer).remark(&remark),
             Message::Caveat(caveat) => lock(printer).caveat(&caveat),
         }
         lock(printer).flush();
     }
+    lock(printer).set_repeated(shown.repeated());
 }

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use agent::Layout;
+use agent::{CodeAddress, Layout};
 use foldhash::HashMap;
 use symbols::{Address, DataName, Module, NoLocation, Symbolizer};
 
@@ -46,18 +46,32 @@ impl Resolver {
     /// The frames of a stack, with one for each inlined call.
     pub fn frames(&mut self, layout: &Layout, stack: &[u64]) -> Vec<Rc<Frame>> {
         let mut frames = Vec::new();
-        for &offset in stack {
-            match layout.locate(offset) {
-                Some((loaded, at)) => frames.extend_from_slice(self.known(&loaded.module).frames(&loaded.module, at)),
-                None => frames.push(Rc::new(Frame {
-                    function: None,
-                    location: Err(NoLocation::NotRead),
-                    address: ModuleAddress { module: None, offset },
-                    library: false,
-                })),
+        for &address in stack {
+            match layout.locate(address) {
+                Some((loaded, at)) => self.add_frames(Some(&loaded.module), at.0, &mut frames),
+                None => self.add_frames(None, address, &mut frames),
             }
         }
         frames
+    }
+
+    /// As [`Self::frames`], for addresses that have been located.
+    pub fn code(&mut self, stack: &[CodeAddress]) -> Vec<Rc<Frame>> {
+        let mut frames = Vec::new();
+        stack.iter().for_each(|code| self.add_frames(code.module.as_ref(), code.address, &mut frames));
+        frames
+    }
+
+    fn add_frames(&mut self, module: Option<&Arc<Module>>, offset: u64, frames: &mut Vec<Rc<Frame>>) {
+        match module {
+            Some(module) => frames.extend_from_slice(self.known(module).frames(module, Address(offset))),
+            None => frames.push(Rc::new(Frame {
+                function: None,
+                location: Err(NoLocation::NotRead),
+                address: ModuleAddress { module: None, offset },
+                library: false,
+            })),
+        }
     }
 
     /// Where some data is, and its name if it is in a global or static variable.

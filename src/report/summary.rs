@@ -1,9 +1,13 @@
 //! The last record of a launch's report: what was watched, and what follows from it.
 
-use serde_json::{Map, Value, json};
+use std::collections::BTreeMap;
 
-use super::outcome::count;
+use monitor_core::Verdict;
+use serde_json::{Map, json};
+
+use super::outcome::{count, list};
 use super::printer::Conclusion;
+use super::properties::Repeated;
 use super::{Outcome, escape};
 
 /// The text names at most this many modules.
@@ -12,20 +16,44 @@ const MOST_MODULES: usize = 4;
 /// What a run watched.
 #[derive(Clone, Debug, Default)]
 pub struct Summary {
-    /// The properties that were checked.
-    pub properties: Vec<String>,
-    /// Lock acquisitions.
-    pub events: u64,
+    /// `None` if the spec has no `lock` block.
+    pub locks: Option<LockSummary>,
+    /// `None` if it has only blocks.
+    pub events: Option<EventSummary>,
     /// Events that could not be delivered.
     pub lost: u64,
-    /// Locks that were forgotten to keep memory flat.
-    pub evicted: u64,
     /// How many processes ran.
     pub processes: u64,
     /// How many threads ran.
     pub threads: u64,
     /// Where the probes were. If this is empty, the run saw nothing and is not called clean.
     pub watched: Vec<Watched>,
+}
+
+/// What the lock analysis saw.
+#[derive(Clone, Debug, Default)]
+pub struct LockSummary {
+    /// The properties that were checked.
+    pub properties: Vec<String>,
+    /// How often a lock was taken or waited for.
+    pub acquisitions: u64,
+    /// Locks that were forgotten to keep memory flat.
+    pub evicted: u64,
+}
+
+/// What the spec's own properties saw.
+#[derive(Clone, Debug, Default)]
+pub struct EventSummary {
+    /// Without `startup` and `shutdown`.
+    pub events: u64,
+    /// `None` if the lack of a violation proves nothing.
+    pub verdicts: Vec<(String, Option<Verdict>)>,
+    /// The bundled properties for whose events the program has no code.
+    pub inapplicable: Vec<String>,
+    /// With `--spec auto`, the bundled specs that apply.
+    pub picked: Option<Vec<String>>,
+    /// How many functions could not be probed for an event, by reason.
+    pub unprobed: BTreeMap<String, u64>,
 }
 
 /// A module that had probes.
@@ -39,50 +67,106 @@ pub struct Watched {
 
 impl Conclusion for Summary {
     fn json(&self, outcome: &Outcome) -> String {
-        let violated = &outcome.violated;
-        let otherwise = if self.doubt().is_some() || outcome.caveats > 0 { "unknown" } else { "true" };
-        let verdict = |name: &String| (name.clone(), if violated.contains(name) { "false" } else { otherwise }.into());
-        let verdicts: Map<String, Value> = self.properties.iter().chain(violated).map(verdict).collect();
-        let fields = json!({
-            "events": self.events,
+        let of_locks =
+            (self.doubt().is_none() && self.acquisitions() > 0 && outcome.caveats == 0).then_some(Verdict::True);
+        let of_locks = self.locks.iter().flat_map(|locks| &locks.properties).map(|name| (name, of_locks));
+        let of_events = self.events.iter().flat_map(|events| &events.verdicts).map(|(name, verdict)| (name, *verdict));
+        let word = |verdict: Option<Verdict>| verdict.map_or_else(|| "unknown".into(), |verdict| verdict.to_string());
+        let mut verdicts: Map<_, _> =
+            of_locks.chain(of_events).map(|(name, it)| (name.clone(), word(it).into())).collect();
+        for name in &outcome.violated {
+            let verdict = verdicts.entry(name).or_insert_with(|| "false".into());
+            if *verdict != word(Some(Verdict::OutOfModel)) {
+                *verdict = "false".into();
+            }
+        }
+        let mut fields = json!({
+            "events": self.acquisitions().saturating_add(self.events.as_ref().map_or(0, |events| events.events)),
             "lost": self.lost,
             "verdicts": verdicts,
-            "evicted": self.evicted,
+            "evicted": self.evicted(),
             "processes": self.processes,
             "threads": self.threads,
             "watched": self.watched,
         });
+        if let Some(events) = &self.events {
+            fields["acquisitions"] = self.acquisitions().into();
+            fields["repeats"] = json!(outcome.repeated);
+            fields["inapplicable"] = json!(events.inapplicable);
+            fields["unprobed"] = json!(events.unprobed);
+            events.picked.iter().for_each(|picked| fields["specs"] = json!(picked));
+        }
         outcome.summary(fields)
     }
 
     fn text(&self, outcome: &Outcome) -> String {
-        let clean = if outcome.caveats > 0 { "no violations in the part that was watched" } else { "no violations" };
+        let unknown = self.events.as_ref().map(|events| events.unknown(outcome)).unwrap_or_default();
+        let is_partial = outcome.caveats > 0 || !unknown.is_empty();
+        let clean = match &self.events {
+            Some(events) if events.verdicts.is_empty() && self.locks.is_none() => "no property was checked",
+            _ if is_partial => "no violations in the part that was watched",
+            _ => "no violations",
+        };
         let mut clauses = vec![outcome.headline(self.doubt(), clean)];
         if !self.watched.is_empty() {
-            clauses.push(format!(
-                "saw {} in {} of {}, through {}",
-                count(self.events, "lock acquisition"),
-                count(self.threads, "thread"),
-                count(self.processes, "process"),
-                self.probes(),
-            ));
+            let events = self.events.iter().map(|events| count(events.events, "event"));
+            let seen: Vec<_> =
+                events.chain(self.locks.iter().map(|it| count(it.acquisitions, "lock acquisition"))).collect();
+            let (threads, processes) = (count(self.threads, "thread"), count(self.processes, "process"));
+            clauses.push(format!("saw {} in {threads} of {processes}, through {}", seen.join(" and "), self.probes()));
         }
-        if self.evicted > 0 {
-            clauses.push(format!("forgot {} to save memory, and any cycle through them", count(self.evicted, "lock")));
+        if self.evicted() > 0 {
+            clauses
+                .push(format!("forgot {} to save memory, and any cycle through them", count(self.evicted(), "lock")));
         }
-        format!("rvtrace: {}\n", escape::for_terminal(&clauses.join("; ")))
+        let mut lines: Vec<_> = outcome.repeated.iter().map(repeated).collect();
+        if let Some(events) = &self.events {
+            lines.extend(events.picked.iter().map(|picked| format!("picked the specs {}", list(picked))));
+            if !events.inapplicable.is_empty() {
+                lines.push(format!("the program has no code for the events of {}", list(&events.inapplicable)));
+            }
+            lines.extend((!unknown.is_empty()).then(|| format!("no verdict on {}", list(unknown))));
+        }
+        lines.push(clauses.join("; "));
+        lines.iter().map(|line| format!("rvtrace: {}\n", escape::for_terminal(line))).collect()
+    }
+}
+
+fn repeated(Repeated { property, site, count, .. }: &Repeated) -> String {
+    let site = site.as_ref().map(|site| format!(" in {site}")).unwrap_or_default();
+    format!("`{property}` was violated {count} times{site}, and shown once")
+}
+
+impl EventSummary {
+    /// The properties that apply, but have neither a verdict nor a violation.
+    fn unknown(&self, outcome: &Outcome) -> Vec<&String> {
+        let names = self.verdicts.iter().filter(|(_, verdict)| verdict.is_none()).map(|(name, _)| name);
+        names.filter(|name| !outcome.violated.contains(*name) && !self.inapplicable.contains(name)).collect()
     }
 }
 
 impl Summary {
+    fn acquisitions(&self) -> u64 {
+        self.locks.as_ref().map_or(0, |locks| locks.acquisitions)
+    }
+
+    fn evicted(&self) -> u64 {
+        self.locks.as_ref().map_or(0, |locks| locks.evicted)
+    }
+
     /// Why the lack of a violation proves nothing.
     fn doubt(&self) -> Option<String> {
+        let verdicts = self.events.as_ref().map_or(&[][..], |events| &events.verdicts);
         if self.watched.is_empty() {
             Some("nothing was watched".into())
         } else if self.lost > 0 {
             Some(format!("lost {}", count(self.lost, "event")))
+        } else if self.acquisitions() > 0 || verdicts.iter().any(|(_, verdict)| verdict.is_some()) {
+            None
+        } else if verdicts.is_empty() {
+            self.locks.as_ref().map(|_| "no watched lock was ever taken".into())
         } else {
-            (self.events == 0).then(|| "no watched lock was ever taken".into())
+            Some("no property could be judged in full".into())
         }
     }
 

@@ -34,7 +34,15 @@ pub fn finding(finding: &Finding, renderer: &Renderer) -> String {
 }
 
 pub fn caveat(caveat: &Caveat, renderer: &Renderer) -> String {
-    let title = Level::WARNING.with_name("rvtrace: warning").primary_title(for_terminal(&caveat.message));
+    of_the_run(Level::WARNING.with_name("rvtrace: warning"), caveat, renderer)
+}
+
+pub fn remark(remark: &Caveat, renderer: &Renderer) -> String {
+    of_the_run(Level::NOTE.with_name("rvtrace: note"), remark, renderer)
+}
+
+fn of_the_run(level: Level, caveat: &Caveat, renderer: &Renderer) -> String {
+    let title = level.primary_title(for_terminal(&caveat.message));
     let help = caveat.help.iter().map(|help| Level::HELP.message(for_terminal(help)));
     renderer.render(&[title.elements(help)]) + "\n"
 }

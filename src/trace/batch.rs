@@ -2,7 +2,7 @@
 
 use bumpalo::Bump;
 use language::spec::EventId;
-use monitor_core::{Record, Time, Value};
+use monitor_core::{BlindSpot, Record, Time, Value};
 
 use super::{BadRecord, Census};
 
@@ -37,6 +37,7 @@ pub(super) struct Records<'t> {
     pub arguments: Vec<Value<'t>>,
     /// One for each record, or none if the format has no place for them.
     pub stamps: Vec<Stamps>,
+    blind_spots: Vec<(usize, BlindSpot)>,
 }
 
 struct Head {
@@ -63,7 +64,7 @@ impl Records<'_> {
         fn roomy<T>(length: usize) -> Vec<T> {
             Vec::with_capacity(length + length / 8)
         }
-        Self { heads: roomy(heads), arguments: roomy(arguments), stamps: roomy(stamps) }
+        Self { heads: roomy(heads), arguments: roomy(arguments), stamps: roomy(stamps), blind_spots: Vec::new() }
     }
 
     pub fn lengths(&self) -> [usize; 3] {
@@ -75,6 +76,10 @@ impl Records<'_> {
     pub fn push(&mut self, event: Option<EventId>, line: u64) {
         let event = event.map_or(UNDECLARED, |id| id.0 as u32);
         self.heads.push(Head { line, end: self.arguments.len() as u32, event });
+    }
+
+    pub fn push_blind_spot(&mut self, spot: BlindSpot) {
+        self.blind_spots.push((self.heads.len(), spot));
     }
 
     /// Drops the arguments of a record that is not completed.
@@ -94,9 +99,14 @@ impl Records<'_> {
 }
 
 impl Batch {
+    /// Each with how many of the records come before it.
+    pub fn blind_spots(&self) -> &[(usize, BlindSpot)] {
+        &self.parsed.borrow_dependent().blind_spots
+    }
+
     /// The origin of each is its line.
     pub fn records(&self) -> impl Iterator<Item = Record<'_>> {
-        let Records { heads, arguments, stamps } = self.parsed.borrow_dependent();
+        let Records { heads, arguments, stamps, .. } = self.parsed.borrow_dependent();
         let mut start = 0;
         heads.iter().enumerate().map(move |(index, &Head { line, end, event })| {
             let arguments = &arguments[std::mem::replace(&mut start, end as usize)..end as usize];

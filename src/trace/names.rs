@@ -1,6 +1,6 @@
 //! Finds the event that a record names, and keeps count of the names that the spec lacks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 use language::spec::{Event, EventId, Spec};
@@ -33,6 +33,10 @@ pub struct Census {
     pub has_threads: bool,
     /// Events that rvtrace's own summaries in the trace admit to have lost.
     pub lost: u64,
+    /// Whether the last of them has every property of the spec, so the run was watched for its events.
+    pub was_judged: bool,
+    /// The properties of the spec that those summaries have no verdict on.
+    pub unknown: BTreeSet<String>,
 }
 
 pub struct Names<'s> {

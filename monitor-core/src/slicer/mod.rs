@@ -3,6 +3,7 @@
 //! A slice exists only while it differs from that of a smaller binding, and an event visits only the slices that it
 //! can change.
 
+mod checker;
 mod domains;
 mod findings;
 mod judgement;
@@ -13,8 +14,7 @@ mod slice;
 mod slices;
 mod stepper;
 
-use std::ops::Range;
-
+pub use checker::Checker;
 pub use findings::Context;
 use indexmap::IndexMap;
 use language::property::{Property, Quantifier, Role, Semantics};
@@ -23,12 +23,11 @@ use shortcut::Shortcut;
 use slice::Slice;
 use slices::Slices;
 
+use crate::Verdict;
 use crate::alphabet::{Alphabet, Letters};
-use crate::atom::Atom;
-use crate::body::{Body, Moment};
+use crate::body::Body;
 use crate::scope::Scope;
 use crate::table::{Layout, Mask};
-use crate::{Time, Verdict};
 
 /// A property with its engine.
 pub struct Plan<B> {
@@ -49,22 +48,16 @@ pub struct Plan<B> {
     shortcuts: Vec<Option<Shortcut>>,
 }
 
-/// A property that is being checked, whatever its engine.
-pub trait Checker: Send {
-    /// Judges some records of the log.
-    fn judge(&mut self, records: Range<usize>, context: &mut Context<'_>);
-    fn finish(&mut self, context: &mut Context<'_>);
-    /// It may try out the end of the trace, so what it reports must be thrown away.
-    fn verdict(&self, context: &mut Context<'_>) -> Verdict;
-    fn slices(&self) -> usize;
-    fn trace(&self, hold: &mut dyn FnMut(Atom));
-}
-
 pub struct Slicer<B: Body> {
     plan: Plan<B>,
     processes: IndexMap<Option<i64>, Slices<B>, foldhash::fast::RandomState>,
     /// The worst verdict of those that have ended.
     ended: Option<Verdict>,
+    /// Whether a part of the trace has gone unjudged, and whether all the rest will.
+    is_blind: bool,
+    has_stopped: bool,
+    /// Whether some process has been said to have its events.
+    was_expected: bool,
 }
 
 impl<B: Body> Slicer<B> {
@@ -99,10 +92,21 @@ impl<B: Body> Slicer<B> {
             shortcuts: Vec::new(),
         };
         plan.shortcuts = plan.shortcuts();
-        Self { plan, processes: IndexMap::default(), ended: None }
+        Self {
+            plan,
+            processes: IndexMap::default(),
+            ended: None,
+            is_blind: false,
+            has_stopped: false,
+            was_expected: false,
+        }
     }
 
     fn end(&mut self, mut slices: Slices<B>, context: &mut Context<'_>) {
+        if !slices.sight.is_judged() {
+            self.ended = worst(self.ended.into_iter().chain([slices.standing.verdict().unwrap_or(Verdict::True)]));
+            return;
+        }
         context.is_ending = true;
         slices.finish(&self.plan, context);
         context.is_ending = false;
@@ -114,6 +118,9 @@ impl<B: Body> Slicer<B> {
     }
 
     fn verdict_of(&self, slices: &Slices<B>, context: &mut Context<'_>) -> Verdict {
+        if !slices.sight.is_judged() {
+            return slices.standing.verdict().unwrap_or(Verdict::PresumablyTrue).under(self.plan.property.semantics);
+        }
         let mut verdict = slices.verdict(&self.plan);
         if matches!(verdict, Verdict::PresumablyTrue | Verdict::PresumablyFalse)
             && !self.plan.alphabet.of_event(EventId::SHUTDOWN).is_empty()
@@ -131,69 +138,4 @@ fn worst(verdicts: impl Iterator<Item = Verdict>) -> Option<Verdict> {
     verdicts.min_by_key(|verdict| {
         [False, OutOfModel, PresumablyFalse, Inconclusive, PresumablyTrue, True].iter().position(|own| own == verdict)
     })
-}
-
-impl<B: Body> Checker for Slicer<B> {
-    fn judge(&mut self, records: Range<usize>, context: &mut Context<'_>) {
-        let (log, is_shared, mut place) = (context.log, self.plan.property.across_processes, 0);
-        let first = Some(log.record(records.start).process).filter(|_| !records.is_empty());
-        if let Some(slices) = first.and_then(|process| self.processes.get(&process.filter(|_| !is_shared))) {
-            slices.warm(&self.plan, log, records.clone());
-        }
-        let mut next = records.start;
-        while next < records.end {
-            let number = next;
-            next += 1;
-            let (plan, record) = (&self.plan, log.record(number));
-            (context.end, context.process) = (number + 1, record.process.filter(|_| !is_shared));
-            if self.processes.get_index(place).is_none_or(|(process, _)| *process != context.process) {
-                let entry = self.processes.entry(context.process);
-                place = entry.index();
-                entry.or_insert_with(|| Slices::start(plan, record.time, context));
-            }
-            let slices = &mut self.processes[place];
-            let time = if plan.is_timed { slices.wait_until(plan, record.time, context) } else { record.time };
-            match log.moment(number) {
-                Some(moment) if moment.event > EventId::SHUTDOWN => {
-                    slices.step(plan, &Moment { time, ..moment }, context);
-                    if B::GOES_BY_LETTERS {
-                        next = slices.take_shortcuts(plan, log, next..records.end, record.process);
-                    }
-                }
-                Some(moment) if moment.event == EventId::SHUTDOWN && !is_shared => {
-                    self.processes
-                        .swap_remove_index(place)
-                        .into_iter()
-                        .for_each(|(_, slices)| self.end(slices, context));
-                }
-                _ => {}
-            }
-        }
-    }
-
-    fn finish(&mut self, context: &mut Context<'_>) {
-        if self.processes.is_empty() && self.ended.is_none() {
-            self.processes.insert(None, Slices::start(&self.plan, Time::default(), context));
-        }
-        for (process, slices) in std::mem::take(&mut self.processes) {
-            context.process = process;
-            self.end(slices, context);
-        }
-    }
-
-    fn verdict(&self, context: &mut Context<'_>) -> Verdict {
-        let running = self.processes.values().map(|slices| self.verdict_of(slices, context));
-        worst(running.chain(self.ended)).unwrap_or_else(|| {
-            let unstarted = Slices::start(&self.plan, Time::default(), context);
-            self.verdict_of(&unstarted, context)
-        })
-    }
-
-    fn slices(&self) -> usize {
-        self.processes.values().map(Slices::len).sum()
-    }
-
-    fn trace(&self, hold: &mut dyn FnMut(Atom)) {
-        self.processes.values().for_each(|slices| slices.trace(&self.plan, hold));
-    }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use language::spec::EventId;
 
+use super::checker::Sight;
 use super::domains::Domains;
 use super::findings::Context;
 use super::matches::Matches;
@@ -32,6 +33,7 @@ pub struct Slices<B: Body> {
     /// What has failed in this step.
     pub(super) failed: Vec<(Key, Failed)>,
     pub(super) standing: super::reports::Standing,
+    pub(super) sight: Sight,
 }
 
 impl<B: Body> Clone for Slices<B> {
@@ -48,6 +50,7 @@ impl<B: Body> Clone for Slices<B> {
             shortcut_key: Key::default(),
             failed: Vec::new(),
             standing: self.standing.clone(),
+            sight: self.sight,
         }
     }
 }
@@ -67,6 +70,7 @@ impl<B: Body> Slices<B> {
             shortcut_key: Key::default(),
             failed: Vec::new(),
             standing: Default::default(),
+            sight: Sight::Expected,
         };
         let moment = slices.lifecycle(EventId::STARTUP);
         let (table, mut stepper) = slices.stepper(plan, Action::Begin, &moment, context.world);

@@ -22,14 +22,13 @@ const MOST_LISTED: usize = 8;
 
 #[derive(Default)]
 pub struct LockFindings {
-    resolver: Resolver,
     reported: HashSet<u64>,
 }
 
 impl LockFindings {
     /// `None` if it repeats an earlier finding.
-    pub fn explain(&mut self, raw: &LockFinding) -> Option<Finding> {
-        let mut process = Process { resolver: &mut self.resolver, reported: &mut self.reported, layout: &raw.layout };
+    pub fn explain(&mut self, raw: &LockFinding, resolver: &mut Resolver) -> Option<Finding> {
+        let mut process = Process { resolver, reported: &mut self.reported, layout: &raw.layout };
         let finding = match &raw.problem {
             LockProblem::Cycle { edges, latent } => process.cycle(edges, latent.as_ref()),
             LockProblem::UnlockUnowned { thread, lock, stack, holder } => {

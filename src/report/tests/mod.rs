@@ -9,10 +9,13 @@ use std::io;
 
 use super::*;
 
+fn locks(acquisitions: u64, evicted: u64) -> Option<LockSummary> {
+    Some(LockSummary { properties: vec!["lock_order".into(), "unlock_unowned".into()], acquisitions, evicted })
+}
+
 fn summary() -> Summary {
     Summary {
-        properties: vec!["lock_order".into(), "unlock_unowned".into()],
-        events: 4,
+        locks: locks(4, 0),
         processes: 1,
         threads: 3,
         watched: vec![Watched { module: "libc.so.6".into(), functions: 9 }],

@@ -128,9 +128,9 @@ fn the_programs_text_is_escaped() {
 fn only_a_run_that_saw_everything_is_clean() {
     let summaries = [
         summary(),
-        Summary { evicted: 2, ..summary() },
+        Summary { locks: locks(4, 2), ..summary() },
         Summary { lost: 1, ..summary() },
-        Summary { events: 0, ..summary() },
+        Summary { locks: locks(0, 0), ..summary() },
         Summary { watched: Vec::new(), ..summary() },
     ];
     let caveat = Caveat { message: "`su` is set-id".into(), help: Some("run rvtrace as its owner".into()) };

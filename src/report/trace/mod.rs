@@ -1,7 +1,6 @@
 //! Reports the check of a trace file.
 
 mod summary;
-mod violation;
 
 use std::collections::BTreeSet;
 use std::rc::Rc;
@@ -10,9 +9,10 @@ use language::property::{Body, Property};
 use language::spec::{EventId, Spec};
 use monitor_core::{Verdict, Violation};
 
+use super::finding::{Finding, InTrace, Scene};
 use super::outcome::count;
 use super::printer::Printer;
-use super::{Caveat, Format, Outcome, Output};
+use super::{Caveat, Format, Outcome, Output, violation};
 use crate::trace::{Census, slices_by_thread};
 use summary::{Judged, TraceSummary, examples};
 
@@ -65,7 +65,7 @@ impl<'s> TraceReport<'s> {
                 self.printer.count(&property.name, violation.severity.into());
                 continue;
             }
-            let mut finding = violation::finding(violation, self.spec, &self.trace);
+            let mut finding = finding(violation, self.spec, &self.trace);
             if *so_far == self.most_shown {
                 finding.notes.push("any more of its violations are only counted; --format json lists them all".into());
             }
@@ -84,14 +84,15 @@ impl<'s> TraceReport<'s> {
         self.printer.abandon()
     }
 
-    pub fn finish(mut self, census: &Census, verdicts: &[Verdict], is_prefix: bool) -> Outcome {
+    /// A verdict is `None` if the property has missed a part of the trace.
+    pub fn finish(mut self, census: &Census, verdicts: &[Option<Verdict>], is_prefix: bool) -> Outcome {
         let doubts = self.doubts(census);
         doubts.iter().for_each(|caveat| self.printer.caveat(caveat));
         let near_miss = census.near_misses.values().next().map(|(name, _)| format!("`{name}` was not checked"));
         let properties = self.spec.properties.iter().zip(verdicts).zip(&self.violations);
         let properties = properties.map(|((property, &verdict), &violations)| Judged {
             name: &property.name,
-            verdict,
+            verdict: verdict.filter(|_| !census.unknown.contains(&property.name)),
             violations,
             shown: violations.min(self.most_shown),
         });
@@ -114,14 +115,14 @@ impl<'s> TraceReport<'s> {
         let mut doubts = Vec::new();
         if census.records == 0 {
             doubts.push(caveat("the trace has no records", "check the program that wrote it".into()));
-        } else if matched == 0 {
+        } else if matched == 0 && !census.was_judged {
             let mut help = format!("the spec declares {}", examples(declared));
             if !census.examples.is_empty() {
                 help += &format!(", but the trace has {}", examples(&census.examples));
                 help += "; if its names are not in the first column, add a header row that calls theirs `event`";
             }
             doubts.push(caveat("no record is of an event that the spec declares", help));
-        } else if slices_by_thread(self.spec) && !census.has_threads {
+        } else if matched > 0 && slices_by_thread(self.spec) && !census.has_threads {
             let help = "`for each thread` needs a number under `tid`, as a JSON key or a column of a CSV header";
             doubts.push(caveat("no record says which thread it is of", help.into()));
         }
@@ -135,4 +136,19 @@ impl<'s> TraceReport<'s> {
         }
         doubts
     }
+}
+
+/// The origin of a record is its line.
+fn finding(mut violation: Violation, spec: &Spec, trace: &Rc<str>) -> Finding {
+    let line = |origin: u64| Some(origin).filter(|&line| line > 0);
+    let steps = std::mem::take(&mut violation.witness).into_iter().map(|witnessed| {
+        let line = line(witnessed.origin);
+        let mut step = violation::step(witnessed, spec);
+        step.recorded.iter_mut().for_each(|recorded| recorded.line = line);
+        step
+    });
+    let heading = violation::circumstances(&violation.bindings, violation.process);
+    let witness = vec![Scene { heading, steps: steps.collect() }];
+    let in_trace = Some(InTrace { file: Rc::clone(trace), line: violation.origin.and_then(line) });
+    Finding { in_trace, witness, ..violation::finding(violation, spec) }
 }

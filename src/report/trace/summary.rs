@@ -23,7 +23,7 @@ pub struct TraceSummary<'a> {
 /// How a property fared.
 pub struct Judged<'a> {
     pub name: &'a str,
-    pub verdict: Verdict,
+    pub verdict: Option<Verdict>,
     pub violations: u64,
     pub shown: u64,
 }
@@ -33,7 +33,8 @@ impl TraceSummary<'_> {
         // An unfinished trace may well have had no event yet, and the language has a verdict for that.
         let is_yet_to_begin = self.is_prefix && self.census.records == self.census.undeclared && self.census.lost == 0;
         let is_unknown = self.doubt.is_some() && property.violations == 0 && !is_yet_to_begin;
-        if is_unknown { "unknown".into() } else { property.verdict.to_string() }
+        let found = (property.violations > 0).then_some(Verdict::False);
+        property.verdict.or(found).filter(|_| !is_unknown).map_or_else(|| "unknown".into(), |it| it.to_string())
     }
 }
 
@@ -54,7 +55,11 @@ impl Conclusion for TraceSummary<'_> {
             };
             format!("{:width$}  {}{tally}", property.name, self.verdict(property).replace('_', " "))
         };
-        let clean = if self.is_prefix { "no violations so far" } else { "no violations" };
+        let clean = match self.is_prefix {
+            _ if self.properties.iter().any(|it| it.verdict.is_none()) => "no violations in the part that was watched",
+            true => "no violations so far",
+            false => "no violations",
+        };
         let (headline, events) = (outcome.headline(self.doubt.clone(), clean), count(self.census.records, "event"));
         let mut last = format!("rvtrace: {headline}; read {events} from {}", self.trace);
         if self.census.undeclared > 0 {

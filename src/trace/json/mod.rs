@@ -1,6 +1,7 @@
 //! Reads JSON Lines.
 
 mod object;
+mod report;
 
 use bumpalo::Bump;
 use jiter::Peek;
@@ -41,7 +42,7 @@ fn record<'t>(object: &Object<'t>, line: u64, names: &mut Names, records: &mut R
     let name = match find(&object.members, "event")? {
         Some(member) if member.kind == Peek::String => member.text,
         Some(member) => return Err(misshapen("event", member, "a string")),
-        None => return skip_report(object, names),
+        None => return report::read(object, names, records),
     };
     let event = names.get(name).map_or_else(|| names.examine(name, line).map(|()| None), Ok)?;
     if let Some(id) = event {
@@ -54,19 +55,6 @@ fn record<'t>(object: &Object<'t>, line: u64, names: &mut Names, records: &mut R
         }
     }
     records.push(event, line);
-    Ok(())
-}
-
-/// rvtrace's own output has lines of other types among its events.
-fn skip_report(object: &Object, names: &mut Names) -> Result<(), Fault> {
-    match find(&object.members, "type")?.map(|member| member.text) {
-        None | Some("event") => return Err(Fault::NoEvent),
-        Some("summary") => {
-            let lost = find(&object.members, "lost")?.and_then(|lost| lost.text.parse().ok());
-            names.census.lost = names.census.lost.saturating_add(lost.unwrap_or(0));
-        }
-        Some(_) => {}
-    }
     Ok(())
 }
 

@@ -13,6 +13,7 @@ use crate::alphabet::Matcher;
 use crate::atom::Atom;
 use crate::body::{Body, Cause, World};
 use crate::log::{Log, Mark};
+use crate::repeats::Repeats;
 use crate::table::Key;
 use crate::{Binding, Violation};
 
@@ -28,6 +29,7 @@ pub struct Context<'a> {
     pub process: Option<i64>,
     /// Each with the `end` at which it was found.
     pub violations: &'a mut Vec<(usize, Violation)>,
+    pub repeats: Option<&'a mut Repeats>,
 }
 
 /// One failure of one binding.
@@ -40,6 +42,12 @@ struct Case<'a, B: Body> {
 
 impl Context<'_> {
     pub(super) fn report<B: Body>(&mut self, plan: &Plan<B>, key: &Key, failed: &Failed, stands_for_more: bool) {
+        let outline = self.repeats.is_some().then(|| Case { context: self, plan, key, failed }.outline());
+        let kind = (plan.index, failed.failure.cause == Cause::OutOfModel);
+        let sites = match self.repeats.as_mut().zip(outline).map(|(repeats, outline)| repeats.admit(kind, outline)) {
+            Some(None) => return,
+            admitted => admitted.flatten(),
+        };
         let (case, property) = (Case { context: self, plan, key, failed }, &plan.property);
         let record = self.end.checked_sub(1).map(|number| self.log.record(number)).filter(|_| !self.is_ending);
         let is_bound = |id: &VariableId| matches!(property.variables[id.0].role, Role::Quantified | Role::Bound);
@@ -64,6 +72,7 @@ impl Context<'_> {
             bindings: (0..property.variables.len()).map(VariableId).filter(is_bound).filter_map(binding).collect(),
             stands_for_more,
             witness: case.witness(),
+            sites,
         };
         self.violations.push((self.end, violation));
     }

@@ -2,6 +2,7 @@
 
 use language::formula::{Formula, Interval};
 use language::property::{Body as Written, Role, VariableId};
+use smallvec::SmallVec;
 
 use super::{Case, Context};
 use crate::Witnessed;
@@ -9,10 +10,14 @@ use crate::alphabet::Matcher;
 use crate::atom::Atom;
 use crate::body::Body;
 use crate::log::Mark;
+use crate::repeats::Outline;
 use crate::slicer::stepper::Failed;
 
 /// How many of the latest events with a violation's values its witness has, where they come from the log.
 const LATEST_EVENTS: usize = 4;
+
+type Marks = SmallVec<[Mark; 8]>;
+type Numbers = SmallVec<[usize; 8]>;
 
 impl<B: Body> Case<'_, B> {
     /// The value that a variable had in an event of the slice. That of a `forall` is sure only where the event was picked by it.
@@ -21,39 +26,67 @@ impl<B: Body> Case<'_, B> {
         self.value(variable).filter(|_| *role == Role::Quantified || is_picked && *role == Role::Bound)
     }
 
-    pub(super) fn witness(&self) -> Vec<Witnessed> {
-        let (Context { log, end, process, .. }, Failed { failure, marks, last }) = (self.context, self.failed);
-        let is_first_order = self.plan.body.is_first_order();
-        let of_slice = marks.iter().copied().filter(|mark| mark.is_set() && !is_first_order);
+    /// The events of the witness that the slice remembers.
+    fn marks(&self) -> Marks {
+        let Failed { failure, marks, last } = self.failed;
+        let of_slice = marks.iter().copied().filter(|mark| mark.is_set() && !self.plan.body.is_first_order());
         let of_slice = of_slice.filter(|mark| !self.is_unrelated(mark.origin(), |own| own.id == mark.pattern()));
-        let mut marks: Vec<_> = of_slice.chain(failure.since).chain(*last).collect();
+        of_slice.chain(failure.since).chain(*last).collect()
+    }
+
+    /// Whether the witness has other events too. A slice that was back at its start has been freed, with its marks.
+    fn needs_log(&self) -> bool {
+        self.plan.body.is_first_order() || !self.failed.marks[0].is_set() && self.failed.last.is_some()
+    }
+
+    /// The events of the witness that have left the log, and the numbers of those that are in it.
+    fn pick(&self) -> (Marks, Numbers) {
+        let (Context { log, end, process, .. }, is_first_order) = (self.context, self.plan.body.is_first_order());
         let is_own = |number: &usize| self.plan.property.across_processes || log.record(*number).process == *process;
-        let recent = || log.before(*end).rev().filter(is_own);
-        let mut numbers = Vec::new();
-        marks.retain(|&mark| {
+        let (mut marks, mut numbers) = (self.marks(), Numbers::new());
+        marks.retain(|&mut mark| {
             let is_it = |number: &usize| {
-                log.record(*number).origin == mark.origin() && self.fits(self.matcher(mark), *number, false).is_some()
+                log.record(*number).origin == mark.origin()
+                    && is_own(number)
+                    && self.fits(self.matcher(mark), *number, false).is_some()
             };
-            recent().find(is_it).map(|number| numbers.push(number)).is_none()
+            log.before(*end).rfind(is_it).map(|number| numbers.push(number)).is_none()
         });
-        // A slice that was back at its start has been freed, with its marks.
-        let is_new = !self.failed.marks[0].is_set() && self.failed.last.is_some();
-        if is_first_order || is_new {
+        if self.needs_log() {
             let has_values =
                 |number: &usize| {
                     self.plan.alphabet.matchers.iter().any(|matcher| {
                         self.fits(matcher, *number, true).is_some_and(|has_any| has_any || !is_first_order)
                     })
                 };
-            let until_failure = recent().skip_while(|number| !is_first_order && Some(number) != numbers.last());
             let is_related = |number: &usize| {
                 !self.is_unrelated(log.record(*number).origin, |own| self.fits(own, *number, true).is_some())
             };
-            let until_failure = Vec::from_iter(until_failure.filter(has_values).filter(is_related).take(LATEST_EVENTS));
-            numbers.extend(until_failure);
+            let until = if is_first_order { *end } else { numbers.last().map_or(0, |failure| failure + 1) };
+            let candidates = log.latest_with(self.common_value(), log.before(*end).start..until);
+            numbers.extend(candidates.filter(is_own).filter(has_values).filter(is_related).take(LATEST_EVENTS));
         }
         numbers.sort_unstable();
         numbers.dedup();
+        (marks, numbers)
+    }
+
+    /// A value that every event of the witness must have.
+    fn common_value(&self) -> Option<Atom> {
+        let (first, others) = self.plan.alphabet.matchers.split_first()?;
+        let is_common = |id: &VariableId| others.iter().all(|other| other.variables.iter().any(|(_, own)| own == id));
+        first.variables.iter().map(|&(_, id)| id).filter(is_common).find_map(|id| self.lasting_value(id, true))
+    }
+
+    pub(super) fn outline(&self) -> Outline {
+        let (marks, numbers) = if self.needs_log() { self.pick() } else { (self.marks(), Numbers::new()) };
+        let records = numbers.iter().map(|&number| self.context.log.record(number));
+        let logged = records.filter_map(|record| Some((record.origin, record.event?)));
+        marks.iter().map(|&mark| (mark.origin(), self.matcher(mark).event)).chain(logged).collect()
+    }
+
+    pub(super) fn witness(&self) -> Vec<Witnessed> {
+        let (marks, numbers) = self.pick();
         // Neither `startup` nor `shutdown` is in the log.
         let is_shutdown = |mark: &Mark| self.matcher(*mark).event == language::spec::EventId::SHUTDOWN;
         let (shutdown, mut old): (Vec<_>, Vec<_>) = marks.into_iter().partition(is_shutdown);

@@ -1,0 +1,167 @@
+//! Takes a property through the processes of a trace.
+
+use std::ops::Range;
+
+use language::spec::EventId;
+
+use super::slices::Slices;
+use super::{Context, Plan, Slicer, worst};
+use crate::atom::Atom;
+use crate::body::{Body, Moment};
+use crate::{BlindSpot, Time, Verdict};
+
+/// A property that is being checked, whatever its engine.
+pub trait Checker: Send {
+    /// Judges some records of the log.
+    fn judge(&mut self, records: Range<usize>, context: &mut Context<'_>);
+    /// Lets time pass in every process.
+    fn wait_until(&mut self, time: Time, context: &mut Context<'_>);
+    fn allow_for(&mut self, spot: &BlindSpot);
+    fn is_blind(&self) -> bool;
+    fn finish(&mut self, context: &mut Context<'_>);
+    /// It may try out the end of the trace, so what it reports must be thrown away.
+    fn verdict(&self, context: &mut Context<'_>) -> Verdict;
+    fn slices(&self) -> usize;
+    fn trace(&self, hold: &mut dyn FnMut(Atom));
+}
+
+/// What a property sees of a process.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sight {
+    /// None of its events yet.
+    Expected,
+    /// None of its events, and none is expected.
+    Absent,
+    Seen,
+    /// Some are missing.
+    Lost,
+}
+
+impl Sight {
+    pub fn is_judged(self) -> bool {
+        matches!(self, Self::Expected | Self::Seen)
+    }
+}
+
+impl<B> Plan<B> {
+    /// Whether it has an event, which is neither `startup` nor `shutdown`.
+    fn has_declared(&self, event: EventId) -> bool {
+        event > EventId::SHUTDOWN && !self.alphabet.of_event(event).is_empty()
+    }
+}
+
+impl<B: Body> Checker for Slicer<B> {
+    fn judge(&mut self, records: Range<usize>, context: &mut Context<'_>) {
+        if self.has_stopped {
+            return;
+        }
+        let (log, is_shared, mut place) = (context.log, self.plan.property.across_processes, 0);
+        let first = Some(log.record(records.start).process).filter(|_| !records.is_empty());
+        if let Some(slices) = first.and_then(|process| self.processes.get(&process.filter(|_| !is_shared))) {
+            slices.warm(&self.plan, log, records.clone());
+        }
+        let mut next = records.start;
+        while next < records.end {
+            let number = next;
+            next += 1;
+            let (plan, record) = (&self.plan, log.record(number));
+            (context.end, context.process) = (number + 1, record.process.filter(|_| !is_shared));
+            if self.processes.get_index(place).is_none_or(|(process, _)| *process != context.process) {
+                let entry = self.processes.entry(context.process);
+                place = entry.index();
+                entry.or_insert_with(|| Slices::start(plan, record.time, context));
+            }
+            let slices = &mut self.processes[place];
+            if slices.sight != Sight::Seen && record.event.is_some_and(|event| plan.has_declared(event)) {
+                if slices.sight == Sight::Lost {
+                    continue;
+                }
+                slices.sight = Sight::Seen;
+            }
+            let is_timed = plan.is_timed && slices.sight.is_judged();
+            let time = if is_timed { slices.wait_until(plan, record.time, context) } else { record.time };
+            match log.moment(number) {
+                Some(moment) if moment.event > EventId::SHUTDOWN => {
+                    slices.step(plan, &Moment { time, ..moment }, context);
+                    if B::GOES_BY_LETTERS && slices.sight == Sight::Seen {
+                        next = slices.take_shortcuts(plan, log, next..records.end, record.process);
+                    }
+                }
+                Some(moment) if moment.event == EventId::SHUTDOWN && !is_shared => {
+                    self.processes
+                        .swap_remove_index(place)
+                        .into_iter()
+                        .for_each(|(_, slices)| self.end(slices, context));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn wait_until(&mut self, time: Time, context: &mut Context<'_>) {
+        for (&process, slices) in self.processes.iter_mut().filter(|(_, slices)| slices.sight.is_judged()) {
+            context.process = process;
+            slices.wait_until(&self.plan, time, context);
+        }
+    }
+
+    fn allow_for(&mut self, spot: &BlindSpot) {
+        let (plan, is_shared) = (&self.plan, self.plan.property.across_processes);
+        match spot {
+            BlindSpot::Absent { process, events: absent } => {
+                let mut own = plan.alphabet.matchers.iter().map(|own| own.event).filter(|&own| plan.has_declared(own));
+                let is_absent = own.clone().next().is_some() && own.all(|event| absent.contains(&event));
+                match self.processes.get_mut(&process.filter(|_| !is_shared)).map(|slices| &mut slices.sight) {
+                    // Shared slices are judged as soon as any process is expected to have a part in them.
+                    Some(_) if is_shared && self.was_expected => {}
+                    Some(sight @ (Sight::Expected | Sight::Absent)) => {
+                        *sight = if is_absent { Sight::Absent } else { Sight::Expected };
+                    }
+                    _ => {}
+                }
+                self.was_expected |= !is_absent;
+            }
+            BlindSpot::Gap { process } if !is_shared => {
+                let slices = self.processes.get_mut(process);
+                slices.into_iter().for_each(|slices| slices.sight = Sight::Lost);
+                self.is_blind = true;
+            }
+            BlindSpot::Unseen(events) if !events.iter().any(|&event| plan.has_declared(event)) => {}
+            BlindSpot::Gap { .. } | BlindSpot::Unseen(_) => {
+                let so_far = self.processes.drain(..).filter_map(|(_, slices)| slices.standing.verdict());
+                self.ended = worst(so_far.chain(self.ended).chain([Verdict::Inconclusive]));
+                (self.is_blind, self.has_stopped) = (true, true);
+            }
+        }
+    }
+
+    fn is_blind(&self) -> bool {
+        self.is_blind
+    }
+
+    fn finish(&mut self, context: &mut Context<'_>) {
+        if self.processes.is_empty() && self.ended.is_none() {
+            self.processes.insert(None, Slices::start(&self.plan, Time::default(), context));
+        }
+        for (process, slices) in std::mem::take(&mut self.processes) {
+            context.process = process;
+            self.end(slices, context);
+        }
+    }
+
+    fn verdict(&self, context: &mut Context<'_>) -> Verdict {
+        let running = self.processes.values().map(|slices| self.verdict_of(slices, context));
+        worst(running.chain(self.ended)).unwrap_or_else(|| {
+            let unstarted = Slices::start(&self.plan, Time::default(), context);
+            self.verdict_of(&unstarted, context)
+        })
+    }
+
+    fn slices(&self) -> usize {
+        self.processes.values().map(Slices::len).sum()
+    }
+
+    fn trace(&self, hold: &mut dyn FnMut(Atom)) {
+        self.processes.values().for_each(|slices| slices.trace(&self.plan, hold));
+    }
+}

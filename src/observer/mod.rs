@@ -1,0 +1,116 @@
+//! Hears a whole run, and hands each part to the lock analysis or the properties.
+
+mod process;
+mod verdicts;
+
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
+
+use agent::{Batch, Happening, Notice, Observer, Process, ProcessObserver, Stacks};
+use language::spec::Spec;
+use monitor_core::Monitor;
+use probes::Plan;
+
+use crate::coverage::{Coverage, News, Unmatched};
+use crate::locks::Locks;
+use crate::mutex::lock;
+use crate::properties::{Judge, Roster};
+use crate::report::{Caveat, Outcome, Reporter, Summary};
+use process::{Tally, Watch};
+
+/// How a run is observed.
+#[derive(Default)]
+pub struct Setup {
+    /// What has matched no code so far.
+    pub unmatched: Option<Unmatched>,
+    /// Whether the times of events mean anything.
+    pub has_times: bool,
+    pub prints_events: bool,
+    /// The file names of the bundled specs that are dropped in silence if they do not apply.
+    pub optional_specs: BTreeSet<String>,
+}
+
+/// Judges a run.
+pub struct RunObserver {
+    spec: Arc<Spec>,
+    reporter: Arc<Reporter>,
+    locks: Option<Arc<Locks>>,
+    /// `None` if the spec has only blocks. It is locked before `coverage`.
+    judge: Option<Mutex<Judge>>,
+    coverage: Arc<Mutex<Coverage>>,
+    unmatched: Mutex<Option<Unmatched>>,
+    roster: Arc<Roster>,
+    tally: Arc<Mutex<Tally>>,
+    optional_specs: BTreeSet<String>,
+}
+
+impl Setup {
+    pub fn of(spec: &Spec, plan: &Plan) -> Self {
+        Self { unmatched: Some(Unmatched::new(spec, plan)), has_times: plan.has_times(), ..Self::default() }
+    }
+}
+
+impl RunObserver {
+    pub fn new(spec: &Spec, setup: Setup, monitor: Monitor, reporter: Reporter) -> Self {
+        let Setup { unmatched, has_times, prints_events, optional_specs } = setup;
+        let (spec, reporter, coverage) =
+            (Arc::new(spec.clone()), Arc::new(reporter), Arc::<Mutex<Coverage>>::default());
+        let roster = Arc::new(Roster::new(Arc::clone(&coverage)));
+        let has_events = spec.events.iter().any(|event| event.origin.is_some());
+        let judge = (has_events || prints_events || !spec.properties.is_empty())
+            .then(|| Mutex::new(Judge::new(&spec, monitor, &roster, &reporter, has_times, prints_events)));
+        let (locks, unmatched) = (Locks::new(&spec, &reporter), Mutex::new(unmatched));
+        Self { spec, reporter, locks, judge, coverage, unmatched, roster, tally: Arc::default(), optional_specs }
+    }
+
+    pub fn hear(&self, news: News) {
+        if let (News::Unprobed(_, events), Some(judge)) = (&news, &self.judge) {
+            lock(judge).lose_sight_of(events);
+        }
+        lock(&self.coverage).hear(news, &self.reporter);
+    }
+
+    /// Ends the report, once every process has ended.
+    pub fn finish(&self) -> Outcome {
+        let unmatched = lock(&self.unmatched).take();
+        unmatched.iter().flat_map(Unmatched::caveats).for_each(|caveat| self.hear(News::Caveat(caveat)));
+        let mut judge = self.judge.as_ref().map(lock);
+        let judged = judge.as_mut().map(|judge| judge.finish());
+        let (mut coverage, tally) = (lock(&self.coverage), *lock(&self.tally));
+        coverage.finish(&self.spec, &self.reporter);
+        if tally.lost > 0 {
+            let message = "some events could not be delivered, so a violation may have been missed".into();
+            coverage.hear(News::Caveat(Caveat { message, help: None }), &self.reporter);
+        }
+        self.reporter.finish(&Summary {
+            locks: self.locks.as_ref().map(|locks| locks.summary(tally.acquisitions)),
+            events: judged.map(|judged| verdicts::summary(&self.spec, judged, &coverage, &self.optional_specs)),
+            lost: tally.lost,
+            processes: tally.processes,
+            threads: tally.threads,
+            watched: coverage.watched(),
+        })
+    }
+}
+
+impl Observer for RunObserver {
+    fn process_started(&self, process: &Process) -> Box<dyn ProcessObserver> {
+        Box::new(Watch::new(self, process))
+    }
+
+    fn events(&self, batch: &Batch, stacks: &Stacks) {
+        let Some(judge) = &self.judge else { return };
+        // A process waits while a module is probed, so by its next event all is known of that module.
+        if batch.entries.iter().any(|entry| matches!(entry.what, Happening::Event { .. } | Happening::Ended(_))) {
+            lock(&self.coverage).catch_up(&self.spec, &self.reporter);
+        }
+        lock(judge).judge(batch, stacks);
+    }
+
+    fn notice(&self, notice: Notice) {
+        if let (Notice::Probed { module, functions, .. }, Some(unmatched)) = (&notice, &mut *lock(&self.unmatched)) {
+            unmatched.searched(Arc::clone(module), functions.iter().map(|&(target, _)| target));
+        }
+        News::of(notice).into_iter().for_each(|news| self.hear(news));
+    }
+}

@@ -1,0 +1,66 @@
+//! Hears the threads, modules and locks of one process.
+
+use std::sync::{Arc, Mutex};
+
+use agent::{Event, Process, ProcessObserver, ThreadId, Totals};
+
+use super::RunObserver;
+use crate::locks::ProcessLocks;
+use crate::mutex::lock;
+use crate::properties::Profile;
+
+/// The sums of the processes that have ended.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    pub processes: u64,
+    pub threads: u64,
+    pub acquisitions: u64,
+    pub lost: u64,
+}
+
+pub struct Watch {
+    locks: Option<ProcessLocks>,
+    profile: Option<Arc<Mutex<Profile>>>,
+    threads: u64,
+    tally: Arc<Mutex<Tally>>,
+}
+
+impl Watch {
+    pub fn new(run: &RunObserver, process: &Process) -> Self {
+        Self {
+            locks: run.locks.as_ref().map(|locks| ProcessLocks::new(Arc::clone(locks), process)),
+            profile: run.judge.is_some().then(|| run.roster.enter(process)),
+            threads: 0,
+            tally: Arc::clone(&run.tally),
+        }
+    }
+
+    fn follow(&self, process: &Process, thread: Option<ThreadId>) {
+        self.profile.iter().for_each(|profile| lock(profile).follow(process, thread));
+    }
+}
+
+impl ProcessObserver for Watch {
+    fn event(&mut self, process: &Process, thread: ThreadId, event: Event<'_>) {
+        if let Event::ThreadStarted { .. } = event {
+            self.threads += 1;
+            self.follow(process, Some(thread));
+        }
+        self.locks.iter_mut().for_each(|locks| locks.event(process, thread, event));
+    }
+
+    fn caught_up(&mut self, process: &Process) {
+        self.follow(process, None);
+        self.locks.iter_mut().for_each(|locks| locks.caught_up(process));
+    }
+
+    fn ended(mut self: Box<Self>, process: &Process, totals: Totals) {
+        self.follow(process, None);
+        self.locks.iter_mut().for_each(|locks| locks.ended(process));
+        let mut tally = lock(&self.tally);
+        tally.processes += 1;
+        tally.threads += self.threads.max(1);
+        tally.acquisitions = tally.acquisitions.saturating_add(totals.acquisitions);
+        tally.lost = tally.lost.saturating_add(totals.lost);
+    }
+}

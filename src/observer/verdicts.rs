@@ -1,0 +1,39 @@
+//! Weighs the monitor's verdicts against what the run could see.
+
+use std::collections::BTreeSet;
+
+use language::property::Property;
+use language::spec::{EventId, Spec};
+
+use crate::coverage::Coverage;
+use crate::properties::Judged;
+use crate::report::EventSummary;
+
+pub fn summary(spec: &Spec, judged: Judged, coverage: &Coverage, optional_specs: &BTreeSet<String>) -> EventSummary {
+    let mut summary = EventSummary { events: judged.events, unprobed: coverage.unprobed(), ..EventSummary::default() };
+    let mut picked = BTreeSet::new();
+    for (property, verdict) in spec.properties.iter().zip(judged.verdicts) {
+        let (origin, applies) = (&property.origin, applies(property, coverage));
+        let is_optional = origin.bundled && optional_specs.contains(&origin.file);
+        if applies && origin.bundled {
+            picked.insert(&origin.file);
+        } else if is_optional {
+            continue;
+        } else if origin.bundled {
+            summary.inapplicable.push(property.name.clone());
+        }
+        summary.verdicts.push((property.name.clone(), verdict.filter(|_| applies && !coverage.is_partial())));
+    }
+    let operations = spec.locks.iter().flat_map(|lock| &lock.operations);
+    let origins = operations.flat_map(|operation| &operation.pointcut.alternatives).map(|written| &written.origin);
+    picked.extend(origins.filter(|origin| origin.bundled).map(|origin| &origin.file));
+    let names = picked.into_iter().map(|file| file.trim_end_matches(".rv").into());
+    summary.picked = (!optional_specs.is_empty()).then(|| names.collect());
+    summary
+}
+
+/// Whether the program has code for any of its events.
+fn applies(property: &Property, coverage: &Coverage) -> bool {
+    let mut declared = property.alphabet.iter().map(|pattern| pattern.event).filter(|&event| event > EventId::SHUTDOWN);
+    declared.clone().next().is_none() || declared.any(|event| coverage.has_matched(event))
+}

@@ -1,0 +1,232 @@
+//! Judges the properties of a spec on a run: batches of events in, violations for the reporter out.
+
+mod cast;
+mod origin;
+mod roster;
+#[cfg(test)]
+mod tests;
+mod transcript;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use agent::{Batch, CodeAddress, Elapsed, Entry, Happening, ProcessKey, StackId, Stacks, Tid};
+use language::spec::{EventId, Spec};
+use monitor_core::{BlindSpot, Monitor, Record, Time, Value, Verdict};
+
+use crate::report::{LiveViolation, Place, Reporter};
+use cast::Cast;
+pub use roster::{Profile, Roster};
+use transcript::Transcript;
+
+/// The monitor's repeats are collected at this many first violations, which keeps its memory and the reporter's flat.
+const MOST_COUNTED: usize = 1 << 16;
+
+pub struct Judge {
+    spec: Arc<Spec>,
+    monitor: Monitor,
+    cast: Cast,
+    reporter: Arc<Reporter>,
+    /// Only for `--events`.
+    transcript: Option<Transcript>,
+    has_times: bool,
+    /// How many events there have been, without `startup` and `shutdown`.
+    events: u64,
+    unseen: BTreeSet<EventId>,
+    /// How many violations the monitor is counting repeats of.
+    counted: usize,
+    /// By number, only if a property spans processes: its last violations come when the run's stacks have gone.
+    kept_stacks: Option<Vec<Vec<CodeAddress>>>,
+}
+
+/// How the properties fared.
+pub struct Judged {
+    pub events: u64,
+    /// `None` for a property that missed a part of the run.
+    pub verdicts: Vec<Option<Verdict>>,
+}
+
+impl Judge {
+    pub fn new(
+        spec: &Arc<Spec>,
+        mut monitor: Monitor,
+        roster: &Arc<Roster>,
+        reporter: &Arc<Reporter>,
+        has_times: bool,
+        prints_events: bool,
+    ) -> Self {
+        monitor.fold_repeats(origin::STACK_MASK);
+        Self {
+            spec: Arc::clone(spec),
+            monitor,
+            cast: Cast::new(Arc::clone(roster)),
+            reporter: Arc::clone(reporter),
+            transcript: prints_events.then(|| Transcript::new(spec, reporter)),
+            has_times,
+            events: 0,
+            unseen: BTreeSet::new(),
+            counted: 0,
+            kept_stacks: spec.properties.iter().any(|property| property.across_processes).then(Vec::new),
+        }
+    }
+
+    pub fn judge(&mut self, batch: &Batch, stacks: &Stacks) {
+        self.keep_stacks(batch, stacks);
+        let mut rest = &batch.entries[..];
+        while !rest.is_empty() {
+            let (events, others) = rest.split_at(self.feed(rest, batch));
+            if let Some(transcript) = &mut self.transcript {
+                transcript.events(events, batch, &self.cast);
+            }
+            // What follows may take away a process or a thread that they name.
+            self.report(Some(stacks));
+            let Some((entry, later)) = others.split_first() else { break };
+            self.follow(entry, stacks);
+            rest = later;
+        }
+        self.report(Some(stacks));
+        self.transcript.iter_mut().for_each(Transcript::flush);
+    }
+
+    /// The hot path. Returns how many entries were events.
+    fn feed(&mut self, entries: &[Entry], batch: &Batch) -> usize {
+        let (before, has_times) = (self.events, self.has_times);
+        let mut index = before;
+        for Entry { time, what } in entries {
+            let &Happening::Event { event, process, tid, stack, ref values } = what else { break };
+            index += 1;
+            let record = Record {
+                event: Some(event),
+                arguments: &[],
+                time: has_times.then_some(time_of(*time)),
+                thread: Some(tid.0.into()),
+                process: Some(process.0.into()),
+                origin: Some(origin::new(index, stack)),
+            };
+            if self.monitor.feed_with(&record, arguments(batch, values)).is_err() {
+                self.allow_for(BlindSpot::Gap { process: record.process });
+            }
+        }
+        self.events = index;
+        (index - before) as usize
+    }
+
+    fn follow(&mut self, entry: &Entry, stacks: &Stacks) {
+        match entry.what {
+            Happening::Event { .. } => {}
+            Happening::Started(key, ref program) => {
+                self.cast.started(key, program);
+                self.lifecycle(EventId::STARTUP, key, entry.time);
+                self.update_expectations(key);
+            }
+            Happening::Ended(key) => {
+                self.update_expectations(key);
+                self.lifecycle(EventId::SHUTDOWN, key, entry.time);
+                self.report(Some(stacks));
+                self.cast.ended(key);
+            }
+            Happening::Thread(key, ref thread) => self.cast.named(key, thread),
+            Happening::ThreadEnded(key, tid) => self.cast.thread_ended(key, tid),
+            Happening::Gap(key) => self.allow_for(BlindSpot::Gap { process: Some(key.0.into()) }),
+            Happening::Tick if self.monitor.has_deadlines() => {
+                self.cast.running().into_iter().for_each(|key| self.update_expectations(key));
+                self.monitor.pass_time(time_of(entry.time));
+            }
+            Happening::Tick => {}
+        }
+    }
+
+    fn lifecycle(&mut self, event: EventId, key: ProcessKey, time: Elapsed) {
+        let Some(program) = self.cast.program(key) else { return };
+        self.transcript.iter_mut().for_each(|transcript| transcript.lifecycle(event, program, time));
+        let (time, process) = (self.has_times.then_some(time_of(time)), Some(key.0.into()));
+        if self
+            .monitor
+            .feed(&Record { event: Some(event), time, process, origin: Some(0), ..Record::default() })
+            .is_err()
+        {
+            self.allow_for(BlindSpot::Gap { process });
+        }
+    }
+
+    fn update_expectations(&mut self, key: ProcessKey) {
+        if let Some(events) = self.cast.newly_absent(key, &self.spec) {
+            self.allow_for(BlindSpot::Absent { process: Some(key.0.into()), events });
+        }
+    }
+
+    /// Some of these events will go unseen.
+    pub fn lose_sight_of(&mut self, events: &[EventId]) {
+        let new: Vec<_> = events.iter().copied().filter(|&event| self.unseen.insert(event)).collect();
+        if !new.is_empty() {
+            self.allow_for(BlindSpot::Unseen(new));
+        }
+    }
+
+    #[cold]
+    fn allow_for(&mut self, spot: BlindSpot) {
+        if let Some(transcript) = self.transcript.as_mut().filter(|_| !self.spec.properties.is_empty()) {
+            transcript.blind_spot(&spot, &self.cast);
+        }
+        self.monitor.allow_for(&spot);
+    }
+
+    fn keep_stacks(&mut self, batch: &Batch, stacks: &Stacks) {
+        let Some(kept) = &mut self.kept_stacks else { return };
+        kept.extend((kept.len() as u32..=highest_stack(batch).0).map(|id| stacks.get(StackId(id))));
+    }
+
+    fn report(&mut self, stacks: Option<&Stacks>) {
+        for violation in self.monitor.violations() {
+            self.transcript.iter_mut().for_each(Transcript::flush);
+            let place = |witnessed: &monitor_core::Witnessed| {
+                let id = origin::stack(witnessed.origin);
+                let kept = || self.kept_stacks.as_ref()?.get(id.0 as usize).cloned();
+                let stack = stacks.map(|stacks| stacks.get(id)).or_else(kept).unwrap_or_default();
+                Place { stack, thread: witnessed.thread.and_then(|tid| self.cast.thread(Tid(tid as i32))) }
+            };
+            let places = violation.witness.iter().map(place).collect();
+            let program = violation.process.and_then(|key| self.cast.program(ProcessKey(key as u32))).cloned();
+            self.reporter.violation(LiveViolation { spec: Arc::clone(&self.spec), violation, program, places });
+            self.counted += 1;
+        }
+        if self.counted >= MOST_COUNTED {
+            self.counted = 0;
+            self.reporter.repeats(self.monitor.take_repeats());
+        }
+    }
+
+    /// A process that has not ended goes on unwatched, and may yet do what it owes.
+    pub fn finish(&mut self) -> Judged {
+        for key in self.cast.running() {
+            self.allow_for(BlindSpot::Gap { process: Some(key.0.into()) });
+        }
+        self.monitor.finish();
+        self.report(None);
+        self.transcript.iter_mut().for_each(Transcript::flush);
+        self.reporter.repeats(self.monitor.take_repeats());
+        Judged { events: self.events, verdicts: self.monitor.sure_verdicts() }
+    }
+}
+
+/// Stacks are numbered as they first occur.
+pub fn highest_stack(batch: &Batch) -> StackId {
+    let number = |entry: &Entry| if let Happening::Event { stack, .. } = entry.what { stack.0 } else { 0 };
+    StackId(batch.entries.iter().map(number).max().unwrap_or(0))
+}
+
+fn time_of(Elapsed(nanoseconds): Elapsed) -> Time {
+    Time(nanoseconds as i64)
+}
+
+#[inline(always)]
+fn arguments<'b>(batch: &'b Batch, values: &std::ops::Range<u32>) -> impl ExactSizeIterator<Item = Value<'b>> {
+    batch.values[values.start as usize..values.end as usize].iter().map(|value| match *value {
+        agent::Value::Null => Value::Null,
+        agent::Value::Bool(truth) => Value::Bool(truth),
+        agent::Value::Signed(number) => Value::Signed(number),
+        agent::Value::Unsigned(number) => Value::Unsigned(number),
+        agent::Value::Float(number) => Value::Float(number),
+        agent::Value::Text(ref text) => Value::Text(&batch.text[text.start as usize..text.end as usize]),
+    })
+}

@@ -1,0 +1,133 @@
+//! Writes a line for each event of a run. `rvtrace check` reads the JSON back.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use agent::{Pid, Program, Tid};
+use language::spec::{EventId, Spec};
+use language::value::Literal;
+use monitor_core::{BlindSpot, Time, Value};
+use serde_json::json;
+
+use super::values::{for_scripts, show};
+use super::{Format, escape, json};
+use crate::trace::Seconds;
+
+/// Lines that have yet to be written.
+pub struct EventLines {
+    spec: Arc<Spec>,
+    format: Format,
+    /// For each event, its name and then those of its parameters, in JSON.
+    quoted: Vec<Vec<String>>,
+    text: String,
+}
+
+impl EventLines {
+    pub fn new(spec: Arc<Spec>, format: Format) -> Self {
+        let quoted = spec.events.iter().map(|event| {
+            let names = [&event.name].into_iter().chain(event.parameters.iter().map(|parameter| &parameter.name));
+            names.map(|name| json!(name).to_string()).collect()
+        });
+        Self { quoted: quoted.collect(), spec, format, text: String::new() }
+    }
+
+    pub fn event<'a>(
+        &mut self,
+        id: EventId,
+        values: impl Iterator<Item = Value<'a>>,
+        (pid, tid): (Pid, Tid),
+        time: Time,
+    ) {
+        let (event, start, text) = (&self.spec.events[id.0], self.text.len(), &mut self.text);
+        let arguments = event.parameters.iter().zip(values.map(literal)).enumerate();
+        match self.format {
+            Format::Json => {
+                let names = &self.quoted[id.0];
+                text.extend([r#"{"type":"event","event":"#, &names[0], r#","args":{"#]);
+                for (index, (parameter, value)) in arguments {
+                    text.extend([if index == 0 { "" } else { "," }, &names[1 + index], ":"]);
+                    _ = write!(text, "{}", for_scripts(value, parameter.ty));
+                }
+                _ = write!(text, r#"}},"tid":{},"pid":{},"time":{}}}"#, tid.0, pid.0, Seconds(time));
+            }
+            Format::Text => {
+                begin(text, pid, time);
+                _ = write!(text, "tid {}  {}(", tid.0, event.name);
+                for (index, (parameter, value)) in arguments {
+                    text.extend([if index == 0 { "" } else { ", " }, &parameter.name, " = "]);
+                    show(&value, parameter.ty, text);
+                }
+                text.push(')');
+            }
+        }
+        self.end(start);
+    }
+
+    /// For `startup` and `shutdown`, which are of no thread.
+    pub fn lifecycle(&mut self, id: EventId, Program { pid, path }: &Program, time: Time) {
+        let (start, text) = (self.text.len(), &mut self.text);
+        _ = match self.format {
+            Format::Json => write!(
+                text,
+                r#"{{"type":"event","event":{},"args":{{}},"tid":null,"pid":{},"time":{},"program":{}}}"#,
+                self.quoted[id.0][0],
+                pid.0,
+                Seconds(time),
+                json!(path.to_string_lossy()),
+            ),
+            Format::Text => {
+                begin(text, *pid, time);
+                write!(text, "{} of {}", self.spec.events[id.0].name, path.display())
+            }
+        };
+        self.end(start);
+    }
+
+    /// Only JSON has these, so that it is judged as the run was.
+    pub fn blind_spot(&mut self, spot: &BlindSpot, pid_of: impl Fn(i64) -> Option<Pid>) {
+        let pid = |process: &Option<i64>| process.and_then(&pid_of).map(|pid| pid.0);
+        let names = |events: &[EventId]| Vec::from_iter(events.iter().map(|id| &self.spec.events[id.0].name));
+        let fields = match spot {
+            _ if self.format == Format::Text => return,
+            BlindSpot::Absent { process, events } => {
+                json!({ "kind": "absent", "pid": pid(process), "events": names(events) })
+            }
+            BlindSpot::Gap { process } => json!({ "kind": "gap", "pid": pid(process) }),
+            BlindSpot::Unseen(events) => json!({ "kind": "unseen", "events": names(events) }),
+        };
+        self.text += &json::line("blind_spot", &fields);
+    }
+
+    /// In bytes.
+    pub fn len(&self) -> usize {
+        self.text.len()
+    }
+
+    pub fn take(&mut self) -> String {
+        std::mem::take(&mut self.text)
+    }
+
+    /// Ends the line that starts here.
+    fn end(&mut self, start: usize) {
+        if !self.text.as_bytes()[start..].iter().fold(true, |is_plain, byte| is_plain & (b' '..=b'~').contains(byte)) {
+            let line = self.text.split_off(start);
+            self.text += &if self.format == Format::Json { escape::in_json(line) } else { escape::for_terminal(&line) };
+        }
+        self.text.push('\n');
+    }
+}
+
+fn begin(text: &mut String, pid: Pid, Time(nanoseconds): Time) {
+    _ = write!(text, "{:3}.{:06} s  pid {}  ", nanoseconds / 1_000_000_000, nanoseconds / 1000 % 1_000_000, pid.0);
+}
+
+fn literal(value: Value<'_>) -> Literal {
+    match value {
+        Value::Null => Literal::Null,
+        Value::Bool(truth) => Literal::Bool(truth),
+        Value::Signed(number) => Literal::Integer(number.into()),
+        Value::Unsigned(number) => Literal::Integer(number.into()),
+        Value::Float(number) => Literal::Float(number),
+        Value::Text(text) => Literal::Text(text.into()),
+    }
+}

@@ -1,0 +1,83 @@
+//! Turns the violations of a running program into [`Finding`]s, once for each property and its call sites.
+
+mod repeats;
+
+use std::sync::Arc;
+
+use agent::{CodeAddress, Pid, Program};
+use language::spec::{EventId, Spec};
+use monitor_core::{Violation, Witnessed};
+
+use super::finding::{Finding, Scene, Stack, Step};
+use super::resolver::Resolver;
+use super::{ThreadRef, call_site, violation};
+use crate::trace::Seconds;
+pub use repeats::{Repeated, Shown};
+
+/// A violation, with what the run knows beyond the monitor.
+pub struct LiveViolation {
+    pub spec: Arc<Spec>,
+    pub violation: Violation,
+    /// `None` for a property across processes.
+    pub program: Option<Program>,
+    /// One for each event of the witness.
+    pub places: Vec<Place>,
+}
+
+/// Where an event happened.
+pub struct Place {
+    pub stack: Vec<CodeAddress>,
+    /// `None` for an event that is long past.
+    pub thread: Option<(Pid, ThreadRef)>,
+}
+
+/// `None` if it repeats an earlier finding.
+pub fn explain(live: LiveViolation, resolver: &mut Resolver, shown: &mut Shown) -> Option<Finding> {
+    let LiveViolation { spec, mut violation, program, places } = live;
+    let stacks: Vec<_> = places.iter().map(|place| call_site::innermost_own(resolver.code(&place.stack))).collect();
+    if !shown.is_new(&violation, &spec, &stacks) {
+        return None;
+    }
+    let (witnessed, mut witness) = (std::mem::take(&mut violation.witness), Vec::new());
+    let count = witnessed.len();
+    for (index, ((witnessed, place), stack)) in witnessed.into_iter().zip(places).zip(stacks).enumerate() {
+        let order = match index {
+            _ if count == 1 => "",
+            0 => "first, ",
+            _ => "then ",
+        };
+        let heading = format!("{order}{}", heading(&witnessed, &place, &spec, program.is_none()));
+        witness.push(Scene { heading, steps: vec![step(witnessed, place, stack, &spec)] });
+    }
+
+    let process = program
+        .as_ref()
+        .map(|Program { pid, path }| format!("{} ({})", pid.0, path.file_name().unwrap_or_default().display()));
+    let circumstances = violation::circumstances(&violation.bindings, process);
+    let mut finding = violation::finding(violation, &spec);
+    finding.notes.splice(..0, Some(circumstances).filter(|text| !text.is_empty()));
+    Some(Finding { pid: program.map(|program| program.pid.0.into()), witness, ..finding })
+}
+
+fn heading(witnessed: &Witnessed, place: &Place, spec: &Spec, names_process: bool) -> String {
+    let who = match &place.thread {
+        _ if witnessed.event == EventId::STARTUP => return "the program starts".into(),
+        _ if witnessed.event == EventId::SHUTDOWN => return "the program ends".into(),
+        Some((pid, thread)) if names_process => format!("{thread} of process {}", pid.0),
+        Some((_, thread)) => thread.to_string(),
+        None => "some thread".into(),
+    };
+    let mut heading = format!("{who} raises `{}`", spec.events[witnessed.event.0].name);
+    if let Some(time) = witnessed.time {
+        heading += &format!(" at {} s", Seconds(monitor_core::Time(time.0 / 1000 * 1000)));
+    }
+    match (witnessed.thread, witnessed.arguments.contains(&None)) {
+        (_, true) => heading + ", too long ago for all of its values to be known",
+        (None, false) => heading + ", a while before",
+        (Some(_), false) => heading,
+    }
+}
+
+fn step(witnessed: Witnessed, place: Place, stack: Stack, spec: &Spec) -> Step {
+    Step { thread: place.thread.map(|(_, thread)| thread), stack, ..violation::step(witnessed, spec) }
+}

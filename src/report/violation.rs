@@ -1,0 +1,87 @@
+//! Turns a monitor's violation into a [`Finding`], whether its events came from a file or a program.
+
+use std::fmt::{Display, Write};
+
+use language::property;
+use language::spec::Spec;
+use monitor_core::{Binding, Violation, Witnessed};
+use serde_json::Map;
+
+use super::finding::{Extra, Finding, Recorded, Severity, Stack, Step};
+use super::values::{for_scripts, show};
+
+/// It has no witness yet.
+pub fn finding(violation: Violation, spec: &Spec) -> Finding {
+    let property = &spec.properties[violation.property];
+    let mut bindings = Map::new();
+    for binding in violation.bindings {
+        // The variables of two quantifiers may have one name.
+        let mut name = binding.name;
+        while bindings.contains_key(&name) {
+            name.push('\'');
+        }
+        bindings.insert(name, for_scripts(binding.value, binding.ty));
+    }
+
+    let mut notes = Vec::new();
+    if violation.stands_for_more {
+        notes.push("it stands for more bindings, which differ in the variables that are not shown".into());
+    }
+    notes.push(format!("`{}` is declared at {}", property.name, property.origin));
+    Finding {
+        property: property.name.clone(),
+        severity: violation.severity.into(),
+        message: violation.message,
+        pid: violation.process,
+        event_index: violation.event_index,
+        in_trace: None,
+        bindings,
+        witness: Vec::new(),
+        notes,
+        help: None,
+        extra: Extra { stands_for_more: violation.stands_for_more, ..Extra::default() },
+    }
+}
+
+/// Such as `with fd = 3, in process 40`. It may be empty.
+pub fn circumstances(bindings: &[Binding], process: Option<impl Display>) -> String {
+    let mut text = String::new();
+    for binding in bindings {
+        text.extend([if text.is_empty() { "with " } else { ", " }, &binding.name, " = "]);
+        show(&binding.value, binding.ty, &mut text);
+    }
+    if let Some(process) = process {
+        _ = write!(text, "{}in process {process}", if text.is_empty() { "" } else { ", " });
+    }
+    text
+}
+
+/// It has no line, stack or named thread yet.
+pub fn step(witnessed: Witnessed, spec: &Spec) -> Step {
+    let Witnessed { event, arguments, time, thread, .. } = witnessed;
+    let event = &spec.events[event.0];
+    let (mut label, mut args) = (String::with_capacity(64) + &event.name + "(", Map::new());
+    for (index, (parameter, argument)) in event.parameters.iter().zip(arguments).enumerate() {
+        label += if index == 0 { "" } else { ", " };
+        match argument {
+            Some(value) => {
+                show(&value, parameter.ty, &mut label);
+                args.insert(parameter.name.clone(), for_scripts(value, parameter.ty));
+            }
+            None => label.push('_'),
+        }
+    }
+    let recorded = Recorded { line: None, time, tid: thread };
+    let event = event.name.clone();
+    Step { event, thread: None, args, label: label + ")", stack: Stack::default(), recorded: Some(recorded) }
+}
+
+impl From<property::Severity> for Severity {
+    fn from(severity: property::Severity) -> Self {
+        match severity {
+            property::Severity::Error => Self::Error,
+            property::Severity::Warning => Self::Warning,
+            property::Severity::Note => Self::Note,
+        }
+    }
+}
