@@ -19,5 +19,5 @@ exits 125 check --output /dev/full run.csv
 says 'No space'
 
 exits 125 rvtrace --spec "$TESTS/specs/files.rv" -- touch ran
-says 'only_when_open' 'files\.rv:5' 'rvtrace check'
+says 'only_when_open' 'files\.rv:1' 'rvtrace check'
 [[ ! -e ran ]]
