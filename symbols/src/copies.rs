@@ -4,13 +4,14 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
-use gimli::{AttributeValue, UnitOffset};
 
 use crate::entries::{Entry, EntryId, Unit};
 use crate::index::Index;
-use crate::locations::{LocationLists, Point};
+use crate::instances::{Call, each_instance, is_checking_wrapper, is_second_half};
+use crate::locations::{LocationLists, Point, Start};
 use crate::name_filter::NameFilter;
 use crate::names::is_whole_clone;
+use crate::repeats::{self, Repeat};
 use crate::signature::Places;
 use crate::{Address, Module, Signature, Whereabouts};
 
@@ -54,46 +55,66 @@ impl<'a> Search<'a> {
     }
 
     pub fn run(mut self, filter: &NameFilter<'_>, is_wanted: &dyn Fn(&str) -> bool) -> Vec<Copied> {
-        let entries = &self.index.entries;
-        let (mut copies, mut paths, mut seen) = (Vec::new(), HashMap::default(), HashSet::default());
+        let (module, entries) = (self.module, &self.index.entries);
+        let (mut copies, mut paths) = (Vec::new(), HashMap::default());
+        let mut wanted_path = |origin| {
+            let read = || {
+                let function = entries.get(origin)?;
+                function.path().filter(|path| is_wanted(path) && !is_checking_wrapper(module, &function))
+            };
+            paths.entry(origin).or_insert_with(|| filter.admits(origin).then(read)?).clone()
+        };
         for unit in entries.units.iter().filter(|unit| filter.admits_unit(unit)).filter_map(|unit| entries.unit(unit)) {
-            each_instance(unit, |origin, nesting| {
-                let wanted =
-                    || entries.get(origin).filter(|it| !is_checking_wrapper(it))?.path().filter(|it| is_wanted(it));
-                let path = filter.admits(origin).then(|| paths.entry(origin).or_insert_with(wanted))?.as_ref()?;
-                let (copy, parent) = (unit.entry(nesting.own)?, nesting.parent.and_then(|it| unit.entry(it)));
-                let is_new = match parent {
-                    Some(parent) => !is_second_half(&copy, &parent),
-                    None => self.clones.get_or_init(|| clones_of(self.module)).contains(&copy.entry_point()?),
+            let calls = self.calls(unit, &mut wanted_path);
+            copies.extend(calls.iter().filter_map(|call| self.describe(call, call.copy.start()?)));
+            for Repeat { copy, start, is_certain } in repeats::find(module, unit, &calls) {
+                let Some(mut copied) = calls[copy].copy.start().and_then(|_| self.describe(&calls[copy], start)) else {
+                    continue;
                 };
-                let copied = is_new.then(|| self.describe(path.clone(), &copy, unit.entry(nesting.host)?))??;
-                let call = [gimli::DW_AT_GNU_entry_view, gimli::DW_AT_call_line, gimli::DW_AT_call_column]
-                    .map(|it| copy.number(it));
-                seen.insert((copied.entry, origin, nesting.depth, call)).then(|| copies.push(copied))
-            });
+                if !is_certain {
+                    copied.integers.fill(None);
+                    copied.floats.fill(None);
+                }
+                copies.push(copied);
+            }
         }
         copies
     }
 
-    pub fn describe(&mut self, path: String, copy: &Entry<'a>, host: Entry<'a>) -> Option<Copied> {
+    fn calls(&self, unit: Unit<'a>, mut wanted_path: impl FnMut(EntryId) -> Option<String>) -> Vec<Call<'a>> {
+        let (mut calls, mut seen) = (Vec::new(), HashSet::default());
+        each_instance(unit, |origin, nesting| {
+            let (path, copy) = (wanted_path(origin)?, unit.entry(nesting.own)?);
+            let is_call = match nesting.parent {
+                Some(parent) => !is_second_half(&copy, &unit.entry(parent)?),
+                None => self.clones.get_or_init(|| clones_of(self.module)).contains(&copy.start()?.address),
+            };
+            let source = [gimli::DW_AT_call_line, gimli::DW_AT_call_column].map(|it| copy.number(it));
+            let is_new = is_call && seen.insert((copy.start().or(copy.marked_start()), origin, nesting.depth, source));
+            is_new.then(|| calls.push(Call { path, copy, host: nesting.host }))
+        });
+        calls
+    }
+
+    pub fn describe(&mut self, call: &Call<'a>, start: Start) -> Option<Copied> {
+        let (path, copy, host) = (call.path.clone(), &call.copy, call.copy.unit.entry(call.host)?);
         // The linker leaves the entries of dropped functions behind, at addresses near 0.
-        let start = host.entry_point().filter(|&start| start.0 != 0 && self.module.code_section(start).is_some())?;
-        let (id, entry) = (host.id(), copy.entry_point()?);
-        let host = self.hosts.entry(start).or_insert_with(|| Host::new(host));
-        if host.entry.id() != id || !host.code.iter().any(|range| range.contains(&entry.0)) {
+        let (id, address) = (host.id(), host.start()?.address);
+        self.module.code_section(address).filter(|_| address.0 != 0)?;
+        let host = self.hosts.entry(address).or_insert_with(|| Host::new(host));
+        if host.entry.id() != id || !host.code.iter().any(|range| range.contains(&start.address.0)) {
             return None;
         }
         let is_optimised = host.has_location_lists || copy.has(gimli::DW_AT_entry_pc);
-        let point = Point::new(self.module, &host.entry, copy, entry, is_optimised);
-        let own: HashMap<_, _> = copy.own_parameters().into_iter().map(|it| (it.origin().id(), it)).collect();
-        let find = |place: &Option<Entry<'_>>| {
-            let parameter = own.get(&place.as_ref()?.origin().id())?;
-            point.whereabouts(self.lists.get_or_init(|| LocationLists::load(self.module)), parameter)
+        let (point, arguments) = (Point::new(self.module, &host.entry, copy, start, is_optimised), copy.arguments());
+        let find = |place: &Option<Entry<'a>>| {
+            let (parameter, lists) = (place.as_ref()?, self.lists.get_or_init(|| LocationLists::load(self.module)));
+            arguments.iter().filter(|it| it.is_argument_for(parameter)).find_map(|it| point.whereabouts(lists, it))
         };
         let places = Places::of(self.index, copy);
         let (integers, floats) = (places.integers.iter().map(find).collect(), places.floats.iter().map(find).collect());
         let (is_inlined, signature) = (copy.id() != id, places.signature(copy));
-        Some(Copied { path, entry, is_inlined, host: start, signature, integers, floats })
+        Some(Copied { path, entry: start.address, is_inlined, host: address, signature, integers, floats })
     }
 }
 
@@ -109,74 +130,6 @@ impl<'a> Host<'a> {
     }
 }
 
-/// Where an instance of a function lies among others.
-struct Nesting {
-    own: UnitOffset,
-    /// The function, inlined or not, that it was inlined into.
-    parent: Option<UnitOffset>,
-    host: UnitOffset,
-    depth: usize,
-}
-
-/// Visits each function that is an instance of another entry, with that entry.
-fn each_instance(unit: Unit<'_>, mut visit: impl FnMut(EntryId, Nesting) -> Option<()>) {
-    // The depth, offset and host of each function around the current entry.
-    let mut around: Vec<(isize, UnitOffset, UnitOffset)> = Vec::new();
-    unit.walk(None, |entry| {
-        while around.pop_if(|(depth, ..)| *depth >= entry.depth).is_some() {}
-        let (parent, host) = match (entry.abbreviation.tag(), around.last()) {
-            (gimli::DW_TAG_subprogram, _) => (None, entry.offset),
-            (gimli::DW_TAG_inlined_subroutine, Some(&(_, parent, host))) => (Some(parent), host),
-            _ => return Some(()),
-        };
-        around.push((entry.depth, entry.offset, host));
-        if let Some(origin) = entry.find(&[gimli::DW_AT_abstract_origin]).and_then(|link| unit.target(link.raw_value()))
-        {
-            visit(origin, Nesting { own: entry.offset, parent, host, depth: around.len() });
-        }
-        Some(())
-    });
-}
-
 fn clones_of(module: &Module) -> HashSet<Address> {
     module.functions().filter(|function| is_whole_clone(function.name)).map(|function| function.address).collect()
-}
-
-/// gcc may split a function, and inline the `.part` back. That looks like a recursive call, but one that is made from
-/// the function's own name and has no entry point.
-fn is_second_half(copy: &Entry<'_>, parent: &Entry<'_>) -> bool {
-    let is_same = |call, declared| copy.number(call) == copy.inherited(|it| it.number(declared));
-    let declaration = |function: &Entry<'_>| function.ancestors().last().map_or(function.id(), |it| it.id());
-    !copy.has(gimli::DW_AT_entry_pc)
-        && is_same(gimli::DW_AT_call_line, gimli::DW_AT_decl_line)
-        && is_same(gimli::DW_AT_call_column, gimli::DW_AT_decl_column)
-        && declaration(copy) == declaration(parent)
-}
-
-/// `_FORTIFY_SOURCE` puts an inline function of the same name before a library's, which is then still called.
-fn is_checking_wrapper(function: &Entry<'_>) -> bool {
-    function.inherits(gimli::DW_AT_artificial)
-        && function.inherits(gimli::DW_AT_external)
-        && function.mangled_name().is_none()
-}
-
-impl Entry<'_> {
-    /// Its ranges, without empty ones.
-    fn code(&self) -> Vec<Range<u64>> {
-        let Ok(mut ranges) = self.unit.parsed.die_ranges(&self.data) else { return Vec::new() };
-        std::iter::from_fn(|| ranges.next().ok()?).map(|it| it.begin..it.end).filter(|it| !it.is_empty()).collect()
-    }
-
-    /// `None` if it has no code.
-    fn entry_point(&self) -> Option<Address> {
-        let first = self.code().first()?.start;
-        let entry = match self.data.attr(gimli::DW_AT_entry_pc).map(|it| (it.value(), it.udata_value())) {
-            None => first,
-            Some((address @ (AttributeValue::Addr(_) | AttributeValue::DebugAddrIndex(_)), _)) => {
-                self.unit.parsed.attr_address(address).ok()??
-            }
-            Some((_, offset)) => first.checked_add(offset?)?,
-        };
-        Some(Address(entry))
-    }
 }

@@ -8,8 +8,9 @@ use foldhash::HashSet;
 use crate::copies::Search;
 use crate::entries::{Entry, EntryId};
 use crate::index::Index;
+use crate::instances::Call;
 use crate::locations::LocationLists;
-use crate::name_filter::NameFilter;
+use crate::name_filter::{self, NameFilter};
 use crate::signature::Places;
 use crate::types::Shape;
 use crate::{Address, Copied, Field, Module, Signature, TypeId, TypeKind, dwarf};
@@ -39,10 +40,14 @@ impl Declarations {
         self.typed_function(entry)?.prototype()
     }
 
-    /// The inlined copies and the clones of the functions whose paths are wanted: one for each call in the source.
+    /// The inlined copies and the clones of the functions whose paths are wanted. A copy whose start gcc
+    /// duplicated comes once for each entry point. An entry that is also a jump's target may be passed without a call.
     ///
     /// `fragments` promises that the last component of a wanted path is one of these, which spares most of the work.
     pub fn copies(&self, fragments: Option<&[&str]>, is_wanted: &dyn Fn(&str) -> bool) -> Vec<Copied> {
+        if self.index.get().is_none() && fragments.is_some_and(|names| name_filter::is_ruled_out(&self.module, names)) {
+            return Vec::new();
+        }
         let search = |index: &Index| {
             let filter = NameFilter::new(&index.entries, fragments)?;
             Some(Search::new(&self.module, index, &self.location_lists).run(&filter, is_wanted))
@@ -53,11 +58,8 @@ impl Declarations {
     /// The function at `entry` as a clone, if LLVM changed its parameters or result and left its symbol as it was.
     pub fn rearranged(&self, entry: Address) -> Option<Copied> {
         let function = self.typed_function(entry).filter(Entry::is_rearranged)?;
-        Search::new(&self.module, self.index()?, &self.location_lists).describe(
-            function.path()?,
-            &function,
-            function.clone(),
-        )
+        let call = Call { path: function.path()?, host: function.data.offset(), copy: function };
+        Search::new(&self.module, self.index()?, &self.location_lists).describe(&call, call.copy.start()?)
     }
 
     /// The type of the global or static variable that starts there.

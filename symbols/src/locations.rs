@@ -13,35 +13,40 @@ pub(crate) struct LocationLists {
     since_version_5: Reader,
 }
 
-/// The point at which a copy begins.
+/// Where a copy begins.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct Start {
+    pub address: Address,
+    /// gcc numbers the steps of the source that share an address, and calls them views.
+    pub view: Option<u64>,
+}
+
+/// What holds as a copy begins.
 pub(crate) struct Point<'a> {
     context: Context<'a>,
-    address: Address,
-    /// gcc numbers the steps of the source that share an address, and calls them views.
-    view: Option<u64>,
+    start: Start,
     /// Whether parameters are stored in their stack slots by then. Only unoptimised code promises that.
     has_filled_slots: bool,
 }
 
 impl<'a> Point<'a> {
-    pub fn new(module: &Module, host: &Entry<'a>, copy: &Entry<'a>, address: Address, is_optimised: bool) -> Self {
+    pub fn new(module: &Module, host: &Entry<'a>, copy: &Entry<'a>, start: Start, is_optimised: bool) -> Self {
         let from = |register: gimli::Register, offset: i32| Whereabouts::Register(register.0).plus(offset.into());
-        let canonical_frame = module.unwind_rule(address).and_then(|rule| match rule {
+        let canonical_frame = module.unwind_rule(start.address).and_then(|rule| match rule {
             UnwindRule::FromSp { cfa_offset, .. } => Some(from(X86_64::RSP, cfa_offset)),
             UnwindRule::FromBp { cfa_offset, .. } => Some(from(X86_64::RBP, cfa_offset)),
             UnwindRule::Realigned { cfa_slot } => from(X86_64::RBP, cfa_slot).load(8),
             UnwindRule::Signal | UnwindRule::Outermost => None,
         });
         let is_call = host.id() == copy.id();
-        let mut context = Context { unit: host.unit.parsed, canonical_frame, frame_base: None, is_call };
+        let mut context = Context { unit: host.unit, canonical_frame, frame_base: None, is_call };
         let base = host.data.attr(gimli::DW_AT_frame_base).and_then(|base| context.evaluate(base.exprloc_value()?, 8));
         context.frame_base = base.and_then(|base| match base {
             // A register becomes the base only in the prologue.
             Found::Value(register) => (!is_call).then_some(register),
             Found::InMemoryAt(address) => Some(address),
         });
-        let view = copy.number(gimli::DW_AT_GNU_entry_view);
-        Self { context, address, view, has_filled_slots: !is_call && !is_optimised }
+        Self { context, start, has_filled_slots: !is_call && !is_optimised }
     }
 
     pub fn whereabouts(&self, lists: &LocationLists, parameter: &Entry<'_>) -> Option<Whereabouts> {
@@ -55,7 +60,7 @@ impl<'a> Point<'a> {
         }
         let fixed = parameter.data.attr(gimli::DW_AT_location)?.exprloc_value();
         let is_listed = fixed.is_none();
-        match self.context.evaluate(fixed.or_else(|| lists.at(parameter, self))?, bytes)? {
+        match self.context.evaluate(fixed.or_else(|| lists.at(parameter, self.start))?, bytes)? {
             Found::Value(value) => Some(value),
             Found::InMemoryAt(slot) if is_listed || self.has_filled_slots || self.is_argument(&slot) => {
                 slot.load(bytes)
@@ -79,7 +84,7 @@ impl LocationLists {
     }
 
     /// gimli's own iterator drops empty ranges, which matter with views.
-    fn at(&self, parameter: &Entry<'_>, point: &Point<'_>) -> Option<Expression<Reader>> {
+    fn at(&self, parameter: &Entry<'_>, start: Start) -> Option<Expression<Reader>> {
         let (unit, encoding) = (parameter.unit.parsed, parameter.unit.parsed.encoding());
         let lists =
             gimli::LocationLists::new(self.before_version_5.clone().into(), self.since_version_5.clone().into());
@@ -90,7 +95,7 @@ impl LocationLists {
             }
             _ => return None,
         };
-        let mut views = self.views(parameter).filter(|_| point.view.is_some());
+        let mut views = self.views(parameter).filter(|_| start.view.is_some());
         let (mut base, mut entries) = (unit.low_pc, lists.raw_locations(offset, encoding).ok()?);
         let indexed = |index| unit.address(index).ok();
         loop {
@@ -115,10 +120,10 @@ impl LocationLists {
                 }
                 RawLocListEntry::DefaultLocation { .. } => continue,
             };
-            let covers = match (&mut views, point.view) {
+            let covers = match (&mut views, start.view) {
                 (Some(views), Some(view)) => ((begin, views.read_uleb128().ok()?)..(end, views.read_uleb128().ok()?))
-                    .contains(&(point.address.0, view)),
-                _ => begin == point.address.0 || (begin..end).contains(&point.address.0),
+                    .contains(&(start.address.0, view)),
+                _ => begin == start.address.0 || (begin..end).contains(&start.address.0),
             };
             if covers {
                 return Some(data);

@@ -1,13 +1,21 @@
 //! Rules out most units and functions by name, before any path is made.
 
+use std::borrow::Cow;
+
 use gimli::{Section as _, UnitOffset};
 use memchr::memmem::Finder;
+use object::LittleEndian as LE;
+use object::elf::SHF_COMPRESSED;
+use object::read::elf::SectionHeader;
 
 use crate::dwarf::Reader;
 use crate::entries::{DEEPEST, Entries, EntryId, LazyUnit, Unit, each_abbreviation};
+use crate::{Module, debug_file};
 
 /// Searching a unit for more strings than this is slower than walking it.
 const MOST_SEARCHES: usize = 12;
+
+const NAME_OR_LINK: [gimli::DwAt; 3] = [gimli::DW_AT_name, gimli::DW_AT_abstract_origin, gimli::DW_AT_specification];
 
 pub(crate) struct NameFilter<'a> {
     entries: &'a Entries,
@@ -20,10 +28,7 @@ pub(crate) struct NameFilter<'a> {
 impl<'a> NameFilter<'a> {
     /// `None` if no function has one of these names.
     pub fn new(entries: &'a Entries, names: Option<&[&'a str]>) -> Option<Self> {
-        // DWARF and the demanglers spell operators and closures differently.
-        let is_plain =
-            |name: &&str| !name.is_empty() && name.chars().all(|it| it.is_alphanumeric() || "_~$".contains(it));
-        let Some(names) = names.filter(|names| names.iter().all(is_plain)) else {
+        let Some(names) = names.filter(|names| names.iter().all(|name| is_plain(name))) else {
             return Some(Self { entries, names: None, offsets: Vec::new() });
         };
         let names: Vec<_> = names.iter().map(|&name| Finder::new(name)).collect();
@@ -77,7 +82,25 @@ impl<'a> NameFilter<'a> {
     }
 }
 
-const NAME_OR_LINK: [gimli::DwAt; 3] = [gimli::DW_AT_name, gimli::DW_AT_abstract_origin, gimli::DW_AT_specification];
+/// Whether the module's strings show that no function has one of these names. It spares decompressing the entries, in
+/// which compilers leave only names that are shorter than an offset.
+pub(crate) fn is_ruled_out(module: &Module, names: &[&str]) -> bool {
+    let Some(file) = module.file_with(".debug_info") else { return true };
+    let is_compressed = file.section(".debug_info").is_some_and(|it| it.sh_flags(LE).contains(SHF_COMPRESSED));
+    let is_absent =
+        |strings: Cow<'_, [u8]>| names.iter().all(|name| occurrences(&[Finder::new(name)], &strings).next().is_none());
+    is_compressed
+        && names.iter().all(|name| is_plain(name) && name.len() >= 4)
+        && [Some(file), debug_file::supplement_of(file).as_ref()]
+            .into_iter()
+            .flatten()
+            .all(|it| it.debug_section(".debug_str").is_none_or(is_absent))
+}
+
+/// DWARF and the demanglers spell operators and closures differently.
+fn is_plain(name: &str) -> bool {
+    !name.is_empty() && name.chars().all(|it| it.is_alphanumeric() || "_~$".contains(it))
+}
 
 fn first_of(unit: Unit<'_>, offset: UnitOffset) -> Option<gimli::Attribute<Reader>> {
     let mut found = None;

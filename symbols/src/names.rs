@@ -38,24 +38,26 @@ pub fn may_have_path(symbol: &[u8], fragment: &str) -> bool {
         nullptr_t _Float _BitInt _Accum _Fract _Sat bfloat16_t complex imaginary __vector ellipsis noexcept throw \
         construction vtable VTT typeinfo name for non-virtual covariant return thunk to offset guard variable \
         reference temporary TLS initialization wrapper function transaction java resource literal default arg parm \
-        this sizeof alignof typeid true false static_cast dynamic_cast const_cast reinterpret_cast extern";
+        this sizeof alignof typeid true false static_cast dynamic_cast const_cast reinterpret_cast extern \
+        class union friend global constructors destructors keyed";
     const RUST_WORDS: &str = "closure shim impl as dyn for fn mut const unsafe extern bool char str usize isize true \
         false invalid syntax recursion size limit reached";
     let Ok(symbol) = str::from_utf8(symbol) else { return true };
     let words = match symbol.as_bytes() {
         _ if symbol.contains(fragment) => return true,
         // Rust's older mangling spells everything out.
-        [b'_', b'Z', b'N', .., b'E']
-            if symbol.get(symbol.len().saturating_sub(20)..).is_some_and(|end| end.starts_with("17h")) =>
-        {
-            ""
-        }
+        [b'_', b'Z', b'N', b'0'..=b'9', ..] if ends_in_rust_hash(symbol) => "",
         [b'_', b'Z', ..] => CPP_WORDS,
         [b'_', b'R', ..] => RUST_WORDS,
         _ => return false,
     };
     let word = fragment.trim_matches(|it: char| it.is_ascii_digit());
     word.len() <= 1 || !word.is_ascii() || words.contains(word)
+}
+
+fn ends_in_rust_hash(symbol: &str) -> bool {
+    let Some([b'1', b'7', b'h', hash @ .., b'E']) = symbol.as_bytes().last_chunk::<20>() else { return false };
+    hash.iter().all(u8::is_ascii_hexdigit)
 }
 
 /// Drops what compilers add to clones and local statics: `.cold`, `.constprop.0`, `.1`.

@@ -120,20 +120,6 @@ fn is_returned_in_memory(index: &Index, ty: Entry<'_>, is_rust: bool) -> Option<
 }
 
 impl Entry<'_> {
-    /// The parameters of a function as its source has them, with `...` if it ends in that.
-    pub fn parameters(&self) -> Vec<Self> {
-        self.origin().own_parameters()
-    }
-
-    /// The parameters that this very entry lists. In a copy they come in any order, and some may be missing.
-    pub fn own_parameters(&self) -> Vec<Self> {
-        let unpacked =
-            |it: Self| if it.tag() == gimli::DW_TAG_GNU_formal_parameter_pack { it.children() } else { vec![it] };
-        let is_parameter =
-            |it: &Self| matches!(it.tag(), gimli::DW_TAG_formal_parameter | gimli::DW_TAG_unspecified_parameters);
-        self.children().into_iter().flat_map(unpacked).filter(is_parameter).collect()
-    }
-
     /// With `-g1`, and in assembly code, every function looks as if it took and returned nothing.
     pub fn describes_types(&self) -> bool {
         let is_typed = |it: &gimli::Abbreviation| {

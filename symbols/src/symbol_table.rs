@@ -173,6 +173,12 @@ impl Module {
         self.tables().find_map(|table| table.around(address, kind))
     }
 
+    pub(crate) fn imports(&self, name: &str) -> bool {
+        let table = self.exported_table();
+        let undefined = table.symbols.iter().filter(|symbol| symbol.is_undefined(LE));
+        undefined.filter_map(|symbol| table.name(symbol)).any(|(its, _)| its == name.as_bytes())
+    }
+
     /// An entry of `.dynsym`, and its name.
     pub(crate) fn dynamic_symbol(&self, index: u32) -> Option<(&Sym64<LE>, &[u8])> {
         let symbol =

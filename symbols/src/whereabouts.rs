@@ -1,9 +1,10 @@
 //! Turns a DWARF location expression into a computation that a probe can do.
 
-use gimli::{Expression, Operation, UnitRef};
+use gimli::{Expression, Operation};
 
-use crate::Address;
 use crate::dwarf::Reader;
+use crate::entries::Unit;
+use crate::{Address, TypeKind};
 
 /// Longer expressions count as unknown.
 const MOST_OPERATIONS: usize = 48;
@@ -48,7 +49,7 @@ pub(crate) enum Found {
 
 /// What the expressions at one address may refer to.
 pub(crate) struct Context<'a> {
-    pub unit: UnitRef<'a, Reader>,
+    pub unit: Unit<'a>,
     pub canonical_frame: Option<Whereabouts>,
     pub frame_base: Option<Whereabouts>,
     /// Whether this is a call's first instruction, where the registers still hold their entry values.
@@ -78,6 +79,18 @@ impl Whereabouts {
 
     fn with(self, operation: Arithmetic, right: Self) -> Self {
         Self::Binary(operation, Box::new(self), Box::new(right))
+    }
+
+    fn converted(self, to: TypeKind) -> Option<Self> {
+        let TypeKind::Integer { bytes, signed } = to else { return None };
+        let spare = 64 - u64::from(bytes) * 8;
+        Some(match signed {
+            _ if spare == 0 => self,
+            true => self
+                .with(Arithmetic::ShiftLeft, Self::Constant(spare))
+                .with(Arithmetic::ShiftRightSigned, Self::Constant(spare)),
+            false => self.with(Arithmetic::And, Self::Constant(u64::MAX >> spare)),
+        })
     }
 
     fn register(register: gimli::Register) -> Option<Self> {
@@ -114,7 +127,7 @@ impl Context<'_> {
     }
 
     fn operations(&self, expression: Expression<Reader>) -> Option<Vec<Operation<Reader>>> {
-        let mut operations = expression.operations(self.unit.encoding());
+        let mut operations = expression.operations(self.unit.parsed.encoding());
         let read = std::iter::from_fn(|| operations.next().transpose()).take(MOST_OPERATIONS + 1);
         read.collect::<Result<Vec<_>, _>>().ok().filter(|all| all.len() <= MOST_OPERATIONS)
     }
@@ -129,7 +142,7 @@ impl Context<'_> {
                 Operation::SignedConstant { value } => Whereabouts::Constant(value as u64),
                 Operation::TypedLiteral { base_type, ref value } if allows(base_type) => Whereabouts::literal(value)?,
                 Operation::Address { address } => own_address(address)?,
-                Operation::AddressIndex { index } => own_address(self.unit.address(index).ok()?)?,
+                Operation::AddressIndex { index } => own_address(self.unit.parsed.address(index).ok()?)?,
                 Operation::RegisterOffset { register, offset, base_type } if allows(base_type) => {
                     Whereabouts::register(register)?.plus(offset)
                 }
@@ -142,6 +155,13 @@ impl Context<'_> {
                 Operation::FrameOffset { offset } => self.frame_base.clone()?.plus(offset),
                 Operation::CallFrameCFA => self.canonical_frame.clone()?,
                 Operation::Deref { base_type, size, space: false } if allows(base_type) => stack.pop()?.load(size)?,
+                // Arithmetic on a narrow type would wrap earlier, so only conversions may follow.
+                Operation::Convert { base_type }
+                    if steps[index..].iter().all(|it| matches!(it, Operation::Convert { .. })) =>
+                {
+                    let kind = if base_type.0 == 0 { None } else { Some(self.unit.entry(base_type)?.kind()) };
+                    kind.into_iter().try_fold(stack.pop()?, Whereabouts::converted)?
+                }
                 Operation::PlusConstant { value } => stack.pop()?.plus(value as i64),
                 Operation::Neg => Whereabouts::Constant(0).with(Arithmetic::Subtract, stack.pop()?),
                 Operation::Not => stack.pop()?.with(Arithmetic::Xor, Whereabouts::Constant(u64::MAX)),

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
 
-use rvtrace_symbols::{Address, Module, Symbolizer};
+use rvtrace_symbols::{Address, Declarations, Module, Symbolizer, path_of};
 use tempfile::TempDir;
 
 /// Moves the debug information of `app` to `app.debug`.
@@ -38,6 +38,16 @@ impl Fixture {
 
     pub fn symbolizer(&self) -> Symbolizer {
         Symbolizer::new(Arc::new(self.module()))
+    }
+
+    pub fn declarations(&self) -> Declarations {
+        Declarations::new(Arc::new(self.module()))
+    }
+
+    /// The entry of the function with this path.
+    pub fn function(&self, path: &str) -> Address {
+        let found = self.module().functions().find(|it| path_of(it.name) == path).map(|it| it.address);
+        found.unwrap_or_else(|| panic!("no {path}"))
     }
 
     /// Where `nm` has the first symbol whose demangled name starts with `name`, plus `offset`.

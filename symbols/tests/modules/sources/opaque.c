@@ -1,0 +1,1 @@
+struct opaque { long id; int state; } the_opaque;
