@@ -5,6 +5,7 @@
 
 mod diagnostic;
 pub mod doubt;
+pub mod expression;
 pub mod formula;
 mod glob;
 pub mod guarding;
@@ -20,6 +21,7 @@ mod resolve;
 mod source;
 pub mod spec;
 mod syntax;
+pub mod system_calls;
 pub mod value;
 
 use std::path::Path;

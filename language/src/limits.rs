@@ -8,6 +8,8 @@ pub const FILES: usize = 256;
 pub const NESTING: usize = 200;
 /// Arguments that a pointcut lists.
 pub const ARGUMENTS: usize = 32;
+/// Those of them that are floating-point, which is as many as registers pass.
+pub const FLOAT_ARGUMENTS: usize = 8;
 /// Parameters of an event or a `def`.
 pub const PARAMETERS: usize = 32;
 /// Variables after `for` in one property.

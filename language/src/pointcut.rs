@@ -1,7 +1,8 @@
-//! Checked pointcuts. No names are left in them: each `let` and constant is replaced by its value.
+//! Checked pointcuts.
 
 use std::fmt;
 
+use crate::expression::Expression;
 use crate::{Span, glob};
 
 /// The moments at which something happens.
@@ -11,22 +12,41 @@ pub struct Pointcut {
     pub alternatives: Vec<Alternative>,
 }
 
-/// One moment of some functions.
+/// One moment of some functions, system calls or variables.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Alternative {
-    /// Entry or return.
+    /// When.
     pub moment: Moment,
-    /// The functions.
+    /// Of what.
     pub target: Target,
     /// Whether calls from the module that has the function are left out.
     pub from_outside: bool,
     /// The `if` clauses, in order. Each is evaluated only if those before it held.
     pub conditions: Vec<Expression>,
-    /// The value of each parameter of the declaration. That of a `str` is its address. That of an `f32` or `f64` is
-    /// a `Load` of its bits, or an `Argument` or the `Result` in the floating-point registers, which count apart.
+    /// The value of each parameter of the declaration.
     pub values: Vec<Expression>,
     /// Where it was written.
     pub origin: Origin,
+}
+
+impl Alternative {
+    /// Its conditions and its values.
+    pub fn expressions(&self) -> impl Iterator<Item = &Expression> {
+        self.conditions.iter().chain(&self.values)
+    }
+
+    /// Its own target, and those that its built-ins speak of.
+    pub fn targets(&self) -> Vec<&Target> {
+        let mut targets = vec![&self.target];
+        for expression in self.expressions() {
+            expression.walk(&mut |part| {
+                if let Expression::BuiltIn(built_in, _) = part {
+                    targets.extend(built_in.target());
+                }
+            });
+        }
+        targets
+    }
 }
 
 /// A place in a spec. It is displayed as `file:line`.
@@ -48,27 +68,48 @@ impl fmt::Display for Origin {
     }
 }
 
-/// A point in a function's life.
+/// A point in the life of a function or system call, or a use of a variable.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Moment {
     /// Its entry.
     Call,
     /// Its normal return.
     Return,
+    /// Just after it is read.
+    Get,
+    /// Just after it is written.
+    Set,
 }
 
-/// A set of functions.
+/// What a [`Target`] is a set of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Subject {
+    /// Functions.
+    Function,
+    /// System calls.
+    SystemCall,
+    /// Global and static variables.
+    Variable,
+}
+
+/// A set of functions, system calls or variables.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
+    /// Which of these.
+    pub subject: Subject,
     /// The prefix before `:`, which picks modules by the start of their file name.
     pub module: Option<String>,
-    /// Which of their functions.
+    /// Their names.
     pub function: FunctionPattern,
-    /// Globs of functions to leave out.
+    /// Globs of names to leave out.
     pub except: Vec<String>,
 }
 
 impl Target {
+    pub(crate) fn new(subject: Subject, module: Option<String>, function: FunctionPattern) -> Self {
+        Self { subject, module, function, except: Vec::new() }
+    }
+
     /// Whether it has the prefix `libc:`, which picks the C library wherever that is.
     pub fn is_in_c_library(&self) -> bool {
         self.module.as_deref() == Some("libc")
@@ -86,7 +127,7 @@ impl Target {
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(module) = &self.module {
+        if let Some(module) = self.module.as_deref().or((self.subject == Subject::SystemCall).then_some("syscall")) {
             write!(f, "{module}:")?;
         }
         match &self.function {
@@ -118,56 +159,16 @@ pub struct Integer {
 impl Integer {
     /// A machine word, the type of a name that has none.
     pub const WORD: Self = Self { bytes: 8, signed: false };
-}
+    /// C's `int`.
+    pub const INT: Self = Self { bytes: 4, signed: true };
 
-/// A 64-bit value that a probe computes. Truth is any value but 0, and comparisons give 0 or 1.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Expression {
-    /// A number, in two's complement.
-    Constant(u64),
-    /// The function's integer argument of this index from 0, as it was on entry.
-    Argument(u8),
-    /// The function's integer result.
-    Result,
-    /// The low bytes of a value, extended to 64 bits by the type's sign. Never of a 64-bit type.
-    Narrow(Box<Expression>, Integer),
-    /// The value of this type at an address. If the address cannot be read, the moment is left out.
-    Load(Box<Expression>, Integer),
-    /// An operation on two values. `not x` is `x == 0`, `-x` is `0 - x`, and `~x` is `x ^ -1`.
-    Binary(Operator, Box<Expression>, Box<Expression>),
-}
-
-/// An operation on two values. `signed` is set if either operand has a signed type or is a negative constant.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[expect(missing_docs, reason = "the names say it all")]
-pub enum Operator {
-    Add,
-    Subtract,
-    Multiply,
-    /// Division by 0 leaves the moment out.
-    Divide {
-        signed: bool,
-    },
-    Remainder {
-        signed: bool,
-    },
-    BitAnd,
-    BitOr,
-    BitXor,
-    ShiftLeft,
-    ShiftRight {
-        signed: bool,
-    },
-    Equal,
-    NotEqual,
-    Less {
-        signed: bool,
-    },
-    LessOrEqual {
-        signed: bool,
-    },
-    /// The right side is evaluated only if the left holds.
-    And,
-    /// The right side is evaluated only if the left does not hold.
-    Or,
+    /// A number as a cast in C leaves it.
+    pub fn wrap(self, number: i128) -> i128 {
+        let unused_bits = 128 - 8 * u32::from(self.bytes);
+        if self.signed {
+            number << unused_bits >> unused_bits
+        } else {
+            number & (u128::MAX >> unused_bits).cast_signed()
+        }
+    }
 }

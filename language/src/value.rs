@@ -40,7 +40,7 @@ impl Type {
     ];
 
     /// The bits that a probe fetches for such a value. Those of a `str` are its address.
-    pub(crate) fn storage(self) -> Integer {
+    pub fn storage(self) -> Integer {
         match self {
             Self::Integer(integer) => integer,
             Self::Bool => Integer { bytes: 1, signed: false },
@@ -49,7 +49,8 @@ impl Type {
         }
     }
 
-    pub(crate) fn is_float(self) -> bool {
+    /// Whether it is `f32` or `f64`.
+    pub fn is_float(self) -> bool {
         matches!(self, Self::Single | Self::Double)
     }
 }

@@ -2,12 +2,15 @@
 
 use std::fs;
 
-use rvtrace_language::pointcut::Expression::{self, Argument, Constant, Load, Narrow};
-use rvtrace_language::pointcut::{Alternative, Integer, Moment, Operator};
+use rvtrace_language::expression::Expression::{self, Argument, Load, Real, Whole};
+use rvtrace_language::expression::{BuiltIn, Locks, Operator};
+use rvtrace_language::pointcut::{Alternative, Integer, Moment};
 use rvtrace_language::spec::{Layout, LockRole, OrderingRole, Spec};
+use rvtrace_language::value::Type;
 use rvtrace_language::{limits, load};
 
-const I32: Integer = Integer { bytes: 4, signed: true };
+const I32: Option<Type> = Some(Type::Integer(Integer::INT));
+const WORD: Option<Type> = Some(Type::Pointer);
 const TINY: &str = "const ONE = 1\nlock tiny(l) {\n acquire = call take(l) release = call give(l) }";
 
 /// Loads the first of these files.
@@ -51,17 +54,17 @@ fn a_lock_block_keeps_its_lines_in_order() {
     assert_eq!((lock.name.as_str(), lock.layout), ("m", Some(Layout::PosixMutex)));
     let lines: Vec<_> =
         lock.operations.iter().map(|line| (line.role, &line.pointcut.alternatives[0].values[0])).collect();
-    assert_eq!(lines, [(LockRole::Release, &Argument(1)), (LockRole::Acquire, &Argument(1))]);
+    assert_eq!(lines, [(LockRole::Release, &Argument(1, WORD)), (LockRole::Acquire, &Argument(1, WORD))]);
 }
 
 #[test]
 fn names_are_replaced_by_their_values() {
     let pointcut = "return f(_, p) -> s: i32 if s != BUSY let q = p + 8 let n: i32 = *q if n let x = *q | call g(x)";
     let [first, second] = &alternatives("const HALF = 8 const BUSY = HALF * 2", pointcut)[..] else { panic!() };
-    let address = || Box::new(binary(Operator::Add, Argument(1), Constant(8)));
-    let status = Narrow(Box::new(Expression::Result), I32);
-    assert_eq!(first.conditions, [binary(Operator::NotEqual, status, Constant(16)), Load(address(), I32)]);
-    assert_eq!(first.values, [Load(address(), Integer::WORD)]);
+    let address = || Box::new(binary(Operator::Add, Argument(1, None), Whole(8)));
+    let status = Expression::Result(I32);
+    assert_eq!(first.conditions, [binary(Operator::NotEqual, status, Whole(16)), Load(address(), I32)]);
+    assert_eq!(first.values, [Load(address(), None)]);
     assert_eq!((first.moment, second.moment, second.conditions.len()), (Moment::Return, Moment::Call, 0));
 }
 
@@ -79,17 +82,31 @@ fn operators_bind_as_in_rust() {
 }
 
 #[test]
-fn a_signed_operand_makes_the_operation_signed() {
-    assert_eq!(value("a > b"), binary(Operator::Less { signed: false }, Argument(1), Argument(0)));
-    assert_eq!(value("c >= 0"), binary(Operator::LessOrEqual { signed: true }, Constant(0), Argument(2)));
-    assert_eq!(value("a / -1"), binary(Operator::Divide { signed: true }, Argument(0), Constant(u64::MAX)));
+fn a_duration_is_nanoseconds_until_it_meets_a_floating_point_number() {
+    let time = || Expression::BuiltIn(BuiltIn::Time, Vec::new());
+    let seconds = || binary(Operator::Divide, time(), Real(1e9));
+    assert_eq!(value("time > 2 * 5ms"), binary(Operator::Less, Whole(10_000_000), time()));
+    assert_eq!(value("time < 0.5"), binary(Operator::Less, seconds(), Real(0.5)));
+    assert_eq!(value("time"), seconds());
+}
+
+#[test]
+fn holding_takes_any_lock_a_block_a_variable_or_a_value() {
+    let pointcut = "call f(x) if holding(any) if holding(tiny) if holding(ledger) if holding(x)";
+    let locks = |condition| match condition {
+        Expression::BuiltIn(BuiltIn::Holding(Locks::Within(variable)), _) => variable.to_string(),
+        Expression::BuiltIn(BuiltIn::Holding(locks), operands) => format!("{locks:?} {}", operands.len()),
+        other => panic!("{other:?}"),
+    };
+    let found: Vec<_> = alternatives("import tiny", pointcut).remove(0).conditions.into_iter().map(locks).collect();
+    assert_eq!(found, ["Any 0", "Kind(0) 0", "ledger", "Operand 1"]);
 }
 
 #[test]
 fn constants_are_folded() {
-    assert_eq!(value("(0x10 | 0b1) + 0o10 + 1_000 + true - 7 / -2"), Constant(17 + 8 + 1000 + 1 + 3));
+    assert_eq!(value("(0x10 | 0b1) + 0o10 + 1_000 + true - 7 / -2"), Whole(17 + 8 + 1000 + 1 + 3));
     let casts = alternatives("const A: i8 = 255 const B: u16 = -1", "call f(x) if A if B").remove(0);
-    assert_eq!(casts.conditions, [Constant(u64::MAX), Constant(0xffff)]);
+    assert_eq!(casts.conditions, [Whole(-1), Whole(0xffff)]);
 }
 
 #[test]
@@ -115,12 +132,12 @@ fn each_file_is_imported_once_even_in_a_cycle() {
     let inner = r#"import "../outer.rv" import tiny const TWO = ONE + 1"#;
     let spec = load_files(&[("outer.rv", outer), ("sub/inner.rv", inner)]).unwrap();
     assert_eq!((spec.locks.len(), spec.orderings.len()), (1, 1));
-    assert_eq!(spec.orderings[0].pointcut.alternatives[0].conditions, [Constant(2)]);
+    assert_eq!(spec.orderings[0].pointcut.alternatives[0].conditions, [Whole(2)]);
 }
 
 #[test]
 fn a_file_may_hide_an_imported_constant() {
-    assert_eq!(alternatives("import tiny const ONE = 7", "call f(x) if ONE")[0].conditions, [Constant(7)]);
+    assert_eq!(alternatives("import tiny const ONE = 7", "call f(x) if ONE")[0].conditions, [Whole(7)]);
 }
 
 #[test]

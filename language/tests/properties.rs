@@ -2,9 +2,9 @@
 
 use std::thread;
 
+use rvtrace_language::expression::Expression;
 use rvtrace_language::formula::{Arithmetic, Comparison, Formula, Term};
 use rvtrace_language::load_text;
-use rvtrace_language::pointcut::Expression;
 use rvtrace_language::property::{
     Argument, Body, Machine, Message, Piece, Property, Quantifier, Role, Semantics, Severity, StateId, Target,
     VariableId,
@@ -51,7 +51,11 @@ fn events_follow_the_built_in_ones() {
 fn floats_count_in_their_own_registers() {
     let text = "event e(s: str, x: f32, y: f64, r: f64) = return f(_, x, skipped: f64, s, z: f64) -> r let y = z";
     let event = load(text.into()).unwrap().events.pop().unwrap();
-    let expected = [Expression::Argument(1), Expression::Argument(0), Expression::Argument(2), Expression::Result];
+    let expected = {
+        let [text, single, double] = [Type::Text, Type::Single, Type::Double].map(Some);
+        let second_double = Expression::Cast(Expression::Argument(2, double).into(), Type::Double);
+        [Expression::Argument(1, text), Expression::Argument(0, single), second_double, Expression::Result(double)]
+    };
     assert_eq!(event.pointcut.unwrap().alternatives[0].values, expected);
     assert_eq!(event.parameters[1].ty, Some(Type::Single));
 }

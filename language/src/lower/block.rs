@@ -2,6 +2,7 @@
 
 use super::Lowerer;
 use crate::diagnostic::Diagnostic;
+use crate::pointcut::Subject;
 use crate::spec::{Layout, LockRole, LockType, Operation, OrderingRole};
 use crate::syntax::Block;
 use crate::value::Type;
@@ -59,8 +60,10 @@ impl Lowerer<'_> {
         };
         let parameters = [(&block.parameter.name, ty)];
         let operations = block.operations.iter().filter_map(|operation| {
-            for span in operation.alternatives.iter().filter_map(|alternative| alternative.from_outside) {
-                self.diagnostics.report(Diagnostic::unsupported(span, "`from outside` in a block"));
+            for alternative in &operation.alternatives {
+                if alternative.target.subject != Subject::Function {
+                    self.diagnostics.report(Diagnostic::new(alternative.span, "a block can name only functions"));
+                }
             }
             let role = self.choose(&operation.role, noun, &format!("{noun}s"), roles);
             let pointcut = self.pointcut(&operation.alternatives, &parameters);

@@ -2,68 +2,71 @@
 
 use std::collections::HashMap;
 
-use super::value::Value;
-use super::{Lowered, Lowerer};
+use super::value::{Checked, Sort, Value};
+use super::{Lowered, Lowerer, built_in};
 use crate::diagnostic::Diagnostic;
-use crate::pointcut::Integer;
+use crate::pointcut::Moment;
 use crate::resolve::Declared;
 use crate::source::Span;
 use crate::syntax::{Binary, Expression, Name, Term, TypedName, Unary};
 use crate::value::Literal;
-use crate::{limits, value};
+use crate::{expression, limits, value};
 
-/// The names that an alternative has bound so far.
-pub(super) type Scope<'a> = HashMap<&'a str, Bound>;
+/// What an expression can speak of.
+#[derive(Default)]
+pub(super) struct Scope<'a> {
+    /// `None` in a constant.
+    pub moment: Option<Moment>,
+    /// Those that the alternative has bound so far.
+    pub names: HashMap<&'a str, Bound>,
+}
 
 pub(super) struct Bound {
     pub span: Span,
-    pub ty: Option<value::Type>,
     pub value: Lowered<Value>,
 }
 
 /// The type written after a name, if there is one.
 pub(super) type Type = Lowered<Option<value::Type>>;
 
-const UNSUPPORTED_BUILT_INS: &[&str] = &["tid", "pid", "thread_name", "time", "function", "caller", "errno", "elapsed"];
-
 impl Lowerer<'_> {
     pub(super) fn type_of(&mut self, name: &TypedName) -> Type {
         name.ty.as_ref().map(|ty| self.choose(ty, "type", "types", &value::Type::NAMED)).transpose()
     }
 
-    /// The value of a definition. Its type also says how many bytes an outermost `*` reads.
+    /// The value of a definition. Its type also says what an outermost `*` reads.
     pub(super) fn typed_expression(&mut self, written: &Expression, ty: Type, scope: &Scope) -> Lowered<Value> {
-        match (&written.term, ty) {
-            (Term::Unary(Unary::Dereference, address), Ok(Some(ty))) => {
-                Ok(self.expression(address, scope)?.load(ty.storage()))
-            }
-            (Term::Name(name), Ok(Some(ty)))
-                if is_opaque(ty)
-                    && let Some(bound) = scope.get(&*name.text).filter(|bound| bound.ty == Some(ty)) =>
-            {
-                self.copy(bound, name.span)
-            }
-            (_, Ok(Some(ty))) if ty.is_float() => self.refuse_computing(written.span, ty),
-            _ => Ok(self.expression(written, scope)?.cast(ty?.map(value::Type::storage))),
-        }
+        let value = match &written.term {
+            Term::Unary(Unary::Dereference, address) => self.expression(address, scope)?.load(ty?),
+            _ => self.expression(written, scope)?.cast(ty?),
+        };
+        self.checked(value, written.span)
+    }
+
+    pub(super) fn number(&mut self, written: &Expression, scope: &Scope) -> Lowered<Value> {
+        let value = self.expression(written, scope)?.number();
+        self.checked(value, written.span)
     }
 
     pub(super) fn expression(&mut self, written: &Expression, scope: &Scope) -> Lowered<Value> {
         let value = match &written.term {
-            Term::Literal(literal) => return self.whole(literal, written.span),
-            Term::Duration(_) => return self.fail(Diagnostic::unsupported(written.span, "a duration in a pointcut")),
+            Term::Literal(literal) => Ok(constant(literal, None)),
+            &Term::Duration(nanoseconds) => Ok(constant(&Literal::Null, Some(nanoseconds.into()))),
             Term::Name(name) => Ok(self.lookup(name, scope)?),
+            Term::Field(owner, field) => self.expression(owner, scope)?.field(&field.text),
+            Term::Call(name, operands) => Ok(self.built_in_function(name, operands, scope)?),
+            Term::Inside(name, functions) => Ok(built_in::inside(name, functions)),
             Term::Unary(operator, operand) => {
                 let operand = self.expression(operand, scope)?;
                 match operator {
-                    Unary::Not => Value::binary(Binary::Equal, operand, Value::Known(0)),
-                    Unary::Negate => Value::binary(Binary::Subtract, Value::Known(0), operand),
-                    Unary::Complement => Value::binary(Binary::BitXor, operand, Value::Known(-1)),
-                    Unary::Dereference => Ok(operand.load(Integer::WORD)),
+                    Unary::Not => operand.number().and_then(|it| Value::binary(Binary::Equal, it, Value::whole(0))),
+                    Unary::Negate => Value::binary(Binary::Subtract, Value::whole(0), operand),
+                    Unary::Complement => Value::binary(Binary::BitXor, operand, Value::whole(-1)),
+                    Unary::Dereference => operand.load(None),
                 }
             }
             Term::Binary(operator, ..) | Term::Chain(operator, _) => return self.chain(*operator, written, scope),
-            _ => Err("expected a whole number"),
+            _ => Err("expected a value"),
         };
         self.checked(value, written.span)
     }
@@ -78,9 +81,9 @@ impl Lowerer<'_> {
         result
     }
 
-    fn checked(&mut self, value: Result<Value, &str>, span: Span) -> Lowered<Value> {
+    pub(super) fn checked(&mut self, value: Checked, span: Span) -> Lowered<Value> {
         match value {
-            Ok(value) if value.terms() <= limits::EXPRESSION_TERMS => Ok(value),
+            Ok(value) if value.terms <= limits::EXPRESSION_TERMS => Ok(value),
             Ok(_) => {
                 let message = format!("this expands to over {} terms, which is the limit", limits::EXPRESSION_TERMS);
                 self.fail(Diagnostic::new(span, message))
@@ -89,49 +92,24 @@ impl Lowerer<'_> {
         }
     }
 
-    fn whole(&mut self, literal: &Literal, span: Span) -> Lowered<Value> {
-        self.fail(match *literal {
-            Literal::Integer(number) => return Ok(Value::Known(number)),
-            Literal::Bool(truth) => return Ok(Value::Known(truth.into())),
-            Literal::Null => Diagnostic::new(span, "a pointcut has no `null`").help("a null pointer is `0`"),
-            Literal::Text(_) => Diagnostic::unsupported(span, "a string in a pointcut"),
-            Literal::Float(_) => Diagnostic::unsupported(span, "a floating-point number in a pointcut")
-                .help("in a constant, `/` is exact unless the constant has an integer type: `const N: u64 = 7 / 2`"),
-        })
-    }
-
-    fn refuse_computing(&mut self, span: Span, ty: value::Type) -> Lowered<Value> {
-        self.fail(Diagnostic::unsupported(span, format_args!("computing with `{ty}` in a pointcut")))
-    }
-
-    fn copy(&mut self, bound: &Bound, span: Span) -> Lowered<Value> {
-        self.count_terms(bound.value.as_ref().map_or(0, Value::terms), span)?;
-        bound.value.clone()
-    }
-
     fn lookup(&mut self, name: &Name, scope: &Scope) -> Lowered<Value> {
         let (text, span) = (name.text.as_str(), name.span);
-        match scope.get(text) {
-            Some(&Bound { ty: Some(ty), .. }) if is_opaque(ty) => return self.refuse_computing(span, ty),
-            Some(bound) => return self.copy(bound, span),
-            None => {}
+        if let Some(bound) = scope.names.get(text) {
+            self.count_terms(bound.value.as_ref().map_or(0, |value| value.terms), span)?;
+            return bound.value.clone();
         }
         let diagnostic = match self.declared(text, span)? {
             Some(Declared::Constant(declaration)) => {
-                let constant = self.value_of(name, declaration)?;
-                if constant.nanoseconds.is_none() {
-                    return self.whole(&constant.literal, span);
-                }
-                Diagnostic::unsupported(span, "a duration in a pointcut")
+                let found = self.value_of(name, declaration)?;
+                return Ok(constant(&found.literal, found.nanoseconds));
             }
             Some(Declared::Def(_)) => {
                 Diagnostic::new(span, format!("`{text}` is a `def`, which only a property can use"))
             }
-            None if UNSUPPORTED_BUILT_INS.contains(&text) => {
-                Diagnostic::unsupported(span, format_args!("the built-in `{text}`"))
-            }
+            None if let Some(value) = self.built_in_value(name, scope) => return value,
             None => {
-                let candidates = self.declarations.visible_in(span.source).chain(scope.keys().copied());
+                let declared = self.declarations.visible_in(span.source).chain(scope.names.keys().copied());
+                let candidates = declared.chain(built_in::VALUES.iter().map(|(name, ..)| *name));
                 let unknown = Diagnostic::new(span, format!("there is no value `{text}`"));
                 if self.diagnostics.is_full() { unknown } else { unknown.near(text, candidates) }
             }
@@ -140,7 +118,14 @@ impl Lowerer<'_> {
     }
 }
 
-/// Whether a probe can only pass such a value on.
-fn is_opaque(ty: value::Type) -> bool {
-    ty.is_float() || ty == value::Type::Text
+fn constant(literal: &Literal, nanoseconds: Option<i128>) -> Value {
+    use expression::Expression::{Real, Text, Whole};
+    match (nanoseconds, literal) {
+        (Some(nanoseconds), _) => Value::leaf(Whole(nanoseconds), Sort::Duration),
+        (_, &Literal::Integer(number)) => Value::whole(number),
+        (_, &Literal::Bool(truth)) => Value::whole(truth.into()),
+        (_, &Literal::Float(number)) => Value::leaf(Real(number), Sort::Real),
+        (_, Literal::Text(text)) => Value::leaf(Text(Some(text.clone())), Sort::Text),
+        (_, Literal::Null) => Value::leaf(Text(None), Sort::Text),
+    }
 }

@@ -1,6 +1,7 @@
 //! Checks syntax trees and turns them into a [`Spec`]. It goes on after an error, to find the others.
 
 mod block;
+mod built_in;
 mod event;
 mod expression;
 mod logic;
@@ -19,7 +20,6 @@ use crate::syntax::{Definition, Name};
 use crate::value::{Literal, Type};
 use expression::Scope;
 use logic::Constant;
-use value::Value;
 
 type Lowered<T> = Result<T, Reported>;
 
@@ -31,9 +31,18 @@ pub fn spec<'a>(
     diagnostics: &'a mut Diagnostics,
 ) -> Spec {
     let (values, bad_defs) = (HashMap::new(), HashSet::new());
-    let mut lowerer =
-        Lowerer { declarations, sources, diagnostics, values, bad_defs, events: Vec::new(), expanded_terms: 0 };
     let files = || units.iter().map(|unit| &unit.syntax);
+    let lock_names = files().flat_map(|file| &file.locks).map(|block| block.name.text.as_str()).collect();
+    let mut lowerer = Lowerer {
+        declarations,
+        sources,
+        diagnostics,
+        values,
+        bad_defs,
+        lock_names,
+        events: Vec::new(),
+        expanded_terms: 0,
+    };
     for constant in files().flat_map(|file| &file.constants) {
         let value = lowerer.constant(constant);
         lowerer.values.insert(constant.name.name.span, value);
@@ -63,6 +72,8 @@ struct Lowerer<'a> {
     values: HashMap<Span, Lowered<Constant>>,
     /// The `def`s that have an error whatever their arguments are, likewise.
     bad_defs: HashSet<Span>,
+    /// Those of the `lock` blocks, in order.
+    lock_names: Vec<&'a str>,
     events: Vec<Event>,
     expanded_terms: usize,
 }
@@ -88,9 +99,10 @@ impl<'a> Lowerer<'a> {
         if !matches!(ty, Some(Type::Integer(_) | Type::Pointer)) {
             return self.exact_constant(constant, ty);
         }
-        match self.typed_expression(&constant.value, Ok(ty), &Scope::new())? {
-            Value::Known(number) => Ok(Literal::Integer(number).into()),
-            Value::Computed { .. } => self.fail(Diagnostic::new(constant.value.span, "a constant cannot read memory")),
+        match self.typed_expression(&constant.value, Ok(ty), &Scope::default())?.known() {
+            Some(number) => Ok(Literal::Integer(number).into()),
+            None => self
+                .fail(Diagnostic::new(constant.value.span, "this is not a whole number that is known before the run")),
         }
     }
 

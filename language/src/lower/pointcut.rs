@@ -1,11 +1,13 @@
 //! Pointcuts: binds their names from left to right, and leaves only conditions and the values of parameters.
 
 use super::expression::{Bound, Scope, Type};
-use super::value::Value;
+use super::value::{Sort, Value};
 use super::{Lowered, Lowerer};
 use crate::diagnostic::Diagnostic;
-use crate::pointcut::{Alternative, Expression, Moment, Pointcut, Target};
+use crate::expression::Expression;
+use crate::pointcut::{Alternative, FunctionPattern, Moment, Pointcut, Subject};
 use crate::syntax::{self, Clause, Name, TypedName};
+use crate::{limits, system_calls, value};
 
 /// The names that each alternative must bind.
 type Parameters<'a> = [(&'a Name, Type)];
@@ -21,33 +23,49 @@ impl Lowerer<'_> {
             let diagnostic = Diagnostic::new(result.name.span, "a function has no result yet at its `call`");
             self.diagnostics.report(diagnostic.help("write `return` in place of `call`"));
         }
-        let mut scope = Scope::new();
+        if written.target.subject == Subject::SystemCall {
+            self.check_system_call(written)?;
+        }
+        let mut scope = Scope { moment: Some(written.moment), ..Scope::default() };
+        // A parameter with no type is a machine word, whatever debug information says.
+        let fetched = |lowerer: &mut Self, name: &TypedName| {
+            let is_parameter = parameters.iter().any(|(parameter, _)| parameter.text == name.name.text);
+            Ok(lowerer.bound_type(name, parameters)?.or(is_parameter.then_some(value::Type::Pointer)))
+        };
         let (mut integers, mut floats) = (0, 0);
         for name in &written.arguments {
-            let ty = name.as_ref().map_or(Ok(None), |name| self.bound_type(name, parameters));
+            let ty = name.as_ref().map_or(Ok(None), |name| fetched(self, name));
             let index = if matches!(ty, Ok(Some(ty)) if ty.is_float()) { &mut floats } else { &mut integers };
             if let Some(name) = name {
-                self.bind(&mut scope, &name.name, ty, fetch(Expression::Argument(*index), ty));
+                self.bind(
+                    &mut scope,
+                    &name.name,
+                    ty.map(|ty| Value::leaf(Expression::Argument(*index, ty), Sort::of(ty))),
+                );
             }
             *index += 1;
         }
+        if usize::from(floats) > limits::FLOAT_ARGUMENTS {
+            let message = format!("a pointcut may list at most {} floating-point arguments", limits::FLOAT_ARGUMENTS);
+            return self.fail(Diagnostic::new(written.span, message));
+        }
         if let Some(name) = &written.result {
-            let ty = self.bound_type(name, parameters);
-            self.bind(&mut scope, &name.name, ty, fetch(Expression::Result, ty));
+            let result = fetched(self, name).map(|ty| Value::leaf(Expression::Result(ty), Sort::of(ty)));
+            self.bind(&mut scope, &name.name, result);
         }
         let mut conditions = Vec::new();
         for clause in &written.clauses {
             match clause {
-                Clause::If(condition) => conditions.push(self.expression(condition, &scope).map(Expression::from)),
+                Clause::If(condition) => conditions.push(self.number(condition, &scope).map(|it| it.expression)),
                 Clause::Let(definition) => {
                     let ty = self.bound_type(&definition.name, parameters);
                     let value = self.typed_expression(&definition.value, ty, &scope);
-                    self.bind(&mut scope, &definition.name.name, ty, value);
+                    self.bind(&mut scope, &definition.name.name, value);
                 }
             }
         }
-        let values = parameters.iter().map(|(parameter, _)| match scope.remove(parameter.text.as_str()) {
-            Some(Bound { value, .. }) => value.map(Expression::from),
+        let values = parameters.iter().map(|(parameter, _)| match scope.names.remove(parameter.text.as_str()) {
+            Some(Bound { value, .. }) => value.map(|value| value.in_seconds().expression),
             None => self.fail(
                 Diagnostic::new(written.span, format!("this does not bind `{}`", parameter.text))
                     .related(parameter.span, "each alternative must bind this")
@@ -55,15 +73,29 @@ impl Lowerer<'_> {
             ),
         });
         let values = values.collect::<Lowered<_>>()?;
-        let module = written.module.as_ref().map(|module| module.text.clone());
         Ok(Alternative {
             moment: written.moment,
-            target: Target { module, function: written.function.clone(), except: written.except.clone() },
+            target: written.target.clone(),
             from_outside: written.from_outside.is_some(),
             conditions: conditions.into_iter().collect::<Lowered<_>>()?,
             values,
             origin: self.sources.origin(written.span),
         })
+    }
+
+    fn check_system_call(&mut self, written: &syntax::Alternative) -> Lowered<()> {
+        let (FunctionPattern::Name(name) | FunctionPattern::Glob(name)) = &written.target.function;
+        let names = || system_calls::all().map(|(name, _)| name);
+        let diagnostic = if !names().any(|name| written.target.matches(name)) {
+            Diagnostic::new(written.span, format!("there is no system call `{name}`")).near(name, names())
+        } else if written.arguments.len() > system_calls::ARGUMENTS {
+            Diagnostic::new(written.span, format!("a system call has at most {} arguments", system_calls::ARGUMENTS))
+        } else if let Some(span) = written.from_outside {
+            Diagnostic::new(span, "a system call is in no library")
+        } else {
+            return Ok(());
+        };
+        self.fail(diagnostic)
     }
 
     /// A parameter has the type of its declaration, and any other name its own.
@@ -78,14 +110,10 @@ impl Lowerer<'_> {
         }
     }
 
-    fn bind<'a>(&mut self, scope: &mut Scope<'a>, name: &'a Name, ty: Type, value: Lowered<Value>) {
-        if let Some(first) = scope.insert(&name.text, Bound { span: name.span, ty: ty.unwrap_or(None), value }) {
+    fn bind<'a>(&mut self, scope: &mut Scope<'a>, name: &'a Name, value: Lowered<Value>) {
+        if let Some(first) = scope.names.insert(&name.text, Bound { span: name.span, value }) {
             let diagnostic = Diagnostic::new(name.span, format!("`{}` is bound twice", name.text));
             self.diagnostics.report(diagnostic.related(first.span, "first bound here"));
         }
     }
-}
-
-fn fetch(register: Expression, ty: Type) -> Lowered<Value> {
-    Ok(Value::leaf(register).cast(ty?.filter(|ty| !ty.is_float()).map(|ty| ty.storage())))
 }

@@ -86,21 +86,22 @@ impl Parser<'_> {
             let inner = self.expression(if mode.is_pointcut() { Mode::PointcutGroup } else { mode })?;
             self.expect(")")?;
             Expression { span: self.since(start), ..inner }
-        } else if !mode.is_pointcut() && self.name_ahead(0) && self.ahead(1).text == "(" {
-            self.call(mode)?
+        } else if self.name_ahead(0) && self.ahead(1).text == "(" {
+            if mode.is_pointcut() { self.built_in()? } else { self.call(mode)? }
         } else {
             self.atom(mode)?
         };
         while self.at_postfix(mode) {
             operand = self.repeat(operand)?;
         }
-        match self.peek().text {
-            "." if mode.is_pointcut() => {
-                self.fail(Diagnostic::unsupported(start.to(self.ahead(1).span), "reading a field"))
-            }
-            "(" if mode.is_pointcut() => self.fail(Diagnostic::unsupported(operand.span, "calling a built-in")),
-            _ => Ok(operand),
+        while mode.is_pointcut() && self.eat(".") {
+            let field = self.name("a field's name")?;
+            operand = self.node(Term::Field(Box::new(operand), field), start)?;
         }
+        if mode.is_pointcut() && self.at("->") {
+            return self.fail(Diagnostic::new(self.peek().span, "`->` is written `.`, which also follows a pointer"));
+        }
+        Ok(operand)
     }
 
     fn at_postfix(&self, mode: Mode) -> bool {

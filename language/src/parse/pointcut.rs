@@ -5,10 +5,10 @@ use super::{Parsed, Parser};
 use crate::diagnostic::Diagnostic;
 use crate::lex::Kind;
 use crate::limits;
-use crate::pointcut::{FunctionPattern, Moment};
-use crate::syntax::{Alternative, Clause, Name, TypedName};
+use crate::pointcut::{FunctionPattern, Moment, Subject, Target};
+use crate::syntax::{Alternative, Clause, Expression, Term, TypedName};
 
-const UNSUPPORTED_PREFIXES: &[&str] = &["syscall", "kernel", "tracepoint", "usdt"];
+const UNSUPPORTED_PREFIXES: &[&str] = &["kernel", "tracepoint", "usdt"];
 
 impl Parser<'_> {
     pub(super) fn pointcut(&mut self) -> Parsed<Vec<Alternative>> {
@@ -22,12 +22,12 @@ impl Parser<'_> {
     fn alternative(&mut self) -> Parsed<Alternative> {
         let start = self.peek().span;
         let moment = self.moment()?;
-        let module = self.module()?;
-        let function = self.function()?;
-        let arguments = self.arguments()?;
+        let is_access = matches!(moment, Moment::Get | Moment::Set);
+        let mut target = self.named_set(if is_access { Subject::Variable } else { Subject::Function })?;
+        let arguments = if is_access { Vec::new() } else { self.arguments()? };
         let span = start.to(self.previous().span);
         let result = if self.eat("->") { Some(self.typed_name("a name for the result")?) } else { None };
-        let (mut except, mut clauses, mut from_outside) = (Vec::new(), Vec::new(), None);
+        let (mut clauses, mut from_outside) = (Vec::new(), None);
         loop {
             if self.eat("if") {
                 clauses.push(Clause::If(self.expression(Mode::Pointcut)?));
@@ -36,7 +36,7 @@ impl Parser<'_> {
             } else if self.eat("except") {
                 loop {
                     let Some(glob) = self.eat_text() else { return self.expected("a quoted glob", &[]) };
-                    except.push(glob.text);
+                    target.except.push(glob.text);
                     if !self.eat(",") {
                         break;
                     }
@@ -44,17 +44,7 @@ impl Parser<'_> {
             } else if self.at("from") && self.ahead(1).text == "outside" {
                 from_outside = Some(self.advance().span.to(self.advance().span));
             } else {
-                return Ok(Alternative {
-                    span,
-                    moment,
-                    module,
-                    function,
-                    arguments,
-                    result,
-                    except,
-                    from_outside,
-                    clauses,
-                });
+                return Ok(Alternative { span, moment, target, arguments, result, from_outside, clauses });
             }
         }
     }
@@ -65,18 +55,47 @@ impl Parser<'_> {
             Ok(Moment::Call)
         } else if self.eat("return") {
             Ok(Moment::Return)
-        } else if self.at("get") || self.at("set") {
-            self.fail(Diagnostic::unsupported(token.span, format_args!("`{}`", token.text)))
+        } else if self.eat("get") {
+            Ok(Moment::Get)
+        } else if self.eat("set") {
+            Ok(Moment::Set)
         } else if self.at("lock") && self.ahead(1).text == ":" {
             self.advance();
             self.fail(Diagnostic::unsupported(token.span.to(self.peek().span), "`lock:`"))
         } else {
-            self.expected("`call` or `return`", &["call", "return"])
+            self.expected("`call`, `return`, `get` or `set`", &["call", "return", "get", "set"])
         }
     }
 
+    /// A name with arguments, in an expression.
+    pub(super) fn built_in(&mut self) -> Parsed<Expression> {
+        let name = self.name("a name")?;
+        let start = name.span;
+        if !matches!(name.text.as_str(), "cflow" | "cflowbelow" | "depth" | "depthbelow") {
+            let operands = self.parenthesised(|parser| parser.expression(Mode::PointcutGroup))?;
+            return self.node(Term::Call(name, operands), start);
+        }
+        self.advance();
+        let functions = self.named_set(Subject::Function)?;
+        if functions.subject == Subject::SystemCall {
+            return self.fail(Diagnostic::new(self.since(start), "no probe runs inside a system call"));
+        }
+        self.expect(")")?;
+        self.node(Term::Inside(name, Box::new(functions)), start)
+    }
+
+    fn named_set(&mut self, subject: Subject) -> Parsed<Target> {
+        let is_system_call = subject == Subject::Function && self.at("syscall") && self.ahead(1).text == ":";
+        let (module, function) = (self.module()?, self.function(subject)?);
+        Ok(if is_system_call {
+            Target::new(Subject::SystemCall, None, function)
+        } else {
+            Target::new(subject, module, function)
+        })
+    }
+
     /// A prefix is the start of a file name, such as `libglib-2.0` or `libstdc++`, so it may be many tokens.
-    fn module(&mut self) -> Parsed<Option<Name>> {
+    fn module(&mut self) -> Parsed<Option<String>> {
         let in_file_name = |distance: &usize| {
             let token = self.ahead(*distance);
             let adjacent = *distance == 0 || self.ahead(distance - 1).span.end == token.span.start;
@@ -97,14 +116,17 @@ impl Parser<'_> {
             return self.fail(Diagnostic::unsupported(span, format_args!("`{text}:`")));
         }
         self.position += length + 1;
-        Ok(Some(Name { text, span, is_quoted: false }))
+        Ok(Some(text))
     }
 
-    fn function(&mut self) -> Parsed<FunctionPattern> {
+    fn function(&mut self, subject: Subject) -> Parsed<FunctionPattern> {
         if let Some(glob) = self.eat_text() {
             return Ok(FunctionPattern::Glob(glob.text));
         }
-        let mut path = self.name("a function's name, or a quoted glob")?.text;
+        let mut path = match subject {
+            Subject::Variable => self.name("a variable's name, or a quoted glob")?.text,
+            _ => self.name("a function's name, or a quoted glob")?.text,
+        };
         while self.eat("::") {
             path += if self.eat("~") { "::~" } else { "::" };
             path += &self.name("a name")?.text;

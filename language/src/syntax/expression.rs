@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::Name;
+use crate::pointcut::Target;
 use crate::source::Span;
 use crate::value::Literal;
 
@@ -26,6 +27,10 @@ pub enum Term {
     Rest,
     /// `name(argument, …)`. So is `next (F)`, because an event of that name wins over the operator.
     Call(Name, Vec<Expression>),
+    /// `cflow(f)` and its like, in a pointcut.
+    Inside(Name, Box<Target>),
+    /// `owner.name`, in a pointcut.
+    Field(Box<Expression>, Name),
     Unary(Unary, Box<Expression>),
     Binary(Binary, Box<Expression>, Box<Expression>),
     /// A run of one of `or`, `and`, `|` and `&`, which is flat so that it may be long.
@@ -120,7 +125,10 @@ impl Term {
     /// The expressions directly inside it, but for bounds.
     pub fn operands(&self) -> Vec<&Expression> {
         match self {
-            Self::Literal(_) | Self::Duration(_) | Self::Name(_) | Self::Any | Self::Rest => Vec::new(),
+            Self::Literal(_) | Self::Duration(_) | Self::Name(_) | Self::Any | Self::Rest | Self::Inside(..) => {
+                Vec::new()
+            }
+            Self::Field(owner, _) => vec![owner],
             Self::Call(_, all) | Self::Chain(_, all) | Self::Temporal(_, _, all) | Self::Sequence(all) => {
                 all.iter().collect()
             }

@@ -4,7 +4,7 @@ mod expression;
 
 pub use expression::{Binary, Binder, Bounds, Expression, Temporal, Term, Unary};
 
-use crate::pointcut::{FunctionPattern, Moment};
+use crate::pointcut::{self, Moment};
 use crate::property::Quantifier;
 use crate::source::Span;
 
@@ -95,12 +95,10 @@ pub struct Alternative {
     /// From the moment to the end of the arguments.
     pub span: Span,
     pub moment: Moment,
-    pub module: Option<Name>,
-    pub function: FunctionPattern,
+    pub target: pointcut::Target,
     /// `None` stands for `_`.
     pub arguments: Vec<Option<TypedName>>,
     pub result: Option<TypedName>,
-    pub except: Vec<String>,
     pub from_outside: Option<Span>,
     pub clauses: Vec<Clause>,
 }
