@@ -1,11 +1,22 @@
 //! The probe plan and the code generated from it.
 //!
-//! A [`Plan`] says what to do at which moments of which functions. A back end lowers it for one module at a time.
+//! A [`Plan`] says what to do at which moments of which functions. A back end lowers it for one module at a time, from
+//! what was [`Found`] there.
 
+mod found;
 pub mod inline;
+mod obstacle;
 mod plan;
+mod shape;
+mod term;
+mod typing;
 
-pub use inline::Obstacle;
-pub use language::pointcut::{FunctionPattern, Target};
+pub use found::{Field, Form, Found, Parameters, TypeId, TypeKind, Types};
+pub use language::expression::Operator;
+pub use language::pointcut::{FunctionPattern, Integer, Moment, Subject, Target};
 pub use language::spec::EventId;
-pub use plan::{Backend, LockKind, Options, Plan, PlanError, TargetId};
+pub use language::system_calls;
+pub use obstacle::Obstacle;
+pub use plan::{Backend, LockKind, Needs, Options, Plan, PlanError, TargetId};
+pub use shape::{Meaning, Shape, Shapes};
+pub use term::{Fetch, Term};

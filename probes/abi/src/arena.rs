@@ -49,7 +49,8 @@ pub struct Header {
     pub lost: AtomicU64,
     /// A futex on which the agent sleeps while it is 0.
     pub doorbell: Apart<AtomicU32>,
-    /// Numbers the records of all rings, in an order that agrees with the program's own.
+    /// Numbers the records of all rings, in an order that agrees with the program's own. It is even: a record whose
+    /// order matters takes the odd number after it and moves it on, and any other shares it.
     pub sequence: Apart<AtomicU64>,
     /// One bit for each ring in use.
     pub claimed: [AtomicU64; MAX_RINGS.div_ceil(64)],

@@ -1,7 +1,7 @@
 //! What generated code passes to the runtime.
 
 /// How many values of a function's entry can be kept for its return.
-pub const REMEMBERED_VALUES: usize = 6;
+pub const REMEMBERED_VALUES: usize = 12;
 
 /// The program's registers at a site, as a probe saved them.
 #[repr(C)]
@@ -98,10 +98,11 @@ impl Operation {
     }
 }
 
-/// The system calls around which the runtime must run, to follow threads and processes.
+/// The system calls around which the runtime must run, to follow threads, processes and signal handlers.
 pub mod syscall {
     #![expect(missing_docs, reason = "system calls go by their own names")]
 
+    pub const RT_SIGACTION: u32 = 13;
     pub const CLONE: u32 = 56;
     pub const FORK: u32 = 57;
     pub const VFORK: u32 = 58;
@@ -111,7 +112,7 @@ pub mod syscall {
     pub const CLONE3: u32 = 435;
 
     /// Those that can return: all but `EXIT`.
-    pub const BRACKETED: [u32; 6] = [CLONE3, CLONE, VFORK, EXECVE, FORK, EXECVEAT];
+    pub const BRACKETED: [u32; 7] = [CLONE3, CLONE, VFORK, EXECVE, FORK, EXECVEAT, RT_SIGACTION];
 }
 
 /// What the agent writes into the runtime before the program starts.

@@ -7,6 +7,7 @@
 
 pub mod arena;
 pub mod call;
+pub mod event;
 pub mod record;
 pub mod unwind;
 

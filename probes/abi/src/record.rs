@@ -24,11 +24,11 @@ macro_rules! kinds {
 }
 
 kinds! {
-    /// The pid and the parent's as the process knows them, and the layout that it inherited.
+    /// The pid and the parent's as the process knows them, the layout that it inherited, and the time.
     ProcessStarted,
     /// The child's thread id.
     Spawned,
-    /// The tid as the thread knows it.
+    /// The tid and pid as the thread knows them, and the time.
     ThreadStarted,
     /// Sixteen bytes, padded with zeros.
     ThreadNamed,
@@ -54,6 +54,16 @@ kinds! {
     ModulesChanged,
     /// A request: the tid as the thread knows it, the address of the path, and whether the file is set-id.
     Exec,
+    /// A [`Tag`](crate::event::Tag), perhaps the time, and the values.
+    Event,
+    /// A string of the next event: its length, and its bytes in one word more than they fill.
+    Text,
+    /// A slot, and the code addresses of the stack that events mean by it from now on.
+    Stack,
+    /// A request for unwind rules: a `pc`, `sp` and `bp`, and a copy of the stack from that `sp` on.
+    Unwind,
+    /// A request for a probe: the tid as the thread knows it, a return address, and an address as for `ModulesChanged`.
+    ReturnAddress,
 }
 
 /// The first word of a record.

@@ -25,8 +25,10 @@ pub enum Rule {
     Realigned(i32),
     /// The frame is the kernel's `ucontext_t`.
     Signal,
-    /// There is no caller, or no way to find it.
+    /// There is no caller.
     Outermost,
+    /// There is no way to find the caller.
+    Unknown,
 }
 
 impl Rule {
@@ -44,7 +46,7 @@ impl Rule {
                 let mut register = |offset| read(at(frame.sp, offset));
                 return Some(Cursor { bp: register(120)?, sp: register(160)?, pc: register(168)? });
             }
-            Self::Outermost => return None,
+            Self::Outermost | Self::Unknown => return None,
         };
         if cfa <= frame.sp {
             return None;
@@ -60,6 +62,7 @@ impl Rule {
             Self::Realigned(slot) => (3, slot, 0),
             Self::Signal => (4, 0, 0),
             Self::Outermost => (5, 0, 0),
+            Self::Unknown => (6, 0, 0),
         };
         kind | u64::from(bp as u16) << 16 | u64::from(offset as u32) << 32
     }
@@ -72,7 +75,8 @@ impl Rule {
             2 => Self::FromBp(offset, bp),
             3 => Self::Realigned(offset),
             4 => Self::Signal,
-            _ => Self::Outermost,
+            5 => Self::Outermost,
+            _ => Self::Unknown,
         }
     }
 }
@@ -139,7 +143,7 @@ mod tests {
 
     #[test]
     fn rules_round_trip() {
-        for rule in [Rule::FromSp(8, 0), Rule::FromBp(-1, -16), Rule::Realigned(-8), Rule::Signal, Rule::Outermost] {
+        for rule in [Rule::FromSp(8, 0), Rule::FromBp(-1, -16), Rule::Realigned(-8), Rule::Signal, Rule::Outermost, Rule::Unknown] {
             assert_eq!(Rule::decode(rule.encode()), rule);
         }
     }

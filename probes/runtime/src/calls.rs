@@ -1,21 +1,23 @@
-//! Values that are kept from a function's entry for its return.
+//! A thread's open calls, each with the values that its entry kept for its return.
 //!
 //! Return addresses are never rewritten. An exit finds its entry by stack pointer, in a hash table, so that
 //! exceptions, `longjmp` and coroutines need no care: a call that never returns is overwritten by the next one there.
 
-use abi::call::{REMEMBERED_VALUES, Registers};
+use abi::call::REMEMBERED_VALUES;
 
-use crate::{memory, process, stack, thread};
+use crate::memory;
 
 const INLINE_SLOTS: usize = 16;
 
 #[derive(Clone, Copy)]
-struct Call {
+pub struct Call {
     /// 0 in an empty slot.
-    stack_pointer: u64,
-    function: u64,
-    caller: u64,
-    values: [u64; REMEMBERED_VALUES],
+    pub stack_pointer: u64,
+    pub function: u64,
+    pub caller: u64,
+    /// For a call that has left its function through a pointer: the code for its return, and how late it left.
+    pub departure: Option<(core::num::NonZeroU64, u64)>,
+    pub values: [u64; REMEMBERED_VALUES],
 }
 
 pub struct Calls {
@@ -35,7 +37,7 @@ impl Calls {
     }
 
     #[inline]
-    fn slots(&mut self) -> &mut [Call] {
+    pub fn slots(&mut self) -> &mut [Call] {
         if self.larger.is_null() {
             return &mut self.inline;
         }
@@ -43,27 +45,49 @@ impl Calls {
         unsafe { core::slice::from_raw_parts_mut(self.larger, self.larger_slots) }
     }
 
-    fn insert(&mut self, call: Call) -> Option<()> {
+    /// Adds a call, whose values are yet to be written.
+    #[inline]
+    pub fn open(&mut self, stack_pointer: u64, function: u64, caller: u64) -> Option<&mut Call> {
         if self.count * 2 >= self.slots().len() {
             self.grow()?;
         }
-        let (_, slot) = find(self.slots(), call.stack_pointer, call.function)?;
-        self.count += usize::from(core::mem::replace(slot, call).stack_pointer == 0);
-        Some(())
+        let index = find(self.slots(), stack_pointer, function)?;
+        self.count += usize::from(self.slots().get(index)?.stack_pointer == 0);
+        let call = self.slots().get_mut(index)?;
+        (call.stack_pointer, call.function, call.caller, call.departure) = (stack_pointer, function, caller, None);
+        Some(call)
     }
 
-    fn remove(&mut self, stack_pointer: u64, function: u64) -> Option<Call> {
+    #[inline]
+    pub fn get(&mut self, stack_pointer: u64, function: u64) -> Option<&mut Call> {
+        let index = find(self.slots(), stack_pointer, function)?;
+        self.slots().get_mut(index).filter(|call| call.stack_pointer != 0)
+    }
+
+    /// Those of any function at a stack pointer.
+    pub fn at(&mut self, stack_pointer: u64) -> impl Iterator<Item = &Call> {
+        let slots = &*self.slots();
+        let start = home(slots, stack_pointer);
+        let run = (start..).map_while(|index| slots.get(index & slots.len().wrapping_sub(1)));
+        run.take_while(|call| call.stack_pointer != 0).filter(move |call| call.stack_pointer == stack_pointer)
+    }
+
+    /// Removes a call, once `read` has seen it.
+    #[inline]
+    pub fn close<T>(&mut self, stack_pointer: u64, function: u64, read: impl FnOnce(&Call) -> T) -> Option<T> {
         let slots = self.slots();
-        let (mut index, slot) = find(slots, stack_pointer, function)?;
-        let removed = take(slot)?;
+        let mut index = find(slots, stack_pointer, function)?;
+        let call = slots.get_mut(index).filter(|call| call.stack_pointer != 0)?;
+        let result = read(call);
+        call.stack_pointer = 0;
         // Those that it pushed along move back, so that no search stops short of them.
         loop {
             index = (index + 1) & (slots.len() - 1);
             let Some(call) = take(slots.get_mut(index)?) else { break };
-            *find(slots, call.stack_pointer, call.function)?.1 = call;
+            place(slots, call)?;
         }
         self.count -= 1;
-        Some(removed)
+        Some(result)
     }
 
     #[cold]
@@ -72,9 +96,7 @@ impl Calls {
         let larger = memory::allocate::<Call>(count)?;
         // SAFETY: the memory is new, and zeros are empty slots.
         let slots = unsafe { core::slice::from_raw_parts_mut(larger, count) };
-        for call in self.slots().iter_mut().filter_map(take) {
-            *find(slots, call.stack_pointer, call.function)?.1 = call;
-        }
+        self.slots().iter_mut().filter_map(take).try_for_each(|call| place(slots, call))?;
         (self.larger, self.larger_slots) = (larger, count);
         Some(())
     }
@@ -82,35 +104,32 @@ impl Calls {
 
 #[inline]
 fn take(slot: &mut Call) -> Option<Call> {
-    let call = (slot.stack_pointer != 0).then_some(*slot);
-    slot.stack_pointer = 0;
-    call
+    (slot.stack_pointer != 0).then(|| {
+        let call = *slot;
+        slot.stack_pointer = 0;
+        call
+    })
+}
+
+fn place(slots: &mut [Call], call: Call) -> Option<()> {
+    *slots.get_mut(find(slots, call.stack_pointer, call.function)?)? = call;
+    Some(())
+}
+
+#[inline]
+fn home(slots: &[Call], stack_pointer: u64) -> usize {
+    (stack_pointer.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize & slots.len().wrapping_sub(1)
 }
 
 /// The slot of a call, or the empty one where it belongs.
 #[inline]
-fn find(slots: &mut [Call], stack_pointer: u64, function: u64) -> Option<(usize, &mut Call)> {
-    let mask = slots.len().wrapping_sub(1);
-    let mut index = ((stack_pointer ^ function).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize & mask;
+fn find(slots: &[Call], stack_pointer: u64, function: u64) -> Option<usize> {
+    let mut index = home(slots, stack_pointer);
     loop {
         let call = slots.get(index)?;
         if call.stack_pointer == 0 || (call.stack_pointer == stack_pointer && call.function == function) {
-            return Some((index, slots.get_mut(index)?));
+            return Some(index);
         }
-        index = (index + 1) & mask;
+        index = (index + 1) & (slots.len() - 1);
     }
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn rvtrace_remember(registers: &Registers, function: u64) {
-    let (stack_pointer, caller) = (registers.rsp, stack::caller(registers));
-    let call = Call { stack_pointer, function, caller, values: registers.remembered };
-    thread::with(stack_pointer, |thread| thread.calls.insert(call).unwrap_or_else(process::count_lost_event));
-}
-
-/// Whether this exit ends a call of `function`. Functions that jump to the same code share its exits.
-#[unsafe(no_mangle)]
-extern "C" fn rvtrace_recall(registers: &mut Registers, function: u64) -> bool {
-    let call = thread::with(registers.rsp, |thread| thread.calls.remove(registers.rsp, function)).flatten();
-    call.filter(|call| call.caller == stack::caller(registers)).map(|call| registers.remembered = call.values).is_some()
 }

@@ -1,7 +1,7 @@
 //! The code that runs inside a traced program.
 //!
 //! Its rules:
-//! - No libc, allocator, descriptor or thread-local storage, and under 1 KiB of stack. A thread finds its state
+//! - No libc, allocator, descriptor or thread-local storage, and about 1 KiB of stack. A thread finds its state
 //!   through the GS base.
 //! - It never panics: the image does not link if it could.
 //! - A signal handler may enter it at any instruction, and may never return.
@@ -15,18 +15,26 @@
 #![cfg_attr(image, no_main)]
 #![expect(unsafe_code, reason = "it runs on raw memory inside another program")]
 
+mod built_ins;
 mod calls;
+mod depth;
+mod events;
 mod exec;
 mod held;
+mod known_stacks;
 mod lifecycle;
 mod locks;
 mod memory;
 mod process;
+mod returns;
 mod ring;
 mod seen;
+mod signals;
 mod stack;
 mod stamp;
+mod surroundings;
 mod sys;
+mod text;
 mod thread;
 mod x86_64;
 

@@ -10,7 +10,7 @@ use abi::record::{HOLD_WORDS, Kind};
 use crate::process::{self, LAYOUT, arena};
 use crate::ring::Sender;
 use crate::thread::{self, Thread};
-use crate::{exec, locks, seen, sys, x86_64};
+use crate::{exec, locks, seen, signals, surroundings, sys, x86_64};
 
 const CLONE_VM: u64 = 0x100;
 const CLONE_VFORK: u64 = 0x4000;
@@ -33,6 +33,7 @@ pub enum Cloning {
 pub extern "C" fn program_started() {
     process::prepare_memory();
     process::renew();
+    signals::program_started();
     if let Some(thread) = thread::claim(process::new_thread_id()) {
         announce_process(thread);
         arena().forks_pending.fetch_sub(1, Release);
@@ -41,7 +42,8 @@ pub extern "C" fn program_started() {
 }
 
 fn announce_process(thread: &mut Thread) {
-    thread.send(Kind::ProcessStarted, &[sys::pid().into(), sys::parent_pid().into(), LAYOUT.load(Relaxed).into()]);
+    let [pid, parent, layout] = [process::PID.load(Relaxed), sys::parent_pid(), LAYOUT.load(Relaxed)].map(u64::from);
+    thread.send(Kind::ProcessStarted, &[pid, parent, layout, surroundings::now()]);
     thread.start();
 }
 
@@ -56,7 +58,12 @@ fn report_modules(thread: &Thread) {
     loop {
         match thread.sender().ask(Kind::ModulesChanged, &[tid, mapped]) {
             Some(Answer::Map { address, length }) => mapped = sys::map_code(address, length).unwrap_or(0),
-            Some(Answer::Layout(layout)) => return LAYOUT.store(layout, Relaxed),
+            Some(Answer::Layout(layout)) => {
+                if surroundings::is_watched() {
+                    signals::survive_watchpoints();
+                }
+                return LAYOUT.store(layout, Relaxed);
+            }
             Some(Answer::Proceed) | None => return,
         }
     }
@@ -92,6 +99,7 @@ fn forked(thread: &'static mut Thread) -> Option<&'static mut Thread> {
         thread.held.clear();
     }
     process::renew();
+    process::THREADS_AT_FORK.store(thread::count(), Relaxed);
     seen::forked();
     thread.survive_fork()?;
     announce_process(thread);
@@ -110,6 +118,7 @@ extern "C" fn rvtrace_before_syscall(registers: &Registers) {
         syscall::VFORK => CLONE_VM | CLONE_VFORK,
         syscall::FORK => 0,
         syscall::EXECVE | syscall::EXECVEAT => return exec::before(registers),
+        syscall::RT_SIGACTION => return signals::before_sigaction(registers),
         _ => return,
     };
     let Some(parent) = thread::own() else { return };

@@ -14,6 +14,10 @@ pub static mut SETTINGS: Settings = Settings { arena: 0, entry: 0, nonce: 0, pro
 /// Stands for the present set of modules in the cache of unwind rules.
 pub static LAYOUT: AtomicU32 = AtomicU32::new(0);
 
+/// A child of `vfork` runs in this memory under another.
+pub static PID: AtomicU32 = AtomicU32::new(0);
+pub static THREADS_AT_FORK: AtomicU32 = AtomicU32::new(0);
+
 static LAST_THREAD: AtomicU32 = AtomicU32::new(0);
 
 #[repr(C, align(4096))]
@@ -46,6 +50,7 @@ pub fn serial() -> u32 {
 pub fn renew() {
     let serial = arena().last_process.fetch_add(1, Relaxed).wrapping_add(1).max(1);
     SERIAL.0.store(serial, Relaxed);
+    PID.store(sys::pid(), Relaxed);
     // SAFETY: a new process has one thread.
     unsafe { (&raw mut SETTINGS.process).write_volatile(serial.into()) };
 }

@@ -69,13 +69,20 @@ impl Sender {
     /// Sends the `words` words that `fill` pushes. It waits for room, so nothing is lost while the agent lives.
     #[inline]
     pub fn send_with(self, kind: Kind, words: usize, fill: impl FnOnce(&mut Record)) {
-        if let Some(mut record) = self.begin(kind, words + PREFIX_WORDS) {
+        self.send_ordered(kind, words, true, fill);
+    }
+
+    /// A record that is not `is_ordered` takes no number of its own, and so writes nothing that threads share.
+    #[inline(always)]
+    pub fn send_ordered(self, kind: Kind, words: usize, is_ordered: bool, fill: impl FnOnce(&mut Record)) {
+        if let Some(mut record) = self.begin(kind, words + PREFIX_WORDS, is_ordered) {
             fill(&mut record);
             record.publish();
         }
     }
 
-    fn begin(self, kind: Kind, words: usize) -> Option<Record> {
+    #[inline(always)]
+    fn begin(self, kind: Kind, words: usize, is_ordered: bool) -> Option<Record> {
         if words > MAX_WORDS {
             process::count_lost_event();
             return None;
@@ -87,15 +94,21 @@ impl Sender {
             return None;
         }
         record.push(Head { kind, words, thread: self.thread }.encode());
-        record.push(arena().sequence.0.fetch_add(1, SeqCst));
+        let sequence = &arena().sequence.0;
+        record.push(if is_ordered { sequence.fetch_add(2, SeqCst) + 1 } else { sequence.load(Relaxed) });
         Some(record)
     }
 
     /// Sends a request and waits for its answer, or for the agent's death.
     pub fn ask(self, kind: Kind, words: &[u64]) -> Option<Answer> {
+        self.ask_with(kind, words.len(), |record| record.extend(words))
+    }
+
+    #[inline]
+    pub fn ask_with(self, kind: Kind, words: usize, fill: impl FnOnce(&mut Record)) -> Option<Answer> {
         let reader = &self.ring.reader.0;
         reader.answer_futex().store(0, SeqCst);
-        self.send(kind, words);
+        self.send_with(kind, words, fill);
         loop {
             if let Some(answer) = reader.answered() {
                 return Some(answer);

@@ -1,18 +1,21 @@
 //! Taking a thread's stack.
 
+use core::ops::ControlFlow;
 use core::sync::atomic::Ordering::Relaxed;
 
 use abi::PAGE;
 use abi::call::Registers;
-use abi::record::MAX_FRAMES;
-use abi::unwind::Cursor;
+use abi::record::{Kind, MAX_FRAMES};
+use abi::unwind::{Cursor, Rule};
 
 use crate::process::{LAYOUT, arena};
-use crate::ring::Record;
+use crate::ring::{Record, Sender};
 use crate::{sys, x86_64};
 
 /// The most stack that is copied for the agent to unwind, in bytes.
 const MOST_COPIED: u64 = 32 * 1024;
+/// Likewise, when the thread waits for the rules and can ask again.
+const MOST_SHOWN: u64 = 8 * 1024;
 const PAGE_BYTES: u64 = PAGE as u64;
 
 /// The return address, at a function's entry or exit.
@@ -22,6 +25,12 @@ pub fn caller(registers: &Registers) -> u64 {
     unsafe { (registers.rsp as *const u64).read() }
 }
 
+/// The first frame of a site's stack. `is_at_boundary` says whether the site is a function's entry or exit.
+#[inline]
+pub fn start(registers: &Registers, caller: u64, is_at_boundary: bool) -> Cursor {
+    Cursor { pc: caller.wrapping_sub(1), sp: registers.rsp + 8 * u64::from(is_at_boundary), bp: registers.rbp }
+}
+
 pub struct Walker {
     frames: [u64; MAX_FRAMES],
     depth: usize,
@@ -29,6 +38,7 @@ pub struct Walker {
     stuck: Option<(Cursor, usize)>,
     /// Pages of this thread's stacks that were found readable.
     readable: [u64; 16],
+    has_news: bool,
 }
 
 impl Walker {
@@ -39,11 +49,11 @@ impl Walker {
     /// Walks from a function's entry or exit, and returns how many words [`Self::push_to`] will push.
     pub fn walk(&mut self, registers: &Registers) -> usize {
         let (rules, layout) = (&arena().rules, LAYOUT.load(Relaxed));
-        let mut next = Some(Cursor { pc: caller(registers).wrapping_sub(1), sp: registers.rsp + 8, bp: registers.rbp });
+        let mut next = Some(start(registers, caller(registers), true));
         (self.depth, self.stuck) = (0, None);
         while let (Some(frame), Some(slot)) = (next, self.frames.get_mut(self.depth)) {
             let Some(rule) = rules.get(layout, frame.pc) else {
-                let words = readable_bytes(frame.sp) as usize / 8;
+                let words = readable_bytes(frame.sp, MOST_COPIED) as usize / 8;
                 self.stuck = Some((frame, words));
                 return 1 + self.depth + 3 + words;
             };
@@ -52,6 +62,46 @@ impl Walker {
             next = rule.step(frame, |address| self.read(address, registers.rsp));
         }
         1 + self.depth
+    }
+
+    /// Shows each frame to `look` until that breaks off, and waits for any rule that it lacks. If the walk ends
+    /// otherwise, the error has the stack pointer of a frame whose caller cannot be found, or none at the outermost.
+    #[inline]
+    pub fn visit<T>(
+        &mut self,
+        sender: Sender,
+        start: Cursor,
+        mut look: impl FnMut(Cursor, Rule) -> ControlFlow<T>,
+    ) -> Result<T, Option<u64>> {
+        /// Damaged signal frames can lead in a circle.
+        const MOST_FRAMES: usize = 1 << 22;
+        let (layout, mut frame) = (LAYOUT.load(Relaxed), start);
+        for _ in 0..MOST_FRAMES {
+            let rule = arena().rules.get(layout, frame.pc).unwrap_or_else(|| self.ask(sender, layout, frame));
+            if let ControlFlow::Break(found) = look(frame, rule) {
+                return Ok(found);
+            }
+            let caller = rule.step(frame, |address| self.read(address, start.sp.wrapping_sub(1)));
+            frame = caller.ok_or((rule != Rule::Outermost).then_some(frame.sp))?;
+        }
+        Err(Some(frame.sp))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn ask(&mut self, sender: Sender, layout: u32, frame: Cursor) -> Rule {
+        if !arena().agent_is_alive() {
+            return Rule::Outermost;
+        }
+        let words = readable_bytes(frame.sp, MOST_SHOWN) as usize / 8;
+        sender.ask_with(Kind::Unwind, 3 + words, |record| push_copy(record, frame, words));
+        self.has_news = true;
+        arena().rules.get(layout, frame.pc).unwrap_or(Rule::Unknown)
+    }
+
+    /// Whether the thread has been in code that it had no rules for, since this was last asked.
+    pub fn take_news(&mut self) -> bool {
+        core::mem::take(&mut self.has_news)
     }
 
     #[inline]
@@ -77,18 +127,22 @@ impl Walker {
         record.push(self.depth as u64);
         self.frames.iter().take(self.depth).for_each(|&pc| record.push(pc));
         if let Some((frame, words)) = self.stuck {
-            record.extend(&[frame.pc, frame.sp, frame.bp]);
-            // SAFETY: these words were just found readable.
-            (0..words).for_each(|word| record.push(unsafe { (frame.sp as *const u64).add(word).read_unaligned() }));
+            push_copy(record, frame, words);
         }
     }
 }
 
+fn push_copy(record: &mut Record, frame: Cursor, words: usize) {
+    record.extend(&[frame.pc, frame.sp, frame.bp]);
+    // SAFETY: these words were just found readable.
+    (0..words).for_each(|word| record.push(unsafe { (frame.sp as *const u64).add(word).read_unaligned() }));
+}
+
 /// How much of the stack from `start` on is worth copying, and can be.
 #[cold]
-fn readable_bytes(start: u64) -> u64 {
+fn readable_bytes(start: u64, most: u64) -> u64 {
     // C libraries put a thread's descriptor at the top of its stack.
-    let most = MOST_COPIED.min(x86_64::thread_pointer().wrapping_sub(start));
+    let most = most.min(x86_64::thread_pointer().wrapping_sub(start));
     let mut length = 0;
     while length < most && sys::is_readable(start.wrapping_add(length)) {
         length += PAGE_BYTES - start.wrapping_add(length) % PAGE_BYTES;
@@ -96,10 +150,8 @@ fn readable_bytes(start: u64) -> u64 {
     length.min(most)
 }
 
-/// Whether a probe may load from an address: the eight bytes from there on, or as many as it needs.
-#[unsafe(no_mangle)]
-extern "C" fn rvtrace_can_read(registers: &Registers, address: u64, bytes: u64) -> bool {
-    let can_read = |at: u64| at / PAGE_BYTES == registers.rsp / PAGE_BYTES || sys::is_readable(at);
-    let last = address.wrapping_add(bytes - 1);
-    can_read(address) && (last / PAGE_BYTES == address / PAGE_BYTES || can_read(last))
+/// Whether a probe may load from the page of an address.
+pub fn can_read(registers: &Registers, address: u64) -> bool {
+    // A call has just written below the stack pointer, whereas the page at it may lie past the stack's top.
+    address / PAGE_BYTES == registers.rsp.wrapping_sub(1) / PAGE_BYTES || sys::is_readable(address)
 }

@@ -3,11 +3,12 @@
 use core::sync::atomic::AtomicU32;
 
 use abi::PAGE;
-use abi::call::FileIds;
+use abi::call::{FileIds, syscall};
 
 use crate::x86_64::system_call;
 
 const MMAP: u32 = 9;
+pub const RT_SIGRETURN: u32 = 15;
 pub const RT_SIGPROCMASK: u32 = 14;
 const MREMAP: u32 = 25;
 const MADVISE: u32 = 28;
@@ -21,7 +22,10 @@ const GETTID: u32 = 186;
 const GETXATTR: u32 = 191;
 const FGETXATTR: u32 = 193;
 const FUTEX: u32 = 202;
+const TKILL: u32 = 200;
+const CLOCK_GETTIME: u32 = 228;
 const NEWFSTATAT: u32 = 262;
+const READLINK: u32 = 89;
 
 const PRIVATE_ANONYMOUS: u64 = 0x22;
 
@@ -120,12 +124,60 @@ pub fn wake(futex: &AtomicU32) {
     unsafe { system_call(FUTEX, [futex.as_ptr() as u64, 1, 1, 0, 0, 0]) };
 }
 
-/// The file is named as for `execveat`.
-pub fn file_ids(directory: u64, path: u64, flags: u64) -> Option<FileIds> {
+/// The first words of a `struct stat`. The file is named as for `execveat`.
+fn status(directory: u64, path: u64, flags: u64) -> Option<[u64; 5]> {
     let mut status = [0_u64; 18];
     // SAFETY: the kernel checks `path`, and writes a `struct stat`.
     let result = unsafe { system_call(NEWFSTATAT, [directory, path, &raw mut status as u64, flags, 0, 0]) };
-    (result == 0).then_some(FileIds { mode: status[3] as u32, user: (status[3] >> 32) as u32, group: status[4] as u32 })
+    status.first_chunk().copied().filter(|_| result == 0)
+}
+
+pub fn file_ids(directory: u64, path: u64, flags: u64) -> Option<FileIds> {
+    let [.., mode_and_user, group] = status(directory, path, flags)?;
+    Some(FileIds { mode: mode_and_user as u32, user: (mode_and_user >> 32) as u32, group: group as u32 })
+}
+
+/// A number for a regular file's device and inode. An empty path means the descriptor's own file.
+pub fn regular_file_id(descriptor: u64, path: u64) -> Option<u64> {
+    const AT_EMPTY_PATH_SYMLINK_NOFOLLOW: u64 = 0x1100;
+    const S_IFMT: u64 = 0o17_0000;
+    const S_IFREG: u64 = 0o10_0000;
+    let [device, inode, _, mode, _] = status(descriptor, path, AT_EMPTY_PATH_SYMLINK_NOFOLLOW)?;
+    (mode & S_IFMT == S_IFREG).then_some(inode ^ device.rotate_left(40))
+}
+
+/// How many bytes it wrote. `link` ends in a zero.
+pub fn read_link(link: &[u8], buffer: &mut [u8]) -> Option<usize> {
+    // SAFETY: the kernel writes within the buffer.
+    let length = unsafe { system_call(READLINK, [link.as_ptr() as u64, buffer.as_mut_ptr() as u64, buffer.len() as u64, 0, 0, 0]) };
+    usize::try_from(length).ok()
+}
+
+pub fn clock(clock: i32, time: &mut [u64; 2]) {
+    // SAFETY: the kernel writes a `timespec`.
+    unsafe { system_call(CLOCK_GETTIME, [clock as u64, time.as_mut_ptr() as u64, 0, 0, 0, 0]) };
+}
+
+/// The kernel's `sigaction`: the handler, flags, restorer and mask.
+pub type Action = [u64; 4];
+
+/// The action of a signal, before it becomes `new`.
+pub fn action(signal: u64, new: Option<&Action>) -> Action {
+    let (mut old, new) = ([0; 4], new.map_or(0, |new| new.as_ptr() as u64));
+    // SAFETY: both pointers are valid.
+    unsafe { system_call(syscall::RT_SIGACTION, [signal, new, &raw mut old as u64, 8, 0, 0]) };
+    old
+}
+
+pub fn block(signal: u64) {
+    let set = 1_u64 << (signal - 1);
+    // SAFETY: the pointer is valid.
+    unsafe { system_call(RT_SIGPROCMASK, [0, &raw const set as u64, 0, 8, 0, 0]) };
+}
+
+pub fn raise(signal: u64) {
+    // SAFETY: it touches no memory.
+    unsafe { system_call(TKILL, [tid().into(), signal, 0, 0, 0, 0]) };
 }
 
 /// Whether the file at `path`, or else the open file `descriptor`, grants capabilities.

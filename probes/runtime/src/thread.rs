@@ -9,12 +9,14 @@ use abi::arena::Ring;
 use abi::record::Kind;
 
 use crate::calls::Calls;
+use crate::depth::OpenCounts;
 use crate::held::Held;
+use crate::known_stacks::KnownStacks;
 use crate::lifecycle::{self, Cloning};
 use crate::ring::{self, Sender};
 use crate::stack::Walker;
 use crate::stamp::Generations;
-use crate::{memory, process, seen, sys, x86_64};
+use crate::{memory, process, seen, surroundings, sys, text, x86_64};
 
 /// No thread has this thread pointer.
 pub const NOBODY: u64 = u64::MAX;
@@ -34,6 +36,7 @@ pub struct Thread {
     /// 0 in a block that is not in use.
     pub id: u32,
     pub tid: u32,
+    pub pid: u32,
     /// The name that the agent was last told, once it needs one.
     name: Option<[u64; 2]>,
     random: u64,
@@ -47,6 +50,11 @@ pub struct Thread {
     pub in_use: AtomicBool,
     next: *mut Thread,
     next_free: AtomicPtr<Thread>,
+    pub known_stacks: KnownStacks,
+    pub texts: text::Buffers,
+    /// How many of its calls have left their function through a pointer.
+    pub departures: u64,
+    pub open_counts: OpenCounts,
     pub walker: Walker,
     pub calls: Calls,
     exit_stack: [u8; 2048],
@@ -93,7 +101,7 @@ fn enter(stack_pointer: u64) -> Option<&'static mut Thread> {
     while thread.is_interrupted(stack_pointer) {
         if thread.nested.is_null() {
             let nested = claim(thread.id).or_else(lose)?;
-            (nested.tid, nested.thread_pointer) = (thread.tid, thread.thread_pointer);
+            (nested.tid, nested.pid, nested.thread_pointer) = (thread.tid, thread.pid, thread.thread_pointer);
             thread.nested = nested;
         }
         // SAFETY: blocks are never unmapped, and this one is this thread's.
@@ -136,6 +144,7 @@ pub fn claim(id: u32) -> Option<&'static mut Thread> {
     thread.held.clear();
     thread.walker.clear();
     thread.calls.clear();
+    thread.open_counts = [0; _];
     thread.cloning = Cloning::Idle;
     thread.renumber(id).map(|()| thread)
 }
@@ -169,6 +178,12 @@ fn pop_free() -> Option<&'static mut Thread> {
 pub fn all() -> impl Iterator<Item = &'static Thread> {
     // SAFETY: blocks are never unmapped, and `next` is set before a block is listed.
     unsafe { core::iter::successors(ALL.load(Acquire).as_ref(), |thread| thread.next.as_ref()) }
+}
+
+/// How many threads have a block.
+pub fn count() -> u32 {
+    // Each nested block is one more in use, and one more that has a nested one.
+    all().filter(|thread| thread.id != 0 && thread.nested.is_null()).count() as u32
 }
 
 impl Thread {
@@ -209,9 +224,9 @@ impl Thread {
 
     /// Makes this the block of the running thread, and tells the agent.
     pub fn start(&mut self) {
-        (self.tid, self.thread_pointer) = (sys::tid(), x86_64::thread_pointer());
+        (self.tid, self.pid, self.thread_pointer) = (sys::tid(), sys::pid(), x86_64::thread_pointer());
         x86_64::set_current_block(self);
-        self.send(Kind::ThreadStarted, &[self.tid.into()]);
+        self.send(Kind::ThreadStarted, &[self.tid.into(), self.pid.into(), surroundings::now()]);
     }
 
     /// In a forked child: keeps this block with its locks, and leaves the others and all rings to the parent.
@@ -220,6 +235,7 @@ impl Thread {
         FREE.store(0, Relaxed);
         self.enlist();
         (self.ring, self.nested) = (None, null_mut());
+        self.known_stacks.forget();
         self.lender.store(null_mut(), Relaxed);
         self.renumber(process::new_thread_id()).or_else(|| {
             x86_64::set_current_block((&raw const RETIRED).cast_mut().cast());

@@ -152,3 +152,9 @@ extern "C" fn rvtrace_exit_thread() -> ! {
         retired = sym RETIRED,
     )
 }
+
+/// Where the runtime's own signal handler returns to.
+#[unsafe(naked)]
+pub extern "C" fn end_handler() -> ! {
+    naked_asm!("mov eax, {}", "syscall", const sys::RT_SIGRETURN)
+}

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use abi::PAGE;
 use object::read::elf::ElfFile64;
-use object::{LittleEndian, Object, ObjectSegment, ObjectSymbol};
+use object::{LittleEndian, Object, ObjectSection, ObjectSegment, ObjectSymbol};
 
 #[repr(C, align(8))]
 struct Aligned<T: ?Sized>(T);
@@ -17,6 +17,7 @@ static IMAGE: LazyLock<Image> = LazyLock::new(|| Image::parse().expect("build.rs
 /// The code and data that are injected into each program.
 pub struct Image {
     bytes: Vec<u8>,
+    text: &'static [u8],
     data_start: u64,
     size: u64,
     /// Each is the offset of a pointer, and the offset at which it points.
@@ -46,12 +47,18 @@ impl Image {
         let symbols = file.symbols().filter_map(|symbol| {
             Some((symbol.name().ok()?.strip_prefix("rvtrace_")?, symbol.address()..symbol.address() + symbol.size()))
         });
-        Ok(Self { bytes, data_start, size, pointers, symbols: symbols.collect() })
+        let text = file.section_by_name(".text").map_or(Ok(&[][..]), |section| section.data())?;
+        Ok(Self { bytes, text, data_start, size, pointers, symbols: symbols.collect() })
     }
 
     /// Its size in memory, in whole pages.
     pub fn size(&self) -> u64 {
         self.size
+    }
+
+    /// All its code.
+    pub fn text(&self) -> &[u8] {
+        self.text
     }
 
     /// Where its writable pages start. Those before are executable.

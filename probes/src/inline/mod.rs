@@ -1,18 +1,22 @@
-//! The inline back end's code: a jump at each site, to a trampoline that runs the probe and the displaced instructions.
+//! The code that runs at each site: a trampoline with the probe and the displaced instructions.
 //!
-//! A module is [`compile`]d once, and then [linked](Compiled::link) for each process that loads it.
+//! The inline back end gets there by a jump, and the ptrace back end by a breakpoint. A module is [`compile`]d once,
+//! and then [linked](Compiled::link) for each process that loads it.
 
+mod actions;
 mod image;
+mod locks;
 mod sites;
+mod steps;
 mod x86_64;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 pub use image::Image;
-pub use x86_64::{Linked, REACH};
+pub use x86_64::{Breakpoint, HOOK_BYTES, LateEntry, LateProbe, Linked, REACH, Watchpoint, jump};
 
-use crate::{Plan, TargetId};
+use crate::{EventId, Found, Moment, Obstacle, Plan, TargetId, Types};
 
 /// The code of a module. Addresses are as its file has them.
 pub trait Text {
@@ -24,6 +28,10 @@ pub trait Text {
     fn region(&self, address: u64) -> Option<Range<u64>>;
     /// Where the unwinder may jump into the region around an address.
     fn landing_pads(&self, address: u64) -> Vec<u64>;
+    /// Whether the function is known to have more than its return address on the stack at an instruction.
+    fn has_frame(&self, address: u64) -> bool;
+    /// The module's own code that the loader makes a word of its data point at.
+    fn code_behind(&self, slot: u64) -> Option<u64>;
 }
 
 /// A C library whose locks the runtime can read.
@@ -38,85 +46,103 @@ pub enum CLibrary {
 /// What to probe in a module.
 #[derive(Debug, Default)]
 pub struct Request {
-    /// The entry of each function that a target matches.
-    pub functions: BTreeSet<(TargetId, u64)>,
+    /// The functions and variables that the targets match.
+    pub found: Vec<Found>,
     /// The targets that a user's spec expects in this module or in none.
     pub expected: BTreeSet<TargetId>,
-    /// The entries of functions that have calls which a probe would miss.
-    pub bypassed: BTreeMap<u64, Obstacle>,
     /// The C library whose types the module uses.
     pub c_library: Option<CLibrary>,
+    /// Whether it is a program that has its libraries linked in, and so calls them from outside.
+    pub is_static: bool,
     /// The function that a loader calls when it has mapped or unmapped a library.
     pub loader_hook: Option<u64>,
-    /// Whether to follow the threads and processes that the module's own system calls start and end.
+    /// Whether a probe may run before the module's own system calls.
+    pub has_room_on_stacks: bool,
+    /// Whether to follow the threads and processes that those start and end.
     pub follows_system_calls: bool,
     /// A function that makes any system call that it is asked to.
     pub any_system_call: Option<u64>,
 }
 
-/// Why a function or system call cannot be probed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Obstacle {
-    /// Decoding failed, or does not arrive at the address.
-    #[error("its code cannot be decoded")]
-    Undecodable,
-    /// No five bytes around the site can be moved.
-    #[error("there is no room for a jump at {0:#x}")]
-    NoRoom(u64),
-    /// A tail call through a pointer returns from somewhere unknown.
-    #[error("it leaves through a pointer at {0:#x}, so its return cannot be found")]
-    IndirectExit(u64),
-    /// Its symbol is a resolver (an IFUNC).
-    #[error("the loader picks one of several versions of it")]
-    Indirect,
-    /// It is a copy, such as `f.constprop.0`.
-    #[error("the compiler made a copy of it with other arguments")]
-    Cloned,
-    /// Some of its callers have a copy of it.
-    #[error("the compiler inlined some of its calls")]
-    Inlined,
-    /// Its block's locks could be taken and never released, or the reverse.
-    #[error("the other half of its block, which takes or releases the lock, matches no function there")]
-    Unpaired,
-    /// Several targets match it, and together they need too much.
-    #[error("its `return` pointcuts use too many arguments")]
-    TooManyArguments,
-}
-
 /// Something that was asked for and is not probed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Refusal {
-    /// The entry of the function, or the address of the system call.
-    pub address: u64,
+    /// The function, variable or system call.
+    pub name: String,
     /// Why.
     pub obstacle: Obstacle,
+    /// The events that miss something. A block has none.
+    pub events: BTreeSet<EventId>,
+}
+
+/// A place at which a probe runs.
+#[derive(Clone, Debug)]
+pub struct Probed {
+    /// What it serves, as an index into [`Compiled::found`].
+    pub found: usize,
+    /// When.
+    pub moment: Moment,
+    /// The instruction, or the variable.
+    pub address: u64,
+    /// How the probe gets control.
+    pub way: Way,
+}
+
+/// How a probe gets control.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Way {
+    /// By a jump in the place of some instructions.
+    Jump,
+    /// By a trap in the place of one.
+    Breakpoint,
+    /// By a debug register.
+    Watchpoint,
 }
 
 /// The probes of one module.
 pub struct Compiled {
-    /// The part of [`Request::functions`] that has probes.
-    pub probed: BTreeSet<(TargetId, u64)>,
-    /// What could not be probed. The rest of its `lock` block is left out too: half a story gives false verdicts.
+    /// What was found, with the versions of each IFUNC in its place, and the system calls.
+    pub found: Vec<Found>,
+    /// Where the probes are.
+    pub probed: Vec<Probed>,
+    /// The events that they can raise.
+    pub events: BTreeSet<EventId>,
+    /// What could not be probed. The rest of a `lock` block is left out too: half a story gives false verdicts.
     pub refusals: Vec<Refusal>,
     trampolines: x86_64::Trampolines,
 }
 
 /// Generates the probes of a module.
-pub fn compile(plan: &Plan, text: &dyn Text, request: &Request) -> Compiled {
+pub fn compile(plan: &Plan, text: &dyn Text, types: &dyn Types, request: &Request) -> Compiled {
     let code = x86_64::Disassembly::new(text);
+    let found = sites::expand(plan, &code, request);
+    let finder = sites::Finder::new(plan, &code, types, request, &found);
     let (mut left_out, mut refusals) = (BTreeSet::new(), Vec::new());
-    loop {
-        let attempt = sites::find(plan, &code, request, &left_out)
-            .and_then(|sites| Ok((x86_64::Trampolines::new(&code, &sites)?, sites.probed)));
-        match attempt {
-            Ok((trampolines, probed)) => return Compiled { probed, refusals, trampolines },
+    let (trampolines, sites) = loop {
+        match finder.sites(&left_out).and_then(|sites| Ok((x86_64::Trampolines::new(plan, &code, &sites)?, sites))) {
+            Ok(done) => break done,
             Err(blocked) => {
-                refusals.extend(blocked.iter().map(|&(_, refusal)| refusal));
-                refusals.dedup();
-                left_out.extend(blocked.iter().map(|&(group, _)| group));
+                refusals.extend(blocked.iter().map(|(need, obstacle)| finder.refusal(need, obstacle)));
+                left_out.extend(blocked.iter().map(|(need, _)| need.group));
             }
         }
-    }
+    };
+    refusals.sort();
+    refusals.dedup_by(|later, earlier| {
+        let is_same = (&later.name, &later.obstacle) == (&earlier.name, &earlier.obstacle)
+            && later.events.is_empty() == earlier.events.is_empty();
+        if is_same {
+            earlier.events.append(&mut later.events);
+        }
+        is_same
+    });
+    let probed = sites.places().filter_map(|(found, moment, address)| {
+        let is_watched = matches!(moment, Moment::Get | Moment::Set);
+        Some(Probed { found, moment, address, way: if is_watched { Way::Watchpoint } else { trampolines.way_to(address)? } })
+    });
+    let (probed, events) = (probed.collect(), sites.events);
+    drop(finder);
+    Compiled { found, probed, events, refusals, trampolines }
 }
 
 impl Compiled {
@@ -129,5 +155,11 @@ impl Compiled {
     /// `None` if `area` is too far from the module.
     pub fn link(&self, area: u64, bias: u64, runtime: u64) -> Option<Linked<'_>> {
         self.trampolines.link(area, bias, runtime)
+    }
+
+    /// A probe for a return address in this module, to which calls come back that left their function by a pointer.
+    /// `area` is where the module's trampolines are, less its bias.
+    pub fn late_probe(&self, plan: &Plan, text: &dyn Text, address: u64, area: u64) -> Result<LateProbe, Obstacle> {
+        self.trampolines.late_probe(plan.backend(), &x86_64::Disassembly::new(text), address, area)
     }
 }

@@ -1,5 +1,7 @@
 //! Assembles code once, with holes for the addresses that differ from process to process.
 
+use std::collections::BTreeMap;
+
 use iced_x86::{Code, Encoder, IcedError, Instruction, MemoryOperand, Register};
 
 use crate::inline::Image;
@@ -40,6 +42,7 @@ pub struct Assembled {
 pub struct Assembler {
     code: Assembled,
     encoder: Encoder,
+    texts: BTreeMap<String, Label>,
 }
 
 /// `[base + offset]`
@@ -49,7 +52,7 @@ pub fn at(base: Register, offset: i64) -> MemoryOperand {
 
 impl Assembler {
     pub fn new() -> Self {
-        Self { code: Assembled::default(), encoder: Encoder::new(64) }
+        Self { code: Assembled::default(), encoder: Encoder::new(64), texts: BTreeMap::new() }
     }
 
     pub fn label(&mut self) -> Label {
@@ -123,8 +126,15 @@ impl Assembler {
         self.address(Place::Runtime(Image::get().offset_of(name)));
     }
 
-    pub fn load_label(&mut self, register: Register, label: Label) {
-        self.aimed(Instruction::with2(Code::Lea_r64_m, register, at(Register::RIP, 0)).expect("it fits"), label);
+    pub fn load_place(&mut self, register: Register, place: impl Into<Place>) {
+        self.aimed(Instruction::with2(Code::Lea_r64_m, register, at(Register::RIP, 0)).expect("it fits"), place);
+    }
+
+    /// Loads the address of a string, which goes after all the code.
+    pub fn load_text(&mut self, register: Register, text: &str) {
+        let label = self.texts.get(text).copied().unwrap_or_else(|| self.label());
+        self.texts.insert(text.into(), label);
+        self.load_place(register, label);
     }
 
     pub fn load_constant(&mut self, register: Register, value: u64) {
@@ -151,7 +161,11 @@ impl Assembler {
         self.add(Instruction::with2(Code::Lea_r64_m, to, of));
     }
 
-    pub fn finish(self) -> Assembled {
+    pub fn finish(mut self) -> Assembled {
+        for (text, label) in std::mem::take(&mut self.texts) {
+            self.bind(label);
+            self.code.bytes.extend(text.bytes().chain([0]));
+        }
         self.code
     }
 

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use foldhash::{HashSet, HashSetExt};
-use iced_x86::{FlowControl, InstructionInfoFactory, OpAccess, Register};
+use iced_x86::{FlowControl, InstructionInfoFactory, Mnemonic, OpAccess, Register};
 
+use super::landings::address_taken;
 use super::listing::{Disassembly, Listing, destination, ends_flow, is_call};
-use crate::inline::Obstacle;
+use crate::Obstacle;
 
 /// The code that can run in a function's own frame.
 #[derive(Default)]
@@ -16,19 +17,26 @@ pub struct Body {
     /// Where its direct jumps and calls go.
     pub destinations: BTreeSet<u64>,
     returns: Vec<u64>,
+    departures: Vec<u64>,
     obstacle: Option<Obstacle>,
 }
 
 impl Body {
-    /// Every instruction at which the function can return.
-    pub fn exits(&self) -> Result<&[u64], Obstacle> {
-        self.obstacle.map_or(Ok(&self.returns), Err)
+    /// Every instruction at which the function can return, and every one at which it can leave through a pointer.
+    pub fn exits(&self) -> Result<(&[u64], &[u64]), Obstacle> {
+        self.obstacle.clone().map_or(Ok((&self.returns, &self.departures)), Err)
+    }
+
+    /// Whether it is one region, which is entered at its start and left only by returning.
+    pub fn is_self_contained(&self, entry: u64) -> bool {
+        matches!(&self.regions[..], [only] if only.start == entry) && self.departures.is_empty()
     }
 }
 
 impl Disassembly<'_> {
     pub fn body(&self, entry: u64) -> Body {
         let (mut body, mut pending, mut visited) = (Body::default(), vec![entry], HashSet::new());
+        let mut searched = HashSet::new();
         while let Some(start) = pending.pop() {
             let Some((listing, first)) = self.find(start) else {
                 body.obstacle = Some(Obstacle::Undecodable);
@@ -47,7 +55,12 @@ impl Disassembly<'_> {
                     _ if instruction.is_invalid() => body.obstacle = Some(Obstacle::Undecodable),
                     FlowControl::Return => body.returns.push(instruction.ip()),
                     FlowControl::IndirectBranch if !listing.is_switch(index) => {
-                        body.obstacle = Some(Obstacle::IndirectExit(instruction.ip()));
+                        body.departures.extend(Some(instruction.ip()).filter(|&at| !self.text.has_frame(at)));
+                        // It may be a computed `goto`.
+                        if !instruction.is_ip_rel_memory_operand() && searched.insert(listing.region.start) {
+                            let blocks = listing.instructions.windows(2).filter(|pair| ends_flow(&pair[0]));
+                            pending.extend(blocks.map(|pair| pair[1].ip()).filter(|at| listing.region.contains(at)));
+                        }
                     }
                     _ if is_call(instruction) => {}
                     _ => pending.extend(destination(instruction)),
@@ -58,6 +71,20 @@ impl Disassembly<'_> {
             }
         }
         body
+    }
+
+    /// The functions whose addresses an IFUNC's resolver, or a function that it calls, can come up with.
+    pub fn versions(&self, resolver: u64) -> BTreeSet<u64> {
+        let starts = [resolver].into_iter().chain(self.body(resolver).destinations);
+        let listings: Vec<_> = starts.filter_map(|start| self.around(start)).collect();
+        let mentioned = listings.iter().flat_map(|listing| &listing.instructions).filter_map(|instruction| {
+            let is_load = instruction.mnemonic() != Mnemonic::Lea && instruction.is_ip_rel_memory_operand();
+            match instruction.flow_control() {
+                FlowControl::Next if is_load => self.text.code_behind(instruction.ip_rel_memory_address()),
+                _ => address_taken(instruction),
+            }
+        });
+        mentioned.filter(|&address| self.find(address).is_some()).collect()
     }
 }
 

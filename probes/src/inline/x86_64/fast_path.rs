@@ -5,13 +5,13 @@ use std::sync::LazyLock;
 use abi::call::{Layout, Operation};
 use iced_x86::Register::{RDI, RDX, RSI, RSP};
 use iced_x86::{Code, Decoder, DecoderOptions, Instruction, InstructionInfoFactory, OpAccess, Register};
-use language::pointcut::Expression;
 
 use super::assembler::{Assembler, Label, at};
 use super::frame::ARGUMENTS;
 use super::listing::{Listing, destination, ends_flow, is_padding};
 use crate::inline::Image;
-use crate::inline::sites::Call;
+use crate::inline::steps::Call;
+use crate::{Fetch, Term};
 
 static RELEASE: LazyLock<Leaf> = LazyLock::new(|| Leaf::new("fast_release", &[RSI]));
 static ACQUIRE: LazyLock<[Leaf; 4]> = LazyLock::new(|| {
@@ -90,7 +90,7 @@ pub struct FastPath {
 
 impl FastPath {
     pub fn new(call: &Call, listing: &Listing, entry: usize) -> Option<Self> {
-        let (Expression::Argument(index), []) = (&call.value, &call.conditions[..]) else { return None };
+        let (Term::Fetch(Fetch::Argument(index)), []) = (&call.value, &call.conditions[..]) else { return None };
         let lock = *ARGUMENTS.get(usize::from(*index))?;
         let leaf = match (call.routine, call.operation.layout()) {
             ("release", _) => &*RELEASE,

@@ -123,7 +123,7 @@ impl Landings {
     }
 }
 
-fn address_taken(instruction: &Instruction) -> Option<u64> {
+pub fn address_taken(instruction: &Instruction) -> Option<u64> {
     match instruction.mnemonic() {
         Mnemonic::Lea if instruction.is_ip_rel_memory_operand() => Some(instruction.ip_rel_memory_address()),
         Mnemonic::Mov if matches!(instruction.op1_kind(), OpKind::Immediate32 | OpKind::Immediate32to64) => {

@@ -36,6 +36,12 @@ impl<'a> Disassembly<'a> {
         Self { text, segments: text.segments(), listings: RefCell::default() }
     }
 
+    /// From the start of its code to the end.
+    pub fn extent(&self) -> Range<u64> {
+        let all = self.segments.iter().cloned().reduce(|all, one| all.start.min(one.start)..all.end.max(one.end));
+        all.unwrap_or_default()
+    }
+
     /// The listing in which an instruction starts at this address, with that instruction's index.
     pub fn find(&self, address: u64) -> Option<(Rc<Listing>, usize)> {
         let listing = self.around(address)?;

@@ -6,12 +6,16 @@ mod expression;
 mod fast_path;
 mod frame;
 mod landings;
+mod late;
 mod listing;
+mod region;
+mod steps;
 mod stubs;
 mod system_calls;
 mod trampolines;
 mod windows;
 
 pub use body::Body;
+pub use late::{HOOK_BYTES, LateEntry, LateProbe};
 pub use listing::Disassembly;
-pub use trampolines::{Linked, REACH, Trampolines};
+pub use trampolines::{Breakpoint, Linked, REACH, Trampolines, Watchpoint, jump};

@@ -4,22 +4,25 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use abi::call::syscall;
-use iced_x86::Register::{EAX, ECX, RAX, RCX, RDX, RSI};
+use iced_x86::Register::{EAX, ECX, RAX, RCX};
 use iced_x86::{Code, Instruction};
-use language::pointcut::{Expression, Integer, Operator};
+use language::expression::Operator;
+use language::pointcut::Integer;
 
 use super::assembler::{Assembled, Assembler, Label, Place, at};
-use super::expression::Evaluator;
+use super::expression::{Evaluator, SCRATCH, is_light};
 use super::fast_path::FastPath;
-use super::frame::{self, Frame};
+use super::frame::{self, Frame, RED_ZONE};
 use super::listing::Listing;
-use crate::LockKind;
-use crate::inline::sites::{Call, Step};
+use super::steps::Steps;
+use crate::inline::sites::Site;
+use crate::inline::steps::Step;
+use crate::{Fetch, LockKind, Term};
 
 pub struct Stubs<'a> {
     pub code: Assembler,
     frame: Frame,
-    bodies: BTreeMap<LockKind, Label>,
+    steps: Steps,
     /// Full paths that follow all else, so that the usual way through a probe takes no branch.
     detours: Vec<Detour<'a>>,
 }
@@ -43,9 +46,9 @@ impl ResultTest {
     pub fn of(steps: &[Step]) -> Option<Self> {
         let mut tests = steps.iter().map(|step| {
             let Step::Call(call) = step else { return None };
-            let Expression::Binary(operator, left, right) = call.conditions.first()? else { return None };
-            let int = Expression::Narrow(Box::new(Expression::Result), Integer { bytes: 4, signed: true });
-            let (Operator::Equal | Operator::NotEqual, Expression::Constant(value)) = (operator, &**right) else {
+            let Term::Binary(operator, _, left, right) = call.conditions.first()? else { return None };
+            let int = Term::Fetch(Fetch::Result).narrow(Integer::INT);
+            let (Operator::Equal | Operator::NotEqual, Term::Constant(value)) = (operator, &**right) else {
                 return None;
             };
             let value = i32::try_from(*value as i64).ok().filter(|_| **left == int)?;
@@ -63,40 +66,83 @@ impl ResultTest {
 impl<'a> Stubs<'a> {
     pub fn new(bodies: &BTreeMap<LockKind, Vec<Range<u64>>>) -> Self {
         let mut code = Assembler::new();
-        let list = |(&kind, ranges): (&LockKind, &Vec<Range<u64>>)| {
-            let label = code.label();
-            code.bind(label);
-            code.bytes(&(ranges.len() as u64).to_le_bytes());
-            ranges.iter().flat_map(|range| [range.start, range.end]).for_each(|end| code.address(Place::Module(end)));
-            (kind, label)
-        };
-        let bodies = bodies.iter().map(list).collect();
-        Self { frame: Frame::define(&mut code), code, bodies, detours: Vec::new() }
+        Self { steps: Steps::new(&mut code, bodies), frame: Frame::define(&mut code), code, detours: Vec::new() }
     }
 
     pub fn entry(&mut self, steps: &'a [Step], listing: &Listing, index: usize) {
         match steps {
-            [Step::Call(call)] if let Some(fast) = FastPath::new(call, listing, index) => {
+            [first @ .., Step::Call(call)] if let Some(fast) = FastPath::new(call, listing, index) => {
+                self.filtered(first);
                 let start = self.code.label();
                 fast.attempt(&mut self.code, start);
-                self.detour(start, Some(fast), steps);
+                self.detour(start, Some(fast), &steps[first.len()..]);
             }
-            _ => self.full(steps),
+            _ => self.filtered(steps),
         }
     }
 
-    /// The flags are free at a return.
-    pub fn exit(&mut self, steps: &'a [Step]) {
-        let Some(test) = ResultTest::of(steps) else { return self.full(steps) };
+    /// What runs however control comes to a site. `next` is the instruction after its own.
+    pub fn arrival(&mut self, site: &'a Site, next: Place) {
+        self.before(&site.before);
+        self.exit(&site.exit);
+        if site.is_followed {
+            self.system_call(next);
+        }
+    }
+
+    /// Takes steps, and leaves everything as it was.
+    pub fn before(&mut self, steps: &[Step]) {
+        if !steps.is_empty() {
+            self.frame.around(&mut self.code, |code| self.steps.add(code, steps, &[]));
+        }
+    }
+
+    /// Goes where a thread comes from a trap.
+    pub fn trapped(&mut self) {
+        self.frame.around(&mut self.code, |code| frame::call_runtime(code, "trapped"));
+    }
+
+    /// The code for a use of a watched variable, if that has steps.
+    pub fn access(&mut self, steps: &[Step]) -> Option<Label> {
+        let start = (!steps.is_empty()).then(|| self.code.label())?;
+        self.code.bind(start);
+        self.frame.around(&mut self.code, |code| {
+            frame::move_saved_stack(code, RED_ZONE as i32 + 16);
+            frame::call_runtime(code, "trapped");
+            self.steps.add(code, steps, &[]);
+        });
+        self.code.add(Instruction::with1(Code::Retnq_imm16, RED_ZONE as i32 + 8));
+        Some(start)
+    }
+
+    fn exit(&mut self, steps: &'a [Step]) {
+        let Some(test) = ResultTest::of(steps) else { return self.filtered(steps) };
         let start = self.code.label();
         self.code.add(Instruction::with2(Code::Cmp_EAX_imm32, EAX, test.value));
         self.code.branch(if test.must_equal { Code::Je_rel32_64 } else { Code::Jne_rel32_64 }, start);
         self.detour(start, None, steps);
     }
 
+    /// At an entry or exit the flags and the red zone are free, so filters on registers can be tried without a frame.
+    fn filtered(&mut self, steps: &'a [Step]) {
+        let all_light = |conditions: &[Term]| {
+            conditions.iter().filter(|it| is_light(it)).cloned().reduce(|all, one| all.with(Operator::And, one))
+        };
+        let alternatives: Option<Vec<_>> = steps.iter().flat_map(Step::conditions).map(all_light).collect();
+        let filter = alternatives.into_iter().flatten().reduce(|any, one| any.with(Operator::Or, one));
+        let Some(filter) = filter else { return self.before(steps) };
+        let (start, code) = (self.code.label(), &mut self.code);
+        SCRATCH.iter().for_each(|&register| code.add(Instruction::with1(Code::Push_r64, register)));
+        Evaluator { code, kept: &[], skip: start, pushed: Some(SCRATCH.len()) }.evaluate(&filter);
+        code.add(Instruction::with2(Code::Test_rm64_r64, RAX, RAX));
+        SCRATCH.iter().rev().for_each(|&register| code.add(Instruction::with1(Code::Pop_r64, register)));
+        code.branch(Code::Jne_rel32_64, start);
+        self.detour(start, None, steps);
+    }
+
     /// Goes before a `syscall`, which changes `rcx` anyway. It makes the calls that concern the runtime itself, and then
     /// goes to `after`. Nothing stays on the stack meanwhile, as a child may return on another or overwrite this one.
-    pub fn system_call(&mut self, after: Place) {
+    fn system_call(&mut self, after: Place) {
         let (exit, bracketed, other) = (self.code.label(), self.code.label(), self.code.label());
         for (number, label) in
             syscall::BRACKETED.map(|number| (number, bracketed)).into_iter().chain([(syscall::EXIT, exit)])
@@ -122,9 +168,10 @@ impl<'a> Stubs<'a> {
             if let Some(fast) = detour.abandoned {
                 fast.restore(&mut self.code);
             }
-            self.full(detour.steps);
+            self.before(detour.steps);
             self.code.jump(detour.back);
         }
+        self.steps.finish(&mut self.code);
         self.code.finish()
     }
 
@@ -133,51 +180,4 @@ impl<'a> Stubs<'a> {
         self.code.bind(back);
         self.detours.push(Detour { start, abandoned, steps, back });
     }
-
-    fn full(&mut self, steps: &[Step]) {
-        if !steps.is_empty() {
-            self.frame.around(&mut self.code, |code| steps.iter().for_each(|step| add_step(code, step, &self.bodies)));
-        }
-    }
-}
-
-fn add_step(code: &mut Assembler, step: &Step, bodies: &BTreeMap<LockKind, Label>) {
-    match step {
-        Step::Call(call) => add_call(code, call, None, bodies),
-        Step::Remember(kept) => skippable(code, |code, skip| {
-            for (slot, &index) in kept.arguments.iter().enumerate() {
-                Evaluator { code, kept: None, skip }.evaluate(&Expression::Argument(index));
-                code.store(frame::remembered(slot), RAX);
-            }
-            code.load_constant(RSI, kept.function);
-            frame::call_runtime(code, "remember");
-        }),
-        Step::Recall(kept, calls) => skippable(code, |code, skip| {
-            code.load_constant(RSI, kept.function);
-            frame::call_runtime(code, "recall");
-            frame::require_true(code, skip);
-            calls.iter().for_each(|call| add_call(code, call, Some(&kept.arguments), bodies));
-        }),
-    }
-}
-
-fn add_call(code: &mut Assembler, call: &Call, kept: Option<&[u8]>, bodies: &BTreeMap<LockKind, Label>) {
-    skippable(code, |code, skip| {
-        let mut evaluator = Evaluator { code, kept, skip };
-        call.conditions.iter().for_each(|condition| evaluator.require(condition));
-        evaluator.evaluate(&call.value);
-        code.copy(RSI, RAX);
-        code.load_constant(RDX, call.operation.0.into());
-        if let Some(&list) = bodies.get(&LockKind(call.operation.kind().into())) {
-            code.load_label(RCX, list);
-        }
-        frame::call_runtime(code, call.routine);
-    });
-}
-
-fn skippable(code: &mut Assembler, inside: impl FnOnce(&mut Assembler, Label)) {
-    let skip = code.label();
-    inside(code, skip);
-    code.bind(skip);
-    frame::reset_stack(code);
 }

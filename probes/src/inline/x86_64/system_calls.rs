@@ -1,30 +1,59 @@
-//! Finds the system calls that may start or end a thread or a program.
+//! Finds the `syscall` instructions of a module.
 
 use abi::call::syscall::{BRACKETED, EXIT};
 use iced_x86::Code;
 
+use super::landings::Landings;
 use super::listing::Disassembly;
 
 /// How far before a system call its number may be loaded.
 const LOOK_BACK: usize = 160;
+const MUNMAP: u32 = 11;
 
 pub fn is_lifecycle(number: u64) -> bool {
     BRACKETED.into_iter().chain([EXIT]).any(|wanted| u64::from(wanted) == number)
 }
 
 impl Disassembly<'_> {
-    /// The `syscall` instructions that follow a mention of such a number, and those of the function `any`.
+    /// Those that follow a mention of a number that the runtime follows, and those of the function `any`.
     /// A C library has hundreds of others, whose functions are not worth decoding.
     pub fn lifecycle_system_calls(&self, any: Option<u64>) -> Vec<u64> {
         let any = any.and_then(|entry| self.text.region(entry)).unwrap_or_default();
+        self.system_calls_after(|address, before| any.contains(&address) || loads_number(before))
+    }
+
+    /// All that have a stack, each with its number if that is always the same.
+    pub fn system_calls(&self) -> Vec<(u64, Option<u32>)> {
+        let all: Vec<_> = self.system_calls_after(|_, _| true).into_iter().filter_map(|at| self.find(at)).collect();
+        let landings = Landings::of_all(self, all.iter().map(|(listing, _)| listing.clone()));
+        let numbered = all.iter().map(|(listing, index)| {
+            (listing.instructions[*index].ip(), landings[&listing.region.start].constant_rax(*index).map(|it| it as u32))
+        });
+        let mut numbered: Vec<_> = numbered.collect();
+        // A thread of musl's unmaps its own stack and exits.
+        let is_last_act = |pair: &[(u64, Option<u32>)]| {
+            matches!(*pair, [(unmaps, Some(MUNMAP)), (exits, Some(EXIT))] if exits - unmaps < 16)
+        };
+        if let Some(first) = numbered.windows(2).position(is_last_act) {
+            numbered.drain(first..first + 2);
+        }
+        numbered
+    }
+
+    /// The instruction to which a system call returns, if its function has one.
+    pub fn after_system_call(&self, address: u64) -> Option<u64> {
+        let (listing, index) = self.find(address)?;
+        listing.instructions.get(index + 1).map(|next| next.ip())
+    }
+
+    /// Those that `is_likely` accepts, given the address and the bytes before it.
+    fn system_calls_after(&self, is_likely: impl Fn(u64, &[u8]) -> bool) -> Vec<u64> {
         let mut found = Vec::new();
         for segment in &self.segments {
             let bytes = self.text.bytes_from(segment.start);
             for offset in memchr::memmem::find_iter(bytes, b"\x0f\x05") {
-                let address = segment.start + offset as u64;
-                let is_likely =
-                    any.contains(&address) || loads_number(&bytes[offset.saturating_sub(LOOK_BACK)..offset]);
-                let decoded = is_likely.then(|| self.find(address)).flatten();
+                let (address, before) = (segment.start + offset as u64, &bytes[offset.saturating_sub(LOOK_BACK)..offset]);
+                let decoded = is_likely(address, before).then(|| self.find(address)).flatten();
                 if decoded.is_some_and(|(listing, index)| listing.instructions[index].code() == Code::Syscall) {
                     found.push(address);
                 }

@@ -3,16 +3,15 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use iced_x86::{Code, Instruction, Register};
-
-use super::assembler::{Assembled, Assembler, Label, Place, at, distance};
+use super::assembler::{Assembled, Label, distance};
 use super::landings::Landings;
-use super::listing::{Disassembly, Listing, destination, ends_flow, is_call, is_padding};
-use super::stubs::{ResultTest, Stubs};
-use super::system_calls::is_lifecycle;
-use super::windows::{JUMP_BYTES, Windows};
-use crate::inline::Obstacle;
-use crate::inline::sites::{Blocked, Site, Sites};
+use super::listing::Disassembly;
+use super::region::{Patch, Region};
+use super::stubs::Stubs;
+use super::windows::JUMP_BYTES;
+use crate::inline::Way;
+use crate::inline::sites::{Blocked, Sites};
+use crate::{Obstacle, Plan};
 
 /// How far apart trampolines and any part of their module may be.
 pub const REACH: u64 = (1 << 31) - (1 << 20);
@@ -20,29 +19,54 @@ pub const REACH: u64 = (1 << 31) - (1 << 20);
 #[derive(Default)]
 pub struct Trampolines {
     code: Assembled,
-    /// In an order in which the program works after each.
+    /// In order of address.
     patches: Vec<Patch>,
-}
-
-struct Patch {
-    address: u64,
-    original: Vec<u8>,
-    trampoline: Label,
-    /// Whether other patches must first redirect jumps into it.
-    waits: bool,
+    /// Each is an address and a size, with the code for a read and for a write.
+    variables: Vec<(u64, u8, [Option<Label>; 2])>,
 }
 
 /// What to write to one process.
+#[derive(Default)]
 pub struct Linked<'a> {
     /// The trampolines, which go first.
     pub code: Vec<u8>,
-    /// In order: an address, the bytes that should be there, and the jump to write over their start.
+    /// An address, the bytes that should be there, and the jump to write over their start. They are in an order in
+    /// which the program works after each.
     pub patches: Vec<(u64, &'a [u8], [u8; JUMP_BYTES as usize])>,
+    /// In order of address.
+    pub breakpoints: Vec<Breakpoint>,
+    /// Likewise.
+    pub watchpoints: Vec<Watchpoint>,
+}
+
+/// A trap in the place of an instruction's first byte.
+#[derive(Clone, Copy, Debug)]
+pub struct Breakpoint {
+    /// Where it goes.
+    pub address: u64,
+    /// The byte that was there.
+    pub original: u8,
+    /// Where a thread that hits it must go on.
+    pub trampoline: u64,
+}
+
+/// A variable for a debug register.
+#[derive(Clone, Copy, Debug)]
+pub struct Watchpoint {
+    /// It is aligned to its size.
+    pub address: u64,
+    /// 1, 2, 4 or 8.
+    pub bytes: u8,
+    /// The code for a thread that has read it. That takes the thread's `rip` and the variable's value on the stack,
+    /// below the red zone.
+    pub on_read: Option<u64>,
+    /// Likewise, for one that has written it.
+    pub on_write: Option<u64>,
 }
 
 impl Trampolines {
-    pub fn new(code: &Disassembly, sites: &Sites) -> Result<Self, Blocked> {
-        if sites.by_address.is_empty() {
+    pub fn new(plan: &Plan, code: &Disassembly, sites: &Sites) -> Result<Self, Blocked> {
+        if sites.by_address.is_empty() && sites.variables.is_empty() {
             return Ok(Self::default());
         }
         let (mut blocked, mut located) = (Blocked::new(), Vec::new());
@@ -57,128 +81,76 @@ impl Trampolines {
             landings.entry(listing.region.start).and_modify(|landings| landings.pin(listing.instructions[*index].ip()));
         }
         let mut regions: BTreeMap<_, _> =
-            landings.iter().map(|(&start, landings)| (start, Region::new(landings))).collect();
+            landings.iter().map(|(&start, landings)| (start, Region::new(landings, plan.backend()))).collect();
         // Entries have the fewest choices, so they choose first.
         located.sort_by_key(|(.., site)| site.entry.is_empty());
+        located.retain(|(listing, index, site)| regions.get_mut(&listing.region.start).is_some_and(|it| !it.add(*index, site)));
         for (listing, index, site) in located {
-            if regions.get_mut(&listing.region.start).is_some_and(|region| !region.add(index, site)) {
-                blocked.extend(site.blocked_by(Obstacle::NoRoom(listing.instructions[index].ip())));
+            if let Some(Err(obstacle)) = regions.get_mut(&listing.region.start).map(|it| it.add_breakpoint(index, site)) {
+                blocked.extend(site.blocked_by(obstacle));
             }
         }
         if !blocked.is_empty() {
             return Err(blocked);
         }
-        let (mut stubs, mut patches) = (Stubs::new(&sites.bodies), Vec::new());
-        regions.values().for_each(|region| region.assemble(code, &mut stubs, &mut patches));
-        patches.sort_by_key(|patch| patch.waits);
-        Ok(Self { code: stubs.finish(), patches })
+        let (mut stubs, has_hooks) = (Stubs::new(&sites.bodies), plan.has_departures());
+        let mut patches: Vec<_> = regions.values().flat_map(|it| it.assemble(code, &mut stubs, has_hooks)).collect();
+        patches.sort_by_key(|patch| patch.address);
+        let variables = sites.variables.iter().map(|(&address, variable)| {
+            (address, variable.bytes, [&variable.on_read, &variable.on_write].map(|steps| stubs.access(steps)))
+        });
+        Ok(Self { variables: variables.collect(), code: stubs.finish(), patches })
     }
 
     pub fn size(&self) -> u64 {
-        if self.patches.is_empty() { 0 } else { self.code.size() }
+        if self.patches.is_empty() && self.variables.is_empty() { 0 } else { self.code.size() }
+    }
+
+    /// How control gets to the probes of an instruction; `None` if they were found to be idle.
+    pub fn way_to(&self, address: u64) -> Option<Way> {
+        let patch = self.last_before(address + 1)?;
+        let is_reached = address < patch.window().end + u64::from(patch.leads_on);
+        is_reached.then_some(if patch.is_breakpoint { Way::Breakpoint } else { Way::Jump })
+    }
+
+    /// The offset of the hook of the trampoline that starts at an address.
+    pub(super) fn hook_at(&self, address: u64) -> Option<u64> {
+        let patch = self.last_before(address + 1).filter(|patch| patch.address == address && patch.has_hook)?;
+        Some(self.code.offset_of(patch.trampoline))
+    }
+
+    pub(super) fn overlaps(&self, window: Range<u64>) -> bool {
+        self.last_before(window.end).is_some_and(|patch| window.start < patch.window().end + u64::from(patch.leads_on))
+    }
+
+    fn last_before(&self, end: u64) -> Option<&Patch> {
+        self.patches[..self.patches.partition_point(|patch| patch.address < end)].last()
     }
 
     pub fn link(&self, area: u64, bias: u64, runtime: u64) -> Option<Linked<'_>> {
-        let patches = self.patches.iter().map(|patch| {
-            let (address, trampoline) =
-                (bias.wrapping_add(patch.address), area + self.code.offset_of(patch.trampoline));
-            let [a, b, c, d] = distance(address.wrapping_add(JUMP_BYTES), trampoline)?;
-            Some((address, &patch.original[..], [0xe9, a, b, c, d]))
-        });
-        Some(Linked { code: self.code.link(area, bias, runtime)?, patches: patches.collect::<Option<_>>()? })
-    }
-}
-
-/// A listing with its sites, by index.
-struct Region<'a> {
-    windows: Windows<'a>,
-    sites: BTreeMap<usize, &'a Site>,
-}
-
-impl<'a> Region<'a> {
-    fn new(landings: &'a Landings) -> Self {
-        Self { windows: Windows::new(landings), sites: BTreeMap::new() }
-    }
-
-    /// Makes room for a site, unless the code before it shows that its probes would never do anything.
-    fn add(&mut self, index: usize, site: &'a Site) -> bool {
-        let landings = self.windows.landings;
-        let matters = |rax| {
-            if site.is_system_call {
-                is_lifecycle(rax)
-            } else {
-                ResultTest::of(&site.exit).is_none_or(|test| test.passes(rax))
-            }
-        };
-        if site.entry.is_empty() && !landings.constant_rax(index).is_none_or(matters) {
-            return true;
-        }
-        self.sites.insert(index, site);
-        if !site.entry.is_empty() {
-            // A loop back to the entry is no call, so it must go past the probe.
-            self.windows.cover(index) && landings.jumps_to(index).all(|jump| self.windows.cover(jump))
-        } else if site.is_system_call {
-            // Unwinders and cancellation expect a thread that waits in the kernel to be in the library's own code.
-            self.windows.lead_to(index)
-        } else {
-            self.windows.cover(index)
-        }
-    }
-
-    fn assemble(&self, code: &Disassembly, stubs: &mut Stubs<'a>, patches: &mut Vec<Patch>) {
-        let listing: &Listing = &self.windows.landings.listing;
-        let moved = self.windows.chosen.iter().flat_map(Range::clone);
-        let labels: BTreeMap<_, _> =
-            moved.map(|index| (listing.instructions[index].ip(), stubs.code.label())).collect();
-        let place = |address| labels.get(&address).map_or(Place::Module(address), |&label| Place::Label(label));
-        for window in &self.windows.chosen {
-            let instructions = &listing.instructions[window.clone()];
-            let (start, end) = (instructions[0].ip(), instructions[window.len() - 1].next_ip());
-            let trampoline = stubs.code.label();
-            stubs.code.align(32);
-            stubs.code.bind(trampoline);
-            for (index, instruction) in window.clone().zip(instructions) {
-                let site = self.sites.get(&index);
-                site.inspect(|site| stubs.entry(&site.entry, listing, index));
-                stubs.code.bind(labels[&instruction.ip()]);
-                site.inspect(|site| stubs.exit(&site.exit));
-                if site.is_some_and(|site| site.is_system_call) {
-                    stubs.system_call(place(instruction.next_ip()));
+        let mut linked = Linked { code: self.code.link(area, bias, runtime)?, ..Linked::default() };
+        let code_at = |label| area + self.code.offset_of(label);
+        for waits in [false, true] {
+            for patch in self.patches.iter().filter(|patch| patch.waits == waits) {
+                let (address, trampoline) = (bias.wrapping_add(patch.address), code_at(patch.trampoline));
+                match patch.is_breakpoint {
+                    true => linked.breakpoints.push(Breakpoint { address, original: patch.original[0], trampoline }),
+                    false => linked.patches.push((address, &patch.original[..], jump(address, trampoline)?)),
                 }
-                relocate(&mut stubs.code, instruction, place);
             }
-            if self.sites.get(&window.end).is_some_and(|site| site.is_system_call) && !self.windows.is_moved(window.end)
-            {
-                stubs.system_call(place(listing.instructions[window.end].next_ip()));
-            }
-            if !instructions.last().is_some_and(ends_flow) {
-                let enters_function = self.sites.get(&window.end).is_some_and(|site| !site.entry.is_empty());
-                stubs.code.jump(if enters_function { Place::Module(end) } else { place(end) });
-            }
-            let original = code.text.bytes_from(start)[..(end - start) as usize].to_vec();
-            let waits = self.windows.jumps_into(window).next().is_some();
-            patches.push(Patch { address: start, original, trampoline, waits });
         }
+        linked.watchpoints.extend(self.variables.iter().map(|&(address, bytes, [read, write])| Watchpoint {
+            address: bias.wrapping_add(address),
+            bytes,
+            on_read: read.map(code_at),
+            on_write: write.map(code_at),
+        }));
+        Some(linked)
     }
 }
 
-fn relocate(code: &mut Assembler, instruction: &Instruction, place: impl Fn(u64) -> Place) {
-    let mut moved = *instruction;
-    let return_address = is_call(instruction).then(|| code.label());
-    if let Some(label) = return_address {
-        // The callee returns to the original code, where unwinders know their way.
-        code.aimed(Instruction::with1(Code::Push_rm64, at(Register::RIP, 0)).expect("it fits"), label);
-        moved.set_code(if instruction.is_call_near() { Code::Jmp_rel32_64 } else { Code::Jmp_rm64 });
-    }
-    match destination(instruction) {
-        Some(target) if is_call(instruction) => code.aimed(moved, Place::Module(target)),
-        Some(target) => code.aimed(moved, place(target)),
-        None if is_padding(instruction) && instruction.code() != Code::Int3 => {}
-        None if moved.is_ip_rel_memory_operand() => code.aimed(moved, Place::Module(moved.ip_rel_memory_address())),
-        None => code.add(Ok(moved)),
-    }
-    if let Some(label) = return_address {
-        code.bind(label);
-        code.address(Place::Module(instruction.next_ip()));
-    }
+/// The jump to write at an address; `None` if it does not reach.
+pub fn jump(from: u64, to: u64) -> Option<[u8; JUMP_BYTES as usize]> {
+    let [a, b, c, d] = distance(from.wrapping_add(JUMP_BYTES), to)?;
+    Some([0xe9, a, b, c, d])
 }

@@ -1,4 +1,4 @@
-//! Chooses the runs of instructions that give way to a jump.
+//! Chooses the runs of instructions that give way to a jump or a breakpoint.
 //!
 //! Nothing may land inside a window. Where the function's own jumps do, they are moved into windows too, and then go
 //! straight to the trampoline.
@@ -19,16 +19,27 @@ pub struct Windows<'a> {
     pub landings: &'a Landings,
     /// Indices of instructions. They do not overlap.
     pub chosen: Vec<Range<usize>>,
+    /// Whether one instruction is enough from now on, however short.
+    pub takes_breakpoints: bool,
 }
 
 impl<'a> Windows<'a> {
     pub fn new(landings: &'a Landings) -> Self {
-        Self { landings, chosen: Vec::new() }
+        Self { landings, chosen: Vec::new(), takes_breakpoints: false }
     }
 
     /// Has an instruction moved, if there is a way.
     pub fn cover(&mut self, index: usize) -> bool {
         self.cover_within(index, usize::MAX, DEEPEST)
+    }
+
+    /// Has a window start at an instruction, if no jump leads into it and its addresses are free.
+    pub fn cover_alone(&mut self, index: usize, is_free: impl Fn(Range<u64>) -> bool) -> bool {
+        let instructions = &self.landings.listing.instructions;
+        let window = self.window_from(index, index).filter(|window| {
+            self.jumps_into(window).next().is_none() && is_free(instructions[index].ip()..instructions[window.end - 1].next_ip())
+        });
+        window.map(|window| self.chosen.push(window)).is_some()
     }
 
     /// Has control pass through a trampoline just before an instruction, which stays where it is if it can.
@@ -51,7 +62,7 @@ impl<'a> Windows<'a> {
             return true;
         }
         let instructions = &self.landings.listing.instructions;
-        let starts = (index.saturating_sub(JUMP_BYTES as usize)..=index).rev();
+        let starts = (index.saturating_sub(if self.takes_breakpoints { 0 } else { JUMP_BYTES as usize })..=index).rev();
         let windows = starts.filter_map(|start| self.window_from(start, index)).filter(|window| window.end <= limit);
         let mut candidates: Vec<(_, Vec<_>)> = windows
             .map(|window| (window.clone(), self.jumps_into(&window).filter(|&jump| !self.is_moved(jump)).collect()))
@@ -72,7 +83,7 @@ impl<'a> Windows<'a> {
     /// The shortest window from `start` on that has `index`, joined with those that it overlaps.
     fn window_from(&self, start: usize, index: usize) -> Option<Range<usize>> {
         let instructions = &self.landings.listing.instructions;
-        let is_enough = |&last: &usize| instructions[last].next_ip() - instructions[start].ip() >= JUMP_BYTES;
+        let is_enough = |&last: &usize| self.takes_breakpoints || instructions[last].next_ip() - instructions[start].ip() >= JUMP_BYTES;
         let own = start..(index..instructions.len()).find(is_enough)? + 1;
         let overlapped = self.chosen.iter().filter(|other| other.start < own.end && own.start < other.end);
         let window = overlapped.fold(own.clone(), |all, other| all.start.min(other.start)..all.end.max(other.end));

@@ -1,0 +1,91 @@
+//! What the expressions of pointcuts call. Each takes the saved registers and up to three words, and gives a word.
+
+use core::ops::ControlFlow::{Break, Continue};
+use core::sync::atomic::Ordering::Relaxed;
+
+use abi::call::Registers;
+use abi::unwind::Rule;
+
+use crate::held::{Hold, Slot};
+use crate::{process, signals, stack, surroundings, sys, thread};
+
+macro_rules! routines {
+    ($($name:ident($($parameter:ident),*) => $value:expr;)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $name(_: &Registers, $($parameter: u64),*) -> u64 {
+            $value
+        }
+    )*};
+}
+
+routines! {
+    rvtrace_tid() => thread::own().map_or(0, |thread| thread.tid.into());
+    rvtrace_pid() => thread::own().map_or(0, |thread| thread.pid.into());
+    rvtrace_now() => surroundings::now();
+    rvtrace_errno() => i64::from(surroundings::errno()) as u64;
+    rvtrace_threads_at_fork() => process::THREADS_AT_FORK.load(Relaxed).into();
+    rvtrace_is_within(target, address) => surroundings::is_within(target, address).into();
+    rvtrace_file_id(folder, path) => sys::regular_file_id(folder, path).unwrap_or(0);
+
+    rvtrace_holding_any() => holding(|_| true);
+    rvtrace_holding_lock(lock) => holding(|hold| hold.lock == lock);
+    rvtrace_holding_kind(kind) => holding(|hold| u64::from(hold.operation.kind()) == kind);
+    rvtrace_holding_within(target) => holding(|hold| surroundings::is_within(target, hold.lock));
+
+    rvtrace_real_add(left, right) => (real(left) + real(right)).to_bits();
+    rvtrace_real_subtract(left, right) => (real(left) - real(right)).to_bits();
+    rvtrace_real_multiply(left, right) => (real(left) * real(right)).to_bits();
+    rvtrace_real_divide(left, right) => (real(left) / real(right)).to_bits();
+    rvtrace_real_equal(left, right) => (real(left) == real(right)).into();
+    rvtrace_real_not_equal(left, right) => (real(left) != real(right)).into();
+    rvtrace_real_less(left, right) => (real(left) < real(right)).into();
+    rvtrace_real_less_or_equal(left, right) => (real(left) <= real(right)).into();
+    rvtrace_real_of_signed(number) => (number as i64 as f64).to_bits();
+    rvtrace_real_of_unsigned(number) => (number as f64).to_bits();
+    rvtrace_real_of_single(bits) => f64::from(f32::from_bits(bits as u32)).to_bits();
+    rvtrace_real_to_single(bits) => (real(bits) as f32).to_bits().into();
+    rvtrace_real_to_whole(bits) => if real(bits) < 0.0 { real(bits) as i64 as u64 } else { real(bits) as u64 };
+}
+
+fn real(bits: u64) -> f64 {
+    f64::from_bits(bits)
+}
+
+fn holding(is_meant: impl Fn(Hold) -> bool) -> u64 {
+    thread::own().is_some_and(|thread| thread.held.slots().iter().filter_map(Slot::hold).any(is_meant)).into()
+}
+
+/// In `rax` and `rdx`.
+#[repr(C)]
+struct Loaded {
+    value: u64,
+    is_read: u64,
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rvtrace_load(registers: &Registers, address: u64, bytes: u64) -> Loaded {
+    let last = address.wrapping_add(bytes - 1);
+    let is_one_page = last / abi::PAGE as u64 == address / abi::PAGE as u64;
+    if !stack::can_read(registers, address) || !is_one_page && !stack::can_read(registers, last) {
+        return Loaded { value: 0, is_read: 0 };
+    }
+    // SAFETY: the bytes are readable.
+    let value = unsafe {
+        match bytes {
+            1 => (address as *const u8).read().into(),
+            2 => (address as *const u16).read_unaligned().into(),
+            4 => (address as *const u32).read_unaligned().into(),
+            _ => (address as *const u64).read_unaligned(),
+        }
+    };
+    Loaded { value, is_read: 1 }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rvtrace_in_signal_handler(registers: &Registers, caller: u64, is_at_boundary: bool) -> u64 {
+    let search = |thread: &mut thread::Thread| {
+        let (sender, start) = (thread.sender(), stack::start(registers, caller, is_at_boundary));
+        thread.walker.visit(sender, start, |_, rule| if rule == Rule::Signal { Break(()) } else { Continue(()) }).is_ok()
+    };
+    (signals::has_handlers() && thread::with(registers.rsp, search).unwrap_or(false)).into()
+}

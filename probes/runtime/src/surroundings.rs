@@ -1,0 +1,62 @@
+//! What the agent has found out for the runtime: the clock, `errno`, and where some functions and variables are.
+
+use core::sync::atomic::{AtomicI64, Ordering::Relaxed};
+
+use abi::event::{Extent, MOST_EXTENTS, Surroundings};
+
+use crate::{sys, x86_64};
+
+#[repr(C)]
+struct Told(Surroundings, [Extent; MOST_EXTENTS]);
+
+#[unsafe(export_name = "rvtrace_surroundings")]
+static mut TOLD: Told = Told(Surroundings { clock: 0, epoch: 0, errno_location: 0, is_watched: 0, extents: 0 }, [[0; 3]; _]);
+
+/// From the thread pointer to `errno`. 0 until that is known, and 1 while it is being found out.
+static ERRNO_OFFSET: AtomicI64 = AtomicI64::new(0);
+
+#[inline]
+fn told() -> &'static Told {
+    // SAFETY: only the agent writes it, from outside, and any bytes are valid.
+    unsafe { &*core::hint::black_box(&raw const TOLD) }
+}
+
+pub fn is_watched() -> bool {
+    told().0.is_watched != 0
+}
+
+/// Nanoseconds since the run began; 0 if the run has no use for them.
+pub fn now() -> u64 {
+    const CLOCK_MONOTONIC: i32 = 1;
+    let Surroundings { clock, epoch, .. } = told().0;
+    let mut time = [0_u64; 2];
+    match clock {
+        _ if epoch == 0 => {}
+        0 => sys::clock(CLOCK_MONOTONIC, &mut time),
+        // SAFETY: it is the vDSO's `clock_gettime`.
+        _ => unsafe { core::mem::transmute::<u64, extern "C" fn(i32, &mut [u64; 2])>(clock)(CLOCK_MONOTONIC, &mut time) },
+    }
+    (time[0].wrapping_mul(1_000_000_000).wrapping_add(time[1])).saturating_sub(epoch)
+}
+
+/// Whether an address is in a function or variable of a target.
+pub fn is_within(target: u64, address: u64) -> bool {
+    let Told(surroundings, extents) = told();
+    let mut extents = extents.iter().take(surroundings.extents as usize);
+    extents.any(|&[own, start, end]| own == target && (start..end).contains(&address))
+}
+
+pub fn errno() -> i32 {
+    let function = told().0.errno_location;
+    // The function may have a probe that asks for `errno`.
+    if function != 0 && ERRNO_OFFSET.compare_exchange(0, 1, Relaxed, Relaxed).is_ok() {
+        // SAFETY: it is `__errno_location`, which only adds a number to the thread pointer.
+        let address = unsafe { core::mem::transmute::<u64, extern "C" fn() -> u64>(function)() };
+        ERRNO_OFFSET.store(address.wrapping_sub(x86_64::thread_pointer()) as i64, Relaxed);
+    }
+    match ERRNO_OFFSET.load(Relaxed) {
+        0 | 1 => 0,
+        // SAFETY: every thread of the C library has it at the same offset.
+        offset => unsafe { (x86_64::thread_pointer().wrapping_add_signed(offset) as *const i32).read_volatile() },
+    }
+}

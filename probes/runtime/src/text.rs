@@ -1,0 +1,72 @@
+//! Strings: the program's own, the paths of its descriptors, and the names of its threads.
+
+use abi::PAGE;
+use abi::call::Registers;
+use abi::event::{LONGEST_TEXT, Source};
+
+use crate::{memory, stack, sys, thread};
+
+/// Room for the two sides of a comparison, made when it is first needed.
+pub struct Buffers(*mut [[u8; LONGEST_TEXT]; 2]);
+
+impl Buffers {
+    fn get(&mut self, side: usize) -> Option<&'static mut [u8; LONGEST_TEXT]> {
+        if self.0.is_null() {
+            self.0 = memory::allocate(1)?;
+        }
+        // SAFETY: the memory is this block's, for good.
+        Some(unsafe { &mut (*self.0)[side % 2] })
+    }
+}
+
+/// The string that a word stands for, if it can be read. It lasts until the next one of its `side`.
+pub fn read(buffers: &mut Buffers, side: usize, registers: &Registers, source: Source, word: u64) -> Option<&'static [u8]> {
+    match source {
+        Source::Word => None,
+        Source::Memory => in_memory(registers, word),
+        Source::Descriptor => path_of(word as i32, buffers.get(side)?),
+        Source::ThreadName => {
+            let buffer = buffers.get(side)?;
+            *buffer.first_chunk_mut()? = sys::thread_name().iter().rfold(0, |all, &half| all << 64 | u128::from(half)).to_le_bytes();
+            buffer.split(|&byte| byte == 0).next()
+        }
+    }
+}
+
+/// One that runs into unreadable memory ends there.
+fn in_memory(registers: &Registers, start: u64) -> Option<&'static [u8]> {
+    stack::can_read(registers, start).then_some(())?;
+    let goes_on = |&length: &usize| {
+        let at = start + length as u64;
+        // SAFETY: the page is readable.
+        (length == 0 || !at.is_multiple_of(PAGE as u64) || stack::can_read(registers, at))
+            && unsafe { (at as *const u8).read_volatile() } != 0
+    };
+    // SAFETY: as above.
+    Some(unsafe { core::slice::from_raw_parts(start as *const u8, (0..LONGEST_TEXT).take_while(goes_on).count()) })
+}
+
+fn path_of(descriptor: i32, buffer: &mut [u8; LONGEST_TEXT]) -> Option<&[u8]> {
+    let mut link = *b"/proc/thread-self/fd/\0\0\0\0\0\0\0\0\0\0\0";
+    let number = u32::try_from(descriptor).ok()?;
+    let digits = link.iter_mut().skip(b"/proc/thread-self/fd/".len()).take(number.checked_ilog10().unwrap_or(0) as usize + 1);
+    digits.rev().fold(number, |rest, digit| {
+        *digit = b'0' + (rest % 10) as u8;
+        rest / 10
+    });
+    let length = sys::read_link(&link, buffer)?;
+    buffer.get(..length)
+}
+
+/// Two that cannot be read are the same. `sources` has a [`Source`] for each.
+#[unsafe(no_mangle)]
+extern "C" fn rvtrace_same_text(registers: &Registers, left: u64, right: u64, sources: u64) -> u64 {
+    let is_same = thread::with(registers.rsp, |thread| {
+        let left = read(&mut thread.texts, 0, registers, Source::decode(sources), left);
+        match (left, read(&mut thread.texts, 1, registers, Source::decode(sources >> Source::BITS), right)) {
+            (Some(left), Some(right)) => left.len() == right.len() && left.iter().zip(right).all(|(a, b)| a == b),
+            (left, right) => left.is_none() && right.is_none(),
+        }
+    });
+    is_same.unwrap_or(false).into()
+}

@@ -1,0 +1,96 @@
+//! What a plan's targets match in one module, and what its debug information says of them.
+
+use language::pointcut::Integer;
+
+use crate::{Obstacle, TargetId, Term};
+
+/// A function, variable or system call that a target matches.
+#[derive(Clone, Debug)]
+pub struct Found {
+    /// The target.
+    pub target: TargetId,
+    /// Where it starts, as the module's file has it.
+    pub address: u64,
+    /// The name that matched.
+    pub name: String,
+    /// What it is.
+    pub form: Form,
+}
+
+/// A kind of [`Found`].
+#[derive(Clone, Debug)]
+pub enum Form {
+    /// A function that is called as the ABI says.
+    Function,
+    /// A function that picks one of several versions for the loader (an IFUNC).
+    Resolver,
+    /// A copy of a function, such as `f.constprop.0`, whose arguments may have moved or gone.
+    Clone(Parameters),
+    /// A copy of a function inside the one that starts at this address.
+    Inlined(u64, Parameters),
+    /// A variable of this many bytes.
+    Variable(u64),
+    /// A `syscall` instruction, with its number if that is always the same.
+    SystemCall(Option<u32>),
+    /// Something that no probe can see.
+    Hidden(Obstacle),
+}
+
+/// Where a copy of a function has its arguments, by the indices that they have in the original.
+#[derive(Clone, Debug, Default)]
+pub struct Parameters {
+    /// `None` where the compiler kept nothing.
+    pub integers: Vec<Option<Term>>,
+    /// Likewise.
+    pub floats: Vec<Option<Term>>,
+    /// The types of `integers`.
+    pub types: Vec<Option<TypeId>>,
+}
+
+/// A type in a module's debug information.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TypeId(pub u64);
+
+/// What a probe needs to know of a type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TypeKind {
+    /// Also an enumeration, a character or a truth value.
+    Integer(Integer),
+    /// `float`
+    Single,
+    /// `double`
+    Double,
+    /// To this type.
+    Pointer(TypeId),
+    /// Of this type.
+    Array(TypeId),
+    /// A structure, class or union.
+    Record,
+    /// Anything else, which is read as a machine word.
+    Other,
+}
+
+/// A member of a record.
+#[derive(Clone, Copy, Debug)]
+pub struct Field {
+    /// In bytes.
+    pub offset: u64,
+    /// Its type.
+    pub ty: TypeId,
+    /// For a bit field: how many bits come before it in the byte at `offset`, and how many it has.
+    pub bits: Option<(u8, u8)>,
+}
+
+/// A module's debug information. It is asked only when a pointcut leaves a type open, as reading it takes time.
+pub trait Types {
+    /// The type of an integer argument of the function at an address.
+    fn of_argument(&self, function: u64, index: u8) -> Option<TypeId>;
+    /// The type of its result.
+    fn of_result(&self, function: u64) -> Option<TypeId>;
+    /// The type of the variable at an address.
+    fn of_variable(&self, variable: u64) -> Option<TypeId>;
+    /// What a type is.
+    fn kind(&self, ty: TypeId) -> TypeKind;
+    /// A field of a record, or why it has none such.
+    fn field(&self, record: TypeId, name: &str) -> Result<Field, Obstacle>;
+}

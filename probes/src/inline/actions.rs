@@ -1,0 +1,76 @@
+//! Lowers one probe of the plan, for one function, variable or system call.
+
+use abi::event::{Source, Tag};
+use language::expression::Operator;
+
+use super::locks::Blocks;
+use super::sites::Function;
+use super::steps::{Call, Raise, Step};
+use crate::plan::{Effect, Probe};
+use crate::typing::Typing;
+use crate::{EventId, Fetch, Form, Obstacle, Shape, Term, system_calls};
+
+/// Where a probe stands.
+pub struct Setting<'a> {
+    pub typing: Typing<'a>,
+    pub function: &'a Function<'a>,
+    pub blocks: &'a Blocks<'a>,
+    /// The module's code, unless all callers count as outside it.
+    pub inside: Option<&'a std::ops::Range<u64>>,
+}
+
+impl Setting<'_> {
+    /// `None` if it has nothing to do here.
+    pub fn step(&self, probe: &Probe) -> Result<Option<Step>, Obstacle> {
+        match &self.typing.found.form {
+            Form::Hidden(obstacle) => return Err(obstacle.clone()),
+            Form::Clone(_) | Form::Inlined(..) if probe.from_outside && self.inside.is_some() => return Ok(None),
+            _ => {}
+        }
+        match probe.effect {
+            Effect::Raise(event) => Ok(Some(Step::Raise(vec![self.raise(event, probe)?]))),
+            Effect::Count => Ok(Some(Step::Call(Call::plain("leave", probe.target.0 as u64)))),
+            _ => {
+                let Some((routine, operation)) = self.blocks.call(self.function, probe)? else { return Ok(None) };
+                let value = probe.values.first().map_or(Ok(Term::Constant(0)), |value| self.typing.word(value))?;
+                Ok(Some(Step::Call(Call { routine, operation, conditions: self.conditions(probe)?, value })))
+            }
+        }
+    }
+
+    fn raise(&self, event: EventId, probe: &Probe) -> Result<Raise, Obstacle> {
+        let (typing, planned) = (&self.typing, &self.typing.plan.events[event.0]);
+        let (mut values, mut sources, mut meanings) = (Vec::new(), 0, Vec::new());
+        for (expression, &ty) in probe.values.iter().zip(&planned.types) {
+            let (value, source, meaning) = typing.parameter(expression, ty)?;
+            sources |= (source as u64) << (values.len() * Source::BITS);
+            values.push(value);
+            meanings.push(meaning);
+        }
+        let flags = planned.flags | if typing.is_at_boundary() { Tag::AT_BOUNDARY } else { 0 };
+        let tag = Tag::new(typing.plan.shapes().number(Shape { event, meanings }), values.len() as u8, flags);
+        Ok(Raise { conditions: self.conditions(probe)?, tag, caller: typing.caller(), values, sources })
+    }
+
+    fn conditions(&self, probe: &Probe) -> Result<Vec<Term>, Obstacle> {
+        let outside = self.inside.filter(|_| probe.from_outside).map(|inside| {
+            let offset = self.typing.caller().with(Operator::Subtract, Term::Address(inside.start));
+            Term::Constant(inside.end - inside.start).with(Operator::Less, offset)
+        });
+        let implied = self.is_its_system_call(probe).into_iter().chain(outside).map(Ok);
+        implied.chain(probe.conditions.iter().map(|condition| self.typing.condition(condition))).collect()
+    }
+
+    /// For an instruction that can make any.
+    fn is_its_system_call(&self, probe: &Probe) -> Option<Term> {
+        let Form::SystemCall(None) = self.typing.found.form else { return None };
+        let number = self.typing.on_entry(Fetch::SystemCallNumber.into()).narrow(crate::Integer::INT);
+        let target = &self.typing.plan.targets()[probe.target.0];
+        let wanted: Vec<_> = system_calls::all().filter(|(name, _)| target.matches(name)).map(|(_, it)| it).collect();
+        let is_in = |run: &[u32]| {
+            let offset = number.clone().with(Operator::Subtract, Term::Constant(run[0].into()));
+            offset.with(Operator::Less, Term::Constant(run.len() as u64))
+        };
+        wanted.chunk_by(|before, after| before + 1 == *after).map(is_in).reduce(|all, run| all.with(Operator::Or, run))
+    }
+}

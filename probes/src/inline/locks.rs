@@ -1,0 +1,106 @@
+//! What the lines of `lock` and `ordering` blocks call in the runtime.
+
+use std::collections::BTreeSet;
+
+use abi::call::{Layout, Operation};
+use language::spec::{self, LockRole, OrderingRole};
+
+use super::sites::Function;
+use super::{CLibrary, Request};
+use crate::plan::{Effect, Probe};
+use crate::{Form, LockKind, Obstacle, Plan};
+
+/// The kind of lock that a probe takes, if it takes one.
+pub fn kind_taken(probe: &Probe) -> Option<LockKind> {
+    use LockRole::{Acquire, AcquireShared, TryAcquire, TryAcquireShared};
+    match probe.effect {
+        Effect::Lock(kind, _, Acquire | AcquireShared | TryAcquire | TryAcquireShared) => Some(kind),
+        _ => None,
+    }
+}
+
+/// The kind of lock that a probe takes or releases, and whether it takes it.
+fn half(probe: &Probe) -> Option<(LockKind, bool)> {
+    match probe.effect {
+        Effect::Lock(kind, _, LockRole::Release) => Some((kind, false)),
+        _ => kind_taken(probe).map(|kind| (kind, true)),
+    }
+}
+
+/// The functions of a module that blocks name.
+pub struct Blocks<'a> {
+    functions: Vec<&'a Function<'a>>,
+    library: Option<CLibrary>,
+    /// The halves that should match here, and do not.
+    missing: BTreeSet<(LockKind, bool)>,
+}
+
+impl<'a> Blocks<'a> {
+    pub fn new(plan: &Plan, request: &Request, all: &'a [Function<'a>]) -> Self {
+        let functions: Vec<_> =
+            all.iter().filter(|function| function.probes().any(|probe| probe.effect.is_of_block())).collect();
+        let expected = plan.probes.iter().filter(|probe| request.expected.contains(&probe.target));
+        let mut missing: BTreeSet<_> = expected.filter_map(half).collect();
+        functions.iter().flat_map(|function| function.probes()).filter_map(half).for_each(|it| _ = missing.remove(&it));
+        Self { functions, library: request.c_library, missing }
+    }
+
+    /// The routine and operation for a probe; `None` if another probe does its work.
+    pub fn call(&self, function: &Function, probe: &Probe) -> Result<Option<(&'static str, Operation)>, Obstacle> {
+        match function.found.form {
+            // A copy inside another probed function is a part of that one.
+            Form::Inlined(host, _) if self.functions.iter().any(|other| other.is_at(host)) => return Ok(None),
+            Form::Inlined(..) => return Err(Obstacle::Inlined),
+            Form::Clone(_) => return Err(Obstacle::Cloned),
+            _ if half(probe).is_some_and(|(kind, takes)| self.missing.contains(&(kind, !takes))) => {
+                return Err(Obstacle::Unpaired);
+            }
+            _ => {}
+        }
+        Ok(match probe.effect {
+            Effect::Ordering(OrderingRole::Join) => Some(("join", Operation::NONE)),
+            Effect::Ordering(OrderingRole::Arrive) => Some(("arrive", Operation::NONE)),
+            Effect::Ordering(OrderingRole::Depart) => Some(("depart", Operation::NONE)),
+            Effect::AbandonCall(kind) => Some(("abandon_call", Operation::new(kind.0 as u8, Layout::Opaque, 0, 0))),
+            Effect::Lock(kind, layout, role) => self.operation(function, kind, role).map(|(routine, flags)| {
+                let index = self.functions.partition_point(|other| other.found.address < function.found.address);
+                (routine, Operation::new(kind.0 as u8, layout_in(self.library, layout), flags, index as u16))
+            }),
+            Effect::Raise(_) | Effect::Count => None,
+        })
+    }
+
+    fn operation(&self, function: &Function, kind: LockKind, role: LockRole) -> Option<(&'static str, u32)> {
+        let entry = function.found.address;
+        let leads_here = |other: &&Function| {
+            !other.is_at(entry)
+                && other.body.destinations.contains(&entry)
+                && other.probes().any(|probe| kind_taken(probe) == Some(kind))
+        };
+        let has_role = |role| {
+            function.probes().any(|probe| matches!(probe.effect, Effect::Lock(own, _, does) if (own, does) == (kind, role)))
+        };
+        let nests = if self.functions.iter().any(leads_here) { Operation::NESTS } else { 0 };
+        Some(match role {
+            LockRole::Acquire => ("acquire", nests | Operation::WAITS),
+            LockRole::AcquireShared => ("acquire", nests | Operation::WAITS | Operation::SHARED),
+            LockRole::TryAcquire => ("acquire", nests),
+            LockRole::TryAcquireShared => ("acquire", nests | Operation::SHARED),
+            LockRole::Abandon => ("abandon", 0),
+            LockRole::Release if has_role(LockRole::Create) => ("release", Operation::MAY_CREATE),
+            LockRole::Release => ("release", 0),
+            LockRole::Create if has_role(LockRole::Release) => return None,
+            LockRole::Create => ("create", 0),
+            LockRole::Destroy => ("destroy", 0),
+        })
+    }
+}
+
+fn layout_in(library: Option<CLibrary>, layout: Option<spec::Layout>) -> Layout {
+    match library.zip(layout) {
+        Some((CLibrary::Glibc, spec::Layout::PosixMutex)) => Layout::GlibcMutex,
+        Some((CLibrary::Musl, spec::Layout::PosixMutex)) => Layout::MuslMutex,
+        Some((_, spec::Layout::PosixRwlock)) => Layout::PosixRwlock,
+        None => Layout::Opaque,
+    }
+}

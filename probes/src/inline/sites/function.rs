@@ -1,0 +1,180 @@
+//! Puts the steps of one function, copy, variable or system call at its sites.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use abi::call::REMEMBERED_VALUES;
+
+use super::{Blocked, Finder, Need, Sites};
+use crate::inline::locks::kind_taken;
+use crate::inline::steps::{self, Call, Return, Step};
+use crate::inline::x86_64::{Body, Disassembly};
+use crate::plan::{Effect, Probe};
+use crate::{Backend, Fetch, Form, Found, Moment, Obstacle, Plan, TargetId, Term};
+
+/// One thing in a module, under all the names by which targets match it.
+pub struct Function<'a> {
+    pub found: &'a Found,
+    /// Each probe with its index, and the index of what its target found. They are in the plan's order.
+    pub matches: Vec<(usize, &'a Probe, usize)>,
+    pub targets: Vec<TargetId>,
+    pub body: Body,
+}
+
+type Lowered<'a> = (&'a Probe, Need, Step);
+
+impl<'a> Function<'a> {
+    pub fn all(plan: &'a Plan, code: &Disassembly, found: &'a [Found]) -> Vec<Self> {
+        let mut of_target = vec![Vec::new(); plan.targets().len()];
+        plan.probes.iter().enumerate().for_each(|(index, probe)| of_target[probe.target.0].push((index, probe)));
+        let mut all = BTreeMap::<_, Self>::new();
+        for (index, one) in found.iter().enumerate() {
+            // Several inlined copies can start at one instruction, and a function too.
+            let apart = match one.form {
+                Form::Function | Form::Clone(_) | Form::Variable(_) => 0,
+                Form::SystemCall(_) => 1,
+                _ => 2 + index,
+            };
+            let new = || Self { found: one, matches: Vec::new(), targets: Vec::new(), body: Body::default() };
+            let function = all.entry((one.address, apart)).or_insert_with(new);
+            if !function.targets.contains(&one.target) {
+                function.targets.push(one.target);
+                function.matches.extend(of_target[one.target.0].iter().map(|&(order, probe)| (order, probe, index)));
+            }
+        }
+        let complete = |mut function: Self| {
+            function.matches.sort_by_key(|&(order, ..)| order);
+            let is_needed = function.probes().any(|probe| probe.moment == Moment::Return || kind_taken(probe).is_some());
+            if is_needed && function.is_at(function.found.address) {
+                function.body = code.body(function.found.address);
+            }
+            function
+        };
+        all.into_values().map(complete).collect()
+    }
+
+    pub fn probes(&self) -> impl Iterator<Item = &'a Probe> {
+        self.matches.iter().map(|&(_, probe, _)| probe)
+    }
+
+    /// Whether it is code that is called, at this address.
+    pub fn is_at(&self, entry: u64) -> bool {
+        self.found.address == entry && matches!(self.found.form, Form::Function | Form::Clone(_))
+    }
+
+    pub fn place(&self, mut all: Vec<Lowered>, finder: &Finder, sites: &mut Sites, blocked: &mut Blocked) {
+        for (probe, ..) in &all {
+            sites.events.extend(if let Effect::Raise(event) = probe.effect { Some(event) } else { None });
+            if let Some(kind) = kind_taken(probe) {
+                let bodies = sites.bodies.entry(kind).or_default();
+                bodies.extend(self.body.regions.iter().filter(|it| !bodies.contains(it)).cloned().collect::<Vec<_>>());
+            }
+        }
+        // An event sees the locks and the depth as they are inside the call's own frame, but before its work.
+        all.sort_by_key(|(probe, ..)| match probe.effect {
+            Effect::Raise(_) => 1,
+            Effect::Count => 2,
+            _ => if probe.moment == Moment::Return { 0 } else { 2 },
+        });
+        let (returns, calls): (Vec<_>, Vec<_>) = all.into_iter().partition(|(probe, ..)| probe.moment == Moment::Return);
+        let placed = match self.found.form {
+            Form::Variable(bytes) => self.watch(bytes, &calls, finder.plan, sites).map_err(|why| (&calls, why)),
+            _ => self.probe(&calls, &returns, finder, sites).map_err(|why| (&returns, why)),
+        };
+        if let Err((steps, obstacle)) = placed {
+            // A pointer is in the way only of blocks.
+            let is_hit = |(probe, ..): &&Lowered| obstacle != Obstacle::IndirectExit || probe.effect.is_of_block();
+            blocked.extend(steps.iter().filter(is_hit).map(|&(_, need, _)| (need, obstacle.clone())));
+        }
+    }
+
+    fn watch(&self, bytes: u64, all: &[Lowered], plan: &Plan, sites: &mut Sites) -> Result<(), Obstacle> {
+        if all.is_empty() {
+            return Ok(());
+        } else if !matches!(bytes, 1 | 2 | 4 | 8) || !self.found.address.is_multiple_of(bytes) {
+            return Err(Obstacle::Unwatchable);
+        } else if plan.backend() == Backend::Inline {
+            return Err(Obstacle::NeedsTracer);
+        }
+        let variable = sites.variables.entry(self.found.address).or_default();
+        let at = |moment| merged(all.iter().filter(|(probe, ..)| probe.moment == moment));
+        (variable.bytes, variable.on_read, variable.on_write) = (bytes as u8, at(Moment::Get), at(Moment::Set));
+        variable.needed_by.extend(needs(all));
+        Ok(())
+    }
+
+    fn probe(&self, calls: &[Lowered], returns: &[Lowered], finder: &Finder, sites: &mut Sites) -> Result<(), Obstacle> {
+        let counted = returns.iter().filter(|(probe, ..)| probe.effect == Effect::Count);
+        let mut steps: Vec<_> = counted.map(|(probe, ..)| Step::Call(Call::plain("enter", probe.target.0 as u64))).collect();
+        steps.extend(merged(calls.iter().filter(|(probe, ..)| !probe.effect.is_of_block())));
+        let remembered = if returns.is_empty() { None } else { self.probe_returns(returns, finder, sites)? };
+        let also_needed_by = needs(returns).filter(|_| remembered.is_some());
+        let also_needed_by = also_needed_by.map(|need| Need { of: need.of.map(|(it, _)| (it, Moment::Call)), ..need });
+        let needed_by: Vec<_> = needs(calls).chain(also_needed_by).collect();
+        steps.extend(remembered.map(Step::Remember));
+        steps.extend(merged(calls.iter().filter(|(probe, ..)| probe.effect.is_of_block())));
+        if !steps.is_empty() {
+            let site = sites.needed(self.found.address, needed_by);
+            if self.is_at(self.found.address) { &mut site.entry } else { &mut site.before }.extend(steps);
+        }
+        Ok(())
+    }
+
+    /// Returns what the entry must remember, if anything.
+    fn probe_returns(&self, all: &[Lowered], finder: &Finder, sites: &mut Sites) -> Result<Option<Rc<Return>>, Obstacle> {
+        let address = self.found.address;
+        let is_paired = |(probe, ..): &&Lowered| matches!(probe.effect, Effect::AbandonCall(_));
+        let steps = merged(all.iter().filter(|step| !is_paired(step)));
+        let returning = Rc::new(match self.found.form {
+            Form::Inlined(..) => return Err(Obstacle::Inlined),
+            Form::SystemCall(_) => Return::new(address + 1, Term::Constant(0), steps),
+            _ => Return::new(address, Fetch::ReturnAddress.into(), steps),
+        });
+        if returning.kept.len() > REMEMBERED_VALUES {
+            return Err(Obstacle::TooManyArguments);
+        }
+        if let Form::SystemCall(_) = self.found.form {
+            let Some(next) = finder.code.after_system_call(address) else { return Ok(None) };
+            sites.needed(next, needs(all)).before.insert(0, Step::Recall(returning.clone()));
+            return Ok(Some(returning));
+        }
+        let (exits, departures) = self.body.exits()?;
+        if !departures.is_empty() && all.iter().any(|(probe, ..)| probe.effect.is_of_block()) {
+            return Err(Obstacle::IndirectExit);
+        }
+        // The hand-written functions of a C library jump into each other.
+        let has_own_exits = self.body.is_self_contained(address) && !finder.request.follows_system_calls;
+        let is_remembered = !returning.steps.is_empty() && !(has_own_exits && returning.kept.is_empty());
+        for &exit in exits {
+            let at_exit = &mut sites.needed(exit, needs(all)).exit;
+            all.iter().filter(is_paired).for_each(|(.., step)| steps::add(at_exit, step.clone()));
+            match is_remembered {
+                true => at_exit.push(Step::Recall(returning.clone())),
+                false => at_exit.extend(returning.steps.iter().cloned()),
+            }
+        }
+        for &departure in departures {
+            sites.needed(departure, needs(all)).before.insert(0, Step::Depart(returning.clone()));
+        }
+        Ok(is_remembered.then_some(returning))
+    }
+}
+
+fn needs<'a>(all: &'a [Lowered]) -> impl Iterator<Item = Need> + 'a {
+    all.iter().map(|&(_, need, _)| need)
+}
+
+/// The steps, with the alternatives of each event as one.
+fn merged<'a>(all: impl Iterator<Item = &'a Lowered<'a>>) -> Vec<Step> {
+    let (mut steps, mut last) = (Vec::new(), None);
+    for (probe, _, step) in all {
+        match (steps.last_mut(), step) {
+            (Some(Step::Raise(alternatives)), Step::Raise(more)) if last == Some(probe.effect) => {
+                alternatives.extend(more.iter().cloned());
+            }
+            _ => steps::add(&mut steps, step.clone()),
+        }
+        last = Some(probe.effect);
+    }
+    steps
+}

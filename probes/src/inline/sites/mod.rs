@@ -1,0 +1,181 @@
+//! Decides what runs at which instruction of a module.
+
+mod expand;
+mod function;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+pub use expand::expand;
+pub use function::Function;
+
+use super::actions::Setting;
+use super::locks::Blocks;
+use super::steps::{Call, Step};
+use super::x86_64::Disassembly;
+use super::{Refusal, Request};
+use crate::plan::{Effect, Probe};
+use crate::typing::Typing;
+use crate::{EventId, Form, Found, LockKind, Moment, Obstacle, Plan, TargetId, Types};
+
+/// Probes that go in together or not at all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Group {
+    Lock(LockKind),
+    Ordering(TargetId),
+    /// One probe of the plan on one thing that was found, by their indices.
+    Alone(usize, usize),
+    Loader,
+    SystemCall(u64),
+}
+
+/// Why there is a site.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Need {
+    pub group: Group,
+    /// The index of what was found, and its moment, unless the site is for the runtime's own sake.
+    pub of: Option<(usize, Moment)>,
+}
+
+/// What cannot go in. Never empty.
+pub type Blocked = Vec<(Need, Obstacle)>;
+
+#[derive(Default)]
+pub struct Sites {
+    pub by_address: BTreeMap<u64, Site>,
+    /// By address.
+    pub variables: BTreeMap<u64, Variable>,
+    /// The code of the functions that take each kind of lock.
+    pub bodies: BTreeMap<LockKind, Vec<Range<u64>>>,
+    pub events: BTreeSet<EventId>,
+}
+
+/// What runs before one instruction, in this order.
+#[derive(Default)]
+pub struct Site {
+    /// As a function is entered here.
+    pub entry: Vec<Step>,
+    /// However control comes here. The flags and the red zone may be in use.
+    pub before: Vec<Step>,
+    /// As a function returns here.
+    pub exit: Vec<Step>,
+    /// Whether the runtime follows the system call that is made here.
+    pub is_followed: bool,
+    needed_by: BTreeSet<Need>,
+}
+
+/// What runs after an instruction has used a variable.
+#[derive(Default)]
+pub struct Variable {
+    pub bytes: u8,
+    pub on_read: Vec<Step>,
+    pub on_write: Vec<Step>,
+    needed_by: BTreeSet<Need>,
+}
+
+impl Site {
+    pub fn blocked_by(&self, obstacle: Obstacle) -> impl Iterator<Item = (Need, Obstacle)> {
+        self.needed_by.iter().map(move |&need| (need, obstacle.clone()))
+    }
+
+    /// Whether it has no other purpose than its steps at an exit, or following a system call.
+    pub fn is_plain(&self) -> bool {
+        self.entry.is_empty() && self.before.is_empty()
+    }
+}
+
+impl Sites {
+    /// The index of what was found, the moment and the address of each probe.
+    pub fn places(&self) -> impl Iterator<Item = (usize, Moment, u64)> {
+        let in_code = self.by_address.iter().map(|(&address, site)| (address, &site.needed_by));
+        let all = in_code.chain(self.variables.iter().map(|(&address, variable)| (address, &variable.needed_by)));
+        all.flat_map(|(address, needs)| {
+            let served: BTreeSet<_> = needs.iter().filter_map(|need| need.of).collect();
+            served.into_iter().map(move |(found, moment)| (found, moment, address))
+        })
+    }
+
+    fn needed(&mut self, at: u64, needs: impl IntoIterator<Item = Need>) -> &mut Site {
+        let site = self.by_address.entry(at).or_default();
+        site.needed_by.extend(needs);
+        site
+    }
+}
+
+/// One module's functions with their probes.
+pub struct Finder<'a> {
+    plan: &'a Plan,
+    code: &'a Disassembly<'a>,
+    types: &'a dyn Types,
+    request: &'a Request,
+    found: &'a [Found],
+    /// In order of address.
+    functions: Vec<Function<'a>>,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(
+        plan: &'a Plan,
+        code: &'a Disassembly<'a>,
+        types: &'a dyn Types,
+        request: &'a Request,
+        found: &'a [Found],
+    ) -> Self {
+        Self { plan, code, types, request, found, functions: Function::all(plan, code, found) }
+    }
+
+    pub fn sites(&self, left_out: &BTreeSet<Group>) -> Result<Sites, Blocked> {
+        let (mut sites, mut blocked) = (Sites::default(), Blocked::new());
+        let (blocks, extent) = (Blocks::new(self.plan, self.request, &self.functions), self.code.extent());
+        // Where calls share an exit, the last to be entered has the smallest body, and returns first.
+        let mut functions: Vec<_> = self.functions.iter().collect();
+        functions.sort_by_key(|function| (matches!(function.found.form, Form::SystemCall(_)), function.body.regions.len()));
+        for function in functions {
+            let mut steps = Vec::new();
+            for &(index, probe, found) in &function.matches {
+                let need = Need { group: group_of(probe, index, found), of: Some((found, probe.moment)) };
+                let (plan, types, found, targets) = (self.plan, self.types, &self.found[found], &function.targets);
+                let typing = Typing { plan, types, found, moment: probe.moment, targets };
+                let is_apart = self.request.is_static && plan.targets()[probe.target.0].is_in_c_library();
+                let setting = Setting { typing, function, blocks: &blocks, inside: (!is_apart).then_some(&extent) };
+                match if left_out.contains(&need.group) { Ok(None) } else { setting.step(probe) } {
+                    Ok(step) => steps.extend(step.map(|step| (probe, need, step))),
+                    Err(obstacle) => blocked.push((need, obstacle)),
+                }
+            }
+            function.place(steps, self, &mut sites, &mut blocked);
+        }
+        self.add_own_sites(&mut sites, left_out);
+        if blocked.is_empty() { Ok(sites) } else { Err(blocked) }
+    }
+
+    /// Those that the runtime needs whatever the spec.
+    fn add_own_sites(&self, sites: &mut Sites, left_out: &BTreeSet<Group>) {
+        let wanted = |group| Some(Need { group, of: None }).filter(|_| !left_out.contains(&group));
+        if let Some((hook, need)) = self.request.loader_hook.zip(wanted(Group::Loader)) {
+            sites.needed(hook, [need]).entry.push(Step::Call(Call::plain("modules_changed", 0)));
+        }
+        if self.request.follows_system_calls {
+            for at in self.code.lifecycle_system_calls(self.request.any_system_call) {
+                wanted(Group::SystemCall(at)).inspect(|&need| sites.needed(at, [need]).is_followed = true);
+            }
+        }
+    }
+
+    pub fn refusal(&self, need: &Need, obstacle: &Obstacle) -> Refusal {
+        let name = match (need.of, need.group) {
+            (Some((found, _)), _) => self.found[found].name.clone(),
+            (None, Group::SystemCall(at)) => format!("the system call at {at:#x}"),
+            (None, _) => "the loader's notice of new libraries".into(),
+        };
+        let events = if let Group::Alone(probe, _) = need.group { &self.plan.probes[probe].serves[..] } else { &[] };
+        Refusal { name, obstacle: obstacle.clone(), events: events.iter().copied().collect() }
+    }
+}
+
+fn group_of(probe: &Probe, index: usize, found: usize) -> Group {
+    match probe.effect {
+        Effect::Ordering(_) => Group::Ordering(probe.target),
+        effect => effect.lock_kind().map_or(Group::Alone(index, found), Group::Lock),
+    }
+}

@@ -1,0 +1,96 @@
+//! What a probe does, in terms that any architecture's code generator can follow.
+
+use std::rc::Rc;
+
+use abi::call::Operation;
+use abi::event::Tag;
+
+use crate::Term;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Step {
+    Call(Call),
+    /// Raises an event by the first of its alternatives that applies.
+    Raise(Vec<Raise>),
+    /// Keeps values for a return.
+    Remember(Rc<Return>),
+    /// Takes the return's steps, if the call that is ending is one that was remembered for it.
+    Recall(Rc<Return>),
+    /// Has the return's steps taken at the return address, if such a call is leaving by a pointer.
+    Depart(Rc<Return>),
+    /// At this return address, takes the steps of the calls that departed.
+    ArriveBack(u64),
+}
+
+/// What happens when one function or system call returns.
+#[derive(Debug, PartialEq)]
+pub struct Return {
+    /// Tells its calls from those of others.
+    pub key: u64,
+    /// What is the same at the entry and the exit of one call.
+    pub caller: Term,
+    /// What the steps need from the entry.
+    pub kept: Vec<Term>,
+    pub steps: Vec<Step>,
+}
+
+/// A call into the runtime, if the conditions hold.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Call {
+    /// Its name there.
+    pub routine: &'static str,
+    pub conditions: Vec<Term>,
+    pub value: Term,
+    pub operation: Operation,
+}
+
+/// One alternative of an event.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Raise {
+    pub conditions: Vec<Term>,
+    pub tag: Tag,
+    pub caller: Term,
+    pub values: Vec<Term>,
+    /// A [`Source`](abi::event::Source) for each value.
+    pub sources: u64,
+}
+
+impl Call {
+    /// A call that needs only the registers and a number.
+    pub fn plain(routine: &'static str, number: u64) -> Self {
+        Self { routine, conditions: Vec::new(), value: Term::Constant(number), operation: Operation::NONE }
+    }
+}
+
+impl Step {
+    /// It does nothing unless all of one of these lists hold.
+    pub fn conditions(&self) -> Vec<&[Term]> {
+        match self {
+            Self::Call(call) => vec![&call.conditions],
+            Self::Raise(alternatives) => alternatives.iter().map(|raise| &raise.conditions[..]).collect(),
+            _ => vec![&[]],
+        }
+    }
+}
+
+impl Return {
+    pub fn new(key: u64, caller: Term, steps: Vec<Step>) -> Self {
+        let mut kept = Vec::new();
+        for step in &steps {
+            let values = match step {
+                Step::Call(call) => vec![&call.value],
+                Step::Raise(alternatives) => alternatives.iter().flat_map(|raise| &raise.values).collect(),
+                _ => Vec::new(),
+            };
+            step.conditions().into_iter().flatten().chain(values).for_each(|term| term.add_needs(&mut kept));
+        }
+        Self { key, caller, kept, steps }
+    }
+}
+
+/// Adds a step. Aliases and shared exits ask for the same one more than once.
+pub fn add(steps: &mut Vec<Step>, step: Step) {
+    if !steps.contains(&step) {
+        steps.push(step);
+    }
+}

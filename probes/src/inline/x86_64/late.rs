@@ -1,0 +1,87 @@
+//! Probes that go in while the program runs, at the addresses to which departed calls return.
+
+use std::ops::Range;
+
+use super::assembler::{Assembled, Assembler, Label, Place, distance};
+use super::landings::Landings;
+use super::listing::Disassembly;
+use super::region::Region;
+use super::stubs::Stubs;
+use super::trampolines::Trampolines;
+use crate::inline::sites::Site;
+use crate::inline::steps::Step;
+use crate::{Backend, Obstacle};
+
+/// A short jump over a long one. It can be aimed and then switched on by one byte, while threads run through it.
+const HOOK: [u8; HOOK_BYTES as usize] = [0xeb, 5, 0xe9, 0, 0, 0, 0];
+/// The size of the hook that a trampoline has if it starts at a return address.
+pub const HOOK_BYTES: u64 = 7;
+
+/// The code for one return address.
+pub struct LateProbe {
+    code: Assembled,
+    start: Label,
+    /// How control gets there.
+    pub entry: LateEntry,
+}
+
+/// Addresses are as the module's file has them.
+#[derive(Clone, Debug)]
+pub enum LateEntry {
+    /// A trampoline has taken the place already, and has a hook here.
+    Hook(u64),
+    /// These instructions make way for a jump, or else the first for a breakpoint.
+    Window(Range<u64>),
+    /// There is room only for a breakpoint.
+    Breakpoint,
+}
+
+pub fn add_hook(code: &mut Assembler) {
+    code.bytes(&HOOK);
+}
+
+impl Trampolines {
+    pub fn late_probe(&self, backend: Backend, code: &Disassembly, address: u64, area: u64) -> Result<LateProbe, Obstacle> {
+        let mut site = Site::default();
+        site.before.push(Step::ArriveBack(address));
+        let mut stubs = Stubs::new(&Default::default());
+        if let Some(offset) = self.hook_at(address) {
+            let (start, hook) = (stubs.code.label(), area.wrapping_add(offset));
+            stubs.code.bind(start);
+            stubs.before(&site.before);
+            stubs.code.jump(Place::Module(hook.wrapping_add(HOOK_BYTES)));
+            return Ok(LateProbe { code: stubs.finish(), start, entry: LateEntry::Hook(hook) });
+        }
+        let (listing, index) = code.find(address).ok_or(Obstacle::Undecodable)?;
+        let landings = Landings::of_all(code, [listing].into_iter()).into_values().next().ok_or(Obstacle::Undecodable)?;
+        let mut region = Region::new(&landings, backend);
+        region.add_late(index, &site, |window| !self.overlaps(window))?;
+        let patch = region.assemble(code, &mut stubs, false).pop().ok_or(Obstacle::Immovable)?;
+        let entry = if patch.is_breakpoint { LateEntry::Breakpoint } else { LateEntry::Window(patch.window()) };
+        Ok(LateProbe { code: stubs.finish(), start: patch.trampoline, entry })
+    }
+}
+
+impl LateProbe {
+    /// How many bytes it takes.
+    pub fn size(&self) -> u64 {
+        self.code.size()
+    }
+
+    /// The bytes to put at `area`, and the address of its start; `None` if that is too far from the module.
+    pub fn link(&self, area: u64, bias: u64, runtime: u64) -> Option<(Vec<u8>, u64)> {
+        Some((self.code.link(area, bias, runtime)?, area + self.code.offset_of(self.start)))
+    }
+}
+
+impl LateEntry {
+    /// Whether the bytes of a hook show it to be switched off.
+    pub fn is_idle_hook(bytes: &[u8]) -> bool {
+        bytes.starts_with(&HOOK[..3])
+    }
+
+    /// What to write where, in this order, to switch a hook on.
+    pub fn switch_on(hook: u64, to: u64) -> Option<[(u64, Vec<u8>); 2]> {
+        Some([(hook + 3, distance(hook + HOOK_BYTES, to)?.into()), (hook + 1, vec![0])])
+    }
+}

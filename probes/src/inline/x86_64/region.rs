@@ -1,0 +1,154 @@
+//! Makes room for the sites of one listing, and assembles their trampolines.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use iced_x86::{Code, Instruction, Register};
+
+use super::assembler::{Assembler, Label, Place, at};
+use super::landings::Landings;
+use super::late;
+use super::listing::{Disassembly, destination, ends_flow, is_call, is_padding};
+use super::stubs::{ResultTest, Stubs};
+use super::system_calls::is_lifecycle;
+use super::windows::{JUMP_BYTES, Windows};
+use crate::inline::sites::Site;
+use crate::{Backend, Obstacle};
+
+/// A listing with its sites, by index.
+pub struct Region<'a> {
+    windows: Windows<'a>,
+    sites: BTreeMap<usize, &'a Site>,
+    backend: Backend,
+}
+
+/// A window of the module's code, and where control goes instead.
+pub struct Patch {
+    pub address: u64,
+    pub original: Vec<u8>,
+    pub trampoline: Label,
+    pub is_breakpoint: bool,
+    /// Whether other patches must first redirect jumps into it.
+    pub waits: bool,
+    /// Whether the trampoline starts with a hook.
+    pub has_hook: bool,
+    /// Whether it leads to a system call that stays in place.
+    pub leads_on: bool,
+}
+
+impl Patch {
+    pub fn window(&self) -> Range<u64> {
+        self.address..self.address + self.original.len() as u64
+    }
+}
+
+impl<'a> Region<'a> {
+    pub fn new(landings: &'a Landings, backend: Backend) -> Self {
+        let mut windows = Windows::new(landings);
+        windows.takes_breakpoints = backend == Backend::Ptrace;
+        Self { windows, sites: BTreeMap::new(), backend }
+    }
+
+    /// Makes room for a site, unless the code before it shows that its probes would never do anything.
+    pub fn add(&mut self, index: usize, site: &'a Site) -> bool {
+        let landings = self.windows.landings;
+        let matters = |rax| {
+            if site.is_followed { is_lifecycle(rax) } else { ResultTest::of(&site.exit).is_none_or(|test| test.passes(rax)) }
+        };
+        if site.is_plain() && !landings.constant_rax(index).is_none_or(matters) {
+            return true;
+        }
+        self.sites.insert(index, site);
+        if !site.entry.is_empty() {
+            // A loop back to the entry is no call, so it must go past the probe.
+            self.windows.cover(index) && landings.jumps_to(index).all(|jump| self.windows.cover(jump))
+        } else if landings.listing.instructions[index].code() == Code::Syscall {
+            // Unwinders and cancellation expect a thread that waits in the kernel to be in the library's own code.
+            self.windows.lead_to(index)
+        } else {
+            self.windows.cover(index)
+        }
+    }
+
+    /// For a site that [`Self::add`] found no room for, once all others have theirs.
+    pub fn add_breakpoint(&mut self, index: usize, site: &'a Site) -> Result<(), Obstacle> {
+        self.windows.takes_breakpoints = self.backend != Backend::Inline;
+        self.add(index, site).then_some(()).ok_or(self.obstacle())
+    }
+
+    /// Makes room for a site in running code, where nothing else can be changed with it.
+    pub fn add_late(&mut self, index: usize, site: &'a Site, is_free: impl Fn(Range<u64>) -> bool) -> Result<(), Obstacle> {
+        self.sites.insert(index, site);
+        let has_room = self.windows.cover_alone(index, &is_free) || {
+            self.windows.takes_breakpoints = self.backend != Backend::Inline;
+            self.windows.cover_alone(index, &is_free)
+        };
+        has_room.then_some(()).ok_or(self.obstacle())
+    }
+
+    fn obstacle(&self) -> Obstacle {
+        if self.backend == Backend::Inline { Obstacle::NoRoom } else { Obstacle::Immovable }
+    }
+
+    /// `has_hooks` says whether calls may depart, and so need probes at return addresses later.
+    pub fn assemble(&self, code: &Disassembly, stubs: &mut Stubs<'a>, has_hooks: bool) -> Vec<Patch> {
+        let listing = &*self.windows.landings.listing;
+        let moved = self.windows.chosen.iter().flat_map(Range::clone);
+        let labels: BTreeMap<_, _> = moved.map(|index| (listing.instructions[index].ip(), stubs.code.label())).collect();
+        let place = |address| labels.get(&address).map_or(Place::Module(address), |&label| Place::Label(label));
+        let patch = |window: &Range<usize>| {
+            let instructions = &listing.instructions[window.clone()];
+            let (address, end) = (instructions[0].ip(), instructions[window.len() - 1].next_ip());
+            let is_breakpoint = self.backend == Backend::Ptrace || end - address < JUMP_BYTES;
+            let has_hook = has_hooks && listing.instructions[..window.start].last().is_some_and(is_call);
+            let trampoline = stubs.code.label();
+            stubs.code.align(if is_breakpoint { 1 } else { 32 });
+            stubs.code.bind(trampoline);
+            if has_hook {
+                late::add_hook(&mut stubs.code);
+            }
+            if is_breakpoint {
+                stubs.trapped();
+            }
+            for (index, instruction) in window.clone().zip(instructions) {
+                let site = self.sites.get(&index);
+                site.inspect(|site| stubs.entry(&site.entry, listing, index));
+                stubs.code.bind(labels[&instruction.ip()]);
+                site.inspect(|site| stubs.arrival(site, place(instruction.next_ip())));
+                relocate(&mut stubs.code, instruction, place);
+            }
+            let next = self.sites.get(&window.end);
+            let led_to = next.filter(|_| !self.windows.is_moved(window.end));
+            led_to.inspect(|site| stubs.arrival(site, place(listing.instructions[window.end].next_ip())));
+            if !instructions.last().is_some_and(ends_flow) {
+                let enters_function = next.is_some_and(|site| !site.entry.is_empty());
+                stubs.code.jump(if enters_function { Place::Module(end) } else { place(end) });
+            }
+            let original = code.text.bytes_from(address)[..(end - address) as usize].to_vec();
+            let waits = self.windows.jumps_into(window).next().is_some();
+            Patch { address, original, trampoline, is_breakpoint, waits, has_hook, leads_on: led_to.is_some() }
+        };
+        self.windows.chosen.iter().map(patch).collect()
+    }
+}
+
+fn relocate(code: &mut Assembler, instruction: &Instruction, place: impl Fn(u64) -> Place) {
+    let mut moved = *instruction;
+    let return_address = is_call(instruction).then(|| code.label());
+    if let Some(label) = return_address {
+        // The callee returns to the original code, where unwinders know their way.
+        code.aimed(Instruction::with1(Code::Push_rm64, at(Register::RIP, 0)).expect("it fits"), label);
+        moved.set_code(if instruction.is_call_near() { Code::Jmp_rel32_64 } else { Code::Jmp_rm64 });
+    }
+    match destination(instruction) {
+        Some(target) if is_call(instruction) => code.aimed(moved, Place::Module(target)),
+        Some(target) => code.aimed(moved, place(target)),
+        None if is_padding(instruction) && instruction.code() != Code::Int3 => {}
+        None if moved.is_ip_rel_memory_operand() => code.aimed(moved, Place::Module(moved.ip_rel_memory_address())),
+        None => code.add(Ok(moved)),
+    }
+    if let Some(label) = return_address {
+        code.bind(label);
+        code.address(Place::Module(instruction.next_ip()));
+    }
+}

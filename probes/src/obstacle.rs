@@ -1,0 +1,86 @@
+//! Why something cannot be probed, and what would help.
+
+/// Each reads as a clause about a function, variable or system call.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, thiserror::Error)]
+pub enum Obstacle {
+    /// Decoding failed, or does not arrive at the address.
+    #[error("its code cannot be decoded")]
+    Undecodable,
+    /// No five bytes around a site can be moved.
+    #[error("there is no room for a jump")]
+    NoRoom,
+    /// Not even a breakpoint will do.
+    #[error("one of its instructions cannot run anywhere else")]
+    Immovable,
+    /// A block's function ends in a tail call through a pointer, and so returns from somewhere unknown.
+    #[error("it leaves through a pointer, so its return cannot be found")]
+    IndirectExit,
+    /// Its symbol is a resolver (an IFUNC) whose choices are not in its code.
+    #[error("the loader picks one of several versions of it, which cannot be found")]
+    Indirect,
+    /// The C library has the loader pick the kernel's version.
+    #[error("its code is the kernel's, in the vDSO")]
+    InVdso,
+    /// It is a copy, such as `f.constprop.0`.
+    #[error("the compiler made a copy of it with other arguments")]
+    Cloned,
+    /// Some of its callers have a copy of it.
+    #[error("the compiler inlined some of its calls")]
+    Inlined,
+    /// A copy lacks an argument that the pointcut needs.
+    #[error("the compiler copied it, and did not keep an argument that the pointcut uses")]
+    OptimisedOut,
+    /// Its block's locks could be taken and never released, or the reverse.
+    #[error("the other half of its block, which takes or releases the lock, matches no function there")]
+    Unpaired,
+    /// Several targets match it, and together they need too much.
+    #[error("its `return` pointcuts use too many arguments")]
+    TooManyArguments,
+    /// A field is asked of a value that is not known to be a record or to point at one.
+    #[error("no debug information gives a structure for `.{0}`")]
+    NoRecord(String),
+    /// A record lacks a field.
+    #[error("`{record}` has no field `{field}`")]
+    NoField {
+        /// Its type's name.
+        record: String,
+        /// The name that was asked for.
+        field: String,
+        /// Those that it has.
+        fields: Vec<String>,
+    },
+    /// Debug information shows a value to be floating-point, where the pointcut needs a whole number.
+    #[error("the pointcut uses a floating-point value as a whole number")]
+    NotWhole,
+    /// Debug registers watch only some sizes.
+    #[error("it is not an aligned variable of 1, 2, 4 or 8 bytes")]
+    Unwatchable,
+    /// Only jumps were allowed.
+    #[error("a watchpoint takes the ptrace back end")]
+    NeedsTracer,
+    /// There are four, and a `get` takes two.
+    #[error("the processor's four debug registers are used up")]
+    NoDebugRegister,
+}
+
+impl Obstacle {
+    /// What the user can do about it, as a clause.
+    pub fn cure(&self) -> String {
+        let cure = match self {
+            Self::Cloned | Self::Inlined => "mark it `__attribute__((noipa))`, or `noinline` for clang",
+            Self::OptimisedOut => "build it with -g, or mark it `__attribute__((noipa))`, or `noinline` for clang",
+            Self::Unpaired => "correct the name, or give each half the prefix of its own module",
+            Self::NoRoom | Self::NeedsTracer => "use `--backend auto`, which mixes the two",
+            Self::NoRecord(_) => "build it with -g or install its debug file, or read at an offset: `*(p + 8)`",
+            Self::NoField { fields, .. } if !fields.is_empty() => {
+                return format!("its fields are `{}`", fields.join("`, `"));
+            }
+            Self::NoField { .. } => "install the debug file that defines it, or read at an offset: `*(p + 8)`",
+            Self::NotWhole => "convert it first, as in `let n: i64 = p.weight`",
+            Self::Unwatchable => "watch a smaller variable, or the functions that use it",
+            Self::NoDebugRegister => "watch fewer variables in one run; a `set` takes one register and a `get` two",
+            _ => "name a caller or callee of it in the spec",
+        };
+        cure.into()
+    }
+}

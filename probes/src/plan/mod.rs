@@ -1,0 +1,269 @@
+//! What to do at which moments of which functions, whatever the back end.
+
+mod early;
+mod events;
+
+use std::collections::BTreeSet;
+
+use abi::call::{MAX_LOCK_KINDS, REMEMBERED_VALUES};
+use foldhash::HashMap;
+use language::expression::{BuiltIn, Expression};
+use language::pointcut::{Alternative, Moment, Target};
+use language::spec::{EventId, Layout, LockRole, OrderingRole, Spec};
+
+use crate::Shapes;
+pub(crate) use events::Planned;
+
+/// An index into the spec's `locks`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct LockKind(pub u16);
+
+/// An index into [`Plan::targets`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TargetId(pub usize);
+
+/// Why a spec cannot be probed.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum PlanError {
+    /// Probes have a byte for the kind of a lock.
+    #[error("the specs have {0} `lock` blocks, and one run can watch {MAX_LOCK_KINDS}")]
+    TooManyLockTypes(usize),
+    /// Arguments are kept from a function's entry for its return.
+    #[error("the `return` pointcuts of `{0}` use more than {REMEMBERED_VALUES} of its arguments")]
+    TooManyArguments(String),
+}
+
+/// A way to get control at a site.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Backend {
+    /// A jump where there is room for one, and else a breakpoint.
+    #[default]
+    Auto,
+    /// Only jumps.
+    Inline,
+    /// Only breakpoints.
+    Ptrace,
+}
+
+/// What a run asks of its probes, besides what its spec needs.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// How they get control.
+    pub backend: Backend,
+    /// Every event has its time, and so a place in one order for the whole run.
+    pub times: bool,
+    /// Every event has its stack, even if no property could show it.
+    pub stacks: bool,
+}
+
+/// What is wanted of the things that a target matches.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Needs {
+    /// They get probes.
+    pub probes: bool,
+    /// Calls from their own module count, and so do the copies that the compiler made of them.
+    pub copies: bool,
+    /// The runtime must know where they are.
+    pub extents: bool,
+}
+
+/// The probes of a spec.
+#[derive(Debug, Default)]
+pub struct Plan {
+    targets: Vec<Target>,
+    ids: HashMap<Target, TargetId>,
+    needs: Vec<Needs>,
+    lock_kinds: usize,
+    options: Options,
+    uses_errno: bool,
+    /// By [`EventId`].
+    pub(crate) events: Vec<Planned>,
+    /// Those of events are in the order of their declarations, and those of blocks in the order of their lines.
+    pub(crate) probes: Vec<Probe>,
+    shapes: Shapes,
+}
+
+/// One alternative of a pointcut, and what it means.
+#[derive(Clone, Debug)]
+pub(crate) struct Probe {
+    pub target: TargetId,
+    pub moment: Moment,
+    pub from_outside: bool,
+    pub conditions: Vec<Expression>,
+    pub values: Vec<Expression>,
+    pub effect: Effect,
+    /// The events that would miss something without it.
+    pub serves: Vec<EventId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Effect {
+    Lock(LockKind, Option<Layout>, LockRole),
+    /// Abandons the wait that the same call began, so that its entry need not keep the argument.
+    AbandonCall(LockKind),
+    Ordering(OrderingRole),
+    Raise(EventId),
+    /// Follows calls from their entry to their return, for `depth`.
+    Count,
+}
+
+impl Plan {
+    /// Plans the probes of every event, and of every `lock` and `ordering` block.
+    pub fn new(spec: &Spec, mut options: Options) -> Result<Self, PlanError> {
+        if spec.locks.len() > MAX_LOCK_KINDS {
+            return Err(PlanError::TooManyLockTypes(spec.locks.len()));
+        }
+        options.times |= spec.properties.iter().any(events::needs_times);
+        let events = events::plan(spec, options);
+        let mut plan = Self { lock_kinds: spec.locks.len(), options, events, ..Self::default() };
+        for (kind, lock) in (0..).map(LockKind).zip(&spec.locks) {
+            for operation in &lock.operations {
+                plan.add(&operation.pointcut.alternatives, Effect::Lock(kind, lock.layout, operation.role));
+            }
+        }
+        for operation in &spec.orderings {
+            plan.add(&operation.pointcut.alternatives, Effect::Ordering(operation.role));
+        }
+        plan.probes = plan.probes.iter().flat_map(|probe| plan.with_early_try(probe)).collect();
+        plan.pair_abandons();
+        for (id, event) in (0..).map(EventId).zip(&spec.events) {
+            event.pointcut.iter().for_each(|pointcut| plan.add(&pointcut.alternatives, Effect::Raise(id)));
+        }
+        plan.check_arguments().map(|()| plan)
+    }
+
+    /// The sets of functions, variables and system calls to look for in each module.
+    pub fn targets(&self) -> &[Target] {
+        &self.targets
+    }
+
+    /// What is wanted of one.
+    pub fn needs(&self, target: TargetId) -> Needs {
+        self.needs[target.0]
+    }
+
+    /// The number of one of the spec's targets.
+    pub fn id_of(&self, target: &Target) -> TargetId {
+        self.ids[target]
+    }
+
+    /// How many `lock` blocks there are.
+    pub fn lock_kinds(&self) -> usize {
+        self.lock_kinds
+    }
+
+    /// How probes get control.
+    pub fn backend(&self) -> Backend {
+        self.options.backend
+    }
+
+    /// Whether events have times: if that was asked for, or a property has a time bound or spans processes.
+    pub fn has_times(&self) -> bool {
+        self.options.times
+    }
+
+    /// Whether the runtime must be told of its [surroundings](abi::event::Surroundings).
+    pub fn needs_surroundings(&self) -> bool {
+        self.options.times || self.probes.iter().any(Probe::needs_surroundings)
+    }
+
+    /// Whether a pointcut asks for `errno`.
+    pub fn uses_errno(&self) -> bool {
+        self.uses_errno
+    }
+
+    /// Whether a call may leave its function by a pointer, and need a probe at its return address.
+    pub(crate) fn has_departures(&self) -> bool {
+        self.probes.iter().any(|probe| probe.moment == Moment::Return && !probe.effect.is_of_block())
+    }
+
+    /// The shapes of the events that have been compiled so far.
+    pub fn shapes(&self) -> &Shapes {
+        &self.shapes
+    }
+
+    fn add(&mut self, alternatives: &[Alternative], effect: Effect) {
+        let serves = if let Effect::Raise(event) = effect { vec![event] } else { Vec::new() };
+        for alternative in alternatives {
+            let Alternative { moment, target, from_outside, conditions, values, .. } = alternative.clone();
+            let target = self.target(&target);
+            self.needs[target.0].probes = true;
+            self.needs[target.0].copies |= !from_outside;
+            let serves = serves.clone();
+            for expression in alternative.expressions() {
+                expression.walk(&mut |part| {
+                    if let Expression::BuiltIn(built_in, _) = part {
+                        self.provide(built_in, &serves);
+                    }
+                });
+            }
+            self.probes.push(Probe { target, moment, from_outside, conditions, values, effect, serves });
+        }
+    }
+
+    fn provide(&mut self, built_in: &BuiltIn, serves: &[EventId]) {
+        self.uses_errno |= *built_in == BuiltIn::Errno;
+        let Some(target) = built_in.target().map(|target| self.target(target)) else { return };
+        let needs = &mut self.needs[target.0];
+        if !matches!(built_in, BuiltIn::Depth { .. }) {
+            return needs.extents = true;
+        }
+        (needs.probes, needs.copies) = (true, true);
+        match self.probes.iter_mut().find(|probe| (probe.target, probe.effect) == (target, Effect::Count)) {
+            Some(probe) => probe.serves.extend(serves),
+            None => self.probes.push(Probe {
+                target,
+                moment: Moment::Return,
+                from_outside: false,
+                conditions: Vec::new(),
+                values: Vec::new(),
+                effect: Effect::Count,
+                serves: serves.into(),
+            }),
+        }
+    }
+
+    fn target(&mut self, target: &Target) -> TargetId {
+        *self.ids.entry(target.clone()).or_insert_with(|| {
+            self.targets.push(target.clone());
+            self.needs.push(Needs::default());
+            TargetId(self.targets.len() - 1)
+        })
+    }
+
+    fn check_arguments(&self) -> Result<(), PlanError> {
+        let mut kept = vec![BTreeSet::new(); self.targets.len()];
+        for probe in self.probes.iter().filter(|probe| probe.moment == Moment::Return) {
+            probe.walk(|part| {
+                if let Expression::Argument(index, ty) = *part {
+                    kept[probe.target.0].insert((index, ty.is_some_and(|ty| ty.is_float())));
+                }
+            });
+        }
+        let too_many = kept.iter().position(|kept| kept.len() > REMEMBERED_VALUES);
+        too_many.map_or(Ok(()), |target| Err(PlanError::TooManyArguments(self.targets[target].to_string())))
+    }
+}
+
+impl Probe {
+    fn walk<'a>(&'a self, mut visit: impl FnMut(&'a Expression)) {
+        self.conditions.iter().chain(&self.values).for_each(|expression| expression.walk(&mut visit));
+    }
+
+    fn needs_surroundings(&self) -> bool {
+        let mut has_built_in = false;
+        self.walk(|part| has_built_in |= matches!(part, Expression::BuiltIn(..)));
+        has_built_in || matches!(self.moment, Moment::Get | Moment::Set)
+    }
+}
+
+impl Effect {
+    pub fn lock_kind(self) -> Option<LockKind> {
+        if let Self::Lock(kind, ..) | Self::AbandonCall(kind) = self { Some(kind) } else { None }
+    }
+
+    /// Whether it is a line of a block.
+    pub fn is_of_block(self) -> bool {
+        !matches!(self, Self::Raise(_) | Self::Count)
+    }
+}

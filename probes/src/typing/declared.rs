@@ -1,0 +1,85 @@
+//! The values whose types come from debug information. An array or record stands for its address.
+
+use language::expression::{Expression, Operator};
+use language::pointcut::Integer;
+use language::value::Type;
+
+use super::{Lowered, SIGNED_WORD, Typed, Typing, load};
+use crate::{Field, Form, Obstacle, Term, TypeId, TypeKind};
+
+impl Typing<'_> {
+    /// How to read an argument or result that has no type in the spec.
+    pub(super) fn declared_type(&self, expression: &Expression) -> Type {
+        match (&self.found.form, expression) {
+            (Form::SystemCall(_), Expression::Result(_)) => Type::Integer(SIGNED_WORD),
+            _ => self.scalar(self.declared(expression)).unwrap_or(Type::Pointer),
+        }
+    }
+
+    pub(super) fn pointee(&self, address: &Expression) -> Lowered<Typed> {
+        let is_typed =
+            matches!(address, Expression::Argument(_, Some(_)) | Expression::Result(Some(_)) | Expression::Cast(..));
+        Ok(self.at(self.word(address)?, if is_typed { None } else { self.pointed_at(address) }))
+    }
+
+    pub(super) fn field(&self, owner: &Expression, name: &str) -> Lowered<Typed> {
+        let Field { offset, ty, bits } = self.find_field(owner, name)?;
+        let address = self.word(owner)?.with(Operator::Add, Term::Constant(offset));
+        let Some((before, width)) = bits else { return Ok(self.at(address, Some(ty))) };
+        let end = u64::from(before) + u64::from(width);
+        let unit = Integer { bytes: end.div_ceil(8).next_power_of_two().min(8) as u8, signed: false };
+        let signed = matches!(self.types.kind(ty), TypeKind::Integer(Integer { signed: true, .. }));
+        let on_top = Term::Load(Box::new(address), unit).with(Operator::ShiftLeft, Term::Constant(64_u64.saturating_sub(end)));
+        let unused = Term::Constant(64_u64.saturating_sub(width.into()));
+        Ok(Typed::Whole(Term::Binary(Operator::ShiftRight, signed, Box::new(on_top), Box::new(unused)), signed))
+    }
+
+    fn at(&self, address: Term, ty: Option<TypeId>) -> Typed {
+        match self.scalar(ty) {
+            Some(ty) => load(address, ty),
+            None => Typed::Whole(address, false),
+        }
+    }
+
+    /// `None` for an array or record.
+    fn scalar(&self, ty: Option<TypeId>) -> Option<Type> {
+        match ty.map_or(TypeKind::Other, |ty| self.types.kind(ty)) {
+            TypeKind::Integer(integer) => Some(Type::Integer(integer)),
+            TypeKind::Single => Some(Type::Single),
+            TypeKind::Double => Some(Type::Double),
+            TypeKind::Pointer(_) | TypeKind::Other => Some(Type::Pointer),
+            TypeKind::Array(_) | TypeKind::Record => None,
+        }
+    }
+
+    fn declared(&self, expression: &Expression) -> Option<TypeId> {
+        let (types, address) = (self.types, self.found.address);
+        let in_register = |ty: Option<TypeId>| ty.filter(|&ty| self.scalar(Some(ty)).is_some());
+        match (expression, &self.found.form) {
+            (&Expression::Argument(index, _), Form::Function) => in_register(types.of_argument(address, index)),
+            (&Expression::Argument(index, _), Form::Clone(parameters) | Form::Inlined(_, parameters)) => {
+                in_register(*parameters.types.get(usize::from(index))?)
+            }
+            (Expression::Result(_), Form::Function) => in_register(types.of_result(address)),
+            (Expression::Result(_), Form::Variable(_)) => in_register(types.of_variable(address)),
+            (Expression::Load(address, _), _) => self.pointed_at(address),
+            (Expression::Field(owner, name), _) => Some(self.find_field(owner, name).ok()?.ty),
+            (Expression::Cast(inner, Type::Pointer), _) => self.declared(inner),
+            _ => None,
+        }
+    }
+
+    fn pointed_at(&self, address: &Expression) -> Option<TypeId> {
+        self.element(self.declared(address)?)
+    }
+
+    fn element(&self, ty: TypeId) -> Option<TypeId> {
+        if let TypeKind::Pointer(inner) | TypeKind::Array(inner) = self.types.kind(ty) { Some(inner) } else { None }
+    }
+
+    fn find_field(&self, owner: &Expression, name: &str) -> Lowered<Field> {
+        let record = self.declared(owner).map(|ty| self.element(ty).unwrap_or(ty));
+        let record = record.filter(|&ty| self.types.kind(ty) == TypeKind::Record);
+        self.types.field(record.ok_or_else(|| Obstacle::NoRecord(name.into()))?, name)
+    }
+}
