@@ -9,13 +9,12 @@ mod process;
 mod procfs;
 mod ptrace;
 mod run;
-mod stacks;
 mod stream;
 mod sys;
 
 pub use error::{LaunchError, Unwatchable};
 pub use launch::launch;
+pub use modules::Prepared;
 pub use observer::*;
 pub use process::{Exit, Layout, LoadedModule, Pid, Process, Tid};
-pub use stacks::{CodeAddress, StackId, Stacks};
-pub use stream::{Batch, Elapsed, Entry, Happening, ProcessKey, Program, Thread, Value};
+pub use stream::{Batch, CodeAddress, Elapsed, Entry, Happening, ProcessKey, Program, StackId, Stacks, Thread, Value};

@@ -9,11 +9,13 @@ use foldhash::HashMap;
 use crate::inline::Inbox;
 use crate::modules::Catalog;
 use crate::ptrace::Supervisor;
+use crate::stream::Outlet;
 use crate::{Notice, Observer, Pid};
 
 pub struct Run {
     pub catalog: Catalog,
     pub observer: Arc<dyn Observer>,
+    pub outlet: Outlet,
     /// The largest file that this process may make, in bytes.
     pub file_size_limit: u64,
     /// Whether some process has started a pid namespace, and so may go by another id than the agent's for it.
@@ -36,7 +38,8 @@ pub struct Membership<'a>(&'a Run, u64);
 impl Run {
     pub fn new(catalog: Catalog, observer: Arc<dyn Observer>, file_size_limit: u64) -> Self {
         let (has_pid_namespaces, supervisor, families, family_left) = Default::default();
-        Self { catalog, observer, file_size_limit, has_pid_namespaces, supervisor, families, family_left }
+        let outlet = Outlet::new(observer.clone(), catalog.plan().has_times());
+        Self { catalog, observer, outlet, file_size_limit, has_pid_namespaces, supervisor, families, family_left }
     }
 
     /// Has a family told when the run finishes; `None` if it has.
@@ -48,6 +51,11 @@ impl Run {
             families.served.insert(number, inbox);
             Membership(self, number)
         })
+    }
+
+    /// Has every family hand over what it has.
+    pub fn hurry(&self) {
+        self.families().served.values().for_each(|inbox| inbox.wake());
     }
 
     /// Waits until every family has handed over its last events.

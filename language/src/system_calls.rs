@@ -9,3 +9,8 @@ pub const ARGUMENTS: usize = 6;
 pub fn all() -> impl Iterator<Item = (&'static str, u32)> {
     Sysno::iter().filter(|&call| call != Sysno::rt_sigreturn).map(|call| (call.name(), call.id() as u32))
 }
+
+/// The name of the one with this number.
+pub fn name(number: u32) -> Option<&'static str> {
+    Sysno::new(number as usize).map(|call| call.name())
+}

@@ -55,6 +55,9 @@ pub enum Obstacle {
     /// Debug registers watch only some sizes.
     #[error("it is not an aligned variable of 1, 2, 4 or 8 bytes")]
     Unwatchable,
+    /// The process could not be changed.
+    #[error("the probes of its file could not be written")]
+    Unwritten,
     /// Only jumps were allowed.
     #[error("a watchpoint takes the ptrace back end")]
     NeedsTracer,

@@ -5,10 +5,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use language::pointcut::{FunctionPattern, Origin};
 use language::spec::Spec;
-use probes::{Plan, Target, TargetId};
+use probes::{Plan, Subject, Target, TargetId};
 use symbols::Module;
 
 use crate::report::Caveat;
@@ -30,10 +29,12 @@ impl Unmatched {
     pub fn new(spec: &Spec, plan: &Plan) -> Self {
         let of_locks = spec.locks.iter().flat_map(|lock| &lock.operations).map(|operation| &operation.pointcut);
         let pointcuts = of_locks.chain(spec.orderings.iter().map(|operation| &operation.pointcut));
-        let ids: HashMap<_, _> = plan.targets().iter().zip((0..).map(TargetId)).collect();
+        let pointcuts = pointcuts.chain(spec.events.iter().flat_map(|event| &event.pointcut));
         let mut targets = BTreeMap::new();
         for written in pointcuts.flat_map(|pointcut| &pointcut.alternatives).filter(|it| !it.origin.bundled) {
-            targets.entry(ids[&written.target]).or_insert_with(|| (written.target.clone(), written.origin.clone()));
+            for target in written.targets() {
+                targets.entry(plan.id_of(target)).or_insert_with(|| (target.clone(), written.origin.clone()));
+            }
         }
         Self { targets, modules: Vec::new() }
     }
@@ -47,7 +48,7 @@ impl Unmatched {
 
     pub fn caveats(&self) -> Vec<Caveat> {
         let caveat = |((target, origin), near): (&(Target, Origin), NearNames)| Caveat {
-            message: format!("`{target}` at {origin} matched no function"),
+            message: format!("`{target}` at {origin} matched no {}", noun(target.subject)),
             help: Some(near.suggestion().unwrap_or_else(|| self.advice(target))),
         };
         self.targets.values().zip(self.near_names()).map(caveat).collect()
@@ -57,9 +58,12 @@ impl Unmatched {
     fn near_names(&self) -> Vec<NearNames<'_>> {
         let mut all: Vec<_> = self.targets.values().map(|(target, _)| NearNames::new(target)).collect();
         for module in self.modules.iter().filter(|_| !self.targets.is_empty()) {
-            for function in module.functions() {
-                let name = symbols::path_of(function.name);
-                all.iter_mut().for_each(|near| near.consider(&name, module));
+            let wants = |subject| self.targets.values().any(|(target, _)| target.subject == subject);
+            let functions = wants(Subject::Function).then(|| module.functions().map(|it| (Subject::Function, it.name)));
+            let variables = wants(Subject::Variable).then(|| module.variables().map(|it| (Subject::Variable, it.name)));
+            for (subject, symbol) in functions.into_iter().flatten().chain(variables.into_iter().flatten()) {
+                let name = symbols::path_of(symbol);
+                all.iter_mut().filter(|near| near.subject == subject).for_each(|near| near.consider(&name, module));
             }
         }
         all
@@ -75,13 +79,26 @@ impl Unmatched {
             Some(prefix) if self.modules.len() < MOST_MODULES && !is_loaded(prefix) => {
                 format!("the program loaded no file whose name starts with `{prefix}`")
             }
-            _ => "check its name with `nm -C`; a function that was inlined or stripped has no symbol".into(),
+            _ => match target.subject {
+                Subject::Function => "look for it with `rvtrace list`; if it was inlined, build with -g".into(),
+                Subject::Variable => "check its name with `nm -C`; it must be global or static, and not stripped".into(),
+                Subject::SystemCall => "no code that the program loaded can make it".into(),
+            },
         }
+    }
+}
+
+fn noun(subject: Subject) -> &'static str {
+    match subject {
+        Subject::Function => "function",
+        Subject::SystemCall => "system call",
+        Subject::Variable => "variable",
     }
 }
 
 /// The functions whose names are nearest to a target's.
 struct NearNames<'a> {
+    subject: Subject,
     wanted: String,
     /// The distance, the function and its module.
     nearest: BTreeSet<(usize, String, &'a str)>,
@@ -90,7 +107,7 @@ struct NearNames<'a> {
 impl<'a> NearNames<'a> {
     fn new(target: &Target) -> Self {
         let (FunctionPattern::Name(text) | FunctionPattern::Glob(text)) = &target.function;
-        Self { wanted: text.replace('*', "").to_lowercase(), nearest: BTreeSet::new() }
+        Self { subject: target.subject, wanted: text.replace('*', "").to_lowercase(), nearest: BTreeSet::new() }
     }
 
     fn consider(&mut self, name: &str, module: &'a Module) {

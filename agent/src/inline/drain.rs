@@ -5,7 +5,6 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::collections::binary_heap::PeekMut;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
 use abi::arena::{Header, MAX_RINGS, RING_WORDS, Ring};
@@ -15,8 +14,8 @@ use super::arena::Arena;
 use crate::sys::futex;
 
 const CAPACITY: u32 = RING_WORDS as u32;
-/// A reader keeps no more room than this from one record to the next.
-const WORDS_KEPT: usize = 256;
+/// How many words are copied at once, unless a record has more.
+const CHUNK_WORDS: usize = 512;
 
 /// A record, copied out of the program's reach.
 pub struct Record<'a> {
@@ -38,12 +37,12 @@ pub struct Drain<'a> {
 struct Reader<'a> {
     ring: &'a Ring,
     tail: u32,
-    /// The last that was seen of the ring's head and owner, and the last that its thread was told of the tail.
-    head: u32,
+    /// The last that was seen of the ring's owner, and the last that its thread was told of the tail.
     process: u32,
     told: u32,
-    /// The next record, or its start.
-    record: Vec<u64>,
+    /// Words that have been copied out, of which those from `start` on are yet to be delivered.
+    words: Vec<u64>,
+    start: usize,
 }
 
 impl<'a> Drain<'a> {
@@ -53,23 +52,22 @@ impl<'a> Drain<'a> {
 
     pub fn pass(&mut self, mut deliver: impl FnMut(Record)) {
         let header = self.arena.header();
-        let limit = header.sequence.0.load(SeqCst);
+        let limit = header.sequence.0.fetch_add(2, SeqCst);
         let used = MAX_RINGS.min(header.rings_used.load(Acquire) as usize);
         self.readers.extend((self.readers.len()..used).map_while(|index| self.arena.ring(index)).map(Reader::new));
         for (index, reader) in self.readers.iter_mut().enumerate() {
-            self.ready.extend(reader.next_before(limit, header).map(|sequence| Reverse((sequence, index))));
+            self.ready.extend(reader.next_due(limit, header).map(|(sequence, _)| Reverse((sequence, index))));
         }
-        while let Some(mut first) = self.ready.peek_mut() {
-            let Reverse((sequence, ring)) = &mut *first;
-            let reader = &mut self.readers[*ring];
-            if let Some(head) = Head::decode(reader.record[0]) {
-                deliver(Record { ring: *ring, process: reader.process, head, words: &reader.record[PREFIX_WORDS..] });
-            }
-            reader.record.clear();
-            reader.record.shrink_to(WORDS_KEPT);
-            match reader.next_before(limit, header) {
-                Some(next) => *sequence = next,
-                None => drop(PeekMut::pop(first)),
+        while let Some(Reverse((_, ring))) = self.ready.pop() {
+            let (reader, others) = (&mut self.readers[ring], self.ready.peek().map_or(u64::MAX, |next| next.0.0));
+            while let Some((sequence, head)) = reader.next_due(limit, header) {
+                if sequence > others {
+                    self.ready.push(Reverse((sequence, ring)));
+                    break;
+                }
+                let words = &reader.words[reader.start + PREFIX_WORDS..reader.start + head.words];
+                deliver(Record { ring, process: reader.process, head, words });
+                reader.start += head.words;
             }
         }
     }
@@ -95,58 +93,65 @@ impl<'a> Drain<'a> {
 
 impl<'a> Reader<'a> {
     fn new(ring: &'a Ring) -> Self {
-        Self { ring, tail: 0, head: 0, process: 0, told: 0, record: Vec::new() }
+        Self { ring, tail: 0, process: 0, told: 0, words: Vec::new(), start: 0 }
     }
 
-    /// Fetches the next record, and returns its sequence number if it belongs to this pass.
-    fn next_before(&mut self, limit: u64, header: &Header) -> Option<u64> {
+    /// The sequence number and head of the next record, if that belongs to this pass.
+    #[inline(always)]
+    fn next_due(&mut self, limit: u64, header: &Header) -> Option<(u64, Head)> {
         // A number that was never given out would hold the ring up for ever.
-        let is_due = |&sequence: &u64| sequence < limit || sequence >= header.sequence.0.load(SeqCst);
-        let sequence = self.fetch(header).filter(is_due);
-        if self.told != self.tail && (sequence.is_none() || self.tail.wrapping_sub(self.told) > CAPACITY / 4) {
-            self.tell();
-        }
-        sequence
+        let is_due = |&(sequence, _): &(u64, Head)| sequence <= limit || sequence > header.sequence.0.load(SeqCst);
+        self.next().or_else(|| self.fetch(header)).filter(is_due)
     }
 
-    fn fetch(&mut self, header: &Header) -> Option<u64> {
+    #[inline(always)]
+    fn next(&self) -> Option<(u64, Head)> {
+        let rest = self.words.get(self.start..)?;
+        let &[head, sequence] = rest.first_chunk()?;
+        Head::decode(head).filter(|head| head.words <= rest.len()).map(|head| (sequence, head))
+    }
+
+    #[inline(never)]
+    fn fetch(&mut self, header: &Header) -> Option<(u64, Head)> {
+        self.words.drain(..std::mem::take(&mut self.start));
         loop {
-            let length = self.record.first().map_or(Some(1), |&word| Some(Head::decode(word)?.words));
-            if length == Some(self.record.len()) {
-                return Some(self.record[1]);
+            let available = self.ring.head.load(Acquire).wrapping_sub(self.tail);
+            let length = self.words.first().map_or(Some(0), |&word| Some(Head::decode(word)?.words));
+            // The program has written over its ring.
+            if length.is_none() || available > CAPACITY {
+                header.lost.fetch_add(1, Relaxed);
+                self.skip_all();
             }
-            if self.head == self.tail {
-                self.head = self.ring.head.load(Acquire);
-                self.process = self.ring.process.load(Relaxed);
+            if length.is_none() || !(1..=CAPACITY).contains(&available) {
+                self.words.shrink_to(if self.words.is_empty() { CHUNK_WORDS / 2 } else { usize::MAX });
+                self.tell();
+                return None;
             }
-            match (length, self.head.wrapping_sub(self.tail)) {
-                (Some(_), 0) => return None,
-                (Some(length), available @ ..=CAPACITY) => {
-                    let count = available.min((length - self.record.len()) as u32);
-                    self.record
-                        .extend((0..count).map(|index| self.ring.word(self.tail.wrapping_add(index)).load(Relaxed)));
-                    self.tail = self.tail.wrapping_add(count);
-                }
-                // The program has written over its ring.
-                _ => {
-                    header.lost.fetch_add(1, Relaxed);
-                    self.skip_all();
-                    return None;
-                }
+            self.process = self.ring.process.load(Relaxed);
+            let start = self.tail as usize % RING_WORDS;
+            let count = (available as usize).min(CHUNK_WORDS).min(RING_WORDS - start);
+            self.words.extend(self.ring.words[start..start + count].iter().map(|word| word.load(Relaxed)));
+            self.tail = self.tail.wrapping_add(count as u32);
+            if self.tail.wrapping_sub(self.told) > CAPACITY / 4 {
+                self.tell();
+            }
+            if let Some(next) = self.next() {
+                return Some(next);
             }
         }
     }
 
     fn skip_all(&mut self) {
-        self.head = self.ring.head.load(Acquire);
-        self.tail = self.head;
-        self.record.clear();
+        (self.tail, self.start) = (self.ring.head.load(Acquire), 0);
+        self.words.clear();
     }
 
     /// Gives the room that has been read back to the thread.
     fn tell(&mut self) {
         let shared = &self.ring.reader.0;
-        self.told = self.tail;
+        if std::mem::replace(&mut self.told, self.tail) == self.tail {
+            return;
+        }
         shared.tail.store(self.tail, SeqCst);
         if shared.waiting.swap(0, SeqCst) != 0 {
             futex::wake(&shared.tail);
@@ -168,7 +173,7 @@ mod tests {
 
     fn send(arena: &Arena, ring: usize, value: u64) {
         let head = Head { kind: Kind::Joined, thread: 1, words: PREFIX_WORDS + 1 };
-        publish(arena, ring, &[head.encode(), arena.header().sequence.0.fetch_add(1, SeqCst), value]);
+        publish(arena, ring, &[head.encode(), arena.header().sequence.0.fetch_add(2, SeqCst) + 1, value]);
     }
 
     fn values(drain: &mut Drain) -> Vec<u64> {

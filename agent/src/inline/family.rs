@@ -12,9 +12,11 @@ use abi::record::Kind;
 use foldhash::HashMap;
 
 use super::arena::Arena;
+use super::collector::Collector;
 use super::drain::{Drain, Record};
 use super::inject::Runtime;
 use super::install::{Installed, Waiting};
+use super::late::Unreachable;
 use super::records::{Decoder, Malformed};
 use super::tasks::Life;
 use super::unwind::Unwinder;
@@ -22,7 +24,7 @@ use super::{exec, tasks};
 use crate::error::Unwatchable;
 use crate::run::Run;
 use crate::sys::futex;
-use crate::{Layout, Pid, Process, ProcessObserver, ThreadId, Tid, Totals};
+use crate::{Event, Layout, Pid, Process, ProcessObserver, ThreadId, Tid, Totals};
 
 /// How long an event or the end of a process may go unnoticed.
 const TICK: Duration = Duration::from_millis(50);
@@ -48,6 +50,10 @@ impl Inbox {
     /// The run is over.
     pub fn finish(&self) {
         self.finishing.store(true, SeqCst);
+        self.wake();
+    }
+
+    pub fn wake(&self) {
         self.arena.ring_doorbell();
     }
 
@@ -83,13 +89,17 @@ pub struct Family<'a> {
     /// Newest first, and never empty.
     recent: VecDeque<Snapshot>,
     decoder: Decoder,
+    collector: Collector<'a>,
+    /// How many of the arena's lost events a process has been charged with.
+    lost: u64,
 }
 
 impl<'a> Family<'a> {
     pub fn new(run: &'a Arc<Run>, inbox: &'a Arc<Inbox>, runtime: Runtime) -> Self {
         let empty = Snapshot { number: 0, layout: Arc::default(), installed: Arc::new(Installed::new(&runtime)) };
         let decoder = Decoder::new(run.catalog.plan().lock_kinds());
-        Self { run, inbox, runtime, members: HashMap::default(), recent: [empty].into(), decoder }
+        let collector = Collector::new(run, &inbox.arena.header().lost);
+        Self { run, inbox, runtime, members: HashMap::default(), recent: [empty].into(), decoder, collector, lost: 0 }
     }
 
     pub fn serve(mut self) {
@@ -103,8 +113,10 @@ impl<'a> Family<'a> {
                 (self.inbox.finishing.load(SeqCst), header.forks_pending.load(SeqCst) != 0);
             let is_tick = last_tick.elapsed() >= TICK;
             let mut ended = if is_tick { self.ended() } else { Vec::new() };
+            let now = self.run.outlet.now();
             drain.pass(|record| {
-                if self.handle(&record).is_err() {
+                let handled = if record.head.kind == Kind::Event { self.collector.event(&record) } else { self.handle(&record) };
+                if handled.is_err() {
                     header.lost.fetch_add(1, Relaxed);
                 }
             });
@@ -112,6 +124,7 @@ impl<'a> Family<'a> {
                 ended = self.members.keys().copied().collect();
             }
             ended.into_iter().for_each(|serial| self.end(serial, &mut drain));
+            self.collector.hand_in(now);
             if is_tick {
                 self.members.values_mut().for_each(|member| member.observer.caught_up(&member.process));
                 last_tick = Instant::now();
@@ -133,8 +146,10 @@ impl<'a> Family<'a> {
 
     fn end(&mut self, serial: u32, drain: &mut Drain) {
         let Some(member) = self.members.remove(&serial) else { return };
-        let totals =
-            Totals { acquisitions: drain.acquisitions(serial), lost: self.inbox.arena.header().lost.swap(0, Relaxed) };
+        let lost = self.inbox.arena.header().lost.load(Relaxed);
+        let lost = lost.saturating_sub(std::mem::replace(&mut self.lost, lost));
+        let totals = Totals { acquisitions: drain.acquisitions(serial), lost };
+        self.collector.process_ended(serial);
         // A process that outlives the run still writes to its rings.
         if !self.inbox.finishing.load(SeqCst) {
             drain.free(serial);
@@ -142,12 +157,19 @@ impl<'a> Family<'a> {
         member.observer.ended(&member.process, totals);
     }
 
+    #[inline(never)]
     fn handle(&mut self, record: &Record) -> Result<(), Malformed> {
         match (record.head.kind, record.words) {
-            (Kind::ProcessStarted, &[pid, parent, layout]) => {
+            (Kind::ProcessStarted, &[pid, parent, layout, time]) => {
                 // Only a parent outside its pid namespace has no id for a process.
                 self.run.has_pid_namespaces.fetch_or(parent == 0, Relaxed);
-                self.start(record.process, Pid(pid as i32), layout as u32);
+                self.start(record.process, Pid(pid as i32), layout as u32, time);
+            }
+            (Kind::Text, _) => self.collector.text(record)?,
+            (Kind::Stack, _) => self.collector.stack(record)?,
+            (Kind::ReturnAddress, &[tid, address, mapped]) => {
+                let answer = self.probe_return_address(record.process, Tid(tid as i32), address, mapped);
+                self.inbox.arena.answer(record.ring, answer.unwrap_or(Answer::Proceed));
             }
             (Kind::ModulesChanged, &[tid, mapped]) => {
                 let answer = self.update_modules(record.process, Tid(tid as i32), mapped);
@@ -158,20 +180,32 @@ impl<'a> Family<'a> {
                 Some(request) => request.follow(self.run),
                 None => self.inbox.arena.answer(record.ring, Answer::Proceed),
             },
-            (kind, words) => {
-                let Member { process, observer, modules, .. } =
-                    self.members.get_mut(&record.process).ok_or(Malformed)?;
-                let rules = &self.inbox.arena.header().rules;
-                let unwinder = Unwinder { layout: &modules.layout, layout_number: modules.number, rules };
-                if let Some(event) = self.decoder.event(kind, words, &unwinder)? {
-                    observer.event(process, ThreadId(record.head.thread), event);
-                }
+            (Kind::Unwind, _) => {
+                let learnt = self.observe(record);
+                self.inbox.arena.answer(record.ring, Answer::Proceed);
+                learnt?;
             }
+            _ => self.observe(record)?,
         }
         Ok(())
     }
 
-    fn start(&mut self, serial: u32, own_id: Pid, layout: u32) {
+    fn observe(&mut self, record: &Record) -> Result<(), Malformed> {
+        let Member { process, observer, modules, .. } = self.members.get_mut(&record.process).ok_or(Malformed)?;
+        let rules = &self.inbox.arena.header().rules;
+        let unwinder = Unwinder { layout: &modules.layout, layout_number: modules.number, rules };
+        let Some(event) = self.decoder.event(record.head.kind, record.words, &unwinder)? else { return Ok(()) };
+        match (event, record.words) {
+            (Event::ThreadStarted { tid }, &[_, pid, time]) => self.collector.thread_started(record, tid, Pid(pid as i32), time),
+            (Event::ThreadNamed(name), _) => self.collector.thread_named(record, name),
+            (Event::ThreadEnded { .. }, _) => self.collector.thread_ended(record),
+            _ => {}
+        }
+        observer.event(process, ThreadId(record.head.thread), event);
+        Ok(())
+    }
+
+    fn start(&mut self, serial: u32, own_id: Pid, layout: u32, time: u64) {
         let life = Life::of(self.run, &self.runtime, serial, own_id);
         let mut known = self.recent.iter().chain(self.members.values().map(|member| &member.modules));
         let modules = known.find(|snapshot| snapshot.number == layout).unwrap_or(&self.recent[0]).clone();
@@ -180,6 +214,7 @@ impl<'a> Family<'a> {
             program: self.runtime.program.clone(),
             layout: modules.layout.clone(),
         };
+        self.collector.process_started(serial, own_id, &process, time);
         let observer = &self.run.observer;
         self.members.entry(serial).or_insert_with(|| Member {
             observer: observer.process_started(&process),
@@ -208,6 +243,7 @@ impl<'a> Family<'a> {
         if layout != *member.modules.layout {
             (member.modules.number, member.modules.layout) = (self.recent[0].number.wrapping_add(1), Arc::new(layout));
             member.process.layout = member.modules.layout.clone();
+            self.collector.modules_changed(serial, &member.process);
             self.recent.truncate(RECENT_SNAPSHOTS - 1);
             self.recent.push_front(member.modules.clone());
         }
@@ -222,6 +258,26 @@ impl<'a> Family<'a> {
             _ => {}
         }
         Some(Answer::Layout(member.modules.number))
+    }
+
+    fn probe_return_address(&self, serial: u32, own_id: Tid, address: u64, mapped: u64) -> Option<Answer> {
+        let (run, runtime) = (self.run, &self.runtime);
+        let (member, task) = (self.members.get(&serial)?, tasks::find(run, runtime, serial, own_id)?);
+        let (pid, tid) = (member.process.pid, task.tid);
+        let probe = || {
+            let placed = member.modules.installed.module_at(address).ok_or(Unreachable::Anonymous)?;
+            Waiting { run, runtime, pid, tid, memory: &task.memory?, may_map: true }.probe_return_address(placed, address, mapped)
+        };
+        match probe() {
+            Ok(answer) => return Some(answer),
+            Err(Unreachable::Refused(reason)) if reason.is_death() => {}
+            Err(reason) => {
+                self.inbox.arena.header().lost.fetch_add(1, Relaxed);
+                let help = if let Unreachable::Obstacle(obstacle) = &reason { obstacle.cure() } else { "probe its `call`".into() };
+                run.unwatched(pid, &runtime.program, format!("a function leaves through a pointer, and {reason}"), help);
+            }
+        }
+        None
     }
 
     fn exec_request(&self, record: &Record, own_id: Tid, path: u64) -> Option<exec::Request> {

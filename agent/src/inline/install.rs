@@ -1,17 +1,18 @@
-//! Keeps up with the modules of a process, and writes the probes of each new one before any of its code has run.
+//! Keeps up with the modules of a process, so that each new one gets its probes before any of its code has run.
 
 use std::io;
 use std::ops::Range;
 use std::sync::Arc;
 
 use abi::PAGE;
-use probes::inline::REACH;
+use abi::event::{MOST_EXTENTS, Surroundings};
+use probes::inline::{Image, REACH, Way};
 
 use super::inject::Runtime;
-use super::patch::patch;
 use crate::modules::{self, Prepared};
-use crate::procfs::{self, Mapping, Maps, Memory};
+use crate::procfs::{Mapping, Maps, Memory};
 use crate::run::Run;
+use crate::sys::clock;
 use crate::{Layout, LoadedModule, Pid, Tid};
 
 /// The kernel keeps the lowest addresses free.
@@ -28,15 +29,15 @@ pub struct Installed {
 }
 
 #[derive(Clone)]
-struct Placed {
-    loaded: LoadedModule,
+pub struct Placed {
+    pub loaded: LoadedModule,
     inode: u64,
-    /// Keeps the file in the catalog.
-    _prepared: Arc<Prepared>,
-    trampolines: Range<u64>,
+    /// It keeps the file in the catalog too.
+    pub prepared: Arc<Prepared>,
+    pub trampolines: Range<u64>,
 }
 
-/// A process whose loader waits.
+/// A process, of which one thread waits for an answer.
 pub struct Waiting<'a> {
     pub run: &'a Run,
     pub runtime: &'a Runtime,
@@ -51,6 +52,16 @@ impl Placed {
     fn has(&self, mapping: &Mapping) -> bool {
         self.inode == mapping.inode && self.loaded.range.contains(&mapping.range.start)
     }
+
+    /// Where its trampolines may be.
+    pub fn reach(&self) -> Range<u64> {
+        let Range { start, end } = self.loaded.range;
+        end.saturating_sub(REACH).max(LOWEST_ADDRESS)..start.saturating_add(REACH)
+    }
+
+    fn has_watchpoints(&self) -> bool {
+        self.prepared.probes.probed.iter().any(|probed| probed.way == Way::Watchpoint)
+    }
 }
 
 impl Installed {
@@ -64,11 +75,17 @@ impl Installed {
         Layout { modules }
     }
 
+    pub fn module_at(&self, address: u64) -> Option<&Placed> {
+        self.modules.iter().find(|placed| placed.loaded.range.contains(&address))
+    }
+
     /// Catches up with the process, or stops at a module for which it must first map the room that is returned.
     pub fn update(&mut self, process: &Waiting) -> io::Result<Option<Range<u64>>> {
         let maps = Maps::read(process.tid)?;
         let code: Vec<_> = maps.iter().filter(|mapping| mapping.executable && mapping.inode != 0).collect();
-        self.modules.retain(|placed| code.iter().any(|mapping| placed.has(mapping)));
+        for gone in self.modules.extract_if(.., |placed| !code.iter().any(|mapping| placed.has(mapping))) {
+            process.run.supervisor.forget(process.tid, gone.loaded.range);
+        }
         self.passed_over.retain(|&passed| code.iter().any(|mapping| passed == (mapping.range.start, mapping.inode)));
         for mapping in &code {
             let key = (mapping.range.start, mapping.inode);
@@ -87,20 +104,48 @@ impl Installed {
                 continue;
             };
             let length = prepared.probes.size().next_multiple_of(PAGE as u64);
-            let reach =
-                loaded.range.end.saturating_sub(REACH).max(LOWEST_ADDRESS)..loaded.range.start.saturating_add(REACH);
-            let area = if length == 0 { Some(0) } else { self.free_room(&reach, length) };
+            let mut placed = Placed { loaded, inode: mapping.inode, prepared, trampolines: 0..0 };
+            let area = if length == 0 { Some(0) } else { self.free_room(&placed.reach(), length) };
             // Above a module, room might stand in the way of the heap.
             if let (None, true) = (area, process.may_map)
-                && let Some(gap) = maps.gap_within(reach.start..loaded.range.start, length)
+                && let Some(gap) = maps.gap_within(placed.reach().start..placed.loaded.range.start, length)
             {
                 return Ok(Some(gap..gap + length));
             }
-            process.install(&prepared, &loaded, area)?;
-            let trampolines = area.map_or(0..0, |area| area..area + length);
-            self.modules.push(Placed { loaded, inode: mapping.inode, _prepared: prepared, trampolines });
+            placed.trampolines = area.map_or(0..0, |area| area..area + length);
+            process.install(&placed)?;
+            self.modules.push(placed);
+        }
+        if process.run.catalog.plan().needs_surroundings() {
+            self.tell_surroundings(process, &maps)?;
         }
         Ok(None)
+    }
+
+    fn tell_surroundings(&self, process: &Waiting, maps: &Maps) -> io::Result<()> {
+        let vdso = maps.iter().find(|mapping| mapping.path == "[vdso]").map(|mapping| mapping.range.start);
+        let in_process = |placed: &Placed, address: u64| placed.loaded.bias.wrapping_add(address);
+        let errno_location = self.modules.iter().find_map(|it| Some(in_process(it, it.prepared.errno_location?)));
+        let extents = self.modules.iter().flat_map(|placed| {
+            let extents = placed.prepared.extents.iter();
+            extents.map(move |(target, at)| [target.0 as u64, in_process(placed, at.start), in_process(placed, at.end)])
+        });
+        let mut extents: Vec<_> = extents.collect();
+        if extents.len() > MOST_EXTENTS {
+            let reason = format!("over {MOST_EXTENTS} of its functions and variables match a `caller` or `holding`");
+            process.run.unwatched(process.pid, &process.runtime.program, reason, "name fewer there");
+            extents.truncate(MOST_EXTENTS);
+        }
+        let surroundings = Surroundings {
+            clock: vdso.zip(clock::offset_in_vdso()).map_or(0, |(vdso, offset)| vdso + offset),
+            epoch: process.run.outlet.epoch,
+            errno_location: errno_location.unwrap_or(0),
+            is_watched: self.modules.iter().any(Placed::has_watchpoints).into(),
+            extents: extents.len() as u64,
+        };
+        let words = surroundings.words().into_iter().chain(extents.into_iter().flatten());
+        let address = process.runtime.base + Image::get().offset_of("surroundings");
+        process.memory.write(address, &words.flat_map(u64::to_ne_bytes).collect::<Vec<_>>())
     }
 
     fn free_room(&self, reach: &Range<u64>, length: u64) -> Option<u64> {
@@ -115,29 +160,3 @@ impl Installed {
     }
 }
 
-impl Waiting<'_> {
-    fn install(&self, prepared: &Prepared, loaded: &LoadedModule, area: Option<u64>) -> io::Result<()> {
-        let path = prepared.module.path();
-        match self.write_probes(prepared, loaded.bias, area) {
-            Ok(()) => prepared.notices().into_iter().for_each(|notice| self.run.observer.notice(notice)),
-            Err(error) if procfs::is_gone(&error) => return Err(error),
-            Err(error) => {
-                let help = "let no debugger or other tool change its code, and leave its address space unlimited";
-                self.run.unwatched(self.pid, path, format!("its probes cannot be written: {error}"), help);
-            }
-        }
-        if let Some((reason, help)) = prepared.blind_spot().filter(|_| path == self.runtime.program) {
-            self.run.unwatched(self.pid, path, reason, help);
-        }
-        Ok(())
-    }
-
-    fn write_probes(&self, prepared: &Prepared, bias: u64, area: Option<u64>) -> io::Result<()> {
-        if prepared.probes.size() == 0 {
-            return Ok(());
-        }
-        let linked = area.and_then(|area| Some((area, prepared.probes.link(area, bias, self.runtime.base)?)));
-        let (area, linked) = linked.ok_or_else(|| io::Error::other("there is no free memory near it"))?;
-        patch(self.memory, area, &linked)
-    }
-}

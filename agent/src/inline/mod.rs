@@ -4,15 +4,19 @@
 //! which injects the runtime, detaches, and then serves the rings. An `execve` starts a new family.
 
 mod arena;
+mod arm;
+mod collector;
 mod drain;
 mod exec;
 mod family;
 mod inject;
 mod install;
+mod late;
 mod patch;
 mod records;
 mod tasks;
 mod unwind;
+mod values;
 
 pub use exec::start_family;
 pub use family::Inbox;

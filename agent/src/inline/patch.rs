@@ -1,4 +1,4 @@
-//! Writes a module's trampolines and jumps into a process.
+//! Writes a module's jumps into a process.
 
 use std::io;
 
@@ -8,7 +8,7 @@ use probes::inline::Linked;
 use crate::procfs::Memory;
 
 /// Writes nothing unless all the code is as expected. Jumps that lie close together go in with one system call.
-pub fn patch(memory: &Memory, area: u64, linked: &Linked) -> io::Result<()> {
+pub fn patch(memory: &Memory, linked: &Linked) -> io::Result<()> {
     let (mut writes, mut done) = (Vec::new(), 0);
     for run in linked.patches.chunk_by(|before, after| (before.0..before.0 + PAGE as u64).contains(&after.0)) {
         let (start, (last, original, _)) = (run[0].0, run[run.len() - 1]);
@@ -25,7 +25,6 @@ pub fn patch(memory: &Memory, area: u64, linked: &Linked) -> io::Result<()> {
         }
         writes.push((start, bytes));
     }
-    memory.write(area, &linked.code)?;
     writes.iter().try_for_each(|(address, bytes)| memory.write(*address, bytes))
 }
 
@@ -34,19 +33,19 @@ mod tests {
     use super::*;
     use crate::Pid;
 
-    /// Patches 64 bytes of ones in this process, of which the last eight are the area.
+    /// Patches 64 bytes of ones in this process.
     fn patched(patches: &[(u64, &[u8], u8)]) -> (io::Result<()>, Vec<u8>) {
         let (memory, mut code) = (Memory::open(Pid::own().leader()).unwrap(), vec![1_u8; 64]);
         let start = code.as_mut_ptr().expose_provenance() as u64;
         let patches = patches.iter().map(|&(offset, original, jump)| (start + offset, original, [jump; 5])).collect();
-        (patch(&memory, start + 56, &Linked { code: vec![9; 8], patches }), memory.read(start, 64).unwrap())
+        (patch(&memory, &Linked { patches, ..Linked::default() }), memory.read(start, 64).unwrap())
     }
 
     #[test]
     fn a_late_run_keeps_the_jumps_that_it_spans() {
         let (result, code) = patched(&[(10, &[1; 6], 2), (30, &[1; 5], 3), (0, &[1; 5], 4), (20, &[1; 5], 5)]);
         result.unwrap();
-        assert_eq!([0, 5, 10, 15, 20, 34, 35, 56].map(|offset| code[offset]), [4, 1, 2, 1, 5, 3, 1, 9]);
+        assert_eq!([0, 5, 10, 15, 20, 34, 35].map(|offset| code[offset]), [4, 1, 2, 1, 5, 3, 1]);
     }
 
     #[test]

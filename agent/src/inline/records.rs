@@ -26,7 +26,7 @@ impl Decoder {
         let thread = |word: u64| ThreadId(word as u32);
         Ok(Some(match (kind, words) {
             (Kind::Spawned, &[child]) => Event::Spawned { child: thread(child) },
-            (Kind::ThreadStarted, &[tid]) => Event::ThreadStarted { tid: Tid(tid as i32) },
+            (Kind::ThreadStarted, &[tid, _, _]) => Event::ThreadStarted { tid: Tid(tid as i32) },
             (Kind::ThreadNamed, &[first, second]) => {
                 self.name = [first, second].map(u64::to_ne_bytes);
                 Event::ThreadNamed(self.name.as_flattened().split(|&byte| byte == 0).next().unwrap_or_default())
@@ -34,6 +34,11 @@ impl Decoder {
             (Kind::ThreadEnded, &[handle, ref holds @ ..]) => {
                 self.read_holds(holds);
                 Event::ThreadEnded { handle, held: &self.held }
+            }
+            (Kind::Unwind, &[pc, sp, bp, ref copy @ ..]) => {
+                self.stack.clear();
+                unwinder.finish(Cursor { pc, sp, bp }, copy, &mut self.stack);
+                return Ok(None);
             }
             (Kind::Joined, &[handle]) => Event::Joined { handle },
             (Kind::Arrived, &[barrier]) => Event::Arrived { barrier },

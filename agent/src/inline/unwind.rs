@@ -31,7 +31,8 @@ impl Unwinder<'_> {
                 Some(UnwindRule::FromBp { cfa_offset, saved_bp }) => Rule::FromBp(cfa_offset, saved_bp.unwrap_or(0)),
                 Some(UnwindRule::Realigned { cfa_slot }) => Rule::Realigned(cfa_slot),
                 Some(UnwindRule::Signal) => Rule::Signal,
-                Some(UnwindRule::Outermost) | None => Rule::Outermost,
+                Some(UnwindRule::Outermost) => Rule::Outermost,
+                None => Rule::Unknown,
             };
             self.rules.insert(self.layout_number, pc, rule);
             rule

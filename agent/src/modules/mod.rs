@@ -1,6 +1,9 @@
 //! The executables and libraries of a run. Each file is read, matched and compiled once, whoever loads it.
 
-mod matching;
+mod declared;
+mod prepared;
+mod search;
+mod wanted;
 
 use std::fs::{self, File, Metadata};
 use std::io;
@@ -14,7 +17,7 @@ use foldhash::HashMap;
 use probes::Plan;
 use symbols::{Module, ModuleError};
 
-pub use matching::Prepared;
+pub use prepared::Prepared;
 
 use crate::procfs::{self, Mapping, Maps};
 use crate::{LoadedModule, Pid, Tid};
@@ -91,7 +94,7 @@ impl Catalog {
             Err(ModuleError::Io(error)) => return Err(error),
             Err(error) => return Err(io::Error::other(error)),
         };
-        Ok(entry.get_or_init(|| module.map(|module| Arc::new(Prepared::new(&self.plan, module)))).clone())
+        Ok(entry.get_or_init(|| module.map(|module| Arc::new(Prepared::new(&self.plan, Arc::new(module))))).clone())
     }
 
     fn entry(&self, file: &Metadata) -> Entry {

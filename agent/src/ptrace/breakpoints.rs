@@ -4,20 +4,12 @@ use std::io;
 use std::ops::Range;
 
 use abi::PAGE;
+pub use probes::inline::Breakpoint;
 
 use crate::error::Unwatchable;
 use crate::procfs::Memory;
 
 pub const INT3: u8 = 0xcc;
-
-#[derive(Clone, Copy)]
-pub struct Breakpoint {
-    pub address: u64,
-    /// The byte that it replaces.
-    pub original: u8,
-    /// Runs the probe and the displaced instruction, and jumps back.
-    pub trampoline: u64,
-}
 
 /// Stretches of code with breakpoints in them, by address.
 pub struct Code(Vec<(u64, Vec<u8>)>);

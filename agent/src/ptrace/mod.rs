@@ -4,8 +4,6 @@
 //! sends the thread that hits it on to the site's trampoline, so nothing is ever single-stepped. A process is traced
 //! from its first breakpoint or watchpoint on, with all that it starts, until it runs another program.
 
-#![allow(dead_code, reason = "no probe is a breakpoint yet")]
-
 mod attach;
 mod birth;
 mod breakpoints;

@@ -4,6 +4,8 @@ use std::io;
 use std::ops::Range;
 use std::rc::Rc;
 
+pub use probes::inline::Watchpoint;
+
 use super::settle::Sleepers;
 use super::tracer::Tracer;
 use crate::error::Unwatchable;
@@ -12,15 +14,6 @@ use crate::{Pid, Tid};
 
 const STATUS: usize = 6;
 const CONTROL: usize = 7;
-
-/// `bytes` is 1, 2, 4 or 8, and `address` is aligned to it. Each stub is an address of code.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Watchpoint {
-    pub address: u64,
-    pub bytes: u8,
-    pub on_read: Option<u64>,
-    pub on_write: Option<u64>,
-}
 
 /// What the watchpoints of a program share.
 pub struct Watcher {

@@ -3,6 +3,7 @@
 #![expect(unsafe_code, reason = "it wraps system calls")]
 
 pub mod child;
+pub mod clock;
 pub mod futex;
 pub mod inherited;
 pub mod nudge;

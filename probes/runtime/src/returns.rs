@@ -64,12 +64,15 @@ extern "C" fn rvtrace_depart_from(registers: &Registers, function: u64, continua
 
 #[cold]
 fn ask_for_probe(thread: &Thread, at: u64) {
+    /// Other threads may take the room that the agent has found.
+    const MOST_TRIES: usize = 64;
     let mut mapped = 0;
-    while let Some(Answer::Map { address, length }) =
-        thread.sender().ask(Kind::ReturnAddress, &[thread.tid.into(), at, mapped])
-    {
+    for _ in 0..MOST_TRIES {
+        let answer = thread.sender().ask(Kind::ReturnAddress, &[thread.tid.into(), at, mapped]);
+        let Some(Answer::Map { address, length }) = answer else { return };
         mapped = sys::map_code(address, length).unwrap_or(0);
     }
+    process::count_lost_event();
 }
 
 /// At a return address: the continuation of the latest call that departed and has now returned, or 0.

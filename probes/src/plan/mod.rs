@@ -75,7 +75,6 @@ pub struct Plan {
     needs: Vec<Needs>,
     lock_kinds: usize,
     options: Options,
-    uses_errno: bool,
     /// By [`EventId`].
     pub(crate) events: Vec<Planned>,
     /// Those of events are in the order of their declarations, and those of blocks in the order of their lines.
@@ -147,6 +146,11 @@ impl Plan {
         self.ids[target]
     }
 
+    /// The events that depend on a target's probes.
+    pub fn events_of(&self, target: TargetId) -> BTreeSet<EventId> {
+        self.probes.iter().filter(|probe| probe.target == target).flat_map(|probe| &probe.serves).copied().collect()
+    }
+
     /// How many `lock` blocks there are.
     pub fn lock_kinds(&self) -> usize {
         self.lock_kinds
@@ -165,11 +169,6 @@ impl Plan {
     /// Whether the runtime must be told of its [surroundings](abi::event::Surroundings).
     pub fn needs_surroundings(&self) -> bool {
         self.options.times || self.probes.iter().any(Probe::needs_surroundings)
-    }
-
-    /// Whether a pointcut asks for `errno`.
-    pub fn uses_errno(&self) -> bool {
-        self.uses_errno
     }
 
     /// Whether a call may leave its function by a pointer, and need a probe at its return address.
@@ -202,7 +201,6 @@ impl Plan {
     }
 
     fn provide(&mut self, built_in: &BuiltIn, serves: &[EventId]) {
-        self.uses_errno |= *built_in == BuiltIn::Errno;
         let Some(target) = built_in.target().map(|target| self.target(target)) else { return };
         let needs = &mut self.needs[target.0];
         if !matches!(built_in, BuiltIn::Depth { .. }) {

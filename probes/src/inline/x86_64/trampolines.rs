@@ -51,7 +51,7 @@ pub struct Breakpoint {
 }
 
 /// A variable for a debug register.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Watchpoint {
     /// It is aligned to its size.
     pub address: u64,

@@ -1,11 +1,18 @@
 //! The events that a spec declares, as one stream for the whole run.
 
+mod merge;
+mod outlet;
+mod stacks;
+
 use std::ops::Range;
 use std::path::PathBuf;
 
 use probes::EventId;
 
-use crate::{Pid, StackId, ThreadId, Tid};
+pub use outlet::{Inlet, Outlet};
+pub use stacks::{CodeAddress, StackId, Stacks};
+
+use crate::{Pid, ThreadId, Tid};
 
 /// One program in one process. Never reused in a run, as a pid is by `execve`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -103,4 +110,46 @@ pub enum Value {
     Float(f64),
     /// In [`Batch::text`].
     Text(Range<u32>),
+}
+
+impl Batch {
+    /// The value for a string, which it keeps.
+    pub fn keep(&mut self, text: &str) -> Value {
+        let start = self.text.len() as u32;
+        self.text += text;
+        Value::Text(start..self.text.len() as u32)
+    }
+
+    /// Empties it, and keeps its room.
+    pub fn clear(&mut self) {
+        self.entries.clear();
+        self.values.clear();
+        self.text.clear();
+    }
+
+    fn push_from(&mut self, other: &Self, entry: &Entry) {
+        let mut entry = entry.clone();
+        if let Happening::Event { values, .. } = &mut entry.what {
+            let first = self.values.len() as u32;
+            for value in &other.values[values.start as usize..values.end as usize] {
+                let value = match value {
+                    Value::Text(text) => self.keep(&other.text[text.start as usize..text.end as usize]),
+                    _ => value.clone(),
+                };
+                self.values.push(value);
+            }
+            *values = first..self.values.len() as u32;
+        }
+        self.entries.push(entry);
+    }
+}
+
+impl Happening {
+    fn process(&self) -> Option<ProcessKey> {
+        match *self {
+            Self::Event { process, .. } | Self::Started(process, _) | Self::Ended(process) => Some(process),
+            Self::Thread(process, _) | Self::ThreadEnded(process, _) | Self::Gap(process) => Some(process),
+            Self::Tick => None,
+        }
+    }
 }

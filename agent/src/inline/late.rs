@@ -1,0 +1,88 @@
+//! Puts a probe at a return address while the program runs, for calls that leave their function through a pointer.
+
+use std::io;
+
+use abi::PAGE;
+use abi::arena::Answer;
+use probes::inline::{Breakpoint, HOOK_BYTES, LateEntry, jump};
+use probes::{Backend, Obstacle};
+use symbols::Address;
+
+use super::install::{Placed, Waiting};
+use crate::Notice;
+use crate::error::Unwatchable;
+use crate::procfs::Maps;
+
+/// Why a return address gets no probe.
+#[derive(Debug, thiserror::Error)]
+pub enum Unreachable {
+    #[error("the code that it returns to is in no file")]
+    Anonymous,
+    #[error("where it returns to, {0}")]
+    Obstacle(#[from] Obstacle),
+    #[error("there is no free memory near the code that it returns to")]
+    NoMemory,
+    #[error(transparent)]
+    Refused(#[from] Unwatchable),
+}
+
+impl From<io::Error> for Unreachable {
+    fn from(error: io::Error) -> Self {
+        Self::Refused(Unwatchable::Sealed(error))
+    }
+}
+
+impl Waiting<'_> {
+    /// `page` is the room that the process has mapped on the last answer, or 0.
+    pub fn probe_return_address(&self, placed: &Placed, at: u64, page: u64) -> Result<Answer, Unreachable> {
+        let (plan, bias) = (self.run.catalog.plan(), placed.loaded.bias);
+        let address = at.wrapping_sub(bias);
+        let probe = placed.prepared.late_probe(plan, address, placed.trampolines.start.wrapping_sub(bias))?;
+        let original = placed.loaded.module.bytes_from(Address(address));
+        // A process inherits its parent's probes, so only its memory can say which it has.
+        let is_there = match probe.entry {
+            LateEntry::Hook(hook) => !LateEntry::is_idle_hook(&self.memory.read(hook.wrapping_add(bias), HOOK_BYTES as usize)?),
+            LateEntry::Window(ref window) => !original.starts_with(&self.memory.read(at, (window.end - window.start) as usize)?),
+            LateEntry::Breakpoint => !original.starts_with(&self.memory.read(at, 1)?),
+        };
+        if is_there {
+            return Ok(Answer::Proceed);
+        }
+        if page == 0 {
+            let length = probe.size().next_multiple_of(PAGE as u64);
+            let gap = Maps::read(self.tid)?.gap_within(placed.reach().start..placed.loaded.range.start, length);
+            return Ok(Answer::Map { address: gap.ok_or(Unreachable::NoMemory)?, length });
+        }
+        let (code, trampoline) = probe.link(page, bias, self.runtime.base).ok_or(Unreachable::NoMemory)?;
+        self.memory.write(page, &code)?;
+        let is_done = match &probe.entry {
+            LateEntry::Hook(hook) => {
+                let writes = LateEntry::switch_on(hook.wrapping_add(bias), trampoline).ok_or(Unreachable::NoMemory)?;
+                writes.iter().try_for_each(|(address, bytes)| self.memory.write(*address, bytes)).map(|()| true)?
+            }
+            LateEntry::Window(window) => {
+                let (window, jump) = (at..window.end.wrapping_add(bias), jump(at, trampoline).ok_or(Unreachable::NoMemory)?);
+                self.run.supervisor.write_jump(self.run, self.tid, self.memory, window, jump, trampoline)?
+            }
+            LateEntry::Breakpoint => false,
+        };
+        if !is_done {
+            self.break_at(placed, Breakpoint { address: at, original: original[0], trampoline })?;
+        }
+        Ok(Answer::Proceed)
+    }
+
+    fn break_at(&self, placed: &Placed, breakpoint: Breakpoint) -> Result<(), Unreachable> {
+        let backend = self.run.catalog.plan().backend();
+        if backend == Backend::Inline {
+            return Err(Obstacle::NoRoom.into());
+        }
+        self.set_breakpoints(&[breakpoint])?;
+        if backend == Backend::Auto {
+            let name = format!("the return to {:#x}", breakpoint.address.wrapping_sub(placed.loaded.bias));
+            let (module, reason) = (placed.loaded.module.path().into(), Obstacle::NoRoom.to_string());
+            self.run.observer.notice(Notice::Trapping { module, name, reason, others: 0 });
+        }
+        Ok(())
+    }
+}

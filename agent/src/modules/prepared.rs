@@ -1,0 +1,90 @@
+//! A module with its probes.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use foldhash::HashMap;
+use probes::inline::{self, Compiled, LateProbe, Way};
+use probes::{Backend, EventId, Obstacle, Plan, TargetId};
+use symbols::{Declarations, Module};
+
+use super::declared::{Code, Declared};
+use super::search::{Findings, is_go, is_static, search};
+use crate::Notice;
+
+type Late = Result<Arc<LateProbe>, Obstacle>;
+
+/// A module with its probes.
+pub struct Prepared {
+    /// The file.
+    pub module: Arc<Module>,
+    /// Its probes.
+    pub probes: Compiled,
+    pub(crate) extents: Vec<(TargetId, Range<u64>)>,
+    pub(crate) errno_location: Option<u64>,
+    /// By the return address, and where the trampolines are.
+    late: Mutex<HashMap<(u64, u64), Late>>,
+    announced: AtomicBool,
+}
+
+impl Prepared {
+    /// Finds the plan's targets in a module, and compiles their probes.
+    pub fn new(plan: &Plan, module: Arc<Module>) -> Self {
+        let declarations = Declarations::new(module.clone());
+        let Findings { request, extents, errno_location } = search(plan, &module, &declarations);
+        let probes = inline::compile(plan, &Code(&module), &Declared(&declarations), &request);
+        Self { module, probes, extents, errno_location, late: Mutex::default(), announced: AtomicBool::new(false) }
+    }
+
+    /// The probe for a return address. `area` is where the module's trampolines are, less its bias.
+    pub(crate) fn late_probe(&self, plan: &Plan, address: u64, area: u64) -> Late {
+        let compile = || self.probes.late_probe(plan, &Code(&self.module), address, area).map(Arc::new);
+        self.late.lock().unwrap_or_else(PoisonError::into_inner).entry((address, area)).or_insert_with(compile).clone()
+    }
+
+    /// What to say once its probes are in a process. There is something to say the first time only.
+    pub(crate) fn notices(&self, plan: &Plan) -> Vec<Notice> {
+        if self.announced.swap(true, Relaxed) {
+            return Vec::new();
+        }
+        let Compiled { found, probed, events, refusals, .. } = &self.probes;
+        let matched = found.iter().map(|found| found.target).chain(self.extents.iter().map(|&(target, _)| target));
+        let mut functions: BTreeMap<_, _> = matched.map(|target| (target, 0)).collect();
+        let distinct: BTreeSet<_> = probed.iter().map(|probed| probed.found).collect();
+        distinct.into_iter().for_each(|index| *functions.entry(found[index].target).or_default() += 1);
+        let (functions, events) = (functions.into_iter().collect(), events.iter().copied().collect());
+        let unprobed = refusals.iter().map(|it| self.unprobed(&it.name, it.obstacle.clone(), it.events.iter().copied()));
+        let trapping = self.trapping().filter(|_| plan.backend() == Backend::Auto);
+        unprobed.chain(trapping).chain([Notice::Probed { module: self.module.clone(), functions, events }]).collect()
+    }
+
+    pub(crate) fn unprobed(&self, name: &str, reason: Obstacle, events: impl IntoIterator<Item = EventId>) -> Notice {
+        let module = self.module.path().into();
+        Notice::Unprobed { module, function: name.into(), reason, events: events.into_iter().collect() }
+    }
+
+    fn trapping(&self) -> Option<Notice> {
+        let trapping = self.probes.probed.iter().filter(|probed| probed.way != Way::Jump);
+        let names: BTreeMap<_, _> = trapping.map(|probed| (&self.probes.found[probed.found].name, probed.way)).collect();
+        let (&name, &way) = names.first_key_value()?;
+        let reason = if way == Way::Watchpoint { "it takes a watchpoint".into() } else { Obstacle::NoRoom.to_string() };
+        Some(Notice::Trapping { module: self.module.path().into(), name: name.clone(), reason, others: names.len() - 1 })
+    }
+
+    /// What cannot be seen of a process that runs this module as its program, and the cure.
+    pub fn blind_spot(&self) -> Option<(&'static str, &'static str)> {
+        let module = &self.module;
+        if is_go(module) {
+            Some(("Go's own locks and the programs that it starts cannot be seen", "use Go's race detector for those"))
+        } else if is_static(module) && module.c_library().is_none() && !module.has_symbols() {
+            Some((
+                "it is static and stripped, so no function of it can be found",
+                "keep its symbols, or install its debug file",
+            ))
+        } else {
+            None
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! Finds a plan's functions and variables in a module.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+use std::ops::Range;
+
+use probes::inline::{self, Request};
+use probes::{Form, Found, Obstacle, Parameters, Plan, Subject, TargetId};
+use symbols::{Address, CLibrary, Declarations, Function, Module, Variant};
+
+use super::declared;
+use super::wanted::Wanted;
+
+/// Loaders call this for a debugger's sake.
+const LOADER_HOOK: &[u8] = b"_dl_debug_state";
+const ANY_SYSTEM_CALL: &[u8] = b"syscall";
+const ERRNO_LOCATION: &[u8] = b"__errno_location";
+/// glibc's resolvers of these choose the vDSO's.
+const IN_VDSO: [&str; 3] = ["time", "gettimeofday", "__gettimeofday"];
+
+/// What a module has of a plan.
+#[derive(Default)]
+pub struct Findings {
+    pub request: Request,
+    /// The functions and variables whose places the runtime must know.
+    pub extents: Vec<(TargetId, Range<u64>)>,
+    pub errno_location: Option<u64>,
+}
+
+struct Search<'a> {
+    plan: &'a Plan,
+    module: &'a Module,
+    findings: Findings,
+    by_symbol: BTreeMap<(TargetId, u64), Found>,
+}
+
+pub fn search(plan: &Plan, module: &Module, declarations: &Declarations) -> Findings {
+    let functions = Wanted::new(plan, Subject::Function, module);
+    // The C library is compiled apart from its users, who always enter by the front door.
+    let own = functions.only(|_, target| !target.is_in_c_library());
+    let request = Request {
+        c_library: module.c_library_used().map(|library| match library {
+            CLibrary::Glibc => inline::CLibrary::Glibc,
+            CLibrary::Musl => inline::CLibrary::Musl,
+        }),
+        is_static: is_static(module),
+        has_room_on_stacks: !is_go(module),
+        follows_system_calls: (module.c_library().is_some() || is_static(module)) && !is_go(module),
+        expected: own.all.iter().map(|&(id, _)| id).collect(),
+        ..Request::default()
+    };
+    let mut search = Search { plan, module, findings: Findings { request, ..Findings::default() }, by_symbol: BTreeMap::new() };
+    if !is_go(module) {
+        search.functions(&functions);
+        search.variables(&Wanted::new(plan, Subject::Variable, module));
+        search.copies(&own.only(|id, _| plan.needs(id).copies && !is_system_library(module)), declarations);
+    }
+    search.findings.request.found.extend(search.by_symbol.into_values());
+    search.findings.extents.sort_by_key(|(target, extent)| (*target, extent.start));
+    search.findings.extents.dedup();
+    search.findings
+}
+
+impl Search<'_> {
+    fn functions(&mut self, wanted: &Wanted) {
+        let (module, may_be_loader) = (self.module, !self.module.needs_libraries());
+        if !may_be_loader && !self.findings.request.follows_system_calls && wanted.all.is_empty() {
+            return;
+        }
+        // These are known by what they export, whether or not their debug files are installed.
+        let all: Box<dyn Iterator<Item = Function>> =
+            if is_system_library(module) { Box::new(module.exported_functions()) } else { Box::new(module.functions()) };
+        for function in all {
+            let (entry, request) = (function.address.0, &mut self.findings.request);
+            match function.name {
+                LOADER_HOOK if may_be_loader => request.loader_hook = Some(entry),
+                ANY_SYSTEM_CALL => request.any_system_call = Some(entry),
+                ERRNO_LOCATION if module.c_library().is_some() => self.findings.errno_location = Some(entry),
+                _ => {}
+            }
+            let (variant, symbol) = Variant::of(function.name);
+            let Some(path) = wanted.path_of(symbol) else { continue };
+            for target in wanted.matching(&path) {
+                let form = match variant {
+                    Variant::Whole if !function.indirect => Some(Form::Function),
+                    Variant::Whole if module.c_library().is_some() && IN_VDSO.contains(&&*path) => {
+                        Some(Form::Hidden(Obstacle::InVdso))
+                    }
+                    Variant::Whole => Some(Form::Resolver),
+                    Variant::Clone if !self.findings.request.expected.contains(&target) => None,
+                    // Its callers have done the first part of the function themselves.
+                    Variant::Clone if is_latter_part(function.name) => Some(Form::Hidden(Obstacle::Cloned)),
+                    Variant::Clone => Some(Form::Clone(Parameters::default())),
+                    Variant::Cold => None,
+                };
+                self.add(target, &path, entry..entry.saturating_add(function.size), form);
+            }
+        }
+    }
+
+    fn variables(&mut self, wanted: &Wanted) {
+        for variable in (!wanted.all.is_empty()).then(|| self.module.variables()).into_iter().flatten() {
+            let Some(path) = wanted.path_of(Variant::of(variable.name).1) else { continue };
+            let extent = variable.address.0..variable.address.0.saturating_add(variable.size);
+            for target in wanted.matching(&path) {
+                self.add(target, &path, extent.clone(), Some(Form::Variable(variable.size)));
+            }
+        }
+    }
+
+    fn add(&mut self, target: TargetId, name: &str, extent: Range<u64>, form: Option<Form>) {
+        let (needs, address) = (self.plan.needs(target), extent.start);
+        if needs.extents {
+            self.findings.extents.push((target, extent));
+        }
+        let Some(form) = form.filter(|_| needs.probes) else { return };
+        // Of several aliases, the one with the fewest leading underscores is the one that people know.
+        let rank = |name: &str| (name.len() - name.trim_start_matches('_').len(), name.len());
+        match self.by_symbol.entry((target, address)) {
+            Entry::Occupied(mut alias) if rank(name) < rank(&alias.get().name) => alias.get_mut().name = name.into(),
+            Entry::Occupied(_) => {}
+            Entry::Vacant(place) => _ = place.insert(Found { target, address, name: name.into(), form }),
+        }
+    }
+
+    fn copies(&mut self, wanted: &Wanted, declarations: &Declarations) {
+        if wanted.all.is_empty() {
+            return;
+        }
+        for found in self.by_symbol.values_mut().filter(|found| wanted.all.iter().any(|&(id, _)| id == found.target)) {
+            if let (Form::Function, Some(copy)) = (&found.form, declarations.rearranged(Address(found.address))) {
+                found.form = Form::Clone(declared::parameters(&copy));
+            }
+        }
+        let mut inlined = foldhash::HashSet::default();
+        for copy in declarations.copies(wanted.last_parts().as_deref(), &|path| wanted.matching(path).next().is_some()) {
+            for target in wanted.matching(&copy.path) {
+                let (address, name, parameters) = (copy.entry.0, copy.path.clone(), declared::parameters(&copy));
+                if copy.is_inlined {
+                    inlined.insert(name.clone());
+                    let form = Form::Inlined(copy.host.0, parameters);
+                    self.findings.request.found.push(Found { target, address, name, form });
+                } else {
+                    self.by_symbol.insert((target, address), Found { target, address, name, form: Form::Clone(parameters) });
+                }
+            }
+        }
+        self.by_symbol.retain(|_, found| !matches!(found.form, Form::Hidden(Obstacle::Cloned)) || !inlined.contains(&found.name));
+    }
+}
+
+fn is_latter_part(symbol: &[u8]) -> bool {
+    symbol.split(|&byte| byte == b'.').skip(1).any(|word| word == b"part")
+}
+
+/// A shared C library, or its loader.
+fn is_system_library(module: &Module) -> bool {
+    module.soname().is_some_and(|name| module.c_library().is_some() || name.starts_with("ld-linux"))
+}
+
+pub fn is_static(module: &Module) -> bool {
+    !module.needs_libraries() && module.soname().is_none()
+}
+
+/// Go makes its own system calls, on stacks too small for a probe.
+pub fn is_go(module: &Module) -> bool {
+    module.has_section(".go.buildinfo")
+}
