@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use agent::{Notice, Pid};
 use language::spec::EventId;
-use probes::Obstacle;
 use symbols::Module;
 
 use crate::report::Caveat;
@@ -47,10 +46,10 @@ impl News {
             }
             Notice::Unprobed { module, function, reason, events } if events.is_empty() => Self::LockCaveat(caveat(
                 format!("cannot probe `{function}` in `{}`: {reason}", module.display()),
-                format!("no function of its block is watched in that file; {}", cure(reason)),
+                format!("no function of its block is watched in that file; {}", reason.cure()),
             )),
             Notice::Unprobed { module, function, reason, events } => {
-                let (reason, cure) = (reason.to_string(), cure(reason).into());
+                let (reason, cure) = (reason.to_string(), reason.cure());
                 Self::Unprobed(Unprobed { module, function, reason, cure }, events)
             }
             // Without the pid, a program that runs a thousand times is told once.
@@ -72,14 +71,6 @@ impl News {
                 "keep a daemon in the foreground, or have the program wait for its children".into(),
             )),
         })
-    }
-}
-
-fn cure(obstacle: Obstacle) -> &'static str {
-    match obstacle {
-        Obstacle::Cloned | Obstacle::Inlined => "mark it `__attribute__((noipa))`, or `noinline` for clang",
-        Obstacle::Unpaired => "correct the name, or give each half the prefix of its own module",
-        _ => "name a caller or callee of it in the spec",
     }
 }
 

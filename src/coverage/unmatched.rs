@@ -81,7 +81,9 @@ impl Unmatched {
             }
             _ => match target.subject {
                 Subject::Function => "look for it with `rvtrace list`; if it was inlined, build with -g".into(),
-                Subject::Variable => "check its name with `nm -C`; it must be global or static, and not stripped".into(),
+                Subject::Variable => {
+                    "check its name with `nm -C`; it must be global or static, and not stripped".into()
+                }
                 Subject::SystemCall => "no code that the program loaded can make it".into(),
             },
         }

@@ -24,7 +24,7 @@ struct Group {
 
 impl ByReason {
     pub fn add(&mut self, unprobed: Unprobed, events: &[EventId]) {
-        let group = self.0.entry(without_address(&unprobed.reason)).or_default();
+        let group = self.0.entry(unprobed.reason.clone()).or_default();
         group.total += 1;
         group.untold += 1;
         group.events.extend(events);
@@ -65,12 +65,5 @@ impl Group {
             help += &format!(", so {} cannot be judged", list(properties));
         }
         Caveat { message, help: Some(format!("{help}; {}", first.cure)) }
-    }
-}
-
-fn without_address(reason: &str) -> String {
-    match reason.split_once(" at 0x") {
-        Some((before, rest)) => before.to_owned() + rest.trim_start_matches(|digit: char| digit.is_ascii_hexdigit()),
-        None => reason.into(),
     }
 }

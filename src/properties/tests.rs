@@ -162,7 +162,7 @@ fn a_gap_silences_only_its_own_process() {
 fn an_unprobed_event_silences_only_its_own_properties() {
     let mut story = Story::new(&format!("{CLOSED} {OPENS}"));
     for number in 0..5000 {
-        let (module, function, reason) = ("lib.so".into(), format!("f{number}"), Obstacle::NoRoom(number));
+        let (module, function, reason) = ("lib.so".into(), format!("f{number}"), Obstacle::NoRoom);
         story.observer.notice(Notice::Unprobed { module, function, reason, events: vec![EventId(3)] });
     }
     story.raise(0, "open", 3, &[0x10]);

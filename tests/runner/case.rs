@@ -8,11 +8,14 @@
 //! | `frames`, `not-frames` | Functions that the errors must show, and must not |
 //! | `lines` | `function:line` for frames that must point at that line of the case |
 //! | `mentions` | Words that the errors must contain |
-//! | `rv` | A line of the spec; the default spec is `locks.rv` |
+//! | `bindings` | `name=value` for variables that the errors must have |
+//! | `events`, `counts` | All events in order, as `name(value,…)`; or `name=count` and `name(value,…)=count` for some |
+//! | `caveats` | Text that a caveat must contain; a case with `events` or `counts` may have no others |
+//! | `rv`, `spec` | A line of the spec, or the name of a bundled one; the default is `locks.rv` |
 //! | `build`, `link` | The compiler (default `cc -O2 -g`), and trailing flags |
 //! | `plugin` | A library to build from the same source, with `-DPLUGIN` |
 //! | `then` | A shell command to run after the build |
-//! | `backends` | The back ends that the case suits; it is run with `auto` |
+//! | `backends` | The back ends that the case suits; it is run with each of `auto` and `ptrace` that does |
 
 use std::fs;
 use std::path::Path;
@@ -20,11 +23,13 @@ use std::path::Path;
 use libtest_mimic::{Completion, Failed};
 use serde_json::Value;
 
-use crate::report::{RVTRACE, Report};
-use crate::sandbox::Sandbox;
+use crate::report::{RVTRACE, Report, plain};
+use crate::sandbox::{Outcome, Sandbox};
 use crate::{TESTS, require};
 
-const KEYS: &str = "expect warnings latent frames not-frames lines mentions rv build link plugin then backends";
+const KEYS: &str = "expect warnings latent frames not-frames lines mentions bindings events counts caveats rv spec \
+                    build link plugin then backends";
+const BACKENDS: [&str; 2] = ["auto", "ptrace"];
 const VIOLATION_STATUS: i32 = 66;
 
 pub fn check(path: &Path) -> Result<Completion, Failed> {
@@ -35,12 +40,16 @@ pub fn check(path: &Path) -> Result<Completion, Failed> {
     let spec = case.spec(&sandbox)?;
 
     let alone = sandbox.run(&["./app"])?;
-    let traced = sandbox.run(&[RVTRACE, &["--spec", spec, "--", "./app"]].concat())?;
-    let report = Report::read(&sandbox, &traced)?;
-    case.judge(&report).map_err(|failure| format!("{}\n{}", failure.message().unwrap_or_default(), report.text))?;
-    require(traced.stdout == alone.stdout, || format!("it printed {:?}, not {:?}", traced.stdout, alone.stdout))?;
-    let status = if report.violations("error").next().is_some() { VIOLATION_STATUS } else { alone.status };
-    require(traced.status == status, || format!("exit status {}, not {status}:\n{}", traced.status, traced.stderr))?;
+    let suited = case.words("backends");
+    let backends: Vec<_> = BACKENDS.into_iter().filter(|it| suited.is_empty() || suited.contains(it)).collect();
+    require(!backends.is_empty(), || format!("the case suits none of {BACKENDS:?}"))?;
+    for backend in backends {
+        let events = case.lists_events().then_some("--events");
+        let options: Vec<_> = events.into_iter().chain(["--backend", backend, "--spec", spec, "--", "./app"]).collect();
+        let traced = sandbox.run(&[RVTRACE, &options].concat())?;
+        let compared = case.compare(&sandbox, &alone, &traced);
+        compared.map_err(|failure| format!("with {backend}: {}", failure.message().unwrap_or_default()))?;
+    }
     Ok(Completion::Completed)
 }
 
@@ -57,7 +66,8 @@ impl<'a> Case<'a> {
         for (key, _) in &case.header {
             require(KEYS.split(' ').any(|known| known == *key), || format!("`{key}:` is not one of: {KEYS}"))?;
         }
-        require(!case.lines("expect").is_empty(), || "the case has no `expect:`".to_owned())?;
+        let expects = !case.lines("expect").is_empty() || case.lists_events();
+        require(expects, || "the case has no `expect:`, `events:` or `counts:`".to_owned())?;
         Ok(case)
     }
 
@@ -72,7 +82,11 @@ impl<'a> Case<'a> {
     fn build(&self, sandbox: &Sandbox) -> Result<(), Failed> {
         let include = format!("-I{TESTS}/cases");
         let mut compile: Vec<_> = self.lines("build").pop().unwrap_or("cc -O2 -g").split_whitespace().collect();
-        compile.extend(["-w", "-pthread", &include, self.path]);
+        compile.extend(if self.path.ends_with(".rs") {
+            vec![self.path]
+        } else {
+            vec!["-w", "-pthread", &include, self.path]
+        });
         sandbox.succeed(&[&compile[..], &["-o", "app"], &self.words("link")].concat())?;
         for plugin in self.words("plugin") {
             sandbox.succeed(&[&compile[..], &["-DPLUGIN", "-shared", "-fPIC", "-o", plugin]].concat())?;
@@ -80,12 +94,41 @@ impl<'a> Case<'a> {
         self.lines("then").into_iter().try_for_each(|command| sandbox.succeed(&["sh", "-c", command]).map(drop))
     }
 
-    fn spec(&self, sandbox: &Sandbox) -> Result<&'static str, Failed> {
+    fn spec(&self, sandbox: &Sandbox) -> Result<&'a str, Failed> {
         if self.lines("rv").is_empty() {
-            return Ok("locks.rv");
+            return Ok(self.words("spec").pop().unwrap_or("locks.rv"));
         }
         fs::write(sandbox.path("case.rv"), self.lines("rv").join("\n"))?;
         Ok("case.rv")
+    }
+
+    fn lists_events(&self) -> bool {
+        !self.lines("events").is_empty() || !self.lines("counts").is_empty()
+    }
+
+    fn compare(&self, sandbox: &Sandbox, alone: &Outcome, traced: &Outcome) -> Result<(), Failed> {
+        let report = Report::read(sandbox, traced)?;
+        let judged = self.judge(&report).and_then(|()| self.judge_events(&report));
+        judged.map_err(|failure| format!("{}\n{:.4000}", failure.message().unwrap_or_default(), report.text))?;
+        require(traced.stdout == alone.stdout, || format!("it printed {:?}, not {:?}", traced.stdout, alone.stdout))?;
+        let status = if report.violations("error").next().is_some() { VIOLATION_STATUS } else { alone.status };
+        require(traced.status == status, || format!("exit status {}, not {status}:\n{}", traced.status, traced.stderr))
+    }
+
+    fn judge_events(&self, report: &Report) -> Result<(), Failed> {
+        let (events, expected) = (report.events(), self.words("events"));
+        require(events == expected || expected.is_empty(), || format!("the events are {:.900}", events.join(" ")))?;
+        self.each("counts", |entry| {
+            let (name, count) = entry.rsplit_once('=').unwrap();
+            let is_it = |event: &&String| *event == name || event.split('(').next() == Some(name);
+            Ok(events.iter().filter(is_it).count()) == count.parse()
+        })?;
+        let (caveats, expected) = (report.caveats(), self.lines("caveats"));
+        let is_told = |text: &&str| caveats.iter().any(|caveat| caveat.contains(text));
+        let is_expected = |caveat: &String| !self.lists_events() || expected.iter().any(|text| caveat.contains(text));
+        require(expected.iter().all(is_told) && caveats.iter().all(is_expected), || {
+            format!("the caveats are {caveats:?}")
+        })
     }
 
     fn judge(&self, report: &Report) -> Result<(), Failed> {
@@ -101,6 +144,10 @@ impl<'a> Case<'a> {
         self.each("frames", |function| report.frames(function).next().is_some())?;
         self.each("not-frames", |function| report.frames(function).next().is_none())?;
         self.each("mentions", |word| report.violations("error").any(|error| error.to_string().contains(word)))?;
+        self.each("bindings", |binding| {
+            let (name, value) = binding.split_once('=').unwrap();
+            report.violations("error").any(|error| plain(&error["bindings"][name]) == value)
+        })?;
         self.each("lines", |place| {
             let (function, line) = place.rsplit_once(':').unwrap();
             let in_case = |frame: &Value| frame["file"].as_str().is_some_and(|file| self.path.ends_with(file));

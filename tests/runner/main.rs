@@ -23,7 +23,7 @@ fn main() {
     let kinds: [(&str, &[&str], Check); 3] = [
         ("workloads", &["sh"], workload::check),
         ("scripts", &["sh"], script::check),
-        ("cases", &["c", "cc"], case::check),
+        ("cases", &["c", "cc", "rs"], case::check),
     ];
     let mut trials = Vec::new();
     for (folder, extensions, check) in kinds {

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use indexmap::IndexMap;
 use libtest_mimic::Failed;
 use serde_json::Value;
 
@@ -33,12 +34,37 @@ impl Report {
         self.records.iter().filter(move |record| record["type"] == "violation" && record["severity"] == severity)
     }
 
+    /// Each as `name(value,…)`, but for `startup` and `shutdown`.
+    pub fn events(&self) -> Vec<String> {
+        /// A `Value` would sort the arguments by name.
+        #[derive(serde::Deserialize)]
+        struct Event {
+            event: String,
+            args: IndexMap<String, Value>,
+        }
+        let all = self.text.lines().filter(|line| line.starts_with(r#"{"type":"event""#));
+        let all = all.map(|line| serde_json::from_str::<Event>(line).unwrap());
+        let show = |it: Event| format!("{}({})", it.event, it.args.values().map(plain).collect::<Vec<_>>().join(","));
+        all.filter(|it| !matches!(&*it.event, "startup" | "shutdown")).map(show).collect()
+    }
+
+    /// Each with its help.
+    pub fn caveats(&self) -> Vec<String> {
+        let caveats = self.records.iter().filter(|record| record["type"] == "caveat");
+        caveats.map(|caveat| format!("{}; {}", plain(&caveat["message"]), plain(&caveat["help"]))).collect()
+    }
+
     /// The frames of a function in the witnesses of errors.
     pub fn frames(&self, function: &str) -> impl Iterator<Item = &Value> {
         let steps = self.violations("error").flat_map(|error| elements(&error["witness"]));
         let name = |frame: &Value| frame["function"].as_str()?.split('(').next().map(str::to_owned);
         steps.flat_map(|step| elements(&step["stack"])).filter(move |frame| name(frame).as_deref() == Some(function))
     }
+}
+
+/// A string has no quotes.
+pub fn plain(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
 }
 
 fn elements(array: &Value) -> &[Value] {

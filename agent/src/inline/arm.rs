@@ -20,14 +20,19 @@ impl Waiting<'_> {
             Err(reason) => {
                 let (cause, help) = match reason {
                     Unwatchable::Resources(cause) => {
-                        let help = "let no debugger or other tool change its code, and leave its address space unlimited";
+                        let help =
+                            "let no debugger or other tool change its code, and leave its address space unlimited";
                         (cause.to_string(), help.into())
                     }
                     _ => (reason.to_string(), reason.help()),
                 };
                 self.run.unwatched(self.pid, path, format!("its probes cannot be written: {cause}"), help);
                 if let (Some(first), false) = (prepared.probes.found.first(), prepared.probes.events.is_empty()) {
-                    observer.notice(prepared.unprobed(&first.name, Obstacle::Unwritten, prepared.probes.events.clone()));
+                    observer.notice(prepared.unprobed(
+                        &first.name,
+                        Obstacle::Unwritten,
+                        prepared.probes.events.clone(),
+                    ));
                 }
             }
         }
@@ -42,7 +47,8 @@ impl Waiting<'_> {
         if probes.size() == 0 {
             return Ok(());
         }
-        let linked = probes.link(area, placed.loaded.bias, self.runtime.base).filter(|_| !placed.trampolines.is_empty());
+        let linked =
+            probes.link(area, placed.loaded.bias, self.runtime.base).filter(|_| !placed.trampolines.is_empty());
         let linked = linked.ok_or_else(|| io::Error::other("there is no free memory near it"))?;
         self.memory.write(area, &linked.code)?;
         self.set_breakpoints(&linked.breakpoints)?;
@@ -58,7 +64,9 @@ impl Waiting<'_> {
         let runtime = self.runtime.base..self.runtime.base + Image::get().size();
         if !self.run.supervisor.watch(self.run, self.tid, watchpoint, runtime)? {
             let (probes, address) = (&placed.prepared.probes, watchpoint.address.wrapping_sub(placed.loaded.bias));
-            for probed in probes.probed.iter().filter(|probed| (probed.way, probed.address) == (Way::Watchpoint, address)) {
+            for probed in
+                probes.probed.iter().filter(|probed| (probed.way, probed.address) == (Way::Watchpoint, address))
+            {
                 let found = &probes.found[probed.found];
                 let events = self.run.catalog.plan().events_of(found.target);
                 self.run.observer.notice(placed.prepared.unprobed(&found.name, Obstacle::NoDebugRegister, events));

@@ -72,16 +72,25 @@ impl<'a> Collector<'a> {
         if tag.shape() as usize >= self.shapes.len() {
             self.shapes.extend(self.run.catalog.plan().shapes().from(self.shapes.len()));
         }
-        let shape = self.shapes.get(tag.shape() as usize).filter(|it| it.meanings.len() == values.len()).ok_or(Malformed)?;
+        let shape =
+            self.shapes.get(tag.shape() as usize).filter(|it| it.meanings.len() == values.len()).ok_or(Malformed)?;
         let ring = ring_state(&mut self.rings, record.ring);
         let (process, tid) = match ring.user {
             Some((last, who)) if last == user => who,
-            _ => ring.user.insert((user, *self.processes.get(&user.0).and_then(|it| it.threads.get(&user.1)).ok_or(Malformed)?)).1,
+            _ => {
+                ring.user
+                    .insert((
+                        user,
+                        *self.processes.get(&user.0).and_then(|it| it.threads.get(&user.1)).ok_or(Malformed)?,
+                    ))
+                    .1
+            }
         };
         let first = self.batch.values.len() as u32;
         let layout = || Some(&*self.processes.get(&user.0)?.process.layout);
         self.names.add_values(&shape.meanings, values, &mut ring.texts, layout, &mut self.batch);
-        let (stack, values) = (ring.stacks.get(tag.slot()).copied().unwrap_or(StackId::UNKNOWN), first..first + values.len() as u32);
+        let (stack, values) =
+            (ring.stacks.get(tag.slot()).copied().unwrap_or(StackId::UNKNOWN), first..first + values.len() as u32);
         let what = Happening::Event { event: shape.event, process, tid, stack, values };
         self.batch.entries.push(Entry { time: self.time, what });
         if self.batch.entries.len() >= BATCH_ENTRIES {
@@ -119,11 +128,15 @@ impl<'a> Collector<'a> {
     pub fn thread_started(&mut self, record: &Record, tid: Tid, pid: Pid, time: u64) {
         let Some(known) = self.processes.get(&record.process) else { return };
         let key = if pid == known.own_id { known.key } else { self.start(pid, &known.process.clone(), time) };
-        self.processes.entry(record.process).and_modify(|known| _ = known.threads.insert(record.head.thread, (key, tid)));
+        self.processes
+            .entry(record.process)
+            .and_modify(|known| _ = known.threads.insert(record.head.thread, (key, tid)));
     }
 
     pub fn thread_named(&mut self, record: &Record, name: &[u8]) {
-        if let Some(&(key, tid)) = self.processes.get(&record.process).and_then(|it| it.threads.get(&record.head.thread)) {
+        if let Some(&(key, tid)) =
+            self.processes.get(&record.process).and_then(|it| it.threads.get(&record.head.thread))
+        {
             let (id, name) = (ThreadId(record.head.thread), String::from_utf8_lossy(name).into());
             self.add(Happening::Thread(key, Box::new(Thread { tid, id, name })));
         }
@@ -159,7 +172,8 @@ impl<'a> Collector<'a> {
     fn add_gaps(&mut self) {
         let entries = &mut self.batch.entries;
         for key in self.processes.values().map(|known| known.key) {
-            let first = entries.iter().position(|it| matches!(it.what, Happening::Event { process, .. } if process == key));
+            let first =
+                entries.iter().position(|it| matches!(it.what, Happening::Event { process, .. } if process == key));
             let time = first.map_or(self.time, |first| entries[first].time);
             entries.insert(first.unwrap_or(entries.len()), Entry { time, what: Happening::Gap(key) });
         }

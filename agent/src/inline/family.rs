@@ -115,7 +115,8 @@ impl<'a> Family<'a> {
             let mut ended = if is_tick { self.ended() } else { Vec::new() };
             let now = self.run.outlet.now();
             drain.pass(|record| {
-                let handled = if record.head.kind == Kind::Event { self.collector.event(&record) } else { self.handle(&record) };
+                let handled =
+                    if record.head.kind == Kind::Event { self.collector.event(&record) } else { self.handle(&record) };
                 if handled.is_err() {
                     header.lost.fetch_add(1, Relaxed);
                 }
@@ -196,7 +197,9 @@ impl<'a> Family<'a> {
         let unwinder = Unwinder { layout: &modules.layout, layout_number: modules.number, rules };
         let Some(event) = self.decoder.event(record.head.kind, record.words, &unwinder)? else { return Ok(()) };
         match (event, record.words) {
-            (Event::ThreadStarted { tid }, &[_, pid, time]) => self.collector.thread_started(record, tid, Pid(pid as i32), time),
+            (Event::ThreadStarted { tid }, &[_, pid, time]) => {
+                self.collector.thread_started(record, tid, Pid(pid as i32), time)
+            }
             (Event::ThreadNamed(name), _) => self.collector.thread_named(record, name),
             (Event::ThreadEnded { .. }, _) => self.collector.thread_ended(record),
             _ => {}
@@ -266,15 +269,25 @@ impl<'a> Family<'a> {
         let (pid, tid) = (member.process.pid, task.tid);
         let probe = || {
             let placed = member.modules.installed.module_at(address).ok_or(Unreachable::Anonymous)?;
-            Waiting { run, runtime, pid, tid, memory: &task.memory?, may_map: true }.probe_return_address(placed, address, mapped)
+            Waiting { run, runtime, pid, tid, memory: &task.memory?, may_map: true }
+                .probe_return_address(placed, address, mapped)
         };
         match probe() {
             Ok(answer) => return Some(answer),
             Err(Unreachable::Refused(reason)) if reason.is_death() => {}
             Err(reason) => {
                 self.inbox.arena.header().lost.fetch_add(1, Relaxed);
-                let help = if let Unreachable::Obstacle(obstacle) = &reason { obstacle.cure() } else { "probe its `call`".into() };
-                run.unwatched(pid, &runtime.program, format!("a function leaves through a pointer, and {reason}"), help);
+                let help = if let Unreachable::Obstacle(obstacle) = &reason {
+                    obstacle.cure()
+                } else {
+                    "probe its `call`".into()
+                };
+                run.unwatched(
+                    pid,
+                    &runtime.program,
+                    format!("a function leaves through a pointer, and {reason}"),
+                    help,
+                );
             }
         }
         None

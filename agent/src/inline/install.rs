@@ -39,7 +39,7 @@ pub struct Placed {
 
 /// A process, of which one thread waits for an answer.
 pub struct Waiting<'a> {
-    pub run: &'a Run,
+    pub run: &'a Arc<Run>,
     pub runtime: &'a Runtime,
     pub pid: Pid,
     pub tid: Tid,
@@ -159,4 +159,3 @@ impl Installed {
         })
     }
 }
-

@@ -41,8 +41,12 @@ impl Waiting<'_> {
         let original = placed.loaded.module.bytes_from(Address(address));
         // A process inherits its parent's probes, so only its memory can say which it has.
         let is_there = match probe.entry {
-            LateEntry::Hook(hook) => !LateEntry::is_idle_hook(&self.memory.read(hook.wrapping_add(bias), HOOK_BYTES as usize)?),
-            LateEntry::Window(ref window) => !original.starts_with(&self.memory.read(at, (window.end - window.start) as usize)?),
+            LateEntry::Hook(hook) => {
+                !LateEntry::is_idle_hook(&self.memory.read(hook.wrapping_add(bias), HOOK_BYTES as usize)?)
+            }
+            LateEntry::Window(ref window) => {
+                !original.starts_with(&self.memory.read(at, (window.end - window.start) as usize)?)
+            }
             LateEntry::Breakpoint => !original.starts_with(&self.memory.read(at, 1)?),
         };
         if is_there {
@@ -61,7 +65,8 @@ impl Waiting<'_> {
                 writes.iter().try_for_each(|(address, bytes)| self.memory.write(*address, bytes)).map(|()| true)?
             }
             LateEntry::Window(window) => {
-                let (window, jump) = (at..window.end.wrapping_add(bias), jump(at, trampoline).ok_or(Unreachable::NoMemory)?);
+                let (window, jump) =
+                    (at..window.end.wrapping_add(bias), jump(at, trampoline).ok_or(Unreachable::NoMemory)?);
                 self.run.supervisor.write_jump(self.run, self.tid, self.memory, window, jump, trampoline)?
             }
             LateEntry::Breakpoint => false,

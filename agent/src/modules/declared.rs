@@ -30,7 +30,9 @@ impl Text for Code<'_> {
     }
 
     fn has_frame(&self, address: u64) -> bool {
-        self.0.unwind_rule(Address(address)).is_some_and(|rule| !matches!(rule, UnwindRule::FromSp { cfa_offset: 8, .. }))
+        self.0
+            .unwind_rule(Address(address))
+            .is_some_and(|rule| !matches!(rule, UnwindRule::FromSp { cfa_offset: 8, .. }))
     }
 
     fn code_behind(&self, slot: u64) -> Option<u64> {
@@ -55,7 +57,9 @@ impl Types for Declared<'_> {
 
     fn kind(&self, ty: TypeId) -> TypeKind {
         match self.0.kind(symbols::TypeId(ty.0)) {
-            symbols::TypeKind::Integer { bytes: bytes @ (1 | 2 | 4 | 8), signed } => TypeKind::Integer(Integer { bytes, signed }),
+            symbols::TypeKind::Integer { bytes: bytes @ (1 | 2 | 4 | 8), signed } => {
+                TypeKind::Integer(Integer { bytes, signed })
+            }
             symbols::TypeKind::Float { bytes: 4 } => TypeKind::Single,
             symbols::TypeKind::Float { bytes: 8 } => TypeKind::Double,
             symbols::TypeKind::Pointer(Some(inner)) => TypeKind::Pointer(id(inner)),

@@ -55,7 +55,8 @@ impl Prepared {
         let distinct: BTreeSet<_> = probed.iter().map(|probed| probed.found).collect();
         distinct.into_iter().for_each(|index| *functions.entry(found[index].target).or_default() += 1);
         let (functions, events) = (functions.into_iter().collect(), events.iter().copied().collect());
-        let unprobed = refusals.iter().map(|it| self.unprobed(&it.name, it.obstacle.clone(), it.events.iter().copied()));
+        let unprobed =
+            refusals.iter().map(|it| self.unprobed(&it.name, it.obstacle.clone(), it.events.iter().copied()));
         let trapping = self.trapping().filter(|_| plan.backend() == Backend::Auto);
         unprobed.chain(trapping).chain([Notice::Probed { module: self.module.clone(), functions, events }]).collect()
     }
@@ -67,10 +68,16 @@ impl Prepared {
 
     fn trapping(&self) -> Option<Notice> {
         let trapping = self.probes.probed.iter().filter(|probed| probed.way != Way::Jump);
-        let names: BTreeMap<_, _> = trapping.map(|probed| (&self.probes.found[probed.found].name, probed.way)).collect();
+        let names: BTreeMap<_, _> =
+            trapping.map(|probed| (&self.probes.found[probed.found].name, probed.way)).collect();
         let (&name, &way) = names.first_key_value()?;
         let reason = if way == Way::Watchpoint { "it takes a watchpoint".into() } else { Obstacle::NoRoom.to_string() };
-        Some(Notice::Trapping { module: self.module.path().into(), name: name.clone(), reason, others: names.len() - 1 })
+        Some(Notice::Trapping {
+            module: self.module.path().into(),
+            name: name.clone(),
+            reason,
+            others: names.len() - 1,
+        })
     }
 
     /// What cannot be seen of a process that runs this module as its program, and the cure.

@@ -49,7 +49,8 @@ pub fn search(plan: &Plan, module: &Module, declarations: &Declarations) -> Find
         expected: own.all.iter().map(|&(id, _)| id).collect(),
         ..Request::default()
     };
-    let mut search = Search { plan, module, findings: Findings { request, ..Findings::default() }, by_symbol: BTreeMap::new() };
+    let mut search =
+        Search { plan, module, findings: Findings { request, ..Findings::default() }, by_symbol: BTreeMap::new() };
     if !is_go(module) {
         search.functions(&functions);
         search.variables(&Wanted::new(plan, Subject::Variable, module));
@@ -68,8 +69,11 @@ impl Search<'_> {
             return;
         }
         // These are known by what they export, whether or not their debug files are installed.
-        let all: Box<dyn Iterator<Item = Function>> =
-            if is_system_library(module) { Box::new(module.exported_functions()) } else { Box::new(module.functions()) };
+        let all: Box<dyn Iterator<Item = Function>> = if is_system_library(module) {
+            Box::new(module.exported_functions())
+        } else {
+            Box::new(module.functions())
+        };
         for function in all {
             let (entry, request) = (function.address.0, &mut self.findings.request);
             match function.name {
@@ -133,7 +137,8 @@ impl Search<'_> {
             }
         }
         let mut inlined = foldhash::HashSet::default();
-        for copy in declarations.copies(wanted.last_parts().as_deref(), &|path| wanted.matching(path).next().is_some()) {
+        for copy in declarations.copies(wanted.last_parts().as_deref(), &|path| wanted.matching(path).next().is_some())
+        {
             for target in wanted.matching(&copy.path) {
                 let (address, name, parameters) = (copy.entry.0, copy.path.clone(), declared::parameters(&copy));
                 if copy.is_inlined {
@@ -141,11 +146,13 @@ impl Search<'_> {
                     let form = Form::Inlined(copy.host.0, parameters);
                     self.findings.request.found.push(Found { target, address, name, form });
                 } else {
-                    self.by_symbol.insert((target, address), Found { target, address, name, form: Form::Clone(parameters) });
+                    self.by_symbol
+                        .insert((target, address), Found { target, address, name, form: Form::Clone(parameters) });
                 }
             }
         }
-        self.by_symbol.retain(|_, found| !matches!(found.form, Form::Hidden(Obstacle::Cloned)) || !inlined.contains(&found.name));
+        self.by_symbol
+            .retain(|_, found| !matches!(found.form, Form::Hidden(Obstacle::Cloned)) || !inlined.contains(&found.name));
     }
 }
 

@@ -143,7 +143,14 @@ mod tests {
 
     #[test]
     fn rules_round_trip() {
-        for rule in [Rule::FromSp(8, 0), Rule::FromBp(-1, -16), Rule::Realigned(-8), Rule::Signal, Rule::Outermost, Rule::Unknown] {
+        for rule in [
+            Rule::FromSp(8, 0),
+            Rule::FromBp(-1, -16),
+            Rule::Realigned(-8),
+            Rule::Signal,
+            Rule::Outermost,
+            Rule::Unknown,
+        ] {
             assert_eq!(Rule::decode(rule.encode()), rule);
         }
     }

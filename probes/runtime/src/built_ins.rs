@@ -85,7 +85,10 @@ extern "C" fn rvtrace_load(registers: &Registers, address: u64, bytes: u64) -> L
 extern "C" fn rvtrace_in_signal_handler(registers: &Registers, caller: u64, is_at_boundary: bool) -> u64 {
     let search = |thread: &mut thread::Thread| {
         let (sender, start) = (thread.sender(), stack::start(registers, caller, is_at_boundary));
-        thread.walker.visit(sender, start, |_, rule| if rule == Rule::Signal { Break(()) } else { Continue(()) }).is_ok()
+        thread
+            .walker
+            .visit(sender, start, |_, rule| if rule == Rule::Signal { Break(()) } else { Continue(()) })
+            .is_ok()
     };
     (signals::has_handlers() && thread::with(registers.rsp, search).unwrap_or(false)).into()
 }

@@ -39,7 +39,9 @@ pub fn before_sigaction(registers: &Registers) {
     let action = unsafe { (at as *const Action).read_unaligned() };
     HAS_HANDLERS.fetch_or(action[0] > IGNORE, Relaxed);
     // A child of `vfork` shares this memory, but not the actions.
-    if registers.rdi as u32 as u64 == SIGTRAP && thread::own().is_some_and(|thread| thread.pid == process::PID.load(Relaxed)) {
+    if registers.rdi as u32 as u64 == SIGTRAP
+        && thread::own().is_some_and(|thread| thread.pid == process::PID.load(Relaxed))
+    {
         expect_on_trap(action);
     }
 }
@@ -61,7 +63,8 @@ extern "C" fn rvtrace_trapped(_: &Registers) {
 pub fn survive_watchpoints() {
     const SA_SIGINFO_RESTORER_RESTART: u64 = 0x1400_0004;
     if ON_TRAP[0].load(Relaxed) == DEFAULT {
-        let action = [on_trap as *const () as u64, SA_SIGINFO_RESTORER_RESTART, x86_64::end_handler as *const () as u64, 0];
+        let action =
+            [on_trap as *const () as u64, SA_SIGINFO_RESTORER_RESTART, x86_64::end_handler as *const () as u64, 0];
         sys::action(SIGTRAP, Some(&action));
         expect_on_trap(action);
     }

@@ -10,7 +10,8 @@ use crate::{sys, x86_64};
 struct Told(Surroundings, [Extent; MOST_EXTENTS]);
 
 #[unsafe(export_name = "rvtrace_surroundings")]
-static mut TOLD: Told = Told(Surroundings { clock: 0, epoch: 0, errno_location: 0, is_watched: 0, extents: 0 }, [[0; 3]; _]);
+static mut TOLD: Told =
+    Told(Surroundings { clock: 0, epoch: 0, errno_location: 0, is_watched: 0, extents: 0 }, [[0; 3]; _]);
 
 /// From the thread pointer to `errno`. 0 until that is known, and 1 while it is being found out.
 static ERRNO_OFFSET: AtomicI64 = AtomicI64::new(0);
@@ -34,7 +35,9 @@ pub fn now() -> u64 {
         _ if epoch == 0 => {}
         0 => sys::clock(CLOCK_MONOTONIC, &mut time),
         // SAFETY: it is the vDSO's `clock_gettime`.
-        _ => unsafe { core::mem::transmute::<u64, extern "C" fn(i32, &mut [u64; 2])>(clock)(CLOCK_MONOTONIC, &mut time) },
+        _ => unsafe {
+            core::mem::transmute::<u64, extern "C" fn(i32, &mut [u64; 2])>(clock)(CLOCK_MONOTONIC, &mut time)
+        },
     }
     (time[0].wrapping_mul(1_000_000_000).wrapping_add(time[1])).saturating_sub(epoch)
 }

@@ -149,7 +149,9 @@ pub fn regular_file_id(descriptor: u64, path: u64) -> Option<u64> {
 /// How many bytes it wrote. `link` ends in a zero.
 pub fn read_link(link: &[u8], buffer: &mut [u8]) -> Option<usize> {
     // SAFETY: the kernel writes within the buffer.
-    let length = unsafe { system_call(READLINK, [link.as_ptr() as u64, buffer.as_mut_ptr() as u64, buffer.len() as u64, 0, 0, 0]) };
+    let length = unsafe {
+        system_call(READLINK, [link.as_ptr() as u64, buffer.as_mut_ptr() as u64, buffer.len() as u64, 0, 0, 0])
+    };
     usize::try_from(length).ok()
 }
 

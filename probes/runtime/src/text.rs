@@ -20,14 +20,21 @@ impl Buffers {
 }
 
 /// The string that a word stands for, if it can be read. It lasts until the next one of its `side`.
-pub fn read(buffers: &mut Buffers, side: usize, registers: &Registers, source: Source, word: u64) -> Option<&'static [u8]> {
+pub fn read(
+    buffers: &mut Buffers,
+    side: usize,
+    registers: &Registers,
+    source: Source,
+    word: u64,
+) -> Option<&'static [u8]> {
     match source {
         Source::Word => None,
         Source::Memory => in_memory(registers, word),
         Source::Descriptor => path_of(word as i32, buffers.get(side)?),
         Source::ThreadName => {
             let buffer = buffers.get(side)?;
-            *buffer.first_chunk_mut()? = sys::thread_name().iter().rfold(0, |all, &half| all << 64 | u128::from(half)).to_le_bytes();
+            *buffer.first_chunk_mut()? =
+                sys::thread_name().iter().rfold(0, |all, &half| all << 64 | u128::from(half)).to_le_bytes();
             buffer.split(|&byte| byte == 0).next()
         }
     }
@@ -49,7 +56,8 @@ fn in_memory(registers: &Registers, start: u64) -> Option<&'static [u8]> {
 fn path_of(descriptor: i32, buffer: &mut [u8; LONGEST_TEXT]) -> Option<&[u8]> {
     let mut link = *b"/proc/thread-self/fd/\0\0\0\0\0\0\0\0\0\0\0";
     let number = u32::try_from(descriptor).ok()?;
-    let digits = link.iter_mut().skip(b"/proc/thread-self/fd/".len()).take(number.checked_ilog10().unwrap_or(0) as usize + 1);
+    let digits =
+        link.iter_mut().skip(b"/proc/thread-self/fd/".len()).take(number.checked_ilog10().unwrap_or(0) as usize + 1);
     digits.rev().fold(number, |rest, digit| {
         *digit = b'0' + (rest % 10) as u8;
         rest / 10

@@ -78,7 +78,9 @@ impl<'a> Blocks<'a> {
                 && other.probes().any(|probe| kind_taken(probe) == Some(kind))
         };
         let has_role = |role| {
-            function.probes().any(|probe| matches!(probe.effect, Effect::Lock(own, _, does) if (own, does) == (kind, role)))
+            function
+                .probes()
+                .any(|probe| matches!(probe.effect, Effect::Lock(own, _, does) if (own, does) == (kind, role)))
         };
         let nests = if self.functions.iter().any(leads_here) { Operation::NESTS } else { 0 };
         Some(match role {

@@ -138,7 +138,12 @@ pub fn compile(plan: &Plan, text: &dyn Text, types: &dyn Types, request: &Reques
     });
     let probed = sites.places().filter_map(|(found, moment, address)| {
         let is_watched = matches!(moment, Moment::Get | Moment::Set);
-        Some(Probed { found, moment, address, way: if is_watched { Way::Watchpoint } else { trampolines.way_to(address)? } })
+        Some(Probed {
+            found,
+            moment,
+            address,
+            way: if is_watched { Way::Watchpoint } else { trampolines.way_to(address)? },
+        })
     });
     let (probed, events) = (probed.collect(), sites.events);
     drop(finder);

@@ -29,7 +29,8 @@ impl Typing<'_> {
         let end = u64::from(before) + u64::from(width);
         let unit = Integer { bytes: end.div_ceil(8).next_power_of_two().min(8) as u8, signed: false };
         let signed = matches!(self.types.kind(ty), TypeKind::Integer(Integer { signed: true, .. }));
-        let on_top = Term::Load(Box::new(address), unit).with(Operator::ShiftLeft, Term::Constant(64_u64.saturating_sub(end)));
+        let on_top =
+            Term::Load(Box::new(address), unit).with(Operator::ShiftLeft, Term::Constant(64_u64.saturating_sub(end)));
         let unused = Term::Constant(64_u64.saturating_sub(width.into()));
         Ok(Typed::Whole(Term::Binary(Operator::ShiftRight, signed, Box::new(on_top), Box::new(unused)), signed))
     }

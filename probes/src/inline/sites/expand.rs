@@ -14,7 +14,11 @@ pub fn expand(plan: &Plan, code: &Disassembly, request: &Request) -> Vec<Found> 
                 all.push(Found { form: Form::Hidden(Obstacle::Indirect), ..found.clone() });
             }
             Some(versions) => {
-                all.extend(versions.into_iter().map(|address| Found { address, form: Form::Function, ..found.clone() }));
+                all.extend(versions.into_iter().map(|address| Found {
+                    address,
+                    form: Form::Function,
+                    ..found.clone()
+                }));
             }
         }
     }

@@ -44,7 +44,8 @@ impl<'a> Function<'a> {
         }
         let complete = |mut function: Self| {
             function.matches.sort_by_key(|&(order, ..)| order);
-            let is_needed = function.probes().any(|probe| probe.moment == Moment::Return || kind_taken(probe).is_some());
+            let is_needed =
+                function.probes().any(|probe| probe.moment == Moment::Return || kind_taken(probe).is_some());
             if is_needed && function.is_at(function.found.address) {
                 function.body = code.body(function.found.address);
             }
@@ -74,9 +75,16 @@ impl<'a> Function<'a> {
         all.sort_by_key(|(probe, ..)| match probe.effect {
             Effect::Raise(_) => 1,
             Effect::Count => 2,
-            _ => if probe.moment == Moment::Return { 0 } else { 2 },
+            _ => {
+                if probe.moment == Moment::Return {
+                    0
+                } else {
+                    2
+                }
+            }
         });
-        let (returns, calls): (Vec<_>, Vec<_>) = all.into_iter().partition(|(probe, ..)| probe.moment == Moment::Return);
+        let (returns, calls): (Vec<_>, Vec<_>) =
+            all.into_iter().partition(|(probe, ..)| probe.moment == Moment::Return);
         let placed = match self.found.form {
             Form::Variable(bytes) => self.watch(bytes, &calls, finder.plan, sites).map_err(|why| (&calls, why)),
             _ => self.probe(&calls, &returns, finder, sites).map_err(|why| (&returns, why)),
@@ -103,9 +111,16 @@ impl<'a> Function<'a> {
         Ok(())
     }
 
-    fn probe(&self, calls: &[Lowered], returns: &[Lowered], finder: &Finder, sites: &mut Sites) -> Result<(), Obstacle> {
+    fn probe(
+        &self,
+        calls: &[Lowered],
+        returns: &[Lowered],
+        finder: &Finder,
+        sites: &mut Sites,
+    ) -> Result<(), Obstacle> {
         let counted = returns.iter().filter(|(probe, ..)| probe.effect == Effect::Count);
-        let mut steps: Vec<_> = counted.map(|(probe, ..)| Step::Call(Call::plain("enter", probe.target.0 as u64))).collect();
+        let mut steps: Vec<_> =
+            counted.map(|(probe, ..)| Step::Call(Call::plain("enter", probe.target.0 as u64))).collect();
         steps.extend(merged(calls.iter().filter(|(probe, ..)| !probe.effect.is_of_block())));
         let remembered = if returns.is_empty() { None } else { self.probe_returns(returns, finder, sites)? };
         let also_needed_by = needs(returns).filter(|_| remembered.is_some());
@@ -121,7 +136,12 @@ impl<'a> Function<'a> {
     }
 
     /// Returns what the entry must remember, if anything.
-    fn probe_returns(&self, all: &[Lowered], finder: &Finder, sites: &mut Sites) -> Result<Option<Rc<Return>>, Obstacle> {
+    fn probe_returns(
+        &self,
+        all: &[Lowered],
+        finder: &Finder,
+        sites: &mut Sites,
+    ) -> Result<Option<Rc<Return>>, Obstacle> {
         let address = self.found.address;
         let is_paired = |(probe, ..): &&Lowered| matches!(probe.effect, Effect::AbandonCall(_));
         let steps = merged(all.iter().filter(|step| !is_paired(step)));

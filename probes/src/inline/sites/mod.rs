@@ -129,7 +129,8 @@ impl<'a> Finder<'a> {
         let (blocks, extent) = (Blocks::new(self.plan, self.request, &self.functions), self.code.extent());
         // Where calls share an exit, the last to be entered has the smallest body, and returns first.
         let mut functions: Vec<_> = self.functions.iter().collect();
-        functions.sort_by_key(|function| (matches!(function.found.form, Form::SystemCall(_)), function.body.regions.len()));
+        functions
+            .sort_by_key(|function| (matches!(function.found.form, Form::SystemCall(_)), function.body.regions.len()));
         for function in functions {
             let mut steps = Vec::new();
             for &(index, probe, found) in &function.matches {

@@ -135,7 +135,9 @@ impl Evaluator<'_> {
             Fetch::FloatResult => self.register(XMM0),
             Fetch::Result | Fetch::SystemCallNumber => self.register(RAX),
             Fetch::SystemCallArgument(index) => self.register(SYSTEM_CALL_ARGUMENTS[usize::from(index)]),
-            Fetch::Register(number) if let Some(&register) = BY_DWARF.get(usize::from(number)) => self.register(register),
+            Fetch::Register(number) if let Some(&register) = BY_DWARF.get(usize::from(number)) => {
+                self.register(register)
+            }
             Fetch::Register(number @ FIRST_VECTOR..33) => self.register(XMM0 + u32::from(number - FIRST_VECTOR)),
             Fetch::Register(_) => self.code.jump(self.skip),
             Fetch::ReturnAddress => {

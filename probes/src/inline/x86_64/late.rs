@@ -41,7 +41,13 @@ pub fn add_hook(code: &mut Assembler) {
 }
 
 impl Trampolines {
-    pub fn late_probe(&self, backend: Backend, code: &Disassembly, address: u64, area: u64) -> Result<LateProbe, Obstacle> {
+    pub fn late_probe(
+        &self,
+        backend: Backend,
+        code: &Disassembly,
+        address: u64,
+        area: u64,
+    ) -> Result<LateProbe, Obstacle> {
         let mut site = Site::default();
         site.before.push(Step::ArriveBack(address));
         let mut stubs = Stubs::new(&Default::default());
@@ -53,7 +59,8 @@ impl Trampolines {
             return Ok(LateProbe { code: stubs.finish(), start, entry: LateEntry::Hook(hook) });
         }
         let (listing, index) = code.find(address).ok_or(Obstacle::Undecodable)?;
-        let landings = Landings::of_all(code, [listing].into_iter()).into_values().next().ok_or(Obstacle::Undecodable)?;
+        let landings =
+            Landings::of_all(code, [listing].into_iter()).into_values().next().ok_or(Obstacle::Undecodable)?;
         let mut region = Region::new(&landings, backend);
         region.add_late(index, &site, |window| !self.overlaps(window))?;
         let patch = region.assemble(code, &mut stubs, false).pop().ok_or(Obstacle::Immovable)?;

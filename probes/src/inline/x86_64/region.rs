@@ -53,7 +53,11 @@ impl<'a> Region<'a> {
     pub fn add(&mut self, index: usize, site: &'a Site) -> bool {
         let landings = self.windows.landings;
         let matters = |rax| {
-            if site.is_followed { is_lifecycle(rax) } else { ResultTest::of(&site.exit).is_none_or(|test| test.passes(rax)) }
+            if site.is_followed {
+                is_lifecycle(rax)
+            } else {
+                ResultTest::of(&site.exit).is_none_or(|test| test.passes(rax))
+            }
         };
         if site.is_plain() && !landings.constant_rax(index).is_none_or(matters) {
             return true;
@@ -77,7 +81,12 @@ impl<'a> Region<'a> {
     }
 
     /// Makes room for a site in running code, where nothing else can be changed with it.
-    pub fn add_late(&mut self, index: usize, site: &'a Site, is_free: impl Fn(Range<u64>) -> bool) -> Result<(), Obstacle> {
+    pub fn add_late(
+        &mut self,
+        index: usize,
+        site: &'a Site,
+        is_free: impl Fn(Range<u64>) -> bool,
+    ) -> Result<(), Obstacle> {
         self.sites.insert(index, site);
         let has_room = self.windows.cover_alone(index, &is_free) || {
             self.windows.takes_breakpoints = self.backend != Backend::Inline;
@@ -94,7 +103,8 @@ impl<'a> Region<'a> {
     pub fn assemble(&self, code: &Disassembly, stubs: &mut Stubs<'a>, has_hooks: bool) -> Vec<Patch> {
         let listing = &*self.windows.landings.listing;
         let moved = self.windows.chosen.iter().flat_map(Range::clone);
-        let labels: BTreeMap<_, _> = moved.map(|index| (listing.instructions[index].ip(), stubs.code.label())).collect();
+        let labels: BTreeMap<_, _> =
+            moved.map(|index| (listing.instructions[index].ip(), stubs.code.label())).collect();
         let place = |address| labels.get(&address).map_or(Place::Module(address), |&label| Place::Label(label));
         let patch = |window: &Range<usize>| {
             let instructions = &listing.instructions[window.clone()];

@@ -27,13 +27,14 @@ impl Disassembly<'_> {
         let all: Vec<_> = self.system_calls_after(|_, _| true).into_iter().filter_map(|at| self.find(at)).collect();
         let landings = Landings::of_all(self, all.iter().map(|(listing, _)| listing.clone()));
         let numbered = all.iter().map(|(listing, index)| {
-            (listing.instructions[*index].ip(), landings[&listing.region.start].constant_rax(*index).map(|it| it as u32))
+            (
+                listing.instructions[*index].ip(),
+                landings[&listing.region.start].constant_rax(*index).map(|it| it as u32),
+            )
         });
         let mut numbered: Vec<_> = numbered.collect();
         // A thread of musl's unmaps its own stack and exits.
-        let is_last_act = |pair: &[(u64, Option<u32>)]| {
-            matches!(*pair, [(unmaps, Some(MUNMAP)), (exits, Some(EXIT))] if exits - unmaps < 16)
-        };
+        let is_last_act = |pair: &[(u64, Option<u32>)]| matches!(*pair, [(unmaps, Some(MUNMAP)), (exits, Some(EXIT))] if exits - unmaps < 16);
         if let Some(first) = numbered.windows(2).position(is_last_act) {
             numbered.drain(first..first + 2);
         }
@@ -52,7 +53,8 @@ impl Disassembly<'_> {
         for segment in &self.segments {
             let bytes = self.text.bytes_from(segment.start);
             for offset in memchr::memmem::find_iter(bytes, b"\x0f\x05") {
-                let (address, before) = (segment.start + offset as u64, &bytes[offset.saturating_sub(LOOK_BACK)..offset]);
+                let (address, before) =
+                    (segment.start + offset as u64, &bytes[offset.saturating_sub(LOOK_BACK)..offset]);
                 let decoded = is_likely(address, before).then(|| self.find(address)).flatten();
                 if decoded.is_some_and(|(listing, index)| listing.instructions[index].code() == Code::Syscall) {
                     found.push(address);

@@ -84,9 +84,12 @@ impl Trampolines {
             landings.iter().map(|(&start, landings)| (start, Region::new(landings, plan.backend()))).collect();
         // Entries have the fewest choices, so they choose first.
         located.sort_by_key(|(.., site)| site.entry.is_empty());
-        located.retain(|(listing, index, site)| regions.get_mut(&listing.region.start).is_some_and(|it| !it.add(*index, site)));
+        located.retain(|(listing, index, site)| {
+            regions.get_mut(&listing.region.start).is_some_and(|it| !it.add(*index, site))
+        });
         for (listing, index, site) in located {
-            if let Some(Err(obstacle)) = regions.get_mut(&listing.region.start).map(|it| it.add_breakpoint(index, site)) {
+            if let Some(Err(obstacle)) = regions.get_mut(&listing.region.start).map(|it| it.add_breakpoint(index, site))
+            {
                 blocked.extend(site.blocked_by(obstacle));
             }
         }

@@ -37,7 +37,8 @@ impl<'a> Windows<'a> {
     pub fn cover_alone(&mut self, index: usize, is_free: impl Fn(Range<u64>) -> bool) -> bool {
         let instructions = &self.landings.listing.instructions;
         let window = self.window_from(index, index).filter(|window| {
-            self.jumps_into(window).next().is_none() && is_free(instructions[index].ip()..instructions[window.end - 1].next_ip())
+            self.jumps_into(window).next().is_none()
+                && is_free(instructions[index].ip()..instructions[window.end - 1].next_ip())
         });
         window.map(|window| self.chosen.push(window)).is_some()
     }
@@ -83,7 +84,9 @@ impl<'a> Windows<'a> {
     /// The shortest window from `start` on that has `index`, joined with those that it overlaps.
     fn window_from(&self, start: usize, index: usize) -> Option<Range<usize>> {
         let instructions = &self.landings.listing.instructions;
-        let is_enough = |&last: &usize| self.takes_breakpoints || instructions[last].next_ip() - instructions[start].ip() >= JUMP_BYTES;
+        let is_enough = |&last: &usize| {
+            self.takes_breakpoints || instructions[last].next_ip() - instructions[start].ip() >= JUMP_BYTES
+        };
         let own = start..(index..instructions.len()).find(is_enough)? + 1;
         let overlapped = self.chosen.iter().filter(|other| other.start < own.end && own.start < other.end);
         let window = overlapped.fold(own.clone(), |all, other| all.start.min(other.start)..all.end.max(other.end));
