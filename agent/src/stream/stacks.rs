@@ -65,7 +65,7 @@ impl Stacks {
         for &address in addresses {
             let (module, address) =
                 layout.locate(address).map_or((0, address), |(loaded, at)| (table.module_number(&loaded.module), at.0));
-            table.scratch.push(module << ADDRESS_BITS | address % (1 << ADDRESS_BITS));
+            table.scratch.push(module << ADDRESS_BITS | (address % (1 << ADDRESS_BITS)));
         }
         if table.stacks.len() >= MOST_WHOLE && !table.ids.contains_key(&table.scratch[..]) {
             table.scratch.truncate(1);

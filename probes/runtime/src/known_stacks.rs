@@ -76,7 +76,7 @@ fn tell(thread: &mut Thread, known: &mut Known, slot: usize, start: Cursor, layo
         let words = frame.sp.wrapping_sub(start.sp) / 8;
         is_plain &= rule != Rule::Signal && words >> (u64::BITS - ADDRESS_BITS) == 0;
         let Some(place) = known.frames.get_mut(count) else { return Break(()) };
-        *place = words << ADDRESS_BITS | frame.pc.wrapping_add(1) % (1 << ADDRESS_BITS);
+        *place = words << ADDRESS_BITS | (frame.pc.wrapping_add(1) % (1 << ADDRESS_BITS));
         count += 1;
         Continue(())
     });

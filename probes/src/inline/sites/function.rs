@@ -164,7 +164,7 @@ impl<'a> Function<'a> {
         }
         // The hand-written functions of a C library jump into each other.
         let has_own_exits = self.body.is_self_contained(address) && !finder.request.follows_system_calls;
-        let is_remembered = !returning.steps.is_empty() && !(has_own_exits && returning.kept.is_empty());
+        let is_remembered = !(returning.steps.is_empty() || has_own_exits && returning.kept.is_empty());
         for &exit in exits {
             let at_exit = &mut sites.needed(exit, needs(all)).exit;
             all.iter().filter(is_paired).for_each(|(.., step)| steps::add(at_exit, step.clone()));
