@@ -12,7 +12,7 @@ use clap::Parser;
 enum Task {
     /// Build rvtrace and let it find the bug in examples/bank.c
     Demo,
-    /// Measure what rvtrace costs, beside ThreadSanitizer, Helgrind, awk and Reelay
+    /// Measure what rvtrace costs, beside ThreadSanitizer, Helgrind, uftrace, awk and Reelay
     Bench(bench::Options),
 }
 

@@ -1,5 +1,6 @@
 //! The groups of benchmarks. A new one is a file with a `GROUP`, listed here.
 
+mod events;
 mod memory;
 mod programs;
 mod shapes;
@@ -10,7 +11,8 @@ use anyhow::Result;
 
 use super::Bench;
 
-pub const ALL: &[Group] = &[shapes::GROUP, programs::GROUP, startup::GROUP, memory::GROUP, traces::GROUP];
+pub const ALL: &[Group] =
+    &[shapes::GROUP, events::GROUP, programs::GROUP, startup::GROUP, memory::GROUP, traces::GROUP];
 
 pub struct Group {
     pub name: &'static str,
