@@ -9,7 +9,10 @@ use std::path::{Path, PathBuf};
 use agent::Exit;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use crate::bundled::Bundled;
+use crate::explain::Explain;
 use crate::failure::Failure;
+use crate::list::List;
 use crate::report::{Format, Outcome};
 
 pub const VIOLATION: Exit = Exit::Status(66);
@@ -64,8 +67,12 @@ pub enum Task {
     /// Find errors in specs, and parts of them that can have no effect
     #[command(after_help = LINT_STATUSES)]
     Lint(Lint),
-    /// Draw the automaton of a property
+    /// Show where a spec's probes would go in a program, or draw the automaton of a property
     Explain(Explain),
+    /// Show the functions, variables and system calls that a pointcut can name in a program
+    List(List),
+    /// List the bundled specs, or print one
+    Specs(Bundled),
 }
 
 /// The arguments of `rvtrace check`.
@@ -97,31 +104,6 @@ pub struct Lint {
     /// Spec files, each loaded by itself
     #[arg(value_name = "FILE", required_unless_present = "specs")]
     pub files: Vec<PathBuf>,
-}
-
-/// The arguments of `rvtrace explain`.
-#[derive(Debug, Args)]
-#[command(mut_arg("roots", |specs| specs.default_value(None).required(true)))]
-pub struct Explain {
-    #[command(flatten)]
-    pub specs: Specs,
-    /// How the picture is written [default: by the extension of --output, or else svg]
-    #[arg(long, value_enum)]
-    pub format: Option<Picture>,
-    /// Write the picture to this file, not to standard output
-    #[arg(long, value_name = "FILE")]
-    pub output: Option<PathBuf>,
-    /// The property to draw, if the spec has several
-    pub property: Option<String>,
-}
-
-/// A format for pictures.
-#[derive(Clone, Copy, Debug, ValueEnum)]
-pub enum Picture {
-    /// An image that a browser shows
-    Svg,
-    /// A graph for Graphviz to lay out
-    Dot,
 }
 
 /// What to check.

@@ -39,6 +39,9 @@ pub enum Failure {
     InSpec(String),
     #[error("the spec has no property to check on a trace")]
     NoProperties,
+    /// A command has worded its own refusal.
+    #[error("{message}")]
+    Refused { message: String, help: String },
     #[error("the spec has several properties")]
     SeveralProperties { names: Vec<String> },
     #[error("there is no property `{wanted}`")]
@@ -78,6 +81,7 @@ impl Failure {
             Self::SeveralProperties { names } | Self::UnknownProperty { names, .. } => {
                 format!("name the one to draw: `{}`", names.join("`, `"))
             }
+            Self::Refused { help, .. } => help.clone(),
             Self::UnknownPicture(_) => "name a `.svg` or `.dot` file, or choose with --format".into(),
             Self::NoTrace { .. } => "name a file that you can read, or `-` for standard input".into(),
             Self::BadRecord { record, .. } => record.fault.help().into(),

@@ -1,6 +1,7 @@
 //! The `rvtrace` command.
 
 mod allocator;
+mod bundled;
 mod check;
 mod cli;
 mod coverage;
@@ -8,9 +9,12 @@ mod explain;
 mod failure;
 mod launch;
 mod lint;
+mod list;
 mod locks;
 mod mutex;
 mod observer;
+mod printout;
+mod program;
 mod properties;
 mod report;
 mod trace;
@@ -25,6 +29,8 @@ fn main() {
         Ok(Cli { task: Some(Task::Check(check)), .. }) => check::run(&check),
         Ok(Cli { task: Some(Task::Lint(lint)), .. }) => Ok(lint::run(&lint)),
         Ok(Cli { task: Some(Task::Explain(explain)), .. }) => explain::run(&explain),
+        Ok(Cli { task: Some(Task::List(list)), .. }) => list::run(&list),
+        Ok(Cli { task: Some(Task::Specs(bundled)), .. }) => bundled::run(&bundled),
         Ok(cli) => launch::run(&cli.specs, &cli.reporting, &cli.launch),
         Err(request) if !request.use_stderr() => request.exit(),
         Err(error) => Err(Failure::Usage(error)),

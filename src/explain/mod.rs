@@ -1,11 +1,11 @@
-//! Draws the automaton of a property.
+//! Shows the sites of a spec in a program, or draws the automaton of a property.
 
+mod arguments;
 mod canvas;
 mod dot;
+mod sites;
 mod svg;
 
-use std::fs::File;
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use agent::Exit;
@@ -14,17 +14,36 @@ use language::spec::Spec;
 use monitor_core::Verdict;
 use monitor_core::diagram::{Diagram, Edge};
 
-use crate::cli::{self, Explain, Picture};
+use crate::cli;
 use crate::failure::Failure;
+use crate::printout::print;
 use crate::report::for_terminal;
+pub use arguments::Explain;
+use arguments::Notation;
 
 const DARK: u32 = 0x333333;
 
+enum Picture {
+    Svg,
+    Dot,
+}
+
 pub fn run(explain: &Explain) -> Result<Exit, Failure> {
+    if let Some(program) = explain.command.first() {
+        return sites::run(explain, program);
+    }
     let output = explain.output.as_deref();
     let spec = explain.specs.load()?;
     cli::spare(output, spec.files.iter().map(PathBuf::as_path))?;
-    let format = explain.format.map_or_else(|| format_of(output), Ok)?;
+    let format = match explain.format {
+        None => format_of(output)?,
+        Some(Notation::Svg) => Picture::Svg,
+        Some(Notation::Dot) => Picture::Dot,
+        Some(Notation::Text | Notation::Json) => {
+            let help = "choose `--format svg` or `dot`, or add `-- PROGRAM` to see its sites".into();
+            return Err(Failure::Refused { message: "an automaton can only be drawn".into(), help });
+        }
+    };
     let index = choose(&spec, explain.property.as_deref())?;
     let property = &spec.properties[index];
     let refuse = |cause: &str, help| {
@@ -43,16 +62,7 @@ pub fn run(explain: &Explain) -> Result<Exit, Failure> {
             refuse(&format!("is too large to lay out as SVG, with {states} states and {edges} edges"), help)
         })?,
     };
-    let written = match output {
-        Some(path) => File::create(path).and_then(|mut file| file.write_all(picture.as_bytes())),
-        None => io::stdout().write_all(picture.as_bytes()),
-    };
-    match written {
-        Err(cause) if output.is_some() || cause.kind() != io::ErrorKind::BrokenPipe => {
-            Err(cli::unwritable(output, "standard output", cause))
-        }
-        _ => Ok(Exit::Status(0)),
-    }
+    print(output, |out| out.write_all(picture.as_bytes()))
 }
 
 fn format_of(output: Option<&Path>) -> Result<Picture, Failure> {

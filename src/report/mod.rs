@@ -23,7 +23,7 @@ mod trace;
 mod values;
 mod violation;
 
-pub use escape::for_terminal;
+pub use escape::{for_terminal, in_json};
 pub use events::EventLines;
 pub use outcome::{Outcome, list};
 pub use output::Output;

@@ -1,0 +1,136 @@
+//! Works out the sites that a run would have, by preparing each module as the run would.
+
+mod uses;
+mod write;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::path::PathBuf;
+
+use agent::{Exit, Prepared};
+use language::spec::{EventId, Spec};
+use probes::inline::{Probed, Way};
+use probes::{Backend, Form, Moment, Obstacle, Options, Plan};
+use symbols::Module;
+
+use super::{Explain, Notation};
+use crate::cli;
+use crate::coverage::Unmatched;
+use crate::failure::Failure;
+use crate::printout::print;
+use crate::program::Program;
+use crate::report::Caveat;
+use uses::Uses;
+
+const DEBUG_REGISTERS: usize = 4;
+
+/// All that is shown.
+struct Survey<'a> {
+    spec: &'a Spec,
+    uses: Uses<'a>,
+    /// Ordered by their use, then module, name and address.
+    sites: Vec<Site<'a>>,
+    unprobed: Vec<Unprobed<'a>>,
+    caveats: Vec<Caveat>,
+}
+
+/// A place with a probe, once for each use that it serves.
+struct Site<'a> {
+    /// An index into [`Uses::all`].
+    serves: usize,
+    module: &'a Module,
+    name: &'a str,
+    address: u64,
+    /// Such as `entry` or `exit`.
+    at: &'static str,
+    /// Its back end, and why that one.
+    way: (&'static str, &'static str),
+}
+
+struct Unprobed<'a> {
+    module: &'a Module,
+    name: &'a str,
+    obstacle: Obstacle,
+    /// A block has none.
+    events: BTreeSet<EventId>,
+}
+
+pub fn run(explain: &Explain, program: &OsStr) -> Result<Exit, Failure> {
+    let write = match explain.format {
+        None | Some(Notation::Text) => write::text,
+        Some(Notation::Json) => write::json,
+        Some(Notation::Svg | Notation::Dot) => {
+            let help = "choose `--format text` or `json`, or leave out the program to draw a property".into();
+            return Err(Failure::Refused { message: "sites cannot be drawn".into(), help });
+        }
+    };
+    let (spec, output) = (explain.specs.load()?, explain.output.as_deref());
+    let plan = Plan::new(&spec, Options { backend: explain.backend.into(), ..Options::default() })?;
+    let Program { modules, caveats } = Program::open(program)?;
+    cli::spare(output, spec.files.iter().map(PathBuf::as_path).chain(modules.iter().map(|module| module.path())))?;
+    let prepared: Vec<_> = modules.into_iter().map(|module| Prepared::new(&plan, module)).collect();
+
+    let mut survey =
+        Survey { spec: &spec, uses: Uses::new(&spec, &plan), sites: Vec::new(), unprobed: Vec::new(), caveats };
+    let (mut unmatched, mut registers) = (Unmatched::new(&spec, &plan), DEBUG_REGISTERS);
+    for module in &prepared {
+        survey.add(&plan, module, &mut registers);
+        unmatched.searched(module.module.clone(), module.probes.found.iter().map(|found| found.target));
+    }
+    survey.sites.sort_by_key(|site| site.serves);
+    survey.caveats.extend(prepared[0].blind_spot().map(|(reason, help)| Caveat {
+        message: format!("`{}` would not be watched in full: {reason}", program.display()),
+        help: Some(help.into()),
+    }));
+    survey.caveats.extend(unmatched.caveats());
+    print(output, |out| write(out, &survey))
+}
+
+impl<'a> Survey<'a> {
+    fn add(&mut self, plan: &Plan, Prepared { module, probes, .. }: &'a Prepared, registers: &mut usize) {
+        let (first, unwatched) = (self.sites.len(), left_without_registers(&probes.probed, registers));
+        for probed in &probes.probed {
+            let found = &probes.found[probed.found];
+            let (name, address) = (found.name.as_str(), probed.address);
+            if probed.way == Way::Watchpoint && unwatched.contains(&address) {
+                let (obstacle, events) = (Obstacle::NoDebugRegister, plan.events_of(found.target));
+                self.unprobed.push(Unprobed { module, name, obstacle, events });
+                continue;
+            }
+            let at = match (probed.moment, &found.form) {
+                (Moment::Call, Form::Inlined(..)) => "inlined entry",
+                (Moment::Call, _) => "entry",
+                (Moment::Return, _) => "exit",
+                (Moment::Get, _) => "read",
+                (Moment::Set, _) => "write",
+            };
+            let way = match (probed.way, plan.backend()) {
+                (Way::Watchpoint, _) => ("watchpoint", "nothing else sees a variable"),
+                (Way::Jump, Backend::Auto) => ("inline jump", "it is the cheapest"),
+                (Way::Jump, _) => ("inline jump", "it was asked for"),
+                (Way::Breakpoint, Backend::Auto) => ("ptrace breakpoint", "there is no room for a jump"),
+                (Way::Breakpoint, _) => ("ptrace breakpoint", "it was asked for"),
+            };
+            let served = self.uses.served_by(probed, probes).into_iter();
+            self.sites.extend(served.map(|serves| Site { serves, module, name, address, at, way }));
+        }
+        self.sites[first..].sort_by_key(|site| (site.name, site.address));
+        self.unprobed.extend(probes.refusals.iter().map(|refusal| Unprobed {
+            module,
+            name: &refusal.name,
+            obstacle: refusal.obstacle.clone(),
+            events: refusal.events.clone(),
+        }));
+    }
+}
+
+/// The addresses of the variables that come too late for a debug register. One that is read takes two.
+fn left_without_registers(all: &[Probed], free: &mut usize) -> BTreeSet<u64> {
+    let mut needs = BTreeMap::new();
+    for probed in all.iter().filter(|probed| probed.way == Way::Watchpoint) {
+        let need = needs.entry(probed.address).or_insert(1);
+        *need = if probed.moment == Moment::Get { 2 } else { *need };
+    }
+    needs.retain(|_, need| free.checked_sub(*need).map(|left| *free = left).is_none());
+    needs.into_keys().collect()
+}
