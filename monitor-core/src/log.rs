@@ -53,7 +53,7 @@ pub struct Logged {
 
 /// A ring of records, each known by how many came before it.
 pub struct Log {
-    records: Vec<Logged>,
+    records: Box<[Logged; LENGTH]>,
     /// `stride` for each record: its arguments, and then its thread.
     arguments: Vec<Atom>,
     stride: usize,
@@ -64,7 +64,7 @@ impl Log {
     pub fn new(most_parameters: usize) -> Self {
         let stride = most_parameters + 1;
         Self {
-            records: vec![Logged::default(); LENGTH],
+            records: Box::new([Logged::default(); LENGTH]),
             arguments: vec![Atom::NULL; LENGTH * stride],
             stride,
             written: 0,
@@ -88,6 +88,12 @@ impl Log {
     #[inline]
     pub fn record(&self, number: usize) -> &Logged {
         &self.records[number % LENGTH]
+    }
+
+    /// The last record, unless it ended its process.
+    #[inline]
+    pub fn running(&self) -> Option<&Logged> {
+        Some(self.record(self.written.checked_sub(1)?)).filter(|last| last.event != Some(EventId::SHUTDOWN))
     }
 
     #[inline]

@@ -22,18 +22,26 @@ pub struct Monitor {
     spec: Spec,
     world: World,
     checkers: Vec<Box<dyn Checker>>,
-    /// By event, whether any property sees it.
-    is_seen: Vec<bool>,
+    /// By event. It is empty once the trace has ended.
+    intake: Vec<Intake>,
     log: Log,
     /// How many records of the log have been judged.
     judged: usize,
-    /// The last record, whether or not it is in the log.
-    last: Logged,
+    /// How many records there have been, whether or not they are in the log, and the time of the last.
+    records: u64,
+    time: Option<Time>,
     /// Only for a spec with time bounds: the time of each process but that of the last record.
     clocks: Option<HashMap<Option<i64>, Time>>,
     violations: Vec<(usize, Violation)>,
     repeats: Option<Repeats>,
     is_finished: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Intake {
+    parameters: usize,
+    /// Whether any property sees it.
+    is_seen: bool,
 }
 
 impl Monitor {
@@ -51,20 +59,21 @@ impl Monitor {
         };
         let checkers = (0..spec.properties.len()).map(checker).collect::<Result<_, _>>()?;
         world.atoms.pin();
-        let mut is_seen = vec![false; spec.events.len()];
-        is_seen[EventId::SHUTDOWN.0] = true;
+        let mut intake = Vec::from_iter(spec.events.iter().map(|event| Intake { parameters: event.parameters.len(), is_seen: false }));
+        intake[EventId::SHUTDOWN.0].is_seen = true;
         spec.properties
             .iter()
             .flat_map(|property| &property.alphabet)
-            .for_each(|pattern| is_seen[pattern.event.0] = true);
+            .for_each(|pattern| intake[pattern.event.0].is_seen = true);
         Ok(Self {
             spec: spec.clone(),
             world,
             checkers,
-            is_seen,
+            intake,
             log: Log::new(spec.events.iter().map(|event| event.parameters.len()).max().unwrap_or(0)),
             judged: 0,
-            last: Logged::default(),
+            records: 0,
+            time: None,
             clocks: spec.properties.iter().any(compile::is_timed).then(HashMap::default),
             violations: Vec::new(),
             repeats: None,
@@ -90,25 +99,27 @@ impl Monitor {
         record: &Record<'_>,
         arguments: impl ExactSizeIterator<Item = Value<'a>>,
     ) -> Result<(), RecordError> {
-        let count = arguments.len();
-        let expected = record.event.map(|event| self.spec.events.get(event.0).map(|event| event.parameters.len()));
-        if self.is_finished || expected.is_some_and(|expected| expected != Some(count)) {
-            return Err(self.refusal_of(record.event, count));
+        let (&Record { event, time, thread, process, origin, .. }, count) = (record, arguments.len());
+        let event = match event.map(|event| (event, self.intake.get(event.0))) {
+            Some((event, Some(&Intake { parameters, is_seen }))) if parameters == count => is_seen.then_some(event),
+            None if !self.is_finished => None,
+            _ => return Err(self.refusal_of(event, count)),
+        };
+        if self.clocks.is_some() {
+            self.follow_clock(process, time)?;
+        } else if time.is_some() {
+            self.time = time;
         }
-        let last = &self.last;
-        let is_new = last.index == 0 || record.process != last.process || last.event == Some(EventId::SHUTDOWN);
-        let (index, has_time) = (last.index + 1, last.has_time || record.time.is_some());
-        let time = self.time_of(record)?;
-        let (event, origin) = (record.event.filter(|event| self.is_seen[event.0]), record.origin.unwrap_or(index));
-        let logged = Logged { event, index, origin, process: record.process, time, has_time };
+        self.records += 1;
+        let (index, time, has_time) = (self.records, self.time.unwrap_or_default(), self.time.is_some());
+        let logged = Logged { event, index, origin: origin.unwrap_or(index), process, time, has_time };
         if event.is_some() {
             let (room, atoms) = (self.log.push(logged), &mut self.world.atoms);
+            room[count] = thread.map_or(Atom::NULL, |thread| atoms.of_value(Value::Signed(thread)));
             room.iter_mut().zip(arguments).for_each(|(place, argument)| *place = atoms.of_value(argument));
-            room[count] = record.thread.map_or(Atom::NULL, |thread| atoms.of_value(Value::Signed(thread)));
-        } else if is_new || self.clocks.is_some() {
+        } else if self.clocks.is_some() || self.log.running().is_none_or(|last| last.process != process) {
             self.log.push(logged);
         }
-        self.last = logged;
         if self.log.written() - self.judged == BATCH {
             self.catch_up();
         }
@@ -127,24 +138,21 @@ impl Monitor {
         }
     }
 
-    #[inline]
-    fn time_of(&mut self, record: &Record<'_>) -> Result<Time, RecordError> {
-        let (last, time) = (&self.last, record.time.unwrap_or(self.last.time));
-        let Some(clocks) = &mut self.clocks else { return Ok(time) };
-        let is_running = last.has_time && last.event != Some(EventId::SHUTDOWN);
-        let before = if record.process == last.process {
-            is_running.then_some(last.time)
-        } else {
-            clocks.get(&record.process).copied()
-        };
-        if record.time.zip(before).is_some_and(|(time, before)| time < before) {
+    /// Moves to the time of a record. With time bounds every record is logged, and each process has its own time.
+    fn follow_clock(&mut self, process: Option<i64>, time: Option<Time>) -> Result<(), RecordError> {
+        let Some(clocks) = &mut self.clocks else { return Ok(()) };
+        let running = self.log.running().filter(|last| last.has_time).map(|last| (last.process, last.time));
+        let own = running.filter(|&(last, _)| last == process).map(|(_, time)| time);
+        let before = own.or_else(|| clocks.get(&process).copied());
+        if time.zip(before).is_some_and(|(time, before)| time < before) {
             return Err(RecordError::TimeGoesBack);
         }
-        if record.process != last.process {
-            clocks.remove(&record.process);
-            clocks.extend(is_running.then_some((last.process, last.time)));
+        if own.is_none() {
+            clocks.remove(&process);
+            clocks.extend(running);
         }
-        Ok(before.map_or(time, |before| before.max(time)))
+        self.time = time.or(self.time).max(before);
+        Ok(())
     }
 
     /// Takes a record that has only an event's name and arguments.
@@ -166,7 +174,7 @@ impl Monitor {
             let known = self.violations.len();
             self.each_checker(|checker, context| checker.wait_until(time, context));
             for (_, violation) in &mut self.violations[known..] {
-                (violation.event_index, violation.origin) = (Some(self.last.index), None);
+                (violation.event_index, violation.origin) = (Some(self.records), None);
             }
         }
     }
@@ -226,6 +234,7 @@ impl Monitor {
     /// Ends the trace, with a `shutdown` for each process that has had none.
     pub fn finish(&mut self) {
         self.catch_up();
+        self.intake.clear();
         if !std::mem::replace(&mut self.is_finished, true) {
             self.each_checker(|checker, context| checker.finish(context));
         }
@@ -244,7 +253,7 @@ impl Monitor {
         let mut verdicts = self.each_checker(|checker, context| checker.verdict(context));
         self.violations.truncate(known);
         self.repeats = repeats;
-        let lacks_time = self.last.index > 0 && !self.last.has_time;
+        let lacks_time = self.records > 0 && self.time.is_none();
         for (verdict, property) in verdicts.iter_mut().zip(&self.spec.properties) {
             if lacks_time && compile::is_timed(property) && *verdict == Verdict::True {
                 *verdict = Verdict::Inconclusive;

@@ -63,6 +63,11 @@ impl Matcher {
         !self.constants.is_empty() || !self.repeats.is_empty()
     }
 
+    /// The positions of the values of the first two quantified variables, beyond all arguments where it has none.
+    pub fn first_slots(&self) -> [usize; 2] {
+        [0, 1].map(|slot| self.slots.get(slot).copied().unwrap_or(usize::MAX))
+    }
+
     /// Puts that binding in a key that has no values but those of the quantified variables.
     #[inline(always)]
     pub fn bind(&self, arguments: &[Atom], key: &mut Key) {

@@ -48,7 +48,7 @@ pub struct Atoms {
 }
 
 impl Atoms {
-    #[inline]
+    #[inline(always)]
     pub fn of_value(&mut self, value: Value<'_>) -> Atom {
         match value {
             Value::Text(text) => Atom::short(text.as_bytes()).unwrap_or_else(|| self.of_long_text(text)),
@@ -78,10 +78,15 @@ impl Atoms {
         self.of_large(Large::Float(if float.is_nan() { f64::NAN } else { float }.to_bits()))
     }
 
-    #[inline]
+    #[inline(always)]
     fn of_integer(&mut self, number: i128) -> Atom {
         let small = i64::try_from(number).ok().and_then(Atom::small);
-        small.unwrap_or_else(|| self.of_large(Large::Integer(number.to_ne_bytes())))
+        small.unwrap_or_else(|| self.of_large_integer(number))
+    }
+
+    #[cold]
+    fn of_large_integer(&mut self, number: i128) -> Atom {
+        self.of_large(Large::Integer(number.to_ne_bytes()))
     }
 
     fn of_long_text(&mut self, text: &str) -> Atom {

@@ -19,7 +19,7 @@ pub use findings::Context;
 use indexmap::IndexMap;
 use language::property::{Property, Quantifier, Role, Semantics};
 use language::spec::EventId;
-use shortcut::Shortcut;
+use shortcut::Route;
 use slice::Slice;
 use slices::Slices;
 
@@ -45,7 +45,7 @@ pub struct Plan<B> {
     is_timed: bool,
     /// The slots whose values must be remembered.
     tracked: Mask,
-    shortcuts: Vec<Option<Shortcut>>,
+    routes: Vec<Route>,
 }
 
 pub struct Slicer<B: Body> {
@@ -89,9 +89,9 @@ impl<B: Body> Slicer<B> {
             has_globals,
             is_timed,
             tracked,
-            shortcuts: Vec::new(),
+            routes: Vec::new(),
         };
-        plan.shortcuts = plan.shortcuts();
+        plan.routes = plan.routes();
         Self {
             plan,
             processes: IndexMap::default(),

@@ -1,7 +1,7 @@
 //! The loop that most records take. An event that has one pattern is a letter and a key, and unless it makes a slice
 //! fail or concerns several, one lookup and one move are all that it needs.
 
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
 use language::spec::EventId;
 
@@ -10,31 +10,66 @@ use super::{Plan, Slice};
 use crate::alphabet::{Letter, Matcher, topic};
 use crate::atom::Atom;
 use crate::body::Body;
-use crate::log::{Log, Mark};
-use crate::table::{Change, Judge, Key, Topics};
+use crate::log::{Log, Logged, Mark};
+use crate::monitor::BATCH;
+use crate::table::{Change, Judge, Key, Narrow, Pair, Row, Topics};
+
+const FIRST_STRIDE: usize = 2;
+
+/// The way that the records of an event take.
+pub enum Route {
+    /// They are not in the alphabet.
+    Past,
+    Short(Shortcut),
+    Long,
+}
 
 /// What is the same for every record of an event.
 pub struct Shortcut {
     matcher: Matcher,
     letter: Letter,
     has_conditions: bool,
+    /// Where the values of the key are, if any record gives all of them and there are one or two.
+    narrow: Option<[usize; 2]>,
 }
 
 impl<B: Body> Plan<B> {
-    /// By event.
-    pub(super) fn shortcuts(&self) -> Vec<Option<Shortcut>> {
-        let is_plain = B::GOES_BY_LETTERS && self.tracked == 0;
-        let shortcut = |event| match self.alphabet.of_event(event) {
-            [only] if is_plain && event > EventId::SHUTDOWN => Some(Shortcut {
+    /// By event. Those beyond the last go past.
+    pub(super) fn routes(&self) -> Vec<Route> {
+        let (is_plain, total) = (B::GOES_BY_LETTERS && self.tracked == 0, self.layout.total());
+        let route = |event| match self.alphabet.of_event(event) {
+            _ if event <= EventId::SHUTDOWN => Route::Long,
+            [] => Route::Past,
+            [only] if is_plain => Route::Short(Shortcut {
                 matcher: only.clone(),
                 letter: self.letters.of(&[only.id]),
                 has_conditions: only.has_conditions(),
+                narrow: (only.mask == total && !only.has_conditions()).then(|| only.first_slots()),
             }),
-            _ => None,
+            _ => Route::Long,
         };
-        let events = self.alphabet.matchers.iter().map(|matcher| matcher.event.0 + 1).max().unwrap_or(0);
-        (0..events).map(EventId).map(shortcut).collect()
+        let last = self.alphabet.matchers.iter().map(|matcher| matcher.event).fold(EventId::SHUTDOWN, Ord::max);
+        (0..=last.0).map(EventId).map(route).collect()
     }
+
+    #[inline(always)]
+    fn route(&self, record: &Logged, process: Option<i64>) -> &Route {
+        match record.event.and_then(|event| self.routes.get(event.0)) {
+            _ if record.process != process => &Route::Long,
+            route => route.unwrap_or(&Route::Past),
+        }
+    }
+}
+
+/// A record that is ready for a narrow table.
+#[derive(Clone, Copy)]
+pub struct Prepared {
+    key: Pair,
+    mark: Mark,
+    letter: Letter,
+    hint: Row,
+    /// How many records of the run come before it.
+    place: u32,
 }
 
 struct Move<'a, B> {
@@ -70,12 +105,25 @@ impl<B: Body> Slices<B> {
     #[inline(never)]
     pub fn take_shortcuts(&mut self, plan: &Plan<B>, log: &Log, records: Range<usize>, process: Option<i64>) -> usize {
         let (key, total, mut next) = (&mut self.shortcut_key, plan.layout.total(), records.start);
-        while next < records.end
-            && let record = log.record(next)
-            && record.process == process
-            && let Some(Some(shortcut)) = record.event.and_then(|event| plan.shortcuts.get(event.0))
-        {
-            let (Shortcut { matcher, letter, has_conditions }, arguments) = (shortcut, log.arguments(next));
+        // Preparing is wasted from the first record that declines, and the next may well do so too.
+        let mut stride = FIRST_STRIDE;
+        while next < records.end {
+            let (record, arguments) = (log.record(next), log.arguments(next));
+            let Shortcut { matcher, letter, has_conditions, narrow } = match plan.route(record, process) {
+                Route::Short(shortcut) => shortcut,
+                Route::Long => break,
+                Route::Past => {
+                    next += 1;
+                    continue;
+                }
+            };
+            if narrow.is_some() && let Some(table) = self.table.narrow() {
+                match plan.narrow_run(table, &mut self.prepared, log, next..records.end.min(next + stride), process) {
+                    ControlFlow::Continue(end) => (next, stride) = (end, BATCH),
+                    ControlFlow::Break(declined) => return declined,
+                }
+                continue;
+            }
             let mark = Mark::new(record.origin, matcher.id);
             let mut change = Move { body: &plan.body, letter: *letter, mark, has_declined: false };
             matcher.bind(arguments, key);
@@ -95,5 +143,41 @@ impl<B: Body> Slices<B> {
         }
         self.table.forget_touched();
         next
+    }
+}
+
+impl<B: Body> Plan<B> {
+    /// Judges records for as long as each has a whole key. Gives the first that is left, as a break if it has declined.
+    #[inline(never)]
+    fn narrow_run(
+        &self,
+        mut table: Narrow<'_, Slice<B::State>>,
+        prepared: &mut Vec<Prepared>,
+        log: &Log,
+        records: Range<usize>,
+        process: Option<i64>,
+    ) -> ControlFlow<usize, usize> {
+        let mut end = records.start;
+        prepared.clear();
+        while end < records.end {
+            let record = log.record(end);
+            match self.route(record, process) {
+                &Route::Short(Shortcut { ref matcher, letter, narrow: Some(slots), .. }) => {
+                    let key = slots.map(|position| *log.arguments(end).get(position).unwrap_or(&Atom::UNBOUND));
+                    let (mark, place) = (Mark::new(record.origin, matcher.id), (end - records.start) as u32);
+                    prepared.push(Prepared { key, mark, letter, hint: table.find(key), place });
+                }
+                Route::Past => {}
+                _ => break,
+            }
+            end += 1;
+        }
+        for &Prepared { key, mark, letter, hint, place } in &*prepared {
+            let step = |slice: &mut Slice<B::State>| slice.step_by_letter(&self.body, letter, mark);
+            if !table.update(key, hint, step, |own, root| own.state == root.state) {
+                return ControlFlow::Break(records.start + place as usize);
+            }
+        }
+        ControlFlow::Continue(end)
     }
 }

@@ -9,6 +9,7 @@ use super::checker::Sight;
 use super::domains::Domains;
 use super::findings::Context;
 use super::matches::Matches;
+use super::shortcut::Prepared;
 use super::stepper::{Action, Debts, Failed, Stepper};
 use super::{Plan, Slice};
 use crate::Time;
@@ -30,6 +31,7 @@ pub struct Slices<B: Body> {
     now: Time,
     matches: Matches,
     pub(super) shortcut_key: Key,
+    pub(super) prepared: Vec<Prepared>,
     /// What has failed in this step.
     pub(super) failed: Vec<(Key, Failed)>,
     pub(super) standing: super::reports::Standing,
@@ -48,6 +50,7 @@ impl<B: Body> Clone for Slices<B> {
             now: self.now,
             matches: Matches::default(),
             shortcut_key: Key::default(),
+            prepared: Vec::new(),
             failed: Vec::new(),
             standing: self.standing.clone(),
             sight: self.sight,
@@ -68,6 +71,7 @@ impl<B: Body> Slices<B> {
             now,
             matches: Matches::default(),
             shortcut_key: Key::default(),
+            prepared: Vec::new(),
             failed: Vec::new(),
             standing: Default::default(),
             sight: Sight::Expected,

@@ -6,7 +6,7 @@ use std::hint::select_unpredictable;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use super::key::{Key, Mask, slots};
+use super::key::{Mask, slots};
 use crate::atom::Atom;
 
 /// The number of a row. It is used again once the row is gone.
@@ -88,14 +88,24 @@ impl Keys {
 
     #[inline(always)]
     pub fn hash(&self, values: &[Atom], mask: Mask) -> u64 {
-        let mix = |left: u64, right: u64| {
-            let product = u128::from(left ^ self.seeds[0]) * u128::from(right ^ self.seeds[1]);
-            product as u64 ^ (product >> u64::BITS) as u64
-        };
+        let mix = |left, right| self.mix(left, right);
         let [first, second] = usual(values, mask);
         let rest = slots(mask >> USUAL_SLOTS).map(|slot| values[USUAL_SLOTS + slot].bits());
         // One multiplication leaves values that count up in clusters.
         mix(rest.fold(mix(first, second), mix), 0)
+    }
+
+    #[inline(always)]
+    fn mix(&self, left: u64, right: u64) -> u64 {
+        let product = u128::from(left ^ self.seeds[0]) * u128::from(right ^ self.seeds[1]);
+        product as u64 ^ (product >> u64::BITS) as u64
+    }
+
+    /// The values of each row, where a row has no more than the usual slots.
+    #[inline(always)]
+    pub fn pairs(&self) -> &[[Atom; USUAL_SLOTS]] {
+        debug_assert_eq!(self.width, USUAL_SLOTS);
+        self.values.as_chunks().0
     }
 
     /// Whether a row has these values in the slots of `mask`.
@@ -108,8 +118,8 @@ impl Keys {
     }
 
     #[inline]
-    pub fn insert(&mut self, key: &Key) -> Row {
-        let values = &key.values()[..self.width];
+    pub fn insert(&mut self, values: &[Atom]) -> Row {
+        let values = &values[..self.width];
         let Some(row) = self.vacant.pop() else {
             self.values.extend(values);
             return Row(u32::try_from(self.values.len() / self.width - 1).expect("memory runs out first"));

@@ -7,6 +7,7 @@
 mod index;
 mod key;
 mod keys;
+mod narrow;
 mod update;
 mod warm;
 
@@ -15,6 +16,7 @@ use index::Index;
 pub use key::{Key, Layout, MOST_SLOTS, Mask, slots};
 use keys::Keys;
 pub use keys::Row;
+pub use narrow::{Narrow, Pair};
 pub use update::{Change, Seed};
 
 use crate::atom::Atom;
@@ -78,7 +80,7 @@ impl Group {
 impl<E: Clone + Default> Table<E> {
     pub fn new(layout: Layout, root: E) -> Self {
         let mut keys = Keys::new(layout.variables.len());
-        keys.insert(&Key::default());
+        keys.insert(Key::default().values());
         Self {
             total: layout.total(),
             layout,
@@ -200,7 +202,7 @@ impl<E: Clone + Default> Table<E> {
 
     #[inline(always)]
     fn insert_into(&mut self, group: usize, hash: u64, key: &Key, entry: E, judge: &impl Judge<E>) -> Row {
-        let (row, Group { mask, rows, indexes }) = (self.keys.insert(key), &mut self.groups[group]);
+        let (row, Group { mask, rows, indexes }) = (self.keys.insert(key.values()), &mut self.groups[group]);
         self.keys.enter(rows, *mask, hash, row);
         indexes.iter_mut().for_each(|index| index.follow(&self.keys, row, 0, judge.interests(&entry) | EVERYTHING));
         match self.entries.get_mut(row.index()) {
