@@ -61,7 +61,7 @@ pub struct Cli {
 /// What to do instead of running a program.
 #[derive(Debug, Subcommand)]
 pub enum Task {
-    /// Check the properties of a spec on a trace file
+    /// Check the properties of a spec on a trace file or a recording
     #[command(after_help = CHECK_STATUSES)]
     Check(Check),
     /// Find errors in specs, and parts of them that can have no effect
@@ -88,7 +88,7 @@ pub struct Check {
     /// The trace is unfinished: do not fail what is still pending at its end
     #[arg(long)]
     pub prefix: bool,
-    /// CSV or JSON Lines, plain or compressed with gzip or zstd; - is standard input
+    /// A recording, or CSV or JSON Lines, plain or compressed with gzip or zstd; - is standard input
     pub trace: PathBuf,
 }
 
@@ -186,12 +186,14 @@ impl Specs {
 }
 
 /// Refuses an `--output` that is one of the run's own inputs.
-pub fn spare<'a>(output: Option<&Path>, mut inputs: impl Iterator<Item = &'a Path>) -> Result<(), Failure> {
+pub fn spare<'a>(output: Option<&Path>, inputs: impl Iterator<Item = &'a Path>) -> Result<(), Failure> {
+    output.and_then(|output| same_file(output, inputs)).map_or(Ok(()), |input| Err(Failure::Overwrites(input.into())))
+}
+
+/// The first of some paths that leads to the same regular file as another.
+pub fn same_file<'a>(path: &Path, mut others: impl Iterator<Item = &'a Path>) -> Option<&'a Path> {
     let id = |path: &Path| path.metadata().ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()));
-    match output.and_then(id).and_then(|output| inputs.find(|input| id(input) == Some(output))) {
-        Some(input) => Err(Failure::Overwrites(input.into())),
-        None => Ok(()),
-    }
+    id(path).and_then(|file| others.find(|other| id(other) == Some(file)))
 }
 
 /// The error for a report that cannot be written, to `--output` or else to this standard stream.

@@ -14,6 +14,7 @@ use monitor_core::Refusal;
 use probes::PlanError;
 
 use crate::cli::Task;
+use crate::recording::Unreadable;
 use crate::report::for_terminal;
 use crate::trace::BadRecord;
 
@@ -50,6 +51,12 @@ pub enum Failure {
     UnknownPicture(String),
     #[error("cannot read the trace `{}`: {cause}", path.display())]
     NoTrace { path: PathBuf, cause: io::Error },
+    #[error("cannot write the recording `{}`: {cause}", path.display())]
+    NoRecording { path: PathBuf, cause: io::Error },
+    #[error("the recording would overwrite `{}`, which this run uses", .0.display())]
+    RecordsOver(PathBuf),
+    #[error("cannot read the recording `{name}`: {cause}")]
+    BadRecording { name: String, cause: Unreadable },
     #[error("{trace}:{}: {}", record.line, record.fault)]
     BadRecord { trace: String, record: BadRecord },
 }
@@ -77,13 +84,21 @@ impl Failure {
             Self::Usage(error) => return usage(error),
             Self::Spec(error) => return error.styled(),
             Self::InSpec(drawn) => return drawn.clone(),
-            Self::NoProperties => "add a `property`; locks are checked on a program, with `rvtrace -- ./app`".into(),
+            Self::NoProperties => {
+                "add a `property`; locks are checked on a program, with `rvtrace -- ./app`, or on a recording".into()
+            }
             Self::SeveralProperties { names } | Self::UnknownProperty { names, .. } => {
                 format!("name the one to draw: `{}`", names.join("`, `"))
             }
             Self::Refused { help, .. } => help.clone(),
             Self::UnknownPicture(_) => "name a `.svg` or `.dot` file, or choose with --format".into(),
             Self::NoTrace { .. } => "name a file that you can read, or `-` for standard input".into(),
+            Self::NoRecording { cause, .. } if cause.kind() == io::ErrorKind::StorageFull => {
+                "`rvtrace check` reads what was written; for all of it, free some space and run it again".into()
+            }
+            Self::NoRecording { .. } => "name a file in a folder that you can write with --record".into(),
+            Self::RecordsOver(_) => "name another file with --record".into(),
+            Self::BadRecording { cause, .. } => cause.help(),
             Self::BadRecord { record, .. } => record.fault.help().into(),
             Self::Plan(PlanError::TooManyLockTypes(_)) => "merge some `lock` blocks, or load fewer specs".into(),
             Self::Plan(PlanError::TooManyArguments(_)) => "test some of them in a `call` pointcut instead".into(),

@@ -1,5 +1,6 @@
 //! Runs a program under the specs, from loading them to the exit status.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -8,9 +9,10 @@ use language::spec::Spec;
 use monitor_core::Monitor;
 use probes::{Options, Plan};
 
-use crate::cli::{Launch, Reporting, Specs};
+use crate::cli::{Launch, Reporting, Specs, same_file};
 use crate::failure::Failure;
 use crate::observer::{RunObserver, Setup};
+use crate::recording::{Destination, Recorder};
 use crate::report::Reporter;
 
 const STREAM: &str = "standard error";
@@ -27,15 +29,34 @@ pub fn run(specs: &Specs, reporting: &Reporting, launch: &Launch) -> Result<Exit
     reporting.spare(spec.files.iter().map(PathBuf::as_path).chain([Path::new(program)]))?;
     let unwritable = |cause| reporting.unwritable(STREAM, cause);
     let reporter = Reporter::new(reporting.format, reporting.output.as_deref()).map_err(unwritable)?;
-    let setup = Setup { prints_events: *events, optional_specs: specs.optional_files(), ..Setup::of(&spec, &plan) };
+    let recorder = record.as_deref().map(|path| recorder(path, &spec, reporting, command)).transpose()?;
+    let (optional_specs, prints_events) = (specs.optional_files(), *events);
+    let setup = Setup { prints_events, optional_specs, recorder: recorder.clone(), ..Setup::of(&spec, &plan) };
     let observer = Arc::new(RunObserver::new(&spec, setup, monitor, reporter));
 
-    let exit = agent::launch(plan, program, arguments, observer.clone())?;
+    let exit = agent::launch(plan, program, arguments, observer.clone());
 
+    let exit = exit.inspect_err(|_| recorder.iter().for_each(|recorder| recorder.discard()))?;
     let outcome = observer.finish();
     // The process is about to end, and freeing millions of slices takes time.
     std::mem::forget(observer);
+    if let Some((recorder, path)) = recorder.zip(record.clone()) {
+        recorder.finish().map_err(|cause| Failure::NoRecording { path, cause })?;
+    }
     reporting.exit(STREAM, outcome, exit)
+}
+
+/// It takes the place of no spec, report, standard stream, program or argument.
+fn recorder(path: &Path, spec: &Spec, reporting: &Reporting, command: &[OsString]) -> Result<Arc<Recorder>, Failure> {
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    let mut used: Vec<_> = std::env::split_paths(&folders).map(|folder| folder.join(&command[0])).collect();
+    used.extend(command.iter().map(PathBuf::from).chain(spec.files.clone()).chain(reporting.output.clone()));
+    used.extend(["/dev/stdin", "/dev/stdout", "/dev/stderr"].map(PathBuf::from));
+    if same_file(path, used.iter().map(PathBuf::as_path)).is_some() {
+        return Err(Failure::RecordsOver(path.into()));
+    }
+    let destination = Destination::open(path).map_err(|cause| Failure::NoRecording { path: path.into(), cause })?;
+    Ok(Arc::new(Recorder::new(destination, spec)))
 }
 
 /// A property would judge half a story if one of its events came only from trace files.

@@ -16,6 +16,7 @@ mod observer;
 mod printout;
 mod program;
 mod properties;
+mod recording;
 mod report;
 mod trace;
 

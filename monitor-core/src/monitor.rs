@@ -59,7 +59,9 @@ impl Monitor {
         };
         let checkers = (0..spec.properties.len()).map(checker).collect::<Result<_, _>>()?;
         world.atoms.pin();
-        let mut intake = Vec::from_iter(spec.events.iter().map(|event| Intake { parameters: event.parameters.len(), is_seen: false }));
+        let mut intake = Vec::from_iter(
+            spec.events.iter().map(|event| Intake { parameters: event.parameters.len(), is_seen: false }),
+        );
         intake[EventId::SHUTDOWN.0].is_seen = true;
         spec.properties
             .iter()

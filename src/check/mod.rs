@@ -1,18 +1,19 @@
 //! Checks a trace file, from loading the specs to the exit status.
 
 mod progress;
+mod recording;
 
 use std::fs::File;
-use std::io;
+use std::io::{self, BufRead, BufReader};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
 use agent::Exit;
-use language::spec::Spec;
 use monitor_core::Monitor;
 
 use crate::cli::Check;
 use crate::failure::Failure;
+use crate::recording::is_recording;
 use crate::report::{Output, TraceReport};
 use crate::trace::{self, BadRecord, Batch, Census};
 use progress::Progress;
@@ -24,7 +25,7 @@ const CUT_SHORT: Exit = Exit::Killed(13);
 pub fn run(check: &Check) -> Result<Exit, Failure> {
     let Check { specs, reporting, prefix, trace } = check;
     let spec = specs.load()?;
-    let mut monitor = monitor(&spec)?;
+    let mut monitor = Monitor::new(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
     let is_stdin = trace == Path::new("-");
     let (name, path) =
         if is_stdin { ("<stdin>".into(), "/dev/stdin".as_ref()) } else { (trace.to_string_lossy(), &**trace) };
@@ -36,7 +37,13 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
     let output = output.map_err(|cause| reporting.unwritable(STREAM, cause))?;
 
     let mut progress = Progress::new(&file, &output);
-    let mut batches = trace::read(&spec, progress.watch(file)).map_err(unreadable)?;
+    let mut source = BufReader::new(progress.watch(file));
+    if is_recording(source.fill_buf().map_err(unreadable)?) {
+        return recording::run(check, (spec, monitor), (&name, source), output);
+    } else if spec.properties.is_empty() {
+        return Err(Failure::NoProperties);
+    }
+    let mut batches = trace::read(&spec, source).map_err(unreadable)?;
     let mut report = TraceReport::new(&spec, &name, reporting.format, output);
     let mut census = Census::default();
     while !report.has_failed()
@@ -67,13 +74,6 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
     // The process is about to end, and freeing millions of slices takes time.
     std::mem::forget(monitor);
     reporting.exit(STREAM, outcome, Exit::Status(0))
-}
-
-fn monitor(spec: &Spec) -> Result<Monitor, Failure> {
-    if spec.properties.is_empty() {
-        return Err(Failure::NoProperties);
-    }
-    Monitor::new(spec).map_err(|refusal| Failure::refused(spec, &refusal))
 }
 
 fn feed(batch: &Batch, monitor: &mut Monitor) -> Result<(), BadRecord> {

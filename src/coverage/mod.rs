@@ -11,7 +11,7 @@ use foldhash::HashMap;
 use language::spec::{EventId, Spec};
 
 use crate::report::{Caveat, Reporter, Watched};
-pub use news::News;
+pub use news::{News, Unprobed};
 pub use unmatched::Unmatched;
 use unprobed::ByReason;
 
@@ -26,7 +26,6 @@ pub struct Coverage {
     matched: BTreeSet<EventId>,
     unprobed: ByReason,
     has_caveat: bool,
-    has_remark: bool,
     /// Whether a part of the run went unwatched in which any property could have been violated.
     is_partial: bool,
 }
@@ -51,11 +50,7 @@ impl Coverage {
                 self.unprobed.add(unprobed, &events);
             }
             News::LockCaveat(caveat) | News::Caveat(caveat) => reporter.caveat(caveat),
-            News::Remark(_) if self.has_remark => {}
-            News::Remark(remark) => {
-                self.has_remark = true;
-                reporter.remark(remark);
-            }
+            News::Remark(remark) => reporter.remark(remark),
         }
     }
 

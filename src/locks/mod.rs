@@ -1,6 +1,7 @@
 //! Judges the locking of a run: events from the agent in, findings for the reporter out.
 
 mod code;
+mod outside;
 mod process;
 #[cfg(test)]
 mod tests;
@@ -13,6 +14,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use language::spec::Spec;
 
 use crate::report::{LockSummary, Reporter};
+pub use outside::{Asides, Outside};
 pub use process::ProcessLocks;
 
 const PROPERTIES: [&str; 5] = ["lock_order", "lock_order_latent", "unlock_unowned", "destroy_locked", "exit_locked"];

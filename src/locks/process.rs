@@ -2,21 +2,18 @@
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::Instant;
 
 use agent::{Event, Held, Lock, Misuse, Process, ThreadId};
 use lock_graph::{Cycle, Dependency, Graph, Hold, Place};
 use probes::LockKind;
 
-use super::Locks;
 use super::code::Code;
 use super::threads::Threads;
+use super::{Locks, Outside};
 use crate::report::{Caveat, CycleEdge, Latency, LockFinding, LockProblem, LockRef, Taken};
 
 /// Past this, the graph forgets the locks that have lain unused for longest. Its tables and sweeps take half more.
 const GRAPH_BYTES: usize = 40 << 20;
-/// A search for long cycles may cover the whole graph, so the next waits this many times as long as it took.
-const SEARCH_REST: u32 = 16;
 
 pub struct ProcessLocks {
     run: Arc<Locks>,
@@ -27,7 +24,7 @@ pub struct ProcessLocks {
     holds: Vec<Hold>,
     /// Events that the run's count does not have yet.
     uncounted: u64,
-    next_search: Instant,
+    pub outside: Outside,
     has_ended: bool,
 }
 
@@ -40,7 +37,7 @@ impl ProcessLocks {
             code: Code::new(&process.layout),
             holds: Vec::new(),
             uncounted: 0,
-            next_search: Instant::now(),
+            outside: Outside::default(),
             has_ended: false,
         }
     }
@@ -118,10 +115,7 @@ impl ProcessLocks {
     }
 
     fn search_if_rested(&mut self, process: &Process) {
-        let start = Instant::now();
-        if start >= self.next_search {
-            self.graph.settle();
-            self.next_search = start + start.elapsed() * SEARCH_REST;
+        if self.outside.search_if_rested(|| self.graph.settle()) {
             self.report_cycles(process);
         }
     }
@@ -156,7 +150,7 @@ impl ProcessLocks {
         let thread = ThreadId(step.thread.0);
         // After the end, the same ids may be those of another program.
         if !self.has_ended {
-            self.threads.refresh_name(thread, process);
+            self.threads.refresh_name(thread, |tid| self.outside.thread_name(process, thread, tid));
         }
         let taken = |lock_graph::Taken { lock, shared, site }| Taken { lock: self.lock_ref(lock), shared, site };
         let (held, wanted) = (taken(step.held), taken(step.wanted));

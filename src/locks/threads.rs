@@ -1,6 +1,6 @@
 //! The numbers and names of a process's threads, for as long as a report may need them.
 
-use agent::{Process, ThreadId, Tid};
+use agent::{ThreadId, Tid};
 use foldhash::{HashMap, HashSet};
 
 use crate::report::ThreadRef;
@@ -53,9 +53,9 @@ impl Threads {
     }
 
     /// A thread is often named after it has started to take locks.
-    pub fn refresh_name(&mut self, id: ThreadId, process: &Process) {
+    pub fn refresh_name(&mut self, id: ThreadId, look_up: impl FnOnce(Tid) -> Option<String>) {
         let Thread { identity, has_ended } = self.entry(id);
-        if let Some(name) = identity.tid.filter(|_| !*has_ended).and_then(|tid| process.thread_name(tid)) {
+        if let Some(name) = identity.tid.filter(|_| !*has_ended).and_then(look_up) {
             identity.name = Some(name);
         }
     }

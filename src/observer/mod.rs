@@ -4,10 +4,12 @@ mod process;
 mod verdicts;
 
 use std::collections::BTreeSet;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 
 use agent::{Batch, Happening, Notice, Observer, Process, ProcessObserver, Stacks};
-use language::spec::Spec;
+use language::spec::{EventId, Spec};
 use monitor_core::Monitor;
 use probes::Plan;
 
@@ -15,8 +17,10 @@ use crate::coverage::{Coverage, News, Unmatched};
 use crate::locks::Locks;
 use crate::mutex::lock;
 use crate::properties::{Judge, Roster};
+use crate::recording::Recorder;
 use crate::report::{Caveat, Outcome, Reporter, Summary};
-use process::{Tally, Watch};
+use process::Tally;
+pub use process::Watch;
 
 /// How a run is observed.
 #[derive(Default)]
@@ -26,6 +30,7 @@ pub struct Setup {
     /// Whether the times of events mean anything.
     pub has_times: bool,
     pub prints_events: bool,
+    pub recorder: Option<Arc<Recorder>>,
     /// The file names of the bundled specs that are dropped in silence if they do not apply.
     pub optional_specs: BTreeSet<String>,
 }
@@ -39,7 +44,9 @@ pub struct RunObserver {
     judge: Option<Mutex<Judge>>,
     coverage: Arc<Mutex<Coverage>>,
     unmatched: Mutex<Option<Unmatched>>,
+    is_trapping: AtomicBool,
     roster: Arc<Roster>,
+    recorder: Option<Arc<Recorder>>,
     tally: Arc<Mutex<Tally>>,
     optional_specs: BTreeSet<String>,
 }
@@ -52,7 +59,7 @@ impl Setup {
 
 impl RunObserver {
     pub fn new(spec: &Spec, setup: Setup, monitor: Monitor, reporter: Reporter) -> Self {
-        let Setup { unmatched, has_times, prints_events, optional_specs } = setup;
+        let Setup { unmatched, has_times, prints_events, recorder, optional_specs } = setup;
         let (spec, reporter, coverage) =
             (Arc::new(spec.clone()), Arc::new(reporter), Arc::<Mutex<Coverage>>::default());
         let roster = Arc::new(Roster::new(Arc::clone(&coverage)));
@@ -60,22 +67,56 @@ impl RunObserver {
         let judge = (has_events || prints_events || !spec.properties.is_empty())
             .then(|| Mutex::new(Judge::new(&spec, monitor, &roster, &reporter, has_times, prints_events)));
         let (locks, unmatched) = (Locks::new(&spec, &reporter), Mutex::new(unmatched));
-        Self { spec, reporter, locks, judge, coverage, unmatched, roster, tally: Arc::default(), optional_specs }
+        Self {
+            spec,
+            reporter,
+            locks,
+            judge,
+            coverage,
+            unmatched,
+            is_trapping: false.into(),
+            roster,
+            recorder,
+            tally: Arc::default(),
+            optional_specs,
+        }
     }
 
     pub fn hear(&self, news: News) {
-        if let (News::Unprobed(_, events), Some(judge)) = (&news, &self.judge) {
-            lock(judge).lose_sight_of(events);
+        // This keeps it in the same order with the batches in a recording.
+        let mut judge = self.judge.as_ref().map(lock);
+        self.recorder.iter().for_each(|recorder| recorder.news(&news));
+        if let (News::Unprobed(_, events), Some(judge)) = (&news, &mut judge) {
+            judge.lose_sight_of(events);
         }
         lock(&self.coverage).hear(news, &self.reporter);
+    }
+
+    /// Some of these events will go unseen.
+    pub fn lose_sight_of(&self, events: &[EventId]) {
+        self.judge.iter().for_each(|judge| lock(judge).lose_sight_of(events));
     }
 
     /// Ends the report, once every process has ended.
     pub fn finish(&self) -> Outcome {
         let unmatched = lock(&self.unmatched).take();
         unmatched.iter().flat_map(Unmatched::caveats).for_each(|caveat| self.hear(News::Caveat(caveat)));
-        let mut judge = self.judge.as_ref().map(lock);
-        let judged = judge.as_mut().map(|judge| judge.finish());
+        self.conclude(false)
+    }
+
+    /// Ends the report of a run whose end is not known, so what is pending does not fail.
+    pub fn finish_prefix(&self, why: Caveat) -> Outcome {
+        self.hear(News::LockCaveat(why));
+        self.conclude(true)
+    }
+
+    /// Ends the report with no summary.
+    pub fn abandon(&self) {
+        self.reporter.abandon();
+    }
+
+    fn conclude(&self, is_prefix: bool) -> Outcome {
+        let judged = self.judge.as_ref().map(|judge| lock(judge).finish(is_prefix));
         let (mut coverage, tally) = (lock(&self.coverage), *lock(&self.tally));
         coverage.finish(&self.spec, &self.reporter);
         if tally.lost > 0 {
@@ -85,6 +126,7 @@ impl RunObserver {
         self.reporter.finish(&Summary {
             locks: self.locks.as_ref().map(|locks| locks.summary(tally.acquisitions)),
             events: judged.map(|judged| verdicts::summary(&self.spec, judged, &coverage, &self.optional_specs)),
+            is_prefix,
             lost: tally.lost,
             processes: tally.processes,
             threads: tally.threads,
@@ -99,17 +141,22 @@ impl Observer for RunObserver {
     }
 
     fn events(&self, batch: &Batch, stacks: &Stacks) {
-        let Some(judge) = &self.judge else { return };
+        let mut judge = self.judge.as_ref().map(lock);
+        self.recorder.iter().for_each(|recorder| recorder.batch(batch, stacks));
+        let Some(judge) = &mut judge else { return };
         // A process waits while a module is probed, so by its next event all is known of that module.
         if batch.entries.iter().any(|entry| matches!(entry.what, Happening::Event { .. } | Happening::Ended(_))) {
             lock(&self.coverage).catch_up(&self.spec, &self.reporter);
         }
-        lock(judge).judge(batch, stacks);
+        judge.judge(batch, stacks);
     }
 
     fn notice(&self, notice: Notice) {
         if let (Notice::Probed { module, functions, .. }, Some(unmatched)) = (&notice, &mut *lock(&self.unmatched)) {
             unmatched.searched(Arc::clone(module), functions.iter().map(|&(target, _)| target));
+        }
+        if matches!(notice, Notice::Trapping { .. }) && self.is_trapping.swap(true, Relaxed) {
+            return;
         }
         News::of(notice).into_iter().for_each(|news| self.hear(news));
     }

@@ -5,9 +5,10 @@ use std::sync::{Arc, Mutex};
 use agent::{Event, Process, ProcessObserver, ThreadId, Totals};
 
 use super::RunObserver;
-use crate::locks::ProcessLocks;
+use crate::locks::{Asides, Outside, ProcessLocks};
 use crate::mutex::lock;
-use crate::properties::Profile;
+use crate::properties::SharedProfile;
+use crate::recording::ProcessRecorder;
 
 /// The sums of the processes that have ended.
 #[derive(Clone, Copy, Default)]
@@ -20,7 +21,8 @@ pub struct Tally {
 
 pub struct Watch {
     locks: Option<ProcessLocks>,
-    profile: Option<Arc<Mutex<Profile>>>,
+    profile: Option<SharedProfile>,
+    recorder: Option<ProcessRecorder>,
     threads: u64,
     tally: Arc<Mutex<Tally>>,
 }
@@ -30,9 +32,21 @@ impl Watch {
         Self {
             locks: run.locks.as_ref().map(|locks| ProcessLocks::new(Arc::clone(locks), process)),
             profile: run.judge.is_some().then(|| run.roster.enter(process)),
+            recorder: run.recorder.as_ref().map(|recorder| recorder.process(process)),
             threads: 0,
             tally: Arc::clone(&run.tally),
         }
+    }
+
+    /// In a replay, what came from outside during the next step.
+    pub fn expect(&mut self, asides: Asides) {
+        if let Some(locks) = &mut self.locks {
+            locks.outside = Outside::Replayed(asides);
+        }
+    }
+
+    fn asides(&mut self) -> Option<Asides> {
+        self.locks.as_mut().map(|locks| locks.outside.take())
     }
 
     fn follow(&self, process: &Process, thread: Option<ThreadId>) {
@@ -47,16 +61,28 @@ impl ProcessObserver for Watch {
             self.follow(process, Some(thread));
         }
         self.locks.iter_mut().for_each(|locks| locks.event(process, thread, event));
+        let asides = self.asides();
+        if let Some(recorder) = &mut self.recorder {
+            recorder.event(process, thread, event, asides.unwrap_or_default());
+        }
     }
 
     fn caught_up(&mut self, process: &Process) {
         self.follow(process, None);
         self.locks.iter_mut().for_each(|locks| locks.caught_up(process));
+        let asides = self.asides();
+        if let Some(recorder) = &mut self.recorder {
+            recorder.caught_up(process, asides);
+        }
     }
 
     fn ended(mut self: Box<Self>, process: &Process, totals: Totals) {
         self.follow(process, None);
         self.locks.iter_mut().for_each(|locks| locks.ended(process));
+        let asides = self.asides();
+        if let Some(recorder) = &mut self.recorder {
+            recorder.ended(process, totals, asides.unwrap_or_default());
+        }
         let mut tally = lock(&self.tally);
         tally.processes += 1;
         tally.threads += self.threads.max(1);

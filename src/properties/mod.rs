@@ -16,7 +16,7 @@ use monitor_core::{BlindSpot, Monitor, Record, Time, Value, Verdict};
 
 use crate::report::{LiveViolation, Place, Reporter};
 use cast::Cast;
-pub use roster::{Profile, Roster};
+pub use roster::{Roster, SharedProfile};
 use transcript::Transcript;
 
 /// The monitor's repeats are collected at this many first violations, which keeps its memory and the reporter's flat.
@@ -196,12 +196,15 @@ impl Judge {
         }
     }
 
-    /// A process that has not ended goes on unwatched, and may yet do what it owes.
-    pub fn finish(&mut self) -> Judged {
+    pub fn finish(&mut self, is_prefix: bool) -> Judged {
         for key in self.cast.running() {
-            self.allow_for(BlindSpot::Gap { process: Some(key.0.into()) });
+            // It goes on unwatched, and may yet do what it owes.
+            let gap = BlindSpot::Gap { process: Some(key.0.into()) };
+            if is_prefix { self.update_expectations(key) } else { self.allow_for(gap) }
         }
-        self.monitor.finish();
+        if !is_prefix {
+            self.monitor.finish();
+        }
         self.report(None);
         self.transcript.iter_mut().for_each(Transcript::flush);
         self.reporter.repeats(self.monitor.take_repeats());
@@ -222,11 +225,17 @@ fn time_of(Elapsed(nanoseconds): Elapsed) -> Time {
 #[inline(always)]
 fn arguments<'b>(batch: &'b Batch, values: &std::ops::Range<u32>) -> impl ExactSizeIterator<Item = Value<'b>> {
     batch.values[values.start as usize..values.end as usize].iter().map(|value| match *value {
-        agent::Value::Null => Value::Null,
-        agent::Value::Bool(truth) => Value::Bool(truth),
         agent::Value::Signed(number) => Value::Signed(number),
         agent::Value::Unsigned(number) => Value::Unsigned(number),
-        agent::Value::Float(number) => Value::Float(number),
-        agent::Value::Text(ref text) => Value::Text(&batch.text[text.start as usize..text.end as usize]),
+        // With all in one jump table, each value would cost an indirect branch.
+        _ => {
+            std::hint::cold_path();
+            match *value {
+                agent::Value::Bool(truth) => Value::Bool(truth),
+                agent::Value::Float(number) => Value::Float(number),
+                agent::Value::Text(ref text) => Value::Text(&batch.text[text.start as usize..text.end as usize]),
+                _ => Value::Null,
+            }
+        }
     })
 }

@@ -14,9 +14,11 @@ use crate::mutex::lock;
 /// The processes whose end has yet to be judged.
 pub struct Roster {
     /// Oldest first, since a process may run one program twice.
-    profiles: Mutex<HashMap<(Pid, PathBuf), Vec<Arc<Mutex<Profile>>>>>,
+    profiles: Mutex<HashMap<(Pid, PathBuf), Vec<SharedProfile>>>,
     coverage: Arc<Mutex<Coverage>>,
 }
+
+pub type SharedProfile = Arc<Mutex<Profile>>;
 
 /// What is known of one process.
 pub struct Profile {
@@ -32,7 +34,7 @@ impl Roster {
         Self { profiles: Mutex::default(), coverage }
     }
 
-    pub fn enter(&self, process: &Process) -> Arc<Mutex<Profile>> {
+    pub fn enter(&self, process: &Process) -> SharedProfile {
         let (coverage, layout) = (Arc::clone(&self.coverage), Arc::clone(&process.layout));
         let profile = Arc::new(Mutex::new(Profile { coverage, layout, events: BTreeSet::new(), first_thread: None }));
         lock(&self.profiles).entry((process.pid, process.program.clone())).or_default().push(Arc::clone(&profile));
@@ -40,7 +42,7 @@ impl Roster {
     }
 
     /// `None` for a child of `vfork`, which has no modules of its own.
-    pub fn find(&self, program: &Program) -> Option<Arc<Mutex<Profile>>> {
+    pub fn find(&self, program: &Program) -> Option<SharedProfile> {
         lock(&self.profiles).get(&(program.pid, program.path.clone()))?.first().cloned()
     }
 

@@ -58,8 +58,11 @@ enum Message {
 impl Reporter {
     /// Reports to a file, which it creates, or else to standard error.
     pub fn new(format: Format, output: Option<&Path>) -> io::Result<Self> {
-        let printer = Printer::new(format, Output::open(output, io::stderr())?);
-        Ok(Self { format, intake: Mutex::default(), printer: Arc::new(Mutex::new(printer)) })
+        Ok(Self::with_output(format, Output::open(output, io::stderr())?))
+    }
+
+    pub fn with_output(format: Format, output: Output) -> Self {
+        Self { format, intake: Mutex::default(), printer: Arc::new(Mutex::new(Printer::new(format, output))) }
     }
 
     /// Queues a finding, which is dropped if it repeats an earlier one.
@@ -104,6 +107,17 @@ impl Reporter {
 
     /// Writes all that is queued, then the summary. Anything sent later is ignored.
     pub fn finish(&self, summary: &Summary) -> Outcome {
+        self.drain();
+        lock(&self.printer).finish(summary)
+    }
+
+    /// As [`Self::finish`], with no summary.
+    pub fn abandon(&self) {
+        self.drain();
+        lock(&self.printer).abandon();
+    }
+
+    fn drain(&self) {
         let worker = std::mem::replace(&mut lock(&self.intake).worker, Worker::Finished);
         if let Worker::Running(queue, thread) = worker {
             drop(queue);
@@ -111,7 +125,6 @@ impl Reporter {
                 lock(&self.printer).fail(io::Error::other("the thread that writes it crashed"));
             }
         }
-        lock(&self.printer).finish(summary)
     }
 
     fn queue(&self, message: Message) {

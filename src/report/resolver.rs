@@ -105,7 +105,8 @@ impl Known {
             let placed = |frame: symbols::Frame| Frame {
                 library: self.is_runtime || is_library(module, &frame),
                 function: frame.function,
-                location: frame.location,
+                // A module with nothing in it stands in for a recorded one that has gone, which has been said.
+                location: if module.segments().is_empty() { Err(NoLocation::NotRead) } else { frame.location },
                 address: in_module(module, at),
             };
             frames.into_iter().map(placed).map(Rc::new).collect()

@@ -20,6 +20,8 @@ pub struct Summary {
     pub locks: Option<LockSummary>,
     /// `None` if it has only blocks.
     pub events: Option<EventSummary>,
+    /// Whether the end of the run is not known, and so neither is how often it took a lock.
+    pub is_prefix: bool,
     /// Events that could not be delivered.
     pub lost: u64,
     /// How many processes ran.
@@ -104,14 +106,18 @@ impl Conclusion for Summary {
         let is_partial = outcome.caveats > 0 || !unknown.is_empty();
         let clean = match &self.events {
             Some(events) if events.verdicts.is_empty() && self.locks.is_none() => "no property was checked",
+            _ if self.is_prefix => "no violations so far",
             _ if is_partial => "no violations in the part that was watched",
             _ => "no violations",
         };
         let mut clauses = vec![outcome.headline(self.doubt(), clean)];
         if !self.watched.is_empty() {
+            let of_locks = |locks: &LockSummary| match self.is_prefix {
+                true => "some of the locking".into(),
+                false => count(locks.acquisitions, "lock acquisition"),
+            };
             let events = self.events.iter().map(|events| count(events.events, "event"));
-            let seen: Vec<_> =
-                events.chain(self.locks.iter().map(|it| count(it.acquisitions, "lock acquisition"))).collect();
+            let seen: Vec<_> = events.chain(self.locks.iter().map(of_locks)).collect();
             let (threads, processes) = (count(self.threads, "thread"), count(self.processes, "process"));
             clauses.push(format!("saw {} in {threads} of {processes}, through {}", seen.join(" and "), self.probes()));
         }
@@ -163,8 +169,10 @@ impl Summary {
             Some(format!("lost {}", count(self.lost, "event")))
         } else if self.acquisitions() > 0 || verdicts.iter().any(|(_, verdict)| verdict.is_some()) {
             None
+        } else if self.locks.is_none() && self.events.is_none() {
+            Some("nothing that the spec names was watched".into())
         } else if verdicts.is_empty() {
-            self.locks.as_ref().map(|_| "no watched lock was ever taken".into())
+            self.locks.as_ref().filter(|_| !self.is_prefix).map(|_| "no watched lock was ever taken".into())
         } else {
             Some("no property could be judged in full".into())
         }

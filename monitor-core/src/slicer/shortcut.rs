@@ -117,7 +117,9 @@ impl<B: Body> Slices<B> {
                     continue;
                 }
             };
-            if narrow.is_some() && let Some(table) = self.table.narrow() {
+            if narrow.is_some()
+                && let Some(table) = self.table.narrow()
+            {
                 match plan.narrow_run(table, &mut self.prepared, log, next..records.end.min(next + stride), process) {
                     ControlFlow::Continue(end) => (next, stride) = (end, BATCH),
                     ControlFlow::Break(declined) => return declined,

@@ -1,0 +1,44 @@
+//! Checks a recording, with the observer that checks a running program.
+
+use std::io::Read;
+
+use agent::Exit;
+use language::spec::Spec;
+use monitor_core::Monitor;
+
+use super::STREAM;
+use crate::cli::Check;
+use crate::failure::Failure;
+use crate::observer::{RunObserver, Setup};
+use crate::recording::Replay;
+use crate::report::{Caveat, Output, Reporter};
+
+pub fn run(
+    Check { specs, reporting, .. }: &Check,
+    (mut spec, monitor): (Spec, Monitor),
+    (name, source): (&str, impl Read),
+    output: Output,
+) -> Result<Exit, Failure> {
+    if spec.properties.is_empty() && spec.locks.is_empty() {
+        return Err(Failure::NoProperties);
+    }
+    let unreadable = |cause| Failure::BadRecording { name: name.into(), cause };
+    let (replay, optional_specs) = (Replay::open(source).map_err(unreadable)?, specs.optional_files());
+    let fit = replay.fit(&mut spec, &optional_specs)?;
+    let setup = Setup { has_times: true, optional_specs, ..Setup::default() };
+    let observer = RunObserver::new(&spec, setup, monitor, Reporter::with_output(reporting.format, output));
+
+    let is_complete = replay.play(&fit, &observer).inspect_err(|_| observer.abandon()).map_err(unreadable)?;
+
+    let outcome = if is_complete {
+        observer.finish()
+    } else {
+        observer.finish_prefix(Caveat {
+            message: format!("the recording `{name}` was cut short, so what is pending at its end does not fail"),
+            help: Some("rvtrace was killed or ran out of space, or is still writing it".into()),
+        })
+    };
+    // The process is about to end, and freeing millions of slices takes time.
+    std::mem::forget(observer);
+    reporting.exit(STREAM, outcome, Exit::Status(0))
+}

@@ -1,0 +1,151 @@
+//! Turns what the observer has heard into items, and writes them.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, RecvTimeoutError};
+use std::time::{Duration, Instant};
+
+use agent::{Batch, CodeAddress, Happening, Layout, Process};
+use foldhash::HashMap;
+use language::spec::EventId;
+use symbols::Module;
+
+use super::frames::FrameWriter;
+use super::items::{Bytes, Entry, Header, Identity, Item, Loaded, Step, Value};
+use super::modules::identity;
+use crate::coverage::{News, Unprobed};
+use crate::report::Caveat;
+
+/// Nothing waits longer than this to be written.
+const PATIENCE: Duration = Duration::from_millis(50);
+
+pub enum Message {
+    News(News),
+    /// With the stacks that it is the first to have.
+    Batch(Batch, Vec<Vec<CodeAddress>>),
+    Started(u32, Process),
+    Layout(u32, Arc<Layout>),
+    Step(u32, Step),
+    End,
+}
+
+struct Encoder<W> {
+    frames: FrameWriter<W>,
+    modules: HashMap<(Bytes, Identity), u32>,
+    /// That of the last entry.
+    time: u64,
+}
+
+pub fn write(file: impl Write, header: &Header, messages: Receiver<Message>) -> io::Result<()> {
+    let mut encoder = Encoder { frames: FrameWriter::new(file)?, modules: HashMap::default(), time: 0 };
+    encoder.frames.add(header);
+    let mut due = Instant::now();
+    loop {
+        if Instant::now() >= due {
+            encoder.frames.flush()?;
+            due = Instant::now() + PATIENCE;
+        }
+        match messages.recv_timeout(due.saturating_duration_since(Instant::now())) {
+            Ok(Message::News(news)) => encoder.news(news)?,
+            Ok(Message::Batch(batch, stacks)) => encoder.batch(&batch, &stacks)?,
+            Ok(Message::Started(number, Process { pid, program, layout })) => {
+                let (program, layout) = (program.as_path().into(), encoder.layout(&layout));
+                encoder.item(&Item::Process(number, Step::Started { pid: pid.0, program, layout }))?;
+            }
+            Ok(Message::Layout(number, layout)) => {
+                let layout = encoder.layout(&layout);
+                encoder.item(&Item::Process(number, Step::Layout(layout)))?;
+            }
+            Ok(Message::Step(number, step)) => encoder.item(&Item::Process(number, step))?,
+            Ok(Message::End) => return encoder.item(&Item::End).and_then(|()| encoder.frames.flush()),
+            Err(RecvTimeoutError::Timeout) => {}
+            Err(RecvTimeoutError::Disconnected) => return Ok(()),
+        }
+    }
+}
+
+impl<W: Write> Encoder<W> {
+    #[inline]
+    fn item(&mut self, item: &Item) -> io::Result<()> {
+        self.frames.allow_break()?;
+        self.frames.add(item);
+        Ok(())
+    }
+
+    fn module(&mut self, module: &Module) -> u32 {
+        let next = self.modules.len() as u32 + 1;
+        *self.modules.entry((module.path().into(), identity(module))).or_insert_with_key(|(path, identity)| {
+            self.frames.add(&Item::Module(path.clone(), identity.clone()));
+            next
+        })
+    }
+
+    fn layout(&mut self, layout: &Layout) -> Vec<Loaded> {
+        layout.modules.iter().map(|it| (self.module(&it.module), it.bias, it.range.start, it.range.end)).collect()
+    }
+
+    fn news(&mut self, news: News) -> io::Result<()> {
+        let numbers = |events: Vec<EventId>| events.into_iter().map(|event| event.0 as u32).collect();
+        let item = match news {
+            News::Probed { module, functions, events } => {
+                Item::Probed { module: self.module(&module), functions: functions as u64, events: numbers(events) }
+            }
+            News::Unprobed(Unprobed { module, function, reason, cure }, events) => {
+                Item::Unprobed { module: module.as_path().into(), function, reason, cure, events: numbers(events) }
+            }
+            News::LockCaveat(Caveat { message, help }) => Item::LockCaveat(message, help),
+            News::Caveat(Caveat { message, help }) => Item::Caveat(message, help),
+            News::Remark(Caveat { message, help }) => Item::Remark(message, help),
+        };
+        self.item(&item)
+    }
+
+    fn batch(&mut self, batch: &Batch, new_stacks: &[Vec<CodeAddress>]) -> io::Result<()> {
+        for stack in new_stacks {
+            let frames = stack.iter().map(|code| (code.module.as_ref().map_or(0, |it| self.module(it)), code.address));
+            let item = Item::Stack(frames.collect());
+            self.item(&item)?;
+        }
+        for agent::Entry { time, what } in &batch.entries {
+            let delay = time.0.saturating_sub(self.time);
+            self.time += delay;
+            self.item(&Item::Entry(delay, entry(what)))?;
+            if let Happening::Event { values, .. } = what {
+                let values = &batch.values[values.start as usize..values.end as usize];
+                values.iter().for_each(|own| self.frames.add(&value(own, &batch.text)));
+            }
+        }
+        Ok(())
+    }
+}
+
+#[inline]
+fn entry(what: &Happening) -> Entry {
+    match *what {
+        Happening::Event { event, process, tid, stack, .. } => {
+            Entry::Event { event: event.0 as u32, process: process.0, tid: tid.0, stack: stack.0 }
+        }
+        Happening::Started(key, ref program) => {
+            Entry::Started { process: key.0, pid: program.pid.0, program: program.path.as_path().into() }
+        }
+        Happening::Ended(key) => Entry::Ended { process: key.0 },
+        Happening::Thread(key, ref thread) => {
+            Entry::Thread { process: key.0, tid: thread.tid.0, id: thread.id.0, name: thread.name.clone() }
+        }
+        Happening::ThreadEnded(key, tid) => Entry::ThreadEnded { process: key.0, tid: tid.0 },
+        Happening::Gap(key) => Entry::Gap { process: key.0 },
+        Happening::Tick => Entry::Tick,
+    }
+}
+
+#[inline]
+fn value<'a>(value: &agent::Value, text: &'a str) -> Value<'a> {
+    match *value {
+        agent::Value::Null => Value::Null,
+        agent::Value::Bool(truth) => Value::Bool(truth),
+        agent::Value::Signed(number) => Value::Signed(number),
+        agent::Value::Unsigned(number) => Value::Unsigned(number),
+        agent::Value::Float(number) => Value::Float(number),
+        agent::Value::Text(ref range) => Value::Text(&text[range.start as usize..range.end as usize]),
+    }
+}

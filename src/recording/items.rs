@@ -1,0 +1,149 @@
+//! What a recording is made of. Stored recordings depend on the order of every variant and field here, so a change
+//! can only add variants at the end, with a new version.
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::lock_events::LockEvent;
+
+/// The first thing in a recording. Items refer to events and `lock` blocks by their places here.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Header {
+    pub events: Vec<Declaration>,
+    pub locks: Vec<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Declaration {
+    pub name: String,
+    /// Each name, with its type as a spec has it.
+    pub parameters: Vec<(String, Option<String>)>,
+    /// Whether it has a pointcut.
+    pub is_captured: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Item {
+    /// An entry of the stream of events, so many nanoseconds after the one before.
+    Entry(u64, Entry),
+    /// A step of the process that has this number.
+    Process(u32, Step),
+    /// The next module, from 1.
+    Module(Bytes, Identity),
+    /// The next stack, from 1. A frame is a module, or 0, and an address.
+    Stack(Vec<(u32, u64)>),
+    Probed {
+        module: u32,
+        functions: u64,
+        events: Vec<u32>,
+    },
+    Unprobed {
+        module: Bytes,
+        function: String,
+        reason: String,
+        cure: String,
+        events: Vec<u32>,
+    },
+    /// A message and its help.
+    LockCaveat(String, Option<String>),
+    Caveat(String, Option<String>),
+    Remark(String, Option<String>),
+    /// The run has ended, and nothing is missing.
+    End,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Entry {
+    /// The item is followed by a [`Value`] for each parameter.
+    Event {
+        event: u32,
+        process: u32,
+        tid: i32,
+        stack: u32,
+    },
+    Started {
+        process: u32,
+        pid: i32,
+        program: Bytes,
+    },
+    Ended {
+        process: u32,
+    },
+    Thread {
+        process: u32,
+        tid: i32,
+        id: u32,
+        name: String,
+    },
+    ThreadEnded {
+        process: u32,
+        tid: i32,
+    },
+    Gap {
+        process: u32,
+    },
+    Tick,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Value<'a> {
+    Null,
+    Bool(bool),
+    Signed(i64),
+    Unsigned(u64),
+    Float(f64),
+    Text(&'a str),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Step {
+    Started {
+        pid: i32,
+        program: Bytes,
+        layout: Vec<Loaded>,
+    },
+    Layout(Vec<Loaded>),
+    /// A thread's event.
+    Event(u32, LockEvent, Asides),
+    CaughtUp(Asides),
+    Ended {
+        acquisitions: u64,
+        lost: u64,
+        asides: Asides,
+    },
+}
+
+/// A module, its bias, and the start and end of its addresses.
+pub type Loaded = (u32, u64, u64, u64);
+
+/// Whether the lock analysis searched for long cycles during a step, and the names of threads that it looked up.
+pub type Asides = (bool, Vec<(u32, String)>);
+
+/// What tells a file from others that have had its path.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Identity {
+    BuildId(Vec<u8>),
+    /// Its size, and the seconds and nanoseconds of its last change.
+    Stamp(u64, i64, i64),
+    Unknown,
+}
+
+/// A path, which need not be UTF-8.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Bytes(Vec<u8>);
+
+impl From<&Path> for Bytes {
+    fn from(path: &Path) -> Self {
+        Self(path.as_os_str().as_bytes().into())
+    }
+}
+
+impl Bytes {
+    /// `None` if it is longer than any path.
+    pub fn path(&self) -> Option<PathBuf> {
+        (self.0.len() <= 2 * libc::PATH_MAX as usize).then(|| OsStr::from_bytes(&self.0).into())
+    }
+}
