@@ -30,8 +30,11 @@ pub fn run(specs: &Specs, reporting: &Reporting, launch: &Launch) -> Result<Exit
     let unwritable = |cause| reporting.unwritable(STREAM, cause);
     let reporter = Reporter::new(reporting.format, reporting.output.as_deref()).map_err(unwritable)?;
     let recorder = record.as_deref().map(|path| recorder(path, &spec, reporting, command)).transpose()?;
-    let (optional_specs, prints_events) = (specs.optional_files(), *events);
-    let setup = Setup { prints_events, optional_specs, recorder: recorder.clone(), ..Setup::of(&spec, &plan) };
+    let setup = Setup {
+        optional_specs: specs.optional_files(),
+        recorder: recorder.clone(),
+        ..Setup::of(&spec, &plan, *events)
+    };
     let observer = Arc::new(RunObserver::new(&spec, setup, monitor, reporter));
 
     let exit = agent::launch(plan, program, arguments, observer.clone());

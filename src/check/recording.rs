@@ -10,6 +10,7 @@ use super::STREAM;
 use crate::cli::Check;
 use crate::failure::Failure;
 use crate::observer::{RunObserver, Setup};
+use crate::properties::Options;
 use crate::recording::Replay;
 use crate::report::{Caveat, Output, Reporter};
 
@@ -25,7 +26,8 @@ pub fn run(
     let unreadable = |cause| Failure::BadRecording { name: name.into(), cause };
     let (replay, optional_specs) = (Replay::open(source).map_err(unreadable)?, specs.optional_files());
     let fit = replay.fit(&mut spec, &optional_specs)?;
-    let setup = Setup { has_times: true, optional_specs, ..Setup::default() };
+    let setup =
+        Setup { judging: Options { has_times: true, ..Options::default() }, optional_specs, ..Setup::default() };
     let observer = RunObserver::new(&spec, setup, monitor, Reporter::with_output(reporting.format, output));
 
     let is_complete = replay.play(&fit, &observer).inspect_err(|_| observer.abandon()).map_err(unreadable)?;

@@ -35,7 +35,7 @@ impl Story {
         let spec = language::load(&[folder.path().join("mine.rv")], specs::BUNDLED).unwrap();
         let reporter = Reporter::new(Format::Json, Some(&folder.path().join("report"))).unwrap();
         let plan = Plan::new(&spec, Default::default()).unwrap();
-        let observer = RunObserver::new(&spec, Setup::of(&spec, &plan), Monitor::new(&spec).unwrap(), reporter);
+        let observer = RunObserver::new(&spec, Setup::of(&spec, &plan, false), Monitor::new(&spec).unwrap(), reporter);
         let process = Process { pid: Pid(0), program: "app".into(), layout: Arc::default() };
         let locks = observer.process_started(&process);
         Self { folder, observer, process, locks }

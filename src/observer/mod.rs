@@ -16,7 +16,7 @@ use probes::Plan;
 use crate::coverage::{Coverage, News, Unmatched};
 use crate::locks::Locks;
 use crate::mutex::lock;
-use crate::properties::{Judge, Roster};
+use crate::properties::{Judge, Options, Roster};
 use crate::recording::Recorder;
 use crate::report::{Caveat, Outcome, Reporter, Summary};
 use process::Tally;
@@ -27,9 +27,7 @@ pub use process::Watch;
 pub struct Setup {
     /// What has matched no code so far.
     pub unmatched: Option<Unmatched>,
-    /// Whether the times of events mean anything.
-    pub has_times: bool,
-    pub prints_events: bool,
+    pub judging: Options,
     pub recorder: Option<Arc<Recorder>>,
     /// The file names of the bundled specs that are dropped in silence if they do not apply.
     pub optional_specs: BTreeSet<String>,
@@ -52,20 +50,21 @@ pub struct RunObserver {
 }
 
 impl Setup {
-    pub fn of(spec: &Spec, plan: &Plan) -> Self {
-        Self { unmatched: Some(Unmatched::new(spec, plan)), has_times: plan.has_times(), ..Self::default() }
+    pub fn of(spec: &Spec, plan: &Plan, prints_events: bool) -> Self {
+        let judging = Options { has_times: plan.has_times(), prints_events, is_live: true };
+        Self { unmatched: Some(Unmatched::new(spec, plan)), judging, ..Self::default() }
     }
 }
 
 impl RunObserver {
     pub fn new(spec: &Spec, setup: Setup, monitor: Monitor, reporter: Reporter) -> Self {
-        let Setup { unmatched, has_times, prints_events, recorder, optional_specs } = setup;
+        let Setup { unmatched, judging, recorder, optional_specs } = setup;
         let (spec, reporter, coverage) =
             (Arc::new(spec.clone()), Arc::new(reporter), Arc::<Mutex<Coverage>>::default());
         let roster = Arc::new(Roster::new(Arc::clone(&coverage)));
         let has_events = spec.events.iter().any(|event| event.origin.is_some());
-        let judge = (has_events || prints_events || !spec.properties.is_empty())
-            .then(|| Mutex::new(Judge::new(&spec, monitor, &roster, &reporter, has_times, prints_events)));
+        let judge = (has_events || judging.prints_events || !spec.properties.is_empty())
+            .then(|| Mutex::new(Judge::new(&spec, monitor, &roster, &reporter, judging)));
         let (locks, unmatched) = (Locks::new(&spec, &reporter), Mutex::new(unmatched));
         Self {
             spec,
@@ -142,13 +141,12 @@ impl Observer for RunObserver {
 
     fn events(&self, batch: &Batch, stacks: &Stacks) {
         let mut judge = self.judge.as_ref().map(lock);
-        self.recorder.iter().for_each(|recorder| recorder.batch(batch, stacks));
-        let Some(judge) = &mut judge else { return };
         // A process waits while a module is probed, so by its next event all is known of that module.
         if batch.entries.iter().any(|entry| matches!(entry.what, Happening::Event { .. } | Happening::Ended(_))) {
             lock(&self.coverage).catch_up(&self.spec, &self.reporter);
         }
-        judge.judge(batch, stacks);
+        let outliving = judge.as_mut().map(|judge| judge.judge(batch, stacks)).unwrap_or_default();
+        self.recorder.iter().for_each(|recorder| recorder.batch(batch, stacks, &outliving));
     }
 
     fn notice(&self, notice: Notice) {

@@ -16,6 +16,7 @@ const REMEMBERED: usize = 4096;
 
 pub struct Cast {
     roster: Arc<Roster>,
+    launched: Option<Pid>,
     processes: HashMap<ProcessKey, Member>,
     /// Those of the processes that ended last. One that comes again has begun another program.
     ended_pids: VecDeque<Pid>,
@@ -43,26 +44,32 @@ struct Actor {
 impl Cast {
     pub fn new(roster: Arc<Roster>) -> Self {
         let (processes, ended_pids, threads, ended_threads) = Default::default();
-        Self { roster, processes, ended_pids, threads, ended_threads }
+        Self { roster, launched: None, processes, ended_pids, threads, ended_threads }
     }
 
     pub fn started(&mut self, key: ProcessKey, program: &Program) {
-        let is_first = self.processes.is_empty() && self.ended_pids.is_empty();
-        let is_known = self.ended_pids.contains(&program.pid)
-            || self.processes.values().any(|other| other.program.pid == program.pid);
-        let (program, is_copy) = (program.clone(), !is_first && !is_known);
+        let others = || self.processes.values().map(|other| &other.program);
+        let is_new = !self.ended_pids.contains(&program.pid) && others().all(|other| other.pid != program.pid);
+        let (program, is_copy) = (program.clone(), is_new && others().any(|other| other.path == program.path));
+        self.launched.get_or_insert(program.pid);
         self.processes
             .insert(key, Member { program, is_copy, absent: None, first_thread: None, living: HashSet::default() });
     }
 
     pub fn ended(&mut self, key: ProcessKey) {
-        let Some(Member { program, living, .. }) = self.processes.remove(&key) else { return };
+        let Some(Member { program, is_copy, living, .. }) = self.processes.remove(&key) else { return };
         living.into_iter().for_each(|tid| self.thread_ended(key, tid));
         if self.ended_pids.len() == REMEMBERED {
             self.ended_pids.pop_front();
         }
         self.ended_pids.push_back(program.pid);
-        self.roster.leave(program);
+        self.roster.leave(program, is_copy);
+    }
+
+    /// Whether the stream has ended a process only because the run is over.
+    pub fn outlives_the_run(&self, key: ProcessKey) -> bool {
+        let pids = self.program(key).map(|program| program.pid).zip(self.launched);
+        pids.is_some_and(|(own, launched)| own != launched && !is_running(launched) && is_running(own))
     }
 
     /// In the order in which they started.
@@ -80,7 +87,7 @@ impl Cast {
     pub fn newly_absent(&mut self, key: ProcessKey, spec: &Spec) -> Option<Vec<EventId>> {
         let member = self.processes.get_mut(&key)?;
         let mut absent: Vec<_> = (EventId::SHUTDOWN.0 + 1..spec.events.len()).map(EventId).collect();
-        if let Some(profile) = self.roster.find(&member.program).filter(|_| !member.is_copy) {
+        if let Some(profile) = self.roster.find(&member.program, false).filter(|_| !member.is_copy) {
             let mut profile = lock(&profile);
             profile.note_sites();
             absent.retain(|event| !profile.events.contains(event));
@@ -91,7 +98,8 @@ impl Cast {
     /// Threads have the numbers that lock reports give them: from 1, as they are created.
     pub fn named(&mut self, key: ProcessKey, thread: &Thread) {
         let Some(member) = self.processes.get_mut(&key) else { return };
-        let first = || self.roster.find(&member.program).and_then(|profile| lock(&profile).first_thread);
+        let first =
+            || self.roster.find(&member.program, member.is_copy).and_then(|profile| lock(&profile).first_thread);
         let first = *member.first_thread.get_or_insert_with(|| first().unwrap_or(thread.id));
         let number = thread.id.0.saturating_sub(first.0).saturating_add(1);
         let identity = ThreadRef { number, tid: Some(thread.tid), name: Some(thread.name.clone()) };
@@ -116,4 +124,12 @@ impl Cast {
     pub fn thread(&self, tid: Tid) -> Option<(Pid, ThreadRef)> {
         self.threads.get(&tid).map(|actor| (actor.pid, actor.identity.clone()))
     }
+}
+
+/// A process whose first thread has ended looks like a zombie until its others have.
+fn is_running(pid: Pid) -> bool {
+    let status = std::fs::read(format!("/proc/{}/status", pid.0)).unwrap_or_default();
+    let status = String::from_utf8_lossy(&status);
+    let field = |name| status.lines().find_map(|line| line.strip_prefix(name)).map(str::trim);
+    field("State:").is_some_and(|state| !state.starts_with(['Z', 'X']) || field("Threads:") > Some("1"))
 }

@@ -30,6 +30,7 @@ pub struct Judge {
     /// Only for `--events`.
     transcript: Option<Transcript>,
     has_times: bool,
+    is_live: bool,
     /// How many events there have been, without `startup` and `shutdown`.
     events: u64,
     unseen: BTreeSet<EventId>,
@@ -37,6 +38,15 @@ pub struct Judge {
     counted: usize,
     /// By number, only if a property spans processes: its last violations come when the run's stacks have gone.
     kept_stacks: Option<Vec<Vec<CodeAddress>>>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Options {
+    /// Whether the times of events mean anything.
+    pub has_times: bool,
+    pub prints_events: bool,
+    /// Whether the processes are there to be looked at.
+    pub is_live: bool,
 }
 
 /// How the properties fared.
@@ -52,8 +62,7 @@ impl Judge {
         mut monitor: Monitor,
         roster: &Arc<Roster>,
         reporter: &Arc<Reporter>,
-        has_times: bool,
-        prints_events: bool,
+        Options { has_times, prints_events, is_live }: Options,
     ) -> Self {
         monitor.fold_repeats(origin::STACK_MASK);
         Self {
@@ -63,6 +72,7 @@ impl Judge {
             reporter: Arc::clone(reporter),
             transcript: prints_events.then(|| Transcript::new(spec, reporter)),
             has_times,
+            is_live,
             events: 0,
             unseen: BTreeSet::new(),
             counted: 0,
@@ -70,9 +80,10 @@ impl Judge {
         }
     }
 
-    pub fn judge(&mut self, batch: &Batch, stacks: &Stacks) {
+    /// Returns the processes that ended in the batch only because the run did.
+    pub fn judge(&mut self, batch: &Batch, stacks: &Stacks) -> Vec<ProcessKey> {
         self.keep_stacks(batch, stacks);
-        let mut rest = &batch.entries[..];
+        let (mut rest, mut outliving) = (&batch.entries[..], Vec::new());
         while !rest.is_empty() {
             let (events, others) = rest.split_at(self.feed(rest, batch));
             if let Some(transcript) = &mut self.transcript {
@@ -81,11 +92,20 @@ impl Judge {
             // What follows may take away a process or a thread that they name.
             self.report(Some(stacks));
             let Some((entry, later)) = others.split_first() else { break };
+            if let Happening::Ended(key) = entry.what
+                && self.is_live
+                && self.cast.outlives_the_run(key)
+            {
+                // It goes on unwatched, and may yet do what it owes.
+                self.allow_for(BlindSpot::Gap { process: Some(key.0.into()) });
+                outliving.push(key);
+            }
             self.follow(entry, stacks);
             rest = later;
         }
         self.report(Some(stacks));
         self.transcript.iter_mut().for_each(Transcript::flush);
+        outliving
     }
 
     /// The hot path. Returns how many entries were events.
@@ -198,7 +218,6 @@ impl Judge {
 
     pub fn finish(&mut self, is_prefix: bool) -> Judged {
         for key in self.cast.running() {
-            // It goes on unwatched, and may yet do what it owes.
             let gap = BlindSpot::Gap { process: Some(key.0.into()) };
             if is_prefix { self.update_expectations(key) } else { self.allow_for(gap) }
         }

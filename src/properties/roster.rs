@@ -14,9 +14,12 @@ use crate::mutex::lock;
 /// The processes whose end has yet to be judged.
 pub struct Roster {
     /// Oldest first, since a process may run one program twice.
-    profiles: Mutex<HashMap<(Pid, PathBuf), Vec<SharedProfile>>>,
+    profiles: Mutex<HashMap<Role, Vec<SharedProfile>>>,
     coverage: Arc<Mutex<Coverage>>,
 }
+
+/// A process, its program, and whether it began as a copy of its parent.
+type Role = (Pid, PathBuf, bool);
 
 pub type SharedProfile = Arc<Mutex<Profile>>;
 
@@ -37,17 +40,22 @@ impl Roster {
     pub fn enter(&self, process: &Process) -> SharedProfile {
         let (coverage, layout) = (Arc::clone(&self.coverage), Arc::clone(&process.layout));
         let profile = Arc::new(Mutex::new(Profile { coverage, layout, events: BTreeSet::new(), first_thread: None }));
-        lock(&self.profiles).entry((process.pid, process.program.clone())).or_default().push(Arc::clone(&profile));
+        // A new program has yet to tell of its modules.
+        let is_copy = !process.layout.modules.is_empty();
+        lock(&self.profiles)
+            .entry((process.pid, process.program.clone(), is_copy))
+            .or_default()
+            .push(Arc::clone(&profile));
         profile
     }
 
     /// `None` for a child of `vfork`, which has no modules of its own.
-    pub fn find(&self, program: &Program) -> Option<SharedProfile> {
-        lock(&self.profiles).get(&(program.pid, program.path.clone()))?.first().cloned()
+    pub fn find(&self, program: &Program, is_copy: bool) -> Option<SharedProfile> {
+        lock(&self.profiles).get(&(program.pid, program.path.clone(), is_copy))?.first().cloned()
     }
 
-    pub fn leave(&self, program: Program) {
-        let (mut profiles, key) = (lock(&self.profiles), (program.pid, program.path));
+    pub fn leave(&self, program: Program, is_copy: bool) {
+        let (mut profiles, key) = (lock(&self.profiles), (program.pid, program.path, is_copy));
         if let Some(mut known) = profiles.remove(&key).filter(|known| known.len() > 1) {
             known.remove(0);
             profiles.insert(key, known);

@@ -32,7 +32,7 @@ impl Story {
     /// The first process has started, and has sites for both events.
     fn new(properties: &str) -> Self {
         let mut story = Self::unstarted(properties);
-        story.start(0, 0, true);
+        story.start(0, 0, true, false);
         story
     }
 
@@ -40,7 +40,7 @@ impl Story {
         let folder = tempfile::tempdir().unwrap();
         let spec = language::load_text("mine.rv", &format!("{EVENTS}{properties}"), &[]).unwrap();
         let reporter = Reporter::new(Format::Json, Some(&folder.path().join("report"))).unwrap();
-        let setup = Setup { has_times: true, ..Setup::default() };
+        let setup = Setup { judging: Options { has_times: true, ..Options::default() }, ..Setup::default() };
         let observer = RunObserver::new(&spec, setup, Monitor::new(&spec).unwrap(), reporter);
         let path = Path::new("/bin/true");
         let module = Arc::new(Module::open(&File::open(path).unwrap(), path).unwrap());
@@ -49,11 +49,13 @@ impl Story {
         Self { folder, spec, observer, module, stacks: Stacks::default(), batch: Batch::default(), now: 0 }
     }
 
-    fn start(&mut self, key: u32, pid: i32, has_sites: bool) {
+    fn start(&mut self, key: u32, pid: i32, has_sites: bool, is_copy: bool) {
         let loaded = LoadedModule { module: Arc::clone(&self.module), bias: 0, range: 0..1 };
         let layout = Arc::new(Layout { modules: has_sites.then_some(loaded).into_iter().collect() });
-        let process = Process { pid: Pid(100 + pid), program: "app".into(), layout };
-        self.observer.process_started(&process).ended(&process, Totals::default());
+        let (pid, program) = (Pid(100 + pid), if has_sites { "app" } else { "sh" }.into());
+        let process = Process { pid, program, layout };
+        let fresh = Process { layout: Arc::default(), ..process.clone() };
+        self.observer.process_started(if is_copy { &process } else { &fresh }).ended(&process, Totals::default());
         self.tell(Happening::Started(ProcessKey(key), Box::new(Program { pid: process.pid, path: process.program })));
         let thread = Thread { tid: Tid(100 + key as i32), id: ThreadId(7), name: "main".into() };
         self.tell(Happening::Thread(ProcessKey(key), Box::new(thread)));
@@ -147,7 +149,7 @@ fn a_deadline_fires_at_a_tick() {
 fn a_gap_silences_only_its_own_process() {
     for (leaks, pids, verdict) in [(true, json!([101]), "false"), (false, json!([]), "unknown")] {
         let mut story = Story::new(CLOSED);
-        story.start(1, 1, true);
+        story.start(1, 1, true, true);
         story.raise(0, "open", 3, &[0x10]);
         story.tell(Happening::Gap(ProcessKey(0)));
         (0..3).for_each(|_| story.raise(0, "close", 4, &[0x20]));
@@ -178,14 +180,14 @@ fn an_unprobed_event_silences_only_its_own_properties() {
 fn only_a_program_with_sites_that_has_ended_owes_anything() {
     let mut story = Story::unstarted(OPENS);
     // A shell, its forked copy, and the program that this becomes.
-    story.start(0, 0, false);
-    story.start(1, 1, false);
+    story.start(0, 0, false, false);
+    story.start(1, 1, false, true);
     story.end(1);
-    story.start(2, 1, true);
+    story.start(2, 1, true, false);
     // A copy of that, and a program that outlives the run.
-    story.start(3, 2, true);
+    story.start(3, 2, true, true);
     story.end(3);
-    story.start(4, 2, true);
+    story.start(4, 2, true, false);
     [2, 0].into_iter().for_each(|key| story.end(key));
     assert_eq!(each(&story.report().0, "/pid"), json!([101]));
 }
@@ -193,7 +195,7 @@ fn only_a_program_with_sites_that_has_ended_owes_anything() {
 #[test]
 fn a_property_across_processes_has_stacks_at_the_end() {
     let mut story = Story::new(&CLOSED.replace("for each fd", "for each fd across processes"));
-    story.start(1, 1, true);
+    story.start(1, 1, true, true);
     [3, 4].into_iter().for_each(|fd| story.raise(0, "open", fd, &[0x10 + fd as u64]));
     story.raise(1, "close", 3, &[0x20]);
     [0, 1].into_iter().for_each(|key| story.end(key));

@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, SyncSender};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
-use agent::{Batch, Event, Layout, Process, StackId, Stacks, ThreadId, Totals};
+use agent::{Batch, Entry, Event, Happening, Layout, Process, ProcessKey, StackId, Stacks, ThreadId, Totals};
 use language::spec::Spec;
 
 use super::destination::{Destination, Rename};
@@ -61,11 +61,18 @@ impl Recorder {
         lock(&self.0).send(Message::News(news.clone()));
     }
 
-    pub fn batch(&self, batch: &Batch, stacks: &Stacks) {
-        let (mut intake, highest) = (lock(&self.0), highest_stack(batch).0);
+    /// Each of the `outliving` processes gets a gap before its end.
+    pub fn batch(&self, batch: &Batch, stacks: &Stacks, outliving: &[ProcessKey]) {
+        let mut batch = batch.clone();
+        for &key in outliving {
+            if let Some(end) = batch.entries.iter().position(|entry| entry.what == Happening::Ended(key)) {
+                batch.entries.insert(end, Entry { time: batch.entries[end].time, what: Happening::Gap(key) });
+            }
+        }
+        let (mut intake, highest) = (lock(&self.0), highest_stack(&batch).0);
         let new_stacks = (intake.stacks + 1..=highest).map(|id| stacks.get(StackId(id))).collect();
         intake.stacks = intake.stacks.max(highest);
-        intake.send(Message::Batch(batch.clone(), new_stacks));
+        intake.send(Message::Batch(batch, new_stacks));
     }
 
     pub fn process(self: &Arc<Self>, process: &Process) -> ProcessRecorder {

@@ -127,7 +127,10 @@ impl Conclusion for Summary {
         }
         let mut lines: Vec<_> = outcome.repeated.iter().map(repeated).collect();
         if let Some(events) = &self.events {
-            lines.extend(events.picked.iter().map(|picked| format!("picked the specs {}", list(picked))));
+            lines.extend(events.picked.iter().map(|picked| match &picked[..] {
+                [] => "no bundled spec applies".into(),
+                _ => format!("the bundled specs that apply are: {}", picked.join(", ")),
+            }));
             if !events.inapplicable.is_empty() {
                 lines.push(format!("the program has no code for the events of {}", list(&events.inapplicable)));
             }

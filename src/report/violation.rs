@@ -57,18 +57,21 @@ pub fn circumstances(bindings: &[Binding], process: Option<impl Display>) -> Str
 }
 
 /// It has no line, stack or named thread yet.
-pub fn step(witnessed: Witnessed, spec: &Spec) -> Step {
+pub fn step(witnessed: Witnessed, spec: &Spec, names_parameters: bool) -> Step {
     let Witnessed { event, arguments, time, thread, .. } = witnessed;
     let event = &spec.events[event.0];
     let (mut label, mut args) = (String::with_capacity(64) + &event.name + "(", Map::new());
     for (index, (parameter, argument)) in event.parameters.iter().zip(arguments).enumerate() {
         label += if index == 0 { "" } else { ", " };
+        if names_parameters {
+            label.extend([&parameter.name, " = "]);
+        }
         match argument {
             Some(value) => {
                 show(&value, parameter.ty, &mut label);
                 args.insert(parameter.name.clone(), for_scripts(value, parameter.ty));
             }
-            None => label.push('_'),
+            None => label.push(if names_parameters { '?' } else { '_' }),
         }
     }
     let recorded = Recorded { line: None, time, tid: thread };

@@ -53,6 +53,7 @@ pub fn explain(live: LiveViolation, resolver: &mut Resolver, shown: &mut Shown) 
     let process = program
         .as_ref()
         .map(|Program { pid, path }| format!("{} ({})", pid.0, path.file_name().unwrap_or_default().display()));
+    let process = process.map(|process| process + if violation.event_index.is_none() { ", at its end" } else { "" });
     let circumstances = violation::circumstances(&violation.bindings, process);
     let mut finding = violation::finding(violation, &spec);
     finding.notes.splice(..0, Some(circumstances).filter(|text| !text.is_empty()));
@@ -65,19 +66,16 @@ fn heading(witnessed: &Witnessed, place: &Place, spec: &Spec, names_process: boo
         _ if witnessed.event == EventId::SHUTDOWN => return "the program ends".into(),
         Some((pid, thread)) if names_process => format!("{thread} of process {}", pid.0),
         Some((_, thread)) => thread.to_string(),
-        None => "some thread".into(),
+        None => "a thread".into(),
     };
     let mut heading = format!("{who} raises `{}`", spec.events[witnessed.event.0].name);
     if let Some(time) = witnessed.time {
         heading += &format!(" at {} s", Seconds(monitor_core::Time(time.0 / 1000 * 1000)));
     }
-    match (witnessed.thread, witnessed.arguments.contains(&None)) {
-        (_, true) => heading + ", too long ago for all of its values to be known",
-        (None, false) => heading + ", a while before",
-        (Some(_), false) => heading,
-    }
+    let is_vague = witnessed.thread.is_none() || witnessed.arguments.contains(&None);
+    heading + if is_vague { ", too long ago for more to be known" } else { "" }
 }
 
 fn step(witnessed: Witnessed, place: Place, stack: Stack, spec: &Spec) -> Step {
-    Step { thread: place.thread.map(|(_, thread)| thread), stack, ..violation::step(witnessed, spec) }
+    Step { thread: place.thread.map(|(_, thread)| thread), stack, ..violation::step(witnessed, spec, true) }
 }

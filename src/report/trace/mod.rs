@@ -143,7 +143,7 @@ fn finding(mut violation: Violation, spec: &Spec, trace: &Rc<str>) -> Finding {
     let line = |origin: u64| Some(origin).filter(|&line| line > 0);
     let steps = std::mem::take(&mut violation.witness).into_iter().map(|witnessed| {
         let line = line(witnessed.origin);
-        let mut step = violation::step(witnessed, spec);
+        let mut step = violation::step(witnessed, spec, false);
         step.recorded.iter_mut().for_each(|recorded| recorded.line = line);
         step
     });
