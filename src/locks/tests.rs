@@ -209,7 +209,7 @@ fn a_users_pointcut_that_matches_nothing_is_told_with_near_names() {
     let helps = [
         "did you mean `latch_take` in liblatch.so?",
         "the program loaded no file whose name starts with `libother`",
-        "check its name with `nm -C`; a function that was inlined or stripped has no symbol",
+        "look for it with `rvtrace list`; if it was inlined, build with -g",
     ];
     assert_eq!(each(&records, "help"), json!(helps));
 }
