@@ -152,10 +152,10 @@ impl<'a> Collector<'a> {
     }
 
     pub fn process_ended(&mut self, serial: u32) {
-        self.hand_in(self.time);
         let Some(Known { key, threads, .. }) = self.processes.remove(&serial) else { return };
         threads.into_values().filter(|&(own, _)| own != key).for_each(|(borrower, _)| self.end(borrower));
         self.end(key);
+        self.hand_in(self.time);
     }
 
     /// All that happened before `until` has been collected.

@@ -124,8 +124,8 @@ impl<'a> Family<'a> {
             if finishing {
                 ended = self.members.keys().copied().collect();
             }
-            ended.into_iter().for_each(|serial| self.end(serial, &mut drain));
             self.collector.hand_in(now);
+            ended.into_iter().for_each(|serial| self.end(serial, &mut drain));
             if is_tick {
                 self.members.values_mut().for_each(|member| member.observer.caught_up(&member.process));
                 last_tick = Instant::now();

@@ -38,6 +38,13 @@ extern "C" fn rvtrace_recall(registers: &mut Registers, function: u64, caller: u
     thread::with(stack_pointer, |thread| thread.calls.close(stack_pointer, function, read)).flatten().unwrap_or(false)
 }
 
+/// Whether the call at whose entry or exit this is has been remembered under a key.
+#[unsafe(no_mangle)]
+extern "C" fn rvtrace_is_remembered(registers: &Registers, key: u64) -> u64 {
+    let caller = thread::with(registers.rsp, |thread| Some(thread.calls.get(registers.rsp, key)?.caller));
+    (caller.flatten() == Some(stack::caller(registers))).into()
+}
+
 #[inline]
 fn copy(from: &[u64], to: &mut [u64], count: usize) {
     // SAFETY: the reference is valid. A plain copy would call `memcpy`, which is slow for a word or two.

@@ -57,7 +57,11 @@ impl Setting<'_> {
             let offset = self.typing.caller().with(Operator::Subtract, Term::Address(inside.start));
             Term::Constant(inside.end - inside.start).with(Operator::Less, offset)
         });
-        let implied = self.is_its_system_call(probe).into_iter().chain(outside).map(Ok);
+        let no_tail_call = self.function.tail_call_key().filter(|_| outside.is_some()).map(|key| {
+            let is_marked = Term::Routine("is_remembered", vec![Term::Address(key)]);
+            self.typing.on_entry(is_marked).with(Operator::Equal, Term::Constant(0))
+        });
+        let implied = self.is_its_system_call(probe).into_iter().chain(outside).chain(no_tail_call).map(Ok);
         implied.chain(probe.conditions.iter().map(|condition| self.typing.condition(condition))).collect()
     }
 

@@ -1,6 +1,6 @@
 //! Puts the steps of one function, copy, variable or system call at its sites.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use abi::call::REMEMBERED_VALUES;
@@ -19,6 +19,8 @@ pub struct Function<'a> {
     pub matches: Vec<(usize, &'a Probe, usize)>,
     pub targets: Vec<TargetId>,
     pub body: Body,
+    /// The jumps to it from its own module, if a pointcut leaves that module out.
+    pub tail_calls: BTreeSet<u64>,
 }
 
 type Lowered<'a> = (&'a Probe, Need, Step);
@@ -35,14 +37,26 @@ impl<'a> Function<'a> {
                 Form::SystemCall(_) => 1,
                 _ => 2 + index,
             };
-            let new = || Self { found: one, matches: Vec::new(), targets: Vec::new(), body: Body::default() };
+            let new = || Self {
+                found: one,
+                matches: Vec::new(),
+                targets: Vec::new(),
+                body: Body::default(),
+                tail_calls: BTreeSet::new(),
+            };
             let function = all.entry((one.address, apart)).or_insert_with(new);
             if !function.targets.contains(&one.target) {
                 function.targets.push(one.target);
                 function.matches.extend(of_target[one.target.0].iter().map(|&(order, probe)| (order, probe, index)));
             }
         }
+        let minds_callers = |it: &&Self| it.is_at(it.found.address) && it.probes().any(|probe| probe.from_outside);
+        let mut tail_calls =
+            code.tail_calls_of(&all.values().filter(minds_callers).map(|it| it.found.address).collect());
         let complete = |mut function: Self| {
+            if minds_callers(&&function) {
+                function.tail_calls = tail_calls.remove(&function.found.address).unwrap_or_default();
+            }
             function.matches.sort_by_key(|&(order, ..)| order);
             let is_needed =
                 function.probes().any(|probe| probe.moment == Moment::Return || kind_taken(probe).is_some());
@@ -61,6 +75,11 @@ impl<'a> Function<'a> {
     /// Whether it is code that is called, at this address.
     pub fn is_at(&self, entry: u64) -> bool {
         self.found.address == entry && matches!(self.found.form, Form::Function | Form::Clone(_))
+    }
+
+    /// The key under which a tail call from its own module is remembered, from the jump until its entry's steps end.
+    pub fn tail_call_key(&self) -> Option<u64> {
+        (!self.tail_calls.is_empty()).then_some(self.found.address + 2)
     }
 
     pub fn place(&self, mut all: Vec<Lowered>, finder: &Finder, sites: &mut Sites, blocked: &mut Blocked) {
@@ -128,6 +147,13 @@ impl<'a> Function<'a> {
         let needed_by: Vec<_> = needs(calls).chain(also_needed_by).collect();
         steps.extend(remembered.map(Step::Remember));
         steps.extend(merged(calls.iter().filter(|(probe, ..)| probe.effect.is_of_block())));
+        if let Some(key) = self.tail_call_key().filter(|_| !steps.is_empty()) {
+            let mark = Rc::new(Return::new(key, Fetch::ReturnAddress.into(), Vec::new()));
+            for &jump in &self.tail_calls {
+                sites.needed(jump, needed_by.iter().copied()).before.push(Step::Remember(mark.clone()));
+            }
+            steps.push(Step::Recall(mark));
+        }
         if !steps.is_empty() {
             let site = sites.needed(self.found.address, needed_by);
             if self.is_at(self.found.address) { &mut site.entry } else { &mut site.before }.extend(steps);

@@ -65,7 +65,8 @@ impl Landings {
             }
         }
         landings.jumps.sort_unstable();
-        let known = [listing.region.start].into_iter().chain(short_jumps_into(code, &listing));
+        let from_nearby = short_jumps_into(code, &listing, |target| target != listing.region.start);
+        let known = [listing.region.start].into_iter().chain(from_nearby.into_iter().map(|(_, target)| target));
         let tables = listing.table_targets.iter().chain(&listing.landing_pads).copied();
         known.chain(tables).for_each(|target| landings.pin(target));
         landings
@@ -134,7 +135,7 @@ pub fn address_taken(instruction: &Instruction) -> Option<u64> {
 }
 
 /// Takes any bytes that look like a jump or call for one: a wrong guess hardly ever lands in a listing.
-fn for_each_long_branch(start: u64, bytes: &[u8], mut found: impl FnMut(u64, u64)) {
+pub fn for_each_long_branch(start: u64, bytes: &[u8], mut found: impl FnMut(u64, u64)) {
     const BLOCK: usize = 32;
     let is_opcode = |before: u8, byte: u8| (byte & 0xfe == 0xe8) | ((before == 0x0f) & (byte & 0xf0 == 0x80));
     let mut check = |opcode: usize| {
@@ -160,22 +161,22 @@ fn for_each_long_branch(start: u64, bytes: &[u8], mut found: impl FnMut(u64, u64
     rest.filter(|&index| is_opcode(before(index), bytes[index])).for_each(check);
 }
 
-/// Two bytes often look like a short jump, so each is checked by decoding its neighbour.
-fn short_jumps_into(code: &Disassembly, listing: &Listing) -> Vec<u64> {
+/// Each source and target. Two bytes often look like a short jump, so each is checked by decoding its neighbour.
+pub fn short_jumps_into(code: &Disassembly, listing: &Listing, is_wanted: impl Fn(u64) -> bool) -> Vec<(u64, u64)> {
     let (start, end) = (listing.region.start, listing.end());
     let near = [start.saturating_sub(SHORT_REACH)..start, end..end.saturating_add(SHORT_REACH)];
-    let mut targets = Vec::new();
+    let mut jumps = Vec::new();
     for range in near.into_iter().flat_map(|near| code.segments.iter().map(move |s| near.start.max(s.start)..near.end))
     {
         for (source, pair) in range.clone().zip(code.text.bytes_from(range.start).windows(2)) {
             let target = source.wrapping_add(2).wrapping_add_signed((pair[1] as i8).into());
             let is_jump = matches!(pair[0], 0x70..=0x7f | 0xe0..=0xe3 | 0xeb);
-            if is_jump && target != start && listing.index_of(target).is_some() && code.find(source).is_some() {
-                targets.push(target);
+            if is_jump && is_wanted(target) && listing.index_of(target).is_some() && code.find(source).is_some() {
+                jumps.push((source, target));
             }
         }
     }
-    targets
+    jumps
 }
 
 /// Quickly rules out most addresses.

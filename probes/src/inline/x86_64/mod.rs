@@ -12,6 +12,7 @@ mod region;
 mod steps;
 mod stubs;
 mod system_calls;
+mod tail_calls;
 mod trampolines;
 mod windows;
 

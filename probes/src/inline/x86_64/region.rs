@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use abi::call::syscall::EXIT;
 use iced_x86::{Code, Instruction, Register};
 
 use super::assembler::{Assembler, Label, Place, at};
@@ -95,6 +96,12 @@ impl<'a> Region<'a> {
         has_room.then_some(()).ok_or(self.obstacle())
     }
 
+    /// Whether an instruction is the `exit` system call, before which a thread may have no stack.
+    fn ends_thread(&self, index: usize) -> bool {
+        self.sites.get(&index).is_some_and(|site| site.is_followed)
+            && self.windows.landings.constant_rax(index) == Some(EXIT.into())
+    }
+
     fn obstacle(&self) -> Obstacle {
         if self.backend == Backend::Inline { Obstacle::NoRoom } else { Obstacle::Immovable }
     }
@@ -117,7 +124,7 @@ impl<'a> Region<'a> {
             if has_hook {
                 late::add_hook(&mut stubs.code);
             }
-            if is_breakpoint {
+            if is_breakpoint && !self.ends_thread(window.end) {
                 stubs.trapped();
             }
             for (index, instruction) in window.clone().zip(instructions) {

@@ -1,0 +1,49 @@
+//! Finds a module's jumps to its own functions, which leave no return address to tell that they come from inside.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use iced_x86::FlowControl;
+
+use super::landings::{for_each_long_branch, short_jumps_into};
+use super::listing::{Disassembly, destination};
+
+impl Disassembly<'_> {
+    /// The unconditional jumps to each of these entries from other functions, and from the procedure linkage table.
+    pub fn tail_calls_of(&self, entries: &BTreeSet<u64>) -> BTreeMap<u64, BTreeSet<u64>> {
+        let mut candidates = Vec::new();
+        for segment in self.segments.iter().filter(|_| !entries.is_empty()) {
+            let bytes = self.text.bytes_from(segment.start);
+            for_each_long_branch(segment.start, bytes, |source, target| {
+                let is_jump = bytes.get(source.wrapping_sub(segment.start) as usize) == Some(&0xe9);
+                candidates.extend((is_jump && entries.contains(&target)).then_some(source));
+            });
+            // It may have a `bnd` prefix.
+            let through_slots =
+                memchr::memmem::find_iter(bytes, b"\xff\x25").map(|offset| segment.start + offset as u64);
+            candidates.extend(through_slots.flat_map(|at| [at, at.wrapping_sub(1)]));
+        }
+        for (entry, listing) in entries.iter().filter_map(|&entry| Some((entry, self.around(entry)?))) {
+            candidates
+                .extend(short_jumps_into(self, &listing, |target| target == entry).iter().map(|&(source, _)| source));
+        }
+        let mut found = BTreeMap::<_, BTreeSet<_>>::new();
+        for (source, entry) in candidates.into_iter().filter_map(|source| Some((source, self.tail_call_at(source)?))) {
+            if entries.contains(&entry) {
+                found.entry(entry).or_default().insert(source);
+            }
+        }
+        found
+    }
+
+    fn tail_call_at(&self, address: u64) -> Option<u64> {
+        let (listing, index) = self.find(address)?;
+        let jump = &listing.instructions[index];
+        match jump.flow_control() {
+            FlowControl::UnconditionalBranch => destination(jump).filter(|target| !listing.region.contains(target)),
+            FlowControl::IndirectBranch if jump.is_ip_rel_memory_operand() => {
+                self.text.code_behind(jump.ip_rel_memory_address())
+            }
+            _ => None,
+        }
+    }
+}
