@@ -15,7 +15,7 @@
 //! | `build`, `link` | The compiler (default `cc -O2 -g`), and trailing flags |
 //! | `plugin` | A library to build from the same source, with `-DPLUGIN` |
 //! | `then` | A shell command to run after the build |
-//! | `backends` | The back ends that the case suits; it is run with each of `auto` and `ptrace` that does |
+//! | `backends` | The back ends that the case suits; it is run with each of `auto` and `ptrace` that does, or else with these |
 
 use std::fs;
 use std::path::Path;
@@ -42,8 +42,7 @@ pub fn check(path: &Path) -> Result<Completion, Failed> {
     let alone = sandbox.run(&["./app"])?;
     let suited = case.words("backends");
     let backends: Vec<_> = BACKENDS.into_iter().filter(|it| suited.is_empty() || suited.contains(it)).collect();
-    require(!backends.is_empty(), || format!("the case suits none of {BACKENDS:?}"))?;
-    for backend in backends {
+    for backend in if backends.is_empty() { suited } else { backends } {
         let events = case.lists_events().then_some("--events");
         let options: Vec<_> = events.into_iter().chain(["--backend", backend, "--spec", spec, "--", "./app"]).collect();
         let traced = sandbox.run(&[RVTRACE, &options].concat())?;

@@ -11,17 +11,18 @@ use crate::procfs::Memory;
 pub fn patch(memory: &Memory, linked: &Linked) -> io::Result<()> {
     let (mut writes, mut done) = (Vec::new(), 0);
     for run in linked.patches.chunk_by(|before, after| (before.0..before.0 + PAGE as u64).contains(&after.0)) {
-        let (start, (last, original, _)) = (run[0].0, run[run.len() - 1]);
-        let mut bytes = memory.read(start, (last - start) as usize + original.len())?;
+        let start = run[0].0;
+        let ends =
+            run.iter().map(|(address, original, jump)| (address - start) as usize + original.len().max(jump.len()));
+        let mut bytes = memory.read(start, ends.max().unwrap_or(0))?;
         if !run.iter().all(|&(address, original, _)| bytes[(address - start) as usize..].starts_with(original)) {
             return Err(io::Error::other("its code differs from its file's"));
         }
         // A late run may span jumps of an earlier one, which must stay.
         done += run.len();
         for (address, _, jump) in &linked.patches[..done] {
-            let place =
-                address.checked_sub(start).and_then(|offset| bytes.get_mut(offset as usize..)?.first_chunk_mut());
-            place.into_iter().for_each(|place| *place = *jump);
+            let offsets = (0..).map(|index| address.wrapping_sub(start).wrapping_add(index) as usize).zip(jump);
+            offsets.for_each(|(offset, &byte)| bytes.get_mut(offset).into_iter().for_each(|place| *place = byte));
         }
         writes.push((start, bytes));
     }
@@ -37,7 +38,8 @@ mod tests {
     fn patched(patches: &[(u64, &[u8], u8)]) -> (io::Result<()>, Vec<u8>) {
         let (memory, mut code) = (Memory::open(Pid::own().leader()).unwrap(), vec![1_u8; 64]);
         let start = code.as_mut_ptr().expose_provenance() as u64;
-        let patches = patches.iter().map(|&(offset, original, jump)| (start + offset, original, [jump; 5])).collect();
+        let patches =
+            patches.iter().map(|&(offset, original, jump)| (start + offset, original, vec![jump; 5])).collect();
         (patch(&memory, &Linked { patches, ..Linked::default() }), memory.read(start, 64).unwrap())
     }
 

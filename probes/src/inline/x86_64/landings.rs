@@ -14,6 +14,8 @@ pub struct Landings {
     pub listing: Rc<Listing>,
     /// For each instruction, whether control may come from somewhere that cannot be redirected.
     pinned: Vec<bool>,
+    /// Likewise, whether it comes after a call or a break in the flow, where a function with no symbol might start.
+    starts_block: Vec<bool>,
     /// The instructions whose `lock` prefix some jump skips.
     entered_midway: Vec<usize>,
     /// The listing's own jumps, as the indices of their destination and of themselves, in order.
@@ -46,11 +48,13 @@ impl Landings {
 
     fn new(code: &Disassembly, listing: Rc<Listing>) -> Self {
         let pinned = vec![false; listing.instructions.len()];
-        let mut landings = Self { listing: listing.clone(), pinned, entered_midway: Vec::new(), jumps: Vec::new() };
+        let starts_block = pinned.clone();
+        let mut landings =
+            Self { listing: listing.clone(), pinned, starts_block, entered_midway: Vec::new(), jumps: Vec::new() };
         let mut may_start_function = true;
         for (index, instruction) in listing.instructions.iter().enumerate() {
             if !is_padding(instruction) {
-                landings.pinned[index] |= may_start_function;
+                landings.starts_block[index] = may_start_function;
                 may_start_function = is_call(instruction) || ends_flow(instruction);
             }
             match destination(instruction) {
@@ -87,7 +91,17 @@ impl Landings {
     }
 
     pub fn is_pinned(&self, index: usize) -> bool {
-        self.pinned[index]
+        self.pinned[index] || self.starts_block[index]
+    }
+
+    /// Whether it is a `ret` that, for all that can be seen, only the listing's own jumps lead to.
+    pub fn is_lone_return(&self, index: usize) -> bool {
+        let instructions = &self.listing.instructions;
+        let before = (0..index).rfind(|&before| !is_padding(&instructions[before]) || self.is_landing(before));
+        instructions[index].flow_control() == FlowControl::Return
+            && before.is_some_and(|before| ends_flow(&instructions[before]))
+            && !self.pinned[index]
+            && self.jumps_to(index).next().is_some()
     }
 
     pub fn is_entered_midway(&self, index: usize) -> bool {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::assembler::{Assembled, Assembler, Label, Place, distance};
 use super::landings::Landings;
 use super::listing::Disassembly;
-use super::region::Region;
+use super::region::{Door, Region};
 use super::stubs::Stubs;
 use super::trampolines::Trampolines;
 use crate::inline::sites::Site;
@@ -64,7 +64,8 @@ impl Trampolines {
         let mut region = Region::new(&landings, backend);
         region.add_late(index, &site, |window| !self.overlaps(window))?;
         let patch = region.assemble(code, &mut stubs, false).pop().ok_or(Obstacle::Immovable)?;
-        let entry = if patch.is_breakpoint { LateEntry::Breakpoint } else { LateEntry::Window(patch.window()) };
+        let entry =
+            if patch.door == Door::Breakpoint { LateEntry::Breakpoint } else { LateEntry::Window(patch.window()) };
         Ok(LateProbe { code: stubs.finish(), start: patch.trampoline, entry })
     }
 }

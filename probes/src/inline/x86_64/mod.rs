@@ -5,6 +5,7 @@ mod body;
 mod expression;
 mod fast_path;
 mod frame;
+mod islands;
 mod landings;
 mod late;
 mod listing;

@@ -7,12 +7,13 @@ use abi::call::syscall::EXIT;
 use iced_x86::{Code, Instruction, Register};
 
 use super::assembler::{Assembler, Label, Place, at};
+use super::islands::Islands;
 use super::landings::Landings;
 use super::late;
 use super::listing::{Disassembly, destination, ends_flow, is_call, is_padding};
 use super::stubs::{ResultTest, Stubs};
 use super::system_calls::is_lifecycle;
-use super::windows::{JUMP_BYTES, Windows};
+use super::windows::{JUMP_BYTES, SHORT_JUMP_BYTES, Windows};
 use crate::inline::sites::Site;
 use crate::{Backend, Obstacle};
 
@@ -21,6 +22,9 @@ pub struct Region<'a> {
     windows: Windows<'a>,
     sites: BTreeMap<usize, &'a Site>,
     backend: Backend,
+    /// The sites that no control reaches in their own place.
+    bypassed: Vec<usize>,
+    islands: Islands,
 }
 
 /// A window of the module's code, and where control goes instead.
@@ -28,13 +32,24 @@ pub struct Patch {
     pub address: u64,
     pub original: Vec<u8>,
     pub trampoline: Label,
-    pub is_breakpoint: bool,
+    pub door: Door,
     /// Whether other patches must first redirect jumps into it.
     pub waits: bool,
     /// Whether the trampoline starts with a hook.
     pub has_hook: bool,
     /// Whether it leads to a system call that stays in place.
     pub leads_on: bool,
+}
+
+/// What goes in the place of a window's first bytes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Door {
+    Jump,
+    /// A short jump to a long one at this address.
+    ViaIsland(u64),
+    Breakpoint,
+    /// Nothing: all jumps to it have been redirected.
+    Bypassed,
 }
 
 impl Patch {
@@ -46,8 +61,8 @@ impl Patch {
 impl<'a> Region<'a> {
     pub fn new(landings: &'a Landings, backend: Backend) -> Self {
         let mut windows = Windows::new(landings);
-        windows.takes_breakpoints = backend == Backend::Ptrace;
-        Self { windows, sites: BTreeMap::new(), backend }
+        windows.least_bytes = if backend == Backend::Ptrace { 1 } else { JUMP_BYTES };
+        Self { windows, sites: BTreeMap::new(), backend, bypassed: Vec::new(), islands: Islands::new() }
     }
 
     /// Makes room for a site, unless the code before it shows that its probes would never do anything.
@@ -76,9 +91,48 @@ impl<'a> Region<'a> {
     }
 
     /// For a site that [`Self::add`] found no room for, once all others have theirs.
-    pub fn add_breakpoint(&mut self, index: usize, site: &'a Site) -> Result<(), Obstacle> {
-        self.windows.takes_breakpoints = self.backend != Backend::Inline;
-        self.add(index, site).then_some(()).ok_or(self.obstacle())
+    pub fn squeeze_in(&mut self, index: usize, site: &'a Site) -> Result<(), Obstacle> {
+        let usual = self.windows.least_bytes;
+        if usual == JUMP_BYTES && site.entry.is_empty() && self.windows.bypass(index) {
+            self.bypassed.push(index);
+            return Ok(());
+        }
+        let has_room = [SHORT_JUMP_BYTES.min(usual), 1].into_iter().any(|bytes| {
+            self.windows.least_bytes = bytes;
+            self.add(index, site)
+        });
+        self.windows.least_bytes = usual;
+        has_room.then_some(()).ok_or(Obstacle::Immovable)
+    }
+
+    /// Finishes making room, and returns the sites that need a breakpoint.
+    pub fn settle(&mut self, has_hooks: bool) -> Vec<&'a Site> {
+        if self.backend != Backend::Ptrace {
+            if has_hooks {
+                self.windows.reach_back_to_returns();
+            }
+            self.islands = self.windows.find_islands();
+        }
+        let trapping: Vec<_> = self.windows.chosen.iter().filter(|it| self.door(it) == Door::Breakpoint).collect();
+        let is_trapping = |index: usize| trapping.iter().any(|window| window.contains(&index));
+        let needs_one = |&(&index, site): &(&usize, &&Site)| {
+            let is_led_to = !self.windows.is_moved(index) && is_trapping(index.wrapping_sub(1));
+            is_trapping(index)
+                || is_led_to
+                || !site.entry.is_empty() && self.windows.landings.jumps_to(index).any(is_trapping)
+        };
+        self.sites.iter().filter(needs_one).map(|(_, &site)| site).collect()
+    }
+
+    fn door(&self, window: &Range<usize>) -> Door {
+        let Range { start, end } = self.windows.addresses(window);
+        match self.islands.get(&start) {
+            _ if self.backend == Backend::Ptrace => Door::Breakpoint,
+            _ if end - start >= JUMP_BYTES => Door::Jump,
+            Some(&island) => Door::ViaIsland(island),
+            None if window.len() == 1 && self.bypassed.contains(&window.start) => Door::Bypassed,
+            None => Door::Breakpoint,
+        }
     }
 
     /// Makes room for a site in running code, where nothing else can be changed with it.
@@ -90,20 +144,16 @@ impl<'a> Region<'a> {
     ) -> Result<(), Obstacle> {
         self.sites.insert(index, site);
         let has_room = self.windows.cover_alone(index, &is_free) || {
-            self.windows.takes_breakpoints = self.backend != Backend::Inline;
+            self.windows.least_bytes = 1;
             self.windows.cover_alone(index, &is_free)
         };
-        has_room.then_some(()).ok_or(self.obstacle())
+        has_room.then_some(()).ok_or(Obstacle::Immovable)
     }
 
     /// Whether an instruction is the `exit` system call, before which a thread may have no stack.
     fn ends_thread(&self, index: usize) -> bool {
         self.sites.get(&index).is_some_and(|site| site.is_followed)
             && self.windows.landings.constant_rax(index) == Some(EXIT.into())
-    }
-
-    fn obstacle(&self) -> Obstacle {
-        if self.backend == Backend::Inline { Obstacle::NoRoom } else { Obstacle::Immovable }
     }
 
     /// `has_hooks` says whether calls may depart, and so need probes at return addresses later.
@@ -116,7 +166,8 @@ impl<'a> Region<'a> {
         let patch = |window: &Range<usize>| {
             let instructions = &listing.instructions[window.clone()];
             let (address, end) = (instructions[0].ip(), instructions[window.len() - 1].next_ip());
-            let is_breakpoint = self.backend == Backend::Ptrace || end - address < JUMP_BYTES;
+            let door = self.door(window);
+            let is_breakpoint = door == Door::Breakpoint;
             let has_hook = has_hooks && listing.instructions[..window.start].last().is_some_and(is_call);
             let trampoline = stubs.code.label();
             stubs.code.align(if is_breakpoint { 1 } else { 32 });
@@ -143,7 +194,7 @@ impl<'a> Region<'a> {
             }
             let original = code.text.bytes_from(address)[..(end - address) as usize].to_vec();
             let waits = self.windows.jumps_into(window).next().is_some();
-            Patch { address, original, trampoline, is_breakpoint, waits, has_hook, leads_on: led_to.is_some() }
+            Patch { address, original, trampoline, door, waits, has_hook, leads_on: led_to.is_some() }
         };
         self.windows.chosen.iter().map(patch).collect()
     }

@@ -6,12 +6,12 @@ use std::ops::Range;
 use super::assembler::{Assembled, Label, distance};
 use super::landings::Landings;
 use super::listing::Disassembly;
-use super::region::{Patch, Region};
+use super::region::{Door, Patch, Region};
 use super::stubs::Stubs;
-use super::windows::JUMP_BYTES;
+use super::windows::{JUMP_BYTES, SHORT_JUMP_BYTES};
 use crate::inline::Way;
 use crate::inline::sites::{Blocked, Sites};
-use crate::{Obstacle, Plan};
+use crate::{Backend, Obstacle, Plan};
 
 /// How far apart trampolines and any part of their module may be.
 pub const REACH: u64 = (1 << 31) - (1 << 20);
@@ -32,7 +32,7 @@ pub struct Linked<'a> {
     pub code: Vec<u8>,
     /// An address, the bytes that should be there, and the jump to write over their start. They are in an order in
     /// which the program works after each.
-    pub patches: Vec<(u64, &'a [u8], [u8; JUMP_BYTES as usize])>,
+    pub patches: Vec<(u64, &'a [u8], Vec<u8>)>,
     /// In order of address.
     pub breakpoints: Vec<Breakpoint>,
     /// Likewise.
@@ -88,10 +88,14 @@ impl Trampolines {
             regions.get_mut(&listing.region.start).is_some_and(|it| !it.add(*index, site))
         });
         for (listing, index, site) in located {
-            if let Some(Err(obstacle)) = regions.get_mut(&listing.region.start).map(|it| it.add_breakpoint(index, site))
-            {
+            if let Some(Err(obstacle)) = regions.get_mut(&listing.region.start).map(|it| it.squeeze_in(index, site)) {
                 blocked.extend(site.blocked_by(obstacle));
             }
+        }
+        for region in regions.values_mut() {
+            let trapping =
+                region.settle(plan.has_departures()).into_iter().filter(|_| plan.backend() == Backend::Inline);
+            blocked.extend(trapping.flat_map(|site| site.blocked_by(Obstacle::NoRoom)));
         }
         if !blocked.is_empty() {
             return Err(blocked);
@@ -113,7 +117,7 @@ impl Trampolines {
     pub fn way_to(&self, address: u64) -> Option<Way> {
         let patch = self.last_before(address + 1)?;
         let is_reached = address < patch.window().end + u64::from(patch.leads_on);
-        is_reached.then_some(if patch.is_breakpoint { Way::Breakpoint } else { Way::Jump })
+        is_reached.then_some(if patch.door == Door::Breakpoint { Way::Breakpoint } else { Way::Jump })
     }
 
     /// The offset of the hook of the trampoline that starts at an address.
@@ -133,15 +137,23 @@ impl Trampolines {
     pub fn link(&self, area: u64, bias: u64, runtime: u64) -> Option<Linked<'_>> {
         let mut linked = Linked { code: self.code.link(area, bias, runtime)?, ..Linked::default() };
         let code_at = |label| area + self.code.offset_of(label);
-        for waits in [false, true] {
-            for patch in self.patches.iter().filter(|patch| patch.waits == waits) {
-                let (address, trampoline) = (bias.wrapping_add(patch.address), code_at(patch.trampoline));
-                match patch.is_breakpoint {
-                    true => linked.breakpoints.push(Breakpoint { address, original: patch.original[0], trampoline }),
-                    false => linked.patches.push((address, &patch.original[..], jump(address, trampoline)?)),
+        let (mut waiting, mut islands, mut short) = (Vec::new(), Vec::new(), Vec::new());
+        for patch in &self.patches {
+            let (address, trampoline) = (bias.wrapping_add(patch.address), code_at(patch.trampoline));
+            let original = &patch.original[..];
+            match patch.door {
+                Door::Jump if patch.waits => waiting.push((address, original, jump(address, trampoline)?.into())),
+                Door::Jump => linked.patches.push((address, original, jump(address, trampoline)?.into())),
+                Door::ViaIsland(island) => {
+                    let island = bias.wrapping_add(island);
+                    islands.push((island, &[][..], jump(island, trampoline)?.into()));
+                    short.push((address, original, vec![0xeb, island.wrapping_sub(address + SHORT_JUMP_BYTES) as u8]));
                 }
+                Door::Breakpoint => linked.breakpoints.push(Breakpoint { address, original: original[0], trampoline }),
+                Door::Bypassed => {}
             }
         }
+        linked.patches.extend([waiting, islands, short].into_iter().flatten());
         linked.watchpoints.extend(self.variables.iter().map(|&(address, bytes, [read, write])| Watchpoint {
             address: bias.wrapping_add(address),
             bytes,

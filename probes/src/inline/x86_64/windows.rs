@@ -12,6 +12,7 @@ use super::listing::is_call;
 
 /// The size of the jump.
 pub const JUMP_BYTES: u64 = 5;
+pub const SHORT_JUMP_BYTES: u64 = 2;
 /// How often making room for one jump may lead to making room for another.
 const DEEPEST: usize = 2;
 
@@ -19,13 +20,13 @@ pub struct Windows<'a> {
     pub landings: &'a Landings,
     /// Indices of instructions. They do not overlap.
     pub chosen: Vec<Range<usize>>,
-    /// Whether one instruction is enough from now on, however short.
-    pub takes_breakpoints: bool,
+    /// How many bytes a window must have from now on.
+    pub least_bytes: u64,
 }
 
 impl<'a> Windows<'a> {
     pub fn new(landings: &'a Landings) -> Self {
-        Self { landings, chosen: Vec::new(), takes_breakpoints: false }
+        Self { landings, chosen: Vec::new(), least_bytes: JUMP_BYTES }
     }
 
     /// Has an instruction moved, if there is a way.
@@ -35,12 +36,42 @@ impl<'a> Windows<'a> {
 
     /// Has a window start at an instruction, if no jump leads into it and its addresses are free.
     pub fn cover_alone(&mut self, index: usize, is_free: impl Fn(Range<u64>) -> bool) -> bool {
-        let instructions = &self.landings.listing.instructions;
-        let window = self.window_from(index, index).filter(|window| {
-            self.jumps_into(window).next().is_none()
-                && is_free(instructions[index].ip()..instructions[window.end - 1].next_ip())
-        });
+        let is_alone =
+            |window: &Range<usize>| self.jumps_into(window).next().is_none() && is_free(self.addresses(window));
+        let window = self.window_from(index, index, self.least_bytes).filter(is_alone);
         window.map(|window| self.chosen.push(window)).is_some()
+    }
+
+    /// Has the jumps to a lone `ret` go to a copy of it, so that it needs no room of its own.
+    pub fn bypass(&mut self, index: usize) -> bool {
+        let (landings, before) = (self.landings, self.chosen.clone());
+        let is_bypassed = landings.is_lone_return(index) && landings.jumps_to(index).all(|jump| self.cover(jump));
+        match is_bypassed {
+            true if !self.is_moved(index) => self.chosen.push(index..index + 1),
+            true => {}
+            false => self.chosen = before,
+        }
+        is_bypassed
+    }
+
+    /// Has each window start at a return address just before it, where a later probe would find no room of its own.
+    pub fn reach_back_to_returns(&mut self) {
+        let instructions = &self.landings.listing.instructions;
+        for position in 0..self.chosen.len() {
+            let window = self.chosen[position].clone();
+            let is_near = |&start: &usize| instructions[window.start].ip() - instructions[start].ip() < JUMP_BYTES;
+            let mut starts = (1..window.start).rev().take_while(is_near).take_while(|&start| !self.is_moved(start));
+            let start = starts.find(|&start| is_call(&instructions[start - 1]));
+            let wider = start.and_then(|start| self.window_from(start, window.end - 1, 1));
+            if let Some(wider) = wider.filter(|wider| self.jumps_into(wider).all(|jump| self.is_moved(jump))) {
+                self.chosen[position] = wider;
+            }
+        }
+    }
+
+    pub fn addresses(&self, window: &Range<usize>) -> Range<u64> {
+        let instructions = &self.landings.listing.instructions;
+        instructions[window.start].ip()..instructions[window.end - 1].next_ip()
     }
 
     /// Has control pass through a trampoline just before an instruction, which stays where it is if it can.
@@ -63,8 +94,11 @@ impl<'a> Windows<'a> {
             return true;
         }
         let instructions = &self.landings.listing.instructions;
-        let starts = (index.saturating_sub(if self.takes_breakpoints { 0 } else { JUMP_BYTES as usize })..=index).rev();
-        let windows = starts.filter_map(|start| self.window_from(start, index)).filter(|window| window.end <= limit);
+        let depth = if self.least_bytes < JUMP_BYTES { 0 } else { depth };
+        let starts = (index.saturating_sub(if self.least_bytes == 1 { 0 } else { JUMP_BYTES as usize })..=index).rev();
+        let windows = starts
+            .filter_map(|start| self.window_from(start, index, self.least_bytes))
+            .filter(|window| window.end <= limit);
         let mut candidates: Vec<(_, Vec<_>)> = windows
             .map(|window| (window.clone(), self.jumps_into(&window).filter(|&jump| !self.is_moved(jump)).collect()))
             .collect();
@@ -81,12 +115,10 @@ impl<'a> Windows<'a> {
         false
     }
 
-    /// The shortest window from `start` on that has `index`, joined with those that it overlaps.
-    fn window_from(&self, start: usize, index: usize) -> Option<Range<usize>> {
+    /// The shortest window from `start` on that has `index` and so many bytes, joined with those that it overlaps.
+    pub fn window_from(&self, start: usize, index: usize, bytes: u64) -> Option<Range<usize>> {
         let instructions = &self.landings.listing.instructions;
-        let is_enough = |&last: &usize| {
-            self.takes_breakpoints || instructions[last].next_ip() - instructions[start].ip() >= JUMP_BYTES
-        };
+        let is_enough = |&last: &usize| instructions[last].next_ip() - instructions[start].ip() >= bytes;
         let own = start..(index..instructions.len()).find(is_enough)? + 1;
         let overlapped = self.chosen.iter().filter(|other| other.start < own.end && own.start < other.end);
         let window = overlapped.fold(own.clone(), |all, other| all.start.min(other.start)..all.end.max(other.end));

@@ -1,0 +1,54 @@
+//! Finds room for the long jumps that short ones lead to, where a window has only two to four bytes.
+//!
+//! Nothing runs in a window after its first five bytes, so an island lies in the rest of a window nearby. If there is
+//! none with room, some instructions are moved for that purpose alone.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use iced_x86::Code;
+
+use super::listing::{is_call, is_padding};
+use super::windows::{JUMP_BYTES, SHORT_JUMP_BYTES, Windows};
+
+/// The address of each island, by that of its short window.
+pub type Islands = BTreeMap<u64, u64>;
+
+impl Windows<'_> {
+    /// Comes after all windows for sites have been chosen.
+    pub fn find_islands(&mut self) -> Islands {
+        let mut islands = Islands::new();
+        let is_short =
+            |addresses: &Range<u64>| (SHORT_JUMP_BYTES..JUMP_BYTES).contains(&(addresses.end - addresses.start));
+        let short: Vec<_> = self.chosen.iter().map(|window| self.addresses(window)).filter(is_short).collect();
+        for Range { start, .. } in short {
+            let reach = (start + SHORT_JUMP_BYTES).saturating_sub(128)..start + SHORT_JUMP_BYTES + 128;
+            let island = self.spare_room(&reach, &islands).or_else(|| self.make_room(&reach));
+            islands.extend(island.map(|island| (start, island)));
+        }
+        islands
+    }
+
+    fn spare_room(&self, reach: &Range<u64>, islands: &Islands) -> Option<u64> {
+        let hosts = self.chosen.iter().filter(|host| self.jumps_into(host).next().is_none());
+        let places = hosts.map(|host| self.addresses(host)).flat_map(|Range { start, end }| {
+            (start + JUMP_BYTES..=end.saturating_sub(JUMP_BYTES)).step_by(JUMP_BYTES as usize)
+        });
+        places.into_iter().find(|place| reach.contains(place) && !islands.values().any(|taken| taken == place))
+    }
+
+    fn make_room(&mut self, reach: &Range<u64>) -> Option<u64> {
+        let instructions = &self.landings.listing.instructions;
+        let first = instructions.partition_point(|instruction| instruction.ip() + JUMP_BYTES < reach.start);
+        let starts = (first..instructions.len()).take_while(|&start| instructions[start].ip() + JUMP_BYTES < reach.end);
+        let is_quiet = |index: usize| {
+            !self.is_moved(index) && !is_call(&instructions[index]) && instructions[index].code() != Code::Syscall
+        };
+        let hosts = starts.filter_map(|start| self.window_from(start, start, 2 * JUMP_BYTES));
+        let hosts = hosts.filter(|host| host.clone().all(is_quiet) && self.jumps_into(host).next().is_none());
+        let host = hosts.min_by_key(|host| !is_padding(&instructions[host.start]))?;
+        let island = instructions[host.start].ip() + JUMP_BYTES;
+        self.chosen.push(host);
+        Some(island)
+    }
+}
