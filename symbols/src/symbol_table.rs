@@ -1,7 +1,7 @@
 //! Reads `.dynsym` and `.symtab`.
 
 use object::elf::{self, Sym64, Versym};
-use object::read::elf::{GnuHashTable, HashTable, SectionHeader, Sym};
+use object::read::elf::{GnuHashTable, HashTable, ProgramHeader, SectionHeader, Sym};
 use object::{LittleEndian as LE, ReadRef};
 
 use crate::elf::{Elf, Header};
@@ -137,6 +137,15 @@ impl Module {
                 Some(Variable { name: table.name(symbol)?.0, address, size })
             })
         })
+    }
+
+    /// How far from the thread pointer a program has one of its own thread-local variables.
+    pub fn thread_local_offset(&self, name: &[u8]) -> Option<i64> {
+        let (block, table) = (self.program_header(elf::PT_TLS)?, self.full_table()?);
+        let is_it = |symbol: &&Sym64<LE>| symbol.st_type() == elf::STT_TLS && table.name(symbol) == Some((name, false));
+        let symbol = table.defined().map(|(_, symbol)| symbol).find(is_it)?;
+        let size = block.p_memsz(LE).checked_next_multiple_of(block.p_align(LE).max(1))?;
+        Some(symbol.st_value(LE).wrapping_sub(size) as i64)
     }
 
     /// Whether there is a `.symtab`, here or in a debug file.

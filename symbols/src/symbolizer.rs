@@ -12,7 +12,7 @@ use object::elf;
 use crate::dwarf::{self, Dwarf, Reader};
 use crate::index::Index;
 use crate::names::without_suffix;
-use crate::{Address, Module, Selector, demangle, inlining, path_of};
+use crate::{Address, Module, Selector, demangle, path_of};
 
 /// A function that is running at some address.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -120,17 +120,6 @@ impl Symbolizer {
 
     fn dwarf(&self) -> Option<Arc<Dwarf>> {
         self.dwarf.get_or_init(|| dwarf::load(&self.module)).clone()
-    }
-
-    /// The functions into which the one at `entry` was inlined, as far as its own compilation unit tells.
-    pub fn inlined_into(&self, entry: Address) -> Vec<Address> {
-        let hosts = || {
-            let lines = self.lines().ok().filter(|_| entry.0 < u64::MAX)?;
-            let mut frames = lines.find_frames(entry.0).skip_all_loads().ok()?;
-            let outermost = std::iter::from_fn(|| frames.next().ok()?).last()?.dw_die_offset?;
-            inlining::hosts(lines.find_dwarf_and_unit(entry.0).skip_all_loads()?, outermost).ok()
-        };
-        hosts().unwrap_or_default()
     }
 
     fn lines(&self) -> Result<&addr2line::Context<Reader>, NoLocation> {

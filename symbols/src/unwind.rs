@@ -49,7 +49,10 @@ impl Module {
         }
         match self.eh_frame_entry(address) {
             Some((frames, fde)) => rule(&frames, &fde, address),
-            None => self.debug_frame_entry(address).and_then(|(frames, fde)| rule(&frames, &fde, address)),
+            None => match self.debug_frame_entry(address) {
+                Some((frames, fde)) => rule(&frames, &fde, address),
+                None => self.rule_by_epilogue(address),
+            },
         }
     }
 

@@ -140,6 +140,7 @@ impl Installed {
             clock: vdso.zip(clock::offset_in_vdso()).map_or(0, |(vdso, offset)| vdso + offset),
             epoch: process.run.outlet.epoch,
             errno_location: errno_location.unwrap_or(0),
+            errno_offset: self.modules.iter().find_map(|placed| placed.prepared.errno_offset).unwrap_or(0) as u64,
             is_watched: self.modules.iter().any(Placed::has_watchpoints).into(),
             extents: extents.len() as u64,
         };

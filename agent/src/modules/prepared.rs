@@ -24,6 +24,7 @@ pub struct Prepared {
     pub probes: Compiled,
     pub(crate) extents: Vec<(TargetId, Range<u64>)>,
     pub(crate) errno_location: Option<u64>,
+    pub(crate) errno_offset: Option<i64>,
     /// By the return address, and where the trampolines are.
     late: Mutex<HashMap<(u64, u64), Late>>,
     announced: AtomicBool,
@@ -33,9 +34,17 @@ impl Prepared {
     /// Finds the plan's targets in a module, and compiles their probes.
     pub fn new(plan: &Plan, module: Arc<Module>) -> Self {
         let declarations = Declarations::new(module.clone());
-        let Findings { request, extents, errno_location } = search(plan, &module, &declarations);
+        let Findings { request, extents, errno_location, errno_offset } = search(plan, &module, &declarations);
         let probes = inline::compile(plan, &Code(&module), &Declared(&declarations), &request);
-        Self { module, probes, extents, errno_location, late: Mutex::default(), announced: AtomicBool::new(false) }
+        Self {
+            module,
+            probes,
+            extents,
+            errno_location,
+            errno_offset,
+            late: Mutex::default(),
+            announced: AtomicBool::new(false),
+        }
     }
 
     /// The probe for a return address. `area` is where the module's trampolines are, less its bias.

@@ -25,6 +25,8 @@ pub struct Findings {
     /// The functions and variables whose places the runtime must know.
     pub extents: Vec<(TargetId, Range<u64>)>,
     pub errno_location: Option<u64>,
+    /// From the thread pointer.
+    pub errno_offset: Option<i64>,
 }
 
 struct Search<'a> {
@@ -57,6 +59,9 @@ pub fn search(plan: &Plan, module: &Module, declarations: &Declarations) -> Find
         search.copies(&own.only(|id, _| plan.needs(id).copies && !is_system_library(module)), declarations);
     }
     search.findings.request.found.extend(search.by_symbol.into_values());
+    if plan.needs_surroundings() && is_static(module) && search.findings.errno_location.is_none() {
+        search.findings.errno_offset = module.thread_local_offset(b"errno");
+    }
     search.findings.extents.sort_by_key(|(target, extent)| (*target, extent.start));
     search.findings.extents.dedup();
     search.findings

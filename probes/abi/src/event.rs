@@ -90,6 +90,8 @@ pub struct Surroundings {
     pub epoch: u64,
     /// The C library's `__errno_location`, or 0.
     pub errno_location: u64,
+    /// Where `errno` is from the thread pointer, in a static program that lacks that function; or 0.
+    pub errno_offset: u64,
     /// Whether the process has watchpoints.
     pub is_watched: u64,
     /// How many extents follow.
@@ -98,8 +100,8 @@ pub struct Surroundings {
 
 impl Surroundings {
     /// As it lies in memory.
-    pub fn words(&self) -> [u64; 5] {
-        [self.clock, self.epoch, self.errno_location, self.is_watched, self.extents]
+    pub fn words(&self) -> [u64; 6] {
+        [self.clock, self.epoch, self.errno_location, self.errno_offset, self.is_watched, self.extents]
     }
 }
 

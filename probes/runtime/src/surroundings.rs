@@ -10,8 +10,10 @@ use crate::{sys, x86_64};
 struct Told(Surroundings, [Extent; MOST_EXTENTS]);
 
 #[unsafe(export_name = "rvtrace_surroundings")]
-static mut TOLD: Told =
-    Told(Surroundings { clock: 0, epoch: 0, errno_location: 0, is_watched: 0, extents: 0 }, [[0; 3]; _]);
+static mut TOLD: Told = Told(
+    Surroundings { clock: 0, epoch: 0, errno_location: 0, errno_offset: 0, is_watched: 0, extents: 0 },
+    [[0; 3]; _],
+);
 
 /// From the thread pointer to `errno`. 0 until that is known, and 1 while it is being found out.
 static ERRNO_OFFSET: AtomicI64 = AtomicI64::new(0);
@@ -57,8 +59,9 @@ pub fn errno() -> i32 {
         let address = unsafe { core::mem::transmute::<u64, extern "C" fn() -> u64>(function)() };
         ERRNO_OFFSET.store(address.wrapping_sub(x86_64::thread_pointer()) as i64, Relaxed);
     }
-    match ERRNO_OFFSET.load(Relaxed) {
+    match if function == 0 { told().0.errno_offset as i64 } else { ERRNO_OFFSET.load(Relaxed) } {
         0 | 1 => 0,
+        _ if x86_64::stored_thread_pointer() == core::ptr::from_ref(&crate::thread::RETIRED) as u64 => 0,
         // SAFETY: every thread of the C library has it at the same offset.
         offset => unsafe { (x86_64::thread_pointer().wrapping_add_signed(offset) as *const i32).read_volatile() },
     }

@@ -13,7 +13,9 @@ fn rules_follow_the_prologue() {
             ("from_sp", 1, Some(FromSp { cfa_offset: 16, saved_bp: None })),
             ("from_bp", 1, Some(FromSp { cfa_offset: 16, saved_bp: Some(-16) })),
             ("from_bp", 4, Some(FromBp { cfa_offset: 16, saved_bp: Some(-16) })),
-            ("undescribed", 0, None),
+            ("undescribed", 0, Some(FromSp { cfa_offset: 8, saved_bp: None })),
+            ("only_epilogue", 6, Some(FromSp { cfa_offset: 32, saved_bp: Some(-16) })),
+            ("only_frame_pointer", 7, Some(FromBp { cfa_offset: 16, saved_bp: Some(-16) })),
             ("trampoline", 0, Some(Signal)),
             ("_start", 8, Some(Outermost)),
         ] {

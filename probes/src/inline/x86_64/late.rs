@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::assembler::{Assembled, Assembler, Label, Place, distance};
+use super::branches::BranchTargets;
 use super::landings::Landings;
 use super::listing::Disassembly;
 use super::region::{Door, Region};
@@ -59,8 +60,7 @@ impl Trampolines {
             return Ok(LateProbe { code: stubs.finish(), start, entry: LateEntry::Hook(hook) });
         }
         let (listing, index) = code.find(address).ok_or(Obstacle::Undecodable)?;
-        let landings =
-            Landings::of_all(code, [listing].into_iter()).into_values().next().ok_or(Obstacle::Undecodable)?;
+        let landings = Landings::with(code, listing, self.branch_targets.get_or_init(|| BranchTargets::new(code)));
         let mut region = Region::new(&landings, backend);
         region.add_late(index, &site, |window| !self.overlaps(window))?;
         let patch = region.assemble(code, &mut stubs, false).pop().ok_or(Obstacle::Immovable)?;

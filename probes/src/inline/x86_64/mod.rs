@@ -2,6 +2,7 @@
 
 mod assembler;
 mod body;
+mod branches;
 mod expression;
 mod fast_path;
 mod frame;

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use iced_x86::FlowControl;
 
-use super::landings::{for_each_long_branch, short_jumps_into};
+use super::branches::{for_each_long_branch, short_jumps_into};
 use super::listing::{Disassembly, destination};
 
 impl Disassembly<'_> {

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use super::assembler::{Assembled, Label, distance};
+use super::branches::BranchTargets;
 use super::landings::Landings;
 use super::listing::Disassembly;
 use super::region::{Door, Patch, Region};
@@ -23,6 +25,8 @@ pub struct Trampolines {
     patches: Vec<Patch>,
     /// Each is an address and a size, with the code for a read and for a write.
     variables: Vec<(u64, u8, [Option<Label>; 2])>,
+    /// For late probes, of which a large program needs thousands.
+    pub(super) branch_targets: OnceLock<BranchTargets>,
 }
 
 /// What to write to one process.
@@ -106,7 +110,7 @@ impl Trampolines {
         let variables = sites.variables.iter().map(|(&address, variable)| {
             (address, variable.bytes, [&variable.on_read, &variable.on_write].map(|steps| stubs.access(steps)))
         });
-        Ok(Self { variables: variables.collect(), code: stubs.finish(), patches })
+        Ok(Self { variables: variables.collect(), code: stubs.finish(), patches, branch_targets: OnceLock::new() })
     }
 
     pub fn size(&self) -> u64 {

@@ -1,6 +1,6 @@
 # Functions whose every offset and unwind rule is known.
     .text
-    .globl from_sp, from_bp, undescribed, trampoline
+    .globl from_sp, from_bp, undescribed, only_epilogue, only_frame_pointer, trampoline
     .type from_sp, @function
 from_sp:
     .cfi_startproc
@@ -29,6 +29,26 @@ from_bp:
 undescribed:
     nop
     nop
+    ret
+
+only_epilogue:
+    push %rbp
+    sub $16, %rsp
+    call from_sp
+    test %eax, %eax
+    jz 1f
+    call from_sp
+    ret # Never reached, as if another function followed.
+1:  add $16, %rsp
+    pop %rbp
+    jmp undescribed
+
+only_frame_pointer:
+    push %rbp
+    mov %rsp, %rbp
+    sub %rdi, %rsp
+    nop
+    leave
     ret
 
 trampoline:

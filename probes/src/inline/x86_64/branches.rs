@@ -1,0 +1,118 @@
+//! Finds a module's branches by their bytes, without decoding all its code.
+
+use std::ops::Range;
+
+use super::listing::{Disassembly, Listing};
+
+/// How far a two-byte jump reaches.
+const SHORT_REACH: u64 = 130;
+
+/// Takes any bytes that look like a jump or call for one: a wrong guess hardly ever lands in a listing.
+pub fn for_each_long_branch(start: u64, bytes: &[u8], mut found: impl FnMut(u64, u64)) {
+    const BLOCK: usize = 32;
+    let is_opcode = |before: u8, byte: u8| (byte & 0xfe == 0xe8) | ((before == 0x0f) & (byte & 0xf0 == 0x80));
+    let mut check = |opcode: usize| {
+        if let Some(&displacement) = bytes.get(opcode + 1..).and_then(<[u8]>::first_chunk) {
+            let source = start.wrapping_add(opcode as u64);
+            found(source, source.wrapping_add(5).wrapping_add_signed(i32::from_le_bytes(displacement).into()));
+        }
+    };
+    let mut first = 1;
+    while let Some(block) = bytes.get(first - 1..).and_then(<[u8]>::first_chunk::<{ BLOCK + 1 }>) {
+        // In this form the compiler tests a block with a few vector instructions.
+        let hits: [u8; BLOCK] = std::array::from_fn(|index| u8::from(is_opcode(block[index], block[index + 1])));
+        let gather = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
+        let mut mask = hits.as_chunks().0.iter().rev().fold(0, |mask, eight| mask << 8 | gather(eight));
+        while mask != 0 {
+            check(first + mask.trailing_zeros() as usize);
+            mask &= mask - 1;
+        }
+        first += BLOCK;
+    }
+    let before = |index: usize| index.checked_sub(1).map_or(0, |index| bytes[index]);
+    let rest = (0..bytes.len().min(1)).chain(first..bytes.len());
+    rest.filter(|&index| is_opcode(before(index), bytes[index])).for_each(check);
+}
+
+/// Each source and target. Two bytes often look like a short jump, so each is checked by decoding its neighbour.
+pub fn short_jumps_into(code: &Disassembly, listing: &Listing, is_wanted: impl Fn(u64) -> bool) -> Vec<(u64, u64)> {
+    let (start, end) = (listing.region.start, listing.end());
+    let near = [start.saturating_sub(SHORT_REACH)..start, end..end.saturating_add(SHORT_REACH)];
+    let mut jumps = Vec::new();
+    for range in near.into_iter().flat_map(|near| code.segments.iter().map(move |s| near.start.max(s.start)..near.end))
+    {
+        for (source, pair) in range.clone().zip(code.text.bytes_from(range.start).windows(2)) {
+            let target = source.wrapping_add(2).wrapping_add_signed((pair[1] as i8).into());
+            let is_jump = matches!(pair[0], 0x70..=0x7f | 0xe0..=0xe3 | 0xeb);
+            if is_jump && is_wanted(target) && listing.index_of(target).is_some() && code.find(source).is_some() {
+                jumps.push((source, target));
+            }
+        }
+    }
+    jumps
+}
+
+/// A bit for each byte of a module's code that a long branch may lead to.
+pub struct BranchTargets(Vec<(u64, Vec<u8>)>);
+
+impl BranchTargets {
+    pub fn new(code: &Disassembly) -> Self {
+        let bits = |segment: &Range<u64>| vec![0; code.text.bytes_from(segment.start).len().div_ceil(8)];
+        let mut all: Vec<_> = code.segments.iter().map(|segment| (segment.start, bits(segment))).collect();
+        for segment in &code.segments {
+            for_each_long_branch(segment.start, code.text.bytes_from(segment.start), |_, target| {
+                for (start, bits) in &mut all {
+                    let offset = target.wrapping_sub(*start) as usize;
+                    bits.get_mut(offset / 8).into_iter().for_each(|byte| *byte |= 1 << (offset % 8));
+                }
+            });
+        }
+        Self(all)
+    }
+
+    pub fn has(&self, address: u64) -> bool {
+        self.0.iter().any(|(start, bits)| {
+            let offset = address.wrapping_sub(*start) as usize;
+            bits.get(offset / 8).is_some_and(|byte| byte >> (offset % 8) & 1 != 0)
+        })
+    }
+}
+
+/// Quickly rules out most addresses.
+pub struct PageFilter([bool; 4096]);
+
+impl Default for PageFilter {
+    fn default() -> Self {
+        Self([false; _])
+    }
+}
+
+impl PageFilter {
+    const PAGE: u64 = 512;
+
+    pub fn add(&mut self, range: &Range<u64>) {
+        (range.start / Self::PAGE..=range.end / Self::PAGE).for_each(|page| self.0[page as usize % 4096] = true);
+    }
+
+    pub fn may_contain(&self, address: u64) -> bool {
+        self.0[(address / Self::PAGE) as usize % 4096]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_long_branch_is_found_at_every_offset() {
+        for branch in [&b"\xe8\x10\0\0\0"[..], b"\xe9\x10\0\0\0", b"\x0f\x84\x10\0\0\0"] {
+            for offset in 0..=100 - branch.len() {
+                let mut bytes = [0x90; 100];
+                bytes[offset..][..branch.len()].copy_from_slice(branch);
+                let mut targets = Vec::new();
+                for_each_long_branch(0x1000, &bytes, |_, target| targets.push(target));
+                assert_eq!(targets, [0x1010 + (offset + branch.len()) as u64]);
+            }
+        }
+    }
+}
