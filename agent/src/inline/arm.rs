@@ -57,7 +57,7 @@ impl Waiting<'_> {
     }
 
     pub fn set_breakpoints(&self, breakpoints: &[Breakpoint]) -> Result<(), Unwatchable> {
-        self.run.supervisor.set_breakpoints(self.run, self.tid, self.memory, breakpoints)
+        self.run.supervisor.set_breakpoints(self.tid, self.memory, breakpoints)
     }
 
     fn watch(&self, placed: &Placed, watchpoint: Watchpoint) -> Result<(), Unwatchable> {

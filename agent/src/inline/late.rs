@@ -67,7 +67,7 @@ impl Waiting<'_> {
             LateEntry::Window(window) => {
                 let (window, jump) =
                     (at..window.end.wrapping_add(bias), jump(at, trampoline).ok_or(Unreachable::NoMemory)?);
-                self.run.supervisor.write_jump(self.run, self.tid, self.memory, window, jump, trampoline)?
+                self.run.supervisor.write_jump(self.tid, self.memory, window, jump, trampoline)?
             }
             LateEntry::Breakpoint => false,
         };

@@ -55,17 +55,7 @@ pub struct Supervisor {
 
 impl Supervisor {
     /// Traces all threads of `tid`'s process and all that they start, and then writes the breakpoints.
-    pub fn set_breakpoints(
-        &self,
-        _: &Arc<Run>,
-        tid: Tid,
-        memory: &Memory,
-        breakpoints: &[Breakpoint],
-    ) -> Result<(), Unwatchable> {
-        self.add_breakpoints(tid, memory, breakpoints)
-    }
-
-    fn add_breakpoints(&self, tid: Tid, memory: &Memory, breakpoints: &[Breakpoint]) -> Result<(), Unwatchable> {
+    pub fn set_breakpoints(&self, tid: Tid, memory: &Memory, breakpoints: &[Breakpoint]) -> Result<(), Unwatchable> {
         if breakpoints.is_empty() {
             return Ok(());
         }
@@ -102,7 +92,6 @@ impl Supervisor {
     /// be made safe, it changes nothing and returns `false`. A process that was not traced is not traced afterwards.
     pub fn write_jump(
         &self,
-        _: &Arc<Run>,
         tid: Tid,
         memory: &Memory,
         window: Range<u64>,

@@ -52,7 +52,8 @@ pub fn before_sigaction(registers: &Registers) {
 extern "C" fn rvtrace_trapped(_: &Registers) {
     let action @ [handler, flags, ..] = ON_TRAP.each_ref().map(|word| word.load(Relaxed));
     if handler != DEFAULT && flags & SA_RESETHAND == 0 && sys::action(SIGTRAP, None)[0] == DEFAULT {
-        sys::action(SIGTRAP, Some(&action));
+        // Ignoring it again would discard the traps that other threads have pending.
+        sys::action(SIGTRAP, Some(&if handler == IGNORE { own_action(do_nothing) } else { action }));
         if handler != IGNORE && handler != on_trap as *const () as u64 {
             sys::block(SIGTRAP);
         }
@@ -61,14 +62,18 @@ extern "C" fn rvtrace_trapped(_: &Registers) {
 
 /// Debug registers stay set if the agent dies, and their traps would then kill the program.
 pub fn survive_watchpoints() {
-    const SA_SIGINFO_RESTORER_RESTART: u64 = 0x1400_0004;
     if ON_TRAP[0].load(Relaxed) == DEFAULT {
-        let action =
-            [on_trap as *const () as u64, SA_SIGINFO_RESTORER_RESTART, x86_64::end_handler as *const () as u64, 0];
-        sys::action(SIGTRAP, Some(&action));
-        expect_on_trap(action);
+        sys::action(SIGTRAP, Some(&own_action(on_trap)));
+        expect_on_trap(own_action(on_trap));
     }
 }
+
+fn own_action(handler: extern "C" fn(i32, &[i32; 3])) -> Action {
+    const SA_SIGINFO_RESTORER_RESTART: u64 = 0x1400_0004;
+    [handler as *const () as u64, SA_SIGINFO_RESTORER_RESTART, x86_64::end_handler as *const () as u64, 0]
+}
+
+extern "C" fn do_nothing(_: i32, _: &[i32; 3]) {}
 
 /// `information` is the start of a `siginfo_t`.
 extern "C" fn on_trap(_: i32, information: &[i32; 3]) {

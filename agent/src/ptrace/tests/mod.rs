@@ -82,7 +82,7 @@ fn an_exec_that_was_let_go_may_fail() {
 fn changed_code_is_left_alone() {
     let subject = Subject::start("offspring");
     let breakpoint = Breakpoint { original: 0x90, ..subject.breakpoint() };
-    let result = subject.supervisor.add_breakpoints(subject.tid, &subject.memory, &[breakpoint]);
+    let result = subject.supervisor.set_breakpoints(subject.tid, &subject.memory, &[breakpoint]);
     assert!(matches!(result, Err(Unwatchable::Changed)) && !subject.is_traced());
 }
 
@@ -90,7 +90,7 @@ fn changed_code_is_left_alone() {
 fn another_tracer_is_an_error() {
     let subject = Subject::start("offspring");
     Tracee::seize(subject.tid).unwrap();
-    let result = subject.supervisor.add_breakpoints(subject.tid, &subject.memory, &[subject.breakpoint()]);
+    let result = subject.supervisor.set_breakpoints(subject.tid, &subject.memory, &[subject.breakpoint()]);
     assert!(matches!(result, Err(Unwatchable::Ptrace(_))));
     assert_eq!(subject.memory.read(subject.address(Symbol::Site), 1).unwrap(), [0x55]);
 }

@@ -68,7 +68,7 @@ impl Subject {
     /// As [`Self::start`], with a breakpoint on the site.
     pub fn probed(scene: &str) -> Self {
         let subject = Self::start(scene);
-        subject.supervisor.add_breakpoints(subject.tid, &subject.memory, &[subject.breakpoint()]).unwrap();
+        subject.supervisor.set_breakpoints(subject.tid, &subject.memory, &[subject.breakpoint()]).unwrap();
         subject
     }
 
