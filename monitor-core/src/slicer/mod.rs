@@ -7,6 +7,7 @@ mod checker;
 mod domains;
 mod findings;
 mod judgement;
+mod lanes;
 mod matches;
 mod reports;
 mod shortcut;
@@ -17,6 +18,7 @@ mod stepper;
 pub use checker::Checker;
 pub use findings::Context;
 use indexmap::IndexMap;
+use lanes::Lanes;
 use language::property::{Property, Quantifier, Role, Semantics};
 use language::spec::EventId;
 use shortcut::Route;
@@ -46,6 +48,7 @@ pub struct Plan<B> {
     /// The slots whose values must be remembered.
     tracked: Mask,
     routes: Vec<Route>,
+    lanes: Lanes,
 }
 
 pub struct Slicer<B: Body> {
@@ -90,8 +93,10 @@ impl<B: Body> Slicer<B> {
             is_timed,
             tracked,
             routes: Vec::new(),
+            lanes: Lanes::default(),
         };
         plan.routes = plan.routes();
+        plan.lanes = Lanes::new(&plan.routes, plan.layout.total());
         Self {
             plan,
             processes: IndexMap::default(),

@@ -12,7 +12,7 @@ use crate::atom::Atom;
 use crate::body::Body;
 use crate::log::{Log, Logged, Mark};
 use crate::monitor::BATCH;
-use crate::table::{Change, Judge, Key, Narrow, Pair, Row, Topics};
+use crate::table::{Change, Judge, Key, Topics};
 
 const FIRST_STRIDE: usize = 2;
 
@@ -26,17 +26,15 @@ pub enum Route {
 
 /// What is the same for every record of an event.
 pub struct Shortcut {
-    matcher: Matcher,
-    letter: Letter,
-    has_conditions: bool,
-    /// Where the values of the key are, if any record gives all of them and there are one or two.
-    narrow: Option<[usize; 2]>,
+    pub matcher: Matcher,
+    pub letter: Letter,
+    pub has_conditions: bool,
 }
 
 impl<B: Body> Plan<B> {
     /// By event. Those beyond the last go past.
     pub(super) fn routes(&self) -> Vec<Route> {
-        let (is_plain, total) = (B::GOES_BY_LETTERS && self.tracked == 0, self.layout.total());
+        let is_plain = B::GOES_BY_LETTERS && self.tracked == 0;
         let route = |event| match self.alphabet.of_event(event) {
             _ if event <= EventId::SHUTDOWN => Route::Long,
             [] => Route::Past,
@@ -44,7 +42,6 @@ impl<B: Body> Plan<B> {
                 matcher: only.clone(),
                 letter: self.letters.of(&[only.id]),
                 has_conditions: only.has_conditions(),
-                narrow: (only.mask == total && !only.has_conditions()).then(|| only.first_slots()),
             }),
             _ => Route::Long,
         };
@@ -59,17 +56,6 @@ impl<B: Body> Plan<B> {
             route => route.unwrap_or(&Route::Past),
         }
     }
-}
-
-/// A record that is ready for a narrow table.
-#[derive(Clone, Copy)]
-pub struct Prepared {
-    key: Pair,
-    mark: Mark,
-    letter: Letter,
-    hint: Row,
-    /// How many records of the run come before it.
-    place: u32,
 }
 
 struct Move<'a, B> {
@@ -109,7 +95,7 @@ impl<B: Body> Slices<B> {
         let mut stride = FIRST_STRIDE;
         while next < records.end {
             let (record, arguments) = (log.record(next), log.arguments(next));
-            let Shortcut { matcher, letter, has_conditions, narrow } = match plan.route(record, process) {
+            let Shortcut { matcher, letter, has_conditions } = match plan.route(record, process) {
                 Route::Short(shortcut) => shortcut,
                 Route::Long => break,
                 Route::Past => {
@@ -117,10 +103,11 @@ impl<B: Body> Slices<B> {
                     continue;
                 }
             };
-            if narrow.is_some()
+            if !has_conditions
+                && matcher.mask == total
                 && let Some(table) = self.table.narrow()
             {
-                match plan.narrow_run(table, &mut self.prepared, log, next..records.end.min(next + stride), process) {
+                match plan.lanes.run(&plan.body, table, &mut self.prepared, log, next..records.end.min(next + stride)) {
                     ControlFlow::Continue(end) => (next, stride) = (end, BATCH),
                     ControlFlow::Break(declined) => return declined,
                 }
@@ -145,41 +132,5 @@ impl<B: Body> Slices<B> {
         }
         self.table.forget_touched();
         next
-    }
-}
-
-impl<B: Body> Plan<B> {
-    /// Judges records for as long as each has a whole key. Gives the first that is left, as a break if it has declined.
-    #[inline(never)]
-    fn narrow_run(
-        &self,
-        mut table: Narrow<'_, Slice<B::State>>,
-        prepared: &mut Vec<Prepared>,
-        log: &Log,
-        records: Range<usize>,
-        process: Option<i64>,
-    ) -> ControlFlow<usize, usize> {
-        let mut end = records.start;
-        prepared.clear();
-        while end < records.end {
-            let record = log.record(end);
-            match self.route(record, process) {
-                &Route::Short(Shortcut { ref matcher, letter, narrow: Some(slots), .. }) => {
-                    let key = slots.map(|position| *log.arguments(end).get(position).unwrap_or(&Atom::UNBOUND));
-                    let (mark, place) = (Mark::new(record.origin, matcher.id), (end - records.start) as u32);
-                    prepared.push(Prepared { key, mark, letter, hint: table.find(key), place });
-                }
-                Route::Past => {}
-                _ => break,
-            }
-            end += 1;
-        }
-        for &Prepared { key, mark, letter, hint, place } in &*prepared {
-            let step = |slice: &mut Slice<B::State>| slice.step_by_letter(&self.body, letter, mark);
-            if !table.update(key, hint, step, |own, root| own.state == root.state) {
-                return ControlFlow::Break(records.start + place as usize);
-            }
-        }
-        ControlFlow::Continue(end)
     }
 }

@@ -16,7 +16,7 @@ use index::Index;
 pub use key::{Key, Layout, MOST_SLOTS, Mask, slots};
 use keys::Keys;
 pub use keys::Row;
-pub use narrow::{Narrow, Pair};
+pub use narrow::{Lookup, Narrow};
 pub use update::{Change, Seed};
 
 use crate::atom::Atom;

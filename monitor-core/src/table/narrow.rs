@@ -1,7 +1,7 @@
 //! The usual table: keys of one or two values, all of them total, and no index.
 //!
-//! Finding a row is apart from changing it. Searches that write nothing overlap in the processor, while one that
-//! follows a write to a row that has yet to be found must wait for it.
+//! Hashing, finding a row and changing it are apart, so that each can be a short loop over a batch. The processor then
+//! overlaps the loads of several records, which it has no room for in one long loop.
 
 use hashbrown::HashTable;
 
@@ -10,7 +10,15 @@ use super::{Group, Mask, Row, Table};
 use crate::atom::Atom;
 
 /// A key. If it has one value, the second is [`Atom::UNBOUND`].
-pub type Pair = [Atom; 2];
+type Pair = [Atom; 2];
+
+/// A key on its way to its row.
+#[derive(Clone, Copy)]
+pub struct Lookup {
+    key: Pair,
+    hash: u64,
+    guess: Row,
+}
 
 pub struct Narrow<'t, E> {
     keys: &'t mut Keys,
@@ -39,15 +47,15 @@ impl<E: Clone + Default> Narrow<'_, E> {
         1 | Mask::from(self.has_two) << 1
     }
 
-    /// The row with this key, or else the root.
     #[inline(always)]
-    pub fn find(&self, key: Pair) -> Row {
-        self.search(self.keys.hash(&key, self.mask()), key).unwrap_or(Row::ROOT)
+    pub fn look_up(&self, key: Pair) -> Lookup {
+        Lookup { key, hash: self.keys.hash(&key, self.mask()), guess: Row::ROOT }
     }
 
+    /// Guesses the row by the hash alone.
     #[inline(always)]
-    fn search(&self, hash: u64, key: Pair) -> Option<Row> {
-        self.rows.find(hash, |&row| self.has(row, key)).copied()
+    pub fn guess(&self, lookup: &mut Lookup) {
+        lookup.guess = self.rows.find(lookup.hash, |_| true).copied().unwrap_or(Row::ROOT);
     }
 
     #[inline(always)]
@@ -55,36 +63,36 @@ impl<E: Clone + Default> Narrow<'_, E> {
         self.keys.pairs().get(row.index()).is_some_and(|own| own[0] == first && own[1] == second)
     }
 
-    /// Steps the entry of a key, which was [found](Self::find) in the row `hint` a while ago. Returns what `step` does,
-    /// which is false if it has changed nothing. `same` is whether an entry can do with that of the root.
+    /// Steps the entry of a key, however wrong or old the guess. Returns what `step` does, which is false if it has
+    /// changed nothing. `same` is whether an entry can do with that of the root.
     #[inline(always)]
     pub fn update(
         &mut self,
-        key: Pair,
-        hint: Row,
+        &Lookup { key, hash, guess }: &Lookup,
         step: impl FnOnce(&mut E) -> bool,
         same: impl Fn(&E, &E) -> bool,
     ) -> bool {
-        let row = if self.has(hint, key) { hint } else { self.find(key) };
+        let search = || self.rows.find(hash, |&row| self.has(row, key)).copied().unwrap_or(Row::ROOT);
+        let row = if self.has(guess, key) { guess } else { search() };
         if row == Row::ROOT {
             let mut entry = self.entries[0].clone();
             let has_stepped = step(&mut entry);
             if !same(&entry, &self.entries[0]) {
-                self.insert(key, entry);
+                self.insert(key, hash, entry);
             }
             return has_stepped;
         }
         let has_stepped = step(&mut self.entries[row.index()]);
         if same(&self.entries[row.index()], &self.entries[0]) {
-            self.remove(key, row);
+            self.remove(hash, row);
         }
         has_stepped
     }
 
     #[inline(always)]
-    fn insert(&mut self, key: Pair, entry: E) {
+    fn insert(&mut self, key: Pair, hash: u64, entry: E) {
         let (row, mask) = (self.keys.insert(&key), self.mask());
-        self.keys.enter(self.rows, mask, self.keys.hash(&key, mask), row);
+        self.keys.enter(self.rows, mask, hash, row);
         match self.entries.get_mut(row.index()) {
             Some(vacant) => *vacant = entry,
             None => self.entries.push(entry),
@@ -92,8 +100,8 @@ impl<E: Clone + Default> Narrow<'_, E> {
     }
 
     #[inline(always)]
-    fn remove(&mut self, key: Pair, row: Row) {
-        if let Ok(entry) = self.rows.find_entry(self.keys.hash(&key, self.mask()), |&other| other == row) {
+    fn remove(&mut self, hash: u64, row: Row) {
+        if let Ok(entry) = self.rows.find_entry(hash, |&other| other == row) {
             entry.remove();
         }
         self.keys.remove(row);
