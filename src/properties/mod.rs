@@ -1,6 +1,7 @@
 //! Judges the properties of a spec on a run: batches of events in, violations for the reporter out.
 
 mod cast;
+mod feed;
 mod origin;
 mod roster;
 #[cfg(test)]
@@ -12,10 +13,12 @@ use std::sync::Arc;
 
 use agent::{Batch, CodeAddress, Elapsed, Entry, Happening, ProcessKey, StackId, Stacks, Tid};
 use language::spec::{EventId, Spec};
-use monitor_core::{BlindSpot, Monitor, Record, Time, Value, Verdict};
+use monitor_core::{BlindSpot, Monitor, Record, Verdict};
 
 use crate::report::{LiveViolation, Place, Reporter};
 use cast::Cast;
+pub use feed::highest_stack;
+use feed::time_of;
 pub use roster::{Roster, SharedProfile};
 use transcript::Transcript;
 
@@ -106,29 +109,6 @@ impl Judge {
         self.report(Some(stacks));
         self.transcript.iter_mut().for_each(Transcript::flush);
         outliving
-    }
-
-    /// The hot path. Returns how many entries were events.
-    fn feed(&mut self, entries: &[Entry], batch: &Batch) -> usize {
-        let (before, has_times) = (self.events, self.has_times);
-        let mut index = before;
-        for Entry { time, what } in entries {
-            let &Happening::Event { event, process, tid, stack, ref values } = what else { break };
-            index += 1;
-            let record = Record {
-                event: Some(event),
-                arguments: &[],
-                time: has_times.then_some(time_of(*time)),
-                thread: Some(tid.0.into()),
-                process: Some(process.0.into()),
-                origin: Some(origin::new(index, stack)),
-            };
-            if self.monitor.feed_with(&record, arguments(batch, values)).is_err() {
-                self.allow_for(BlindSpot::Gap { process: record.process });
-            }
-        }
-        self.events = index;
-        (index - before) as usize
     }
 
     fn follow(&mut self, entry: &Entry, stacks: &Stacks) {
@@ -229,32 +209,4 @@ impl Judge {
         self.reporter.repeats(self.monitor.take_repeats());
         Judged { events: self.events, verdicts: self.monitor.sure_verdicts() }
     }
-}
-
-/// Stacks are numbered as they first occur.
-pub fn highest_stack(batch: &Batch) -> StackId {
-    let number = |entry: &Entry| if let Happening::Event { stack, .. } = entry.what { stack.0 } else { 0 };
-    StackId(batch.entries.iter().map(number).max().unwrap_or(0))
-}
-
-fn time_of(Elapsed(nanoseconds): Elapsed) -> Time {
-    Time(nanoseconds as i64)
-}
-
-#[inline(always)]
-fn arguments<'b>(batch: &'b Batch, values: &std::ops::Range<u32>) -> impl ExactSizeIterator<Item = Value<'b>> {
-    batch.values[values.start as usize..values.end as usize].iter().map(|value| match *value {
-        agent::Value::Signed(number) => Value::Signed(number),
-        agent::Value::Unsigned(number) => Value::Unsigned(number),
-        // With all in one jump table, each value would cost an indirect branch.
-        _ => {
-            std::hint::cold_path();
-            match *value {
-                agent::Value::Bool(truth) => Value::Bool(truth),
-                agent::Value::Float(number) => Value::Float(number),
-                agent::Value::Text(ref text) => Value::Text(&batch.text[text.start as usize..text.end as usize]),
-                _ => Value::Null,
-            }
-        }
-    })
 }

@@ -6,7 +6,8 @@ use agent::{Batch, Elapsed, Entry, Happening, ProcessKey, Program};
 use language::spec::{EventId, Spec};
 use monitor_core::BlindSpot;
 
-use super::{Cast, arguments, time_of};
+use super::Cast;
+use super::feed::{arguments, time_of};
 use crate::report::{EventLines, Reporter};
 
 /// Lines are handed over at this many bytes, so that the reporter's queue stays small.

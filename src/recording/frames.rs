@@ -2,7 +2,7 @@
 
 use std::io::{self, Read, Write};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use zstd::bulk::{Compressor, Decompressor};
 
 use super::{Damage, Unreadable};
@@ -107,4 +107,12 @@ impl<R: Read> FrameReader<R> {
         self.next_offset += self.file.by_ref().take(length as u64).read_to_end(&mut bytes)? as u64;
         Ok((bytes.len() == length).then_some(bytes))
     }
+}
+
+/// Takes a value off the front of a frame.
+#[inline(always)]
+pub fn take<'a, T: Deserialize<'a>>(bytes: &mut &'a [u8]) -> Result<T, Damage> {
+    let (value, rest) = postcard::take_from_bytes(bytes).map_err(|_| "it has something that is no item")?;
+    *bytes = rest;
+    Ok(value)
 }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use super::Damage;
 use super::lock_events::LockEvent;
 
 /// The first thing in a recording. Items refer to events and `lock` blocks by their places here.
@@ -142,8 +143,8 @@ impl From<&Path> for Bytes {
 }
 
 impl Bytes {
-    /// `None` if it is longer than any path.
-    pub fn path(&self) -> Option<PathBuf> {
-        (self.0.len() <= 2 * libc::PATH_MAX as usize).then(|| OsStr::from_bytes(&self.0).into())
+    pub fn path(&self) -> Result<PathBuf, Damage> {
+        let is_possible = self.0.len() <= 2 * libc::PATH_MAX as usize;
+        is_possible.then(|| OsStr::from_bytes(&self.0).into()).ok_or("it has a path that is too long")
     }
 }

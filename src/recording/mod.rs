@@ -1,7 +1,8 @@
 //! Saves what the observer hears of a run, and tells it to the observer again. docs/recordings.md has the format.
 //!
 //! `recorder` queues what is heard, `encoder` turns it into `items` on a thread of its own, and `frames` stores those.
-//! `replay` goes the other way, with `fit` to match the recording to a spec and `modules` to find its files.
+//! `replay` goes the other way, with `fit` to match the recording to a spec, `modules` to find its files, and
+//! `player` to tell its items.
 
 mod destination;
 mod encoder;
@@ -10,6 +11,7 @@ mod frames;
 mod items;
 mod lock_events;
 mod modules;
+mod player;
 mod recorder;
 mod replay;
 #[cfg(test)]

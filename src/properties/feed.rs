@@ -1,0 +1,61 @@
+//! The hot path: the events of a batch, as records for the monitor.
+
+use std::ops::Range;
+
+use agent::{Batch, Elapsed, Entry, Happening, StackId};
+use monitor_core::{BlindSpot, Record, Time, Value};
+
+use super::{Judge, origin};
+
+impl Judge {
+    /// Feeds entries for as long as they are events, and returns how many were.
+    pub(super) fn feed(&mut self, entries: &[Entry], batch: &Batch) -> usize {
+        let (before, has_times) = (self.events, self.has_times);
+        let mut index = before;
+        for Entry { time, what } in entries {
+            let &Happening::Event { event, process, tid, stack, ref values } = what else { break };
+            index += 1;
+            let record = Record {
+                event: Some(event),
+                arguments: &[],
+                time: has_times.then_some(time_of(*time)),
+                thread: Some(tid.0.into()),
+                process: Some(process.0.into()),
+                origin: Some(origin::new(index, stack)),
+            };
+            if self.monitor.feed_with(&record, arguments(batch, values)).is_err() {
+                self.allow_for(BlindSpot::Gap { process: record.process });
+            }
+        }
+        self.events = index;
+        (index - before) as usize
+    }
+}
+
+/// Stacks are numbered as they first occur.
+pub fn highest_stack(batch: &Batch) -> StackId {
+    let number = |entry: &Entry| if let Happening::Event { stack, .. } = entry.what { stack.0 } else { 0 };
+    StackId(batch.entries.iter().map(number).max().unwrap_or(0))
+}
+
+pub fn time_of(Elapsed(nanoseconds): Elapsed) -> Time {
+    Time(nanoseconds as i64)
+}
+
+#[inline(always)]
+pub fn arguments<'b>(batch: &'b Batch, values: &Range<u32>) -> impl ExactSizeIterator<Item = Value<'b>> {
+    batch.values[values.start as usize..values.end as usize].iter().map(|value| match *value {
+        agent::Value::Signed(number) => Value::Signed(number),
+        agent::Value::Unsigned(number) => Value::Unsigned(number),
+        // With all in one jump table, each value would cost an indirect branch.
+        _ => {
+            std::hint::cold_path();
+            match *value {
+                agent::Value::Bool(truth) => Value::Bool(truth),
+                agent::Value::Float(number) => Value::Float(number),
+                agent::Value::Text(ref text) => Value::Text(&batch.text[text.start as usize..text.end as usize]),
+                _ => Value::Null,
+            }
+        }
+    })
+}

@@ -1,0 +1,89 @@
+//! Tells an observer what the items of a recording say. Anything may be in the file, so all of it is checked.
+
+mod entries;
+mod steps;
+
+use std::collections::BTreeMap;
+
+use agent::{Batch, Observer, Process};
+use foldhash::HashSet;
+
+use super::Damage;
+use super::fit::Fit;
+use super::frames::take;
+use super::items::Item;
+use super::modules::Modules;
+use crate::coverage::{News, Unprobed};
+use crate::observer::{RunObserver, Watch};
+use crate::report::Caveat;
+
+/// No real run has more at once.
+const MOST_PROCESSES: usize = 1 << 16;
+
+pub struct Player<'a> {
+    observer: &'a RunObserver,
+    fit: &'a Fit,
+    modules: Modules,
+    /// Entries that the observer has yet to hear.
+    batch: Batch,
+    time: u64,
+    /// Those of the stream that have started and not ended.
+    running: HashSet<u32>,
+    processes: BTreeMap<u32, (Process, Watch)>,
+}
+
+impl<'a> Player<'a> {
+    pub fn new(observer: &'a RunObserver, fit: &'a Fit) -> Self {
+        let (modules, batch, running, processes) = Default::default();
+        Self { observer, fit, modules, batch, time: 0, running, processes }
+    }
+
+    /// Returns whether it has the end.
+    pub fn frame(&mut self, mut bytes: &[u8]) -> Result<bool, Damage> {
+        let mut values = Vec::new();
+        while !bytes.is_empty() {
+            let news = match take(&mut bytes)? {
+                Item::Entry(delay, entry) => {
+                    self.time = self.time.saturating_add(delay).min(i64::MAX as u64);
+                    self.entry(entry, &mut bytes, &mut values)?;
+                    continue;
+                }
+                Item::Process(number, step) => {
+                    self.step(number, step)?;
+                    continue;
+                }
+                Item::Module(file, identity) => self.modules.add(&file.path()?, &identity)?.map(News::Remark),
+                Item::Stack(frames) => self.modules.add_stack(&frames).map(|()| None)?,
+                Item::Probed { module, functions, events } => {
+                    let (module, events) = (self.modules.get(module)?, self.fit.known(&events));
+                    Some(News::Probed { module, functions: functions.min(u32::MAX.into()) as usize, events })
+                }
+                Item::Unprobed { module, function, reason, cure, events } => {
+                    let (unprobed, events) =
+                        (Unprobed { module: module.path()?, function, reason, cure }, self.fit.known(&events));
+                    (!events.is_empty()).then_some(News::Unprobed(unprobed, events))
+                }
+                Item::LockCaveat(message, help) => {
+                    self.fit.kinds.iter().any(Option::is_some).then_some(News::LockCaveat(Caveat { message, help }))
+                }
+                Item::Caveat(message, help) => Some(News::Caveat(Caveat { message, help })),
+                Item::Remark(message, help) => Some(News::Remark(Caveat { message, help })),
+                Item::End => return Ok(true),
+            };
+            if let Some(news) = news {
+                self.deliver();
+                self.observer.hear(news);
+            }
+        }
+        Ok(false)
+    }
+
+    pub fn deliver(&mut self) {
+        if !self.batch.entries.is_empty() {
+            self.observer.events(&self.batch, &self.modules.stacks);
+        }
+        self.batch.entries.clear();
+        self.batch.values.clear();
+        self.batch.text.clear();
+    }
+}

@@ -1,0 +1,56 @@
+//! Takes each process through its recorded steps.
+
+use agent::{Pid, Process, ProcessObserver, ThreadId, Totals};
+
+use super::{MOST_PROCESSES, Player};
+use crate::locks::Asides;
+use crate::observer::Watch;
+use crate::recording::Damage;
+use crate::recording::items::{self, Step};
+
+impl Player<'_> {
+    /// Ends those that a cut has left running.
+    pub fn end_processes(self) {
+        for (process, mut watch) in self.processes.into_values() {
+            watch.expect(Asides::default());
+            Box::new(watch).ended(&process, Totals::default());
+        }
+    }
+
+    pub(super) fn step(&mut self, number: u32, step: Step) -> Result<(), Damage> {
+        self.deliver();
+        if let Step::Started { pid, program, layout } = &step {
+            let process = Process { pid: Pid(*pid), program: program.path()?, layout: self.modules.layout(layout)? };
+            let watch = Watch::new(self.observer, &process);
+            let is_new =
+                self.processes.len() < MOST_PROCESSES && self.processes.insert(number, (process, watch)).is_none();
+            return if is_new { Ok(()) } else { Err("it starts a process twice, or too many at once") };
+        }
+        let (process, watch) = self.processes.get_mut(&number).ok_or("it names a process that is not running")?;
+        match step {
+            Step::Started { .. } => {}
+            Step::Layout(layout) => process.layout = self.modules.layout(&layout)?,
+            Step::Event(thread, event, asides) => {
+                watch.expect(restored(asides));
+                if let Some(event) = event.restore(&self.fit.kinds, &mut Vec::new()) {
+                    watch.event(process, ThreadId(thread), event);
+                }
+            }
+            Step::CaughtUp(asides) => {
+                watch.expect(restored(asides));
+                watch.caught_up(process);
+            }
+            Step::Ended { acquisitions, lost, asides } => {
+                watch.expect(restored(asides));
+                if let Some((process, watch)) = self.processes.remove(&number) {
+                    Box::new(watch).ended(&process, Totals { acquisitions, lost });
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn restored((has_searched, names): items::Asides) -> Asides {
+    Asides { has_searched, names: names.into_iter().map(|(thread, name)| (ThreadId(thread), name)).collect() }
+}
