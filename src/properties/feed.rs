@@ -47,15 +47,9 @@ pub fn arguments<'b>(batch: &'b Batch, values: &Range<u32>) -> impl ExactSizeIte
     batch.values[values.start as usize..values.end as usize].iter().map(|value| match *value {
         agent::Value::Signed(number) => Value::Signed(number),
         agent::Value::Unsigned(number) => Value::Unsigned(number),
-        // With all in one jump table, each value would cost an indirect branch.
-        _ => {
-            std::hint::cold_path();
-            match *value {
-                agent::Value::Bool(truth) => Value::Bool(truth),
-                agent::Value::Float(number) => Value::Float(number),
-                agent::Value::Text(ref text) => Value::Text(&batch.text[text.start as usize..text.end as usize]),
-                _ => Value::Null,
-            }
-        }
+        agent::Value::Null => Value::Null,
+        agent::Value::Bool(truth) => Value::Bool(truth),
+        agent::Value::Float(number) => Value::Float(number),
+        agent::Value::Text(ref text) => Value::Text(&batch.text[text.start as usize..text.end as usize]),
     })
 }
