@@ -1,7 +1,17 @@
 //! The specs that ship inside rvtrace.
 
-/// The name, without `.rv`, and the text of each bundled spec.
-pub const BUNDLED: &[(&str, &str)] = &[("locks", include_str!("../locks.rv"))];
+/// The name, without `.rv`, and the text of each bundled spec. Its first line is a comment that says what it finds.
+pub const BUNDLED: &[(&str, &str)] = &[
+    ("locks", include_str!("../locks.rv")),
+    ("files", include_str!("../files.rv")),
+    ("heap", include_str!("../heap.rv")),
+    ("signals", include_str!("../signals.rv")),
+    ("fork", include_str!("../fork.rv")),
+    ("durability", include_str!("../durability.rv")),
+    ("sqlite", include_str!("../sqlite.rv")),
+    ("openssl", include_str!("../openssl.rv")),
+    ("curl", include_str!("../curl.rv")),
+];
 
 #[cfg(test)]
 mod tests {
@@ -12,5 +22,11 @@ mod tests {
         for (name, _) in BUNDLED {
             language::load(&[name], BUNDLED).unwrap_or_else(|error| panic!("{error}"));
         }
+    }
+
+    #[test]
+    fn they_load_together() {
+        let names: Vec<_> = BUNDLED.iter().map(|(name, _)| name).collect();
+        language::load(&names, BUNDLED).unwrap_or_else(|error| panic!("{error}"));
     }
 }

@@ -1,0 +1,6 @@
+// A file replaces another with no fsync.
+// spec: durability
+// expect: none
+// warnings: rename_before_fsync
+#include "case.h"
+int main(void) { FILE *file = fopen("new", "w"); fputs("text", file); fclose(file); return rename("new", "settings"); }
