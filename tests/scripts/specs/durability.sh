@@ -3,7 +3,7 @@ source "$TESTS/scripts/specs/real_programs.bash"
 
 passes durability durability_renamed sh -c 'git init --quiet . && git -c core.fsync=all hash-object -w "$0"' "$TESTS/cases/case.h"
 passes durability durability_renamed rsync --fsync "$TESTS/cases/case.h" copy
-never_says rename_before_fsync
+never_says '"type":"violation"'
 echo text >"$PWD/notes"
 passes durability durability_renamed sed --in-place s/text/text/ "$PWD/notes"
-says rename_before_fsync
+says '"property":"rename_before_fsync"'

@@ -10,7 +10,7 @@ serve server.pem
 url=https://127.0.0.1:$port/numbers
 
 passes openssl openssl_transferring curl --silent --fail --cacert "$PWD/certificate.pem" "$url" "$url"
-never_says openssl_unverified_server
+never_says '"property":"openssl_unverified_server"'
 # shellcheck disable=SC2016
 passes openssl openssl_transferring sh -c 'printf "GET /numbers HTTP/1.0\r\n\r\n" |
     openssl s_client -quiet -ignore_unexpected_eof -CAfile "$0" -connect "$1" 2>log | tail -1' "$PWD/certificate.pem" "127.0.0.1:$port"
@@ -20,4 +20,4 @@ import ssl, sys, urllib.request
 context = ssl.create_default_context(cafile=sys.argv[1])
 for _ in range(3):
     print(len(urllib.request.urlopen(sys.argv[2], context=context).read()))' "$PWD/certificate.pem" "$url"
-never_says openssl_unverified_server
+never_says '"property":"openssl_unverified_server"'
