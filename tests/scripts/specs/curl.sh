@@ -1,4 +1,4 @@
-# shellcheck shell=bash source=tests/scripts/specs/real_programs.bash
+# shellcheck shell=bash source=/dev/null
 source "$TESTS/scripts/specs/real_programs.bash"
 
 git init --quiet site
@@ -7,7 +7,7 @@ git -C site add numbers
 git -C site -c user.name=test -c user.email=test@example.org commit --quiet --message numbers
 git -C site update-server-info
 serve
-url=http://127.0.0.1:$port
+url=http://127.0.0.1:$(<port)
 
 passes curl curl_added curl --silent --fail --parallel --header 'Accept: */*' --output 'copy#1' "$url/numbers?[1-5]"
 passes curl curl_headers_set git clone --quiet "$url/.git" copy

@@ -1,4 +1,4 @@
-# shellcheck shell=bash source=tests/scripts/specs/real_programs.bash
+# shellcheck shell=bash source=/dev/null
 source "$TESTS/scripts/specs/real_programs.bash"
 
 passes files files_closed tar --create --gzip --file cases.tar.gz --directory "$TESTS" cases

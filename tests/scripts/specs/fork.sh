@@ -1,4 +1,4 @@
-# shellcheck shell=bash source=tests/scripts/specs/real_programs.bash
+# shellcheck shell=bash source=/dev/null
 source "$TESTS/scripts/specs/real_programs.bash"
 
 passes fork fork_in_child /usr/bin/python3 -c '

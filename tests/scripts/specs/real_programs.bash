@@ -18,12 +18,10 @@ passes() {
     never_says '"severity":"error"'
 }
 
-# serve [CERTIFICATE]: serves the folder `site` on loopback until the script ends, and sets $port.
+# serve [CERTIFICATE]: serves the folder `site` on loopback until the script ends, on the port in the file `port`.
 serve() {
     /usr/bin/python3 "$TESTS/scripts/specs/server.py" site "$@" >port 2>server.log &
     server=$!
     trap 'kill "$server"' EXIT
     soon test -s port
-    # shellcheck disable=SC2034
-    port=$(<port)
 }

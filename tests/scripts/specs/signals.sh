@@ -1,4 +1,4 @@
-# shellcheck shell=bash source=tests/scripts/specs/real_programs.bash
+# shellcheck shell=bash source=/dev/null
 source "$TESTS/scripts/specs/real_programs.bash"
 
 # A sound handler raises no event of `signals`, so one more event shows that the handlers ran and were recognised.

@@ -1,8 +1,8 @@
-# shellcheck shell=bash source=tests/scripts/specs/real_programs.bash
+# shellcheck shell=bash source=/dev/null
 source "$TESTS/scripts/specs/real_programs.bash"
 
-passes sqlite sqlite_finalized sqlite3 data.db "create virtual table t using fts5(x); insert into t values ('a b'), ('b c')" \
-    "select * from t('b')" .dump '.backup copy.db' vacuum
+passes sqlite sqlite_finalized sqlite3 data.db 'create virtual table t using fts5(x)' \
+    "insert into t values ('a b'), ('b c')" "select * from t('b')" .dump '.backup copy.db' vacuum
 passes sqlite sqlite_bound /usr/bin/python3 -c '
 import sqlite3
 db = sqlite3.connect("data.db")
