@@ -37,10 +37,15 @@ impl Story {
     }
 
     fn unstarted(properties: &str) -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        let spec = language::load_text("mine.rv", &format!("{EVENTS}{properties}"), &[]).unwrap();
+        Self::of(language::load_text("mine.rv", &format!("{EVENTS}{properties}"), &[]).unwrap(), &[])
+    }
+
+    fn of(spec: Spec, optional_specs: &[&str]) -> Self {
+        let (folder, optional_specs) =
+            (tempfile::tempdir().unwrap(), optional_specs.iter().map(|&it| it.into()).collect());
         let reporter = Reporter::new(Format::Json, Some(&folder.path().join("report"))).unwrap();
-        let setup = Setup { judging: Options { has_times: true, ..Options::default() }, ..Setup::default() };
+        let setup =
+            Setup { judging: Options { has_times: true, ..Options::default() }, optional_specs, ..Setup::default() };
         let observer = RunObserver::new(&spec, setup, Monitor::new(&spec).unwrap(), reporter);
         let path = Path::new("/bin/true");
         let module = Arc::new(Module::open(&File::open(path).unwrap(), path).unwrap());
@@ -200,4 +205,25 @@ fn a_property_across_processes_has_stacks_at_the_end() {
     story.raise(1, "close", 3, &[0x20]);
     [0, 1].into_iter().for_each(|key| story.end(key));
     assert_eq!(each(&story.report().0, "/witness/0/stack/0/offset"), json!(["0x14"]));
+}
+
+#[test]
+fn a_bundled_property_without_sites_is_named_unless_it_is_optional() {
+    let (files, db) =
+        (format!("{EVENTS}{CLOSED}"), "event asks() = call libdb:ask()  property db { assert eventually asks() }");
+    for (optional, verdicts, inapplicable, picked) in [
+        (&[][..], json!({ "closed": "true", "db": "unknown" }), json!(["db"]), json!(null)),
+        (&["files.rv", "db.rv"], json!({ "closed": "true" }), json!([]), json!(["files"])),
+    ] {
+        let mut story =
+            Story::of(language::load(&["files", "db"], &[("files", &files), ("db", db)]).unwrap(), optional);
+        story.start(0, 0, true, false);
+        story.end(0);
+        let (records, summary) = story.report();
+        assert!(records.is_empty());
+        assert_eq!(
+            [&summary["verdicts"], &summary["inapplicable"], &summary["specs"]],
+            [&verdicts, &inapplicable, &picked]
+        );
+    }
 }
