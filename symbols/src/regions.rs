@@ -23,6 +23,13 @@ impl Module {
         Some(Address(region.start.max(section.start))..Address(region.end.min(section.end)))
     }
 
+    /// Whether call frame information or a symbol says that an address is in a function. Hand-written code keeps
+    /// tables among its functions too.
+    pub fn has_function_at(&self, address: Address) -> bool {
+        let has_it = |function: crate::Function| address.0.wrapping_sub(function.address.0) < function.size.max(1);
+        self.eh_frame_entry(address).is_some() || self.functions().any(has_it)
+    }
+
     /// The executable section around an address, or the segment if the file has no sections.
     pub(crate) fn code_section(&self, address: Address) -> Option<&Range<u64>> {
         let code = self.code.get_or_init(|| self.find_code());

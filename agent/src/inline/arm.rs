@@ -10,11 +10,13 @@ use super::patch::patch;
 use crate::error::Unwatchable;
 
 impl Waiting<'_> {
-    /// An error only if the process has gone.
-    pub fn install(&self, placed: &Placed) -> io::Result<()> {
+    /// Whether the probes are in. An error only if the process has gone.
+    pub fn install(&self, placed: &Placed) -> io::Result<bool> {
         let (prepared, observer) = (&placed.prepared, &self.run.observer);
         let path = prepared.module.path();
-        match self.write_probes(placed) {
+        let written = self.write_probes(placed);
+        let is_written = written.is_ok();
+        match written {
             Ok(()) => prepared.notices(self.run.catalog.plan()).into_iter().for_each(|notice| observer.notice(notice)),
             Err(reason) if reason.is_death() => return Err(io::ErrorKind::NotFound.into()),
             Err(reason) => {
@@ -39,7 +41,7 @@ impl Waiting<'_> {
         if let Some((reason, help)) = prepared.blind_spot().filter(|_| path == self.runtime.program) {
             self.run.unwatched(self.pid, path, reason, help);
         }
-        Ok(())
+        Ok(is_written)
     }
 
     fn write_probes(&self, placed: &Placed) -> Result<(), Unwatchable> {

@@ -1,22 +1,26 @@
 //! Turns a family's records into entries of the run's stream.
 
+use std::iter::once_with;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
 use abi::event::{EVENT_FRAMES, STACK_SLOTS, Tag};
+use abi::record::Head;
 use foldhash::HashMap;
 use probes::Shape;
 
-use super::drain::Record;
+use super::drain::{self, Record};
 use super::records::Malformed;
-use super::values::{Names, Texts};
+use super::values::{self, Names, Plain, Texts};
 use crate::run::Run;
 use crate::stream::Inlet;
 use crate::{Batch, Elapsed, Entry, Happening, Pid, Process, ProcessKey, Program, StackId, Thread, ThreadId, Tid};
 
 /// Enough to pay for a lock, and few enough to stay in the first cache.
 const BATCH_ENTRIES: usize = 256;
+/// No thread has this number.
+const NOBODY: u64 = u64::MAX;
 
 pub struct Collector<'a> {
     run: &'a Run,
@@ -28,6 +32,7 @@ pub struct Collector<'a> {
     /// The arena's count of lost events, and how many of those have been told as a gap.
     lost: (&'a AtomicU64, u64),
     shapes: Vec<Arc<Shape>>,
+    plain: Vec<Plain>,
     names: Names,
     rings: Vec<RingState>,
     /// By serial number.
@@ -43,10 +48,10 @@ struct Known {
     threads: HashMap<u32, (ProcessKey, Tid)>,
 }
 
-#[derive(Default)]
 struct RingState {
-    /// The serial number of the process and the number of the thread that last used it, and who that is.
-    user: Option<((u32, u32), (ProcessKey, Tid))>,
+    /// The serial number of the process above the number of the thread that last used it, and who that is.
+    user: u64,
+    identity: (ProcessKey, Tid),
     stacks: Vec<StackId>,
     texts: Texts,
 }
@@ -54,48 +59,87 @@ struct RingState {
 impl<'a> Collector<'a> {
     pub fn new(run: &'a Run, lost: &'a AtomicU64) -> Self {
         let ((inlet, time), lost) = (run.outlet.inlet(), (lost, 0));
-        let (batch, shapes, names, rings, processes) = Default::default();
-        Self { run, inlet, batch, time, clock: time, lost, shapes, names, rings, processes }
+        let (batch, shapes, plain, names, rings, processes) = Default::default();
+        Self { run, inlet, batch, time, clock: time, lost, shapes, plain, names, rings, processes }
     }
 
-    #[inline]
-    pub fn event(&mut self, record: &Record) -> Result<(), Malformed> {
-        let (tag, values) = match *record.words {
-            [tag, time, ref values @ ..] if Tag(tag).is(Tag::TIMED) => {
-                self.advance(time);
-                (Tag(tag), values)
-            }
-            [tag, ref values @ ..] => (Tag(tag), values),
-            [] => return Err(Malformed),
-        };
-        let user = (record.process, record.head.thread);
-        if tag.shape() as usize >= self.shapes.len() {
-            self.shapes.extend(self.run.catalog.plan().shapes().from(self.shapes.len()));
+    /// Takes an event, and those of its thread that follow it.
+    pub fn events<'r>(&mut self, first: Record<'r>, run: &mut drain::Run<'r>) -> Result<(), Malformed> {
+        let (head, user) = (first.head, u64::from(first.process) << 32 | u64::from(first.head.thread));
+        if self.rings.get(first.ring).is_none_or(|ring| ring.user != user) {
+            self.identify(first.ring, user)?;
         }
-        let shape =
-            self.shapes.get(tag.shape() as usize).filter(|it| it.meanings.len() == values.len()).ok_or(Malformed)?;
-        let ring = ring_state(&mut self.rings, record.ring);
-        let (process, tid) = match ring.user {
-            Some((last, who)) if last == user => who,
-            _ => {
-                ring.user
-                    .insert((
-                        user,
-                        *self.processes.get(&user.0).and_then(|it| it.threads.get(&user.1)).ok_or(Malformed)?,
-                    ))
-                    .1
-            }
-        };
-        let first = self.batch.values.len() as u32;
-        let layout = || Some(&*self.processes.get(&user.0)?.process.layout);
-        self.names.add_values(&shape.meanings, values, &mut ring.texts, layout, &mut self.batch);
-        let (stack, values) =
-            (ring.stacks.get(tag.slot()).copied().unwrap_or(StackId::UNKNOWN), first..first + values.len() as u32);
-        let what = Happening::Event { event: shape.event, process, tid, stack, values };
-        self.batch.entries.push(Entry { time: self.time, what });
+        let mut next = Some(first.words);
+        while let Some(words) = self.plain_events(next, head, run) {
+            self.any_event(words, run)?;
+            next = run.next_if(|word| head.sibling(word)).map(|record| record.words);
+        }
         if self.batch.entries.len() >= BATCH_ENTRIES {
             self.hand_in(self.time);
         }
+        Ok(())
+    }
+
+    /// The hot path: events that have only whole numbers, and no time. Returns the words of the first other one.
+    #[inline(never)]
+    fn plain_events<'r>(
+        &mut self,
+        mut next: Option<&'r [u64]>,
+        head: Head,
+        run: &mut drain::Run<'r>,
+    ) -> Option<&'r [u64]> {
+        let (time, plain, Batch { entries, values, .. }) = (self.time, &self.plain[..], &mut self.batch);
+        let RingState { identity: (process, tid), ref stacks, .. } = self.rings[run.ring];
+        let (stacks, mut rest) = (&stacks[..], run.clone());
+        while let Some([tag, words @ ..]) = next
+            && let Some(&Plain { event, count, signed }) = plain.get(Tag(*tag).shape() as usize)
+            && count as usize == words.len()
+            && !Tag(*tag).is(Tag::TIMED)
+        {
+            // What is built goes straight to its place, since reading it back at once would stall.
+            let first = values.len() as u32;
+            for (index, &word) in words.iter().enumerate() {
+                values.extend(once_with(|| values::whole(word, signed >> (index % 32) & 1 != 0)));
+            }
+            let (stack, values) =
+                (stacks.get(Tag(*tag).slot()).copied().unwrap_or(StackId::UNKNOWN), first..first + count);
+            entries.extend(once_with(|| Entry { time, what: Happening::Event { event, process, tid, stack, values } }));
+            next = rest.next_if(|word| head.sibling(word)).map(|record| record.words);
+        }
+        *run = rest;
+        next
+    }
+
+    fn any_event(&mut self, words: &[u64], run: &drain::Run) -> Result<(), Malformed> {
+        let (tag, words) = match *words {
+            [tag, time, ref words @ ..] if Tag(tag).is(Tag::TIMED) => {
+                self.advance(time);
+                (Tag(tag), words)
+            }
+            [tag, ref words @ ..] => (Tag(tag), words),
+            [] => return Err(Malformed),
+        };
+        if tag.shape() as usize >= self.shapes.len() {
+            self.shapes.extend(self.run.catalog.plan().shapes().from(self.shapes.len()));
+            self.plain.extend(self.shapes[self.plain.len()..].iter().map(|shape| Plain::of(shape)));
+        }
+        let shape =
+            self.shapes.get(tag.shape() as usize).filter(|it| it.meanings.len() == words.len()).ok_or(Malformed)?;
+        let (ring, batch) = (&mut self.rings[run.ring], &mut self.batch);
+        let (first, layout) = (batch.values.len() as u32, || Some(&*self.processes.get(&run.process)?.process.layout));
+        self.names.add_values(&shape.meanings, words, &mut ring.texts, &layout, batch);
+        let (stack, (process, tid)) = (ring.stacks.get(tag.slot()).copied().unwrap_or(StackId::UNKNOWN), ring.identity);
+        let (time, event, values) = (self.time, shape.event, first..batch.values.len() as u32);
+        batch
+            .entries
+            .extend(once_with(|| Entry { time, what: Happening::Event { event, process, tid, stack, values } }));
+        Ok(())
+    }
+
+    fn identify(&mut self, ring: usize, user: u64) -> Result<(), Malformed> {
+        let identity = self.processes.get(&((user >> 32) as u32)).and_then(|known| known.threads.get(&(user as u32)));
+        let ring = ring_state(&mut self.rings, ring);
+        (ring.user, ring.identity) = (user, *identity.ok_or(Malformed)?);
         Ok(())
     }
 
@@ -187,9 +231,7 @@ impl<'a> Collector<'a> {
     }
 
     fn end(&mut self, key: ProcessKey) {
-        for ring in self.rings.iter_mut().filter(|ring| ring.user.is_some_and(|(_, (user, _))| user == key)) {
-            ring.user = None;
-        }
+        self.rings.iter_mut().filter(|ring| ring.identity.0 == key).for_each(|ring| ring.user = NOBODY);
         self.add(Happening::Ended(key));
     }
 
@@ -206,10 +248,14 @@ impl<'a> Collector<'a> {
     }
 }
 
-#[inline]
 fn ring_state(rings: &mut Vec<RingState>, index: usize) -> &mut RingState {
     if index >= rings.len() {
-        rings.resize_with(index + 1, RingState::default);
+        rings.resize_with(index + 1, || RingState {
+            user: NOBODY,
+            identity: (ProcessKey(0), Tid(0)),
+            stacks: Vec::new(),
+            texts: Texts::default(),
+        });
     }
     &mut rings[index]
 }

@@ -27,6 +27,30 @@ pub struct Record<'a> {
     pub words: &'a [u64],
 }
 
+/// Records of one ring that may follow each other in the stream.
+#[derive(Clone)]
+pub struct Run<'a> {
+    pub ring: usize,
+    pub process: u32,
+    /// Those of the records that are left, and perhaps of later ones.
+    words: &'a [u64],
+    /// No record has a higher sequence number.
+    bound: u64,
+}
+
+impl<'a> Run<'a> {
+    /// Takes the next record, if its first word is accepted.
+    #[inline(always)]
+    pub fn next_if(&mut self, accept: impl FnOnce(u64) -> Option<Head>) -> Option<Record<'a>> {
+        let &[head, sequence] = self.words.first_chunk()?;
+        let head = accept(head).filter(|_| sequence <= self.bound)?;
+        let (record, rest) = self.words.split_at_checked(head.words)?;
+        let words = record.get(PREFIX_WORDS..)?;
+        self.words = rest;
+        Some(Record { ring: self.ring, process: self.process, head, words })
+    }
+}
+
 pub struct Drain<'a> {
     arena: &'a Arena,
     readers: Vec<Reader<'a>>,
@@ -50,24 +74,26 @@ impl<'a> Drain<'a> {
         Self { arena, readers: Vec::new(), ready: BinaryHeap::new() }
     }
 
-    pub fn pass(&mut self, mut deliver: impl FnMut(Record)) {
+    /// `deliver` takes at least one record of each run.
+    pub fn pass(&mut self, mut deliver: impl FnMut(&mut Run)) {
         let header = self.arena.header();
         let limit = header.sequence.0.fetch_add(2, SeqCst);
         let used = MAX_RINGS.min(header.rings_used.load(Acquire) as usize);
         self.readers.extend((self.readers.len()..used).map_while(|index| self.arena.ring(index)).map(Reader::new));
         for (index, reader) in self.readers.iter_mut().enumerate() {
-            self.ready.extend(reader.next_due(limit, header).map(|(sequence, _)| Reverse((sequence, index))));
+            self.ready.extend(reader.next_due(limit, header).map(|sequence| Reverse((sequence, index))));
         }
         while let Some(Reverse((_, ring))) = self.ready.pop() {
             let (reader, others) = (&mut self.readers[ring], self.ready.peek().map_or(u64::MAX, |next| next.0.0));
-            while let Some((sequence, head)) = reader.next_due(limit, header) {
+            while let Some(sequence) = reader.next_due(limit, header) {
                 if sequence > others {
                     self.ready.push(Reverse((sequence, ring)));
                     break;
                 }
-                let words = &reader.words[reader.start + PREFIX_WORDS..reader.start + head.words];
-                deliver(Record { ring, process: reader.process, head, words });
-                reader.start += head.words;
+                let (words, bound) = (&reader.words[reader.start..], others.min(limit).max(sequence));
+                let mut run = Run { ring, process: reader.process, words, bound };
+                deliver(&mut run);
+                reader.start = reader.words.len() - run.words.len();
             }
         }
     }
@@ -96,49 +122,50 @@ impl<'a> Reader<'a> {
         Self { ring, tail: 0, process: 0, told: 0, words: Vec::new(), start: 0 }
     }
 
-    /// The sequence number and head of the next record, if that belongs to this pass.
+    /// The sequence number of the next record, if that belongs to this pass.
     #[inline(always)]
-    fn next_due(&mut self, limit: u64, header: &Header) -> Option<(u64, Head)> {
+    fn next_due(&mut self, limit: u64, header: &Header) -> Option<u64> {
         // A number that was never given out would hold the ring up for ever.
-        let is_due = |&(sequence, _): &(u64, Head)| sequence <= limit || sequence > header.sequence.0.load(SeqCst);
-        self.next().or_else(|| self.fetch(header)).filter(is_due)
-    }
-
-    #[inline(always)]
-    fn next(&self) -> Option<(u64, Head)> {
-        let rest = self.words.get(self.start..)?;
-        let &[head, sequence] = rest.first_chunk()?;
-        Head::decode(head).filter(|head| head.words <= rest.len()).map(|head| (sequence, head))
-    }
-
-    #[inline(never)]
-    fn fetch(&mut self, header: &Header) -> Option<(u64, Head)> {
-        self.words.drain(..std::mem::take(&mut self.start));
+        let is_due = |&sequence: &u64| sequence <= limit || sequence > header.sequence.0.load(SeqCst);
         loop {
-            let available = self.ring.head.load(Acquire).wrapping_sub(self.tail);
-            let length = self.words.first().map_or(Some(0), |&word| Some(Head::decode(word)?.words));
-            // The program has written over its ring.
-            if length.is_none() || available > CAPACITY {
-                header.lost.fetch_add(1, Relaxed);
-                self.skip_all();
-            }
-            if length.is_none() || !(1..=CAPACITY).contains(&available) {
-                self.words.shrink_to(if self.words.is_empty() { CHUNK_WORDS / 2 } else { usize::MAX });
-                self.tell();
-                return None;
-            }
-            self.process = self.ring.process.load(Relaxed);
-            let start = self.tail as usize % RING_WORDS;
-            let count = (available as usize).min(CHUNK_WORDS).min(RING_WORDS - start);
-            self.words.extend(self.ring.words[start..start + count].iter().map(|word| word.load(Relaxed)));
-            self.tail = self.tail.wrapping_add(count as u32);
-            if self.tail.wrapping_sub(self.told) > CAPACITY / 4 {
-                self.tell();
-            }
-            if let Some(next) = self.next() {
-                return Some(next);
+            match self.next() {
+                None if self.fetch(header) => {}
+                next => return next.filter(is_due),
             }
         }
+    }
+
+    #[inline(always)]
+    fn next(&self) -> Option<u64> {
+        let rest = self.words.get(self.start..)?;
+        let &[head, sequence] = rest.first_chunk()?;
+        Head::decode(head).filter(|head| head.words <= rest.len()).map(|_| sequence)
+    }
+
+    /// Copies more words out of the ring, if it has any.
+    #[inline(never)]
+    fn fetch(&mut self, header: &Header) -> bool {
+        self.words.drain(..std::mem::take(&mut self.start));
+        let available = self.ring.head.load(Acquire).wrapping_sub(self.tail);
+        let is_overwritten = available > CAPACITY || self.words.first().is_some_and(|&it| Head::decode(it).is_none());
+        if is_overwritten {
+            header.lost.fetch_add(1, Relaxed);
+            self.skip_all();
+        }
+        if is_overwritten || available == 0 {
+            self.words.shrink_to(if self.words.is_empty() { CHUNK_WORDS / 2 } else { usize::MAX });
+            self.tell();
+            return false;
+        }
+        self.process = self.ring.process.load(Relaxed);
+        let start = self.tail as usize % RING_WORDS;
+        let count = (available as usize).min(CHUNK_WORDS).min(RING_WORDS - start);
+        self.words.extend(self.ring.words[start..start + count].iter().map(|word| word.load(Relaxed)));
+        self.tail = self.tail.wrapping_add(count as u32);
+        if self.tail.wrapping_sub(self.told) > CAPACITY / 4 {
+            self.tell();
+        }
+        true
     }
 
     fn skip_all(&mut self) {
@@ -178,7 +205,7 @@ mod tests {
 
     fn values(drain: &mut Drain) -> Vec<u64> {
         let mut values = Vec::new();
-        drain.pass(|record| values.extend(record.words));
+        drain.pass(|run| values.extend(run.next_if(Head::decode).unwrap().words));
         values
     }
 

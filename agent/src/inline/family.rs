@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use abi::arena::Answer;
-use abi::record::Kind;
+use abi::record::{Head, Kind};
 use foldhash::HashMap;
 
 use super::arena::Arena;
@@ -114,11 +114,12 @@ impl<'a> Family<'a> {
             let is_tick = last_tick.elapsed() >= TICK;
             let mut ended = if is_tick { self.ended() } else { Vec::new() };
             let now = self.run.outlet.now();
-            drain.pass(|record| {
-                let handled =
-                    if record.head.kind == Kind::Event { self.collector.event(&record) } else { self.handle(&record) };
-                if handled.is_err() {
-                    header.lost.fetch_add(1, Relaxed);
+            drain.pass(|run| {
+                while let Some(record) = run.next_if(Head::decode) {
+                    let is_event = record.head.kind == Kind::Event;
+                    if if is_event { self.collector.events(record, run) } else { self.handle(&record) }.is_err() {
+                        header.lost.fetch_add(1, Relaxed);
+                    }
                 }
             });
             if finishing {
@@ -158,7 +159,6 @@ impl<'a> Family<'a> {
         member.observer.ended(&member.process, totals);
     }
 
-    #[inline(never)]
     fn handle(&mut self, record: &Record) -> Result<(), Malformed> {
         match (record.head.kind, record.words) {
             (Kind::ProcessStarted, &[pid, parent, layout, time]) => {

@@ -35,6 +35,8 @@ pub struct Placed {
     /// It keeps the file in the catalog too.
     pub prepared: Arc<Prepared>,
     pub trampolines: Range<u64>,
+    /// Whether it has a probe after each of its system calls that can make a page unreadable.
+    sees_unmapping: bool,
 }
 
 /// A process, of which one thread waits for an answer.
@@ -104,7 +106,8 @@ impl Installed {
                 continue;
             };
             let length = prepared.probes.size().next_multiple_of(PAGE as u64);
-            let mut placed = Placed { loaded, inode: mapping.inode, prepared, trampolines: 0..0 };
+            let mut placed =
+                Placed { loaded, inode: mapping.inode, prepared, trampolines: 0..0, sees_unmapping: false };
             let area = if length == 0 { Some(0) } else { self.free_room(&placed.reach(), length) };
             // Above a module, room might stand in the way of the heap.
             if let (None, true) = (area, process.may_map)
@@ -113,7 +116,7 @@ impl Installed {
                 return Ok(Some(gap..gap + length));
             }
             placed.trampolines = area.map_or(0..0, |area| area..area + length);
-            process.install(&placed)?;
+            placed.sees_unmapping = process.install(&placed)? && placed.prepared.probes.sees_unmapping;
             self.modules.push(placed);
         }
         if process.run.catalog.plan().needs_surroundings() {
@@ -142,6 +145,7 @@ impl Installed {
             errno_location: errno_location.unwrap_or(0),
             errno_offset: self.modules.iter().find_map(|placed| placed.prepared.errno_offset).unwrap_or(0) as u64,
             is_watched: self.modules.iter().any(Placed::has_watchpoints).into(),
+            sees_unmapping: self.modules.iter().all(|placed| placed.sees_unmapping).into(),
             extents: extents.len() as u64,
         };
         let words = surroundings.words().into_iter().chain(extents.into_iter().flatten());

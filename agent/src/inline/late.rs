@@ -1,10 +1,11 @@
 //! Puts a probe at a return address while the program runs, for calls that leave their function through a pointer.
 
 use std::io;
+use std::ops::Range;
 
 use abi::PAGE;
 use abi::arena::Answer;
-use probes::inline::{Breakpoint, HOOK_BYTES, LateEntry, jump};
+use probes::inline::{Breakpoint, HOOK_BYTES, LateEntry, jump, short_jump};
 use probes::{Backend, Obstacle};
 use symbols::Address;
 
@@ -38,16 +39,19 @@ impl Waiting<'_> {
         let (plan, bias) = (self.run.catalog.plan(), placed.loaded.bias);
         let address = at.wrapping_sub(bias);
         let probe = placed.prepared.late_probe(plan, address, placed.trampolines.start.wrapping_sub(bias))?;
-        let original = placed.loaded.module.bytes_from(Address(address));
+        let original = |address| placed.loaded.module.bytes_from(Address(address));
+        let in_process = |window: &Range<u64>| window.start.wrapping_add(bias)..window.end.wrapping_add(bias);
+        let is_untouched = |window: &Range<u64>| {
+            let bytes = self.memory.read(in_process(window).start, (window.end - window.start) as usize);
+            bytes.map(|bytes| original(window.start).starts_with(&bytes))
+        };
         // A process inherits its parent's probes, so only its memory can say which it has.
-        let is_there = match probe.entry {
+        let is_there = match &probe.entry {
             LateEntry::Hook(hook) => {
                 !LateEntry::is_idle_hook(&self.memory.read(hook.wrapping_add(bias), HOOK_BYTES as usize)?)
             }
-            LateEntry::Window(ref window) => {
-                !original.starts_with(&self.memory.read(at, (window.end - window.start) as usize)?)
-            }
-            LateEntry::Breakpoint => !original.starts_with(&self.memory.read(at, 1)?),
+            LateEntry::Window(window) | LateEntry::ViaIsland(window, ..) => !is_untouched(window)?,
+            LateEntry::Breakpoint => !is_untouched(&(address..address + 1))?,
         };
         if is_there {
             return Ok(Answer::Proceed);
@@ -59,22 +63,32 @@ impl Waiting<'_> {
         }
         let (code, trampoline) = probe.link(page, bias, self.runtime.base).ok_or(Unreachable::NoMemory)?;
         self.memory.write(page, &code)?;
+        let long_jump = |from, to| jump(from, to).ok_or(Unreachable::NoMemory);
         let is_done = match &probe.entry {
             LateEntry::Hook(hook) => {
                 let writes = LateEntry::switch_on(hook.wrapping_add(bias), trampoline).ok_or(Unreachable::NoMemory)?;
                 writes.iter().try_for_each(|(address, bytes)| self.memory.write(*address, bytes)).map(|()| true)?
             }
-            LateEntry::Window(window) => {
-                let (window, jump) =
-                    (at..window.end.wrapping_add(bias), jump(at, trampoline).ok_or(Unreachable::NoMemory)?);
-                self.run.supervisor.write_jump(self.tid, self.memory, window, jump, trampoline)?
+            LateEntry::Window(window) => self.replace(in_process(window), &long_jump(at, trampoline)?, trampoline)?,
+            LateEntry::ViaIsland(window, host, offset) => {
+                let (start, own_trampoline) = (in_process(host).start, page + offset);
+                let to_own = long_jump(start, own_trampoline)?;
+                let island = start + to_own.len() as u64;
+                is_untouched(host)? && self.replace(in_process(host), &to_own, own_trampoline)? && {
+                    self.memory.write(island, &long_jump(island, trampoline)?)?;
+                    self.replace(in_process(window), &short_jump(at, island), trampoline)?
+                }
             }
             LateEntry::Breakpoint => false,
         };
         if !is_done {
-            self.break_at(placed, Breakpoint { address: at, original: original[0], trampoline })?;
+            self.break_at(placed, Breakpoint { address: at, original: original(address)[0], trampoline })?;
         }
         Ok(Answer::Proceed)
+    }
+
+    fn replace(&self, window: Range<u64>, jump: &[u8], trampoline: u64) -> Result<bool, Unwatchable> {
+        self.run.supervisor.write_jump(self.tid, self.memory, window, jump, trampoline)
     }
 
     fn break_at(&self, placed: &Placed, breakpoint: Breakpoint) -> Result<(), Unreachable> {

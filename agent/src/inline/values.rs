@@ -1,34 +1,73 @@
 //! Turns the words of an event into its values.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
+use std::ops::Range;
 
 use abi::event::{LONGEST_TEXT, UNREADABLE};
 use foldhash::HashMap;
-use probes::{Meaning, system_calls};
+use probes::{EventId, Meaning, Shape, system_calls};
 use symbols::Symbolizer;
 
 use super::records::Malformed;
 use crate::{Batch, Layout, Value};
 
-/// No event has more parameters.
-const MOST_TEXTS: usize = 32;
+/// Far more than an event has parameters.
+const MOST_TEXTS: usize = 256;
 const MOST_NAMES: usize = 1 << 16;
 
 /// The strings that a ring has brought for its next event.
 #[derive(Default)]
-pub struct Texts(VecDeque<Option<String>>);
+pub struct Texts {
+    bytes: Vec<u8>,
+    /// Where each is among them, unless it could not be read.
+    places: VecDeque<Option<Range<usize>>>,
+}
 
 impl Texts {
     pub fn add(&mut self, words: &[u64]) -> Result<(), Malformed> {
-        let (&length, words) = words.split_first().filter(|(_, words)| words.len() <= LONGEST_TEXT).ok_or(Malformed)?;
-        let bytes: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-        let bytes = (length != UNREADABLE).then(|| bytes.get(..length as usize).ok_or(Malformed)).transpose()?;
-        if self.0.len() == MOST_TEXTS {
-            self.0.pop_front();
+        let is_sound = |&(&length, rest): &(&u64, &[u64])| {
+            length == UNREADABLE || length <= LONGEST_TEXT as u64 && length as usize / 8 + 1 == rest.len()
+        };
+        let (&length, words) = words.split_first().filter(is_sound).ok_or(Malformed)?;
+        if self.places.is_empty() || self.places.len() == MOST_TEXTS {
+            self.places.clear();
+            self.bytes.clear();
         }
-        self.0.push_back(bytes.map(|bytes| String::from_utf8_lossy(bytes).into()));
+        let start = self.bytes.len();
+        self.places.push_back((length != UNREADABLE).then(|| {
+            words.iter().for_each(|word| self.bytes.extend(word.to_le_bytes()));
+            start..start + length as usize
+        }));
         Ok(())
     }
+
+    fn take(&mut self) -> Option<Cow<'_, str>> {
+        Some(String::from_utf8_lossy(&self.bytes[self.places.pop_front()??]))
+    }
+}
+
+/// A shape, as far as events that have only whole numbers need it.
+#[derive(Clone, Copy)]
+pub struct Plain {
+    pub event: EventId,
+    /// How many values it has; no record has as many if one is of another kind.
+    pub count: u32,
+    /// A bit for each that is signed.
+    pub signed: u32,
+}
+
+impl Plain {
+    pub fn of(Shape { event, meanings }: &Shape) -> Self {
+        let is_plain = meanings.iter().all(|meaning| matches!(meaning, Meaning::Signed | Meaning::Unsigned));
+        let signed = meanings.iter().rfold(0, |bits, meaning| bits << 1 | u32::from(*meaning == Meaning::Signed));
+        Self { event: *event, count: if is_plain { meanings.len() as u32 } else { u32::MAX }, signed }
+    }
+}
+
+#[inline(always)]
+pub fn whole(word: u64, is_signed: bool) -> Value {
+    if is_signed { Value::Signed(word as i64) } else { Value::Unsigned(word) }
 }
 
 /// The names of the functions that have return addresses, by the address of the layout and that address.
@@ -41,49 +80,31 @@ impl Names {
         self.0.clear();
     }
 
-    #[inline]
     pub fn add_values<'a>(
         &mut self,
         meanings: &[Meaning],
         words: &[u64],
         texts: &mut Texts,
-        layout: impl Fn() -> Option<&'a Layout>,
+        layout: &dyn Fn() -> Option<&'a Layout>,
         batch: &mut Batch,
     ) {
         // A signal handler that jumped out of a probe may have left some before the event's own.
-        if !texts.0.is_empty() {
-            let own = meanings.iter().filter(|meaning| matches!(meaning, Meaning::Text)).count();
-            texts.0.drain(..texts.0.len().saturating_sub(own));
+        let own = meanings.iter().filter(|meaning| matches!(meaning, Meaning::Text)).count();
+        while texts.places.len() > own {
+            texts.places.pop_front();
         }
         for (meaning, &word) in meanings.iter().zip(words) {
+            let mut text = |text: Option<&str>| text.map_or(Value::Null, |text| batch.keep(text));
             let value = match meaning {
-                Meaning::Unsigned => Value::Unsigned(word),
-                Meaning::Signed => Value::Signed(word as i64),
-                _ => self.rare_value(meaning, word, texts, &layout, batch),
+                Meaning::Bool => Value::Bool(word != 0),
+                Meaning::Signed | Meaning::Unsigned => whole(word, *meaning == Meaning::Signed),
+                Meaning::Float => Value::Float(f64::from_bits(word)),
+                Meaning::Text => text(texts.take().as_deref()),
+                Meaning::Known(known) => text(known.as_deref()),
+                Meaning::Caller => text(layout().and_then(|layout| self.caller(layout, word))),
+                Meaning::SystemCall => text(system_calls::name(word as u32)),
             };
             batch.values.push(value);
-        }
-    }
-
-    #[inline(never)]
-    fn rare_value<'a>(
-        &mut self,
-        meaning: &Meaning,
-        word: u64,
-        texts: &mut Texts,
-        layout: &dyn Fn() -> Option<&'a Layout>,
-        batch: &mut Batch,
-    ) -> Value {
-        let mut text = |text: Option<&str>| text.map_or(Value::Null, |text| batch.keep(text));
-        match meaning {
-            Meaning::Bool => Value::Bool(word != 0),
-            Meaning::Signed => Value::Signed(word as i64),
-            Meaning::Unsigned => Value::Unsigned(word),
-            Meaning::Float => Value::Float(f64::from_bits(word)),
-            Meaning::Text => text(texts.0.pop_front().flatten().as_deref()),
-            Meaning::Known(known) => text(known.as_deref()),
-            Meaning::Caller => text(layout().and_then(|layout| self.caller(layout, word))),
-            Meaning::SystemCall => text(system_calls::name(word as u32)),
         }
     }
 
@@ -110,7 +131,7 @@ mod tests {
             texts.add(&words).unwrap();
         }
         assert_eq!(texts.add(&[9, 0]), Err(Malformed));
-        Names::default().add_values(&[Meaning::Text, Meaning::Text], &[0, 0], &mut texts, || None, &mut batch);
+        Names::default().add_values(&[Meaning::Text, Meaning::Text], &[0, 0], &mut texts, &|| None, &mut batch);
         assert_eq!((&batch.values[..], &*batch.text), (&[Value::Text(0..2), Value::Null][..], "ok"));
     }
 }

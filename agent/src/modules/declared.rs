@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use probes::inline::Text;
 use probes::{Fetch, Field, Integer, Obstacle, Operator, Parameters, Term, TypeId, TypeKind, Types};
-use symbols::{Address, Arithmetic, Copied, Declarations, Module, SlotTarget, UnwindRule, Whereabouts};
+use symbols::{Address, Arithmetic, CLibrary, Copied, Declarations, Module, SlotTarget, UnwindRule, Whereabouts};
 
 /// An error lists no more fields than this.
 const MOST_FIELDS: usize = 24;
@@ -27,6 +27,11 @@ impl Text for Code<'_> {
 
     fn landing_pads(&self, address: u64) -> Vec<u64> {
         self.0.landing_pads(Address(address)).into_iter().map(|pad| pad.0).collect()
+    }
+
+    fn is_described(&self, address: u64) -> bool {
+        // A stripped musl has neither, and no tables in its code.
+        self.0.c_library() == Some(CLibrary::Musl) && !self.0.has_symbols() || self.0.has_function_at(Address(address))
     }
 
     fn has_frame(&self, address: u64) -> bool {

@@ -21,7 +21,7 @@ const STACK_BYTES: usize = 16 * 1024;
 
 pub struct Jump {
     pub window: Range<u64>,
-    pub bytes: [u8; 5],
+    pub bytes: Vec<u8>,
     pub trampoline: u64,
 }
 

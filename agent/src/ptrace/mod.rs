@@ -95,10 +95,10 @@ impl Supervisor {
         tid: Tid,
         memory: &Memory,
         window: Range<u64>,
-        jump: [u8; 5],
+        jump: &[u8],
         trampoline: u64,
     ) -> Result<bool, Unwatchable> {
-        self.add_jump(tid, memory, Jump { window, bytes: jump, trampoline })
+        self.add_jump(tid, memory, Jump { window, bytes: jump.into(), trampoline })
     }
 
     fn add_jump(&self, tid: Tid, memory: &Memory, jump: Jump) -> Result<bool, Unwatchable> {

@@ -82,9 +82,10 @@ impl Lanes {
         run.iter_mut().for_each(|record| table.guess(&mut record.lookup));
         let declined = run.iter().find(|Prepared { lookup, mark, letter, .. }| {
             let step = |slice: &mut Slice<B::State>| slice.step_by_letter(body, *letter, *mark);
-            !table.update(lookup, step, |own, root| own.state == root.state)
+            !table.update(lookup, step, Slice::settle)
         });
         let flow = declined.map_or(ControlFlow::Continue(end), |record| ControlFlow::Break(record.number));
+        table.sweep(|own, root| own.state == root.state);
         *prepared = run;
         flow
     }

@@ -89,7 +89,7 @@ impl<B: Body> Slices<B> {
     }
 
     pub fn len(&self) -> usize {
-        self.table.len()
+        self.table.len() - self.table.idle_rows(|own, root| own.state == root.state)
     }
 
     #[inline]

@@ -59,6 +59,8 @@ pub struct Table<E> {
     touched: Vec<Row>,
     /// Whether any of those may be needless.
     is_untidy: bool,
+    /// At least as many as the rows that [`Narrow`] has left with the root's entry.
+    idle: usize,
 }
 
 /// The rows that have one mask.
@@ -89,6 +91,7 @@ impl<E: Clone + Default> Table<E> {
             groups: Vec::new(),
             touched: Vec::new(),
             is_untidy: false,
+            idle: 0,
         }
     }
 

@@ -9,6 +9,9 @@ use super::keys::Keys;
 use super::{Group, Mask, Row, Table};
 use crate::atom::Atom;
 
+/// Rows that are back at the root's entry are dropped once there may be this many, or a quarter of all.
+const LEAST_SWEPT: usize = 1024;
+
 /// A key. If it has one value, the second is [`Atom::UNBOUND`].
 type Pair = [Atom; 2];
 
@@ -25,18 +28,26 @@ pub struct Narrow<'t, E> {
     entries: &'t mut Vec<E>,
     rows: &'t mut HashTable<Row>,
     has_two: bool,
+    idle: &'t mut usize,
 }
 
 impl<E> Table<E> {
+    /// How many rows wait for [`Narrow::sweep`].
+    pub fn idle_rows(&self, same: impl Fn(&E, &E) -> bool) -> usize {
+        let rows = self.keys.rows().skip(1).take_while(|_| self.idle > 0);
+        rows.filter(|row| same(&self.entries[row.index()], &self.entries[0])).count().min(self.idle)
+    }
+
     #[inline]
     pub fn narrow(&mut self) -> Option<Narrow<'_, E>> {
-        let Self { keys, entries, groups, total, .. } = self;
+        let Self { keys, entries, groups, total, idle, .. } = self;
         let [Group { mask, rows, indexes }] = &mut groups[..] else { return None };
         (mask == total && *mask <= 0b11 && indexes.is_empty()).then_some(Narrow {
             keys,
             entries,
             rows,
             has_two: *mask == 0b11,
+            idle,
         })
     }
 }
@@ -64,29 +75,44 @@ impl<E: Clone + Default> Narrow<'_, E> {
     }
 
     /// Steps the entry of a key, however wrong or old the guess. Returns what `step` does, which is false if it has
-    /// changed nothing. `same` is whether an entry can do with that of the root.
+    /// changed nothing. `settle` makes an entry that can do with the root's the same as that, and says whether it did.
+    ///
+    /// Such a row stays until [`Self::sweep`]. Its key is likely to come again, and no branch then depends on the event.
     #[inline(always)]
     pub fn update(
         &mut self,
         &Lookup { key, hash, guess }: &Lookup,
         step: impl FnOnce(&mut E) -> bool,
-        same: impl Fn(&E, &E) -> bool,
+        settle: impl Fn(&mut E, &E) -> bool,
     ) -> bool {
         let search = || self.rows.find(hash, |&row| self.has(row, key)).copied().unwrap_or(Row::ROOT);
         let row = if self.has(guess, key) { guess } else { search() };
         if row == Row::ROOT {
             let mut entry = self.entries[0].clone();
             let has_stepped = step(&mut entry);
-            if !same(&entry, &self.entries[0]) {
+            if !settle(&mut entry, &self.entries[0]) {
                 self.insert(key, hash, entry);
             }
             return has_stepped;
         }
-        let has_stepped = step(&mut self.entries[row.index()]);
-        if same(&self.entries[row.index()], &self.entries[0]) {
-            self.remove(hash, row);
-        }
+        let (root, others) = self.entries.split_at_mut(1);
+        let entry = &mut others[row.index() - 1];
+        let has_stepped = step(entry);
+        *self.idle += usize::from(settle(entry, &root[0]));
         has_stepped
+    }
+
+    /// Drops the rows that can do with the root's entry, if there may be many.
+    #[inline]
+    pub fn sweep(&mut self, same: impl Fn(&E, &E) -> bool) {
+        if *self.idle < LEAST_SWEPT.max(self.entries.len() / 4) {
+            return;
+        }
+        *self.idle = 0;
+        let is_idle = |&row: &Row| row != Row::ROOT && same(&self.entries[row.index()], &self.entries[0]);
+        for row in Vec::from_iter(self.keys.rows().filter(is_idle)) {
+            self.remove(self.keys.hash(self.keys.of(row), self.mask()), row);
+        }
     }
 
     #[inline(always)]

@@ -111,6 +111,10 @@ pub mod syscall {
     pub const EXECVEAT: u32 = 322;
     pub const CLONE3: u32 = 435;
 
+    /// `mmap`, `mprotect`, `munmap`, `brk`, `mremap`, `madvise`, `shmat`, `shmdt`, `truncate`, `ftruncate` and
+    /// `pkey_mprotect`, after which a page may no longer be readable.
+    pub const UNMAPPING: [u32; 11] = [9, 10, 11, 12, 25, 28, 30, 67, 76, 77, 329];
+
     /// Those that can return: all but `EXIT`.
     pub const BRACKETED: [u32; 7] = [CLONE3, CLONE, VFORK, EXECVE, FORK, EXECVEAT, RT_SIGACTION];
 }

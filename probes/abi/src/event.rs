@@ -32,26 +32,31 @@ impl Tag {
     }
 
     /// As in [`Self::new`].
+    #[inline]
     pub fn shape(self) -> u32 {
         (self.0 >> 32) as u32
     }
 
     /// As in [`Self::new`].
+    #[inline]
     pub fn values(self) -> usize {
         usize::from(self.0 as u8)
     }
 
     /// Whether it has a flag.
+    #[inline]
     pub fn is(self, flag: u64) -> bool {
         self.0 & flag != 0
     }
 
     /// With the slot of its stack.
+    #[inline]
     pub fn with_slot(self, slot: usize) -> Self {
         Self(self.0 | (slot as u64 + 1) << 16)
     }
 
     /// The slot of its stack; far too large if it has none.
+    #[inline]
     pub fn slot(self) -> usize {
         usize::from((self.0 >> 16) as u16).wrapping_sub(1)
     }
@@ -94,14 +99,24 @@ pub struct Surroundings {
     pub errno_offset: u64,
     /// Whether the process has watchpoints.
     pub is_watched: u64,
+    /// Whether each system call that can make a page unreadable has a probe.
+    pub sees_unmapping: u64,
     /// How many extents follow.
     pub extents: u64,
 }
 
 impl Surroundings {
     /// As it lies in memory.
-    pub fn words(&self) -> [u64; 6] {
-        [self.clock, self.epoch, self.errno_location, self.errno_offset, self.is_watched, self.extents]
+    pub fn words(&self) -> [u64; 7] {
+        [
+            self.clock,
+            self.epoch,
+            self.errno_location,
+            self.errno_offset,
+            self.is_watched,
+            self.sees_unmapping,
+            self.extents,
+        ]
     }
 }
 

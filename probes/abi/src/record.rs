@@ -79,11 +79,20 @@ pub struct Head {
 
 impl Head {
     /// The word that stands for it.
+    #[inline]
     pub fn encode(self) -> u64 {
         self.kind as u64 | (self.words as u64) << 8 | u64::from(self.thread) << 32
     }
 
+    /// The head of another record of this kind and thread, if a word stands for one. Its length is unchecked.
+    #[inline]
+    pub fn sibling(self, word: u64) -> Option<Self> {
+        let words = (word as u32 >> 8) as usize;
+        (Self { words, ..self }.encode() == word).then_some(Self { words, ..self })
+    }
+
     /// The head that a word stands for, if any.
+    #[inline]
     pub fn decode(word: u64) -> Option<Self> {
         let words = (word as u32 >> 8) as usize;
         let kind = *KINDS.get(usize::from(word as u8))?;

@@ -7,7 +7,7 @@ use abi::call::Registers;
 use abi::unwind::Rule;
 
 use crate::held::{Hold, Slot};
-use crate::{process, signals, stack, surroundings, sys, thread};
+use crate::{process, readable, signals, stack, surroundings, sys, thread};
 
 macro_rules! routines {
     ($($name:ident($($parameter:ident),*) => $value:expr;)*) => {$(
@@ -66,7 +66,7 @@ struct Loaded {
 extern "C" fn rvtrace_load(registers: &Registers, address: u64, bytes: u64) -> Loaded {
     let last = address.wrapping_add(bytes - 1);
     let is_one_page = last / abi::PAGE as u64 == address / abi::PAGE as u64;
-    if !stack::can_read(registers, address) || !is_one_page && !stack::can_read(registers, last) {
+    if !readable::can_read(registers, address) || !is_one_page && !readable::can_read(registers, last) {
         return Loaded { value: 0, is_read: 0 };
     }
     // SAFETY: the bytes are readable.

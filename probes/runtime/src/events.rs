@@ -1,5 +1,7 @@
 //! Sends the events that a spec declares.
 
+use core::sync::atomic::Ordering::Relaxed;
+
 use abi::call::Registers;
 use abi::event::{Source, Tag, UNREADABLE};
 use abi::record::Kind;
@@ -9,38 +11,41 @@ use crate::{known_stacks, process, stack, surroundings, text, x86_64};
 
 /// `sources` has a [`Source`] for each value.
 #[unsafe(no_mangle)]
-extern "C" fn rvtrace_raise(registers: &Registers, mut tag: Tag, caller: u64, values: *const u64, sources: u64) {
+extern "C" fn rvtrace_raise(registers: &Registers, tag: Tag, caller: u64, values: *const u64, sources: u64) {
     if !process::arena().agent_is_alive() {
         return;
     }
     // SAFETY: generated code passes that many.
     let values = unsafe { core::slice::from_raw_parts(values, tag.values()) };
     thread::with(registers.rsp, |thread| {
-        if !thread.is_named() {
-            thread.send_name();
-        }
-        if tag.is(Tag::STACKED)
-            && let Some(slot) = known_stacks::slot(thread, stack::start(registers, caller, tag.is(Tag::AT_BOUNDARY)))
-        {
-            tag = tag.with_slot(slot);
-        }
-        if sources != 0 {
+        if sources != 0 || !thread.is_named() {
             send_texts(thread, registers, values, sources);
         }
-        let time = tag.is(Tag::TIMED).then(surroundings::now);
-        let words = 1 + usize::from(time.is_some()) + values.len();
+        let start = stack::start(registers, caller, tag.is(Tag::AT_BOUNDARY));
+        let slot = tag.is(Tag::STACKED).then(|| known_stacks::slot(thread, start)).flatten();
+        let tag = slot.map_or(tag, |slot| tag.with_slot(slot));
         // A signal handler that interrupts a probe has a ring of its own.
-        let is_ordered = tag.is(Tag::ORDERED) || !core::ptr::eq(thread, x86_64::current_block());
-        thread.sender().send_ordered(Kind::Event, words, is_ordered, |record| {
-            record.push(tag.0);
-            time.into_iter().for_each(|time| record.push(time));
-            record.extend(values);
-        });
+        let is_shared = tag.is(Tag::ORDERED) || !core::ptr::eq(thread, x86_64::current_block());
+        let is_ordered = is_shared && process::arena().rings_used.load(Relaxed) > 1;
+        match tag.is(Tag::TIMED) {
+            true => send_timed(thread, is_ordered, tag, values),
+            false => thread.sender().send_short(Kind::Event, is_ordered, [tag.0], values),
+        }
     });
 }
 
 #[inline(never)]
+fn send_timed(thread: &Thread, is_ordered: bool, tag: Tag, values: &[u64]) {
+    thread.sender().send_short(Kind::Event, is_ordered, [tag.0, surroundings::now()], values);
+}
+
+/// Sends the strings among the values, and before a thread's first event its name.
+#[cold]
+#[inline(never)]
 fn send_texts(thread: &mut Thread, registers: &Registers, values: &[u64], sources: u64) {
+    if !thread.is_named() {
+        thread.send_name();
+    }
     let sender = thread.sender();
     for (index, &value) in values.iter().enumerate() {
         let source = Source::decode(sources.wrapping_shr((index * Source::BITS) as u32));

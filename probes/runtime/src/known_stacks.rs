@@ -40,13 +40,17 @@ impl KnownStacks {
 impl Known {
     #[inline(always)]
     fn is_at(&self, start: Cursor, layout: u32) -> bool {
-        let is_there = |&frame: &u64| {
+        if (self.sp, self.frames[0], self.layout) != (start.sp, start.pc + 1, layout) {
+            return false;
+        }
+        for &frame in self.frames.get(1..self.count as usize).unwrap_or_default() {
             let place = (start.sp as *const u64).wrapping_add((frame >> ADDRESS_BITS) as usize).wrapping_sub(1);
             // SAFETY: the frames before lead to this place.
-            frame % (1 << ADDRESS_BITS) == unsafe { place.read_volatile() }
-        };
-        (self.sp, self.frames[0], self.layout) == (start.sp, start.pc + 1, layout)
-            && self.frames.iter().take(self.count as usize).skip(1).all(is_there)
+            if (frame ^ unsafe { place.read_volatile() }) << (u64::BITS - ADDRESS_BITS) != 0 {
+                return false;
+            }
+        }
+        true
     }
 }
 
@@ -59,17 +63,16 @@ pub fn slot(thread: &mut Thread, start: Cursor) -> Option<usize> {
     let index = ((start.pc ^ start.sp << 20).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize % (STACK_SLOTS / WAYS);
     // SAFETY: the memory is this block's, for good.
     let (set, layout) = (unsafe { &mut (*thread.known_stacks.0)[index] }, LAYOUT.load(Relaxed));
-    let way = set.iter().position(|known| known.is_at(start, layout)).unwrap_or_else(|| {
-        let way = set.iter().position(|known| known.sp == 0).unwrap_or_else(|| thread.random() as usize) % WAYS;
-        tell(thread, &mut set[way], index * WAYS + way, start, layout);
-        way
-    });
-    Some(index * WAYS + way)
+    let way = set.iter().position(|known| known.is_at(start, layout));
+    Some(index * WAYS + way.unwrap_or_else(|| tell(thread, set, index, start, layout)))
 }
 
+/// Returns the way of the set that it has put the stack in.
 #[cold]
 #[inline(never)]
-fn tell(thread: &mut Thread, known: &mut Known, slot: usize, start: Cursor, layout: u32) {
+fn tell(thread: &mut Thread, set: &mut [Known; WAYS], index: usize, start: Cursor, layout: u32) -> usize {
+    let way = set.iter().position(|known| known.sp == 0).unwrap_or_else(|| thread.random() as usize) % WAYS;
+    let (known, slot) = (&mut set[way], index * WAYS + way);
     let (sender, mut count, mut is_plain) = (thread.sender(), 0, true);
     known.sp = 0;
     let _ = thread.walker.visit(sender, start, |frame, rule| {
@@ -88,4 +91,5 @@ fn tell(thread: &mut Thread, known: &mut Known, slot: usize, start: Cursor, layo
         known.frames.iter().take(count).for_each(|frame| record.push((frame % (1 << ADDRESS_BITS)).wrapping_sub(1)));
     });
     (known.layout, known.count, known.sp) = (layout, count as u32, if is_plain { start.sp } else { 0 });
+    way
 }

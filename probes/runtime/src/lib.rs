@@ -26,6 +26,7 @@ mod lifecycle;
 mod locks;
 mod memory;
 mod process;
+mod readable;
 mod returns;
 mod ring;
 mod seen;

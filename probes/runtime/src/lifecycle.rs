@@ -10,7 +10,7 @@ use abi::record::{HOLD_WORDS, Kind};
 use crate::process::{self, LAYOUT, arena};
 use crate::ring::Sender;
 use crate::thread::{self, Thread};
-use crate::{exec, locks, seen, signals, surroundings, sys, x86_64};
+use crate::{exec, locks, readable, seen, signals, surroundings, sys, x86_64};
 
 const CLONE_VM: u64 = 0x100;
 const CLONE_VFORK: u64 = 0x4000;
@@ -59,6 +59,7 @@ fn report_modules(thread: &Thread) {
         match thread.sender().ask(Kind::ModulesChanged, &[tid, mapped]) {
             Some(Answer::Map { address, length }) => mapped = sys::map_code(address, length).unwrap_or(0),
             Some(Answer::Layout(layout)) => {
+                readable::forget();
                 if surroundings::is_watched() {
                     signals::survive_watchpoints();
                 }
@@ -101,6 +102,7 @@ fn forked(thread: &'static mut Thread) -> Option<&'static mut Thread> {
     process::renew();
     process::THREADS_AT_FORK.store(thread::count(), Relaxed);
     seen::forked();
+    readable::forget();
     thread.survive_fork()?;
     announce_process(thread);
     if was_expected {

@@ -7,7 +7,7 @@ use abi::arena::{Answer, CHUNKS, RING_WORDS, Ring, chunk_of, chunk_rings};
 use abi::record::{Head, Kind, MAX_WORDS, PREFIX_WORDS};
 
 use crate::process::{self, arena};
-use crate::sys;
+use crate::{sys, x86_64};
 
 const CAPACITY: u32 = RING_WORDS as u32;
 
@@ -81,6 +81,30 @@ impl Sender {
         }
     }
 
+    /// As [`Self::send_ordered`], but quicker, for a record that is much shorter than the ring.
+    #[inline(always)]
+    pub fn send_short<const N: usize>(self, kind: Kind, is_ordered: bool, first: [u64; N], rest: &[u64]) {
+        /// The agent has the ring's lines, and getting one back takes as long as several events.
+        const LOOK_AHEAD: u32 = 64;
+        let (ring, words) = (self.ring, PREFIX_WORDS + N + rest.len());
+        let start = ring.head.load(Relaxed);
+        let (end, tail) = (start.wrapping_add(words as u32), ring.reader.0.tail.load(Acquire));
+        if end.wrapping_sub(tail) > CAPACITY / 2 && !make_room(ring, words as u32) {
+            return;
+        }
+        x86_64::prepare_to_write(ring.word(start.wrapping_add(LOOK_AHEAD)));
+        let prefix = [Head { kind, words, thread: self.thread }.encode(), sequence_number(is_ordered)];
+        let mut position = start;
+        let mut push = |&word: &u64| {
+            ring.word(position).store(word, Relaxed);
+            position = position.wrapping_add(1);
+        };
+        prefix.iter().for_each(&mut push);
+        first.iter().for_each(&mut push);
+        rest.iter().for_each(push);
+        ring.head.store(end, Release);
+    }
+
     #[inline(always)]
     fn begin(self, kind: Kind, words: usize, is_ordered: bool) -> Option<Record> {
         if words > MAX_WORDS {
@@ -94,8 +118,7 @@ impl Sender {
             return None;
         }
         record.push(Head { kind, words, thread: self.thread }.encode());
-        let sequence = &arena().sequence.0;
-        record.push(if is_ordered { sequence.fetch_add(2, SeqCst) + 1 } else { sequence.load(Relaxed) });
+        record.push(sequence_number(is_ordered));
         Some(record)
     }
 
@@ -116,6 +139,19 @@ impl Sender {
             wait_for_agent(reader.answer_futex(), 0)?;
         }
     }
+}
+
+#[inline(always)]
+fn sequence_number(is_ordered: bool) -> u64 {
+    let sequence = &arena().sequence.0;
+    if is_ordered { sequence.fetch_add(2, SeqCst) + 1 } else { sequence.load(Relaxed) }
+}
+
+/// For a ring that is half full or more.
+#[inline(never)]
+fn make_room(ring: &'static Ring, words: u32) -> bool {
+    ring_doorbell();
+    Record { ring, position: ring.head.load(Relaxed), room: 0 }.wait_for_room(words)
 }
 
 /// Gives the agent some time to change a futex, unless it is dead.

@@ -149,9 +149,3 @@ fn readable_bytes(start: u64, most: u64) -> u64 {
     }
     length.min(most)
 }
-
-/// Whether a probe may load from the page of an address.
-pub fn can_read(registers: &Registers, address: u64) -> bool {
-    // A call has just written below the stack pointer, whereas the page at it may lie past the stack's top.
-    address / PAGE_BYTES == registers.rsp.wrapping_sub(1) / PAGE_BYTES || sys::is_readable(address)
-}

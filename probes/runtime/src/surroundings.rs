@@ -11,7 +11,15 @@ struct Told(Surroundings, [Extent; MOST_EXTENTS]);
 
 #[unsafe(export_name = "rvtrace_surroundings")]
 static mut TOLD: Told = Told(
-    Surroundings { clock: 0, epoch: 0, errno_location: 0, errno_offset: 0, is_watched: 0, extents: 0 },
+    Surroundings {
+        clock: 0,
+        epoch: 0,
+        errno_location: 0,
+        errno_offset: 0,
+        is_watched: 0,
+        sees_unmapping: 0,
+        extents: 0,
+    },
     [[0; 3]; _],
 );
 
@@ -26,6 +34,10 @@ fn told() -> &'static Told {
 
 pub fn is_watched() -> bool {
     told().0.is_watched != 0
+}
+
+pub fn sees_unmapping() -> bool {
+    told().0.sees_unmapping != 0
 }
 
 /// Nanoseconds since the run began; 0 if the run has no use for them.

@@ -4,7 +4,7 @@ use abi::PAGE;
 use abi::call::Registers;
 use abi::event::{LONGEST_TEXT, Source};
 
-use crate::{memory, stack, sys, thread};
+use crate::{memory, readable, sys, thread};
 
 /// Room for the two sides of a comparison, made when it is first needed.
 pub struct Buffers(*mut [[u8; LONGEST_TEXT]; 2]);
@@ -42,11 +42,11 @@ pub fn read(
 
 /// One that runs into unreadable memory ends there.
 fn in_memory(registers: &Registers, start: u64) -> Option<&'static [u8]> {
-    stack::can_read(registers, start).then_some(())?;
+    readable::can_read(registers, start).then_some(())?;
     let goes_on = |&length: &usize| {
         let at = start + length as u64;
         // SAFETY: the page is readable.
-        (length == 0 || !at.is_multiple_of(PAGE as u64) || stack::can_read(registers, at))
+        (length == 0 || !at.is_multiple_of(PAGE as u64) || readable::can_read(registers, at))
             && unsafe { (at as *const u8).read_volatile() } != 0
     };
     // SAFETY: as above.

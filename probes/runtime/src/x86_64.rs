@@ -57,6 +57,13 @@ pub fn set_current_block(block: *mut Thread) {
     unsafe { asm!("wrgsbase {}", in(reg) block, options(nostack, preserves_flags)) };
 }
 
+/// Starts to fetch a cache line that is about to be written.
+#[inline(always)]
+pub fn prepare_to_write<T>(place: &T) {
+    // SAFETY: it changes nothing.
+    unsafe { asm!("prefetchw [{}]", in(reg) place, options(nostack, readonly, preserves_flags)) };
+}
+
 /// Leaves a fast path for the full one. A fast path is never called: its code is copied into each probe, where this
 /// instruction becomes a jump.
 #[inline(always)]

@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 pub use image::Image;
-pub use x86_64::{Breakpoint, HOOK_BYTES, LateEntry, LateProbe, Linked, REACH, Watchpoint, jump};
+pub use x86_64::{Breakpoint, HOOK_BYTES, LateEntry, LateProbe, Linked, REACH, Watchpoint, jump, short_jump};
 
 use crate::{EventId, Found, Moment, Obstacle, Plan, TargetId, Types};
 
@@ -28,6 +28,8 @@ pub trait Text {
     fn region(&self, address: u64) -> Option<Range<u64>>;
     /// Where the unwinder may jump into the region around an address.
     fn landing_pads(&self, address: u64) -> Vec<u64>;
+    /// Whether call frame information or a symbol says that there is a function at an address.
+    fn is_described(&self, address: u64) -> bool;
     /// Whether the function is known to have more than its return address on the stack at an instruction.
     fn has_frame(&self, address: u64) -> bool;
     /// The module's own code that the loader makes a word of its data point at.
@@ -109,6 +111,8 @@ pub struct Compiled {
     pub events: BTreeSet<EventId>,
     /// What could not be probed. The rest of a `lock` block is left out too: half a story gives false verdicts.
     pub refusals: Vec<Refusal>,
+    /// Whether the runtime hears of each of its system calls that can make a page unreadable.
+    pub sees_unmapping: bool,
     trampolines: x86_64::Trampolines,
 }
 
@@ -122,7 +126,12 @@ pub fn compile(plan: &Plan, text: &dyn Text, types: &dyn Types, request: &Reques
         match finder.sites(&left_out).and_then(|sites| Ok((x86_64::Trampolines::new(plan, &code, &sites)?, sites))) {
             Ok(done) => break done,
             Err(blocked) => {
-                refusals.extend(blocked.iter().map(|(need, obstacle)| finder.refusal(need, obstacle)));
+                refusals.extend(
+                    blocked
+                        .iter()
+                        .filter(|(need, _)| need.group != sites::Group::Unmapping)
+                        .map(|(need, obstacle)| finder.refusal(need, obstacle)),
+                );
                 left_out.extend(blocked.iter().map(|(need, _)| need.group));
             }
         }
@@ -147,7 +156,7 @@ pub fn compile(plan: &Plan, text: &dyn Text, types: &dyn Types, request: &Reques
     });
     let (probed, events) = (probed.collect(), sites.events);
     drop(finder);
-    Compiled { found, probed, events, refusals, trampolines }
+    Compiled { found, probed, events, refusals, sees_unmapping: sites.sees_unmapping, trampolines }
 }
 
 impl Compiled {

@@ -10,6 +10,7 @@ use foldhash::HashMap;
 use language::expression::{BuiltIn, Expression};
 use language::pointcut::{Alternative, Moment, Target};
 use language::spec::{EventId, Layout, LockRole, OrderingRole, Spec};
+use language::value::Type;
 
 use crate::Shapes;
 pub(crate) use events::Planned;
@@ -168,7 +169,12 @@ impl Plan {
 
     /// Whether the runtime must be told of its [surroundings](abi::event::Surroundings).
     pub fn needs_surroundings(&self) -> bool {
-        self.options.times || self.probes.iter().any(Probe::needs_surroundings)
+        self.options.times || self.follows_unmapping() || self.probes.iter().any(Probe::needs_surroundings)
+    }
+
+    /// Whether probes read the program's memory, and so gain by knowing when its mappings change.
+    pub(crate) fn follows_unmapping(&self) -> bool {
+        self.options.backend != Backend::Ptrace && self.probes.iter().any(Probe::reads_memory)
     }
 
     /// Whether a call may leave its function by a pointer, and need a probe at its return address.
@@ -246,6 +252,15 @@ impl Plan {
 impl Probe {
     fn walk<'a>(&'a self, mut visit: impl FnMut(&'a Expression)) {
         self.conditions.iter().chain(&self.values).for_each(|expression| expression.walk(&mut visit));
+    }
+
+    fn reads_memory(&self) -> bool {
+        let mut reads = false;
+        self.walk(|part| {
+            reads |= matches!(part, Expression::Load(..) | Expression::Field(..) | Expression::Cast(_, Type::Text))
+                || matches!(part, Expression::Argument(_, Some(Type::Text)) | Expression::Result(Some(Type::Text)));
+        });
+        reads
     }
 
     fn needs_surroundings(&self) -> bool {

@@ -83,7 +83,7 @@ impl Subject {
     pub fn jump(&self, site: Symbol) -> bool {
         let (start, trampoline) = (self.address(site), self.address(Symbol::Trampoline));
         let [a, b, c, d] = (trampoline.wrapping_sub(start + 5) as u32).to_le_bytes();
-        let jump = Jump { window: start..start + 5, bytes: [0xe9, a, b, c, d], trampoline };
+        let jump = Jump { window: start..start + 5, bytes: vec![0xe9, a, b, c, d], trampoline };
         self.supervisor.add_jump(self.tid, &self.memory, jump).unwrap()
     }
 

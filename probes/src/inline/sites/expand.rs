@@ -28,7 +28,7 @@ pub fn expand(plan: &Plan, code: &Disassembly, request: &Request) -> Vec<Found> 
         return all;
     }
     let names: foldhash::HashMap<_, _> = system_calls::all().map(|(name, number)| (number, name)).collect();
-    for (address, number) in code.system_calls() {
+    for &(address, number) in code.system_calls() {
         for &(id, target) in &wanted {
             let name = match number.map(|number| names.get(&number)) {
                 None => target.to_string(),

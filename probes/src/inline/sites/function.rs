@@ -140,9 +140,10 @@ impl<'a> Function<'a> {
         let counted = returns.iter().filter(|(probe, ..)| probe.effect == Effect::Count);
         let mut steps: Vec<_> =
             counted.map(|(probe, ..)| Step::Call(Call::plain("enter", probe.target.0 as u64))).collect();
+        let is_counted = !steps.is_empty();
         steps.extend(merged(calls.iter().filter(|(probe, ..)| !probe.effect.is_of_block())));
         let remembered = if returns.is_empty() { None } else { self.probe_returns(returns, finder, sites)? };
-        let also_needed_by = needs(returns).filter(|_| remembered.is_some());
+        let also_needed_by = needs(returns).filter(|_| is_counted || remembered.is_some());
         let also_needed_by = also_needed_by.map(|need| Need { of: need.of.map(|(it, _)| (it, Moment::Call)), ..need });
         let needed_by: Vec<_> = needs(calls).chain(also_needed_by).collect();
         steps.extend(remembered.map(Step::Remember));

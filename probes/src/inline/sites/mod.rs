@@ -6,6 +6,7 @@ mod function;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use abi::call::syscall::UNMAPPING;
 pub use expand::expand;
 pub use function::Function;
 
@@ -27,6 +28,8 @@ pub enum Group {
     Alone(usize, usize),
     Loader,
     SystemCall(u64),
+    /// The system calls that change mappings. They only save time, so they are not worth a breakpoint.
+    Unmapping,
 }
 
 /// Why there is a site.
@@ -48,6 +51,7 @@ pub struct Sites {
     /// The code of the functions that take each kind of lock.
     pub bodies: BTreeMap<LockKind, Vec<Range<u64>>>,
     pub events: BTreeSet<EventId>,
+    pub sees_unmapping: bool,
 }
 
 /// What runs before one instruction, in this order.
@@ -155,6 +159,17 @@ impl<'a> Finder<'a> {
         let wanted = |group| Some(Need { group, of: None }).filter(|_| !left_out.contains(&group));
         if let Some((hook, need)) = self.request.loader_hook.zip(wanted(Group::Loader)) {
             sites.needed(hook, [need]).entry.push(Step::Call(Call::plain("modules_changed", 0)));
+        }
+        if let Some(need) =
+            wanted(Group::Unmapping).filter(|_| self.plan.follows_unmapping() && self.request.has_room_on_stacks)
+        {
+            let may_unmap = |(_, number): &&(u64, Option<u32>)| number.is_none_or(|number| UNMAPPING.contains(&number));
+            for next in
+                self.code.system_calls().iter().filter(may_unmap).filter_map(|it| self.code.after_system_call(it.0))
+            {
+                sites.needed(next, [need]).before.insert(0, Step::Call(Call::plain("mappings_changed", 0)));
+            }
+            sites.sees_unmapping = true;
         }
         if self.request.follows_system_calls {
             for at in self.code.lifecycle_system_calls(self.request.any_system_call) {

@@ -68,6 +68,10 @@ impl Disassembly<'_> {
                 if ends_flow(instruction) {
                     break;
                 }
+                // Hand-written code runs on into the next function. After a last call, nothing runs.
+                if index + 1 == listing.instructions.len() && !is_call(instruction) {
+                    pending.extend(Some(instruction.next_ip()).filter(|&next| self.find(next).is_some()));
+                }
             }
         }
         body

@@ -14,6 +14,11 @@ use super::windows::{JUMP_BYTES, SHORT_JUMP_BYTES, Windows};
 /// The address of each island, by that of its short window.
 pub type Islands = BTreeMap<u64, u64>;
 
+/// Where a short jump at an address can lead.
+pub fn short_reach(from: u64) -> Range<u64> {
+    (from + SHORT_JUMP_BYTES).saturating_sub(128)..from + SHORT_JUMP_BYTES + 128
+}
+
 impl Windows<'_> {
     /// Comes after all windows for sites have been chosen.
     pub fn find_islands(&mut self) -> Islands {
@@ -22,8 +27,8 @@ impl Windows<'_> {
             |addresses: &Range<u64>| (SHORT_JUMP_BYTES..JUMP_BYTES).contains(&(addresses.end - addresses.start));
         let short: Vec<_> = self.chosen.iter().map(|window| self.addresses(window)).filter(is_short).collect();
         for Range { start, .. } in short {
-            let reach = (start + SHORT_JUMP_BYTES).saturating_sub(128)..start + SHORT_JUMP_BYTES + 128;
-            let island = self.spare_room(&reach, &islands).or_else(|| self.make_room(&reach));
+            let reach = short_reach(start);
+            let island = self.spare_room(&reach, &islands).or_else(|| self.make_room(&reach, |_| true));
             islands.extend(island.map(|island| (start, island)));
         }
         islands
@@ -37,7 +42,8 @@ impl Windows<'_> {
         places.into_iter().find(|place| reach.contains(place) && !islands.values().any(|taken| taken == place))
     }
 
-    fn make_room(&mut self, reach: &Range<u64>) -> Option<u64> {
+    /// Moves instructions whose addresses `is_free` accepts, and returns the island among them.
+    pub fn make_room(&mut self, reach: &Range<u64>, is_free: impl Fn(Range<u64>) -> bool) -> Option<u64> {
         let instructions = &self.landings.listing.instructions;
         let first = instructions.partition_point(|instruction| instruction.ip() + JUMP_BYTES < reach.start);
         let starts = (first..instructions.len()).take_while(|&start| instructions[start].ip() + JUMP_BYTES < reach.end);
@@ -46,6 +52,7 @@ impl Windows<'_> {
         };
         let hosts = starts.filter_map(|start| self.window_from(start, start, 2 * JUMP_BYTES));
         let hosts = hosts.filter(|host| host.clone().all(is_quiet) && self.jumps_into(host).next().is_none());
+        let hosts = hosts.filter(|host| is_free(self.addresses(host)));
         let host = hosts.min_by_key(|host| !is_padding(&instructions[host.start]))?;
         let island = instructions[host.start].ip() + JUMP_BYTES;
         self.chosen.push(host);

@@ -26,13 +26,15 @@ pub struct LateProbe {
     pub entry: LateEntry,
 }
 
-/// Addresses are as the module's file has them.
+/// Addresses are as the module's file has them, and offsets are in the probe's code.
 #[derive(Clone, Debug)]
 pub enum LateEntry {
     /// A trampoline has taken the place already, and has a hook here.
     Hook(u64),
-    /// These instructions make way for a jump, or else the first for a breakpoint.
+    /// These instructions make way for a jump.
     Window(Range<u64>),
+    /// The first make way for a short jump to an island in the second, whose own trampoline is at this offset.
+    ViaIsland(Range<u64>, Range<u64>, u64),
     /// There is room only for a breakpoint.
     Breakpoint,
 }
@@ -52,8 +54,9 @@ impl Trampolines {
         let mut site = Site::default();
         site.before.push(Step::ArriveBack(address));
         let mut stubs = Stubs::new(&Default::default());
+        let start = stubs.code.label();
         if let Some(offset) = self.hook_at(address) {
-            let (start, hook) = (stubs.code.label(), area.wrapping_add(offset));
+            let hook = area.wrapping_add(offset);
             stubs.code.bind(start);
             stubs.before(&site.before);
             stubs.code.jump(Place::Module(hook.wrapping_add(HOOK_BYTES)));
@@ -63,10 +66,16 @@ impl Trampolines {
         let landings = Landings::with(code, listing, self.branch_targets.get_or_init(|| BranchTargets::new(code)));
         let mut region = Region::new(&landings, backend);
         region.add_late(index, &site, |window| !self.overlaps(window))?;
-        let patch = region.assemble(code, &mut stubs, false).pop().ok_or(Obstacle::Immovable)?;
-        let entry =
-            if patch.door == Door::Breakpoint { LateEntry::Breakpoint } else { LateEntry::Window(patch.window()) };
-        Ok(LateProbe { code: stubs.finish(), start: patch.trampoline, entry })
+        let patches = region.assemble(code, &mut stubs, false);
+        let (code, own) = (stubs.finish(), &patches[0]);
+        let entry = match (own.door, patches.get(1)) {
+            (Door::Jump, _) => LateEntry::Window(own.window()),
+            (Door::ViaIsland(_), Some(host)) => {
+                LateEntry::ViaIsland(own.window(), host.window(), code.offset_of(host.trampoline))
+            }
+            _ => LateEntry::Breakpoint,
+        };
+        Ok(LateProbe { code, start: own.trampoline, entry })
     }
 }
 

@@ -1,6 +1,6 @@
 //! Decoded stretches of a module's code.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
@@ -18,6 +18,7 @@ const FUNCTION_ALIGNMENT: u64 = 16;
 pub struct Disassembly<'a> {
     pub(super) text: &'a dyn Text,
     pub(super) segments: Vec<Range<u64>>,
+    pub(super) system_calls: OnceCell<Vec<(u64, Option<u32>)>>,
     listings: RefCell<BTreeMap<u64, Rc<Listing>>>,
 }
 
@@ -33,7 +34,7 @@ pub struct Listing {
 
 impl<'a> Disassembly<'a> {
     pub fn new(text: &'a dyn Text) -> Self {
-        Self { text, segments: text.segments(), listings: RefCell::default() }
+        Self { text, segments: text.segments(), system_calls: OnceCell::new(), listings: RefCell::default() }
     }
 
     /// From the start of its code to the end.
@@ -103,6 +104,11 @@ impl<'a> Disassembly<'a> {
 impl Listing {
     pub fn index_of(&self, address: u64) -> Option<usize> {
         self.instructions.binary_search_by_key(&address, Instruction::ip).ok()
+    }
+
+    /// Whether all of it decodes, as data seldom does.
+    pub fn is_sound(&self) -> bool {
+        !self.instructions.iter().any(Instruction::is_invalid)
     }
 
     /// The end of its last instruction, which may be padding.

@@ -21,4 +21,4 @@ mod windows;
 pub use body::Body;
 pub use late::{HOOK_BYTES, LateEntry, LateProbe};
 pub use listing::Disassembly;
-pub use trampolines::{Breakpoint, Linked, REACH, Trampolines, Watchpoint, jump};
+pub use trampolines::{Breakpoint, Linked, REACH, Trampolines, Watchpoint, jump, short_jump};

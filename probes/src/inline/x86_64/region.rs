@@ -7,7 +7,7 @@ use abi::call::syscall::EXIT;
 use iced_x86::{Code, Instruction, Register};
 
 use super::assembler::{Assembler, Label, Place, at};
-use super::islands::Islands;
+use super::islands::{Islands, short_reach};
 use super::landings::Landings;
 use super::late;
 use super::listing::{Disassembly, destination, ends_flow, is_call, is_padding};
@@ -143,11 +143,26 @@ impl<'a> Region<'a> {
         is_free: impl Fn(Range<u64>) -> bool,
     ) -> Result<(), Obstacle> {
         self.sites.insert(index, site);
-        let has_room = self.windows.cover_alone(index, &is_free) || {
-            self.windows.least_bytes = 1;
+        let has_room = [JUMP_BYTES, SHORT_JUMP_BYTES, 1].into_iter().any(|bytes| {
+            self.windows.least_bytes = bytes.min(self.windows.least_bytes);
             self.windows.cover_alone(index, &is_free)
-        };
-        has_room.then_some(()).ok_or(Obstacle::Immovable)
+        });
+        if !has_room {
+            return Err(Obstacle::Immovable);
+        }
+        let window = self.windows.addresses(&self.windows.chosen[0]);
+        if (SHORT_JUMP_BYTES..JUMP_BYTES).contains(&(window.end - window.start)) && self.backend != Backend::Ptrace {
+            // Other return addresses may need their own windows later.
+            let instructions = &self.windows.landings.listing.instructions;
+            let calls = instructions.iter().filter(|instruction| is_call(instruction));
+            let is_spare = |host: Range<u64>| {
+                !calls.clone().any(|call| call.next_ip() <= host.start && host.start < call.next_ip() + JUMP_BYTES)
+                    && is_free(host)
+            };
+            self.islands
+                .extend(self.windows.make_room(&short_reach(window.start), is_spare).map(|it| (window.start, it)));
+        }
+        Ok(())
     }
 
     /// Whether an instruction is the `exit` system call, before which a thread may have no stack.

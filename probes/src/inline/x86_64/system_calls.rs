@@ -4,11 +4,12 @@ use abi::call::syscall::{BRACKETED, EXIT};
 use iced_x86::Code;
 
 use super::landings::Landings;
-use super::listing::Disassembly;
+use super::listing::{Disassembly, ends_flow};
 
 /// How far before a system call its number may be loaded.
 const LOOK_BACK: usize = 160;
 const MUNMAP: u32 = 11;
+const NUMBERS: u32 = 1024;
 
 pub fn is_lifecycle(number: u64) -> bool {
     BRACKETED.into_iter().chain([EXIT]).any(|wanted| u64::from(wanted) == number)
@@ -19,18 +20,29 @@ impl Disassembly<'_> {
     /// A C library has hundreds of others, whose functions are not worth decoding.
     pub fn lifecycle_system_calls(&self, any: Option<u64>) -> Vec<u64> {
         let any = any.and_then(|entry| self.text.region(entry)).unwrap_or_default();
-        self.system_calls_after(|address, before| any.contains(&address) || loads_number(before))
+        let mut all = self.system_calls_after(|address, before| any.contains(&address) || loads_number(before));
+        all.retain(|&at| self.around(at).is_some_and(|listing| listing.is_sound() || self.text.is_described(at)));
+        all
     }
 
     /// All that have a stack, each with its number if that is always the same.
-    pub fn system_calls(&self) -> Vec<(u64, Option<u32>)> {
+    pub fn system_calls(&self) -> &[(u64, Option<u32>)] {
+        self.system_calls.get_or_init(|| self.find_system_calls())
+    }
+
+    fn find_system_calls(&self) -> Vec<(u64, Option<u32>)> {
         let all: Vec<_> = self.system_calls_after(|_, _| true).into_iter().filter_map(|at| self.find(at)).collect();
         let landings = Landings::of_all(self, all.iter().map(|(listing, _)| listing.clone()));
-        let numbered = all.iter().map(|(listing, index)| {
-            (
-                listing.instructions[*index].ip(),
-                landings[&listing.region.start].constant_rax(*index).map(|it| it as u32),
-            )
+        let numbered = all.iter().filter_map(|(listing, index)| {
+            let at = listing.instructions[*index].ip();
+            let number = landings[&listing.region.start].constant_rax(*index).map(|number| number as u32);
+            // A patch would ruin a table that has these bytes, so it takes two signs that this is code.
+            let (is_sound, is_numbered) = (listing.is_sound(), number.is_some_and(|number| number < NUMBERS));
+            let is_straight = || !listing.instructions[..*index].iter().any(ends_flow);
+            let is_described =
+                || self.text.is_described(at) || is_straight() && self.text.is_described(listing.region.start);
+            let is_code = is_sound && is_numbered || (is_sound || is_numbered) && is_described();
+            is_code.then_some((at, number))
         });
         let mut numbered: Vec<_> = numbered.collect();
         // A thread of musl's unmaps its own stack and exits.

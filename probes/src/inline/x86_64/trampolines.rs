@@ -12,7 +12,7 @@ use super::region::{Door, Patch, Region};
 use super::stubs::Stubs;
 use super::windows::{JUMP_BYTES, SHORT_JUMP_BYTES};
 use crate::inline::Way;
-use crate::inline::sites::{Blocked, Sites};
+use crate::inline::sites::{Blocked, Group, Sites};
 use crate::{Backend, Obstacle, Plan};
 
 /// How far apart trampolines and any part of their module may be.
@@ -98,8 +98,10 @@ impl Trampolines {
         }
         for region in regions.values_mut() {
             let trapping =
-                region.settle(plan.has_departures()).into_iter().filter(|_| plan.backend() == Backend::Inline);
-            blocked.extend(trapping.flat_map(|site| site.blocked_by(Obstacle::NoRoom)));
+                region.settle(plan.has_departures()).into_iter().flat_map(|site| site.blocked_by(Obstacle::NoRoom));
+            blocked.extend(
+                trapping.filter(|(need, _)| plan.backend() == Backend::Inline || need.group == Group::Unmapping),
+            );
         }
         if !blocked.is_empty() {
             return Err(blocked);
@@ -151,7 +153,7 @@ impl Trampolines {
                 Door::ViaIsland(island) => {
                     let island = bias.wrapping_add(island);
                     islands.push((island, &[][..], jump(island, trampoline)?.into()));
-                    short.push((address, original, vec![0xeb, island.wrapping_sub(address + SHORT_JUMP_BYTES) as u8]));
+                    short.push((address, original, short_jump(address, island).into()));
                 }
                 Door::Breakpoint => linked.breakpoints.push(Breakpoint { address, original: original[0], trampoline }),
                 Door::Bypassed => {}
@@ -172,4 +174,9 @@ impl Trampolines {
 pub fn jump(from: u64, to: u64) -> Option<[u8; JUMP_BYTES as usize]> {
     let [a, b, c, d] = distance(from.wrapping_add(JUMP_BYTES), to)?;
     Some([0xe9, a, b, c, d])
+}
+
+/// As [`jump`], for an island, which is within reach.
+pub fn short_jump(from: u64, to: u64) -> [u8; SHORT_JUMP_BYTES as usize] {
+    [0xeb, to.wrapping_sub(from.wrapping_add(SHORT_JUMP_BYTES)) as u8]
 }
