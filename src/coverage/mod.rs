@@ -5,9 +5,7 @@ mod unmatched;
 mod unprobed;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
 
-use foldhash::HashMap;
 use language::spec::{EventId, Spec};
 
 use crate::report::{Caveat, Reporter, Watched};
@@ -20,8 +18,6 @@ use unprobed::ByReason;
 pub struct Coverage {
     /// How many functions were probed, by the module's name.
     watched: BTreeMap<String, usize>,
-    /// The events that have a site, by the module's path.
-    sites: HashMap<PathBuf, Vec<EventId>>,
     /// The events that matched code anywhere, even if it could not be probed.
     matched: BTreeSet<EventId>,
     unprobed: ByReason,
@@ -40,10 +36,7 @@ impl Coverage {
                 if functions > 0 {
                     self.watched.insert(module.name().into(), functions);
                 }
-                if !events.is_empty() {
-                    self.matched.extend(&events);
-                    self.sites.insert(module.path().into(), events);
-                }
+                self.matched.extend(&events);
             }
             News::Unprobed(unprobed, events) => {
                 self.matched.extend(&events);
@@ -77,10 +70,6 @@ impl Coverage {
             self.watched.iter().map(|(module, &functions)| Watched { module: module.clone(), functions }).collect();
         watched.sort_by_key(|watched| std::cmp::Reverse(watched.functions));
         watched
-    }
-
-    pub fn events_in(&self, module: &std::path::Path) -> &[EventId] {
-        self.sites.get(module).map_or(&[], Vec::as_slice)
     }
 
     pub fn has_matched(&self, event: EventId) -> bool {

@@ -16,7 +16,7 @@ use probes::Plan;
 use crate::coverage::{Coverage, News, Unmatched};
 use crate::locks::Locks;
 use crate::mutex::lock;
-use crate::properties::{Judge, Options, Roster};
+use crate::properties::{Judge, Options};
 use crate::recording::Recorder;
 use crate::report::{Caveat, Outcome, Reporter, Summary};
 use process::Tally;
@@ -40,10 +40,9 @@ pub struct RunObserver {
     locks: Option<Arc<Locks>>,
     /// `None` if the spec has only blocks. It is locked before `coverage`.
     judge: Option<Mutex<Judge>>,
-    coverage: Arc<Mutex<Coverage>>,
+    coverage: Mutex<Coverage>,
     unmatched: Mutex<Option<Unmatched>>,
     is_trapping: AtomicBool,
-    roster: Arc<Roster>,
     recorder: Option<Arc<Recorder>>,
     tally: Arc<Mutex<Tally>>,
     optional_specs: BTreeSet<String>,
@@ -51,7 +50,7 @@ pub struct RunObserver {
 
 impl Setup {
     pub fn of(spec: &Spec, plan: &Plan, prints_events: bool) -> Self {
-        let judging = Options { has_times: plan.has_times(), prints_events, is_live: true };
+        let judging = Options { has_times: plan.has_times(), prints_events };
         Self { unmatched: Some(Unmatched::new(spec, plan)), judging, ..Self::default() }
     }
 }
@@ -59,22 +58,19 @@ impl Setup {
 impl RunObserver {
     pub fn new(spec: &Spec, setup: Setup, monitor: Monitor, reporter: Reporter) -> Self {
         let Setup { unmatched, judging, recorder, optional_specs } = setup;
-        let (spec, reporter, coverage) =
-            (Arc::new(spec.clone()), Arc::new(reporter), Arc::<Mutex<Coverage>>::default());
-        let roster = Arc::new(Roster::new(Arc::clone(&coverage)));
+        let (spec, reporter) = (Arc::new(spec.clone()), Arc::new(reporter));
         let has_events = spec.events.iter().any(|event| event.origin.is_some());
         let judge = (has_events || judging.prints_events || !spec.properties.is_empty())
-            .then(|| Mutex::new(Judge::new(&spec, monitor, &roster, &reporter, judging)));
+            .then(|| Mutex::new(Judge::new(&spec, monitor, &reporter, judging)));
         let (locks, unmatched) = (Locks::new(&spec, &reporter), Mutex::new(unmatched));
         Self {
             spec,
             reporter,
             locks,
             judge,
-            coverage,
+            coverage: Mutex::default(),
             unmatched,
             is_trapping: false.into(),
-            roster,
             recorder,
             tally: Arc::default(),
             optional_specs,
@@ -145,8 +141,8 @@ impl Observer for RunObserver {
         if batch.entries.iter().any(|entry| matches!(entry.what, Happening::Event { .. } | Happening::Ended(_))) {
             lock(&self.coverage).catch_up(&self.spec, &self.reporter);
         }
-        let outliving = judge.as_mut().map(|judge| judge.judge(batch, stacks)).unwrap_or_default();
-        self.recorder.iter().for_each(|recorder| recorder.batch(batch, stacks, &outliving));
+        judge.iter_mut().for_each(|judge| judge.judge(batch, stacks));
+        self.recorder.iter().for_each(|recorder| recorder.batch(batch, stacks));
     }
 
     fn notice(&self, notice: Notice) {

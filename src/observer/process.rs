@@ -7,7 +7,6 @@ use agent::{Event, Process, ProcessObserver, ThreadId, Totals};
 use super::RunObserver;
 use crate::locks::{Asides, Outside, ProcessLocks};
 use crate::mutex::lock;
-use crate::properties::SharedProfile;
 use crate::recording::ProcessRecorder;
 
 /// The sums of the processes that have ended.
@@ -21,7 +20,6 @@ pub struct Tally {
 
 pub struct Watch {
     locks: Option<ProcessLocks>,
-    profile: Option<SharedProfile>,
     recorder: Option<ProcessRecorder>,
     threads: u64,
     tally: Arc<Mutex<Tally>>,
@@ -31,7 +29,6 @@ impl Watch {
     pub fn new(run: &RunObserver, process: &Process) -> Self {
         Self {
             locks: run.locks.as_ref().map(|locks| ProcessLocks::new(Arc::clone(locks), process)),
-            profile: run.judge.is_some().then(|| run.roster.enter(process)),
             recorder: run.recorder.as_ref().map(|recorder| recorder.process(process)),
             threads: 0,
             tally: Arc::clone(&run.tally),
@@ -48,17 +45,12 @@ impl Watch {
     fn asides(&mut self) -> Option<Asides> {
         self.locks.as_mut().map(|locks| locks.outside.take())
     }
-
-    fn follow(&self, process: &Process, thread: Option<ThreadId>) {
-        self.profile.iter().for_each(|profile| lock(profile).follow(process, thread));
-    }
 }
 
 impl ProcessObserver for Watch {
     fn event(&mut self, process: &Process, thread: ThreadId, event: Event<'_>) {
         if let Event::ThreadStarted { .. } = event {
             self.threads += 1;
-            self.follow(process, Some(thread));
         }
         self.locks.iter_mut().for_each(|locks| locks.event(process, thread, event));
         let asides = self.asides();
@@ -68,7 +60,6 @@ impl ProcessObserver for Watch {
     }
 
     fn caught_up(&mut self, process: &Process) {
-        self.follow(process, None);
         self.locks.iter_mut().for_each(|locks| locks.caught_up(process));
         let asides = self.asides();
         if let Some(recorder) = &mut self.recorder {
@@ -77,7 +68,6 @@ impl ProcessObserver for Watch {
     }
 
     fn ended(mut self: Box<Self>, process: &Process, totals: Totals) {
-        self.follow(process, None);
         self.locks.iter_mut().for_each(|locks| locks.ended(process));
         let asides = self.asides();
         if let Some(recorder) = &mut self.recorder {

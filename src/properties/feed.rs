@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use agent::{Batch, Elapsed, Entry, Happening, StackId};
+use agent::{Batch, Elapsed, Entry, Happening};
 use monitor_core::{BlindSpot, Record, Time, Value};
 
 use super::{Judge, origin};
@@ -30,12 +30,6 @@ impl Judge {
         self.events = index;
         (index - before) as usize
     }
-}
-
-/// Stacks are numbered as they first occur.
-pub fn highest_stack(batch: &Batch) -> StackId {
-    let number = |entry: &Entry| if let Happening::Event { stack, .. } = entry.what { stack.0 } else { 0 };
-    StackId(batch.entries.iter().map(number).max().unwrap_or(0))
 }
 
 pub fn time_of(Elapsed(nanoseconds): Elapsed) -> Time {

@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::path::Path;
 
-use agent::{Layout, LoadedModule, Notice, Observer, Pid, Process, Program, Thread, ThreadId, Totals};
+use agent::{Layout, Notice, Observer, Pid, Program, Thread, ThreadId};
 use probes::{Obstacle, TargetId};
 use serde_json::{Value, json};
 use symbols::Module;
@@ -22,7 +22,6 @@ struct Story {
     folder: TempDir,
     spec: Spec,
     observer: RunObserver,
-    module: Arc<Module>,
     stacks: Stacks,
     batch: Batch,
     now: u64,
@@ -50,18 +49,17 @@ impl Story {
         let path = Path::new("/bin/true");
         let module = Arc::new(Module::open(&File::open(path).unwrap(), path).unwrap());
         let (functions, events) = (vec![(TargetId(0), 2)], vec![EventId(2), EventId(3)]);
-        observer.notice(Notice::Probed { module: Arc::clone(&module), functions, events });
-        Self { folder, spec, observer, module, stacks: Stacks::default(), batch: Batch::default(), now: 0 }
+        observer.notice(Notice::Probed { module, functions, events });
+        Self { folder, spec, observer, stacks: Stacks::default(), batch: Batch::default(), now: 0 }
     }
 
     fn start(&mut self, key: u32, pid: i32, has_sites: bool, is_copy: bool) {
-        let loaded = LoadedModule { module: Arc::clone(&self.module), bias: 0, range: 0..1 };
-        let layout = Arc::new(Layout { modules: has_sites.then_some(loaded).into_iter().collect() });
-        let (pid, program) = (Pid(100 + pid), if has_sites { "app" } else { "sh" }.into());
-        let process = Process { pid, program, layout };
-        let fresh = Process { layout: Arc::default(), ..process.clone() };
-        self.observer.process_started(if is_copy { &process } else { &fresh }).ended(&process, Totals::default());
-        self.tell(Happening::Started(ProcessKey(key), Box::new(Program { pid: process.pid, path: process.program })));
+        let (pid, path) = (Pid(100 + pid), if has_sites { "app" } else { "sh" }.into());
+        let program = Program { pid, path, is_copy, first_thread: ThreadId(7) };
+        self.tell(Happening::Started(ProcessKey(key), Box::new(program)));
+        if has_sites {
+            self.tell(Happening::Sites(ProcessKey(key), [EventId(2), EventId(3)].into()));
+        }
         let thread = Thread { tid: Tid(100 + key as i32), id: ThreadId(7), name: "main".into() };
         self.tell(Happening::Thread(ProcessKey(key), Box::new(thread)));
     }
@@ -195,6 +193,14 @@ fn only_a_program_with_sites_that_has_ended_owes_anything() {
     story.start(4, 2, true, false);
     [2, 0].into_iter().for_each(|key| story.end(key));
     assert_eq!(each(&story.report().0, "/pid"), json!([101]));
+}
+
+#[test]
+fn a_program_still_owes_an_event_whose_code_it_has_unloaded() {
+    let mut story = Story::new(OPENS);
+    story.tell(Happening::Sites(ProcessKey(0), [].into()));
+    story.end(0);
+    assert_eq!(each(&story.report().0, "/pid"), json!([100]));
 }
 
 #[test]

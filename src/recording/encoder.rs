@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use agent::{Batch, CodeAddress, Happening, Layout, Process};
+use agent::{Batch, CodeAddress, Happening, Layout, Process, Program};
 use foldhash::HashMap;
 use language::spec::EventId;
 use symbols::Module;
@@ -85,13 +85,12 @@ impl<W: Write> Encoder<W> {
     }
 
     fn news(&mut self, news: News) -> io::Result<()> {
-        let numbers = |events: Vec<EventId>| events.into_iter().map(|event| event.0 as u32).collect();
         let item = match news {
             News::Probed { module, functions, events } => {
-                Item::Probed { module: self.module(&module), functions: functions as u64, events: numbers(events) }
+                Item::Probed { module: self.module(&module), functions: functions as u64, events: numbers(&events) }
             }
             News::Unprobed(Unprobed { module, function, reason, cure }, events) => {
-                Item::Unprobed { module: module.as_path().into(), function, reason, cure, events: numbers(events) }
+                Item::Unprobed { module: module.as_path().into(), function, reason, cure, events: numbers(&events) }
             }
             News::LockCaveat(Caveat { message, help }) => Item::LockCaveat(message, help),
             News::Caveat(Caveat { message, help }) => Item::Caveat(message, help),
@@ -119,6 +118,10 @@ impl<W: Write> Encoder<W> {
     }
 }
 
+fn numbers(events: &[EventId]) -> Vec<u32> {
+    events.iter().map(|event| event.0 as u32).collect()
+}
+
 #[inline]
 fn entry(what: &Happening) -> Entry {
     match *what {
@@ -126,8 +129,16 @@ fn entry(what: &Happening) -> Entry {
             Entry::Event { event: event.0 as u32, process: process.0, tid: tid.0, stack: stack.0 }
         }
         Happening::Started(key, ref program) => {
-            Entry::Started { process: key.0, pid: program.pid.0, program: program.path.as_path().into() }
+            let Program { pid, ref path, is_copy, first_thread } = **program;
+            Entry::Started {
+                process: key.0,
+                pid: pid.0,
+                program: path.as_path().into(),
+                is_copy,
+                first_thread: first_thread.0,
+            }
         }
+        Happening::Sites(key, ref events) => Entry::Sites { process: key.0, events: numbers(events) },
         Happening::Ended(key) => Entry::Ended { process: key.0 },
         Happening::Thread(key, ref thread) => {
             Entry::Thread { process: key.0, tid: thread.tid.0, id: thread.id.0, name: thread.name.clone() }

@@ -69,6 +69,9 @@ pub enum Entry {
         process: u32,
         pid: i32,
         program: Bytes,
+        /// Whether it began by `fork` or `vfork`.
+        is_copy: bool,
+        first_thread: u32,
     },
     Ended {
         process: u32,
@@ -87,6 +90,11 @@ pub enum Entry {
         process: u32,
     },
     Tick,
+    /// The events that have sites in the process, now that its modules have changed.
+    Sites {
+        process: u32,
+        events: Vec<u32>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, SyncSender};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
-use agent::{Batch, Entry, Event, Happening, Layout, Process, ProcessKey, StackId, Stacks, ThreadId, Totals};
+use agent::{Batch, Entry, Event, Happening, Layout, Process, StackId, Stacks, ThreadId, Totals};
 use language::spec::Spec;
 
 use super::destination::{Destination, Rename};
@@ -15,7 +15,6 @@ use super::items::{self, Declaration, Header, Step};
 use crate::coverage::News;
 use crate::locks::Asides;
 use crate::mutex::lock;
-use crate::properties::highest_stack;
 
 /// A sender waits when this many messages are queued, so memory is bounded and nothing is lost.
 const QUEUE_LENGTH: usize = 64;
@@ -61,18 +60,11 @@ impl Recorder {
         lock(&self.0).send(Message::News(news.clone()));
     }
 
-    /// Each of the `outliving` processes gets a gap before its end.
-    pub fn batch(&self, batch: &Batch, stacks: &Stacks, outliving: &[ProcessKey]) {
-        let mut batch = batch.clone();
-        for &key in outliving {
-            if let Some(end) = batch.entries.iter().position(|entry| entry.what == Happening::Ended(key)) {
-                batch.entries.insert(end, Entry { time: batch.entries[end].time, what: Happening::Gap(key) });
-            }
-        }
-        let (mut intake, highest) = (lock(&self.0), highest_stack(&batch).0);
+    pub fn batch(&self, batch: &Batch, stacks: &Stacks) {
+        let (mut intake, highest) = (lock(&self.0), highest_stack(batch));
         let new_stacks = (intake.stacks + 1..=highest).map(|id| stacks.get(StackId(id))).collect();
         intake.stacks = intake.stacks.max(highest);
-        intake.send(Message::Batch(batch, new_stacks));
+        intake.send(Message::Batch(batch.clone(), new_stacks));
     }
 
     pub fn process(self: &Arc<Self>, process: &Process) -> ProcessRecorder {
@@ -152,6 +144,12 @@ impl ProcessRecorder {
         }
         intake.send(Message::Step(self.number, step));
     }
+}
+
+/// Stacks are numbered as they first occur.
+fn highest_stack(batch: &Batch) -> u32 {
+    let number = |entry: &Entry| if let Happening::Event { stack, .. } = entry.what { stack.0 } else { 0 };
+    batch.entries.iter().map(number).max().unwrap_or(0)
 }
 
 fn stored(Asides { has_searched, names }: Asides) -> items::Asides {

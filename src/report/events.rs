@@ -64,7 +64,7 @@ impl EventLines {
     }
 
     /// For `startup` and `shutdown`, which are of no thread.
-    pub fn lifecycle(&mut self, id: EventId, Program { pid, path }: &Program, time: Time) {
+    pub fn lifecycle(&mut self, id: EventId, Program { pid, path, .. }: &Program, time: Time) {
         let (start, text) = (self.text.len(), &mut self.text);
         _ = match self.format {
             Format::Json => write!(

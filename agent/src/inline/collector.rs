@@ -8,11 +8,12 @@ use std::sync::atomic::Ordering::Relaxed;
 use abi::event::{EVENT_FRAMES, STACK_SLOTS, Tag};
 use abi::record::Head;
 use foldhash::HashMap;
-use probes::Shape;
+use probes::{EventId, Shape};
 
 use super::drain::{self, Record};
 use super::records::Malformed;
 use super::values::{self, Names, Plain, Texts};
+use crate::procfs;
 use crate::run::Run;
 use crate::stream::Inlet;
 use crate::{Batch, Elapsed, Entry, Happening, Pid, Process, ProcessKey, Program, StackId, Thread, ThreadId, Tid};
@@ -37,6 +38,8 @@ pub struct Collector<'a> {
     rings: Vec<RingState>,
     /// By serial number.
     processes: HashMap<u32, Known>,
+    /// Whether the first process has started. All others are copies.
+    has_begun: bool,
 }
 
 struct Known {
@@ -59,8 +62,8 @@ struct RingState {
 impl<'a> Collector<'a> {
     pub fn new(run: &'a Run, lost: &'a AtomicU64) -> Self {
         let ((inlet, time), lost) = (run.outlet.inlet(), (lost, 0));
-        let (batch, shapes, plain, names, rings, processes) = Default::default();
-        Self { run, inlet, batch, time, clock: time, lost, shapes, plain, names, rings, processes }
+        let (batch, shapes, plain, names, rings, processes, has_begun) = Default::default();
+        Self { run, inlet, batch, time, clock: time, lost, shapes, plain, names, rings, processes, has_begun }
     }
 
     /// Takes an event, and those of its thread that follow it.
@@ -157,21 +160,25 @@ impl<'a> Collector<'a> {
         Ok(())
     }
 
-    pub fn process_started(&mut self, serial: u32, own_id: Pid, process: &Process, time: u64) {
-        if !self.processes.contains_key(&serial) {
-            let key = self.start(process.pid, process, time);
-            self.processes.insert(serial, Known { key, own_id, process: process.clone(), threads: HashMap::default() });
+    pub fn process_started(&mut self, record: &Record, own_id: Pid, process: &Process, time: u64) {
+        if !self.processes.contains_key(&record.process) {
+            let key = self.start(record, process.pid, process, time);
+            let known = Known { key, own_id, process: process.clone(), threads: HashMap::default() };
+            self.processes.insert(record.process, known);
         }
     }
 
-    pub fn modules_changed(&mut self, serial: u32, process: &Process) {
-        self.processes.entry(serial).and_modify(|known| known.process.layout = process.layout.clone());
+    pub fn modules_changed(&mut self, serial: u32, process: &Process, sites: Box<[EventId]>) {
         self.names.forget();
+        let Some(known) = self.processes.get_mut(&serial) else { return };
+        known.process.layout = process.layout.clone();
+        let key = known.key;
+        self.add(Happening::Sites(key, sites));
     }
 
     pub fn thread_started(&mut self, record: &Record, tid: Tid, pid: Pid, time: u64) {
         let Some(known) = self.processes.get(&record.process) else { return };
-        let key = if pid == known.own_id { known.key } else { self.start(pid, &known.process.clone(), time) };
+        let key = if pid == known.own_id { known.key } else { self.start(record, pid, &known.process.clone(), time) };
         self.processes
             .entry(record.process)
             .and_modify(|known| _ = known.threads.insert(record.head.thread, (key, tid)));
@@ -193,6 +200,17 @@ impl<'a> Collector<'a> {
             Some((key, _)) => self.end(key),
             None => {}
         }
+    }
+
+    /// The processes that have not `ended` go on unwatched, and may yet do what they owe.
+    pub fn run_ended(&mut self, ended: &[u32]) {
+        let mut outliving = Vec::new();
+        for (serial, known) in &self.processes {
+            outliving.extend((!ended.contains(serial)).then_some(known.key));
+            let borrowers = known.threads.values().filter(|&&(key, _)| key != known.key);
+            outliving.extend(borrowers.filter(|(_, tid)| procfs::is_running(Pid(tid.0))).map(|&(key, _)| key));
+        }
+        outliving.into_iter().for_each(|key| self.add(Happening::Gap(key)));
     }
 
     pub fn process_ended(&mut self, serial: u32) {
@@ -223,10 +241,13 @@ impl<'a> Collector<'a> {
         }
     }
 
-    fn start(&mut self, pid: Pid, process: &Process, time: u64) -> ProcessKey {
+    /// The record is from the first thread.
+    fn start(&mut self, record: &Record, pid: Pid, process: &Process, time: u64) -> ProcessKey {
         let key = self.inlet.outlet.new_key();
         self.advance(time);
-        self.add(Happening::Started(key, Box::new(Program { pid, path: process.program.clone() })));
+        let (is_copy, first_thread) = (std::mem::replace(&mut self.has_begun, true), ThreadId(record.head.thread));
+        let program = Program { pid, path: process.program.clone(), is_copy, first_thread };
+        self.add(Happening::Started(key, Box::new(program)));
         key
     }
 

@@ -1,6 +1,6 @@
 //! Serves one family: hands its events to the observer, answers its requests, and notices its processes end.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use abi::arena::Answer;
 use abi::record::{Head, Kind};
 use foldhash::HashMap;
+use probes::EventId;
 
 use super::arena::Arena;
 use super::collector::Collector;
@@ -71,6 +72,15 @@ struct Snapshot {
     installed: Arc<Installed>,
 }
 
+impl Snapshot {
+    /// The events that have a site in them.
+    fn sites(&self) -> Box<[EventId]> {
+        let placed = self.layout.modules.iter().filter_map(|loaded| self.installed.module_at(loaded.range.start));
+        let events: BTreeSet<_> = placed.flat_map(|placed| &placed.prepared.probes.events).copied().collect();
+        events.into_iter().collect()
+    }
+}
+
 struct Member {
     process: Process,
     observer: Box<dyn ProcessObserver>,
@@ -111,18 +121,16 @@ impl<'a> Family<'a> {
             header.doorbell.0.store(0, SeqCst);
             let (finishing, expects_child) =
                 (self.inbox.finishing.load(SeqCst), header.forks_pending.load(SeqCst) != 0);
-            let is_tick = last_tick.elapsed() >= TICK;
-            let mut ended = if is_tick { self.ended() } else { Vec::new() };
-            let now = self.run.outlet.now();
-            drain.pass(|run| {
-                while let Some(record) = run.next_if(Head::decode) {
-                    let is_event = record.head.kind == Kind::Event;
-                    if if is_event { self.collector.events(record, run) } else { self.handle(&record) }.is_err() {
-                        header.lost.fetch_add(1, Relaxed);
-                    }
-                }
-            });
             if finishing {
+                // A short-lived process may be unheard of so far, and must not seem to outlive the run.
+                self.collect(&mut drain);
+            }
+            let is_tick = last_tick.elapsed() >= TICK;
+            let mut ended = if is_tick || finishing { self.ended() } else { Vec::new() };
+            let now = self.run.outlet.now();
+            self.collect(&mut drain);
+            if finishing {
+                self.collector.run_ended(&ended);
                 ended = self.members.keys().copied().collect();
             }
             self.collector.hand_in(now);
@@ -138,6 +146,18 @@ impl<'a> Family<'a> {
             }
             futex::wait(&header.doorbell.0, 0, TICK.saturating_sub(last_tick.elapsed()));
         }
+    }
+
+    fn collect(&mut self, drain: &mut Drain) {
+        let header = self.inbox.arena.header();
+        drain.pass(|run| {
+            while let Some(record) = run.next_if(Head::decode) {
+                let is_event = record.head.kind == Kind::Event;
+                if if is_event { self.collector.events(record, run) } else { self.handle(&record) }.is_err() {
+                    header.lost.fetch_add(1, Relaxed);
+                }
+            }
+        });
     }
 
     fn ended(&self) -> Vec<u32> {
@@ -164,7 +184,7 @@ impl<'a> Family<'a> {
             (Kind::ProcessStarted, &[pid, parent, layout, time]) => {
                 // Only a parent outside its pid namespace has no id for a process.
                 self.run.has_pid_namespaces.fetch_or(parent == 0, Relaxed);
-                self.start(record.process, Pid(pid as i32), layout as u32, time);
+                self.start(record, Pid(pid as i32), layout as u32, time);
             }
             (Kind::Text, _) => self.collector.text(record)?,
             (Kind::Stack, _) => self.collector.stack(record)?,
@@ -208,7 +228,8 @@ impl<'a> Family<'a> {
         Ok(())
     }
 
-    fn start(&mut self, serial: u32, own_id: Pid, layout: u32, time: u64) {
+    fn start(&mut self, record: &Record, own_id: Pid, layout: u32, time: u64) {
+        let serial = record.process;
         let life = Life::of(self.run, &self.runtime, serial, own_id);
         let mut known = self.recent.iter().chain(self.members.values().map(|member| &member.modules));
         let modules = known.find(|snapshot| snapshot.number == layout).unwrap_or(&self.recent[0]).clone();
@@ -217,7 +238,7 @@ impl<'a> Family<'a> {
             program: self.runtime.program.clone(),
             layout: modules.layout.clone(),
         };
-        self.collector.process_started(serial, own_id, &process, time);
+        self.collector.process_started(record, own_id, &process, time);
         let observer = &self.run.observer;
         self.members.entry(serial).or_insert_with(|| Member {
             observer: observer.process_started(&process),
@@ -246,7 +267,7 @@ impl<'a> Family<'a> {
         if layout != *member.modules.layout {
             (member.modules.number, member.modules.layout) = (self.recent[0].number.wrapping_add(1), Arc::new(layout));
             member.process.layout = member.modules.layout.clone();
-            self.collector.modules_changed(serial, &member.process);
+            self.collector.modules_changed(serial, &member.process, member.modules.sites());
             self.recent.truncate(RECENT_SNAPSHOTS - 1);
             self.recent.push_front(member.modules.clone());
         }

@@ -109,7 +109,7 @@ impl Queue {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Program;
+    use crate::{Program, ThreadId};
 
     fn batch(entries: impl IntoIterator<Item = (u64, Happening)>) -> Batch {
         let entries = entries.into_iter().map(|(time, what)| Entry { time: Elapsed(time), what });
@@ -123,7 +123,8 @@ mod tests {
     }
 
     fn started(key: u32) -> Happening {
-        Happening::Started(ProcessKey(key), Box::new(Program { pid: Pid(7), path: "app".into() }))
+        let program = Program { pid: Pid(7), path: "app".into(), is_copy: false, first_thread: ThreadId(1) };
+        Happening::Started(ProcessKey(key), Box::new(program))
     }
 
     #[test]

@@ -65,11 +65,13 @@ pub enum Happening {
     Started(ProcessKey, Box<Program>),
     /// It comes after all else of its process, however that ended.
     Ended(ProcessKey),
+    /// The modules of the process have changed, and these events now have sites in them. A new program begins with none.
+    Sites(ProcessKey, Box<[EventId]>),
     /// It comes before the thread's first event, and again when its name has changed.
     Thread(ProcessKey, Box<Thread>),
     /// The thread has ended, so its id may be used again.
     ThreadEnded(ProcessKey, Tid),
-    /// Some events of the process are missing about here.
+    /// Some events of the process are missing about here. One that outlives the run has this before its end.
     Gap(ProcessKey),
     /// Nothing happened until now. If the plan has times, it comes at least ten times a second.
     Tick,
@@ -82,6 +84,10 @@ pub struct Program {
     pub pid: Pid,
     /// The executable.
     pub path: PathBuf,
+    /// Whether it began by `fork` or `vfork`, in the middle of its parent's story.
+    pub is_copy: bool,
+    /// The later threads of the process have higher ids.
+    pub first_thread: ThreadId,
 }
 
 /// What is known of a thread.
@@ -149,6 +155,7 @@ impl Happening {
         match *self {
             Self::Event { process, .. } | Self::Started(process, _) | Self::Ended(process) => Some(process),
             Self::Thread(process, _) | Self::ThreadEnded(process, _) | Self::Gap(process) => Some(process),
+            Self::Sites(process, _) => Some(process),
             Self::Tick => None,
         }
     }

@@ -32,9 +32,9 @@ pub struct CodeAddress {
     pub address: u64,
 }
 
-/// Stacks by number.
-#[derive(Default)]
-pub struct Stacks(Mutex<Table>);
+/// Stacks by number. A clone shares them, also those that come later, and may outlast the run.
+#[derive(Clone, Default)]
+pub struct Stacks(Arc<Mutex<Table>>);
 
 #[derive(Default)]
 struct Table {

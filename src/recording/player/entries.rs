@@ -43,12 +43,15 @@ impl Player<'_> {
                     values: start..self.batch.values.len() as u32,
                 }
             }
-            Entry::Started { process, pid, program } => {
+            Entry::Started { process, pid, program, is_copy, first_thread } => {
                 if self.running.len() == MOST_PROCESSES || !self.running.insert(process) {
                     return Err("it starts a process twice, or too many at once");
                 }
-                Happening::Started(ProcessKey(process), Box::new(Program { pid: Pid(pid), path: program.path()? }))
+                let program =
+                    Program { pid: Pid(pid), path: program.path()?, is_copy, first_thread: ThreadId(first_thread) };
+                Happening::Started(ProcessKey(process), Box::new(program))
             }
+            Entry::Sites { process, events } => Happening::Sites(key(process)?, self.fit.known(&events).into()),
             Entry::Ended { process } => {
                 let key = key(process)?;
                 self.running.remove(&process);
@@ -71,15 +74,13 @@ impl Player<'_> {
 
 #[inline]
 fn push_value(batch: &mut Batch, value: Value<'_>) {
-    batch.values.push(match value {
+    let value = match value {
         Value::Null => agent::Value::Null,
         Value::Bool(truth) => agent::Value::Bool(truth),
         Value::Signed(number) => agent::Value::Signed(number),
         Value::Unsigned(number) => agent::Value::Unsigned(number),
         Value::Float(number) => agent::Value::Float(number),
-        Value::Text(text) => {
-            batch.text.push_str(text);
-            agent::Value::Text((batch.text.len() - text.len()) as u32..batch.text.len() as u32)
-        }
-    });
+        Value::Text(text) => batch.keep(text),
+    };
+    batch.values.push(value);
 }

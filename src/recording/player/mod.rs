@@ -82,8 +82,6 @@ impl<'a> Player<'a> {
         if !self.batch.entries.is_empty() {
             self.observer.events(&self.batch, &self.modules.stacks);
         }
-        self.batch.entries.clear();
-        self.batch.values.clear();
-        self.batch.text.clear();
+        self.batch.clear();
     }
 }

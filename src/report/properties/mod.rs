@@ -52,7 +52,7 @@ pub fn explain(live: LiveViolation, resolver: &mut Resolver, shown: &mut Shown) 
 
     let process = program
         .as_ref()
-        .map(|Program { pid, path }| format!("{} ({})", pid.0, path.file_name().unwrap_or_default().display()));
+        .map(|Program { pid, path, .. }| format!("{} ({})", pid.0, path.file_name().unwrap_or_default().display()));
     let process = process.map(|process| process + if violation.event_index.is_none() { ", at its end" } else { "" });
     let circumstances = violation::circumstances(&violation.bindings, process);
     let mut finding = violation::finding(violation, &spec);

@@ -9,7 +9,8 @@ never_says $'\033'
 
 exits 66 run --events --format json -- ./handles misuse
 says '^\{"type":"event","event":"use","args":\{"handle":3,"amount":0\.5\},"tid":[0-9]+,"pid":[0-9]+,"time":[0-9.]+\}$' \
-    '"name":"a\\u001b\[2Jb"' '"event":"startup"' '"event":"shutdown"'
+    '"name":"a\\u001b\[2Jb"' '"event":"startup"' '"event":"shutdown"' '"events":\[\],"kind":"absent"'
+never_says '"take".*"kind":"absent"'
 
 echo 'property takes { assert eventually take(_, _) }' >>handles.rv
 for words in '' 'churn 20000' 'churn 1 system' 'leak offend 3' misuse daemon; do

@@ -8,6 +8,11 @@ exits 0 rvtrace --strict --spec takes.rv -- sh -c './handles churn 1 system; tru
 exits 66 rvtrace --spec takes.rv --format json -- sh -c './handles churn 1; ./handles system; true'
 says '"errors":1,' '"repeats":\[\]'
 
+# Children that end just before the run does have not outlived it.
+exits 0 run --events --format json -- sh -c './handles churn 1; (:); (:); (:)'
+says '"lifecycle":"true"'
+never_says '"kind":"gap"'
+
 exits 0 rvtrace --spec takes.rv -- true
 says 'matched no function' 'no verdict: nothing was watched'
 
