@@ -54,6 +54,11 @@ impl Unmatched {
         self.targets.values().zip(self.near_names()).map(caveat).collect()
     }
 
+    /// The help for the first target that has near names.
+    pub fn suggestion(&self) -> Option<String> {
+        self.near_names().iter().find_map(NearNames::suggestion)
+    }
+
     /// One pass serves all targets, since demangling is most of the cost.
     fn near_names(&self) -> Vec<NearNames<'_>> {
         let mut all: Vec<_> = self.targets.values().map(|(target, _)| NearNames::new(target)).collect();

@@ -134,9 +134,7 @@ fn no_match(target: Target, program: &Program) -> Failure {
     let (spec, plan) = pattern::plan([target.clone(), Target { subject: Subject::Variable, ..target }]);
     let mut unmatched = Unmatched::new(&spec, &plan);
     program.modules.iter().for_each(|module| unmatched.searched(module.clone(), std::iter::empty()));
-    // The other advice for a run is to come here.
-    let near = unmatched.caveats().into_iter().filter_map(|it| it.help).find(|help| help.starts_with("did you mean"));
-    let help = near.unwrap_or_else(|| {
+    let help = unmatched.suggestion().unwrap_or_else(|| {
         let files = list(program.modules.iter().map(|module| module.name()));
         let stripped =
             if program.modules[0].has_symbols() { "" } else { "; the first is stripped, so install its debug file" };
