@@ -87,6 +87,10 @@ pub trait Types {
     fn of_argument(&self, function: u64, index: u8) -> Option<TypeId>;
     /// The type of its result.
     fn of_result(&self, function: u64) -> Option<TypeId>;
+    /// Whether it is certain that the function has no integer argument of this index.
+    fn lacks_argument(&self, function: u64, index: u8) -> bool;
+    /// Whether it is certain that the function returns nothing.
+    fn lacks_result(&self, function: u64) -> bool;
     /// The type of the variable at an address.
     fn of_variable(&self, variable: u64) -> Option<TypeId>;
     /// What a type is.

@@ -52,6 +52,12 @@ pub enum Obstacle {
     /// Debug information shows a value to be floating-point, where the pointcut needs a whole number.
     #[error("the pointcut uses a floating-point value as a whole number")]
     NotWhole,
+    /// Debug information shows that an untyped name stands for no argument. It has the position, from 1.
+    #[error("it has no integer argument number {0}")]
+    NoArgument(usize),
+    /// Likewise for the result.
+    #[error("it returns nothing")]
+    NoResult,
     /// Debug registers watch only some sizes.
     #[error("it is not an aligned variable of 1, 2, 4 or 8 bytes")]
     Unwatchable,
@@ -80,6 +86,11 @@ impl Obstacle {
             }
             Self::NoField { .. } => "install the debug file that defines it, or read at an offset: `*(p + 8)`",
             Self::NotWhole => "convert it first, as in `let n: i64 = p.weight`",
+            Self::NoArgument(_) => {
+                "`_` and a name with no type count only integers and pointers, so write a floating-point argument as \
+                 `x: f64` or `x: f32`; `rvtrace list` shows the parameters"
+            }
+            Self::NoResult => "leave out the `->` and its name",
             Self::Unwatchable => "watch a smaller variable, or the functions that use it",
             Self::NoDebugRegister => "watch fewer variables in one run; a `set` takes one register and a `get` two",
             _ => "name a caller or callee of it in the spec",

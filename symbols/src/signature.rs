@@ -20,6 +20,18 @@ pub struct Signature {
     pub floats: Vec<Option<TypeId>>,
     /// `None` is `void`.
     pub result: Option<TypeId>,
+    /// Whether `rdi` has the address that the result is to be written to.
+    pub has_result_address: bool,
+    /// How many stack words the arguments take. `None` if the function is variadic, or the lists stop early.
+    pub stack_words: Option<usize>,
+}
+
+impl Signature {
+    /// Whether it is certain that no argument is at this index of `integers`.
+    pub fn lacks_integer(&self, index: usize) -> bool {
+        let is_unused = |words| !(INTEGER_REGISTERS..INTEGER_REGISTERS + words).contains(&index);
+        index >= self.integers.len() && self.stack_words.is_some_and(is_unused)
+    }
 }
 
 /// The parameter in each place of a [`Signature`].
@@ -28,12 +40,14 @@ pub(crate) struct Places<'a> {
     pub integers: Vec<Option<Entry<'a>>>,
     pub floats: Vec<Option<Entry<'a>>>,
     stack: Vec<Option<Entry<'a>>>,
+    has_result_address: bool,
+    stack_words: Option<usize>,
 }
 
 impl<'a> Places<'a> {
     pub fn of(index: &'a Index, function: &Entry<'a>) -> Self {
         let mut places = Self::default();
-        places.fill(index, function);
+        places.stack_words = places.fill(index, function).map(|()| places.stack.len());
         if places.integers.len() == INTEGER_REGISTERS {
             places.integers.append(&mut places.stack);
         }
@@ -46,6 +60,8 @@ impl<'a> Places<'a> {
             integers: self.integers.iter().map(type_of).collect(),
             floats: self.floats.iter().map(type_of).collect(),
             result: function.declared_type().filter(|ty| ty.bare().is_some()).map(|ty| ty.type_id()),
+            has_result_address: self.has_result_address,
+            stack_words: self.stack_words,
         }
     }
 
@@ -56,6 +72,7 @@ impl<'a> Places<'a> {
             && is_returned_in_memory(index, result, is_rust)?
         {
             self.integers.push(None);
+            self.has_result_address = true;
         }
         for parameter in function.parameters() {
             // gcc describes all variants of a constructor or destructor at once. None takes the first, some the second.

@@ -56,6 +56,14 @@ impl Types for Declared<'_> {
         self.0.signature(Address(function))?.result.map(id)
     }
 
+    fn lacks_argument(&self, function: u64, index: u8) -> bool {
+        self.0.signature(Address(function)).is_some_and(|signature| signature.lacks_integer(index.into()))
+    }
+
+    fn lacks_result(&self, function: u64) -> bool {
+        self.0.signature(Address(function)).is_some_and(|signature| signature.result.is_none())
+    }
+
     fn of_variable(&self, variable: u64) -> Option<TypeId> {
         self.0.type_of_variable(Address(variable)).map(id)
     }
