@@ -49,7 +49,7 @@ impl Unmatched {
     pub fn caveats(&self) -> Vec<Caveat> {
         let caveat = |((target, origin), near): (&(Target, Origin), NearNames)| Caveat {
             message: format!("`{target}` at {origin} matched no {}", noun(target.subject)),
-            help: Some(near.suggestion().unwrap_or_else(|| self.advice(target))),
+            help: self.thread_local(target).or_else(|| near.suggestion()).or_else(|| Some(self.advice(target))),
         };
         self.targets.values().zip(self.near_names()).map(caveat).collect()
     }
@@ -74,23 +74,43 @@ impl Unmatched {
         all
     }
 
-    fn advice(&self, target: &Target) -> String {
-        let is_loaded = |prefix: &str| {
+    /// The modules that a target's prefix picks.
+    fn candidates(&self, target: &Target) -> impl Iterator<Item = &Arc<Module>> {
+        self.modules.iter().filter(|module| {
             let is_picked =
-                |module: &Module| module.name().starts_with(prefix) || prefix == "libc" && module.c_library().is_some();
-            self.modules.iter().any(|module| is_picked(module))
+                |prefix: &str| module.name().starts_with(prefix) || prefix == "libc" && module.c_library().is_some();
+            target.module.as_deref().is_none_or(is_picked)
+        })
+    }
+
+    fn thread_local(&self, target: &Target) -> Option<String> {
+        let (FunctionPattern::Name(name) | FunctionPattern::Glob(name)) = &target.function;
+        let has_it = |module: &Arc<Module>| module.thread_local_offset(name.as_bytes()).is_some();
+        (target.subject == Subject::Variable && self.candidates(target).any(has_it))
+            .then(|| "it is thread-local, and so has no one address to watch; name the functions that use it".into())
+    }
+
+    fn advice(&self, target: &Target) -> String {
+        // Most libraries are stripped, so one is suspected only if the prefix names it.
+        let is_suspect = |module: &&Arc<Module>| {
+            module.soname().is_none() || target.module.is_some() && module.c_library().is_none()
         };
-        match &target.module {
-            Some(prefix) if self.modules.len() < MOST_MODULES && !is_loaded(prefix) => {
+        let stripped = self.candidates(target).filter(is_suspect).find(|module| !module.has_symbols());
+        match (&target.module, target.subject, stripped) {
+            (Some(prefix), ..) if self.modules.len() < MOST_MODULES && self.candidates(target).next().is_none() => {
                 format!("the program loaded no file whose name starts with `{prefix}`")
             }
-            _ => match target.subject {
-                Subject::Function => "look for it with `rvtrace list`; if it was inlined, build with -g".into(),
-                Subject::Variable => {
-                    "check its name with `nm -C`; it must be global or static, and not stripped".into()
-                }
-                Subject::SystemCall => "no code that the program loaded can make it".into(),
-            },
+            (_, Subject::SystemCall, _) => "no code that the program loaded can make it".into(),
+            (.., Some(module)) => {
+                format!(
+                    "{} is stripped; if it is there, keep that file's symbols or install its debug file",
+                    module.name()
+                )
+            }
+            (_, Subject::Function, _) => "look for it with `rvtrace list`; if it was inlined, build with -g".into(),
+            (_, Subject::Variable, _) => {
+                "look for it with `rvtrace list`; it must be global or static, and not thread-local".into()
+            }
         }
     }
 }
@@ -101,6 +121,10 @@ fn noun(subject: Subject) -> &'static str {
         Subject::SystemCall => "system call",
         Subject::Variable => "variable",
     }
+}
+
+fn words(path: &str) -> impl Iterator<Item = &str> {
+    path.split(|it: char| !it.is_alphanumeric() && it != '_').filter(|word| !word.is_empty())
 }
 
 /// The functions whose names are nearest to a target's.
@@ -120,11 +144,20 @@ impl<'a> NearNames<'a> {
     fn consider(&mut self, name: &str, module: &'a Module) {
         // The spec may have left out its namespace.
         let bare = name.rsplit_once("::").map(|(_, last)| last);
-        if let Some(distance) = [name].into_iter().chain(bare).filter_map(|name| self.distance(name)).min() {
+        let distances = [name].into_iter().chain(bare).filter_map(|name| self.distance(name));
+        if let Some(distance) = distances.chain(bare.filter(|last| self.abbreviates(name, last)).map(|_| 0)).min() {
             self.nearest.insert((distance, name.into(), module.name()));
             if self.nearest.len() > MOST_NEAR_NAMES {
                 self.nearest.pop_last();
             }
+        }
+    }
+
+    /// Whether the wanted path is this one with parts left out, such as an anonymous namespace or a trait.
+    fn abbreviates(&self, path: &str, last: &str) -> bool {
+        self.wanted.rsplit_once("::").is_some_and(|(_, wanted)| wanted.eq_ignore_ascii_case(last)) && {
+            let mut rest = words(path);
+            words(&self.wanted).all(|wanted| rest.any(|word| word.eq_ignore_ascii_case(wanted)))
         }
     }
 
