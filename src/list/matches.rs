@@ -16,6 +16,8 @@ pub struct Match {
     /// Those of the variables, or of the functions and clones that are called.
     pub addresses: BTreeSet<u64>,
     pub is_ifunc: bool,
+    /// Whether a hidden first argument says where the result goes.
+    pub has_result_address: bool,
     /// How many inlined copies there are, in all overloads.
     pub inlined: usize,
     /// What keeps a probe from some or all of it.
@@ -52,6 +54,8 @@ pub fn find(functions: &Target, module: &Arc<Module>) -> BTreeMap<Key, Match> {
         let entry = all.entry((is_variable, found.name.clone(), declared)).or_default();
         entry.addresses.insert(found.address);
         entry.is_ifunc = is_ifunc;
+        entry.has_result_address |=
+            !is_variable && !is_ifunc && declarations.signature(address).is_some_and(|it| it.has_result_address);
     }
     let called: HashSet<_> = all.keys().filter(|key| !key.0).map(|key| key.1.as_str()).collect();
     let only_inlined: Vec<_> = inlined.keys().filter(|name| !called.contains(*name)).collect();

@@ -76,6 +76,7 @@ fn write<'a>(
             "signature": declared,
             "addresses": Vec::from_iter(found.addresses.iter().map(|address| format!("{address:#x}"))),
             "ifunc": found.is_ifunc,
+            "result_address": found.has_result_address,
             "inlined": found.inlined,
             "obstacles": Vec::from_iter(obstacles),
         });
@@ -90,6 +91,7 @@ fn notes(found: &Match) -> Option<String> {
         0 | 1 => {}
         count => notes.push(format!("{count} of this name")),
     }
+    notes.extend(found.has_result_address.then(|| "the result's address comes first".into()));
     let extent = if found.addresses.is_empty() { "only" } else { "also" };
     match found.inlined {
         0 => {}

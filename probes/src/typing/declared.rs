@@ -1,7 +1,7 @@
 //! The values whose types come from debug information. An array or record stands for its address.
 
 use language::expression::{Expression, Operator};
-use language::pointcut::Integer;
+use language::pointcut::{FunctionPattern, Integer};
 use language::value::Type;
 
 use super::{Lowered, SIGNED_WORD, Typed, Typing, load};
@@ -9,11 +9,40 @@ use crate::{Field, Form, Obstacle, Term, TypeId, TypeKind};
 
 impl Typing<'_> {
     /// How to read an argument or result that has no type in the spec.
-    pub(super) fn declared_type(&self, expression: &Expression) -> Type {
+    pub(super) fn declared_type(&self, expression: &Expression) -> Lowered<Type> {
         match (&self.found.form, expression) {
-            (Form::SystemCall(_), Expression::Result(_)) => Type::Integer(SIGNED_WORD),
-            _ => self.scalar(self.declared(expression)).unwrap_or(Type::Pointer),
+            (Form::SystemCall(_), Expression::Result(_)) => Ok(Type::Integer(SIGNED_WORD)),
+            _ => match self.declared(expression) {
+                ty @ Some(_) => Ok(self.scalar(ty).unwrap_or(Type::Pointer)),
+                None => self.absence(expression).map_or(Ok(Type::Pointer), Err),
+            },
         }
+    }
+
+    /// Why there is no such argument or result. A glob is let be: few of its functions need have what a condition
+    /// picks out, and one refusal would leave its properties unjudged.
+    fn absence(&self, expression: &Expression) -> Option<Obstacle> {
+        let (pattern, address) = (&self.plan.targets()[self.found.target.0].function, self.found.address);
+        let is_glob = matches!(pattern, FunctionPattern::Glob(glob) if glob.contains(['*', '?']));
+        match *expression {
+            _ if is_glob || !matches!(self.found.form, Form::Function) => None,
+            Expression::Argument(index, _) => {
+                self.types.lacks_argument(address, index).then(|| Obstacle::NoArgument(usize::from(index) + 1))
+            }
+            _ => self.types.lacks_result(address).then_some(Obstacle::NoResult),
+        }
+    }
+
+    /// Whether the site is a variable whose bits are not those of its value in this type. Only a difference in size is
+    /// worth reading debug information for.
+    pub(super) fn needs_conversion(&self, ty: Type) -> bool {
+        let (&Form::Variable(size), wanted) = (&self.found.form, u64::from(ty.storage().bytes)) else { return false };
+        let may_differ = match ty {
+            Type::Integer(integer) => integer.signed && size < wanted,
+            _ => ty.is_float() && size != wanted,
+        };
+        let is_number = |ty| matches!(self.types.kind(ty), TypeKind::Integer(_) | TypeKind::Single | TypeKind::Double);
+        may_differ && self.types.of_variable(self.found.address).is_some_and(is_number)
     }
 
     pub(super) fn pointee(&self, address: &Expression) -> Lowered<Typed> {

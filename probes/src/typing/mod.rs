@@ -89,11 +89,14 @@ impl Typing<'_> {
             Expression::Real(number) => Typed::Real(Term::Constant(number.to_bits())),
             Expression::Text(text) => Typed::Text(Text::Known(text.clone())),
             &Expression::Argument(index, ty) => {
-                let ty = ty.unwrap_or_else(|| self.declared_type(expression));
+                let ty = ty.map_or_else(|| self.declared_type(expression), Ok)?;
                 read_as(self.argument(index, ty.is_float())?, ty)
             }
+            &Expression::Result(Some(ty)) if self.needs_conversion(ty) => {
+                self.typed(&Expression::Cast(Box::new(Expression::Result(None)), ty))?
+            }
             &Expression::Result(ty) => {
-                let ty = ty.unwrap_or_else(|| self.declared_type(expression));
+                let ty = ty.map_or_else(|| self.declared_type(expression), Ok)?;
                 read_as(self.result(ty.is_float())?, ty)
             }
             Expression::Load(address, Some(ty)) => load(self.word(address)?, *ty),
