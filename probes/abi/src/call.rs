@@ -102,18 +102,21 @@ impl Operation {
 pub mod syscall {
     #![expect(missing_docs, reason = "system calls go by their own names")]
 
+    pub const OPEN: u32 = 2;
+    pub const MMAP: u32 = 9;
     pub const RT_SIGACTION: u32 = 13;
     pub const CLONE: u32 = 56;
     pub const FORK: u32 = 57;
     pub const VFORK: u32 = 58;
     pub const EXECVE: u32 = 59;
     pub const EXIT: u32 = 60;
+    pub const OPENAT: u32 = 257;
     pub const EXECVEAT: u32 = 322;
     pub const CLONE3: u32 = 435;
 
-    /// `mmap`, `mprotect`, `munmap`, `brk`, `mremap`, `madvise`, `shmat`, `shmdt`, `truncate`, `ftruncate` and
-    /// `pkey_mprotect`, after which a page may no longer be readable.
-    pub const UNMAPPING: [u32; 11] = [9, 10, 11, 12, 25, 28, 30, 67, 76, 77, 329];
+    /// After these a page may no longer be readable. The others are `mprotect`, `munmap`, `brk`, `mremap`, `madvise`,
+    /// `shmat`, `shmdt`, `truncate`, `ftruncate`, `creat`, `pkey_mprotect` and `openat2`.
+    pub const UNMAPPING: [u32; 15] = [OPEN, OPENAT, MMAP, 10, 11, 12, 25, 28, 30, 67, 76, 77, 85, 329, 437];
 
     /// Those that can return: all but `EXIT`.
     pub const BRACKETED: [u32; 7] = [CLONE3, CLONE, VFORK, EXECVE, FORK, EXECVEAT, RT_SIGACTION];

@@ -13,3 +13,5 @@ pub mod unwind;
 
 /// The size of a page of memory, in bytes.
 pub const PAGE: usize = 4096;
+/// Multiplying by it mixes every bit of a word into the upper ones.
+pub const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;

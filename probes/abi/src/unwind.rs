@@ -110,8 +110,7 @@ impl RuleCache {
 
     #[inline]
     fn locate(&self, layout: u32, pc: u64) -> (u64, &[[AtomicU64; 2]; WAYS]) {
-        const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-        let key = (pc ^ u64::from(layout).wrapping_mul(ODD)).wrapping_mul(ODD);
+        let key = (pc ^ u64::from(layout).wrapping_mul(crate::GOLDEN_RATIO)).wrapping_mul(crate::GOLDEN_RATIO);
         (key, &self.0[(key >> (64 - SET_BITS)) as usize])
     }
 }

@@ -64,21 +64,19 @@ struct Loaded {
 
 #[unsafe(no_mangle)]
 extern "C" fn rvtrace_load(registers: &Registers, address: u64, bytes: u64) -> Loaded {
-    let last = address.wrapping_add(bytes - 1);
-    let is_one_page = last / abi::PAGE as u64 == address / abi::PAGE as u64;
-    if !readable::can_read(registers, address) || !is_one_page && !readable::can_read(registers, last) {
-        return Loaded { value: 0, is_read: 0 };
-    }
     // SAFETY: the bytes are readable.
-    let value = unsafe {
+    let load = |at: *const u8| unsafe {
         match bytes {
-            1 => (address as *const u8).read().into(),
-            2 => (address as *const u16).read_unaligned().into(),
-            4 => (address as *const u32).read_unaligned().into(),
-            _ => (address as *const u64).read_unaligned(),
+            1 => at.read_volatile().into(),
+            2 => at.cast::<u16>().read_unaligned().into(),
+            4 => at.cast::<u32>().read_unaligned().into(),
+            _ => at.cast::<u64>().read_unaligned(),
         }
     };
-    Loaded { value, is_read: 1 }
+    let mut spare = 0_u64;
+    let spare = core::ptr::slice_from_raw_parts_mut((&raw mut spare).cast(), bytes.min(8) as usize);
+    let value = readable::read(registers, address, spare, load);
+    Loaded { value: value.unwrap_or(0), is_read: value.is_some().into() }
 }
 
 #[unsafe(no_mangle)]

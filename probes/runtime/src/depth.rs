@@ -7,6 +7,7 @@ use core::ops::ControlFlow::{Break, Continue};
 use abi::call::Registers;
 use abi::unwind::Cursor;
 
+use crate::calls::Calls;
 use crate::thread::{self, Thread};
 use crate::{process, stack};
 
@@ -18,23 +19,26 @@ fn key(target: u64) -> u64 {
     !target
 }
 
-fn open_count(thread: &mut Thread, target: u64) -> &mut u32 {
-    &mut thread.open_counts[target as usize % size_of::<OpenCounts>().div_ceil(4)]
+fn count_index(target: u64) -> usize {
+    target as usize % size_of::<OpenCounts>().div_ceil(4)
 }
 
 /// Each call keeps its own depth, so the innermost is all that has to be found.
 fn depth(thread: &mut Thread, start: Cursor, target: u64) -> u64 {
-    if *open_count(thread, target) == 0 {
+    let (sender, outer) = (thread.sender(), thread.outer_blocks());
+    let is_outside = |block: &Thread| block.open_counts[count_index(target)] == 0;
+    if is_outside(thread) && outer.clone().all(is_outside) {
         return 0;
     }
-    let sender = thread.sender();
     let Thread { walker, calls, .. } = thread;
+    let tables = || core::iter::once(&*calls).chain(outer.clone().map(|block| &block.calls));
     let found = walker.visit(sender, start, |frame, _| {
-        let call = calls.get(frame.sp.wrapping_sub(8), key(target)).filter(|call| call.caller == frame.pc + 1);
-        call.map_or(Continue(()), |call| Break(call.values[0]))
+        let mut candidates = tables().filter_map(|calls| calls.get(frame.sp.wrapping_sub(8), key(target)));
+        candidates.find(|call| call.caller == frame.pc + 1).map_or(Continue(()), |call| Break(call.values[0]))
     });
     found.unwrap_or_else(|stuck_at| {
-        let further_out = calls.slots().iter().filter(|call| stuck_at.is_some_and(|at| call.stack_pointer >= at));
+        let Some(at) = stuck_at else { return 0 };
+        let further_out = tables().flat_map(Calls::slots).filter(|call| call.stack_pointer >= at);
         further_out.filter(|call| call.function == key(target)).map(|call| call.values[0]).max().unwrap_or(0)
     })
 }
@@ -55,7 +59,7 @@ extern "C" fn rvtrace_enter(registers: &Registers, target: u64) {
             return process::count_lost_event();
         };
         call.values[0] = outside + 1;
-        *open_count(thread, target) += 1;
+        thread.open_counts[count_index(target)] += 1;
     });
 }
 
@@ -66,6 +70,6 @@ extern "C" fn rvtrace_leave(registers: &Registers, target: u64) {
 
 fn leave(thread: &mut Thread, registers: &Registers, target: u64) {
     if thread.calls.close(registers.rsp, key(target), |_| ()).is_some() {
-        *open_count(thread, target) -= 1;
+        thread.open_counts[count_index(target)] -= 1;
     }
 }

@@ -28,7 +28,7 @@ impl Hold {
     pub fn after(&self, before: u64) -> Chain {
         // The call site counts too, so that each place that makes a dependency gets its report.
         let own = self.lock ^ (self.caller ^ u64::from(self.operation.0) << 7).rotate_left(37);
-        Chain { key: (before.rotate_left(23) ^ own).wrapping_mul(0x9e37_79b9_7f4a_7c15), stamp: self.stamp }
+        Chain { key: (before.rotate_left(23) ^ own).wrapping_mul(abi::GOLDEN_RATIO), stamp: self.stamp }
     }
 
     #[inline(always)]

@@ -60,7 +60,7 @@ pub fn slot(thread: &mut Thread, start: Cursor) -> Option<usize> {
     if thread.known_stacks.0.is_null() {
         thread.known_stacks.0 = memory::allocate(1)?;
     }
-    let index = ((start.pc ^ start.sp << 20).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 40) as usize % (STACK_SLOTS / WAYS);
+    let index = ((start.pc ^ start.sp << 20).wrapping_mul(abi::GOLDEN_RATIO) >> 40) as usize % (STACK_SLOTS / WAYS);
     // SAFETY: the memory is this block's, for good.
     let (set, layout) = (unsafe { &mut (*thread.known_stacks.0)[index] }, LAYOUT.load(Relaxed));
     let way = set.iter().position(|known| known.is_at(start, layout));

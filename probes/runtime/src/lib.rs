@@ -37,6 +37,7 @@ mod surroundings;
 mod sys;
 mod text;
 mod thread;
+mod unmapping;
 mod x86_64;
 
 #[cfg(image)]

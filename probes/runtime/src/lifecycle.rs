@@ -102,7 +102,7 @@ fn forked(thread: &'static mut Thread) -> Option<&'static mut Thread> {
     process::renew();
     process::THREADS_AT_FORK.store(thread::count(), Relaxed);
     seen::forked();
-    readable::forget();
+    readable::forked();
     thread.survive_fork()?;
     announce_process(thread);
     if was_expected {

@@ -59,6 +59,12 @@ pub fn new_thread_id() -> u32 {
     LAST_THREAD.fetch_add(1, Relaxed).wrapping_add(1)
 }
 
+/// It may also be so in a child of `fork` that has one thread.
+#[inline]
+pub fn has_had_threads() -> bool {
+    LAST_THREAD.load(Relaxed) > 1
+}
+
 pub fn count_lost_event() {
     arena().lost.fetch_add(1, Relaxed);
 }

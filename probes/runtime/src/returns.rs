@@ -38,6 +38,15 @@ extern "C" fn rvtrace_recall(registers: &mut Registers, function: u64, caller: u
     thread::with(stack_pointer, |thread| thread.calls.close(stack_pointer, function, read)).flatten().unwrap_or(false)
 }
 
+/// As `recall`, at an exit that only calls of `function` come to. A coroutine may have moved here from another thread.
+#[unsafe(no_mangle)]
+extern "C" fn rvtrace_recall_own(registers: &mut Registers, function: u64, caller: u64, count: usize) -> bool {
+    rvtrace_recall(registers, function, caller, count) || {
+        let values = thread::all().find_map(|other| other.calls.take_over(registers.rsp, function, caller));
+        values.map(|values| copy(values, &mut registers.remembered, count)).is_some()
+    }
+}
+
 /// Whether the call at whose entry or exit this is has been remembered under a key.
 #[unsafe(no_mangle)]
 extern "C" fn rvtrace_is_remembered(registers: &Registers, key: u64) -> u64 {
@@ -56,15 +65,26 @@ fn copy(from: &[u64], to: &mut [u64], count: usize) {
 extern "C" fn rvtrace_depart_from(registers: &Registers, function: u64, continuation: NonZeroU64) {
     thread::with(registers.rsp, |thread| {
         thread.departures += 1;
-        let call = thread.calls.get(registers.rsp, function).filter(|call| call.caller == stack::caller(registers))?;
+        let call =
+            thread.calls.get_mut(registers.rsp, function).filter(|call| call.caller == stack::caller(registers))?;
         call.departure = Some((continuation, thread.departures));
         let address = call.caller;
-        let key = (address ^ u64::from(LAYOUT.load(Relaxed)) << 47).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let key = (address ^ u64::from(LAYOUT.load(Relaxed)) << 47).wrapping_mul(abi::GOLDEN_RATIO);
         let known = &PROBED[(key >> 40) as usize % PROBED.len()];
         if known.load(Relaxed) != key {
             ask_for_probe(thread, address);
             known.store(key, Relaxed);
         }
+        Some(())
+    });
+}
+
+/// A call that has just departed is about to enter its own function again.
+#[unsafe(no_mangle)]
+extern "C" fn rvtrace_reenter(registers: &Registers, function: u64) {
+    thread::with(registers.rsp, |thread| {
+        let call = thread.calls.get_mut(registers.rsp, function)?;
+        call.is_reentered = call.caller == stack::caller(registers);
         Some(())
     });
 }

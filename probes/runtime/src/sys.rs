@@ -7,7 +7,6 @@ use abi::call::{FileIds, syscall};
 
 use crate::x86_64::system_call;
 
-const MMAP: u32 = 9;
 pub const RT_SIGRETURN: u32 = 15;
 pub const RT_SIGPROCMASK: u32 = 14;
 const MREMAP: u32 = 25;
@@ -26,6 +25,7 @@ const TKILL: u32 = 200;
 const CLOCK_GETTIME: u32 = 228;
 const NEWFSTATAT: u32 = 262;
 const READLINK: u32 = 89;
+const PROCESS_VM_READV: u32 = 310;
 
 const PRIVATE_ANONYMOUS: u64 = 0x22;
 
@@ -46,7 +46,7 @@ fn address(result: i64) -> Option<u64> {
 pub fn map(length: usize) -> Option<u64> {
     const READ_WRITE: u64 = 3;
     // SAFETY: a new mapping at an address of the kernel's choice.
-    address(unsafe { system_call(MMAP, [0, length as u64, READ_WRITE, PRIVATE_ANONYMOUS, u64::MAX, 0]) })
+    address(unsafe { system_call(syscall::MMAP, [0, length as u64, READ_WRITE, PRIVATE_ANONYMOUS, u64::MAX, 0]) })
 }
 
 /// Maps room for the agent to write code to, unless something is there.
@@ -54,7 +54,9 @@ pub fn map_code(at: u64, length: u64) -> Option<u64> {
     const READ_EXECUTE: u64 = 5;
     const FIXED_NOREPLACE: u64 = 0x10_0000;
     // SAFETY: it replaces nothing.
-    address(unsafe { system_call(MMAP, [at, length, READ_EXECUTE, PRIVATE_ANONYMOUS | FIXED_NOREPLACE, u64::MAX, 0]) })
+    address(unsafe {
+        system_call(syscall::MMAP, [at, length, READ_EXECUTE, PRIVATE_ANONYMOUS | FIXED_NOREPLACE, u64::MAX, 0])
+    })
 }
 
 /// Maps the `length` bytes of a shared file that follow a mapping's `end`, with no descriptor.
@@ -112,9 +114,28 @@ pub fn is_readable(at: u64) -> bool {
     at >= PAGE as u64 && unsafe { system_call(RT_SIGPROCMASK, [u64::MAX, at & !7, 0, 8, 0, 0]) } == EINVAL
 }
 
+/// Has the kernel copy this process's own memory. Says whether all of it was readable, unless the kernel refuses.
+pub fn copy(from: u64, to: *mut [u8]) -> Option<bool> {
+    const EFAULT: i64 = -14;
+    let pieces = [[to.addr() as u64, to.len() as u64], [from, to.len() as u64]];
+    let [local, remote] = pieces.each_ref().map(|piece| piece.as_ptr() as u64);
+    // SAFETY: the kernel checks both pieces, and writes only to the first.
+    let copied = unsafe { system_call(PROCESS_VM_READV, [tid().into(), local, 1, remote, 1, 0]) };
+    (copied >= 0 || copied == EFAULT).then_some(copied == to.len() as i64)
+}
+
 /// Sleeps while a shared futex has this value, for a twentieth of a second at most.
 pub fn wait(futex: &AtomicU32, value: u32) {
-    let timeout = [0_u64, 50_000_000];
+    wait_for(futex, value, 50_000_000);
+}
+
+/// Lets other threads run for a moment.
+pub fn nap() {
+    wait_for(&AtomicU32::new(0), 0, 100_000);
+}
+
+fn wait_for(futex: &AtomicU32, value: u32, nanoseconds: u64) {
+    let timeout = [0, nanoseconds];
     // SAFETY: both pointers are valid.
     unsafe { system_call(FUTEX, [futex.as_ptr() as u64, 0, value.into(), &raw const timeout as u64, 0, 0]) };
 }

@@ -29,7 +29,7 @@ pub fn read(
 ) -> Option<&'static [u8]> {
     match source {
         Source::Word => None,
-        Source::Memory => in_memory(registers, word),
+        Source::Memory => in_memory(registers, word, buffers.get(side)?),
         Source::Descriptor => path_of(word as i32, buffers.get(side)?),
         Source::ThreadName => {
             let buffer = buffers.get(side)?;
@@ -41,16 +41,23 @@ pub fn read(
 }
 
 /// One that runs into unreadable memory ends there.
-fn in_memory(registers: &Registers, start: u64) -> Option<&'static [u8]> {
-    readable::can_read(registers, start).then_some(())?;
-    let goes_on = |&length: &usize| {
-        let at = start + length as u64;
-        // SAFETY: the page is readable.
-        (length == 0 || !at.is_multiple_of(PAGE as u64) || readable::can_read(registers, at))
-            && unsafe { (at as *const u8).read_volatile() } != 0
-    };
-    // SAFETY: as above.
-    Some(unsafe { core::slice::from_raw_parts(start as *const u8, (0..LONGEST_TEXT).take_while(goes_on).count()) })
+fn in_memory<'a>(registers: &Registers, start: u64, buffer: &'a mut [u8; LONGEST_TEXT]) -> Option<&'a [u8]> {
+    let mut length = 0;
+    while let Some(rest @ [_, ..]) = buffer.get_mut(length..) {
+        let at = start.wrapping_add(length as u64);
+        let (to, most) = (rest.as_mut_ptr(), rest.len().min(PAGE - at as usize % PAGE));
+        // SAFETY: both have `most` bytes.
+        let copy = |from: *const u8| unsafe {
+            let bytes = (0..most).map(|index| (index, from.add(index).read_volatile()));
+            bytes.take_while(|&(_, byte)| byte != 0).map(|(index, byte)| to.add(index).write(byte)).count()
+        };
+        let copied = readable::read(registers, at, core::ptr::slice_from_raw_parts_mut(to, most), copy);
+        length += copied.or((length > 0).then_some(0))?;
+        if copied != Some(most) {
+            break;
+        }
+    }
+    buffer.get(..length)
 }
 
 fn path_of(descriptor: i32, buffer: &mut [u8; LONGEST_TEXT]) -> Option<&[u8]> {

@@ -44,6 +44,8 @@ pub struct Thread {
     busy_at: AtomicU64,
     /// The block for probes in a signal handler that interrupts a probe.
     nested: *mut Thread,
+    /// The reverse.
+    outer: *const Thread,
     pub cloning: Cloning,
     /// The block of the thread that is creating this one, for as long as that thread's GS points here.
     pub lender: AtomicPtr<Thread>,
@@ -102,6 +104,7 @@ fn enter(stack_pointer: u64) -> Option<&'static mut Thread> {
         if thread.nested.is_null() {
             let nested = claim(thread.id).or_else(lose)?;
             (nested.tid, nested.pid, nested.thread_pointer) = (thread.tid, thread.pid, thread.thread_pointer);
+            nested.outer = thread;
             thread.nested = nested;
         }
         // SAFETY: blocks are never unmapped, and this one is this thread's.
@@ -145,7 +148,7 @@ pub fn claim(id: u32) -> Option<&'static mut Thread> {
     thread.walker.clear();
     thread.calls.clear();
     thread.open_counts = [0; _];
-    thread.cloning = Cloning::Idle;
+    (thread.cloning, thread.outer) = (Cloning::Idle, core::ptr::null());
     thread.renumber(id).map(|()| thread)
 }
 
@@ -192,6 +195,13 @@ impl Thread {
     fn is_interrupted(&self, stack_pointer: u64) -> bool {
         let busy_at = self.busy_at.load(Relaxed);
         busy_at != 0 && (stack_pointer < busy_at || sys::on_alternate_signal_stack())
+    }
+
+    /// The blocks of the probes that signal handlers have interrupted, or jumped out of, on the way to this one.
+    #[inline]
+    pub fn outer_blocks(&self) -> impl Iterator<Item = &'static Thread> + Clone + use<> {
+        // SAFETY: blocks are never unmapped.
+        unsafe { core::iter::successors(self.outer.as_ref(), |block| block.outer.as_ref()) }
     }
 
     pub fn lender(&self) -> Option<&'static mut Thread> {
@@ -273,7 +283,7 @@ impl Thread {
 
     /// The next number of this thread's SplitMix64 sequence.
     pub fn random(&mut self) -> u64 {
-        self.random = self.random.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        self.random = self.random.wrapping_add(abi::GOLDEN_RATIO);
         let mixed = (self.random ^ self.random >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
         mixed ^ mixed >> 31

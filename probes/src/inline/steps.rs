@@ -16,6 +16,8 @@ pub enum Step {
     Remember(Rc<Return>),
     /// Takes the return's steps, if the call that is ending is one that was remembered for it.
     Recall(Rc<Return>),
+    /// Likewise, at an exit that no other function's calls come to. Another thread may have remembered the call.
+    RecallOwn(Rc<Return>),
     /// Has the return's steps taken at the return address, if such a call is leaving by a pointer.
     Depart(Rc<Return>),
     /// At this return address, takes the steps of the calls that departed.

@@ -186,22 +186,30 @@ impl<'a> Function<'a> {
             return Ok(Some(returning));
         }
         let (exits, departures) = self.body.exits()?;
-        if !departures.is_empty() && all.iter().any(|(probe, ..)| probe.effect.is_of_block()) {
+        let is_of_block = all.iter().any(|(probe, ..)| probe.effect.is_of_block());
+        if !departures.is_empty() && is_of_block {
             return Err(Obstacle::IndirectExit);
         }
         // The hand-written functions of a C library jump into each other.
         let has_own_exits = self.body.is_self_contained(address) && !finder.request.follows_system_calls;
         let is_remembered = !(returning.steps.is_empty() || has_own_exits && returning.kept.is_empty());
+        let is_program = !finder.request.follows_system_calls || finder.request.is_static;
+        let own = self.body.regions.first().filter(|region| region.start == address && is_program);
         for &exit in exits {
             let at_exit = &mut sites.needed(exit, needs(all)).exit;
             all.iter().filter(is_paired).for_each(|(.., step)| steps::add(at_exit, step.clone()));
             match is_remembered {
+                true if own.is_some_and(|own| own.contains(&exit)) => at_exit.push(Step::RecallOwn(returning.clone())),
                 true => at_exit.push(Step::Recall(returning.clone())),
                 false => at_exit.extend(returning.steps.iter().cloned()),
             }
         }
         for &departure in departures {
             sites.needed(departure, needs(all)).before.insert(0, Step::Depart(returning.clone()));
+        }
+        for &jump in self.body.reentries.iter().filter(|_| !is_of_block) {
+            let reenter = Call { value: Term::Address(address), ..Call::plain("reenter", 0) };
+            sites.needed(jump, needs(all)).before.splice(..0, [Step::Depart(returning.clone()), Step::Call(reenter)]);
         }
         Ok(is_remembered.then_some(returning))
     }

@@ -2,17 +2,17 @@
 
 mod expand;
 mod function;
+mod own;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use abi::call::syscall::UNMAPPING;
 pub use expand::expand;
 pub use function::Function;
 
 use super::actions::Setting;
 use super::locks::Blocks;
-use super::steps::{Call, Step};
+use super::steps::Step;
 use super::x86_64::Disassembly;
 use super::{Refusal, Request};
 use crate::plan::{Effect, Probe};
@@ -152,30 +152,6 @@ impl<'a> Finder<'a> {
         }
         self.add_own_sites(&mut sites, left_out);
         if blocked.is_empty() { Ok(sites) } else { Err(blocked) }
-    }
-
-    /// Those that the runtime needs whatever the spec.
-    fn add_own_sites(&self, sites: &mut Sites, left_out: &BTreeSet<Group>) {
-        let wanted = |group| Some(Need { group, of: None }).filter(|_| !left_out.contains(&group));
-        if let Some((hook, need)) = self.request.loader_hook.zip(wanted(Group::Loader)) {
-            sites.needed(hook, [need]).entry.push(Step::Call(Call::plain("modules_changed", 0)));
-        }
-        if let Some(need) =
-            wanted(Group::Unmapping).filter(|_| self.plan.follows_unmapping() && self.request.has_room_on_stacks)
-        {
-            let may_unmap = |(_, number): &&(u64, Option<u32>)| number.is_none_or(|number| UNMAPPING.contains(&number));
-            for next in
-                self.code.system_calls().iter().filter(may_unmap).filter_map(|it| self.code.after_system_call(it.0))
-            {
-                sites.needed(next, [need]).before.insert(0, Step::Call(Call::plain("mappings_changed", 0)));
-            }
-            sites.sees_unmapping = true;
-        }
-        if self.request.follows_system_calls {
-            for at in self.code.lifecycle_system_calls(self.request.any_system_call) {
-                wanted(Group::SystemCall(at)).inspect(|&need| sites.needed(at, [need]).is_followed = true);
-            }
-        }
     }
 
     pub fn refusal(&self, need: &Need, obstacle: &Obstacle) -> Refusal {

@@ -16,6 +16,8 @@ pub struct Body {
     pub regions: Vec<Range<u64>>,
     /// Where its direct jumps and calls go.
     pub destinations: BTreeSet<u64>,
+    /// The tail calls by which other functions in its frame call it again.
+    pub reentries: Vec<u64>,
     returns: Vec<u64>,
     departures: Vec<u64>,
     obstacle: Option<Obstacle>,
@@ -51,18 +53,26 @@ impl Disassembly<'_> {
                     break;
                 }
                 body.destinations.extend(destination(instruction));
+                let is_frameless = || !self.text.has_frame(instruction.ip());
                 match instruction.flow_control() {
                     _ if instruction.is_invalid() => body.obstacle = Some(Obstacle::Undecodable),
                     FlowControl::Return => body.returns.push(instruction.ip()),
                     FlowControl::IndirectBranch if !listing.is_switch(index) => {
-                        body.departures.extend(Some(instruction.ip()).filter(|&at| !self.text.has_frame(at)));
+                        body.departures.extend(Some(instruction.ip()).filter(|_| is_frameless()));
                         // It may be a computed `goto`.
                         if !instruction.is_ip_rel_memory_operand() && searched.insert(listing.region.start) {
                             let blocks = listing.instructions.windows(2).filter(|pair| ends_flow(&pair[0]));
                             pending.extend(blocks.map(|pair| pair[1].ip()).filter(|at| listing.region.contains(at)));
                         }
                     }
-                    _ if is_call(instruction) => {}
+                    _ if is_call(instruction) => match listing.thunk_at(index) {
+                        Some(Thunk::Return(next)) => pending.push(next),
+                        Some(Thunk::Jump) => body.departures.extend(Some(instruction.ip()).filter(|_| is_frameless())),
+                        None => {}
+                    },
+                    _ if destination(instruction) == Some(entry) && !listing.region.contains(&entry) => {
+                        body.reentries.extend(Some(instruction.ip()).filter(|_| is_frameless()));
+                    }
                     _ => pending.extend(destination(instruction)),
                 }
                 if ends_flow(instruction) {
@@ -92,7 +102,21 @@ impl Disassembly<'_> {
     }
 }
 
+/// What a call stands for that only keeps the processor from speculating (a retpoline).
+enum Thunk {
+    /// A return, whose code goes on here.
+    Return(u64),
+    /// A jump through a pointer.
+    Jump,
+}
+
 impl Listing {
+    fn thunk_at(&self, index: usize) -> Option<Thunk> {
+        self.instructions.get(index + 1).filter(|trap| trap.mnemonic() == Mnemonic::Pause)?;
+        let first = self.instructions[self.index_of(destination(&self.instructions[index])?)?];
+        Some(if first.op0_register() == Register::RSP { Thunk::Return(first.ip()) } else { Thunk::Jump })
+    }
+
     /// Whether every path from an instruction overwrites a register before it could be read. Callers may count on
     /// any register that a function leaves alone, so a call or return reads them all.
     pub fn is_dead(&self, register: Register, from: usize) -> bool {

@@ -39,8 +39,8 @@ impl Steps {
                 Step::Call(call) => self.call(evaluator, call),
                 Step::Raise(alternatives) => raise(evaluator, alternatives),
                 Step::Remember(returning) => remember(evaluator, returning),
-                Step::Recall(returning) => {
-                    pair(evaluator, "recall", returning);
+                Step::Recall(returning) | Step::RecallOwn(returning) => {
+                    pair(evaluator, if matches!(step, Step::Recall(_)) { "recall" } else { "recall_own" }, returning);
                     frame::require_true(evaluator.code, evaluator.skip);
                     self.add(evaluator.code, &returning.steps, &returning.kept);
                 }
