@@ -2,6 +2,7 @@
 
 mod early;
 mod events;
+mod probe;
 
 use std::collections::BTreeSet;
 
@@ -9,11 +10,11 @@ use abi::call::{MAX_LOCK_KINDS, REMEMBERED_VALUES};
 use foldhash::HashMap;
 use language::expression::{BuiltIn, Expression};
 use language::pointcut::{Alternative, Moment, Target};
-use language::spec::{EventId, Layout, LockRole, OrderingRole, Spec};
-use language::value::Type;
+use language::spec::{EventId, Spec};
 
 use crate::Shapes;
 pub(crate) use events::Planned;
+pub(crate) use probe::{Effect, Probe};
 
 /// An index into the spec's `locks`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -81,30 +82,6 @@ pub struct Plan {
     /// Those of events are in the order of their declarations, and those of blocks in the order of their lines.
     pub(crate) probes: Vec<Probe>,
     shapes: Shapes,
-}
-
-/// One alternative of a pointcut, and what it means.
-#[derive(Clone, Debug)]
-pub(crate) struct Probe {
-    pub target: TargetId,
-    pub moment: Moment,
-    pub from_outside: bool,
-    pub conditions: Vec<Expression>,
-    pub values: Vec<Expression>,
-    pub effect: Effect,
-    /// The events that would miss something without it.
-    pub serves: Vec<EventId>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Effect {
-    Lock(LockKind, Option<Layout>, LockRole),
-    /// Abandons the wait that the same call began, so that its entry need not keep the argument.
-    AbandonCall(LockKind),
-    Ordering(OrderingRole),
-    Raise(EventId),
-    /// Follows calls from their entry to their return, for `depth`.
-    Count,
 }
 
 impl Plan {
@@ -246,37 +223,5 @@ impl Plan {
         }
         let too_many = kept.iter().position(|kept| kept.len() > REMEMBERED_VALUES);
         too_many.map_or(Ok(()), |target| Err(PlanError::TooManyArguments(self.targets[target].to_string())))
-    }
-}
-
-impl Probe {
-    fn walk<'a>(&'a self, mut visit: impl FnMut(&'a Expression)) {
-        self.conditions.iter().chain(&self.values).for_each(|expression| expression.walk(&mut visit));
-    }
-
-    fn reads_memory(&self) -> bool {
-        let mut reads = false;
-        self.walk(|part| {
-            reads |= matches!(part, Expression::Load(..) | Expression::Field(..) | Expression::Cast(_, Type::Text))
-                || matches!(part, Expression::Argument(_, Some(Type::Text)) | Expression::Result(Some(Type::Text)));
-        });
-        reads
-    }
-
-    fn needs_surroundings(&self) -> bool {
-        let mut has_built_in = false;
-        self.walk(|part| has_built_in |= matches!(part, Expression::BuiltIn(..)));
-        has_built_in || matches!(self.moment, Moment::Get | Moment::Set)
-    }
-}
-
-impl Effect {
-    pub fn lock_kind(self) -> Option<LockKind> {
-        if let Self::Lock(kind, ..) | Self::AbandonCall(kind) = self { Some(kind) } else { None }
-    }
-
-    /// Whether it is a line of a block.
-    pub fn is_of_block(self) -> bool {
-        !matches!(self, Self::Raise(_) | Self::Count)
     }
 }

@@ -1,68 +1,33 @@
-//! Serves one family: hands its events to the observer, answers its requests, and notices its processes end.
+//! Serves one family: hands its events to the observer, and notices its processes start and end.
 
-use std::collections::{BTreeSet, VecDeque};
+mod inbox;
+mod requests;
+
+use std::collections::VecDeque;
 use std::ops::Range;
-use std::sync::atomic::AtomicBool;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use abi::arena::Answer;
 use abi::record::{Head, Kind};
 use foldhash::HashMap;
-use probes::EventId;
+pub use inbox::Inbox;
 
-use super::arena::Arena;
 use super::collector::Collector;
 use super::drain::{Drain, Record};
 use super::inject::Runtime;
-use super::install::{Installed, Waiting};
-use super::late::Unreachable;
+use super::install::Installed;
 use super::records::{Decoder, Malformed};
 use super::tasks::Life;
 use super::unwind::Unwinder;
-use super::{exec, tasks};
-use crate::error::Unwatchable;
 use crate::run::Run;
 use crate::sys::futex;
-use crate::{Event, Layout, Pid, Process, ProcessObserver, ThreadId, Tid, Totals};
+use crate::{Event, Layout, Pid, Process, ProcessObserver, ThreadId, Totals};
 
 /// How long an event or the end of a process may go unnoticed.
 const TICK: Duration = Duration::from_millis(50);
 /// How long a family that has no process left waits for a child that has yet to announce itself.
 const LINGER: Duration = Duration::from_secs(10);
-/// How many sets of modules are kept for such children after their parents have moved on.
-const RECENT_SNAPSHOTS: usize = 64;
-/// Another thread of the program may take the room that was found for trampolines.
-const MOST_FAILED_MAPPINGS: u32 = 8;
-
-/// How other threads reach a family's.
-pub struct Inbox {
-    pub(super) arena: Arena,
-    finishing: AtomicBool,
-    replaced: Mutex<Vec<Pid>>,
-}
-
-impl Inbox {
-    pub(super) fn new(arena: Arena) -> Self {
-        Self { arena, finishing: AtomicBool::new(false), replaced: Mutex::default() }
-    }
-
-    /// The run is over.
-    pub fn finish(&self) {
-        self.finishing.store(true, SeqCst);
-        self.wake();
-    }
-
-    pub fn wake(&self) {
-        self.arena.ring_doorbell();
-    }
-
-    /// A process has begun another program.
-    pub(super) fn replaced(&self, pid: Pid) {
-        self.replaced.lock().unwrap_or_else(PoisonError::into_inner).push(pid);
-    }
-}
 
 /// A set of modules, and the number by which the runtime knows it.
 #[derive(Clone)]
@@ -70,15 +35,6 @@ struct Snapshot {
     number: u32,
     layout: Arc<Layout>,
     installed: Arc<Installed>,
-}
-
-impl Snapshot {
-    /// The events that have a site in them.
-    fn sites(&self) -> Box<[EventId]> {
-        let placed = self.layout.modules.iter().filter_map(|loaded| self.installed.module_at(loaded.range.start));
-        let events: BTreeSet<_> = placed.flat_map(|placed| &placed.prepared.probes.events).copied().collect();
-        events.into_iter().collect()
-    }
 }
 
 struct Member {
@@ -119,8 +75,7 @@ impl<'a> Family<'a> {
         loop {
             // What is learnt before a pass can be acted on after it, when all earlier events are in.
             header.doorbell.0.store(0, SeqCst);
-            let (finishing, expects_child) =
-                (self.inbox.finishing.load(SeqCst), header.forks_pending.load(SeqCst) != 0);
+            let (finishing, expects_child) = (self.inbox.is_finishing(), header.forks_pending.load(SeqCst) != 0);
             if finishing {
                 // A short-lived process may be unheard of so far, and must not seem to outlive the run.
                 self.collect(&mut drain);
@@ -161,7 +116,7 @@ impl<'a> Family<'a> {
     }
 
     fn ended(&self) -> Vec<u32> {
-        let replaced = std::mem::take(&mut *self.inbox.replaced.lock().unwrap_or_else(PoisonError::into_inner));
+        let replaced = self.inbox.take_replaced();
         let has_ended = |member: &Member| replaced.contains(&member.process.pid) || member.life.has_ended();
         self.members.iter().filter(|(_, member)| has_ended(member)).map(|(&serial, _)| serial).collect()
     }
@@ -173,7 +128,7 @@ impl<'a> Family<'a> {
         let totals = Totals { acquisitions: drain.acquisitions(serial), lost };
         self.collector.process_ended(serial);
         // A process that outlives the run still writes to its rings.
-        if !self.inbox.finishing.load(SeqCst) {
+        if !self.inbox.is_finishing() {
             drain.free(serial);
         }
         member.observer.ended(&member.process, totals);
@@ -188,24 +143,7 @@ impl<'a> Family<'a> {
             }
             (Kind::Text, _) => self.collector.text(record)?,
             (Kind::Stack, _) => self.collector.stack(record)?,
-            (Kind::ReturnAddress, &[tid, address, mapped]) => {
-                let answer = self.probe_return_address(record.process, Tid(tid as i32), address, mapped);
-                self.inbox.arena.answer(record.ring, answer.unwrap_or(Answer::Proceed));
-            }
-            (Kind::ModulesChanged, &[tid, mapped]) => {
-                let answer = self.update_modules(record.process, Tid(tid as i32), mapped);
-                self.inbox.arena.answer(record.ring, answer.unwrap_or(Answer::Proceed));
-            }
-            (Kind::Exec, &[tid, path, is_privileged]) => match self.exec_request(record, Tid(tid as i32), path) {
-                Some(request) if is_privileged != 0 => request.let_go(self.run),
-                Some(request) => request.follow(self.run),
-                None => self.inbox.arena.answer(record.ring, Answer::Proceed),
-            },
-            (Kind::Unwind, _) => {
-                let learnt = self.observe(record);
-                self.inbox.arena.answer(record.ring, Answer::Proceed);
-                learnt?;
-            }
+            (Kind::ReturnAddress | Kind::ModulesChanged | Kind::Exec | Kind::Unwind, _) => self.answer(record)?,
             _ => self.observe(record)?,
         }
         Ok(())
@@ -247,84 +185,5 @@ impl<'a> Family<'a> {
             modules,
             mapping: (0..0, 0),
         });
-    }
-
-    fn update_modules(&mut self, serial: u32, own_id: Tid, mapped: u64) -> Option<Answer> {
-        let (member, task) = (self.members.get_mut(&serial)?, tasks::find(self.run, &self.runtime, serial, own_id)?);
-        let mut installed = Installed::clone(&member.modules.installed);
-        match std::mem::take(&mut member.mapping.0) {
-            asked if asked.is_empty() => {}
-            asked if asked.start == mapped => installed.room.push(asked),
-            _ => member.mapping.1 += 1,
-        }
-        let (run, runtime, pid, may_map) =
-            (self.run, &self.runtime, member.process.pid, member.mapping.1 < MOST_FAILED_MAPPINGS);
-        let updated = task.memory.and_then(|memory| {
-            installed.update(&Waiting { run, runtime, pid, tid: task.tid, memory: &memory, may_map })
-        });
-        let layout = installed.layout();
-        member.modules.installed = Arc::new(installed);
-        if layout != *member.modules.layout {
-            (member.modules.number, member.modules.layout) = (self.recent[0].number.wrapping_add(1), Arc::new(layout));
-            member.process.layout = member.modules.layout.clone();
-            self.collector.modules_changed(serial, &member.process, member.modules.sites());
-            self.recent.truncate(RECENT_SNAPSHOTS - 1);
-            self.recent.push_front(member.modules.clone());
-        }
-        match updated.map_err(Unwatchable::Sealed) {
-            Ok(Some(room)) => {
-                member.mapping.0 = room.clone();
-                return Some(Answer::Map { address: room.start, length: room.end - room.start });
-            }
-            Err(reason) if !reason.is_death() => {
-                run.unwatched(pid, &runtime.program, format!("it loads a library, and {reason}"), reason.help());
-            }
-            _ => {}
-        }
-        Some(Answer::Layout(member.modules.number))
-    }
-
-    fn probe_return_address(&self, serial: u32, own_id: Tid, address: u64, mapped: u64) -> Option<Answer> {
-        let (run, runtime) = (self.run, &self.runtime);
-        let (member, task) = (self.members.get(&serial)?, tasks::find(run, runtime, serial, own_id)?);
-        let (pid, tid) = (member.process.pid, task.tid);
-        let probe = || {
-            let placed = member.modules.installed.module_at(address).ok_or(Unreachable::Anonymous)?;
-            Waiting { run, runtime, pid, tid, memory: &task.memory?, may_map: true }
-                .probe_return_address(placed, address, mapped)
-        };
-        match probe() {
-            Ok(answer) => return Some(answer),
-            Err(Unreachable::Refused(reason)) if reason.is_death() => {}
-            Err(reason) => {
-                self.inbox.arena.header().lost.fetch_add(1, Relaxed);
-                let help = if let Unreachable::Obstacle(obstacle) = &reason {
-                    obstacle.cure()
-                } else {
-                    "probe its `call`".into()
-                };
-                run.unwatched(
-                    pid,
-                    &runtime.program,
-                    format!("a function leaves through a pointer, and {reason}"),
-                    help,
-                );
-            }
-        }
-        None
-    }
-
-    fn exec_request(&self, record: &Record, own_id: Tid, path: u64) -> Option<exec::Request> {
-        let (member, task) =
-            (self.members.get(&record.process)?, tasks::find(self.run, &self.runtime, record.process, own_id)?);
-        let path = task.memory.map(|memory| memory.read_path(path)).ok().filter(|path| !path.as_os_str().is_empty());
-        let path = path.unwrap_or_else(|| format!("a program that {} starts", self.runtime.program.display()).into());
-        Some(exec::Request {
-            tid: task.tid,
-            pid: member.process.pid,
-            path,
-            inbox: self.inbox.clone(),
-            ring: record.ring,
-        })
     }
 }

@@ -1,0 +1,44 @@
+//! What other threads tell a family's.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::{Mutex, PoisonError};
+
+use crate::Pid;
+use crate::inline::arena::Arena;
+
+/// How other threads reach a family's.
+pub struct Inbox {
+    pub(in crate::inline) arena: Arena,
+    finishing: AtomicBool,
+    replaced: Mutex<Vec<Pid>>,
+}
+
+impl Inbox {
+    pub(in crate::inline) fn new(arena: Arena) -> Self {
+        Self { arena, finishing: AtomicBool::new(false), replaced: Mutex::default() }
+    }
+
+    /// The run is over.
+    pub fn finish(&self) {
+        self.finishing.store(true, SeqCst);
+        self.wake();
+    }
+
+    pub(super) fn is_finishing(&self) -> bool {
+        self.finishing.load(SeqCst)
+    }
+
+    pub fn wake(&self) {
+        self.arena.ring_doorbell();
+    }
+
+    /// A process has begun another program.
+    pub(in crate::inline) fn replaced(&self, pid: Pid) {
+        self.replaced.lock().unwrap_or_else(PoisonError::into_inner).push(pid);
+    }
+
+    pub(super) fn take_replaced(&self) -> Vec<Pid> {
+        std::mem::take(&mut *self.replaced.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}

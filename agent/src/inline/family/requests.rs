@@ -1,0 +1,138 @@
+//! Answers the threads that wait for the agent: for probes in new code, for unwind rules, or to run another program.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use abi::arena::Answer;
+use abi::record::Kind;
+use probes::EventId;
+
+use super::{Family, Snapshot};
+use crate::Tid;
+use crate::error::Unwatchable;
+use crate::inline::drain::Record;
+use crate::inline::install::{Installed, Waiting};
+use crate::inline::late::Unreachable;
+use crate::inline::records::Malformed;
+use crate::inline::{exec, tasks};
+
+/// How many sets of modules are kept for children that announce themselves after their parents have moved on.
+const RECENT_SNAPSHOTS: usize = 64;
+/// Another thread of the program may take the room that was found for trampolines.
+const MOST_FAILED_MAPPINGS: u32 = 8;
+
+impl Family<'_> {
+    pub(super) fn answer(&mut self, record: &Record) -> Result<(), Malformed> {
+        match (record.head.kind, record.words) {
+            (Kind::ReturnAddress, &[tid, address, mapped]) => {
+                let answer = self.probe_return_address(record.process, Tid(tid as i32), address, mapped);
+                self.inbox.arena.answer(record.ring, answer.unwrap_or(Answer::Proceed));
+            }
+            (Kind::ModulesChanged, &[tid, mapped]) => {
+                let answer = self.update_modules(record.process, Tid(tid as i32), mapped);
+                self.inbox.arena.answer(record.ring, answer.unwrap_or(Answer::Proceed));
+            }
+            (Kind::Exec, &[tid, path, is_privileged]) => match self.exec_request(record, Tid(tid as i32), path) {
+                Some(request) if is_privileged != 0 => request.let_go(self.run),
+                Some(request) => request.follow(self.run),
+                None => self.inbox.arena.answer(record.ring, Answer::Proceed),
+            },
+            (Kind::Unwind, _) => {
+                let learnt = self.observe(record);
+                self.inbox.arena.answer(record.ring, Answer::Proceed);
+                learnt?;
+            }
+            _ => return Err(Malformed),
+        }
+        Ok(())
+    }
+
+    fn update_modules(&mut self, serial: u32, own_id: Tid, mapped: u64) -> Option<Answer> {
+        let (member, task) = (self.members.get_mut(&serial)?, tasks::find(self.run, &self.runtime, serial, own_id)?);
+        let mut installed = Installed::clone(&member.modules.installed);
+        match std::mem::take(&mut member.mapping.0) {
+            asked if asked.is_empty() => {}
+            asked if asked.start == mapped => installed.room.push(asked),
+            _ => member.mapping.1 += 1,
+        }
+        let (run, runtime, pid, may_map) =
+            (self.run, &self.runtime, member.process.pid, member.mapping.1 < MOST_FAILED_MAPPINGS);
+        let updated = task.memory.and_then(|memory| {
+            installed.update(&Waiting { run, runtime, pid, tid: task.tid, memory: &memory, may_map })
+        });
+        let layout = installed.layout();
+        member.modules.installed = Arc::new(installed);
+        if layout != *member.modules.layout {
+            (member.modules.number, member.modules.layout) = (self.recent[0].number.wrapping_add(1), Arc::new(layout));
+            member.process.layout = member.modules.layout.clone();
+            self.collector.modules_changed(serial, &member.process, member.modules.sites());
+            self.recent.truncate(RECENT_SNAPSHOTS - 1);
+            self.recent.push_front(member.modules.clone());
+        }
+        match updated.map_err(Unwatchable::Sealed) {
+            Ok(Some(room)) => {
+                member.mapping.0 = room.clone();
+                return Some(Answer::Map { address: room.start, length: room.end - room.start });
+            }
+            Err(reason) if !reason.is_death() => {
+                run.unwatched(pid, &runtime.program, format!("it loads a library, and {reason}"), reason.help());
+            }
+            _ => {}
+        }
+        Some(Answer::Layout(member.modules.number))
+    }
+
+    fn probe_return_address(&self, serial: u32, own_id: Tid, address: u64, mapped: u64) -> Option<Answer> {
+        let (run, runtime) = (self.run, &self.runtime);
+        let (member, task) = (self.members.get(&serial)?, tasks::find(run, runtime, serial, own_id)?);
+        let (pid, tid) = (member.process.pid, task.tid);
+        let probe = || {
+            let placed = member.modules.installed.module_at(address).ok_or(Unreachable::Anonymous)?;
+            Waiting { run, runtime, pid, tid, memory: &task.memory?, may_map: true }
+                .probe_return_address(placed, address, mapped)
+        };
+        match probe() {
+            Ok(answer) => return Some(answer),
+            Err(Unreachable::Refused(reason)) if reason.is_death() => {}
+            Err(reason) => {
+                self.inbox.arena.header().lost.fetch_add(1, Relaxed);
+                let help = if let Unreachable::Obstacle(obstacle) = &reason {
+                    obstacle.cure()
+                } else {
+                    "probe its `call`".into()
+                };
+                run.unwatched(
+                    pid,
+                    &runtime.program,
+                    format!("a function leaves through a pointer, and {reason}"),
+                    help,
+                );
+            }
+        }
+        None
+    }
+
+    fn exec_request(&self, record: &Record, own_id: Tid, path: u64) -> Option<exec::Request> {
+        let (member, task) =
+            (self.members.get(&record.process)?, tasks::find(self.run, &self.runtime, record.process, own_id)?);
+        let path = task.memory.map(|memory| memory.read_path(path)).ok().filter(|path| !path.as_os_str().is_empty());
+        let path = path.unwrap_or_else(|| format!("a program that {} starts", self.runtime.program.display()).into());
+        Some(exec::Request {
+            tid: task.tid,
+            pid: member.process.pid,
+            path,
+            inbox: self.inbox.clone(),
+            ring: record.ring,
+        })
+    }
+}
+
+impl Snapshot {
+    /// The events that have a site in them.
+    fn sites(&self) -> Box<[EventId]> {
+        let placed = self.layout.modules.iter().filter_map(|loaded| self.installed.module_at(loaded.range.start));
+        let events: BTreeSet<_> = placed.flat_map(|placed| &placed.prepared.probes.events).copied().collect();
+        events.into_iter().collect()
+    }
+}
