@@ -5,10 +5,11 @@ mod unmatched;
 mod unprobed;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
 use language::spec::{EventId, Spec};
 
-use crate::report::{Caveat, Reporter, Watched};
+use crate::report::{Caveat, Probed, Reporter, Watched};
 pub use news::{News, Unprobed};
 pub use unmatched::Unmatched;
 use unprobed::ByReason;
@@ -16,8 +17,8 @@ use unprobed::ByReason;
 /// Where the probes of a run are, and where they are not.
 #[derive(Default)]
 pub struct Coverage {
-    /// How many functions were probed, by the module's name.
-    watched: BTreeMap<String, usize>,
+    /// By the module's name.
+    watched: BTreeMap<String, Probed>,
     /// The events that matched code anywhere, even if it could not be probed.
     matched: BTreeSet<EventId>,
     unprobed: ByReason,
@@ -32,9 +33,9 @@ impl Coverage {
         self.has_caveat |= !matches!(news, News::Probed { .. } | News::Remark(_));
         self.is_partial |= matches!(news, News::Caveat(_));
         match news {
-            News::Probed { module, functions, events } => {
-                if functions > 0 {
-                    self.watched.insert(module.name().into(), functions);
+            News::Probed { module, probed, events } => {
+                if probed != Probed::default() {
+                    self.watched.insert(module.name().into(), probed);
                 }
                 self.matched.extend(&events);
             }
@@ -67,9 +68,13 @@ impl Coverage {
     /// The modules that have probes, those with most first.
     pub fn watched(&self) -> Vec<Watched> {
         let mut watched: Vec<_> =
-            self.watched.iter().map(|(module, &functions)| Watched { module: module.clone(), functions }).collect();
-        watched.sort_by_key(|watched| std::cmp::Reverse(watched.functions));
+            self.watched.iter().map(|(module, &probed)| Watched { module: module.clone(), probed }).collect();
+        watched.sort_by_key(|watched| std::cmp::Reverse(watched.probed));
         watched
+    }
+
+    pub fn has_probes_in(&self, file: &Path) -> bool {
+        file.file_name().is_some_and(|name| self.watched.contains_key(&*name.to_string_lossy()))
     }
 
     pub fn has_matched(&self, event: EventId) -> bool {

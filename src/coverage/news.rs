@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use agent::{Notice, Pid};
 use language::spec::EventId;
+use probes::{Subject, TargetId};
 use symbols::Module;
 
-use crate::report::Caveat;
+use super::Coverage;
+use crate::report::{Caveat, Probed};
 
 /// A caveat lists at most this many processes.
 const MOST_PIDS: usize = 8;
@@ -15,8 +17,8 @@ const MOST_PIDS: usize = 8;
 /// Something that bears on what a run can see.
 #[derive(Clone, Debug)]
 pub enum News {
-    /// A module has probes in so many functions, and sites of these events.
-    Probed { module: Arc<Module>, functions: usize, events: Vec<EventId> },
+    /// A module has these probes, and sites of these events.
+    Probed { module: Arc<Module>, probed: Probed, events: Vec<EventId> },
     /// Some of these events go unseen.
     Unprobed(Unprobed, Vec<EventId>),
     /// A part of the locking is not watched.
@@ -38,11 +40,12 @@ pub struct Unprobed {
 }
 
 impl News {
-    pub fn of(notice: Notice) -> Option<Self> {
+    /// `subjects` are those of the plan's targets.
+    pub fn of(notice: Notice, subjects: &[Subject], coverage: &Coverage) -> Option<Self> {
         let caveat = |message, help| Caveat { message, help: Some(help) };
         Some(match notice {
             Notice::Probed { module, functions, events } => {
-                Self::Probed { module, functions: functions.iter().map(|&(_, count)| count).sum(), events }
+                Self::Probed { module, probed: probed(&functions, subjects), events }
             }
             Notice::Unprobed { module, function, reason, events } if events.is_empty() => Self::LockCaveat(caveat(
                 format!("cannot probe `{function}` in `{}`: {reason}", module.display()),
@@ -54,7 +57,8 @@ impl News {
             }
             // Without the pid, a program that runs a thousand times is told once.
             Notice::Unwatched { pid: _, program, reason, help } => {
-                Self::Caveat(caveat(format!("`{}` is not watched: {reason}", program.display()), help))
+                let extent = if coverage.has_probes_in(&program) { " in full" } else { "" };
+                Self::Caveat(caveat(format!("`{}` is not watched{extent}: {reason}", program.display()), help))
             }
             Notice::Trapping { module, name, reason, others } => {
                 let others = if others == 0 { String::new() } else { format!(", as do {others} more") };
@@ -72,6 +76,18 @@ impl News {
             )),
         })
     }
+}
+
+fn probed(counts: &[(TargetId, usize)], subjects: &[Subject]) -> Probed {
+    let mut probed = Probed::default();
+    for &(target, count) in counts {
+        match subjects.get(target.0) {
+            Some(Subject::SystemCall) => probed.system_calls |= count > 0,
+            Some(Subject::Variable) => probed.variables += count as u32,
+            _ => probed.functions += count as u32,
+        }
+    }
+    probed
 }
 
 fn processes(pids: &[Pid]) -> String {

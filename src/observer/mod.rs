@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex};
 use agent::{Batch, Happening, Notice, Observer, Process, ProcessObserver, Stacks};
 use language::spec::{EventId, Spec};
 use monitor_core::Monitor;
-use probes::Plan;
+use probes::{Plan, Subject};
 
 use crate::coverage::{Coverage, News, Unmatched};
 use crate::locks::Locks;
@@ -27,6 +27,8 @@ pub use process::Watch;
 pub struct Setup {
     /// What has matched no code so far.
     pub unmatched: Option<Unmatched>,
+    /// Those of the plan's targets.
+    pub subjects: Vec<Subject>,
     pub judging: Options,
     pub recorder: Option<Arc<Recorder>>,
     /// The file names of the bundled specs that are dropped in silence if they do not apply.
@@ -42,6 +44,7 @@ pub struct RunObserver {
     judge: Option<Mutex<Judge>>,
     coverage: Mutex<Coverage>,
     unmatched: Mutex<Option<Unmatched>>,
+    subjects: Vec<Subject>,
     is_trapping: AtomicBool,
     recorder: Option<Arc<Recorder>>,
     tally: Arc<Mutex<Tally>>,
@@ -51,13 +54,14 @@ pub struct RunObserver {
 impl Setup {
     pub fn of(spec: &Spec, plan: &Plan, prints_events: bool) -> Self {
         let judging = Options { has_times: plan.has_times(), prints_events };
-        Self { unmatched: Some(Unmatched::new(spec, plan)), judging, ..Self::default() }
+        let subjects = plan.targets().iter().map(|target| target.subject).collect();
+        Self { unmatched: Some(Unmatched::new(spec, plan)), subjects, judging, ..Self::default() }
     }
 }
 
 impl RunObserver {
     pub fn new(spec: &Spec, setup: Setup, monitor: Monitor, reporter: Reporter) -> Self {
-        let Setup { unmatched, judging, recorder, optional_specs } = setup;
+        let Setup { unmatched, subjects, judging, recorder, optional_specs } = setup;
         let (spec, reporter) = (Arc::new(spec.clone()), Arc::new(reporter));
         let has_events = spec.events.iter().any(|event| event.origin.is_some());
         let judge = (has_events || judging.prints_events || !spec.properties.is_empty())
@@ -70,6 +74,7 @@ impl RunObserver {
             judge,
             coverage: Mutex::default(),
             unmatched,
+            subjects,
             is_trapping: false.into(),
             recorder,
             tally: Arc::default(),
@@ -152,6 +157,7 @@ impl Observer for RunObserver {
         if matches!(notice, Notice::Trapping { .. }) && self.is_trapping.swap(true, Relaxed) {
             return;
         }
-        News::of(notice).into_iter().for_each(|news| self.hear(news));
+        let news = News::of(notice, &self.subjects, &lock(&self.coverage));
+        news.into_iter().for_each(|news| self.hear(news));
     }
 }

@@ -14,7 +14,7 @@ use super::frames::FrameWriter;
 use super::items::{Bytes, Entry, Header, Identity, Item, Loaded, Step, Value};
 use super::modules::identity;
 use crate::coverage::{News, Unprobed};
-use crate::report::Caveat;
+use crate::report::{Caveat, Probed};
 
 /// Nothing waits longer than this to be written.
 const PATIENCE: Duration = Duration::from_millis(50);
@@ -86,9 +86,13 @@ impl<W: Write> Encoder<W> {
 
     fn news(&mut self, news: News) -> io::Result<()> {
         let item = match news {
-            News::Probed { module, functions, events } => {
-                Item::Probed { module: self.module(&module), functions: functions as u64, events: numbers(&events) }
-            }
+            News::Probed { module, probed: Probed { functions, variables, system_calls }, events } => Item::Probes {
+                module: self.module(&module),
+                functions,
+                variables,
+                system_calls,
+                events: numbers(&events),
+            },
             News::Unprobed(Unprobed { module, function, reason, cure }, events) => {
                 Item::Unprobed { module: module.as_path().into(), function, reason, cure, events: numbers(&events) }
             }

@@ -30,7 +30,7 @@ pub use output::Output;
 pub use properties::{LiveViolation, Place};
 pub use raw::{CycleEdge, Latency, LockFinding, LockProblem, LockRef, Taken, ThreadRef};
 pub use reporter::Reporter;
-pub use summary::{EventSummary, LockSummary, Summary, Watched};
+pub use summary::{EventSummary, LockSummary, Probed, Summary, Watched};
 pub use trace::TraceReport;
 
 /// How reports are written.

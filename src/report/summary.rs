@@ -63,8 +63,23 @@ pub struct EventSummary {
 pub struct Watched {
     /// Its file name.
     pub module: String,
-    /// How many of its functions were probed.
-    pub functions: usize,
+    #[serde(flatten)]
+    pub probed: Probed,
+}
+
+/// What has probes in a module.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+pub struct Probed {
+    pub functions: u32,
+    #[serde(skip_serializing_if = "is_default")]
+    pub variables: u32,
+    /// Whether any has. A count would be of instructions, which tells a user nothing.
+    #[serde(skip_serializing_if = "is_default")]
+    pub system_calls: bool,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl Conclusion for Summary {
@@ -182,11 +197,20 @@ impl Summary {
     }
 
     fn probes(&self) -> String {
-        let functions = count(self.watched.iter().map(|watched| watched.functions as u64).sum(), "function");
+        let total = |noun, of: fn(Probed) -> u32| {
+            let total: u64 = self.watched.iter().map(|watched| u64::from(of(watched.probed))).sum();
+            (total > 0).then(|| count(total, noun))
+        };
+        let system_calls = self.watched.iter().any(|it| it.probed.system_calls).then(|| "system calls".into());
+        let kinds = [total("function", |it| it.functions), total("variable", |it| it.variables), system_calls];
+        let probed = match &Vec::from_iter(kinds.into_iter().flatten())[..] {
+            [first, second, third] => format!("{first}, {second} and {third}"),
+            fewer => fewer.join(" and "),
+        };
         let names: Vec<_> = self.watched.iter().take(MOST_MODULES).map(|watched| watched.module.as_str()).collect();
         match self.watched.len() - names.len() {
-            0 => format!("{functions} of {}", names.join(", ")),
-            more => format!("{functions} of {} and {more} more", names.join(", ")),
+            0 => format!("{probed} of {}", names.join(", ")),
+            more => format!("{probed} of {} and {more} more", names.join(", ")),
         }
     }
 }

@@ -15,7 +15,7 @@ use super::items::Item;
 use super::modules::Modules;
 use crate::coverage::{News, Unprobed};
 use crate::observer::{RunObserver, Watch};
-use crate::report::Caveat;
+use crate::report::{Caveat, Probed};
 
 /// No real run has more at once.
 const MOST_PROCESSES: usize = 1 << 16;
@@ -56,7 +56,12 @@ impl<'a> Player<'a> {
                 Item::Stack(frames) => self.modules.add_stack(&frames).map(|()| None)?,
                 Item::Probed { module, functions, events } => {
                     let (module, events) = (self.modules.get(module)?, self.fit.known(&events));
-                    Some(News::Probed { module, functions: functions.min(u32::MAX.into()) as usize, events })
+                    let probed = Probed { functions: functions.try_into().unwrap_or(u32::MAX), ..Probed::default() };
+                    Some(News::Probed { module, probed, events })
+                }
+                Item::Probes { module, functions, variables, system_calls, events } => {
+                    let (module, events) = (self.modules.get(module)?, self.fit.known(&events));
+                    Some(News::Probed { module, probed: Probed { functions, variables, system_calls }, events })
                 }
                 Item::Unprobed { module, function, reason, cure, events } => {
                     let (unprobed, events) =

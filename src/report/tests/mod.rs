@@ -18,7 +18,10 @@ fn summary() -> Summary {
         locks: locks(4, 0),
         processes: 1,
         threads: 3,
-        watched: vec![Watched { module: "libc.so.6".into(), functions: 9 }],
+        watched: vec![Watched {
+            module: "libc.so.6".into(),
+            probed: super::Probed { functions: 9, ..Default::default() },
+        }],
         ..Summary::default()
     }
 }
