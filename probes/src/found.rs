@@ -24,10 +24,14 @@ pub enum Form {
     Function,
     /// A function that picks one of several versions for the loader (an IFUNC).
     Resolver,
+    /// A variant of a C++ constructor or destructor that hands its object on to another, which is found too.
+    Forwarder,
     /// A copy of a function, such as `f.constprop.0`, whose arguments may have moved or gone.
     Clone(Parameters),
     /// A copy of a function inside the one that starts at this address.
     Inlined(u64, Parameters),
+    /// Such a copy, whose start one call may pass more than once.
+    Reentered(u64, Parameters),
     /// A variable of this many bytes.
     Variable(u64),
     /// A `syscall` instruction, with its number if that is always the same.

@@ -27,6 +27,12 @@ pub enum Obstacle {
     /// Some of its callers have a copy of it.
     #[error("the compiler inlined some of its calls")]
     Inlined,
+    /// A loop begins where an inlined copy does, or two ways into the copy meet there.
+    #[error("the compiler inlined it where a new call cannot be told from a jump within one")]
+    Reentered,
+    /// Only its outer variant knows the caller, and only the inner one sees every call.
+    #[error("the compiler made several functions of it, and only some of its pointcuts are `from outside`")]
+    Forwarded,
     /// A copy lacks an argument that the pointcut needs.
     #[error("the compiler copied it, and did not keep an argument that the pointcut uses")]
     OptimisedOut,
@@ -77,7 +83,9 @@ impl Obstacle {
     pub fn cure(&self) -> String {
         let cure = match self {
             Self::Cloned | Self::Inlined => "mark it `__attribute__((noipa))`, or `noinline` for clang",
-            Self::OptimisedOut => "build it with -g, or mark it `__attribute__((noipa))`, or `noinline` for clang",
+            Self::Reentered => "mark it `__attribute__((noinline))`, or `#[inline(never)]` in Rust",
+            Self::OptimisedOut => "leave that argument out, or optimise less; add debug information if there is none",
+            Self::Forwarded => "give `from outside` to all of them, or to none",
             Self::Unpaired => "correct the name, or give each half the prefix of its own module",
             Self::NoRoom | Self::NeedsTracer => "use `--backend auto`, which mixes the two",
             Self::NoRecord(_) => "build it with -g or install its debug file, or read at an offset: `*(p + 8)`",

@@ -8,12 +8,14 @@ use foldhash::{HashMap, HashSet};
 use crate::entries::{Entry, EntryId, Unit};
 use crate::index::Index;
 use crate::instances::{Call, each_instance, is_checking_wrapper, is_second_half};
+use crate::joins::Joins;
 use crate::locations::{LocationLists, Point, Start};
 use crate::name_filter::NameFilter;
 use crate::names::is_whole_clone;
 use crate::repeats::{self, Repeat};
 use crate::signature::Places;
-use crate::{Address, Module, Signature, Whereabouts};
+use crate::structors::is_structor;
+use crate::{Address, Module, Role, Signature, Whereabouts};
 
 /// Code that stands for calls of a function, though it does not get its arguments as the function would.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,6 +26,8 @@ pub struct Copied {
     pub entry: Address,
     /// Otherwise it is a function of its own, which is called and returns.
     pub is_inlined: bool,
+    /// Whether one call may pass `entry` more than once, as when a loop of the copy begins there.
+    pub is_in_doubt: bool,
     /// The entry of the out-of-line function that holds it.
     pub host: Address,
     /// That of the original function.
@@ -66,19 +70,33 @@ impl<'a> Search<'a> {
         };
         for unit in entries.units.iter().filter(|unit| filter.admits_unit(unit)).filter_map(|unit| entries.unit(unit)) {
             let calls = self.calls(unit, &mut wanted_path);
-            copies.extend(calls.iter().filter_map(|call| self.describe(call, call.copy.start()?)));
-            for Repeat { copy, start, is_certain } in repeats::find(module, unit, &calls) {
-                let Some(mut copied) = calls[copy].copy.start().and_then(|_| self.describe(&calls[copy], start)) else {
-                    continue;
-                };
-                if !is_certain {
-                    copied.integers.fill(None);
-                    copied.floats.fill(None);
-                }
-                copies.push(copied);
-            }
+            copies.extend(self.entry_points(unit, &calls));
         }
         copies
+    }
+
+    fn entry_points(&mut self, unit: Unit<'a>, calls: &[Call<'a>]) -> Vec<Copied> {
+        let first = |(copy, call): (_, &Call<'_>)| Some(Repeat { copy, start: call.copy.start()?, is_certain: true });
+        let mut all: Vec<_> = calls.iter().enumerate().filter_map(first).collect();
+        all.extend(repeats::find(unit, calls).into_iter().filter(|it| calls[it.copy].copy.start().is_some()));
+        let mut starts = vec![Vec::new(); calls.len()];
+        all.iter().for_each(|it| starts[it.copy].push(it.start));
+        let (module, mut joins) = (self.module, HashMap::default());
+        let is_in_doubt = |(call, starts): (&Call<'_>, &Vec<_>)| {
+            let read = || unit.entry(call.host).map(|host| Joins::of(module, &host.code())).unwrap_or_default();
+            call.host != call.copy.data.offset()
+                && joins.entry(call.host).or_insert_with(read).may_pass_again(&call.copy.code(), starts)
+        };
+        let doubts: Vec<_> = calls.iter().zip(&starts).map(is_in_doubt).collect();
+        let describe = |Repeat { copy, start, is_certain }| {
+            let mut copied = Copied { is_in_doubt: doubts[copy], ..self.describe(&calls[copy], start)? };
+            if !is_certain {
+                copied.integers.fill(None);
+                copied.floats.fill(None);
+            }
+            Some(copied)
+        };
+        all.into_iter().filter_map(describe).collect()
     }
 
     fn calls(&self, unit: Unit<'a>, mut wanted_path: impl FnMut(EntryId) -> Option<String>) -> Vec<Call<'a>> {
@@ -86,7 +104,12 @@ impl<'a> Search<'a> {
         each_instance(unit, |origin, nesting| {
             let (path, copy) = (wanted_path(origin)?, unit.entry(nesting.own)?);
             let is_call = match nesting.parent {
-                Some(parent) => !is_second_half(&copy, &unit.entry(parent)?),
+                Some(parent) if is_second_half(&copy, &unit.entry(parent)?) => false,
+                Some(parent) if is_structor(&path) => {
+                    !self.module.is_inner_variant(&copy, &unit.entry(parent)?)
+                        && !self.module.copy_hands_on(self.index, &copy)
+                }
+                Some(_) => true,
                 None => self.clones.get_or_init(|| clones_of(self.module)).contains(&copy.start()?.address),
             };
             let source = [gimli::DW_AT_call_line, gimli::DW_AT_call_column].map(|it| copy.number(it));
@@ -114,7 +137,8 @@ impl<'a> Search<'a> {
         let places = Places::of(self.index, copy);
         let (integers, floats) = (places.integers.iter().map(find).collect(), places.floats.iter().map(find).collect());
         let (is_inlined, signature) = (copy.id() != id, places.signature(copy));
-        Some(Copied { path, entry: start.address, is_inlined, host: address, signature, integers, floats })
+        let (entry, is_in_doubt) = (start.address, false);
+        Some(Copied { path, entry, is_inlined, is_in_doubt, host: address, signature, integers, floats })
     }
 }
 
@@ -131,5 +155,6 @@ impl<'a> Host<'a> {
 }
 
 fn clones_of(module: &Module) -> HashSet<Address> {
-    module.functions().filter(|function| is_whole_clone(function.name)).map(|function| function.address).collect()
+    let clones = module.functions().filter(|it| is_whole_clone(it.name) && module.role(it) == Role::Call);
+    clones.map(|function| function.address).collect()
 }

@@ -41,7 +41,7 @@ impl Declarations {
     }
 
     /// The inlined copies and the clones of the functions whose paths are wanted. A copy whose start gcc
-    /// duplicated comes once for each entry point. An entry that is also a jump's target may be passed without a call.
+    /// duplicated comes once for each entry point.
     ///
     /// `fragments` promises that the last component of a wanted path is one of these, which spares most of the work.
     pub fn copies(&self, fragments: Option<&[&str]>, is_wanted: &dyn Fn(&str) -> bool) -> Vec<Copied> {

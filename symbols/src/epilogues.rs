@@ -50,7 +50,7 @@ impl Module {
         None
     }
 
-    fn decoder(&self, at: u64) -> Decoder<'_> {
+    pub(crate) fn decoder(&self, at: u64) -> Decoder<'_> {
         Decoder::with_ip(64, self.bytes_from(Address(at)), at, DecoderOptions::NONE)
     }
 }

@@ -48,11 +48,10 @@ pub(crate) fn each_instance(unit: Unit<'_>, mut visit: impl FnMut(EntryId, Nesti
 /// the function's own name and has no entry point.
 pub(crate) fn is_second_half(copy: &Entry<'_>, parent: &Entry<'_>) -> bool {
     let is_same = |call, declared| copy.number(call) == copy.inherited(|it| it.number(declared));
-    let declaration = |function: &Entry<'_>| function.ancestors().last().map_or(function.id(), |it| it.id());
     !copy.has(gimli::DW_AT_entry_pc)
         && is_same(gimli::DW_AT_call_line, gimli::DW_AT_decl_line)
         && is_same(gimli::DW_AT_call_column, gimli::DW_AT_decl_column)
-        && declaration(copy) == declaration(parent)
+        && copy.declaration() == parent.declaration()
 }
 
 /// `_FORTIFY_SOURCE` puts an inline function of the same name before a library's, which is then still called.
@@ -66,6 +65,11 @@ pub(crate) fn is_checking_wrapper(module: &Module, function: &Entry<'_>) -> bool
 }
 
 impl Entry<'_> {
+    /// The entry that first declares its function.
+    pub fn declaration(&self) -> EntryId {
+        self.ancestors().last().map_or(self.id(), |it| it.id())
+    }
+
     /// Its ranges, without empty ones.
     pub fn code(&self) -> Vec<Range<u64>> {
         let Ok(mut ranges) = self.unit.parsed.die_ranges(&self.data) else { return Vec::new() };

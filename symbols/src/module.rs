@@ -13,6 +13,7 @@ use object::read::elf::{Dyn, ProgramHeader};
 use crate::call_frames::FrameIndex;
 use crate::elf::{Elf, split_string};
 use crate::slots::Relocation;
+use crate::structors::Structors;
 use crate::{Address, CLibrary, debug_file};
 
 /// Why a file is no [`Module`]. Each reads as a clause about the file.
@@ -60,6 +61,7 @@ pub struct Module {
     pub(crate) boundaries: OnceLock<Vec<u64>>,
     pub(crate) frame_index: FrameIndex,
     pub(crate) relocations: OnceLock<Vec<Relocation>>,
+    pub(crate) structors: OnceLock<Structors>,
 }
 
 impl Module {
@@ -79,6 +81,7 @@ impl Module {
             boundaries: OnceLock::new(),
             frame_index: FrameIndex::default(),
             relocations: OnceLock::new(),
+            structors: OnceLock::new(),
         })
     }
 

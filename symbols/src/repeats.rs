@@ -6,10 +6,10 @@
 use foldhash::{HashMap, HashSet};
 use gimli::{ColumnType, RawRngListEntry};
 
+use crate::Address;
 use crate::entries::{DEEPEST, Entry, Unit};
 use crate::instances::Call;
 use crate::locations::Start;
-use crate::{Address, Module};
 
 /// Another place at which a copy begins.
 pub(crate) struct Repeat {
@@ -31,31 +31,8 @@ struct Statement {
 }
 
 /// `calls` are all of a unit's copies of some functions.
-///
-/// A mark at a join may hold for only one of the ways there, so a call that passed another mark would count twice.
-/// Such a copy keeps just its one entry point.
-pub(crate) fn find(module: &Module, unit: Unit<'_>, calls: &[Call<'_>]) -> Vec<Repeat> {
-    let mut repeats = marks(unit, &calls.iter().map(|call| &call.copy).collect::<Vec<_>>());
-    let mut joins = HashMap::default();
-    for host in repeats.iter().map(|repeat| calls[repeat.copy].host) {
-        joins
-            .entry(host)
-            .or_insert_with(|| unit.entry(host).map(|host| module.joins(&host.code())).unwrap_or_default());
-    }
-    let firsts = calls.iter().enumerate().filter_map(|(index, call)| Some((index, call.copy.marked_start()?)));
-    let starts = firsts.chain(repeats.iter().map(|repeat| (repeat.copy, repeat.start)));
-    let is_join =
-        |&(copy, start): &(usize, Start)| joins.get(&calls[copy].host).is_some_and(|it| it.contains(&start.address));
-    let doubtful: HashSet<_> = starts.filter(is_join).map(|(copy, _)| copy).collect();
-    let function = |copy: usize| (calls[copy].host, &calls[copy].path);
-    let functions: HashSet<_> = doubtful.iter().map(|&copy| function(copy)).collect();
-    repeats.retain(
-        |it| if it.is_certain { !doubtful.contains(&it.copy) } else { !functions.contains(&function(it.copy)) },
-    );
-    repeats
-}
-
-fn marks(unit: Unit<'_>, copies: &[&Entry<'_>]) -> Vec<Repeat> {
+pub(crate) fn find(unit: Unit<'_>, calls: &[Call<'_>]) -> Vec<Repeat> {
+    let copies: Vec<_> = calls.iter().map(|call| &call.copy).collect();
     let marked = copies.iter().enumerate().filter(|(_, copy)| copy.has(gimli::DW_AT_GNU_entry_view));
     let known: HashMap<_, _> = marked.filter_map(|(index, copy)| Some((copy.marked_start()?, index))).collect();
     let line_of = |&index: &usize| copies[index].inherited(|it| it.number(gimli::DW_AT_decl_line));

@@ -50,6 +50,13 @@ impl Module {
         }
     }
 
+    /// The variables of libraries that the loader moves into this program, by their symbols and new addresses.
+    pub fn adopted_variables(&self) -> impl Iterator<Item = (&[u8], Address)> {
+        let all = self.sized_table::<Rela64<LE>>(elf::DT_RELA, elf::DT_RELASZ).iter();
+        all.filter(|it| it.r_type(LE, false) == elf::R_X86_64_COPY)
+            .filter_map(|it| Some((self.dynamic_symbol(it.r_sym(LE, false))?.1, Address(it.r_offset(LE)))))
+    }
+
     fn read_relocations(&self) -> Vec<Relocation> {
         let mut tables: Vec<&[Rela64<LE>]> =
             vec![self.sized_table(elf::DT_RELA, elf::DT_RELASZ), self.sized_table(elf::DT_JMPREL, elf::DT_PLTRELSZ)];

@@ -101,6 +101,13 @@ impl<'a> Table<'a> {
         symbols.min_by_key(|symbol| (symbol.size, symbol.name.iter().take_while(|&&byte| byte == b'_').count()))
     }
 
+    fn variables(self) -> impl Iterator<Item = Variable<'a>> {
+        self.defined().filter(|(_, symbol)| symbol.st_type() == elf::STT_OBJECT).filter_map(move |(_, symbol)| {
+            let (address, size) = (Address(symbol.st_value(LE)), symbol.st_size(LE));
+            Some(Variable { name: self.name(symbol)?.0, address, size })
+        })
+    }
+
     fn functions(self, module: &'a Module) -> impl Iterator<Item = Function<'a>> {
         self.defined().filter_map(move |(index, symbol)| {
             let address = Address(symbol.st_value(LE));
@@ -131,12 +138,12 @@ impl Module {
 
     /// The variables of both tables, in the order of [`Self::functions`], without those that each thread has.
     pub fn variables(&self) -> impl Iterator<Item = Variable<'_>> {
-        self.tables().flat_map(|table| {
-            table.defined().filter(|(_, symbol)| symbol.st_type() == elf::STT_OBJECT).filter_map(move |(_, symbol)| {
-                let (address, size) = (Address(symbol.st_value(LE)), symbol.st_size(LE));
-                Some(Variable { name: table.name(symbol)?.0, address, size })
-            })
-        })
+        self.tables().flat_map(Table::variables)
+    }
+
+    /// The variables of `.dynsym`.
+    pub fn exported_variables(&self) -> impl Iterator<Item = Variable<'_>> {
+        self.exported_table().variables()
     }
 
     /// How far from the thread pointer a program has one of its own thread-local variables.

@@ -5,8 +5,8 @@ use std::collections::btree_map::Entry;
 use std::ops::Range;
 
 use probes::inline::{self, Request};
-use probes::{Form, Found, Obstacle, Parameters, Plan, Subject, TargetId};
-use symbols::{Address, CLibrary, Declarations, Function, Module, Variant};
+use probes::{Form, Found, Obstacle, Parameters, Plan, Subject, Target, TargetId};
+use symbols::{Address, CLibrary, Declarations, Function, Libraries, Module, Role, Variable, Variant};
 
 use super::declared;
 use super::wanted::Wanted;
@@ -56,6 +56,7 @@ pub fn search(plan: &Plan, module: &Module, declarations: &Declarations) -> Find
     if !is_go(module) {
         search.functions(&functions);
         search.variables(&Wanted::new(plan, Subject::Variable, module));
+        search.adopted_variables();
         search.copies(&own.only(|id, _| plan.needs(id).copies && !is_system_library(module)), declarations);
     }
     search.findings.request.found.extend(search.by_symbol.into_values());
@@ -90,7 +91,10 @@ impl Search<'_> {
             let (variant, symbol) = Variant::of(function.name);
             let Some(path) = wanted.path_of(symbol) else { continue };
             for target in wanted.matching(&path) {
+                let role = module.role(&function);
                 let form = match variant {
+                    Variant::Whole if role == Role::Forwarder => Some(Form::Forwarder),
+                    _ if role != Role::Call => None,
                     Variant::Whole if !function.indirect => Some(Form::Function),
                     Variant::Whole if module.c_library().is_some() && IN_VDSO.contains(&&*path) => {
                         Some(Form::Hidden(Obstacle::InVdso))
@@ -109,11 +113,34 @@ impl Search<'_> {
 
     fn variables(&mut self, wanted: &Wanted) {
         for variable in (!wanted.all.is_empty()).then(|| self.module.variables()).into_iter().flatten() {
-            let Some(path) = wanted.path_of(Variant::of(variable.name).1) else { continue };
-            let extent = variable.address.0..variable.address.0.saturating_add(variable.size);
-            for target in wanted.matching(&path) {
-                self.add(target, &path, extent.clone(), Some(Form::Variable(variable.size)));
+            self.variable(wanted, variable);
+        }
+    }
+
+    /// A program may have its own place for a library's variable, which the library then uses too.
+    fn adopted_variables(&mut self) {
+        let has_prefix = |target: &Target| target.subject == Subject::Variable && target.module.is_some();
+        if !self.plan.targets().iter().any(has_prefix) {
+            return;
+        }
+        let mut adopted: foldhash::HashMap<_, _> = self.module.adopted_variables().collect();
+        let libraries = (!adopted.is_empty()).then(|| Libraries::of(self.module.path()).ok()).flatten();
+        for library in libraries.iter().flat_map(|libraries| &libraries.modules[1..]) {
+            let moved = library.exported_variables().filter_map(|it| Some((it.address, adopted.remove(it.name)?)));
+            let moved: foldhash::HashMap<_, _> = moved.collect();
+            let wanted = Wanted::new(self.plan, Subject::Variable, library);
+            for variable in library.exported_variables() {
+                if let Some(&address) = moved.get(&variable.address) {
+                    self.variable(&wanted, Variable { address, ..variable });
+                }
             }
+        }
+    }
+
+    fn variable(&mut self, wanted: &Wanted, Variable { name, address, size }: Variable) {
+        let Some(path) = wanted.path_of(Variant::of(name).1) else { return };
+        for target in wanted.matching(&path) {
+            self.add(target, &path, address.0..address.0.saturating_add(size), Some(Form::Variable(size)));
         }
     }
 
@@ -148,7 +175,7 @@ impl Search<'_> {
                 let (address, name, parameters) = (copy.entry.0, copy.path.clone(), declared::parameters(&copy));
                 if copy.is_inlined {
                     inlined.insert(name.clone());
-                    let form = Form::Inlined(copy.host.0, parameters);
+                    let form = if copy.is_in_doubt { Form::Reentered } else { Form::Inlined }(copy.host.0, parameters);
                     self.findings.request.found.push(Found { target, address, name, form });
                 } else {
                     self.by_symbol

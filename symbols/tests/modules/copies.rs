@@ -56,7 +56,9 @@ fn watch(fixture: &Fixture, declarations: &Declarations, copies: &[Copied]) -> V
 
 fn calls(fixture: &Fixture, paths: &[&str]) -> Vec<String> {
     let declarations = fixture.declarations();
-    watch(fixture, &declarations, &copies_of(&declarations, paths))
+    let copies = copies_of(&declarations, paths);
+    assert!(copies.iter().all(|copy| !copy.is_in_doubt), "{paths:?}");
+    watch(fixture, &declarations, &copies)
 }
 
 #[test]
@@ -85,7 +87,7 @@ fn a_slot_that_may_not_be_filled_yet_is_not_read() {
 #[test]
 fn one_call_is_one_copy() {
     for flags in ["-g", "-gdwarf-4", "-g -flto"] {
-        let fixture = Fixture::build(&format!("cc {flags} -O2 -D_FORTIFY_SOURCE=2 billing.c -o app"));
+        let fixture = Fixture::build(&format!("cc {flags} -O2 -fno-thread-jumps -D_FORTIFY_SOURCE=2 billing.c -o app"));
         assert_eq!(calls(&fixture, &["split"]), ["split 1 40", "split 0 40"], "{flags}");
         assert_eq!(calls(&fixture, &["rejoined"]), ["rejoined 0 40"], "{flags}");
         assert_eq!(calls(&fixture, &["cloned"]), ["cloned 3 1", "cloned 3 40"], "{flags}");
@@ -106,8 +108,15 @@ fn copies_know_their_hosts() {
 }
 
 #[test]
+fn a_jump_from_one_start_of_a_copy_to_another_leaves_it_in_doubt() {
+    let declarations = Fixture::build("cc -g -O2 billing.c -o app").declarations();
+    let is_in_doubt = |path| copies_of(&declarations, &[path]).iter().any(|copy| copy.is_in_doubt);
+    assert_eq!(["split", "descend", "rejoined", "fine"].map(is_in_doubt), [true, true, false, false]);
+}
+
+#[test]
 fn recursion_counts_at_every_depth() {
-    let fixture = Fixture::build("cc -g -O2 billing.c -o app");
+    let fixture = Fixture::build("cc -g -O2 -fno-thread-jumps billing.c -o app");
     let (declarations, whole) = (fixture.declarations(), fixture.address("descend", 0));
     let mut copies = copies_of(&declarations, &["descend"]);
     assert!(copies.iter().any(|copy| copy.is_inlined && copy.host == whole));

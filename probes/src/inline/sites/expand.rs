@@ -1,25 +1,34 @@
-//! Completes what the symbols showed with what only the code does: the versions of IFUNCs, and system calls.
+//! Completes what the symbols showed with what only the code and the probes do, such as IFUNCs' versions and system calls.
 
 use crate::inline::Request;
 use crate::inline::x86_64::Disassembly;
+use crate::plan::Effect;
 use crate::{Form, Found, Obstacle, Plan, Subject, TargetId, system_calls};
 
 pub fn expand(plan: &Plan, code: &Disassembly, request: &Request) -> Vec<Found> {
-    let mut all = Vec::new();
+    let (mut all, mut of_target) = (Vec::new(), vec![Vec::new(); plan.targets().len()]);
+    plan.probes.iter().for_each(|probe| of_target[probe.target.0].push(probe));
     for found in &request.found {
-        // The loader has yet to choose, and only the version that it chooses will ever run.
-        match matches!(found.form, Form::Resolver).then(|| code.versions(found.address)) {
-            None => all.push(found.clone()),
-            Some(versions) if versions.is_empty() => {
-                all.push(Found { form: Form::Hidden(Obstacle::Indirect), ..found.clone() });
+        let with = |form| Found { form, ..found.clone() };
+        let probes = || of_target[found.target.0].iter();
+        match &found.form {
+            // The loader has yet to choose, and only the version that it chooses will ever run.
+            Form::Resolver => {
+                let versions = code.versions(found.address);
+                all.extend(versions.is_empty().then(|| with(Form::Hidden(Obstacle::Indirect))));
+                all.extend(versions.into_iter().map(|address| Found { address, ..with(Form::Function) }));
             }
-            Some(versions) => {
-                all.extend(versions.into_iter().map(|address| Found {
-                    address,
-                    form: Form::Function,
-                    ..found.clone()
-                }));
+            // The variant that it hands on to sees the call, but as one from inside.
+            Form::Forwarder if probes().all(|probe| probe.from_outside) => all.push(with(Form::Function)),
+            Form::Forwarder if probes().any(|probe| probe.from_outside) => {
+                all.push(with(Form::Hidden(Obstacle::Forwarded)));
             }
+            Form::Forwarder => {}
+            Form::Reentered(..) if probes().any(|it| matches!(it.effect, Effect::Raise(_)) && !it.from_outside) => {
+                all.push(with(Form::Hidden(Obstacle::Reentered)));
+            }
+            Form::Reentered(host, parameters) => all.push(with(Form::Inlined(*host, parameters.clone()))),
+            _ => all.push(found.clone()),
         }
     }
     let targets = (0..).map(TargetId).zip(plan.targets());

@@ -1,0 +1,14 @@
+// A library's variable is found where a copy relocation has put it.
+// rv: event counted(value: i32) = set libcount:count -> value if value != 0
+// events: counted(5) counted(6)
+// link: -c
+// plugin: libcount.so
+// then: mv app app.o && cc app.o ./libcount.so -o app && readelf -r app | grep -q COPY
+#ifdef PLUGIN
+int count;
+void step(void) { count++; }
+#else
+extern int count;
+void step(void);
+int main(void) { count = 5; step(); }
+#endif
