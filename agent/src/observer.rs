@@ -156,7 +156,7 @@ pub enum Notice {
     Probed {
         /// The file.
         module: std::sync::Arc<symbols::Module>,
-        /// The targets that matched there, each with how many functions were probed for it.
+        /// The targets that matched there, each with how many names were probed for it. A name counts for one target.
         functions: Vec<(TargetId, usize)>,
         /// The events that have a site there.
         events: Vec<EventId>,

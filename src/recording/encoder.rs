@@ -86,7 +86,7 @@ impl<W: Write> Encoder<W> {
 
     fn news(&mut self, news: News) -> io::Result<()> {
         let item = match news {
-            News::Probed { module, probed: Probed { functions, variables, system_calls }, events } => Item::Probes {
+            News::Probed { module, probed: Probed { functions, variables, system_calls }, events } => Item::Probed {
                 module: self.module(&module),
                 functions,
                 variables,

@@ -36,10 +36,11 @@ pub enum Item {
     Module(Bytes, Identity),
     /// The next stack, from 1. A frame is a module, or 0, and an address.
     Stack(Vec<(u32, u64)>),
-    /// Only in version 1, whose `functions` include variables and system calls.
     Probed {
         module: u32,
-        functions: u64,
+        functions: u32,
+        variables: u32,
+        system_calls: bool,
         events: Vec<u32>,
     },
     Unprobed {
@@ -55,13 +56,6 @@ pub enum Item {
     Remark(String, Option<String>),
     /// The run has ended, and nothing is missing.
     End,
-    Probes {
-        module: u32,
-        functions: u32,
-        variables: u32,
-        system_calls: bool,
-        events: Vec<u32>,
-    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]

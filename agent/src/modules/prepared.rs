@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
 use probes::inline::{self, Compiled, LateProbe, Way};
-use probes::{Backend, EventId, Obstacle, Plan, TargetId};
+use probes::{Backend, EventId, Found, Obstacle, Plan, Subject, TargetId};
 use symbols::{Declarations, Module};
 
 use super::declared::{Code, Declared};
@@ -61,8 +61,11 @@ impl Prepared {
         let Compiled { found, probed, events, refusals, .. } = &self.probes;
         let matched = found.iter().map(|found| found.target).chain(self.extents.iter().map(|&(target, _)| target));
         let mut functions: BTreeMap<_, _> = matched.map(|target| (target, 0)).collect();
-        let distinct: BTreeSet<_> = probed.iter().map(|probed| probed.found).collect();
-        distinct.into_iter().for_each(|index| *functions.entry(found[index].target).or_default() += 1);
+        let mut counted = BTreeSet::new();
+        for Found { target, name, .. } in probed.iter().map(|probed| &found[probed.found]) {
+            let is_new = counted.insert((plan.targets()[target.0].subject == Subject::SystemCall, name));
+            *functions.entry(*target).or_default() += usize::from(is_new);
+        }
         let (functions, events) = (functions.into_iter().collect(), events.iter().copied().collect());
         let unprobed =
             refusals.iter().map(|it| self.unprobed(&it.name, it.obstacle.clone(), it.events.iter().copied()));

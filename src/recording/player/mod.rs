@@ -54,12 +54,7 @@ impl<'a> Player<'a> {
                 }
                 Item::Module(file, identity) => self.modules.add(&file.path()?, &identity)?.map(News::Remark),
                 Item::Stack(frames) => self.modules.add_stack(&frames).map(|()| None)?,
-                Item::Probed { module, functions, events } => {
-                    let (module, events) = (self.modules.get(module)?, self.fit.known(&events));
-                    let probed = Probed { functions: functions.try_into().unwrap_or(u32::MAX), ..Probed::default() };
-                    Some(News::Probed { module, probed, events })
-                }
-                Item::Probes { module, functions, variables, system_calls, events } => {
+                Item::Probed { module, functions, variables, system_calls, events } => {
                     let (module, events) = (self.modules.get(module)?, self.fit.known(&events));
                     Some(News::Probed { module, probed: Probed { functions, variables, system_calls }, events })
                 }
