@@ -80,7 +80,10 @@ impl Supervisor {
         let report = move |pid, reason: Unwatchable| {
             run.unwatched(pid, &program, format!("it uses a watched variable, and {reason}"), reason.help());
         };
-        self.traced(tid, move |tracer| tracer.watch(tid, watchpoint, Watcher { runtime, report: Box::new(report) }))
+        // musl's loader is its C library too, whose accesses count.
+        let is_loader = |it: &procfs::Mapping| it.executable && it.path.ends_with("ld-linux-x86-64.so.2");
+        let unseen = procfs::Maps::read(tid)?.iter().filter(is_loader).map(|it| it.range).chain([runtime]).collect();
+        self.traced(tid, move |tracer| tracer.watch(tid, watchpoint, Watcher { unseen, report: Box::new(report) }))
     }
 
     /// Forgets the breakpoints and watchpoints of a module that was unloaded.

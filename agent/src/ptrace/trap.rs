@@ -38,7 +38,8 @@ impl Task {
     /// One instruction may hit several watchpoints, and then each stub returns into the next.
     fn call_stubs(&self, mut registers: Registers) -> io::Result<()> {
         let table = self.space.table.borrow();
-        let watcher = table.watcher.as_ref().filter(|watcher| !watcher.runtime.contains(&registers.rip));
+        let watcher =
+            table.watcher.as_ref().filter(|watcher| !watcher.unseen.iter().any(|code| code.contains(&registers.rip)));
         let Some(watcher) = watcher else { return Ok(()) };
         for (watchpoint, stub) in self.slots.hits(self.tracee, &table.slots)?.into_iter().rev() {
             let frame = registers.rsp.wrapping_sub(FRAME_BYTES);

@@ -17,8 +17,8 @@ const CONTROL: usize = 7;
 
 /// What the watchpoints of a program share.
 pub struct Watcher {
-    /// Accesses by this code do not count.
-    pub runtime: Range<u64>,
+    /// Accesses by this code do not count: the runtime's, and the loader's as it gives variables their first values.
+    pub unseen: Vec<Range<u64>>,
     /// Hears of the first access in each process whose stub cannot be called.
     pub report: Box<dyn Fn(Pid, Unwatchable)>,
 }

@@ -1,5 +1,5 @@
-// A library's variable is found where a copy relocation has put it.
-// rv: event counted(value: i32) = set libcount:count -> value if value != 0
+// A library's variable is found where a copy relocation has put it, and the loader's copy is no write.
+// rv: event counted(value: i32) = set libcount:count -> value
 // events: counted(5) counted(6)
 // link: -c
 // plugin: libcount.so

@@ -92,7 +92,8 @@ impl Subject {
         let (on_read, on_write) =
             (reads.then(|| self.address(Symbol::OnRead)), writes.then(|| self.address(Symbol::OnWrite)));
         let watchpoint = Watchpoint { address: self.address(Symbol::Variables) + offset, bytes, on_read, on_write };
-        let (tid, watcher) = (self.tid, || Watcher { runtime: 0..0, report: Box::new(|_, reason| panic!("{reason}")) });
+        let (tid, watcher) =
+            (self.tid, || Watcher { unseen: Vec::new(), report: Box::new(|_, reason| panic!("{reason}")) });
         self.supervisor.traced(tid, move |tracer| tracer.watch(tid, watchpoint, watcher())).unwrap()
     }
 
