@@ -4,9 +4,11 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// The same in every profile: the image must be small, quick and free of panics.
+/// The same in every profile: the image must be small, quick and free of panics. Each vector register that it
+/// uses anywhere is one more for every probe to save.
 const FLAGS: &str = "--edition=2024 --target=x86_64-unknown-linux-gnu --cfg=image -Copt-level=3 -Cpanic=abort \
-                     -Crelocation-model=pie -Ccodegen-units=1 -Ctarget-feature=+crt-static --cap-lints=allow";
+                     -Crelocation-model=pie -Ccodegen-units=1 -Ctarget-feature=+crt-static --cap-lints=allow \
+                     -Cno-vectorize-loops -Cno-vectorize-slp";
 const LINKER_FLAGS: &str = "-nostdlib -nostartfiles -Wl,-e,rvtrace_start,-z,norelro,--export-dynamic";
 
 fn main() {

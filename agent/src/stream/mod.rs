@@ -128,6 +128,11 @@ impl Batch {
 
     /// Empties it, and keeps its room.
     pub fn clear(&mut self) {
+        // An event owns nothing, and the call that would find that out takes a twentieth of its time.
+        let is_event = |entry: &Entry| matches!(entry.what, Happening::Event { .. });
+        if self.entries.iter().all(is_event) {
+            self.entries.drain(..).for_each(std::mem::forget);
+        }
         self.entries.clear();
         self.values.clear();
         self.text.clear();

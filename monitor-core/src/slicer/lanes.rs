@@ -60,25 +60,12 @@ impl Lanes {
         log: &Log,
         records: Range<usize>,
     ) -> ControlFlow<usize, usize> {
-        let (mut run, mut end) = (std::mem::take(prepared), records.start);
-        let process = log.record(end).process;
-        run.clear();
-        while end < records.end
-            && let record = log.record(end)
-            && record.process == process
-        {
-            match record.event.and_then(|event| self.0.get(event.0)) {
-                Some(&Lane::Open { slots, letter, pattern }) => {
-                    let arguments = log.arguments(end);
-                    let lookup =
-                        table.look_up(slots.map(|position| *arguments.get(position).unwrap_or(&Atom::UNBOUND)));
-                    run.push(Prepared { lookup, mark: Mark::new(record.origin, pattern), letter, number: end });
-                }
-                Some(Lane::Closed) => break,
-                Some(Lane::Past) | None => {}
-            }
-            end += 1;
-        }
+        prepared.resize(
+            prepared.len().max(records.len()),
+            Prepared { lookup: table.look_up([Atom::UNBOUND; 2]), mark: Mark::default(), letter: Letter(0), number: 0 },
+        );
+        let (count, end) = self.prepare(&table, prepared, log, records);
+        let run = &mut prepared[..count];
         run.iter_mut().for_each(|record| table.guess(&mut record.lookup));
         let declined = run.iter().find(|Prepared { lookup, mark, letter, .. }| {
             let step = |slice: &mut Slice<B::State>| slice.step_by_letter(body, *letter, *mark);
@@ -86,7 +73,34 @@ impl Lanes {
         });
         let flow = declined.map_or(ControlFlow::Continue(end), |record| ControlFlow::Break(record.number));
         table.sweep(|own, root| own.state == root.state);
-        *prepared = run;
         flow
+    }
+
+    /// Returns how many are ready, and the first record that is left. Apart from the rest, it has enough registers.
+    #[inline(never)]
+    fn prepare<E: Clone + Default>(
+        &self,
+        table: &Narrow<'_, E>,
+        room: &mut [Prepared],
+        log: &Log,
+        records: Range<usize>,
+    ) -> (usize, usize) {
+        let (process, mut count) = (log.record(records.start).process, 0);
+        for number in records.clone() {
+            let record = log.record(number);
+            match record.event.and_then(|event| self.0.get(event.0)) {
+                _ if record.process != process => return (count, number),
+                Some(&Lane::Open { slots, letter, pattern }) => {
+                    let arguments = log.arguments(number);
+                    let lookup =
+                        table.look_up(slots.map(|position| *arguments.get(position).unwrap_or(&Atom::UNBOUND)));
+                    room[count] = Prepared { lookup, mark: Mark::new(record.origin, pattern), letter, number };
+                    count += 1;
+                }
+                Some(Lane::Closed) => return (count, number),
+                Some(Lane::Past) | None => {}
+            }
+        }
+        (count, records.end)
     }
 }

@@ -6,7 +6,7 @@ use core::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use crate::unwind::RuleCache;
 
 /// How many words a ring holds.
-pub const RING_WORDS: usize = 1 << 14;
+pub const RING_WORDS: usize = 1 << 15;
 /// Rings are mapped in chunks, each twice as large as the last, so that a small program maps little.
 pub const CHUNKS: usize = 16;
 const FIRST_CHUNK_RINGS: usize = 4;

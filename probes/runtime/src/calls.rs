@@ -5,9 +5,10 @@
 //!
 //! A signal handler may look while the table changes, so a call is whole in its new slot before it leaves the old one.
 
+use core::mem::MaybeUninit;
 use core::num::NonZeroU64;
-use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use core::sync::atomic::{AtomicU64, compiler_fence};
+use core::sync::atomic::AtomicU64;
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use abi::call::REMEMBERED_VALUES;
 use abi::{GOLDEN_RATIO, PAGE};
@@ -18,7 +19,7 @@ const INLINE_SLOTS: usize = 16;
 /// Tail calls can go round for ever in one frame.
 const MOST_SHELVED: u32 = 1 << 14;
 
-#[derive(Clone, Copy)]
+#[repr(C)]
 pub struct Call {
     /// 0 in an empty slot.
     pub stack_pointer: u64,
@@ -137,12 +138,14 @@ impl Calls {
     #[cold]
     #[inline(never)]
     fn shelve(&mut self, index: usize) -> Option<(usize, u32)> {
-        let call = *self.slots().get(index).filter(|call| call.shelved < MOST_SHELVED)?;
-        let stack_pointer = shelf(call.stack_pointer, call.shelved);
-        let index = self.place_for(stack_pointer, call.function)?;
-        self.count += usize::from(self.slots().get(index)?.stack_pointer == 0);
-        *self.slots_mut().get_mut(index)? = Call { stack_pointer, is_reentered: false, ..call };
-        Some((find(self.slots(), call.stack_pointer, call.function)?, call.shelved + 1))
+        let call = self.slots_mut().get_mut(index).filter(|call| call.shelved < MOST_SHELVED)?;
+        call.is_reentered = false;
+        let Call { stack_pointer, function, shelved, .. } = *call;
+        let to = self.place_for(shelf(stack_pointer, shelved), function)?;
+        self.count += usize::from(self.slots().get(to)?.stack_pointer == 0);
+        let (from, slots) = (find(self.slots(), stack_pointer, function)?, self.slots_mut());
+        copy(slots.get(from)?, slots.get_mut(to)?, shelf(stack_pointer, shelved));
+        Some((from, shelved + 1))
     }
 
     /// Puts the call before it in a call's place, and returns the slot in which that was shelved.
@@ -152,7 +155,7 @@ impl Calls {
         let slots = self.slots_mut();
         let &Call { stack_pointer, function, shelved, .. } = slots.get(index)?;
         let from = find(slots, shelf(stack_pointer, shelved - 1), function)?;
-        *slots.get_mut(index)? = Call { stack_pointer, ..*slots.get(from)? };
+        copy(slots.get(from)?, slots.get_mut(index)?, stack_pointer);
         Some(from)
     }
 
@@ -163,7 +166,7 @@ impl Calls {
         // SAFETY: the memory is new, and zeros are empty slots.
         let slots = unsafe { core::slice::from_raw_parts_mut(larger, count) };
         for call in self.slots().iter().filter(|call| call.stack_pointer != 0) {
-            *slots.get_mut(find(slots, call.stack_pointer, call.function)?)? = *call;
+            copy(call, slots.get_mut(find(slots, call.stack_pointer, call.function)?)?, call.stack_pointer);
         }
         self.larger.store(larger as u64 + u64::from(count.trailing_zeros()), Release);
         Some(())
@@ -187,24 +190,23 @@ fn remove(slots: &mut [Call], mut hole: usize) -> Option<()> {
             return Some(());
         }
         if index.wrapping_sub(home(slots, stack_pointer)) & mask >= index.wrapping_sub(hole) & mask {
-            move_back(slots, index, hole)?;
+            copy(slots.get(index)?, slots.get_mut(hole)?, stack_pointer);
             hole = index;
         }
     }
 }
 
+/// Word by word, since every probe would have to save the vector registers of a plain copy.
 #[inline(never)]
-fn move_back(slots: &mut [Call], from: usize, to: usize) -> Option<()> {
+fn copy(from: *const Call, to: *mut Call, stack_pointer: u64) {
     const UNDER_WAY: u64 = 1;
-    let call = *slots.get(from)?;
-    let slot = slots.get_mut(to)?;
-    slot.stack_pointer = UNDER_WAY;
-    compiler_fence(SeqCst);
-    *slot = Call { stack_pointer: UNDER_WAY, ..call };
-    compiler_fence(SeqCst);
-    slot.stack_pointer = call.stack_pointer;
-    compiler_fence(SeqCst);
-    Some(())
+    let (from, to) = (from.cast::<MaybeUninit<u64>>(), to.cast::<MaybeUninit<u64>>());
+    // SAFETY: both are slots, and the first word of a slot is its stack pointer.
+    unsafe {
+        to.write_volatile(MaybeUninit::new(UNDER_WAY));
+        (1..size_of::<Call>() / 8).for_each(|word| to.add(word).write_volatile(from.add(word).read_volatile()));
+        to.write_volatile(MaybeUninit::new(stack_pointer));
+    }
 }
 
 #[inline]

@@ -110,7 +110,9 @@ extern "C" fn rvtrace_arrive_back(registers: &mut Registers, address: u64) -> u6
         let departed = thread.calls.at(stack_pointer).filter(|call| call.caller == address);
         let departed = departed.filter_map(|call| Some((call.function, call.departure?)));
         let (function, (continuation, _)) = departed.max_by_key(|&(_, (_, order))| order)?;
-        thread.calls.close(stack_pointer, function, |call| registers.remembered = call.values)?;
+        thread
+            .calls
+            .close(stack_pointer, function, |call| copy(&call.values, &mut registers.remembered, usize::MAX))?;
         // The call may be one that an exception left, in a library that has since made way for another.
         // SAFETY: the room of trampolines is never unmapped.
         let owner = unsafe { (continuation.get() as *const u64).sub(1).read_unaligned() };

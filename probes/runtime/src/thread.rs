@@ -98,7 +98,21 @@ pub fn with<T>(stack_pointer: u64, work: impl FnOnce(&mut Thread) -> T) -> Optio
     Some(result)
 }
 
+#[inline(always)]
 fn enter(stack_pointer: u64) -> Option<&'static mut Thread> {
+    let usual = current().filter(|thread| thread.is_own() && thread.busy_at.load(Relaxed) == 0);
+    let thread = usual.or_else(|| idle_block(stack_pointer))?;
+    thread.busy_at.store(stack_pointer, Relaxed);
+    compiler_fence(SeqCst);
+    thread.owner.store(NOBODY, Relaxed);
+    compiler_fence(SeqCst);
+    Some(thread)
+}
+
+/// The outermost of this thread's blocks that no probe is using.
+#[cold]
+#[inline(never)]
+fn idle_block(stack_pointer: u64) -> Option<&'static mut Thread> {
     let mut thread = own()?;
     while thread.is_interrupted(stack_pointer) {
         if thread.nested.is_null() {
@@ -110,10 +124,6 @@ fn enter(stack_pointer: u64) -> Option<&'static mut Thread> {
         // SAFETY: blocks are never unmapped, and this one is this thread's.
         thread = unsafe { &mut *thread.nested };
     }
-    thread.busy_at.store(stack_pointer, Relaxed);
-    compiler_fence(SeqCst);
-    thread.owner.store(NOBODY, Relaxed);
-    compiler_fence(SeqCst);
     Some(thread)
 }
 
@@ -129,7 +139,7 @@ pub fn current() -> Option<&'static mut Thread> {
 #[inline]
 pub fn own() -> Option<&'static mut Thread> {
     let thread = current()?;
-    if thread.thread_pointer == x86_64::thread_pointer() && process::serial() != 0 {
+    if thread.is_own() {
         return Some(thread);
     }
     lifecycle::adopt(thread).or_else(lose)
@@ -190,6 +200,12 @@ pub fn count() -> u32 {
 }
 
 impl Thread {
+    /// Whether the running thread has not merely inherited it.
+    #[inline(always)]
+    fn is_own(&self) -> bool {
+        self.thread_pointer == x86_64::thread_pointer() && process::serial() != 0
+    }
+
     /// Whether a probe further out on this thread is using the block. One that a handler jumped out of is not.
     #[inline]
     fn is_interrupted(&self, stack_pointer: u64) -> bool {
