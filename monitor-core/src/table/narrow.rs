@@ -9,7 +9,7 @@ use super::keys::Keys;
 use super::{Group, Mask, Row, Table};
 use crate::atom::Atom;
 
-/// Rows that are back at the root's entry are dropped once there may be this many, or a quarter of all.
+/// Rows that are back at the root's entry are dropped once there may be this many, or a sixteenth of all.
 const LEAST_SWEPT: usize = 1024;
 
 /// A key. If it has one value, the second is [`Atom::UNBOUND`].
@@ -105,7 +105,7 @@ impl<E: Clone + Default> Narrow<'_, E> {
     /// Drops the rows that can do with the root's entry, if there may be many.
     #[inline]
     pub fn sweep(&mut self, same: impl Fn(&E, &E) -> bool) {
-        if *self.idle < LEAST_SWEPT.max(self.entries.len() / 4) {
+        if *self.idle < LEAST_SWEPT.max(self.entries.len() / 16) {
             return;
         }
         *self.idle = 0;

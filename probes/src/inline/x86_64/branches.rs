@@ -9,20 +9,17 @@ const SHORT_REACH: u64 = 130;
 
 /// Takes any bytes that look like a jump or call for one: a wrong guess hardly ever lands in a listing.
 pub fn for_each_long_branch(start: u64, bytes: &[u8], mut found: impl FnMut(u64, u64)) {
-    const BLOCK: usize = 32;
+    const BLOCK: usize = 64;
     let is_opcode = |before: u8, byte: u8| (byte & 0xfe == 0xe8) | ((before == 0x0f) & (byte & 0xf0 == 0x80));
     let mut check = |opcode: usize| {
-        if let Some(&displacement) = bytes.get(opcode + 1..).and_then(<[u8]>::first_chunk) {
-            let source = start.wrapping_add(opcode as u64);
-            found(source, source.wrapping_add(5).wrapping_add_signed(i32::from_le_bytes(displacement).into()));
+        if let Some((source, target)) = long_branch(start, bytes, opcode) {
+            found(source, target);
         }
     };
     let mut first = 1;
     while let Some(block) = bytes.get(first - 1..).and_then(<[u8]>::first_chunk::<{ BLOCK + 1 }>) {
-        // In this form the compiler tests a block with a few vector instructions.
-        let hits: [u8; BLOCK] = std::array::from_fn(|index| u8::from(is_opcode(block[index], block[index + 1])));
-        let gather = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-        let mut mask = hits.as_chunks().0.iter().rev().fold(0, |mask, eight| mask << 8 | gather(eight));
+        let words = block.as_chunks().0.iter().zip(block[1..].as_chunks().0).rev();
+        let mut mask = words.fold(0, |mask, (&before, &own)| mask << 8 | opcodes_among(before, own));
         while mask != 0 {
             check(first + mask.trailing_zeros() as usize);
             mask &= mask - 1;
@@ -32,6 +29,24 @@ pub fn for_each_long_branch(start: u64, bytes: &[u8], mut found: impl FnMut(u64,
     let before = |index: usize| index.checked_sub(1).map_or(0, |index| bytes[index]);
     let rest = (0..bytes.len().min(1)).chain(first..bytes.len());
     rest.filter(|&index| is_opcode(before(index), bytes[index])).for_each(check);
+}
+
+/// A bit for each of eight bytes that ends the opcode of a long branch, given the byte before each.
+#[inline]
+fn opcodes_among(before: [u8; 8], own: [u8; 8]) -> u64 {
+    let ([before, own], each) = ([before, own].map(u64::from_le_bytes), |byte| u64::from_le_bytes([byte; 8]));
+    let nonzero = |word: u64| ((word & each(0x7f)) + each(0x7f)) | word;
+    let (plain, conditional) =
+        ((own ^ each(0xe8)) & each(0xfe), (before ^ each(0x0f)) | (own ^ each(0x80)) & each(0xf0));
+    ((!(nonzero(plain) & nonzero(conditional)) & each(0x80)) >> 7).wrapping_mul(0x0102_0408_1020_4080) >> 56
+}
+
+/// The address of an opcode's last byte, and where the displacement after it leads.
+#[inline]
+pub fn long_branch(start: u64, bytes: &[u8], opcode: usize) -> Option<(u64, u64)> {
+    let displacement = i32::from_le_bytes(*bytes.get(opcode + 1..)?.first_chunk()?);
+    let source = start.wrapping_add(opcode as u64);
+    Some((source, source.wrapping_add(5).wrapping_add_signed(displacement.into())))
 }
 
 /// Each source and target. Two bytes often look like a short jump, so each is checked by decoding its neighbour.

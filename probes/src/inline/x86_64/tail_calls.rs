@@ -4,19 +4,21 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use iced_x86::FlowControl;
 
-use super::branches::{for_each_long_branch, short_jumps_into};
+use super::branches::{PageFilter, long_branch, short_jumps_into};
 use super::listing::{Disassembly, destination};
 
 impl Disassembly<'_> {
     /// The unconditional jumps to each of these entries from other functions, and from the procedure linkage table.
     pub fn tail_calls_of(&self, entries: &BTreeSet<u64>) -> BTreeMap<u64, BTreeSet<u64>> {
-        let mut candidates = Vec::new();
+        const JUMP: u8 = 0xe9;
+        let (mut candidates, mut pages) = (Vec::new(), PageFilter::default());
+        entries.iter().for_each(|&entry| pages.add(&(entry..entry)));
         for segment in self.segments.iter().filter(|_| !entries.is_empty()) {
             let bytes = self.text.bytes_from(segment.start);
-            for_each_long_branch(segment.start, bytes, |source, target| {
-                let is_jump = bytes.get(source.wrapping_sub(segment.start) as usize) == Some(&0xe9);
-                candidates.extend((is_jump && entries.contains(&target)).then_some(source));
-            });
+            for offset in memchr::memchr_iter(JUMP, bytes) {
+                let jump = long_branch(segment.start, bytes, offset).filter(|&(_, target)| pages.may_contain(target));
+                candidates.extend(jump.filter(|(_, target)| entries.contains(target)).map(|(source, _)| source));
+            }
             // It may have a `bnd` prefix.
             let through_slots =
                 memchr::memmem::find_iter(bytes, b"\xff\x25").map(|offset| segment.start + offset as u64);
