@@ -50,7 +50,7 @@ pub enum Event<'a> {
         /// The new thread.
         child: ThreadId,
     },
-    /// The thread runs. The first thread of a process has no `Spawned` before this.
+    /// The thread runs. The first thread of a process, and one that was already running, have no `Spawned` before this.
     ThreadStarted {
         /// The kernel's id for it.
         tid: Tid,
@@ -116,6 +116,12 @@ pub enum Event<'a> {
         /// Where it happens.
         stack: Stack<'a>,
     },
+    /// Some records of the process's locks or threads were lost here, whichever thread this is told of. All
+    /// dependencies are sent again after it.
+    Gap,
+    /// The thread releases a lock that it took before rvtrace attached, so its dependencies so far lacked a lock that
+    /// may be their gate. Its dependencies are sent again after it.
+    HeldFromBefore,
 }
 
 /// A broken rule of locking.

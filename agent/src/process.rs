@@ -31,6 +31,8 @@ pub struct Process {
     pub program: PathBuf,
     /// Its modules at present. Keep a clone to resolve addresses later.
     pub layout: Arc<Layout>,
+    /// Whether it, or the process that it was forked from, was running before rvtrace attached.
+    pub was_running: bool,
 }
 
 impl Process {

@@ -68,6 +68,7 @@ impl ProcessLocks {
             Event::Joined { handle } => self.graph.order().joined(own, handle),
             Event::Arrived { barrier } => self.graph.order().arrived(own, barrier),
             Event::Departed { barrier } => self.graph.order().departed(own, barrier),
+            Event::Gap | Event::HeldFromBefore => self.graph = Graph::new(GRAPH_BYTES),
             Event::Misuse { misuse, lock, holder, stack } => {
                 let holder = holder.and_then(|(holder, site)| Some((self.threads.recall(holder)?, site)));
                 let (thread, lock, stack) = (self.threads.describe(thread), self.known_lock(lock), stack.to_vec());

@@ -55,7 +55,7 @@ impl Story {
 
     fn start(&mut self, key: u32, pid: i32, has_sites: bool, is_copy: bool) {
         let (pid, path) = (Pid(100 + pid), if has_sites { "app" } else { "sh" }.into());
-        let program = Program { pid, path, is_copy, first_thread: ThreadId(7) };
+        let program = Program { pid, path, is_copy, was_running: false, first_thread: ThreadId(7) };
         self.tell(Happening::Started(ProcessKey(key), Box::new(program)));
         if has_sites {
             self.tell(Happening::Sites(ProcessKey(key), [EventId(2), EventId(3)].into()));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use agent::{Batch, CodeAddress, Happening, Layout, Process, Program};
+use agent::{Batch, CodeAddress, Happening, Layout, Pid, Process, Program};
 use foldhash::HashMap;
 use language::spec::EventId;
 use symbols::Module;
@@ -48,9 +48,13 @@ pub fn write(file: impl Write, header: &Header, messages: Receiver<Message>) -> 
         match messages.recv_timeout(due.saturating_duration_since(Instant::now())) {
             Ok(Message::News(news)) => encoder.news(news)?,
             Ok(Message::Batch(batch, stacks)) => encoder.batch(&batch, &stacks)?,
-            Ok(Message::Started(number, Process { pid, program, layout })) => {
+            Ok(Message::Started(number, Process { pid: Pid(pid), program, layout, was_running })) => {
                 let (program, layout) = (program.as_path().into(), encoder.layout(&layout));
-                encoder.item(&Item::Process(number, Step::Started { pid: pid.0, program, layout }))?;
+                let step = match was_running {
+                    true => Step::Attached { pid, program, layout },
+                    false => Step::Started { pid, program, layout },
+                };
+                encoder.item(&Item::Process(number, step))?;
             }
             Ok(Message::Layout(number, layout)) => {
                 let layout = encoder.layout(&layout);
@@ -133,13 +137,11 @@ fn entry(what: &Happening) -> Entry {
             Entry::Event { event: event.0 as u32, process: process.0, tid: tid.0, stack: stack.0 }
         }
         Happening::Started(key, ref program) => {
-            let Program { pid, ref path, is_copy, first_thread } = **program;
-            Entry::Started {
-                process: key.0,
-                pid: pid.0,
-                program: path.as_path().into(),
-                is_copy,
-                first_thread: first_thread.0,
+            let Program { pid: Pid(pid), ref path, is_copy, was_running, first_thread } = **program;
+            let (process, program, first_thread) = (key.0, path.as_path().into(), first_thread.0);
+            match was_running {
+                true => Entry::Attached { process, pid, program, is_copy, first_thread },
+                false => Entry::Started { process, pid, program, is_copy, first_thread },
             }
         }
         Happening::Sites(key, ref events) => Entry::Sites { process: key.0, events: numbers(events) },

@@ -97,6 +97,14 @@ pub enum Entry {
         process: u32,
         events: Vec<u32>,
     },
+    /// `Started`, for a process that was running before the recording began.
+    Attached {
+        process: u32,
+        pid: i32,
+        program: Bytes,
+        is_copy: bool,
+        first_thread: u32,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -124,6 +132,12 @@ pub enum Step {
         acquisitions: u64,
         lost: u64,
         asides: Asides,
+    },
+    /// `Started`, for a process that was running before the recording began.
+    Attached {
+        pid: i32,
+        program: Bytes,
+        layout: Vec<Loaded>,
     },
 }
 

@@ -23,6 +23,8 @@ pub enum LockEvent {
     LockCreated { address: u64, kind: u16, site: u64 },
     LockDestroyed { address: u64, kind: u16 },
     Misuse { is_destroyed: bool, lock: Lock, holder: Option<(u32, u64)>, stack: Vec<u64> },
+    Gap,
+    HeldFromBefore,
 }
 
 impl From<Event<'_>> for LockEvent {
@@ -48,6 +50,8 @@ impl From<Event<'_>> for LockEvent {
                 holder: holder.map(|(thread, site)| (thread.0, site)),
                 stack: stack.into(),
             },
+            Event::Gap => Self::Gap,
+            Event::HeldFromBefore => Self::HeldFromBefore,
         }
     }
 }
@@ -90,6 +94,8 @@ impl LockEvent {
                 holder: holder.map(|(thread, site)| (ThreadId(thread), site)),
                 stack,
             },
+            Self::Gap => Event::Gap,
+            Self::HeldFromBefore => Event::HeldFromBefore,
         })
     }
 }

@@ -246,7 +246,8 @@ impl<'a> Collector<'a> {
         let key = self.inlet.outlet.new_key();
         self.advance(time);
         let (is_copy, first_thread) = (std::mem::replace(&mut self.has_begun, true), ThreadId(record.head.thread));
-        let program = Program { pid, path: process.program.clone(), is_copy, first_thread };
+        let program =
+            Program { pid, path: process.program.clone(), is_copy, was_running: process.was_running, first_thread };
         self.add(Happening::Started(key, Box::new(program)));
         key
     }

@@ -86,6 +86,8 @@ pub struct Program {
     pub path: PathBuf,
     /// Whether it began by `fork` or `vfork`, in the middle of its parent's story.
     pub is_copy: bool,
+    /// As [`Process::was_running`](crate::Process::was_running): its earlier events are not known.
+    pub was_running: bool,
     /// The later threads of the process have higher ids.
     pub first_thread: ThreadId,
 }

@@ -43,12 +43,14 @@ impl Player<'_> {
                     values: start..self.batch.values.len() as u32,
                 }
             }
-            Entry::Started { process, pid, program, is_copy, first_thread } => {
+            Entry::Started { process, pid, ref program, is_copy, first_thread }
+            | Entry::Attached { process, pid, ref program, is_copy, first_thread } => {
                 if self.running.len() == MOST_PROCESSES || !self.running.insert(process) {
                     return Err("it starts a process twice, or too many at once");
                 }
+                let (path, was_running) = (program.path()?, matches!(entry, Entry::Attached { .. }));
                 let program =
-                    Program { pid: Pid(pid), path: program.path()?, is_copy, first_thread: ThreadId(first_thread) };
+                    Program { pid: Pid(pid), path, is_copy, was_running, first_thread: ThreadId(first_thread) };
                 Happening::Started(ProcessKey(process), Box::new(program))
             }
             Entry::Sites { process, events } => Happening::Sites(key(process)?, self.fit.known(&events).into()),

@@ -19,8 +19,9 @@ impl Player<'_> {
 
     pub(super) fn step(&mut self, number: u32, step: Step) -> Result<(), Damage> {
         self.deliver();
-        if let Step::Started { pid, program, layout } = &step {
-            let process = Process { pid: Pid(*pid), program: program.path()?, layout: self.modules.layout(layout)? };
+        if let Step::Started { pid, program, layout } | Step::Attached { pid, program, layout } = &step {
+            let (layout, was_running) = (self.modules.layout(layout)?, matches!(step, Step::Attached { .. }));
+            let process = Process { pid: Pid(*pid), program: program.path()?, layout, was_running };
             let watch = Watch::new(self.observer, &process);
             let is_new =
                 self.processes.len() < MOST_PROCESSES && self.processes.insert(number, (process, watch)).is_none();
@@ -28,7 +29,7 @@ impl Player<'_> {
         }
         let (process, watch) = self.processes.get_mut(&number).ok_or("it names a process that is not running")?;
         match step {
-            Step::Started { .. } => {}
+            Step::Started { .. } | Step::Attached { .. } => {}
             Step::Layout(layout) => process.layout = self.modules.layout(&layout)?,
             Step::Event(thread, event, asides) => {
                 watch.expect(restored(asides));

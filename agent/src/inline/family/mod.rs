@@ -175,6 +175,7 @@ impl<'a> Family<'a> {
             pid: life.pid().unwrap_or(own_id),
             program: self.runtime.program.clone(),
             layout: modules.layout.clone(),
+            was_running: false,
         };
         self.collector.process_started(record, own_id, &process, time);
         let observer = &self.run.observer;
