@@ -1,5 +1,6 @@
 //! Launches programs, installs probes and drains their events. It knows no logic: an [`Observer`] judges.
 
+mod collect;
 mod error;
 mod inline;
 mod launch;

@@ -3,14 +3,18 @@
 //! A [`Plan`] says what to do at which moments of which functions. A back end lowers it for one module at a time, from
 //! what was [`Found`] there.
 
+mod compile;
 mod found;
 pub mod inline;
 mod obstacle;
 mod plan;
 mod shape;
+mod sites;
 mod term;
 mod typing;
+mod x86_64;
 
+pub use compile::{CLibrary, Compiled, Probed, Refusal, Request, Text, Way, compile};
 pub use found::{Field, Form, Found, Parameters, TypeId, TypeKind, Types};
 pub use language::expression::Operator;
 pub use language::pointcut::{FunctionPattern, Integer, Moment, Subject, Target};

@@ -2,8 +2,8 @@
 
 use std::io;
 
-use probes::Obstacle;
-use probes::inline::{Breakpoint, Image, Watchpoint, Way};
+use probes::inline::{Breakpoint, Image, Watchpoint};
+use probes::{Obstacle, Way};
 
 use super::install::{Placed, Waiting};
 use super::patch::patch;

@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use abi::PAGE;
 use abi::event::{MOST_EXTENTS, Surroundings};
-use probes::inline::{Image, REACH, Way};
+use probes::Way;
+use probes::inline::{Image, REACH};
 
 use super::inject::Runtime;
 use crate::modules::{self, Prepared};

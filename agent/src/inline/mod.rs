@@ -3,20 +3,16 @@
 //! A *family* is one program in one process together with its forks. It has an arena and a thread of the agent's,
 //! which injects the runtime, detaches, and then serves the rings. An `execve` starts a new family.
 
-mod arena;
+pub mod arena;
 mod arm;
-mod collector;
-mod drain;
+pub mod drain;
 mod exec;
 mod family;
 mod inject;
 mod install;
 mod late;
 mod patch;
-mod records;
 mod tasks;
-mod unwind;
-mod values;
 
 pub use exec::start_family;
 pub use family::Inbox;

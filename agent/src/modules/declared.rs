@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use probes::inline::Text;
-use probes::{Fetch, Field, Integer, Obstacle, Operator, Parameters, Term, TypeId, TypeKind, Types};
+use probes::{Fetch, Field, Integer, Obstacle, Operator, Parameters, Term, Text, TypeId, TypeKind, Types};
 use symbols::{Address, Arithmetic, CLibrary, Copied, Declarations, Module, SlotTarget, UnwindRule, Whereabouts};
 
 /// An error lists no more fields than this.

@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
-use probes::inline::{self, Compiled, LateProbe, Way};
-use probes::{Backend, EventId, Found, Obstacle, Plan, Subject, TargetId};
+use probes::inline::LateProbe;
+use probes::{Backend, Compiled, EventId, Found, Obstacle, Plan, Subject, TargetId, Way};
 use symbols::{Declarations, Module};
 
 use super::declared::{Code, Declared};
@@ -35,7 +35,7 @@ impl Prepared {
     pub fn new(plan: &Plan, module: Arc<Module>) -> Self {
         let declarations = Declarations::new(module.clone());
         let Findings { request, extents, errno_location, errno_offset } = search(plan, &module, &declarations);
-        let probes = inline::compile(plan, &Code(&module), &Declared(&declarations), &request);
+        let probes = probes::compile(plan, &Code(&module), &Declared(&declarations), &request);
         Self {
             module,
             probes,

@@ -4,8 +4,7 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::ops::Range;
 
-use probes::inline::{self, Request};
-use probes::{Form, Found, Obstacle, Parameters, Plan, Subject, Target, TargetId};
+use probes::{Form, Found, Obstacle, Parameters, Plan, Request, Subject, Target, TargetId};
 use symbols::{Address, CLibrary, Declarations, Function, Libraries, Module, Role, Variable, Variant};
 
 use super::declared;
@@ -42,8 +41,8 @@ pub fn search(plan: &Plan, module: &Module, declarations: &Declarations) -> Find
     let own = functions.only(|_, target| !target.is_in_c_library());
     let request = Request {
         c_library: module.c_library_used().map(|library| match library {
-            CLibrary::Glibc => inline::CLibrary::Glibc,
-            CLibrary::Musl => inline::CLibrary::Musl,
+            CLibrary::Glibc => probes::CLibrary::Glibc,
+            CLibrary::Musl => probes::CLibrary::Musl,
         }),
         is_static: is_static(module),
         has_room_on_stacks: !is_go(module),

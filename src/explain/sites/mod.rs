@@ -9,8 +9,7 @@ use std::path::PathBuf;
 
 use agent::{Exit, Prepared};
 use language::spec::{EventId, Spec};
-use probes::inline::{Probed, Way};
-use probes::{Backend, Form, Moment, Obstacle, Options, Plan};
+use probes::{Backend, Form, Moment, Obstacle, Options, Plan, Probed, Way};
 use symbols::Module;
 
 use super::{Explain, Notation};

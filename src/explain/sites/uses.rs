@@ -3,8 +3,7 @@
 use language::expression::{BuiltIn, Expression};
 use language::pointcut::{Alternative, Origin};
 use language::spec::{EventId, Spec};
-use probes::inline::{Compiled, Probed};
-use probes::{Form, Moment, Plan};
+use probes::{Compiled, Form, Moment, Plan, Probed};
 
 /// One alternative of a pointcut, or a `cflow` or `depth` in it.
 pub struct Use<'a> {

@@ -13,13 +13,13 @@ use abi::record::{Head, Kind};
 use foldhash::HashMap;
 pub use inbox::Inbox;
 
-use super::collector::Collector;
 use super::drain::{Drain, Record};
 use super::inject::Runtime;
 use super::install::Installed;
-use super::records::{Decoder, Malformed};
 use super::tasks::Life;
-use super::unwind::Unwinder;
+use crate::collect::collector::Collector;
+use crate::collect::records::{Decoder, Malformed};
+use crate::collect::unwind::Unwinder;
 use crate::run::Run;
 use crate::sys::futex;
 use crate::{Event, Layout, Pid, Process, ProcessObserver, ThreadId, Totals};

@@ -10,11 +10,11 @@ use probes::EventId;
 
 use super::{Family, Snapshot};
 use crate::Tid;
+use crate::collect::records::Malformed;
 use crate::error::Unwatchable;
 use crate::inline::drain::Record;
 use crate::inline::install::{Installed, Waiting};
 use crate::inline::late::Unreachable;
-use crate::inline::records::Malformed;
 use crate::inline::{exec, tasks};
 
 /// How many sets of modules are kept for children that announce themselves after their parents have moved on.

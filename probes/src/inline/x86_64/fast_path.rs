@@ -8,9 +8,9 @@ use iced_x86::{Code, Decoder, DecoderOptions, Instruction, InstructionInfoFactor
 
 use super::assembler::{Assembler, Label, at};
 use super::frame::ARGUMENTS;
-use super::listing::{Listing, destination, ends_flow, is_padding};
 use crate::inline::Image;
-use crate::inline::steps::Call;
+use crate::sites::steps::Call;
+use crate::x86_64::listing::{Listing, destination, ends_flow, is_padding};
 use crate::{Fetch, Term};
 
 static RELEASE: LazyLock<Leaf> = LazyLock::new(|| Leaf::new("fast_release", &[RSI]));

@@ -8,8 +8,8 @@ use std::ops::Range;
 
 use iced_x86::Code;
 
-use super::listing::{is_call, is_padding};
 use super::windows::{JUMP_BYTES, SHORT_JUMP_BYTES, Windows};
+use crate::x86_64::listing::{is_call, is_padding};
 
 /// The address of each island, by that of its short window.
 pub type Islands = BTreeMap<u64, u64>;

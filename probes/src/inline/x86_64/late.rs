@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use super::assembler::{Assembled, Assembler, Label, Place, distance};
-use super::branches::BranchTargets;
-use super::landings::Landings;
-use super::listing::Disassembly;
 use super::region::{Door, Region};
 use super::stubs::Stubs;
 use super::trampolines::Trampolines;
-use crate::inline::sites::Site;
-use crate::inline::steps::Step;
+use crate::sites::Site;
+use crate::sites::steps::Step;
+use crate::x86_64::branches::BranchTargets;
+use crate::x86_64::landings::Landings;
+use crate::x86_64::listing::Disassembly;
 use crate::{Backend, Obstacle};
 
 /// A short jump over a long one. It can be aimed and then switched on by one byte, while threads run through it.

@@ -8,13 +8,13 @@ use iced_x86::{Code, Instruction, Register};
 
 use super::assembler::{Assembler, Label, Place, at};
 use super::islands::{Islands, short_reach};
-use super::landings::Landings;
 use super::late;
-use super::listing::{Disassembly, destination, ends_flow, is_call, is_padding};
 use super::stubs::{ResultTest, Stubs};
-use super::system_calls::is_lifecycle;
 use super::windows::{JUMP_BYTES, SHORT_JUMP_BYTES, Windows};
-use crate::inline::sites::Site;
+use crate::sites::Site;
+use crate::x86_64::is_lifecycle;
+use crate::x86_64::landings::Landings;
+use crate::x86_64::listing::{Disassembly, destination, ends_flow, is_call, is_padding};
 use crate::{Backend, Obstacle};
 
 /// A listing with its sites, by index.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use iced_x86::Register::{R8, RAX, RCX, RDX, RSI, RSP};
 use iced_x86::{Code, Instruction};
@@ -10,7 +10,7 @@ use iced_x86::{Code, Instruction};
 use super::assembler::{Assembler, Label, Place, at};
 use super::expression::Evaluator;
 use super::frame;
-use crate::inline::steps::{Call, Raise, Return, Step};
+use crate::sites::steps::{Call, Raise, Return, Step};
 use crate::{LockKind, Term};
 
 /// What the steps of a module refer to.
@@ -18,7 +18,7 @@ pub struct Steps {
     /// The lists of the code that takes each kind of lock.
     bodies: BTreeMap<LockKind, Label>,
     /// The code for returns that happen elsewhere, by their key.
-    continuations: BTreeMap<u64, (Label, Rc<Return>)>,
+    continuations: BTreeMap<u64, (Label, Arc<Return>)>,
 }
 
 impl Steps {
@@ -72,7 +72,7 @@ impl Steps {
         frame::call_runtime(code, call.routine);
     }
 
-    fn depart(&mut self, code: &mut Assembler, returning: &Rc<Return>) {
+    fn depart(&mut self, code: &mut Assembler, returning: &Arc<Return>) {
         let (label, _) = self.continuations.entry(returning.key).or_insert_with(|| (code.label(), returning.clone()));
         code.load_place(RSI, Place::Module(returning.key));
         code.load_place(RDX, *label);

@@ -13,10 +13,10 @@ use super::assembler::{Assembled, Assembler, Label, Place, at};
 use super::expression::{Evaluator, SCRATCH, is_light};
 use super::fast_path::FastPath;
 use super::frame::{self, Frame, RED_ZONE};
-use super::listing::Listing;
 use super::steps::Steps;
-use crate::inline::sites::Site;
-use crate::inline::steps::Step;
+use crate::sites::Site;
+use crate::sites::steps::Step;
+use crate::x86_64::listing::Listing;
 use crate::{Fetch, LockKind, Term};
 
 pub struct Stubs<'a> {

@@ -5,15 +5,14 @@ use std::ops::Range;
 use std::sync::OnceLock;
 
 use super::assembler::{Assembled, Label, distance};
-use super::branches::BranchTargets;
-use super::landings::Landings;
-use super::listing::Disassembly;
 use super::region::{Door, Patch, Region};
 use super::stubs::Stubs;
 use super::windows::{JUMP_BYTES, SHORT_JUMP_BYTES};
-use crate::inline::Way;
-use crate::inline::sites::{Blocked, Group, Sites};
-use crate::{Backend, Obstacle, Plan};
+use crate::sites::{Blocked, Group, Sites};
+use crate::x86_64::branches::BranchTargets;
+use crate::x86_64::landings::Landings;
+use crate::x86_64::listing::Disassembly;
+use crate::{Backend, Obstacle, Plan, Way};
 
 /// How far apart trampolines and any part of their module may be.
 pub const REACH: u64 = (1 << 31) - (1 << 20);

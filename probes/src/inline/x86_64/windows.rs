@@ -7,8 +7,8 @@ use std::ops::Range;
 
 use iced_x86::{Code, FlowControl, Instruction, Register};
 
-use super::landings::Landings;
-use super::listing::is_call;
+use crate::x86_64::landings::Landings;
+use crate::x86_64::listing::is_call;
 
 /// The size of the jump.
 pub const JUMP_BYTES: u64 = 5;

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use iced_x86::{Code, Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic, OpKind, Register};
 
-use crate::inline::Text;
+use crate::Text;
 
 /// Far above any compiled function. A larger region is data, or code without symbols.
 const LARGEST_REGION: u64 = 4 << 20;
@@ -16,8 +16,8 @@ const FUNCTION_ALIGNMENT: u64 = 16;
 
 /// Decodes a module on demand.
 pub struct Disassembly<'a> {
-    pub(super) text: &'a dyn Text,
-    pub(super) segments: Vec<Range<u64>>,
+    pub text: &'a dyn Text,
+    pub segments: Vec<Range<u64>>,
     pub(super) system_calls: OnceCell<Vec<(u64, Option<u32>)>>,
     listings: RefCell<BTreeMap<u64, Rc<Listing>>>,
 }

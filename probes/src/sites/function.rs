@@ -1,15 +1,15 @@
 //! Puts the steps of one function, copy, variable or system call at its sites.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use abi::call::REMEMBERED_VALUES;
 
 use super::{Blocked, Finder, Need, Sites};
-use crate::inline::locks::kind_taken;
-use crate::inline::steps::{self, Call, Return, Step};
-use crate::inline::x86_64::{Body, Disassembly};
 use crate::plan::{Effect, Probe};
+use crate::sites::locks::kind_taken;
+use crate::sites::steps::{self, Call, Return, Step};
+use crate::x86_64::{Body, Disassembly};
 use crate::{Backend, Fetch, Form, Found, Moment, Obstacle, Plan, TargetId, Term};
 
 /// One thing in a module, under all the names by which targets match it.
@@ -149,7 +149,7 @@ impl<'a> Function<'a> {
         steps.extend(remembered.map(Step::Remember));
         steps.extend(merged(calls.iter().filter(|(probe, ..)| probe.effect.is_of_block())));
         if let Some(key) = self.tail_call_key().filter(|_| !steps.is_empty()) {
-            let mark = Rc::new(Return::new(key, Fetch::ReturnAddress.into(), Vec::new()));
+            let mark = Arc::new(Return::new(key, Fetch::ReturnAddress.into(), Vec::new()));
             for &jump in &self.tail_calls {
                 sites.needed(jump, needed_by.iter().copied()).before.push(Step::Remember(mark.clone()));
             }
@@ -168,11 +168,11 @@ impl<'a> Function<'a> {
         all: &[Lowered],
         finder: &Finder,
         sites: &mut Sites,
-    ) -> Result<Option<Rc<Return>>, Obstacle> {
+    ) -> Result<Option<Arc<Return>>, Obstacle> {
         let address = self.found.address;
         let is_paired = |(probe, ..): &&Lowered| matches!(probe.effect, Effect::AbandonCall(_));
         let steps = merged(all.iter().filter(|step| !is_paired(step)));
-        let returning = Rc::new(match self.found.form {
+        let returning = Arc::new(match self.found.form {
             Form::Inlined(..) => return Err(Obstacle::Inlined),
             Form::SystemCall(_) => Return::new(address + 1, Term::Constant(0), steps),
             _ => Return::new(address, Fetch::ReturnAddress.into(), steps),

@@ -5,10 +5,9 @@ use std::collections::BTreeSet;
 use abi::call::{Layout, Operation};
 use language::spec::{self, LockRole, OrderingRole};
 
-use super::sites::Function;
-use super::{CLibrary, Request};
+use super::Function;
 use crate::plan::{Effect, Probe};
-use crate::{Form, LockKind, Obstacle, Plan};
+use crate::{CLibrary, Form, LockKind, Obstacle, Plan, Request};
 
 /// The kind of lock that a probe takes, if it takes one.
 pub fn kind_taken(probe: &Probe) -> Option<LockKind> {

@@ -1,8 +1,11 @@
 //! Decides what runs at which instruction of a module.
 
+mod actions;
 mod expand;
 mod function;
+mod locks;
 mod own;
+pub mod steps;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -10,14 +13,13 @@ use std::ops::Range;
 pub use expand::expand;
 pub use function::Function;
 
-use super::actions::Setting;
-use super::locks::Blocks;
-use super::steps::Step;
-use super::x86_64::Disassembly;
-use super::{Refusal, Request};
 use crate::plan::{Effect, Probe};
 use crate::typing::Typing;
-use crate::{EventId, Form, Found, LockKind, Moment, Obstacle, Plan, TargetId, Types};
+use crate::x86_64::Disassembly;
+use crate::{EventId, Form, Found, LockKind, Moment, Obstacle, Plan, Refusal, Request, TargetId, Types};
+use actions::Setting;
+use locks::Blocks;
+use steps::Step;
 
 /// Probes that go in together or not at all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

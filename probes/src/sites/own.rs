@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use abi::call::syscall::UNMAPPING;
 
 use super::{Finder, Group, Need, Sites};
-use crate::inline::steps::{Call, Step};
+use crate::sites::steps::{Call, Step};
 
 impl Finder<'_> {
     pub(super) fn add_own_sites(&self, sites: &mut Sites, left_out: &BTreeSet<Group>) {

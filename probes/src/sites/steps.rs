@@ -1,6 +1,6 @@
 //! What a probe does, in terms that any architecture's code generator can follow.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use abi::call::Operation;
 use abi::event::Tag;
@@ -13,13 +13,13 @@ pub enum Step {
     /// Raises an event by the first of its alternatives that applies.
     Raise(Vec<Raise>),
     /// Keeps values for a return.
-    Remember(Rc<Return>),
+    Remember(Arc<Return>),
     /// Takes the return's steps, if the call that is ending is one that was remembered for it.
-    Recall(Rc<Return>),
+    Recall(Arc<Return>),
     /// Likewise, at an exit that no other function's calls come to. Another thread may have remembered the call.
-    RecallOwn(Rc<Return>),
+    RecallOwn(Arc<Return>),
     /// Has the return's steps taken at the return address, if such a call is leaving by a pointer.
-    Depart(Rc<Return>),
+    Depart(Arc<Return>),
     /// At this return address, takes the steps of the calls that departed.
     ArriveBack(u64),
 }

@@ -115,7 +115,7 @@ mod tests {
     use super::*;
 
     fn decode(kind: Kind, words: &[u64]) -> Result<Option<String>, Malformed> {
-        let arena = super::super::arena::Arena::for_test();
+        let arena = crate::inline::arena::Arena::for_test();
         let unwinder = Unwinder { layout: &crate::Layout::default(), layout_number: 0, rules: &arena.header().rules };
         Decoder::new(1).event(kind, words, &unwinder).map(|event| event.map(|event| format!("{event:x?}")))
     }

@@ -3,8 +3,8 @@
 use abi::event::{Source, Tag};
 use language::expression::Operator;
 
+use super::Function;
 use super::locks::Blocks;
-use super::sites::Function;
 use super::steps::{Call, Raise, Step};
 use crate::plan::{Effect, Probe};
 use crate::typing::Typing;

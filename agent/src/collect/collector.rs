@@ -10,13 +10,14 @@ use abi::record::Head;
 use foldhash::HashMap;
 use probes::{EventId, Shape};
 
-use super::drain::{self, Record};
 use super::records::Malformed;
 use super::values::{self, Names, Plain, Texts};
-use crate::procfs;
+use crate::inline::drain::{self, Record};
 use crate::run::Run;
 use crate::stream::Inlet;
-use crate::{Batch, Elapsed, Entry, Happening, Pid, Process, ProcessKey, Program, StackId, Thread, ThreadId, Tid};
+use crate::{
+    Batch, Elapsed, Entry, Happening, Pid, Process, ProcessKey, Program, StackId, Thread, ThreadId, Tid, procfs,
+};
 
 /// Enough to pay for a lock, and few enough to stay in the first cache.
 const BATCH_ENTRIES: usize = 256;

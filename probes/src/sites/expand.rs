@@ -1,9 +1,8 @@
 //! Completes what the symbols showed with what only the code and the probes do, such as IFUNCs' versions and system calls.
 
-use crate::inline::Request;
-use crate::inline::x86_64::Disassembly;
 use crate::plan::Effect;
-use crate::{Form, Found, Obstacle, Plan, Subject, TargetId, system_calls};
+use crate::x86_64::Disassembly;
+use crate::{Form, Found, Obstacle, Plan, Request, Subject, TargetId, system_calls};
 
 pub fn expand(plan: &Plan, code: &Disassembly, request: &Request) -> Vec<Found> {
     let (mut all, mut of_target) = (Vec::new(), vec![Vec::new(); plan.targets().len()]);

@@ -1,0 +1,12 @@
+//! Reads a module's x86-64 code, for every back end.
+
+mod body;
+pub mod branches;
+pub mod landings;
+pub mod listing;
+mod system_calls;
+mod tail_calls;
+
+pub use body::Body;
+pub use listing::Disassembly;
+pub use system_calls::is_lifecycle;
