@@ -5,9 +5,10 @@ use std::ffi::OsString;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use agent::Exit;
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use agent::{Exit, Pid, Scope};
+use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 
 use crate::bundled::Bundled;
 use crate::explain::Explain;
@@ -22,6 +23,7 @@ const AUTO: &str = "auto";
 
 const USAGE: &str = "\
 rvtrace [OPTIONS] -- PROGRAM [ARG]...
+       rvtrace [OPTIONS] --pid PID | --cgroup PATH | --system [--duration TIME]
        rvtrace COMMAND [OPTIONS] ...";
 
 const STATUSES: &str = "\
@@ -29,7 +31,7 @@ Exit status:
   66        An error was found, or with --strict anything was reported
   125       rvtrace itself failed
   126, 127  The program cannot be run, or does not exist
-  Otherwise the program's own, or 128 + the signal that killed it";
+  Otherwise the program's own, or 128 + the signal that killed it; 0 after attaching";
 
 const CHECK_STATUSES: &str = "\
 Exit status:
@@ -43,7 +45,7 @@ Exit status:
   66   With --strict, there was a warning or a note
   125  A spec has an error, or is too large to check";
 
-/// Runs an unmodified Linux program and reports how it breaks a spec, by default the rules of locking
+/// Runs or attaches to an unmodified Linux program and reports how it breaks a spec, by default the rules of locking
 #[derive(Debug, Parser)]
 #[command(version, after_help = STATUSES, override_usage = USAGE)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
@@ -55,7 +57,9 @@ pub struct Cli {
     #[command(flatten)]
     pub reporting: Reporting,
     #[command(flatten)]
-    pub launch: Launch,
+    pub watching: Watching,
+    #[command(flatten)]
+    pub target: Target,
 }
 
 /// What to do instead of running a program.
@@ -128,9 +132,9 @@ pub struct Reporting {
     strict: bool,
 }
 
-/// What to run.
+/// How a program is watched.
 #[derive(Debug, Args)]
-pub struct Launch {
+pub struct Watching {
     /// How calls are captured
     #[arg(long, value_enum, default_value_t)]
     pub backend: Backend,
@@ -140,8 +144,26 @@ pub struct Launch {
     /// Save the run to this file, for `rvtrace check`
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
+}
+
+/// What to watch.
+#[derive(Debug, Args)]
+#[command(group = ArgGroup::new("watched").args(["pid", "cgroup", "system", "command"]))]
+pub struct Target {
+    /// Attach to this running process, and to all that it starts from now on
+    #[arg(long, value_parser = clap::value_parser!(i32).range(1..))]
+    pid: Option<i32>,
+    /// Attach to the processes of this control group, with eBPF
+    #[arg(long, value_name = "PATH")]
+    cgroup: Option<PathBuf>,
+    /// Attach to all processes and to the kernel, with eBPF
+    #[arg(long)]
+    system: bool,
+    /// Detach after this long, as in 30s or 5min, and not only at Ctrl-C or the end of the process
+    #[arg(long, value_name = "TIME", value_parser = language::duration, conflicts_with = "command")]
+    pub duration: Option<Duration>,
     /// The program and its arguments
-    #[arg(last = true, required = true, value_name = "PROGRAM")]
+    #[arg(last = true, required_unless_present_any = ["pid", "cgroup", "system"], value_name = "PROGRAM")]
     pub command: Vec<OsString>,
 }
 
@@ -164,6 +186,14 @@ impl From<Backend> for probes::Backend {
             Backend::Inline => Self::Inline,
             Backend::Ptrace => Self::Ptrace,
         }
+    }
+}
+
+impl Target {
+    /// `None` if there is a program to launch.
+    pub fn scope(&self) -> Option<Scope> {
+        let process = self.pid.map(|pid| Scope::Process(Pid(pid)));
+        process.or(self.cgroup.clone().map(Scope::Cgroup)).or(self.system.then_some(Scope::System))
     }
 }
 
@@ -239,9 +269,21 @@ mod tests {
     #[test]
     fn all_after_the_dashes_is_the_programs() {
         let cli = parse("rvtrace -- app --strict -- --help").unwrap();
-        assert_eq!(cli.launch.command, ["app", "--strict", "--", "--help"]);
+        assert_eq!(cli.target.command, ["app", "--strict", "--", "--help"]);
         assert_eq!((cli.specs.roots, cli.reporting.strict), (vec!["locks".into()], false));
         assert!(parse("rvtrace app").is_err() && parse("rvtrace --").is_err());
+    }
+
+    #[test]
+    fn one_thing_is_watched_and_only_an_attachment_has_a_duration() {
+        let target = parse("rvtrace --pid 7 --duration 1.5min").unwrap().target;
+        assert_eq!((target.scope(), target.duration), (Some(Scope::Process(Pid(7))), Some(Duration::from_secs(90))));
+        assert_eq!(parse("rvtrace --cgroup a").unwrap().target.scope(), Some(Scope::Cgroup("a".into())));
+        assert_eq!(parse("rvtrace --system").unwrap().target.scope(), Some(Scope::System));
+        let clashes = ["--pid 7 --system", "--cgroup a --pid 7", "--pid 7 -- app", "--duration 1s -- app"];
+        for bad in clashes.into_iter().chain(["--duration 1s", "--pid 0", "--pid 7 --duration 30"]) {
+            assert!(parse(&format!("rvtrace {bad}")).is_err(), "{bad}");
+        }
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use agent::{Exit, LaunchError};
+use agent::{AttachError, Exit, LaunchError};
 use annotate_snippets::{Level, Renderer};
 use clap::Subcommand;
 use clap::error::{ContextKind, ErrorKind};
@@ -31,6 +31,8 @@ pub enum Failure {
     Plan(#[from] PlanError),
     #[error(transparent)]
     Launch(#[from] LaunchError),
+    #[error(transparent)]
+    Attach(#[from] AttachError),
     #[error("cannot write the report to {destination}: {cause}")]
     Output { destination: String, cause: io::Error },
     #[error("the report would overwrite `{}`, which this run reads", .0.display())]
@@ -103,6 +105,7 @@ impl Failure {
             Self::Plan(PlanError::TooManyLockTypes(_)) => "merge some `lock` blocks, or load fewer specs".into(),
             Self::Plan(PlanError::TooManyArguments(_)) => "test some of them in a `call` pointcut instead".into(),
             Self::Launch(error) => error.help(),
+            Self::Attach(error) => error.help(),
             Self::Overwrites(_) => "name another file with --output".into(),
             Self::Output { cause, .. } => match cause.kind() {
                 io::ErrorKind::NotFound => "create its folder, or name another file with --output".into(),
@@ -124,6 +127,11 @@ fn usage(error: &clap::Error) -> String {
         (None, _) if is_misplaced_task => "the command comes first, as in `rvtrace check --spec SPEC TRACE`",
         (None, ErrorKind::InvalidSubcommand | ErrorKind::UnknownArgument | ErrorKind::MissingRequiredArgument) => {
             "options come first, then `--` and the program, as in `rvtrace -- ./app`; `rvtrace --help` lists them"
+        }
+        (None, ErrorKind::ArgumentConflict)
+            if unexpected.is_some_and(|it| it.to_string().starts_with("--duration")) =>
+        {
+            "a launched program is watched to its end; to limit that, write `rvtrace -- timeout 30 ./app`"
         }
         _ => "`rvtrace --help` lists the options and their values",
     };

@@ -1,78 +1,21 @@
-//! Runs a program under the specs, from loading them to the exit status.
+//! Starts a program under the specs.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 
 use agent::Exit;
-use language::spec::Spec;
-use monitor_core::Monitor;
-use probes::{Options, Plan};
 
-use crate::cli::{Launch, Reporting, Specs, same_file};
+use crate::cli::{Reporting, Specs, Watching};
 use crate::failure::Failure;
-use crate::observer::{RunObserver, Setup};
-use crate::recording::{Destination, Recorder};
-use crate::report::Reporter;
+use crate::live::{self, Subject};
 
-const STREAM: &str = "standard error";
-
-/// All that can be refused is refused before the program starts.
-pub fn run(specs: &Specs, reporting: &Reporting, launch: &Launch) -> Result<Exit, Failure> {
-    let Launch { backend, events, record, command } = launch;
+pub fn run(specs: &Specs, reporting: &Reporting, watching: &Watching, command: &[OsString]) -> Result<Exit, Failure> {
     let (program, arguments) = command.split_first().expect("the command line requires a program");
-    let spec = specs.load()?;
-    require_pointcuts(&spec)?;
-    let monitor = Monitor::new(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
-    let options = Options { backend: (*backend).into(), times: *events || record.is_some(), stacks: record.is_some() };
-    let plan = Plan::new(&spec, options)?;
-    reporting.spare(spec.files.iter().map(PathBuf::as_path).chain([Path::new(program)]))?;
-    let unwritable = |cause| reporting.unwritable(STREAM, cause);
-    let reporter = Reporter::new(reporting.format, reporting.output.as_deref()).map_err(unwritable)?;
-    let recorder = record.as_deref().map(|path| recorder(path, &spec, reporting, command)).transpose()?;
-    let setup = Setup {
-        optional_specs: specs.optional_files(),
-        recorder: recorder.clone(),
-        ..Setup::of(&spec, &plan, *events)
-    };
-    let observer = Arc::new(RunObserver::new(&spec, setup, monitor, reporter));
-
-    let exit = agent::launch(plan, program, arguments, observer.clone());
-
-    let exit = exit.inspect_err(|_| recorder.iter().for_each(|recorder| recorder.discard()))?;
-    let outcome = observer.finish();
-    // The process is about to end, and freeing millions of slices takes time.
-    std::mem::forget(observer);
-    if let Some((recorder, path)) = recorder.zip(record.clone()) {
-        recorder.finish().map_err(|cause| Failure::NoRecording { path, cause })?;
-    }
-    reporting.exit(STREAM, outcome, exit)
-}
-
-/// It takes the place of no spec, report, standard stream, program or argument.
-fn recorder(path: &Path, spec: &Spec, reporting: &Reporting, command: &[OsString]) -> Result<Arc<Recorder>, Failure> {
     let folders = std::env::var_os("PATH").unwrap_or_default();
-    let mut used: Vec<_> = std::env::split_paths(&folders).map(|folder| folder.join(&command[0])).collect();
-    used.extend(command.iter().map(PathBuf::from).chain(spec.files.clone()).chain(reporting.output.clone()));
-    used.extend(["/dev/stdin", "/dev/stdout", "/dev/stderr"].map(PathBuf::from));
-    if same_file(path, used.iter().map(PathBuf::as_path)).is_some() {
-        return Err(Failure::RecordsOver(path.into()));
-    }
-    let destination = Destination::open(path).map_err(|cause| Failure::NoRecording { path: path.into(), cause })?;
-    Ok(Arc::new(Recorder::new(destination, spec)))
-}
-
-/// A property would judge half a story if one of its events came only from trace files.
-fn require_pointcuts(spec: &Spec) -> Result<(), Failure> {
-    for property in &spec.properties {
-        for event in property.alphabet.iter().map(|pattern| &spec.events[pattern.event.0]) {
-            if let (None, Some(origin)) = (&event.pointcut, &event.origin) {
-                let message =
-                    format!("`{}` needs the event `{}`, which no program can raise", property.name, event.name);
-                let help = "say when it happens, as in `= call f(x)`, or check a trace file with `rvtrace check`";
-                return Err(Failure::in_spec(spec, origin, &message, help));
-            }
-        }
-    }
-    Ok(())
+    let in_path = std::env::split_paths(&folders).map(|folder| folder.join(program));
+    let files = in_path.chain(arguments.iter().map(PathBuf::from)).collect();
+    let subject = Subject { is_running: false, program: Some(program.into()), files };
+    live::run(specs, reporting, watching, subject, |plan, observer| {
+        Ok(agent::launch(plan, program, arguments, observer)?)
+    })
 }

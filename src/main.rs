@@ -1,6 +1,7 @@
 //! The `rvtrace` command.
 
 mod allocator;
+mod attach;
 mod bundled;
 mod check;
 mod cli;
@@ -10,6 +11,7 @@ mod failure;
 mod launch;
 mod lint;
 mod list;
+mod live;
 mod locks;
 mod mutex;
 mod observer;
@@ -32,7 +34,10 @@ fn main() {
         Ok(Cli { task: Some(Task::Explain(explain)), .. }) => explain::run(&explain),
         Ok(Cli { task: Some(Task::List(list)), .. }) => list::run(&list),
         Ok(Cli { task: Some(Task::Specs(bundled)), .. }) => bundled::run(&bundled),
-        Ok(cli) => launch::run(&cli.specs, &cli.reporting, &cli.launch),
+        Ok(Cli { specs, reporting, watching, target, .. }) => match target.scope() {
+            Some(scope) => attach::run(&specs, &reporting, &watching, &scope, target.duration),
+            None => launch::run(&specs, &reporting, &watching, &target.command),
+        },
         Err(request) if !request.use_stderr() => request.exit(),
         Err(error) => Err(Failure::Usage(error)),
     };

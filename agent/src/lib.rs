@@ -1,5 +1,6 @@
-//! Launches programs, installs probes and drains their events. It knows no logic: an [`Observer`] judges.
+//! Starts or joins programs, installs probes and drains their events. It knows no logic: an [`Observer`] judges.
 
+mod attach;
 mod collect;
 mod error;
 mod inline;
@@ -13,6 +14,7 @@ mod run;
 mod stream;
 mod sys;
 
+pub use attach::{AttachError, Scope, Unattachable, attach};
 pub use error::{LaunchError, Unwatchable};
 pub use launch::launch;
 pub use modules::Prepared;

@@ -29,6 +29,7 @@ use std::path::Path;
 use diagnostic::Diagnostics;
 pub use diagnostic::LoadError;
 use imports::Unit;
+pub use parse::number::duration;
 pub use source::{Sources, Span};
 
 /// Loads the specs of one run, each a path or a name in `bundled`, which pairs names with texts.

@@ -93,7 +93,7 @@ impl Waiting<'_> {
 
     fn break_at(&self, placed: &Placed, breakpoint: Breakpoint) -> Result<(), Unreachable> {
         let backend = self.run.catalog.plan().backend();
-        if backend == Backend::Inline {
+        if !self.run.catalog.plan().may_trap() {
             return Err(Obstacle::NoRoom.into());
         }
         self.set_breakpoints(&[breakpoint])?;

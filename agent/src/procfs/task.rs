@@ -41,8 +41,30 @@ pub fn is_alive(tid: Tid) -> bool {
     read(tid, "status").is_ok_and(|status| !matches!(words(&status, "State").next(), None | Some("Z" | "X")))
 }
 
+/// The leader may have ended before the other threads, and then `/proc` tells little of it.
+pub fn living_task(pid: Pid) -> Option<Tid> {
+    tasks(pid).find(|&tid| is_alive(tid))
+}
+
+/// The real, effective, saved and file system user.
+pub fn users(tid: Tid) -> Vec<u32> {
+    words(&read(tid, "status").unwrap_or_default(), "Uid").filter_map(|user| user.parse().ok()).collect()
+}
+
+pub fn name(pid: Pid) -> String {
+    String::from_utf8_lossy(read(pid.leader(), "comm").unwrap_or_default().trim_ascii_end()).into()
+}
+
+pub fn is_kernel_thread(pid: Pid) -> bool {
+    const PF_KTHREAD: u64 = 0x20_0000;
+    let stat = read(pid.leader(), "stat").unwrap_or_default();
+    let after_name = stat.rsplit(|&byte| byte == b')').next().and_then(|rest| str::from_utf8(rest).ok());
+    let flags = after_name.and_then(|rest| rest.split_whitespace().nth(6)?.parse::<u64>().ok());
+    flags.is_some_and(|flags| flags & PF_KTHREAD != 0)
+}
+
 pub fn is_running(pid: Pid) -> bool {
-    tasks(pid).any(is_alive)
+    living_task(pid).is_some()
 }
 
 /// Whether this process started a task, however indirectly.

@@ -7,6 +7,7 @@ pub mod clock;
 pub mod futex;
 pub mod inherited;
 pub mod nudge;
+pub mod poll;
 pub mod process;
 pub mod ptrace;
 pub mod shared;

@@ -1,10 +1,12 @@
 //! Signals, which the agent blocks and takes one by one.
 
+use std::io;
 use std::mem::zeroed;
+use std::os::fd::{FromRawFd, OwnedFd};
 use std::ptr::{from_ref, null, null_mut};
 use std::time::Duration;
 
-use super::{retry, timespec};
+use super::{check, retry, timespec};
 use crate::Pid;
 
 /// A signal's number.
@@ -31,10 +33,14 @@ impl SignalSet {
     }
 
     pub fn only(signal: Signal) -> Self {
+        Self::of([signal])
+    }
+
+    pub fn of(signals: impl IntoIterator<Item = Signal>) -> Self {
         // SAFETY: zeros are the empty set.
         unsafe {
             let mut set = zeroed();
-            libc::sigaddset(&raw mut set, signal);
+            signals.into_iter().for_each(|signal| _ = libc::sigaddset(&raw mut set, signal));
             Self(set)
         }
     }
@@ -67,6 +73,12 @@ impl SignalSet {
             let is_sent = matches!(info.si_code, libc::SI_USER | libc::SI_QUEUE | libc::SI_TKILL);
             Some(Received { signal, sender: is_sent.then(|| Pid(info.si_pid())) })
         }
+    }
+
+    /// A descriptor that is readable while one of these signals, which must be blocked, is pending.
+    pub fn descriptor(self) -> io::Result<OwnedFd> {
+        // SAFETY: the set is valid, and the descriptor is new.
+        unsafe { check(libc::signalfd(-1, &raw const self.0, libc::SFD_CLOEXEC)).map(|fd| OwnedFd::from_raw_fd(fd)) }
     }
 
     /// Takes one of these signals, if one is pending.

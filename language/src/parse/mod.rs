@@ -3,7 +3,7 @@
 mod expression;
 mod item;
 mod machine;
-mod number;
+pub mod number;
 mod operand;
 mod pointcut;
 mod property;

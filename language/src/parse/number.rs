@@ -1,6 +1,7 @@
 //! Numbers and durations.
 
 use std::num::IntErrorKind;
+use std::time::Duration;
 
 use crate::diagnostic::Diagnostic;
 use crate::lex::Token;
@@ -19,6 +20,17 @@ const TIME_UNITS: &[(&str, u128)] = &[
 
 pub fn is_time_unit(word: &str) -> bool {
     TIME_UNITS.iter().any(|(unit, _)| *unit == word)
+}
+
+/// A duration as a spec would write it, such as `1.5s`.
+pub fn duration(text: &str) -> Result<Duration, &'static str> {
+    let scale = |&(unit, scale): &(&str, u128)| {
+        let amount = text.strip_suffix(unit).filter(|it| it.parse::<f64>().is_ok())?;
+        amount.chars().all(|c| c.is_ascii_digit() || c == '.').then_some((amount, scale))
+    };
+    let (amount, scale) =
+        TIME_UNITS.iter().find_map(scale).ok_or("write a number and one of ns, us, ms, s, min and h, as in 30s")?;
+    nanoseconds(amount, scale).map(|count| Duration::from_nanos(count as u64))
 }
 
 pub fn value(token: &Token<'_>) -> Result<Term, Diagnostic> {

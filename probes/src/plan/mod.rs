@@ -56,6 +56,8 @@ pub struct Options {
     pub times: bool,
     /// Every event has its stack, even if no property could show it.
     pub stacks: bool,
+    /// The processes are running already, and must outlive rvtrace whatever happens to it.
+    pub attaches: bool,
 }
 
 /// What is wanted of the things that a target matches.
@@ -137,6 +139,16 @@ impl Plan {
     /// How probes get control.
     pub fn backend(&self) -> Backend {
         self.options.backend
+    }
+
+    /// Whether the processes were running before the probes came.
+    pub fn attaches(&self) -> bool {
+        self.options.attaches
+    }
+
+    /// Whether breakpoints and watchpoints may be used. They need a tracer that lives as long as they do.
+    pub fn may_trap(&self) -> bool {
+        self.backend() == Backend::Ptrace || self.backend() == Backend::Auto && !self.attaches()
     }
 
     /// Whether events have times: if that was asked for, or a property has a time bound or spans processes.

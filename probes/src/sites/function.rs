@@ -10,7 +10,7 @@ use crate::plan::{Effect, Probe};
 use crate::sites::locks::kind_taken;
 use crate::sites::steps::{self, Call, Return, Step};
 use crate::x86_64::{Body, Disassembly};
-use crate::{Backend, Fetch, Form, Found, Moment, Obstacle, Plan, TargetId, Term};
+use crate::{Fetch, Form, Found, Moment, Obstacle, Plan, TargetId, Term};
 
 /// One thing in a module, under all the names by which targets match it.
 pub struct Function<'a> {
@@ -120,7 +120,7 @@ impl<'a> Function<'a> {
             return Ok(());
         } else if !matches!(bytes, 1 | 2 | 4 | 8) || !self.found.address.is_multiple_of(bytes) {
             return Err(Obstacle::Unwatchable);
-        } else if plan.backend() == Backend::Inline {
+        } else if !plan.may_trap() {
             return Err(Obstacle::NeedsTracer);
         }
         let variable = sites.variables.entry(self.found.address).or_default();

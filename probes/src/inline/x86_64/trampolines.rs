@@ -12,7 +12,7 @@ use crate::sites::{Blocked, Group, Sites};
 use crate::x86_64::branches::BranchTargets;
 use crate::x86_64::landings::Landings;
 use crate::x86_64::listing::Disassembly;
-use crate::{Backend, Obstacle, Plan, Way};
+use crate::{Obstacle, Plan, Way};
 
 /// How far apart trampolines and any part of their module may be.
 pub const REACH: u64 = (1 << 31) - (1 << 20);
@@ -98,9 +98,7 @@ impl Trampolines {
         for region in regions.values_mut() {
             let trapping =
                 region.settle(plan.has_departures()).into_iter().flat_map(|site| site.blocked_by(Obstacle::NoRoom));
-            blocked.extend(
-                trapping.filter(|(need, _)| plan.backend() == Backend::Inline || need.group == Group::Unmapping),
-            );
+            blocked.extend(trapping.filter(|(need, _)| !plan.may_trap() || need.group == Group::Unmapping));
         }
         if !blocked.is_empty() {
             return Err(blocked);

@@ -1,0 +1,25 @@
+//! Watches processes that are running already.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use agent::{Exit, Scope};
+
+use crate::cli::{Reporting, Specs, Watching};
+use crate::failure::Failure;
+use crate::live::{self, Subject};
+
+pub fn run(
+    specs: &Specs,
+    reporting: &Reporting,
+    watching: &Watching,
+    scope: &Scope,
+    duration: Option<Duration>,
+) -> Result<Exit, Failure> {
+    let program =
+        if let Scope::Process(pid) = scope { Some(PathBuf::from(format!("/proc/{}/exe", pid.0))) } else { None };
+    let subject = Subject { is_running: true, program, files: Vec::new() };
+    live::run(specs, reporting, watching, subject, |plan, observer| {
+        Ok(agent::attach(plan, scope, duration, observer).map(|()| Exit::Status(0))?)
+    })
+}

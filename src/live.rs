@@ -1,0 +1,95 @@
+//! Watches programs under the specs, from loading them to the exit status.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use agent::{Exit, Observer};
+use language::spec::Spec;
+use monitor_core::Monitor;
+use probes::{Options, Plan};
+
+use crate::cli::{Reporting, Specs, Watching, same_file};
+use crate::failure::Failure;
+use crate::observer::{RunObserver, Setup};
+use crate::recording::{Destination, Recorder};
+use crate::report::Reporter;
+
+const STREAM: &str = "standard error";
+
+/// What is watched.
+pub struct Subject {
+    /// Whether it was there before the run.
+    pub is_running: bool,
+    pub program: Option<PathBuf>,
+    /// Other files that it may need.
+    pub files: Vec<PathBuf>,
+}
+
+/// All that can be refused is refused before `watch` is called, which returns the status of a run with no findings.
+pub fn run(
+    specs: &Specs,
+    reporting: &Reporting,
+    watching: &Watching,
+    subject: Subject,
+    watch: impl FnOnce(Plan, Arc<dyn Observer>) -> Result<Exit, Failure>,
+) -> Result<Exit, Failure> {
+    let Watching { backend, events, record } = watching;
+    let spec = specs.load()?;
+    require_pointcuts(&spec)?;
+    let monitor = Monitor::new(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
+    let options = Options {
+        backend: (*backend).into(),
+        times: *events || record.is_some(),
+        stacks: record.is_some(),
+        attaches: subject.is_running,
+    };
+    let plan = Plan::new(&spec, options)?;
+    reporting.spare(spec.files.iter().chain(&subject.program).map(PathBuf::as_path))?;
+    let unwritable = |cause| reporting.unwritable(STREAM, cause);
+    let reporter = Reporter::new(reporting.format, reporting.output.as_deref()).map_err(unwritable)?;
+    let recorder = record.as_deref().map(|path| recorder(path, &spec, reporting, subject)).transpose()?;
+    let setup = Setup {
+        optional_specs: specs.optional_files(),
+        recorder: recorder.clone(),
+        ..Setup::of(&spec, &plan, *events)
+    };
+    let observer = Arc::new(RunObserver::new(&spec, setup, monitor, reporter));
+
+    let exit = watch(plan, observer.clone());
+
+    let exit = exit.inspect_err(|_| recorder.iter().for_each(|recorder| recorder.discard()))?;
+    let outcome = observer.finish();
+    // The process is about to end, and freeing millions of slices takes time.
+    std::mem::forget(observer);
+    if let Some((recorder, path)) = recorder.zip(record.clone()) {
+        recorder.finish().map_err(|cause| Failure::NoRecording { path, cause })?;
+    }
+    reporting.exit(STREAM, outcome, exit)
+}
+
+/// It takes the place of no spec, report, standard stream, program or argument.
+fn recorder(path: &Path, spec: &Spec, reporting: &Reporting, subject: Subject) -> Result<Arc<Recorder>, Failure> {
+    let mut used = subject.files;
+    used.extend(subject.program.into_iter().chain(spec.files.clone()).chain(reporting.output.clone()));
+    used.extend(["/dev/stdin", "/dev/stdout", "/dev/stderr"].map(PathBuf::from));
+    if same_file(path, used.iter().map(PathBuf::as_path)).is_some() {
+        return Err(Failure::RecordsOver(path.into()));
+    }
+    let destination = Destination::open(path).map_err(|cause| Failure::NoRecording { path: path.into(), cause })?;
+    Ok(Arc::new(Recorder::new(destination, spec)))
+}
+
+/// A property would judge half a story if one of its events came only from trace files.
+fn require_pointcuts(spec: &Spec) -> Result<(), Failure> {
+    for property in &spec.properties {
+        for event in property.alphabet.iter().map(|pattern| &spec.events[pattern.event.0]) {
+            if let (None, Some(origin)) = (&event.pointcut, &event.origin) {
+                let message =
+                    format!("`{}` needs the event `{}`, which no program can raise", property.name, event.name);
+                let help = "say when it happens, as in `= call f(x)`, or check a trace file with `rvtrace check`";
+                return Err(Failure::in_spec(spec, origin, &message, help));
+            }
+        }
+    }
+    Ok(())
+}
