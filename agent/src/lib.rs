@@ -4,6 +4,7 @@ mod attach;
 mod collect;
 mod error;
 mod inline;
+mod kernel;
 mod launch;
 mod modules;
 mod observer;
@@ -16,6 +17,7 @@ mod sys;
 
 pub use attach::{AttachError, Scope, Unattachable, attach};
 pub use error::{LaunchError, Unwatchable};
+pub use kernel::{Btf, Kernel};
 pub use launch::launch;
 pub use modules::Prepared;
 pub use observer::*;

@@ -90,15 +90,64 @@ pub enum Subject {
     SystemCall,
     /// Global and static variables.
     Variable,
+    /// Functions of the kernel and of its modules.
+    KernelFunction,
+    /// The kernel's tracepoints, with the arguments that the kernel passes to them.
+    Tracepoint,
+    /// The USDT markers of programs and libraries.
+    Marker,
 }
 
-/// A set of functions, system calls or variables.
+impl Subject {
+    const PREFIXED: [(&str, Self); 4] = [
+        ("syscall", Self::SystemCall),
+        ("kernel", Self::KernelFunction),
+        ("tracepoint", Self::Tracepoint),
+        ("usdt", Self::Marker),
+    ];
+
+    /// The one that a prefix stands for. Any other prefix picks modules.
+    pub fn of_prefix(prefix: &str) -> Option<Self> {
+        Self::PREFIXED.iter().find(|(known, _)| *known == prefix).map(|&(_, subject)| subject)
+    }
+
+    /// The word before the `:`, if it has one of its own.
+    pub fn prefix(self) -> Option<&'static str> {
+        Self::PREFIXED.iter().find(|(_, known)| *known == self).map(|&(prefix, _)| prefix)
+    }
+
+    /// What messages call one.
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Function => "function",
+            Self::SystemCall => "system call",
+            Self::Variable => "variable",
+            Self::KernelFunction => "kernel function",
+            Self::Tracepoint => "tracepoint",
+            Self::Marker => "marker",
+        }
+    }
+
+    /// Whether only a probe in the kernel can see it.
+    pub fn is_in_kernel(self) -> bool {
+        matches!(self, Self::KernelFunction | Self::Tracepoint)
+    }
+
+    /// Whether it is one moment, with no frame and no return.
+    pub fn is_point(self) -> bool {
+        matches!(self, Self::Tracepoint | Self::Marker)
+    }
+}
+
+/// A set of functions, or of another [`Subject`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Target {
     /// Which of these.
     pub subject: Subject,
     /// The prefix before `:`, which picks modules by the start of their file name.
     pub module: Option<String>,
+    /// The provider of markers, if one is named.
+    pub provider: Option<String>,
     /// Their names.
     pub function: FunctionPattern,
     /// Globs of names to leave out.
@@ -107,7 +156,7 @@ pub struct Target {
 
 impl Target {
     pub(crate) fn new(subject: Subject, module: Option<String>, function: FunctionPattern) -> Self {
-        Self { subject, module, function, except: Vec::new() }
+        Self { subject, module, provider: None, function, except: Vec::new() }
     }
 
     /// Whether it has the prefix `libc:`, which picks the C library wherever that is.
@@ -127,8 +176,8 @@ impl Target {
 
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(module) = self.module.as_deref().or((self.subject == Subject::SystemCall).then_some("syscall")) {
-            write!(f, "{module}:")?;
+        for prefix in [self.subject.prefix(), self.module.as_deref(), self.provider.as_deref()].into_iter().flatten() {
+            write!(f, "{prefix}:")?;
         }
         match &self.function {
             FunctionPattern::Name(name) => f.write_str(name)?,

@@ -4,7 +4,7 @@ use std::fs;
 
 use rvtrace_language::expression::Expression::{self, Argument, Load, Real, Whole};
 use rvtrace_language::expression::{BuiltIn, Locks, Operator};
-use rvtrace_language::pointcut::{Alternative, Integer, Moment};
+use rvtrace_language::pointcut::{Alternative, Integer, Moment, Subject};
 use rvtrace_language::spec::{Layout, LockRole, OrderingRole, Spec};
 use rvtrace_language::value::Type;
 use rvtrace_language::{limits, load};
@@ -31,6 +31,11 @@ fn load_text(text: impl AsRef<[u8]>) -> Result<Spec, String> {
 fn alternatives(items: &str, pointcut: &str) -> Vec<Alternative> {
     let spec = load_text(format!("{items} ordering o(x) {{ join = {pointcut} }}"));
     spec.unwrap_or_else(|error| panic!("{error}")).orderings.remove(0).pointcut.alternatives
+}
+
+fn event(declaration: &str) -> Alternative {
+    let mut spec = load_text(format!("event {declaration}")).unwrap_or_else(|error| panic!("{error}"));
+    spec.events.pop().unwrap().pointcut.unwrap().alternatives.remove(0)
 }
 
 fn value(expression: &str) -> Expression {
@@ -201,4 +206,33 @@ fn a_damaged_spec_never_panics() {
             }
         }
     }
+}
+
+#[test]
+fn a_prefix_picks_the_subject() {
+    for (written, subject, shown) in [
+        ("kernel:vfs_write", Subject::KernelFunction, "kernel:vfs_write"),
+        ("kernel:\"vfs_*\"", Subject::KernelFunction, "kernel:\"vfs_*\""),
+        ("tracepoint:sched:sched_switch", Subject::Tracepoint, "tracepoint:sched_switch"),
+        ("usdt:libc:setjmp", Subject::Marker, "usdt:libc:setjmp"),
+        ("usdt:\"gc__*\"", Subject::Marker, "usdt:\"gc__*\""),
+        ("`kernel`:f", Subject::Function, "kernel:f"),
+    ] {
+        let target = event(&format!("e() = call {written}()")).target;
+        assert_eq!((target.subject, target.to_string().as_str()), (subject, shown));
+        assert!(!target.is_in_c_library());
+    }
+}
+
+#[test]
+fn the_arguments_of_a_marker_count_together() {
+    let values = event("e(x: f64, n: i32) = call usdt:p(_, x, n)").values;
+    assert_eq!(values, [Argument(1, Some(Type::Double)), Argument(2, I32)]);
+}
+
+#[test]
+fn a_kernel_function_has_its_callers_in_the_kernel() {
+    let written = event("e() = call kernel:f() if caller == \"g\" and cflow(kernel:h) and cflow(main)");
+    let targets: Vec<_> = written.targets().iter().map(|target| target.to_string()).collect();
+    assert_eq!(targets, ["kernel:f", "kernel:g", "kernel:h", "main"]);
 }

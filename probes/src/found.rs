@@ -1,6 +1,7 @@
 //! What a plan's targets match in one module, and what its debug information says of them.
 
 use language::pointcut::Integer;
+use language::value::Type;
 
 use crate::{Obstacle, TargetId, Term};
 
@@ -36,6 +37,10 @@ pub enum Form {
     Variable(u64),
     /// A `syscall` instruction, with its number if that is always the same.
     SystemCall(Option<u32>),
+    /// A tracepoint of the kernel, whose arguments are words in an array.
+    Tracepoint,
+    /// The `nop` of a USDT marker.
+    Marker(Marker),
     /// Something that no probe can see.
     Hidden(Obstacle),
 }
@@ -49,6 +54,17 @@ pub struct Parameters {
     pub floats: Vec<Option<Term>>,
     /// The types of `integers`.
     pub types: Vec<Option<TypeId>>,
+}
+
+/// What a USDT marker's note says.
+#[derive(Clone, Debug)]
+pub struct Marker {
+    /// The first part of its name.
+    pub provider: String,
+    /// Each with its type, to which it has been narrowed; `None` where the note cannot be understood.
+    pub arguments: Vec<Option<(Term, Type)>>,
+    /// The address, as the module's file has it, of a 16-bit counter. The program skips the marker while that is 0.
+    pub semaphore: Option<u64>,
 }
 
 /// A type in a module's debug information.

@@ -64,6 +64,21 @@ pub enum Obstacle {
     /// Likewise for the result.
     #[error("it returns nothing")]
     NoResult,
+    /// A tracepoint or marker has fewer arguments than the pointcut uses. It has their number.
+    #[error("it has only {0} argument{s}", s = if *.0 == 1 { "" } else { "s" })]
+    FewerArguments(usize),
+    /// A marker's note puts an argument where no probe can fetch it. It has the position, from 1.
+    #[error("its argument number {0} cannot be found from its note")]
+    UnknownOperand(usize),
+    /// The kernel's own tracing runs through it, or it ran only at boot.
+    #[error("the kernel allows no probe on it")]
+    NoKprobe,
+    /// The kernel takes a name for a kprobe.
+    #[error("the kernel has several symbols of that name")]
+    Ambiguous,
+    /// As `Cloned`, which a user of the kernel cannot help.
+    #[error("the kernel's compiler made a copy of it with other arguments")]
+    ClonedInKernel,
     /// Debug registers watch only some sizes.
     #[error("it is not an aligned variable of 1, 2, 4 or 8 bytes")]
     Unwatchable,
@@ -98,6 +113,8 @@ impl Obstacle {
                 "`_` and a name with no type count only integers and pointers, so write a floating-point argument as \
                  `x: f64` or `x: f32`; `rvtrace list` shows the parameters"
             }
+            Self::FewerArguments(_) => "`rvtrace list` shows its arguments",
+            Self::UnknownOperand(_) => "leave that argument out, or keep the symbols of its file",
             Self::NoResult => "leave out the `->` and its name",
             Self::Unwatchable => "watch a smaller variable, or the functions that use it",
             Self::NoDebugRegister => "watch fewer variables in one run; a `set` takes one register and a `get` two",

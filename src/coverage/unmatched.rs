@@ -48,7 +48,7 @@ impl Unmatched {
 
     pub fn caveats(&self) -> Vec<Caveat> {
         let caveat = |((target, origin), near): (&(Target, Origin), NearNames)| Caveat {
-            message: format!("`{target}` at {origin} matched no {}", noun(target.subject)),
+            message: format!("`{target}` at {origin} matched no {}", target.subject.noun()),
             help: self.thread_local(target).or_else(|| near.suggestion()).or_else(|| Some(self.advice(target))),
         };
         self.targets.values().zip(self.near_names()).map(caveat).collect()
@@ -101,6 +101,12 @@ impl Unmatched {
                 format!("the program loaded no file whose name starts with `{prefix}`")
             }
             (_, Subject::SystemCall, _) => "no code that the program loaded can make it".into(),
+            (_, Subject::KernelFunction, _) => {
+                "look for it with `rvtrace list kernel:`; it may have been inlined, or be in a module that is not loaded"
+                    .into()
+            }
+            (_, Subject::Tracepoint, _) => "look for it with `rvtrace list tracepoint:`".into(),
+            (_, Subject::Marker, _) => "look for it with `rvtrace list PROGRAM usdt:`".into(),
             (.., Some(module)) => {
                 format!(
                     "{} is stripped; if it is there, keep that file's symbols or install its debug file",
@@ -112,14 +118,6 @@ impl Unmatched {
                 "look for it with `rvtrace list`; it must be global or static, and not thread-local".into()
             }
         }
-    }
-}
-
-fn noun(subject: Subject) -> &'static str {
-    match subject {
-        Subject::Function => "function",
-        Subject::SystemCall => "system call",
-        Subject::Variable => "variable",
     }
 }
 

@@ -25,7 +25,7 @@ pub fn parse(text: &str) -> Target {
         Some("syscall") => (Subject::SystemCall, None),
         _ => (Subject::Function, prefix.map(|prefix| between('`', prefix).unwrap_or(prefix).into())),
     };
-    Target { subject, module, function, except: Vec::new() }
+    Target { subject, module, provider: None, function, except: Vec::new() }
 }
 
 fn between(quote: char, text: &str) -> Option<&str> {

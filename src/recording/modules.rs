@@ -6,7 +6,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::Arc;
 
-use agent::{Layout, LoadedModule, StackId, Stacks};
+use agent::{Kernel, Layout, LoadedModule, StackId, Stacks};
 use symbols::Module;
 
 use super::Damage;
@@ -43,7 +43,11 @@ impl Modules {
             Ok(module) => (module, None),
             Err(reason) => {
                 let message = format!("the code of `{}` is shown as offsets, since {reason}", path.display());
-                let help = Some("for functions and source lines, put the file that ran back at that path".into());
+                let help = Some(match path == Kernel::PATH {
+                    true => "for functions, check it as root under the kernel that ran; the offsets are from `_stext`"
+                        .into(),
+                    false => "for functions and source lines, put the file that ran back at that path".into(),
+                });
                 (stand_in(path).map_err(|_| "one of its modules has no stand-in")?, Some(Caveat { message, help }))
             }
         };
@@ -91,6 +95,9 @@ fn open(path: &Path, recorded: &Identity) -> Result<Module, String> {
         io::ErrorKind::NotFound => "it has gone".into(),
         _ => format!("it cannot be read: {error}"),
     };
+    if let (true, Identity::BuildId(id)) = (path == Kernel::PATH, recorded) {
+        return Kernel::module_as_it_was(id).ok_or_else(|| "another kernel is running, or hides its addresses".into());
+    }
     // Merely opening a pipe or a device may block or act.
     if !path.metadata().map_err(unreadable)?.is_file() {
         return Err(CHANGED.into());

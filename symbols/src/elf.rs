@@ -27,7 +27,10 @@ impl Elf {
             return Err(ModuleError::NotElf);
         }
         // SAFETY: The map is only read, with bounds checks. Like the loader, we rely on nobody truncating the file.
-        let map = unsafe { Mmap::map(file) }?;
+        Self::of(unsafe { Mmap::map(file) }?, path)
+    }
+
+    pub fn of(map: Mmap, path: &Path) -> Result<Self, ModuleError> {
         if !map.starts_with(&elf::ELFMAG) {
             return Err(ModuleError::NotElf);
         }

@@ -67,13 +67,16 @@ pub struct Module {
 impl Module {
     /// Maps `file` and reads its headers. `path` names it, and says where to look for its debug file.
     pub fn open(file: &File, path: &Path) -> Result<Self, ModuleError> {
-        let elf = Elf::map(file, path)?;
+        Self::of(Elf::map(file, path)?)
+    }
+
+    pub(crate) fn of(elf: Elf) -> Result<Self, ModuleError> {
         let headers = elf.program_headers().map_err(|error| ModuleError::Damaged(error.to_string()))?;
         let loaded = headers.iter().filter(|header| header.p_type(LE) == elf::PT_LOAD);
         let segments = loaded.map(Segment::new).collect::<Result<_, _>>()?;
         Ok(Self {
+            name: elf.path.file_name().unwrap_or(elf.path.as_os_str()).to_string_lossy().into_owned(),
             elf,
-            name: path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
             segments,
             debug_file: OnceLock::new(),
             c_library: OnceLock::new(),

@@ -6,7 +6,7 @@ use probes::{Fetch, Field, Integer, Obstacle, Operator, Parameters, Term, Text, 
 use symbols::{Address, Arithmetic, CLibrary, Copied, Declarations, Module, SlotTarget, UnwindRule, Whereabouts};
 
 /// An error lists no more fields than this.
-const MOST_FIELDS: usize = 24;
+pub const MOST_FIELDS: usize = 24;
 
 pub struct Code<'a>(pub &'a Module);
 

@@ -17,7 +17,9 @@ use foldhash::HashMap;
 use probes::Plan;
 use symbols::{Module, ModuleError};
 
+pub(crate) use declared::MOST_FIELDS;
 pub use prepared::Prepared;
+pub(crate) use wanted::Wanted;
 
 use crate::procfs::{self, Mapping, Maps};
 use crate::{LoadedModule, Pid, Tid};

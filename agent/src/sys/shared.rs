@@ -1,4 +1,4 @@
-//! Mapping the arena's file.
+//! Mapping files: the arena's, and those that the kernel never changes.
 
 use std::fs::File;
 use std::io;
@@ -6,7 +6,7 @@ use std::marker::PhantomData;
 use std::os::fd::AsRawFd;
 
 use abi::arena::{Header, Ring};
-use memmap2::{MmapOptions, MmapRaw};
+use memmap2::{Mmap, MmapOptions, MmapRaw};
 
 use super::check;
 
@@ -50,6 +50,12 @@ impl<T: Atomics> Mapped<T> {
         // SAFETY: the mapping is aligned and backed, and any bytes are valid atomics whoever changes them.
         unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), self.0.len() / size_of::<T>()) }
     }
+}
+
+/// For a file of the kernel's own that never changes.
+pub fn map_constant(file: &File) -> io::Result<Mmap> {
+    // SAFETY: nobody can write or shrink it.
+    unsafe { MmapOptions::new().map_copy_read_only(file) }
 }
 
 /// A file such as the bootstrap makes.

@@ -61,7 +61,7 @@ impl Lowerer<'_> {
         let parameters = [(&block.parameter.name, ty)];
         let operations = block.operations.iter().filter_map(|operation| {
             for alternative in &operation.alternatives {
-                if alternative.target.subject != Subject::Function {
+                if !matches!(alternative.target.subject, Subject::Function | Subject::KernelFunction) {
                     self.diagnostics.report(Diagnostic::new(alternative.span, "a block can name only functions"));
                 }
             }

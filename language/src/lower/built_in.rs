@@ -29,7 +29,8 @@ impl Lowerer<'_> {
         if *built_in == BuiltIn::Elapsed && scope.moment != Some(Moment::Return) {
             return Some(self.fail(Diagnostic::new(name.span, "only a `return` has `elapsed`")));
         }
-        Some(Ok(applied(built_in.clone(), Vec::new(), *sort)))
+        let checked = scope.subject.map_or(Ok(()), |subject| self.check_built_in(subject, built_in, name));
+        Some(checked.map(|()| applied(built_in.clone(), Vec::new(), *sort)))
     }
 
     pub(super) fn built_in_function(

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::value::{Checked, Sort, Value};
 use super::{Lowered, Lowerer, built_in};
 use crate::diagnostic::Diagnostic;
-use crate::pointcut::Moment;
+use crate::pointcut::{Moment, Subject};
 use crate::resolve::Declared;
 use crate::source::Span;
 use crate::syntax::{Binary, Expression, Name, Term, TypedName, Unary};
@@ -17,6 +17,8 @@ use crate::{expression, limits, value};
 pub(super) struct Scope<'a> {
     /// `None` in a constant.
     pub moment: Option<Moment>,
+    /// Likewise.
+    pub subject: Option<Subject>,
     /// Those that the alternative has bound so far.
     pub names: HashMap<&'a str, Bound>,
 }
@@ -55,7 +57,10 @@ impl Lowerer<'_> {
             Term::Name(name) => Ok(self.lookup(name, scope)?),
             Term::Field(owner, field) => self.expression(owner, scope)?.field(&field.text),
             Term::Call(name, operands) => Ok(self.built_in_function(name, operands, scope)?),
-            Term::Inside(name, functions) => Ok(built_in::inside(name, functions)),
+            Term::Inside(name, functions) => {
+                scope.subject.map_or(Ok(()), |subject| self.check_inside(subject, functions, written.span))?;
+                Ok(built_in::inside(name, functions))
+            }
             Term::Unary(operator, operand) => {
                 let operand = self.expression(operand, scope)?;
                 match operator {
@@ -77,6 +82,9 @@ impl Lowerer<'_> {
         for operand in &operands[1..] {
             let right = self.expression(operand, scope);
             result = result.and_then(|left| self.checked(Value::binary(operator, left, right?), written.span));
+            if scope.subject == Some(Subject::KernelFunction) {
+                result = result.map(Value::with_callers_in_kernel);
+            }
         }
         result
     }

@@ -6,6 +6,7 @@ mod event;
 mod expression;
 mod logic;
 mod pointcut;
+mod subject;
 mod value;
 
 use std::collections::{HashMap, HashSet};

@@ -5,9 +5,9 @@ use super::value::{Sort, Value};
 use super::{Lowered, Lowerer};
 use crate::diagnostic::Diagnostic;
 use crate::expression::Expression;
-use crate::pointcut::{Alternative, FunctionPattern, Moment, Pointcut, Subject};
+use crate::pointcut::{Alternative, Moment, Pointcut, Subject};
 use crate::syntax::{self, Clause, Name, TypedName};
-use crate::{limits, system_calls, value};
+use crate::{limits, value};
 
 /// The names that each alternative must bind.
 type Parameters<'a> = [(&'a Name, Type)];
@@ -19,23 +19,28 @@ impl Lowerer<'_> {
     }
 
     fn alternative(&mut self, written: &syntax::Alternative, parameters: &Parameters) -> Lowered<Alternative> {
+        let subject = written.target.subject;
+        self.check_subject(written)?;
         if let (Moment::Call, Some(result)) = (written.moment, &written.result) {
             let diagnostic = Diagnostic::new(result.name.span, "a function has no result yet at its `call`");
             self.diagnostics.report(diagnostic.help("write `return` in place of `call`"));
         }
-        if written.target.subject == Subject::SystemCall {
-            self.check_system_call(written)?;
-        }
-        let mut scope = Scope { moment: Some(written.moment), ..Scope::default() };
+        let mut scope = Scope { moment: Some(written.moment), subject: Some(subject), ..Scope::default() };
         // A parameter with no type is a machine word, whatever debug information says.
         let fetched = |lowerer: &mut Self, name: &TypedName| {
             let is_parameter = parameters.iter().any(|(parameter, _)| parameter.text == name.name.text);
-            Ok(lowerer.bound_type(name, parameters)?.or(is_parameter.then_some(value::Type::Pointer)))
+            let ty = lowerer.bound_type(name, parameters)?;
+            if ty.is_some_and(value::Type::is_float) {
+                lowerer.check_float(subject, &name.name);
+            }
+            Ok(ty.or(is_parameter.then_some(value::Type::Pointer)))
         };
         let (mut integers, mut floats) = (0, 0);
         for name in &written.arguments {
             let ty = name.as_ref().map_or(Ok(None), |name| fetched(self, name));
-            let index = if matches!(ty, Ok(Some(ty)) if ty.is_float()) { &mut floats } else { &mut integers };
+            // A marker has one list of arguments, whatever their types.
+            let counts_apart = subject != Subject::Marker && matches!(ty, Ok(Some(ty)) if ty.is_float());
+            let index = if counts_apart { &mut floats } else { &mut integers };
             if let Some(name) = name {
                 self.bind(
                     &mut scope,
@@ -81,21 +86,6 @@ impl Lowerer<'_> {
             values,
             origin: self.sources.origin(written.span),
         })
-    }
-
-    fn check_system_call(&mut self, written: &syntax::Alternative) -> Lowered<()> {
-        let (FunctionPattern::Name(name) | FunctionPattern::Glob(name)) = &written.target.function;
-        let names = || system_calls::all().map(|(name, _)| name);
-        let diagnostic = if !names().any(|name| written.target.matches(name)) {
-            Diagnostic::new(written.span, format!("there is no system call `{name}`")).near(name, names())
-        } else if written.arguments.len() > system_calls::ARGUMENTS {
-            Diagnostic::new(written.span, format!("a system call has at most {} arguments", system_calls::ARGUMENTS))
-        } else if let Some(span) = written.from_outside {
-            Diagnostic::new(span, "a system call is in no library")
-        } else {
-            return Ok(());
-        };
-        self.fail(diagnostic)
     }
 
     /// A parameter has the type of its declaration, and any other name its own.

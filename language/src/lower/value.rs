@@ -167,6 +167,16 @@ impl Value {
         Ok(Self::join(operator, is_it, Self::whole(1), Sort::Whole))
     }
 
+    /// If it has just compared `caller` with a name, takes that for a kernel function's.
+    pub fn with_callers_in_kernel(mut self) -> Self {
+        if let Expression::Binary(_, left, _) = &mut self.expression
+            && let Expression::BuiltIn(BuiltIn::CalledFrom(callers), _) = &mut **left
+        {
+            callers.subject = Subject::KernelFunction;
+        }
+        self
+    }
+
     fn join(operator: Operator, left: Self, right: Self, sort: Sort) -> Self {
         let expression = Expression::Binary(operator, Box::new(left.expression), Box::new(right.expression));
         Self { expression, sort, terms: left.terms + right.terms + 1 }

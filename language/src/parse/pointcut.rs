@@ -8,8 +8,6 @@ use crate::limits;
 use crate::pointcut::{FunctionPattern, Moment, Subject, Target};
 use crate::syntax::{Alternative, Clause, Expression, Term, TypedName};
 
-const UNSUPPORTED_PREFIXES: &[&str] = &["kernel", "tracepoint", "usdt"];
-
 impl Parser<'_> {
     pub(super) fn pointcut(&mut self) -> Parsed<Vec<Alternative>> {
         let mut alternatives = vec![self.alternative()?];
@@ -77,25 +75,49 @@ impl Parser<'_> {
         }
         self.advance();
         let functions = self.named_set(Subject::Function)?;
-        if functions.subject == Subject::SystemCall {
-            return self.fail(Diagnostic::new(self.since(start), "no probe runs inside a system call"));
+        if !matches!(functions.subject, Subject::Function | Subject::KernelFunction) {
+            let message = format!("no probe runs inside a {}", functions.subject.noun());
+            return self.fail(Diagnostic::new(self.since(start), message));
         }
         self.expect(")")?;
         self.node(Term::Inside(name, Box::new(functions)), start)
     }
 
-    fn named_set(&mut self, subject: Subject) -> Parsed<Target> {
-        let is_system_call = subject == Subject::Function && self.at("syscall") && self.ahead(1).text == ":";
-        let (module, function) = (self.module()?, self.function(subject)?);
-        Ok(if is_system_call {
-            Target::new(Subject::SystemCall, None, function)
-        } else {
-            Target::new(subject, module, function)
-        })
+    /// `unprefixed` is what the set is of, unless its prefix says otherwise.
+    fn named_set(&mut self, unprefixed: Subject) -> Parsed<Target> {
+        let (start, is_word) = (self.peek().span, matches!(self.peek().kind, Kind::Word));
+        let module = self.module();
+        let Some(subject) = module.as_deref().filter(|_| is_word).and_then(Subject::of_prefix) else {
+            return Ok(Target::new(unprefixed, module, self.function(unprefixed)?));
+        };
+        if unprefixed == Subject::Variable {
+            return self.fail(Diagnostic::new(self.since(start), "`get` and `set` watch only a program's variables"));
+        }
+        let group = self.module();
+        let mut target = Target::new(subject, None, self.function(subject)?);
+        let Some(group) = group else { return Ok(target) };
+        let (message, help) = match (subject, &target.function) {
+            (Subject::Marker, _) => {
+                target.provider = Some(group);
+                return Ok(target);
+            }
+            (Subject::Tracepoint, _) if group == "syscalls" => (
+                "the events of `syscalls` are not tracepoints of their own".into(),
+                "write it like `call syscall:write(fd, ..)`".into(),
+            ),
+            // No two tracepoints have one name, and the kernel's types do not say what group each is in.
+            (Subject::Tracepoint, FunctionPattern::Name(_)) => return Ok(target),
+            (Subject::Tracepoint, FunctionPattern::Glob(_)) => (
+                "a group cannot narrow a glob of tracepoints".into(),
+                format!(r#"match their whole names, as in `tracepoint:"{group}_*"`"#),
+            ),
+            _ => (format!("a {} has only one prefix", subject.noun()), format!("write `{target}`")),
+        };
+        self.fail(Diagnostic::new(self.since(start), message).help(help))
     }
 
     /// A prefix is the start of a file name, such as `libglib-2.0` or `libstdc++`, so it may be many tokens.
-    fn module(&mut self) -> Parsed<Option<String>> {
+    fn module(&mut self) -> Option<String> {
         let in_file_name = |distance: &usize| {
             let token = self.ahead(*distance);
             let adjacent = *distance == 0 || self.ahead(distance - 1).span.end == token.span.start;
@@ -109,14 +131,10 @@ impl Parser<'_> {
             }
         };
         if length == 0 || self.ahead(length).text != ":" {
-            return Ok(None);
-        }
-        let span = self.peek().span.to(self.ahead(length).span);
-        if UNSUPPORTED_PREFIXES.iter().any(|prefix| self.at(prefix)) && length == 1 {
-            return self.fail(Diagnostic::unsupported(span, format_args!("`{text}:`")));
+            return None;
         }
         self.position += length + 1;
-        Ok(Some(text))
+        Some(text)
     }
 
     fn function(&mut self, subject: Subject) -> Parsed<FunctionPattern> {
@@ -125,6 +143,7 @@ impl Parser<'_> {
         }
         let mut path = match subject {
             Subject::Variable => self.name("a variable's name, or a quoted glob")?.text,
+            Subject::Tracepoint | Subject::Marker => self.name("a name, or a quoted glob")?.text,
             _ => self.name("a function's name, or a quoted glob")?.text,
         };
         while self.eat("::") {

@@ -33,8 +33,8 @@ impl<'a> Function<'a> {
         for (index, one) in found.iter().enumerate() {
             // Several inlined copies can start at one instruction, and a function too.
             let apart = match one.form {
-                Form::Function | Form::Clone(_) | Form::Variable(_) => 0,
-                Form::SystemCall(_) => 1,
+                Form::Function | Form::Clone(_) | Form::Variable(_) | Form::Tracepoint => 0,
+                Form::SystemCall(_) | Form::Marker(_) => 1,
                 _ => 2 + index,
             };
             let new = || Self {

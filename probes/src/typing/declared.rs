@@ -12,6 +12,7 @@ impl Typing<'_> {
     pub(super) fn declared_type(&self, expression: &Expression) -> Lowered<Type> {
         match (&self.found.form, expression) {
             (Form::SystemCall(_), Expression::Result(_)) => Ok(Type::Integer(SIGNED_WORD)),
+            (_, &Expression::Argument(index, _)) if let Some(ty) = self.noted_type(index) => Ok(ty),
             _ => match self.declared(expression) {
                 ty @ Some(_) => Ok(self.scalar(ty).unwrap_or(Type::Pointer)),
                 None => self.absence(expression).map_or(Ok(Type::Pointer), Err),
@@ -22,15 +23,35 @@ impl Typing<'_> {
     /// Why there is no such argument or result. A glob is let be: few of its functions need have what a condition
     /// picks out, and one refusal would leave its properties unjudged.
     fn absence(&self, expression: &Expression) -> Option<Obstacle> {
-        let (pattern, address) = (&self.plan.targets()[self.found.target.0].function, self.found.address);
-        let is_glob = matches!(pattern, FunctionPattern::Glob(glob) if glob.contains(['*', '?']));
+        let address = self.found.address;
         match *expression {
-            _ if is_glob || !matches!(self.found.form, Form::Function) => None,
+            _ if self.is_of_glob() || !matches!(self.found.form, Form::Function) => None,
             Expression::Argument(index, _) => {
                 self.types.lacks_argument(address, index).then(|| Obstacle::NoArgument(usize::from(index) + 1))
             }
             _ => self.types.lacks_result(address).then_some(Obstacle::NoResult),
         }
+    }
+
+    /// What stands for an argument past the `count` that a tracepoint or marker has.
+    pub(super) fn beyond_arguments(&self, count: usize) -> Lowered<Term> {
+        if self.is_of_glob() { Ok(Term::Constant(0)) } else { Err(Obstacle::FewerArguments(count)) }
+    }
+
+    fn is_of_glob(&self) -> bool {
+        let pattern = &self.plan.targets()[self.found.target.0].function;
+        matches!(pattern, FunctionPattern::Glob(glob) if glob.contains(['*', '?']))
+    }
+
+    /// The type that a marker's note gives an argument.
+    fn noted_type(&self, index: u8) -> Option<Type> {
+        let Form::Marker(marker) = &self.found.form else { return None };
+        Some(marker.arguments.get(usize::from(index))?.as_ref()?.1)
+    }
+
+    /// Whether a marker's argument is floating-point, but not of this type.
+    pub(super) fn is_other_float(&self, index: u8, ty: Type) -> bool {
+        self.noted_type(index).is_some_and(|noted| noted.is_float() && noted != ty)
     }
 
     /// Whether the site is a variable whose bits are not those of its value in this type. Only a difference in size is
@@ -86,7 +107,9 @@ impl Typing<'_> {
         let (types, address) = (self.types, self.found.address);
         let in_register = |ty: Option<TypeId>| ty.filter(|&ty| self.scalar(Some(ty)).is_some());
         match (expression, &self.found.form) {
-            (&Expression::Argument(index, _), Form::Function) => in_register(types.of_argument(address, index)),
+            (&Expression::Argument(index, _), Form::Function | Form::Tracepoint) => {
+                in_register(types.of_argument(address, index))
+            }
             (&Expression::Argument(index, _), Form::Clone(parameters) | Form::Inlined(_, parameters)) => {
                 in_register(*parameters.types.get(usize::from(index))?)
             }

@@ -88,6 +88,9 @@ impl Typing<'_> {
             &Expression::Whole(number) => Typed::Whole(Term::Constant(number as u64), number < 0),
             Expression::Real(number) => Typed::Real(Term::Constant(number.to_bits())),
             Expression::Text(text) => Typed::Text(Text::Known(text.clone())),
+            &Expression::Argument(index, Some(ty)) if self.is_other_float(index, ty) => {
+                self.typed(&Expression::Cast(Box::new(Expression::Argument(index, None)), ty))?
+            }
             &Expression::Argument(index, ty) => {
                 let ty = ty.map_or_else(|| self.declared_type(expression), Ok)?;
                 read_as(self.argument(index, ty.is_float())?, ty)
@@ -129,6 +132,14 @@ impl Typing<'_> {
                 let all = if is_float { &parameters.floats } else { &parameters.integers };
                 self.on_entry(all.get(usize::from(index)).cloned().flatten().ok_or(Obstacle::OptimisedOut)?)
             }
+            Form::Marker(marker) => match marker.arguments.get(usize::from(index)) {
+                Some(argument) => argument.clone().ok_or(Obstacle::UnknownOperand(usize::from(index) + 1))?.0,
+                None => self.beyond_arguments(marker.arguments.len())?,
+            },
+            // The kernel refuses a program that reads past the last.
+            Form::Tracepoint if self.types.lacks_argument(self.found.address, index) => self.beyond_arguments(
+                (0..index).filter(|&it| !self.types.lacks_argument(self.found.address, it)).count(),
+            )?,
             _ => self.on_entry(if is_float { Fetch::FloatArgument(index) } else { Fetch::Argument(index) }.into()),
         })
     }
