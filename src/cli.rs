@@ -73,7 +73,7 @@ pub enum Task {
     Lint(Lint),
     /// Show where a spec's probes would go in a program, or draw the automaton of a property
     Explain(Explain),
-    /// Show the functions, variables and system calls that a pointcut can name in a program
+    /// Show what a pointcut can name in a program, or in the kernel
     List(List),
     /// List the bundled specs, or print one
     Specs(Bundled),

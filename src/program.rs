@@ -1,4 +1,4 @@
-//! The files of a program that is only looked at, and never run.
+//! The files of a program that is only looked at, and never run, and those of the kernel.
 
 use std::ffi::OsStr;
 use std::os::unix::fs::PermissionsExt;
@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, io};
 
+use agent::{Btf, Kernel};
+use probes::Plan;
 use symbols::{Libraries, Module, ModuleError};
 
 use crate::failure::Failure;
@@ -50,6 +52,14 @@ impl Program {
         };
         Ok(Self { modules, caveats: missing.iter().map(caveat).collect() })
     }
+}
+
+/// What the running kernel has of a plan.
+pub fn kernel(plan: &Plan) -> Result<Kernel, Failure> {
+    Btf::load().and_then(|btf| Kernel::search(plan, &btf)).map_err(|cause| Failure::Refused {
+        message: format!("cannot look into the kernel: {cause}"),
+        help: "`rvtrace doctor` shows what this machine allows".into(),
+    })
 }
 
 fn locate(name: &OsStr) -> Option<PathBuf> {

@@ -160,6 +160,12 @@ impl Compiled {
         self.trampolines.link(area, bias, runtime)
     }
 
+    /// The semaphores of the markers that have probes, as the module's file has them.
+    pub fn semaphores(&self) -> BTreeSet<u64> {
+        let forms = self.probed.iter().map(|probed| &self.found[probed.found].form);
+        forms.filter_map(|form| if let crate::Form::Marker(marker) = form { marker.semaphore } else { None }).collect()
+    }
+
     /// A probe for a return address in this module, to which calls come back that left their function by a pointer.
     /// `area` is where the module's trampolines are, less its bias.
     pub fn late_probe(&self, plan: &Plan, text: &dyn Text, address: u64, area: u64) -> Result<LateProbe, Obstacle> {

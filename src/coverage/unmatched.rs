@@ -2,9 +2,12 @@
 //!
 //! Bundled specs name the functions of several C libraries, so it is no news that one is missing.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter;
 use std::sync::Arc;
 
+use agent::Kernel;
 use language::pointcut::{FunctionPattern, Origin};
 use language::spec::Spec;
 use probes::{Plan, Subject, Target, TargetId};
@@ -49,26 +52,30 @@ impl Unmatched {
     pub fn caveats(&self) -> Vec<Caveat> {
         let caveat = |((target, origin), near): (&(Target, Origin), NearNames)| Caveat {
             message: format!("`{target}` at {origin} matched no {}", target.subject.noun()),
-            help: self.thread_local(target).or_else(|| near.suggestion()).or_else(|| Some(self.advice(target))),
+            help: self
+                .thread_local(target)
+                .or_else(|| self.other_provider(target))
+                .or_else(|| near.suggestion())
+                .or_else(|| Some(self.advice(target))),
         };
         self.targets.values().zip(self.near_names()).map(caveat).collect()
     }
 
     /// The help for the first target that has near names.
     pub fn suggestion(&self) -> Option<String> {
-        self.near_names().iter().find_map(NearNames::suggestion)
+        let of_provider = self.targets.values().find_map(|(target, _)| self.other_provider(target));
+        of_provider.or_else(|| self.near_names().iter().find_map(NearNames::suggestion))
     }
 
     /// One pass serves all targets, since demangling is most of the cost.
     fn near_names(&self) -> Vec<NearNames<'_>> {
         let mut all: Vec<_> = self.targets.values().map(|(target, _)| NearNames::new(target)).collect();
-        for module in self.modules.iter().filter(|_| !self.targets.is_empty()) {
-            let wants = |subject| self.targets.values().any(|(target, _)| target.subject == subject);
-            let functions = wants(Subject::Function).then(|| module.functions().map(|it| (Subject::Function, it.name)));
-            let variables = wants(Subject::Variable).then(|| module.variables().map(|it| (Subject::Variable, it.name)));
-            for (subject, symbol) in functions.into_iter().flatten().chain(variables.into_iter().flatten()) {
-                let name = symbols::path_of(symbol);
-                all.iter_mut().filter(|near| near.subject == subject).for_each(|near| near.consider(&name, module));
+        let subjects: foldhash::HashSet<_> = all.iter().map(|near| near.subject).collect();
+        for module in &self.modules {
+            for &subject in &subjects {
+                for name in names(module, subject) {
+                    all.iter_mut().filter(|near| near.subject == subject).for_each(|near| near.consider(&name, module));
+                }
             }
         }
         all
@@ -88,6 +95,13 @@ impl Unmatched {
         let has_it = |module: &Arc<Module>| module.thread_local_offset(name.as_bytes()).is_some();
         (target.subject == Subject::Variable && self.candidates(target).any(has_it))
             .then(|| "it is thread-local, and so has no one address to watch; name the functions that use it".into())
+    }
+
+    fn other_provider(&self, target: &Target) -> Option<String> {
+        target.provider.as_ref()?;
+        let marker =
+            self.modules.iter().flat_map(|module| module.markers()).find(|marker| target.matches(marker.name))?;
+        Some(format!("did you mean `usdt:{}:{}`?", marker.provider, marker.name))
     }
 
     fn advice(&self, target: &Target) -> String {
@@ -118,6 +132,19 @@ impl Unmatched {
                 "look for it with `rvtrace list`; it must be global or static, and not thread-local".into()
             }
         }
+    }
+}
+
+/// Those in a module that a target of this subject could match.
+fn names(module: &Module, subject: Subject) -> Box<dyn Iterator<Item = Cow<'_, str>> + '_> {
+    let functions = || module.functions().map(|function| function.name);
+    match subject {
+        _ if subject.is_in_kernel() != (module.path() == Kernel::PATH) => Box::new(iter::empty()),
+        Subject::Function | Subject::KernelFunction => Box::new(functions().map(symbols::path_of)),
+        Subject::Variable => Box::new(module.variables().map(|variable| symbols::path_of(variable.name))),
+        Subject::Tracepoint => Box::new(functions().filter_map(Kernel::tracepoint_of).map(String::from_utf8_lossy)),
+        Subject::Marker => Box::new(module.markers().map(|marker| marker.name.into())),
+        Subject::SystemCall => Box::new(iter::empty()),
     }
 }
 

@@ -1,13 +1,16 @@
-//! Shows what a pointcut can name in a program and its libraries.
+//! Shows what a pointcut can name in a program and its libraries, or in the kernel.
 
+mod kernel;
+mod markers;
 mod matches;
 mod pattern;
 
 use std::ffi::OsString;
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use agent::Exit;
-use probes::{FunctionPattern, Subject, Target};
+use probes::{FunctionPattern, Obstacle, Subject, Target};
 use serde_json::json;
 use symbols::Module;
 
@@ -24,18 +27,24 @@ pub struct List {
     /// How the list is written
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// A program or library, which is not run
+    /// A program or library, which is not run; leave it out before 'kernel:vfs_*' or 'tracepoint:sched_*'
     program: OsString,
-    /// A name or glob, with a prefix if you like: 'store::*', 'libc:*alloc', 'syscall:open*' [default: all]
+    /// A name or glob, with a prefix if you like: 'store::*', 'libc:*alloc', 'syscall:open*', 'usdt:' [default: all]
     pattern: Option<String>,
 }
 
 pub fn run(list: &List) -> Result<Exit, Failure> {
+    let lone = list.program.to_str().filter(|text| pattern::parse(text).subject.is_in_kernel());
+    let target = pattern::parse(list.pattern.as_deref().or(lone).unwrap_or_default());
+    if target.subject.is_in_kernel() {
+        return kernel::list(&target, list.format);
+    }
     let program = Program::open(&list.program)?;
     program.caveats.iter().for_each(printout::warn);
-    let target = pattern::parse(list.pattern.as_deref().unwrap_or_default());
-    if target.subject == Subject::SystemCall {
-        return system_calls(&target, &program, list.format);
+    match target.subject {
+        Subject::SystemCall => return system_calls(&target, &program, list.format),
+        Subject::Marker => return markers::list(&target, &program, list.format),
+        _ => {}
     }
     let mut is_empty = true;
     let exit = print(None, |out| {
@@ -68,7 +77,6 @@ fn write<'a>(
         return columns(out, "", all.map(row));
     }
     all.try_for_each(|((is_variable, name, declared), found)| {
-        let obstacles = found.obstacles.iter().map(|it| json!({ "reason": it.to_string(), "help": it.cure() }));
         let fields = json!({
             "pointcut": pointcut(name),
             "name": name,
@@ -78,10 +86,19 @@ fn write<'a>(
             "ifunc": found.is_ifunc,
             "result_address": found.has_result_address,
             "inlined": found.inlined,
-            "obstacles": Vec::from_iter(obstacles),
+            "obstacles": obstacles_in_json(&found.obstacles),
         });
         printout::json(out, kind(*is_variable), &fields)
     })
+}
+
+fn obstacles_in_json<'a>(all: impl IntoIterator<Item = &'a Obstacle>) -> Vec<serde_json::Value> {
+    all.into_iter().map(|it| json!({ "reason": it.to_string(), "help": it.cure() })).collect()
+}
+
+/// Empty if there is no obstacle.
+fn refusal_note<'a>(all: impl IntoIterator<Item = &'a Obstacle>) -> String {
+    notes(&Match { obstacles: all.into_iter().cloned().collect(), ..Match::default() }).unwrap_or_default()
 }
 
 fn notes(found: &Match) -> Option<String> {
@@ -133,14 +150,20 @@ fn system_calls(target: &Target, program: &Program, format: Format) -> Result<Ex
 
 fn no_match(target: Target, program: &Program) -> Failure {
     let message = format!("`{target}` matches no function or variable");
-    let (spec, plan) = pattern::plan([target.clone(), Target { subject: Subject::Variable, ..target }]);
-    let mut unmatched = Unmatched::new(&spec, &plan);
-    program.modules.iter().for_each(|module| unmatched.searched(module.clone(), std::iter::empty()));
-    let help = unmatched.suggestion().unwrap_or_else(|| {
+    let targets = [target.clone(), Target { subject: Subject::Variable, ..target }];
+    let help = suggestion(&targets, &program.modules).unwrap_or_else(|| {
         let files = list(program.modules.iter().map(|module| module.name()));
         let stripped =
             if program.modules[0].has_symbols() { "" } else { "; the first is stripped, so install its debug file" };
         format!("a pattern matches whole names, and a prefix the start of one of {files}{stripped}")
     });
     Failure::Refused { message, help }
+}
+
+/// Names that are near to those of targets that match nothing.
+fn suggestion(targets: &[Target], modules: &[Arc<Module>]) -> Option<String> {
+    let (spec, plan) = pattern::plan(targets.iter().cloned());
+    let mut unmatched = Unmatched::new(&spec, &plan);
+    modules.iter().for_each(|module| unmatched.searched(module.clone(), std::iter::empty()));
+    unmatched.suggestion()
 }

@@ -7,12 +7,9 @@ use symbols::Module;
 
 /// A name or glob, with or without a prefix. The shell's quotes are enough, so a spec's are optional.
 pub fn parse(text: &str) -> Target {
-    let is_prefix =
-        |&(prefix, rest): &(&str, &str)| !rest.starts_with(':') && !prefix.contains(['"', '[', '<', '*', '?']);
-    let (prefix, name) = match text.split_once(':').filter(is_prefix) {
-        Some((prefix, name)) => (Some(prefix), name),
-        None => (None, text),
-    };
+    let (prefix, name) = split_prefix(text);
+    let subject = prefix.and_then(Subject::of_prefix).unwrap_or(Subject::Function);
+    let (group, name) = if subject.is_point() { split_prefix(name) } else { (None, name) };
     let function = match between('`', name) {
         Some(name) => FunctionPattern::Name(name.into()),
         None => match between('"', name).unwrap_or(name) {
@@ -21,11 +18,18 @@ pub fn parse(text: &str) -> Target {
             name => FunctionPattern::Name(name.into()),
         },
     };
-    let (subject, module) = match prefix {
-        Some("syscall") => (Subject::SystemCall, None),
-        _ => (Subject::Function, prefix.map(|prefix| between('`', prefix).unwrap_or(prefix).into())),
-    };
-    Target { subject, module, provider: None, function, except: Vec::new() }
+    let plain = |prefix: &str| between('`', prefix).unwrap_or(prefix).to_owned();
+    let module = prefix.filter(|_| subject == Subject::Function).map(plain);
+    // A tracepoint's group is kept only for `list` to refuse it before a glob.
+    let provider =
+        group.filter(|_| subject == Subject::Marker || matches!(function, FunctionPattern::Glob(_))).map(plain);
+    Target { subject, module, provider, function, except: Vec::new() }
+}
+
+fn split_prefix(text: &str) -> (Option<&str>, &str) {
+    let is_prefix =
+        |&(prefix, rest): &(&str, &str)| !rest.starts_with(':') && !prefix.contains(['"', '[', '<', '*', '?']);
+    text.split_once(':').filter(is_prefix).map_or((None, text), |(prefix, name)| (Some(prefix), name))
 }
 
 fn between(quote: char, text: &str) -> Option<&str> {
@@ -83,6 +87,8 @@ mod tests {
             ("libstdc++:", "libstdc++:\"*\""),
             ("app:store::Queue::push", "app:store::Queue::push"),
             ("syscall:open*", "syscall:\"open*\""),
+            ("usdt:python:gc*", "usdt:python:\"gc*\""),
+            ("tracepoint:sched:sched_switch", "tracepoint:sched_switch"),
             ("app:`operator*`", "app:operator*"),
         ] {
             assert_eq!(parse(text).to_string(), expected);

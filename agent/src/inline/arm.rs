@@ -55,6 +55,7 @@ impl Waiting<'_> {
         self.memory.write(area, &linked.code)?;
         self.set_breakpoints(&linked.breakpoints)?;
         patch(self.memory, &linked)?;
+        super::semaphores::add(self.memory, placed, 1)?;
         linked.watchpoints.iter().try_for_each(|&watchpoint| self.watch(placed, watchpoint))
     }
 

@@ -12,6 +12,7 @@ mod inject;
 mod install;
 mod late;
 mod patch;
+mod semaphores;
 mod tasks;
 
 pub use exec::start_family;

@@ -55,6 +55,11 @@ impl Kernel {
         self.types.prototype(address)
     }
 
+    /// The tracepoint that a function of its module stands for, if any.
+    pub fn tracepoint_of(function: &[u8]) -> Option<&[u8]> {
+        function.strip_prefix(search::TRACEPOINT.as_bytes())
+    }
+
     /// The module that had this build id in an earlier run, if that kernel is running now. After a reboot, its loadable
     /// modules are elsewhere, and so are left out.
     pub fn module_as_it_was(build_id: &[u8]) -> Option<Module> {

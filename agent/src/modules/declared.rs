@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use probes::{Fetch, Field, Integer, Obstacle, Operator, Parameters, Term, Text, TypeId, TypeKind, Types};
+use probes::{
+    Fetch, Field, Integer, Marker, Obstacle, Operator, Parameters, Term, Text, Type, TypeId, TypeKind, Types,
+};
 use symbols::{Address, Arithmetic, CLibrary, Copied, Declarations, Module, SlotTarget, UnwindRule, Whereabouts};
 
 /// An error lists no more fields than this.
@@ -100,6 +102,22 @@ pub fn parameters(copy: &Copied) -> Parameters {
     let terms = |all: &[Option<Whereabouts>]| all.iter().map(|place| place.as_ref().map(term)).collect();
     let types = copy.signature.integers.iter().map(|ty| ty.map(id)).collect();
     Parameters { integers: terms(&copy.integers), floats: terms(&copy.floats), types }
+}
+
+pub fn marker(module: &Module, marker: &symbols::Marker) -> Marker {
+    let argument = |(place, kind)| {
+        let ty = match kind {
+            symbols::TypeKind::Integer { bytes, signed } => Type::Integer(Integer { bytes, signed }),
+            symbols::TypeKind::Float { bytes: 4 } => Type::Single,
+            _ => Type::Double,
+        };
+        (term(&place).narrow(ty.storage()), ty)
+    };
+    Marker {
+        provider: marker.provider.into(),
+        arguments: module.marker_arguments(marker).into_iter().map(|found| found.map(argument)).collect(),
+        semaphore: marker.semaphore.map(|semaphore| semaphore.0),
+    }
 }
 
 fn term(place: &Whereabouts) -> Term {

@@ -1,4 +1,4 @@
-//! Finds a plan's functions and variables in a module.
+//! Finds a plan's functions, variables and markers in a module.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
@@ -56,6 +56,7 @@ pub fn search(plan: &Plan, module: &Module, declarations: &Declarations) -> Find
         search.functions(&functions);
         search.variables(&Wanted::new(plan, Subject::Variable, module));
         search.adopted_variables();
+        search.markers(&Wanted::new(plan, Subject::Marker, module));
         search.copies(&own.only(|id, _| plan.needs(id).copies && !is_system_library(module)), declarations);
     }
     search.findings.request.found.extend(search.by_symbol.into_values());
@@ -140,6 +141,22 @@ impl Search<'_> {
         let Some(path) = wanted.path_of(Variant::of(name).1) else { return };
         for target in wanted.matching(&path) {
             self.add(target, &path, address.0..address.0.saturating_add(size), Some(Form::Variable(size)));
+        }
+    }
+
+    fn markers(&mut self, wanted: &Wanted) {
+        for marker in (!wanted.all.is_empty()).then(|| self.module.markers()).into_iter().flatten() {
+            let provider = |target: &TargetId| self.plan.targets()[target.0].provider.as_deref();
+            for target in wanted.matching(marker.name).filter(|it| provider(it).is_none_or(|it| it == marker.provider))
+            {
+                let form = Form::Marker(declared::marker(self.module, &marker));
+                self.findings.request.found.push(Found {
+                    target,
+                    address: marker.address.0,
+                    name: marker.name.into(),
+                    form,
+                });
+            }
         }
     }
 

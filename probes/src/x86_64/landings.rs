@@ -95,6 +95,13 @@ impl Landings {
         }
     }
 
+    /// Notes that an instruction runs. A marker's `nop` looks like padding, but starts its block itself.
+    pub fn note_site(&mut self, index: usize) {
+        if self.listing.instructions[index].code() == Code::Nopd && self.starts_block.get(index + 1) == Some(&true) {
+            self.starts_block.swap(index, index + 1);
+        }
+    }
+
     pub fn is_pinned(&self, index: usize) -> bool {
         self.pinned[index] || self.starts_block[index]
     }

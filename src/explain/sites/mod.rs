@@ -98,6 +98,7 @@ impl<'a> Survey<'a> {
             }
             let at = match (probed.moment, &found.form) {
                 (Moment::Call, Form::Inlined(..)) => "inlined entry",
+                (Moment::Call, Form::Marker(_)) => "marker",
                 (Moment::Call, _) => "entry",
                 (Moment::Return, _) => "exit",
                 (Moment::Get, _) => "read",

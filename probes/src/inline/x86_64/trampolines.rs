@@ -83,6 +83,9 @@ impl Trampolines {
         for (listing, index, _) in located.iter().filter(|(.., site)| !site.entry.is_empty()) {
             landings.entry(listing.region.start).and_modify(|landings| landings.pin(listing.instructions[*index].ip()));
         }
+        for (listing, index, _) in located.iter().filter(|(.., site)| site.entry.is_empty()) {
+            landings.entry(listing.region.start).and_modify(|landings| landings.note_site(*index));
+        }
         let mut regions: BTreeMap<_, _> =
             landings.iter().map(|(&start, landings)| (start, Region::new(landings, plan.backend()))).collect();
         // Entries have the fewest choices, so they choose first.
