@@ -210,7 +210,7 @@ impl Specs {
 
     fn optional(&self) -> impl Iterator<Item = &'static str> {
         let has = |name: &str| self.roots.iter().any(|root| root == Path::new(name));
-        let names = specs::BUNDLED.iter().map(|&(name, _)| name);
+        let names = specs::BUNDLED.iter().map(|&(name, _)| name).filter(|name| !specs::OF_KERNEL.contains(name));
         names.filter(move |name| has(AUTO) && !has(name) && !has(&format!("{name}.rv")))
     }
 }
@@ -292,6 +292,13 @@ mod tests {
         assert!(matches!(task, Some(Task::Check(Check { prefix: true, trace, .. })) if trace == Path::new("-")));
         assert!(parse("rvtrace -- check").unwrap().task.is_none());
         assert!(parse("rvtrace check a.csv").is_err() && parse("rvtrace --strict check --spec a.rv a.csv").is_err());
+    }
+
+    #[test]
+    fn auto_leaves_the_kernel_alone() {
+        let spec = parse("rvtrace --spec auto -- app").unwrap().specs.load().unwrap();
+        let plan = probes::Plan::new(&spec, probes::Options::default()).unwrap();
+        assert!(!plan.targets().is_empty() && !plan.targets().iter().any(|target| target.subject.is_in_kernel()));
     }
 
     #[test]

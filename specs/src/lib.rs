@@ -11,7 +11,11 @@ pub const BUNDLED: &[(&str, &str)] = &[
     ("sqlite", include_str!("../sqlite.rv")),
     ("openssl", include_str!("../openssl.rv")),
     ("curl", include_str!("../curl.rv")),
+    ("kernel_locks", include_str!("../kernel_locks.rv")),
 ];
+
+/// Those that `--spec auto` leaves out, since they take privileges and slow the whole machine.
+pub const OF_KERNEL: &[&str] = &["kernel_locks"];
 
 #[cfg(test)]
 mod tests {

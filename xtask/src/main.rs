@@ -3,6 +3,7 @@
 mod bench;
 mod build;
 mod demo;
+mod vm;
 
 use clap::Parser;
 
@@ -14,11 +15,14 @@ enum Task {
     Demo,
     /// Measure what rvtrace costs, beside ThreadSanitizer, Helgrind, uftrace, awk and Reelay
     Bench(bench::Options),
+    /// Boot Debian's kernel under QEMU, and run the tests of tests/vm there
+    Vm(vm::Options),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Demo => demo::run(),
         Task::Bench(options) => bench::run(options),
+        Task::Vm(options) => vm::run(&options),
     }
 }

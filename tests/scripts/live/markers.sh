@@ -1,15 +1,15 @@
 # shellcheck shell=bash disable=SC2016 # Messages quote names with backticks.
 # Debian's Python skips each of its markers until the marker's semaphore is raised.
 cat >python.rv <<'END'
-event entered(name: str, line: i32) = call usdt:python:function__entry(_, name, line) if name == "forbidden"
+event imported(name: str, found: i32) = call usdt:python:import__find__load__done(name, found) if name == "pickle"
 event collecting(generation: i32) = call usdt:"gc__s*"(generation) if generation == 2
-property allowed { never entered(_, _) }
+property allowed { never imported(_, _) }
 END
-printf 'import gc\ndef forbidden():\n    gc.collect()\nforbidden()\nprint("done")\n' >script.py
+printf 'import gc, pickle\ngc.collect()\nprint("done")\n' >script.py
 for backend in inline ptrace; do
     exits 66 rvtrace --backend $backend --events --spec python.rv -- /usr/bin/python3 script.py
     prints '^done$'
-    says 'entered\(.*"forbidden".*2\)' 'collecting\(.*2\)' 'error\[allowed\]'
+    says 'imported\(name = pickle, found = 1\)' 'collecting\(.*2\)' 'error\[allowed\]'
 done
 
 exits 0 rvtrace list /usr/bin/python3 'usdt:python:function*'
@@ -19,7 +19,7 @@ prints '"type":"marker"' '"signature":"\(i32\)"'
 exits 125 rvtrace list /usr/bin/python3 usdt:gc__strat
 says 'matches no marker' 'did you mean `gc__start`'
 exits 0 rvtrace explain --spec python.rv -- /usr/bin/python3
-prints 'call usdt:python:function__entry' 'function__entry .* marker +inline jump'
+prints 'call usdt:python:import__find__load__done' 'gc__start .* marker +inline jump'
 
 # The notes keep their addresses when a tool moves the sections.
 printf '#include <sys/sdt.h>\nint main(int n) { DTRACE_PROBE1(shop, sold, n); }\n' >app.c
