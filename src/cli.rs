@@ -11,6 +11,7 @@ use agent::{Exit, Pid, Scope};
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 
 use crate::bundled::Bundled;
+use crate::doctor::Doctor;
 use crate::explain::Explain;
 use crate::failure::Failure;
 use crate::list::List;
@@ -77,6 +78,8 @@ pub enum Task {
     List(List),
     /// List the bundled specs, or print one
     Specs(Bundled),
+    /// Show what this machine and user allow, and the command that would allow more
+    Doctor(Doctor),
 }
 
 /// The arguments of `rvtrace check`.

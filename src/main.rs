@@ -6,6 +6,7 @@ mod bundled;
 mod check;
 mod cli;
 mod coverage;
+mod doctor;
 mod explain;
 mod failure;
 mod launch;
@@ -34,6 +35,7 @@ fn main() {
         Ok(Cli { task: Some(Task::Explain(explain)), .. }) => explain::run(&explain),
         Ok(Cli { task: Some(Task::List(list)), .. }) => list::run(&list),
         Ok(Cli { task: Some(Task::Specs(bundled)), .. }) => bundled::run(&bundled),
+        Ok(Cli { task: Some(Task::Doctor(doctor)), .. }) => doctor::run(&doctor),
         Ok(Cli { specs, reporting, watching, target, .. }) => match target.scope() {
             Some(scope) => attach::run(&specs, &reporting, &watching, &scope, target.duration),
             None => launch::run(&specs, &reporting, &watching, &target.command),

@@ -13,6 +13,7 @@ pub mod ptrace;
 pub mod shared;
 pub mod signal;
 pub mod terminal;
+pub mod trial;
 
 use std::io;
 use std::time::Duration;
