@@ -41,6 +41,15 @@ pub enum Unwatchable {
     /// Probes find their thread through the GS base.
     #[error("this kernel or processor lacks the FSGSBASE instructions or a vDSO")]
     OldSystem,
+    /// A thread is in a wait that nothing interrupts.
+    #[error("one of its threads does not stop, or does not run")]
+    Unstoppable,
+    /// The runtime makes these system calls.
+    #[error("its seccomp filter could kill it for {0}, which probes need")]
+    Filtered(String),
+    /// Reading a filter takes `CAP_SYS_ADMIN`, outside any sandbox.
+    #[error("it has a seccomp filter that cannot be read, and that might kill it for what probes do")]
+    UnknownFilter,
     /// Processes, memory or descriptors have run out.
     #[error("the system refuses what that needs: {0}")]
     Resources(#[from] io::Error),
@@ -92,6 +101,9 @@ impl Unwatchable {
             Self::OldSystem => {
                 "use Linux 5.9 or later, without `nofsgsbase` or `vdso=0`, on a processor from 2013 or later"
             }
+            Self::Unstoppable => "try again when it is not frozen, nor waits for a disk or a child of `vfork`",
+            Self::Filtered(_) => "allow that in the filter, or use `--backend ebpf`, which injects nothing",
+            Self::UnknownFilter => "run rvtrace with `sudo`, outside any container, so that it can check the filter",
             Self::Resources(_) => "check the limits that `ulimit -a` shows, and any seccomp filter",
         };
         help.into()

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 use std::sync::atomic::AtomicBool;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use foldhash::HashMap;
 
@@ -10,7 +11,7 @@ use crate::inline::Inbox;
 use crate::modules::Catalog;
 use crate::ptrace::Supervisor;
 use crate::stream::Outlet;
-use crate::{Notice, Observer, Pid};
+use crate::{Notice, Observer, Pid, procfs};
 
 pub struct Run {
     pub catalog: Catalog,
@@ -21,8 +22,16 @@ pub struct Run {
     /// Whether some process has started a pid namespace, and so may go by another id than the agent's for it.
     pub has_pid_namespaces: AtomicBool,
     pub supervisor: Supervisor,
+    attached: OnceLock<Attached>,
     families: Mutex<Families>,
     family_left: Condvar,
+}
+
+/// The process that a run has attached to.
+pub struct Attached {
+    pub pid: Pid,
+    /// Its pid namespace, if that is not the agent's.
+    pub namespace: Option<PathBuf>,
 }
 
 #[derive(Default)]
@@ -30,6 +39,7 @@ struct Families {
     served: HashMap<u64, Arc<Inbox>>,
     last: u64,
     finishing: bool,
+    survivors: Vec<Pid>,
 }
 
 /// Keeps [`Run::finish`] waiting until it is dropped.
@@ -37,9 +47,40 @@ pub struct Membership<'a>(&'a Run, u64);
 
 impl Run {
     pub fn new(catalog: Catalog, observer: Arc<dyn Observer>, file_size_limit: u64) -> Self {
-        let (has_pid_namespaces, supervisor, families, family_left) = Default::default();
+        let (has_pid_namespaces, supervisor, attached, families, family_left) = Default::default();
         let outlet = Outlet::new(observer.clone(), catalog.plan().has_times());
-        Self { catalog, observer, outlet, file_size_limit, has_pid_namespaces, supervisor, families, family_left }
+        Self {
+            catalog,
+            observer,
+            outlet,
+            file_size_limit,
+            has_pid_namespaces,
+            supervisor,
+            attached,
+            families,
+            family_left,
+        }
+    }
+
+    pub fn attach_to(&self, pid: Pid) {
+        let tid = procfs::living_task(pid).filter(|&tid| procfs::has_other_ids(tid));
+        let namespace = tid.and_then(|tid| std::fs::read_link(procfs::path(tid, "ns/pid")).ok());
+        self.has_pid_namespaces.store(namespace.is_some(), Relaxed);
+        let _ = self.attached.set(Attached { pid, namespace });
+    }
+
+    pub fn attached(&self) -> Option<&Attached> {
+        self.attached.get()
+    }
+
+    /// A process was still watched when the run finished.
+    pub fn note_survivor(&self, pid: Pid) {
+        self.families().survivors.push(pid);
+    }
+
+    /// Those, and the one that the run has attached to.
+    pub fn survivors(&self) -> Vec<Pid> {
+        self.families().survivors.iter().copied().chain(self.attached().map(|attached| attached.pid)).collect()
     }
 
     /// Has a family told when the run finishes; `None` if it has.

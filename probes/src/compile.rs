@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use crate::inline::{LateProbe, Linked, Trampolines};
+use crate::inline::{LateProbe, Linked, Moved, Trampolines};
 use crate::x86_64::Disassembly;
 use crate::{EventId, Found, Moment, Obstacle, Plan, TargetId, Types, sites};
 
@@ -166,9 +166,14 @@ impl Compiled {
         forms.filter_map(|form| if let crate::Form::Marker(marker) = form { marker.semaphore } else { None }).collect()
     }
 
+    /// The instructions that the trampolines take over, in order of address.
+    pub fn moved(&self, area: u64, bias: u64) -> impl Iterator<Item = Moved> {
+        self.trampolines.moved(area, bias)
+    }
+
     /// A probe for a return address in this module, to which calls come back that left their function by a pointer.
     /// `area` is where the module's trampolines are, less its bias.
     pub fn late_probe(&self, plan: &Plan, text: &dyn Text, address: u64, area: u64) -> Result<LateProbe, Obstacle> {
-        self.trampolines.late_probe(plan.backend(), &Disassembly::new(text), address, area)
+        self.trampolines.late_probe(plan, &Disassembly::new(text), address, area)
     }
 }

@@ -49,6 +49,21 @@ pub enum Unattachable {
     /// It has the probes of an rvtrace that is still running.
     #[error("another rvtrace is watching it")]
     Watched,
+    /// It has a runtime that cannot be taken out.
+    #[error("it was started under rvtrace")]
+    Launched,
+    /// The old runtime cannot be replaced yet.
+    #[error("one of its threads has yet to leave a probe of an earlier attachment")]
+    Lingering,
+    /// Probes find their thread through the GS base.
+    #[error("it uses the GS segment register, which probes need for themselves")]
+    UsesGs,
+    /// Trampolines push return addresses.
+    #[error("it has a shadow stack, which probes would upset")]
+    ShadowStack,
+    /// That one would run the probes too.
+    #[error("it shares its memory with process {}", .0.0)]
+    SharesMemory(Pid),
     /// The same would keep a launched program from being watched.
     #[error(transparent)]
     Unwatchable(#[from] Unwatchable),
@@ -84,6 +99,9 @@ impl Unattachable {
             Self::Shut => "run rvtrace with `sudo`; in a container, allow ptrace (`docker run --cap-add=SYS_PTRACE`)",
             Self::Traced(tracer, _) => return format!("end the tracer (`kill {}`), or use `--backend ebpf`", tracer.0),
             Self::Watched => "end that one first; `pgrep -a rvtrace` finds it, and one run can have several `--spec`",
+            Self::Launched => "start it without rvtrace, or give that run more `--spec`",
+            Self::Lingering => "try again once its signal handlers have returned; if it is stopped, `kill -CONT` it",
+            Self::UsesGs | Self::ShadowStack | Self::SharesMemory(_) => "use `--backend ebpf`, which injects nothing",
             Self::Unwatchable(reason) => return reason.help(),
         };
         help.into()

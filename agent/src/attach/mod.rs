@@ -11,7 +11,7 @@ use std::time::Duration;
 pub use error::{AttachError, Unattachable};
 
 use self::end::End;
-use crate::{Observer, Pid};
+use crate::{Observer, Pid, inline};
 
 /// What to attach to.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,11 +34,14 @@ pub fn attach(
     duration: Option<Duration>,
     observer: Arc<dyn Observer>,
 ) -> Result<(), AttachError> {
+    crate::sys::process::grow_heaps_in_large_steps();
     let &Scope::Process(pid) = scope else { return Err(AttachError::NeedsEbpf) };
     let refused = |reason| AttachError::Process(pid, reason);
     let process = target::open(pid).map_err(refused)?;
     let end = End::new(Some(process)).map_err(|error| refused(error.into()))?;
     target::require_traceable(pid).map_err(refused)?;
-    let _ = (plan, observer, || end.wait(duration));
-    Err(refused(std::io::Error::from(std::io::ErrorKind::Unsupported).into()))
+    let run = inline::join(plan, pid, observer).map_err(refused)?;
+    end.wait(duration);
+    inline::detach(&run);
+    Ok(())
 }

@@ -231,6 +231,12 @@ impl<'a> Collector<'a> {
         self.inlet.hand_in(&mut self.batch, self.time, || self.run.hurry());
     }
 
+    /// Some events were dropped after all that have been collected.
+    pub fn gap(&mut self) {
+        let gaps = self.processes.values().map(|known| Entry { time: self.time, what: Happening::Gap(known.key) });
+        self.batch.entries.extend(gaps);
+    }
+
     /// Nothing says whose events were lost, nor where in the batch.
     fn add_gaps(&mut self) {
         let entries = &mut self.batch.entries;

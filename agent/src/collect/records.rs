@@ -40,6 +40,8 @@ impl Decoder {
                 unwinder.finish(Cursor { pc, sp, bp }, copy, &mut self.stack);
                 return Ok(None);
             }
+            (Kind::LockGap, _) => Event::Gap,
+            (Kind::HeldFromBefore, _) => Event::HeldFromBefore,
             (Kind::Joined, &[handle]) => Event::Joined { handle },
             (Kind::Arrived, &[barrier]) => Event::Arrived { barrier },
             (Kind::Departed, &[barrier]) => Event::Departed { barrier },

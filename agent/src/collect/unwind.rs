@@ -26,16 +26,20 @@ impl Unwinder<'_> {
 
     fn rule(&self, pc: u64) -> Rule {
         self.rules.get(self.layout_number, pc).unwrap_or_else(|| {
-            let rule = match self.layout.locate(pc).and_then(|(loaded, address)| loaded.module.unwind_rule(address)) {
-                Some(UnwindRule::FromSp { cfa_offset, saved_bp }) => Rule::FromSp(cfa_offset, saved_bp.unwrap_or(0)),
-                Some(UnwindRule::FromBp { cfa_offset, saved_bp }) => Rule::FromBp(cfa_offset, saved_bp.unwrap_or(0)),
-                Some(UnwindRule::Realigned { cfa_slot }) => Rule::Realigned(cfa_slot),
-                Some(UnwindRule::Signal) => Rule::Signal,
-                Some(UnwindRule::Outermost) => Rule::Outermost,
-                None => Rule::Unknown,
-            };
+            let rule = rule_at(self.layout, pc);
             self.rules.insert(self.layout_number, pc, rule);
             rule
         })
+    }
+}
+
+pub fn rule_at(layout: &Layout, pc: u64) -> Rule {
+    match layout.locate(pc).and_then(|(loaded, address)| loaded.module.unwind_rule(address)) {
+        Some(UnwindRule::FromSp { cfa_offset, saved_bp }) => Rule::FromSp(cfa_offset, saved_bp.unwrap_or(0)),
+        Some(UnwindRule::FromBp { cfa_offset, saved_bp }) => Rule::FromBp(cfa_offset, saved_bp.unwrap_or(0)),
+        Some(UnwindRule::Realigned { cfa_slot }) => Rule::Realigned(cfa_slot),
+        Some(UnwindRule::Signal) => Rule::Signal,
+        Some(UnwindRule::Outermost) => Rule::Outermost,
+        None => Rule::Unknown,
     }
 }

@@ -53,9 +53,14 @@ impl Waiting<'_> {
             probes.link(area, placed.loaded.bias, self.runtime.base).filter(|_| !placed.trampolines.is_empty());
         let linked = linked.ok_or_else(|| io::Error::other("there is no free memory near it"))?;
         self.memory.write(area, &linked.code)?;
+        if let Some(ledger) = self.runtime.ledger {
+            let moved = || probes.moved(area, placed.loaded.bias);
+            ledger.add_module(self.memory, &linked, moved())?;
+            self.frozen.map_or(Ok(()), |frozen| frozen.vacate(ledger, moved()))?;
+        }
         self.set_breakpoints(&linked.breakpoints)?;
         patch(self.memory, &linked)?;
-        super::semaphores::add(self.memory, placed, 1)?;
+        super::semaphores::raise(self.memory, placed, self.runtime.ledger)?;
         linked.watchpoints.iter().try_for_each(|&watchpoint| self.watch(placed, watchpoint))
     }
 

@@ -7,8 +7,10 @@ use std::sync::{Arc, mpsc};
 use abi::arena::Answer;
 
 use super::arena::Arena;
+use super::attached::inject_after_exec;
 use super::family::{Family, Inbox};
-use super::inject::{Runtime, inject};
+use super::inject::{self, Runtime};
+use super::install::Installed;
 use crate::error::Unwatchable;
 use crate::run::Run;
 use crate::sys::futex::SignOfLife;
@@ -27,7 +29,7 @@ pub fn start_family(run: &Arc<Run>, mut tracee: Tracee, injected: impl FnOnce(Re
         injected(result);
         tracee.detach(0);
     };
-    match inject(&mut tracee, run.file_size_limit) {
+    match inject(run, &mut tracee) {
         Ok((runtime, arena)) => serve(run, runtime, arena, || let_run(Ok(()), tracee)),
         Err(reason) => let_run(Err(reason), tracee),
     }
@@ -35,7 +37,7 @@ pub fn start_family(run: &Arc<Run>, mut tracee: Tracee, injected: impl FnOnce(Re
 
 /// As [`start_family`], for a thread that has other tracees to go back to.
 fn start_family_elsewhere(run: &Arc<Run>, mut tracee: Tracee) -> Result<(), Unwatchable> {
-    let started = inject(&mut tracee, run.file_size_limit).and_then(|(runtime, arena)| {
+    let started = inject(run, &mut tracee).and_then(|(runtime, arena)| {
         let (run, (waiting, is_served)) = (run.clone(), mpsc::channel::<()>());
         std::thread::Builder::new().spawn(move || {
             SignalSet::all().block_exactly();
@@ -48,6 +50,11 @@ fn start_family_elsewhere(run: &Arc<Run>, mut tracee: Tracee) -> Result<(), Unwa
     started
 }
 
+fn inject(run: &Run, tracee: &mut Tracee) -> Result<(Runtime, Arena), Unwatchable> {
+    let inject = if run.catalog.plan().attaches() { inject_after_exec } else { inject::inject };
+    inject(tracee, run.file_size_limit)
+}
+
 /// Calls `let_run` once the runtime would find the agent listening, or never will.
 fn serve(run: &Arc<Run>, runtime: Runtime, arena: Arena, let_run: impl FnOnce()) {
     let inbox = Arc::new(Inbox::new(arena));
@@ -56,7 +63,8 @@ fn serve(run: &Arc<Run>, runtime: Runtime, arena: Arena, let_run: impl FnOnce())
     // The first process announces itself as a forked one does.
     inbox.arena.header().forks_pending.store(1, Relaxed);
     let_run();
-    Family::new(run, &inbox, runtime).serve();
+    let installed = Installed::new(&runtime);
+    Family::new(run, &inbox, runtime, installed).serve();
 }
 
 /// A task that waits to hear that it may call `execve`.

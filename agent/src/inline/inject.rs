@@ -15,6 +15,7 @@ use abi::call::Settings;
 use probes::inline::Image;
 
 use super::arena::Arena;
+use super::attached::Ledger;
 use crate::Tid;
 use crate::error::Unwatchable;
 use crate::procfs::{self, Maps, Memory};
@@ -22,7 +23,7 @@ use crate::sys::process;
 use crate::sys::ptrace::{Registers, Tracee};
 
 /// Room for trampolines that is mapped with the runtime. Libraries are mapped nearby, and pages cost only once used.
-const SPARE_BYTES: u64 = 1 << 20;
+pub const SPARE_BYTES: u64 = 1 << 20;
 /// The code segment of 64-bit programs.
 const LONG_MODE: u64 = 0x33;
 
@@ -36,19 +37,17 @@ pub struct Runtime {
     pub first: Tid,
     /// The executable.
     pub program: PathBuf,
+    /// Only an attachment has changes to undo.
+    pub ledger: Option<Ledger>,
+    /// Whether the program had run before it came.
+    pub was_running: bool,
 }
 
 /// `tracee` is stopped in `execve`. Once it is let go, the program starts through the runtime.
 pub fn inject(tracee: &mut Tracee, file_size_limit: u64) -> Result<(Runtime, Arena), Unwatchable> {
     let (image, tid) = (Image::get(), tracee.pid().leader());
     let original = tracee.registers()?;
-    if original.cs != LONG_MODE {
-        return Err(Unwatchable::Narrow);
-    }
-    let executable = procfs::path(tid, "exe");
-    if is_privileged(&executable).map_err(Unwatchable::Sealed)? {
-        return Err(Unwatchable::Privileged);
-    }
+    require_watchable(tid, &original)?;
     let memory = Memory::open(tid).map_err(Unwatchable::Sealed)?;
     let bootstrap = image.code_of("bootstrap");
     let vdso = Maps::read(tid)?.end_of_vdso();
@@ -60,37 +59,49 @@ pub fn inject(tracee: &mut Tracee, file_size_limit: u64) -> Result<(Runtime, Are
     tracee.set_registers(&Registers { rip: at, r12, r13, r14, r15: original.rip, ..original })?;
 
     tracee.step_to_system_call()?;
-    let spare = next_result(tracee)?;
-    next_result(tracee)?;
-    let descriptor = procfs::path(tid, &format!("fd/{}", next_result(tracee)?));
+    let spare = tracee.next_result()?;
+    tracee.next_result()?;
+    let descriptor = procfs::path(tid, &format!("fd/{}", tracee.next_result()?));
     let arena = Arena::new(File::options().read(true).write(true).open(descriptor)?, file_size_limit)?;
     let settings = Settings {
-        arena: next_result(tracee)?,
+        arena: tracee.next_result()?,
         entry: original.rip,
         nonce: RandomState::new().hash_one(tid),
         process: 0,
+        is_attached: 0,
     };
-    next_result(tracee)?;
+    tracee.next_result()?;
 
     let base = spare + SPARE_BYTES;
-    memory.write(base, &image.at(base))?;
-    memory.write(base + image.offset_of("settings"), settings.words().map(u64::to_ne_bytes).as_flattened())?;
-    let program = fs::read_link(executable)?;
+    write_image(&memory, base, &settings)?;
+    let program = fs::read_link(procfs::path(tid, "exe"))?;
 
-    let (rip, nobody) = (base + image.offset_of("start"), base + image.offset_of("retired"));
-    tracee.set_registers(&Registers { rip, rax: 0, fs_base: nobody, gs_base: nobody, ..original })?;
+    start_through_runtime(*tracee, base, &original)?;
     memory.write(at, &borrowed)?;
-    Ok((Runtime { base, spare: spare..base, nonce: settings.nonce, first: tid, program }, arena))
+    let (spare, nonce) = (spare..base, settings.nonce);
+    Ok((Runtime { base, spare, nonce, first: tid, program, ledger: None, was_running: false }, arena))
 }
 
-/// Lets the tracee make one system call.
-fn next_result(tracee: &mut Tracee) -> io::Result<u64> {
-    tracee.step_to_system_call()?;
-    tracee.step_to_system_call()?;
-    match tracee.registers()?.rax as i64 {
-        error @ ..0 => Err(io::Error::from_raw_os_error(-error as i32)),
-        result => Ok(result as u64),
+pub fn require_watchable(tid: Tid, registers: &Registers) -> Result<(), Unwatchable> {
+    if registers.cs != LONG_MODE {
+        return Err(Unwatchable::Narrow);
     }
+    if is_privileged(&procfs::path(tid, "exe")).map_err(Unwatchable::Sealed)? {
+        return Err(Unwatchable::Privileged);
+    }
+    Ok(())
+}
+
+pub fn write_image(memory: &Memory, base: u64, settings: &Settings) -> io::Result<()> {
+    let image = Image::get();
+    memory.write(base, &image.at(base))?;
+    memory.write(base + image.offset_of("settings"), settings.words().map(u64::to_ne_bytes).as_flattened())
+}
+
+/// `original` is how the kernel would start the program.
+pub fn start_through_runtime(tracee: Tracee, base: u64, original: &Registers) -> io::Result<()> {
+    let [rip, nobody] = ["start", "retired"].map(|name| base + Image::get().offset_of(name));
+    tracee.set_registers(&Registers { rip, rax: 0, fs_base: nobody, gs_base: nobody, ..*original })
 }
 
 fn is_privileged(file: &std::path::Path) -> io::Result<bool> {

@@ -9,6 +9,7 @@ use abi::event::{MOST_EXTENTS, Surroundings};
 use probes::Way;
 use probes::inline::{Image, REACH};
 
+use super::attached::Frozen;
 use super::inject::Runtime;
 use crate::modules::{self, Prepared};
 use crate::procfs::{Mapping, Maps, Memory};
@@ -32,15 +33,17 @@ pub struct Installed {
 #[derive(Clone)]
 pub struct Placed {
     pub loaded: LoadedModule,
-    inode: u64,
+    pub inode: u64,
     /// It keeps the file in the catalog too.
     pub prepared: Arc<Prepared>,
     pub trampolines: Range<u64>,
     /// Whether it has a probe after each of its system calls that can make a page unreadable.
     sees_unmapping: bool,
+    /// Whether the writing of its probes has been tried.
+    is_armed: bool,
 }
 
-/// A process, of which one thread waits for an answer.
+/// A process, of which one thread waits for an answer or all are stopped.
 pub struct Waiting<'a> {
     pub run: &'a Arc<Run>,
     pub runtime: &'a Runtime,
@@ -49,6 +52,8 @@ pub struct Waiting<'a> {
     pub memory: &'a Memory,
     /// Whether it may be asked to map more room.
     pub may_map: bool,
+    /// Its threads, if they may be in the code that gets probes.
+    pub frozen: Option<&'a Frozen>,
 }
 
 impl Placed {
@@ -85,8 +90,19 @@ impl Installed {
     /// Catches up with the process, or stops at a module for which it must first map the room that is returned.
     pub fn update(&mut self, process: &Waiting) -> io::Result<Option<Range<u64>>> {
         let maps = Maps::read(process.tid)?;
+        match self.place(process, &maps)? {
+            None => self.arm(process, &maps).map(|()| None),
+            room => Ok(room),
+        }
+    }
+
+    /// The first half of an update: finds the new modules, and room for their trampolines.
+    pub fn place(&mut self, process: &Waiting, maps: &Maps) -> io::Result<Option<Range<u64>>> {
         let code: Vec<_> = maps.iter().filter(|mapping| mapping.executable && mapping.inode != 0).collect();
         for gone in self.modules.extract_if(.., |placed| !code.iter().any(|mapping| placed.has(mapping))) {
+            if let Some(ledger) = process.runtime.ledger.filter(|_| !gone.trampolines.is_empty()) {
+                ledger.forget(process.memory, &gone.loaded.range)?;
+            }
             process.run.supervisor.forget(process.tid, gone.loaded.range);
         }
         self.passed_over.retain(|&passed| code.iter().any(|mapping| passed == (mapping.range.start, mapping.inode)));
@@ -107,8 +123,14 @@ impl Installed {
                 continue;
             };
             let length = prepared.probes.size().next_multiple_of(PAGE as u64);
-            let mut placed =
-                Placed { loaded, inode: mapping.inode, prepared, trampolines: 0..0, sees_unmapping: false };
+            let mut placed = Placed {
+                loaded,
+                inode: mapping.inode,
+                prepared,
+                trampolines: 0..0,
+                sees_unmapping: false,
+                is_armed: false,
+            };
             let area = if length == 0 { Some(0) } else { self.free_room(&placed.reach(), length) };
             // Above a module, room might stand in the way of the heap.
             if let (None, true) = (area, process.may_map)
@@ -117,13 +139,21 @@ impl Installed {
                 return Ok(Some(gap..gap + length));
             }
             placed.trampolines = area.map_or(0..0, |area| area..area + length);
-            placed.sees_unmapping = process.install(&placed)? && placed.prepared.probes.sees_unmapping;
             self.modules.push(placed);
         }
-        if process.run.catalog.plan().needs_surroundings() {
-            self.tell_surroundings(process, &maps)?;
-        }
         Ok(None)
+    }
+
+    /// The second half: writes their probes.
+    pub fn arm(&mut self, process: &Waiting, maps: &Maps) -> io::Result<()> {
+        for placed in self.modules.iter_mut().filter(|placed| !placed.is_armed) {
+            placed.is_armed = true;
+            placed.sees_unmapping = process.install(placed)? && placed.prepared.probes.sees_unmapping;
+        }
+        if process.run.catalog.plan().needs_surroundings() {
+            self.tell_surroundings(process, maps)?;
+        }
+        Ok(())
     }
 
     fn tell_surroundings(&self, process: &Waiting, maps: &Maps) -> io::Result<()> {

@@ -9,6 +9,7 @@ use probes::inline::{Breakpoint, HOOK_BYTES, LateEntry, jump, short_jump};
 use probes::{Backend, Obstacle};
 use symbols::Address;
 
+use super::attached::{Change, Frozen, Patch};
 use super::install::{Placed, Waiting};
 use crate::Notice;
 use crate::error::Unwatchable;
@@ -75,7 +76,9 @@ impl Waiting<'_> {
                 let to_own = long_jump(start, own_trampoline)?;
                 let island = start + to_own.len() as u64;
                 is_untouched(host)? && self.replace(in_process(host), &to_own, own_trampoline)? && {
-                    self.memory.write(island, &long_jump(island, trampoline)?)?;
+                    let to_trampoline = long_jump(island, trampoline)?;
+                    self.note(island, &to_trampoline, true)?;
+                    self.memory.write(island, &to_trampoline)?;
                     self.replace(in_process(window), &short_jump(at, island), trampoline)?
                 }
             }
@@ -88,7 +91,18 @@ impl Waiting<'_> {
     }
 
     fn replace(&self, window: Range<u64>, jump: &[u8], trampoline: u64) -> Result<bool, Unwatchable> {
-        self.run.supervisor.write_jump(self.tid, self.memory, window, jump, trampoline)
+        self.note(window.start, jump, false)?;
+        match self.run.catalog.plan() {
+            plan if plan.attaches() && !plan.may_trap() => Frozen::write_jump(self.pid, window, jump),
+            _ => self.run.supervisor.write_jump(self.tid, self.memory, window, jump, trampoline),
+        }
+    }
+
+    /// Enters what is about to be written in the ledger, if there is one.
+    fn note(&self, address: u64, bytes: &[u8], is_island: bool) -> io::Result<()> {
+        let Some(ledger) = self.runtime.ledger else { return Ok(()) };
+        let patch = Patch::new(address, &self.memory.read(address, bytes.len())?, bytes, is_island);
+        ledger.add(self.memory, &[Change::Patch(patch)])
     }
 
     fn break_at(&self, placed: &Placed, breakpoint: Breakpoint) -> Result<(), Unreachable> {

@@ -5,6 +5,7 @@
 
 pub mod arena;
 mod arm;
+mod attached;
 pub mod drain;
 mod exec;
 mod family;
@@ -15,5 +16,6 @@ mod patch;
 mod semaphores;
 mod tasks;
 
+pub use attached::{detach, join};
 pub use exec::start_family;
 pub use family::Inbox;

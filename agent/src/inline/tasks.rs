@@ -1,5 +1,5 @@
-//! Finds the task that a record speaks of. The program may lie, so the agent touches only its own descendants, and
-//! only those that have the family's runtime.
+//! Finds the task that a record speaks of. The program may lie, so the agent touches only tasks that have the
+//! family's runtime, and after a launch only its own descendants.
 
 use std::io;
 use std::sync::atomic::Ordering::Relaxed;
@@ -23,19 +23,26 @@ pub struct Task {
 pub fn find(run: &Run, runtime: &Runtime, process: u32, own_id: Tid) -> Option<Task> {
     let address = runtime.base + Image::get().offset_of("settings") + std::mem::offset_of!(Settings, nonce) as u64;
     let identity = [runtime.nonce, process.into()].map(u64::to_ne_bytes);
+    let root = run.attached().map_or(Pid::own(), |attached| attached.pid);
+    let is_kin = |tid: Tid| tid == runtime.first || tid != Pid::own().leader() && procfs::is_within(root, tid);
     let check = |tid| {
         let memory = Memory::open(tid);
         let is_it = match &memory {
             Ok(memory) => {
                 memory.read(address, size_of_val(&identity)).is_ok_and(|found| found == identity.as_flattened())
             }
-            Err(error) => !procfs::is_gone(error),
+            Err(error) => !procfs::is_gone(error) && is_kin(tid),
         };
         is_it.then_some(Task { tid, memory })
     };
-    Some(own_id).filter(|&tid| tid == runtime.first || procfs::is_descendant(tid)).and_then(check).or_else(|| {
-        let others = run.has_pid_namespaces.load(Relaxed).then(procfs::descendants)?;
-        others.into_iter().flat_map(procfs::tasks).filter(|&tid| procfs::own_id(tid) == Some(own_id)).find_map(check)
+    // The orphans of an attached process go to another parent, and only the runtime shows whose they are.
+    let namespace = run.attached().and_then(|attached| attached.namespace.as_deref());
+    let direct = Some(own_id).filter(|&tid| namespace.is_none() && (run.attached().is_some() || is_kin(tid)));
+    direct.and_then(check).or_else(|| {
+        let others = run.has_pid_namespaces.load(Relaxed).then(|| procfs::descendants(root))?;
+        let orphans = std::iter::once_with(|| namespace.map(procfs::processes_in)).flatten().flatten();
+        let all = run.attached().map(|_| root).into_iter().chain(others).chain(orphans);
+        all.flat_map(procfs::tasks).filter(|&tid| procfs::own_id(tid) == Some(own_id)).find_map(check)
     })
 }
 

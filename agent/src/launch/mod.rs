@@ -44,7 +44,7 @@ pub fn launch(
         Err(_) => failure.read().map_or(Ok(()), |error| Err(exec_error(program.into(), error)))?,
         Ok(()) => {}
     }
-    let outlived: Vec<_> = procfs::descendants().into_iter().filter(|&pid| procfs::is_running(pid)).collect();
+    let outlived: Vec<_> = procfs::descendants(Pid::own()).into_iter().filter(|&pid| procfs::is_running(pid)).collect();
     if !outlived.is_empty() {
         run.observer.notice(Notice::Outlived(outlived));
     }

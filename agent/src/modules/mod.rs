@@ -69,7 +69,7 @@ impl Catalog {
         let inside = procfs::path(tid, "root").join(mapping.path.strip_prefix("/").unwrap_or(mapping.path));
         let by_address = procfs::path(tid, &format!("map_files/{:x}-{:x}", mapping.range.start, mapping.range.end));
         let is_it = |path: PathBuf| Some((fs::metadata(&path).ok().filter(|file| file.ino() == mapping.inode)?, path));
-        match [mapping.path.to_owned(), inside, procfs::path(tid, "exe"), by_address].into_iter().find_map(is_it) {
+        match [inside, mapping.path.to_owned(), procfs::path(tid, "exe"), by_address].into_iter().find_map(is_it) {
             Some((metadata, path)) => self.module_at(&path, &metadata, mapping.path),
             None if ["/memfd:", "/dev/", "/SYSV"]
                 .iter()

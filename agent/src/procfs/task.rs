@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::FileExt;
+use std::path::Path;
 
 use super::{path, read};
 use crate::{Pid, Tid};
@@ -22,6 +23,32 @@ fn id_in(tid: Tid, field: &str) -> Option<i32> {
 /// The id by which a task knows itself, which differs in a pid namespace.
 pub fn own_id(tid: Tid) -> Option<Tid> {
     id_in(tid, "NSpid").map(Tid)
+}
+
+/// Whether it is in a pid namespace below this process's.
+pub fn has_other_ids(tid: Tid) -> bool {
+    words(&read(tid, "status").unwrap_or_default(), "NSpid").count() > 1
+}
+
+/// Its seccomp mode, and how many filters it has.
+pub fn seccomp(tid: Tid) -> (u32, u32) {
+    let status = read(tid, "status").unwrap_or_default();
+    let number = |field| words(&status, field).next().and_then(|word| word.parse().ok()).unwrap_or(0);
+    match number("Seccomp") {
+        0 => (0, 0),
+        mode => (mode, number("Seccomp_filters")),
+    }
+}
+
+pub fn has_shadow_stack(tid: Tid) -> bool {
+    words(&read(tid, "status").unwrap_or_default(), "x86_Thread_features").any(|feature| feature == "shstk")
+}
+
+/// Whether it has a handler for a signal.
+pub fn catches(tid: Tid, signal: i32) -> bool {
+    let mask =
+        words(&read(tid, "status").unwrap_or_default(), "SigCgt").find_map(|it| u64::from_str_radix(it, 16).ok());
+    mask.is_some_and(|mask| mask >> (signal - 1) & 1 != 0)
 }
 
 pub fn process_of(tid: Tid) -> Option<Pid> {
@@ -67,9 +94,16 @@ pub fn is_running(pid: Pid) -> bool {
     living_task(pid).is_some()
 }
 
-/// Whether this process started a task, however indirectly.
-pub fn is_descendant(tid: Tid) -> bool {
-    std::iter::successors(parent(tid), |pid| parent(pid.leader())).any(|ancestor| ancestor == Pid::own())
+/// Whether a task is of `root`, or of a process that `root` started however indirectly.
+pub fn is_within(root: Pid, tid: Tid) -> bool {
+    std::iter::successors(process_of(tid), |pid| parent(pid.leader())).any(|ancestor| ancestor == root)
+}
+
+/// The processes in a pid namespace, which is given as `ns/pid` names it.
+pub fn processes_in(namespace: &Path) -> impl Iterator<Item = Pid> {
+    let entries = fs::read_dir("/proc").into_iter().flatten();
+    let all = entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok().map(Pid));
+    all.filter(move |pid| fs::read_link(path(pid.leader(), "ns/pid")).is_ok_and(|own| own == namespace))
 }
 
 pub fn tasks(pid: Pid) -> impl Iterator<Item = Tid> {
@@ -83,9 +117,9 @@ pub fn children(tid: Tid) -> Vec<Pid> {
     children.split_whitespace().filter_map(|child| child.parse().ok().map(Pid)).collect()
 }
 
-/// The processes that this one started, however indirectly.
-pub fn descendants() -> Vec<Pid> {
-    let (mut found, mut next) = (vec![Pid::own()], 0);
+/// The processes that one has started, however indirectly.
+pub fn descendants(root: Pid) -> Vec<Pid> {
+    let (mut found, mut next) = (vec![root], 0);
     while let Some(&pid) = found.get(next) {
         found.extend(tasks(pid).flat_map(children));
         next += 1;

@@ -31,6 +31,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 pub use breakpoints::Breakpoint;
 use claims::{Claim, Claims};
 use jump::Jump;
+pub use restart::hidden_interruption;
 use thread::TracerThread;
 use tracer::Tracer;
 use watchpoints::Watcher;

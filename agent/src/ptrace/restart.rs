@@ -27,14 +27,19 @@ fn failure(error: i32) -> u64 {
     -i64::from(error) as u64
 }
 
+/// The registers with which the kernel restarts a call that has failed with `EINTR`, if one has.
+pub fn hidden_interruption(registers: &Registers) -> Option<Registers> {
+    // An interrupted `close` has closed its descriptor.
+    let is_hidden =
+        registers.rax == failure(libc::EINTR) && !matches!(registers.orig_rax as i64, ..0 | libc::SYS_close);
+    is_hidden.then_some(Registers { rax: failure(ERESTARTNOHAND), ..*registers })
+}
+
 impl Task {
     /// For a stop on the way to a signal's delivery, which is where the kernel restarts calls.
     pub fn hide_interruption(&mut self) -> io::Result<()> {
         let registers = self.tracee.registers()?;
-        // An interrupted `close` has closed its descriptor.
-        if registers.rax != failure(libc::EINTR) || matches!(registers.orig_rax as i64, ..0 | libc::SYS_close) {
-            return Ok(());
-        }
+        let Some(hidden) = hidden_interruption(&registers) else { return Ok(()) };
         let expired = self.restarted.take_if(|restarted| Instant::now() >= restarted.deadline);
         if expired.is_none() && self.restarted.is_none() {
             self.restarted = time_limit(&registers, &self.space).and_then(|(limit, result)| {
@@ -42,8 +47,7 @@ impl Task {
                 Some(Restarted { call: (registers.orig_rax, registers.rsp), deadline, result })
             });
         }
-        let rax = expired.map_or(failure(ERESTARTNOHAND), |expired| expired.result);
-        self.tracee.set_registers(&Registers { rax, ..registers })
+        self.tracee.set_registers(&expired.map_or(hidden, |expired| Registers { rax: expired.result, ..registers }))
     }
 
     /// For a stop on the way into a system call or out of one.

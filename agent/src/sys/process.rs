@@ -64,6 +64,17 @@ pub fn peek(pid: Pid) -> Option<Change> {
     wait(Some(pid), libc::WEXITED | libc::WSTOPPED | libc::WNOHANG | libc::WNOWAIT).map(|(_, change)| change)
 }
 
+/// As [`peek`], for a tracee. An error if it is none any longer.
+pub fn peek_tracee(tid: Tid) -> io::Result<Option<Change>> {
+    Ok(wait_once(Some(Pid(tid.0)), libc::WEXITED | libc::WNOHANG | libc::WNOWAIT)?.map(|(_, change)| change))
+}
+
+/// For a task that is not alive, and that any thread of this process may be tracing.
+pub fn reap_if_ended(tid: Tid) {
+    // SAFETY: it takes a null pointer for the status.
+    unsafe { libc::waitpid(tid.0, std::ptr::null_mut(), libc::WNOHANG | libc::__WALL) };
+}
+
 /// A child that has ended and is yet to be reaped.
 pub fn any_zombie() -> Option<Pid> {
     let (pid, change) = wait(None, libc::WEXITED | libc::WNOHANG | libc::WNOWAIT)?;
@@ -84,6 +95,33 @@ pub fn adopt_orphans() {
 pub fn is_in_own_group(pid: Pid) -> bool {
     // SAFETY: they only ask.
     unsafe { libc::getpgid(pid.0) == libc::getpgrp() }
+}
+
+pub fn share_memory(one: Tid, other: Tid) -> bool {
+    const KCMP_VM: libc::c_int = 1;
+    // SAFETY: it only asks.
+    unsafe { libc::syscall(libc::SYS_kcmp, one.0, other.0, KCMP_VM, 0, 0) == 0 }
+}
+
+/// Gives the calling thread the highest priority until it is dropped, if that is allowed. It keeps the former one.
+pub struct Haste(libc::c_int);
+
+impl Haste {
+    pub fn new() -> Self {
+        // SAFETY: they touch no memory. On Linux they concern one thread.
+        unsafe {
+            let before = libc::getpriority(libc::PRIO_PROCESS, 0);
+            libc::setpriority(libc::PRIO_PROCESS, 0, -20);
+            Self(before)
+        }
+    }
+}
+
+impl Drop for Haste {
+    fn drop(&mut self) {
+        // SAFETY: it touches no memory.
+        unsafe { libc::setpriority(libc::PRIO_PROCESS, 0, self.0) };
+    }
 }
 
 pub fn own_thread() -> Tid {

@@ -126,6 +126,30 @@ impl Tracee {
         }
     }
 
+    /// Lets a task that is stopped outside any system call make one.
+    pub fn next_result(&mut self) -> io::Result<u64> {
+        self.step_to_system_call()?;
+        self.step_to_system_call()?;
+        match self.registers()?.rax as i64 {
+            error @ ..0 => Err(io::Error::from_raw_os_error(-error as i32)),
+            result => Ok(result as u64),
+        }
+    }
+
+    /// Takes a stopped task to [`Stop::Pause`] or [`Stop::Group`], before it runs any code.
+    pub fn step_to_pause(&mut self) -> io::Result<()> {
+        let mut signal = 0;
+        loop {
+            self.interrupt()?;
+            self.resume(Until::Exec, signal)?;
+            signal = match self.take_stop(Some(self.pid()))? {
+                Stop::Pause | Stop::Group(_) => return Ok(()),
+                Stop::Signal(signal) => signal,
+                _ => 0,
+            };
+        }
+    }
+
     fn take_stop(&mut self, task: Option<Pid>) -> io::Result<Stop> {
         // An end is left for the task's parent, which may be another thread of this process.
         let Some((task, Change::Trapped(status))) = process::wait(task, libc::WEXITED | libc::WNOWAIT) else {
@@ -147,6 +171,36 @@ impl Tracee {
     /// Much quicker than setting all registers.
     pub fn jump(self, address: u64) -> io::Result<()> {
         self.request(libc::PTRACE_POKEUSER, offset_of!(Registers, rip), address as usize)
+    }
+
+    pub fn fs_base(self) -> io::Result<u64> {
+        self.fetch(libc::PTRACE_PEEKUSER, offset_of!(Registers, fs_base))
+    }
+
+    pub fn set_fs_base(self, address: u64) -> io::Result<()> {
+        self.request(libc::PTRACE_POKEUSER, offset_of!(Registers, fs_base), address as usize)
+    }
+
+    pub fn set_gs_base(self, address: u64) -> io::Result<()> {
+        self.request(libc::PTRACE_POKEUSER, offset_of!(Registers, gs_base), address as usize)
+    }
+
+    /// The address of its `struct rseq`, or 0.
+    pub fn restartable_area(self) -> io::Result<u64> {
+        const PTRACE_GET_RSEQ_CONFIGURATION: libc::c_uint = 0x420f;
+        self.fetch(PTRACE_GET_RSEQ_CONFIGURATION, size_of::<u64>())
+    }
+
+    pub fn seccomp_filter(self, index: u32) -> io::Result<Vec<libc::sock_filter>> {
+        const PTRACE_SECCOMP_GET_FILTER: libc::c_long = 0x420c;
+        let mut filter = vec![libc::sock_filter { code: 0, jt: 0, jf: 0, k: 0 }; libc::BPF_MAXINSNS as usize];
+        let (tid, index) = (libc::c_long::from(self.0.0), index as usize);
+        // SAFETY: no filter is longer.
+        let length = check(unsafe {
+            libc::syscall(libc::SYS_ptrace, PTRACE_SECCOMP_GET_FILTER, tid, index, filter.as_mut_ptr())
+        })?;
+        filter.truncate(length as usize);
+        Ok(filter)
     }
 
     pub fn debug_register(self, number: usize) -> io::Result<u64> {

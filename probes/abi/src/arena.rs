@@ -3,6 +3,7 @@
 use core::ops::Range;
 use core::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
+use crate::ledger::Footprint;
 use crate::unwind::RuleCache;
 
 /// How many words a ring holds.
@@ -39,6 +40,8 @@ pub struct Header {
     pub agent: AtomicU32,
     /// How many rings the file has room for.
     pub ring_limit: AtomicU32,
+    /// What else an attachment has put into the process.
+    pub footprint: Footprint,
     /// No ring from this one on was ever claimed.
     pub rings_used: AtomicU32,
     /// The last serial number that a process took.
@@ -47,6 +50,14 @@ pub struct Header {
     pub forks_pending: AtomicU32,
     /// Events that found no memory or no ring.
     pub lost: AtomicU64,
+    /// Set while an attachment writes breakpoints into running code, of which some would tell half a story.
+    pub is_closed: AtomicU32,
+    /// Events of an attached process that found no room in their ring.
+    pub dropped_events: AtomicU64,
+    /// Likewise, its records of locks and threads.
+    pub dropped_records: AtomicU64,
+    /// The count of dropped events while no gap has been sent for the last of them, and else 0.
+    pub untold: AtomicU64,
     /// A futex on which the agent sleeps while it is 0.
     pub doorbell: Apart<AtomicU32>,
     /// Numbers the records of all rings, in an order that agrees with the program's own. It is even: a record whose
@@ -61,8 +72,13 @@ pub struct Header {
 impl Header {
     /// Whether anybody still reads the rings.
     pub fn agent_is_alive(&self) -> bool {
+        Self::shows_life(self.agent.load(Relaxed))
+    }
+
+    /// The same, from a copy of `agent`.
+    pub fn shows_life(agent: u32) -> bool {
         const FUTEX_TID_MASK: u32 = 0x3fff_ffff;
-        self.agent.load(Relaxed) & FUTEX_TID_MASK != 0
+        agent & FUTEX_TID_MASK != 0
     }
 }
 
@@ -73,6 +89,8 @@ pub struct Ring {
     pub head: AtomicU32,
     /// The serial number of the process that claimed it.
     pub process: AtomicU32,
+    /// Set from a request until its thread has seen the answer.
+    pub is_asking: AtomicU32,
     /// How often its threads took or waited for a lock.
     pub acquisitions: Apart<AtomicU64>,
     /// The agent's side.

@@ -118,6 +118,35 @@ pub mod syscall {
     /// `shmat`, `shmdt`, `truncate`, `ftruncate`, `creat`, `pkey_mprotect` and `openat2`.
     pub const UNMAPPING: [u32; 15] = [OPEN, OPENAT, MMAP, 10, 11, 12, 25, 28, 30, 67, 76, 77, 85, 329, 437];
 
+    /// All that a process may make because rvtrace has attached to it, which its seccomp filter must tolerate.
+    pub const OF_ATTACHMENT: [u32; 25] = [
+        3,
+        MMAP,
+        10,
+        11,
+        RT_SIGACTION,
+        14,
+        25,
+        28,
+        39,
+        89,
+        107,
+        108,
+        110,
+        131,
+        157,
+        186,
+        191,
+        193,
+        200,
+        202,
+        219,
+        228,
+        262,
+        310,
+        319,
+    ];
+
     /// Those that can return: all but `EXIT`.
     pub const BRACKETED: [u32; 7] = [CLONE3, CLONE, VFORK, EXECVE, FORK, EXECVEAT, RT_SIGACTION];
 }
@@ -134,12 +163,25 @@ pub struct Settings {
     pub nonce: u64,
     /// The serial number of the process in its arena, which the runtime sets.
     pub process: u64,
+    /// Whether the run is an attachment, so that nothing may wait for room in a ring.
+    pub is_attached: u64,
+}
+
+/// A thread that is there when the agent attaches.
+#[repr(C)]
+pub struct Resident {
+    /// As it knows itself.
+    pub tid: u64,
+    /// Its FS base.
+    pub thread_pointer: u64,
+    /// What its GS base must be, which the runtime sets.
+    pub block: u64,
 }
 
 impl Settings {
     /// As it lies in memory.
-    pub fn words(&self) -> [u64; 4] {
-        [self.arena, self.entry, self.nonce, self.process]
+    pub fn words(&self) -> [u64; 5] {
+        [self.arena, self.entry, self.nonce, self.process, self.is_attached]
     }
 }
 

@@ -8,6 +8,7 @@
 pub mod arena;
 pub mod call;
 pub mod event;
+pub mod ledger;
 pub mod record;
 pub mod unwind;
 

@@ -64,6 +64,12 @@ kinds! {
     Unwind,
     /// A request for a probe: the tid as the thread knows it, a return address, and an address as for `ModulesChanged`.
     ReturnAddress,
+    /// How many events the family has dropped so far.
+    EventGap,
+    /// The process has dropped a record of its locks or threads. How many the family had dropped by then.
+    LockGap,
+    /// No words. The thread releases a lock that it took before the attachment.
+    HeldFromBefore,
 }
 
 /// The first word of a record.

@@ -7,7 +7,7 @@ use abi::event::{Source, Tag, UNREADABLE};
 use abi::record::Kind;
 
 use crate::thread::{self, Thread};
-use crate::{known_stacks, process, stack, surroundings, text, x86_64};
+use crate::{known_stacks, losses, process, stack, surroundings, text, x86_64};
 
 /// `sources` has a [`Source`] for each value.
 #[unsafe(no_mangle)]
@@ -18,6 +18,9 @@ extern "C" fn rvtrace_raise(registers: &Registers, tag: Tag, caller: u64, values
     // SAFETY: generated code passes that many.
     let values = unsafe { core::slice::from_raw_parts(values, tag.values()) };
     thread::with(registers.rsp, |thread| {
+        if process::is_attached() && !losses::admit_event(thread, sources.count_ones() as usize) {
+            return;
+        }
         if sources != 0 || !thread.is_named() {
             send_texts(thread, registers, values, sources);
         }

@@ -83,6 +83,7 @@ fn tell(thread: &mut Thread, set: &mut [Known; WAYS], index: usize, start: Curso
         count += 1;
         Continue(())
     });
+    is_plain &= !thread.walker.is_cut_short;
     if thread.walker.take_news() {
         thread.send_name();
     }

@@ -7,7 +7,7 @@
 //! - A signal handler may enter it at any instruction, and may never return.
 //! - It reads only memory that the probed function is about to read, or that the kernel has called readable.
 //! - Its working state is private to the process. Only rings are shared, and nothing in them is trusted.
-//! - Every wait ends once the agent is dead.
+//! - Every wait ends once the agent is dead. In an attached process, nothing waits for room in a ring.
 //!
 //! `probes/build.rs` compiles this crate to a freestanding image, with `--cfg image`.
 
@@ -15,6 +15,7 @@
 #![cfg_attr(image, no_main)]
 #![expect(unsafe_code, reason = "it runs on raw memory inside another program")]
 
+mod attachment;
 mod built_ins;
 mod calls;
 mod depth;
@@ -24,6 +25,7 @@ mod held;
 mod known_stacks;
 mod lifecycle;
 mod locks;
+mod losses;
 mod memory;
 mod process;
 mod readable;

@@ -36,15 +36,15 @@ pub extern "C" fn program_started() {
     signals::program_started();
     if let Some(thread) = thread::claim(process::new_thread_id()) {
         announce_process(thread);
+        thread.start();
         arena().forks_pending.fetch_sub(1, Release);
         report_modules(thread);
     }
 }
 
-fn announce_process(thread: &mut Thread) {
+pub fn announce_process(thread: &Thread) {
     let [pid, parent, layout] = [process::PID.load(Relaxed), sys::parent_pid(), LAYOUT.load(Relaxed)].map(u64::from);
     thread.send(Kind::ProcessStarted, &[pid, parent, layout, surroundings::now()]);
-    thread.start();
 }
 
 /// The loader has mapped or unmapped a library, and none of its code has run.
@@ -88,6 +88,7 @@ pub fn adopt(inherited: &'static mut Thread) -> Option<&'static mut Thread> {
     } else {
         // It came from a `clone` that has no probe.
         let thread = thread::claim(process::new_thread_id())?;
+        thread.was_running = inherited.was_running;
         thread.start();
         return Some(thread);
     }
@@ -105,6 +106,7 @@ fn forked(thread: &'static mut Thread) -> Option<&'static mut Thread> {
     readable::forked();
     thread.survive_fork()?;
     announce_process(thread);
+    thread.start();
     if was_expected {
         arena().forks_pending.fetch_sub(1, Release);
     }

@@ -11,7 +11,7 @@ use crate::ring::{self, Record};
 use crate::stamp::Known;
 use crate::thread::{self, Thread};
 use crate::x86_64::give_up;
-use crate::{process, seen, stack};
+use crate::{losses, process, seen, stack};
 
 #[inline(always)]
 fn acquire_fast(lock: u64, operation: Operation, caller: u64, layout: Layout) {
@@ -104,7 +104,8 @@ fn continues_last_acquisition(held: &Held, hold: Hold, mut bodies: impl Iterator
 /// The thread has not taken this lock on top of these before.
 fn first_time(thread: &mut Thread, registers: &Registers, wanted: Hold) {
     let held = &thread.held;
-    let mut is_recursive = false;
+    let owner = || Known::new(wanted.lock, wanted.operation.layout()).and_then(Known::owner);
+    let mut is_recursive = thread.was_running && owner() == Some(thread.tid);
     for slot in held.slots() {
         match slot.hold().filter(|hold| hold.is_of(wanted.lock, wanted.operation)) {
             // The program overwrote the lock that it held with a new one.
@@ -114,13 +115,18 @@ fn first_time(thread: &mut Thread, registers: &Registers, wanted: Hold) {
         }
     }
     held.tidy();
+    let (chain, count) = (wanted.after(held.hash()), distinct(held).count());
+    let (is_dependency, words) =
+        (count > 0 && !is_recursive && wanted.operation.is(Operation::WAITS), 1 + (count + 1) * HOLD_WORDS);
+    if is_dependency && process::is_attached() && !losses::admit_dependency(thread, chain, words) {
+        return;
+    }
     // A call that only continues an acquisition must not find a true recursion's hash.
     if !(is_recursive && wanted.operation.is(Operation::NESTS)) {
-        thread.seen.insert(wanted.after(held.hash()));
+        thread.seen.insert(chain);
     }
-    let count = distinct(held).count();
-    if count > 0 && !is_recursive && wanted.operation.is(Operation::WAITS) {
-        send_with_stack(thread, registers, Kind::Dependency, 1 + (count + 1) * HOLD_WORDS, |record, held| {
+    if is_dependency {
+        send_with_stack(thread, registers, Kind::Dependency, words, |record, held| {
             record.push(count as u64 + 1);
             push_holds(record, held, count);
             record.extend(&wanted.words());
@@ -189,6 +195,19 @@ fn take_from_holder(me: &Thread, lock: u64, operation: Operation) -> Option<(u32
     Some((holder.id, hold))
 }
 
+/// Whether nothing shows that the thread lacks a lock for which it has no hold. Another thread's hold shows little, as
+/// that thread may only be waiting, and an owner who is no thread of this process may be this one before a `fork`.
+#[cold]
+fn may_be_held_from_before(me: &Thread, lock: u64, operation: Operation) -> bool {
+    let known = Known::new(lock, operation.layout());
+    let owner = known.and_then(Known::owner);
+    let explains_it = |thread: &Thread| match thread.id == me.id {
+        true => newest_slot(&thread.held, lock, operation).is_some(),
+        false => thread.id != 0 && Some(thread.tid) == owner,
+    };
+    known.is_none_or(Known::may_be_held) && !thread::all().any(explains_it)
+}
+
 #[cold]
 fn report_misuse(thread: &mut Thread, registers: &Registers, kind: Kind, (holder, hold): (u32, Hold)) {
     send_with_stack(thread, registers, kind, 1 + HOLD_WORDS, |record, _| {
@@ -206,6 +225,15 @@ fn mention(registers: &Registers, lock: u64, operation: Operation) -> Hold {
 extern "C" fn rvtrace_release(registers: &Registers, lock: u64, operation: Operation) {
     thread::with(registers.rsp, |thread| {
         if release_own(&thread.held, lock, operation) {
+            return;
+        }
+        if thread.was_running && may_be_held_from_before(thread, lock, operation) {
+            thread.send(Kind::HeldFromBefore, &[]);
+            thread.begin_segment();
+            let is_wanted = || thread::all().any(|other| newest_slot(&other.held, lock, operation).is_some());
+            if operation.is(Operation::MAY_CREATE) && !is_wanted() {
+                renew(thread, Kind::LockCreated, mention(registers, lock, operation));
+            }
             return;
         }
         match take_from_holder(thread, lock, operation) {

@@ -9,7 +9,7 @@ use abi::call::Settings;
 use crate::sys::{self, Advice};
 
 #[unsafe(export_name = "rvtrace_settings")]
-pub static mut SETTINGS: Settings = Settings { arena: 0, entry: 0, nonce: 0, process: 0 };
+pub static mut SETTINGS: Settings = Settings { arena: 0, entry: 0, nonce: 0, process: 0, is_attached: 0 };
 
 /// Stands for the present set of modules in the cache of unwind rules.
 pub static LAYOUT: AtomicU32 = AtomicU32::new(0);
@@ -30,6 +30,12 @@ static SERIAL: WipedOnFork = WipedOnFork(AtomicU32::new(0));
 pub fn arena() -> &'static Header {
     // SAFETY: the agent mapped the header and set its address before any of the runtime ran.
     unsafe { &*(SETTINGS.arena as *const Header) }
+}
+
+#[inline]
+pub fn is_attached() -> bool {
+    // SAFETY: the agent set it before any of the runtime ran.
+    unsafe { SETTINGS.is_attached != 0 }
 }
 
 pub fn prepare_memory() {

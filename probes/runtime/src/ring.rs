@@ -7,7 +7,7 @@ use abi::arena::{Answer, CHUNKS, RING_WORDS, Ring, chunk_of, chunk_rings};
 use abi::record::{Head, Kind, MAX_WORDS, PREFIX_WORDS};
 
 use crate::process::{self, arena};
-use crate::{sys, x86_64};
+use crate::{losses, sys, x86_64};
 
 const CAPACITY: u32 = RING_WORDS as u32;
 
@@ -62,14 +62,26 @@ pub struct Sender {
 }
 
 impl Sender {
-    pub fn send(self, kind: Kind, words: &[u64]) {
-        self.send_with(kind, words.len(), |record| record.extend(words));
+    pub fn send(self, kind: Kind, words: &[u64]) -> bool {
+        self.send_with(kind, words.len(), |record| record.extend(words))
     }
 
-    /// Sends the `words` words that `fill` pushes. It waits for room, so nothing is lost while the agent lives.
+    /// Sends the `words` words that `fill` pushes. A launched program waits for room, so nothing is lost while the
+    /// agent lives. An attached one drops the record, and gets `false`.
     #[inline]
-    pub fn send_with(self, kind: Kind, words: usize, fill: impl FnOnce(&mut Record)) {
-        self.send_ordered(kind, words, true, fill);
+    pub fn send_with(self, kind: Kind, words: usize, fill: impl FnOnce(&mut Record)) -> bool {
+        let is_admitted = !process::is_attached() || losses::admit(self, kind, words);
+        if is_admitted {
+            self.send_ordered(kind, words, true, fill);
+        }
+        is_admitted
+    }
+
+    /// How many words can be written without a wait.
+    #[inline]
+    pub fn room(self) -> usize {
+        let used = self.ring.head.load(Relaxed).wrapping_sub(self.ring.reader.0.tail.load(Acquire));
+        CAPACITY.saturating_sub(used) as usize
     }
 
     /// A record that is not `is_ordered` takes no number of its own, and so writes nothing that threads share.
@@ -124,18 +136,31 @@ impl Sender {
 
     /// Sends a request and waits for its answer, or for the agent's death.
     pub fn ask(self, kind: Kind, words: &[u64]) -> Option<Answer> {
-        self.ask_with(kind, words.len(), |record| record.extend(words))
+        self.ask_with(kind, words.len(), usize::MAX, |record| record.extend(words))
     }
 
+    /// Gives up after `patience` waits. No other request is sent until that one has its answer.
     #[inline]
-    pub fn ask_with(self, kind: Kind, words: usize, fill: impl FnOnce(&mut Record)) -> Option<Answer> {
+    pub fn ask_with(self, kind: Kind, words: usize, patience: usize, fill: impl FnOnce(&mut Record)) -> Option<Answer> {
+        if self.ring.is_asking.load(Relaxed) != 0 {
+            self.await_answer(if patience == usize::MAX { patience } else { 0 })?;
+        }
+        self.ring.reader.0.answer_futex().store(0, SeqCst);
+        self.send_ordered(kind, words, true, fill);
+        self.ring.is_asking.store(1, Relaxed);
+        core::sync::atomic::fence(SeqCst);
+        ring_doorbell();
+        self.await_answer(patience)
+    }
+
+    fn await_answer(self, mut patience: usize) -> Option<Answer> {
         let reader = &self.ring.reader.0;
-        reader.answer_futex().store(0, SeqCst);
-        self.send_with(kind, words, fill);
         loop {
             if let Some(answer) = reader.answered() {
+                self.ring.is_asking.store(0, Relaxed);
                 return Some(answer);
             }
+            patience = patience.checked_sub(1)?;
             wait_for_agent(reader.answer_futex(), 0)?;
         }
     }

@@ -117,13 +117,19 @@ impl Table {
             kept = hashes.filter(|&hash| table.place(hash).is_some()).count();
             PRESENT.store(address as u64 + u64::from(bits), Release);
         }
-        if larger.is_some() && bits > FIRST_BITS + 2 {
+        self.forget();
+        FILLED.store(kept, Relaxed);
+    }
+
+    /// Empties it, so that each dependency is sent again.
+    pub fn forget(self) {
+        if self.mask.count_ones() > FIRST_BITS {
             // SAFETY: this table was allocated, so it has its pages to itself.
             unsafe { sys::advise(self.slots as u64, size_of_val(self.slots()), Advice::Discard) };
         } else {
             self.slots().iter().for_each(|slot| slot.store(0, Relaxed));
         }
-        FILLED.store(kept, Relaxed);
+        FILLED.store(0, Relaxed);
     }
 }
 

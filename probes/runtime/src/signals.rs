@@ -5,7 +5,7 @@ use core::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use abi::call::Registers;
 
 use crate::sys::{self, Action};
-use crate::{process, thread, x86_64};
+use crate::{attachment, process, thread, x86_64};
 
 const SIGTRAP: u64 = 5;
 const DEFAULT: u64 = 0;
@@ -24,6 +24,12 @@ pub fn has_handlers() -> bool {
 /// A new program may have inherited an ignored signal.
 pub fn program_started() {
     expect_on_trap(sys::action(SIGTRAP, None));
+}
+
+/// A running one may have set any handler.
+pub fn attached() {
+    program_started();
+    HAS_HANDLERS.store(true, Relaxed);
 }
 
 fn expect_on_trap(action: Action) {
@@ -70,6 +76,7 @@ pub fn survive_watchpoints() {
 
 fn own_action(handler: extern "C" fn(i32, &[i32; 3])) -> Action {
     const SA_SIGINFO_RESTORER_RESTART: u64 = 0x1400_0004;
+    attachment::note_handler();
     [handler as *const () as u64, SA_SIGINFO_RESTORER_RESTART, x86_64::end_handler as *const () as u64, 0]
 }
 

@@ -4,16 +4,17 @@ use core::ops::ControlFlow;
 use core::sync::atomic::Ordering::Relaxed;
 
 use abi::PAGE;
+use abi::arena::RING_WORDS;
 use abi::call::Registers;
 use abi::record::{Kind, MAX_FRAMES};
 use abi::unwind::{Cursor, Rule};
 
 use crate::process::{LAYOUT, arena};
 use crate::ring::{Record, Sender};
-use crate::{sys, x86_64};
+use crate::{losses, process, sys, x86_64};
 
 /// The most stack that is copied for the agent to unwind, in bytes.
-const MOST_COPIED: u64 = 32 * 1024;
+pub const MOST_COPIED: u64 = 32 * 1024;
 /// Likewise, when the thread waits for the rules and can ask again.
 const MOST_SHOWN: u64 = 8 * 1024;
 const PAGE_BYTES: u64 = PAGE as u64;
@@ -39,6 +40,8 @@ pub struct Walker {
     /// Pages of this thread's stacks that were found readable.
     readable: [u64; 16],
     has_news: bool,
+    /// Whether the last visit ended at a rule that the agent has yet to give.
+    pub is_cut_short: bool,
 }
 
 impl Walker {
@@ -76,6 +79,7 @@ impl Walker {
         /// Damaged signal frames can lead in a circle.
         const MOST_FRAMES: usize = 1 << 22;
         let (layout, mut frame) = (LAYOUT.load(Relaxed), start);
+        self.is_cut_short = false;
         for _ in 0..MOST_FRAMES {
             let rule = arena().rules.get(layout, frame.pc).unwrap_or_else(|| self.ask(sender, layout, frame));
             if let ControlFlow::Break(found) = look(frame, rule) {
@@ -93,10 +97,24 @@ impl Walker {
         if !arena().agent_is_alive() {
             return Rule::Outermost;
         }
+        // An attached process makes do with a shorter stack sooner than wait for an agent that is behind.
+        let patience = match process::is_attached() {
+            true if !losses::has_room(sender, MOST_SHOWN as usize / 8) => return self.do_without(),
+            true if sender.room() < RING_WORDS * 7 / 8 => 0,
+            true => 2,
+            false => usize::MAX,
+        };
         let words = readable_bytes(frame.sp, MOST_SHOWN) as usize / 8;
-        sender.ask_with(Kind::Unwind, 3 + words, |record| push_copy(record, frame, words));
+        if sender.ask_with(Kind::Unwind, 3 + words, patience, |record| push_copy(record, frame, words)).is_none() {
+            return self.do_without();
+        }
         self.has_news = true;
         arena().rules.get(layout, frame.pc).unwrap_or(Rule::Unknown)
+    }
+
+    fn do_without(&mut self) -> Rule {
+        self.is_cut_short = true;
+        Rule::Unknown
     }
 
     /// Whether the thread has been in code that it had no rules for, since this was last asked.

@@ -1,17 +1,19 @@
-//! The system calls that the runtime makes. They are ones that seccomp filters commonly allow.
+//! The system calls that the runtime makes. They are ones that seccomp filters commonly allow, and each is listed in
+//! [`syscall::OF_ATTACHMENT`].
 
 use core::sync::atomic::AtomicU32;
 
 use abi::PAGE;
 use abi::call::{FileIds, syscall};
 
+use crate::attachment::note_mapping;
 use crate::x86_64::system_call;
 
 pub const RT_SIGRETURN: u32 = 15;
 pub const RT_SIGPROCMASK: u32 = 14;
 const MREMAP: u32 = 25;
 const MADVISE: u32 = 28;
-const GETPID: u32 = 39;
+pub const GETPID: u32 = 39;
 const GETEUID: u32 = 107;
 const GETEGID: u32 = 108;
 const GETPPID: u32 = 110;
@@ -47,6 +49,7 @@ pub fn map(length: usize) -> Option<u64> {
     const READ_WRITE: u64 = 3;
     // SAFETY: a new mapping at an address of the kernel's choice.
     address(unsafe { system_call(syscall::MMAP, [0, length as u64, READ_WRITE, PRIVATE_ANONYMOUS, u64::MAX, 0]) })
+        .inspect(|&at| note_mapping(at, length as u64))
 }
 
 /// Maps room for the agent to write code to, unless something is there.
@@ -57,6 +60,7 @@ pub fn map_code(at: u64, length: u64) -> Option<u64> {
     address(unsafe {
         system_call(syscall::MMAP, [at, length, READ_EXECUTE, PRIVATE_ANONYMOUS | FIXED_NOREPLACE, u64::MAX, 0])
     })
+    .inspect(|&at| note_mapping(at, length))
 }
 
 /// Maps the `length` bytes of a shared file that follow a mapping's `end`, with no descriptor.

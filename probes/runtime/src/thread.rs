@@ -37,6 +37,10 @@ pub struct Thread {
     pub id: u32,
     pub tid: u32,
     pub pid: u32,
+    /// Whether it may hold locks from before the attachment.
+    pub was_running: bool,
+    /// Whether its start found no room in the ring.
+    pub is_unannounced: bool,
     /// The name that the agent was last told, once it needs one.
     name: Option<[u64; 2]>,
     random: u64,
@@ -118,6 +122,7 @@ fn idle_block(stack_pointer: u64) -> Option<&'static mut Thread> {
         if thread.nested.is_null() {
             let nested = claim(thread.id).or_else(lose)?;
             (nested.tid, nested.pid, nested.thread_pointer) = (thread.tid, thread.pid, thread.thread_pointer);
+            nested.was_running = thread.was_running;
             nested.outer = thread;
             thread.nested = nested;
         }
@@ -142,6 +147,9 @@ pub fn own() -> Option<&'static mut Thread> {
     if thread.is_own() {
         return Some(thread);
     }
+    if process::arena().is_closed.load(Acquire) != 0 {
+        return None;
+    }
     lifecycle::adopt(thread).or_else(lose)
 }
 
@@ -159,6 +167,7 @@ pub fn claim(id: u32) -> Option<&'static mut Thread> {
     thread.calls.clear();
     thread.open_counts = [0; _];
     (thread.cloning, thread.outer) = (Cloning::Idle, core::ptr::null());
+    (thread.was_running, thread.is_unannounced) = (false, false);
     thread.renumber(id).map(|()| thread)
 }
 
@@ -252,7 +261,12 @@ impl Thread {
     pub fn start(&mut self) {
         (self.tid, self.pid, self.thread_pointer) = (sys::tid(), sys::pid(), x86_64::thread_pointer());
         x86_64::set_current_block(self);
-        self.send(Kind::ThreadStarted, &[self.tid.into(), self.pid.into(), surroundings::now()]);
+        self.announce();
+    }
+
+    pub fn announce(&mut self) {
+        let words = [self.tid.into(), self.pid.into(), surroundings::now()];
+        self.is_unannounced = !self.sender().send(Kind::ThreadStarted, &words);
     }
 
     /// In a forked child: keeps this block with its locks, and leaves the others and all rings to the parent.
@@ -322,8 +336,9 @@ impl Thread {
     /// Tells the agent the thread's name, if that is news.
     pub fn send_name(&mut self) {
         let name = sys::thread_name();
-        if self.name.replace(name).is_none_or(|[first, second]| first != name[0] || second != name[1]) {
-            self.send(Kind::ThreadNamed, &name);
+        let is_news = self.name.is_none_or(|[first, second]| first != name[0] || second != name[1]);
+        if is_news && self.sender().send(Kind::ThreadNamed, &name) {
+            self.name = Some(name);
         }
     }
 }

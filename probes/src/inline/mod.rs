@@ -8,4 +8,4 @@ mod x86_64;
 
 pub use image::Image;
 pub(crate) use x86_64::Trampolines;
-pub use x86_64::{Breakpoint, HOOK_BYTES, LateEntry, LateProbe, Linked, REACH, Watchpoint, jump, short_jump};
+pub use x86_64::{Breakpoint, HOOK_BYTES, LateEntry, LateProbe, Linked, Moved, REACH, Watchpoint, jump, short_jump};

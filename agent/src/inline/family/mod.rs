@@ -9,6 +9,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::{Duration, Instant};
 
+use abi::arena::Header;
 use abi::record::{Head, Kind};
 use foldhash::HashMap;
 pub use inbox::Inbox;
@@ -58,14 +59,26 @@ pub struct Family<'a> {
     collector: Collector<'a>,
     /// How many of the arena's lost events a process has been charged with.
     lost: u64,
+    /// How many dropped events a gap has been told for.
+    dropped: u64,
 }
 
 impl<'a> Family<'a> {
-    pub fn new(run: &'a Arc<Run>, inbox: &'a Arc<Inbox>, runtime: Runtime) -> Self {
-        let empty = Snapshot { number: 0, layout: Arc::default(), installed: Arc::new(Installed::new(&runtime)) };
+    pub fn new(run: &'a Arc<Run>, inbox: &'a Arc<Inbox>, runtime: Runtime, installed: Installed) -> Self {
+        let first = Snapshot { number: 0, layout: Arc::new(installed.layout()), installed: Arc::new(installed) };
         let decoder = Decoder::new(run.catalog.plan().lock_kinds());
         let collector = Collector::new(run, &inbox.arena.header().lost);
-        Self { run, inbox, runtime, members: HashMap::default(), recent: [empty].into(), decoder, collector, lost: 0 }
+        Self {
+            run,
+            inbox,
+            runtime,
+            members: HashMap::default(),
+            recent: [first].into(),
+            decoder,
+            collector,
+            lost: 0,
+            dropped: 0,
+        }
     }
 
     pub fn serve(mut self) {
@@ -83,8 +96,11 @@ impl<'a> Family<'a> {
             let is_tick = last_tick.elapsed() >= TICK;
             let mut ended = if is_tick || finishing { self.ended() } else { Vec::new() };
             let now = self.run.outlet.now();
+            let dropped = header.dropped_events.load(SeqCst);
             self.collect(&mut drain);
+            self.tell_gap(dropped);
             if finishing {
+                self.members.values().for_each(|member| self.run.note_survivor(member.process.pid));
                 self.collector.run_ended(&ended);
                 ended = self.members.keys().copied().collect();
             }
@@ -115,6 +131,13 @@ impl<'a> Family<'a> {
         });
     }
 
+    fn tell_gap(&mut self, dropped: u64) {
+        if dropped > self.dropped {
+            self.dropped = dropped;
+            self.collector.gap();
+        }
+    }
+
     fn ended(&self) -> Vec<u32> {
         let replaced = self.inbox.take_replaced();
         let has_ended = |member: &Member| replaced.contains(&member.process.pid) || member.life.has_ended();
@@ -123,7 +146,9 @@ impl<'a> Family<'a> {
 
     fn end(&mut self, serial: u32, drain: &mut Drain) {
         let Some(member) = self.members.remove(&serial) else { return };
-        let lost = self.inbox.arena.header().lost.load(Relaxed);
+        let Header { lost, dropped_events, dropped_records, .. } = self.inbox.arena.header();
+        let lost =
+            [lost, dropped_events, dropped_records].map(|it| it.load(Relaxed)).into_iter().fold(0, u64::saturating_add);
         let lost = lost.saturating_sub(std::mem::replace(&mut self.lost, lost));
         let totals = Totals { acquisitions: drain.acquisitions(serial), lost };
         self.collector.process_ended(serial);
@@ -141,6 +166,7 @@ impl<'a> Family<'a> {
                 self.run.has_pid_namespaces.fetch_or(parent == 0, Relaxed);
                 self.start(record, Pid(pid as i32), layout as u32, time);
             }
+            (Kind::EventGap, &[dropped]) => self.tell_gap(dropped),
             (Kind::Text, _) => self.collector.text(record)?,
             (Kind::Stack, _) => self.collector.stack(record)?,
             (Kind::ReturnAddress | Kind::ModulesChanged | Kind::Exec | Kind::Unwind, _) => self.answer(record)?,
@@ -175,9 +201,12 @@ impl<'a> Family<'a> {
             pid: life.pid().unwrap_or(own_id),
             program: self.runtime.program.clone(),
             layout: modules.layout.clone(),
-            was_running: false,
+            was_running: self.runtime.was_running,
         };
         self.collector.process_started(record, own_id, &process, time);
+        if self.runtime.was_running && serial == 1 {
+            self.collector.modules_changed(serial, &process, modules.sites());
+        }
         let observer = &self.run.observer;
         self.members.entry(serial).or_insert_with(|| Member {
             observer: observer.process_started(&process),

@@ -59,7 +59,7 @@ impl Family<'_> {
         let (run, runtime, pid, may_map) =
             (self.run, &self.runtime, member.process.pid, member.mapping.1 < MOST_FAILED_MAPPINGS);
         let updated = task.memory.and_then(|memory| {
-            installed.update(&Waiting { run, runtime, pid, tid: task.tid, memory: &memory, may_map })
+            installed.update(&Waiting { run, runtime, pid, tid: task.tid, memory: &memory, may_map, frozen: None })
         });
         let layout = installed.layout();
         member.modules.installed = Arc::new(installed);
@@ -89,7 +89,7 @@ impl Family<'_> {
         let (pid, tid) = (member.process.pid, task.tid);
         let probe = || {
             let placed = member.modules.installed.module_at(address).ok_or(Unreachable::Anonymous)?;
-            Waiting { run, runtime, pid, tid, memory: &task.memory?, may_map: true }
+            Waiting { run, runtime, pid, tid, memory: &task.memory?, may_map: true, frozen: None }
                 .probe_return_address(placed, address, mapped)
         };
         match probe() {
@@ -130,7 +130,7 @@ impl Family<'_> {
 
 impl Snapshot {
     /// The events that have a site in them.
-    fn sites(&self) -> Box<[EventId]> {
+    pub(super) fn sites(&self) -> Box<[EventId]> {
         let placed = self.layout.modules.iter().filter_map(|loaded| self.installed.module_at(loaded.range.start));
         let events: BTreeSet<_> = placed.flat_map(|placed| &placed.prepared.probes.events).copied().collect();
         events.into_iter().collect()

@@ -39,7 +39,8 @@ impl Windows<'_> {
         let places = hosts.map(|host| self.addresses(host)).flat_map(|Range { start, end }| {
             (start + JUMP_BYTES..=end.saturating_sub(JUMP_BYTES)).step_by(JUMP_BYTES as usize)
         });
-        places.into_iter().find(|place| reach.contains(place) && !islands.values().any(|taken| taken == place))
+        let mut places = places.filter(|&place| self.may_write(place, JUMP_BYTES));
+        places.find(|place| reach.contains(place) && !islands.values().any(|taken| taken == place))
     }
 
     /// Moves instructions whose addresses `is_free` accepts, and returns the island among them.
@@ -53,6 +54,7 @@ impl Windows<'_> {
         let hosts = starts.filter_map(|start| self.window_from(start, start, 2 * JUMP_BYTES));
         let hosts = hosts.filter(|host| host.clone().all(is_quiet) && self.jumps_into(host).next().is_none());
         let hosts = hosts.filter(|host| is_free(self.addresses(host)));
+        let hosts = hosts.filter(|host| self.may_write(self.addresses(host).start + JUMP_BYTES, JUMP_BYTES));
         let host = hosts.min_by_key(|host| !is_padding(&instructions[host.start]))?;
         let island = instructions[host.start].ip() + JUMP_BYTES;
         self.chosen.push(host);

@@ -11,7 +11,7 @@ use crate::sites::steps::Step;
 use crate::x86_64::branches::BranchTargets;
 use crate::x86_64::landings::Landings;
 use crate::x86_64::listing::Disassembly;
-use crate::{Backend, Obstacle};
+use crate::{Obstacle, Plan};
 
 /// A short jump over a long one. It can be aimed and then switched on by one byte, while threads run through it.
 const HOOK: [u8; HOOK_BYTES as usize] = [0xeb, 5, 0xe9, 0, 0, 0, 0];
@@ -44,13 +44,7 @@ pub fn add_hook(code: &mut Assembler) {
 }
 
 impl Trampolines {
-    pub fn late_probe(
-        &self,
-        backend: Backend,
-        code: &Disassembly,
-        address: u64,
-        area: u64,
-    ) -> Result<LateProbe, Obstacle> {
+    pub fn late_probe(&self, plan: &Plan, code: &Disassembly, address: u64, area: u64) -> Result<LateProbe, Obstacle> {
         let mut site = Site::default();
         site.before.push(Step::ArriveBack(address));
         let mut stubs = Stubs::new(&Default::default());
@@ -64,7 +58,7 @@ impl Trampolines {
         }
         let (listing, index) = code.find(address).ok_or(Obstacle::Undecodable)?;
         let landings = Landings::with(code, listing, self.branch_targets.get_or_init(|| BranchTargets::new(code)));
-        let mut region = Region::new(&landings, backend);
+        let mut region = Region::new(&landings, plan);
         region.add_late(index, &site, |window| !self.overlaps(window))?;
         let patches = region.assemble(code, &mut stubs, false);
         let (code, own) = (stubs.finish(), &patches[0]);

@@ -13,4 +13,4 @@ mod trampolines;
 mod windows;
 
 pub use late::{HOOK_BYTES, LateEntry, LateProbe};
-pub use trampolines::{Breakpoint, Linked, REACH, Trampolines, Watchpoint, jump, short_jump};
+pub use trampolines::{Breakpoint, Linked, Moved, REACH, Trampolines, Watchpoint, jump, short_jump};

@@ -15,7 +15,7 @@ use crate::sites::Site;
 use crate::x86_64::is_lifecycle;
 use crate::x86_64::landings::Landings;
 use crate::x86_64::listing::{Disassembly, destination, ends_flow, is_call, is_padding};
-use crate::{Backend, Obstacle};
+use crate::{Backend, Obstacle, Plan};
 
 /// A listing with its sites, by index.
 pub struct Region<'a> {
@@ -39,6 +39,8 @@ pub struct Patch {
     pub has_hook: bool,
     /// Whether it leads to a system call that stays in place.
     pub leads_on: bool,
+    /// The address of each of its instructions, the copy of that, and whether it is a `syscall`.
+    pub copies: Vec<(u64, Label, bool)>,
 }
 
 /// What goes in the place of a window's first bytes.
@@ -59,8 +61,9 @@ impl Patch {
 }
 
 impl<'a> Region<'a> {
-    pub fn new(landings: &'a Landings, backend: Backend) -> Self {
-        let mut windows = Windows::new(landings);
+    pub fn new(landings: &'a Landings, plan: &Plan) -> Self {
+        let (mut windows, backend) = (Windows::new(landings), plan.backend());
+        windows.avoids_page_ends = plan.attaches() && backend != Backend::Ptrace;
         windows.least_bytes = if backend == Backend::Ptrace { 1 } else { JUMP_BYTES };
         Self { windows, sites: BTreeMap::new(), backend, bypassed: Vec::new(), islands: Islands::new() }
     }
@@ -193,11 +196,15 @@ impl<'a> Region<'a> {
             if is_breakpoint && !self.ends_thread(window.end) {
                 stubs.trapped();
             }
+            let mut copies = Vec::with_capacity(instructions.len());
             for (index, instruction) in window.clone().zip(instructions) {
                 let site = self.sites.get(&index);
                 site.inspect(|site| stubs.entry(&site.entry, listing, index));
                 stubs.code.bind(labels[&instruction.ip()]);
                 site.inspect(|site| stubs.arrival(site, place(instruction.next_ip())));
+                let copy = stubs.code.label();
+                stubs.code.bind(copy);
+                copies.push((instruction.ip(), copy, instruction.code() == Code::Syscall));
                 relocate(&mut stubs.code, instruction, place);
             }
             let next = self.sites.get(&window.end);
@@ -209,7 +216,7 @@ impl<'a> Region<'a> {
             }
             let original = code.text.bytes_from(address)[..(end - address) as usize].to_vec();
             let waits = self.windows.jumps_into(window).next().is_some();
-            Patch { address, original, trampoline, door, waits, has_hook, leads_on: led_to.is_some() }
+            Patch { address, original, trampoline, door, waits, has_hook, leads_on: led_to.is_some(), copies }
         };
         self.windows.chosen.iter().map(patch).collect()
     }

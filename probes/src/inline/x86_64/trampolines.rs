@@ -53,6 +53,19 @@ pub struct Breakpoint {
     pub trampoline: u64,
 }
 
+/// An instruction that runs in a trampoline, where a thread has the same state as at the original.
+#[derive(Clone, Copy, Debug)]
+pub struct Moved {
+    /// Its own address.
+    pub original: u64,
+    /// Its address in the trampoline.
+    pub copy: u64,
+    /// Whether it is the first of its window, so that a thread at the original goes to the trampoline by itself.
+    pub is_first: bool,
+    /// Whether it is a `syscall`, in which a thread may sleep.
+    pub is_system_call: bool,
+}
+
 /// A variable for a debug register.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Watchpoint {
@@ -87,7 +100,7 @@ impl Trampolines {
             landings.entry(listing.region.start).and_modify(|landings| landings.note_site(*index));
         }
         let mut regions: BTreeMap<_, _> =
-            landings.iter().map(|(&start, landings)| (start, Region::new(landings, plan.backend()))).collect();
+            landings.iter().map(|(&start, landings)| (start, Region::new(landings, plan))).collect();
         // Entries have the fewest choices, so they choose first.
         located.sort_by_key(|(.., site)| site.entry.is_empty());
         located.retain(|(listing, index, site)| {
@@ -138,6 +151,17 @@ impl Trampolines {
 
     fn last_before(&self, end: u64) -> Option<&Patch> {
         self.patches[..self.patches.partition_point(|patch| patch.address < end)].last()
+    }
+
+    pub fn moved(&self, area: u64, bias: u64) -> impl Iterator<Item = Moved> {
+        self.patches.iter().flat_map(move |patch| {
+            patch.copies.iter().map(move |&(address, copy, is_system_call)| Moved {
+                original: bias.wrapping_add(address),
+                copy: area + self.code.offset_of(copy),
+                is_first: address == patch.address,
+                is_system_call,
+            })
+        })
     }
 
     pub fn link(&self, area: u64, bias: u64, runtime: u64) -> Option<Linked<'_>> {

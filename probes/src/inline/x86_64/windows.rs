@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use abi::PAGE;
 use iced_x86::{Code, FlowControl, Instruction, Register};
 
 use crate::x86_64::landings::Landings;
@@ -22,11 +23,18 @@ pub struct Windows<'a> {
     pub chosen: Vec<Range<usize>>,
     /// How many bytes a window must have from now on.
     pub least_bytes: u64,
+    /// Whether each jump must lie in one page. A write to two can be cut short by the agent's death.
+    pub avoids_page_ends: bool,
 }
 
 impl<'a> Windows<'a> {
     pub fn new(landings: &'a Landings) -> Self {
-        Self { landings, chosen: Vec::new(), least_bytes: JUMP_BYTES }
+        Self { landings, chosen: Vec::new(), least_bytes: JUMP_BYTES, avoids_page_ends: false }
+    }
+
+    /// Whether so many bytes of a jump may be written at an address.
+    pub fn may_write(&self, address: u64, bytes: u64) -> bool {
+        !self.avoids_page_ends || address % PAGE as u64 + bytes <= PAGE as u64
     }
 
     /// Has an instruction moved, if there is a way.
@@ -124,7 +132,9 @@ impl<'a> Windows<'a> {
         let window = overlapped.fold(own.clone(), |all, other| all.start.min(other.start)..all.end.max(other.end));
         let is_free = !window.clone().skip(1).any(|index| self.landings.is_pinned(index));
         let can_move = |index: usize| is_movable(&instructions[index]) && !self.landings.is_entered_midway(index);
-        (is_free && window.clone().all(can_move)).then_some(window)
+        let Range { start, end } = self.addresses(&window);
+        let is_writable = self.may_write(start, if end - start < JUMP_BYTES { SHORT_JUMP_BYTES } else { JUMP_BYTES });
+        (is_free && is_writable && window.clone().all(can_move)).then_some(window)
     }
 }
 

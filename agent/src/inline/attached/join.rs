@@ -1,0 +1,127 @@
+//! Attaches to a process: with all its threads stopped, gives it the runtime, each thread a block, and then the jumps.
+
+use std::io;
+use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::{Arc, mpsc};
+use std::time::{Duration, Instant};
+
+use probes::inline::Image;
+
+use super::evict::evict;
+use super::frames::Context;
+use super::frozen::{Frozen, await_visit};
+use super::furnish::furnish;
+use super::host::Host;
+use super::quiet::Quiet;
+use crate::inline::family::{Family, Inbox};
+use crate::inline::inject::Runtime;
+use crate::inline::install::{Installed, Waiting};
+use crate::modules::{self, Catalog};
+use crate::procfs::{self, Maps, Memory};
+use crate::run::Run;
+use crate::sys::futex::SignOfLife;
+use crate::sys::process;
+use crate::{Layout, Observer, Pid, Tid, Unattachable};
+
+/// How long threads get to leave the probes of an earlier attachment.
+const PATIENCE: Duration = Duration::from_secs(2);
+/// Any thread pointer that no thread has keeps a thread from its block until the arena is opened.
+const NOBODY: u64 = u64::MAX;
+
+/// Once it returns, the process has its probes and a thread of the run serves them.
+pub fn join(plan: probes::Plan, pid: Pid, observer: Arc<dyn Observer>) -> Result<Arc<Run>, Unattachable> {
+    let quiet = Arc::new(Quiet::new(observer));
+    let run = Arc::new(Run::new(Catalog::new(plan), quiet.clone(), process::raise_limits()));
+    let layout = prepare_modules(&run.catalog, pid)?;
+    run.attach_to(pid);
+    let ((sender, result), own_run) = (mpsc::channel(), run.clone());
+    std::thread::Builder::new().spawn(move || {
+        let joined = || {
+            quiet.end();
+            let _ = sender.send(Ok(()));
+        };
+        serve(&own_run, pid, &layout, joined).unwrap_or_else(|reason| _ = sender.send(Err(reason)));
+    })?;
+    await_visit(pid, &result)?.inspect_err(|_| super::detach(&run)).map(|()| run)
+}
+
+/// All that takes long is done while the process still runs.
+fn prepare_modules(catalog: &Catalog, pid: Pid) -> Result<Layout, Unattachable> {
+    let tid = procfs::living_task(pid).ok_or(Unattachable::Zombie)?;
+    let maps = Maps::read(tid)?;
+    let code = maps.iter().filter(|mapping| mapping.executable && mapping.inode != 0);
+    let modules = code.filter_map(|it| modules::place(&catalog.module_of(tid, &it).ok()??.module, &it));
+    Image::get();
+    Ok(Layout { modules: modules.collect() })
+}
+
+fn serve(run: &Arc<Run>, pid: Pid, layout: &Layout, joined: impl FnOnce()) -> Result<(), Unattachable> {
+    let (start, mut nap) = (Instant::now(), Duration::from_millis(1));
+    let (frozen, residues) = loop {
+        let frozen = Frozen::new(pid)?;
+        match evict(&frozen, pid, layout) {
+            Err(Unattachable::Lingering) if start.elapsed() < PATIENCE => drop(frozen),
+            evicted => break (frozen, evicted?),
+        }
+        std::thread::sleep(nap);
+        nap *= 2;
+    };
+    let (tid, memory, has_traps) = (frozen.tid(), &frozen.memory, run.catalog.plan().may_trap());
+    // The kernel's own workers have no code, and a thread in a system call is between two things.
+    let own = frozen.contexts.iter().filter(|context| context.is_own() && context.code() != 0);
+    let host = own.min_by_key(|context| !context.is_in_system_call()).ok_or(Unattachable::Zombie)?.thread;
+    let mut host = Host::borrow(host, memory, &frozen.maps)?;
+    residues.iter().try_for_each(|residue| residue.unmap(&mut host))?;
+    let (runtime, arena) = furnish(&mut host, (tid, memory), None, run.file_size_limit)?;
+    let inbox = Arc::new(Inbox::new(arena));
+    let (_membership, header) = (run.join(inbox.clone()), inbox.arena.header());
+    let _alive = SignOfLife::new(&header.agent);
+    header.is_closed.store(has_traps.into(), Relaxed);
+
+    let mut installed = Installed::new(&runtime);
+    let stopped = Waiting { run, runtime: &runtime, pid, tid, memory, may_map: true, frozen: Some(&frozen) };
+    while let Some(room) = installed.place(&stopped, &Maps::read(tid)?)? {
+        host.call(runtime.base, "map_code", [room.start, room.end - room.start])?;
+        installed.room.push(room);
+    }
+    give_blocks(&frozen, host, &runtime, has_traps)?;
+    if has_traps {
+        // The tracer's thread must seize them itself.
+        drop(frozen);
+        let tid = procfs::living_task(pid).ok_or(Unattachable::Zombie)?;
+        let memory = &Memory::open(tid)?;
+        installed.update(&Waiting { run, runtime: &runtime, pid, tid, memory, may_map: false, frozen: None })?;
+        header.is_closed.store(0, Release);
+    } else {
+        installed.arm(&stopped, &frozen.maps)?;
+        drop(frozen);
+    }
+    joined();
+    Family::new(run, &inbox, runtime, installed).serve();
+    Ok(())
+}
+
+fn give_blocks(frozen: &Frozen, mut host: Host, runtime: &Runtime, is_closed: bool) -> io::Result<()> {
+    let (threads, memory) = (frozen.contexts.iter().filter(|context| context.is_own()), &frozen.memory);
+    // Probes read through FS, which a program that is only starting has yet to set.
+    let stand_in = runtime.base + Image::get().offset_of("retired");
+    let base_of = |context: &Context| context.thread.fs_base().ok().filter(|&base| base != 0);
+    let is_renumbered = procfs::has_other_ids(frozen.tid());
+    let residents = threads.clone().map(|context| {
+        let (tid, base) = (context.thread.0, base_of(context));
+        let Tid(tid) = if is_renumbered { procfs::own_id(tid).unwrap_or(tid) } else { tid };
+        [tid as u64, if is_closed { NOBODY } else { base.unwrap_or(stand_in) }, 0]
+    });
+    let bytes: Vec<_> = residents.flatten().flat_map(u64::to_ne_bytes).collect();
+    let list = host.call(runtime.base, "map_data", [bytes.len() as u64, 0])?;
+    memory.write(list, &bytes)?;
+    host.call(runtime.base, "move_in", [list, frozen.threads.0.len() as u64])?;
+    drop(host);
+    let residents = memory.read(list, bytes.len())?;
+    threads.zip(residents.as_chunks().0.as_chunks().0).try_for_each(|(context, &[_, _, block])| {
+        if base_of(context).is_none() {
+            context.thread.set_fs_base(stand_in)?;
+        }
+        context.thread.set_gs_base(u64::from_ne_bytes(block))
+    })
+}
