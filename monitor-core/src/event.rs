@@ -56,8 +56,15 @@ pub enum BlindSpot {
         /// The events.
         events: Vec<EventId>,
     },
-    /// Records of a process that has begun are missing here. It is judged no further, nor is any property across processes.
+    /// Records of a process are missing, here or anywhere later. It is judged no further, nor is any property across
+    /// processes.
     Gap {
+        /// As in its records.
+        process: Option<i64>,
+    },
+    /// Records of a process are missing before this point, and none after it. From here on it has only the violations
+    /// that it would have after any past. This may stand in place of its `startup`.
+    UnknownPast {
         /// As in its records.
         process: Option<i64>,
     },

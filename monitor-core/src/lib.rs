@@ -11,6 +11,7 @@ mod compile;
 pub mod diagram;
 mod event;
 mod formula;
+mod late;
 mod log;
 mod machine;
 mod monitor;

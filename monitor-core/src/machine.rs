@@ -1,13 +1,13 @@
 //! The engine for machines with guards or variables.
 
-use language::property::{Machine, Property, Role, StateId, Transition, VariableId};
+use language::property::{Machine, Message, Piece, Property, Role, StateId, Target, Transition, VariableId};
 use language::spec::EventId;
 use smallvec::SmallVec;
 
 use crate::alphabet::{Alphabet, Kinds, Letter, Letters};
 use crate::atom::{Atom, Atoms};
 use crate::automaton::binding::{self, Exit};
-use crate::automaton::{Control, Graph, HOLDS, Move, Next, Prospects, assumption_graph};
+use crate::automaton::{Control, Graph, HOLDS, Move, Next, Prospects, assumption_graph, reads_earlier_value};
 use crate::body::{Body, Cause, Failure, Turn};
 use crate::formula::{Evaluator, Expression, Lowering, NodeId, Nodes, Program};
 use crate::refusal::Budget;
@@ -15,29 +15,31 @@ use crate::scope::Scope;
 use crate::table::{Mask, Topics};
 use crate::{Refused, Verdict};
 
-struct Rule {
+pub struct Rule {
     /// By position, the arguments that go into variables.
     binds: Vec<(usize, VariableId)>,
-    guard: Option<NodeId>,
-    actions: Vec<(VariableId, Expression)>,
-    arrival: Move,
+    pub guard: Option<NodeId>,
+    pub actions: Vec<(VariableId, Expression)>,
+    pub arrival: Move,
 }
 
 pub struct GuardedMachine {
     pub program: Program,
     /// By state.
-    rules: Vec<Vec<Rule>>,
+    pub rules: Vec<Vec<Rule>>,
     /// By state and letter, the rules that may apply.
-    candidates: Vec<Vec<Vec<usize>>>,
+    pub candidates: Vec<Vec<Vec<usize>>>,
     /// The variables that each slice has its own of, with their first values.
-    locals: Vec<(VariableId, Atom)>,
+    pub locals: Vec<(VariableId, Atom)>,
     is_global: Vec<bool>,
-    control: Control,
+    /// Whether a transition or a message can use a value that an earlier transition has left.
+    pub remembers_values: bool,
+    pub control: Control,
     assumption: Graph,
     /// The first are for every kind of slice. There are more only if some kind is settled earlier.
-    prospects: Vec<Prospects>,
+    pub prospects: Vec<Prospects>,
     pub kinds: Option<Kinds>,
-    interests: Vec<Topics>,
+    pub interests: Vec<Topics>,
     has_startup: bool,
     unbound_at_failure: Mask,
 }
@@ -108,6 +110,9 @@ impl GuardedMachine {
             candidates: candidates.collect(),
             locals,
             is_global: property.variables.iter().map(|variable| matches!(variable.role, Role::Global(_))).collect(),
+            remembers_values: (machine.states.iter().flat_map(|state| &state.transitions))
+                .any(|own| reads_earlier_value(own, property, |role| *role != Role::Quantified))
+                || shows_earlier_value(machine, property),
             control,
             assumption,
             prospects,
@@ -163,13 +168,7 @@ impl GuardedMachine {
         let mut evaluator = Evaluator::new(&self.program, turn);
         for &index in &self.candidates[at][letter.0] {
             let rule = &self.rules[at][index];
-            self.locals
-                .iter()
-                .zip(&state.values)
-                .for_each(|(&(variable, _), &value)| evaluator.scope.set(variable, value));
-            rule.binds
-                .iter()
-                .for_each(|&(position, variable)| evaluator.scope.set(variable, evaluator.moment.arguments[position]));
+            self.enter(rule, &state.values, &mut evaluator);
             if !rule.guard.is_none_or(|guard| evaluator.holds(guard)) && !evaluator.has_read_unbound {
                 continue;
             }
@@ -193,6 +192,25 @@ impl GuardedMachine {
                 false => Move { target: self.control.failed(), cause: Some(Cause::Undefined(StateId(at), index)) },
             };
         }
+        self.without_transition(at, letter)
+    }
+
+    /// Puts a slice's own variables in scope, and then what a transition's pattern binds.
+    #[inline]
+    pub fn enter(&self, rule: &Rule, values: &[Atom], evaluator: &mut Evaluator<'_>) {
+        self.locals.iter().zip(values).for_each(|(&(variable, _), &value)| evaluator.scope.set(variable, value));
+        for &(position, variable) in &rule.binds {
+            evaluator.scope.set(variable, evaluator.moment.arguments[position]);
+        }
+    }
+
+    pub fn globals(&self) -> impl Iterator<Item = VariableId> {
+        (0..self.is_global.len()).filter(|&index| self.is_global[index]).map(VariableId)
+    }
+
+    /// The move when no transition applies.
+    #[inline]
+    pub fn without_transition(&self, at: usize, letter: Letter) -> Move {
         // Without an unguarded transition, the last way out is that of no transition.
         let way = self.control.moves[at][letter.0].last().copied().expect("every letter has a move");
         match way.cause {
@@ -229,8 +247,7 @@ impl GuardedMachine {
     #[cold]
     fn fail(&self, cause: Cause, state: &State, turn: &mut Turn<'_>) {
         let locals = self.locals.iter().zip(&state.values).map(|(&(variable, _), &value)| (variable, value));
-        let globals = (0..self.is_global.len()).filter(|&index| self.is_global[index]).map(VariableId);
-        let values = locals.chain(globals.map(|variable| (variable, turn.scope.get(variable)))).collect();
+        let values = locals.chain(self.globals().map(|variable| (variable, turn.scope.get(variable)))).collect();
         turn.failures.push(Failure { cause, values, since: None });
     }
 
@@ -245,6 +262,20 @@ impl GuardedMachine {
             false => Some(Cause::OutOfModel),
         }
     }
+}
+
+/// Whether a message has a variable that is not quantified, and that the failing transition may not have bound.
+fn shows_earlier_value(machine: &Machine, property: &Property) -> bool {
+    let shows = |message: &Option<Message>, bound: &[VariableId]| {
+        let is_earlier = |id: &VariableId| id.0 >= property.quantifiers.len() && !bound.contains(id);
+        message.iter().flat_map(|message| &message.0).any(|piece| matches!(piece, Piece::Variable(id) if is_earlier(id)))
+    };
+    let on_error = |own: &Transition| {
+        let bound = Vec::from_iter(property.alphabet[own.pattern.0].variables());
+        matches!(&own.target, Target::Error(message) if shows(message, &bound))
+    };
+    shows(&property.report, &[])
+        || machine.states.iter().any(|state| shows(&state.message, &[]) || state.transitions.iter().any(on_error))
 }
 
 impl Body for GuardedMachine {

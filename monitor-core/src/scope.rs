@@ -2,9 +2,9 @@
 
 use language::property::VariableId;
 
-use crate::Refused;
 use crate::atom::Atom;
 use crate::table::{Key, Layout, MOST_SLOTS};
+use crate::{Refused, Time};
 
 /// A variable may have its generic value, which is unlike any other. An answer that rests on that is recorded as a
 /// *split*: the value for which the question must be asked again.
@@ -14,6 +14,8 @@ pub struct Scope {
     /// Each has a variable, after the property's own, for whether the two are equal.
     pairs: Vec<(VariableId, VariableId)>,
     pub splits: Vec<(VariableId, Atom)>,
+    /// The time of the first record that its slices have had.
+    pub begun: Time,
 }
 
 impl Scope {

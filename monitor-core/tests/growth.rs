@@ -1,13 +1,20 @@
 //! What is kept follows what can still matter, not the length of the trace or the product of its values.
 
-use rvtrace_monitor_core::{Monitor, Record, Time, Value, Verdict};
+use rvtrace_monitor_core::{BlindSpot, Monitor, Record, Time, Value, Verdict};
 
 const EVENTS: &str = "event a(x) event b(x) event pair(x, y) event beat() ";
 const ROUNDS: u32 = 2000;
 
 /// Feeds some events for each number, a millisecond apart.
 fn after(property: &str, events: &[&str]) -> Monitor {
-    let mut monitor = Monitor::from_text(&format!("{EVENTS} property p {{ {property} }}")).unwrap();
+    fed(monitor(property), events)
+}
+
+fn monitor(property: &str) -> Monitor {
+    Monitor::from_text(&format!("{EVENTS} property p {{ {property} }}")).unwrap()
+}
+
+fn fed(mut monitor: Monitor, events: &[&str]) -> Monitor {
     for (number, name) in (0..ROUNDS).flat_map(|number| events.iter().map(move |name| (number, name))) {
         let event = monitor.spec().event_id(name);
         let arguments = &[Value::from(number); 2][..monitor.spec().events[event.unwrap().0].parameters.len()];
@@ -27,6 +34,20 @@ fn slices_that_are_back_at_their_start_are_freed() {
         "assert always (a(x) implies eventually[0, 1s] b(x))",
     ] {
         assert_eq!(after(&format!("for each x {body}"), &["a", "b"]).slices(), 1, "{body}");
+    }
+}
+
+#[test]
+fn after_an_unknown_past_slices_are_freed_if_their_start_is_the_kindest_state() {
+    for body in [
+        "skip state free { a(x) -> held } pending state held { b(x) -> free }",
+        "skip state free { a(x) if x >= 0 -> held } pending skip state held { b(x) -> free }",
+        "assert always (a(x) implies eventually b(x))",
+        "assert always (a(x) implies eventually[0, 1s] b(x))",
+    ] {
+        let mut monitor = monitor(&format!("for each x {body}"));
+        monitor.allow_for(&BlindSpot::UnknownPast { process: None });
+        assert_eq!(fed(monitor, &["a", "b"]).slices(), 2, "{body}");
     }
 }
 

@@ -126,14 +126,21 @@ impl Control {
 
 /// Whether a transition may read a free variable that is unbound, or assign something that has no value.
 fn can_be_undefined(transition: &Transition, property: &Property) -> bool {
+    let mut terms = transition.actions.iter().map(|(_, term)| term);
+    terms.any(|term| matches!(term, Term::Arithmetic(..) | Term::Call(..)))
+        || reads_earlier_value(transition, property, |role| *role == Role::Free)
+}
+
+/// Whether a transition reads a variable of such a role that its own pattern does not bind.
+pub fn reads_earlier_value(transition: &Transition, property: &Property, has_role: fn(&Role) -> bool) -> bool {
     let bound = Vec::from_iter(property.alphabet[transition.pattern.0].variables());
     let reads_other = |term: &Term| {
-        term.variables().iter().any(|id| property.variables[id.0].role == Role::Free && !bound.contains(id))
+        term.variables().iter().any(|id| has_role(&property.variables[id.0].role) && !bound.contains(id))
     };
     let compares_other =
         |part: &Formula| matches!(part, Formula::Compare(_, left, right) if reads_other(left) || reads_other(right));
     let terms = || transition.actions.iter().map(|(_, term)| term);
-    terms().any(|term| matches!(term, Term::Arithmetic(..) | Term::Call(..)) || reads_other(term))
+    terms().any(reads_other)
         || terms().flat_map(Term::formulas).chain(&transition.guard).any(|condition| condition.any(&compares_other))
 }
 

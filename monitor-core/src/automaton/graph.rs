@@ -56,6 +56,11 @@ pub struct Move {
 }
 
 impl Move {
+    /// Whether it is a violation of the body.
+    pub fn fails(self) -> bool {
+        self.cause.is_some_and(|cause| cause != Cause::OutOfModel)
+    }
+
     /// What it comes to, if it is a move of a graph.
     pub fn outcome(self) -> Outcome<usize> {
         let next = match self.target {

@@ -12,8 +12,8 @@ mod temporal;
 
 use binding::Exit;
 use control::Certain;
-pub use control::{Control, Prospects};
-pub use graph::{FAILED, Graph, HOLDS, Move, Next, Outcome};
+pub use control::{Control, Prospects, reads_earlier_value};
+pub use graph::{FAILED, Graph, HOLDS, Move, Next, OUT_OF_MODEL, Outcome, Source};
 use language::property::{self, Property, Quantifier};
 pub use regex::Dfa;
 use temporal::Assertion;
@@ -79,8 +79,7 @@ pub struct Automaton {
 impl Automaton {
     pub fn new(property: &Property, alphabet: &Alphabet, letters: &Letters, kinds: Kinds) -> Result<Self, Refused> {
         let general = graph(property, letters, &kinds.any, &mut Budget::default())?;
-        let mut automaton = Self { letters: letters.len(), ..Self::default() };
-        let start = automaton.add(&general, alphabet, letters);
+        let mut automaton = Self::of_graph(&general, alphabet, letters);
         let (mut budget, mut starts) = (Budget::default(), Vec::new());
         for (_, expected) in &kinds.each {
             // Once the budget is spent, the remaining kinds make do with the general graph.
@@ -88,11 +87,17 @@ impl Automaton {
             let own = own.filter(|own| !own.settles_like(&general, expected));
             starts.push(own.map(|own| automaton.add(&own, alphabet, letters)));
         }
-        automaton.start = Some(start);
-        if starts.iter().any(Option::is_some) {
+        if let Some(start) = automaton.start.filter(|_| starts.iter().any(Option::is_some)) {
             automaton.by_kind = Some((kinds, starts.into_iter().map(|own| own.unwrap_or(start)).collect()));
         }
         Ok(automaton)
+    }
+
+    /// One that every kind of slice goes through alike.
+    pub fn of_graph(graph: &Graph, alphabet: &Alphabet, letters: &Letters) -> Self {
+        let mut automaton = Self { letters: letters.len(), ..Self::default() };
+        automaton.start = Some(automaton.add(graph, alphabet, letters));
+        automaton
     }
 
     /// The kinds of slice, if it tells them apart.

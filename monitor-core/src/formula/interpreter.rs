@@ -31,6 +31,8 @@ pub struct Interpreter {
     pub(super) interests: [Topics; 2],
     pub(super) semantics: Semantics,
     pub(super) assumption: Option<Graph>,
+    /// For how many nanoseconds a repeated root is not required, since it may look back into an unknown past.
+    pub warm_up: Option<i64>,
 }
 
 impl Interpreter {
@@ -95,6 +97,7 @@ impl Interpreter {
             interests,
             semantics,
             assumption,
+            warm_up: None,
         })
     }
 

@@ -21,7 +21,7 @@ use language::spec::EventId;
 enum Status {
     #[default]
     Open,
-    /// It is open, and the root failed at the last event.
+    /// It is open, and the root failed or was not required at the last event.
     Failing,
     Settled(Verdict),
 }
@@ -151,6 +151,7 @@ impl Body for Interpreter {
         if let Some(history) = &mut state.history {
             history.push(turn.moment, self.history.1, self.history.0);
         }
+        let is_early = self.warm_up.is_some_and(|wait| turn.moment.time.0 <= turn.scope.begun.0.saturating_add(wait));
         let failures = self.round(state, turn, Cause::Refuted, |round| {
             if round.pool.len() > 0 {
                 let mut woken = std::mem::take(&mut round.evaluator.world.spare_obligations);
@@ -158,7 +159,7 @@ impl Body for Interpreter {
                 woken.drain(..).for_each(|obligation| round.carry_on(obligation, Evaluator::advance));
                 round.evaluator.world.spare_obligations = woken;
             }
-            if self.repeats && round.evaluator.known[self.root.0] != Some(true) {
+            if self.repeats && !is_early && round.evaluator.known[self.root.0] != Some(true) {
                 let (outer, depth) = (self.outer.iter().copied().map(bit).sum(), self.program.facts[self.root.0].depth);
                 let is_incremental = self.is_incremental && status == Status::Open;
                 match is_incremental.then(|| round.evaluator.history.stirred(&self.program, depth, outer)).flatten() {
@@ -168,7 +169,7 @@ impl Body for Interpreter {
             }
             round.evaluator.remember();
         });
-        state.status = if self.is_incremental && !failures.is_empty() { Status::Failing } else { Status::Open };
+        state.status = if self.is_incremental && (is_early || !failures.is_empty()) { Status::Failing } else { Status::Open };
         self.conclude(state, turn, failures);
         true
     }

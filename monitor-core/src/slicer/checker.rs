@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use indexmap::map::Entry;
 use language::spec::EventId;
 
 use super::slices::Slices;
@@ -33,7 +34,9 @@ pub enum Sight {
     /// None of its events, and none is expected.
     Absent,
     Seen,
-    /// Some are missing.
+    /// Some earlier ones are missing, so the late checker has it.
+    Late,
+    /// Some may be missing anywhere.
     Lost,
 }
 
@@ -45,7 +48,7 @@ impl Sight {
 
 impl<B> Plan<B> {
     /// Whether it has an event, which is neither `startup` nor `shutdown`.
-    fn has_declared(&self, event: EventId) -> bool {
+    pub(super) fn has_declared(&self, event: EventId) -> bool {
         event > EventId::SHUTDOWN && !self.alphabet.of_event(event).is_empty()
     }
 }
@@ -68,15 +71,30 @@ impl<B: Body> Checker for Slicer<B> {
             (context.end, context.process) = (number + 1, record.process.filter(|_| !is_shared));
             if self.processes.get_index(place).is_none_or(|(process, _)| *process != context.process) {
                 let entry = self.processes.entry(context.process);
+                // So that when its slices begin does not depend on what other properties see.
+                if plan.is_late
+                    && matches!(entry, Entry::Vacant(_))
+                    && !record.event.is_some_and(|event| plan.has_declared(event))
+                {
+                    continue;
+                }
                 place = entry.index();
                 entry.or_insert_with(|| Slices::start(plan, record.time, context));
             }
             let slices = &mut self.processes[place];
-            if slices.sight != Sight::Seen && record.event.is_some_and(|event| plan.has_declared(event)) {
-                if slices.sight == Sight::Lost {
+            match slices.sight {
+                Sight::Seen => {}
+                Sight::Late | Sight::Lost => {
+                    if slices.sight == Sight::Late {
+                        next = self.judge_late(number..records.end, context) + 1;
+                    }
+                    if log.record(next - 1).event == Some(EventId::SHUTDOWN) && !is_shared {
+                        self.processes.swap_remove_index(place).into_iter().for_each(|(_, it)| self.end(it, context));
+                    }
                     continue;
                 }
-                slices.sight = Sight::Seen;
+                _ if record.event.is_some_and(|event| plan.has_declared(event)) => slices.sight = Sight::Seen,
+                Sight::Expected | Sight::Absent => {}
             }
             let is_timed = plan.is_timed && slices.sight.is_judged();
             let time = if is_timed { slices.wait_until(plan, record.time, context) } else { record.time };
@@ -103,11 +121,14 @@ impl<B: Body> Checker for Slicer<B> {
             context.process = process;
             slices.wait_until(&self.plan, time, context);
         }
+        self.late_checker().into_iter().for_each(|late| late.wait_until(time, context));
     }
 
     fn allow_for(&mut self, spot: &BlindSpot) {
+        self.late_checker().into_iter().for_each(|late| late.allow_for(spot));
         let (plan, is_shared) = (&self.plan, self.plan.property.across_processes);
         match spot {
+            _ if self.has_stopped => {}
             BlindSpot::Absent { process, events: absent } => {
                 let mut own = plan.alphabet.matchers.iter().map(|own| own.event).filter(|&own| plan.has_declared(own));
                 let is_absent = own.clone().next().is_some() && own.all(|event| absent.contains(&event));
@@ -121,11 +142,8 @@ impl<B: Body> Checker for Slicer<B> {
                 }
                 self.was_expected |= !is_absent;
             }
-            BlindSpot::Gap { process } if !is_shared => {
-                let slices = self.processes.get_mut(process);
-                slices.into_iter().for_each(|slices| slices.sight = Sight::Lost);
-                self.is_blind = true;
-            }
+            BlindSpot::UnknownPast { process } => self.forget(*process, Sight::Late),
+            BlindSpot::Gap { process } if !is_shared => self.forget(*process, Sight::Lost),
             BlindSpot::Unseen(events) if !events.iter().any(|&event| plan.has_declared(event)) => {}
             BlindSpot::Gap { .. } | BlindSpot::Unseen(_) => {
                 let so_far = self.processes.drain(..).filter_map(|(_, slices)| slices.standing.verdict());
@@ -147,21 +165,25 @@ impl<B: Body> Checker for Slicer<B> {
             context.process = process;
             self.end(slices, context);
         }
+        self.late_checker().into_iter().for_each(|late| late.finish(context));
     }
 
     fn verdict(&self, context: &mut Context<'_>) -> Verdict {
+        let late = self.late.get().into_iter().flatten().map(|late| late.verdict(context)).find(|&it| it == Verdict::False);
         let running = self.processes.values().map(|slices| self.verdict_of(slices, context));
-        worst(running.chain(self.ended)).unwrap_or_else(|| {
+        worst(running.chain(self.ended).chain(late)).unwrap_or_else(|| {
             let unstarted = Slices::start(&self.plan, Time::default(), context);
             self.verdict_of(&unstarted, context)
         })
     }
 
     fn slices(&self) -> usize {
-        self.processes.values().map(Slices::len).sum()
+        let late = self.late.get().into_iter().flatten().map(|late| late.slices());
+        self.processes.values().map(Slices::len).chain(late).sum()
     }
 
     fn trace(&self, hold: &mut dyn FnMut(Atom)) {
         self.processes.values().for_each(|slices| slices.trace(&self.plan, hold));
+        self.late.get().into_iter().flatten().for_each(|late| late.trace(hold));
     }
 }

@@ -8,12 +8,15 @@ mod domains;
 mod findings;
 mod judgement;
 mod lanes;
+mod late;
 mod matches;
 mod reports;
 mod shortcut;
 mod slice;
 mod slices;
 mod stepper;
+
+use std::cell::OnceCell;
 
 pub use checker::Checker;
 pub use findings::Context;
@@ -45,6 +48,8 @@ pub struct Plan<B> {
     is_universal: bool,
     has_globals: bool,
     is_timed: bool,
+    /// Whether its processes have an unknown past.
+    is_late: bool,
     /// The slots whose values must be remembered.
     tracked: Mask,
     routes: Vec<Route>,
@@ -61,6 +66,8 @@ pub struct Slicer<B: Body> {
     has_stopped: bool,
     /// Whether some process has been said to have its events.
     was_expected: bool,
+    /// What judges the processes whose past is unknown, once one has raised an event, if anything can.
+    late: OnceCell<Option<Box<dyn Checker>>>,
 }
 
 impl<B: Body> Slicer<B> {
@@ -91,6 +98,7 @@ impl<B: Body> Slicer<B> {
             is_universal,
             has_globals,
             is_timed,
+            is_late: false,
             tracked,
             routes: Vec::new(),
             lanes: Lanes::default(),
@@ -104,6 +112,7 @@ impl<B: Body> Slicer<B> {
             is_blind: false,
             has_stopped: false,
             was_expected: false,
+            late: OnceCell::new(),
         }
     }
 

@@ -59,9 +59,9 @@ impl<B: Body> Clone for Slices<B> {
 }
 
 impl<B: Body> Slices<B> {
-    /// Those of a process that has just had its `startup`.
-    pub fn start(plan: &Plan<B>, now: Time, context: &mut Context<'_>) -> Self {
-        let mut slices = Self {
+    /// Ones that have yet to begin.
+    pub fn new(plan: &Plan<B>, now: Time, sight: Sight) -> Self {
+        Self {
             table: Table::new(plan.layout.clone(), Slice::default()),
             scope: plan.scope.clone(),
             domains: Domains::new(plan.layout.own_slots(), plan.tracked),
@@ -74,13 +74,21 @@ impl<B: Body> Slices<B> {
             prepared: Vec::new(),
             failed: Vec::new(),
             standing: Default::default(),
-            sight: Sight::Expected,
-        };
+            sight,
+        }
+    }
+
+    /// Those of a process that has just had its `startup`, or whose unknown past has just ended.
+    pub fn start(plan: &Plan<B>, now: Time, context: &mut Context<'_>) -> Self {
+        let mut slices = Self::new(plan, now, if plan.is_late { Sight::Absent } else { Sight::Expected });
+        slices.scope.begun = now;
         let moment = slices.lifecycle(EventId::STARTUP);
         let (table, mut stepper) = slices.stepper(plan, Action::Begin, &moment, context.world);
         table.update(&[Seed { key: Key::default(), topics: EVERYTHING }], &mut stepper);
         slices.conclude(plan, &moment, context);
-        slices.step(plan, &moment, context);
+        if !plan.is_late {
+            slices.step(plan, &moment, context);
+        }
         slices
     }
 

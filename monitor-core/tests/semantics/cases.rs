@@ -10,7 +10,7 @@
 //! | `// refused: text` | The spec does not load, and the error has this text |
 //!
 //! A line is about every property, or about those that it names, as in `// trace first second: …`.
-//! Each trace is also put to the reference evaluators, so the cases check those too.
+//! The record `missing()` stands for an unknown past. Each trace without one is also put to the reference evaluators, so the cases check those too.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use language::property::Severity;
 use libtest_mimic::{Failed, Trial};
 
-use crate::observation::{Observation, summary};
+use crate::observation::{Observation, UNKNOWN_PAST, summary};
 use crate::{agreement, trace};
 
 const KINDS: [&str; 6] = ["trace", "prefix", "verdicts", "violations", "message", "refused"];
@@ -78,7 +78,9 @@ fn run(path: &Path) -> Result<(), Failed> {
                 faults.push(format!("{kind} {}: {text}, but found {found}", spec.properties[property].name));
             }
         }
-        faults.extend(agreement::check(spec, &records, &observation).err().map(|fault| format!("{text}: {fault}")));
+        if records.iter().all(|record| record.name != UNKNOWN_PAST) {
+            faults.extend(agreement::check(spec, &records, &observation).err().map(|fault| format!("{text}: {fault}")));
+        }
     }
     if faults.is_empty() { Ok(()) } else { Err(faults.join("\n").into()) }
 }

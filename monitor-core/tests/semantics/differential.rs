@@ -16,10 +16,13 @@ use crate::trace::{self, Entry};
 const TRACES_PER_SPEC: usize = 3;
 const FAULTS_SHOWN: usize = 3;
 
+pub fn scale() -> u64 {
+    std::env::var("RVTRACE_SEED_SCALE").map_or(1, |scale| scale.parse().expect("a whole number"))
+}
+
 pub fn trials() -> Vec<Trial> {
-    let scale = std::env::var("RVTRACE_SEED_SCALE").map_or(1, |scale| scale.parse().expect("a whole number"));
     let trial = |family: &'static Family| {
-        Trial::test(format!("differential/{}", family.name), move || run(family, family.seeds * scale))
+        Trial::test(format!("differential/{}", family.name), move || run(family, family.seeds * scale()))
     };
     FAMILIES.iter().map(trial).collect()
 }
@@ -68,7 +71,7 @@ fn run(family: &'static Family, seeds: u64) -> Result<(), Failed> {
     Ok(())
 }
 
-fn is_for_unguarded_variable(error: &str) -> bool {
+pub fn is_for_unguarded_variable(error: &str) -> bool {
     let is_such = |line: &str| line.contains("is ordered or computed with") || line.contains("is read before any");
     error.lines().filter(|line| line.starts_with("error")).all(is_such)
 }

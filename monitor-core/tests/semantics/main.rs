@@ -1,12 +1,14 @@
 //! Holds the monitor to the meaning of the language.
 //!
 //! `cases` runs the files of `tests/cases`, `leucker` checks the laws of each `semantics`, and `differential`
-//! compares the monitor with the plain evaluators in `reference` on what `generate` makes up.
+//! compares the monitor with the plain evaluators in `reference` on what `generate` makes up. `late` hides a part of
+//! each such trace from the monitor.
 
 mod agreement;
 mod cases;
 mod differential;
 mod generate;
+mod late;
 mod leucker;
 mod observation;
 mod reference;
@@ -16,6 +18,6 @@ mod witness;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    let trials = [differential::trials(), leucker::trials(), cases::trials()].into_iter().flatten().collect();
+    let trials = [differential::trials(), late::trials(), leucker::trials(), cases::trials()].into_iter().flatten().collect();
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit_code()
 }

@@ -3,9 +3,12 @@
 use language::property::Severity;
 use language::spec::Spec;
 use language::value::Literal;
-use rvtrace_monitor_core::{Monitor, Record, Refusal, Time, Value, Verdict, Violation};
+use rvtrace_monitor_core::{BlindSpot, Monitor, Record, Refusal, Time, Value, Verdict, Violation};
 
 use crate::trace::Entry;
+
+/// The record that stands for any number of missing ones of its process.
+pub const UNKNOWN_PAST: &str = "missing";
 
 pub struct Observation {
     pub violations: Vec<Violation>,
@@ -46,7 +49,10 @@ pub fn violations_at_once(spec: &Spec, trace: &[Entry]) -> Vec<Violation> {
     monitor.violations()
 }
 
-fn feed(monitor: &mut Monitor, entry: &Entry, index: u64) {
+pub fn feed(monitor: &mut Monitor, entry: &Entry, index: u64) {
+    if entry.name == UNKNOWN_PAST {
+        monitor.allow_for(&BlindSpot::UnknownPast { process: entry.process });
+    }
     let arguments: Vec<_> = entry.arguments.iter().map(|argument| value(argument, index.is_multiple_of(2))).collect();
     let record = Record {
         event: monitor.spec().event_id(&entry.name),

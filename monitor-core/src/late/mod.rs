@@ -1,0 +1,57 @@
+//! Judges a process whose earlier events are unknown. A slice fails only if it would after every past.
+//!
+//! Each engine has a second form for this, which is built when a process first needs it.
+
+mod automaton;
+mod formula;
+mod leniency;
+mod machine;
+
+use language::property::{Body as Written, Property, Quantifier, VariableId};
+use language::spec::Spec;
+
+use crate::alphabet::{Alphabet, Letters};
+use crate::atom::Atoms;
+use crate::automaton::Automaton;
+use crate::compile::{is_finite, letters};
+use crate::formula::{Interpreter, NodeId};
+use crate::machine::GuardedMachine;
+use crate::scope::Scope;
+use crate::slicer::{Checker, Slicer};
+use machine::LateMachine;
+
+/// `None` if some past excuses everything, or if the property is too large or of a form that cannot be judged late.
+pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Option<Box<dyn Checker>> {
+    let property = &spec.properties[index];
+    // Values that only the past had could make up for all that fail.
+    if property.quantifiers.iter().any(|&quantifier| quantifier != Quantifier::Each) {
+        return None;
+    }
+    let (alphabet, mut scope) = (Alphabet::new(property, atoms), Scope::new(property.variables.len()));
+    let quantified: Vec<_> = (0..property.quantifiers.len()).map(VariableId).collect();
+    Some(match &property.body {
+        _ if is_finite(property) => {
+            let (letters, kinds) = letters(spec, property, &alphabet).ok()?;
+            let body = Automaton::of_graph(&automaton::graph(property, &letters, &kinds.any)?, &alphabet, &letters);
+            let layout = scope.layout(&quantified, |_, _| false).ok()?;
+            Box::new(Slicer::new(index, property, body, (alphabet, letters), layout, scope).late())
+        }
+        _ if property.assumption.is_some() => return None,
+        Written::Assert(formula) => {
+            let (formula, warm_up) = formula::weakened(formula, property)?;
+            let mut body = Interpreter::new(&formula, property, &alphabet, None, atoms, &mut scope).ok()?;
+            body.warm_up = warm_up;
+            let layout = scope.layout(&quantified, body.program.links(&[body.root])).ok()?;
+            let property = Property { body: Written::Assert(formula), ..property.clone() };
+            Box::new(Slicer::new(index, &property, body, (alphabet, Letters::default()), layout, scope).late())
+        }
+        Written::Machine(machine) => {
+            let (letters, kinds) = letters(spec, property, &alphabet).ok()?;
+            let exact = GuardedMachine::new(machine, property, (&alphabet, &letters, kinds), atoms, &mut scope).ok()?;
+            let links = exact.program.links(&Vec::from_iter((0..exact.program.nodes.len()).map(NodeId)));
+            let (layout, body) = (scope.layout(&quantified, links).ok()?, LateMachine::new(exact, &letters)?);
+            Box::new(Slicer::new(index, property, body, (alphabet, letters), layout, scope).late())
+        }
+        Written::Match(_) | Written::Never(_) => return None,
+    })
+}
