@@ -3,6 +3,7 @@
 mod attach;
 mod collect;
 mod error;
+mod hang;
 mod inline;
 mod kernel;
 mod launch;
@@ -18,6 +19,7 @@ mod sys;
 
 pub use attach::{AttachError, Scope, Unattachable, attach};
 pub use error::{LaunchError, Unwatchable};
+pub use hang::{Awaited, Lookout, Waiter};
 pub use kernel::{Btf, Kernel};
 pub use launch::launch;
 pub use machine::{Ability, Lack, Machine};

@@ -139,7 +139,7 @@ impl Edges {
         id
     }
 
-    fn remove_edge(&mut self, id: Id<Edge>) -> Edge {
+    pub fn remove_edge(&mut self, id: Id<Edge>) -> Edge {
         let edge = self.edges.remove(id);
         for end in [FROM, TO] {
             match edge.previous[end] {

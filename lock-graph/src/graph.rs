@@ -8,7 +8,7 @@ use crate::edges::{Edges, FROM, Node, TO};
 use crate::findings::Findings;
 use crate::slab::Id;
 use crate::witness::{HeldLock, Link, Witness, Witnesses};
-use crate::{Cycle, Dependency, Hold, Lock, Losses, Order, Place, components, search};
+use crate::{Cycle, Dependency, Hold, Lock, Losses, Order, Place, ThreadId, components, search};
 
 const SMALLEST_BATCH: usize = 1024;
 /// The least growth in bytes between two sweeps.
@@ -114,6 +114,29 @@ impl Graph {
         }
         while let Some(id) = self.dying.pop() {
             self.remove(id);
+        }
+    }
+
+    /// Anything may have happened unseen before now: locks may have ended, and threads may have been put in order. Only
+    /// the cycles so far are kept, and the knowledge of which have been reported.
+    pub fn forget_past(&mut self) {
+        self.settle();
+        let (findings, losses) = (std::mem::take(&mut self.findings), self.losses);
+        *self = Self { findings, losses, ..Self::new(self.most_bytes) };
+        *self.order() = Order::with_unknown_past();
+    }
+
+    /// Drops the dependencies that a running thread has made so far.
+    pub fn forget_dependencies(&mut self, thread: ThreadId) {
+        if !self.order().take_is_witness(thread) {
+            return;
+        }
+        for id in Vec::from_iter(self.edges.edges.iter().map(|(id, _)| id)) {
+            let first = &mut self.edges.edges[id].witness;
+            self.witnesses.discard_of(thread, first);
+            if first.is_none() {
+                self.edges.remove_edge(id);
+            }
         }
     }
 

@@ -45,6 +45,10 @@ struct Thread {
     past: Past,
     segment: Option<Id<Segment>>,
     round: Option<Id<Round>>,
+    /// Whether its creation was seen.
+    is_spawned: bool,
+    /// Whether the graph may have dependencies of it.
+    is_witness: bool,
 }
 
 /// The threads that leave a barrier together.
@@ -71,20 +75,31 @@ pub struct Order {
     free_chains: Vec<usize>,
     time: u64,
     clock_bytes: usize,
+    /// Only with an unknown past: all that a join or a barrier which began in it may have waited for. A thread that turns
+    /// up with no creation may be coming out of one, so it starts after this.
+    awaited_unseen: Option<Clock>,
 }
 
 impl Order {
+    /// One for threads that may be in the middle of anything.
+    pub(crate) fn with_unknown_past() -> Self {
+        Self { awaited_unseen: Some(Clock::default()), ..Self::default() }
+    }
+
     /// `parent` creates `child`.
     pub fn spawned(&mut self, parent: ThreadId, child: ThreadId) {
         let past = &mut self.synchronising(parent).past;
         past.own.into_iter().for_each(|tick| past.clock.add(tick));
         let past = Past { clock: past.clock.clone(), own: None, source: Some(parent) };
         self.forget(child);
-        self.threads.insert(child, Thread { past, ..Thread::default() });
+        self.threads.insert(child, Thread { past, is_spawned: true, ..Thread::default() });
     }
 
     /// The thread ends. A join names it by `handle`, until another thread ends with the same.
     pub fn ended(&mut self, thread: ThreadId, handle: u64) {
+        if !self.thread(thread).is_spawned {
+            self.release_unseen_waiters(thread);
+        }
         let past = self.forget(thread);
         if self.ended[0].len() == MOST_UNJOINED {
             self.ended = [HashMap::default(), std::mem::take(&mut self.ended[0])];
@@ -108,6 +123,7 @@ impl Order {
     pub fn arrived(&mut self, thread: ThreadId, barrier: u64) {
         let abandoned = self.synchronising(thread).round.take();
         abandoned.into_iter().for_each(|round| self.leave(round));
+        self.release_unseen_waiters(thread);
         let Thread { past, round, .. } = self.threads.entry(thread).or_default();
         let id = *self.gathering.entry(barrier).or_insert_with(|| {
             self.rounds.insert(Round { barrier, first: past.clock.clone(), clock: past.clock.clone(), waiting: 0 })
@@ -138,9 +154,28 @@ impl Order {
 
     /// Ends the thread's segment.
     fn synchronising(&mut self, thread: ThreadId) -> &mut Thread {
-        let thread = self.threads.entry(thread).or_default();
+        let thread = self.thread(thread);
         (thread.segment, thread.past.source) = (None, None);
         thread
+    }
+
+    fn thread(&mut self, thread: ThreadId) -> &mut Thread {
+        self.threads.entry(thread).or_insert_with(|| {
+            let clock = self.awaited_unseen.clone().unwrap_or_default();
+            Thread { past: Past { clock, ..Past::default() }, ..Thread::default() }
+        })
+    }
+
+    fn release_unseen_waiters(&mut self, thread: ThreadId) {
+        if let Some((awaited, Thread { past, .. })) = self.awaited_unseen.as_mut().zip(self.threads.get(&thread)) {
+            awaited.merge(&past.clock);
+            past.own.into_iter().for_each(|tick| awaited.add(tick));
+        }
+    }
+
+    /// Whether a thread has made a dependency since this was last asked.
+    pub(crate) fn take_is_witness(&mut self, thread: ThreadId) -> bool {
+        self.threads.get_mut(&thread).is_some_and(|thread| std::mem::take(&mut thread.is_witness))
     }
 
     fn forget(&mut self, thread: ThreadId) -> Past {
@@ -166,6 +201,7 @@ impl Order {
 
     /// The segment that the thread is in.
     pub(crate) fn present(&mut self, id: ThreadId) -> Id<Segment> {
+        self.thread(id).is_witness = true;
         let Thread { past, segment, .. } = self.threads.entry(id).or_default();
         *segment.get_or_insert_with(|| {
             let tip =

@@ -10,7 +10,7 @@ use crate::edges::Node;
 use crate::interner::{Interner, ListId};
 use crate::order::{Order, Segment};
 use crate::slab::{Id, Slab};
-use crate::{Dependency, Hold};
+use crate::{Dependency, Hold, ThreadId};
 
 /// This many frames tell sites apart, so that callers of one wrapper around the lock function stay distinct.
 const SITE_FRAMES: usize = 8;
@@ -175,6 +175,17 @@ impl Witnesses {
             (same_gates, same_thread, FixedState::default().hash_one((id.index(), present.thread)))
         };
         likenesses.iter().zip(&gates).max_by_key(redundancy).expect("a full list has a rival").0.0
+    }
+
+    /// Takes those of one thread out of an edge's list.
+    pub fn discard_of(&mut self, thread: ThreadId, first: &mut Option<Id<Witness>>) {
+        for id in Vec::from_iter(self.ids(first.take())).into_iter().rev() {
+            if self.segment(&self.all[id]).thread == thread {
+                self.all.remove(id);
+            } else {
+                self.all[id].next = first.replace(id);
+            }
+        }
     }
 
     pub fn discard(&mut self, mut first: Option<Id<Witness>>) {

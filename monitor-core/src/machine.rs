@@ -268,7 +268,10 @@ impl GuardedMachine {
 fn shows_earlier_value(machine: &Machine, property: &Property) -> bool {
     let shows = |message: &Option<Message>, bound: &[VariableId]| {
         let is_earlier = |id: &VariableId| id.0 >= property.quantifiers.len() && !bound.contains(id);
-        message.iter().flat_map(|message| &message.0).any(|piece| matches!(piece, Piece::Variable(id) if is_earlier(id)))
+        message
+            .iter()
+            .flat_map(|message| &message.0)
+            .any(|piece| matches!(piece, Piece::Variable(id) if is_earlier(id)))
     };
     let on_error = |own: &Transition| {
         let bound = Vec::from_iter(property.alphabet[own.pattern.0].variables());

@@ -9,7 +9,7 @@ use crate::body::World;
 use crate::log::{Log, Logged};
 use crate::repeats::Repeats;
 use crate::slicer::{Checker, Context};
-use crate::{BlindSpot, Record, RecordError, Refusal, Sites, Time, Value, Verdict, Violation, compile};
+use crate::{BlindSpot, Record, RecordError, Refusal, Sites, Time, Value, Verdict, Violation, compile, late};
 
 /// How many records are judged together.
 pub const BATCH: usize = 64;
@@ -185,6 +185,11 @@ impl Monitor {
     pub fn allow_for(&mut self, spot: &BlindSpot) {
         self.catch_up();
         self.checkers.iter_mut().for_each(|checker| checker.allow_for(spot));
+    }
+
+    /// Whether a property, given by its index, can still be violated after [an unknown past](BlindSpot::UnknownPast).
+    pub fn can_judge_late(&mut self, property: usize) -> bool {
+        late::checker(&self.spec, property, &mut self.world.atoms).is_some()
     }
 
     /// As [`Self::verdicts`], with `None` for a property that a blind spot has kept from a part of the trace.

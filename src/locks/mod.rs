@@ -37,9 +37,9 @@ impl Locks {
         (!kinds.is_empty()).then(|| Arc::new(Self { reporter, kinds, events, evicted }))
     }
 
-    pub fn summary(&self, acquisitions: u64) -> LockSummary {
+    pub fn summary(&self, acquisitions: u64, has_attached: bool) -> LockSummary {
         LockSummary {
-            properties: PROPERTIES.map(String::from).into(),
+            properties: PROPERTIES.into_iter().chain(has_attached.then_some("deadlock")).map(String::from).collect(),
             acquisitions,
             evicted: self.evicted.load(Relaxed),
         }

@@ -1,16 +1,17 @@
 //! Feeds the events of one process to its lock graph, and reports what comes of them.
 
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use agent::{Event, Held, Lock, Misuse, Process, ThreadId};
+use agent::{Awaited, Event, Held, Lock, Misuse, Process, ThreadId, Waiter};
 use lock_graph::{Cycle, Dependency, Graph, Hold, Place};
 use probes::LockKind;
 
 use super::code::Code;
 use super::threads::Threads;
 use super::{Locks, Outside};
-use crate::report::{Caveat, CycleEdge, Latency, LockFinding, LockProblem, LockRef, Taken};
+use crate::report::{Caveat, CycleEdge, Latency, LockFinding, LockProblem, LockRef, Stuck, Taken};
 
 /// Past this, the graph forgets the locks that have lain unused for longest. Its tables and sweeps take half more.
 const GRAPH_BYTES: usize = 40 << 20;
@@ -30,9 +31,13 @@ pub struct ProcessLocks {
 
 impl ProcessLocks {
     pub fn new(run: Arc<Locks>, process: &Process) -> Self {
+        let mut graph = Graph::new(GRAPH_BYTES);
+        if process.was_running {
+            graph.forget_past();
+        }
         Self {
             run,
-            graph: Graph::new(GRAPH_BYTES),
+            graph,
             threads: Threads::default(),
             code: Code::new(&process.layout),
             holds: Vec::new(),
@@ -68,7 +73,11 @@ impl ProcessLocks {
             Event::Joined { handle } => self.graph.order().joined(own, handle),
             Event::Arrived { barrier } => self.graph.order().arrived(own, barrier),
             Event::Departed { barrier } => self.graph.order().departed(own, barrier),
-            Event::Gap | Event::HeldFromBefore => self.graph = Graph::new(GRAPH_BYTES),
+            Event::Gap => {
+                self.graph.forget_past();
+                self.report_cycles(process);
+            }
+            Event::HeldFromBefore => self.graph.forget_dependencies(own),
             Event::Misuse { misuse, lock, holder, stack } => {
                 let holder = holder.and_then(|(holder, site)| Some((self.threads.recall(holder)?, site)));
                 let (thread, lock, stack) = (self.threads.describe(thread), self.known_lock(lock), stack.to_vec());
@@ -85,6 +94,28 @@ impl ProcessLocks {
         self.follow_layout(process);
         self.run.events.fetch_add(std::mem::take(&mut self.uncounted), Relaxed);
         self.search_if_rested(process);
+    }
+
+    pub fn deadlock(&mut self, process: &Process, waiters: Vec<Waiter>) {
+        let stuck = |waiter: Waiter| {
+            let lock = |address, kind: &str| LockRef { address, kind: kind.into(), created_at: None };
+            let wanted = match waiter.awaits {
+                Awaited::Mutex(address) => Some((lock(address, "mutex"), false)),
+                Awaited::Rwlock { address, shared } => Some((lock(address, "rwlock"), shared)),
+                Awaited::End => None,
+            };
+            Stuck { thread: self.threads.describe_waiter(&waiter), wanted, stack: waiter.stack }
+        };
+        let problem = LockProblem::Deadlock(waiters.into_iter().map(stuck).collect());
+        let finding = LockFinding { pid: process.pid, layout: Arc::clone(&process.layout), event_index: None, problem };
+        self.run.reporter.lock_finding(finding);
+    }
+
+    pub fn cannot_look(&self, cause: &io::Error) {
+        self.run.reporter.caveat(Caveat {
+            message: format!("a process that has hung may go unnoticed, since its memory cannot be read: {cause}"),
+            help: Some("run rvtrace as root, or with `CAP_SYS_PTRACE`".into()),
+        });
     }
 
     pub fn ended(&mut self, process: &Process) {

@@ -1,6 +1,6 @@
 //! The numbers and names of a process's threads, for as long as a report may need them.
 
-use agent::{ThreadId, Tid};
+use agent::{ThreadId, Tid, Waiter};
 use foldhash::{HashMap, HashSet};
 
 use crate::report::ThreadRef;
@@ -50,6 +50,13 @@ impl Threads {
     /// `None` for a thread that ended long ago, or never was.
     pub fn recall(&self, id: ThreadId) -> Option<ThreadRef> {
         self.known.get(&id).map(|thread| thread.identity.clone())
+    }
+
+    /// A thread that has hung may never have been heard of.
+    pub fn describe_waiter(&self, waiter: &Waiter) -> ThreadRef {
+        let is_it = |thread: &&Thread| !thread.has_ended && thread.identity.tid == Some(waiter.own_id);
+        let number = self.known.values().find(is_it).map_or(waiter.rank, |thread| thread.identity.number);
+        ThreadRef { number, tid: Some(waiter.tid), name: waiter.name.clone() }
     }
 
     /// A thread is often named after it has started to take locks.

@@ -124,9 +124,10 @@ impl RunObserver {
             coverage.hear(News::Caveat(Caveat { message, help: None }), &self.reporter);
         }
         self.reporter.finish(&Summary {
-            locks: self.locks.as_ref().map(|locks| locks.summary(tally.acquisitions)),
+            locks: self.locks.as_ref().map(|locks| locks.summary(tally.acquisitions, tally.has_attached)),
             events: judged.map(|judged| verdicts::summary(&self.spec, judged, &coverage, &self.optional_specs)),
             is_prefix,
+            has_attached: tally.has_attached,
             lost: tally.lost,
             processes: tally.processes,
             threads: tally.threads,
@@ -137,7 +138,7 @@ impl RunObserver {
 
 impl Observer for RunObserver {
     fn process_started(&self, process: &Process) -> Box<dyn ProcessObserver> {
-        Box::new(Watch::new(self, process))
+        Box::new(Watch::new(self, process).live(process))
     }
 
     fn events(&self, batch: &Batch, stacks: &Stacks) {

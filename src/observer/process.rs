@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex};
 
-use agent::{Event, Process, ProcessObserver, ThreadId, Totals};
+use agent::{Event, Lookout, Process, ProcessObserver, ThreadId, Totals, Waiter};
 
 use super::RunObserver;
 use crate::locks::{Asides, Outside, ProcessLocks};
@@ -16,10 +16,13 @@ pub struct Tally {
     pub threads: u64,
     pub acquisitions: u64,
     pub lost: u64,
+    /// Whether any was running before the run.
+    pub has_attached: bool,
 }
 
 pub struct Watch {
     locks: Option<ProcessLocks>,
+    lookout: Option<Lookout>,
     recorder: Option<ProcessRecorder>,
     threads: u64,
     tally: Arc<Mutex<Tally>>,
@@ -29,10 +32,30 @@ impl Watch {
     pub fn new(run: &RunObserver, process: &Process) -> Self {
         Self {
             locks: run.locks.as_ref().map(|locks| ProcessLocks::new(Arc::clone(locks), process)),
+            lookout: None,
             recorder: run.recorder.as_ref().map(|recorder| recorder.process(process)),
             threads: 0,
             tally: Arc::clone(&run.tally),
         }
+    }
+
+    /// Has it look for deadlocks in the process itself, which a replay cannot.
+    pub fn live(self, process: &Process) -> Self {
+        let locks = self.locks.as_ref().filter(|_| process.was_running);
+        let lookout = locks.and_then(|locks| Lookout::new(process.pid).map_err(|cause| locks.cannot_look(&cause)).ok());
+        Self { lookout, ..self }
+    }
+
+    pub fn deadlock(&mut self, process: &Process, waiters: Vec<Waiter>) {
+        self.recorder.iter_mut().for_each(|recorder| recorder.deadlock(process, &waiters));
+        if let Some(locks) = &mut self.locks {
+            locks.deadlock(process, waiters);
+        }
+    }
+
+    fn look(&mut self, process: &Process, how: fn(&mut Lookout, &Process) -> Vec<Vec<Waiter>>) {
+        let deadlocks = self.lookout.as_mut().map(|lookout| how(lookout, process)).unwrap_or_default();
+        deadlocks.into_iter().for_each(|waiters| self.deadlock(process, waiters));
     }
 
     /// In a replay, what came from outside during the next step.
@@ -65,9 +88,11 @@ impl ProcessObserver for Watch {
         if let Some(recorder) = &mut self.recorder {
             recorder.caught_up(process, asides);
         }
+        self.look(process, Lookout::glance);
     }
 
     fn ended(mut self: Box<Self>, process: &Process, totals: Totals) {
+        self.look(process, Lookout::last_look);
         self.locks.iter_mut().for_each(|locks| locks.ended(process));
         let asides = self.asides();
         if let Some(recorder) = &mut self.recorder {
@@ -75,6 +100,7 @@ impl ProcessObserver for Watch {
         }
         let mut tally = lock(&self.tally);
         tally.processes += 1;
+        tally.has_attached |= process.was_running;
         tally.threads += self.threads.max(1);
         tally.acquisitions = tally.acquisitions.saturating_add(totals.acquisitions);
         tally.lost = tally.lost.saturating_add(totals.lost);

@@ -12,7 +12,7 @@ use crate::report::EventSummary;
 pub fn summary(spec: &Spec, judged: Judged, coverage: &Coverage, optional_specs: &BTreeSet<String>) -> EventSummary {
     let mut summary = EventSummary { events: judged.events, unprobed: coverage.unprobed(), ..EventSummary::default() };
     let mut picked = BTreeSet::new();
-    for (property, verdict) in spec.properties.iter().zip(judged.verdicts) {
+    for ((property, verdict), needs_start) in spec.properties.iter().zip(judged.verdicts).zip(judged.needs_start) {
         let (origin, applies) = (&property.origin, applies(property, coverage));
         let is_optional = origin.bundled && optional_specs.contains(&origin.file);
         if applies && origin.bundled {
@@ -22,6 +22,7 @@ pub fn summary(spec: &Spec, judged: Judged, coverage: &Coverage, optional_specs:
         } else if origin.bundled {
             summary.inapplicable.push(property.name.clone());
         }
+        summary.need_start.extend((applies && needs_start).then(|| property.name.clone()));
         summary.verdicts.push((property.name.clone(), verdict.filter(|_| applies && !coverage.is_partial())));
     }
     let operations = spec.locks.iter().flat_map(|lock| &lock.operations);

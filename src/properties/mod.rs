@@ -30,6 +30,8 @@ pub struct Judge {
     /// Only for `--events`.
     transcript: Option<Transcript>,
     has_times: bool,
+    /// Whether some process was running before the run.
+    has_attached: bool,
     /// How many events there have been, without `startup` and `shutdown`.
     events: u64,
     unseen: BTreeSet<EventId>,
@@ -50,6 +52,8 @@ pub struct Judged {
     pub events: u64,
     /// `None` for a property that missed a part of the run.
     pub verdicts: Vec<Option<Verdict>>,
+    /// By property, whether it needs the start of a process, and the run lacks one.
+    pub needs_start: Vec<bool>,
 }
 
 impl Judge {
@@ -67,6 +71,7 @@ impl Judge {
             reporter: Arc::clone(reporter),
             transcript: prints_events.then(|| Transcript::new(spec, reporter)),
             has_times,
+            has_attached: false,
             events: 0,
             unseen: BTreeSet::new(),
             counted: 0,
@@ -101,7 +106,12 @@ impl Judge {
             Happening::Started(key, ref program) => {
                 self.update_expectations();
                 self.cast.started(key, program, &self.spec);
-                self.lifecycle(EventId::STARTUP, key, entry.time);
+                if program.was_running {
+                    self.has_attached = true;
+                    self.allow_for(BlindSpot::UnknownPast { process: Some(key.0.into()) });
+                } else {
+                    self.lifecycle(EventId::STARTUP, key, entry.time);
+                }
             }
             Happening::Sites(key, ref events) => self.cast.has_sites(key, events),
             Happening::Ended(key) => {
@@ -112,7 +122,8 @@ impl Judge {
             }
             Happening::Thread(key, ref thread) => self.cast.named(key, thread),
             Happening::ThreadEnded(key, tid) => self.cast.thread_ended(key, tid),
-            Happening::Gap(key) => self.allow_for(BlindSpot::Gap { process: Some(key.0.into()) }),
+            Happening::Gap(key) => self.allow_for(BlindSpot::UnknownPast { process: Some(key.0.into()) }),
+            Happening::Lost(key) => self.allow_for(BlindSpot::Gap { process: Some(key.0.into()) }),
             Happening::Tick if self.monitor.has_deadlines() => {
                 self.update_expectations();
                 self.monitor.pass_time(time_of(entry.time));
@@ -151,7 +162,9 @@ impl Judge {
 
     #[cold]
     fn allow_for(&mut self, spot: BlindSpot) {
-        if let Some(transcript) = self.transcript.as_mut().filter(|_| !self.spec.properties.is_empty()) {
+        // Without its start, the events of an attached process would mislead any spec that they are checked against.
+        let is_needed = self.has_attached || !self.spec.properties.is_empty();
+        if let Some(transcript) = self.transcript.as_mut().filter(|_| is_needed) {
             transcript.blind_spot(&spot, &self.cast);
         }
         self.monitor.allow_for(&spot);
@@ -186,6 +199,8 @@ impl Judge {
         self.report();
         self.transcript.iter_mut().for_each(Transcript::flush);
         self.reporter.repeats(self.monitor.take_repeats());
-        Judged { events: self.events, verdicts: self.monitor.sure_verdicts() }
+        let needs_start = |property| self.has_attached && !self.monitor.can_judge_late(property);
+        let needs_start = (0..self.spec.properties.len()).map(needs_start).collect();
+        Judged { events: self.events, verdicts: self.monitor.sure_verdicts(), needs_start }
     }
 }

@@ -149,18 +149,43 @@ fn a_deadline_fires_at_a_tick() {
 }
 
 #[test]
-fn a_gap_silences_only_its_own_process() {
+fn a_loss_at_no_known_place_silences_only_its_own_process() {
     for (leaks, pids, verdict) in [(true, json!([101]), "false"), (false, json!([]), "unknown")] {
         let mut story = Story::new(CLOSED);
         story.start(1, 1, true, true);
         story.raise(0, "open", 3, &[0x10]);
-        story.tell(Happening::Gap(ProcessKey(0)));
+        story.tell(Happening::Lost(ProcessKey(0)));
         (0..3).for_each(|_| story.raise(0, "close", 4, &[0x20]));
         leaks.then(|| story.raise(1, "open", 3, &[0x10]));
         [0, 1].into_iter().for_each(|key| story.end(key));
         let (records, summary) = story.report();
         assert_eq!((each(&records, "/pid"), &summary["verdicts"]["closed"]), (pids, &json!(verdict)));
     }
+}
+
+#[test]
+fn judging_goes_on_after_a_gap() {
+    let mut story = Story::new(CLOSED);
+    story.raise(0, "open", 3, &[0x10]);
+    story.tell(Happening::Gap(ProcessKey(0)));
+    [4, 5, 5].into_iter().for_each(|fd| story.raise(0, "close", fd, &[0x20]));
+    story.raise(0, "open", 6, &[0x10]);
+    story.end(0);
+    assert_eq!(each(&story.report().0, "/bindings/fd"), json!([5, 6]));
+}
+
+#[test]
+fn a_process_that_was_running_has_no_startup_and_owes_nothing_if_it_goes_on() {
+    let mut story = Story::unstarted(&format!("{CLOSED} {OPENS} property first {{ never startup; close(_) }}"));
+    let program =
+        Program { pid: Pid(100), path: "app".into(), is_copy: false, was_running: true, first_thread: ThreadId(7) };
+    story.tell(Happening::Started(ProcessKey(0), Box::new(program)));
+    ["close", "open"].into_iter().for_each(|event| story.raise(0, event, 3, &[0x10]));
+    story.tell(Happening::Gap(ProcessKey(0)));
+    story.end(0);
+    let (records, summary) = story.report();
+    assert!(records.is_empty(), "{records:?}");
+    assert_eq!(summary["verdicts"], json!({ "closed": "unknown", "opens": "unknown", "first": "unknown" }));
 }
 
 #[test]

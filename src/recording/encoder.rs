@@ -151,6 +151,7 @@ fn entry(what: &Happening) -> Entry {
         }
         Happening::ThreadEnded(key, tid) => Entry::ThreadEnded { process: key.0, tid: tid.0 },
         Happening::Gap(key) => Entry::Gap { process: key.0 },
+        Happening::Lost(key) => Entry::Lost { process: key.0 },
         Happening::Tick => Entry::Tick,
     }
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Damage;
 use super::lock_events::LockEvent;
+use super::waiters::Waiter;
 
 /// The first thing in a recording. Items refer to events and `lock` blocks by their places here.
 #[derive(Debug, Serialize, Deserialize)]
@@ -88,7 +89,7 @@ pub enum Entry {
         process: u32,
         tid: i32,
     },
-    Gap {
+    Lost {
         process: u32,
     },
     Tick,
@@ -104,6 +105,9 @@ pub enum Entry {
         program: Bytes,
         is_copy: bool,
         first_thread: u32,
+    },
+    Gap {
+        process: u32,
     },
 }
 
@@ -139,6 +143,8 @@ pub enum Step {
         program: Bytes,
         layout: Vec<Loaded>,
     },
+    /// Threads that wait for each other in a circle.
+    Deadlock(Vec<Waiter>),
 }
 
 /// A module, its bias, and the start and end of its addresses.

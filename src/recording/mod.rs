@@ -16,6 +16,7 @@ mod recorder;
 mod replay;
 #[cfg(test)]
 mod tests;
+mod waiters;
 
 pub use destination::Destination;
 pub use frames::is_recording;

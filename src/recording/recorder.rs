@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, SyncSender};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
-use agent::{Batch, Entry, Event, Happening, Layout, Process, StackId, Stacks, ThreadId, Totals};
+use agent::{Batch, Entry, Event, Happening, Layout, Process, StackId, Stacks, ThreadId, Totals, Waiter};
 use language::spec::Spec;
 
 use super::destination::{Destination, Rename};
@@ -130,6 +130,10 @@ impl ProcessRecorder {
             self.is_settled = asides.as_ref().is_none_or(|asides| asides.has_searched);
             self.step(process, Step::CaughtUp(stored(asides.unwrap_or_default())));
         }
+    }
+
+    pub fn deadlock(&mut self, process: &Process, waiters: &[Waiter]) {
+        self.step(process, Step::Deadlock(waiters.iter().cloned().map(Into::into).collect()));
     }
 
     pub fn ended(&mut self, process: &Process, Totals { acquisitions, lost }: Totals, asides: Asides) {

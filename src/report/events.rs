@@ -93,6 +93,7 @@ impl EventLines {
                 json!({ "kind": "absent", "pid": pid(process), "events": names(events) })
             }
             BlindSpot::Gap { process } => json!({ "kind": "gap", "pid": pid(process) }),
+            BlindSpot::UnknownPast { process } => json!({ "kind": "unknown_past", "pid": pid(process) }),
             BlindSpot::Unseen(events) => json!({ "kind": "unseen", "events": names(events) }),
         };
         self.text += &json::line("blind_spot", &fields);

@@ -33,6 +33,19 @@ pub enum LockProblem {
     DestroyLocked { thread: ThreadRef, lock: LockRef, stack: Vec<u64>, holder: Option<(ThreadRef, u64)> },
     /// `exit_locked`: `thread` ends while it holds these.
     ExitLocked { thread: ThreadRef, held: Vec<Taken> },
+    /// `deadlock`: each thread waits for the next, and the last for the first. There is at least one.
+    Deadlock(Vec<Stuck>),
+}
+
+/// A thread that waits for another, and will for ever.
+#[derive(Clone, Debug)]
+pub struct Stuck {
+    /// The thread.
+    pub thread: ThreadRef,
+    /// The lock that the other holds, and whether it is wanted for reading; `None` if it waits for the other's end.
+    pub wanted: Option<(LockRef, bool)>,
+    /// Where it waits, innermost first.
+    pub stack: Vec<u64>,
 }
 
 /// A thread waits for one lock while it holds another.

@@ -58,6 +58,9 @@ fn raw_fingerprint(finding: &LockFinding) -> u64 {
         LockProblem::ExitLocked { held, .. } => {
             (None, fingerprint_of_set(held.iter().map(|taken| part(&[taken.lock.address], &[taken.site], &[]))))
         }
+        LockProblem::Deadlock(threads) => {
+            (None, fingerprint_of_set(threads.iter().map(|stuck| fingerprint((finding.pid, stuck.thread.tid)))))
+        }
     };
     fingerprint((std::mem::discriminant(&finding.problem), reason, parts))
 }

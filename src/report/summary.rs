@@ -22,6 +22,8 @@ pub struct Summary {
     pub events: Option<EventSummary>,
     /// Whether the end of the run is not known, and so neither is how often it took a lock.
     pub is_prefix: bool,
+    /// Whether some process was running before the run, so that a violation may lie in its past.
+    pub has_attached: bool,
     /// Events that could not be delivered.
     pub lost: u64,
     /// How many processes ran.
@@ -52,6 +54,8 @@ pub struct EventSummary {
     pub verdicts: Vec<(String, Option<Verdict>)>,
     /// The bundled properties for whose events the program has no code.
     pub inapplicable: Vec<String>,
+    /// The properties that no process can be seen to violate once its start has been missed, if one's was.
+    pub need_start: Vec<String>,
     /// With `--spec auto`, the bundled specs that apply.
     pub picked: Option<Vec<String>>,
     /// How many functions could not be probed for an event, by reason.
@@ -85,7 +89,8 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 impl Conclusion for Summary {
     fn json(&self, outcome: &Outcome) -> String {
         let of_locks =
-            (self.doubt().is_none() && self.acquisitions() > 0 && outcome.caveats == 0).then_some(Verdict::True);
+            (!self.has_attached && self.doubt().is_none() && self.acquisitions() > 0 && outcome.caveats == 0)
+                .then_some(Verdict::True);
         let of_locks = self.locks.iter().flat_map(|locks| &locks.properties).map(|name| (name, of_locks));
         let of_events = self.events.iter().flat_map(|events| &events.verdicts).map(|(name, verdict)| (name, *verdict));
         let word = |verdict: Option<Verdict>| verdict.map_or_else(|| "unknown".into(), |verdict| verdict.to_string());
@@ -100,6 +105,7 @@ impl Conclusion for Summary {
         let mut fields = json!({
             "events": self.acquisitions().saturating_add(self.events.as_ref().map_or(0, |events| events.events)),
             "lost": self.lost,
+            "attached": self.has_attached,
             "verdicts": verdicts,
             "evicted": self.evicted(),
             "processes": self.processes,
@@ -110,6 +116,9 @@ impl Conclusion for Summary {
             fields["acquisitions"] = self.acquisitions().into();
             fields["repeats"] = json!(outcome.repeated);
             fields["inapplicable"] = json!(events.inapplicable);
+            if self.has_attached {
+                fields["need_start"] = json!(events.need_start);
+            }
             fields["unprobed"] = json!(events.unprobed);
             events.picked.iter().for_each(|picked| fields["specs"] = json!(picked));
         }
@@ -122,6 +131,7 @@ impl Conclusion for Summary {
         let clean = match &self.events {
             Some(events) if events.verdicts.is_empty() && self.locks.is_none() => "no property was checked",
             _ if self.is_prefix => "no violations so far",
+            _ if self.has_attached && outcome.caveats == 0 => "no violations while attached",
             _ if is_partial => "no violations in the part that was watched",
             _ => "no violations",
         };
@@ -149,7 +159,14 @@ impl Conclusion for Summary {
             if !events.inapplicable.is_empty() {
                 lines.push(format!("the program has no code for the events of {}", list(&events.inapplicable)));
             }
-            lines.extend((!unknown.is_empty()).then(|| format!("no verdict on {}", list(unknown))));
+            let (unjudged, unknown): (Vec<_>, Vec<_>) =
+                unknown.into_iter().partition(|it| events.need_start.contains(it));
+            if !unjudged.is_empty() {
+                lines.push(format!("{} can be judged only from the start of a process", list(unjudged)));
+            }
+            let why =
+                if self.has_attached { ": a violation may depend on what came before the attachment" } else { "" };
+            lines.extend((!unknown.is_empty()).then(|| format!("no verdict on {}{why}", list(unknown))));
         }
         lines.push(clauses.join("; "));
         lines.iter().map(|line| format!("rvtrace: {}\n", escape::for_terminal(line))).collect()
@@ -181,11 +198,16 @@ impl Summary {
     /// Why the lack of a violation proves nothing.
     fn doubt(&self) -> Option<String> {
         let verdicts = self.events.as_ref().map_or(&[][..], |events| &events.verdicts);
+        let is_judged_late = |name: &String| {
+            let events = self.events.iter().filter(|events| self.has_attached && events.events > 0);
+            { events }.any(|events| !events.need_start.contains(name) && !events.inapplicable.contains(name))
+        };
+        let is_judged = |(name, verdict): &(String, Option<Verdict>)| verdict.is_some() || is_judged_late(name);
         if self.watched.is_empty() {
             Some("nothing was watched".into())
         } else if self.lost > 0 {
             Some(format!("lost {}", count(self.lost, "event")))
-        } else if self.acquisitions() > 0 || verdicts.iter().any(|(_, verdict)| verdict.is_some()) {
+        } else if self.acquisitions() > 0 || verdicts.iter().any(is_judged) {
             None
         } else if self.locks.is_none() && self.events.is_none() {
             Some("nothing that the spec names was watched".into())

@@ -244,7 +244,7 @@ impl<'a> Collector<'a> {
             let first =
                 entries.iter().position(|it| matches!(it.what, Happening::Event { process, .. } if process == key));
             let time = first.map_or(self.time, |first| entries[first].time);
-            entries.insert(first.unwrap_or(entries.len()), Entry { time, what: Happening::Gap(key) });
+            entries.insert(first.unwrap_or(entries.len()), Entry { time, what: Happening::Lost(key) });
         }
     }
 

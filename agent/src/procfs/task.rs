@@ -90,6 +90,18 @@ pub fn is_kernel_thread(pid: Pid) -> bool {
     flags.is_some_and(|flags| flags & PF_KTHREAD != 0)
 }
 
+/// Whether a task is on a processor, or waits for one.
+pub fn is_runnable(tid: Tid) -> bool {
+    read(tid, "status").is_ok_and(|status| words(&status, "State").next() == Some("R"))
+}
+
+/// How often a task that is asleep has left a processor. If this is the same twice, it has not run in between.
+pub fn switches_if_asleep(tid: Tid) -> Option<[u64; 2]> {
+    let status = read(tid, "status").ok().filter(|status| words(status, "State").next() == Some("S"))?;
+    let count = |field| words(&status, field).next()?.parse().ok();
+    Some([count("voluntary_ctxt_switches")?, count("nonvoluntary_ctxt_switches")?])
+}
+
 pub fn is_running(pid: Pid) -> bool {
     living_task(pid).is_some()
 }
@@ -133,10 +145,12 @@ pub fn auxiliary_vector(tid: Tid) -> Option<Vec<u8>> {
 }
 
 /// A system call in which a task is asleep or stopped.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub struct SystemCall {
     pub number: i64,
     pub first_argument: u64,
+    /// The second to the fourth.
+    pub more_arguments: [u64; 3],
     pub stack_pointer: u64,
     pub return_address: u64,
 }
@@ -146,11 +160,12 @@ impl SystemCall {
     pub fn of(tid: Tid) -> Option<Self> {
         let line = read(tid, "syscall").ok()?;
         let fields: Vec<_> = str::from_utf8(&line).ok()?.split_whitespace().collect();
-        let [number, first, _, _, _, _, _, stack, next] = fields[..] else { return None };
+        let [number, first, second, third, fourth, _, _, stack, next] = fields[..] else { return None };
         let hex = |word: &str| u64::from_str_radix(word.strip_prefix("0x")?, 16).ok();
         Some(Self {
             number: number.parse().ok()?,
             first_argument: hex(first)?,
+            more_arguments: [hex(second)?, hex(third)?, hex(fourth)?],
             stack_pointer: hex(stack)?,
             return_address: hex(next)?,
         })

@@ -71,8 +71,12 @@ pub enum Happening {
     Thread(ProcessKey, Box<Thread>),
     /// The thread has ended, so its id may be used again.
     ThreadEnded(ProcessKey, Tid),
-    /// Some events of the process are missing about here. One that outlives the run has this before its end.
+    /// Events of the process are missing before this, and what follows is whole and is judged. So it must come after
+    /// the missing ones would have, and before any entry, even a tick, that would have come after one of them. A process
+    /// that outlives the run has this before its end.
     Gap(ProcessKey),
+    /// Events of the process are missing, and nothing says where. It is judged no further.
+    Lost(ProcessKey),
     /// Nothing happened until now. If the plan has times, it comes at least ten times a second.
     Tick,
 }
@@ -162,7 +166,7 @@ impl Happening {
         match *self {
             Self::Event { process, .. } | Self::Started(process, _) | Self::Ended(process) => Some(process),
             Self::Thread(process, _) | Self::ThreadEnded(process, _) | Self::Gap(process) => Some(process),
-            Self::Sites(process, _) => Some(process),
+            Self::Sites(process, _) | Self::Lost(process) => Some(process),
             Self::Tick => None,
         }
     }

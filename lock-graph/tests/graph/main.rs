@@ -2,6 +2,7 @@
 
 mod brute_force;
 mod scale;
+mod unknown_past;
 mod verdicts;
 
 use rvtrace_lock_graph::{Dependency, Graph, Hold, Latency, Place, ThreadId};

@@ -134,9 +134,8 @@ fn can_be_undefined(transition: &Transition, property: &Property) -> bool {
 /// Whether a transition reads a variable of such a role that its own pattern does not bind.
 pub fn reads_earlier_value(transition: &Transition, property: &Property, has_role: fn(&Role) -> bool) -> bool {
     let bound = Vec::from_iter(property.alphabet[transition.pattern.0].variables());
-    let reads_other = |term: &Term| {
-        term.variables().iter().any(|id| has_role(&property.variables[id.0].role) && !bound.contains(id))
-    };
+    let reads_other =
+        |term: &Term| term.variables().iter().any(|id| has_role(&property.variables[id.0].role) && !bound.contains(id));
     let compares_other =
         |part: &Formula| matches!(part, Formula::Compare(_, left, right) if reads_other(left) || reads_other(right));
     let terms = || transition.actions.iter().map(|(_, term)| term);

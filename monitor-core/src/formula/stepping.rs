@@ -169,7 +169,8 @@ impl Body for Interpreter {
             }
             round.evaluator.remember();
         });
-        state.status = if self.is_incremental && (is_early || !failures.is_empty()) { Status::Failing } else { Status::Open };
+        state.status =
+            if self.is_incremental && (is_early || !failures.is_empty()) { Status::Failing } else { Status::Open };
         self.conclude(state, turn, failures);
         true
     }

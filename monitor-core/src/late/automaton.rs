@@ -69,7 +69,12 @@ impl Source for Subsets {
         Ok((if states.is_empty() { Next::Holds } else { self.next(states) }, None))
     }
 
-    fn step(&mut self, states: &Vec<usize>, letter: Letter, budget: &mut Budget) -> Result<Outcome<Vec<usize>>, Refused> {
+    fn step(
+        &mut self,
+        states: &Vec<usize>,
+        letter: Letter,
+        budget: &mut Budget,
+    ) -> Result<Outcome<Vec<usize>>, Refused> {
         budget.spend(states.len())?;
         let ways = || states.iter().map(|&state| self.exact.graph.nodes[state].moves[letter.0]);
         let cause = ways().next().filter(|_| ways().all(Move::fails)).and_then(|first| first.cause);

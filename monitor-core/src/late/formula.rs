@@ -61,7 +61,9 @@ impl Rewriter {
                 let is_order = matches!(comparison, Comparison::Less | Comparison::LessOrEqual);
                 let mut side = |term: &Term, is_high| match term {
                     _ if !term.formulas().into_iter().any(looks_back) => Some(term.clone()),
-                    Term::Count(id, inner) if is_order => Some(Term::Count(*id, self.leaning(inner, is_high, reach).into())),
+                    Term::Count(id, inner) if is_order => {
+                        Some(Term::Count(*id, self.leaning(inner, is_high, reach).into()))
+                    }
                     _ => None,
                 };
                 let sides = side(left, !truth).zip(side(right, truth));
@@ -85,12 +87,21 @@ impl Rewriter {
             },
             Formula::Once(bounds, ref inner) => self.since(bounds, None, inner, truth, reach),
             Formula::Since(bounds, ref left, ref right) => self.since(bounds, Some(left), right, truth, reach),
-            Formula::Historically(bounds, ref inner) => not(self.since(bounds, None, &not((**inner).clone()), !truth, reach)),
+            Formula::Historically(bounds, ref inner) => {
+                not(self.since(bounds, None, &not((**inner).clone()), !truth, reach))
+            }
         }
     }
 
     /// With no `left`, it is `once`.
-    fn since(&mut self, bounds: Interval, left: Option<&Formula>, right: &Formula, truth: bool, reach: Reach) -> Formula {
+    fn since(
+        &mut self,
+        bounds: Interval,
+        left: Option<&Formula>,
+        right: &Formula,
+        truth: bool,
+        reach: Reach,
+    ) -> Formula {
         let reach = reach.and_then(|reach| reach.checked_add(bounds.to)).filter(|&reach| reach < i64::MAX);
         let right = Box::new(self.leaning(right, truth, reach));
         let left = left.map(|left| Box::new(self.leaning(left, truth, reach)));

@@ -169,7 +169,8 @@ impl<B: Body> Checker for Slicer<B> {
     }
 
     fn verdict(&self, context: &mut Context<'_>) -> Verdict {
-        let late = self.late.get().into_iter().flatten().map(|late| late.verdict(context)).find(|&it| it == Verdict::False);
+        let late =
+            self.late.get().into_iter().flatten().map(|late| late.verdict(context)).find(|&it| it == Verdict::False);
         let running = self.processes.values().map(|slices| self.verdict_of(slices, context));
         worst(running.chain(self.ended).chain(late)).unwrap_or_else(|| {
             let unstarted = Slices::start(&self.plan, Time::default(), context);

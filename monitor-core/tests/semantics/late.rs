@@ -6,6 +6,7 @@ use language::spec::Spec;
 use libtest_mimic::{Failed, Trial};
 use rvtrace_monitor_core::{Monitor, Verdict, Violation};
 
+use crate::agreement::HORIZONS;
 use crate::differential::{is_for_unguarded_variable, scale};
 use crate::generate::{FAMILIES, Family, Generator};
 use crate::observation::{UNKNOWN_PAST, feed, summary};
@@ -42,7 +43,7 @@ fn run(family: &'static Family) -> Result<(), Failed> {
                 violation.event_index.is_none_or(|index| index > end as u64 + 1) && cut[start..=end].iter().any(is_cut)
             };
             for violation in violations(&spec, &cut).into_iter().filter(is_after) {
-                if !is_real(&spec, &whole, &violation) {
+                if !HORIZONS.iter().any(|&horizon| is_real(&spec, &whole, &violation, horizon)) {
                     let (whole, cut, found) = (trace::written(&whole), trace::written(&cut), summary(&violation));
                     return Err(format!("seed {seed}\n{text}// whole: {whole}\n// cut: {cut}\nhas {found}").into());
                 }
@@ -67,11 +68,11 @@ fn violations(spec: &Spec, trace: &[Entry]) -> Vec<Violation> {
 }
 
 /// Whether the reference evaluators have that binding fail by then.
-fn is_real(spec: &Spec, whole: &[Entry], violation: &Violation) -> bool {
+fn is_real(spec: &Spec, whole: &[Entry], violation: &Violation, horizon: usize) -> bool {
     let property = &spec.properties[violation.property];
     let runs = Run::all(spec, property, whole);
     let run = runs.iter().find(|run| run.process == violation.process).expect("it has a process");
-    let (slicing, count) = (Slicing::new(spec, property, run, 40), property.quantifiers.len());
+    let (slicing, count) = (Slicing::new(spec, property, run, horizon), property.quantifiers.len());
     let bound = Vec::from_iter(violation.bindings.iter().take(count).map(|binding| canonical(&binding.value)));
     let is_due = |moment: usize| run.records[moment].index <= violation.event_index.unwrap_or(END);
     property.quantifiers.iter().all(|&quantifier| quantifier == Quantifier::Each)

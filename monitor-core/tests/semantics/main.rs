@@ -18,6 +18,7 @@ mod witness;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    let trials = [differential::trials(), late::trials(), leucker::trials(), cases::trials()].into_iter().flatten().collect();
+    let trials =
+        [differential::trials(), late::trials(), leucker::trials(), cases::trials()].into_iter().flatten().collect();
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit_code()
 }

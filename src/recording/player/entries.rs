@@ -64,6 +64,7 @@ impl Player<'_> {
             }
             Entry::ThreadEnded { process, tid } => Happening::ThreadEnded(ProcessKey(process), Tid(tid)),
             Entry::Gap { process } => Happening::Gap(ProcessKey(process)),
+            Entry::Lost { process } => Happening::Lost(ProcessKey(process)),
             Entry::Tick => Happening::Tick,
         };
         self.batch.entries.push(agent::Entry { time: Elapsed(self.time), what });

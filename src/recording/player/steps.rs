@@ -37,6 +37,8 @@ impl Player<'_> {
                     watch.event(process, ThreadId(thread), event);
                 }
             }
+            Step::Deadlock(waiters) if waiters.is_empty() => return Err("it has a deadlock of no threads"),
+            Step::Deadlock(waiters) => watch.deadlock(process, waiters.into_iter().map(Into::into).collect()),
             Step::CaughtUp(asides) => {
                 watch.expect(restored(asides));
                 watch.caught_up(process);

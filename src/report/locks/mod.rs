@@ -1,6 +1,7 @@
 //! Turns lock findings into [`Finding`]s, once for each tuple of call sites and named locks.
 
 mod cycle;
+mod deadlock;
 mod misuse;
 
 use std::fmt;
@@ -38,6 +39,7 @@ impl LockFindings {
                 process.misuse(Misuse::Destroy, thread, lock, stack, holder.as_ref())
             }
             LockProblem::ExitLocked { thread, held } => process.exit_locked(thread, held),
+            LockProblem::Deadlock(threads) => Some(process.deadlock(threads)),
         }?;
         Some(Finding { pid: Some(raw.pid.0.into()), event_index: raw.event_index, ..finding })
     }

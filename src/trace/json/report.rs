@@ -31,6 +31,7 @@ pub fn read(object: &Object, names: &mut Names, records: &mut Records) -> Result
             records.push_blind_spot(match find(&object.members, "kind")?.map(|member| member.text) {
                 Some("absent") => BlindSpot::Absent { process, events },
                 Some("unseen") => BlindSpot::Unseen(events),
+                Some("unknown_past") => BlindSpot::UnknownPast { process },
                 Some("gap") => BlindSpot::Gap { process },
                 _ => return Err(Fault::new("the `kind` of this blind spot is unknown".into(), "use a later rvtrace")),
             });

@@ -11,7 +11,7 @@ says '"errors":1,' '"repeats":\[\]'
 # Children that end just before the run does have not outlived it.
 exits 0 run --events --format json -- sh -c './handles churn 1; (:); (:); (:)'
 says '"lifecycle":"true"'
-never_says '"kind":"gap"'
+never_says '"kind":"(gap|unknown_past)"'
 
 exits 0 rvtrace --spec takes.rv -- true
 says 'matched no function' 'no verdict: nothing was watched'

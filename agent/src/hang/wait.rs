@@ -1,0 +1,145 @@
+//! Tells from a thread's `futex` call, and the memory around its word, which thread it waits for.
+//!
+//! The layouts are those of glibc and musl on x86-64. Anything may wait on a futex, so every field that can be checked is.
+
+use libc::{FUTEX_LOCK_PI, FUTEX_LOCK_PI2, FUTEX_TID_MASK, FUTEX_WAIT, FUTEX_WAIT_BITSET, FUTEX_WAITERS};
+
+use super::stack;
+use crate::procfs::{Memory, SystemCall};
+use crate::{Layout, Tid};
+
+/// Bits of the kind of a glibc mutex. The others that it may have are for its type, sharing, a ceiling and elision.
+const ROBUST: u32 = 16;
+const INHERITS_PRIORITY: u32 = 32;
+const KIND_BITS: u32 = 0x3f3;
+/// Bits of the type of a musl mutex.
+const MUSL_OWNED: u32 = 15;
+const MUSL_INHERITS_PRIORITY: u32 = 8;
+const MUSL_SHARED: u32 = 128;
+/// Where the word that a join waits on is in a thread's descriptor, and where musl has the thread's id.
+const GLIBC_JOIN_WORD: u64 = 0x2d0;
+const MUSL_JOIN_WORD: u64 = 56;
+const MUSL_THREAD_ID: u64 = 48;
+/// The frames of the C library around a wait take no more.
+const LIBRARY_FRAME_BYTES: u64 = 512;
+
+/// What one thread wants of another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Awaited {
+    /// The mutex at this address.
+    Mutex(u64),
+    /// A read-write lock, which the other holds for writing.
+    Rwlock {
+        /// Its address.
+        address: u64,
+        /// Whether it is wanted for reading.
+        shared: bool,
+    },
+    /// Its end.
+    End,
+}
+
+/// A wait with no time-out, that only one thread can end.
+#[derive(PartialEq)]
+pub struct Wait {
+    pub tid: Tid,
+    pub call: SystemCall,
+    pub awaits: Awaited,
+    /// By the id that it knows itself by.
+    pub owner: Tid,
+}
+
+type Found = Option<(Awaited, u32)>;
+
+impl Wait {
+    /// Opens `memory` if it needs to.
+    pub fn of(tid: Tid, layout: &Layout, memory: &mut Option<Memory>) -> Option<Self> {
+        let call = SystemCall::of(tid).filter(|call| call.number == libc::SYS_futex)?;
+        let (word, [operation, expected, 0]) = (call.first_argument, call.more_arguments) else { return None };
+        let (operation, expected) = (operation as i32 & libc::FUTEX_CMD_MASK, expected as u32);
+        let is_wait = matches!(operation, FUTEX_WAIT | FUTEX_WAIT_BITSET);
+        // Most idle threads wait for a condition or a semaphore, and end here.
+        if is_wait && expected == 0 && word.wrapping_sub(call.stack_pointer) >= LIBRARY_FRAME_BYTES {
+            return None;
+        }
+        *memory = memory.take().or_else(|| Memory::open(tid).ok());
+        let reader = Reader(memory.as_ref()?);
+        let (awaits, owner) = match operation {
+            FUTEX_LOCK_PI | FUTEX_LOCK_PI2 => {
+                reader.inheriting_mutex(word).or_else(|| reader.inheriting_mutex(word.wrapping_sub(4)))
+            }
+            _ if !is_wait || reader.words(word)? != [expected] => None,
+            _ if expected == 0 => reader.refused_mutex(&call, layout),
+            _ => (reader.glibc_mutex(word).filter(|_| operation == FUTEX_WAIT))
+                .or_else(|| reader.musl_mutex(word.wrapping_sub(4)))
+                .or_else(|| reader.glibc_rwlock(word))
+                .or_else(|| reader.join(word, expected)),
+        }?;
+        Some(Self { tid, call, awaits, owner: Tid(owner as i32) })
+    }
+}
+
+struct Reader<'a>(&'a Memory);
+
+impl Reader<'_> {
+    fn words<const N: usize>(&self, address: u64) -> Option<[u32; N]> {
+        let bytes = self.0.read(address, 4 * N).ok()?;
+        Some(std::array::from_fn(|index| u32::from_le_bytes(bytes.as_chunks().0[index])))
+    }
+
+    fn glibc_mutex(&self, address: u64) -> Found {
+        let [lock, _, owner, users, kind] = self.words(address)?;
+        let is_sound = address.is_multiple_of(4) && users > 0 && kind & !KIND_BITS == 0;
+        // The low bits of a mutex with a ceiling are those of a plain one.
+        let owner = match kind & (ROBUST | INHERITS_PRIORITY) {
+            0 => (lock == 2 || kind & 64 != 0 && lock & 3 == 2).then_some(owner)?,
+            _ => lock & FUTEX_TID_MASK,
+        };
+        is_sound.then_some((Awaited::Mutex(address), owner))
+    }
+
+    /// One of the normal type has no owner.
+    fn musl_mutex(&self, address: u64) -> Found {
+        let [kind, lock] = self.words(address)?;
+        let is_sound = kind & MUSL_OWNED != 0 && kind & !(MUSL_OWNED | MUSL_SHARED) == 0;
+        let is_waited_for = lock & FUTEX_WAITERS != 0 || kind & MUSL_INHERITS_PRIORITY != 0;
+        (is_sound && is_waited_for).then_some((Awaited::Mutex(address), lock & FUTEX_TID_MASK))
+    }
+
+    fn inheriting_mutex(&self, address: u64) -> Found {
+        let [first, _, _, _, kind] = self.words(address)?;
+        let of_glibc = self.glibc_mutex(address).filter(|_| kind & INHERITS_PRIORITY != 0);
+        of_glibc.or_else(|| self.musl_mutex(address).filter(|_| first & MUSL_INHERITS_PRIORITY != 0))
+    }
+
+    /// The kernel refuses the wait that would close a circle of priority-inheriting mutexes. The C library then sleeps for
+    /// ever on a word in its own frame, and the mutex is among the registers that it has saved.
+    fn refused_mutex(&self, call: &SystemCall, layout: &Layout) -> Found {
+        let is_library = |pc| {
+            layout.locate(pc).is_some_and(|(it, _)| it.module.soname().is_some() && it.module.c_library().is_some())
+        };
+        let frames = stack::frames(call, layout, self.0);
+        let end = frames.iter().find(|frame| !is_library(frame.pc))?.sp;
+        let length =
+            end.checked_sub(call.stack_pointer).filter(|&it| it <= LIBRARY_FRAME_BYTES && call.first_argument < end)?;
+        let saved = self.0.read(call.stack_pointer, length as usize).ok()?;
+        saved.as_chunks().0.iter().find_map(|&bytes| self.inheriting_mutex(u64::from_le_bytes(bytes)))
+    }
+
+    /// Readers wait on its third word, and writers on its fourth.
+    fn glibc_rwlock(&self, word: u64) -> Found {
+        [(8, true), (12, false)].into_iter().find_map(|(offset, shared)| {
+            let address = word.wrapping_sub(offset);
+            let [readers, _, 1 | 3, 1 | 3, 0, 0, writer] = self.words(address)? else { return None };
+            (readers & 3 == 3).then_some((Awaited::Rwlock { address, shared }, writer))
+        })
+    }
+
+    /// A thread's descriptor starts with its own address.
+    fn join(&self, word: u64, expected: u32) -> Found {
+        let descriptor =
+            |offset| Some(word.wrapping_sub(offset)).filter(|&it| self.0.read_number(it, 8).ok() == Some(it));
+        let of_musl = || Some(self.words::<1>(descriptor(MUSL_JOIN_WORD)? + MUSL_THREAD_ID)?[0]);
+        Some((Awaited::End, descriptor(GLIBC_JOIN_WORD).map(|_| expected).or_else(of_musl)?))
+    }
+}
