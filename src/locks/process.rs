@@ -11,7 +11,7 @@ use probes::LockKind;
 use super::code::Code;
 use super::threads::Threads;
 use super::{Locks, Outside};
-use crate::report::{Caveat, CycleEdge, Latency, LockFinding, LockProblem, LockRef, Stuck, Taken};
+use crate::report::{Caveat, CycleEdge, Latency, LockFinding, LockProblem, LockRef, Stuck, Taken, Want};
 
 /// Past this, the graph forgets the locks that have lain unused for longest. Its tables and sweeps take half more.
 const GRAPH_BYTES: usize = 40 << 20;
@@ -100,9 +100,10 @@ impl ProcessLocks {
         let stuck = |waiter: Waiter| {
             let lock = |address, kind: &str| LockRef { address, kind: kind.into(), created_at: None };
             let wanted = match waiter.awaits {
-                Awaited::Mutex(address) => Some((lock(address, "mutex"), false)),
-                Awaited::Rwlock { address, shared } => Some((lock(address, "rwlock"), shared)),
-                Awaited::End => None,
+                Awaited::Mutex(address) => Want::Lock(lock(address, "mutex"), false),
+                Awaited::Rwlock { address, shared } => Want::Lock(lock(address, "rwlock"), shared),
+                Awaited::End => Want::End,
+                Awaited::Refused => Want::Refused,
             };
             Stuck { thread: self.threads.describe_waiter(&waiter), wanted, stack: waiter.stack }
         };

@@ -18,6 +18,7 @@ enum Awaited {
     Mutex(u64),
     Rwlock(u64, bool),
     End,
+    Refused,
 }
 
 impl From<agent::Waiter> for Waiter {
@@ -26,6 +27,7 @@ impl From<agent::Waiter> for Waiter {
             agent::Awaited::Mutex(address) => Awaited::Mutex(address),
             agent::Awaited::Rwlock { address, shared } => Awaited::Rwlock(address, shared),
             agent::Awaited::End => Awaited::End,
+            agent::Awaited::Refused => Awaited::Refused,
         };
         Self { tid: tid.0, own_id: own_id.0, rank, name, awaits, stack }
     }
@@ -37,6 +39,7 @@ impl From<Waiter> for agent::Waiter {
             Awaited::Mutex(address) => agent::Awaited::Mutex(address),
             Awaited::Rwlock(address, shared) => agent::Awaited::Rwlock { address, shared },
             Awaited::End => agent::Awaited::End,
+            Awaited::Refused => agent::Awaited::Refused,
         };
         Self { tid: Tid(tid), own_id: Tid(own_id), rank, name, awaits, stack }
     }

@@ -28,7 +28,7 @@ pub use events::EventLines;
 pub use outcome::{Outcome, list};
 pub use output::Output;
 pub use properties::{LiveViolation, Place};
-pub use raw::{CycleEdge, Latency, LockFinding, LockProblem, LockRef, Stuck, Taken, ThreadRef};
+pub use raw::{CycleEdge, Latency, LockFinding, LockProblem, LockRef, Stuck, Taken, ThreadRef, Want};
 pub use reporter::Reporter;
 pub use summary::{EventSummary, LockSummary, Probed, Summary, Watched};
 pub use trace::TraceReport;

@@ -42,10 +42,21 @@ pub enum LockProblem {
 pub struct Stuck {
     /// The thread.
     pub thread: ThreadRef,
-    /// The lock that the other holds, and whether it is wanted for reading; `None` if it waits for the other's end.
-    pub wanted: Option<(LockRef, bool)>,
+    /// What it waits for.
+    pub wanted: Want,
     /// Where it waits, innermost first.
     pub stack: Vec<u64>,
+}
+
+/// What one thread wants of another.
+#[derive(Clone, Debug)]
+pub enum Want {
+    /// A lock that the other holds, and whether it is wanted for reading.
+    Lock(LockRef, bool),
+    /// Its end.
+    End,
+    /// A priority-inheriting mutex that the kernel has refused it. Which one is not known.
+    Refused,
 }
 
 /// A thread waits for one lock while it holds another.

@@ -23,6 +23,20 @@ pub fn among(mut next: HashMap<Tid, Tid>) -> Vec<Vec<Tid>> {
     circles
 }
 
+/// Has each of some threads, which wait for nobody that is known, wait for the end of a line of those that wait for it.
+pub fn close(next: &mut HashMap<Tid, Tid>, heads: Vec<Tid>, can_be_in_line: impl Fn(Tid) -> bool) {
+    if heads.is_empty() {
+        return;
+    }
+    let mut waiters = Vec::from_iter(next.iter().map(|(&from, &to)| (to, from)).filter(|it| can_be_in_line(it.1)));
+    waiters.sort_by_key(|&(_, from)| std::cmp::Reverse(from.0));
+    let behind = HashMap::from_iter(waiters);
+    for head in heads {
+        let last = std::iter::successors(behind.get(&head), |thread| behind.get(thread)).take(behind.len()).last();
+        next.extend(last.map(|&last| (head, last)));
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

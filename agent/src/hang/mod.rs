@@ -119,7 +119,9 @@ impl Lookout {
         }
         self.next_round = Instant::now() + LEAST_REST.max(REST_FOR_THREAD * THREADS.load(Relaxed) as u32);
         self.rounds += 1;
-        let next = self.waits.iter().map(|(&own_id, wait)| (own_id, wait.owner)).collect();
+        let mut next = self.waits.iter().map(|(&own_id, wait)| (own_id, wait.owner)).collect();
+        let refused = self.waits.iter().filter(|(_, wait)| wait.awaits == Awaited::Refused).map(|(&own_id, _)| own_id);
+        circles::close(&mut next, refused.collect(), |waiter| matches!(self.waits[&waiter].awaits, Awaited::Mutex(_)));
         circles::among(next).iter().filter_map(|circle| self.prove(process, circle)).collect()
     }
 

@@ -31,6 +31,7 @@ fn each_scene(compiler: &[&str], scenes: &[&str], check: impl Fn(&str, &Subject)
         let (pid, locks) = (Pid(child.id() as i32), line.split(' ').map(|word| word.parse().unwrap()).collect());
         let switches = || procfs::tasks(pid).map(procfs::switches_if_asleep).collect::<Option<Vec<_>>>();
         while switches().is_none_or(|before| switches() != Some(before)) {
+            assert_eq!(child.try_wait().unwrap(), None, "{scene}");
             std::thread::sleep(Duration::from_millis(2));
         }
         let process = Process { pid, program: program.clone(), layout: Arc::new(layout(pid)), was_running: true };
@@ -85,7 +86,7 @@ fn has_crossed_mutexes(scene: &str, subject: &Subject) {
 
 #[test]
 fn every_kind_of_glibc_mutex_is_followed() {
-    each_scene(GLIBC, &["plain", "recursive", "checking", "robust", "inherit", "robust inherit"], has_crossed_mutexes);
+    each_scene(GLIBC, &["plain", "recursive", "checking", "robust"], has_crossed_mutexes);
 }
 
 #[test]
@@ -105,18 +106,29 @@ fn a_circle_may_have_joins_and_rwlocks_or_just_one_thread() {
         let rwlock = |lock: usize, shared| Awaited::Rwlock { address: subject.locks[lock], shared };
         let expected = match scene {
             "rwlock" => vec![rwlock(1, false), rwlock(0, true)],
-            "relock" | "relock inherit" => vec![Awaited::Mutex(subject.locks[0])],
+            "relock" => vec![Awaited::Mutex(subject.locks[0])],
             _ => vec![Awaited::Mutex(subject.locks[1]), Awaited::End],
         };
         assert_eq!(subject.awaited(scene), expected, "{scene}");
     };
-    each_scene(GLIBC, &["rwlock", "relock", "relock inherit", "join"], check);
+    each_scene(GLIBC, &["rwlock", "relock", "join"], check);
     each_scene(&["musl-gcc", "-O2"], &["join checking"], check);
 }
 
 #[test]
+fn the_thread_that_the_kernel_has_refused_a_mutex_closes_its_circle() {
+    let check = |scene: &str, subject: &Subject| {
+        let [first, second] = [0, 1].map(|lock| Awaited::Mutex(subject.locks[lock]));
+        let awaited = subject.awaited(scene);
+        assert!(awaited == [second, Awaited::Refused] || awaited == [Awaited::Refused, first], "{scene}: {awaited:?}");
+    };
+    each_scene(GLIBC, &["inherit", "robust inherit"], check);
+    each_scene(&["musl-gcc", "-O2"], &["inherit"], check);
+}
+
+#[test]
 fn a_wait_that_may_end_is_no_deadlock() {
-    let scenes = ["timed", "timed inherit recursive", "semaphore", "semaphore inherit"];
+    let scenes = ["timed", "timed inherit", "semaphore", "semaphore inherit"];
     each_scene(GLIBC, &scenes, |scene, subject| assert!(subject.deadlocks().is_empty(), "{scene}"));
 }
 

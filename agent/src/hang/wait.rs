@@ -37,6 +37,8 @@ pub enum Awaited {
     },
     /// Its end.
     End,
+    /// A priority-inheriting mutex, which the kernel has refused it since some thread that waits for it holds that one.
+    Refused,
 }
 
 /// A wait with no time-out, that only one thread can end.
@@ -45,7 +47,7 @@ pub struct Wait {
     pub tid: Tid,
     pub call: SystemCall,
     pub awaits: Awaited,
-    /// By the id that it knows itself by.
+    /// By the id that it knows itself by; 0 if it was refused.
     pub owner: Tid,
 }
 
@@ -66,7 +68,7 @@ impl Wait {
         let reader = Reader(memory.as_ref()?);
         let (awaits, owner) = match operation {
             FUTEX_LOCK_PI | FUTEX_LOCK_PI2 => {
-                reader.inheriting_mutex(word).or_else(|| reader.inheriting_mutex(word.wrapping_sub(4)))
+                reader.glibc_mutex(word).or_else(|| reader.musl_mutex(word.wrapping_sub(4)))
             }
             _ if !is_wait || reader.words(word)? != [expected] => None,
             _ if expected == 0 => reader.refused_mutex(&call, layout),
@@ -106,24 +108,15 @@ impl Reader<'_> {
         (is_sound && is_waited_for).then_some((Awaited::Mutex(address), lock & FUTEX_TID_MASK))
     }
 
-    fn inheriting_mutex(&self, address: u64) -> Found {
-        let [first, _, _, _, kind] = self.words(address)?;
-        let of_glibc = self.glibc_mutex(address).filter(|_| kind & INHERITS_PRIORITY != 0);
-        of_glibc.or_else(|| self.musl_mutex(address).filter(|_| first & MUSL_INHERITS_PRIORITY != 0))
-    }
-
     /// The kernel refuses the wait that would close a circle of priority-inheriting mutexes. The C library then sleeps for
-    /// ever on a word in its own frame, and the mutex is among the registers that it has saved.
+    /// ever on a word in its own frame, having forgotten the mutex.
     fn refused_mutex(&self, call: &SystemCall, layout: &Layout) -> Found {
         let is_library = |pc| {
             layout.locate(pc).is_some_and(|(it, _)| it.module.soname().is_some() && it.module.c_library().is_some())
         };
         let frames = stack::frames(call, layout, self.0);
         let end = frames.iter().find(|frame| !is_library(frame.pc))?.sp;
-        let length =
-            end.checked_sub(call.stack_pointer).filter(|&it| it <= LIBRARY_FRAME_BYTES && call.first_argument < end)?;
-        let saved = self.0.read(call.stack_pointer, length as usize).ok()?;
-        saved.as_chunks().0.iter().find_map(|&bytes| self.inheriting_mutex(u64::from_le_bytes(bytes)))
+        (call.first_argument < end).then_some((Awaited::Refused, 0))
     }
 
     /// Readers wait on its third word, and writers on its fourth.
