@@ -105,13 +105,15 @@ impl Conclusion for Summary {
         let mut fields = json!({
             "events": self.acquisitions().saturating_add(self.events.as_ref().map_or(0, |events| events.events)),
             "lost": self.lost,
-            "attached": self.has_attached,
             "verdicts": verdicts,
             "evicted": self.evicted(),
             "processes": self.processes,
             "threads": self.threads,
             "watched": self.watched,
         });
+        if self.has_attached {
+            fields["attached"] = true.into();
+        }
         if let Some(events) = &self.events {
             fields["acquisitions"] = self.acquisitions().into();
             fields["repeats"] = json!(outcome.repeated);

@@ -111,12 +111,11 @@ impl Reader<'_> {
     /// The kernel refuses the wait that would close a circle of priority-inheriting mutexes. The C library then sleeps for
     /// ever on a word in its own frame, having forgotten the mutex.
     fn refused_mutex(&self, call: &SystemCall, layout: &Layout) -> Found {
-        let is_library = |pc| {
-            layout.locate(pc).is_some_and(|(it, _)| it.module.soname().is_some() && it.module.c_library().is_some())
-        };
+        let is_library = |pc| layout.locate(pc).is_some_and(|(it, _)| it.module.c_library().is_some());
         let frames = stack::frames(call, layout, self.0);
         let end = frames.iter().find(|frame| !is_library(frame.pc))?.sp;
-        (call.first_argument < end).then_some((Awaited::Refused, 0))
+        let is_its_own = call.first_argument < end && end.wrapping_sub(call.stack_pointer) <= LIBRARY_FRAME_BYTES;
+        is_its_own.then_some((Awaited::Refused, 0))
     }
 
     /// Readers wait on its third word, and writers on its fourth.

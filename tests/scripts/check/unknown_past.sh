@@ -15,7 +15,7 @@ late 66 files closed:3 close_refused:3,1 closed:4 use_refused:4 opened:5
 prints 'descriptor 3 is closed twice' 'descriptor 4 is used after' 'descriptor 5 is never closed'
 
 late 0 heap freed:16 delete:32 delete_array:48
-late 66 heap freed:16 freed:16 new:32 freed:32
+late 66 heap freed:16 freed:16 allocated:32 new:32 freed:32
 prints '0x10 is freed twice' '0x20 comes from new, but is given to free'
 
 late 0 sqlite stepped:16 column_read:16 finalized:16 connection_used:32
