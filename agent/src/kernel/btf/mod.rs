@@ -13,6 +13,8 @@ use std::ops::{Deref, Range};
 use std::path::Path;
 use std::sync::Arc;
 
+use memmap2::{Advice, MmapMut};
+
 pub(super) use item::Kind;
 use item::{Item, Member};
 
@@ -72,8 +74,10 @@ impl Btf {
             if let Ok(map) = crate::sys::shared::map_constant(&file) {
                 return Self::index(map, base);
             }
-            let mut bytes = Vec::new();
-            file.read_to_end(&mut bytes)?;
+            let mut bytes = MmapMut::map_anon(file.metadata()?.len() as usize)?;
+            // Faults of small pages would take longer than the reading.
+            _ = bytes.advise(Advice::HugePage);
+            file.read_exact(&mut bytes)?;
             Self::index(bytes, base)
         };
         read().map_err(|error| io::Error::new(error.kind(), format!("cannot read {}: {error}", path.display())))
