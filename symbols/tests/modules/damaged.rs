@@ -79,3 +79,12 @@ fn damaged_declarations_cause_neither() {
         damage(&Fixture::build(&format!("{build} -O2 {UNPADDED} -o app")), ask_for_declarations);
     }
 }
+
+#[test]
+fn no_damage_to_markers_causes_a_panic() {
+    let source = "int table[4]; int main(int n) { DTRACE_PROBE3(shop, sold, n, table[1], 7); }";
+    let fixture = Fixture::build(&format!("echo '{source}' | cc -w -O2 {UNPADDED} -include sys/sdt.h -xc - -o app"));
+    damage(&fixture, |module| {
+        module.markers().any(|marker| module.marker_arguments(&marker).iter().flatten().count() == 3)
+    });
+}
