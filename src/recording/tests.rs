@@ -16,9 +16,11 @@ const TESTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests");
 /// The signature and the version.
 const PREAMBLE: usize = 12;
 
-fn fixture() -> (Spec, Vec<u8>) {
-    let spec = language::load(&[&format!("{TESTS}/specs/handles.rv"), "locks"], specs::BUNDLED).unwrap();
-    let decoded = Command::new("base64").args(["-d", &format!("{TESTS}/scripts/recording/version_1.base64")]).output();
+fn fixture(version: usize) -> (Spec, Vec<u8>) {
+    let spec = format!("{TESTS}/specs/{}.rv", ["handles", "hung"][version - 1]);
+    let spec = language::load(&[&spec, "locks"], specs::BUNDLED).unwrap();
+    let encoded = format!("{TESTS}/scripts/recording/version_{version}.base64");
+    let decoded = Command::new("base64").args(["-d", &encoded]).output();
     (spec, decoded.unwrap().stdout)
 }
 
@@ -35,7 +37,7 @@ fn replay(spec: &Spec, recording: &[u8]) -> Option<bool> {
 
 #[test]
 fn a_recording_that_is_cut_anywhere_after_its_header_is_read_as_unfinished() {
-    let (spec, whole) = fixture();
+    let (spec, whole) = fixture(1);
     let header = PREAMBLE + 4 + u32::from_le_bytes(*whole[PREAMBLE..].first_chunk().unwrap()) as usize;
     for length in (0..whole.len()).rev().step_by(23) {
         assert_eq!(replay(&spec, &whole[..length]), (length >= header).then_some(false), "{length}");
@@ -45,11 +47,15 @@ fn a_recording_that_is_cut_anywhere_after_its_header_is_read_as_unfinished() {
 
 #[test]
 fn nonsense_with_right_checksums_is_judged_or_refused() {
-    let (spec, whole) = fixture();
+    try_nonsense(fixture(1), 400);
+    try_nonsense(fixture(2), 100);
+}
+
+fn try_nonsense((spec, whole): (Spec, Vec<u8>), tries: usize) {
     let mut reader = FrameReader::new(&whole[..]).unwrap();
     let frames: Vec<_> = std::iter::from_fn(|| reader.next().unwrap()).collect();
     let (mut random, mut outcomes) = (fastrand::Rng::with_seed(4), BTreeSet::new());
-    for _ in 0..400 {
+    for _ in 0..tries {
         let mut frames = frames.clone();
         for _ in 0..random.usize(1..4) {
             let index = random.usize(..frames.len());
