@@ -10,7 +10,7 @@ use crate::agreement::HORIZONS;
 use crate::differential::{is_for_unguarded_variable, scale};
 use crate::generate::{FAMILIES, Family, Generator};
 use crate::observation::{UNKNOWN_PAST, feed, summary};
-use crate::reference::Timing::Earliest;
+use crate::reference::Timing::{Earliest, Latest};
 use crate::reference::run::{END, Run};
 use crate::reference::slice::Fate;
 use crate::reference::slicing::Slicing;
@@ -78,6 +78,8 @@ fn is_real(spec: &Spec, whole: &[Entry], violation: &Violation, horizon: usize) 
     property.quantifiers.iter().all(|&quantifier| quantifier == Quantifier::Each)
         && slicing.keys(count).into_iter().any(|key| {
             slicing.binding(&key).into_iter().flatten().eq(bound.iter().cloned())
-                && matches!(slicing.history(&key, Earliest).settled, Some((Fate::Fails, moment)) if is_due(moment))
+                && [Latest, Earliest].into_iter().any(|timing| {
+ matches!(slicing.history(&key, timing).settled, Some((Fate::Fails, moment)) if is_due(moment))
+})
         })
 }
