@@ -102,7 +102,9 @@ impl Obstacle {
             Self::OptimisedOut => "leave that argument out, or optimise less; add debug information if there is none",
             Self::Forwarded => "give `from outside` to all of them, or to none",
             Self::Unpaired => "correct the name, or give each half the prefix of its own module",
-            Self::NoRoom | Self::NeedsTracer => "use `--backend auto`, which mixes the two",
+            Self::NoRoom | Self::NeedsTracer => {
+                "use `--backend auto`, which mixes the two, or with `--pid` use `--backend ptrace`"
+            }
             Self::NoRecord(_) => "build it with -g or install its debug file, or read at an offset: `*(p + 8)`",
             Self::NoField { fields, .. } if !fields.is_empty() => {
                 return format!("its fields are `{}`", fields.join("`, `"));

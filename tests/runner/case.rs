@@ -15,6 +15,7 @@
 //! | `build`, `link` | The compiler (default `cc -O2 -g`), and trailing flags |
 //! | `plugin` | A library to build from the same source, with `-DPLUGIN` |
 //! | `then` | A shell command to run after the build |
+//! | `attach` | How often to attach to it, for half a second each time, in place of launching it; see [`Running`] |
 //! | `backends` | The back ends that the case suits; it is run with each of `auto` and `ptrace` that does, or else with these |
 
 use std::fs;
@@ -24,11 +25,12 @@ use libtest_mimic::{Completion, Failed};
 use serde_json::Value;
 
 use crate::report::{RVTRACE, Report, plain};
+use crate::running::Running;
 use crate::sandbox::{Outcome, Sandbox};
 use crate::{TESTS, require};
 
 const KEYS: &str = "expect warnings latent frames not-frames lines mentions bindings events counts caveats rv spec \
-                    build link plugin then backends";
+                    build link plugin then attach backends";
 const BACKENDS: [&str; 2] = ["auto", "ptrace"];
 const VIOLATION_STATUS: i32 = 66;
 
@@ -39,14 +41,18 @@ pub fn check(path: &Path) -> Result<Completion, Failed> {
     case.build(&sandbox)?;
     let spec = case.spec(&sandbox)?;
 
-    let alone = sandbox.run(&["./app"])?;
+    let attachments: Option<u32> = case.words("attach").pop().map(str::parse).transpose()?;
+    let alone = attachments.is_none().then(|| sandbox.run(&["./app"])).transpose()?;
     let suited = case.words("backends");
     let backends: Vec<_> = BACKENDS.into_iter().filter(|it| suited.is_empty() || suited.contains(it)).collect();
     for backend in if backends.is_empty() { suited } else { backends } {
         let events = case.lists_events().then_some("--events");
-        let options: Vec<_> = events.into_iter().chain(["--backend", backend, "--spec", spec, "--", "./app"]).collect();
-        let traced = sandbox.run(&[RVTRACE, &options].concat())?;
-        let compared = case.compare(&sandbox, &alone, &traced);
+        let options: Vec<_> = events.into_iter().chain(["--backend", backend, "--spec", spec]).collect();
+        let command = [RVTRACE, &options].concat();
+        let compared = match &alone {
+            Some(alone) => case.compare(&sandbox, alone, &sandbox.run(&[&command[..], &["--", "./app"]].concat())?),
+            None => case.attach(&sandbox, &command, attachments.unwrap_or(1)),
+        };
         compared.map_err(|failure| format!("with {backend}: {}", failure.message().unwrap_or_default()))?;
     }
     Ok(Completion::Completed)
@@ -103,6 +109,17 @@ impl<'a> Case<'a> {
 
     fn lists_events(&self) -> bool {
         !self.lines("events").is_empty() || !self.lines("counts").is_empty()
+    }
+
+    fn attach(&self, sandbox: &Sandbox, command: &[&str], times: u32) -> Result<(), Failed> {
+        let mut program = Running::start(sandbox)?;
+        let silence = Outcome { status: 0, stdout: String::new(), stderr: String::new() };
+        for _ in 0..times {
+            let watched = sandbox.run(&[command, &["--pid", &program.pid(), "--duration", "500ms"]].concat())?;
+            program.require_intact()?;
+            self.compare(sandbox, &silence, &watched)?;
+        }
+        program.finish()
     }
 
     fn compare(&self, sandbox: &Sandbox, alone: &Outcome, traced: &Outcome) -> Result<(), Failed> {

@@ -6,6 +6,7 @@
 
 mod case;
 mod report;
+mod running;
 mod sandbox;
 mod script;
 mod workload;

@@ -41,6 +41,11 @@ impl Arena {
         mapped.as_ref()?.values().get(index - rings.start)
     }
 
+    /// Spares a process that stays behind the memory of its rings.
+    pub fn discard_rings(&self) {
+        self.file.discard_from(ring_offset(0));
+    }
+
     /// Answers the request that a ring's thread waits on.
     pub fn answer(&self, ring: usize, answer: Answer) {
         if let Some(Ring { reader, .. }) = self.ring(ring) {

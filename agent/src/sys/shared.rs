@@ -36,6 +36,14 @@ impl Sealed {
         Ok(Self { length: file.metadata()?.len(), file })
     }
 
+    /// Frees the memory of all from `offset` on, which then reads as zeros.
+    pub fn discard_from(&self, offset: usize) {
+        let (mode, length) =
+            (libc::FALLOC_FL_PUNCH_HOLE | libc::FALLOC_FL_KEEP_SIZE, self.length as i64 - offset as i64);
+        // SAFETY: the descriptor is open, and zeros are valid atomics.
+        unsafe { libc::fallocate(self.file.as_raw_fd(), mode, offset as i64, length) };
+    }
+
     /// Maps those of `count` values from `offset` on that the file has room for.
     pub fn map<T: Atomics>(&self, offset: usize, count: usize) -> io::Result<Mapped<T>> {
         assert!(offset.is_multiple_of(abi::PAGE));

@@ -42,7 +42,8 @@ pub fn join(plan: probes::Plan, pid: Pid, observer: Arc<dyn Observer>) -> Result
         };
         serve(&own_run, pid, &layout, joined).unwrap_or_else(|reason| _ = sender.send(Err(reason)));
     })?;
-    await_visit(pid, &result)?.inspect_err(|_| super::detach(&run)).map(|()| run)
+    let joined = await_visit(pid, &result)?.inspect_err(|_| super::detach(&run));
+    joined.map(|()| run).map_err(|reason| if procfs::is_running(pid) { reason } else { Unattachable::Missing })
 }
 
 /// All that takes long is done while the process still runs.

@@ -113,6 +113,9 @@ impl<'a> Family<'a> {
             if !self.members.is_empty() {
                 last_member = last_tick;
             } else if finishing || !expects_child || last_member.elapsed() > LINGER {
+                if self.run.catalog.plan().attaches() {
+                    self.inbox.arena.discard_rings();
+                }
                 return;
             }
             futex::wait(&header.doorbell.0, 0, TICK.saturating_sub(last_tick.elapsed()));

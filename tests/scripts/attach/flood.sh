@@ -1,0 +1,56 @@
+# shellcheck shell=bash
+# The process outruns a reader that has stopped. It does not wait, each event is shown or counted, and nothing is misjudged.
+# shellcheck source=tests/scripts/attach/servant.bash
+source "$TESTS/scripts/attach/servant.bash"
+cat >turns.rv <<END
+import "$TESTS/specs/servant.rv"
+property in_turn { for each h  match (opened(h, _); closed(h))* }
+property named { never opened(0, "odd") }
+END
+mkfifo pipe
+
+# slowly OPTION...: as `watch`, through a $reader that can be stopped.
+slowly() {
+    cat pipe >report 7>&- &
+    reader=$!
+    rvtrace --events --format json --output pipe "$@" --pid "$servant" 2>err 7>&- &
+    watcher=$!
+    soon grep -qs '"tick"' report
+    order hush
+}
+
+# overflow ORDER...: stops the reader and fills all queues, then gives the order twice, before and as the reader goes on.
+overflow() {
+    kill -STOP "$reader"
+    order flood 45000
+    order "$@"
+    kill -CONT "$reader"
+    order "$@"
+}
+
+lost() { grep -oP '"type":"summary".*"lost":\K\d+' report; }
+
+for backend in "${backends[@]}"; do
+    serve
+    slowly --backend "$backend" --spec turns.rv
+    overflow flood 5000
+    leave
+    wait "$reader"
+    (($(lost) > 0 && $(lost) + $(grep -cE '"event":"(opened|closed)"' report) == 2 * 55000))
+    if grep '"type":"violation"' report; then false; fi
+
+    order tick
+    rm report
+    slowly --backend "$backend" --spec "$TESTS/specs/servant.rv" --spec locks
+    order forward
+    overflow renew 2000
+    # The dependency from before the gaps must be sent again.
+    is_found() { order forward && order backward && grep -q '"property":"lock_order"' report; }
+    soon is_found
+    leave 66
+    wait "$reader"
+    (($(lost) > 0 && $(grep -c '"severity":"error"' report) == 1))
+    grep -q '"type":"violation".*forward' report
+    rm report
+    dismiss
+done
