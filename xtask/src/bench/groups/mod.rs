@@ -1,5 +1,6 @@
 //! The groups of benchmarks. A new one is a file with a `GROUP`, listed here.
 
+mod attach;
 mod events;
 mod memory;
 mod programs;
@@ -12,7 +13,7 @@ use anyhow::Result;
 use super::Bench;
 
 pub const ALL: &[Group] =
-    &[shapes::GROUP, events::GROUP, programs::GROUP, startup::GROUP, memory::GROUP, traces::GROUP];
+    &[shapes::GROUP, events::GROUP, programs::GROUP, startup::GROUP, attach::GROUP, memory::GROUP, traces::GROUP];
 
 pub struct Group {
     pub name: &'static str,
