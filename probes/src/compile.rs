@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::inline::{LateProbe, Linked, Moved, Trampolines};
 use crate::x86_64::Disassembly;
-use crate::{EventId, Found, Moment, Obstacle, Plan, TargetId, Types, sites};
+use crate::{Backend, bpf, EventId, Found, Moment, Obstacle, Plan, TargetId, Types, sites};
 
 /// The code of a module. Addresses are as its file has them.
 pub trait Text {
@@ -45,6 +45,8 @@ pub struct Request {
     pub c_library: Option<CLibrary>,
     /// Whether it is a program that has its libraries linked in, and so calls them from outside.
     pub is_static: bool,
+    /// Whether it is the kernel, which probes functions, returns and system calls by name.
+    pub is_kernel: bool,
     /// The function that a loader calls when it has mapped or unmapped a library.
     pub loader_hook: Option<u64>,
     /// Whether a probe may run before the module's own system calls.
@@ -88,6 +90,8 @@ pub enum Way {
     Breakpoint,
     /// By a debug register.
     Watchpoint,
+    /// By one of the kernel's own means, to an eBPF program.
+    Ebpf,
 }
 
 /// The probes of one module.
@@ -102,6 +106,8 @@ pub struct Compiled {
     pub refusals: Vec<Refusal>,
     /// Whether the runtime hears of each of its system calls that can make a page unreadable.
     pub sees_unmapping: bool,
+    /// What the eBPF back end makes its programs of. The others have trampolines.
+    pub bpf: bpf::Probes,
     trampolines: Trampolines,
 }
 
@@ -111,8 +117,13 @@ pub fn compile(plan: &Plan, text: &dyn Text, types: &dyn Types, request: &Reques
     let found = sites::expand(plan, &code, request);
     let finder = sites::Finder::new(plan, &code, types, request, &found);
     let (mut left_out, mut refusals) = (BTreeSet::new(), Vec::new());
-    let (trampolines, sites) = loop {
-        match finder.sites(&left_out).and_then(|sites| Ok((Trampolines::new(plan, &code, &sites)?, sites))) {
+    let is_ebpf = plan.backend() == Backend::Ebpf;
+    let lower = |sites| match is_ebpf {
+        true => Ok((Trampolines::default(), bpf::Probes::new(&code, request, &found, &sites)?, sites)),
+        false => Ok((Trampolines::new(plan, &code, &sites)?, bpf::Probes::default(), sites)),
+    };
+    let (trampolines, bpf, sites) = loop {
+        match finder.sites(&left_out).and_then(lower) {
             Ok(done) => break done,
             Err(blocked) => {
                 refusals.extend(
@@ -135,17 +146,16 @@ pub fn compile(plan: &Plan, text: &dyn Text, types: &dyn Types, request: &Reques
         is_same
     });
     let probed = sites.places().filter_map(|(found, moment, address)| {
-        let is_watched = matches!(moment, Moment::Get | Moment::Set);
-        Some(Probed {
-            found,
-            moment,
-            address,
-            way: if is_watched { Way::Watchpoint } else { trampolines.way_to(address)? },
-        })
+        let way = match moment {
+            Moment::Get | Moment::Set => Way::Watchpoint,
+            _ if is_ebpf => Way::Ebpf,
+            _ => trampolines.way_to(address)?,
+        };
+        Some(Probed { found, moment, address, way })
     });
     let (probed, events) = (probed.collect(), sites.events);
     drop(finder);
-    Compiled { found, probed, events, refusals, sees_unmapping: sites.sees_unmapping, trampolines }
+    Compiled { found, probed, events, refusals, sees_unmapping: sites.sees_unmapping, bpf, trampolines }
 }
 
 impl Compiled {

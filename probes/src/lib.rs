@@ -3,6 +3,7 @@
 //! A [`Plan`] says what to do at which moments of which functions. A back end lowers it for one module at a time, from
 //! what was [`Found`] there.
 
+pub mod bpf;
 mod compile;
 mod found;
 pub mod inline;
@@ -22,6 +23,6 @@ pub use language::spec::EventId;
 pub use language::system_calls;
 pub use language::value::Type;
 pub use obstacle::Obstacle;
-pub use plan::{Backend, LockKind, Needs, Options, Plan, PlanError, TargetId};
+pub use plan::{Backend, LockKind, Needs, Options, Plan, PlanError, Reach, TargetId};
 pub use shape::{Meaning, Shape, Shapes};
 pub use term::{Fetch, Term};

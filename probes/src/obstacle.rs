@@ -79,6 +79,12 @@ pub enum Obstacle {
     /// As `Cloned`, which a user of the kernel cannot help.
     #[error("the kernel's compiler made a copy of it with other arguments")]
     ClonedInKernel,
+    /// Neither the site's instruction nor one nearby will do.
+    #[error("the kernel allows no uprobe on or next to one of its instructions")]
+    NoUprobe,
+    /// The pointcut needs something that other back ends have.
+    #[error("eBPF cannot {0}")]
+    BeyondEbpf(&'static str),
     /// Debug registers watch only some sizes.
     #[error("it is not an aligned variable of 1, 2, 4 or 8 bytes")]
     Unwatchable,
@@ -117,6 +123,7 @@ impl Obstacle {
             }
             Self::FewerArguments(_) => "`rvtrace list` shows its arguments",
             Self::UnknownOperand(_) => "leave that argument out, or keep the symbols of its file",
+            Self::NoUprobe | Self::BeyondEbpf(_) => "use `--backend inline`, in a run that needs no probe in the kernel",
             Self::NoResult => "leave out the `->` and its name",
             Self::Unwatchable => "watch a smaller variable, or the functions that use it",
             Self::NoDebugRegister => "watch fewer variables in one run; a `set` takes one register and a `get` two",

@@ -26,6 +26,10 @@ pub enum Meaning {
     Unsigned,
     /// An `f64`.
     Float,
+    /// An `f32`.
+    Single,
+    /// An `i64`, to be given as an `f64` of seconds.
+    Nanoseconds,
     /// The next of the strings that were sent before the event.
     Text,
     /// This string or null, whatever the word.

@@ -99,6 +99,8 @@ impl Names {
                 Meaning::Bool => Value::Bool(word != 0),
                 Meaning::Signed | Meaning::Unsigned => whole(word, *meaning == Meaning::Signed),
                 Meaning::Float => Value::Float(f64::from_bits(word)),
+                Meaning::Single => Value::Float(f32::from_bits(word as u32).into()),
+                Meaning::Nanoseconds => Value::Float(word as i64 as f64 / 1e9),
                 Meaning::Text => text(texts.take().as_deref()),
                 Meaning::Known(known) => text(known.as_deref()),
                 Meaning::Caller => text(layout().and_then(|layout| self.caller(layout, word))),

@@ -43,8 +43,9 @@ impl Rule {
             }
             Self::Realigned(slot) => (read(at(frame.bp, slot))?, Some(frame.bp)),
             Self::Signal => {
+                let [pc, sp, bp] = SIGNAL_FRAME;
                 let mut register = |offset| read(at(frame.sp, offset));
-                return Some(Cursor { bp: register(120)?, sp: register(160)?, pc: register(168)? });
+                return Some(Cursor { bp: register(bp)?, sp: register(sp)?, pc: register(pc)? });
             }
             Self::Outermost | Self::Unknown => return None,
         };
@@ -55,7 +56,8 @@ impl Rule {
         Some(Cursor { pc, sp: cfa, bp: bp_slot.map_or(Some(frame.bp), read)? })
     }
 
-    fn encode(self) -> u64 {
+    /// The kind in the low byte, then from bit 16 the offset of `bp`, and from bit 32 the other.
+    pub fn encode(self) -> u64 {
         let (kind, offset, bp) = match self {
             Self::FromSp(offset, bp) => (1, offset, bp),
             Self::FromBp(offset, bp) => (2, offset, bp),
@@ -81,8 +83,12 @@ impl Rule {
     }
 }
 
-const SET_BITS: u32 = 12;
-const WAYS: usize = 4;
+/// Where a `ucontext_t` has the `pc`, `sp` and `bp`.
+pub const SIGNAL_FRAME: [i32; 3] = [168, 160, 120];
+/// How many bits of a key pick its set in a [`RuleCache`].
+pub const SET_BITS: u32 = 12;
+/// How many entries a set has.
+pub const WAYS: usize = 4;
 
 /// Rules by address. An entry is `[key ^ rule, rule]`, so a reader that races with the writer only misses.
 #[repr(C, align(64))]

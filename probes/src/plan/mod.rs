@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use abi::call::{MAX_LOCK_KINDS, REMEMBERED_VALUES};
 use foldhash::HashMap;
 use language::expression::{BuiltIn, Expression};
-use language::pointcut::{Alternative, Moment, Target};
+use language::pointcut::{Alternative, Moment, Subject, Target};
 use language::spec::{EventId, Spec};
 
 use crate::Shapes;
@@ -33,6 +33,9 @@ pub enum PlanError {
     /// Arguments are kept from a function's entry for its return.
     #[error("the `return` pointcuts of `{0}` use more than {REMEMBERED_VALUES} of its arguments")]
     TooManyArguments(String),
+    /// It has a pointcut or an option.
+    #[error("only the eBPF back end can serve `{0}`")]
+    NeedsEbpf(String),
 }
 
 /// A way to get control at a site.
@@ -45,6 +48,20 @@ pub enum Backend {
     Inline,
     /// Only breakpoints.
     Ptrace,
+    /// Programs in the kernel, which put nothing into a process.
+    Ebpf,
+}
+
+/// Which processes a run is about.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Reach {
+    /// One, and those that it starts.
+    #[default]
+    Process,
+    /// Those of a control group.
+    Cgroup,
+    /// All.
+    System,
 }
 
 /// What a run asks of its probes, besides what its spec needs.
@@ -58,6 +75,8 @@ pub struct Options {
     pub stacks: bool,
     /// The processes are running already, and must outlive rvtrace whatever happens to it.
     pub attaches: bool,
+    /// Which they are.
+    pub reach: Reach,
 }
 
 /// What is wanted of the things that a target matches.
@@ -108,6 +127,7 @@ impl Plan {
         for (id, event) in (0..).map(EventId).zip(&spec.events) {
             event.pointcut.iter().for_each(|pointcut| plan.add(&pointcut.alternatives, Effect::Raise(id)));
         }
+        plan.choose_backend()?;
         plan.check_arguments().map(|()| plan)
     }
 
@@ -141,6 +161,35 @@ impl Plan {
         self.options.backend
     }
 
+    /// Which processes they are for.
+    pub fn reach(&self) -> Reach {
+        self.options.reach
+    }
+
+    /// Whether some are in the kernel's own code.
+    pub fn has_kernel_probes(&self) -> bool {
+        self.targets.iter().any(|target| self.is_in_kernel(target))
+    }
+
+    /// Whether some are in programs and their libraries.
+    pub fn has_user_probes(&self) -> bool {
+        self.targets.iter().any(|target| !self.is_in_kernel(target))
+    }
+
+    fn is_in_kernel(&self, target: &Target) -> bool {
+        target.subject.is_in_kernel() || target.subject == Subject::SystemCall && self.reach() != Reach::Process
+    }
+
+    /// Whether a block is about programs, and not about the kernel.
+    pub fn has_user_locks(&self) -> bool {
+        self.probes.iter().any(|probe| probe.effect.is_of_block() && !self.targets[probe.target.0].subject.is_in_kernel())
+    }
+
+    /// How many of the targets before this one have their calls counted for `depth`.
+    pub(crate) fn rank_among_counted(&self, target: TargetId) -> u64 {
+        self.probes.iter().filter(|probe| probe.effect == Effect::Count && probe.target < target).count() as u64
+    }
+
     /// Whether the processes were running before the probes came.
     pub fn attaches(&self) -> bool {
         self.options.attaches
@@ -163,7 +212,7 @@ impl Plan {
 
     /// Whether probes read the program's memory, and so gain by knowing when its mappings change.
     pub(crate) fn follows_unmapping(&self) -> bool {
-        self.options.backend != Backend::Ptrace && self.probes.iter().any(Probe::reads_memory)
+        matches!(self.backend(), Backend::Auto | Backend::Inline) && self.probes.iter().any(Probe::reads_memory)
     }
 
     /// Whether a call may leave its function by a pointer, and need a probe at its return address.
@@ -222,6 +271,22 @@ impl Plan {
             self.needs.push(Needs::default());
             TargetId(self.targets.len() - 1)
         })
+    }
+
+    /// Only eBPF sees the kernel, or more than one tree of processes.
+    fn choose_backend(&mut self) -> Result<(), PlanError> {
+        let in_kernel = self.targets.iter().find(|target| target.subject.is_in_kernel());
+        let reason = match self.reach() {
+            Reach::Process => in_kernel.map(Target::to_string),
+            Reach::Cgroup => Some("--cgroup".into()),
+            Reach::System => Some("--system".into()),
+        };
+        match (reason, self.backend()) {
+            (None, _) => {}
+            (Some(_), Backend::Auto | Backend::Ebpf) => self.options.backend = Backend::Ebpf,
+            (Some(reason), _) => return Err(PlanError::NeedsEbpf(reason)),
+        }
+        Ok(())
     }
 
     fn check_arguments(&self) -> Result<(), PlanError> {

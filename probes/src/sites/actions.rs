@@ -6,9 +6,10 @@ use language::expression::Operator;
 use super::Function;
 use super::locks::Blocks;
 use super::steps::{Call, Raise, Step};
+use crate::bpf::support;
 use crate::plan::{Effect, Probe};
 use crate::typing::Typing;
-use crate::{EventId, Fetch, Form, Obstacle, Shape, Term, system_calls};
+use crate::{Backend, EventId, Fetch, Form, Obstacle, Shape, Term, system_calls};
 
 /// Where a probe stands.
 pub struct Setting<'a> {
@@ -22,6 +23,15 @@ pub struct Setting<'a> {
 impl Setting<'_> {
     /// `None` if it has nothing to do here.
     pub fn step(&self, probe: &Probe) -> Result<Option<Step>, Obstacle> {
+        let step = self.lower(probe)?;
+        step.iter().filter(|_| self.is_in_ebpf()).try_for_each(support::check).map(|()| step)
+    }
+
+    fn is_in_ebpf(&self) -> bool {
+        self.typing.plan.backend() == Backend::Ebpf
+    }
+
+    fn lower(&self, probe: &Probe) -> Result<Option<Step>, Obstacle> {
         match &self.typing.found.form {
             Form::Hidden(obstacle) => return Err(obstacle.clone()),
             Form::Clone(_) | Form::Inlined(..) if probe.from_outside && self.inside.is_some() => return Ok(None),
@@ -43,6 +53,7 @@ impl Setting<'_> {
         let (mut values, mut sources, mut meanings) = (Vec::new(), 0, Vec::new());
         for (expression, &ty) in probe.values.iter().zip(&planned.types) {
             let (value, source, meaning) = typing.parameter(expression, ty)?;
+            let (value, meaning) = if self.is_in_ebpf() { support::defer_conversion(value, meaning) } else { (value, meaning) };
             sources |= (source as u64) << (values.len() * Source::BITS);
             values.push(value);
             meanings.push(meaning);

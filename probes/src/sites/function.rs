@@ -10,7 +10,7 @@ use crate::plan::{Effect, Probe};
 use crate::sites::locks::kind_taken;
 use crate::sites::steps::{self, Call, Return, Step};
 use crate::x86_64::{Body, Disassembly};
-use crate::{Fetch, Form, Found, Moment, Obstacle, Plan, TargetId, Term};
+use crate::{Backend, Reach, Fetch, Form, Found, Moment, Obstacle, Plan, TargetId, Term};
 
 /// One thing in a module, under all the names by which targets match it.
 pub struct Function<'a> {
@@ -120,7 +120,9 @@ impl<'a> Function<'a> {
             return Ok(());
         } else if !matches!(bytes, 1 | 2 | 4 | 8) || !self.found.address.is_multiple_of(bytes) {
             return Err(Obstacle::Unwatchable);
-        } else if !plan.may_trap() {
+        } else if plan.backend() == Backend::Ebpf && plan.reach() == Reach::System {
+            return Err(Obstacle::BeyondEbpf("watch a variable in every process at once"));
+        } else if plan.backend() != Backend::Ebpf && !plan.may_trap() {
             return Err(Obstacle::NeedsTracer);
         }
         let variable = sites.variables.entry(self.found.address).or_default();
@@ -170,7 +172,7 @@ impl<'a> Function<'a> {
         sites: &mut Sites,
     ) -> Result<Option<Arc<Return>>, Obstacle> {
         let address = self.found.address;
-        let is_paired = |(probe, ..): &&Lowered| matches!(probe.effect, Effect::AbandonCall(_));
+        let is_paired = |(probe, ..): &&Lowered| matches!(probe.effect, Effect::AbandonCall(_)) && !finder.request.is_kernel;
         let steps = merged(all.iter().filter(|step| !is_paired(step)));
         let returning = Arc::new(match self.found.form {
             Form::Inlined(..) => return Err(Obstacle::Inlined),
@@ -179,6 +181,10 @@ impl<'a> Function<'a> {
         });
         if returning.kept.len() > REMEMBERED_VALUES {
             return Err(Obstacle::TooManyArguments);
+        }
+        if finder.request.is_kernel {
+            sites.needed(address, needs(all)).exit.push(Step::Recall(returning.clone()));
+            return Ok(Some(returning));
         }
         if let Form::SystemCall(_) = self.found.form {
             let Some(next) = finder.code.after_system_call(address) else { return Ok(None) };
@@ -189,6 +195,9 @@ impl<'a> Function<'a> {
         let is_of_block = all.iter().any(|(probe, ..)| probe.effect.is_of_block());
         if !departures.is_empty() && is_of_block {
             return Err(Obstacle::IndirectExit);
+        }
+        if !self.body.reentries.is_empty() && !is_of_block && finder.plan.backend() == Backend::Ebpf {
+            return Err(Obstacle::BeyondEbpf("follow tail calls that lead back to it"));
         }
         // The hand-written functions of a C library jump into each other.
         let has_own_exits = self.body.is_self_contained(address) && !finder.request.follows_system_calls;

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use abi::call::syscall::UNMAPPING;
 
 use super::{Finder, Group, Need, Sites};
+use crate::Reach;
 use crate::sites::steps::{Call, Step};
 
 impl Finder<'_> {
@@ -16,7 +17,8 @@ impl Finder<'_> {
         if self.plan.follows_unmapping() && self.request.has_room_on_stacks {
             wanted(Group::Unmapping).inspect(|&need| self.bracket_unmapping(sites, need));
         }
-        if self.request.follows_system_calls {
+        // Where each process has no probes of its own, only locks care how threads begin and end.
+        if self.request.follows_system_calls && (self.plan.reach() != Reach::System || self.plan.has_user_locks()) {
             for at in self.code.lifecycle_system_calls(self.request.any_system_call) {
                 wanted(Group::SystemCall(at)).inspect(|&need| sites.needed(at, [need]).is_followed = true);
             }

@@ -73,19 +73,23 @@ impl Step {
             _ => vec![&[]],
         }
     }
+
+    /// Those that it evaluates, apart from those of a return's own steps.
+    pub fn terms(&self) -> Vec<&Term> {
+        let values = match self {
+            Self::Call(call) => vec![&call.value],
+            Self::Raise(alternatives) => alternatives.iter().flat_map(|raise| &raise.values).collect(),
+            Self::Remember(returning) => returning.kept.iter().collect(),
+            _ => Vec::new(),
+        };
+        self.conditions().into_iter().flatten().chain(values).collect()
+    }
 }
 
 impl Return {
     pub fn new(key: u64, caller: Term, steps: Vec<Step>) -> Self {
         let mut kept = Vec::new();
-        for step in &steps {
-            let values = match step {
-                Step::Call(call) => vec![&call.value],
-                Step::Raise(alternatives) => alternatives.iter().flat_map(|raise| &raise.values).collect(),
-                _ => Vec::new(),
-            };
-            step.conditions().into_iter().flatten().chain(values).for_each(|term| term.add_needs(&mut kept));
-        }
+        steps.iter().flat_map(Step::terms).for_each(|term| term.add_needs(&mut kept));
         Self { key, caller, kept, steps }
     }
 }

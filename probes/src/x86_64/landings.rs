@@ -106,6 +106,18 @@ impl Landings {
         self.pinned[index] || self.starts_block[index]
     }
 
+    /// Whether something other than the instruction before it and the listing's own jumps is known to lead to it.
+    pub fn is_entered_from_elsewhere(&self, index: usize) -> bool {
+        self.pinned[index]
+    }
+
+    /// Whether it is padding that nothing leads to.
+    pub fn is_dead_padding(&self, index: usize) -> bool {
+        let instructions = &self.listing.instructions;
+        let live = (0..=index).rfind(|&before| !is_padding(&instructions[before]) || self.is_landing(before));
+        live.is_some_and(|live| live < index && ends_flow(&instructions[live]))
+    }
+
     /// Whether it is a `ret` that, for all that can be seen, only the listing's own jumps lead to.
     pub fn is_lone_return(&self, index: usize) -> bool {
         let instructions = &self.listing.instructions;

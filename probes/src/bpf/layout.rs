@@ -1,0 +1,390 @@
+//! The maps and records that the programs and the agent share. Ids of tasks are as rvtrace sees them.
+
+use std::sync::atomic::AtomicU64;
+
+use abi::call::REMEMBERED_VALUES;
+use abi::event::LONGEST_TEXT;
+use abi::unwind::RuleCache;
+
+use super::code::{Base, Place};
+
+/// The size of [`Map::Events`].
+pub const RING_BYTES: u64 = 16 << 20;
+/// How much of a stack is copied for the agent to unwind, in pages, from the one that the stack pointer is in.
+pub const COPIED_PAGES: usize = 4;
+pub(super) const GENERATION_BITS: u64 = 12;
+pub(super) const MOST_VARIABLES: usize = 96;
+pub(super) const MOST_TEMPORARIES: usize = 32;
+pub(super) const RECORD_WORDS: usize = 128;
+
+/// One of the maps of a run. Keys and values are words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Map {
+    /// One [`Shared`].
+    Shared,
+    /// A ring of [records](Said).
+    Events,
+    /// A ring of [requests](Ask).
+    Requests,
+    /// The [`waiter`]s of the requests that the agent has yet to take up.
+    Waiting,
+    /// A [`ProcessState`] by pid, for those that the agent knows.
+    Processes,
+    /// The target, start and end of each of a process's extents, by [`indexed`] pid.
+    Extents,
+    /// A [`ThreadState`], by pid with the tid as [its index](indexed).
+    Threads,
+    /// Room for two strings, by [`waiter`].
+    Texts,
+    /// Each of a thread's holds, by [`hold_key`].
+    Holds,
+    /// Open calls, by pid, stack pointer and function.
+    Calls,
+    /// The hashes of what has been sent and need not be again.
+    Seen,
+}
+
+impl Map {
+    /// In the order of their numbers.
+    pub const ALL: [Self; 11] = {
+        use Map::{Calls, Events, Extents, Holds, Processes, Requests, Seen, Shared, Texts, Threads, Waiting};
+        [Shared, Events, Requests, Waiting, Processes, Extents, Threads, Texts, Holds, Calls, Seen]
+    };
+}
+
+/// Which code a probe is in. One in the kernel may interrupt one in a program, so each has its own room and locks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[expect(missing_docs, reason = "the names say it all")]
+pub enum Realm {
+    User,
+    Kernel,
+}
+
+/// The value of [`Map::Shared`].
+#[repr(C)]
+pub struct Shared {
+    /// Only programs whose number is no higher do anything, so that probes begin and end together.
+    pub armed: AtomicU64,
+    /// Whether the agent reads the ring without being woken.
+    pub is_awake: AtomicU64,
+    /// How many records found no room.
+    pub lost: AtomicU64,
+    /// Not 0 from when the ring is full until it is half empty.
+    has_overflowed: AtomicU64,
+    /// What the agent has learnt about unwinding.
+    pub rules: RuleCache,
+    /// Counts the locks that began and ended at some addresses.
+    generations: [AtomicU64; 1 << GENERATION_BITS],
+    /// For new entries of maps.
+    zeros: [AtomicU64; TEXTS_WORDS],
+}
+
+macro_rules! shared {
+    ($($name:ident: $field:ident,)*) => {
+        $(pub(super) const $name: Place = Place::new(Base::Shared, std::mem::offset_of!(Shared, $field) / 8);)*
+    };
+}
+
+shared! { ARMED: armed, IS_AWAKE: is_awake, LOST: lost, HAS_OVERFLOWED: has_overflowed, RULES: rules, GENERATIONS: generations, ZEROS: zeros, }
+
+/// Lays out runs of words one after another.
+macro_rules! words {
+    ($make:ident -> $ty:ty, $at:expr; $(#[$doc:meta])* $name:ident[$count:expr], $($rest:tt)*) => {
+        $(#[$doc])*
+        pub(super) const $name: $ty = $make($at);
+        words!($make -> $ty, $at + $count; $($rest)*);
+    };
+    ($make:ident -> $ty:ty, $at:expr; $(#[$doc:meta])* => $total:ident) => {
+        $(#[$doc])*
+        pub const $total: usize = $at;
+    };
+}
+
+const fn in_thread(word: usize) -> Place {
+    Place::new(Base::Thread, word)
+}
+
+const fn in_work(word: usize) -> Place {
+    Place::new(Base::Work, word)
+}
+
+const fn in_value(word: usize) -> usize {
+    word
+}
+
+words! { in_thread -> Place, 0;
+    /// The pid above the tid. If they are not the running thread's, the block is new or inherited.
+    IDS[1],
+    /// Likewise, as the process knows them.
+    OWN_IDS[1],
+    /// The name that the agent was last told, if any.
+    NAME[2],
+    ACQUISITIONS[1],
+    /// Changes where the order between threads does.
+    SEGMENT[1],
+    /// The stack pointer of a jump to the start of the function that it is in.
+    LOOPING[1],
+    /// The variable that the instruction which has just trapped wrote.
+    WRITTEN[1],
+    /// How many of the kernel's functions have a call that is remembered.
+    KERNEL_CALLS[1],
+    /// How many holds it has in each realm.
+    HELD[2],
+    /// For each target, or several, at least as many as it has open calls.
+    OPEN_CALLS[OPEN_COUNTS],
+    WORKS[2 * WORK_WORDS],
+    /// The size of a [`ThreadState`].
+    => THREAD_WORDS
+}
+
+pub(super) const OPEN_COUNTS: usize = 32;
+
+words! { in_work -> Place, 0;
+    IS_BUSY[1],
+    /// Whether the ring has little room left.
+    IS_CROWDED[1],
+    /// The record that is being made: its first word without the count of lost ones, and its length.
+    HEAD[1],
+    LENGTH[1],
+    /// Whether one of the records that it needs found no room.
+    HAS_FAILED[1],
+    /// The key for [`Map::Seen`] once it is sent, or 0.
+    NEWS[1],
+    RECORD[RECORD_WORDS],
+    /// A short record that is sent meanwhile.
+    NOTE[5],
+    /// The `pc`, `sp` and `bp` of the site, and those of the frame at which a walk is.
+    START[3],
+    CURSOR[3],
+    LOADED[1],
+    KEY[3],
+    /// An entry that is being made or has been taken out.
+    HOLD[HOLD_WORDS],
+    CALL[CALL_WORDS],
+    TEMPORARIES[MOST_TEMPORARIES],
+    VARIABLES[MOST_VARIABLES],
+    /// The size of the room that the probes of one realm work in.
+    => WORK_WORDS
+}
+
+pub(super) const fn work_of(realm: Realm) -> Place {
+    WORKS.word(realm as usize * WORK_WORDS)
+}
+
+words! { in_value -> usize, 0;
+    LOCK[1],
+    /// The return address of the call that took it.
+    TAKEN_AT[1],
+    /// In the upper half.
+    OPERATION[1],
+    HOLDER_IDS[1],
+    HOLDER_OWN_IDS[1],
+    INDEX[1],
+    /// The size of a value of [`Map::Holds`].
+    => HOLD_WORDS
+}
+
+words! { in_value -> usize, 0;
+    CALLER[1],
+    /// That of the function's module.
+    BIAS[1],
+    /// Whether it has left its function through a pointer.
+    HAS_DEPARTED[1],
+    REMEMBERED[REMEMBERED_VALUES],
+    /// The size of a value of [`Map::Calls`].
+    => CALL_WORDS
+}
+
+/// A [`Said::Text`], and room for a name that the verifier cannot see to end before it.
+pub(super) const TEXT_WORDS: usize = 3 + (LONGEST_TEXT + 264) / 8;
+/// The size of a value of [`Map::Texts`].
+pub const TEXTS_WORDS: usize = 2 * TEXT_WORDS;
+
+words! { in_value -> usize, 0;
+    LAYOUT[1],
+    WAS_RUNNING[1],
+    ORIGIN[1],
+    THREADS_AT_FORK[1],
+    EXTENTS[1],
+    ERRNO[2],
+    LOADER[2],
+    /// The size of a [`ProcessState`].
+    => PROCESS_WORDS
+}
+
+/// What the agent tells the programs of a process.
+#[derive(Clone, Debug, Default)]
+pub struct ProcessState {
+    /// Stands for its modules in [`Shared::rules`].
+    pub layout: u32,
+    /// Whether it may hold locks that it took unseen.
+    pub was_running: bool,
+    /// The same in all forks of one program, and in no other.
+    pub origin: u64,
+    /// How many threads its parent had.
+    pub threads_at_fork: u64,
+    /// How many it has in [`Map::Extents`].
+    pub extents: u64,
+    /// Where `errno` is from the thread pointer: this number, plus the word at that address unless it is 0.
+    pub errno: [u64; 2],
+    /// The code whose accesses to variables do not count.
+    pub loader: std::ops::Range<u64>,
+}
+
+impl ProcessState {
+    /// As it lies in its map.
+    pub fn words(&self) -> [u64; PROCESS_WORDS] {
+        let Self { layout, was_running, origin, threads_at_fork, extents, errno: [offset, slot], ref loader } = *self;
+        [layout.into(), was_running.into(), origin, threads_at_fork, extents, offset, slot, loader.start, loader.end]
+    }
+}
+
+/// A thread's block.
+pub struct ThreadState(pub [u64; THREAD_WORDS]);
+
+impl ThreadState {
+    /// How often it took or waited for a lock.
+    pub fn acquisitions(&self) -> u64 {
+        self.0[ACQUISITIONS.index()]
+    }
+
+    /// How many holds it has in a realm.
+    pub fn held(&self, realm: Realm) -> u32 {
+        self.0[HELD.index() + realm as usize] as u32
+    }
+
+    /// That of a child that it has forked.
+    pub fn inherited(&self) -> Self {
+        let mut child = [0; THREAD_WORDS];
+        let kept = std::iter::once(HELD.index()).chain(OPEN_CALLS.index()..WORKS.index());
+        kept.for_each(|index| child[index] = self.0[index]);
+        Self(child)
+    }
+}
+
+/// A hold of a thread, as the child with this pid inherits it.
+pub fn inherited_hold(mut hold: [u64; HOLD_WORDS], child: u32) -> [u64; HOLD_WORDS] {
+    hold[HOLDER_IDS] = indexed(child, child);
+    hold
+}
+
+/// The key of one of several things that a task has.
+pub fn indexed(task: u32, index: u32) -> u64 {
+    u64::from(task) << 32 | u64::from(index)
+}
+
+/// The key of a thread in a realm.
+pub fn waiter(tid: u32, realm: Realm) -> u64 {
+    indexed(tid, realm as u32)
+}
+
+/// The key of a thread's hold, from the oldest.
+pub fn hold_key(tid: u32, realm: Realm, index: u32) -> u64 {
+    indexed(tid, (realm as u32) << 31 | index)
+}
+
+macro_rules! codes {
+    ($(#[$doc:meta])* $name:ident { $($(#[$own:meta])* $code:ident,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum $name { $($(#[$own])* $code,)* }
+
+        impl $name {
+            /// The one that a [`Prefix`] has, if any.
+            pub fn of(prefix: Prefix) -> Option<Self> {
+                [$(Self::$code,)*].get(usize::from(prefix.code)).copied()
+            }
+        }
+    };
+}
+
+codes! {
+    /// What a record says after its [`Prefix`]. Holds are as in [`abi::record`]. *Frames* are the rest of the record:
+    /// return addresses in the kernel, and then addresses inside the program's calls.
+    Said {
+        /// The thread pointer, and sixteen bytes of name. It comes again when the name has changed.
+        Thread,
+        /// The thread pointer of a thread that is about to be made.
+        Spawned,
+        /// The thread pointer, the count of acquisitions, and that of the holds that came before.
+        ThreadEnded,
+        /// The process has begun another program.
+        Exec,
+        /// A hold, for a later record.
+        Hold,
+        /// As [`abi::record::Kind::Text`], for a later record.
+        Text,
+        /// A `pc`, `sp` and `bp`, and [`COPIED_PAGES`] of stack.
+        Unwind,
+        /// A tag, perhaps the time, the values, and frames.
+        Event,
+        /// The count of the holds that came before, of which the last is wanted, and frames.
+        Dependency,
+        /// The tid of the holder or 0, its hold, and frames.
+        UnlockUnowned,
+        /// As `UnlockUnowned`.
+        DestroyLocked,
+        /// A hold that stands for the lock and the call.
+        LockCreated,
+        /// As `LockCreated`.
+        LockDestroyed,
+        /// The thread releases a lock that it took unseen.
+        HeldFromBefore,
+        /// A thread pointer.
+        Joined,
+        /// A barrier's address.
+        Arrived,
+        /// A barrier's address.
+        Departed,
+    }
+}
+
+codes! {
+    /// What a thread asks for. Three words follow the [`Prefix`].
+    Ask {
+        /// Probes in what the loader has just mapped.
+        Modules,
+        /// To be followed through the `fork` that it is about to call.
+        Fork,
+        /// Likewise through `execve`, given the address of the path.
+        Exec,
+        /// A probe at a return address, given the numbers of the program and of its site for that.
+        ReturnAddress,
+        /// To be held until the ring has room again.
+        Room,
+    }
+}
+
+/// The first two words of a record or request.
+#[derive(Clone, Copy, Debug)]
+pub struct Prefix {
+    code: u8,
+    /// That of the probe.
+    pub realm: Realm,
+    /// Whether its frames go on in the thread's last [`Said::Unwind`].
+    pub is_stuck: bool,
+    /// How many records had been lost before it.
+    pub lost: u64,
+    /// The process.
+    pub pid: u32,
+    /// The thread. The idle task of each processor has one above all real ones.
+    pub tid: u32,
+}
+
+impl Prefix {
+    pub(super) const REALM_SHIFT: u64 = 8;
+    pub(super) const IS_STUCK: u64 = 1 << 9;
+    pub(super) const LOST_SHIFT: u64 = 16;
+
+    /// From its words.
+    pub fn decode([head, ids]: [u64; 2]) -> Self {
+        Self {
+            code: head as u8,
+            realm: if head >> Self::REALM_SHIFT & 1 == 0 { Realm::User } else { Realm::Kernel },
+            is_stuck: head & Self::IS_STUCK != 0,
+            lost: head >> Self::LOST_SHIFT,
+            pid: (ids >> 32) as u32,
+            tid: ids as u32,
+        }
+    }
+}

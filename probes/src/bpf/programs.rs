@@ -1,0 +1,219 @@
+//! Puts sites together into programs.
+
+use std::collections::BTreeMap;
+
+use super::code::{Code, Helper, Label, Operand, Place, Value, values};
+use super::layout::{ARMED, LOADER, ORIGIN, WRITTEN};
+use super::registers::{self, CONTEXT};
+use super::routines::{lifecycle, thread};
+use super::steps::Steps;
+use super::terms::Site;
+use super::{Action, Environment, GenerateError, Hook, Probes, Variable, View, Work};
+use crate::sites::steps::Step;
+use crate::{Integer, Subject, Term, system_calls};
+
+/// How many sites a program has at first. It is halved until its jumps reach.
+const MOST_SITES: usize = 256;
+
+/// An ELF file with one program.
+pub struct Program {
+    /// Its type.
+    pub hook: Hook,
+    /// Where it goes.
+    pub anchor: Anchor,
+    /// The file.
+    pub elf: Vec<u8>,
+}
+
+/// Where a program goes. Addresses are as the module's file has them.
+#[derive(Clone, Debug)]
+pub enum Anchor {
+    /// Instructions, or the kernel's functions or tracepoints. The cookie of a uprobe is its [`indexed`](super::indexed)
+    /// pid, or has 0 for that if it is for all processes.
+    Addresses(Vec<u64>),
+    /// A tracepoint.
+    Named(&'static str),
+    /// A variable of this many bytes, and whether reads trap too. For one instruction, programs must run in their order.
+    Variable(u64, u8, bool),
+}
+
+type Generated = Result<Vec<Program>, GenerateError>;
+type Point<'a> = (u64, &'a [Action]);
+
+/// The programs of one module.
+struct Generator<'a> {
+    probes: &'a Probes,
+    environment: &'a Environment<'a>,
+    number: u64,
+    /// That of the kernel, or of the module with the watchpoints.
+    bias: u64,
+    programs: Vec<Program>,
+}
+
+impl Probes {
+    /// All but the watchpoints. `number` is the module's in the run, from 1, and `bias` matters only for the kernel.
+    pub fn programs(&self, environment: &Environment, number: u64, bias: u64) -> Generated {
+        let mut generator = Generator { probes: self, environment, number, bias, programs: Vec::new() };
+        let mut groups = BTreeMap::<_, Vec<Point>>::new();
+        for (&(hook, address, is_return), actions) in &self.points {
+            let is_shared = matches!(hook, Hook::Uprobe | Hook::Kprobe);
+            groups.entry((hook, is_return, if is_shared { 0 } else { address })).or_default().push((address, actions));
+        }
+        for ((hook, is_return, _), points) in groups {
+            points.chunks(MOST_SITES).try_for_each(|points| generator.add(hook, is_return, points))?;
+        }
+        Ok(generator.programs)
+    }
+
+    /// Those for one program that has the module at `bias`, and for its forks, which have this `origin`.
+    pub fn watchpoints(&self, environment: &Environment, number: u64, bias: u64, origin: u64) -> Generated {
+        let generator = Generator { probes: self, environment, number, bias, programs: Vec::new() };
+        let halves = self.variables.iter().flat_map(|it| [(it, false), (it, true)]);
+        let needed = halves.filter(|&(variable, is_read)| !is_read || !variable.on_read.is_empty());
+        needed.map(|(variable, is_read)| generator.watchpoint(variable, is_read, origin)).collect()
+    }
+}
+
+impl Generator<'_> {
+    fn add(&mut self, hook: Hook, is_return: bool, points: &[Point]) -> Result<(), GenerateError> {
+        let anchor = match hook {
+            Hook::SystemCall => Anchor::Named(if is_return { "sys_exit" } else { "sys_enter" }),
+            _ => Anchor::Addresses(points.iter().map(|&(address, _)| address).collect()),
+        };
+        match self.write(hook, points) {
+            Err(GenerateError::TooLong) if points.len() > 1 => {
+                points.chunks(points.len().div_ceil(2)).try_for_each(|half| self.add(hook, is_return, half))
+            }
+            elf => elf.map(|elf| self.programs.push(Program { hook, anchor, elf })),
+        }
+    }
+
+    fn write(&self, hook: Hook, points: &[Point]) -> Result<Vec<u8>, GenerateError> {
+        let mut code = begin(self.environment, hook, self.number);
+        let registers = if hook == Hook::SystemCall { self.require_system_call(&mut code) } else { CONTEXT };
+        let (ids, ip) = (thread::running(&mut code), registers::instruction_pointer(registers));
+        let steps = self.steps(points);
+        // A kprobe's `ip` is a few bytes into its function.
+        let (key, bounds): (Value, Vec<_>) = if hook == Hook::Uprobe {
+            let cookie = code.helper(Helper::Cookie, values![CONTEXT.address()]);
+            // A child of `vfork` has its parent's uprobes as well as its own.
+            code.give_if(Value::from(u64::from(self.environment.follows)).and((cookie ^ ids) >> 32), 0);
+            (cookie.narrow(32, false), (0..(points.len() + steps.continuations.len()) as u64).collect())
+        } else {
+            (ip - self.bias, points.iter().map(|&(address, _)| address).collect())
+        };
+        thread::require_watched(&mut code, ids);
+        thread::with_block(&mut code, ids, |code| {
+            code.block(|code, done| {
+                dispatch(code, &key, &bounds, 0, done, &|code, index| {
+                    let site = |bias| self.site(registers, bias);
+                    let Some(&(address, actions)) = points.get(index) else {
+                        return steps.arrive_back(code, &site(0.into()), &steps.continuations[index - points.len()]);
+                    };
+                    let site = site(match hook {
+                        Hook::Uprobe => ip - address,
+                        Hook::SystemCall => ip - (address + 2),
+                        _ => self.bias.into(),
+                    });
+                    actions.iter().for_each(|action| steps.action(code, &site, action));
+                });
+            });
+        });
+        code.finish()
+    }
+
+    fn site(&self, registers: Place, bias: Value) -> Site<'static> {
+        static PLAIN: View = View { registers: Vec::new(), condition: None };
+        Site { registers, view: &PLAIN, bias, module: self.number, kept: &[], variable: None }
+    }
+
+    fn steps(&self, points: &[Point]) -> Steps<'_> {
+        let mut continuations = BTreeMap::new();
+        for action in points.iter().flat_map(|&(_, actions)| actions) {
+            let (Work::Steps(steps) | Work::UnlessLooping(steps)) = &action.work else { continue };
+            for step in steps {
+                continuations.extend(if let Step::Depart(it) = step { Some((it.key, it.clone())) } else { None });
+            }
+        }
+        let first_continuation = (self.programs.len() as u64) << 32 | points.len() as u64;
+        Steps { bodies: &self.probes.bodies, continuations: continuations.into_values().collect(), first_continuation }
+    }
+
+    /// Ends the program unless some pointcut is about this system call, and gives the thread's registers.
+    fn require_system_call(&self, code: &mut Code) -> Place {
+        let task = code.helper(Helper::TypedTask, []);
+        let registers = code.helper(Helper::UserRegisters, values![task]).field(0);
+        let targets = self.environment.plan.targets().iter().filter(|target| target.subject == Subject::SystemCall);
+        let mut wanted = BTreeMap::<u64, u64>::new();
+        for (_, number) in system_calls::all().filter(|(name, _)| targets.clone().any(|target| target.matches(name))) {
+            *wanted.entry(u64::from(number / 64)).or_default() |= 1 << (number % 64);
+        }
+        let number = registers::system_call_number(registers);
+        code.give_if(registers::are_of_program(registers).is(0), 0);
+        code.block(|code, is_wanted| {
+            for (word, bits) in wanted {
+                code.jump_if((number >> 6).is(word).and(Value::from(bits) >> (number & 63) & 1), is_wanted);
+            }
+            code.give(0);
+        });
+        registers
+    }
+
+    /// The processor cannot trap reads alone, so a read is an access that is no write.
+    fn watchpoint(&self, variable: &Variable, is_read: bool, origin: u64) -> Result<Program, GenerateError> {
+        let mut code = begin(self.environment, Hook::Watchpoint, self.number);
+        code.give_if(registers::are_of_program(CONTEXT).is(0), 0);
+        let ids = thread::running(&mut code);
+        thread::with_block(&mut code, ids, |code| {
+            let process = thread::process(code);
+            code.give_if(process.is(0).or(process.field(ORIGIN).is_not(origin)), 0);
+            let (ip, loader) = (registers::instruction_pointer(CONTEXT), process.field(LOADER));
+            code.give_if((ip - loader).below(loader.word(1) - loader), 0);
+            let is_written = code.keep(WRITTEN.is(variable.address));
+            code.set(WRITTEN, if is_read || variable.on_read.is_empty() { 0 } else { variable.address });
+            code.give_if(Value::from(u64::from(is_read)).and(is_written), 0);
+            let ty = Integer { bytes: variable.bytes, signed: false };
+            let value = Some(Term::Load(Box::new(Term::Address(variable.address)), ty));
+            let site = Site { variable: value, ..self.site(CONTEXT, self.bias.into()) };
+            self.steps(&[]).add(code, &site, if is_read { &variable.on_read } else { &variable.on_write });
+        });
+        let anchor = Anchor::Variable(variable.address, variable.bytes, is_read);
+        Ok(Program { hook: Hook::Watchpoint, anchor, elf: code.finish()? })
+    }
+}
+
+fn begin<'a>(environment: &'a Environment, hook: Hook, number: u64) -> Code<'a> {
+    let mut code = Code::new(environment, hook);
+    code.give_if(ARMED.below(number), 0);
+    code
+}
+
+/// Writes `case` for each of `bounds`, by its index from `first`, to run for the last that the key is not below.
+fn dispatch(code: &mut Code, key: &Value, bounds: &[u64], first: usize, done: Label, case: &dyn Fn(&mut Code, usize)) {
+    let (lower, upper) = bounds.split_at(bounds.len() / 2);
+    if lower.is_empty() {
+        case(code, first);
+        return code.jump(done);
+    }
+    code.when(key.clone().below(upper[0]), |code| dispatch(code, key, lower, first, done, case));
+    dispatch(code, key, upper, first + lower.len(), done, case);
+}
+
+/// The programs that see tasks end and begin other programs, for a run that has probes in the kernel.
+pub fn housekeeping(environment: &Environment) -> Generated {
+    let program = |name, write: fn(&mut Code)| {
+        let mut code = begin(environment, Hook::Tracepoint, 1);
+        write(&mut code);
+        Ok(Program { hook: Hook::Tracepoint, anchor: Anchor::Named(name), elf: code.finish()? })
+    };
+    // A task that is freed has no id left but that of the first namespace.
+    let freed = environment.pid_namespace.is_none().then(|| program("sched_process_free", |code| lifecycle::task_freed(code, CONTEXT)));
+    let replaced = (!environment.follows).then(|| {
+        program("sched_process_exec", |code| {
+            let ids = thread::running(code);
+            thread::require_watched(code, ids);
+            lifecycle::program_replaced(code, ids);
+        })
+    });
+    freed.into_iter().chain(replaced).collect()
+}

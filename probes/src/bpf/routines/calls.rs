@@ -1,0 +1,118 @@
+//! Open calls: what a return needs from its entry, and `depth`.
+//!
+//! As in the runtime, an exit finds its entry by stack pointer, and return addresses are never rewritten.
+
+use abi::unwind::Rule;
+
+use super::stack::{self, MOST_FRAMES, PC, SP};
+use super::{ring, thread};
+use crate::bpf::code::{BREAK, Code, Helper, Operand, Place, Value, values};
+use crate::bpf::layout::{
+    CALL, CALL_WORDS, CALLER, HAS_DEPARTED, KEY, LAYOUT, OPEN_CALLS, OPEN_COUNTS, REMEMBERED, START,
+};
+use crate::bpf::{Ask, Map, Realm};
+
+fn set_key(code: &mut Code, at: impl Into<Value>, function: impl Into<Value>) {
+    code.set_all(KEY, values![thread::pid(), at.into(), function.into()]);
+}
+
+fn find(code: &mut Code, at: impl Into<Value>, function: impl Into<Value>) -> Place {
+    set_key(code, at, function);
+    code.look_up(Map::Calls, KEY)
+}
+
+/// Keeps `CALL`. `at` tells it from the function's other calls.
+pub fn remember(code: &mut Code, [at, function]: [Place; 2]) {
+    set_key(code, at, function);
+    code.set(CALL.word(HAS_DEPARTED), 0);
+    let failure = code.helper(Helper::MapUpdate, values![Map::Calls, KEY.address(), CALL.address(), 0]);
+    code.when(failure.narrow(32, false), ring::count_loss);
+}
+
+/// Takes a call out into `CALL`, and gives 1 if there was one.
+pub fn recall(code: &mut Code, [at, function]: [Place; 2]) {
+    let call = find(code, at, function);
+    code.give_if(call.is(0), 0);
+    code.set_all(CALL, (0..CALL_WORDS).map(|word| call.field(word).into()));
+    code.run(Helper::MapDelete, values![Map::Calls, KEY.address()]);
+    code.give(1);
+}
+
+/// Gives 1 if a call from `caller` is open.
+pub fn is_remembered(code: &mut Code, [at, function, caller]: [Place; 3]) {
+    let call = find(code, at, function);
+    code.give(call.is_not(0).and(call.field(CALLER).is(caller)));
+}
+
+/// A call leaves its function through a pointer, so its return address needs the probe that is `site` in `program`.
+pub fn depart(code: &mut Code, [at, function, caller, program, site]: [Place; 5]) {
+    code.block(|code, _| {
+        let call = find(code, at, function);
+        code.give_if(call.is(0).or(call.field(CALLER).is_not(caller)), 0);
+        code.set(call.field(HAS_DEPARTED), 1);
+    });
+    let probe = code.variable(caller.mix(program << 32 | site).mix(thread::pid()));
+    code.block(|code, _| {
+        let process = thread::process(code);
+        code.when(process, |code| code.set(probe, (probe >> 1).mix(process.field(LAYOUT))));
+        let seen = code.look_up(Map::Seen, probe);
+        code.give_if(seen, 0);
+    });
+    ring::insist(code, values![Ask::ReturnAddress as u64, caller, program, site]);
+    ring::mark_seen(code, probe);
+}
+
+pub fn open_count(target: u64) -> Place {
+    OPEN_CALLS.word(target as usize % OPEN_COUNTS)
+}
+
+/// Stands for all of a target's functions among the calls.
+fn key(target: Place) -> Value {
+    target ^ u64::MAX
+}
+
+/// Gives the depth of a target that has `open` calls at most. An exception or `longjmp` ends calls unseen, so one counts
+/// only if its frame is still on the stack. Each keeps its own depth, so the innermost is all that has to be found.
+pub fn depth(code: &mut Code, [target, open]: [Place; 2]) {
+    code.give_if(open.is(0), 0);
+    let found = code.variable(0);
+    let look = |code: &mut Code, rule| {
+        let call = find(code, SP - 8, key(target));
+        code.when(call.is_not(0).and(call.field(CALLER).is(PC + 1)), |code| {
+            code.set(found, call.field(REMEMBERED));
+            code.give(BREAK);
+        });
+        code.when(stack::is_kind(rule, Rule::Unknown), |code| code.set(found, open));
+    };
+    stack::walk(code, MOST_FRAMES, look, |code, _| code.set(found, open));
+    code.give(found);
+}
+
+/// At a function's entry. Nothing but a return ends a call in the kernel, so counting is enough there.
+pub fn enter(code: &mut Code, target: u64) {
+    let count = open_count(target);
+    if code.realm() == Realm::User {
+        leave(code, target);
+        code.perform(open, values![target, count]);
+    }
+    code.set(count, count + 1);
+}
+
+fn open(code: &mut Code, [target, open]: [Place; 2]) {
+    let outside = code.call(depth, values![target, open]);
+    code.set(CALL.word(CALLER), START + 1);
+    code.set(CALL.word(REMEMBERED), outside + 1);
+    code.perform(remember, values![START.word(1) - 8, key(target)]);
+}
+
+pub fn leave(code: &mut Code, target: u64) {
+    let count = open_count(target);
+    code.block(|code, done| {
+        if code.realm() == Realm::User {
+            set_key(code, START.word(1) - 8, !target);
+            let failure = code.helper(Helper::MapDelete, values![Map::Calls, KEY.address()]);
+            code.jump_if(failure.narrow(32, false), done);
+        }
+        code.when(count, |code| code.set(count, count - 1));
+    });
+}

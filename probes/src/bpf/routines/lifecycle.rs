@@ -1,0 +1,91 @@
+//! Following threads and processes.
+
+use abi::call::syscall;
+
+use super::{holds, memory, ring, thread};
+use crate::bpf::code::{Code, Helper, Operand, Place, values};
+use crate::bpf::layout::{ACQUISITIONS, IDS, LOADED, RECORD};
+use crate::bpf::{Ask, Map, Realm, Said};
+
+const CLONE_THREAD: u64 = 0x1_0000;
+/// Where `struct clone_args` has the thread pointer.
+const TLS_OFFSET: u64 = 56;
+
+/// Before a system call that may start or end a task, given its number and its first, second and fifth arguments.
+pub fn before_system_call(code: &mut Code, [number, first, second, fifth]: [Place; 4]) {
+    let is = |wanted: u32| number.bytes(0, 4).is(u64::from(wanted));
+    code.when(is(syscall::EXIT), |code| code.perform(exit, []));
+    code.when(is(syscall::CLONE3), |code| {
+        code.perform(memory::load, values![first + TLS_OFFSET, 8]);
+        code.set(fifth, LOADED);
+        code.perform(memory::load, values![first, 8]);
+        code.set(first, LOADED);
+    });
+    let is_clone = || is(syscall::CLONE).or(is(syscall::CLONE3));
+    code.when(is_clone().and(first & CLONE_THREAD), |code| {
+        ring::send(code, Said::Spawned, values![fifth]);
+        thread::begin_segment(code);
+        code.give(0);
+    });
+    if code.environment.follows {
+        let is_fork = is_clone().or(is(syscall::FORK)).or(is(syscall::VFORK));
+        code.when(is_fork, |code| ring::insist(code, values![Ask::Fork as u64, 0, 0, 0]));
+        code.when(is(syscall::EXECVE), |code| ring::insist(code, values![Ask::Exec as u64, first, 0, 0]));
+        code.when(is(syscall::EXECVEAT), |code| ring::insist(code, values![Ask::Exec as u64, second, 0, 0]));
+    }
+}
+
+fn exit(code: &mut Code, []: [Place; 0]) {
+    let pointer = thread::thread_pointer(code);
+    ring::begin_with(code, Said::ThreadEnded, values![pointer, ACQUISITIONS, 0]);
+    let held = code.call(holds::send_all, []);
+    code.set(RECORD.word(4), held);
+    code.perform(ring::finish, []);
+    code.perform(holds::truncate, values![0]);
+    let ids = code.keep(IDS);
+    forget_thread(code, ids);
+}
+
+/// Nothing may use the thread's block after this.
+fn forget_thread(code: &mut Code, ids: Place) {
+    for realm in [Realm::User, Realm::Kernel] {
+        code.block(|code, _| {
+            let waiter = code.keep(ids << 32 | realm as u64);
+            code.run(Helper::MapDelete, values![Map::Texts, waiter.address()]);
+        });
+    }
+    code.run(Helper::MapDelete, values![Map::Threads, ids.address()]);
+}
+
+/// Sends a record for a thread that may have no block.
+fn send_for(code: &mut Code, said: Said, ids: Place, acquisitions: Place, flags: u64) {
+    let record = code.slots(5);
+    ring::write_prefix(code, record, said as u64, ids);
+    code.set_all(record.word(2), values![0, acquisitions, 0]);
+    let failure = code.helper(Helper::RingOutput, values![Map::Events, record.address(), 5 * 8, flags]);
+    code.when(failure, ring::count_loss);
+}
+
+/// For `sched_process_free`, which comes after the last that a task does in the kernel, and runs on another.
+pub fn task_freed(code: &mut Code, task: Place) {
+    let [pid, ids] = ["task_struct.tgid", "task_struct.pid"].map(|id| memory::follow(code, task, &[id], 4));
+    code.set(ids, pid << 32 | ids);
+    let block = code.look_up(Map::Threads, ids);
+    code.give_if(block.is(0), 0);
+    send_for(code, Said::ThreadEnded, ids, block.field(ACQUISITIONS.index()), ring::NO_WAKING);
+    forget_thread(code, ids);
+}
+
+/// For `sched_process_exec`, where the agent does not follow processes.
+pub fn program_replaced(code: &mut Code, ids: Place) {
+    let (pid, acquisitions) = (code.keep(ids >> 32), code.keep(0));
+    code.run(Helper::MapDelete, values![Map::Processes, pid.address()]);
+    let block = code.look_up(Map::Threads, ids);
+    code.when(block, |code| {
+        // It still holds the kernel's locks that the `execve` took.
+        code.set(acquisitions, block.field(ACQUISITIONS.index()));
+        code.set(block.field(IDS.index()), 0);
+        code.set(block.field(holds::count(Realm::User).index()), 0);
+    });
+    send_for(code, Said::Exec, ids, acquisitions, ring::WAKING);
+}

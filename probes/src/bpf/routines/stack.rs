@@ -1,0 +1,143 @@
+//! Walking a program's stack by the agent's rules, as [`abi::unwind`] does.
+
+use abi::PAGE;
+use abi::unwind::{Rule, SET_BITS, SIGNAL_FRAME, WAYS};
+
+use super::{ring, thread};
+use crate::bpf::code::{BREAK, Code, Helper, Operand, Place, Value, values};
+use crate::bpf::layout::{COPIED_PAGES, CURSOR, HEAD, IDS, LAYOUT, LENGTH, RECORD, RING_BYTES, RULES, START};
+use crate::bpf::{Prefix, Said, registers};
+
+pub const PC: Place = CURSOR;
+pub const SP: Place = CURSOR.word(1);
+const BP: Place = CURSOR.word(2);
+/// The most frames of the kernel in a record.
+const KERNEL_FRAMES: u64 = 24;
+/// Damaged signal frames can lead in a circle.
+pub const MOST_FRAMES: u64 = 1 << 20;
+
+pub fn is_kind(rule: Place, example: Rule) -> Value {
+    (rule & 0xff).is(example.encode() & 0xff)
+}
+
+/// Gives the rule for the cursor's frame, or 0.
+fn known_rule(code: &mut Code, []: [Place; 0]) {
+    let process = thread::process(code);
+    code.give_if(process.is(0), 0);
+    let key = code.keep(PC.mix(process.field(LAYOUT) * abi::GOLDEN_RATIO));
+    let set = code.keep(RULES.address() + (key >> u64::from(64 - SET_BITS)) * (16 * WAYS as u64));
+    for way in 0..WAYS {
+        code.block(|code, _| {
+            let rule = code.keep(set.field(2 * way + 1));
+            code.give_if((rule ^ set.field(2 * way)).is(key), rule);
+        });
+    }
+}
+
+/// Sends the stack from the cursor on, and gives 1 if there was room.
+fn send_copy(code: &mut Code, []: [Place; 0]) {
+    // Events matter more than their stacks.
+    let backlog = ring::backlog(code);
+    code.give_if(Value::from(RING_BYTES / if code.environment.may_slow { 2 } else { 8 }).below(backlog), 0);
+    let bytes = (5 * 8 + COPIED_PAGES * PAGE) as u64;
+    let record = code.helper(Helper::RingReserve, values![crate::bpf::Map::Events, bytes, 0]);
+    code.give_if(record.is(0), 0);
+    ring::write_prefix(code, record.field(0), Said::Unwind as u64, IDS);
+    code.set_all(record.field(2), values![PC, SP, BP]);
+    for page in 0..COPIED_PAGES {
+        let (to, from) = (record.field(5 + page * PAGE / 8), (SP & !(PAGE as u64 - 1)) + (page * PAGE) as u64);
+        code.run(Helper::ReadUser, values![to.address(), PAGE as u64, from]);
+    }
+    code.run(Helper::RingSubmit, values![record, ring::WAKING]);
+    code.give(1);
+}
+
+/// As [`known_rule`], after the agent has had a short while to work it out.
+fn awaited_rule(code: &mut Code, []: [Place; 0]) {
+    ring::wait(code, |code| code.call(known_rule, []).into());
+    let rule = code.call(known_rule, []);
+    code.give(rule);
+}
+
+/// Moves the cursor to the caller's frame, and gives 0 if there is one.
+fn step(code: &mut Code, [rule]: [Place; 1]) {
+    let read = |code: &mut Code, into: Place, address: Value| {
+        code.block(|code, _| {
+            let failure = code.helper(Helper::ReadUser, values![into.address(), 8, address]);
+            code.give_if(failure, 1);
+        });
+    };
+    code.when(is_kind(rule, Rule::Signal), |code| {
+        let frame = code.keep(SP);
+        [PC, SP, BP].into_iter().zip(SIGNAL_FRAME).for_each(|(into, offset)| read(code, into, frame + offset as u64));
+        code.give(0);
+    });
+    code.give_if(is_kind(rule, Rule::Outermost).or(is_kind(rule, Rule::Unknown)), 1);
+    let offset = || rule.with(crate::Operator::ShiftRight, true, 32);
+    let (cfa, saved_bp) = (code.keep(BP + offset()), (rule >> 16).narrow(16, true));
+    code.when(is_kind(rule, Rule::FromSp(0, 0)), |code| code.set(cfa, SP + offset()));
+    code.when(is_kind(rule, Rule::Realigned(0)), |code| {
+        read(code, cfa, cfa.into());
+        read(code, BP, BP.into());
+    });
+    code.give_if(SP.below(cfa).is(0), 1);
+    code.when(saved_bp.clone(), |code| read(code, BP, cfa + saved_bp));
+    read(code, PC, cfa - 8);
+    code.give_if(PC.is(0), 1);
+    code.set_all(CURSOR, values![PC - 1, cfa]);
+}
+
+/// Shows `look` each frame from `START` on with its rule, until that gives [`BREAK`]. It stops before a frame whose rule
+/// the agent has yet to give, and then does what `when_stuck` says, given whether the agent has a copy from there on.
+pub fn walk(
+    code: &mut Code,
+    most: u64,
+    look: impl FnOnce(&mut Code, Place),
+    when_stuck: impl FnOnce(&mut Code, Place),
+) {
+    code.set_all(CURSOR, values![START, START.word(1), START.word(2)]);
+    code.repeat(most, |code, _| {
+        let rule = code.call(known_rule, []);
+        code.when(rule.is(0), |code| {
+            let is_copied = code.call(send_copy, []);
+            if code.hook.may_sleep() {
+                code.when(is_copied, |code| {
+                    let awaited = code.call(awaited_rule, []);
+                    code.set(rule, awaited);
+                });
+            }
+            code.when(rule.is(0), |code| {
+                when_stuck(code, is_copied);
+                code.give(BREAK);
+            });
+        });
+        code.block(|code, _| look(code, rule));
+        let has_ended = code.call(step, values![rule]);
+        code.give_if(has_ended, BREAK);
+    });
+}
+
+/// Adds the program's frames to the record.
+pub fn push_frames(code: &mut Code, [most]: [Place; 1]) {
+    code.give_if(START.word(1).is(0), 0);
+    let end = code.variable(LENGTH + most);
+    let look = |code: &mut Code, _| {
+        ring::push(code, PC);
+        code.give_if(LENGTH.is(end), BREAK);
+    };
+    walk(code, abi::record::MAX_FRAMES as u64, look, |code, is_copied| {
+        code.when(is_copied, |code| code.set(HEAD, HEAD | Prefix::IS_STUCK));
+        code.when(is_copied.is(0), |code| ring::push(code, PC));
+    });
+}
+
+/// Adds the kernel's frames to a record of `words` after its prefix. The first is the caller's, if that is known; the
+/// agent drops those between it and its second mention.
+pub fn push_kernel_frames(code: &mut Code, words: usize, caller: Value) {
+    let first = RECORD.word(2 + words);
+    code.set(first, caller);
+    let frames = values![registers::CONTEXT.address(), first.word(1).address(), 8 * KERNEL_FRAMES, 0];
+    let bytes = code.helper(Helper::Stack, frames);
+    code.set(LENGTH, LENGTH + 1);
+    code.when(bytes.is_negative().is(0), |code| code.set(LENGTH, LENGTH + (bytes >> 3)));
+}

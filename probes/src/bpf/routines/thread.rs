@@ -1,0 +1,161 @@
+//! Which thread runs, whether it is watched, and its block.
+
+use super::memory::{follow, of_task, read_member};
+use super::ring;
+use crate::bpf::code::{Code, Helper, Operand, Place, Value, values};
+use crate::bpf::layout::{
+    ACQUISITIONS, IDS, IS_BUSY, IS_CROWDED, KEY, NAME, NOTE, OWN_IDS, Realm, SEGMENT, ZEROS,
+};
+use crate::bpf::{Ask, Hook, Map, Said};
+
+/// For `MapUpdate`.
+pub const ONLY_IF_NEW: u64 = 1;
+/// Above every real tid.
+const IDLE_TASKS: u64 = 1 << 30;
+/// Far below this, the paths of cgroups get too long to use.
+const DEEPEST_CGROUP: u64 = 24;
+
+pub fn pid() -> Value {
+    IDS.bytes(4, 4).into()
+}
+
+pub fn tid() -> Value {
+    IDS.bytes(0, 4).into()
+}
+
+/// As [`crate::bpf::waiter`].
+pub fn waiter(realm: Realm) -> Value {
+    tid() << 32 | realm as u64
+}
+
+/// A pointer to what the agent has told of the process, or 0.
+pub fn process(code: &mut Code) -> Place {
+    code.set(KEY, pid());
+    code.look_up(Map::Processes, KEY)
+}
+
+/// The pid above the tid. The program ends here for a task that is outside rvtrace's pid namespace.
+pub fn running(code: &mut Code) -> Place {
+    let Some([device, inode]) = code.environment.pid_namespace else {
+        let ids = code.helper(Helper::Ids, []);
+        code.when(ids.is(0), |code| {
+            let processor = code.helper(Helper::Processor, []);
+            code.set(ids, processor.narrow(32, false) | IDLE_TASKS);
+        });
+        return ids;
+    };
+    let ids = code.keep(0);
+    code.run(Helper::IdsInNamespace, values![device, inode, ids.address(), 8]);
+    code.give_if(ids.is(0), 0);
+    ids
+}
+
+/// Ends the program unless the run is about this thread.
+pub fn require_watched(code: &mut Code, ids: Place) {
+    let environment = code.environment;
+    code.give_if((ids >> 32).is(u64::from(environment.own_pid)), 0);
+    let is_in_program = matches!(code.hook, Hook::Uprobe | Hook::Watchpoint);
+    code.block(|code, is_watched| match environment.cgroup {
+        _ if environment.follows && (is_in_program || environment.cgroup.is_none()) => {
+            let pid = code.keep(ids >> 32);
+            let process = code.look_up(Map::Processes, pid);
+            code.give_if(process.is(0), 0);
+        }
+        Some(cgroup) => {
+            for level in 0..DEEPEST_CGROUP {
+                code.block(|code, _| {
+                    let ancestor = code.helper(Helper::AncestorCgroup, values![level]);
+                    code.jump_if(ancestor.is(cgroup), is_watched);
+                    code.give_if(ancestor.is(0), 0);
+                });
+            }
+            code.give(0);
+        }
+        None => {}
+    });
+}
+
+/// A pointer to the entry of a map, which starts as zeros; 0 if there is no memory for it.
+pub fn entry(code: &mut Code, map: Map, key: Place) -> Place {
+    let entry = code.look_up(map, key);
+    code.when(entry.is(0), |code| {
+        code.run(Helper::MapUpdate, values![map, key.address(), ZEROS.address(), ONLY_IF_NEW]);
+        let made = code.look_up(map, key);
+        code.set(entry, made);
+    });
+    entry
+}
+
+/// Runs `work` with the thread's block.
+pub fn with_block(code: &mut Code, ids: Place, work: impl FnOnce(&mut Code)) {
+    let give_up_if = |code: &mut Code, condition: Value| {
+        code.when(condition, |code| {
+            ring::count_loss(code);
+            code.give(0);
+        });
+    };
+    code.block(|code, _| {
+        let block = entry(code, Map::Threads, ids);
+        give_up_if(code, block.is(0));
+        code.enter_thread(block);
+    });
+    // An interrupt may reach one of the kernel's probes while another runs.
+    let may_nest = code.realm() == Realm::Kernel;
+    if may_nest {
+        give_up_if(code, IS_BUSY.into());
+        code.set(IS_BUSY, 1);
+    }
+    code.when(IDS.is_not(ids), |code| code.perform(identify, values![ids]));
+    work(code);
+    if code.environment.may_slow {
+        code.when(IS_CROWDED, |code| {
+            code.set(IS_CROWDED, 0);
+            code.perform(ring::ask, values![Ask::Room as u64, 0, 0, 0]);
+        });
+    }
+    if may_nest {
+        code.set(IS_BUSY, 0);
+    }
+}
+
+fn identify(code: &mut Code, [ids]: [Place; 1]) {
+    let now = code.helper(Helper::Clock, []);
+    code.set(IDS, ids);
+    code.set(SEGMENT, now.mix(ids));
+    code.set(ACQUISITIONS, 0);
+    code.set_all(NAME, values![0, 0]);
+    let task = code.helper(Helper::Task, []);
+    code.block(|code, _| innermost_id(code, task, OWN_IDS.bytes(0, 4)));
+    let leader = follow(code, task, &["task_struct.group_leader"], 8);
+    innermost_id(code, leader, OWN_IDS.bytes(4, 4));
+}
+
+/// A task has an id in its own pid namespace, and one in each around that.
+fn innermost_id(code: &mut Code, task: Place, into: Place) {
+    let ids = follow(code, task, &["task_struct.thread_pid"], 8);
+    let level = follow(code, ids, &["pid.level"], 4);
+    // The namespace's pointer is the last member of a `upid`.
+    let (first, size) = (code.member("pid.numbers"), code.member("upid.ns") + 8);
+    read_member(code, level, ids + level * size + first, "upid.nr", 4);
+    code.set(into, level);
+}
+
+pub fn thread_pointer(code: &mut Code) -> Place {
+    of_task(code, &["task_struct.thread.fsbase"], 8)
+}
+
+/// Tells the agent of the thread, if it or its name is news.
+pub fn announce(code: &mut Code, []: [Place; 0]) {
+    let name = NOTE.word(3);
+    code.run(Helper::ThreadName, values![name.address(), 16]);
+    code.give_if(name.is(NAME).and(name.word(1).is(NAME.word(1))).and(NAME.is_not(0)), 0);
+    let pointer = thread_pointer(code);
+    code.set(NOTE.word(2), pointer);
+    let failure = code.call(ring::send_note, values![Said::Thread as u64, 3]);
+    code.when(failure.is(0), |code| code.set_all(NAME, values![name, name.word(1)]));
+}
+
+/// The order between threads changes here, so what was sent before says nothing about what follows.
+pub fn begin_segment(code: &mut Code) {
+    code.set(SEGMENT, SEGMENT + abi::GOLDEN_RATIO);
+}

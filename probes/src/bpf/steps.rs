@@ -1,0 +1,240 @@
+//! The code of steps.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use abi::event::{EVENT_FRAMES, Source, Tag};
+use abi::record::MAX_FRAMES;
+
+use super::code::{Code, Operand, Place, Value, values};
+use super::layout::{BIAS, CALL, CALLER, HAS_DEPARTED, HAS_FAILED, KERNEL_CALLS, LOOPING, RECORD, REMEMBERED, TEMPORARIES};
+use super::registers::{self, RAX, RSP, SYSTEM_CALL_ARGUMENTS};
+use super::routines::{calls, holds, lifecycle, locks, ring, stack, text, thread};
+use super::terms::{Evaluator, Site};
+use super::{Action, Ask, Hook, Realm, Said, View, Work};
+use crate::sites::steps::{Call, Raise, Return, Step};
+use crate::{Fetch, LockKind, Operator, TargetId, Term};
+
+/// What the steps of one program refer to.
+pub struct Steps<'a> {
+    /// The code of the functions that take each kind of lock.
+    pub bodies: &'a BTreeMap<LockKind, Vec<Range<u64>>>,
+    /// The returns that can happen elsewhere. Their sites follow the program's own.
+    pub continuations: Vec<Arc<Return>>,
+    /// The number of the program in its module, above that of the first of those sites.
+    pub first_continuation: u64,
+}
+
+impl Steps<'_> {
+    pub fn action(&self, code: &mut Code, site: &Site, Action { view, work }: &Action) {
+        let site = &Site { view, ..site.clone() };
+        skippable(code, site, |evaluator| {
+            if let Some((condition, truth)) = view.condition {
+                let holds = registers::holds(site.registers, condition);
+                evaluator.code.jump_unless(if truth { holds } else { holds.is(0) }, evaluator.skip);
+            }
+            match work {
+                Work::Steps(steps) => self.add(evaluator.code, site, steps),
+                Work::UnlessLooping(steps) => {
+                    let stack = evaluator.register(RSP, 0);
+                    let is_looping = evaluator.code.keep(LOOPING.is(stack));
+                    evaluator.code.when(is_looping, |code| code.set(LOOPING, 0));
+                    evaluator.code.when(is_looping.is(0), |code| self.add(code, site, steps));
+                }
+                Work::Loop => {
+                    let stack = evaluator.register(RSP, 0);
+                    evaluator.code.set(LOOPING, stack);
+                }
+                Work::Lifecycle => {
+                    let [first, second, _, _, fifth, _] = SYSTEM_CALL_ARGUMENTS;
+                    let wanted = [RAX, first, second, fifth];
+                    let arguments = std::array::from_fn(|index| evaluator.register(wanted[index], index));
+                    evaluator.code.perform(lifecycle::before_system_call, arguments);
+                }
+            }
+        });
+    }
+
+    pub fn add(&self, code: &mut Code, site: &Site, steps: &[Step]) {
+        for step in steps {
+            skippable(code, site, |evaluator| match step {
+                Step::Call(call) => self.call(evaluator, call),
+                Step::Raise(alternatives) => raise(evaluator, alternatives),
+                Step::Remember(returning) => remember(evaluator, returning),
+                Step::Recall(returning) | Step::RecallOwn(returning) => {
+                    recall(evaluator, returning);
+                    self.add(evaluator.code, &Site { kept: &returning.kept, ..site.clone() }, &returning.steps);
+                }
+                Step::Depart(returning) => self.depart(evaluator, returning),
+                Step::ArriveBack(_) => unreachable!("only trampolines have it"),
+            });
+        }
+    }
+
+    /// At a return address. That still lies in the red zone, so the steps see the stack as it was at the `ret`.
+    pub fn arrive_back(&self, code: &mut Code, site: &Site, returning: &Return) {
+        let before_return = Term::from(Fetch::Register(RSP)).with(Operator::Subtract, Term::Constant(8));
+        let view = &View { registers: vec![(RSP, before_return)], condition: None };
+        let site = &Site { view, bias: CALL.word(BIAS).into(), kept: &returning.kept, ..site.clone() };
+        skippable(code, site, |evaluator| {
+            recall(evaluator, returning);
+            let is_here = CALL.word(CALLER).is(registers::instruction_pointer(site.registers));
+            evaluator.code.when(CALL.word(HAS_DEPARTED).and(is_here), |code| self.add(code, site, &returning.steps));
+        });
+    }
+
+    fn depart(&self, evaluator: &mut Evaluator, returning: &Return) {
+        let index = self.continuations.iter().position(|it| it.key == returning.key).expect("all were collected");
+        let (at, caller) = (evaluator.register(RSP, 0), evaluator.evaluate(&returning.caller, 1));
+        let (site, continuation) = (evaluator.site, self.first_continuation + index as u64);
+        evaluator.code.perform(calls::depart, values![at, site.key(returning.key), caller, site.module, continuation]);
+    }
+
+    fn call(&self, evaluator: &mut Evaluator, call: &Call) {
+        call.conditions.iter().for_each(|condition| evaluator.require(condition));
+        let (value, return_address) = (evaluator.evaluate(&call.value, 0), Term::from(Fetch::ReturnAddress));
+        let operation = Value::from(u64::from(call.operation.0) << 32);
+        let (plan, code) = (evaluator.code.environment.plan, &mut *evaluator.code);
+        match (call.routine, &call.value) {
+            ("modules_changed", _) if code.environment.follows => ring::insist(code, values![Ask::Modules as u64, 0, 0, 0]),
+            ("modules_changed", _) => code.perform(ring::ask, values![Ask::Modules as u64, 0, 0, 0]),
+            ("join", _) => synchronise(code, Said::Joined, value),
+            ("arrive", _) => synchronise(code, Said::Arrived, value),
+            ("depart", _) => synchronise(code, Said::Departed, value),
+            ("abandon", _) => code.perform(holds::release_own, [value, operation]),
+            (routine @ ("enter" | "leave"), &Term::Constant(target)) => {
+                if code.realm() == Realm::User {
+                    evaluator.start_stack(&return_address, true, 0);
+                }
+                let rank = plan.rank_among_counted(TargetId(target as usize));
+                if routine == "enter" { calls::enter(evaluator.code, rank) } else { calls::leave(evaluator.code, rank) }
+            }
+            _ => {
+                let caller = evaluator.evaluate(&return_address, 1);
+                let Some((has_begun, words)) = self.lock_operation(evaluator, call, [value, operation, caller]) else { return };
+                evaluator.code.jump_unless(has_begun, evaluator.skip);
+                push_stack(evaluator, words, &return_address, true, None);
+                evaluator.code.perform(ring::finish, []);
+            }
+        }
+    }
+
+    /// Returns whether it has begun a record, with the words of that; `None` if it never does.
+    fn lock_operation(&self, evaluator: &mut Evaluator, call: &Call, arguments: [Value; 3]) -> Option<(Place, usize)> {
+        let (code, [lock, operation, caller]) = (&mut *evaluator.code, arguments.clone());
+        match call.routine {
+            "acquire" => {
+                let is_inner = TEMPORARIES.word(2);
+                code.set(is_inner, 0);
+                let nests = call.operation.is(abi::call::Operation::NESTS);
+                for body in self.bodies.get(&LockKind(call.operation.kind().into())).filter(|_| nests).into_iter().flatten() {
+                    let offset = caller.clone() - evaluator.site.bias.clone() - body.start;
+                    code.set(is_inner, is_inner | offset.below(body.end - body.start));
+                }
+                return Some((code.call(locks::acquire, [lock, operation, caller, is_inner.into()]), locks::DEPENDENCY_WORDS));
+            }
+            "release" => return Some((code.call(locks::release, arguments), locks::MISUSE_WORDS)),
+            "destroy" => return Some((code.call(locks::destroy, arguments), locks::MISUSE_WORDS)),
+            "create" => code.perform(locks::create, arguments),
+            "abandon_call" => code.perform(locks::abandon_call, [operation, caller]),
+            routine => unreachable!("`{routine}` was not refused"),
+        }
+        None
+    }
+}
+
+fn skippable(code: &mut Code, site: &Site, inside: impl FnOnce(&mut Evaluator)) {
+    code.block(|code, skip| inside(&mut Evaluator { code, site, skip }));
+}
+
+fn synchronise(code: &mut Code, said: Said, value: Value) {
+    ring::send(code, said, [value]);
+    thread::begin_segment(code);
+}
+
+fn raise(evaluator: &mut Evaluator, alternatives: &[Raise]) {
+    let raised = evaluator.skip;
+    for Raise { conditions, tag, caller, values, sources } in alternatives {
+        skippable(evaluator.code, evaluator.site, |evaluator| {
+            conditions.iter().for_each(|condition| evaluator.require(condition));
+            let first = 3 + usize::from(tag.is(Tag::TIMED));
+            for (index, term) in (first..).zip(values) {
+                let value = evaluator.evaluate(term, 0);
+                evaluator.code.set(RECORD.word(index), value);
+            }
+            let words = first - 2 + values.len();
+            ring::begin(evaluator.code, Said::Event, words);
+            let sources = (0..values.len()).map(|index| Source::decode(sources >> (index * Source::BITS)));
+            for (index, source) in (first..).zip(sources).filter(|&(_, source)| source != Source::Word) {
+                evaluator.code.block(|code, _| {
+                    let failure = text::read(code, 0, source, RECORD.word(index).into());
+                    code.set(HAS_FAILED, HAS_FAILED | failure);
+                    code.perform(text::send, []);
+                });
+            }
+            if tag.is(Tag::STACKED) {
+                push_stack(evaluator, words, caller, tag.is(Tag::AT_BOUNDARY), Some(EVENT_FRAMES));
+            }
+            evaluator.code.set(RECORD.word(2), tag.0);
+            if tag.is(Tag::TIMED) {
+                let now = evaluator.now();
+                evaluator.code.set(RECORD.word(3), now);
+            }
+            evaluator.code.perform(ring::finish, []);
+            evaluator.code.jump(raised);
+        });
+    }
+}
+
+/// Adds frames to a record of `words`. That of an event has at most `event_frames` of the program's, and that of one of
+/// the kernel's locks has none.
+fn push_stack(evaluator: &mut Evaluator, words: usize, caller: &Term, is_at_boundary: bool, event_frames: Option<usize>) {
+    if evaluator.code.realm() == Realm::Kernel {
+        let caller = if is_at_boundary { evaluator.evaluate(caller, 0) } else { 0.into() };
+        evaluator.code.block(|code, _| stack::push_kernel_frames(code, words, caller));
+        if event_frames.is_none() {
+            return;
+        }
+    }
+    evaluator.start_stack(caller, is_at_boundary, 0);
+    evaluator.code.perform(stack::push_frames, values![event_frames.unwrap_or(MAX_FRAMES) as u64]);
+}
+
+/// What tells a call from the function's others. The kernel's calls nest, and each of them returns.
+fn position(evaluator: &mut Evaluator) -> Value {
+    match evaluator.code.hook {
+        Hook::Uprobe | Hook::Watchpoint => evaluator.register(RSP, 0),
+        Hook::SystemCall => thread::tid(),
+        Hook::KernelReturn => thread::tid() << 32 | (KERNEL_CALLS - 1),
+        Hook::Kprobe | Hook::Tracepoint => thread::tid() << 32 | KERNEL_CALLS,
+    }
+}
+
+fn remember(evaluator: &mut Evaluator, returning: &Return) {
+    for (word, term) in (REMEMBERED..).zip(&returning.kept).chain([(CALLER, &returning.caller)]) {
+        let value = evaluator.evaluate(term, 0);
+        evaluator.code.set(CALL.word(word), value);
+    }
+    let at = position(evaluator);
+    let Evaluator { code, site, .. } = evaluator;
+    code.set(CALL.word(BIAS), site.bias.clone());
+    code.perform(calls::remember, values![at, site.key(returning.key)]);
+    if code.hook == Hook::Kprobe {
+        code.set(KERNEL_CALLS, KERNEL_CALLS + 1);
+    }
+}
+
+/// Goes on only if the call that is ending was remembered. Functions that jump to the same code share its exits.
+fn recall(evaluator: &mut Evaluator, returning: &Return) {
+    evaluator.nested(|evaluator| {
+        let at = position(evaluator);
+        let is_found = evaluator.code.call(calls::recall, values![at, evaluator.site.key(returning.key)]);
+        evaluator.code.jump_unless(is_found, evaluator.skip);
+    });
+    if evaluator.code.hook == Hook::KernelReturn {
+        evaluator.code.set(KERNEL_CALLS, KERNEL_CALLS - 1);
+    }
+    let caller = evaluator.evaluate(&returning.caller, 0);
+    evaluator.code.jump_unless(CALL.word(CALLER).is(caller), evaluator.skip);
+}
