@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::inline::{LateProbe, Linked, Moved, Trampolines};
 use crate::x86_64::Disassembly;
-use crate::{Backend, bpf, EventId, Found, Moment, Obstacle, Plan, TargetId, Types, sites};
+use crate::{Backend, EventId, Found, Moment, Obstacle, Plan, TargetId, Types, bpf, sites};
 
 /// The code of a module. Addresses are as its file has them.
 pub trait Text {

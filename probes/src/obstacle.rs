@@ -123,7 +123,9 @@ impl Obstacle {
             }
             Self::FewerArguments(_) => "`rvtrace list` shows its arguments",
             Self::UnknownOperand(_) => "leave that argument out, or keep the symbols of its file",
-            Self::NoUprobe | Self::BeyondEbpf(_) => "use `--backend inline`, in a run that needs no probe in the kernel",
+            Self::NoUprobe | Self::BeyondEbpf(_) => {
+                "use `--backend inline`, in a run that needs no probe in the kernel"
+            }
             Self::NoResult => "leave out the `->` and its name",
             Self::Unwatchable => "watch a smaller variable, or the functions that use it",
             Self::NoDebugRegister => "watch fewer variables in one run; a `set` takes one register and a `get` two",

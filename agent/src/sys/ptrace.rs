@@ -150,7 +150,8 @@ impl Tracee {
         }
     }
 
-    fn take_stop(&mut self, task: Option<Pid>) -> io::Result<Stop> {
+    /// Waits for a task to stop, or with `None` for the only tracee of this thread.
+    pub fn take_stop(&mut self, task: Option<Pid>) -> io::Result<Stop> {
         // An end is left for the task's parent, which may be another thread of this process.
         let Some((task, Change::Trapped(status))) = process::wait(task, libc::WEXITED | libc::WNOWAIT) else {
             return Err(io::Error::from_raw_os_error(libc::ESRCH));

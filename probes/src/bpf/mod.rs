@@ -16,12 +16,12 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub use layout::{
-    Ask, CALL_WORDS, COPIED_PAGES, HOLD_WORDS, Map, PROCESS_WORDS, Prefix, ProcessState, RING_BYTES, Realm, Said, Shared,
-    TEXTS_WORDS, THREAD_WORDS, ThreadState, hold_key, indexed, inherited_hold, waiter,
+    Ask, CALL_WORDS, COPIED_PAGES, HOLD_WORDS, Map, PROCESS_WORDS, Prefix, ProcessState, RING_BYTES, Realm, Said,
+    Shared, TEXTS_WORDS, THREAD_WORDS, ThreadState, hold_key, indexed, inherited_hold, waiter,
 };
 pub use programs::{Anchor, Program, housekeeping};
-pub use x86_64::{errno_place, takes_uprobe};
 use x86_64::{View, registers};
+pub use x86_64::{errno_place, takes_uprobe};
 
 use crate::sites::steps::Step;
 use crate::sites::{Blocked, Sites};
@@ -173,7 +173,10 @@ impl Probes {
                 Some(Form::Tracepoint) => [Hook::Tracepoint; 2],
                 _ => [Hook::Kprobe, Hook::KernelReturn],
             };
-            let halves = [((first, address, false), [&site.entry[..], &site.before].concat()), ((last, address, true), site.exit.clone())];
+            let halves = [
+                ((first, address, false), [&site.entry[..], &site.before].concat()),
+                ((last, address, true), site.exit.clone()),
+            ];
             for (point, steps) in halves.into_iter().filter(|(_, steps)| !steps.is_empty()) {
                 self.points.insert(point, vec![Action { view: View::default(), work: Work::Steps(steps) }]);
             }

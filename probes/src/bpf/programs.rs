@@ -207,7 +207,10 @@ pub fn housekeeping(environment: &Environment) -> Generated {
         Ok(Program { hook: Hook::Tracepoint, anchor: Anchor::Named(name), elf: code.finish()? })
     };
     // A task that is freed has no id left but that of the first namespace.
-    let freed = environment.pid_namespace.is_none().then(|| program("sched_process_free", |code| lifecycle::task_freed(code, CONTEXT)));
+    let freed = environment
+        .pid_namespace
+        .is_none()
+        .then(|| program("sched_process_free", |code| lifecycle::task_freed(code, CONTEXT)));
     let replaced = (!environment.follows).then(|| {
         program("sched_process_exec", |code| {
             let ids = thread::running(code);

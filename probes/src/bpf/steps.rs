@@ -8,7 +8,9 @@ use abi::event::{EVENT_FRAMES, Source, Tag};
 use abi::record::MAX_FRAMES;
 
 use super::code::{Code, Operand, Place, Value, values};
-use super::layout::{BIAS, CALL, CALLER, HAS_DEPARTED, HAS_FAILED, KERNEL_CALLS, LOOPING, RECORD, REMEMBERED, TEMPORARIES};
+use super::layout::{
+    BIAS, CALL, CALLER, HAS_DEPARTED, HAS_FAILED, KERNEL_CALLS, LOOPING, RECORD, REMEMBERED, TEMPORARIES,
+};
 use super::registers::{self, RAX, RSP, SYSTEM_CALL_ARGUMENTS};
 use super::routines::{calls, holds, lifecycle, locks, ring, stack, text, thread};
 use super::terms::{Evaluator, Site};
@@ -97,7 +99,9 @@ impl Steps<'_> {
         let operation = Value::from(u64::from(call.operation.0) << 32);
         let (plan, code) = (evaluator.code.environment.plan, &mut *evaluator.code);
         match (call.routine, &call.value) {
-            ("modules_changed", _) if code.environment.follows => ring::insist(code, values![Ask::Modules as u64, 0, 0, 0]),
+            ("modules_changed", _) if code.environment.follows => {
+                ring::insist(code, values![Ask::Modules as u64, 0, 0, 0])
+            }
             ("modules_changed", _) => code.perform(ring::ask, values![Ask::Modules as u64, 0, 0, 0]),
             ("join", _) => synchronise(code, Said::Joined, value),
             ("arrive", _) => synchronise(code, Said::Arrived, value),
@@ -112,7 +116,9 @@ impl Steps<'_> {
             }
             _ => {
                 let caller = evaluator.evaluate(&return_address, 1);
-                let Some((has_begun, words)) = self.lock_operation(evaluator, call, [value, operation, caller]) else { return };
+                let Some((has_begun, words)) = self.lock_operation(evaluator, call, [value, operation, caller]) else {
+                    return;
+                };
                 evaluator.code.jump_unless(has_begun, evaluator.skip);
                 push_stack(evaluator, words, &return_address, true, None);
                 evaluator.code.perform(ring::finish, []);
@@ -128,11 +134,16 @@ impl Steps<'_> {
                 let is_inner = TEMPORARIES.word(2);
                 code.set(is_inner, 0);
                 let nests = call.operation.is(abi::call::Operation::NESTS);
-                for body in self.bodies.get(&LockKind(call.operation.kind().into())).filter(|_| nests).into_iter().flatten() {
+                for body in
+                    self.bodies.get(&LockKind(call.operation.kind().into())).filter(|_| nests).into_iter().flatten()
+                {
                     let offset = caller.clone() - evaluator.site.bias.clone() - body.start;
                     code.set(is_inner, is_inner | offset.below(body.end - body.start));
                 }
-                return Some((code.call(locks::acquire, [lock, operation, caller, is_inner.into()]), locks::DEPENDENCY_WORDS));
+                return Some((
+                    code.call(locks::acquire, [lock, operation, caller, is_inner.into()]),
+                    locks::DEPENDENCY_WORDS,
+                ));
             }
             "release" => return Some((code.call(locks::release, arguments), locks::MISUSE_WORDS)),
             "destroy" => return Some((code.call(locks::destroy, arguments), locks::MISUSE_WORDS)),
@@ -189,7 +200,13 @@ fn raise(evaluator: &mut Evaluator, alternatives: &[Raise]) {
 
 /// Adds frames to a record of `words`. That of an event has at most `event_frames` of the program's, and that of one of
 /// the kernel's locks has none.
-fn push_stack(evaluator: &mut Evaluator, words: usize, caller: &Term, is_at_boundary: bool, event_frames: Option<usize>) {
+fn push_stack(
+    evaluator: &mut Evaluator,
+    words: usize,
+    caller: &Term,
+    is_at_boundary: bool,
+    event_frames: Option<usize>,
+) {
     if evaluator.code.realm() == Realm::Kernel {
         let caller = if is_at_boundary { evaluator.evaluate(caller, 0) } else { 0.into() };
         evaluator.code.block(|code, _| stack::push_kernel_frames(code, words, caller));

@@ -53,7 +53,8 @@ impl Evaluator<'_, '_, '_> {
             &Term::Constant(number) => return number.into(),
             &Term::Fetch(fetch) => return self.fetch(fetch, level),
             Term::OnEntry(inner) => {
-                let slot = self.site.kept.iter().position(|kept| kept == &**inner).expect("a return keeps what it needs");
+                let slot =
+                    self.site.kept.iter().position(|kept| kept == &**inner).expect("a return keeps what it needs");
                 return CALL.word(REMEMBERED + slot).into();
             }
             &Term::Address(address) => self.site.bias.clone() + address,

@@ -182,7 +182,9 @@ impl Plan {
 
     /// Whether a block is about programs, and not about the kernel.
     pub fn has_user_locks(&self) -> bool {
-        self.probes.iter().any(|probe| probe.effect.is_of_block() && !self.targets[probe.target.0].subject.is_in_kernel())
+        self.probes
+            .iter()
+            .any(|probe| probe.effect.is_of_block() && !self.targets[probe.target.0].subject.is_in_kernel())
     }
 
     /// How many of the targets before this one have their calls counted for `depth`.

@@ -53,7 +53,8 @@ impl Setting<'_> {
         let (mut values, mut sources, mut meanings) = (Vec::new(), 0, Vec::new());
         for (expression, &ty) in probe.values.iter().zip(&planned.types) {
             let (value, source, meaning) = typing.parameter(expression, ty)?;
-            let (value, meaning) = if self.is_in_ebpf() { support::defer_conversion(value, meaning) } else { (value, meaning) };
+            let (value, meaning) =
+                if self.is_in_ebpf() { support::defer_conversion(value, meaning) } else { (value, meaning) };
             sources |= (source as u64) << (values.len() * Source::BITS);
             values.push(value);
             meanings.push(meaning);

@@ -2,7 +2,7 @@
 
 use crate::plan::Effect;
 use crate::x86_64::Disassembly;
-use crate::{Reach, Target, Form, Found, Obstacle, Plan, Request, Subject, TargetId, system_calls};
+use crate::{Form, Found, Obstacle, Plan, Reach, Request, Subject, Target, TargetId, system_calls};
 
 pub fn expand(plan: &Plan, code: &Disassembly, request: &Request) -> Vec<Found> {
     let (mut all, mut of_target) = (Vec::new(), vec![Vec::new(); plan.targets().len()]);
@@ -34,7 +34,12 @@ pub fn expand(plan: &Plan, code: &Disassembly, request: &Request) -> Vec<Found> 
     let wanted: Vec<_> = targets.filter(|(_, target)| target.subject == Subject::SystemCall).collect();
     if plan.reach() != Reach::Process {
         // The kernel's tracepoints see them all, at one site.
-        let anywhere = |&(id, target): &(_, &Target)| Found { target: id, address: 0, name: target.to_string(), form: Form::SystemCall(None) };
+        let anywhere = |&(id, target): &(_, &Target)| Found {
+            target: id,
+            address: 0,
+            name: target.to_string(),
+            form: Form::SystemCall(None),
+        };
         all.extend(wanted.iter().filter(|_| request.is_kernel).map(anywhere));
         return all;
     } else if wanted.is_empty() || !request.has_room_on_stacks {

@@ -10,7 +10,7 @@ use crate::plan::{Effect, Probe};
 use crate::sites::locks::kind_taken;
 use crate::sites::steps::{self, Call, Return, Step};
 use crate::x86_64::{Body, Disassembly};
-use crate::{Backend, Reach, Fetch, Form, Found, Moment, Obstacle, Plan, TargetId, Term};
+use crate::{Backend, Fetch, Form, Found, Moment, Obstacle, Plan, Reach, TargetId, Term};
 
 /// One thing in a module, under all the names by which targets match it.
 pub struct Function<'a> {
@@ -172,7 +172,8 @@ impl<'a> Function<'a> {
         sites: &mut Sites,
     ) -> Result<Option<Arc<Return>>, Obstacle> {
         let address = self.found.address;
-        let is_paired = |(probe, ..): &&Lowered| matches!(probe.effect, Effect::AbandonCall(_)) && !finder.request.is_kernel;
+        let is_paired =
+            |(probe, ..): &&Lowered| matches!(probe.effect, Effect::AbandonCall(_)) && !finder.request.is_kernel;
         let steps = merged(all.iter().filter(|step| !is_paired(step)));
         let returning = Arc::new(match self.found.form {
             Form::Inlined(..) => return Err(Obstacle::Inlined),

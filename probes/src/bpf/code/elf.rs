@@ -1,7 +1,9 @@
 //! Writes a program as the ELF file that a compiler would have made of it.
 
 use object::write::{Object, Relocation, Symbol, SymbolSection};
-use object::{Architecture, BinaryFormat, Endianness, RelocationFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope};
+use object::{
+    Architecture, BinaryFormat, Endianness, RelocationFlags, SectionKind, SymbolFlags, SymbolKind, SymbolScope,
+};
 
 use super::instructions::{CALL, Function};
 use crate::bpf::PROGRAM_NAME;

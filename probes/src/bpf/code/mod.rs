@@ -9,7 +9,9 @@ mod value;
 
 use foldhash::HashMap;
 pub use instructions::Label;
-use instructions::{ADD, ATOMIC_ADD, CALL, EXIT, FRAME, FREE, FROM_REGISTER, Function, JUMP, MOVE, OUTER, THREAD, WORK};
+use instructions::{
+    ADD, ATOMIC_ADD, CALL, EXIT, FRAME, FREE, FROM_REGISTER, Function, JUMP, MOVE, OUTER, THREAD, WORK,
+};
 pub use value::{Base, Operand, Place, Value};
 
 use super::layout::{self, Realm};
@@ -227,7 +229,11 @@ impl<'a> Code<'a> {
         self.emit(CALL, 0, 1, 0, -1);
     }
 
-    pub fn call<const N: usize>(&mut self, routine: impl FnOnce(&mut Self, [Place; N]), arguments: [Value; N]) -> Place {
+    pub fn call<const N: usize>(
+        &mut self,
+        routine: impl FnOnce(&mut Self, [Place; N]),
+        arguments: [Value; N],
+    ) -> Place {
         self.perform(routine, arguments);
         self.result()
     }

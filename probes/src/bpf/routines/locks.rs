@@ -7,8 +7,8 @@ use abi::call::{Layout, Operation};
 use super::{holds, memory, ring, thread};
 use crate::bpf::code::{BREAK, Code, Operand, Place, Value, values};
 use crate::bpf::layout::{
-    ACQUISITIONS, GENERATION_BITS, GENERATIONS, HEAD, HOLD, HOLDER_IDS, LOADED, LOCK, LOST, NEWS, OPERATION, OWN_IDS, RECORD,
-    SEGMENT, TAKEN_AT, WAS_RUNNING,
+    ACQUISITIONS, GENERATION_BITS, GENERATIONS, HEAD, HOLD, HOLDER_IDS, LOADED, LOCK, LOST, NEWS, OPERATION, OWN_IDS,
+    RECORD, SEGMENT, TAKEN_AT, WAS_RUNNING,
 };
 use crate::bpf::{Map, Realm, Said};
 

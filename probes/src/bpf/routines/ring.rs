@@ -5,8 +5,8 @@ use std::time::Duration;
 use super::thread::{self, ONLY_IF_NEW};
 use crate::bpf::code::{BREAK, Code, Helper, Operand, Place, Value, values};
 use crate::bpf::layout::{
-    ARMED, HAS_OVERFLOWED, HAS_FAILED, HEAD, IDS, IS_AWAKE, IS_CROWDED, LENGTH, LOADED, LOST, NEWS, NOTE, RECORD, RECORD_WORDS, RING_BYTES,
-    ZEROS,
+    ARMED, HAS_FAILED, HAS_OVERFLOWED, HEAD, IDS, IS_AWAKE, IS_CROWDED, LENGTH, LOADED, LOST, NEWS, NOTE, RECORD,
+    RECORD_WORDS, RING_BYTES, ZEROS,
 };
 use crate::bpf::{Map, Prefix, Realm, Said};
 
@@ -136,7 +136,8 @@ pub fn wait(code: &mut Code, is_done: impl FnOnce(&mut Code) -> Value) {
 pub fn ask(code: &mut Code, [ask, first, second, third]: [Place; 4]) {
     let waiter = code.keep(thread::waiter(code.realm()));
     code.block(|code, _| {
-        let failure = code.helper(Helper::MapUpdate, values![Map::Waiting, waiter.address(), ZEROS.address(), ONLY_IF_NEW]);
+        let failure =
+            code.helper(Helper::MapUpdate, values![Map::Waiting, waiter.address(), ZEROS.address(), ONLY_IF_NEW]);
         code.give_if(failure.and(u64::from(code.realm() == Realm::Kernel)), 1);
         write_prefix(code, NOTE, ask, IDS);
         code.set_all(NOTE.word(2), values![first, second, third]);

@@ -3,9 +3,7 @@
 use super::memory::{follow, of_task, read_member};
 use super::ring;
 use crate::bpf::code::{Code, Helper, Operand, Place, Value, values};
-use crate::bpf::layout::{
-    ACQUISITIONS, IDS, IS_BUSY, IS_CROWDED, KEY, NAME, NOTE, OWN_IDS, Realm, SEGMENT, ZEROS,
-};
+use crate::bpf::layout::{ACQUISITIONS, IDS, IS_BUSY, IS_CROWDED, KEY, NAME, NOTE, OWN_IDS, Realm, SEGMENT, ZEROS};
 use crate::bpf::{Ask, Hook, Map, Said};
 
 /// For `MapUpdate`.

@@ -32,7 +32,9 @@ pub fn value_after(instruction: &Instruction, register: u16) -> Option<Term> {
     let (destination, stack) = (instruction.op0_register(), || Term::from(Fetch::Register(RSP)));
     let result = match instruction.mnemonic() {
         Mnemonic::Push | Mnemonic::Pop if register == RSP => {
-            return Some(stack().with(Operator::Add, Term::Constant(i64::from(instruction.stack_pointer_increment()) as u64)));
+            return Some(
+                stack().with(Operator::Add, Term::Constant(i64::from(instruction.stack_pointer_increment()) as u64)),
+            );
         }
         _ if registers::number(destination) != Some(register) || is_high_byte(destination) => return None,
         Mnemonic::Pop => Term::Load(Box::new(stack()), Integer::WORD),

@@ -101,7 +101,8 @@ impl Placer<'_> {
         let (mut contents, mut grown): ([_; COUNT as usize], u64) = (std::array::from_fn(|it| Some(it as u16)), 0);
         let mut best = None;
         for (index, instruction) in self.landings.listing.instructions.iter().enumerate().skip(first).take(FARTHEST) {
-            let Some(view) = view_of(&contents, grown, needs).filter(|_| index == first || !self.landings.is_landing(index))
+            let Some(view) =
+                view_of(&contents, grown, needs).filter(|_| index == first || !self.landings.is_landing(index))
             else {
                 break;
             };
@@ -116,7 +117,8 @@ impl Placer<'_> {
                 None => effects.writes_memory && needs.memory,
             };
             let is_other_site = index != first && self.sites.by_address.contains_key(&instruction.ip());
-            let goes_on = instruction.flow_control() == FlowControl::Next && instruction.mnemonic() != Mnemonic::Syscall;
+            let goes_on =
+                instruction.flow_control() == FlowControl::Next && instruction.mnemonic() != Mnemonic::Syscall;
             if is_in_way || is_other_site || !goes_on {
                 break;
             }
@@ -179,7 +181,9 @@ impl Needs {
         for work in works {
             match work {
                 Work::Steps(steps) | Work::UnlessLooping(steps) => steps.iter().for_each(|step| needs.add_step(step)),
-                Work::Lifecycle => needs.registers.extend([0, 1, 4].map(|it| SYSTEM_CALL_ARGUMENTS[it]).into_iter().chain([RAX])),
+                Work::Lifecycle => {
+                    needs.registers.extend([0, 1, 4].map(|it| SYSTEM_CALL_ARGUMENTS[it]).into_iter().chain([RAX]))
+                }
                 Work::Loop => {}
             }
         }

@@ -1,0 +1,47 @@
+//! Why eBPF cannot be used, or a program of it.
+
+use std::error::Error;
+use std::io;
+
+/// Each reads as a clause.
+#[derive(Debug, thiserror::Error)]
+pub enum EbpfError {
+    /// This user or this kernel can have no eBPF at all.
+    #[error("eBPF is refused: {0}")]
+    Refused(io::Error),
+    /// Programs find the kernel's structures by its types, and its functions by their names.
+    #[error("the kernel's BTF or symbols cannot be read: {0}")]
+    Unreadable(io::Error),
+    /// A program cannot be written.
+    #[error(transparent)]
+    Generate(#[from] probes::bpf::GenerateError),
+    /// It has the end of the verifier's log.
+    #[error("the kernel does not accept an eBPF program: {0}")]
+    Rejected(String),
+    /// A program was loaded, but cannot go where it should.
+    #[error("the kernel refuses a probe: {0}")]
+    Unattached(String),
+}
+
+impl EbpfError {
+    /// What the user can do about it.
+    pub fn help(&self) -> String {
+        "`rvtrace doctor` says what this machine allows, and what would allow more".into()
+    }
+
+    /// The last lines of a log say what the verifier objects to.
+    pub(super) fn rejected(cause: impl ToString, log: &str) -> Self {
+        let lines: Vec<_> = log.trim_end_matches(['\0', '\n']).lines().collect();
+        let last = &lines[lines.len().saturating_sub(std::env::var("LL").map_or(3, |it| it.parse().unwrap()))..];
+        Self::Rejected([&[cause.to_string().as_str()], last].concat().join("; "))
+    }
+
+    pub(super) fn unattached(error: impl Error + 'static) -> Self {
+        Self::Unattached(cause_of(&error))
+    }
+}
+
+/// aya's own messages name only the call that failed.
+pub(super) fn cause_of(error: &(dyn Error + 'static)) -> String {
+    std::iter::successors(Some(error), |&error| error.source()).last().map(ToString::to_string).unwrap_or_default()
+}

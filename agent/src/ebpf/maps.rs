@@ -1,0 +1,164 @@
+//! The maps of a run, and what the agent keeps in them.
+
+use std::io;
+use std::os::fd::{AsFd, AsRawFd};
+
+use aya::Pod;
+use aya::maps::{HashMap, MapData, MapError, RingBuf};
+use aya_obj::generated::bpf_map_type::{BPF_MAP_TYPE_ARRAY, BPF_MAP_TYPE_HASH, BPF_MAP_TYPE_LRU_HASH, BPF_MAP_TYPE_RINGBUF};
+use probes::bpf::{
+    CALL_WORDS, HOLD_WORDS, Map, PROCESS_WORDS, ProcessState, RING_BYTES, Realm, Shared, TEXTS_WORDS, THREAD_WORDS,
+    ThreadState, hold_key, indexed, inherited_hold, waiter,
+};
+use probes::{Plan, Reach};
+
+use crate::sys::shared::Mapped;
+
+/// Entries take memory only while they exist.
+const ON_DEMAND: u32 = 1;
+const MAPPABLE: u32 = 1 << 10;
+const MOST_TASKS: u32 = 1 << 16;
+const MOST_OPEN_CALLS: u32 = 1 << 17;
+const MOST_SEEN: u32 = 1 << 16;
+const REQUEST_BYTES: u32 = 1 << 20;
+
+pub type Ring = RingBuf<MapData>;
+
+pub struct Maps {
+    /// Each of [`Map::ALL`], by the descriptor that programs name.
+    originals: Vec<MapData>,
+    shared: Mapped<Shared>,
+}
+
+/// The maps that the agent changes.
+pub struct Tables {
+    processes: HashMap<MapData, u64, [u64; PROCESS_WORDS]>,
+    extents: HashMap<MapData, u64, [u64; 3]>,
+    threads: HashMap<MapData, u64, [u64; THREAD_WORDS]>,
+    texts: HashMap<MapData, u64, [u64; TEXTS_WORDS]>,
+    holds: HashMap<MapData, u64, [u64; HOLD_WORDS]>,
+    calls: HashMap<MapData, [u64; 3], [u64; CALL_WORDS]>,
+    waiting: HashMap<MapData, u64, u64>,
+}
+
+impl Maps {
+    pub fn new(plan: &Plan) -> io::Result<Self> {
+        let originals = Map::ALL.into_iter().map(|map| create(map, plan)).collect::<Result<Vec<_>, _>>().map_err(plain)?;
+        let shared = Mapped::of_map(originals[Map::Shared as usize].fd().as_fd())?;
+        Ok(Self { originals, shared })
+    }
+
+    pub fn descriptors(&self) -> [i32; Map::ALL.len()] {
+        std::array::from_fn(|index| self.originals[index].fd().as_fd().as_raw_fd())
+    }
+
+    pub fn shared(&self) -> &Shared {
+        &self.shared.values()[0]
+    }
+
+    pub fn ring(&self, map: Map) -> io::Result<Ring> {
+        aya::maps::Map::RingBuf(self.copy(map)?).try_into().map_err(plain)
+    }
+
+    pub fn tables(&self) -> io::Result<Tables> {
+        Ok(Tables {
+            processes: self.table(Map::Processes)?,
+            extents: self.table(Map::Extents)?,
+            threads: self.table(Map::Threads)?,
+            texts: self.table(Map::Texts)?,
+            holds: self.table(Map::Holds)?,
+            calls: self.table(Map::Calls)?,
+            waiting: self.table(Map::Waiting)?,
+        })
+    }
+
+    fn table<K: Pod, V: Pod>(&self, map: Map) -> io::Result<HashMap<MapData, K, V>> {
+        aya::maps::Map::HashMap(self.copy(map)?).try_into().map_err(plain)
+    }
+
+    fn copy(&self, map: Map) -> io::Result<MapData> {
+        MapData::from_fd(self.originals[map as usize].fd().as_fd().try_clone_to_owned()?).map_err(plain)
+    }
+}
+
+fn create(map: Map, plan: &Plan) -> Result<MapData, MapError> {
+    let table = |key: u32, value: usize, most| (BPF_MAP_TYPE_HASH, 8 * key, 8 * value as u32, most, ON_DEMAND);
+    let few = if plan.reach() == Reach::Process { MOST_TASKS / 16 } else { MOST_TASKS };
+    let for_locks = |most| if plan.lock_kinds() == 0 { MOST_TASKS / 16 } else { most };
+    let (kind, key, value, most, flags) = match map {
+        Map::Shared => (BPF_MAP_TYPE_ARRAY, 4, size_of::<Shared>() as u32, 1, MAPPABLE),
+        Map::Events => (BPF_MAP_TYPE_RINGBUF, 0, 0, RING_BYTES as u32, 0),
+        Map::Requests => (BPF_MAP_TYPE_RINGBUF, 0, 0, REQUEST_BYTES, 0),
+        Map::Waiting => table(1, 1, few),
+        Map::Processes => table(1, PROCESS_WORDS, MOST_TASKS / 2),
+        Map::Extents => table(1, 3, MOST_TASKS),
+        Map::Threads => table(1, THREAD_WORDS, MOST_TASKS),
+        Map::Texts => table(1, TEXTS_WORDS, MOST_TASKS),
+        Map::Holds => table(1, HOLD_WORDS, for_locks(MOST_TASKS)),
+        Map::Calls => table(3, CALL_WORDS, MOST_OPEN_CALLS),
+        Map::Seen => (BPF_MAP_TYPE_LRU_HASH, 8, 8, for_locks(MOST_SEEN), 0),
+    };
+    let definition = aya_obj::Map::new_from_params(kind as u32, key, value, most, flags);
+    MapData::create(definition, &format!("rv_{map:?}").to_lowercase(), None)
+}
+
+fn plain(error: MapError) -> io::Error {
+    match error {
+        MapError::CreateError { io_error, .. } => io_error,
+        other => io::Error::other(super::error::cause_of(&other)),
+    }
+}
+
+impl Tables {
+    /// Lets the probes of a process begin, or tells them of a change.
+    pub fn describe(&mut self, pid: u32, state: &ProcessState, extents: &[[u64; 3]]) -> io::Result<()> {
+        let mut numbered = (0..).zip(extents);
+        numbered.try_for_each(|(index, extent)| self.extents.insert(indexed(pid, index), extent, 0)).map_err(plain)?;
+        self.processes.insert(u64::from(pid), state.words(), 0).map_err(plain)
+    }
+
+    pub fn withdraw(&mut self, pid: u32) {
+        let _ = self.processes.remove(&pid.into());
+        let _ = (0..).find(|&index| self.extents.remove(&indexed(pid, index)).is_err());
+    }
+
+    /// Lets a thread go on that has made a request; `false` if it has given up.
+    pub fn release(&mut self, tid: u32, realm: Realm) -> bool {
+        self.waiting.remove(&waiter(tid, realm)).is_ok()
+    }
+
+    /// Gives a new process the locks and the open calls of the thread that forked it.
+    pub fn inherit(&mut self, pid: u32, tid: u32, child: u32) -> io::Result<()> {
+        let Ok(parent) = self.threads.get(&indexed(pid, tid), 0).map(ThreadState) else { return Ok(()) };
+        for index in 0..parent.held(Realm::User) {
+            let Ok(hold) = self.holds.get(&hold_key(tid, Realm::User, index), 0) else { continue };
+            self.holds.insert(hold_key(child, Realm::User, index), inherited_hold(hold, child), 0).map_err(plain)?;
+        }
+        for key @ [_, at, function] in keys(&self.calls, |key| key[0] == pid.into()) {
+            let Ok(call) = self.calls.get(&key, 0) else { continue };
+            self.calls.insert([child.into(), at, function], call, 0).map_err(plain)?;
+        }
+        self.threads.insert(indexed(child, child), parent.inherited().0, 0).map_err(plain)
+    }
+
+    /// Drops what the threads of some processes have left, and gives the pid and acquisitions of each thread.
+    pub fn sweep(&mut self, has_ended: impl Fn(u32) -> bool) -> Vec<(u32, u64)> {
+        keys(&self.calls, |key| has_ended(key[0] as u32)).iter().for_each(|key| _ = self.calls.remove(key));
+        let mut counts = Vec::new();
+        for ids in keys(&self.threads, |ids| has_ended((ids >> 32) as u32)) {
+            let Ok(thread) = self.threads.get(&ids, 0).map(ThreadState) else { continue };
+            for realm in [Realm::User, Realm::Kernel] {
+                (0..thread.held(realm)).for_each(|index| _ = self.holds.remove(&hold_key(ids as u32, realm, index)));
+                let _ = self.texts.remove(&waiter(ids as u32, realm));
+            }
+            counts.extend(self.threads.remove(&ids).map(|()| ((ids >> 32) as u32, thread.acquisitions())));
+        }
+        counts
+    }
+}
+
+/// The kernel starts again from the first key when the last one has gone, so the search has a limit.
+fn keys<K: Pod + Ord, V: Pod>(table: &HashMap<MapData, K, V>, is_wanted: impl Fn(&K) -> bool) -> Vec<K> {
+    let all = table.keys().map_while(Result::ok).take(2 * MOST_OPEN_CALLS as usize);
+    Vec::from_iter(all.filter(is_wanted).collect::<std::collections::BTreeSet<_>>())
+}

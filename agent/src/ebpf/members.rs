@@ -1,0 +1,73 @@
+//! Finds the processes of a control group, or of the whole system.
+
+use std::fs;
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashSet;
+
+use super::Session;
+use super::reader::Message;
+use crate::mutex::lock;
+use crate::{Pid, procfs};
+
+/// A control group of version 2, with those below it.
+pub struct Cgroup {
+    folder: PathBuf,
+    /// As the kernel knows it.
+    pub(super) id: u64,
+}
+
+impl Cgroup {
+    /// By its folder, or by its path as `/proc/PID/cgroup` and `systemctl status` show it.
+    pub fn open(path: &Path) -> Option<Self> {
+        let inside = path.strip_prefix("/").unwrap_or(path);
+        let mounted = ["/sys/fs/cgroup", "/sys/fs/cgroup/unified"].map(|mount| Path::new(mount).join(inside));
+        let folder = [path.into()].into_iter().chain(mounted).find(|it: &PathBuf| it.join("cgroup.controllers").exists())?;
+        Some(Self { id: fs::metadata(&folder).ok()?.ino(), folder })
+    }
+
+    fn members(&self) -> HashSet<Pid> {
+        let (mut members, mut folders) = (HashSet::default(), vec![self.folder.clone()]);
+        while let Some(folder) = folders.pop() {
+            let listed = fs::read_to_string(folder.join("cgroup.procs")).unwrap_or_default();
+            members.extend(listed.lines().filter_map(|pid| pid.parse().ok()).map(Pid));
+            let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+            folders.extend(entries.filter(|it| it.file_type().is_ok_and(|kind| kind.is_dir())).map(|it| it.path()));
+        }
+        members
+    }
+}
+
+fn all_processes() -> io::Result<HashSet<Pid>> {
+    Ok(fs::read_dir("/proc")?.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok()).map(Pid).collect())
+}
+
+impl Session {
+    /// Whether processes come and go with nothing to tell of it, so that [`Self::survey`] must be repeated.
+    pub fn needs_surveys(&self) -> bool {
+        self.cgroup.is_some() && self.follows
+    }
+
+    /// Starts to watch the processes that belong to the run, and leaves those that no longer do. One that has only
+    /// probes in the kernel needs nothing until it raises an event.
+    pub fn survey(&self) {
+        if !self.has_uprobes() {
+            return;
+        }
+        let known: Vec<_> = lock(&self.watched).keys().copied().collect();
+        let members = self.cgroup.as_ref().map_or_else(|| all_processes().unwrap_or_default(), Cgroup::members);
+        for &pid in known.iter().filter(|&&pid| !members.contains(&pid) && procfs::is_running(pid)) {
+            self.post.tell(Message::Leave(pid));
+        }
+        for pid in members {
+            // A new child is traced until it has the probes of its parent.
+            let is_being_followed = || procfs::tracer(pid.leader()).and_then(procfs::process_of) == Some(Pid::own());
+            let is_new = || self.find(pid).is_none();
+            if pid.0 > 0 && pid != Pid::own() && is_new() && !procfs::is_kernel_thread(pid) && !is_being_followed() && is_new() {
+                self.post.tell(Message::Describe(self.refresh(pid, true)));
+            }
+        }
+    }
+}

@@ -1,0 +1,196 @@
+//! The eBPF back end: programs in the kernel, and one ring from them to the agent. Nothing is put into a process.
+//!
+//! Where the agent *follows* processes, each has uprobes of its own and no other pays for them. A thread that is about to
+//! fork, run another program or use a new library then asks the agent, which holds it by ptrace until the probes are in.
+//! For the whole system a uprobe is in every process that has its file, and nothing is ever held.
+
+mod closing;
+mod error;
+mod hold;
+mod loader;
+mod maps;
+mod members;
+mod programs;
+mod reader;
+mod requests;
+mod watched;
+
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::{Arc, Mutex, OnceLock};
+
+use closing::Closing;
+pub use error::EbpfError;
+use foldhash::HashMap;
+use maps::{Maps, Tables};
+pub use members::Cgroup;
+use probes::bpf::{Environment, GenerateError, Map};
+use probes::{Plan, Reach};
+use programs::Programs;
+use reader::{Message, Post};
+use watched::{Description, Watched};
+
+use crate::kernel::{Btf, Kernel};
+use crate::modules::Prepared;
+use crate::mutex::lock;
+use crate::run::Run;
+use crate::sys::child;
+use crate::{LoadedModule, Pid, procfs};
+
+/// The inode of the machine's first pid namespace.
+const FIRST_PID_NAMESPACE: u64 = 0xefff_fffc;
+
+/// What all threads of the back end share.
+pub struct Session {
+    run: Arc<Run>,
+    maps: Maps,
+    btf: Btf,
+    follows: bool,
+    cgroup: Option<Cgroup>,
+    pid_namespace: Option<[u64; 2]>,
+    kernel: OnceLock<(LoadedModule, Prepared)>,
+    /// One of these is locked before `programs`, and that before `tables`. None is while the reader is waited for.
+    watched: Mutex<HashMap<Pid, Arc<Mutex<Watched>>>>,
+    programs: Mutex<Programs>,
+    tables: Mutex<Tables>,
+    closing: Closing,
+    post: Post,
+    last_number: AtomicU32,
+}
+
+impl Session {
+    /// Puts the kernel's probes in. None does anything until the session [begins](Self::begin).
+    pub fn new(run: &Arc<Run>, cgroup: Option<Cgroup>) -> Result<Arc<Self>, EbpfError> {
+        let (plan, programs) = (run.catalog.plan(), Programs::new()?);
+        let (maps, btf) = (Maps::new(plan).map_err(EbpfError::Refused)?, Btf::load().map_err(EbpfError::Unreadable)?);
+        let namespace = std::fs::metadata("/proc/self/ns/pid").ok().filter(|it| it.ino() != FIRST_PID_NAMESPACE);
+        let (post, mailbox) = reader::post().map_err(EbpfError::Refused)?;
+        let session = Arc::new(Self {
+            run: run.clone(),
+            tables: maps.tables().map_err(EbpfError::Refused)?.into(),
+            maps,
+            btf,
+            follows: plan.reach() == Reach::Process || plan.reach() == Reach::Cgroup && plan.has_user_probes(),
+            cgroup,
+            pid_namespace: namespace.map(|namespace| [namespace.dev(), namespace.ino()]),
+            kernel: OnceLock::new(),
+            watched: Mutex::default(),
+            programs: programs.into(),
+            closing: Closing::default(),
+            post,
+            last_number: AtomicU32::new(0),
+        });
+        session.probe_kernel()?;
+        session.spawn(Map::Events, move |session, ring| reader::serve(session, ring, &mailbox)).map_err(EbpfError::Refused)?;
+        session.spawn(Map::Requests, requests::serve).map_err(EbpfError::Refused)?;
+        Ok(session)
+    }
+
+    fn probe_kernel(&self) -> Result<(), EbpfError> {
+        let (plan, mut programs) = (self.plan(), lock(&self.programs));
+        if plan.has_kernel_probes() {
+            let kernel = Kernel::search(plan, &self.btf).map_err(EbpfError::Unreadable)?;
+            let (loaded, prepared) = (kernel.module.clone(), programs.probe_kernel(self, kernel)?);
+            prepared.notices(plan).into_iter().for_each(|notice| self.run.observer.notice(notice));
+            let _ = self.kernel.set((loaded, prepared));
+        }
+        if plan.has_kernel_probes() || !self.follows { programs.keep_house(self) } else { Ok(()) }
+    }
+
+    fn spawn(self: &Arc<Self>, ring: Map, work: impl FnOnce(&Arc<Self>, maps::Ring) + Send + 'static) -> io::Result<()> {
+        let (session, ring) = (self.clone(), self.maps.ring(ring)?);
+        std::thread::Builder::new().spawn(move || work(&session, ring)).map(drop)
+    }
+
+    /// Lets all probes work, from one moment on.
+    pub fn begin(&self) {
+        let programs = lock(&self.programs);
+        self.maps.shared().armed.store(programs.last, SeqCst);
+    }
+
+    /// Starts to watch a process. `was_running` is `false` for one that is stopped at the start of its program.
+    pub fn adopt(&self, pid: Pid, was_running: bool) -> io::Result<()> {
+        let mut watched = Watched::new(self, pid, was_running);
+        if watched.require_visible(self) {
+            let updated = watched.update(self);
+            self.post.tell(Message::Describe(self.keep(pid, watched)));
+            updated?;
+        }
+        Ok(())
+    }
+
+    /// Ends the run, once all that happened so far has been judged.
+    pub fn finish(&self) {
+        self.maps.shared().armed.store(0, SeqCst);
+        self.post.tell(Message::Finish);
+        let all = std::mem::take(&mut *lock(&self.watched));
+        let mut links: Vec<_> = all.values().flat_map(|watched| lock(watched).take_links()).collect();
+        let mut programs = lock(&self.programs);
+        links.extend(self.closing.take().into_iter().chain(programs.links.drain(..)));
+        // Old kernels take seconds, and a program that has ended need not be waited for.
+        let is_worth_waiting = self.plan().attaches() && programs.loader.has_links_of_many() && self.kernel().is_none();
+        if is_worth_waiting || child::bequeath_kernel_objects().is_err() { closing::now(links) } else { std::mem::forget(links) }
+    }
+
+    fn plan(&self) -> &Plan {
+        self.run.catalog.plan()
+    }
+
+    fn kernel(&self) -> Option<(&LoadedModule, &Prepared)> {
+        self.kernel.get().map(|(loaded, prepared)| (loaded, prepared))
+    }
+
+    fn has_uprobes(&self) -> bool {
+        self.follows || self.plan().has_user_probes()
+    }
+
+    /// One that is never 0, and that the run has not used.
+    fn new_number(&self) -> u32 {
+        self.last_number.fetch_add(1, Relaxed).wrapping_add(1).max(1)
+    }
+
+    fn generate<T>(&self, write: impl FnOnce(&Environment) -> Result<T, GenerateError>) -> Result<T, EbpfError> {
+        Ok(write(&Environment {
+            plan: self.plan(),
+            maps: self.maps.descriptors(),
+            member: &|path| self.btf.offset_of(path),
+            epoch: self.run.outlet.epoch,
+            own_pid: Pid::own().0 as u32,
+            pid_namespace: self.pid_namespace,
+            cgroup: self.cgroup.as_ref().map(|cgroup| cgroup.id),
+            follows: self.follows,
+            may_slow: !self.plan().attaches(),
+        })?)
+    }
+
+    fn find(&self, pid: Pid) -> Option<Arc<Mutex<Watched>>> {
+        lock(&self.watched).get(&pid).cloned()
+    }
+
+    fn keep(&self, pid: Pid, watched: Watched) -> Description {
+        let description = watched.describe(self);
+        let replaced = lock(&self.watched).insert(pid, Arc::new(watched.into()));
+        replaced.inspect(|replaced| self.closing.later(lock(replaced).take_links()));
+        description
+    }
+
+    /// Catches up with a process, which may be one that the run has not heard of. It may have ended too.
+    fn refresh(&self, pid: Pid, was_running: bool) -> Description {
+        let new = || Arc::new(Mutex::new(Watched::new(self, pid, was_running)));
+        let watched = lock(&self.watched).entry(pid).or_insert_with(new).clone();
+        let mut watched = lock(&watched);
+        match watched.update(self) {
+            Err(error) if self.has_uprobes() && !procfs::is_gone(&error) => watched.report_unreadable(self, &error),
+            _ => {}
+        }
+        watched.describe(self)
+    }
+
+    /// Stops watching a process, and gives what was known of it.
+    fn withdraw(&self, pid: Pid) -> Option<Arc<Mutex<Watched>>> {
+        lock(&self.tables).withdraw(pid.0 as u32);
+        lock(&self.watched).remove(&pid)
+    }
+}

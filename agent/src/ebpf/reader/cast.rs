@@ -1,0 +1,221 @@
+//! The processes and threads that the ring speaks of.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use abi::record::{Head, Kind};
+use foldhash::{HashMap, HashSet};
+use probes::bpf::{Prefix, Realm};
+
+use super::Reader;
+use crate::collect::Record;
+use crate::ebpf::watched::Description;
+use crate::kernel::Kernel;
+use crate::life::Life;
+use crate::mutex::lock;
+use crate::{Event, Layout, Pid, Process, ProcessObserver, ThreadId, Tid, Totals};
+
+pub struct Member {
+    /// The collector's number for it.
+    pub serial: u32,
+    pub process: Process,
+    pub layout_number: u32,
+    pub observer: Box<dyn ProcessObserver>,
+    life: Life,
+    /// Those that are about to begin, by their thread pointers.
+    pub unborn: HashMap<u64, ThreadId>,
+    last_thread: u32,
+    pub acquisitions: u64,
+}
+
+#[derive(Default)]
+pub struct Thread {
+    pub pid: u32,
+    pub pointer: u64,
+    pub name: [u64; 2],
+    /// Its number in its process, and among those that use the kernel's locks, once it has needed one.
+    pub ids: [Option<ThreadId>; 2],
+    /// For each realm.
+    pub parts: [Parts; 2],
+}
+
+/// What has come for a record that has yet to.
+#[derive(Default)]
+pub struct Parts {
+    pub holds: Vec<[u64; 3]>,
+    pub texts: Vec<Vec<u64>>,
+    pub frames: Vec<u64>,
+}
+
+impl Member {
+    pub fn new_thread(&mut self) -> ThreadId {
+        self.last_thread += 1;
+        ThreadId(self.last_thread)
+    }
+
+    /// As the collector takes it.
+    pub fn record<'a>(&self, thread: ThreadId, words: &'a [u64]) -> Record<'a> {
+        Record { ring: 0, process: self.serial, head: Head { kind: Kind::Event, words: 0, thread: thread.0 }, words }
+    }
+}
+
+impl Thread {
+    pub fn name(&self) -> Vec<u8> {
+        self.name.iter().flat_map(|word| word.to_ne_bytes()).take_while(|&byte| byte != 0).collect()
+    }
+}
+
+impl Reader<'_> {
+    pub(super) fn members_mut(&mut self) -> impl Iterator<Item = &mut Member> {
+        self.members.values_mut().chain(&mut self.kernel)
+    }
+
+    fn member(&self, process: Process, life: Life) -> Member {
+        let (observer, serial) = (self.session.run.observer.process_started(&process), self.session.new_number());
+        let (layout_number, unborn, acquisitions) = Default::default();
+        // The first number is kept for the first thread.
+        Member { serial, process, layout_number, observer, life, unborn, last_thread: 1, acquisitions }
+    }
+
+    pub(super) fn describe(&mut self, Description { process, is_copy, layout_number, sites }: Description) {
+        let pid = process.pid;
+        if !self.members.contains_key(&pid) {
+            let member = self.member(process.clone(), Life::of_process(pid));
+            self.collector.process_started(&member.record(ThreadId(1), &[]), pid, &process, is_copy, 0);
+            self.members.insert(pid, member);
+        }
+        let Some(member) = self.members.get_mut(&pid).filter(|it| it.layout_number <= layout_number) else { return };
+        (member.process.layout, member.layout_number) = (process.layout, layout_number);
+        self.collector.modules_changed(member.serial, &member.process, sites);
+    }
+
+    /// The thread's process, which may be new to the run.
+    pub(super) fn process_of(&mut self, Prefix { pid, tid, .. }: Prefix) -> &mut Member {
+        let pid = Pid(pid as i32);
+        if !self.members.contains_key(&pid) {
+            let mut description = self.session.refresh(pid, true);
+            // It may be gone already.
+            if let (Some(thread), true) = (self.threads.get(&tid), description.process.program.as_os_str().is_empty()) {
+                description.process.program = String::from_utf8_lossy(&thread.name()).into_owned().into();
+            }
+            self.describe(description);
+        }
+        self.members.get_mut(&pid).expect("it was just described")
+    }
+
+    pub(super) fn thread(&mut self, Prefix { pid, tid, .. }: Prefix) -> &mut Thread {
+        if self.threads.get(&tid).is_some_and(|thread| thread.pid != pid) {
+            self.threads.remove(&tid);
+        }
+        self.threads.entry(tid).or_insert_with(|| Thread { pid, ..Thread::default() })
+    }
+
+    /// The number of the thread in its process, or among those that use the kernel's locks, and which that is.
+    pub(super) fn identify(&mut self, prefix: Prefix, realm: Realm) -> (&mut Member, ThreadId) {
+        let known = self.thread(prefix).ids[realm as usize];
+        let id = known.unwrap_or_else(|| self.introduce(prefix, realm));
+        let member = if realm == Realm::Kernel { self.kernel.as_mut() } else { self.members.get_mut(&Pid(prefix.pid as i32)) };
+        (member.expect("a thread goes with its process"), id)
+    }
+
+    fn introduce(&mut self, prefix: Prefix, realm: Realm) -> ThreadId {
+        let (tid, pointer) = (Tid(prefix.tid as i32), self.thread(prefix).pointer);
+        let member = if realm == Realm::Kernel { self.kernel_member() } else { self.process_of(prefix) };
+        let is_first = realm == Realm::User && prefix.tid == prefix.pid;
+        let id = if is_first { ThreadId(1) } else { member.unborn.remove(&pointer).unwrap_or_else(|| member.new_thread()) };
+        member.observer.event(&member.process, id, Event::ThreadStarted { tid });
+        if realm == Realm::User {
+            let (record, pid) = (member.record(id, &[]), member.process.pid);
+            self.collector.thread_started(&record, tid, pid, 0);
+        }
+        self.thread(prefix).ids[realm as usize] = Some(id);
+        self.tell_name(prefix, realm);
+        id
+    }
+
+    pub(super) fn tell_name(&mut self, prefix: Prefix, realm: Realm) {
+        let (name, (member, id)) = (self.thread(prefix).name(), self.identify(prefix, realm));
+        member.observer.event(&member.process, id, Event::ThreadNamed(&name));
+        if realm == Realm::User {
+            let record = member.record(id, &[]);
+            self.collector.thread_named(&record, &name);
+        }
+    }
+
+    fn kernel_member(&mut self) -> &mut Member {
+        let member = self.kernel.take().unwrap_or_else(|| {
+            let layout = Arc::new(Layout { modules: Vec::from_iter(self.session.kernel().map(|(it, _)| it.clone())) });
+            self.member(Process { pid: Pid(0), program: Kernel::PATH.into(), layout, was_running: true }, Life::Over)
+        });
+        self.kernel.insert(member)
+    }
+
+    /// Forgets a thread that its process has been told the end of, or has ended with.
+    pub(super) fn forget_thread(&mut self, tid: u32) {
+        let id = self.threads.remove(&tid).and_then(|thread| thread.ids[Realm::Kernel as usize]);
+        if let Some((kernel, id)) = self.kernel.as_mut().zip(id) {
+            kernel.observer.event(&kernel.process, id, Event::ThreadEnded { handle: 0, held: &[] });
+        }
+    }
+
+    /// The idle tasks, which have pid 0, never do.
+    pub(super) fn ended(&self) -> Vec<Pid> {
+        self.members.iter().filter(|(pid, member)| pid.0 != 0 && member.life.has_ended()).map(|(&pid, _)| pid).collect()
+    }
+
+    pub(super) fn gap(&mut self, pid: Pid) {
+        if let Some(member) = self.members.get_mut(&pid) {
+            self.collector.gap(member.serial);
+            member.observer.event(&member.process, ThreadId(1), Event::Gap);
+        }
+    }
+
+    /// Ends the programs of some processes. What their threads have left in the kernel is dropped if `is_stale`, which
+    /// it is not if the next program may be running.
+    pub(super) fn end(&mut self, pids: &[Pid], is_stale: bool) {
+        if pids.is_empty() {
+            return;
+        }
+        for &pid in pids {
+            self.session.withdraw(pid).inspect(|watched| self.session.closing.later(lock(watched).take_links()));
+        }
+        let pids: HashSet<_> = pids.iter().map(|pid| pid.0 as u32).collect();
+        if is_stale {
+            self.sweep(|pid| pids.contains(&pid));
+        }
+        let threads = self.threads.iter().filter(|(_, thread)| pids.contains(&thread.pid));
+        Vec::from_iter(threads.map(|(&tid, _)| tid)).into_iter().for_each(|tid| self.forget_thread(tid));
+        let mut members: Vec<_> = pids.iter().filter_map(|&pid| self.members.remove(&Pid(pid as i32))).collect();
+        members.sort_by_key(|member| member.serial);
+        members.into_iter().for_each(|member| self.conclude(member));
+    }
+
+    fn sweep(&mut self, has_ended: impl Fn(u32) -> bool) {
+        let counts = lock(&self.session.tables).sweep(has_ended);
+        counts.into_iter().for_each(|(pid, count)| self.count_acquisitions(pid, count));
+    }
+
+    pub(super) fn count_acquisitions(&mut self, pid: u32, count: u64) {
+        *self.members.get_mut(&Pid(pid as i32)).map_or(&mut self.acquisitions, |member| &mut member.acquisitions) += count;
+    }
+
+    fn conclude(&mut self, member: Member) {
+        let lost = self.lost.0.load(Relaxed);
+        let lost = lost - std::mem::replace(&mut self.lost.1, lost);
+        let acquisitions = member.acquisitions + std::mem::take(&mut self.acquisitions);
+        self.collector.process_ended(member.serial);
+        member.observer.ended(&member.process, Totals { acquisitions, lost });
+    }
+
+    /// The processes that are left go on unwatched.
+    pub(super) fn finish(mut self) {
+        self.collector.run_ended(&[]);
+        self.sweep(|_| true);
+        if self.members.is_empty() && (self.acquisitions > 0 || self.lost.0.load(Relaxed) > self.lost.1) {
+            self.kernel_member();
+        }
+        let mut members: Vec<_> = std::mem::take(&mut self.members).into_values().chain(self.kernel.take()).collect();
+        members.sort_by_key(|member| member.serial);
+        members.into_iter().for_each(|member| self.conclude(member));
+    }
+}

@@ -1,0 +1,142 @@
+//! The thread that reads the ring, and hands all that it says to the observer.
+
+mod cast;
+mod frames;
+mod post;
+mod records;
+
+use std::os::fd::AsFd;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::time::{Duration, Instant};
+
+use cast::{Member, Thread};
+use foldhash::HashMap;
+use frames::KernelFrames;
+use post::Mailbox;
+pub use post::{Message, Post, post};
+use probes::bpf::{Prefix, RING_BYTES};
+
+use super::Session;
+use super::maps::Ring;
+use crate::collect::collector::Collector;
+use crate::collect::records::Decoder;
+use crate::sys::poll;
+use crate::{Elapsed, Event, Pid, ThreadId};
+
+/// How long an event or the end of a process may go unnoticed.
+const TICK: Duration = Duration::from_millis(50);
+/// How much is read before anything else has its turn.
+const PASS_BYTES: usize = 1 << 20;
+
+struct Reader<'a> {
+    session: &'a Session,
+    collector: Collector<'a>,
+    decoder: Decoder,
+    members: HashMap<Pid, Member>,
+    /// The kernel's locks are the same for all processes, so they are those of one more.
+    kernel: Option<Member>,
+    /// By tid.
+    threads: HashMap<u32, Thread>,
+    kernel_frames: KernelFrames,
+    /// How many lost records the observer has been told of as a gap, and how many as a number.
+    lost: (&'a AtomicU64, u64),
+    /// Those of threads whose process is not known.
+    acquisitions: u64,
+    /// Room for one record's frames, and for the words that the decoder takes.
+    frames: Vec<u64>,
+    words: Vec<u64>,
+}
+
+pub fn words_of(bytes: &[u8]) -> impl Iterator<Item = u64> {
+    bytes.as_chunks().0.iter().map(|&word| u64::from_ne_bytes(word))
+}
+
+/// Returns at [`Message::Finish`].
+pub fn serve(session: &Session, mut ring: Ring, mailbox: &Mailbox) {
+    let (lost, shared) = (AtomicU64::new(0), session.maps.shared());
+    let (mut reader, mut last_tick) = (Reader::new(session, &lost), Instant::now());
+    loop {
+        // What is learnt before a pass can be acted on after it, when all earlier records are in.
+        let (letter, is_tick, now) = (mailbox.take(), last_tick.elapsed() >= TICK, session.run.outlet.now());
+        let is_last = matches!(letter, Some((Message::Finish, _)));
+        let ended = if is_tick || is_last { reader.ended() } else { Vec::new() };
+        let has_all = reader.read(&mut ring, letter.is_some() || !ended.is_empty());
+        if has_all {
+            reader.allow_for_loss(shared.lost.load(SeqCst));
+        }
+        reader.collector.hand_in(if has_all { now } else { Elapsed(0) });
+        reader.end(&ended, true);
+        if is_tick || is_last {
+            reader.members_mut().for_each(|member| member.observer.caught_up(&member.process));
+            last_tick = Instant::now();
+        }
+        match letter {
+            Some((Message::Finish, _receipt)) => return reader.finish(),
+            Some((message, _receipt)) => reader.act_on(message),
+            None if has_all => {
+                shared.is_awake.store(0, SeqCst);
+                poll::until_readable([ring.as_fd(), mailbox.bell()], Some(TICK.saturating_sub(last_tick.elapsed())));
+                shared.is_awake.store(1, Relaxed);
+            }
+            None => {}
+        }
+    }
+}
+
+impl<'a> Reader<'a> {
+    fn new(session: &'a Session, lost: &'a AtomicU64) -> Self {
+        let (collector, decoder) = (Collector::new(&session.run, lost), Decoder::new(session.plan().lock_kinds()));
+        let (members, kernel, threads, kernel_frames, acquisitions, frames, words) = Default::default();
+        let lost = (lost, 0);
+        Self { session, collector, decoder, members, kernel, threads, kernel_frames, lost, acquisitions, frames, words }
+    }
+
+    /// Returns whether it has read all that was there when it began, as it does if it `must`.
+    fn read(&mut self, ring: &mut Ring, must: bool) -> bool {
+        let (mut left, mut record) = (if must { RING_BYTES as usize } else { PASS_BYTES }, Vec::new());
+        while left > 0 {
+            record.clear();
+            record.extend(ring.next().iter().flat_map(|item| words_of(item)));
+            let Some((&prefix, words)) = record.split_first_chunk() else {
+                // A record that is still being written hides those after it.
+                if must && poll::until_readable([ring.as_fd()], Some(Duration::ZERO)) {
+                    std::thread::yield_now();
+                    continue;
+                }
+                return true;
+            };
+            let prefix = Prefix::decode(prefix);
+            self.allow_for_loss(prefix.lost);
+            if self.take(prefix, words).is_err() {
+                self.session.maps.shared().lost.fetch_add(1, SeqCst);
+            }
+            left = left.saturating_sub(8 * (1 + record.len()));
+        }
+        must
+    }
+
+    /// Nothing says whose records were lost.
+    fn allow_for_loss(&mut self, count: u64) {
+        if count > self.lost.0.load(Relaxed) {
+            self.collector.hand_in(Elapsed(0));
+            self.lost.0.store(count, Relaxed);
+            self.collector.hand_in(Elapsed(0));
+            self.members_mut().for_each(|member| member.observer.event(&member.process, ThreadId(1), Event::Gap));
+        }
+    }
+
+    fn act_on(&mut self, message: Message) {
+        match message {
+            Message::Nothing | Message::Finish => {}
+            Message::Describe(description) => self.describe(description),
+            Message::End(pid) => self.end(&[pid], true),
+            Message::Gap(pid) => self.gap(pid),
+            Message::Leave(pid) => {
+                self.gap(pid);
+                self.end(&[pid], true);
+            }
+        }
+        self.collector.hand_in(Elapsed(0));
+    }
+}

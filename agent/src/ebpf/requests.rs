@@ -1,0 +1,142 @@
+//! Serves the threads that ask for something, each on a thread of its own, since a tracee obeys only one.
+
+use std::io;
+use std::os::fd::AsFd;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+
+use probes::bpf::{Ask, Prefix, Realm};
+
+use super::hold::Held;
+use super::maps::Ring;
+use super::reader::{Message, words_of};
+use super::watched::Watched;
+use super::{Session, closing};
+use crate::error::Unwatchable;
+use crate::mutex::lock;
+use crate::sys::{poll, process};
+use crate::{Pid, Tid, procfs};
+
+struct Request {
+    session: Arc<Session>,
+    pid: Pid,
+    tid: Tid,
+    realm: Realm,
+    operands: [u64; 3],
+}
+
+/// It lasts as long as rvtrace does.
+pub fn serve(session: &Arc<Session>, mut ring: Ring) {
+    while poll::until_readable([ring.as_fd()], None) {
+        while let Some(item) = ring.next() {
+            let &[head, ids, a, b, c] = &Vec::from_iter(words_of(&item))[..] else { continue };
+            let prefix = Prefix::decode([head, ids]);
+            let (pid, tid) = (Pid(prefix.pid as i32), Tid(prefix.tid as i32));
+            let request = Request { session: session.clone(), pid, tid, realm: prefix.realm, operands: [a, b, c] };
+            // A thread that gets no answer gives up, and counts a loss.
+            let _ = Ask::of(prefix).map(|ask| std::thread::Builder::new().spawn(move || request.answer(ask)));
+        }
+    }
+}
+
+impl Request {
+    fn answer(&self, ask: Ask) {
+        let followed = match ask {
+            Ask::Fork => self.hold(true).and_then(|parent| parent.map_or(Ok(()), |parent| Ok(self.fork(parent)?))),
+            Ask::Exec if self.would_lose_privileges() => Err(Unwatchable::Privileged),
+            Ask::Exec => self.hold(false).and_then(|held| held.map_or(Ok(()), |held| Ok(self.exec(held)?))),
+            _ => return self.catch_up(ask),
+        };
+        let Err(reason) = followed else { return };
+        if !reason.is_death() {
+            let child = || format!("a process that {} starts", procfs::name(self.pid)).into();
+            self.session.run.unwatched(self.pid, if ask == Ask::Exec { self.path() } else { child() }, &reason, reason.help());
+        }
+        if ask == Ask::Exec {
+            self.session.post.tell(Message::Leave(self.pid));
+        }
+        self.release();
+    }
+
+    fn hold(&self, with_offspring: bool) -> Result<Option<Held>, Unwatchable> {
+        Held::new(self.tid, with_offspring, || self.release()).map_err(Unwatchable::Ptrace)
+    }
+
+    fn release(&self) -> bool {
+        lock(&self.session.tables).release(self.tid.0 as u32, self.realm)
+    }
+
+    /// A thread that is not held, as one under a debugger cannot be, waits in its probe meanwhile.
+    fn catch_up(&self, ask: Ask) {
+        let (session, [address, number, site]) = (&*self.session, self.operands);
+        let held = session.follows.then(|| self.hold(false).ok()).flatten();
+        let newest = session.maps.shared().armed.load(SeqCst);
+        // The reader may have yet to learn that the process runs another program.
+        if ask == Ask::Room || !session.follows {
+            session.post.tell(Message::Nothing);
+        }
+        if ask != Ask::Room && (!session.follows || session.find(self.pid).is_some()) {
+            session.post.tell(Message::Describe(session.refresh(self.pid, true)));
+        }
+        if let (Ask::ReturnAddress, Some(watched)) = (ask, session.find(self.pid)) {
+            let probed = lock(&watched).probe_return_address(session, address, [number, site]);
+            if let Err(error) = probed {
+                session.maps.shared().lost.fetch_add(1, SeqCst);
+                let reason = format!("a function leaves through a pointer, and where it returns to, {error}");
+                session.run.unwatched(self.pid, procfs::name(self.pid), reason, "probe its `call`");
+            }
+        }
+        if held.is_none() && !self.release() && session.maps.shared().armed.load(SeqCst) > newest {
+            session.post.tell(Message::Gap(self.pid));
+        }
+    }
+
+    fn fork(&self, mut parent: Held) -> io::Result<()> {
+        let (session, Some(child)) = (&*self.session, parent.through_fork()?) else { return Ok(()) };
+        let (pid, Some(watched)) = (child.tracee.pid(), session.find(self.pid)) else { return Ok(()) };
+        if session.find(pid).is_some() {
+            session.post.tell(Message::End(pid));
+        }
+        lock(&session.tables).inherit(self.pid.0 as u32, self.tid.0 as u32, pid.0 as u32)?;
+        let copy = lock(&watched).fork(session, pid)?;
+        if copy.require_visible(session) {
+            session.post.tell(Message::Describe(session.keep(pid, copy)));
+        }
+        Ok(())
+    }
+
+    fn exec(&self, mut held: Held) -> io::Result<()> {
+        let session = &*self.session;
+        if !held.through_exec()? {
+            return Ok(());
+        }
+        let mut next = Watched::new(session, self.pid, false);
+        if let Some(earlier) = session.find(self.pid) {
+            next.succeed(&mut lock(&earlier));
+        }
+        // Uprobes are tied to the first thread, which has gone if another made the call.
+        if self.tid != self.pid.leader() {
+            closing::now(std::mem::replace(&mut next, Watched::new(session, self.pid, false)).take_links());
+        }
+        session.post.tell(Message::End(self.pid));
+        let updated = next.update(session);
+        session.post.tell(Message::Describe(session.keep(self.pid, next)));
+        updated
+    }
+
+    /// That of the program that it is about to run.
+    fn path(&self) -> PathBuf {
+        let path = procfs::Memory::open(self.tid).map(|memory| memory.read_path(self.operands[0]));
+        path.ok().filter(|path| !path.as_os_str().is_empty()).unwrap_or_else(|| procfs::name(self.pid).into())
+    }
+
+    /// The kernel withholds them from a traced program, unless its tracer is root.
+    fn would_lose_privileges(&self) -> bool {
+        let path = || match self.path() {
+            path if let Ok(rest) = path.strip_prefix("/") => procfs::path(self.tid, "root").join(rest),
+            path => procfs::path(self.tid, "cwd").join(path),
+        };
+        process::identity().0 != 0 && process::is_privileged(&path()).unwrap_or(false)
+    }
+}

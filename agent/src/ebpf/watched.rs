@@ -1,0 +1,234 @@
+//! Keeps up with the modules of one process, and gives each its uprobes.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use abi::event::MOST_EXTENTS;
+use probes::bpf::{self, ProcessState};
+use probes::{EventId, Obstacle};
+use symbols::Address;
+
+use super::loader::Link;
+use super::programs::LateProbe;
+use super::{EbpfError, Session};
+use crate::modules::{self, Prepared};
+use crate::mutex::lock;
+use crate::procfs::{self, Mapping, Maps};
+use crate::{Layout, LoadedModule, Pid, Process, Tid};
+
+/// One program in one process.
+pub struct Watched {
+    pid: Pid,
+    program: PathBuf,
+    is_copy: bool,
+    state: ProcessState,
+    modules: Vec<Placed>,
+    layout: Arc<Layout>,
+    /// The modules that have uprobes for this process. Those stay when it unloads one, or runs another program.
+    attached: Vec<Arc<Prepared>>,
+    late: Vec<LateProbe>,
+    pub links: Vec<Link>,
+}
+
+#[derive(Clone)]
+struct Placed {
+    loaded: LoadedModule,
+    inode: u64,
+    prepared: Arc<Prepared>,
+    /// Its watchpoints, which forks inherit from the kernel.
+    watchpoints: Arc<Vec<Link>>,
+}
+
+/// What the reader must know of a process.
+pub struct Description {
+    pub process: Process,
+    pub is_copy: bool,
+    /// Stands for the layout among the unwind rules.
+    pub layout_number: u32,
+    pub sites: Box<[EventId]>,
+}
+
+impl Watched {
+    pub fn new(session: &Session, pid: Pid, was_running: bool) -> Self {
+        let executable = procfs::living_task(pid).and_then(|tid| std::fs::read_link(procfs::path(tid, "exe")).ok());
+        let state = ProcessState { was_running, origin: session.new_number().into(), ..ProcessState::default() };
+        let (modules, attached, late, links) = Default::default();
+        let layout = Arc::new(Layout { modules: Vec::from_iter(session.kernel().map(|(loaded, _)| loaded.clone())) });
+        let program = executable.unwrap_or_else(|| procfs::name(pid).into());
+        Self { pid, program, is_copy: false, state, modules, layout, attached, late, links }
+    }
+
+    /// Takes over the uprobes of the program that the process ran before.
+    pub fn succeed(&mut self, earlier: &mut Self) {
+        self.links.append(&mut earlier.links);
+        (self.attached, self.late) = (std::mem::take(&mut earlier.attached), std::mem::take(&mut earlier.late));
+    }
+
+    /// Gives up all that keeps its probes in place.
+    pub fn take_links(&mut self) -> Vec<Link> {
+        let shared = self.modules.drain(..).filter(|placed| !placed.watchpoints.is_empty());
+        shared.map(|placed| Box::new(placed.watchpoints) as Link).chain(self.links.drain(..)).collect()
+    }
+
+    /// A child that has yet to run.
+    pub fn fork(&self, session: &Session, pid: Pid) -> io::Result<Self> {
+        let state = ProcessState { threads_at_fork: procfs::tasks(self.pid).count() as u64, ..self.state.clone() };
+        let (program, modules, layout) = (self.program.clone(), self.modules.clone(), self.layout.clone());
+        let (attached, late, links) = Default::default();
+        let mut child = Self { pid, program, is_copy: true, state, modules, layout, attached, late, links };
+        self.modules.iter().for_each(|placed| child.attach(session, &placed.prepared));
+        for probe in self.late.iter().filter(|probe| self.modules.iter().any(|it| Arc::ptr_eq(&it.prepared, &probe.host))) {
+            child.attach_late(session, probe.clone()).map_err(io::Error::other)?;
+        }
+        child.publish(session).map(|()| child)
+    }
+
+    /// Catches up with what the process has mapped.
+    pub fn update(&mut self, session: &Session) -> io::Result<()> {
+        let tid = procfs::living_task(self.pid).ok_or(io::ErrorKind::NotFound)?;
+        let maps = Maps::read(tid)?;
+        let code: Vec<_> = maps.iter().filter(|mapping| mapping.executable && mapping.inode != 0).collect();
+        let gone = self.modules.extract_if(.., |placed| !code.iter().any(|mapping| placed.has(mapping)));
+        let watched = gone.filter(|placed| !placed.watchpoints.is_empty());
+        session.closing.later(watched.map(|placed| Box::new(placed.watchpoints) as Link).collect());
+        for mapping in &code {
+            if !self.modules.iter().any(|placed| placed.has(mapping)) {
+                self.add(session, tid, mapping);
+            }
+        }
+        if let Some(loader) = code.iter().find(|mapping| mapping.is_glibc_loader()) {
+            self.state.loader = loader.range.clone();
+        }
+        let all = self.modules.iter().map(|placed| &placed.loaded).chain(session.kernel().map(|(loaded, _)| loaded));
+        let mut layout = Layout { modules: all.cloned().collect() };
+        layout.modules.sort_by_key(|loaded| loaded.range.start);
+        if layout != *self.layout {
+            (self.layout, self.state.layout) = (Arc::new(layout), session.new_number());
+        }
+        self.publish(session)
+    }
+
+    fn add(&mut self, session: &Session, tid: Tid, mapping: &Mapping) {
+        let run = &session.run;
+        let prepared = run.catalog.module_of(tid, mapping).unwrap_or_else(|error| {
+            if session.has_uprobes() && procfs::is_alive(tid) {
+                let help = "keep it in place and readable while the program runs";
+                run.unwatched(self.pid, mapping.path, format!("it cannot be read: {error}"), help);
+            }
+            None
+        });
+        let Some((loaded, prepared)) = prepared.and_then(|it| Some((modules::place(&it.module, mapping)?, it))) else {
+            return;
+        };
+        let mut watchpoints = Vec::new();
+        if session.has_uprobes() {
+            self.attach(session, &prepared);
+            let watched = lock(&session.programs).watch(session, (&prepared, &loaded), self.pid, self.state.origin);
+            watchpoints = watched.inspect_err(|error| self.report(session, &prepared, error)).unwrap_or_default();
+            // Few of all the programs on a machine are meant.
+            let is_meant = session.follows && prepared.module.path() == self.program;
+            if let Some((reason, help)) = prepared.blind_spot().filter(|_| is_meant) {
+                run.unwatched(self.pid, &self.program, reason, help);
+            }
+        }
+        self.modules.push(Placed { loaded, inode: mapping.inode, prepared, watchpoints: Arc::new(watchpoints) });
+    }
+
+    fn attach(&mut self, session: &Session, prepared: &Arc<Prepared>) {
+        if self.attached.iter().any(|known| Arc::ptr_eq(known, prepared)) {
+            return;
+        }
+        let attached = lock(&session.programs).attach(session, prepared, self.pid, &mut self.links);
+        match attached {
+            Ok(()) => prepared.notices(session.plan()).into_iter().for_each(|it| session.run.observer.notice(it)),
+            Err(error) => self.report(session, prepared, &error),
+        }
+        self.attached.push(prepared.clone());
+    }
+
+    fn report(&self, session: &Session, prepared: &Prepared, error: &EbpfError) {
+        if session.follows && !procfs::is_running(self.pid) {
+            return;
+        }
+        session.run.unwatched(self.pid, prepared.module.path(), error, error.help());
+        if let (Some(first), false) = (prepared.probes.found.first(), prepared.probes.events.is_empty()) {
+            session.run.observer.notice(prepared.unprobed(&first.name, Obstacle::Unwritten, prepared.probes.events.clone()));
+        }
+    }
+
+    pub fn report_unreadable(&self, session: &Session, error: &io::Error) {
+        let reason = format!("its libraries cannot be found: {error}");
+        session.run.unwatched(self.pid, &self.program, reason, "run rvtrace as root, with `sudo`");
+    }
+
+    /// Puts a probe at a return address. `continuation` is as in a [`LateProbe`].
+    pub fn probe_return_address(&mut self, session: &Session, at: u64, continuation: [u64; 2]) -> Result<(), EbpfError> {
+        let placed = self.modules.iter().find(|placed| placed.loaded.range.contains(&at));
+        let placed = placed.ok_or_else(|| EbpfError::Unattached("the code there is in no file".into()))?;
+        let probe = LateProbe { host: placed.prepared.clone(), address: at.wrapping_sub(placed.loaded.bias), continuation };
+        self.attach_late(session, probe)
+    }
+
+    fn attach_late(&mut self, session: &Session, probe: LateProbe) -> Result<(), EbpfError> {
+        let mut programs = lock(&session.programs);
+        match session.follows {
+            true => programs.attach_late(probe, self.pid.0 as u32, Some((&mut self.late, &mut self.links))),
+            false => programs.attach_late(probe, 0, None),
+        }
+    }
+
+    /// Tells the programs what they need to know of the process.
+    fn publish(&mut self, session: &Session) -> io::Result<()> {
+        let all = self.modules.iter().map(|placed| (&placed.loaded, &*placed.prepared)).chain(session.kernel());
+        let mut extents: Vec<_> = all.flat_map(|(loaded, prepared)| prepared.extents_at(loaded.bias)).collect();
+        if extents.len() > MOST_EXTENTS {
+            session.run.has_too_many_extents(self.pid, &self.program);
+            extents.truncate(MOST_EXTENTS);
+        }
+        let errno = self.modules.iter().find_map(Placed::errno).unwrap_or_default();
+        (self.state.extents, self.state.errno) = (extents.len() as u64, errno);
+        lock(&session.tables).describe(self.pid.0 as u32, &self.state, &extents)
+    }
+
+    pub fn describe(&self, session: &Session) -> Description {
+        let all = self.modules.iter().map(|placed| &*placed.prepared).chain(session.kernel().map(|(_, it)| it));
+        let sites: BTreeSet<_> = all.flat_map(|prepared| &prepared.probes.events).copied().collect();
+        let (program, layout, was_running) = (self.program.clone(), self.layout.clone(), self.state.was_running);
+        Description {
+            process: Process { pid: self.pid, program, layout, was_running },
+            is_copy: self.is_copy,
+            layout_number: self.state.layout,
+            sites: sites.into_iter().collect(),
+        }
+    }
+
+    /// Whether the program has probes of its own and no loader to wait for them.
+    pub fn may_have_run_unprobed(&self) -> bool {
+        matches!(&self.modules[..], [only] if !only.prepared.probes.probed.is_empty())
+    }
+
+    /// Whether probes can tell its threads from others. If not, that is reported.
+    pub fn require_visible(&self, session: &Session) -> bool {
+        let own = std::fs::metadata(procfs::path(self.pid.leader(), "ns/pid")).map(|namespace| namespace.ino());
+        let is_hidden = session.pid_namespace.zip(own.ok()).is_some_and(|([_, wanted], own)| wanted != own);
+        if is_hidden {
+            let reason = "it is in a pid namespace below rvtrace's, which is not the machine's first";
+            session.run.unwatched(self.pid, &self.program, reason, "run rvtrace outside the container, or use `--backend inline`");
+        }
+        !is_hidden
+    }
+}
+
+impl Placed {
+    fn has(&self, mapping: &Mapping) -> bool {
+        self.inode == mapping.inode && self.loaded.range.contains(&mapping.range.start)
+    }
+
+    fn errno(&self) -> Option<[u64; 2]> {
+        let by_function = |at: u64| bpf::errno_place(self.loaded.module.bytes_from(Address(at)), at.wrapping_add(self.loaded.bias));
+        self.prepared.errno_location.map(by_function).or(self.prepared.errno_offset.map(|offset| [offset as u64, 0]))
+    }
+}
