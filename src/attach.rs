@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use agent::{Exit, Scope};
+use probes::Reach;
 
 use crate::cli::{Reporting, Specs, Watching};
 use crate::failure::Failure;
@@ -16,9 +17,12 @@ pub fn run(
     scope: &Scope,
     duration: Option<Duration>,
 ) -> Result<Exit, Failure> {
-    let program =
-        if let Scope::Process(pid) = scope { Some(PathBuf::from(format!("/proc/{}/exe", pid.0))) } else { None };
-    let subject = Subject { is_running: true, program, files: Vec::new() };
+    let (reach, program) = match scope {
+        Scope::Process(pid) => (Reach::Process, Some(PathBuf::from(format!("/proc/{}/exe", pid.0)))),
+        Scope::Cgroup(_) => (Reach::Cgroup, None),
+        Scope::System => (Reach::System, None),
+    };
+    let subject = Subject { is_running: true, reach, program, files: Vec::new() };
     live::run(specs, reporting, watching, subject, |plan, observer| {
         Ok(agent::attach(plan, scope, duration, observer).map(|()| Exit::Status(0))?)
     })

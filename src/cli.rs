@@ -180,6 +180,8 @@ pub enum Backend {
     Inline,
     /// Breakpoints, which are slow but fit any instruction
     Ptrace,
+    /// Programs in the kernel, which see it too and put nothing into a process
+    Ebpf,
 }
 
 impl From<Backend> for probes::Backend {
@@ -188,6 +190,7 @@ impl From<Backend> for probes::Backend {
             Backend::Auto => Self::Auto,
             Backend::Inline => Self::Inline,
             Backend::Ptrace => Self::Ptrace,
+            Backend::Ebpf => Self::Ebpf,
         }
     }
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use agent::{Exit, Observer};
 use language::spec::Spec;
 use monitor_core::Monitor;
-use probes::{Options, Plan};
+use probes::{Options, Plan, Reach};
 
 use crate::cli::{Reporting, Specs, Watching, same_file};
 use crate::failure::Failure;
@@ -20,6 +20,7 @@ const STREAM: &str = "standard error";
 pub struct Subject {
     /// Whether it was there before the run.
     pub is_running: bool,
+    pub reach: Reach,
     pub program: Option<PathBuf>,
     /// Other files that it may need.
     pub files: Vec<PathBuf>,
@@ -42,6 +43,7 @@ pub fn run(
         times: *events || record.is_some(),
         stacks: record.is_some(),
         attaches: subject.is_running,
+        reach: subject.reach,
     };
     let plan = Plan::new(&spec, options)?;
     reporting.spare(spec.files.iter().chain(&subject.program).map(PathBuf::as_path))?;

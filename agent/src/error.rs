@@ -3,6 +3,8 @@
 use std::io;
 use std::path::PathBuf;
 
+use crate::EbpfError;
+
 /// Why a program could not be started under probes. It has not run.
 #[derive(Debug, thiserror::Error)]
 pub enum LaunchError {
@@ -50,6 +52,9 @@ pub enum Unwatchable {
     /// Reading a filter takes `CAP_SYS_ADMIN`, outside any sandbox.
     #[error("it has a seccomp filter that cannot be read, and that might kill it for what probes do")]
     UnknownFilter,
+    /// The back end cannot be used.
+    #[error(transparent)]
+    Ebpf(#[from] EbpfError),
     /// Processes, memory or descriptors have run out.
     #[error("the system refuses what that needs: {0}")]
     Resources(#[from] io::Error),
@@ -97,6 +102,7 @@ impl Unwatchable {
                 }
             },
             Self::Sealed(_) => "make the file readable and mount /proc, or run rvtrace as root",
+            Self::Ebpf(error) => return error.help(),
             Self::Changed => "let no debugger or other tool change its code",
             Self::OldSystem => {
                 "use Linux 5.9 or later, without `nofsgsbase` or `vdso=0`, on a processor from 2013 or later"

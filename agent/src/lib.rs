@@ -2,13 +2,16 @@
 
 mod attach;
 mod collect;
+mod ebpf;
 mod error;
 mod hang;
 mod inline;
 mod kernel;
 mod launch;
 mod machine;
+mod life;
 mod modules;
+mod mutex;
 mod observer;
 mod process;
 mod procfs;
@@ -18,6 +21,7 @@ mod stream;
 mod sys;
 
 pub use attach::{AttachError, Scope, Unattachable, attach};
+pub use ebpf::EbpfError;
 pub use error::{LaunchError, Unwatchable};
 pub use hang::{Awaited, Lookout, Waiter};
 pub use kernel::{Btf, Kernel};

@@ -1,10 +1,11 @@
 //! What all threads of a run share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
 
+use abi::event::MOST_EXTENTS;
 use foldhash::HashMap;
 
 use crate::inline::Inbox;
@@ -114,6 +115,11 @@ impl Run {
             reason: reason.to_string(),
             help: help.into(),
         });
+    }
+
+    pub fn has_too_many_extents(&self, pid: Pid, program: &Path) {
+        let reason = format!("over {MOST_EXTENTS} of its functions and variables match a `caller` or `holding`");
+        self.unwatched(pid, program, reason, "name fewer there");
     }
 
     fn families(&self) -> MutexGuard<'_, Families> {

@@ -82,6 +82,9 @@ pub enum Obstacle {
     /// Neither the site's instruction nor one nearby will do.
     #[error("the kernel allows no uprobe on or next to one of its instructions")]
     NoUprobe,
+    /// It has the kernel's answer, as a clause.
+    #[error("{0}")]
+    Refused(String),
     /// The pointcut needs something that other back ends have.
     #[error("eBPF cannot {0}")]
     BeyondEbpf(&'static str),

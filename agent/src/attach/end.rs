@@ -26,9 +26,9 @@ impl End {
         Ok(Self { signals, process })
     }
 
-    /// Returns once the time is up, a signal has asked for the end, or the process has ended.
-    pub fn wait(&self, duration: Option<Duration>) {
+    /// Returns once the time is up, a signal has asked for the end, or the process has ended. It is `false` for the first.
+    pub fn wait(&self, duration: Option<Duration>) -> bool {
         let sources = [self.signals.as_fd()].into_iter().chain(self.process.as_ref().map(PidFd::as_fd));
-        poll::until_readable(sources, duration);
+        poll::until_readable(sources, duration)
     }
 }

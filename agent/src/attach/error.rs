@@ -1,16 +1,20 @@
 //! Why rvtrace cannot attach. Each reason has a cure.
 
 use std::io;
+use std::path::PathBuf;
 
 use crate::error::Unwatchable;
-use crate::{Pid, procfs};
+use crate::{EbpfError, Pid, procfs};
 
 /// Why nothing was watched. The processes are as they were.
 #[derive(Debug, thiserror::Error)]
 pub enum AttachError {
-    /// The other back ends work on one process at a time.
-    #[error("only the eBPF back end can watch a control group or the whole system")]
-    NeedsEbpf,
+    /// The back end cannot be used.
+    #[error("cannot attach: {0}")]
+    Ebpf(#[from] EbpfError),
+    /// The path leads to none, or to one of version 1.
+    #[error("`{}` is no control group of version 2", .0.display())]
+    NoCgroup(PathBuf),
     /// Something about the process stands in the way.
     #[error("cannot attach to process {}: {}", .0.0, .1)]
     Process(Pid, Unattachable),
@@ -79,7 +83,10 @@ impl AttachError {
     /// What the user can do about it.
     pub fn help(&self) -> String {
         match self {
-            Self::NeedsEbpf => "use `--backend ebpf`, or name one process with `--pid`".into(),
+            Self::Ebpf(error) => error.help(),
+            Self::NoCgroup(_) => {
+                "name its folder under /sys/fs/cgroup, or the path after `0::` in /proc/PID/cgroup".into()
+            }
             Self::Process(_, reason) => reason.help(),
         }
     }

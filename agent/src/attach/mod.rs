@@ -1,5 +1,6 @@
 //! Watches processes that are running already, and leaves them as they were.
 
+mod ebpf;
 mod end;
 mod error;
 mod target;
@@ -9,6 +10,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use error::{AttachError, Unattachable};
+
+use probes::Backend;
 
 use self::end::End;
 use crate::{Observer, Pid, inline};
@@ -35,7 +38,9 @@ pub fn attach(
     observer: Arc<dyn Observer>,
 ) -> Result<(), AttachError> {
     crate::sys::process::grow_heaps_in_large_steps();
-    let &Scope::Process(pid) = scope else { return Err(AttachError::NeedsEbpf) };
+    let (&Scope::Process(pid), false) = (scope, plan.backend() == Backend::Ebpf) else {
+        return ebpf::attach(plan, scope, duration, observer);
+    };
     let refused = |reason| AttachError::Process(pid, reason);
     let process = target::open(pid).map_err(refused)?;
     let end = End::new(Some(process)).map_err(|error| refused(error.into()))?;

@@ -1,4 +1,4 @@
-//! Turns a family's records into entries of the run's stream.
+//! Turns records into entries of the run's stream.
 
 use std::iter::once_with;
 use std::sync::Arc;
@@ -10,9 +10,9 @@ use abi::record::Head;
 use foldhash::HashMap;
 use probes::{EventId, Shape};
 
+use super::Record;
 use super::records::Malformed;
 use super::values::{self, Names, Plain, Texts};
-use crate::inline::drain::{self, Record};
 use crate::run::Run;
 use crate::stream::Inlet;
 use crate::{
@@ -39,8 +39,6 @@ pub struct Collector<'a> {
     rings: Vec<RingState>,
     /// By serial number.
     processes: HashMap<u32, Known>,
-    /// Whether the first process has started. All others are copies.
-    has_begun: bool,
 }
 
 struct Known {
@@ -63,25 +61,41 @@ struct RingState {
 impl<'a> Collector<'a> {
     pub fn new(run: &'a Run, lost: &'a AtomicU64) -> Self {
         let ((inlet, time), lost) = (run.outlet.inlet(), (lost, 0));
-        let (batch, shapes, plain, names, rings, processes, has_begun) = Default::default();
-        Self { run, inlet, batch, time, clock: time, lost, shapes, plain, names, rings, processes, has_begun }
+        let (batch, shapes, plain, names, rings, processes) = Default::default();
+        Self { run, inlet, batch, time, clock: time, lost, shapes, plain, names, rings, processes }
     }
 
     /// Takes an event, and those of its thread that follow it.
-    pub fn events<'r>(&mut self, first: Record<'r>, run: &mut drain::Run<'r>) -> Result<(), Malformed> {
-        let (head, user) = (first.head, u64::from(first.process) << 32 | u64::from(first.head.thread));
-        if self.rings.get(first.ring).is_none_or(|ring| ring.user != user) {
-            self.identify(first.ring, user)?;
-        }
-        let mut next = Some(first.words);
+    pub fn events<'r>(&mut self, first: Record<'r>, run: &mut super::Run<'r>) -> Result<(), Malformed> {
+        self.identify(&first)?;
+        let (head, mut next) = (first.head, Some(first.words));
         while let Some(words) = self.plain_events(next, head, run) {
-            self.any_event(words, run)?;
+            self.any_event(words, run.ring, run.process)?;
             next = run.next_if(|word| head.sibling(word)).map(|record| record.words);
         }
+        self.hand_in_if_full();
+        Ok(())
+    }
+
+    /// Takes an event that brings its stack with it.
+    pub fn event_at(&mut self, record: &Record, frames: &[u64]) -> Result<(), Malformed> {
+        self.identify(record)?;
+        self.any_event(record.words, record.ring, record.process)?;
+        if let (false, Some(Entry { what: Happening::Event { stack, .. }, .. })) =
+            (frames.is_empty(), self.batch.entries.last_mut())
+        {
+            let layout = &self.processes.get(&record.process).ok_or(Malformed)?.process.layout;
+            *stack = self.inlet.outlet.stacks.number(layout, frames);
+        }
+        self.hand_in_if_full();
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn hand_in_if_full(&mut self) {
         if self.batch.entries.len() >= BATCH_ENTRIES {
             self.hand_in(self.time);
         }
-        Ok(())
     }
 
     /// The hot path: events that have only whole numbers, and no time. Returns the words of the first other one.
@@ -90,7 +104,7 @@ impl<'a> Collector<'a> {
         &mut self,
         mut next: Option<&'r [u64]>,
         head: Head,
-        run: &mut drain::Run<'r>,
+        run: &mut super::Run<'r>,
     ) -> Option<&'r [u64]> {
         let (time, plain, Batch { entries, values, .. }) = (self.time, &self.plain[..], &mut self.batch);
         let RingState { identity: (process, tid), ref stacks, .. } = self.rings[run.ring];
@@ -114,7 +128,7 @@ impl<'a> Collector<'a> {
         next
     }
 
-    fn any_event(&mut self, words: &[u64], run: &drain::Run) -> Result<(), Malformed> {
+    fn any_event(&mut self, words: &[u64], ring: usize, serial: u32) -> Result<(), Malformed> {
         let (tag, words) = match *words {
             [tag, time, ref words @ ..] if Tag(tag).is(Tag::TIMED) => {
                 self.advance(time);
@@ -129,8 +143,8 @@ impl<'a> Collector<'a> {
         }
         let shape =
             self.shapes.get(tag.shape() as usize).filter(|it| it.meanings.len() == words.len()).ok_or(Malformed)?;
-        let (ring, batch) = (&mut self.rings[run.ring], &mut self.batch);
-        let (first, layout) = (batch.values.len() as u32, || Some(&*self.processes.get(&run.process)?.process.layout));
+        let (ring, batch) = (&mut self.rings[ring], &mut self.batch);
+        let (first, layout) = (batch.values.len() as u32, || Some(&*self.processes.get(&serial)?.process.layout));
         self.names.add_values(&shape.meanings, words, &mut ring.texts, &layout, batch);
         let (stack, (process, tid)) = (ring.stacks.get(tag.slot()).copied().unwrap_or(StackId::UNKNOWN), ring.identity);
         let (time, event, values) = (self.time, shape.event, first..batch.values.len() as u32);
@@ -140,8 +154,13 @@ impl<'a> Collector<'a> {
         Ok(())
     }
 
-    fn identify(&mut self, ring: usize, user: u64) -> Result<(), Malformed> {
-        let identity = self.processes.get(&((user >> 32) as u32)).and_then(|known| known.threads.get(&(user as u32)));
+    #[inline(always)]
+    fn identify(&mut self, &Record { ring, process, head, .. }: &Record) -> Result<(), Malformed> {
+        let user = u64::from(process) << 32 | u64::from(head.thread);
+        if self.rings.get(ring).is_some_and(|ring| ring.user == user) {
+            return Ok(());
+        }
+        let identity = self.processes.get(&process).and_then(|known| known.threads.get(&head.thread));
         let ring = ring_state(&mut self.rings, ring);
         (ring.user, ring.identity) = (user, *identity.ok_or(Malformed)?);
         Ok(())
@@ -161,9 +180,9 @@ impl<'a> Collector<'a> {
         Ok(())
     }
 
-    pub fn process_started(&mut self, record: &Record, own_id: Pid, process: &Process, time: u64) {
+    pub fn process_started(&mut self, record: &Record, own_id: Pid, process: &Process, is_copy: bool, time: u64) {
         if !self.processes.contains_key(&record.process) {
-            let key = self.start(record, process.pid, process, time);
+            let key = self.start(record, process.pid, process, is_copy, time);
             let known = Known { key, own_id, process: process.clone(), threads: HashMap::default() };
             self.processes.insert(record.process, known);
         }
@@ -179,7 +198,8 @@ impl<'a> Collector<'a> {
 
     pub fn thread_started(&mut self, record: &Record, tid: Tid, pid: Pid, time: u64) {
         let Some(known) = self.processes.get(&record.process) else { return };
-        let key = if pid == known.own_id { known.key } else { self.start(record, pid, &known.process.clone(), time) };
+        let key =
+            if pid == known.own_id { known.key } else { self.start(record, pid, &known.process.clone(), true, time) };
         self.processes
             .entry(record.process)
             .and_modify(|known| _ = known.threads.insert(record.head.thread, (key, tid)));
@@ -212,6 +232,11 @@ impl<'a> Collector<'a> {
             outliving.extend(borrowers.filter(|(_, tid)| procfs::is_running(Pid(tid.0))).map(|&(key, _)| key));
         }
         outliving.into_iter().for_each(|key| self.add(Happening::Gap(key)));
+    }
+
+    /// Some events of a process are missing here.
+    pub fn gap(&mut self, serial: u32) {
+        self.processes.get(&serial).map(|known| known.key).into_iter().for_each(|key| self.add(Happening::Gap(key)));
     }
 
     pub fn process_ended(&mut self, serial: u32) {
@@ -249,10 +274,10 @@ impl<'a> Collector<'a> {
     }
 
     /// The record is from the first thread.
-    fn start(&mut self, record: &Record, pid: Pid, process: &Process, time: u64) -> ProcessKey {
+    fn start(&mut self, record: &Record, pid: Pid, process: &Process, is_copy: bool, time: u64) -> ProcessKey {
         let key = self.inlet.outlet.new_key();
         self.advance(time);
-        let (is_copy, first_thread) = (std::mem::replace(&mut self.has_begun, true), ThreadId(record.head.thread));
+        let first_thread = ThreadId(record.head.thread);
         let program =
             Program { pid, path: process.program.clone(), is_copy, was_running: process.was_running, first_thread };
         self.add(Happening::Started(key, Box::new(program)));

@@ -2,5 +2,8 @@
 
 pub mod collector;
 pub mod records;
+mod run;
 pub mod unwind;
 mod values;
+
+pub use run::{Record, Run};

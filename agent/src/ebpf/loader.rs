@@ -61,7 +61,9 @@ impl Loader {
             _ => Err(ProgramError::UnexpectedProgramType),
         };
         loaded.map(|()| object).map_err(|error| match error {
-            ProgramError::LoadError { io_error, verifier_log } => EbpfError::rejected(io_error, &verifier_log.to_string()),
+            ProgramError::LoadError { io_error, verifier_log } => {
+                EbpfError::rejected(io_error, &verifier_log.to_string())
+            }
             other => EbpfError::Rejected(cause_of(&other)),
         })
     }
@@ -76,13 +78,17 @@ impl Loader {
         object.relocate_calls(&sections).map_err(|error| rejected(&error))?;
         let program = &object.programs[PROGRAM_NAME];
         let (function, types) = (&object.functions[&program.function_key()], object.btf.as_ref());
-        let types = bpf::load_types(&types.map(|types| types.to_bytes()).unwrap_or_default()).map_err(|it| rejected(&it))?;
+        let types =
+            bpf::load_types(&types.map(|types| types.to_bytes()).unwrap_or_default()).map_err(|it| rejected(&it))?;
         let types = Some((types.as_fd(), &function.func_info.func_info[..]));
         let load = |log: &mut [u8]| bpf::load(&function.instructions, &program.license, types, log);
         load(&mut []).map(UprobeProgram::Many).map_err(|error| {
             let mut log = vec![0; LOG_BYTES];
             let _ = load(&mut log);
-            EbpfError::rejected(error, &String::from_utf8_lossy(log.split(|&byte| byte == 0).next().unwrap_or_default()))
+            EbpfError::rejected(
+                error,
+                &String::from_utf8_lossy(log.split(|&byte| byte == 0).next().unwrap_or_default()),
+            )
         })
     }
 
@@ -95,13 +101,23 @@ impl Loader {
             Program::RawTracePoint(program) => program.attach(name).map(drop),
             _ => Err(ProgramError::UnexpectedProgramType),
         };
-        let refusals = names.iter().enumerate().filter_map(|(index, name)| Some((index, EbpfError::unattached(attach(name).err()?))));
+        let refusals = names
+            .iter()
+            .enumerate()
+            .filter_map(|(index, name)| Some((index, EbpfError::unattached(attach(name).err()?))));
         let refusals = refusals.collect();
         Ok((Box::new(object), refusals))
     }
 
     /// Watches a variable in some threads, and in all that they start.
-    pub fn watch(&mut self, elf: &[u8], address: u64, bytes: u8, reads: bool, threads: &[Tid]) -> Result<Link, EbpfError> {
+    pub fn watch(
+        &mut self,
+        elf: &[u8],
+        address: u64,
+        bytes: u8,
+        reads: bool,
+        threads: &[Tid],
+    ) -> Result<Link, EbpfError> {
         use PerfBreakpointLength::{Len1, Len2, Len4, Len8};
         let mut object = self.load(elf, "")?;
         let Program::PerfEvent(program) = program_of(&mut object) else { unreachable!("it is a watchpoint's") };
@@ -136,7 +152,8 @@ impl UprobeProgram {
         let Program::UProbe(program) = program_of(object) else { unreachable!("it was loaded for uprobes") };
         let scope = NonZeroU32::new(pid).map_or(UProbeScope::AllProcesses, UProbeScope::OneProcess);
         uprobes.offsets.iter().zip(&uprobes.cookies).try_for_each(|(&offset, &cookie)| {
-            let point = UProbeAttachPoint { location: UProbeAttachLocation::AbsoluteOffset(offset), cookie: Some(cookie) };
+            let point =
+                UProbeAttachPoint { location: UProbeAttachLocation::AbsoluteOffset(offset), cookie: Some(cookie) };
             let link = program.attach(point, file, scope).and_then(|id| program.take_link(id));
             link.map(|link| links.push(Box::new(link))).map_err(EbpfError::unattached)
         })

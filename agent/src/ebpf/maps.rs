@@ -5,7 +5,9 @@ use std::os::fd::{AsFd, AsRawFd};
 
 use aya::Pod;
 use aya::maps::{HashMap, MapData, MapError, RingBuf};
-use aya_obj::generated::bpf_map_type::{BPF_MAP_TYPE_ARRAY, BPF_MAP_TYPE_HASH, BPF_MAP_TYPE_LRU_HASH, BPF_MAP_TYPE_RINGBUF};
+use aya_obj::generated::bpf_map_type::{
+    BPF_MAP_TYPE_ARRAY, BPF_MAP_TYPE_HASH, BPF_MAP_TYPE_LRU_HASH, BPF_MAP_TYPE_RINGBUF,
+};
 use probes::bpf::{
     CALL_WORDS, HOLD_WORDS, Map, PROCESS_WORDS, ProcessState, RING_BYTES, Realm, Shared, TEXTS_WORDS, THREAD_WORDS,
     ThreadState, hold_key, indexed, inherited_hold, waiter,
@@ -43,7 +45,8 @@ pub struct Tables {
 
 impl Maps {
     pub fn new(plan: &Plan) -> io::Result<Self> {
-        let originals = Map::ALL.into_iter().map(|map| create(map, plan)).collect::<Result<Vec<_>, _>>().map_err(plain)?;
+        let originals =
+            Map::ALL.into_iter().map(|map| create(map, plan)).collect::<Result<Vec<_>, _>>().map_err(plain)?;
         let shared = Mapped::of_map(originals[Map::Shared as usize].fd().as_fd())?;
         Ok(Self { originals, shared })
     }

@@ -24,7 +24,8 @@ impl Cgroup {
     pub fn open(path: &Path) -> Option<Self> {
         let inside = path.strip_prefix("/").unwrap_or(path);
         let mounted = ["/sys/fs/cgroup", "/sys/fs/cgroup/unified"].map(|mount| Path::new(mount).join(inside));
-        let folder = [path.into()].into_iter().chain(mounted).find(|it: &PathBuf| it.join("cgroup.controllers").exists())?;
+        let folder =
+            [path.into()].into_iter().chain(mounted).find(|it: &PathBuf| it.join("cgroup.controllers").exists())?;
         Some(Self { id: fs::metadata(&folder).ok()?.ino(), folder })
     }
 
@@ -65,7 +66,13 @@ impl Session {
             // A new child is traced until it has the probes of its parent.
             let is_being_followed = || procfs::tracer(pid.leader()).and_then(procfs::process_of) == Some(Pid::own());
             let is_new = || self.find(pid).is_none();
-            if pid.0 > 0 && pid != Pid::own() && is_new() && !procfs::is_kernel_thread(pid) && !is_being_followed() && is_new() {
+            if pid.0 > 0
+                && pid != Pid::own()
+                && is_new()
+                && !procfs::is_kernel_thread(pid)
+                && !is_being_followed()
+                && is_new()
+            {
                 self.post.tell(Message::Describe(self.refresh(pid, true)));
             }
         }

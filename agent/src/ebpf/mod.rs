@@ -32,11 +32,13 @@ use programs::Programs;
 use reader::{Message, Post};
 use watched::{Description, Watched};
 
+use crate::error::Unwatchable;
 use crate::kernel::{Btf, Kernel};
 use crate::modules::Prepared;
 use crate::mutex::lock;
 use crate::run::Run;
-use crate::sys::child;
+use crate::sys::ptrace::{LONG_MODE, Tracee};
+use crate::sys::{child, process};
 use crate::{LoadedModule, Pid, procfs};
 
 /// The inode of the machine's first pid namespace.
@@ -83,7 +85,9 @@ impl Session {
             last_number: AtomicU32::new(0),
         });
         session.probe_kernel()?;
-        session.spawn(Map::Events, move |session, ring| reader::serve(session, ring, &mailbox)).map_err(EbpfError::Refused)?;
+        session
+            .spawn(Map::Events, move |session, ring| reader::serve(session, ring, &mailbox))
+            .map_err(EbpfError::Refused)?;
         session.spawn(Map::Requests, requests::serve).map_err(EbpfError::Refused)?;
         Ok(session)
     }
@@ -99,7 +103,11 @@ impl Session {
         if plan.has_kernel_probes() || !self.follows { programs.keep_house(self) } else { Ok(()) }
     }
 
-    fn spawn(self: &Arc<Self>, ring: Map, work: impl FnOnce(&Arc<Self>, maps::Ring) + Send + 'static) -> io::Result<()> {
+    fn spawn(
+        self: &Arc<Self>,
+        ring: Map,
+        work: impl FnOnce(&Arc<Self>, maps::Ring) + Send + 'static,
+    ) -> io::Result<()> {
         let (session, ring) = (self.clone(), self.maps.ring(ring)?);
         std::thread::Builder::new().spawn(move || work(&session, ring)).map(drop)
     }
@@ -110,28 +118,55 @@ impl Session {
         self.maps.shared().armed.store(programs.last, SeqCst);
     }
 
-    /// Starts to watch a process. `was_running` is `false` for one that is stopped at the start of its program.
-    pub fn adopt(&self, pid: Pid, was_running: bool) -> io::Result<()> {
-        let mut watched = Watched::new(self, pid, was_running);
-        if watched.require_visible(self) {
-            let updated = watched.update(self);
-            self.post.tell(Message::Describe(self.keep(pid, watched)));
-            updated?;
+    /// Watches a child that is stopped at the start of its program. `report` hears how that went before it runs.
+    pub fn launched(&self, tracee: Tracee, report: impl FnOnce(Result<(), Unwatchable>)) {
+        let adopt = || {
+            let is_root = process::identity().0 == 0;
+            match tracee.registers()?.cs {
+                LONG_MODE if is_root || !process::is_privileged(&procfs::path(tracee.0, "exe"))? => {}
+                LONG_MODE => return Err(Unwatchable::Privileged),
+                _ => return Err(Unwatchable::Narrow),
+            }
+            self.begin();
+            Ok(self.adopt(Watched::new(self, tracee.pid(), false))?)
+        };
+        report(adopt());
+        tracee.detach(0);
+    }
+
+    /// Watches a process that is running already.
+    pub fn join(&self, pid: Pid) -> io::Result<()> {
+        self.adopt(Watched::new(self, pid, true))
+    }
+
+    fn adopt(&self, mut watched: Watched) -> io::Result<()> {
+        if !watched.require_visible(self) {
+            return Ok(());
         }
-        Ok(())
+        let updated = watched.update(self);
+        self.post.tell(Message::Describe(self.keep(watched)));
+        updated
     }
 
     /// Ends the run, once all that happened so far has been judged.
-    pub fn finish(&self) {
+    pub fn stop(&self) {
         self.maps.shared().armed.store(0, SeqCst);
         self.post.tell(Message::Finish);
+    }
+
+    /// Takes the probes out, or has that done when rvtrace ends.
+    pub fn detach(&self) {
         let all = std::mem::take(&mut *lock(&self.watched));
         let mut links: Vec<_> = all.values().flat_map(|watched| lock(watched).take_links()).collect();
         let mut programs = lock(&self.programs);
         links.extend(self.closing.take().into_iter().chain(programs.links.drain(..)));
         // Old kernels take seconds, and a program that has ended need not be waited for.
         let is_worth_waiting = self.plan().attaches() && programs.loader.has_links_of_many() && self.kernel().is_none();
-        if is_worth_waiting || child::bequeath_kernel_objects().is_err() { closing::now(links) } else { std::mem::forget(links) }
+        if is_worth_waiting || child::bequeath_kernel_objects().is_err() {
+            closing::now(links)
+        } else {
+            std::mem::forget(links)
+        }
     }
 
     fn plan(&self) -> &Plan {
@@ -169,9 +204,9 @@ impl Session {
         lock(&self.watched).get(&pid).cloned()
     }
 
-    fn keep(&self, pid: Pid, watched: Watched) -> Description {
+    fn keep(&self, watched: Watched) -> Description {
         let description = watched.describe(self);
-        let replaced = lock(&self.watched).insert(pid, Arc::new(watched.into()));
+        let replaced = lock(&self.watched).insert(description.process.pid, Arc::new(watched.into()));
         replaced.inspect(|replaced| self.closing.later(lock(replaced).take_links()));
         description
     }

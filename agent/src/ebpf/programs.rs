@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::SeqCst;
 
 use foldhash::HashMap;
 use probes::bpf::{self, Anchor, Program, indexed};
-use probes::{Obstacle, Request, Way};
+use probes::{Obstacle, Way};
 use symbols::{Address, Module};
 
 use super::loader::{Link, Loader, UprobeProgram};
@@ -50,15 +50,21 @@ pub struct LateProbe {
 
 impl Programs {
     pub fn new() -> Result<Self, EbpfError> {
-        Ok(Self { loader: Loader::new()?, modules: HashMap::default(), last: KERNEL, links: Vec::new(), late: Vec::new() })
+        Ok(Self {
+            loader: Loader::new()?,
+            modules: HashMap::default(),
+            last: KERNEL,
+            links: Vec::new(),
+            late: Vec::new(),
+        })
     }
 
     pub fn probe_kernel(&mut self, session: &Session, kernel: Kernel) -> Result<Prepared, EbpfError> {
         let (plan, loaded) = (session.plan(), &kernel.module);
-        let request = Request { found: kernel.found.clone(), is_kernel: true, ..Request::default() };
-        let prepared = Prepared::of_kernel(plan, &kernel, &request);
+        let prepared = Prepared::of_kernel(plan, &kernel);
         let names: HashMap<_, _> = prepared.probes.found.iter().map(|found| (found.address, found)).collect();
-        let programs = session.generate(|environment| prepared.probes.bpf.programs(environment, KERNEL, loaded.bias))?;
+        let programs =
+            session.generate(|environment| prepared.probes.bpf.programs(environment, KERNEL, loaded.bias))?;
         for Program { anchor, elf, .. } in programs {
             let Anchor::Addresses(addresses) = &anchor else {
                 self.at_tracepoint(&anchor, &elf)?;
@@ -79,14 +85,21 @@ impl Programs {
                 if events.is_empty() {
                     return Err(EbpfError::Unattached(format!("`{}`: {error}", own[index])));
                 }
-                session.run.observer.notice(prepared.unprobed(own[index], Obstacle::Refused(error.to_string()), events));
+                session.run.observer.notice(prepared.unprobed(
+                    own[index],
+                    Obstacle::Refused(error.to_string()),
+                    events,
+                ));
             }
         }
         Ok(prepared)
     }
 
     pub fn keep_house(&mut self, session: &Session) -> Result<(), EbpfError> {
-        session.generate(bpf::housekeeping)?.iter().try_for_each(|program| self.at_tracepoint(&program.anchor, &program.elf))
+        session
+            .generate(bpf::housekeeping)?
+            .iter()
+            .try_for_each(|program| self.at_tracepoint(&program.anchor, &program.elf))
     }
 
     fn at_tracepoint(&mut self, anchor: &Anchor, elf: &[u8]) -> Result<(), EbpfError> {
@@ -115,17 +128,23 @@ impl Programs {
             false => return Ok(()),
         };
         let mut added = Vec::new();
-        let attached = self.modules.get_mut(&key).into_iter().flat_map(|it| &mut it.programs).try_for_each(|(program, sites)| {
-            let semaphore = |&address| prepared.probes.bpf.semaphore(address).map_or(0, |it| offset_in(&prepared.module, it));
-            let uprobes = Uprobes {
-                offsets: sites.iter().map(|&address| offset_in(&prepared.module, address)).collect(),
-                semaphores: sites.iter().map(semaphore).collect(),
-                cookies: (0..sites.len() as u32).map(|site| indexed(pid, site)).collect(),
-            };
-            program.attach(&path_of(prepared), &uprobes, pid, &mut added)
-        });
+        let attached =
+            self.modules.get_mut(&key).into_iter().flat_map(|it| &mut it.programs).try_for_each(|(program, sites)| {
+                let semaphore =
+                    |&address| prepared.probes.bpf.semaphore(address).map_or(0, |it| offset_in(&prepared.module, it));
+                let uprobes = Uprobes {
+                    offsets: sites.iter().map(|&address| offset_in(&prepared.module, address)).collect(),
+                    semaphores: sites.iter().map(semaphore).collect(),
+                    cookies: (0..sites.len() as u32).map(|site| indexed(pid, site)).collect(),
+                };
+                program.attach(&path_of(prepared), &uprobes, pid, &mut added)
+            });
         // Some of a module's probes would tell half a story.
-        if attached.is_ok() { links.append(&mut added) } else { super::closing::now(added) }
+        if attached.is_ok() {
+            links.append(&mut added)
+        } else {
+            super::closing::now(added)
+        }
         self.arm(session);
         attached
     }
@@ -159,7 +178,10 @@ impl Programs {
     ) -> Result<(), EbpfError> {
         let (known, links) = own.unwrap_or((&mut self.late, &mut self.links));
         let LateProbe { ref host, address, continuation: continuation @ [number, site] } = probe;
-        if known.iter().any(|it| (it.address, it.continuation) == (address, continuation) && Arc::ptr_eq(&it.host, host)) {
+        if known
+            .iter()
+            .any(|it| (it.address, it.continuation) == (address, continuation) && Arc::ptr_eq(&it.host, host))
+        {
             return Ok(());
         }
         let owner = self.modules.values_mut().find(|loaded| loaded.number == number && !loaded.programs.is_empty());
@@ -182,7 +204,8 @@ impl Programs {
         origin: u64,
     ) -> Result<Vec<Link>, EbpfError> {
         let (probes, mut links) = (&prepared.probes, Vec::new());
-        let programs = session.generate(|environment| probes.bpf.watchpoints(environment, KERNEL, loaded.bias, origin))?;
+        let programs =
+            session.generate(|environment| probes.bpf.watchpoints(environment, KERNEL, loaded.bias, origin))?;
         for Program { anchor, elf, .. } in programs {
             let Anchor::Variable(address, bytes, reads) = anchor else { unreachable!("they are watchpoints") };
             let threads: Vec<_> = procfs::tasks(pid).collect();

@@ -51,7 +51,12 @@ impl Request {
         let Err(reason) = followed else { return };
         if !reason.is_death() {
             let child = || format!("a process that {} starts", procfs::name(self.pid)).into();
-            self.session.run.unwatched(self.pid, if ask == Ask::Exec { self.path() } else { child() }, &reason, reason.help());
+            self.session.run.unwatched(
+                self.pid,
+                if ask == Ask::Exec { self.path() } else { child() },
+                &reason,
+                reason.help(),
+            );
         }
         if ask == Ask::Exec {
             self.session.post.tell(Message::Leave(self.pid));
@@ -101,7 +106,7 @@ impl Request {
         lock(&session.tables).inherit(self.pid.0 as u32, self.tid.0 as u32, pid.0 as u32)?;
         let copy = lock(&watched).fork(session, pid)?;
         if copy.require_visible(session) {
-            session.post.tell(Message::Describe(session.keep(pid, copy)));
+            session.post.tell(Message::Describe(session.keep(copy)));
         }
         Ok(())
     }
@@ -120,9 +125,7 @@ impl Request {
             closing::now(std::mem::replace(&mut next, Watched::new(session, self.pid, false)).take_links());
         }
         session.post.tell(Message::End(self.pid));
-        let updated = next.update(session);
-        session.post.tell(Message::Describe(session.keep(self.pid, next)));
-        updated
+        session.adopt(next)
     }
 
     /// That of the program that it is about to run.
@@ -134,7 +137,7 @@ impl Request {
     /// The kernel withholds them from a traced program, unless its tracer is root.
     fn would_lose_privileges(&self) -> bool {
         let path = || match self.path() {
-            path if let Ok(rest) = path.strip_prefix("/") => procfs::path(self.tid, "root").join(rest),
+            ref path if let Ok(rest) = path.strip_prefix("/") => procfs::path(self.tid, "root").join(rest),
             path => procfs::path(self.tid, "cwd").join(path),
         };
         process::identity().0 != 0 && process::is_privileged(&path()).unwrap_or(false)

@@ -80,7 +80,9 @@ impl Watched {
         let (attached, late, links) = Default::default();
         let mut child = Self { pid, program, is_copy: true, state, modules, layout, attached, late, links };
         self.modules.iter().for_each(|placed| child.attach(session, &placed.prepared));
-        for probe in self.late.iter().filter(|probe| self.modules.iter().any(|it| Arc::ptr_eq(&it.prepared, &probe.host))) {
+        for probe in
+            self.late.iter().filter(|probe| self.modules.iter().any(|it| Arc::ptr_eq(&it.prepared, &probe.host)))
+        {
             child.attach_late(session, probe.clone()).map_err(io::Error::other)?;
         }
         child.publish(session).map(|()| child)
@@ -155,7 +157,11 @@ impl Watched {
         }
         session.run.unwatched(self.pid, prepared.module.path(), error, error.help());
         if let (Some(first), false) = (prepared.probes.found.first(), prepared.probes.events.is_empty()) {
-            session.run.observer.notice(prepared.unprobed(&first.name, Obstacle::Unwritten, prepared.probes.events.clone()));
+            session.run.observer.notice(prepared.unprobed(
+                &first.name,
+                Obstacle::Unwritten,
+                prepared.probes.events.clone(),
+            ));
         }
     }
 
@@ -165,10 +171,16 @@ impl Watched {
     }
 
     /// Puts a probe at a return address. `continuation` is as in a [`LateProbe`].
-    pub fn probe_return_address(&mut self, session: &Session, at: u64, continuation: [u64; 2]) -> Result<(), EbpfError> {
+    pub fn probe_return_address(
+        &mut self,
+        session: &Session,
+        at: u64,
+        continuation: [u64; 2],
+    ) -> Result<(), EbpfError> {
         let placed = self.modules.iter().find(|placed| placed.loaded.range.contains(&at));
         let placed = placed.ok_or_else(|| EbpfError::Unattached("the code there is in no file".into()))?;
-        let probe = LateProbe { host: placed.prepared.clone(), address: at.wrapping_sub(placed.loaded.bias), continuation };
+        let probe =
+            LateProbe { host: placed.prepared.clone(), address: at.wrapping_sub(placed.loaded.bias), continuation };
         self.attach_late(session, probe)
     }
 
@@ -216,7 +228,12 @@ impl Watched {
         let is_hidden = session.pid_namespace.zip(own.ok()).is_some_and(|([_, wanted], own)| wanted != own);
         if is_hidden {
             let reason = "it is in a pid namespace below rvtrace's, which is not the machine's first";
-            session.run.unwatched(self.pid, &self.program, reason, "run rvtrace outside the container, or use `--backend inline`");
+            session.run.unwatched(
+                self.pid,
+                &self.program,
+                reason,
+                "run rvtrace outside the container, or use `--backend inline`",
+            );
         }
         !is_hidden
     }
@@ -228,7 +245,8 @@ impl Placed {
     }
 
     fn errno(&self) -> Option<[u64; 2]> {
-        let by_function = |at: u64| bpf::errno_place(self.loaded.module.bytes_from(Address(at)), at.wrapping_add(self.loaded.bias));
+        let by_function =
+            |at: u64| bpf::errno_place(self.loaded.module.bytes_from(Address(at)), at.wrapping_add(self.loaded.bias));
         self.prepared.errno_location.map(by_function).or(self.prepared.errno_offset.map(|offset| [offset as u64, 0]))
     }
 }

@@ -8,48 +8,15 @@ use std::collections::BinaryHeap;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
 use abi::arena::{Header, MAX_RINGS, RING_WORDS, Ring};
-use abi::record::{Head, PREFIX_WORDS};
+use abi::record::Head;
 
 use super::arena::Arena;
+use crate::collect::Run;
 use crate::sys::futex;
 
 const CAPACITY: u32 = RING_WORDS as u32;
 /// How many words are copied at once, unless a record has more.
 const CHUNK_WORDS: usize = 512;
-
-/// A record, copied out of the program's reach.
-pub struct Record<'a> {
-    pub ring: usize,
-    /// The serial number of the process.
-    pub process: u32,
-    pub head: Head,
-    /// Without the prefix.
-    pub words: &'a [u64],
-}
-
-/// Records of one ring that may follow each other in the stream.
-#[derive(Clone)]
-pub struct Run<'a> {
-    pub ring: usize,
-    pub process: u32,
-    /// Those of the records that are left, and perhaps of later ones.
-    words: &'a [u64],
-    /// No record has a higher sequence number.
-    bound: u64,
-}
-
-impl<'a> Run<'a> {
-    /// Takes the next record, if its first word is accepted.
-    #[inline(always)]
-    pub fn next_if(&mut self, accept: impl FnOnce(u64) -> Option<Head>) -> Option<Record<'a>> {
-        let &[head, sequence] = self.words.first_chunk()?;
-        let head = accept(head).filter(|_| sequence <= self.bound)?;
-        let (record, rest) = self.words.split_at_checked(head.words)?;
-        let words = record.get(PREFIX_WORDS..)?;
-        self.words = rest;
-        Some(Record { ring: self.ring, process: self.process, head, words })
-    }
-}
 
 pub struct Drain<'a> {
     arena: &'a Arena,
@@ -188,7 +155,7 @@ impl<'a> Reader<'a> {
 
 #[cfg(test)]
 mod tests {
-    use abi::record::Kind;
+    use abi::record::{Kind, PREFIX_WORDS};
 
     use super::*;
 

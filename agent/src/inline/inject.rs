@@ -7,7 +7,6 @@ use std::fs::{self, File};
 use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::ops::Range;
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
 use abi::arena::Header;
@@ -20,12 +19,10 @@ use crate::Tid;
 use crate::error::Unwatchable;
 use crate::procfs::{self, Maps, Memory};
 use crate::sys::process;
-use crate::sys::ptrace::{Registers, Tracee};
+use crate::sys::ptrace::{LONG_MODE, Registers, Tracee};
 
 /// Room for trampolines that is mapped with the runtime. Libraries are mapped nearby, and pages cost only once used.
 pub const SPARE_BYTES: u64 = 1 << 20;
-/// The code segment of 64-bit programs.
-const LONG_MODE: u64 = 0x33;
 
 /// The runtime in a family's memory.
 #[derive(Clone)]
@@ -86,7 +83,7 @@ pub fn require_watchable(tid: Tid, registers: &Registers) -> Result<(), Unwatcha
     if registers.cs != LONG_MODE {
         return Err(Unwatchable::Narrow);
     }
-    if is_privileged(&procfs::path(tid, "exe")).map_err(Unwatchable::Sealed)? {
+    if process::is_privileged(&procfs::path(tid, "exe")).map_err(Unwatchable::Sealed)? {
         return Err(Unwatchable::Privileged);
     }
     Ok(())
@@ -102,10 +99,4 @@ pub fn write_image(memory: &Memory, base: u64, settings: &Settings) -> io::Resul
 pub fn start_through_runtime(tracee: Tracee, base: u64, original: &Registers) -> io::Result<()> {
     let [rip, nobody] = ["start", "retired"].map(|name| base + Image::get().offset_of(name));
     tracee.set_registers(&Registers { rip, rax: 0, fs_base: nobody, gs_base: nobody, ..*original })
-}
-
-fn is_privileged(file: &std::path::Path) -> io::Result<bool> {
-    let (status, (user, group)) = (fs::metadata(file)?, process::identity());
-    let file_ids = abi::call::FileIds { mode: status.mode(), user: status.uid(), group: status.gid() };
-    Ok(file_ids.change(|| user, || group) || (user != 0 && process::grants_capabilities(file)))
 }

@@ -160,14 +160,9 @@ impl Installed {
         let vdso = maps.iter().find(|mapping| mapping.path == "[vdso]").map(|mapping| mapping.range.start);
         let in_process = |placed: &Placed, address: u64| placed.loaded.bias.wrapping_add(address);
         let errno_location = self.modules.iter().find_map(|it| Some(in_process(it, it.prepared.errno_location?)));
-        let extents = self.modules.iter().flat_map(|placed| {
-            let extents = placed.prepared.extents.iter();
-            extents.map(move |(target, at)| [target.0 as u64, in_process(placed, at.start), in_process(placed, at.end)])
-        });
-        let mut extents: Vec<_> = extents.collect();
+        let mut extents: Vec<_> = self.modules.iter().flat_map(|it| it.prepared.extents_at(it.loaded.bias)).collect();
         if extents.len() > MOST_EXTENTS {
-            let reason = format!("over {MOST_EXTENTS} of its functions and variables match a `caller` or `holding`");
-            process.run.unwatched(process.pid, &process.runtime.program, reason, "name fewer there");
+            process.run.has_too_many_extents(process.pid, &process.runtime.program);
             extents.truncate(MOST_EXTENTS);
         }
         let surroundings = Surroundings {

@@ -6,7 +6,7 @@
 pub mod arena;
 mod arm;
 mod attached;
-pub mod drain;
+mod drain;
 mod exec;
 mod family;
 mod inject;

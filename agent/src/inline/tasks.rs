@@ -8,9 +8,9 @@ use abi::call::Settings;
 use probes::inline::Image;
 
 use super::inject::Runtime;
+use crate::life::Life;
 use crate::procfs::{self, Memory};
 use crate::run::Run;
-use crate::sys::process::PidFd;
 use crate::{Pid, Tid};
 
 pub struct Task {
@@ -46,14 +46,6 @@ pub fn find(run: &Run, runtime: &Runtime, process: u32, own_id: Tid) -> Option<T
     })
 }
 
-/// Tells when a process has ended.
-pub enum Life {
-    Over,
-    Watched(Pid, PidFd),
-    /// Descriptors have run out.
-    Polled(Pid),
-}
-
 impl Life {
     /// Nothing is done to the process, so its word is enough unless it may be in a pid namespace.
     pub fn of(run: &Run, runtime: &Runtime, process: u32, own_id: Pid) -> Self {
@@ -61,21 +53,6 @@ impl Life {
             true => find(run, runtime, process, own_id.leader()).map(|task| Pid(task.tid.0)),
             false => Some(own_id),
         };
-        pid.map_or(Self::Over, |pid| PidFd::open(pid).map_or(Self::Polled(pid), |handle| Self::Watched(pid, handle)))
-    }
-
-    pub fn pid(&self) -> Option<Pid> {
-        match *self {
-            Self::Over => None,
-            Self::Watched(pid, _) | Self::Polled(pid) => Some(pid),
-        }
-    }
-
-    pub fn has_ended(&self) -> bool {
-        match self {
-            Self::Over => true,
-            Self::Watched(_, handle) => handle.has_ended(),
-            Self::Polled(pid) => !procfs::is_running(*pid),
-        }
+        pid.map_or(Self::Over, Self::of_process)
     }
 }

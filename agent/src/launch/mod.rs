@@ -7,6 +7,9 @@ use std::io::{self, PipeWriter};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 
+use probes::Backend;
+
+use crate::ebpf::Session;
 use crate::error::Unwatchable;
 use crate::modules::Catalog;
 use crate::run::Run;
@@ -34,9 +37,13 @@ pub fn launch(
         Waiting::fork(program, arguments, inherited).map_err(|error| unwatchable(error.into()))?;
     let run = Arc::new(Run::new(Catalog::new(plan), observer, process::raise_limits()));
     run.supervisor.spare(pid);
-    let started = start(&run, pid, gate);
+    let session = (run.catalog.plan().backend() == Backend::Ebpf).then(|| Session::new(&run, None)).transpose();
+    let session =
+        session.inspect_err(|_| signal::send(pid, libc::SIGKILL)).map_err(|error| unwatchable(error.into()))?;
+    let started = start(&run, session.clone(), pid, gate);
     let _ = inherited::release_descriptors();
     let exit = stand_in::until_exit(pid, bystander, &run.supervisor);
+    session.iter().for_each(|session| session.stop());
     run.finish();
     run.supervisor.finish();
     match started {
@@ -48,11 +55,12 @@ pub fn launch(
     if !outlived.is_empty() {
         run.observer.notice(Notice::Outlived(outlived));
     }
+    session.inspect(|session| session.detach());
     Ok(exit)
 }
 
 /// Lets the child become the program, with probes. If that cannot be, the child is killed before the program runs.
-fn start(run: &Arc<Run>, pid: Pid, gate: PipeWriter) -> Result<(), Unwatchable> {
+fn start(run: &Arc<Run>, session: Option<Arc<Session>>, pid: Pid, gate: PipeWriter) -> Result<(), Unwatchable> {
     let (sender, result) = mpsc::channel();
     let report = move |result: Result<(), Unwatchable>| {
         if result.is_err() {
@@ -66,9 +74,10 @@ fn start(run: &Arc<Run>, pid: Pid, gate: PipeWriter) -> Result<(), Unwatchable> 
     let trace = move || match Tracee::seize(pid.leader()) {
         Ok(mut tracee) => {
             drop(own_gate);
-            match tracee.wait(Until::Exec) {
-                Ok(_) => inline::start_family(&own_run, tracee, report),
-                Err(error) => report(Err(error.into())),
+            match (tracee.wait(Until::Exec), session) {
+                (Ok(_), Some(session)) => session.launched(tracee, report),
+                (Ok(_), None) => inline::start_family(&own_run, tracee, report),
+                (Err(error), _) => report(Err(error.into())),
             }
         }
         Err(error) => report(Err(Unwatchable::Ptrace(error))),

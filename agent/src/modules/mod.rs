@@ -14,7 +14,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use abi::PAGE;
 use foldhash::HashMap;
-use probes::Plan;
+use probes::{Backend, Plan};
 use symbols::{Module, ModuleError};
 
 pub(crate) use declared::MOST_FIELDS;
@@ -96,7 +96,12 @@ impl Catalog {
             Err(ModuleError::Io(error)) => return Err(error),
             Err(error) => return Err(io::Error::other(error)),
         };
-        Ok(entry.get_or_init(|| module.map(|module| Arc::new(Prepared::new(&self.plan, Arc::new(module))))).clone())
+        let prepare = |module| {
+            let mut prepared = Prepared::new(&self.plan, Arc::new(module));
+            prepared.file = (self.plan.backend() == Backend::Ebpf).then_some(file);
+            Arc::new(prepared)
+        };
+        Ok(entry.get_or_init(|| module.map(prepare)).clone())
     }
 
     fn entry(&self, file: &Metadata) -> Entry {

@@ -1,18 +1,21 @@
 //! A module with its probes.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
+use abi::event::Extent;
 use foldhash::HashMap;
 use probes::inline::LateProbe;
-use probes::{Backend, Compiled, EventId, Found, Obstacle, Plan, Subject, TargetId, Way};
+use probes::{Backend, Compiled, EventId, Found, Obstacle, Plan, Request, Subject, TargetId, Way};
 use symbols::{Declarations, Module};
 
 use super::declared::{Code, Declared};
 use super::search::{Findings, is_go, is_static, search};
 use crate::Notice;
+use crate::kernel::Kernel;
 
 type Late = Result<Arc<LateProbe>, Obstacle>;
 
@@ -22,7 +25,9 @@ pub struct Prepared {
     pub module: Arc<Module>,
     /// Its probes.
     pub probes: Compiled,
-    pub(crate) extents: Vec<(TargetId, Range<u64>)>,
+    /// The file, kept open where uprobes must name it.
+    pub(crate) file: Option<File>,
+    extents: Vec<(TargetId, Range<u64>)>,
     pub(crate) errno_location: Option<u64>,
     pub(crate) errno_offset: Option<i64>,
     /// By the return address, and where the trampolines are.
@@ -36,15 +41,26 @@ impl Prepared {
         let declarations = Declarations::new(module.clone());
         let Findings { request, extents, errno_location, errno_offset } = search(plan, &module, &declarations);
         let probes = probes::compile(plan, &Code(&module), &Declared(&declarations), &request);
-        Self {
-            module,
-            probes,
-            extents,
-            errno_location,
-            errno_offset,
-            late: Mutex::default(),
-            announced: AtomicBool::new(false),
-        }
+        Self { errno_location, errno_offset, ..Self::of(module, probes, extents) }
+    }
+
+    pub(crate) fn of_kernel(plan: &Plan, kernel: &Kernel) -> Self {
+        let (module, found) = (kernel.module.module.clone(), kernel.found.clone());
+        let request = Request { found, is_kernel: true, ..Request::default() };
+        let probes = probes::compile(plan, &Code(&module), kernel.types(), &request);
+        Self::of(module, probes, kernel.extents.clone())
+    }
+
+    fn of(module: Arc<Module>, probes: Compiled, extents: Vec<(TargetId, Range<u64>)>) -> Self {
+        let (file, errno_location, errno_offset, late, announced) = Default::default();
+        Self { module, probes, file, extents, errno_location, errno_offset, late, announced }
+    }
+
+    /// The functions and variables whose places probes must know, in a process that has the module at this bias.
+    pub(crate) fn extents_at(&self, bias: u64) -> impl Iterator<Item = Extent> {
+        self.extents
+            .iter()
+            .map(move |(target, at)| [target.0 as u64, bias.wrapping_add(at.start), bias.wrapping_add(at.end)])
     }
 
     /// The probe for a return address. `area` is where the module's trampolines are, less its bias.

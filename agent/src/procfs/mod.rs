@@ -109,6 +109,11 @@ impl Maps {
 }
 
 impl<'a> Mapping<'a> {
+    /// Whether it is that code. musl's loader is its C library too.
+    pub fn is_glibc_loader(&self) -> bool {
+        self.executable && self.path.ends_with("ld-linux-x86-64.so.2")
+    }
+
     fn parse(line: &'a [u8]) -> Option<Self> {
         let mut fields = line.splitn(6, |&byte| byte == b' ');
         let mut text = || str::from_utf8(fields.next()?).ok();

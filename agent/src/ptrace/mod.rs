@@ -81,9 +81,12 @@ impl Supervisor {
         let report = move |pid, reason: Unwatchable| {
             run.unwatched(pid, &program, format!("it uses a watched variable, and {reason}"), reason.help());
         };
-        // musl's loader is its C library too, whose accesses count.
-        let is_loader = |it: &procfs::Mapping| it.executable && it.path.ends_with("ld-linux-x86-64.so.2");
-        let unseen = procfs::Maps::read(tid)?.iter().filter(is_loader).map(|it| it.range).chain([runtime]).collect();
+        let unseen = procfs::Maps::read(tid)?
+            .iter()
+            .filter(procfs::Mapping::is_glibc_loader)
+            .map(|it| it.range)
+            .chain([runtime])
+            .collect();
         self.traced(tid, move |tracer| tracer.watch(tid, watchpoint, Watcher { unseen, report: Box::new(report) }))
     }
 

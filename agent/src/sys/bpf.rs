@@ -28,7 +28,8 @@ fn create(command: bpf_cmd, fill: impl FnOnce(&mut bpf_attr)) -> io::Result<Owne
     unsafe {
         let mut attributes: bpf_attr = zeroed();
         fill(&mut attributes);
-        let descriptor = check(libc::syscall(libc::SYS_bpf, command as u32, &raw mut attributes, size_of::<bpf_attr>()))?;
+        let descriptor =
+            check(libc::syscall(libc::SYS_bpf, command as u32, &raw mut attributes, size_of::<bpf_attr>()))?;
         Ok(OwnedFd::from_raw_fd(descriptor as _))
     }
 }
@@ -60,7 +61,8 @@ pub fn load(
         (own.insns, own.insn_cnt) = (address(instructions), instructions.len() as u32);
         own.prog_name.iter_mut().zip(probes::bpf::PROGRAM_NAME.bytes()).for_each(|(to, byte)| *to = byte as _);
         if !log.is_empty() {
-            (own.log_buf, own.log_size, own.log_level) = (log.as_mut_ptr().expose_provenance() as u64, log.len() as u32, 1);
+            (own.log_buf, own.log_size, own.log_level) =
+                (log.as_mut_ptr().expose_provenance() as u64, log.len() as u32, 1);
         }
         if let Some((types, functions)) = types {
             (own.prog_btf_fd, own.func_info_rec_size) = (types.as_raw_fd() as u32, size_of::<bpf_func_info>() as u32);

@@ -1,10 +1,11 @@
-//! The children that the agent forks: the program, a bystander that shares its signals, and a waker.
+//! The children that the agent forks: the program, a bystander that shares its signals, a waker and an heir.
 
 use std::ffi::{CString, OsStr, OsString};
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
+use std::path::Path;
 use std::time::Duration;
 
 use super::inherited::Inherited;
@@ -146,4 +147,20 @@ fn become_anonymous(command_bytes: usize) {
         libc::prctl(libc::PR_SET_NAME, c"bystander".as_ptr());
         program_invocation_name.write_bytes(0, command_bytes);
     }
+}
+
+/// Leaves the closing of eBPF's links to a child that ends just after this process, so that this one ends at once.
+pub fn bequeath_kernel_objects() -> io::Result<()> {
+    let (mut closing, kept_open) = io::pipe()?;
+    let is_object = |path: &Path| path.read_link().is_ok_and(|it| it.to_string_lossy().starts_with("anon_inode:"));
+    let others = std::fs::read_dir("/proc/self/fd")?.flatten().filter(|entry| !is_object(&entry.path()));
+    let others: Vec<i32> = others.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    let own = closing.as_raw_fd();
+    fork(|| {
+        // SAFETY: the child uses none of them again.
+        others.iter().filter(|&&other| other != own).for_each(|&other| _ = unsafe { libc::close(other) });
+        let _ = closing.read(&mut [0]);
+    })?;
+    std::mem::forget(kept_open);
+    Ok(())
 }

@@ -2,6 +2,7 @@
 
 #![expect(unsafe_code, reason = "it wraps system calls")]
 
+pub mod bpf;
 pub mod child;
 pub mod clock;
 pub mod futex;

@@ -5,6 +5,7 @@ use std::io;
 use std::mem::zeroed;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use super::check;
@@ -135,7 +136,14 @@ pub fn identity() -> (u32, u32) {
     unsafe { (libc::geteuid(), libc::getegid()) }
 }
 
-pub fn grants_capabilities(file: &Path) -> bool {
+/// Whether running a file would change the privileges of a process like this one.
+pub fn is_privileged(file: &Path) -> io::Result<bool> {
+    let (status, (user, group)) = (std::fs::metadata(file)?, identity());
+    let file_ids = abi::call::FileIds { mode: status.mode(), user: status.uid(), group: status.gid() };
+    Ok(file_ids.change(|| user, || group) || (user != 0 && grants_capabilities(file)))
+}
+
+fn grants_capabilities(file: &Path) -> bool {
     let Ok(path) = CString::new(file.as_os_str().as_bytes()) else { return false };
     // SAFETY: both are strings, and with a size of 0 nothing is written.
     unsafe { libc::getxattr(path.as_ptr(), c"security.capability".as_ptr(), std::ptr::null_mut(), 0) > 0 }

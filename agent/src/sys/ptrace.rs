@@ -10,6 +10,8 @@ use crate::{Pid, Tid};
 
 pub type Registers = libc::user_regs_struct;
 
+/// The code segment of 64-bit programs.
+pub const LONG_MODE: u64 = 0x33;
 /// The length of the `syscall` instruction.
 pub const SYSCALL_BYTES: u64 = 2;
 

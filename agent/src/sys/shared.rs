@@ -1,12 +1,13 @@
-//! Mapping files: the arena's, and those that the kernel never changes.
+//! Mapping files: the arena's, a map of eBPF, and those that the kernel never changes.
 
 use std::fs::File;
 use std::io;
 use std::marker::PhantomData;
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsRawFd, BorrowedFd};
 
 use abi::arena::{Header, Ring};
 use memmap2::{Mmap, MmapOptions, MmapRaw};
+use probes::bpf::Shared;
 
 use super::check;
 
@@ -17,6 +18,8 @@ pub unsafe trait Atomics: Sync {}
 unsafe impl Atomics for Header {}
 // SAFETY: it is.
 unsafe impl Atomics for Ring {}
+// SAFETY: it is.
+unsafe impl Atomics for Shared {}
 
 /// A file that nobody can shrink, so that reading a mapping of it never faults.
 pub struct Sealed {
@@ -24,7 +27,7 @@ pub struct Sealed {
     length: u64,
 }
 
-/// Values in a [`Sealed`] file.
+/// Values in a [`Sealed`] file, or in a map of eBPF.
 pub struct Mapped<T>(MmapRaw, PhantomData<T>);
 
 impl Sealed {
@@ -54,6 +57,11 @@ impl Sealed {
 }
 
 impl<T: Atomics> Mapped<T> {
+    /// The first value of an array that may be mapped. The kernel refuses one that is too short.
+    pub fn of_map(map: BorrowedFd) -> io::Result<Self> {
+        Ok(Self(MmapOptions::new().len(size_of::<T>()).map_raw(map.as_raw_fd())?, PhantomData))
+    }
+
     pub fn values(&self) -> &[T] {
         // SAFETY: the mapping is aligned and backed, and any bytes are valid atomics whoever changes them.
         unsafe { std::slice::from_raw_parts(self.0.as_ptr().cast(), self.0.len() / size_of::<T>()) }

@@ -29,13 +29,11 @@ pub struct Steps<'a> {
 }
 
 impl Steps<'_> {
-    pub fn action(&self, code: &mut Code, site: &Site, Action { view, work }: &Action) {
-        let site = &Site { view, ..site.clone() };
+    pub fn action(&self, code: &mut Code, at_probe: &Site, Action { view, work }: &Action) {
+        let site = &Site { view, ..at_probe.clone() };
         skippable(code, site, |evaluator| {
-            if let Some((condition, truth)) = view.condition {
-                let holds = registers::holds(site.registers, condition);
-                evaluator.code.jump_unless(if truth { holds } else { holds.is(0) }, evaluator.skip);
-            }
+            let mut at_probe = Evaluator { code: evaluator.code, site: at_probe, skip: evaluator.skip };
+            view.condition.iter().for_each(|condition| at_probe.require(condition));
             match work {
                 Work::Steps(steps) => self.add(evaluator.code, site, steps),
                 Work::UnlessLooping(steps) => {

@@ -5,6 +5,8 @@ use super::registers::COUNT;
 use crate::sites::steps::Step;
 use crate::{Fetch, Meaning, Obstacle, Term};
 
+/// For a division, or a register that is seen from another instruction.
+const SPARE_LEVELS: usize = 8;
 const NO_REALS: Obstacle = Obstacle::BeyondEbpf("compute with floating-point numbers");
 
 /// Leaves it to the agent to make an `f64` of an `f32`, or of a time.
@@ -29,7 +31,7 @@ pub fn check(step: &Step) -> Result<(), Obstacle> {
 /// As the term is evaluated, `waiting` others keep their values.
 fn check_term(term: &Term, waiting: usize) -> Result<(), Obstacle> {
     match term {
-        _ if waiting + 8 > MOST_TEMPORARIES => Err(Obstacle::BeyondEbpf("evaluate so deep an expression")),
+        _ if waiting + SPARE_LEVELS > MOST_TEMPORARIES => Err(Obstacle::BeyondEbpf("evaluate so deep an expression")),
         Term::Fetch(Fetch::FloatArgument(_) | Fetch::FloatResult | Fetch::Register(COUNT..)) => {
             Err(Obstacle::BeyondEbpf("read floating-point registers"))
         }

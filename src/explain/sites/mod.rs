@@ -106,6 +106,8 @@ impl<'a> Survey<'a> {
             };
             let way = match (probed.way, plan.backend()) {
                 (Way::Watchpoint, _) => ("watchpoint", "nothing else sees a variable"),
+                (Way::Ebpf, _) if plan.has_kernel_probes() => ("eBPF uprobe", "the spec has probes in the kernel"),
+                (Way::Ebpf, _) => ("eBPF uprobe", "it was asked for"),
                 (Way::Jump, Backend::Auto) => ("inline jump", "it is the cheapest"),
                 (Way::Jump, _) => ("inline jump", "it was asked for"),
                 (Way::Breakpoint, Backend::Auto) => ("ptrace breakpoint", "there is no room for a jump"),

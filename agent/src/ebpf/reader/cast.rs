@@ -114,7 +114,8 @@ impl Reader<'_> {
     pub(super) fn identify(&mut self, prefix: Prefix, realm: Realm) -> (&mut Member, ThreadId) {
         let known = self.thread(prefix).ids[realm as usize];
         let id = known.unwrap_or_else(|| self.introduce(prefix, realm));
-        let member = if realm == Realm::Kernel { self.kernel.as_mut() } else { self.members.get_mut(&Pid(prefix.pid as i32)) };
+        let member =
+            if realm == Realm::Kernel { self.kernel.as_mut() } else { self.members.get_mut(&Pid(prefix.pid as i32)) };
         (member.expect("a thread goes with its process"), id)
     }
 
@@ -122,7 +123,8 @@ impl Reader<'_> {
         let (tid, pointer) = (Tid(prefix.tid as i32), self.thread(prefix).pointer);
         let member = if realm == Realm::Kernel { self.kernel_member() } else { self.process_of(prefix) };
         let is_first = realm == Realm::User && prefix.tid == prefix.pid;
-        let id = if is_first { ThreadId(1) } else { member.unborn.remove(&pointer).unwrap_or_else(|| member.new_thread()) };
+        let id =
+            if is_first { ThreadId(1) } else { member.unborn.remove(&pointer).unwrap_or_else(|| member.new_thread()) };
         member.observer.event(&member.process, id, Event::ThreadStarted { tid });
         if realm == Realm::User {
             let (record, pid) = (member.record(id, &[]), member.process.pid);
@@ -196,7 +198,8 @@ impl Reader<'_> {
     }
 
     pub(super) fn count_acquisitions(&mut self, pid: u32, count: u64) {
-        *self.members.get_mut(&Pid(pid as i32)).map_or(&mut self.acquisitions, |member| &mut member.acquisitions) += count;
+        *self.members.get_mut(&Pid(pid as i32)).map_or(&mut self.acquisitions, |member| &mut member.acquisitions) +=
+            count;
     }
 
     fn conclude(&mut self, member: Member) {

@@ -17,7 +17,8 @@ impl KernelFrames {
     fn is_of_probe(&mut self, kernel: &LoadedModule, address: u64) -> bool {
         *self.0.entry(address).or_insert_with(|| {
             let frame = Symbolizer::new(kernel.module.clone()).symbol_frame(Address(address.wrapping_sub(kernel.bias)));
-            let is_plumbing = |name: &str| ["bpf_", "__bpf_", "__traceiter_"].iter().any(|start| name.starts_with(start));
+            let is_plumbing =
+                |name: &str| ["bpf_", "__bpf_", "__traceiter_"].iter().any(|start| name.starts_with(start));
             frame.function.is_none_or(|function| is_plumbing(&function.path))
         })
     }
@@ -27,7 +28,9 @@ impl Reader<'_> {
     /// Makes `frames` the stack of a record.
     pub(super) fn read_frames(&mut self, prefix: Prefix, mut words: &[u64], most: usize) {
         self.frames.clear();
-        if let (Realm::Kernel, &[caller, ref rest @ ..], Some((kernel, _))) = (prefix.realm, words, self.session.kernel()) {
+        if let (Realm::Kernel, &[caller, ref rest @ ..], Some((kernel, _))) =
+            (prefix.realm, words, self.session.kernel())
+        {
             let own;
             (own, words) = rest.split_at(rest.iter().take_while(|&&address| (address as i64) < 0).count());
             let first = match caller {

@@ -20,7 +20,9 @@ impl Reader<'_> {
         let realm = prefix.realm as usize;
         match (Said::of(prefix).ok_or(Malformed)?, words) {
             (Said::Event, _) => return self.event(prefix, words),
-            (Said::Hold, &[lock, caller, operation]) => self.thread(prefix).parts[realm].holds.push([lock, caller, operation]),
+            (Said::Hold, &[lock, caller, operation]) => {
+                self.thread(prefix).parts[realm].holds.push([lock, caller, operation])
+            }
             (Said::Text, _) => {
                 let texts = &mut self.thread(prefix).parts[realm].texts;
                 texts.drain(..texts.len().saturating_sub(MOST_TEXTS));
@@ -46,7 +48,9 @@ impl Reader<'_> {
                 member.unborn.insert(pointer, child);
                 member.observer.event(&member.process, id, Event::Spawned { child });
             }
-            (Said::ThreadEnded, &[pointer, acquisitions, held]) => return self.thread_ended(prefix, pointer, acquisitions, held),
+            (Said::ThreadEnded, &[pointer, acquisitions, held]) => {
+                return self.thread_ended(prefix, pointer, acquisitions, held);
+            }
             (Said::Exec, &[_, acquisitions, _]) => self.exec(prefix, acquisitions),
             (Said::HeldFromBefore, []) => {
                 let (member, id) = self.identify(prefix, prefix.realm);
@@ -59,7 +63,8 @@ impl Reader<'_> {
 
     fn event(&mut self, prefix: Prefix, words: &[u64]) -> Result<(), Malformed> {
         let tag = Tag(*words.first().ok_or(Malformed)?);
-        let (words, frames) = words.split_at_checked(1 + usize::from(tag.is(Tag::TIMED)) + tag.values()).ok_or(Malformed)?;
+        let (words, frames) =
+            words.split_at_checked(1 + usize::from(tag.is(Tag::TIMED)) + tag.values()).ok_or(Malformed)?;
         self.read_frames(prefix, frames, EVENT_FRAMES);
         let texts = std::mem::take(&mut self.thread(prefix).parts[prefix.realm as usize].texts);
         let (member, id) = self.identify(prefix, Realm::User);
@@ -101,7 +106,8 @@ impl Reader<'_> {
     /// Tells the observer of the record that `words` has.
     fn observe(&mut self, prefix: Prefix, realm: Realm, kind: Kind) -> Result<(), Malformed> {
         let id = self.identify(prefix, realm).1;
-        let member = if realm == Realm::Kernel { self.kernel.as_mut() } else { self.members.get_mut(&Pid(prefix.pid as i32)) };
+        let member =
+            if realm == Realm::Kernel { self.kernel.as_mut() } else { self.members.get_mut(&Pid(prefix.pid as i32)) };
         let (member, rules) = (member.ok_or(Malformed)?, &self.session.maps.shared().rules);
         let unwinder = Unwinder { layout: &member.process.layout, layout_number: member.layout_number, rules };
         let event = self.decoder.event(kind, &self.words, &unwinder)?;
@@ -119,7 +125,9 @@ impl Reader<'_> {
     fn thread_ended(&mut self, prefix: Prefix, pointer: u64, acquisitions: u64, held: u64) -> Result<(), Malformed> {
         self.count_acquisitions(prefix.pid, acquisitions);
         // A task is freed some time after its end, when its id may be another's.
-        let Some(thread) = self.threads.get(&prefix.tid).filter(|thread| thread.pid == prefix.pid) else { return Ok(()) };
+        let Some(thread) = self.threads.get(&prefix.tid).filter(|thread| thread.pid == prefix.pid) else {
+            return Ok(());
+        };
         if thread.ids[Realm::User as usize].is_some() {
             let mut holds = self.take_holds(prefix, held)?;
             distinct(&mut holds);

@@ -14,13 +14,14 @@ use abi::record::{Head, Kind};
 use foldhash::HashMap;
 pub use inbox::Inbox;
 
-use super::drain::{Drain, Record};
+use super::drain::Drain;
 use super::inject::Runtime;
 use super::install::Installed;
-use super::tasks::Life;
+use crate::collect::Record;
 use crate::collect::collector::Collector;
 use crate::collect::records::{Decoder, Malformed};
 use crate::collect::unwind::Unwinder;
+use crate::life::Life;
 use crate::run::Run;
 use crate::sys::futex;
 use crate::{Event, Layout, Pid, Process, ProcessObserver, ThreadId, Totals};
@@ -61,6 +62,8 @@ pub struct Family<'a> {
     lost: u64,
     /// How many dropped events a gap has been told for.
     dropped: u64,
+    /// Whether the first process has started. All others are copies.
+    has_begun: bool,
 }
 
 impl<'a> Family<'a> {
@@ -78,6 +81,7 @@ impl<'a> Family<'a> {
             collector,
             lost: 0,
             dropped: 0,
+has_begun: false,
         }
     }
 
@@ -206,7 +210,7 @@ impl<'a> Family<'a> {
             layout: modules.layout.clone(),
             was_running: self.runtime.was_running,
         };
-        self.collector.process_started(record, own_id, &process, time);
+        self.collector.process_started(record, own_id, &process, std::mem::replace(&mut self.has_begun, true), time);
         if self.runtime.was_running && serial == 1 {
             self.collector.modules_changed(serial, &process, modules.sites());
         }

@@ -10,9 +10,9 @@ use probes::EventId;
 
 use super::{Family, Snapshot};
 use crate::Tid;
+use crate::collect::Record;
 use crate::collect::records::Malformed;
 use crate::error::Unwatchable;
-use crate::inline::drain::Record;
 use crate::inline::install::{Installed, Waiting};
 use crate::inline::late::Unreachable;
 use crate::inline::{exec, tasks};

@@ -100,6 +100,13 @@ pub fn release_own(code: &mut Code, [lock, operation]: [Place; 2]) {
     code.give(1);
 }
 
+pub fn release_all(code: &mut Code, lock: Place, operation: Place) {
+    each(code, code.realm(), |code, hold| {
+        code.when(is_of(hold, lock, operation), |code| code.set(hold.field(OPERATION), TAKEN_AWAY));
+    });
+    code.perform(tidy, []);
+}
+
 /// Copies a hold of a lock by any thread of the process to `HOLD`, and gives 1 if there is one. Those who only wait
 /// for the lock have a hold too, so the `owner` that the library names, by the process's own id for it, comes first.
 pub fn find_holder(code: &mut Code, [lock, operation, owner]: [Place; 3]) {

@@ -5,7 +5,7 @@
 use abi::call::{Layout, Operation};
 
 use super::{holds, memory, ring, thread};
-use crate::bpf::code::{BREAK, Code, Operand, Place, Value, values};
+use crate::bpf::code::{Code, Operand, Place, Value, values};
 use crate::bpf::layout::{
     ACQUISITIONS, GENERATION_BITS, GENERATIONS, HEAD, HOLD, HOLDER_IDS, LOADED, LOCK, LOST, NEWS, OPERATION, OWN_IDS,
     RECORD, SEGMENT, TAKEN_AT, WAS_RUNNING,
@@ -129,10 +129,7 @@ pub fn abandon_call(code: &mut Code, [operation, caller]: [Place; 2]) {
 
 /// The lock at this address ends, and another may begin.
 fn renew(code: &mut Code, [said, lock, operation, caller]: [Place; 4]) {
-    code.repeat(holds::count(code.realm()), |code, _| {
-        let was_held = code.call(holds::release_own, values![lock, operation]);
-        code.give_if(was_held.is(0), BREAK);
-    });
+    holds::release_all(code, lock, operation);
     ring::begin_with(code, Said::LockCreated, values![lock, caller, operation]);
     code.set(HEAD, said);
     code.perform(ring::finish, []);

@@ -1,8 +1,8 @@
 //! What an instruction does to the registers, so that a probe can stand for a site on its other side.
 
-use iced_x86::{Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register};
+use iced_x86::{ConditionCode, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register};
 
-use super::registers::{self, RSP};
+use super::registers::{self, FLAGS, RSP};
 use crate::{Fetch, Integer, Operator, Term};
 
 #[derive(Default)]
@@ -42,6 +42,10 @@ pub fn value_after(instruction: &Instruction, register: u16) -> Option<Term> {
         Mnemonic::Movsx | Mnemonic::Movsxd => operand(instruction, 1, true)?,
         Mnemonic::Lea => address(instruction)?,
         Mnemonic::Inc => operand(instruction, 0, false)?.with(Operator::Add, Term::Constant(1)),
+        _ if instruction.condition_code() != ConditionCode::None && instruction.op_count() == 2 => {
+            let choice = |index, truth| Some(operand(instruction, index, false)?.with(Operator::Multiply, holds(instruction, truth)));
+            choice(0, false)?.with(Operator::BitOr, choice(1, true)?)
+        }
         mnemonic => operand(instruction, 0, false)?.with(operator(mnemonic)?, operand(instruction, 1, false)?),
     };
     let own = result.narrow(Integer { bytes: destination.size() as u8, signed: false });
@@ -52,6 +56,26 @@ pub fn value_after(instruction: &Instruction, register: u16) -> Option<Term> {
             rest.with(Operator::BitOr, own)
         }
     })
+}
+
+/// 1 if the condition of a jump or move has this truth, and else 0.
+pub fn holds(instruction: &Instruction, truth: bool) -> Term {
+    use ConditionCode::{a, ae, b, be, e, g, ge, l, le, ne, no, np, ns, o, p, s};
+    let flag = |bit| Term::from(Fetch::Register(FLAGS)).with(Operator::ShiftRight, Term::Constant(bit));
+    let (condition, [carry, parity, zero, sign, overflow]) = (instruction.condition_code(), [0, 2, 6, 7, 11].map(flag));
+    let tested = match condition {
+        o | no => overflow,
+        b | ae => carry,
+        e | ne => zero,
+        be | a => carry.with(Operator::BitOr, zero),
+        s | ns => sign,
+        p | np => parity,
+        l | ge => sign.with(Operator::BitXor, overflow),
+        le | g => sign.with(Operator::BitXor, overflow).with(Operator::BitOr, zero),
+        ConditionCode::None => Term::Constant(1),
+    };
+    let wanted = truth != matches!(condition, no | ae | ne | a | ns | np | ge | g);
+    tested.with(Operator::BitAnd, Term::Constant(1)).with(Operator::Equal, Term::Constant(wanted.into()))
 }
 
 fn operator(mnemonic: Mnemonic) -> Option<Operator> {

@@ -5,7 +5,7 @@ mod placement;
 pub mod registers;
 
 use iced_x86::{
-    ConditionCode, Decoder, DecoderOptions, EncodingKind, FlowControl, Instruction, Mnemonic, OpKind, Register,
+    Decoder, DecoderOptions, EncodingKind, FlowControl, Instruction, Mnemonic, OpKind, Register,
 };
 pub use placement::place;
 
@@ -16,8 +16,8 @@ use crate::Term;
 pub struct View {
     /// The registers that differ at the site, by their numbers in DWARF, in terms of those at the probe.
     pub registers: Vec<(u16, Term)>,
-    /// The probe leads to the site only if this condition on the flags is as given.
-    pub condition: Option<(ConditionCode, bool)>,
+    /// The probe leads to the site only if this holds.
+    pub condition: Option<Term>,
 }
 
 /// Whether the kernel can run an instruction in the place of a uprobe, and the program cannot tell.

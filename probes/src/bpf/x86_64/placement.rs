@@ -5,16 +5,16 @@
 
 use std::collections::BTreeSet;
 
-use iced_x86::{Code, ConditionCode, FlowControl, Instruction, Mnemonic};
+use iced_x86::{Code, FlowControl, Instruction, Mnemonic};
 
-use super::effects::{Effects, value_after};
+use super::effects::{Effects, holds, value_after};
 use super::registers::{self, COUNT, RAX, RBP, RSP, SYSTEM_CALL_ARGUMENTS};
 use super::{View, is_emulated, is_probeable};
 use crate::bpf::{Action, Work};
 use crate::sites::steps::Step;
 use crate::sites::{Blocked, Site, Sites};
 use crate::x86_64::landings::Landings;
-use crate::x86_64::listing::{ends_flow, is_call};
+use crate::x86_64::listing::{ends_flow, is_call, is_padding};
 use crate::x86_64::{Disassembly, is_lifecycle};
 use crate::{Fetch, Obstacle, Operator, Term};
 
@@ -72,7 +72,8 @@ impl Placer<'_> {
         }
         let needs = Needs::of(&works);
         match self.move_on(index, &needs) {
-            _ if works.is_empty() => {}
+            // Such an instruction follows a system call that does not return.
+            _ if works.is_empty() || self.instruction(index).mnemonic() == Mnemonic::Hlt => {}
             Some((at, view)) => placed.extend(works.into_iter().map(|work| (at, Action { view: view.clone(), work }))),
             None => {
                 for (at, view) in self.ways_in(index, &needs)? {
@@ -81,7 +82,7 @@ impl Placer<'_> {
             }
         }
         for jump in loops {
-            let (at, view) = self.before(jump, true, &needs)?;
+            let (at, view) = self.before(self.instruction(jump), true, &needs)?;
             early.push((at, Action { view, work: Work::Loop }));
         }
         Some(())
@@ -138,32 +139,53 @@ impl Placer<'_> {
 
     /// A probe on each instruction that leads to the site's.
     fn ways_in(&self, index: usize, needs: &Needs) -> Option<Vec<(u64, View)>> {
-        let previous = index.checked_sub(1).filter(|_| !self.landings.is_entered_from_elsewhere(index))?;
+        let Some(previous) = index.checked_sub(1) else { return Some(vec![self.way_into_region(needs)?]) };
+        if self.landings.is_entered_from_elsewhere(index) {
+            return None;
+        }
         let falling = Some((previous, false)).filter(|_| !ends_flow(self.instruction(previous)));
         let ways = self.landings.jumps_to(index).map(|jump| (jump, true)).chain(falling);
         // Padding that nothing leads to need not take a uprobe.
         let is_dead = |&(index, _): &(usize, bool)| self.landings.is_dead_padding(index);
-        ways.filter(|way| !is_dead(way)).map(|(index, is_taken)| self.before(index, is_taken, needs)).collect()
+        ways.filter(|way| !is_dead(way))
+            .map(|(index, is_taken)| self.before(self.instruction(index), is_taken, needs))
+            .collect()
+    }
+
+    /// glibc's `clone` has no unwind information from its system call on, so that begins a region.
+    fn way_into_region(&self, needs: &Needs) -> Option<(u64, View)> {
+        let start = self.landings.listing.region.start;
+        let earlier = self.code.around(start.checked_sub(1)?)?;
+        let last =
+            earlier.instructions.last().filter(|it| it.next_ip() == start && !ends_flow(it) && !is_padding(it))?;
+        self.before(last, false, needs)
     }
 
     /// A probe for the moment after an instruction, which if it is a branch is taken or not.
-    fn before(&self, index: usize, is_taken: bool, needs: &Needs) -> Option<(u64, View)> {
-        let instruction = Some(self.instruction(index)).filter(|it| self.is_probeable(it) && !is_call(it))?;
+    fn before(&self, instruction: &Instruction, is_taken: bool, needs: &Needs) -> Option<(u64, View)> {
+        let instruction = Some(instruction).filter(|it| self.is_probeable(it) && !is_call(it))?;
         let effects = Some(Effects::of(instruction)).filter(|effects| !(effects.writes_memory && needs.memory))?;
         let condition = match instruction.flow_control() {
             FlowControl::ConditionalBranch if !instruction.is_jcc_short_or_near() => return None,
-            FlowControl::ConditionalBranch => Some((instruction.condition_code(), is_taken)),
-            _ => None::<(ConditionCode, bool)>,
+            FlowControl::ConditionalBranch => Some(holds(instruction, is_taken)),
+            _ => None,
         };
-        let changed = effects.written.iter().filter(|register| needs.registers.contains(register));
-        let registers = changed.map(|&it| Some((it, value_after(instruction, it)?))).collect::<Option<_>>()?;
+        let mut registers = Vec::new();
+        for &register in &effects.written {
+            // A frame pointer is set by no instruction that is not understood.
+            match value_after(instruction, register) {
+                Some(value) => registers.push((register, value)),
+                None if needs.registers.contains(&register) => return None,
+                None => {}
+            }
+        }
         Some((instruction.ip(), View { registers, condition }))
     }
 }
 
 fn view_of(contents: &[Option<u16>], grown: u64, needs: &Needs) -> Option<View> {
     let mut view = View::default();
-    for &wanted in &needs.registers {
+    for &wanted in needs.registers.union(&[RBP].into()) {
         let holder = std::iter::once(wanted).chain(0..COUNT).find(|&it| contents[usize::from(it)] == Some(wanted))?;
         let term = Term::from(Fetch::Register(holder));
         if wanted == RSP && grown != 0 {
@@ -177,7 +199,7 @@ fn view_of(contents: &[Option<u16>], grown: u64, needs: &Needs) -> Option<View> 
 
 impl Needs {
     fn of(works: &[Work]) -> Self {
-        let mut needs = Self { registers: [RSP, RBP].into(), memory: false, comes_first: false };
+        let mut needs = Self { registers: [RSP].into(), memory: false, comes_first: false };
         for work in works {
             match work {
                 Work::Steps(steps) | Work::UnlessLooping(steps) => steps.iter().for_each(|step| needs.add_step(step)),

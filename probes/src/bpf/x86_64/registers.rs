@@ -1,6 +1,6 @@
 //! The registers of x86-64, by their numbers in DWARF and their places in the kernel's `pt_regs`.
 
-use iced_x86::{ConditionCode, Register};
+use iced_x86::Register;
 
 use crate::Fetch;
 use crate::bpf::code::{Base, Operand, Place, Value};
@@ -9,6 +9,7 @@ pub const COUNT: u16 = 16;
 pub const RAX: u16 = 0;
 pub const RBP: u16 = 6;
 pub const RSP: u16 = 7;
+pub const FLAGS: u16 = 49;
 pub const ARGUMENTS: [u16; 6] = [5, 4, 1, 2, 8, 9];
 pub const SYSTEM_CALL_ARGUMENTS: [u16; 6] = [5, 4, 1, 10, 8, 9];
 /// The code segment of 64-bit programs.
@@ -35,7 +36,8 @@ pub fn of(fetch: Fetch) -> u16 {
 }
 
 pub fn saved(all: Place, number: u16) -> Place {
-    all.word([10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0][usize::from(number)])
+    const WORDS: [usize; COUNT as usize] = [10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0];
+    all.word(if number == FLAGS { 18 } else { WORDS[usize::from(number)] })
 }
 
 pub fn stack_pointer(all: Place) -> Place {
@@ -52,24 +54,7 @@ pub fn instruction_pointer(all: Place) -> Place {
 
 /// Whether they are those of a 64-bit program, and not the kernel's or a 32-bit one's.
 pub fn are_of_program(all: Place) -> Value {
-    all.word(17).bytes(0, 2).is(LONG_MODE)
-}
-
-/// Not 0 if a conditional jump is taken.
-pub fn holds(all: Place, condition: ConditionCode) -> Value {
-    use ConditionCode::{a, ae, b, be, e, g, ge, l, le, ne, no, np, ns, o, p, s};
-    let flag = |bit: u64| all.word(18) >> bit & 1;
-    let [carry, parity, zero, sign, overflow] = [0, 2, 6, 7, 11].map(flag);
-    let if_set = match condition {
-        o | no => overflow,
-        b | ae => carry,
-        e | ne => zero,
-        be | a => carry | zero,
-        s | ns => sign,
-        p | np => parity,
-        l | ge => sign ^ overflow,
-        le | g => sign ^ overflow | zero,
-        ConditionCode::None => 1.into(),
-    };
-    if matches!(condition, no | ae | ne | a | ns | np | ge | g) { if_set.is(0) } else { if_set }
+    // The verifier wants a context read by words, and a kernel's structure by its members.
+    let segment = if all == CONTEXT { all.word(17) & 0xffff } else { all.word(17).bytes(0, 2).into() };
+    segment.is(LONG_MODE)
 }
