@@ -235,7 +235,7 @@ impl<'a> Collector<'a> {
     }
 
     /// Some events of a process are missing here.
-    pub fn gap(&mut self, serial: u32) {
+    pub fn gap_in(&mut self, serial: u32) {
         self.processes.get(&serial).map(|known| known.key).into_iter().for_each(|key| self.add(Happening::Gap(key)));
     }
 

@@ -3,6 +3,8 @@
 use std::error::Error;
 use std::io;
 
+use crate::{Ability, Lack};
+
 /// Each reads as a clause.
 #[derive(Debug, thiserror::Error)]
 pub enum EbpfError {
@@ -26,7 +28,11 @@ pub enum EbpfError {
 impl EbpfError {
     /// What the user can do about it.
     pub fn help(&self) -> String {
-        "`rvtrace doctor` says what this machine allows, and what would allow more".into()
+        let ability = if matches!(self, Self::Unattached(_)) { Ability::Uprobes } else { Ability::Ebpf };
+        let lack = ability.refusal().filter(|_| !matches!(self, Self::Generate(_)));
+        lack.map_or("`rvtrace doctor` says what this machine allows".into(), |Lack { reason, cure }| {
+            format!("{reason}: {cure}")
+        })
     }
 
     /// The last lines of a log say what the verifier objects to.

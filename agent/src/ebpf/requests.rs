@@ -87,7 +87,7 @@ impl Request {
         if let (Ask::ReturnAddress, Some(watched)) = (ask, session.find(self.pid)) {
             let probed = lock(&watched).probe_return_address(session, address, [number, site]);
             if let Err(error) = probed {
-                session.maps.shared().lost.fetch_add(1, SeqCst);
+                session.maps.shared().mislaid.fetch_add(1, SeqCst);
                 let reason = format!("a function leaves through a pointer, and where it returns to, {error}");
                 session.run.unwatched(self.pid, procfs::name(self.pid), reason, "probe its `call`");
             }

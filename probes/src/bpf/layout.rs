@@ -69,6 +69,8 @@ pub struct Shared {
     pub is_awake: AtomicU64,
     /// How many records found no room.
     pub lost: AtomicU64,
+    /// How often something went wrong that makes events go missing later, at no place that can be known.
+    pub mislaid: AtomicU64,
     /// Not 0 from when the ring is full until it is half empty.
     has_overflowed: AtomicU64,
     /// What the agent has learnt about unwinding.
@@ -85,7 +87,7 @@ macro_rules! shared {
     };
 }
 
-shared! { ARMED: armed, IS_AWAKE: is_awake, LOST: lost, HAS_OVERFLOWED: has_overflowed, RULES: rules, GENERATIONS: generations, ZEROS: zeros, }
+shared! { ARMED: armed, IS_AWAKE: is_awake, LOST: lost, MISLAID: mislaid, HAS_OVERFLOWED: has_overflowed, RULES: rules, GENERATIONS: generations, ZEROS: zeros, }
 
 /// Lays out runs of words one after another.
 macro_rules! words {
@@ -141,6 +143,8 @@ pub(super) const OPEN_COUNTS: usize = 32;
 
 words! { in_work -> Place, 0;
     IS_BUSY[1],
+    /// Whether a built-in has just had no answer.
+    IS_UNSURE[1],
     /// Whether the ring has little room left.
     IS_CROWDED[1],
     /// The record that is being made: its first word without the count of lost ones, and its length.

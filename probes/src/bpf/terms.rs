@@ -3,7 +3,7 @@
 use abi::event::Source;
 
 use super::code::{Code, Helper, Label, Operand, Place, Value, values};
-use super::layout::{CALL, CALLER, LOADED, OWN_IDS, REMEMBERED, START, TEMPORARIES};
+use super::layout::{CALL, CALLER, IS_UNSURE, LOADED, OWN_IDS, REMEMBERED, START, TEMPORARIES};
 use super::registers::{self, ARGUMENTS, CONTEXT, RBP, RSP};
 use super::routines::{built_ins, calls, memory, ring, text};
 use super::{Hook, Realm, View};
@@ -214,6 +214,12 @@ impl Evaluator<'_, '_, '_> {
             }
         };
         self.code.set(TEMPORARIES.word(level), result);
+        let skip = self.skip;
+        self.code.when(IS_UNSURE, |code| {
+            code.set(IS_UNSURE, 0);
+            ring::count_loss(code);
+            code.jump(skip);
+        });
     }
 
     /// Nanoseconds since the run began.
@@ -231,7 +237,7 @@ impl Evaluator<'_, '_, '_> {
                 Term::Text(known) => text::write_known(self.code, known),
                 _ => text::read(self.code, side, source, word),
             };
-            self.code.when(failure, ring::count_loss);
+            self.code.set(IS_UNSURE, IS_UNSURE | failure);
         }
         self.code.call(text::differ, []).is(0)
     }

@@ -167,7 +167,7 @@ impl Reader<'_> {
 
     pub(super) fn gap(&mut self, pid: Pid) {
         if let Some(member) = self.members.get_mut(&pid) {
-            self.collector.gap(member.serial);
+            self.collector.gap_in(member.serial);
             member.observer.event(&member.process, ThreadId(1), Event::Gap);
         }
     }
@@ -202,8 +202,12 @@ impl Reader<'_> {
             count;
     }
 
+    fn all_lost(&self) -> u64 {
+        self.lost.0 + self.session.maps.shared().mislaid.load(Relaxed)
+    }
+
     fn conclude(&mut self, member: Member) {
-        let lost = self.lost.0.load(Relaxed);
+        let lost = self.all_lost();
         let lost = lost - std::mem::replace(&mut self.lost.1, lost);
         let acquisitions = member.acquisitions + std::mem::take(&mut self.acquisitions);
         self.collector.process_ended(member.serial);
@@ -214,7 +218,7 @@ impl Reader<'_> {
     pub(super) fn finish(mut self) {
         self.collector.run_ended(&[]);
         self.sweep(|_| true);
-        if self.members.is_empty() && (self.acquisitions > 0 || self.lost.0.load(Relaxed) > self.lost.1) {
+        if self.members.is_empty() && (self.acquisitions > 0 || self.all_lost() > self.lost.1) {
             self.kernel_member();
         }
         let mut members: Vec<_> = std::mem::take(&mut self.members).into_values().chain(self.kernel.take()).collect();

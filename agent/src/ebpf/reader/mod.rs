@@ -6,7 +6,6 @@ mod post;
 mod records;
 
 use std::os::fd::AsFd;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::{Duration, Instant};
 
@@ -40,7 +39,7 @@ struct Reader<'a> {
     threads: HashMap<u32, Thread>,
     kernel_frames: KernelFrames,
     /// How many lost records the observer has been told of as a gap, and how many as a number.
-    lost: (&'a AtomicU64, u64),
+    lost: (u64, u64),
     /// Those of threads whose process is not known.
     acquisitions: u64,
     /// Room for one record's frames, and for the words that the decoder takes.
@@ -54,8 +53,8 @@ pub fn words_of(bytes: &[u8]) -> impl Iterator<Item = u64> {
 
 /// Returns at [`Message::Finish`].
 pub fn serve(session: &Session, mut ring: Ring, mailbox: &Mailbox) {
-    let (lost, shared) = (AtomicU64::new(0), session.maps.shared());
-    let (mut reader, mut last_tick) = (Reader::new(session, &lost), Instant::now());
+    let shared = session.maps.shared();
+    let (mut reader, mut last_tick) = (Reader::new(session), Instant::now());
     loop {
         // What is learnt before a pass can be acted on after it, when all earlier records are in.
         let (letter, is_tick, now) = (mailbox.take(), last_tick.elapsed() >= TICK, session.run.outlet.now());
@@ -85,10 +84,9 @@ pub fn serve(session: &Session, mut ring: Ring, mailbox: &Mailbox) {
 }
 
 impl<'a> Reader<'a> {
-    fn new(session: &'a Session, lost: &'a AtomicU64) -> Self {
-        let (collector, decoder) = (Collector::new(&session.run, lost), Decoder::new(session.plan().lock_kinds()));
-        let (members, kernel, threads, kernel_frames, acquisitions, frames, words) = Default::default();
-        let lost = (lost, 0);
+    fn new(session: &'a Session) -> Self {
+        let (collector, decoder) = (Collector::new(&session.run, &session.maps.shared().mislaid), Decoder::new(session.plan().lock_kinds()));
+        let (members, kernel, threads, kernel_frames, lost, acquisitions, frames, words) = Default::default();
         Self { session, collector, decoder, members, kernel, threads, kernel_frames, lost, acquisitions, frames, words }
     }
 
@@ -118,10 +116,9 @@ impl<'a> Reader<'a> {
 
     /// Nothing says whose records were lost.
     fn allow_for_loss(&mut self, count: u64) {
-        if count > self.lost.0.load(Relaxed) {
-            self.collector.hand_in(Elapsed(0));
-            self.lost.0.store(count, Relaxed);
-            self.collector.hand_in(Elapsed(0));
+        if count > self.lost.0 {
+            self.lost.0 = count;
+            self.collector.gap();
             self.members_mut().for_each(|member| member.observer.event(&member.process, ThreadId(1), Event::Gap));
         }
     }

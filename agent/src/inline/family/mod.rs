@@ -81,7 +81,7 @@ impl<'a> Family<'a> {
             collector,
             lost: 0,
             dropped: 0,
-has_begun: false,
+            has_begun: false,
         }
     }
 

@@ -1,17 +1,17 @@
-//! What the expressions of pointcuts call. One that cannot tell counts a loss, so that no verdict rests on it.
+//! What the expressions of pointcuts call. One that cannot tell sets `IS_UNSURE`, and its event counts as lost.
 
 use abi::unwind::Rule;
 
 pub use super::path::file_id;
-use super::{holds, memory, ring, stack, thread};
+use super::{holds, memory, stack, thread};
 use crate::bpf::code::{BREAK, Code, Operand, Place, Value, values};
-use crate::bpf::layout::{ERRNO, EXTENTS, KEY, LOADED, LOCK, OPERATION, THREADS_AT_FORK};
+use crate::bpf::layout::{ERRNO, EXTENTS, IS_UNSURE, KEY, LOADED, LOCK, OPERATION, THREADS_AT_FORK};
 use crate::bpf::{Map, Realm};
 
 fn known_process(code: &mut Code) -> Place {
     let process = thread::process(code);
     code.when(process.is(0), |code| {
-        ring::count_loss(code);
+        code.set(IS_UNSURE, 1);
         code.give(0);
     });
     process
@@ -53,7 +53,7 @@ pub fn in_signal_handler(code: &mut Code, []: [Place; 0]) {
         code.set(is_inside, stack::is_kind(rule, Rule::Signal));
         code.give_if(is_inside, BREAK);
     };
-    stack::walk(code, stack::MOST_FRAMES, look, |code, _| ring::count_loss(code));
+    stack::walk(code, stack::MOST_FRAMES, look, |code, _| code.set(IS_UNSURE, 1));
     code.give(is_inside);
 }
 

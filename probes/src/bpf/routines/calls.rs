@@ -26,7 +26,7 @@ pub fn remember(code: &mut Code, [at, function]: [Place; 2]) {
     set_key(code, at, function);
     code.set(CALL.word(HAS_DEPARTED), 0);
     let failure = code.helper(Helper::MapUpdate, values![Map::Calls, KEY.address(), CALL.address(), 0]);
-    code.when(failure.narrow(32, false), ring::count_loss);
+    code.when(failure.narrow(32, false), ring::count_later_loss);
 }
 
 /// Takes a call out into `CALL`, and gives 1 if there was one.

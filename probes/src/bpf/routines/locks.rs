@@ -97,7 +97,7 @@ pub fn release(code: &mut Code, [lock, operation, caller]: [Place; 3]) {
     code.block(|code, is_misuse| {
         if code.realm() == Realm::User {
             let process = thread::process(code);
-            code.jump_if(process.is_not(0).and(process.field(WAS_RUNNING).is(0)), is_misuse);
+            code.jump_if(process.is_not(0).and((process.field(WAS_RUNNING) | LOST).is(0)), is_misuse);
             code.jump_if(owner.and(owner.is_not(OWN_IDS.bytes(0, 4))), is_misuse);
         }
         ring::send(code, Said::HeldFromBefore, []);

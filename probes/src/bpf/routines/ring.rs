@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::thread::{self, ONLY_IF_NEW};
 use crate::bpf::code::{BREAK, Code, Helper, Operand, Place, Value, values};
 use crate::bpf::layout::{
-    ARMED, HAS_FAILED, HAS_OVERFLOWED, HEAD, IDS, IS_AWAKE, IS_CROWDED, LENGTH, LOADED, LOST, NEWS, NOTE, RECORD,
+    ARMED, HAS_FAILED, HAS_OVERFLOWED, HEAD, IDS, IS_AWAKE, IS_CROWDED, LENGTH, LOADED, LOST, MISLAID, NEWS, NOTE, RECORD,
     RECORD_WORDS, RING_BYTES, ZEROS,
 };
 use crate::bpf::{Map, Prefix, Realm, Said};
@@ -17,6 +17,10 @@ const MOST_ROUNDS: u64 = 1 << 23;
 
 pub fn count_loss(code: &mut Code) {
     code.increment(LOST);
+}
+
+pub fn count_later_loss(code: &mut Code) {
+    code.increment(MISLAID);
 }
 
 /// Writes the [`Prefix`] of a record.
@@ -153,5 +157,5 @@ pub fn ask(code: &mut Code, [ask, first, second, third]: [Place; 4]) {
 /// As [`ask`], where events go missing unless the agent acts.
 pub fn insist(code: &mut Code, words: [Value; 4]) {
     let failure = code.call(ask, words);
-    code.when(failure, count_loss);
+    code.when(failure.and(ARMED), count_later_loss);
 }

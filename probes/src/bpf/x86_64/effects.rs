@@ -43,7 +43,9 @@ pub fn value_after(instruction: &Instruction, register: u16) -> Option<Term> {
         Mnemonic::Lea => address(instruction)?,
         Mnemonic::Inc => operand(instruction, 0, false)?.with(Operator::Add, Term::Constant(1)),
         _ if instruction.condition_code() != ConditionCode::None && instruction.op_count() == 2 => {
-            let choice = |index, truth| Some(operand(instruction, index, false)?.with(Operator::Multiply, holds(instruction, truth)));
+            let choice = |index, truth| {
+                Some(operand(instruction, index, false)?.with(Operator::Multiply, holds(instruction, truth)))
+            };
             choice(0, false)?.with(Operator::BitOr, choice(1, true)?)
         }
         mnemonic => operand(instruction, 0, false)?.with(operator(mnemonic)?, operand(instruction, 1, false)?),

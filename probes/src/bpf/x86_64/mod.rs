@@ -4,9 +4,7 @@ mod effects;
 mod placement;
 pub mod registers;
 
-use iced_x86::{
-    Decoder, DecoderOptions, EncodingKind, FlowControl, Instruction, Mnemonic, OpKind, Register,
-};
+use iced_x86::{Decoder, DecoderOptions, EncodingKind, FlowControl, Instruction, Mnemonic, OpKind, Register};
 pub use placement::place;
 
 use crate::Term;
