@@ -85,7 +85,8 @@ pub fn serve(session: &Session, mut ring: Ring, mailbox: &Mailbox) {
 
 impl<'a> Reader<'a> {
     fn new(session: &'a Session) -> Self {
-        let (collector, decoder) = (Collector::new(&session.run, &session.maps.shared().mislaid), Decoder::new(session.plan().lock_kinds()));
+        let (collector, decoder) =
+            (Collector::new(&session.run, &session.maps.shared().mislaid), Decoder::new(session.plan().lock_kinds()));
         let (members, kernel, threads, kernel_frames, lost, acquisitions, frames, words) = Default::default();
         Self { session, collector, decoder, members, kernel, threads, kernel_frames, lost, acquisitions, frames, words }
     }

@@ -5,8 +5,8 @@ use std::time::Duration;
 use super::thread::{self, ONLY_IF_NEW};
 use crate::bpf::code::{BREAK, Code, Helper, Operand, Place, Value, values};
 use crate::bpf::layout::{
-    ARMED, HAS_FAILED, HAS_OVERFLOWED, HEAD, IDS, IS_AWAKE, IS_CROWDED, LENGTH, LOADED, LOST, MISLAID, NEWS, NOTE, RECORD,
-    RECORD_WORDS, RING_BYTES, ZEROS,
+    ARMED, HAS_FAILED, HAS_OVERFLOWED, HEAD, IDS, IS_AWAKE, IS_CROWDED, LENGTH, LOADED, LOST, MISLAID, NEWS, NOTE,
+    RECORD, RECORD_WORDS, RING_BYTES, ZEROS,
 };
 use crate::bpf::{Map, Prefix, Realm, Said};
 
