@@ -37,7 +37,8 @@ impl EbpfError {
 
     /// The last lines of a log say what the verifier objects to.
     pub(super) fn rejected(cause: impl ToString, log: &str) -> Self {
-        let lines: Vec<_> = log.trim_end_matches(['\0', '\n']).lines().collect();
+        const STATISTICS: [&str; 2] = ["verification time", "processed "];
+        let lines: Vec<_> = log.lines().take_while(|line| !STATISTICS.iter().any(|it| line.starts_with(it))).collect();
         let last = &lines[lines.len().saturating_sub(std::env::var("LL").map_or(3, |it| it.parse().unwrap()))..];
         Self::Rejected([&[cause.to_string().as_str()], last].concat().join("; "))
     }
