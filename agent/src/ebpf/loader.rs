@@ -1,14 +1,13 @@
 //! Loads programs into the kernel, and attaches them.
 
-use std::num::NonZeroU32;
+use std::io;
 use std::os::fd::{AsFd, OwnedFd};
 use std::path::Path;
 
 use aya::programs::perf_event::{
     BreakpointConfig, PerfBreakpointLength, PerfBreakpointType, PerfEventConfig, PerfEventScope, SamplePolicy,
 };
-use aya::programs::uprobe::{UProbeAttachLocation, UProbeAttachPoint, UProbeScope};
-use aya::programs::{Program, ProgramError};
+use aya::programs::{Program, ProgramError, ProgramFd};
 use aya::{Ebpf, EbpfLoader};
 use probes::bpf::PROGRAM_NAME;
 
@@ -25,7 +24,7 @@ pub type Link = Box<dyn Send + Sync>;
 /// A program for uprobes.
 pub enum UprobeProgram {
     Many(OwnedFd),
-    OneByOne(Box<Ebpf>),
+    OneByOne(ProgramFd),
 }
 
 pub struct Loader {
@@ -69,10 +68,12 @@ impl Loader {
     }
 
     pub fn for_uprobes(&mut self, elf: &[u8]) -> Result<UprobeProgram, EbpfError> {
-        if !self.has_links_of_many {
-            return self.load(elf, "").map(|object| UprobeProgram::OneByOne(Box::new(object)));
-        }
         let rejected = |error: &dyn ToString| EbpfError::Rejected(error.to_string());
+        if !self.has_links_of_many {
+            let mut object = self.load(elf, "")?;
+            let program = program_of(&mut object).fd().map_err(|error| rejected(&error))?;
+            return program.try_clone().map(UprobeProgram::OneByOne).map_err(|error| rejected(&error));
+        }
         let mut object = aya_obj::Object::parse(elf).map_err(|error| rejected(&error))?;
         let sections = object.functions.keys().map(|&(section, _)| section).collect();
         object.relocate_calls(&sections).map_err(|error| rejected(&error))?;
@@ -137,26 +138,14 @@ impl Loader {
 
 impl UprobeProgram {
     /// Adds links, also if it then fails. A `pid` of 0 stands for all processes.
-    pub fn attach(&mut self, file: &Path, uprobes: &Uprobes, pid: u32, links: &mut Vec<Link>) -> Result<(), EbpfError> {
-        let object = match self {
-            Self::Many(program) => {
-                let link = bpf::link(program.as_fd(), file, uprobes, pid).map_err(EbpfError::unattached)?;
-                links.push(Box::new(link));
-                return Ok(());
-            }
-            Self::OneByOne(_) if uprobes.semaphores.iter().any(|&semaphore| semaphore != 0) => {
-                return Err(EbpfError::Unattached("a marker that has a semaphore needs Linux 6.6".into()));
-            }
-            Self::OneByOne(object) => object,
+    pub fn attach(&self, file: &Path, uprobes: &Uprobes, pid: u32, links: &mut Vec<Link>) -> Result<(), EbpfError> {
+        let mut keep = |link: io::Result<OwnedFd>| link.map(|link| links.push(Box::new(link)));
+        let linked = match self {
+            Self::Many(program) => keep(bpf::link(program.as_fd(), file, uprobes, pid)),
+            Self::OneByOne(program) => (0..uprobes.offsets.len())
+                .try_for_each(|index| keep(bpf::link_one(program.as_fd(), file, uprobes, index, pid))),
         };
-        let Program::UProbe(program) = program_of(object) else { unreachable!("it was loaded for uprobes") };
-        let scope = NonZeroU32::new(pid).map_or(UProbeScope::AllProcesses, UProbeScope::OneProcess);
-        uprobes.offsets.iter().zip(&uprobes.cookies).try_for_each(|(&offset, &cookie)| {
-            let point =
-                UProbeAttachPoint { location: UProbeAttachLocation::AbsoluteOffset(offset), cookie: Some(cookie) };
-            let link = program.attach(point, file, scope).and_then(|id| program.take_link(id));
-            link.map(|link| links.push(Box::new(link))).map_err(EbpfError::unattached)
-        })
+        linked.map_err(EbpfError::unattached)
     }
 }
 

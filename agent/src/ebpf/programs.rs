@@ -128,17 +128,16 @@ impl Programs {
             false => return Ok(()),
         };
         let mut added = Vec::new();
-        let attached =
-            self.modules.get_mut(&key).into_iter().flat_map(|it| &mut it.programs).try_for_each(|(program, sites)| {
-                let semaphore =
-                    |&address| prepared.probes.bpf.semaphore(address).map_or(0, |it| offset_in(&prepared.module, it));
-                let uprobes = Uprobes {
-                    offsets: sites.iter().map(|&address| offset_in(&prepared.module, address)).collect(),
-                    semaphores: sites.iter().map(semaphore).collect(),
-                    cookies: (0..sites.len() as u32).map(|site| indexed(pid, site)).collect(),
-                };
-                program.attach(&path_of(prepared), &uprobes, pid, &mut added)
-            });
+        let attached = self.modules[&key].programs.iter().try_for_each(|(program, sites)| {
+            let semaphore =
+                |&address| prepared.probes.bpf.semaphore(address).map_or(0, |it| offset_in(&prepared.module, it));
+            let uprobes = Uprobes {
+                offsets: sites.iter().map(|&address| offset_in(&prepared.module, address)).collect(),
+                semaphores: sites.iter().map(semaphore).collect(),
+                cookies: (0..sites.len() as u32).map(|site| indexed(pid, site)).collect(),
+            };
+            program.attach(&path_of(prepared), &uprobes, pid, &mut added)
+        });
         // Some of a module's probes would tell half a story.
         if attached.is_ok() {
             links.append(&mut added)
@@ -184,8 +183,8 @@ impl Programs {
         {
             return Ok(());
         }
-        let owner = self.modules.values_mut().find(|loaded| loaded.number == number && !loaded.programs.is_empty());
-        let program = owner.and_then(|owner| owner.programs.get_mut((site >> 32) as usize));
+        let owner = self.modules.values().find(|loaded| loaded.number == number && !loaded.programs.is_empty());
+        let program = owner.and_then(|owner| owner.programs.get((site >> 32) as usize));
         let Some((program, _)) = program.filter(|_| bpf::takes_uprobe(host.module.bytes_from(Address(address)))) else {
             return Err(EbpfError::Unattached("it allows no uprobe on the instruction there".into()));
         };

@@ -131,7 +131,8 @@ impl Watched {
             let watched = lock(&session.programs).watch(session, (&prepared, &loaded), self.pid, self.state.origin);
             watchpoints = watched.inspect_err(|error| self.report(session, &prepared, error)).unwrap_or_default();
             // Few of all the programs on a machine are meant.
-            let is_meant = session.follows && prepared.module.path() == self.program;
+            let is_meant =
+                session.follows && session.plan().has_user_probes() && prepared.module.path() == self.program;
             if let Some((reason, help)) = prepared.blind_spot().filter(|_| is_meant) {
                 run.unwatched(self.pid, &self.program, reason, help);
             }

@@ -1,4 +1,5 @@
-//! Links that have many uprobes (Linux 6.6). Each of aya's has one, and takes a tenth of a second to close.
+//! What aya lacks: uprobes with semaphores, and links that have many (Linux 6.6). A link of one takes a tenth of a second
+//! to close, and the C library's locks alone need a hundred.
 
 use std::ffi::CString;
 use std::io;
@@ -7,8 +8,8 @@ use std::os::fd::{AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
-use aya_obj::generated::bpf_attach_type::BPF_TRACE_UPROBE_MULTI;
-use aya_obj::generated::{BPF_F_SLEEPABLE, bpf_attr, bpf_cmd, bpf_func_info, bpf_insn, bpf_prog_type};
+use aya_obj::generated::bpf_attach_type::{BPF_PERF_EVENT, BPF_TRACE_UPROBE_MULTI};
+use aya_obj::generated::{BPF_F_SLEEPABLE, bpf_attr, bpf_cmd, bpf_func_info, bpf_insn, bpf_prog_type, perf_event_attr};
 
 use super::check;
 
@@ -86,7 +87,33 @@ pub fn link(program: BorrowedFd, file: &Path, uprobes: &Uprobes, pid: u32) -> io
     })
 }
 
-/// Whether such links exist, and see all threads of a process, which at first they did not. An error if this user may
+/// Links one of the uprobes, for a program that aya has loaded. A `pid` of 0 stands for all processes.
+pub fn link_one(program: BorrowedFd, file: &Path, uprobes: &Uprobes, index: usize, pid: u32) -> io::Result<OwnedFd> {
+    const CLOSE_ON_EXEC: u64 = 8;
+    let source = std::fs::read_to_string("/sys/bus/event_source/devices/uprobe/type")?;
+    let (source, path) = (source.trim().parse().map_err(io::Error::other)?, CString::new(file.as_os_str().as_bytes())?);
+    // The program runs on every processor, whichever the event names.
+    let (pid, processor) = if pid == 0 { (-1, 0) } else { (pid as i32, -1) };
+    // SAFETY: zeros are valid for it, the path outlives the call, and the descriptor is new.
+    let event = unsafe {
+        let mut event: perf_event_attr = zeroed();
+        (event.type_, event.size) = (source, size_of::<perf_event_attr>() as u32);
+        event.config = uprobes.semaphores[index] << 32;
+        event.__bindgen_anon_3.uprobe_path = address(path.as_bytes_with_nul());
+        event.__bindgen_anon_4.probe_offset = uprobes.offsets[index];
+        let opened = libc::syscall(libc::SYS_perf_event_open, &raw const event, pid, processor, -1, CLOSE_ON_EXEC);
+        OwnedFd::from_raw_fd(check(opened)? as _)
+    };
+    create(bpf_cmd::BPF_LINK_CREATE, |all| {
+        // SAFETY: all members are numbers.
+        let own = unsafe { &mut all.link_create };
+        (own.__bindgen_anon_1.prog_fd, own.attach_type) = (program.as_raw_fd() as u32, BPF_PERF_EVENT as u32);
+        own.__bindgen_anon_2.target_fd = event.as_raw_fd() as u32;
+        own.__bindgen_anon_3.perf_event.bpf_cookie = uprobes.cookies[index];
+    })
+}
+
+/// Whether links of many exist, and see all threads of a process, which at first they did not. An error if this user may
 /// load no program that traces. It attaches nothing.
 pub fn has_sound_links() -> io::Result<bool> {
     let instruction = |code| bpf_insn { code, _bitfield_align_1: [], _bitfield_1: Default::default(), off: 0, imm: 0 };

@@ -161,7 +161,6 @@ words! { in_work -> Place, 0;
     START[3],
     CURSOR[3],
     LOADED[1],
-    KEY[3],
     /// An entry that is being made or has been taken out.
     HOLD[HOLD_WORDS],
     CALL[CALL_WORDS],

@@ -5,6 +5,7 @@
 
 mod elf;
 mod instructions;
+mod maps;
 mod value;
 
 use foldhash::HashMap;
@@ -212,11 +213,6 @@ impl<'a> Code<'a> {
     pub fn helper<const N: usize>(&mut self, helper: Helper, arguments: [Value; N]) -> Place {
         self.run(helper, arguments);
         self.result()
-    }
-
-    /// A pointer to the entry of a map, or 0.
-    pub fn look_up(&mut self, map: Map, key: Place) -> Place {
-        self.helper(Helper::MapLookup, values![map, key.address()])
     }
 
     /// Calls a routine for its effect. It is written at its first call, and gives 0 if it runs off its end.

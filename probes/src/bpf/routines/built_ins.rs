@@ -5,7 +5,7 @@ use abi::unwind::Rule;
 pub use super::path::file_id;
 use super::{holds, memory, stack, thread};
 use crate::bpf::code::{BREAK, Code, Operand, Place, Value, values};
-use crate::bpf::layout::{ERRNO, EXTENTS, IS_UNSURE, KEY, LOADED, LOCK, OPERATION, THREADS_AT_FORK};
+use crate::bpf::layout::{ERRNO, EXTENTS, IS_UNSURE, LOADED, LOCK, OPERATION, THREADS_AT_FORK};
 use crate::bpf::{Map, Realm};
 
 fn known_process(code: &mut Code) -> Place {
@@ -36,8 +36,7 @@ pub fn errno(code: &mut Code, []: [Place; 0]) {
 pub fn is_within(code: &mut Code, [target, address]: [Place; 2]) {
     let (process, is_within) = (known_process(code), code.variable(0));
     code.repeat(process.field(EXTENTS), |code, index| {
-        code.set(KEY, thread::pid() << 32 | index);
-        let extent = code.look_up(Map::Extents, KEY);
+        let extent = code.look_up(Map::Extents, &[thread::pid() << 32 | index]);
         let has_it = (address - extent.field(1)).below(extent.field(2) - extent.field(1));
         code.when(extent.is_not(0).and(extent.field(0).is(target)).and(has_it), |code| {
             code.set(is_within, 1);

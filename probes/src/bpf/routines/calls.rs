@@ -6,27 +6,23 @@ use abi::unwind::Rule;
 
 use super::stack::{self, MOST_FRAMES, PC, SP};
 use super::{ring, thread};
-use crate::bpf::code::{BREAK, Code, Helper, Operand, Place, Value, values};
-use crate::bpf::layout::{
-    CALL, CALL_WORDS, CALLER, HAS_DEPARTED, KEY, LAYOUT, OPEN_CALLS, OPEN_COUNTS, REMEMBERED, START,
-};
+use crate::bpf::code::{BREAK, Code, Operand, Place, Value, values};
+use crate::bpf::layout::{CALL, CALL_WORDS, CALLER, HAS_DEPARTED, LAYOUT, OPEN_CALLS, OPEN_COUNTS, REMEMBERED, START};
 use crate::bpf::{Ask, Map, Realm};
 
-fn set_key(code: &mut Code, at: impl Into<Value>, function: impl Into<Value>) {
-    code.set_all(KEY, values![thread::pid(), at.into(), function.into()]);
+fn key(at: impl Into<Value>, function: impl Into<Value>) -> [Value; 3] {
+    [thread::pid(), at.into(), function.into()]
 }
 
 fn find(code: &mut Code, at: impl Into<Value>, function: impl Into<Value>) -> Place {
-    set_key(code, at, function);
-    code.look_up(Map::Calls, KEY)
+    code.look_up(Map::Calls, &key(at, function))
 }
 
 /// Keeps `CALL`. `at` tells it from the function's other calls.
 pub fn remember(code: &mut Code, [at, function]: [Place; 2]) {
-    set_key(code, at, function);
     code.set(CALL.word(HAS_DEPARTED), 0);
-    let failure = code.helper(Helper::MapUpdate, values![Map::Calls, KEY.address(), CALL.address(), 0]);
-    code.when(failure.narrow(32, false), ring::count_later_loss);
+    let failure = code.insert(Map::Calls, &key(at, function), CALL, CALL_WORDS);
+    code.when(failure, ring::count_later_loss);
 }
 
 /// Takes a call out into `CALL`, and gives 1 if there was one.
@@ -34,7 +30,7 @@ pub fn recall(code: &mut Code, [at, function]: [Place; 2]) {
     let call = find(code, at, function);
     code.give_if(call.is(0), 0);
     code.set_all(CALL, (0..CALL_WORDS).map(|word| call.field(word).into()));
-    code.run(Helper::MapDelete, values![Map::Calls, KEY.address()]);
+    code.remove(Map::Calls, &key(at, function));
     code.give(1);
 }
 
@@ -55,11 +51,11 @@ pub fn depart(code: &mut Code, [at, function, caller, program, site]: [Place; 5]
     code.block(|code, _| {
         let process = thread::process(code);
         code.when(process, |code| code.set(probe, (probe >> 1).mix(process.field(LAYOUT))));
-        let seen = code.look_up(Map::Seen, probe);
+        let seen = code.look_up(Map::Seen, &values![probe]);
         code.give_if(seen, 0);
     });
     ring::insist(code, values![Ask::ReturnAddress as u64, caller, program, site]);
-    ring::mark_seen(code, probe);
+    code.add(Map::Seen, &values![probe]);
 }
 
 pub fn open_count(target: u64) -> Place {
@@ -67,7 +63,7 @@ pub fn open_count(target: u64) -> Place {
 }
 
 /// Stands for all of a target's functions among the calls.
-fn key(target: Place) -> Value {
+fn any_function_of(target: Place) -> Value {
     target ^ u64::MAX
 }
 
@@ -77,7 +73,7 @@ pub fn depth(code: &mut Code, [target, open]: [Place; 2]) {
     code.give_if(open.is(0), 0);
     let found = code.variable(0);
     let look = |code: &mut Code, rule| {
-        let call = find(code, SP - 8, key(target));
+        let call = find(code, SP - 8, any_function_of(target));
         code.when(call.is_not(0).and(call.field(CALLER).is(PC + 1)), |code| {
             code.set(found, call.field(REMEMBERED));
             code.give(BREAK);
@@ -102,16 +98,15 @@ fn open(code: &mut Code, [target, open]: [Place; 2]) {
     let outside = code.call(depth, values![target, open]);
     code.set(CALL.word(CALLER), START + 1);
     code.set(CALL.word(REMEMBERED), outside + 1);
-    code.perform(remember, values![START.word(1) - 8, key(target)]);
+    code.perform(remember, values![START.word(1) - 8, any_function_of(target)]);
 }
 
 pub fn leave(code: &mut Code, target: u64) {
     let count = open_count(target);
     code.block(|code, done| {
         if code.realm() == Realm::User {
-            set_key(code, START.word(1) - 8, !target);
-            let failure = code.helper(Helper::MapDelete, values![Map::Calls, KEY.address()]);
-            code.jump_if(failure.narrow(32, false), done);
+            let failure = code.remove(Map::Calls, &key(START.word(1) - 8, !target));
+            code.jump_if(failure, done);
         }
         code.when(count, |code| code.set(count, count - 1));
     });

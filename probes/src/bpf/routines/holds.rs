@@ -3,9 +3,9 @@
 use abi::call::Operation;
 
 use super::{ring, thread};
-use crate::bpf::code::{BREAK, CONTINUE, Code, Helper, Operand, Place, Value, values};
+use crate::bpf::code::{BREAK, CONTINUE, Code, Operand, Place, Value, values};
 use crate::bpf::layout::{
-    HELD, HOLD, HOLD_WORDS, HOLDER_IDS, HOLDER_OWN_IDS, IDS, INDEX, KEY, LOCK, OPERATION, OWN_IDS, TAKEN_AT,
+    HELD, HOLD, HOLD_WORDS, HOLDER_IDS, HOLDER_OWN_IDS, IDS, INDEX, LOCK, OPERATION, OWN_IDS, TAKEN_AT,
 };
 use crate::bpf::{Map, Realm, Said};
 
@@ -16,14 +16,13 @@ pub fn count(realm: Realm) -> Place {
 }
 
 /// As [`crate::bpf::hold_key`].
-fn set_key(code: &mut Code, tid: Value, realm: Realm, index: impl Into<Value>) {
-    code.set(KEY, tid << 32 | (realm as u64) << 31 | index);
+fn key(tid: Value, realm: Realm, index: impl Into<Value>) -> [Value; 1] {
+    [tid << 32 | (realm as u64) << 31 | index]
 }
 
 /// A pointer to one of the thread's holds, or 0.
 pub fn at(code: &mut Code, realm: Realm, index: impl Into<Value>) -> Place {
-    set_key(code, thread::tid(), realm, index);
-    code.look_up(Map::Holds, KEY)
+    code.look_up(Map::Holds, &key(thread::tid(), realm, index))
 }
 
 /// `operation` is in the upper half of its word, as in a hold.
@@ -47,9 +46,8 @@ pub fn each(code: &mut Code, realm: Realm, look: impl FnOnce(&mut Code, Place)) 
 /// Makes `HOLD` the thread's hold at an index, and counts it as lost if that fails.
 fn put(code: &mut Code, index: Place) {
     code.set(HOLD.word(INDEX), index);
-    set_key(code, thread::tid(), code.realm(), index);
-    let failure = code.helper(Helper::MapUpdate, values![Map::Holds, KEY.address(), HOLD.address(), 0]);
-    code.when(failure.narrow(32, false), ring::count_loss);
+    let failure = code.insert(Map::Holds, &key(thread::tid(), code.realm(), index), HOLD, HOLD_WORDS);
+    code.when(failure, ring::count_loss);
 }
 
 pub fn push(code: &mut Code, lock: Place, caller: Place, operation: Place) {
@@ -63,8 +61,7 @@ pub fn push(code: &mut Code, lock: Place, caller: Place, operation: Place) {
 pub fn truncate(code: &mut Code, [kept]: [Place; 1]) {
     let realm = code.realm();
     code.repeat(count(realm) - kept, |code, index| {
-        set_key(code, thread::tid(), realm, kept + index);
-        code.run(Helper::MapDelete, values![Map::Holds, KEY.address()]);
+        code.remove(Map::Holds, &key(thread::tid(), realm, kept + index));
     });
     code.set(count(realm), kept);
 }
@@ -125,8 +122,7 @@ pub fn find_holder(code: &mut Code, [lock, operation, owner]: [Place; 3]) {
 
 /// Ends the hold in `HOLD` on behalf of its thread, which drops it later.
 pub fn take_away(code: &mut Code) {
-    set_key(code, HOLD.word(HOLDER_IDS).bytes(0, 4).into(), code.realm(), HOLD.word(INDEX));
-    let hold = code.look_up(Map::Holds, KEY);
+    let hold = code.look_up(Map::Holds, &key(HOLD.word(HOLDER_IDS).bytes(0, 4).into(), code.realm(), HOLD.word(INDEX)));
     let is_same = hold.is_not(0).and(is_of(hold, HOLD.word(LOCK), HOLD.word(OPERATION)));
     code.when(is_same, |code| code.set(hold.field(OPERATION), TAKEN_AWAY));
 }

@@ -49,12 +49,9 @@ fn exit(code: &mut Code, []: [Place; 0]) {
 /// Nothing may use the thread's block after this.
 fn forget_thread(code: &mut Code, ids: Place) {
     for realm in [Realm::User, Realm::Kernel] {
-        code.block(|code, _| {
-            let waiter = code.keep(ids << 32 | realm as u64);
-            code.run(Helper::MapDelete, values![Map::Texts, waiter.address()]);
-        });
+        code.remove(Map::Texts, &[ids << 32 | realm as u64]);
     }
-    code.run(Helper::MapDelete, values![Map::Threads, ids.address()]);
+    code.remove(Map::Threads, &values![ids]);
 }
 
 /// Sends a record for a thread that may have no block.
@@ -70,7 +67,7 @@ fn send_for(code: &mut Code, said: Said, ids: Place, acquisitions: Place, flags:
 pub fn task_freed(code: &mut Code, task: Place) {
     let [pid, ids] = ["task_struct.tgid", "task_struct.pid"].map(|id| memory::follow(code, task, &[id], 4));
     code.set(ids, pid << 32 | ids);
-    let block = code.look_up(Map::Threads, ids);
+    let block = code.look_up(Map::Threads, &values![ids]);
     code.give_if(block.is(0), 0);
     send_for(code, Said::ThreadEnded, ids, block.field(ACQUISITIONS.index()), ring::NO_WAKING);
     forget_thread(code, ids);
@@ -79,8 +76,8 @@ pub fn task_freed(code: &mut Code, task: Place) {
 /// For `sched_process_exec`, where the agent does not follow processes.
 pub fn program_replaced(code: &mut Code, ids: Place) {
     let (pid, acquisitions) = (code.keep(ids >> 32), code.keep(0));
-    code.run(Helper::MapDelete, values![Map::Processes, pid.address()]);
-    let block = code.look_up(Map::Threads, ids);
+    code.remove(Map::Processes, &values![pid]);
+    let block = code.look_up(Map::Threads, &values![ids]);
     code.when(block, |code| {
         // It still holds the kernel's locks that the `execve` took.
         code.set(acquisitions, block.field(ACQUISITIONS.index()));

@@ -61,7 +61,7 @@ pub fn acquire(code: &mut Code, [lock, operation, caller, is_inner]: [Place; 4])
     code.block(|code, _| holds::push(code, lock, caller, operation));
     code.give_if(held.is(0).or(is_recursive).or(has_flag(operation, Operation::WAITS).is(0)), 0);
     add_to_chain(code, chain, [lock, caller, operation]);
-    let seen = code.look_up(Map::Seen, chain);
+    let seen = code.look_up(Map::Seen, &values![chain]);
     code.give_if(seen, 0);
     ring::begin(code, Said::Dependency, DEPENDENCY_WORDS);
     let sent = code.call(holds::send_all, []);

@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use super::thread::{self, ONLY_IF_NEW};
+use super::thread;
 use crate::bpf::code::{BREAK, Code, Helper, Operand, Place, Value, values};
 use crate::bpf::layout::{
     ARMED, HAS_FAILED, HAS_OVERFLOWED, HEAD, IDS, IS_AWAKE, IS_CROWDED, LENGTH, LOADED, LOST, MISLAID, NEWS, NOTE,
-    RECORD, RECORD_WORDS, RING_BYTES, ZEROS,
+    RECORD, RECORD_WORDS, RING_BYTES,
 };
 use crate::bpf::{Map, Prefix, Realm, Said};
 
@@ -99,7 +99,7 @@ pub fn finish(code: &mut Code, []: [Place; 0]) {
         write_prefix(code, RECORD, HEAD, IDS);
         let failure = output(code, RECORD, (LENGTH & (RECORD_WORDS as u64 - 1)) * 8);
         code.when(failure.is(0), |code| {
-            code.when(NEWS, |code| mark_seen(code, NEWS));
+            code.when(NEWS, |code| _ = code.add(Map::Seen, &values![NEWS]));
             code.give(0);
         });
     });
@@ -110,10 +110,6 @@ pub fn finish(code: &mut Code, []: [Place; 0]) {
 pub fn send<const N: usize>(code: &mut Code, said: Said, words: [Value; N]) {
     begin_with(code, said, words);
     code.perform(finish, []);
-}
-
-pub fn mark_seen(code: &mut Code, hash: Place) {
-    code.run(Helper::MapUpdate, values![Map::Seen, hash.address(), ZEROS.address(), 0]);
 }
 
 /// Waits until `is_done`, or for some time. A program cannot sleep, so it goes round, and lets
@@ -140,17 +136,16 @@ pub fn wait(code: &mut Code, is_done: impl FnOnce(&mut Code) -> Value) {
 pub fn ask(code: &mut Code, [ask, first, second, third]: [Place; 4]) {
     let waiter = code.keep(thread::waiter(code.realm()));
     code.block(|code, _| {
-        let failure =
-            code.helper(Helper::MapUpdate, values![Map::Waiting, waiter.address(), ZEROS.address(), ONLY_IF_NEW]);
+        let failure = code.add(Map::Waiting, &values![waiter]);
         code.give_if(failure.and(u64::from(code.realm() == Realm::Kernel)), 1);
         write_prefix(code, NOTE, ask, IDS);
         code.set_all(NOTE.word(2), values![first, second, third]);
         code.run(Helper::RingOutput, values![Map::Requests, NOTE.address(), 5 * 8, WAKING]);
     });
     if code.hook.may_sleep() {
-        wait(code, |code| code.look_up(Map::Waiting, waiter).is(0));
-        let was_gone = code.helper(Helper::MapDelete, values![Map::Waiting, waiter.address()]);
-        code.give(was_gone.narrow(32, false).is(0));
+        wait(code, |code| code.look_up(Map::Waiting, &values![waiter]).is(0));
+        let was_gone = code.remove(Map::Waiting, &values![waiter]);
+        code.give(was_gone.is(0));
     }
 }
 

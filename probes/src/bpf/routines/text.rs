@@ -7,7 +7,7 @@ use abi::event::{LONGEST_TEXT, Source, UNREADABLE};
 
 use super::{memory, path, ring, thread};
 use crate::bpf::code::{BREAK, Code, Helper, Operand, Place, Value, values};
-use crate::bpf::layout::{HAS_FAILED, IDS, KEY, TEXT_WORDS};
+use crate::bpf::layout::{HAS_FAILED, IDS, TEXT_WORDS};
 use crate::bpf::{Map, Realm, Said};
 
 pub const LENGTH: usize = 2;
@@ -16,8 +16,7 @@ const LONGEST: u64 = LONGEST_TEXT as u64;
 
 /// Points at the room of a side. The routine gives 1 if there is no memory for it.
 pub fn room(code: &mut Code, side: impl Into<Value>) -> Place {
-    code.set(KEY, thread::waiter(code.realm()));
-    let room = thread::entry(code, Map::Texts, KEY);
+    let room = code.entry(Map::Texts, &[thread::waiter(code.realm())]);
     code.give_if(room.is(0), 1);
     code.set(room, room + (side.into() & 1) * (8 * TEXT_WORDS as u64));
     room

@@ -3,11 +3,9 @@
 use super::memory::{follow, of_task, read_member};
 use super::ring;
 use crate::bpf::code::{Code, Helper, Operand, Place, Value, values};
-use crate::bpf::layout::{ACQUISITIONS, IDS, IS_BUSY, IS_CROWDED, KEY, NAME, NOTE, OWN_IDS, Realm, SEGMENT, ZEROS};
+use crate::bpf::layout::{ACQUISITIONS, IDS, IS_BUSY, IS_CROWDED, NAME, NOTE, OWN_IDS, Realm, SEGMENT};
 use crate::bpf::{Ask, Hook, Map, Said};
 
-/// For `MapUpdate`.
-pub const ONLY_IF_NEW: u64 = 1;
 /// Above every real tid.
 const IDLE_TASKS: u64 = 1 << 30;
 /// Far below this, the paths of cgroups get too long to use.
@@ -28,8 +26,7 @@ pub fn waiter(realm: Realm) -> Value {
 
 /// A pointer to what the agent has told of the process, or 0.
 pub fn process(code: &mut Code) -> Place {
-    code.set(KEY, pid());
-    code.look_up(Map::Processes, KEY)
+    code.look_up(Map::Processes, &[pid()])
 }
 
 /// The pid above the tid. The program ends here for a task that is outside rvtrace's pid namespace.
@@ -55,8 +52,7 @@ pub fn require_watched(code: &mut Code, ids: Place) {
     let is_in_program = matches!(code.hook, Hook::Uprobe | Hook::Watchpoint);
     code.block(|code, is_watched| match environment.cgroup {
         _ if environment.follows && (is_in_program || environment.cgroup.is_none()) => {
-            let pid = code.keep(ids >> 32);
-            let process = code.look_up(Map::Processes, pid);
+            let process = code.look_up(Map::Processes, &[ids >> 32]);
             code.give_if(process.is(0), 0);
         }
         Some(cgroup) => {
@@ -73,17 +69,6 @@ pub fn require_watched(code: &mut Code, ids: Place) {
     });
 }
 
-/// A pointer to the entry of a map, which starts as zeros; 0 if there is no memory for it.
-pub fn entry(code: &mut Code, map: Map, key: Place) -> Place {
-    let entry = code.look_up(map, key);
-    code.when(entry.is(0), |code| {
-        code.run(Helper::MapUpdate, values![map, key.address(), ZEROS.address(), ONLY_IF_NEW]);
-        let made = code.look_up(map, key);
-        code.set(entry, made);
-    });
-    entry
-}
-
 /// Runs `work` with the thread's block.
 pub fn with_block(code: &mut Code, ids: Place, work: impl FnOnce(&mut Code)) {
     let give_up_if = |code: &mut Code, condition: Value| {
@@ -93,7 +78,7 @@ pub fn with_block(code: &mut Code, ids: Place, work: impl FnOnce(&mut Code)) {
         });
     };
     code.block(|code, _| {
-        let block = entry(code, Map::Threads, ids);
+        let block = code.entry(Map::Threads, &values![ids]);
         give_up_if(code, block.is(0));
         code.enter_thread(block);
     });
