@@ -3,7 +3,7 @@
 # shellcheck source=tests/scripts/attach/servant.bash
 source "$TESTS/scripts/attach/servant.bash"
 for backend in "${backends[@]}"; do
-    serve
+    serve ./servant
     for signal in INT TERM HUP; do
         watch --backend "$backend"
         is_changed "$servant"

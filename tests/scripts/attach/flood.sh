@@ -31,10 +31,10 @@ overflow() {
 lost() { grep -oP '"type":"summary".*"lost":\K\d+' report; }
 
 for backend in "${backends[@]}"; do
-    serve
+    serve ./servant
     slowly --backend "$backend" --spec turns.rv
     overflow flood 5000
-    leave
+    leave 0
     wait "$reader"
     (($(lost) > 0 && $(lost) + $(grep -cE '"event":"(opened|closed)"' report) == 2 * 55000))
     if grep '"type":"violation"' report; then false; fi

@@ -3,13 +3,13 @@
 # shellcheck source=tests/scripts/attach/servant.bash
 source "$TESTS/scripts/attach/servant.bash"
 for backend in "${backends[@]}"; do
-    serve
+    serve ./servant
     watch --backend "$backend"
     order fork
     child=$answer
     soon grep -q "closed.*$child" err
     is_changed "$child"
-    leave
+    leave 0
     is_intact "$servant"
     is_intact "$child"
     kill "$child"
@@ -18,9 +18,9 @@ for backend in "${backends[@]}"; do
     order exec
     order flood 1
     soon grep -q 'opened.*even' err
-    leave
+    leave 0
     is_intact "$servant"
     watch --backend "$backend"
-    leave
+    leave 0
     dismiss
 done

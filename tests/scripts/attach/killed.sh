@@ -7,7 +7,7 @@ command -v strace >/dev/null || ignore "strace is not installed"
 size() { echo "$(field VmSize) kB, $(find "/proc/$servant/fd" -type l | wc -l) descriptors, blocked $(field SigBlk)"; }
 attach() { "$@" rvtrace --backend inline --spec "$TESTS/specs/servant.rv" --spec locks --pid "$servant" --duration 5ms; }
 
-serve
+serve ./servant
 order flood 1
 exits 0 attach
 before=$(size)
@@ -34,6 +34,6 @@ order exec
 watch --backend inline --spec heap
 leave 137 KILL
 watch --backend ptrace
-leave
+leave 0
 is_intact "$servant"
 dismiss

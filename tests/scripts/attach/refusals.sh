@@ -15,7 +15,7 @@ refuses 99999999 'no such process' pgrep
 exits 125 bash -c 'exec rvtrace --pid $$'
 says 'rvtrace itself'
 
-serve
+serve ./servant
 threads=("/proc/$servant/task/"*)
 for thread in "${threads[@]##*/}"; do
     ((thread == servant)) || refuses "$thread" "a thread of process $servant" "--pid $servant"
@@ -26,10 +26,10 @@ if ((EUID == 0)); then
 fi
 watch --backend inline
 refuses "$servant" 'another rvtrace'
-leave
+leave 0
 watch --backend ptrace
 refuses "$servant" "traced by process $watcher \(rvtrace\)" "kill $watcher"
-leave
+leave 0
 order gs 4096
 refuses "$servant" 'GS segment register' '--backend ebpf'
 order fork

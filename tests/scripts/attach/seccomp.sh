@@ -14,10 +14,10 @@ order tick
 dismiss
 
 if ((EUID != 0)) || ! grep -q '^Seccomp:.0' /proc/self/status; then ignore "only an unfiltered root can read filters"; fi
-serve
+serve ./servant
 order forbid $reboot
 watch --backend inline
-leave
+leave 0
 order fail $memfd_create
 exits 125 attach
 says 'not permitted' seccomp
@@ -28,7 +28,7 @@ order tick
 dismiss
 
 # The ticking thread is asleep in a call that the kernel would go on with in this way.
-serve
+serve ./servant
 order forbid $restart_syscall
 exits 125 attach
 says restart_syscall

@@ -4,11 +4,11 @@ backends=(inline ptrace)
 events=(--spec "$TESTS/specs/servant.rv" --events)
 build programs/servant.c
 
-# serve [COMMAND]...: starts the servant, or a command that does, as $servant.
+# serve COMMAND...: starts the servant as $servant.
 serve() {
     rm -f orders answers
     mkfifo orders answers
-    "${@:-./servant}" <orders >answers &
+    "$@" <orders >answers &
     servant=$! started=$!
     exec 7>orders 8<answers
     read -r -t 20 -u 8 answer
@@ -34,12 +34,12 @@ watch() {
     soon grep -q 'tick.*(' err
 }
 
-# leave [STATUS] [SIGNAL]: ends the attachment.
+# leave STATUS [SIGNAL]: ends the attachment.
 leave() {
     local status=0
     kill "-${2:-TERM}" "$watcher"
     wait "$watcher" || status=$?
-    [[ $status == "${1:-0}" ]]
+    [[ $status == "$1" ]]
 }
 
 is_intact() {

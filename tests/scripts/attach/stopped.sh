@@ -4,7 +4,7 @@
 source "$TESTS/scripts/attach/servant.bash"
 is_stopped() { [[ $(field State) == T ]]; }
 for backend in "${backends[@]}"; do
-    serve
+    serve ./servant
     kill -STOP "$servant"
     soon is_stopped
     for _ in 1 2; do
@@ -14,7 +14,7 @@ for backend in "${backends[@]}"; do
     done
     (soon is_changed "$servant" && kill -CONT "$servant") &
     watch --backend "$backend"
-    leave
+    leave 0
     order tick
     dismiss
 done
