@@ -1,6 +1,8 @@
 //! What the expressions of pointcuts call. Each takes the saved registers and up to three words, and gives a word.
 
+use core::mem::MaybeUninit;
 use core::ops::ControlFlow::{Break, Continue};
+use core::ops::Range;
 use core::sync::atomic::Ordering::Relaxed;
 
 use abi::call::Registers;
@@ -8,6 +10,8 @@ use abi::unwind::Rule;
 
 use crate::held::{Hold, Slot};
 use crate::{process, readable, signals, stack, surroundings, sys, thread};
+
+const MUTEX_BYTES: u64 = 40;
 
 macro_rules! routines {
     ($($name:ident($($parameter:ident),*) => $value:expr;)*) => {$(
@@ -28,9 +32,7 @@ routines! {
     rvtrace_file_id(folder, path) => sys::regular_file_id(folder, path).unwrap_or(0);
 
     rvtrace_holding_any() => holding(|_| true);
-    rvtrace_holding_lock(lock) => holding(|hold| hold.lock == lock);
     rvtrace_holding_kind(kind) => holding(|hold| u64::from(hold.operation.kind()) == kind);
-    rvtrace_holding_within(target) => holding(|hold| surroundings::is_within(target, hold.lock));
 
     rvtrace_real_add(left, right) => (real(left) + real(right)).to_bits();
     rvtrace_real_subtract(left, right) => (real(left) - real(right)).to_bits();
@@ -53,6 +55,40 @@ fn real(bits: u64) -> f64 {
 
 fn holding(is_meant: impl Fn(Hold) -> bool) -> u64 {
     thread::own().is_some_and(|thread| thread.held.slots().iter().filter_map(Slot::hold).any(is_meant)).into()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rvtrace_holding_lock(registers: &Registers, lock: u64) -> u64 {
+    (holding(|hold| hold.lock == lock) != 0 || process::is_attached() && owns_from_before(registers, lock, MUTEX_BYTES))
+        .into()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rvtrace_holding_within(registers: &Registers, target: u64) -> u64 {
+    let is_owned =
+        |extent: Range<u64>| owns_from_before(registers, extent.start, extent.end.wrapping_sub(extent.start));
+    let is_held = holding(|hold| surroundings::is_within(target, hold.lock)) != 0;
+    (is_held || process::is_attached() && surroundings::extents(target).any(is_owned)).into()
+}
+
+/// Whether a thread that is older than the attachment owns a mutex of glibc's near the start of some memory.
+#[inline]
+fn owns_from_before(registers: &Registers, start: u64, bytes: u64) -> bool {
+    let thread = thread::own().filter(|thread| thread.was_running && bytes >= MUTEX_BYTES);
+    thread.is_some_and(|thread| has_mutex_of(registers, start, bytes, thread.tid))
+}
+
+#[cold]
+#[inline(never)]
+fn has_mutex_of(registers: &Registers, start: u64, bytes: u64, tid: u32) -> bool {
+    let mut spare = MaybeUninit::<[u8; 256]>::uninit();
+    let bytes = bytes.min(size_of_val(&spare) as u64);
+    // SAFETY: the bytes are readable.
+    let field = |at: *const u8, offset: u64| unsafe { at.add(offset as usize).cast::<u32>().read_unaligned() };
+    let search =
+        |at| (0..=(bytes - MUTEX_BYTES) / 8).any(|word| field(at, 8 * word) != 0 && field(at, 8 * word + 8) == tid);
+    let spare = core::ptr::slice_from_raw_parts_mut(spare.as_mut_ptr().cast(), bytes as usize);
+    readable::read(registers, start, spare, search) == Some(true)
 }
 
 /// In `rax` and `rdx`.

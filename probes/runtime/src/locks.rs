@@ -104,8 +104,8 @@ fn continues_last_acquisition(held: &Held, hold: Hold, mut bodies: impl Iterator
 /// The thread has not taken this lock on top of these before.
 fn first_time(thread: &mut Thread, registers: &Registers, wanted: Hold) {
     let held = &thread.held;
-    let owner = || Known::new(wanted.lock, wanted.operation.layout()).and_then(Known::owner);
-    let mut is_recursive = thread.was_running && owner() == Some(thread.tid);
+    let is_own = |lock: Known| lock.is_recursive() && lock.owner() == Some(thread.tid);
+    let mut is_recursive = thread.was_running && Known::new(wanted.lock, wanted.operation.layout()).is_some_and(is_own);
     for slot in held.slots() {
         match slot.hold().filter(|hold| hold.is_of(wanted.lock, wanted.operation)) {
             // The program overwrote the lock that it held with a new one.

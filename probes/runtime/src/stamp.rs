@@ -104,6 +104,12 @@ impl Known {
         }
     }
 
+    /// Whether its owner can take it again without a wait.
+    pub fn is_recursive(self) -> bool {
+        const PTHREAD_MUTEX_RECURSIVE: u32 = 1;
+        self.layout == Layout::GlibcMutex && self.field(16).load(Relaxed) & 3 == PTHREAD_MUTEX_RECURSIVE
+    }
+
     /// The tid of the thread that holds the lock, where the library records it.
     pub fn owner(self) -> Option<u32> {
         (self.layout == Layout::GlibcMutex).then(|| self.field(8).load(Relaxed)).filter(|&tid| tid != 0)

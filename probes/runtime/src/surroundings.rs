@@ -1,5 +1,6 @@
 //! What the agent has found out for the runtime: the clock, `errno`, and where some functions and variables are.
 
+use core::ops::Range;
 use core::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use abi::event::{Extent, MOST_EXTENTS, Surroundings};
@@ -58,9 +59,14 @@ pub fn now() -> u64 {
 
 /// Whether an address is in a function or variable of a target.
 pub fn is_within(target: u64, address: u64) -> bool {
+    extents(target).any(|extent| extent.contains(&address))
+}
+
+#[inline]
+pub fn extents(target: u64) -> impl Iterator<Item = Range<u64>> {
     let Told(surroundings, extents) = told();
-    let mut extents = extents.iter().take(surroundings.extents as usize);
-    extents.any(|&[own, start, end]| own == target && (start..end).contains(&address))
+    let extents = extents.iter().take(surroundings.extents as usize);
+    extents.filter(move |extent| extent[0] == target).map(|&[_, start, end]| start..end)
 }
 
 pub fn errno() -> i32 {

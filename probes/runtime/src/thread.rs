@@ -9,7 +9,7 @@ use abi::arena::Ring;
 use abi::record::Kind;
 
 use crate::calls::Calls;
-use crate::depth::OpenCounts;
+use crate::depth::{Adopted, OpenCounts};
 use crate::held::Held;
 use crate::known_stacks::KnownStacks;
 use crate::lifecycle::{self, Cloning};
@@ -61,6 +61,7 @@ pub struct Thread {
     /// How many of its calls have left their function through a pointer.
     pub departures: u64,
     pub open_counts: OpenCounts,
+    pub adopted: Adopted,
     pub walker: Walker,
     pub calls: Calls,
     exit_stack: [u8; 2048],
@@ -165,7 +166,7 @@ pub fn claim(id: u32) -> Option<&'static mut Thread> {
     thread.held.clear();
     thread.walker.clear();
     thread.calls.clear();
-    thread.open_counts = [0; _];
+    (thread.open_counts, thread.adopted) = ([0; _], [0; _]);
     (thread.cloning, thread.outer) = (Cloning::Idle, core::ptr::null());
     (thread.was_running, thread.is_unannounced) = (false, false);
     thread.renumber(id).map(|()| thread)

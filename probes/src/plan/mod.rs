@@ -253,6 +253,8 @@ impl Plan {
             return needs.extents = true;
         }
         (needs.probes, needs.copies) = (true, true);
+        // The runtime finds the calls that began before it came by their frames.
+        needs.extents |= self.options.attaches && self.options.backend != Backend::Ebpf;
         match self.probes.iter_mut().find(|probe| (probe.target, probe.effect) == (target, Effect::Count)) {
             Some(probe) => probe.serves.extend(serves),
             None => self.probes.push(Probe {
