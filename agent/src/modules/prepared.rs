@@ -44,7 +44,8 @@ impl Prepared {
         Self { errno_location, errno_offset, ..Self::of(module, probes, extents) }
     }
 
-    pub(crate) fn of_kernel(plan: &Plan, kernel: &Kernel) -> Self {
+    /// Compiles the probes of what was found in the kernel.
+    pub fn of_kernel(plan: &Plan, kernel: &Kernel) -> Self {
         let (module, found) = (kernel.module.module.clone(), kernel.found.clone());
         let request = Request { found, is_kernel: true, ..Request::default() };
         let probes = probes::compile(plan, &Code(&module), kernel.types(), &request);

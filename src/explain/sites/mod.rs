@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
-use agent::{Exit, Prepared};
+use agent::{Exit, Kernel, Prepared};
 use language::spec::{EventId, Spec};
 use probes::{Backend, Form, Moment, Obstacle, Options, Plan, Probed, Way};
 use symbols::Module;
@@ -17,11 +17,12 @@ use crate::cli;
 use crate::coverage::Unmatched;
 use crate::failure::Failure;
 use crate::printout::print;
-use crate::program::Program;
+use crate::program::{self, Program};
 use crate::report::Caveat;
 use uses::Uses;
 
 const DEBUG_REGISTERS: usize = 4;
+const IN_KERNEL: &str = "nothing else sees the kernel";
 
 /// All that is shown.
 struct Survey<'a> {
@@ -67,7 +68,10 @@ pub fn run(explain: &Explain, program: &OsStr) -> Result<Exit, Failure> {
     let plan = Plan::new(&spec, Options { backend: explain.backend.into(), ..Options::default() })?;
     let Program { modules, caveats } = Program::open(program)?;
     cli::spare(output, spec.files.iter().map(PathBuf::as_path).chain(modules.iter().map(|module| module.path())))?;
-    let prepared: Vec<_> = modules.into_iter().map(|module| Prepared::new(&plan, module)).collect();
+    let mut prepared: Vec<_> = modules.into_iter().map(|module| Prepared::new(&plan, module)).collect();
+    if plan.has_kernel_probes() {
+        prepared.push(Prepared::of_kernel(&plan, &program::kernel(&plan)?));
+    }
 
     let mut survey =
         Survey { spec: &spec, uses: Uses::new(&spec, &plan), sites: Vec::new(), unprobed: Vec::new(), caveats };
@@ -99,6 +103,7 @@ impl<'a> Survey<'a> {
             let at = match (probed.moment, &found.form) {
                 (Moment::Call, Form::Inlined(..)) => "inlined entry",
                 (Moment::Call, Form::Marker(_)) => "marker",
+                (Moment::Call, Form::Tracepoint) => "tracepoint",
                 (Moment::Call, _) => "entry",
                 (Moment::Return, _) => "exit",
                 (Moment::Get, _) => "read",
@@ -106,6 +111,11 @@ impl<'a> Survey<'a> {
             };
             let way = match (probed.way, plan.backend()) {
                 (Way::Watchpoint, _) => ("watchpoint", "nothing else sees a variable"),
+                (Way::Ebpf, _) if module.path() == Kernel::PATH => match (&found.form, probed.moment) {
+                    (Form::Function, Moment::Call) => ("eBPF kprobe", IN_KERNEL),
+                    (Form::Function, _) => ("eBPF fexit", IN_KERNEL),
+                    _ => ("eBPF tracepoint", IN_KERNEL),
+                },
                 (Way::Ebpf, _) if plan.has_kernel_probes() => ("eBPF uprobe", "the spec has probes in the kernel"),
                 (Way::Ebpf, _) => ("eBPF uprobe", "it was asked for"),
                 (Way::Jump, Backend::Auto) => ("inline jump", "it is the cheapest"),

@@ -9,7 +9,7 @@ attach() {
 # until_said PATTERN [COMMAND...]: waits until rvtrace has printed a match, running a command each time round.
 until_said() {
     until grep -Eqs -- "$1" err; do
-        kill -0 "$watcher"
+        kill -0 "$watcher" || return
         "${@:2}"
         sleep 0.5
     done
