@@ -67,6 +67,14 @@ impl Placed {
         end.saturating_sub(REACH).max(LOWEST_ADDRESS)..start.saturating_add(REACH)
     }
 
+    /// Where to map more room. The stacks of many threads may have filled all that is in reach below a library, and
+    /// above the program, room would stand in the way of the heap.
+    pub fn gap_nearby(&self, process: &Waiting, maps: &Maps, length: u64) -> Option<u64> {
+        let (reach, is_library) = (self.reach(), self.loaded.module.path() != process.runtime.program);
+        let above = || maps.lowest_gap_within(self.loaded.range.end..reach.end, length).filter(|_| is_library);
+        maps.gap_within(reach.start..self.loaded.range.start, length).or_else(above)
+    }
+
     fn has_watchpoints(&self) -> bool {
         self.prepared.probes.probed.iter().any(|probed| probed.way == Way::Watchpoint)
     }
@@ -132,9 +140,8 @@ impl Installed {
                 is_armed: false,
             };
             let area = if length == 0 { Some(0) } else { self.free_room(&placed.reach(), length) };
-            // Above a module, room might stand in the way of the heap.
             if let (None, true) = (area, process.may_map)
-                && let Some(gap) = maps.gap_within(placed.reach().start..placed.loaded.range.start, length)
+                && let Some(gap) = placed.gap_nearby(process, maps, length)
             {
                 return Ok(Some(gap..gap + length));
             }

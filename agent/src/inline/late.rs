@@ -59,7 +59,7 @@ impl Waiting<'_> {
         }
         if page == 0 {
             let length = probe.size().next_multiple_of(PAGE as u64);
-            let gap = Maps::read(self.tid)?.gap_within(placed.reach().start..placed.loaded.range.start, length);
+            let gap = placed.gap_nearby(self, &Maps::read(self.tid)?, length);
             return Ok(Answer::Map { address: gap.ok_or(Unreachable::NoMemory)?, length });
         }
         let (code, trampoline) = probe.link(page, bias, self.runtime.base).ok_or(Unreachable::NoMemory)?;

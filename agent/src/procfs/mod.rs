@@ -106,6 +106,12 @@ impl Maps {
         };
         ends.zip(self.iter()).filter_map(fit).last()
     }
+
+    /// The lowest such bytes that follow some mapping, and so leave a stack the most room to grow.
+    pub fn lowest_gap_within(&self, bounds: Range<u64>, length: u64) -> Option<u64> {
+        let mut gaps = self.iter().zip(self.iter().skip(1)).map(|(before, after)| before.range.end..after.range.start);
+        gaps.find(|gap| gap.start >= bounds.start && gap.start + length <= gap.end.min(bounds.end)).map(|gap| gap.start)
+    }
 }
 
 impl<'a> Mapping<'a> {
@@ -148,5 +154,7 @@ mod tests {
         assert_eq!(maps.gap_within(0..0x42_1000, 0x2000), Some(0x40_e000));
         assert_eq!(maps.gap_within(0..0x40_0000, 0x2000), Some(0x3f_e000));
         assert_eq!(maps.gap_within(0x3f_f000..0x40_0000, 0x2000), None);
+        assert_eq!(maps.lowest_gap_within(0x40_1000..0x50_0000, 0x2000), Some(0x40_2000));
+        assert_eq!(maps.lowest_gap_within(0x41_0000..0x50_0000, 0x2000), None);
     }
 }

@@ -9,6 +9,7 @@ mod birth;
 mod breakpoints;
 mod claims;
 mod exec;
+mod hold;
 mod jump;
 mod restart;
 mod sealed;
@@ -88,6 +89,13 @@ impl Supervisor {
             .chain([runtime])
             .collect();
         self.traced(tid, move |tracer| tracer.watch(tid, watchpoint, Watcher { unseen, report: Box::new(report) }))
+    }
+
+    /// Traces `tid`'s process, and keeps all its threads stopped while `work` runs.
+    pub fn holding<T>(&self, tid: Tid, work: impl FnOnce() -> T) -> Result<T, Unwatchable> {
+        let result = self.traced(tid, move |tracer| tracer.hold(tid)).map(|()| work());
+        self.ask(Tracer::release);
+        result
     }
 
     /// Forgets the breakpoints and watchpoints of a module that was unloaded.

@@ -33,6 +33,8 @@ pub struct Tracer {
     pub departed: VecDeque<Table>,
     /// Why the debug registers of a thread could not be set.
     pub register_failure: Option<io::Error>,
+    /// The stops that are put off, while a process is held.
+    pub held: Option<Vec<(Tid, i32)>>,
     /// Whether each task is let go at its next stop.
     pub is_leaving: bool,
     /// The child whose exit status is another thread's to take.
@@ -108,7 +110,10 @@ impl Tracer {
         self.remove(task.leader());
     }
 
-    fn stopped(&mut self, tid: Tid, status: i32) {
+    pub fn stopped(&mut self, tid: Tid, status: i32) {
+        if self.keeps(tid, status) {
+            return;
+        }
         let _ = match Stop::of(status) {
             Stop::Exec => self.began_program(tid),
             stop => self.pass(tid, stop),

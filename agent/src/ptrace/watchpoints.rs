@@ -92,7 +92,9 @@ impl Tracer {
         space.table.borrow_mut().watcher = Some(Rc::new(watcher));
         space.table.borrow_mut().slots = slots;
         self.register_failure = None;
-        self.settle(&space, Sleepers::Interrupt)?;
+        if !self.update_held() {
+            self.settle(&space, Sleepers::Interrupt)?;
+        }
         let Some(error) = self.register_failure.take() else { return Ok(true) };
         space.table.borrow_mut().slots = before;
         // A profiler may hold some of the registers.

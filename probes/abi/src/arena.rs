@@ -50,8 +50,6 @@ pub struct Header {
     pub forks_pending: AtomicU32,
     /// Events that found no memory or no ring.
     pub lost: AtomicU64,
-    /// Set while an attachment writes breakpoints into running code, of which some would tell half a story.
-    pub is_closed: AtomicU32,
     /// Events of an attached process that found no room in their ring.
     pub dropped_events: AtomicU64,
     /// Likewise, its records of locks and threads.

@@ -148,9 +148,6 @@ pub fn own() -> Option<&'static mut Thread> {
     if thread.is_own() {
         return Some(thread);
     }
-    if process::arena().is_closed.load(Acquire) != 0 {
-        return None;
-    }
     lifecycle::adopt(thread).or_else(lose)
 }
 

@@ -1,5 +1,5 @@
 // A library is loaded and unloaded again and again.
-// attach: 2
+// attach: 4
 // plugin: plugin.so
 // rv: event served(n: i32) = return serve(_) -> n
 // rv: property never_served { never served(43) }
@@ -12,6 +12,7 @@ int serve(int n) { __asm__ volatile("mov $0, %%ecx; mov $0, %%ecx; mov $0, %%ecx
 static void use_plugin(void) {
     void *plugin = dlopen("./plugin.so", RTLD_NOW);
     if (((int (*)(int))dlsym(plugin, "serve"))(42) != 43) abort();
+    usleep(5000);
     dlclose(plugin);
 }
 int main(void) { KEEP_DOING(use_plugin); }

@@ -1,7 +1,6 @@
 //! Attaches to a process: with all its threads stopped, gives it the runtime, each thread a block, and then the jumps.
 
 use std::io;
-use std::sync::atomic::Ordering::{Relaxed, Release};
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
@@ -25,8 +24,6 @@ use crate::{Layout, Observer, Pid, Tid, Unattachable};
 
 /// How long threads get to leave the probes of an earlier attachment.
 const PATIENCE: Duration = Duration::from_secs(2);
-/// Any thread pointer that no thread has keeps a thread from its block until the arena is opened.
-const NOBODY: u64 = u64::MAX;
 
 /// Once it returns, the process has its probes and a thread of the run serves them.
 pub fn join(plan: probes::Plan, pid: Pid, observer: Arc<dyn Observer>) -> Result<Arc<Run>, Unattachable> {
@@ -37,8 +34,8 @@ pub fn join(plan: probes::Plan, pid: Pid, observer: Arc<dyn Observer>) -> Result
     let ((sender, result), own_run) = (mpsc::channel(), run.clone());
     std::thread::Builder::new().spawn(move || {
         let joined = || {
-            quiet.end();
             let _ = sender.send(Ok(()));
+            quiet.end();
         };
         serve(&own_run, pid, &layout, joined).unwrap_or_else(|reason| _ = sender.send(Err(reason)));
     })?;
@@ -77,7 +74,6 @@ fn serve(run: &Arc<Run>, pid: Pid, layout: &Layout, joined: impl FnOnce()) -> Re
     let inbox = Arc::new(Inbox::new(arena));
     let (_membership, header) = (run.join(inbox.clone()), inbox.arena.header());
     let _alive = SignOfLife::new(&header.agent);
-    header.is_closed.store(has_traps.into(), Relaxed);
 
     let mut installed = Installed::new(&runtime);
     let stopped = Waiting { run, runtime: &runtime, pid, tid, memory, may_map: true, frozen: Some(&frozen) };
@@ -85,14 +81,14 @@ fn serve(run: &Arc<Run>, pid: Pid, layout: &Layout, joined: impl FnOnce()) -> Re
         host.call(runtime.base, "map_code", [room.start, room.end - room.start])?;
         installed.room.push(room);
     }
-    give_blocks(&frozen, host, &runtime, has_traps)?;
+    give_blocks(&frozen, host, &runtime)?;
     if has_traps {
         // The tracer's thread must seize them itself.
         drop(frozen);
         let tid = procfs::living_task(pid).ok_or(Unattachable::Zombie)?;
         let memory = &Memory::open(tid)?;
-        installed.update(&Waiting { run, runtime: &runtime, pid, tid, memory, may_map: false, frozen: None })?;
-        header.is_closed.store(0, Release);
+        let held = Waiting { run, runtime: &runtime, pid, tid, memory, may_map: false, frozen: None };
+        run.supervisor.holding(tid, || installed.update(&held))??;
     } else {
         installed.arm(&stopped, &frozen.maps)?;
         drop(frozen);
@@ -102,7 +98,7 @@ fn serve(run: &Arc<Run>, pid: Pid, layout: &Layout, joined: impl FnOnce()) -> Re
     Ok(())
 }
 
-fn give_blocks(frozen: &Frozen, mut host: Host, runtime: &Runtime, is_closed: bool) -> io::Result<()> {
+fn give_blocks(frozen: &Frozen, mut host: Host, runtime: &Runtime) -> io::Result<()> {
     let (threads, memory) = (frozen.contexts.iter().filter(|context| context.is_own()), &frozen.memory);
     // Probes read through FS, which a program that is only starting has yet to set.
     let stand_in = runtime.base + Image::get().offset_of("retired");
@@ -111,7 +107,7 @@ fn give_blocks(frozen: &Frozen, mut host: Host, runtime: &Runtime, is_closed: bo
     let residents = threads.clone().map(|context| {
         let (tid, base) = (context.thread.0, base_of(context));
         let Tid(tid) = if is_renumbered { procfs::own_id(tid).unwrap_or(tid) } else { tid };
-        [tid as u64, if is_closed { NOBODY } else { base.unwrap_or(stand_in) }, 0]
+        [tid as u64, base.unwrap_or(stand_in), 0]
     });
     let bytes: Vec<_> = residents.flatten().flat_map(u64::to_ne_bytes).collect();
     let list = host.call(runtime.base, "map_data", [bytes.len() as u64, 0])?;
