@@ -16,7 +16,7 @@
 //! | `plugin` | A library to build from the same source, with `-DPLUGIN` |
 //! | `then` | A shell command to run after the build |
 //! | `attach` | How often to attach to it, for half a second each time, in place of launching it; see [`Running`] |
-//! | `backends` | The back ends that the case suits; it is run with each of `auto` and `ptrace` that does, or else with these |
+//! | `backends` | The back ends that the case suits; it is run with each of `auto`, `ptrace` and `ebpf` that does, or else with these |
 
 use std::fs;
 use std::path::Path;
@@ -31,10 +31,15 @@ use crate::{TESTS, require};
 
 const KEYS: &str = "expect warnings latent frames not-frames lines mentions bindings events counts caveats rv spec \
                     build link plugin then attach backends";
-const BACKENDS: [&str; 2] = ["auto", "ptrace"];
 const VIOLATION_STATUS: i32 = 66;
 
-pub fn check(path: &Path) -> Result<Completion, Failed> {
+pub fn suits_ebpf(path: &Path) -> bool {
+    let source = fs::read_to_string(path).unwrap();
+    let suited = Case::parse("", &source).map(|case| case.words("backends"));
+    suited.is_ok_and(|suited| suited.is_empty() || suited.contains(&"ebpf"))
+}
+
+pub fn check(path: &Path, backends: &[&str]) -> Result<Completion, Failed> {
     let source = fs::read_to_string(path)?;
     let case = Case::parse(path.to_str().unwrap(), &source)?;
     let sandbox = Sandbox::new()?;
@@ -44,7 +49,7 @@ pub fn check(path: &Path) -> Result<Completion, Failed> {
     let attachments: Option<u32> = case.words("attach").pop().map(str::parse).transpose()?;
     let alone = attachments.is_none().then(|| sandbox.run(&["./app"])).transpose()?;
     let suited = case.words("backends");
-    let backends: Vec<_> = BACKENDS.into_iter().filter(|it| suited.is_empty() || suited.contains(it)).collect();
+    let backends: Vec<_> = backends.iter().copied().filter(|it| suited.is_empty() || suited.contains(it)).collect();
     for backend in if backends.is_empty() { suited } else { backends } {
         let events = case.lists_events().then_some("--events");
         let options: Vec<_> = events.into_iter().chain(["--backend", backend, "--spec", spec]).collect();

@@ -3,6 +3,8 @@
 //! - `cases/`: a program whose header says what rvtrace must find in it.
 //! - `scripts/`: a bash script that uses the command as a person would.
 //! - `workloads/`: a real program, which must behave as it does alone.
+//!
+//! eBPF needs privileges, so the cases and the scripts that attach are tests of their own with it, under `ebpf/`.
 
 mod case;
 mod report;
@@ -13,12 +15,20 @@ mod workload;
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
+use agent::{Ability, Lack};
 use libtest_mimic::{Arguments, Completion, Failed, Trial};
 
 const TESTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests");
 
-type Check = fn(&Path) -> Result<Completion, Failed>;
+/// The back ends that any user has.
+const PLAIN: &[&str] = &["auto", "ptrace"];
+const EBPF: &[&str] = &["ebpf"];
+
+type Check = fn(&Path, &[&str]) -> Result<Completion, Failed>;
+
+static EBPF_REFUSAL: LazyLock<Option<Lack>> = LazyLock::new(|| Ability::Uprobes.refusal());
 
 fn main() {
     let kinds: [(&str, &[&str], Check); 3] = [
@@ -34,7 +44,14 @@ fn main() {
         assert!(!paths.is_empty(), "there are no tests in {folder}");
         for path in paths {
             let name = path.strip_prefix(TESTS).unwrap().with_extension("").display().to_string();
-            trials.push(Trial::ignorable_test(name, move || check(&path)));
+            if case::suits_ebpf(&path) || script::suits_ebpf(&path) {
+                let path = path.clone();
+                trials.push(Trial::ignorable_test(format!("ebpf/{name}"), move || match &*EBPF_REFUSAL {
+                    Some(lack) => Ok(Completion::ignored_with(&lack.reason)),
+                    None => check(&path, EBPF),
+                }));
+            }
+            trials.push(Trial::ignorable_test(name, move || check(&path, PLAIN)));
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();

@@ -9,9 +9,15 @@ use crate::sandbox::Sandbox;
 /// The status with which the prelude's `ignore` exits.
 const IGNORED: i32 = 77;
 
-pub fn check(path: &Path) -> Result<Completion, Failed> {
+/// Whether it tries each of the `$BACKENDS` that attach.
+pub fn suits_ebpf(path: &Path) -> bool {
+    std::fs::read_to_string(path).unwrap().contains("${backends[@]")
+}
+
+pub fn check(path: &Path, backends: &[&str]) -> Result<Completion, Failed> {
     let run = r#"source "$TESTS/scripts/prelude.bash"; source "$0""#;
-    let outcome = Sandbox::new()?.run(&["bash", "-c", run, path.to_str().unwrap()])?;
+    let backends = format!("BACKENDS={}", backends.join(" "));
+    let outcome = Sandbox::new()?.run(&["env", &backends, "bash", "-c", run, path.to_str().unwrap()])?;
     match outcome.status {
         0 => Ok(Completion::Completed),
         IGNORED => Ok(Completion::ignored_with(outcome.stdout.trim())),

@@ -10,7 +10,7 @@ use crate::report::{RVTRACE, Report};
 use crate::require;
 use crate::sandbox::Sandbox;
 
-pub fn check(path: &Path) -> Result<Completion, Failed> {
+pub fn check(path: &Path, _: &[&str]) -> Result<Completion, Failed> {
     let workload = ["env", "SCALE=1", "bash", "-euo", "pipefail", path.to_str().unwrap()];
     let sandbox = Sandbox::new()?;
     let alone = sandbox.succeed(&workload)?;

@@ -1,6 +1,6 @@
 # Shared by the scripts that attach to tests/programs/servant.c.
 # shellcheck disable=SC2034 # The scripts use these.
-backends=(inline ptrace)
+read -ra backends <<<"${BACKENDS/auto/inline}"
 events=(--spec "$TESTS/specs/servant.rv" --events)
 build programs/servant.c
 
