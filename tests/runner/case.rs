@@ -33,10 +33,9 @@ const KEYS: &str = "expect warnings latent frames not-frames lines mentions bind
                     build link plugin then attach backends";
 const VIOLATION_STATUS: i32 = 66;
 
-pub fn suits_ebpf(path: &Path) -> bool {
-    let source = fs::read_to_string(path).unwrap();
-    let suited = Case::parse("", &source).map(|case| case.words("backends"));
-    suited.is_ok_and(|suited| suited.is_empty() || suited.contains(&"ebpf"))
+/// Empty for all.
+pub fn suited_backends(path: &Path) -> String {
+    Case::parse("", &fs::read_to_string(path).unwrap()).map(|case| case.words("backends").join(" ")).unwrap_or_default()
 }
 
 pub fn check(path: &Path, backends: &[&str]) -> Result<Completion, Failed> {

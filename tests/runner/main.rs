@@ -44,14 +44,18 @@ fn main() {
         assert!(!paths.is_empty(), "there are no tests in {folder}");
         for path in paths {
             let name = path.strip_prefix(TESTS).unwrap().with_extension("").display().to_string();
-            if case::suits_ebpf(&path) || script::suits_ebpf(&path) {
+            let suited = if folder == "cases" { case::suited_backends(&path) } else { script::suited_backends(&path) };
+            let (uses_ebpf, uses_only_ebpf) = (suited.is_empty() || suited.contains("ebpf"), suited == "ebpf");
+            if uses_ebpf {
                 let path = path.clone();
                 trials.push(Trial::ignorable_test(format!("ebpf/{name}"), move || match &*EBPF_REFUSAL {
                     Some(lack) => Ok(Completion::ignored_with(&lack.reason)),
                     None => check(&path, EBPF),
                 }));
             }
-            trials.push(Trial::ignorable_test(name, move || check(&path, PLAIN)));
+            if !uses_only_ebpf {
+                trials.push(Trial::ignorable_test(name, move || check(&path, PLAIN)));
+            }
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();

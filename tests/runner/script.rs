@@ -9,9 +9,11 @@ use crate::sandbox::Sandbox;
 /// The status with which the prelude's `ignore` exits.
 const IGNORED: i32 = 77;
 
-/// Whether it tries each of the `$BACKENDS` that attach.
-pub fn suits_ebpf(path: &Path) -> bool {
-    std::fs::read_to_string(path).unwrap().contains("${backends[@]")
+/// Empty for a script that tries each of the `$BACKENDS`.
+pub fn suited_backends(path: &Path) -> String {
+    let tries_each = std::fs::read_to_string(path).unwrap().contains("${backends[@]");
+    let is_for_ebpf = path.parent().is_some_and(|folder| folder.ends_with("ebpf"));
+    String::from(if is_for_ebpf { "ebpf" } else if tries_each { "" } else { "auto" })
 }
 
 pub fn check(path: &Path, backends: &[&str]) -> Result<Completion, Failed> {

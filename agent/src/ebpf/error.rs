@@ -3,7 +3,7 @@
 use std::error::Error;
 use std::io;
 
-use crate::{Ability, Lack};
+use crate::{Ability, Lack, Pid};
 
 /// Each reads as a clause.
 #[derive(Debug, thiserror::Error)]
@@ -20,6 +20,9 @@ pub enum EbpfError {
     /// It has the end of the verifier's log.
     #[error("the kernel does not accept an eBPF program: {0}")]
     Rejected(String),
+    /// A uprobe would run the instruction that the file has.
+    #[error("process {} has patches where its uprobes would go", .0.0)]
+    Patched(Pid),
     /// A program was loaded, but cannot go where it should.
     #[error("the kernel refuses a probe: {0}")]
     Unattached(String),
@@ -28,6 +31,11 @@ pub enum EbpfError {
 impl EbpfError {
     /// What the user can do about it.
     pub fn help(&self) -> String {
+        if let Self::Patched(Pid(pid)) = self {
+            return format!(
+                "end the tool that made them; if that was an rvtrace that was killed, `rvtrace --pid {pid} --duration 1ms` takes them out"
+            );
+        }
         let ability = if matches!(self, Self::Unattached(_)) { Ability::Uprobes } else { Ability::Ebpf };
         let lack = ability.refusal().filter(|_| !matches!(self, Self::Generate(_)));
         lack.map_or("`rvtrace doctor` says what this machine allows".into(), |Lack { reason, cure }| {

@@ -7,12 +7,13 @@ use std::path::Path;
 use aya::programs::perf_event::{
     BreakpointConfig, PerfBreakpointLength, PerfBreakpointType, PerfEventConfig, PerfEventScope, SamplePolicy,
 };
-use aya::programs::{Program, ProgramError, ProgramFd};
+use aya::programs::{Program, ProgramError};
 use aya::{Ebpf, EbpfLoader};
 use probes::bpf::PROGRAM_NAME;
 
 use super::EbpfError;
 use super::error::cause_of;
+use super::uprobes::Tie;
 use crate::Tid;
 use crate::sys::bpf::{self, Uprobes};
 
@@ -21,10 +22,11 @@ const LOG_BYTES: usize = 1 << 20;
 /// Keeps probes in place until it is dropped, which takes the kernel some time.
 pub type Link = Box<dyn Send + Sync>;
 
-/// A program for uprobes.
-pub enum UprobeProgram {
-    Many(OwnedFd),
-    OneByOne(ProgramFd),
+/// A program for uprobes, which is loaded for each kind of link when that is first needed.
+pub struct UprobeProgram {
+    elf: Vec<u8>,
+    for_many: Option<OwnedFd>,
+    for_one: Option<OwnedFd>,
 }
 
 pub struct Loader {
@@ -67,13 +69,34 @@ impl Loader {
         })
     }
 
-    pub fn for_uprobes(&mut self, elf: &[u8]) -> Result<UprobeProgram, EbpfError> {
-        let rejected = |error: &dyn ToString| EbpfError::Rejected(error.to_string());
-        if !self.has_links_of_many {
-            let mut object = self.load(elf, "")?;
-            let program = program_of(&mut object).fd().map_err(|error| rejected(&error))?;
-            return program.try_clone().map(UprobeProgram::OneByOne).map_err(|error| rejected(&error));
+    /// Adds links, also if it then fails.
+    pub fn attach(
+        &mut self,
+        program: &mut UprobeProgram,
+        file: &Path,
+        uprobes: &Uprobes,
+        tie: Tie,
+        links: &mut Vec<Link>,
+    ) -> Result<(), EbpfError> {
+        let mut keep =
+            |link: io::Result<OwnedFd>| link.map(|link| links.push(Box::new(link))).map_err(EbpfError::unattached);
+        if self.has_links_of_many && !matches!(tie, Tie::Thread(_)) {
+            let loaded = program.for_many.take().map_or_else(|| Self::for_many(&program.elf), Ok)?;
+            return keep(bpf::link(OwnedFd::as_fd(program.for_many.insert(loaded)), file, uprobes, tie.id()));
         }
+        let loaded = program.for_one.take().map_or_else(|| self.for_one(&program.elf), Ok)?;
+        let loaded = OwnedFd::as_fd(program.for_one.insert(loaded));
+        (0..uprobes.offsets.len()).try_for_each(|index| keep(bpf::link_one(loaded, file, uprobes, index, tie.id())))
+    }
+
+    fn for_one(&mut self, elf: &[u8]) -> Result<OwnedFd, EbpfError> {
+        let mut object = self.load(elf, "")?;
+        let program = program_of(&mut object).fd().map_err(EbpfError::unattached)?;
+        program.as_fd().try_clone_to_owned().map_err(EbpfError::unattached)
+    }
+
+    fn for_many(elf: &[u8]) -> Result<OwnedFd, EbpfError> {
+        let rejected = |error: &dyn ToString| EbpfError::Rejected(error.to_string());
         let mut object = aya_obj::Object::parse(elf).map_err(|error| rejected(&error))?;
         let sections = object.functions.keys().map(|&(section, _)| section).collect();
         object.relocate_calls(&sections).map_err(|error| rejected(&error))?;
@@ -83,7 +106,7 @@ impl Loader {
             bpf::load_types(&types.map(|types| types.to_bytes()).unwrap_or_default()).map_err(|it| rejected(&it))?;
         let types = Some((types.as_fd(), &function.func_info.func_info[..]));
         let load = |log: &mut [u8]| bpf::load(&function.instructions, &program.license, types, log);
-        load(&mut []).map(UprobeProgram::Many).map_err(|error| {
+        load(&mut []).map_err(|error| {
             let mut log = vec![0; LOG_BYTES];
             let _ = load(&mut log);
             EbpfError::rejected(
@@ -137,15 +160,8 @@ impl Loader {
 }
 
 impl UprobeProgram {
-    /// Adds links, also if it then fails. A `pid` of 0 stands for all processes.
-    pub fn attach(&self, file: &Path, uprobes: &Uprobes, pid: u32, links: &mut Vec<Link>) -> Result<(), EbpfError> {
-        let mut keep = |link: io::Result<OwnedFd>| link.map(|link| links.push(Box::new(link)));
-        let linked = match self {
-            Self::Many(program) => keep(bpf::link(program.as_fd(), file, uprobes, pid)),
-            Self::OneByOne(program) => (0..uprobes.offsets.len())
-                .try_for_each(|index| keep(bpf::link_one(program.as_fd(), file, uprobes, index, pid))),
-        };
-        linked.map_err(EbpfError::unattached)
+    pub fn new(elf: Vec<u8>) -> Self {
+        Self { elf, for_many: None, for_one: None }
     }
 }
 

@@ -41,6 +41,7 @@ pub struct Tables {
     holds: HashMap<MapData, u64, [u64; HOLD_WORDS]>,
     calls: HashMap<MapData, [u64; 3], [u64; CALL_WORDS]>,
     waiting: HashMap<MapData, u64, u64>,
+    seen: HashMap<MapData, u64, u64>,
 }
 
 impl Maps {
@@ -71,6 +72,7 @@ impl Maps {
             texts: self.table(Map::Texts)?,
             holds: self.table(Map::Holds)?,
             calls: self.table(Map::Calls)?,
+            seen: self.table(Map::Seen)?,
             waiting: self.table(Map::Waiting)?,
         })
     }
@@ -128,6 +130,11 @@ impl Tables {
     /// Lets a thread go on that has made a request; `false` if it has given up.
     pub fn release(&mut self, tid: u32, realm: Realm) -> bool {
         self.waiting.remove(&waiter(tid, realm)).is_ok()
+    }
+
+    /// Spares the request that has this hash from being made again.
+    pub fn mark_seen(&mut self, hash: u64) {
+        let _ = self.seen.insert(hash, 0, 0);
     }
 
     /// Gives a new process the locks and the open calls of the thread that forked it.

@@ -62,19 +62,17 @@ impl Session {
         for &pid in known.iter().filter(|&&pid| !members.contains(&pid) && procfs::is_running(pid)) {
             self.post.tell(Message::Leave(pid));
         }
-        for pid in members {
-            // A new child is traced until it has the probes of its parent.
-            let is_being_followed = || procfs::tracer(pid.leader()).and_then(procfs::process_of) == Some(Pid::own());
-            let is_new = || self.find(pid).is_none();
-            if pid.0 > 0
-                && pid != Pid::own()
-                && is_new()
-                && !procfs::is_kernel_thread(pid)
-                && !is_being_followed()
-                && is_new()
-            {
-                self.post.tell(Message::Describe(self.refresh(pid, true)));
-            }
-        }
+        let is_new = |&pid: &Pid| self.find(pid).is_none();
+        // A child is traced until it has the probes of its parent.
+        let is_being_followed =
+            |pid: Pid| procfs::tracer(pid.leader()).and_then(procfs::process_of) == Some(Pid::own());
+        let is_program = |&pid: &Pid| pid.0 > 0 && pid != Pid::own() && !procfs::is_kernel_thread(pid);
+        let new =
+            members.into_iter().filter(is_new).filter(|pid| is_program(pid) && !is_being_followed(*pid) && is_new(pid));
+        let mut new: Vec<_> = new.collect();
+        new.sort_by_key(|pid| pid.0);
+        // One process's patches keep uprobes out of its files for all.
+        new.iter().for_each(|&pid| _ = lock(&self.find_or_add(pid, true)).scan(self));
+        new.into_iter().for_each(|pid| self.post.tell(Message::Describe(self.refresh(pid, true))));
     }
 }

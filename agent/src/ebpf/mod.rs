@@ -13,6 +13,7 @@ mod members;
 mod programs;
 mod reader;
 mod requests;
+mod uprobes;
 mod watched;
 
 use std::io;
@@ -30,6 +31,7 @@ use probes::bpf::{Environment, GenerateError, Map};
 use probes::{Plan, Reach};
 use programs::Programs;
 use reader::{Message, Post};
+use uprobes::{Tie, UprobeSet};
 use watched::{Description, Watched};
 
 use crate::error::Unwatchable;
@@ -53,8 +55,10 @@ pub struct Session {
     cgroup: Option<Cgroup>,
     pid_namespace: Option<[u64; 2]>,
     kernel: OnceLock<(LoadedModule, Prepared)>,
-    /// One of these is locked before `programs`, and that before `tables`. None is while the reader is waited for.
+    /// One of these is locked first, then the next three in their order. None is while the reader is waited for.
     watched: Mutex<HashMap<Pid, Arc<Mutex<Watched>>>>,
+    /// Empty if the agent follows processes.
+    everywhere: Mutex<UprobeSet>,
     programs: Mutex<Programs>,
     tables: Mutex<Tables>,
     closing: Closing,
@@ -79,6 +83,7 @@ impl Session {
             pid_namespace: namespace.map(|namespace| [namespace.dev(), namespace.ino()]),
             kernel: OnceLock::new(),
             watched: Mutex::default(),
+            everywhere: UprobeSet::new(Tie::Everyone).into(),
             programs: programs.into(),
             closing: Closing::default(),
             post,
@@ -158,6 +163,7 @@ impl Session {
     pub fn detach(&self) {
         let all = std::mem::take(&mut *lock(&self.watched));
         let mut links: Vec<_> = all.values().flat_map(|watched| lock(watched).take_links()).collect();
+        links.append(&mut lock(&self.everywhere).links);
         let mut programs = lock(&self.programs);
         links.extend(self.closing.take().into_iter().chain(programs.links.drain(..)));
         // Old kernels take seconds, and a program that has ended need not be waited for.
@@ -204,6 +210,11 @@ impl Session {
         lock(&self.watched).get(&pid).cloned()
     }
 
+    fn find_or_add(&self, pid: Pid, was_running: bool) -> Arc<Mutex<Watched>> {
+        let new = || Arc::new(Mutex::new(Watched::new(self, pid, was_running)));
+        lock(&self.watched).entry(pid).or_insert_with(new).clone()
+    }
+
     fn keep(&self, watched: Watched) -> Description {
         let description = watched.describe(self);
         let replaced = lock(&self.watched).insert(description.process.pid, Arc::new(watched.into()));
@@ -213,8 +224,7 @@ impl Session {
 
     /// Catches up with a process, which may be one that the run has not heard of. It may have ended too.
     fn refresh(&self, pid: Pid, was_running: bool) -> Description {
-        let new = || Arc::new(Mutex::new(Watched::new(self, pid, was_running)));
-        let watched = lock(&self.watched).entry(pid).or_insert_with(new).clone();
+        let watched = self.find_or_add(pid, was_running);
         let mut watched = lock(&watched);
         match watched.update(self) {
             Err(error) if self.has_uprobes() && !procfs::is_gone(&error) => watched.report_unreadable(self, &error),

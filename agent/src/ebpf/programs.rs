@@ -1,19 +1,16 @@
 //! The programs of a run. A module's are written and loaded once, whichever processes have it.
 
-use std::os::fd::AsRawFd;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
 use foldhash::HashMap;
-use probes::bpf::{self, Anchor, Program, indexed};
+use probes::bpf::{self, Anchor, Continuation, Program};
 use probes::{Obstacle, Way};
-use symbols::{Address, Module};
 
 use super::loader::{Link, Loader, UprobeProgram};
 use super::{EbpfError, Session};
 use crate::kernel::Kernel;
 use crate::modules::Prepared;
-use crate::sys::bpf::Uprobes;
 use crate::{LoadedModule, Pid, procfs};
 
 /// The number of the kernel's programs. Those of modules follow.
@@ -27,36 +24,22 @@ pub struct Programs {
     modules: HashMap<usize, Loaded>,
     /// The highest number so far.
     pub last: u64,
-    /// The kernel's links, and those for all processes.
+    /// The kernel's.
     pub links: Vec<Link>,
-    late: Vec<LateProbe>,
 }
 
 struct Loaded {
     prepared: Arc<Prepared>,
     number: u64,
-    /// Each with the addresses of its sites.
-    programs: Vec<(UprobeProgram, Vec<u64>)>,
+    programs: Vec<WithSites>,
 }
 
-/// A probe at a return address in one module, for calls that leave a function of another through a pointer.
-#[derive(Clone)]
-pub struct LateProbe {
-    pub host: Arc<Prepared>,
-    pub address: u64,
-    /// The number of the function's module, and that of its program above that of the site.
-    pub continuation: [u64; 2],
-}
+/// With their addresses.
+type WithSites = (UprobeProgram, Vec<u64>);
 
 impl Programs {
     pub fn new() -> Result<Self, EbpfError> {
-        Ok(Self {
-            loader: Loader::new()?,
-            modules: HashMap::default(),
-            last: KERNEL,
-            links: Vec::new(),
-            late: Vec::new(),
-        })
+        Ok(Self { loader: Loader::new()?, modules: HashMap::default(), last: KERNEL, links: Vec::new() })
     }
 
     pub fn probe_kernel(&mut self, session: &Session, kernel: Kernel) -> Result<Prepared, EbpfError> {
@@ -109,46 +92,27 @@ impl Programs {
         refusals.into_iter().next().map_or(Ok(()), |(_, error)| Err(error))
     }
 
-    /// Gives a module its uprobes, in one process or in all. The links of the former go to `links`.
-    pub fn attach(
+    pub fn of_module(
         &mut self,
         session: &Session,
         prepared: &Arc<Prepared>,
-        pid: Pid,
-        links: &mut Vec<Link>,
-    ) -> Result<(), EbpfError> {
+    ) -> Result<(&mut Loader, &mut [WithSites]), EbpfError> {
         let key = Arc::as_ptr(prepared).addr();
-        let is_new = !self.modules.contains_key(&key);
-        if is_new {
-            self.load(session, prepared)?;
+        if !self.modules.contains_key(&key) {
+            self.write(session, prepared)?;
         }
-        let (pid, links) = match session.follows {
-            true => (pid.0 as u32, links),
-            false if is_new => (0, &mut self.links),
-            false => return Ok(()),
-        };
-        let mut added = Vec::new();
-        let attached = self.modules[&key].programs.iter().try_for_each(|(program, sites)| {
-            let semaphore =
-                |&address| prepared.probes.bpf.semaphore(address).map_or(0, |it| offset_in(&prepared.module, it));
-            let uprobes = Uprobes {
-                offsets: sites.iter().map(|&address| offset_in(&prepared.module, address)).collect(),
-                semaphores: sites.iter().map(semaphore).collect(),
-                cookies: (0..sites.len() as u32).map(|site| indexed(pid, site)).collect(),
-            };
-            program.attach(&path_of(prepared), &uprobes, pid, &mut added)
-        });
-        // Some of a module's probes would tell half a story.
-        if attached.is_ok() {
-            links.append(&mut added)
-        } else {
-            super::closing::now(added)
-        }
-        self.arm(session);
-        attached
+        Ok((&mut self.loader, self.modules.get_mut(&key).map_or(&mut [], |own| &mut own.programs)))
     }
 
-    fn load(&mut self, session: &Session, prepared: &Arc<Prepared>) -> Result<(), EbpfError> {
+    pub fn with_site(
+        &mut self,
+        Continuation { module, program, .. }: Continuation,
+    ) -> Option<(&mut Loader, &mut UprobeProgram)> {
+        let owner = self.modules.values_mut().find(|it| it.number == u64::from(module) && !it.programs.is_empty())?;
+        Some((&mut self.loader, &mut owner.programs.get_mut(usize::from(program))?.0))
+    }
+
+    fn write(&mut self, session: &Session, prepared: &Arc<Prepared>) -> Result<(), EbpfError> {
         if session.follows && self.modules.len() >= MOST_KEPT && self.modules.len() == self.modules.capacity() {
             // The catalog has the other.
             self.modules.retain(|_, loaded| Arc::strong_count(&loaded.prepared) > 2);
@@ -156,7 +120,7 @@ impl Programs {
         let (number, mut programs) = (self.last + 1, Vec::new());
         for Program { anchor, elf, .. } in session.generate(|it| prepared.probes.bpf.programs(it, number, 0))? {
             let Anchor::Addresses(addresses) = anchor else { unreachable!("a module has only instructions") };
-            programs.push((self.loader.for_uprobes(&elf)?, addresses));
+            programs.push((UprobeProgram::new(elf), addresses));
         }
         self.last += u64::from(!programs.is_empty());
         self.modules.insert(Arc::as_ptr(prepared).addr(), Loaded { prepared: prepared.clone(), number, programs });
@@ -164,34 +128,8 @@ impl Programs {
     }
 
     /// Lets the newest programs work too, unless the run has yet to begin or is over.
-    fn arm(&self, session: &Session) {
+    pub fn arm(&self, session: &Session) {
         let _ = session.maps.shared().armed.fetch_update(SeqCst, SeqCst, |armed| (armed != 0).then_some(self.last));
-    }
-
-    /// Attaches a probe unless it is there already: for a process that has its own probes and links, or else for all.
-    pub fn attach_late(
-        &mut self,
-        probe: LateProbe,
-        pid: u32,
-        own: Option<(&mut Vec<LateProbe>, &mut Vec<Link>)>,
-    ) -> Result<(), EbpfError> {
-        let (known, links) = own.unwrap_or((&mut self.late, &mut self.links));
-        let LateProbe { ref host, address, continuation: continuation @ [number, site] } = probe;
-        if known
-            .iter()
-            .any(|it| (it.address, it.continuation) == (address, continuation) && Arc::ptr_eq(&it.host, host))
-        {
-            return Ok(());
-        }
-        let owner = self.modules.values().find(|loaded| loaded.number == number && !loaded.programs.is_empty());
-        let program = owner.and_then(|owner| owner.programs.get((site >> 32) as usize));
-        let Some((program, _)) = program.filter(|_| bpf::takes_uprobe(host.module.bytes_from(Address(address)))) else {
-            return Err(EbpfError::Unattached("it allows no uprobe on the instruction there".into()));
-        };
-        let (offsets, cookies) = (vec![offset_in(&host.module, address)], vec![indexed(pid, site as u32)]);
-        program.attach(&path_of(host), &Uprobes { offsets, semaphores: vec![0], cookies }, pid, links)?;
-        known.push(probe);
-        Ok(())
     }
 
     /// Watches a module's variables in a process and its later forks, which have this `origin`.
@@ -222,14 +160,4 @@ impl Programs {
         }
         Ok(links)
     }
-}
-
-/// The file that was read, though another may have its name by now, or it may be in another mount namespace.
-fn path_of(prepared: &Prepared) -> std::path::PathBuf {
-    format!("/proc/self/fd/{}", prepared.file.as_ref().map_or(-1, AsRawFd::as_raw_fd)).into()
-}
-
-fn offset_in(module: &Module, address: u64) -> u64 {
-    let segment = module.segments().iter().find(|it| address.wrapping_sub(it.address.0) < it.file_size);
-    segment.map_or(0, |segment| address - segment.address.0 + segment.file_offset)
 }

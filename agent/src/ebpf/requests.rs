@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
-use probes::bpf::{Ask, Prefix, Realm};
+use probes::bpf::{Ask, Continuation, Prefix, Realm};
 
 use super::hold::Held;
 use super::maps::Ring;
@@ -46,6 +46,7 @@ impl Request {
             Ask::Fork => self.hold(true).and_then(|parent| parent.map_or(Ok(()), |parent| Ok(self.fork(parent)?))),
             Ask::Exec if self.would_lose_privileges() => Err(Unwatchable::Privileged),
             Ask::Exec => self.hold(false).and_then(|held| held.map_or(Ok(()), |held| Ok(self.exec(held)?))),
+            Ask::Successor => self.hold(false).or(Ok(None)).and_then(|_held| Ok(self.name_successor()?)),
             _ => return self.catch_up(ask),
         };
         let Err(reason) = followed else { return };
@@ -74,7 +75,7 @@ impl Request {
 
     /// A thread that is not held, as one under a debugger cannot be, waits in its probe meanwhile.
     fn catch_up(&self, ask: Ask) {
-        let (session, [address, number, site]) = (&*self.session, self.operands);
+        let (session, [address, continuation, hash]) = (&*self.session, self.operands);
         let held = session.follows.then(|| self.hold(false).ok()).flatten();
         let newest = session.maps.shared().armed.load(SeqCst);
         // The reader may have yet to learn that the process runs another program.
@@ -85,7 +86,8 @@ impl Request {
             session.post.tell(Message::Describe(session.refresh(self.pid, true)));
         }
         if let (Ask::ReturnAddress, Some(watched)) = (ask, session.find(self.pid)) {
-            let probed = lock(&watched).probe_return_address(session, address, [number, site]);
+            let probed = lock(&watched).probe_return_address(session, address, Continuation::decode(continuation));
+            lock(&session.tables).mark_seen(hash);
             if let Err(error) = probed {
                 session.maps.shared().mislaid.fetch_add(1, SeqCst);
                 let reason = format!("a function leaves through a pointer, and where it returns to, {error}");
@@ -95,6 +97,12 @@ impl Request {
         if held.is_none() && !self.release() && session.maps.shared().armed.load(SeqCst) > newest {
             session.post.tell(Message::Gap(self.pid));
         }
+    }
+
+    fn name_successor(&self) -> io::Result<()> {
+        let outlived = self.session.find(self.pid).map_or(Ok(()), |it| lock(&it).outlive(&self.session, self.tid));
+        self.release();
+        outlived
     }
 
     fn fork(&self, mut parent: Held) -> io::Result<()> {
@@ -120,8 +128,8 @@ impl Request {
         if let Some(earlier) = session.find(self.pid) {
             next.succeed(&mut lock(&earlier));
         }
-        // Uprobes are tied to the first thread, which has gone if another made the call.
-        if self.tid != self.pid.leader() {
+        // The thread that made the call is the only one left, and has the id that the first one had.
+        if self.tid != self.pid.leader() || !next.is_tied_to_first_thread() {
             closing::now(std::mem::replace(&mut next, Watched::new(session, self.pid, false)).take_links());
         }
         session.post.tell(Message::End(self.pid));

@@ -7,16 +7,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use abi::event::MOST_EXTENTS;
-use probes::bpf::{self, ProcessState};
+use probes::bpf::{self, Continuation, ProcessState};
 use probes::{EventId, Obstacle};
 use symbols::Address;
 
 use super::loader::Link;
-use super::programs::LateProbe;
+use super::uprobes::{self, LateProbe, Tie, UprobeSet};
 use super::{EbpfError, Session};
 use crate::modules::{self, Prepared};
 use crate::mutex::lock;
-use crate::procfs::{self, Mapping, Maps};
+use crate::procfs::{self, Mapping, Maps, Memory};
 use crate::{Layout, LoadedModule, Pid, Process, Tid};
 
 /// One program in one process.
@@ -27,10 +27,8 @@ pub struct Watched {
     state: ProcessState,
     modules: Vec<Placed>,
     layout: Arc<Layout>,
-    /// The modules that have uprobes for this process. Those stay when it unloads one, or runs another program.
-    attached: Vec<Arc<Prepared>>,
-    late: Vec<LateProbe>,
-    pub links: Vec<Link>,
+    /// Empty if the agent does not follow processes.
+    uprobes: UprobeSet,
 }
 
 #[derive(Clone)]
@@ -55,41 +53,64 @@ impl Watched {
     pub fn new(session: &Session, pid: Pid, was_running: bool) -> Self {
         let executable = procfs::living_task(pid).and_then(|tid| std::fs::read_link(procfs::path(tid, "exe")).ok());
         let state = ProcessState { was_running, origin: session.new_number().into(), ..ProcessState::default() };
-        let (modules, attached, late, links) = Default::default();
+        let (modules, uprobes) = (Vec::new(), UprobeSet::new(tie_of(pid, None)));
         let layout = Arc::new(Layout { modules: Vec::from_iter(session.kernel().map(|(loaded, _)| loaded.clone())) });
         let program = executable.unwrap_or_else(|| procfs::name(pid).into());
-        Self { pid, program, is_copy: false, state, modules, layout, attached, late, links }
+        Self { pid, program, is_copy: false, state, modules, layout, uprobes }
     }
 
     /// Takes over the uprobes of the program that the process ran before.
     pub fn succeed(&mut self, earlier: &mut Self) {
-        self.links.append(&mut earlier.links);
-        (self.attached, self.late) = (std::mem::take(&mut earlier.attached), std::mem::take(&mut earlier.late));
+        std::mem::swap(&mut self.uprobes, &mut earlier.uprobes);
+    }
+
+    pub fn is_tied_to_first_thread(&self) -> bool {
+        self.uprobes.tie == Tie::Process(self.pid)
     }
 
     /// Gives up all that keeps its probes in place.
     pub fn take_links(&mut self) -> Vec<Link> {
         let shared = self.modules.drain(..).filter(|placed| !placed.watchpoints.is_empty());
-        shared.map(|placed| Box::new(placed.watchpoints) as Link).chain(self.links.drain(..)).collect()
+        shared.map(|placed| Box::new(placed.watchpoints) as Link).chain(self.uprobes.links.drain(..)).collect()
     }
 
     /// A child that has yet to run.
     pub fn fork(&self, session: &Session, pid: Pid) -> io::Result<Self> {
         let state = ProcessState { threads_at_fork: procfs::tasks(self.pid).count() as u64, ..self.state.clone() };
         let (program, modules, layout) = (self.program.clone(), self.modules.clone(), self.layout.clone());
-        let (attached, late, links) = Default::default();
-        let mut child = Self { pid, program, is_copy: true, state, modules, layout, attached, late, links };
-        self.modules.iter().for_each(|placed| child.attach(session, &placed.prepared));
-        for probe in
-            self.late.iter().filter(|probe| self.modules.iter().any(|it| Arc::ptr_eq(&it.prepared, &probe.host)))
-        {
-            child.attach_late(session, probe.clone()).map_err(io::Error::other)?;
-        }
-        child.publish(session).map(|()| child)
+        let uprobes = UprobeSet::new(Tie::Process(pid));
+        let mut child = Self { pid, program, is_copy: true, state, modules, layout, uprobes };
+        child.attach_as(session, &self.uprobes).map(|()| child)
     }
 
-    /// Catches up with what the process has mapped.
+    /// Ties the uprobes to another thread, since theirs is about to end. The programs switch over at one moment.
+    pub fn outlive(&mut self, session: &Session, ending: Tid) -> io::Result<()> {
+        let tie @ Tie::Thread(_) = tie_of(self.pid, Some(ending)) else { return Ok(()) };
+        let mut earlier = std::mem::replace(&mut self.uprobes, UprobeSet::new(tie));
+        let attached = self.attach_as(session, &earlier);
+        session.closing.later(std::mem::take(&mut earlier.links));
+        attached
+    }
+
+    /// Gives the modules their probes, with the late ones of another set.
+    fn attach_as(&mut self, session: &Session, model: &UprobeSet) -> io::Result<()> {
+        self.attach(session);
+        let is_loaded = |probe: &&LateProbe| self.modules.iter().any(|it| Arc::ptr_eq(&it.prepared, &probe.host));
+        for probe in model.late.iter().filter(is_loaded) {
+            self.uprobes.attach_late(session, probe.clone()).map_err(io::Error::other)?;
+        }
+        self.publish(session)
+    }
+
+    /// Catches up with what the process has mapped, and probes it.
     pub fn update(&mut self, session: &Session) -> io::Result<()> {
+        self.scan(session)?;
+        self.attach(session);
+        self.publish(session)
+    }
+
+    /// The first half of an update.
+    pub fn scan(&mut self, session: &Session) -> io::Result<()> {
         let tid = procfs::living_task(self.pid).ok_or(io::ErrorKind::NotFound)?;
         let maps = Maps::read(tid)?;
         let code: Vec<_> = maps.iter().filter(|mapping| mapping.executable && mapping.inode != 0).collect();
@@ -110,7 +131,7 @@ impl Watched {
         if layout != *self.layout {
             (self.layout, self.state.layout) = (Arc::new(layout), session.new_number());
         }
-        self.publish(session)
+        Ok(())
     }
 
     fn add(&mut self, session: &Session, tid: Tid, mapping: &Mapping) {
@@ -127,7 +148,10 @@ impl Watched {
         };
         let mut watchpoints = Vec::new();
         if session.has_uprobes() {
-            self.attach(session, &prepared);
+            let is_patched = || Memory::open(tid).is_ok_and(|memory| uprobes::is_patched(&memory, &loaded, &prepared));
+            if self.state.was_running && is_patched() && self.with_uprobes(session, |all| all.pass_over(&prepared)) {
+                self.report(session, &prepared, &EbpfError::Patched(self.pid));
+            }
             let watched = lock(&session.programs).watch(session, (&prepared, &loaded), self.pid, self.state.origin);
             watchpoints = watched.inspect_err(|error| self.report(session, &prepared, error)).unwrap_or_default();
             // Few of all the programs on a machine are meant.
@@ -140,16 +164,18 @@ impl Watched {
         self.modules.push(Placed { loaded, inode: mapping.inode, prepared, watchpoints: Arc::new(watchpoints) });
     }
 
-    fn attach(&mut self, session: &Session, prepared: &Arc<Prepared>) {
-        if self.attached.iter().any(|known| Arc::ptr_eq(known, prepared)) {
-            return;
+    fn with_uprobes<T>(&mut self, session: &Session, work: impl FnOnce(&mut UprobeSet) -> T) -> T {
+        if session.follows { work(&mut self.uprobes) } else { work(&mut lock(&session.everywhere)) }
+    }
+
+    fn attach(&mut self, session: &Session) {
+        for Placed { prepared, .. } in self.modules.clone().iter().filter(|_| session.has_uprobes()) {
+            match self.with_uprobes(session, |all| all.attach(session, prepared)) {
+                Ok(true) => prepared.notices(session.plan()).into_iter().for_each(|it| session.run.observer.notice(it)),
+                Ok(false) => {}
+                Err(error) => self.report(session, prepared, &error),
+            }
         }
-        let attached = lock(&session.programs).attach(session, prepared, self.pid, &mut self.links);
-        match attached {
-            Ok(()) => prepared.notices(session.plan()).into_iter().for_each(|it| session.run.observer.notice(it)),
-            Err(error) => self.report(session, prepared, &error),
-        }
-        self.attached.push(prepared.clone());
     }
 
     fn report(&self, session: &Session, prepared: &Prepared, error: &EbpfError) {
@@ -171,26 +197,18 @@ impl Watched {
         session.run.unwatched(self.pid, &self.program, reason, "run rvtrace as root, with `sudo`");
     }
 
-    /// Puts a probe at a return address. `continuation` is as in a [`LateProbe`].
+    /// Puts a probe at a return address.
     pub fn probe_return_address(
         &mut self,
         session: &Session,
         at: u64,
-        continuation: [u64; 2],
+        continuation: Continuation,
     ) -> Result<(), EbpfError> {
         let placed = self.modules.iter().find(|placed| placed.loaded.range.contains(&at));
         let placed = placed.ok_or_else(|| EbpfError::Unattached("the code there is in no file".into()))?;
         let probe =
             LateProbe { host: placed.prepared.clone(), address: at.wrapping_sub(placed.loaded.bias), continuation };
-        self.attach_late(session, probe)
-    }
-
-    fn attach_late(&mut self, session: &Session, probe: LateProbe) -> Result<(), EbpfError> {
-        let mut programs = lock(&session.programs);
-        match session.follows {
-            true => programs.attach_late(probe, self.pid.0 as u32, Some((&mut self.late, &mut self.links))),
-            false => programs.attach_late(probe, 0, None),
-        }
+        self.with_uprobes(session, |all| all.attach_late(session, probe))
     }
 
     /// Tells the programs what they need to know of the process.
@@ -202,7 +220,7 @@ impl Watched {
             extents.truncate(MOST_EXTENTS);
         }
         let errno = self.modules.iter().find_map(Placed::errno).unwrap_or_default();
-        (self.state.extents, self.state.errno) = (extents.len() as u64, errno);
+        (self.state.extents, self.state.errno, self.state.tie) = (extents.len() as u64, errno, self.uprobes.tie.id());
         lock(&session.tables).describe(self.pid.0 as u32, &self.state, &extents)
     }
 
@@ -238,6 +256,12 @@ impl Watched {
         }
         !is_hidden
     }
+}
+
+/// The first thread will do for as long as it lives.
+fn tie_of(pid: Pid, ending: Option<Tid>) -> Tie {
+    let living = procfs::tasks(pid).find(|&tid| Some(tid) != ending && procfs::is_alive(tid));
+    living.filter(|&tid| tid != pid.leader()).map_or(Tie::Process(pid), Tie::Thread)
 }
 
 impl Placed {

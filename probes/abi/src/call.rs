@@ -37,6 +37,11 @@ pub enum Layout {
     PosixRwlock,
 }
 
+/// The size of glibc's mutex.
+pub const MUTEX_BYTES: u64 = 40;
+/// How much of a variable is searched for one that a thread took before an attachment.
+pub const MUTEX_SEARCH_BYTES: u64 = 256;
+
 /// Set in every stamp, and in no upper half of a pointer.
 pub const STAMPED: u32 = 1 << 31;
 /// How many kinds of lock an [`Operation`] can tell apart.

@@ -5,13 +5,11 @@ use core::ops::ControlFlow::{Break, Continue};
 use core::ops::Range;
 use core::sync::atomic::Ordering::Relaxed;
 
-use abi::call::Registers;
+use abi::call::{MUTEX_BYTES, MUTEX_SEARCH_BYTES, Registers};
 use abi::unwind::Rule;
 
 use crate::held::{Hold, Slot};
 use crate::{process, readable, signals, stack, surroundings, sys, thread};
-
-const MUTEX_BYTES: u64 = 40;
 
 macro_rules! routines {
     ($($name:ident($($parameter:ident),*) => $value:expr;)*) => {$(
@@ -81,7 +79,7 @@ fn owns_from_before(registers: &Registers, start: u64, bytes: u64) -> bool {
 #[cold]
 #[inline(never)]
 fn has_mutex_of(registers: &Registers, start: u64, bytes: u64, tid: u32) -> bool {
-    let mut spare = MaybeUninit::<[u8; 256]>::uninit();
+    let mut spare = MaybeUninit::<[u8; MUTEX_SEARCH_BYTES as usize]>::uninit();
     let bytes = bytes.min(size_of_val(&spare) as u64);
     // SAFETY: the bytes are readable.
     let field = |at: *const u8, offset: u64| unsafe { at.add(offset as usize).cast::<u32>().read_unaligned() };

@@ -204,6 +204,7 @@ pub(super) const TEXT_WORDS: usize = 3 + (LONGEST_TEXT + 264) / 8;
 pub const TEXTS_WORDS: usize = 2 * TEXT_WORDS;
 
 words! { in_value -> usize, 0;
+    TIE[1],
     LAYOUT[1],
     WAS_RUNNING[1],
     ORIGIN[1],
@@ -218,6 +219,8 @@ words! { in_value -> usize, 0;
 /// What the agent tells the programs of a process.
 #[derive(Clone, Debug, Default)]
 pub struct ProcessState {
+    /// The thread that its uprobes are tied to, which their cookies have.
+    pub tie: u32,
     /// Stands for its modules in [`Shared::rules`].
     pub layout: u32,
     /// Whether it may hold locks that it took unseen.
@@ -237,8 +240,10 @@ pub struct ProcessState {
 impl ProcessState {
     /// As it lies in its map.
     pub fn words(&self) -> [u64; PROCESS_WORDS] {
-        let Self { layout, was_running, origin, threads_at_fork, extents, errno: [offset, slot], ref loader } = *self;
-        [layout.into(), was_running.into(), origin, threads_at_fork, extents, offset, slot, loader.start, loader.end]
+        let Self { tie, layout, was_running, origin, threads_at_fork, extents, errno: [offset, slot], ref loader } =
+            *self;
+        let [tie, layout, was_running] = [tie, layout, was_running.into()].map(u64::from);
+        [tie, layout, was_running, origin, threads_at_fork, extents, offset, slot, loader.start, loader.end]
     }
 }
 
@@ -351,10 +356,34 @@ codes! {
         Fork,
         /// Likewise through `execve`, given the address of the path.
         Exec,
-        /// A probe at a return address, given the numbers of the program and of its site for that.
+        /// A probe at a return address, given its [`Continuation`], and the key for [`Map::Seen`] once it is there.
         ReturnAddress,
+        /// Another thread for the uprobes that are tied to this one, which is about to end.
+        Successor,
         /// To be held until the ring has room again.
         Room,
+    }
+}
+
+/// The site of a program that does what a function's return needs, at a return address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Continuation {
+    /// The number of the function's module.
+    pub module: u32,
+    /// The index of the program among the module's.
+    pub program: u16,
+    /// As in a cookie.
+    pub site: u32,
+}
+
+impl Continuation {
+    pub(super) fn encode(self) -> u64 {
+        u64::from(self.module) << 32 | u64::from(self.program) << 16 | u64::from(self.site)
+    }
+
+    /// From its word.
+    pub fn decode(word: u64) -> Self {
+        Self { module: (word >> 32) as u32, program: (word >> 16) as u16, site: (word as u16).into() }
     }
 }
 

@@ -16,8 +16,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub use layout::{
-    Ask, CALL_WORDS, COPIED_PAGES, HOLD_WORDS, Map, PROCESS_WORDS, Prefix, ProcessState, RING_BYTES, Realm, Said,
-    Shared, TEXTS_WORDS, THREAD_WORDS, ThreadState, hold_key, indexed, inherited_hold, waiter,
+    Ask, CALL_WORDS, COPIED_PAGES, Continuation, HOLD_WORDS, Map, PROCESS_WORDS, Prefix, ProcessState, RING_BYTES,
+    Realm, Said, Shared, TEXTS_WORDS, THREAD_WORDS, ThreadState, hold_key, indexed, inherited_hold, waiter,
 };
 pub use programs::{Anchor, Program, housekeeping};
 use x86_64::{View, registers};
@@ -181,6 +181,11 @@ impl Probes {
                 self.points.insert(point, vec![Action { view: View::default(), work: Work::Steps(steps) }]);
             }
         }
+    }
+
+    /// Those that get uprobes.
+    pub fn instructions(&self) -> impl Iterator<Item = u64> {
+        self.points.keys().map(|&(_, address, _)| address)
     }
 
     /// The counter that must not be 0 for a process to reach the uprobe at an address.

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::code::{Code, Helper, Label, Operand, Place, Value, values};
-use super::layout::{ARMED, LOADER, ORIGIN, WRITTEN};
+use super::layout::{ARMED, LOADER, ORIGIN, TIE, WRITTEN};
 use super::registers::{self, CONTEXT};
 use super::routines::{lifecycle, thread};
 use super::steps::Steps;
 use super::terms::Site;
-use super::{Action, Environment, GenerateError, Hook, Probes, Variable, View, Work};
+use super::{Action, Continuation, Environment, GenerateError, Hook, Map, Probes, Variable, View, Work};
 use crate::sites::steps::Step;
 use crate::{Integer, Subject, Term, system_calls};
 
@@ -28,8 +28,8 @@ pub struct Program {
 /// Where a program goes. Addresses are as the module's file has them.
 #[derive(Clone, Debug)]
 pub enum Anchor {
-    /// Instructions, or the kernel's functions or tracepoints. The cookie of a uprobe is its [`indexed`](super::indexed)
-    /// pid, or has 0 for that if it is for all processes.
+    /// Instructions, or the kernel's functions or tracepoints. The cookie of a uprobe is the thread that it is tied
+    /// to, or 0, [`indexed`](super::indexed) by its place here.
     Addresses(Vec<u64>),
     /// A tracepoint.
     Named(&'static str),
@@ -97,7 +97,10 @@ impl Generator<'_> {
         let (key, bounds): (Value, Vec<_>) = if hook == Hook::Uprobe {
             let cookie = code.helper(Helper::Cookie, values![CONTEXT.address()]);
             // A child of `vfork` has its parent's uprobes as well as its own.
-            code.give_if(Value::from(u64::from(self.environment.follows)).and((cookie ^ ids) >> 32), 0);
+            code.when(u64::from(self.environment.follows), |code| {
+                let process = code.look_up(Map::Processes, &[ids >> 32]);
+                code.give_if(process.is(0).or(process.field(TIE).differs_from(cookie >> 32)), 0);
+            });
             (cookie.narrow(32, false), (0..(points.len() + steps.continuations.len()) as u64).collect())
         } else {
             (ip - self.bias, points.iter().map(|&(address, _)| address).collect())
@@ -135,7 +138,8 @@ impl Generator<'_> {
                 continuations.extend(if let Step::Depart(it) = step { Some((it.key, it.clone())) } else { None });
             }
         }
-        let first_continuation = (self.programs.len() as u64) << 32 | points.len() as u64;
+        let first_continuation =
+            Continuation { module: self.number as u32, program: self.programs.len() as u16, site: points.len() as u32 };
         Steps { bodies: &self.probes.bodies, continuations: continuations.into_values().collect(), first_continuation }
     }
 
@@ -166,7 +170,7 @@ impl Generator<'_> {
         let ids = thread::running(&mut code);
         thread::with_block(&mut code, ids, |code| {
             let process = thread::process(code);
-            code.give_if(process.is(0).or(process.field(ORIGIN).is_not(origin)), 0);
+            code.give_if(process.is(0).or(process.field(ORIGIN).differs_from(origin)), 0);
             let (ip, loader) = (registers::instruction_pointer(CONTEXT), process.field(LOADER));
             code.give_if((ip - loader).below(loader.word(1) - loader), 0);
             let is_written = code.keep(WRITTEN.is(variable.address));

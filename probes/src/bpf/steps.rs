@@ -14,9 +14,9 @@ use super::layout::{
 use super::registers::{self, RAX, RSP, SYSTEM_CALL_ARGUMENTS};
 use super::routines::{calls, holds, lifecycle, locks, ring, stack, text, thread};
 use super::terms::{Evaluator, Site};
-use super::{Action, Ask, Hook, Realm, Said, View, Work};
+use super::{Action, Ask, Continuation, Hook, Realm, Said, View, Work};
 use crate::sites::steps::{Call, Raise, Return, Step};
-use crate::{Fetch, LockKind, Operator, TargetId, Term};
+use crate::{Fetch, LockKind, Operator, Term};
 
 /// What the steps of one program refer to.
 pub struct Steps<'a> {
@@ -24,8 +24,7 @@ pub struct Steps<'a> {
     pub bodies: &'a BTreeMap<LockKind, Vec<Range<u64>>>,
     /// The returns that can happen elsewhere. Their sites follow the program's own.
     pub continuations: Vec<Arc<Return>>,
-    /// The number of the program in its module, above that of the first of those sites.
-    pub first_continuation: u64,
+    pub first_continuation: Continuation,
 }
 
 impl Steps<'_> {
@@ -87,15 +86,15 @@ impl Steps<'_> {
     fn depart(&self, evaluator: &mut Evaluator, returning: &Return) {
         let index = self.continuations.iter().position(|it| it.key == returning.key).expect("all were collected");
         let (at, caller) = (evaluator.register(RSP, 0), evaluator.evaluate(&returning.caller, 1));
-        let (site, continuation) = (evaluator.site, self.first_continuation + index as u64);
-        evaluator.code.perform(calls::depart, values![at, site.key(returning.key), caller, site.module, continuation]);
+        let (site, continuation) = (evaluator.site, self.first_continuation.encode() + index as u64);
+        evaluator.code.perform(calls::depart, values![at, site.key(returning.key), caller, continuation]);
     }
 
     fn call(&self, evaluator: &mut Evaluator, call: &Call) {
         call.conditions.iter().for_each(|condition| evaluator.require(condition));
         let (value, return_address) = (evaluator.evaluate(&call.value, 0), Term::from(Fetch::ReturnAddress));
         let operation = Value::from(u64::from(call.operation.0) << 32);
-        let (plan, code) = (evaluator.code.environment.plan, &mut *evaluator.code);
+        let code = &mut *evaluator.code;
         match (call.routine, &call.value) {
             ("modules_changed", _) if code.environment.follows => {
                 ring::insist(code, values![Ask::Modules as u64, 0, 0, 0])
@@ -109,8 +108,11 @@ impl Steps<'_> {
                 if code.realm() == Realm::User {
                     evaluator.start_stack(&return_address, true, 0);
                 }
-                let rank = plan.rank_among_counted(TargetId(target as usize));
-                if routine == "enter" { calls::enter(evaluator.code, rank) } else { calls::leave(evaluator.code, rank) }
+                if routine == "enter" {
+                    calls::enter(evaluator.code, target)
+                } else {
+                    calls::leave(evaluator.code, target)
+                }
             }
             _ => {
                 let caller = evaluator.evaluate(&return_address, 1);

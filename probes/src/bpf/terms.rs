@@ -7,7 +7,7 @@ use super::layout::{CALL, CALLER, IS_UNSURE, LOADED, OWN_IDS, REMEMBERED, START,
 use super::registers::{self, ARGUMENTS, CONTEXT, RBP, RSP};
 use super::routines::{built_ins, calls, memory, ring, text};
 use super::{Hook, Realm, View};
-use crate::{Fetch, Integer, Operator, Subject, TargetId, Term};
+use crate::{Fetch, Integer, Operator, Subject, Term};
 
 /// Where a probe stands.
 #[derive(Clone)]
@@ -80,7 +80,7 @@ impl Evaluator<'_, '_, '_> {
                 let right = self.evaluate(right, level);
                 self.code.set(into, right);
                 self.code.bind(decided);
-                into.is_not(0)
+                into.differs_from(0)
             }
             &Term::Binary(operator, signed, ref left, ref right) => {
                 let (left, right) = (self.evaluate(left, level), self.evaluate(right, level + 1));
@@ -106,7 +106,7 @@ impl Evaluator<'_, '_, '_> {
                 self.code.jump_unless(divisor, self.skip);
                 // Only newer kernels can divide signed numbers.
                 for (operand, decides_sign) in [(dividend, true), (divisor, operator == Operator::Divide)] {
-                    self.code.when(Value::from(u64::from(signed)).and(operand.is_negative()), |code| {
+                    self.code.when(Value::from(u64::from(signed)).and(operand.negative()), |code| {
                         code.set(operand, Value::from(0) - operand);
                         code.set(is_negative, is_negative ^ if decides_sign { u64::MAX } else { 0 });
                     });
@@ -182,13 +182,19 @@ impl Evaluator<'_, '_, '_> {
                 self.code.call(built_ins::in_signal_handler, []).into()
             }
             "depth" => {
-                let (plan, target) = (self.code.environment.plan, TargetId(constant(0) as usize));
-                let (rank, subject) = (plan.rank_among_counted(target), plan.targets()[target.0].subject);
-                if subject == Subject::KernelFunction {
-                    calls::open_count(rank).into()
+                let (target, is_at_boundary) = (constant(0), constant(2) != 0);
+                let open = calls::open_count(self.code, target);
+                if self.code.environment.plan.targets()[target as usize].subject == Subject::KernelFunction {
+                    open.into()
                 } else {
-                    self.start_stack(&operands[1], constant(2) != 0, level);
-                    self.code.call(calls::depth, values![rank, calls::open_count(rank)]).into()
+                    self.start_stack(&operands[1], is_at_boundary, level);
+                    let has_own = is_at_boundary && self.code.hook == Hook::Uprobe;
+                    let own = if has_own {
+                        registers::instruction_pointer(self.site.registers).into()
+                    } else {
+                        Value::from(0)
+                    };
+                    self.code.call(calls::depth, values![target, open, own]).into()
                 }
             }
             "is_remembered" => {

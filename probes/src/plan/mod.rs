@@ -188,8 +188,8 @@ impl Plan {
     }
 
     /// How many of the targets before this one have their calls counted for `depth`.
-    pub(crate) fn rank_among_counted(&self, target: TargetId) -> u64 {
-        self.probes.iter().filter(|probe| probe.effect == Effect::Count && probe.target < target).count() as u64
+    pub(crate) fn rank_among_counted(&self, target: TargetId) -> usize {
+        self.probes.iter().filter(|probe| probe.effect == Effect::Count && probe.target < target).count()
     }
 
     /// Whether the processes were running before the probes came.
@@ -253,8 +253,8 @@ impl Plan {
             return needs.extents = true;
         }
         (needs.probes, needs.copies) = (true, true);
-        // The runtime finds the calls that began before it came by their frames.
-        needs.extents |= self.options.attaches && self.options.backend != Backend::Ebpf;
+        // Probes find the calls that began before they came by their frames.
+        needs.extents |= self.options.attaches;
         match self.probes.iter_mut().find(|probe| (probe.target, probe.effect) == (target, Effect::Count)) {
             Some(probe) => probe.serves.extend(serves),
             None => self.probes.push(Probe {

@@ -1,5 +1,6 @@
 // Each copy of a mutex that has been used is a new lock.
 // expect: none
+// backends: auto inline ptrace
 #include "case.h"
 #include <string.h>
 MUTEX(outer); MUTEX(template); pthread_mutex_t slot;

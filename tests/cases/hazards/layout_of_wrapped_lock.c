@@ -1,6 +1,7 @@
 // A declared lock with a C library's layout is stamped, so its address can be used again.
 // rv: lock wrapped(l) { layout pthread_mutex_t  acquire = call take(l)  release = call give(l) }
 // expect: none
+// backends: auto inline ptrace
 #include "case.h"
 #include <string.h>
 MUTEX(outer); pthread_mutex_t slot; int calls;

@@ -2,7 +2,7 @@
 // rv: event who(name: str, from: str, is_first: bool) = call work(..) let name = thread_name let from = caller let is_first = tid == pid
 // rv: event direct(n: i32) = call work(n) if caller == "main" and thread_name != "worker"
 // rv: event failed(error: i32) = return libc:chdir(..) -> status: i32 if status < 0 let error = errno
-// rv: event slow(n: i32) = return work(n) if elapsed > 100ms and elapsed < 20.0 and time >= elapsed
+// rv: event slow(n: i32) = return work(n) if elapsed > 100ms and elapsed < 20s and time >= elapsed
 // rv: event synced(path: str) = call libc:fsync(fd: i32) let path = fd_path(fd)
 // events: who(app,main,true) direct(0) who(worker,in_thread,false) slow(200) failed(2) synced(/dev/null) synced(null) synced(null)
 #include "case.h"

@@ -2,6 +2,7 @@
 // spec: durability
 // expect: none
 // warnings: rename_before_fsync
+// backends: auto inline ptrace
 #include "case.h"
 #include <fcntl.h>
 int main(void) {

@@ -2,6 +2,7 @@
 // spec: durability
 // expect: none
 // warnings: none
+// backends: auto inline ptrace
 #include "case.h"
 #include <fcntl.h>
 static int written(int flags) { int fd = open("new", O_WRONLY | O_CREAT | flags, 0600); write(fd, "x", 1); return fd; }

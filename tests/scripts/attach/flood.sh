@@ -22,7 +22,7 @@ slowly() {
 # overflow ORDER...: stops the reader and fills all queues, then gives the order twice, before and as the reader goes on.
 overflow() {
     kill -STOP "$reader"
-    order flood 45000
+    order flood "$filling"
     order "$@"
     kill -CONT "$reader"
     order "$@"
@@ -31,12 +31,14 @@ overflow() {
 lost() { grep -oP '"type":"summary".*"lost":\K\d+' report; }
 
 for backend in "${backends[@]}"; do
+    filling=45000
+    [[ $backend != ebpf ]] || filling=150000
     serve ./servant
     slowly --backend "$backend" --spec turns.rv
     overflow flood 5000
     leave 0
     wait "$reader"
-    (($(lost) > 0 && $(lost) + $(grep -cE '"event":"(opened|closed)"' report) == 2 * 55000))
+    (($(lost) > 0 && $(lost) + $(grep -cE '"event":"(opened|closed)"' report) == 2 * (filling + 10000)))
     if grep '"type":"violation"' report; then false; fi
 
     order tick

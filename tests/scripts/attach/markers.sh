@@ -16,7 +16,7 @@ cc -O2 app.c -o app
 echo 'event sold() = call usdt:sold()' >app.rv
 counts() { order ask && ((answer == $1)); }
 serve ./app
-for run in inline:KILL:137 "${backends[@]/%/:TERM:0}"; do
+for run in "${backends[0]}:KILL:137" "${backends[@]/%/:TERM:0}"; do
     IFS=: read -r backend signal status <<<"$run"
     rvtrace --backend "$backend" --spec app.rv --events --pid "$servant" 2>err 7>&- &
     watcher=$!
@@ -25,6 +25,7 @@ for run in inline:KILL:137 "${backends[@]/%/:TERM:0}"; do
     counts 1
     leave "$status" "$signal"
     : >err
-    counts $((status != 0))
+    # The kernel lowers its own.
+    if [[ $backend == ebpf ]]; then soon counts 0; else counts $((status != 0)); fi
 done
 dismiss

@@ -102,7 +102,7 @@ pub trait Operand: Into<Value> {
         self.with(Operator::Equal, false, other)
     }
 
-    fn is_not(self, other: impl Into<Value>) -> Value {
+    fn differs_from(self, other: impl Into<Value>) -> Value {
         self.with(Operator::NotEqual, false, other)
     }
 
@@ -110,7 +110,7 @@ pub trait Operand: Into<Value> {
         self.with(Operator::Less, false, other)
     }
 
-    fn is_negative(self) -> Value {
+    fn negative(self) -> Value {
         self.with(Operator::Less, true, 0)
     }
 

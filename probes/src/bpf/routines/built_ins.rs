@@ -1,11 +1,12 @@
 //! What the expressions of pointcuts call. One that cannot tell sets `IS_UNSURE`, and its event counts as lost.
 
+use abi::call::{MUTEX_BYTES, MUTEX_SEARCH_BYTES};
 use abi::unwind::Rule;
 
 pub use super::path::file_id;
 use super::{holds, memory, stack, thread};
-use crate::bpf::code::{BREAK, Code, Operand, Place, Value, values};
-use crate::bpf::layout::{ERRNO, EXTENTS, IS_UNSURE, LOADED, LOCK, OPERATION, THREADS_AT_FORK};
+use crate::bpf::code::{BREAK, CONTINUE, Code, Operand, Place, Value, values};
+use crate::bpf::layout::{ERRNO, EXTENTS, IS_UNSURE, LOADED, LOCK, OPERATION, OWN_IDS, THREADS_AT_FORK, WAS_RUNNING};
 use crate::bpf::{Map, Realm};
 
 fn known_process(code: &mut Code) -> Place {
@@ -32,18 +33,21 @@ pub fn errno(code: &mut Code, []: [Place; 0]) {
     code.give(LOADED.narrow(32, true));
 }
 
-/// Whether an address is in a function or variable of a target.
-pub fn is_within(code: &mut Code, [target, address]: [Place; 2]) {
-    let (process, is_within) = (known_process(code), code.variable(0));
+/// Whether `test` holds for the start and end of a function or variable of a target.
+fn any_extent(code: &mut Code, target: Place, test: impl FnOnce(&mut Code, Place, Place) -> Value) {
+    let (process, is_found) = (known_process(code), code.variable(0));
     code.repeat(process.field(EXTENTS), |code, index| {
         let extent = code.look_up(Map::Extents, &[thread::pid() << 32 | index]);
-        let has_it = (address - extent.field(1)).below(extent.field(2) - extent.field(1));
-        code.when(extent.is_not(0).and(extent.field(0).is(target)).and(has_it), |code| {
-            code.set(is_within, 1);
-            code.give(BREAK);
-        });
+        code.give_if(extent.is(0).or(extent.field(0).differs_from(target)), CONTINUE);
+        let holds = test(code, extent.field(1), extent.field(2));
+        code.set(is_found, holds);
+        code.give_if(is_found, BREAK);
     });
-    code.give(is_within);
+    code.give(is_found);
+}
+
+pub fn is_within(code: &mut Code, [target, address]: [Place; 2]) {
+    any_extent(code, target, |_, start, end| (address - start).below(end - start));
 }
 
 pub fn in_signal_handler(code: &mut Code, []: [Place; 0]) {
@@ -56,6 +60,7 @@ pub fn in_signal_handler(code: &mut Code, []: [Place; 0]) {
     code.give(is_inside);
 }
 
+/// The routine gives 1 if the thread has such a hold.
 fn holding(code: &mut Code, is_meant: impl Fn(&mut Code, Place) -> Value) {
     let is_held = code.variable(0);
     for realm in [Realm::User, Realm::Kernel] {
@@ -64,7 +69,22 @@ fn holding(code: &mut Code, is_meant: impl Fn(&mut Code, Place) -> Value) {
             code.set(is_held, is_held | is_meant);
         });
     }
-    code.give(is_held);
+    code.give_if(is_held, 1);
+}
+
+/// Whether a mutex of glibc's, near the start of some memory, names the thread as its owner. Only that shows a lock that
+/// was taken before an attachment.
+fn owns_from_before(code: &mut Code, [start, bytes]: [Place; 2]) {
+    let (process, is_owned) = (thread::process(code), code.variable(0));
+    code.give_if(process.differs_from(0).and(process.field(WAS_RUNNING).is(0)).or(bytes.below(MUTEX_BYTES)), 0);
+    code.when(Value::from(MUTEX_SEARCH_BYTES).below(bytes), |code| code.set(bytes, MUTEX_SEARCH_BYTES));
+    code.repeat(((bytes - MUTEX_BYTES) >> 3) + 1, |code, word| {
+        code.perform(memory::load, values![start + word * 8, 4]);
+        code.give_if(LOADED.is(0), CONTINUE);
+        code.perform(memory::load, values![start + word * 8 + 8, 4]);
+        code.set(is_owned, is_owned | LOADED.is(OWN_IDS.bytes(0, 4)));
+    });
+    code.give(is_owned);
 }
 
 pub fn holding_any(code: &mut Code, []: [Place; 0]) {
@@ -73,6 +93,10 @@ pub fn holding_any(code: &mut Code, []: [Place; 0]) {
 
 pub fn holding_lock(code: &mut Code, [lock]: [Place; 1]) {
     holding(code, |_, hold| hold.field(LOCK).is(lock));
+    if code.environment.plan.attaches() {
+        let is_owned = code.call(owns_from_before, values![lock, MUTEX_BYTES]);
+        code.give(is_owned);
+    }
 }
 
 pub fn holding_kind(code: &mut Code, [kind]: [Place; 1]) {
@@ -81,4 +105,7 @@ pub fn holding_kind(code: &mut Code, [kind]: [Place; 1]) {
 
 pub fn holding_within(code: &mut Code, [target]: [Place; 1]) {
     holding(code, |code, hold| code.call(is_within, values![target, hold.field(LOCK)]).into());
+    if code.environment.plan.attaches() {
+        any_extent(code, target, |code, start, end| code.call(owns_from_before, values![start, end - start]).into());
+    }
 }

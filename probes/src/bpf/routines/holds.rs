@@ -70,7 +70,7 @@ pub fn truncate(code: &mut Code, [kept]: [Place; 1]) {
 pub fn tidy(code: &mut Code, []: [Place; 0]) {
     let kept = code.variable(0);
     each(code, code.realm(), |code, hold| {
-        code.when(hold.field(INDEX).is_not(kept), |code| {
+        code.when(hold.field(INDEX).differs_from(kept), |code| {
             code.set_all(HOLD, (0..HOLD_WORDS).map(|word| hold.field(word).into()));
             put(code, kept);
         });
@@ -85,13 +85,13 @@ pub fn release_own(code: &mut Code, [lock, operation]: [Place; 2]) {
     let newer = code.variable(u64::MAX);
     code.repeat(count(realm), |code, skipped| {
         let hold = at(code, realm, count(realm) - skipped - 1);
-        code.when(hold.is_not(0).and(is_of(hold, lock, operation)), |code| {
+        code.when(hold.differs_from(0).and(is_of(hold, lock, operation)), |code| {
             code.set(hold.field(OPERATION), TAKEN_AWAY);
             code.set(newer, skipped);
             code.give(BREAK);
         });
     });
-    code.give_if(newer.is_negative(), 0);
+    code.give_if(newer.negative(), 0);
     code.when(newer.is(0), |code| code.perform(truncate, values![count(realm) - 1]));
     code.when(newer, |code| code.perform(tidy, []));
     code.give(1);
@@ -111,7 +111,7 @@ pub fn find_holder(code: &mut Code, [lock, operation, owner]: [Place; 3]) {
     code.each_entry(Map::Holds, |code, hold| {
         code.give_if(is_of(hold, lock, operation).is(0), CONTINUE);
         if code.realm() == Realm::User {
-            code.give_if((hold.field(HOLDER_IDS) >> 32).is_not(thread::pid()), CONTINUE);
+            code.give_if((hold.field(HOLDER_IDS) >> 32).differs_from(thread::pid()), CONTINUE);
         }
         code.set_all(HOLD, (0..HOLD_WORDS).map(|word| hold.field(word).into()));
         code.set(is_found, 1);
@@ -123,7 +123,7 @@ pub fn find_holder(code: &mut Code, [lock, operation, owner]: [Place; 3]) {
 /// Ends the hold in `HOLD` on behalf of its thread, which drops it later.
 pub fn take_away(code: &mut Code) {
     let hold = code.look_up(Map::Holds, &key(HOLD.word(HOLDER_IDS).bytes(0, 4).into(), code.realm(), HOLD.word(INDEX)));
-    let is_same = hold.is_not(0).and(is_of(hold, HOLD.word(LOCK), HOLD.word(OPERATION)));
+    let is_same = hold.differs_from(0).and(is_of(hold, HOLD.word(LOCK), HOLD.word(OPERATION)));
     code.when(is_same, |code| code.set(hold.field(OPERATION), TAKEN_AWAY));
 }
 

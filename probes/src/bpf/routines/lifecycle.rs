@@ -4,7 +4,7 @@ use abi::call::syscall;
 
 use super::{holds, memory, ring, thread};
 use crate::bpf::code::{Code, Helper, Operand, Place, values};
-use crate::bpf::layout::{ACQUISITIONS, IDS, LOADED, RECORD};
+use crate::bpf::layout::{ACQUISITIONS, IDS, LOADED, RECORD, TIE};
 use crate::bpf::{Ask, Map, Realm, Said};
 
 const CLONE_THREAD: u64 = 0x1_0000;
@@ -36,6 +36,11 @@ pub fn before_system_call(code: &mut Code, [number, first, second, fifth]: [Plac
 }
 
 fn exit(code: &mut Code, []: [Place; 0]) {
+    code.when(u64::from(code.environment.follows), |code| {
+        let process = thread::process(code);
+        let is_tied = process.differs_from(0).and(process.field(TIE).is(thread::tid()));
+        code.when(is_tied, |code| ring::insist(code, values![Ask::Successor as u64, 0, 0, 0]));
+    });
     let pointer = thread::thread_pointer(code);
     ring::begin_with(code, Said::ThreadEnded, values![pointer, ACQUISITIONS, 0]);
     let held = code.call(holds::send_all, []);

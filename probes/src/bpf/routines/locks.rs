@@ -15,6 +15,7 @@ use crate::bpf::{Map, Realm, Said};
 /// How many words the records have before their frames.
 pub const DEPENDENCY_WORDS: usize = 1;
 pub const MISUSE_WORDS: usize = 4;
+const PTHREAD_MUTEX_RECURSIVE: u64 = 1;
 
 fn has_flag(operation: Place, flag: u32) -> Value {
     operation >> 32 & u64::from(flag)
@@ -47,7 +48,7 @@ pub fn acquire(code: &mut Code, [lock, operation, caller, is_inner]: [Place; 4])
         let is_other_function = (last.field(OPERATION) ^ operation) >> 48;
         let is_jump = last.field(TAKEN_AT).is(caller).and(is_other_function);
         let continues = is_jump.or(is_inner).or(u64::from(realm == Realm::Kernel));
-        code.give_if(last.is_not(0).and(holds::is_of(last, lock, operation)).and(continues), 0);
+        code.give_if(last.differs_from(0).and(holds::is_of(last, lock, operation)).and(continues), 0);
     });
     code.set(ACQUISITIONS, ACQUISITIONS + 1);
     // After a loss the agent forgets what it knew.
@@ -57,12 +58,20 @@ pub fn acquire(code: &mut Code, [lock, operation, caller, is_inner]: [Place; 4])
         code.set(held, held + 1);
         code.set(is_recursive, is_recursive | holds::is_of(hold, lock, operation));
     });
-    code.when(held.is_not(holds::count(realm)), |code| code.perform(holds::tidy, []));
+    code.when(held.differs_from(holds::count(realm)), |code| code.perform(holds::tidy, []));
     code.block(|code, _| holds::push(code, lock, caller, operation));
     code.give_if(held.is(0).or(is_recursive).or(has_flag(operation, Operation::WAITS).is(0)), 0);
     add_to_chain(code, chain, [lock, caller, operation]);
     let seen = code.look_up(Map::Seen, &values![chain]);
     code.give_if(seen, 0);
+    // It may have taken a recursive mutex before the attachment.
+    code.when(u64::from(code.environment.plan.attaches()), |code| {
+        let owner = code.call(owner, values![lock, operation]);
+        code.when(owner.is(OWN_IDS.bytes(0, 4)), |code| {
+            code.perform(memory::load, values![lock + 16, 4]);
+            code.give_if((LOADED & 3).is(PTHREAD_MUTEX_RECURSIVE), 0);
+        });
+    });
     ring::begin(code, Said::Dependency, DEPENDENCY_WORDS);
     let sent = code.call(holds::send_all, []);
     code.set(RECORD.word(2), sent);
@@ -97,8 +106,8 @@ pub fn release(code: &mut Code, [lock, operation, caller]: [Place; 3]) {
     code.block(|code, is_misuse| {
         if code.realm() == Realm::User {
             let process = thread::process(code);
-            code.jump_if(process.is_not(0).and((process.field(WAS_RUNNING) | LOST).is(0)), is_misuse);
-            code.jump_if(owner.and(owner.is_not(OWN_IDS.bytes(0, 4))), is_misuse);
+            code.jump_if(process.differs_from(0).and((process.field(WAS_RUNNING) | LOST).is(0)), is_misuse);
+            code.jump_if(owner.and(owner.differs_from(OWN_IDS.bytes(0, 4))), is_misuse);
         }
         ring::send(code, Said::HeldFromBefore, []);
         thread::begin_segment(code);

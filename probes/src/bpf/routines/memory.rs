@@ -9,7 +9,7 @@ pub fn load(code: &mut Code, [address, bytes]: [Place; 2]) {
     code.set(LOADED, 0);
     let arguments = values![LOADED.address(), ((bytes - 1) & 7) + 1, address];
     if code.realm() == Realm::Kernel {
-        code.when(address.is_negative(), |code| {
+        code.when(address.negative(), |code| {
             let failure = code.helper(Helper::ReadKernel, arguments.clone());
             code.give(failure);
         });

@@ -29,7 +29,7 @@ pub fn file_id(code: &mut Code, [descriptor]: [Place; 1]) {
     let inode = code.call(file, values![descriptor]);
     read_member(code, inode, inode, "file.f_inode", 8);
     let mode = follow(code, inode, &["inode.i_mode"], 2);
-    code.give_if((mode & TYPE_AND_REGULAR[0]).is_not(TYPE_AND_REGULAR[1]), 0);
+    code.give_if((mode & TYPE_AND_REGULAR[0]).differs_from(TYPE_AND_REGULAR[1]), 0);
     let device = follow(code, inode, &["inode.i_sb", "super_block.s_dev"], 4);
     read_member(code, inode, inode, "inode.i_ino", 8);
     code.give(inode ^ device << 32);
@@ -115,7 +115,7 @@ fn write(code: &mut Code, [side, file, position]: [Place; 3]) {
         let is_hashed = follow(code, dentry, &["dentry.d_hash.pprev"], 8);
         let parent = follow(code, dentry, &["dentry.d_parent"], 8);
         code.set(is_made_up, namer);
-        code.when(namer.or(is_hashed.is(0).and(parent.is_not(dentry))), |code| path.text(code, " (deleted)"));
+        code.when(namer.or(is_hashed.is(0).and(parent.differs_from(dentry))), |code| path.text(code, " (deleted)"));
     });
     let end = code.variable(position);
     code.when(is_made_up, |code| path.name(code, dentry));

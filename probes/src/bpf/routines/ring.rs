@@ -50,7 +50,7 @@ pub fn output(code: &mut Code, record: Place, bytes: Value) -> Place {
         });
         let failure = code.helper(Helper::RingOutput, values![Map::Events, record.address(), bytes, result]);
         code.set(result, failure);
-        code.when(failure.is_not(HAS_OVERFLOWED), |code| code.set(HAS_OVERFLOWED, failure));
+        code.when(failure.differs_from(HAS_OVERFLOWED), |code| code.set(HAS_OVERFLOWED, failure));
     });
     result
 }

@@ -139,5 +139,5 @@ pub fn push_kernel_frames(code: &mut Code, words: usize, caller: Value) {
     let frames = values![registers::CONTEXT.address(), first.word(1).address(), 8 * KERNEL_FRAMES, 0];
     let bytes = code.helper(Helper::Stack, frames);
     code.set(LENGTH, LENGTH + 1);
-    code.when(bytes.is_negative().is(0), |code| code.set(LENGTH, LENGTH + (bytes >> 3)));
+    code.when(bytes.negative().is(0), |code| code.set(LENGTH, LENGTH + (bytes >> 3)));
 }

@@ -58,11 +58,11 @@ fn in_memory(code: &mut Code, [side, start]: [Place; 2]) {
         code.block(|code, _| {
             let length = code.helper(helper, values![bytes.clone(), LONGEST + 1, start]);
             code.set(room.field(LENGTH), length - 1);
-            code.give_if(length.is_negative().is(0), 0);
+            code.give_if(length.negative().is(0), 0);
         });
     };
     if code.realm() == Realm::Kernel {
-        code.when(start.is_negative(), |code| try_with(code, Helper::ReadKernelText));
+        code.when(start.negative(), |code| try_with(code, Helper::ReadKernelText));
     }
     try_with(code, Helper::ReadUserText);
     let rest_of_page = || ((start ^ u64::MAX) & (PAGE as u64 - 1)) + 1;
@@ -116,7 +116,7 @@ fn set_word(code: &mut Code, [index, word]: [Place; 2]) {
 pub fn differ(code: &mut Code, []: [Place; 0]) {
     let room = room(code, 0);
     let length = room.field(LENGTH);
-    code.give_if(length.is_not(length.word(TEXT_WORDS)), 1);
+    code.give_if(length.differs_from(length.word(TEXT_WORDS)), 1);
     code.give_if(length.is(UNREADABLE), 0);
     let differs = code.variable(0);
     code.repeat(length, |code, index| {

@@ -49,9 +49,10 @@ pub fn running(code: &mut Code) -> Place {
 pub fn require_watched(code: &mut Code, ids: Place) {
     let environment = code.environment;
     code.give_if((ids >> 32).is(u64::from(environment.own_pid)), 0);
-    let is_in_program = matches!(code.hook, Hook::Uprobe | Hook::Watchpoint);
     code.block(|code, is_watched| match environment.cgroup {
-        _ if environment.follows && (is_in_program || environment.cgroup.is_none()) => {
+        // Its cookie says so.
+        _ if environment.follows && code.hook == Hook::Uprobe => {}
+        None if environment.follows => {
             let process = code.look_up(Map::Processes, &[ids >> 32]);
             code.give_if(process.is(0), 0);
         }
@@ -88,7 +89,7 @@ pub fn with_block(code: &mut Code, ids: Place, work: impl FnOnce(&mut Code)) {
         give_up_if(code, IS_BUSY.into());
         code.set(IS_BUSY, 1);
     }
-    code.when(IDS.is_not(ids), |code| code.perform(identify, values![ids]));
+    code.when(IDS.differs_from(ids), |code| code.perform(identify, values![ids]));
     work(code);
     if code.environment.may_slow {
         code.when(IS_CROWDED, |code| {
@@ -131,7 +132,7 @@ pub fn thread_pointer(code: &mut Code) -> Place {
 pub fn announce(code: &mut Code, []: [Place; 0]) {
     let name = NOTE.word(3);
     code.run(Helper::ThreadName, values![name.address(), 16]);
-    code.give_if(name.is(NAME).and(name.word(1).is(NAME.word(1))).and(NAME.is_not(0)), 0);
+    code.give_if(name.is(NAME).and(name.word(1).is(NAME.word(1))).and(NAME.differs_from(0)), 0);
     let pointer = thread_pointer(code);
     code.set(NOTE.word(2), pointer);
     let failure = code.call(ring::send_note, values![Said::Thread as u64, 3]);
