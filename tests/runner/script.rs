@@ -13,7 +13,13 @@ const IGNORED: i32 = 77;
 pub fn suited_backends(path: &Path) -> String {
     let tries_each = std::fs::read_to_string(path).unwrap().contains("${backends[@]");
     let is_for_ebpf = path.parent().is_some_and(|folder| folder.ends_with("ebpf"));
-    String::from(if is_for_ebpf { "ebpf" } else if tries_each { "" } else { "auto" })
+    String::from(if is_for_ebpf {
+        "ebpf"
+    } else if tries_each {
+        ""
+    } else {
+        "auto"
+    })
 }
 
 pub fn check(path: &Path, backends: &[&str]) -> Result<Completion, Failed> {

@@ -2,7 +2,7 @@
 # A uprobe in the midst of a killed rvtrace's jump would crash the process, so that module gets none.
 # shellcheck source=tests/scripts/attach/servant.bash
 source "$TESTS/scripts/attach/servant.bash"
-serve
+serve ./servant
 watch --backend inline
 leave 137 KILL
 exits 0 rvtrace --backend ebpf "${events[@]}" --pid "$servant" --duration 100ms
@@ -10,5 +10,5 @@ says 'has patches where its uprobes would go' "rvtrace --pid $servant --duration
 never_says 'tick\('
 rvtrace --pid "$servant" --duration 1ms
 watch --backend ebpf
-leave
+leave 0 TERM
 dismiss

@@ -65,7 +65,7 @@ fn send_for(code: &mut Code, said: Said, ids: Place, acquisitions: Place, flags:
     ring::write_prefix(code, record, said as u64, ids);
     code.set_all(record.word(2), values![0, acquisitions, 0]);
     let failure = code.helper(Helper::RingOutput, values![Map::Events, record.address(), 5 * 8, flags]);
-    code.when(failure, ring::count_loss);
+    code.when(failure.and(u64::from(said == Said::Exec)), ring::count_loss);
 }
 
 /// For `sched_process_free`, which comes after the last that a task does in the kernel, and runs on another.

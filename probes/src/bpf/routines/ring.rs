@@ -103,6 +103,9 @@ pub fn finish(code: &mut Code, []: [Place; 0]) {
             code.give(0);
         });
     });
+    // Only the lock analysis minds when threads begin and end.
+    let is_of_threads = HEAD.is(Said::Spawned as u64).or(HEAD.is(Said::ThreadEnded as u64));
+    code.give_if(Value::from(u64::from(!code.environment.plan.has_user_locks())).and(is_of_threads), 0);
     count_loss(code);
 }
 
