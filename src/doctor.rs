@@ -20,7 +20,7 @@ const ROWS: [(Ability, &str, &str); 12] = [
     (Ability::Uprobes, "uprobes", "functions and markers of programs"),
     (Ability::QuickDetach, "uprobe_multi", "remove many uprobes quickly"),
     (Ability::Kprobes, "kprobes", "`kernel:` pointcuts"),
-    (Ability::Tracepoints, "tracepoints", "`tracepoint:` and `syscall:` pointcuts"),
+    (Ability::Tracepoints, "tracepoints", "`tracepoint:` pointcuts, and --system"),
     (Ability::KernelNames, "kernel_names", "name the kernel's frames and locks"),
     (Ability::Cgroup, "cgroup", "--cgroup"),
 ];

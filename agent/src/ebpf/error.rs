@@ -47,7 +47,7 @@ impl EbpfError {
     pub(super) fn rejected(cause: impl ToString, log: &str) -> Self {
         const STATISTICS: [&str; 2] = ["verification time", "processed "];
         let lines: Vec<_> = log.lines().take_while(|line| !STATISTICS.iter().any(|it| line.starts_with(it))).collect();
-        let last = &lines[lines.len().saturating_sub(std::env::var("LL").map_or(3, |it| it.parse().unwrap()))..];
+        let last = &lines[lines.len().saturating_sub(2)..];
         Self::Rejected([&[cause.to_string().as_str()], last].concat().join("; "))
     }
 
