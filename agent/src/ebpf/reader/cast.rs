@@ -13,7 +13,9 @@ use crate::ebpf::watched::Description;
 use crate::kernel::Kernel;
 use crate::life::Life;
 use crate::mutex::lock;
-use crate::{Event, Layout, Pid, Process, ProcessObserver, ThreadId, Tid, Totals};
+use crate::{Event, Layout, Pid, Process, ProcessObserver, ThreadId, Tid, Totals, procfs};
+
+pub const FIRST_THREAD: ThreadId = ThreadId(1);
 
 pub struct Member {
     /// The collector's number for it.
@@ -73,15 +75,14 @@ impl Reader<'_> {
     fn member(&self, process: Process, life: Life) -> Member {
         let (observer, serial) = (self.session.run.observer.process_started(&process), self.session.new_number());
         let (layout_number, unborn, acquisitions) = Default::default();
-        // The first number is kept for the first thread.
-        Member { serial, process, layout_number, observer, life, unborn, last_thread: 1, acquisitions }
+        Member { serial, process, layout_number, observer, life, unborn, last_thread: FIRST_THREAD.0, acquisitions }
     }
 
     pub(super) fn describe(&mut self, Description { process, is_copy, layout_number, sites }: Description) {
         let pid = process.pid;
         if !self.members.contains_key(&pid) {
             let member = self.member(process.clone(), Life::of_process(pid));
-            self.collector.process_started(&member.record(ThreadId(1), &[]), pid, &process, is_copy, 0);
+            self.collector.process_started(&member.record(FIRST_THREAD, &[]), pid, &process, is_copy, 0);
             self.members.insert(pid, member);
         }
         let Some(member) = self.members.get_mut(&pid).filter(|it| it.layout_number <= layout_number) else { return };
@@ -124,7 +125,11 @@ impl Reader<'_> {
         let member = if realm == Realm::Kernel { self.kernel_member() } else { self.process_of(prefix) };
         let is_first = realm == Realm::User && prefix.tid == prefix.pid;
         let id =
-            if is_first { ThreadId(1) } else { member.unborn.remove(&pointer).unwrap_or_else(|| member.new_thread()) };
+            if is_first { FIRST_THREAD } else { member.unborn.remove(&pointer).unwrap_or_else(|| member.new_thread()) };
+        if realm == Realm::Kernel {
+            // No task waits for the end of another to take the kernel's locks, so all come from one that does nothing.
+            member.observer.event(&member.process, FIRST_THREAD, Event::Spawned { child: id });
+        }
         member.observer.event(&member.process, id, Event::ThreadStarted { tid });
         if realm == Realm::User {
             let (record, pid) = (member.record(id, &[]), member.process.pid);
@@ -168,7 +173,7 @@ impl Reader<'_> {
     pub(super) fn gap(&mut self, pid: Pid) {
         if let Some(member) = self.members.get_mut(&pid) {
             self.collector.gap_in(member.serial);
-            member.observer.event(&member.process, ThreadId(1), Event::Gap);
+            member.observer.event(&member.process, FIRST_THREAD, Event::Gap);
         }
     }
 
@@ -190,6 +195,15 @@ impl Reader<'_> {
         let mut members: Vec<_> = pids.iter().filter_map(|&pid| self.members.remove(&Pid(pid as i32))).collect();
         members.sort_by_key(|member| member.serial);
         members.into_iter().for_each(|member| self.conclude(member));
+    }
+
+    /// Inside a pid namespace no program sees tasks being freed, so what unknown processes leave must be looked for.
+    pub(super) fn sweep_strays(&mut self) {
+        let known: HashSet<_> = self.members.keys().map(|pid| pid.0 as u32).collect();
+        let is_stray = |pid: u32| !known.contains(&pid) && !procfs::is_running(Pid(pid as i32));
+        self.sweep(is_stray);
+        let strays = self.threads.iter().filter(|(_, thread)| is_stray(thread.pid));
+        Vec::from_iter(strays.map(|(&tid, _)| tid)).into_iter().for_each(|tid| self.forget_thread(tid));
     }
 
     fn sweep(&mut self, has_ended: impl Fn(u32) -> bool) {

@@ -9,7 +9,7 @@ use std::os::fd::AsFd;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::{Duration, Instant};
 
-use cast::{Member, Thread};
+use cast::{FIRST_THREAD, Member, Thread};
 use foldhash::HashMap;
 use frames::KernelFrames;
 use post::Mailbox;
@@ -21,10 +21,11 @@ use super::maps::Ring;
 use crate::collect::collector::Collector;
 use crate::collect::records::Decoder;
 use crate::sys::poll;
-use crate::{Elapsed, Event, Pid, ThreadId};
+use crate::{Elapsed, Event, Pid};
 
 /// How long an event or the end of a process may go unnoticed.
 const TICK: Duration = Duration::from_millis(50);
+const TICKS_OF_SWEEP: u64 = 40;
 /// How much is read before anything else has its turn.
 const PASS_BYTES: usize = 1 << 20;
 
@@ -54,7 +55,7 @@ pub fn words_of(bytes: &[u8]) -> impl Iterator<Item = u64> {
 /// Returns at [`Message::Finish`].
 pub fn serve(session: &Session, mut ring: Ring, mailbox: &Mailbox) {
     let shared = session.maps.shared();
-    let (mut reader, mut last_tick) = (Reader::new(session), Instant::now());
+    let (mut reader, mut last_tick, mut ticks) = (Reader::new(session), Instant::now(), 0_u64);
     loop {
         // What is learnt before a pass can be acted on after it, when all earlier records are in.
         let (letter, is_tick, now) = (mailbox.take(), last_tick.elapsed() >= TICK, session.run.outlet.now());
@@ -68,7 +69,10 @@ pub fn serve(session: &Session, mut ring: Ring, mailbox: &Mailbox) {
         reader.end(&ended, true);
         if is_tick || is_last {
             reader.members_mut().for_each(|member| member.observer.caught_up(&member.process));
-            last_tick = Instant::now();
+            (last_tick, ticks) = (Instant::now(), ticks + 1);
+            if session.pid_namespace.is_some() && !session.follows && ticks.is_multiple_of(TICKS_OF_SWEEP) {
+                reader.sweep_strays();
+            }
         }
         match letter {
             Some((Message::Finish, _receipt)) => return reader.finish(),
@@ -120,7 +124,7 @@ impl<'a> Reader<'a> {
         if count > self.lost.0 {
             self.lost.0 = count;
             self.collector.gap();
-            self.members_mut().for_each(|member| member.observer.event(&member.process, ThreadId(1), Event::Gap));
+            self.members_mut().for_each(|member| member.observer.event(&member.process, FIRST_THREAD, Event::Gap));
         }
     }
 
