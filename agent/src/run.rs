@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock};
 
 use abi::event::MOST_EXTENTS;
 use foldhash::HashMap;
 
 use crate::inline::Inbox;
 use crate::modules::Catalog;
+use crate::mutex::lock;
 use crate::ptrace::Supervisor;
 use crate::stream::Outlet;
 use crate::{Notice, Observer, Pid, procfs};
@@ -123,7 +124,7 @@ impl Run {
     }
 
     fn families(&self) -> MutexGuard<'_, Families> {
-        self.families.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.families)
     }
 }
 

@@ -10,7 +10,7 @@ use std::io;
 use std::ops::Range;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use abi::PAGE;
 use foldhash::HashMap;
@@ -21,6 +21,7 @@ pub(crate) use declared::MOST_FIELDS;
 pub use prepared::Prepared;
 pub(crate) use wanted::Wanted;
 
+use crate::mutex::lock;
 use crate::procfs::{self, Mapping, Maps};
 use crate::{LoadedModule, Pid, Tid};
 
@@ -105,7 +106,7 @@ impl Catalog {
     }
 
     fn entry(&self, file: &Metadata) -> Entry {
-        let mut entries = self.entries.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut entries = lock(&self.entries);
         if entries.len() >= MOST_KEPT && entries.len() == entries.capacity() {
             entries.retain(|_, entry| {
                 entry.get().and_then(Option::as_ref).is_some_and(|kept| Arc::strong_count(kept) > 1)

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use abi::event::Extent;
 use foldhash::HashMap;
@@ -16,6 +16,7 @@ use super::declared::{Code, Declared};
 use super::search::{Findings, is_go, is_static, search};
 use crate::Notice;
 use crate::kernel::Kernel;
+use crate::mutex::lock;
 
 type Late = Result<Arc<LateProbe>, Obstacle>;
 
@@ -67,7 +68,7 @@ impl Prepared {
     /// The probe for a return address. `area` is where the module's trampolines are, less its bias.
     pub(crate) fn late_probe(&self, plan: &Plan, address: u64, area: u64) -> Late {
         let compile = || self.probes.late_probe(plan, &Code(&self.module), address, area).map(Arc::new);
-        self.late.lock().unwrap_or_else(PoisonError::into_inner).entry((address, area)).or_insert_with(compile).clone()
+        lock(&self.late).entry((address, area)).or_insert_with(compile).clone()
     }
 
     /// What to say once its probes are in a process. There is something to say the first time only.

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use crate::Pid;
 use crate::error::Unwatchable;
+use crate::mutex::lock;
 
 /// A process may be stopped on its way to an `execve`.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -46,7 +47,7 @@ impl Claims {
     }
 
     fn held(&self) -> MutexGuard<'_, Vec<(Pid, Mode)>> {
-        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.held)
     }
 }
 

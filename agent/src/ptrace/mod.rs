@@ -27,7 +27,7 @@ use std::io;
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 pub use breakpoints::Breakpoint;
 use claims::{Claim, Claims};
@@ -39,6 +39,7 @@ use watchpoints::Watcher;
 pub use watchpoints::Watchpoint;
 
 use crate::error::Unwatchable;
+use crate::mutex::lock;
 use crate::procfs::{self, Memory};
 use crate::run::Run;
 use crate::sys::nudge;
@@ -197,7 +198,7 @@ impl Supervisor {
     }
 
     fn thread(&self) -> MutexGuard<'_, Option<Arc<TracerThread>>> {
-        self.thread.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.thread)
     }
 }
 

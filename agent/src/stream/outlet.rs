@@ -1,11 +1,12 @@
 //! Where families hand in their events.
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 
 use super::merge::Merge;
 use super::{Batch, Elapsed, ProcessKey, Stacks};
 use crate::Observer;
+use crate::mutex::lock;
 use crate::sys::clock;
 
 /// A family with this many entries that wait for other families hurries those up, and waits too.
@@ -77,7 +78,7 @@ impl Outlet {
     }
 
     fn merge(&self) -> MutexGuard<'_, (Merge, Batch)> {
-        self.merge.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.merge)
     }
 }
 

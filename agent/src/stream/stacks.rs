@@ -1,11 +1,12 @@
 //! The distinct stacks of a run's events. A witness may be of any age, so each has a small number for good.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use foldhash::HashMap;
 use symbols::Module;
 
 use crate::Layout;
+use crate::mutex::lock;
 
 /// Past this many, a new stack keeps only its innermost frame.
 const MOST_WHOLE: usize = 1 << (StackId::BITS - 1);
@@ -74,7 +75,7 @@ impl Stacks {
     }
 
     fn table(&self) -> MutexGuard<'_, Table> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0)
     }
 }
 

@@ -196,8 +196,7 @@ fn begin<'a>(environment: &'a Environment, hook: Hook, number: u64) -> Code<'a> 
 fn dispatch(code: &mut Code, key: &Value, bounds: &[u64], first: usize, done: Label, case: &dyn Fn(&mut Code, usize)) {
     let (lower, upper) = bounds.split_at(bounds.len() / 2);
     if lower.is_empty() {
-        case(code, first);
-        return code.jump(done);
+        return code.shared(done, |code| case(code, first));
     }
     code.when(key.clone().below(upper[0]), |code| dispatch(code, key, lower, first, done, case));
     dispatch(code, key, upper, first + lower.len(), done, case);

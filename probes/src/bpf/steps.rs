@@ -87,7 +87,7 @@ impl Steps<'_> {
         let index = self.continuations.iter().position(|it| it.key == returning.key).expect("all were collected");
         let (at, caller) = (evaluator.register(RSP, 0), evaluator.evaluate(&returning.caller, 1));
         let (site, continuation) = (evaluator.site, self.first_continuation.encode() + index as u64);
-        evaluator.code.perform(calls::depart, values![at, site.key(returning.key), caller, continuation]);
+        evaluator.code.perform(calls::depart, values![at, site.key_of(returning), caller, continuation]);
     }
 
     fn call(&self, evaluator: &mut Evaluator, call: &Call) {
@@ -235,8 +235,10 @@ fn remember(evaluator: &mut Evaluator, returning: &Return) {
     }
     let at = position(evaluator);
     let Evaluator { code, site, .. } = evaluator;
-    code.set(CALL.word(BIAS), site.bias.clone());
-    code.perform(calls::remember, values![at, site.key(returning.key)]);
+    if !returning.is_of_system_call() {
+        code.set(CALL.word(BIAS), site.bias.clone());
+    }
+    code.perform(calls::remember, values![at, site.key_of(returning)]);
     if code.hook == Hook::Kprobe {
         code.set(KERNEL_CALLS, KERNEL_CALLS + 1);
     }
@@ -246,7 +248,7 @@ fn remember(evaluator: &mut Evaluator, returning: &Return) {
 fn recall(evaluator: &mut Evaluator, returning: &Return) {
     evaluator.nested(|evaluator| {
         let at = position(evaluator);
-        let is_found = evaluator.code.call(calls::recall, values![at, evaluator.site.key(returning.key)]);
+        let is_found = evaluator.code.call(calls::recall, values![at, evaluator.site.key_of(returning)]);
         evaluator.code.jump_unless(is_found, evaluator.skip);
     });
     if evaluator.code.hook == Hook::KernelReturn {

@@ -7,6 +7,7 @@ use super::layout::{CALL, CALLER, IS_UNSURE, LOADED, OWN_IDS, REMEMBERED, START,
 use super::registers::{self, ARGUMENTS, CONTEXT, RBP, RSP};
 use super::routines::{built_ins, calls, memory, ring, text};
 use super::{Hook, Realm, View};
+use crate::sites::steps::Return;
 use crate::{Fetch, Integer, Operator, Subject, Term};
 
 /// Where a probe stands.
@@ -38,31 +39,61 @@ impl Site<'_> {
     pub fn key(&self, key: u64) -> u64 {
         self.module << 48 ^ key
     }
+
+    /// A thread makes one system call at a time, so all can have one key, and many sites the same code.
+    pub fn key_of(&self, returning: &Return) -> u64 {
+        if returning.is_of_system_call() { 0 } else { self.key(returning.key) }
+    }
 }
 
 impl Evaluator<'_, '_, '_> {
     pub fn require(&mut self, condition: &Term) {
-        let value = self.evaluate(condition, 0);
-        self.code.jump_unless(value, self.skip);
+        self.branch(condition, false, self.skip, 0);
+    }
+
+    /// Jumps if the truth of a term is `truth`.
+    fn branch(&mut self, term: &Term, truth: bool, to: Label, level: usize) {
+        let value = match *term {
+            Term::Binary(operator @ (Operator::And | Operator::Or), _, ref left, ref right) => {
+                let (decisive, past) = (operator == Operator::Or, self.code.label());
+                self.branch(left, decisive, if decisive == truth { to } else { past }, level);
+                self.branch(right, truth, to, level);
+                return self.code.bind(past);
+            }
+            _ => self.compute(term, level),
+        };
+        if truth { self.code.jump_if(value, to) } else { self.code.jump_unless(value, to) }
     }
 
     /// A constant, or the read of a place.
     pub fn evaluate(&mut self, term: &Term, level: usize) -> Value {
+        match self.compute(term, level) {
+            simple @ (Value::Constant(_) | Value::Read(_)) if simple != LOADED.into() => simple,
+            value => {
+                self.code.set(TEMPORARIES.word(level), value);
+                TEMPORARIES.word(level).into()
+            }
+        }
+    }
+
+    /// A value that must be used at once.
+    fn compute(&mut self, term: &Term, level: usize) -> Value {
         let into = TEMPORARIES.word(level);
-        let value = match term {
-            &Term::Constant(number) => return number.into(),
-            &Term::Fetch(fetch) => return self.fetch(fetch, level),
+        match term {
+            &Term::Constant(number) => number.into(),
+            &Term::Fetch(fetch) => self.fetch(fetch, level),
             Term::OnEntry(inner) => {
                 let slot =
                     self.site.kept.iter().position(|kept| kept == &**inner).expect("a return keeps what it needs");
-                return CALL.word(REMEMBERED + slot).into();
+                CALL.word(REMEMBERED + slot).into()
             }
             &Term::Address(address) => self.site.bias.clone() + address,
             // Only a comparison has one, and that does not ask for its address.
             Term::Text(_) => 0.into(),
-            Term::Narrow(inner, ty) => narrow(self.evaluate(inner, level), *ty),
+            Term::Narrow(inner, ty) if matches!(**inner, Term::Binary(..)) => narrow(self.evaluate(inner, level), *ty),
+            Term::Narrow(inner, ty) => narrow(self.compute(inner, level), *ty),
             Term::Load(address, ty) => {
-                let (address, skip) = (self.evaluate(address, level), self.skip);
+                let (address, skip) = (self.compute(address, level), self.skip);
                 self.code.block(|code, _| {
                     let failure = code.call(memory::load, values![address, u64::from(ty.bytes)]);
                     code.jump_if(failure, skip);
@@ -71,24 +102,27 @@ impl Evaluator<'_, '_, '_> {
             }
             Term::Routine(routine, operands) => {
                 self.nested(|inner| inner.routine(routine, operands, level));
-                return into.into();
+                into.into()
             }
-            &Term::Binary(operator @ (Operator::And | Operator::Or), _, ref left, ref right) => {
-                let (decided, left) = (self.code.label(), self.evaluate(left, level));
-                self.code.set(into, left);
-                self.code.jump_if(if operator == Operator::And { into.is(0) } else { into.into() }, decided);
-                let right = self.evaluate(right, level);
-                self.code.set(into, right);
-                self.code.bind(decided);
-                into.differs_from(0)
+            Term::Binary(Operator::And | Operator::Or, ..) => {
+                let [fails, done] = [(); 2].map(|()| self.code.label());
+                self.branch(term, false, fails, level);
+                self.code.set(into, 1);
+                self.code.jump(done);
+                self.code.bind(fails);
+                self.code.set(into, 0);
+                self.code.bind(done);
+                into.into()
             }
             &Term::Binary(operator, signed, ref left, ref right) => {
-                let (left, right) = (self.evaluate(left, level), self.evaluate(right, level + 1));
+                // A test takes a register more than its operands do.
+                let is_plain =
+                    matches!(**right, Term::Constant(_)) && !matches!(**left, Term::Binary(it, ..) if it.is_test());
+                let left = if is_plain { self.compute(left, level) } else { self.evaluate(left, level) };
+                let right = self.evaluate(right, level + 1);
                 self.binary(operator, signed, [left, right], level)
             }
-        };
-        self.code.set(into, value);
-        into.into()
+        }
     }
 
     /// Frees what it keeps on the stack.

@@ -92,6 +92,10 @@ impl Return {
         steps.iter().flat_map(Step::terms).for_each(|term| term.add_needs(&mut kept));
         Self { key, caller, kept, steps }
     }
+
+    pub fn is_of_system_call(&self) -> bool {
+        self.caller == Term::Constant(0)
+    }
 }
 
 /// Adds a step. Aliases and shared exits ask for the same one more than once.

@@ -1,5 +1,5 @@
 # Shared by the scripts that attach to tests/programs/servant.c.
-# shellcheck disable=SC2034 # The scripts use these.
+# shellcheck disable=SC2034,SC2153 # The scripts use these, and the runner sets BACKENDS.
 read -ra backends <<<"${BACKENDS/auto/inline}"
 events=(--spec "$TESTS/specs/servant.rv" --events)
 build programs/servant.c

@@ -1,7 +1,8 @@
 //! Holds notices back while a process is stopped, since telling one may wait for whoever reads the reports.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
+use crate::mutex::lock;
 use crate::{Batch, Notice, Observer, Process, ProcessObserver, Stacks};
 
 pub struct Quiet {
@@ -21,7 +22,7 @@ impl Quiet {
     }
 
     fn held(&self) -> MutexGuard<'_, Option<Vec<Notice>>> {
-        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.held)
     }
 }
 

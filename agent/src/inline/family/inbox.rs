@@ -1,11 +1,12 @@
 //! What other threads tell a family's.
 
+use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::{Mutex, PoisonError};
 
 use crate::Pid;
 use crate::inline::arena::Arena;
+use crate::mutex::lock;
 
 /// How other threads reach a family's.
 pub struct Inbox {
@@ -35,10 +36,10 @@ impl Inbox {
 
     /// A process has begun another program.
     pub(in crate::inline) fn replaced(&self, pid: Pid) {
-        self.replaced.lock().unwrap_or_else(PoisonError::into_inner).push(pid);
+        lock(&self.replaced).push(pid);
     }
 
     pub(super) fn take_replaced(&self) -> Vec<Pid> {
-        std::mem::take(&mut *self.replaced.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut *lock(&self.replaced))
     }
 }

@@ -1,5 +1,7 @@
 //! The instructions of one function, and those for values and branches.
 
+use foldhash::HashMap;
+
 use super::{Base, Code, Place, Value};
 use crate::Operator;
 use crate::bpf::Map;
@@ -36,11 +38,13 @@ pub struct Function {
     pub instructions: Vec<[u8; 8]>,
     /// The instructions that name other functions, with their numbers.
     pub references: Vec<(usize, usize)>,
-    /// The jumps to each label. All go forwards.
+    /// The jumps to each label. They go forwards.
     pub(super) jumps: Vec<Vec<usize>>,
     /// The kernel refuses code that nothing leads to.
     pub(super) is_unreachable: bool,
     pub(super) slots: usize,
+    /// Where each stretch starts that may be used again, by its instructions and callees.
+    pub(super) shared: HashMap<(Vec<[u8; 8]>, Vec<usize>), usize>,
 }
 
 impl Code<'_> {

@@ -136,6 +136,25 @@ impl<'a> Code<'a> {
         self.function.slots = slots;
     }
 
+    /// Code that ends by jumping to `done`. If the function has the same already, that is used again.
+    pub fn shared(&mut self, done: Label, inside: impl FnOnce(&mut Self)) {
+        let (start, first_reference) = (self.function.instructions.len(), self.function.references.len());
+        inside(self);
+        let Function { instructions, references, shared, is_unreachable, .. } = &mut self.function;
+        let callees = references[first_reference..].iter().map(|&(_, callee)| callee).collect();
+        let earlier = *shared.entry((instructions[start..].into(), callees)).or_insert(start);
+        match i16::try_from(earlier as isize - start as isize - 1) {
+            Ok(distance) if earlier != start => {
+                instructions.truncate(start);
+                references.truncate(first_reference);
+                *is_unreachable = false;
+                self.emit(JUMP, 0, 0, distance, 0);
+                self.function.is_unreachable = true;
+            }
+            _ => self.jump(done),
+        }
+    }
+
     pub fn when(&mut self, condition: impl Into<Value>, then: impl FnOnce(&mut Self)) {
         self.block(|code, end| {
             code.jump_unless(condition, end);

@@ -95,7 +95,18 @@ impl From<Map> for Value {
 /// The operations that Rust has no operators for. Tests give 0 or 1.
 pub trait Operand: Into<Value> {
     fn with(self, operator: Operator, signed: bool, right: impl Into<Value>) -> Value {
-        Value::Binary(operator, signed, Box::new(self.into()), Box::new(right.into()))
+        use Operator::{Add, Subtract};
+        match (self.into(), operator, right.into()) {
+            (left, Subtract, Value::Constant(number)) => left + number.wrapping_neg(),
+            // So an address near a site is the same code at each of many alike.
+            (Value::Binary(Add, _, left, first), Add, Value::Constant(second))
+                if let Value::Constant(first) = *first =>
+            {
+                *left + first.wrapping_add(second)
+            }
+            (left, Add, Value::Constant(0)) => left,
+            (left, _, right) => Value::Binary(operator, signed, Box::new(left), Box::new(right)),
+        }
     }
 
     fn is(self, other: impl Into<Value>) -> Value {
