@@ -1,6 +1,7 @@
 //! The groups of benchmarks. A new one is a file with a `GROUP`, listed here.
 
 mod attach;
+mod ebpf;
 mod events;
 mod memory;
 mod programs;
@@ -12,8 +13,16 @@ use anyhow::Result;
 
 use super::Bench;
 
-pub const ALL: &[Group] =
-    &[shapes::GROUP, events::GROUP, programs::GROUP, startup::GROUP, attach::GROUP, memory::GROUP, traces::GROUP];
+pub const ALL: &[Group] = &[
+    shapes::GROUP,
+    events::GROUP,
+    programs::GROUP,
+    startup::GROUP,
+    attach::GROUP,
+    ebpf::GROUP,
+    memory::GROUP,
+    traces::GROUP,
+];
 
 pub struct Group {
     pub name: &'static str,
