@@ -13,7 +13,7 @@ use crate::bench::table::Table;
 use crate::bench::target::Target;
 use crate::bench::{Bench, measure};
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 3;
 /// Short enough that both tools' buffers hold all the events.
 const LOAD: Load = Load { milliseconds: 100, ..Load::NONE };
 /// As a share of what bpftrace adds.
