@@ -2,11 +2,17 @@
 
 Attaches to a loaded memcached and leaves it, again and again. It must answer each request rightly, and must not grow.
 About half of the rounds end in SIGKILL, unless the back end is ptrace, whose breakpoints cannot outlive their tracer.
+With eBPF, none of the programs, maps and links that rvtrace is seen to have may outlive it.
 """
 
+import contextlib
+import ctypes
+import errno
 import getpass
 import json
+import os
 import random
+import re
 import signal
 import socket
 import subprocess
@@ -23,6 +29,10 @@ CLIENTS = 2
 # In kB. Which pages of its own a process has touched varies a little.
 SLACK = 512
 is_over = threading.Event()
+# The command of bpf(2) that opens each kind of object by its id.
+OPENERS = {"prog": 13, "map": 14, "link": 30}
+SYS_BPF = 321
+bpf_objects: set[tuple[str, str]] = set()
 
 
 def client(path: Path, number: int) -> int:
@@ -50,9 +60,38 @@ def start(pid: int, spec: str, duration: str) -> subprocess.Popen[bytes]:
     return subprocess.Popen(["rvtrace", *options], stderr=subprocess.PIPE)
 
 
+def note_bpf_objects(watcher: subprocess.Popen[bytes]) -> None:
+    with contextlib.suppress(OSError):
+        for descriptor in Path(f"/proc/{watcher.pid}/fdinfo").iterdir() if BACKEND == "ebpf" else []:
+            bpf_objects.update(re.findall(r"^(prog|map|link)_id:\s*(\d+)", descriptor.read_text(), re.MULTILINE))
+
+
+def exists(kind: str, number: str) -> bool:
+    attributes, libc = (ctypes.c_uint32 * 3)(int(number)), ctypes.CDLL(None, use_errno=True)
+    descriptor = libc.syscall(SYS_BPF, OPENERS[kind], attributes, ctypes.sizeof(attributes))
+    if descriptor < 0:
+        assert ctypes.get_errno() == errno.ENOENT, os.strerror(ctypes.get_errno())
+        return False
+    os.close(descriptor)
+    return True
+
+
+def await_bpf_objects() -> str:
+    """The kernel frees them a moment after their last descriptor is closed."""
+    assert bpf_objects, "rvtrace was never seen to have a BPF object"
+    deadline = time.monotonic() + 20
+    while left := [it for it in bpf_objects if exists(*it)]:
+        assert time.monotonic() < deadline, f"these BPF objects were left behind: {left}"
+        time.sleep(0.2)
+    return f"; none of {len(bpf_objects)} BPF objects is left"
+
+
 def attach_and_leave(pid: int, spec: str) -> float:
     """Returns how long it took."""
     began, watcher = time.monotonic(), start(pid, spec, "100ms")
+    while BACKEND == "ebpf" and watcher.poll() is None and time.monotonic() < began + 5:
+        note_bpf_objects(watcher)
+        time.sleep(0.03)
     report = watcher.communicate()[1].decode()
     assert watcher.returncode == 0, report
     summary = json.loads(report.splitlines()[-1])
@@ -63,13 +102,14 @@ def attach_and_leave(pid: int, spec: str) -> float:
 def attach_and_kill(pid: int, spec: str, usual_time: float) -> bool:
     """Says whether the kill came in time. Half of them are aimed at the few milliseconds in which ptrace is used."""
     watcher = start(pid, spec, "100ms")
-    if random.random() < 0.5:
+    if BACKEND == "ebpf" or random.random() < 0.5:
         time.sleep(random.uniform(0, usual_time))
     else:
         for is_traced in random.choice([[True], [True, False, True]]):
             while watcher.poll() is None and (status(pid, "TracerPid") != 0) != is_traced:
                 pass
         time.sleep(random.uniform(0, 0.004))
+    note_bpf_objects(watcher)
     watcher.kill()
     report = watcher.communicate()[1].decode()
     assert watcher.returncode in (0, -signal.SIGKILL), report
@@ -96,7 +136,7 @@ def exercise(server: subprocess.Popen[bytes]) -> str:
     after = size(server.pid)
     outcome = f"{ROUNDS} rounds, {kills} killed; kB mapped, kB in use and descriptors went from {before} to {after}"
     assert after[0] <= before[0] + SLACK and after[1] <= before[1] + SLACK and after[2] == before[2], outcome
-    return outcome
+    return outcome + (await_bpf_objects() if BACKEND == "ebpf" else "")
 
 
 with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(CLIENTS) as pool:

@@ -48,6 +48,8 @@ struct Known {
     process: Process,
     /// By their numbers. A child of `vfork` is among them, with a key of its own.
     threads: HashMap<u32, (ProcessKey, Tid)>,
+    /// The numbers of those that its latest events brought with them.
+    stacks: HashMap<Box<[u64]>, StackId>,
 }
 
 struct RingState {
@@ -84,8 +86,16 @@ impl<'a> Collector<'a> {
         if let (false, Some(Entry { what: Happening::Event { stack, .. }, .. })) =
             (frames.is_empty(), self.batch.entries.last_mut())
         {
-            let layout = &self.processes.get(&record.process).ok_or(Malformed)?.process.layout;
-            *stack = self.inlet.outlet.stacks.number(layout, frames);
+            let known = self.processes.get_mut(&record.process).ok_or(Malformed)?;
+            *stack = known.stacks.get(frames).copied().unwrap_or_else(|| {
+                if known.stacks.len() >= STACK_SLOTS {
+                    known.stacks.clear();
+                }
+                *known
+                    .stacks
+                    .entry(frames.into())
+                    .or_insert(self.inlet.outlet.stacks.number(&known.process.layout, frames))
+            });
         }
         self.hand_in_if_full();
         Ok(())
@@ -183,7 +193,13 @@ impl<'a> Collector<'a> {
     pub fn process_started(&mut self, record: &Record, own_id: Pid, process: &Process, is_copy: bool, time: u64) {
         if !self.processes.contains_key(&record.process) {
             let key = self.start(record, process.pid, process, is_copy, time);
-            let known = Known { key, own_id, process: process.clone(), threads: HashMap::default() };
+            let known = Known {
+                key,
+                own_id,
+                process: process.clone(),
+                threads: HashMap::default(),
+                stacks: HashMap::default(),
+            };
             self.processes.insert(record.process, known);
         }
     }
@@ -192,6 +208,7 @@ impl<'a> Collector<'a> {
         self.names.forget();
         let Some(known) = self.processes.get_mut(&serial) else { return };
         known.process.layout = process.layout.clone();
+        known.stacks.clear();
         let key = known.key;
         self.add(Happening::Sites(key, sites));
     }

@@ -15,6 +15,7 @@ pub const COPIED_PAGES: usize = 4;
 pub(super) const GENERATION_BITS: u64 = 12;
 pub(super) const MOST_VARIABLES: usize = 96;
 pub(super) const MOST_TEMPORARIES: usize = 32;
+pub(super) const WINDOW_WORDS: usize = 64;
 pub(super) const RECORD_WORDS: usize = 128;
 
 /// One of the maps of a run. Keys and values are words.
@@ -65,8 +66,8 @@ pub enum Realm {
 pub struct Shared {
     /// Only programs whose number is no higher do anything, so that probes begin and end together.
     pub armed: AtomicU64,
-    /// Whether the agent reads the ring without being woken.
-    pub is_awake: AtomicU64,
+    /// A record that finds this many bytes unread wakes the agent, and leaves a number that none will find.
+    pub alarm: AtomicU64,
     /// How many records found no room.
     pub lost: AtomicU64,
     /// How often something went wrong that makes events go missing later, at no place that can be known.
@@ -87,7 +88,7 @@ macro_rules! shared {
     };
 }
 
-shared! { ARMED: armed, IS_AWAKE: is_awake, LOST: lost, MISLAID: mislaid, HAS_OVERFLOWED: has_overflowed, RULES: rules, GENERATIONS: generations, ZEROS: zeros, }
+shared! { ARMED: armed, ALARM: alarm, LOST: lost, MISLAID: mislaid, HAS_OVERFLOWED: has_overflowed, RULES: rules, GENERATIONS: generations, ZEROS: zeros, }
 
 /// Lays out runs of words one after another.
 macro_rules! words {
@@ -160,6 +161,12 @@ words! { in_work -> Place, 0;
     /// The `pc`, `sp` and `bp` of the site, and those of the frame at which a walk is.
     START[3],
     CURSOR[3],
+    /// The process's number for [`Shared::rules`] as the walk began.
+    RULES_LAYOUT[1],
+    /// The address and length of a copy of some of the stack, and that copy.
+    WINDOW_START[1],
+    WINDOW_BYTES[1],
+    WINDOW[WINDOW_WORDS],
     LOADED[1],
     /// An entry that is being made or has been taken out.
     HOLD[HOLD_WORDS],

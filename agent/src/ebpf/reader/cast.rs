@@ -105,10 +105,11 @@ impl Reader<'_> {
     }
 
     pub(super) fn thread(&mut self, Prefix { pid, tid, .. }: Prefix) -> &mut Thread {
-        if self.threads.get(&tid).is_some_and(|thread| thread.pid != pid) {
-            self.threads.remove(&tid);
+        let thread = self.threads.entry(tid).or_default();
+        if thread.pid != pid {
+            *thread = Thread { pid, ..Thread::default() };
         }
-        self.threads.entry(tid).or_insert_with(|| Thread { pid, ..Thread::default() })
+        thread
     }
 
     /// The number of the thread in its process, or among those that use the kernel's locks, and which that is.

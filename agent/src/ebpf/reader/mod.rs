@@ -43,6 +43,8 @@ struct Reader<'a> {
     lost: (u64, u64),
     /// Those of threads whose process is not known.
     acquisitions: u64,
+    /// Whether there has been a record since it last slept.
+    is_busy: bool,
     /// Room for one record's frames, and for the words that the decoder takes.
     frames: Vec<u64>,
     words: Vec<u64>,
@@ -78,9 +80,10 @@ pub fn serve(session: &Session, mut ring: Ring, mailbox: &Mailbox) {
             Some((Message::Finish, _receipt)) => return reader.finish(),
             Some((message, _receipt)) => reader.act_on(message),
             None if has_all => {
-                shared.is_awake.store(0, SeqCst);
+                // Waking takes an interrupt, so while records keep coming the reader comes by itself.
+                shared.alarm.store(if std::mem::take(&mut reader.is_busy) { RING_BYTES / 16 } else { 0 }, SeqCst);
                 poll::until_readable([ring.as_fd(), mailbox.bell()], Some(TICK.saturating_sub(last_tick.elapsed())));
-                shared.is_awake.store(1, Relaxed);
+                shared.alarm.store(u64::MAX, Relaxed);
             }
             None => {}
         }
@@ -91,8 +94,21 @@ impl<'a> Reader<'a> {
     fn new(session: &'a Session) -> Self {
         let (collector, decoder) =
             (Collector::new(&session.run, &session.maps.shared().mislaid), Decoder::new(session.plan().lock_kinds()));
-        let (members, kernel, threads, kernel_frames, lost, acquisitions, frames, words) = Default::default();
-        Self { session, collector, decoder, members, kernel, threads, kernel_frames, lost, acquisitions, frames, words }
+        let (members, kernel, threads, kernel_frames, lost, acquisitions, is_busy, frames, words) = Default::default();
+        Self {
+            session,
+            collector,
+            decoder,
+            members,
+            kernel,
+            threads,
+            kernel_frames,
+            lost,
+            acquisitions,
+            is_busy,
+            frames,
+            words,
+        }
     }
 
     /// Returns whether it has read all that was there when it began, as it does if it `must`.
@@ -100,7 +116,7 @@ impl<'a> Reader<'a> {
         let (mut left, mut record) = (if must { RING_BYTES as usize } else { PASS_BYTES }, Vec::new());
         while left > 0 {
             record.clear();
-            record.extend(ring.next().iter().flat_map(|item| words_of(item)));
+            ring.next().inspect(|item| record.extend(words_of(item)));
             let Some((&prefix, words)) = record.split_first_chunk() else {
                 // A record that is still being written hides those after it.
                 if must && poll::until_readable([ring.as_fd()], Some(Duration::ZERO)) {
@@ -110,6 +126,7 @@ impl<'a> Reader<'a> {
                 return true;
             };
             let prefix = Prefix::decode(prefix);
+            self.is_busy = true;
             self.allow_for_loss(prefix.lost);
             if self.take(prefix, words).is_err() {
                 self.session.maps.shared().lost.fetch_add(1, SeqCst);

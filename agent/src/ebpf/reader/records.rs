@@ -66,8 +66,11 @@ impl Reader<'_> {
         let (words, frames) =
             words.split_at_checked(1 + usize::from(tag.is(Tag::TIMED)) + tag.values()).ok_or(Malformed)?;
         self.read_frames(prefix, frames, EVENT_FRAMES);
-        let texts = std::mem::take(&mut self.thread(prefix).parts[prefix.realm as usize].texts);
-        let (member, id) = self.identify(prefix, Realm::User);
+        let thread = self.thread(prefix);
+        let (texts, id) =
+            (std::mem::take(&mut thread.parts[prefix.realm as usize].texts), thread.ids[Realm::User as usize]);
+        let id = id.unwrap_or_else(|| self.identify(prefix, Realm::User).1);
+        let member = self.members.get(&Pid(prefix.pid as i32)).ok_or(Malformed)?;
         let record = member.record(id, words);
         texts.iter().try_for_each(|words| self.collector.text(&crate::collect::Record { words, ..record }))?;
         self.collector.event_at(&record, &self.frames)

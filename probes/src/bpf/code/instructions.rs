@@ -163,6 +163,9 @@ impl Code<'_> {
                 self.branch_using(right, truth, to, free);
                 self.bind(past);
             }
+            Value::Binary(Operator::Equal, _, ref left, ref right) if **right == Value::Constant(0) => {
+                self.branch_using(left, !truth, to, free);
+            }
             Value::Binary(operator, signed, ref left, ref right) if operator.is_test() => {
                 let (form, source, immediate) = self.operands(left, right, free);
                 self.emit_jump(comparison(operator, signed)[usize::from(truth)] | form, free[0], source, immediate, to);

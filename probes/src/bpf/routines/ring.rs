@@ -5,8 +5,8 @@ use std::time::Duration;
 use super::thread;
 use crate::bpf::code::{BREAK, Code, Helper, Operand, Place, Value, values};
 use crate::bpf::layout::{
-    ARMED, HAS_FAILED, HAS_OVERFLOWED, HEAD, IDS, IS_AWAKE, IS_CROWDED, LENGTH, LOADED, LOST, MISLAID, NEWS, NOTE,
-    RECORD, RECORD_WORDS, RING_BYTES,
+    ALARM, ARMED, HAS_FAILED, HAS_OVERFLOWED, HEAD, IDS, IS_CROWDED, LENGTH, LOADED, LOST, MISLAID, NEWS, NOTE, RECORD,
+    RECORD_WORDS, RING_BYTES,
 };
 use crate::bpf::{Map, Prefix, Realm, Said};
 
@@ -38,15 +38,14 @@ pub fn backlog(code: &mut Code) -> Place {
 pub fn output(code: &mut Code, record: Place, bytes: Value) -> Place {
     let (backlog, result) = (backlog(code), code.keep(NO_WAKING));
     code.block(|code, done| {
-        code.when(Value::from(RING_BYTES / 16).below(backlog), |code| {
-            // Waking the agent takes an interrupt, so it mostly comes by itself.
-            code.when(IS_AWAKE.is(0), |code| {
-                code.set(IS_AWAKE, 1);
-                code.set(result, WAKING);
-            });
-            code.set(IS_CROWDED, Value::from(RING_BYTES / 2).below(backlog));
+        code.when(backlog.below(ALARM).is(0), |code| {
+            code.set(ALARM, u64::MAX);
+            code.set(result, WAKING);
+        });
+        code.when(Value::from(RING_BYTES / 2).below(backlog), |code| {
+            code.set(IS_CROWDED, 1);
             // One long gap leaves more to judge than many short ones.
-            code.jump_if(IS_CROWDED.and(HAS_OVERFLOWED), done);
+            code.jump_if(HAS_OVERFLOWED, done);
         });
         let failure = code.helper(Helper::RingOutput, values![Map::Events, record.address(), bytes, result]);
         code.set(result, failure);

@@ -5,12 +5,16 @@ use abi::unwind::{Rule, SET_BITS, SIGNAL_FRAME, WAYS};
 
 use super::{ring, thread};
 use crate::bpf::code::{BREAK, Code, Helper, Operand, Place, Value, values};
-use crate::bpf::layout::{COPIED_PAGES, CURSOR, HEAD, IDS, LAYOUT, LENGTH, RECORD, RING_BYTES, RULES, START};
+use crate::bpf::layout::{
+    COPIED_PAGES, CURSOR, HEAD, IDS, LAYOUT, LENGTH, RECORD, RING_BYTES, RULES, RULES_LAYOUT, START, WINDOW,
+    WINDOW_BYTES, WINDOW_START, WINDOW_WORDS,
+};
 use crate::bpf::{Prefix, Said, registers};
 
 pub const PC: Place = CURSOR;
 pub const SP: Place = CURSOR.word(1);
 const BP: Place = CURSOR.word(2);
+const WINDOW_SIZE: u64 = 8 * WINDOW_WORDS as u64;
 /// The most frames of the kernel in a record.
 const KERNEL_FRAMES: u64 = 24;
 /// Damaged signal frames can lead in a circle.
@@ -20,11 +24,17 @@ pub fn is_kind(rule: Place, example: Rule) -> Value {
     (rule & 0xff).is(example.encode() & 0xff)
 }
 
+fn learn_layout(code: &mut Code) {
+    code.block(|code, _| {
+        let process = thread::process(code);
+        code.set(RULES_LAYOUT, u64::MAX);
+        code.when(process, |code| code.set(RULES_LAYOUT, process.field(LAYOUT)));
+    });
+}
+
 /// Gives the rule for the cursor's frame, or 0.
 fn known_rule(code: &mut Code, []: [Place; 0]) {
-    let process = thread::process(code);
-    code.give_if(process.is(0), 0);
-    let key = code.keep(PC.mix(process.field(LAYOUT) * abi::GOLDEN_RATIO));
+    let key = code.keep(PC.mix(RULES_LAYOUT * abi::GOLDEN_RATIO));
     let set = code.keep(RULES.address() + (key >> u64::from(64 - SET_BITS)) * (16 * WAYS as u64));
     for way in 0..WAYS {
         code.block(|code, _| {
@@ -54,17 +64,35 @@ fn send_copy(code: &mut Code, []: [Place; 0]) {
 
 /// As [`known_rule`], after the agent has had a short while to work it out.
 fn awaited_rule(code: &mut Code, []: [Place; 0]) {
-    ring::wait(code, |code| code.call(known_rule, []).into());
+    ring::wait(code, |code| {
+        learn_layout(code);
+        code.call(known_rule, []).into()
+    });
     let rule = code.call(known_rule, []);
     code.give(rule);
+}
+
+/// Copies the stack from an address on, and gives 0 if it can. One copy costs as little as the read of one word.
+fn move_window(code: &mut Code, [address]: [Place; 1]) {
+    code.set_all(WINDOW_START, values![address, Value::from(PAGE as u64) - (address & (PAGE as u64 - 1))]);
+    code.when(Value::from(WINDOW_SIZE).below(WINDOW_BYTES), |code| code.set(WINDOW_BYTES, WINDOW_SIZE));
+    let bytes = ((WINDOW_BYTES - 1) & (WINDOW_SIZE - 1)) + 1;
+    let failure = code.helper(Helper::ReadUser, values![WINDOW.address(), bytes, address]);
+    code.give(failure);
 }
 
 /// Moves the cursor to the caller's frame, and gives 0 if there is one.
 fn step(code: &mut Code, [rule]: [Place; 1]) {
     let read = |code: &mut Code, into: Place, address: Value| {
         code.block(|code, _| {
-            let failure = code.helper(Helper::ReadUser, values![into.address(), 8, address]);
-            code.give_if(failure, 1);
+            let at = code.keep(address);
+            code.give_if(at & 7, 1);
+            code.when((at - WINDOW_START).below(WINDOW_BYTES).is(0), |code| {
+                let failure = code.call(move_window, values![at]);
+                code.give_if(failure, 1);
+            });
+            code.set(at, WINDOW.address() + ((at - WINDOW_START) & (WINDOW_SIZE - 8)));
+            code.set(into, at.field(0));
         });
     };
     code.when(is_kind(rule, Rule::Signal), |code| {
@@ -96,6 +124,8 @@ pub fn walk(
     when_stuck: impl FnOnce(&mut Code, Place),
 ) {
     code.set_all(CURSOR, values![START, START.word(1), START.word(2)]);
+    code.set(WINDOW_BYTES, 0);
+    learn_layout(code);
     code.repeat(most, |code, _| {
         let rule = code.call(known_rule, []);
         code.when(rule.is(0), |code| {
