@@ -70,7 +70,11 @@ impl Session {
     /// Puts the kernel's probes in. None does anything until the session [begins](Self::begin).
     pub fn new(run: &Arc<Run>, cgroup: Option<Cgroup>) -> Result<Arc<Self>, EbpfError> {
         let (plan, programs) = (run.catalog.plan(), Programs::new()?);
-        let (maps, btf) = (Maps::new(plan).map_err(EbpfError::Refused)?, Btf::load().map_err(EbpfError::Unreadable)?);
+        let (maps, btf) = std::thread::scope(|scope| {
+            let _ = std::thread::Builder::new().spawn_scoped(scope, || run.catalog.anticipate());
+            (Maps::new(plan), Btf::load())
+        });
+        let (maps, btf) = (maps.map_err(EbpfError::Refused)?, btf.map_err(EbpfError::Unreadable)?);
         let namespace = std::fs::metadata("/proc/self/ns/pid").ok().filter(|it| it.ino() != FIRST_PID_NAMESPACE);
         let (post, mailbox) = reader::post().map_err(EbpfError::Refused)?;
         let session = Arc::new(Self {

@@ -4,6 +4,7 @@
 //! and `terms` write the code of each site, and that calls the `routines`. All of it is written in the language of `code`.
 
 mod code;
+mod guard;
 mod layout;
 mod programs;
 mod routines;

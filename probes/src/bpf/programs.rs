@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::code::{Code, Helper, Label, Operand, Place, Value, values};
-use super::layout::{ARMED, LOADER, ORIGIN, TIE, WRITTEN};
+use super::layout::{ARMED, LAYOUT, LOADER, ORIGIN, RULES_LAYOUT, TIE, WRITTEN};
 use super::registers::{self, CONTEXT};
 use super::routines::{lifecycle, thread};
 use super::steps::Steps;
 use super::terms::Site;
-use super::{Action, Continuation, Environment, GenerateError, Hook, Map, Probes, Variable, View, Work};
+use super::{Action, Continuation, Environment, GenerateError, Hook, Map, Probes, Variable, View, Work, guard};
 use crate::sites::steps::Step;
 use crate::{Integer, Subject, Term, system_calls};
 
@@ -91,22 +91,33 @@ impl Generator<'_> {
     fn write(&self, hook: Hook, points: &[Point]) -> Result<Vec<u8>, GenerateError> {
         let mut code = begin(self.environment, hook, self.number);
         let registers = if hook == Hook::SystemCall { self.require_system_call(&mut code) } else { CONTEXT };
-        let (ids, ip) = (thread::running(&mut code), registers::instruction_pointer(registers));
-        let steps = self.steps(points);
-        // A kprobe's `ip` is a few bytes into its function.
-        let (key, bounds): (Value, Vec<_>) = if hook == Hook::Uprobe {
-            let cookie = code.helper(Helper::Cookie, values![CONTEXT.address()]);
-            // A child of `vfork` has its parent's uprobes as well as its own.
-            code.when(u64::from(self.environment.follows), |code| {
-                let process = code.look_up(Map::Processes, &[ids >> 32]);
-                code.give_if(process.is(0).or(process.field(TIE).differs_from(cookie >> 32)), 0);
-            });
-            (cookie.narrow(32, false), (0..(points.len() + steps.continuations.len()) as u64).collect())
-        } else {
-            (ip - self.bias, points.iter().map(|&(address, _)| address).collect())
+        let (ip, steps) = (registers::instruction_pointer(registers), self.steps(points));
+        let cookie = (hook == Hook::Uprobe).then(|| code.helper(Helper::Cookie, values![CONTEXT.address()]));
+        let (key, bounds): (Value, Vec<_>) = match cookie {
+            Some(cookie) => {
+                (cookie.narrow(32, false), (0..(points.len() + steps.continuations.len()) as u64).collect())
+            }
+            // A kprobe's `ip` is a few bytes into its function.
+            None => (ip - self.bias, points.iter().map(|&(address, _)| address).collect()),
         };
+        let guards: Vec<_> = points.iter().map(|&(_, actions)| guard::of(actions)).collect();
+        if matches!(hook, Hook::Uprobe | Hook::Kprobe) && guards.iter().any(Option::is_some) {
+            code.block(|code, may_pass| {
+                dispatch(code, &key, &bounds, 0, may_pass, &|code, index| {
+                    guards.get(index).into_iter().flatten().for_each(|guard| code.give_if(guard.clone().is(0), 0));
+                });
+            });
+        }
+        let ids = thread::running(&mut code);
+        // A child of `vfork` has its parent's uprobes as well as its own.
+        let process = cookie.filter(|_| code.has_cookie_of_process()).map(|cookie| {
+            let process = code.look_up(Map::Processes, &[ids >> 32]);
+            code.give_if(process.is(0).or(process.field(TIE).differs_from(cookie >> 32)), 0);
+            process
+        });
         thread::require_watched(&mut code, ids);
         thread::with_block(&mut code, ids, |code| {
+            process.inspect(|process| code.set(RULES_LAYOUT, process.field(LAYOUT)));
             code.block(|code, done| {
                 dispatch(code, &key, &bounds, 0, done, &|code, index| {
                     let site = |bias| self.site(registers, bias);

@@ -3,9 +3,9 @@
 use abi::event::Source;
 
 use super::code::{Code, Helper, Label, Operand, Place, Value, values};
-use super::layout::{CALL, CALLER, IS_UNSURE, LOADED, OWN_IDS, REMEMBERED, START, TEMPORARIES};
+use super::layout::{CALL, CALLER, IS_UNSURE, LOADED, OWN_IDS, REMEMBERED, START, TEMPORARIES, WINDOW, WINDOW_BYTES};
 use super::registers::{self, ARGUMENTS, CONTEXT, RBP, RSP};
-use super::routines::{built_ins, calls, memory, ring, text};
+use super::routines::{built_ins, calls, memory, ring, stack, text};
 use super::{Hook, Realm, View};
 use crate::sites::steps::Return;
 use crate::{Fetch, Integer, Operator, Subject, Term};
@@ -187,6 +187,7 @@ impl Evaluator<'_, '_, '_> {
 
     /// Sets the frame from which the program's stack is walked. In the kernel that is where the thread came in.
     pub fn start_stack(&mut self, caller: &Term, is_at_boundary: bool, level: usize) {
+        self.code.set(WINDOW_BYTES, 0);
         if self.code.realm() == Realm::Kernel {
             return self.code.block(|code, _| {
                 let task = code.helper(Helper::TypedTask, []);
@@ -196,7 +197,16 @@ impl Evaluator<'_, '_, '_> {
                 code.when(registers::are_of_program(all).is(0), |code| code.set(START.word(1), 0));
             });
         }
-        let caller = self.evaluate(caller, level);
+        let caller = if *caller == Fetch::ReturnAddress.into() {
+            let (stack, skip) = (self.register(RSP, level), self.skip);
+            self.code.block(|code, _| {
+                let failure = code.call(stack::move_window, [stack]);
+                code.jump_if(failure, skip);
+            });
+            WINDOW.into()
+        } else {
+            self.evaluate(caller, level)
+        };
         self.code.set(START, caller - 1);
         let stack = self.register(RSP, level);
         self.code.set(START.word(1), stack + 8 * u64::from(is_at_boundary));

@@ -27,6 +27,8 @@ const STORE: u8 = 0x63;
 const PSEUDO_MAP: u8 = 1;
 const PSEUDO_MAP_VALUE: u8 = 2;
 
+type Instruction = [u8; 8];
+
 #[derive(Clone, Copy)]
 pub struct Label(pub(super) usize);
 
@@ -35,7 +37,7 @@ pub struct Function {
     pub number: usize,
     /// A routine's. The kernel verifies such a function once, and any other wherever it is used.
     pub name: Option<&'static str>,
-    pub instructions: Vec<[u8; 8]>,
+    pub instructions: Vec<Instruction>,
     /// The instructions that name other functions, with their numbers.
     pub references: Vec<(usize, usize)>,
     /// The jumps to each label. They go forwards.
@@ -43,8 +45,8 @@ pub struct Function {
     /// The kernel refuses code that nothing leads to.
     pub(super) is_unreachable: bool,
     pub(super) slots: usize,
-    /// Where each stretch starts that may be used again, by its instructions and callees.
-    pub(super) shared: HashMap<(Vec<[u8; 8]>, Vec<usize>), usize>,
+    /// Where each stretch starts that may be used again, by where it leads, its instructions and its callees.
+    pub(super) shared: HashMap<(usize, Vec<Instruction>, Vec<usize>), usize>,
 }
 
 impl Code<'_> {

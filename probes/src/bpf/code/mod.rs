@@ -92,6 +92,11 @@ impl<'a> Code<'a> {
         self.hook.realm()
     }
 
+    /// Whether the program has found what the agent told of the process, to check its cookie.
+    pub fn has_cookie_of_process(&self) -> bool {
+        self.hook == Hook::Uprobe && self.environment.follows
+    }
+
     /// The offset of a member of one of the kernel's structures, such as `task_struct.flags`.
     pub fn member(&mut self, path: &'static str) -> u64 {
         let offset = (self.environment.member)(path);
@@ -142,7 +147,7 @@ impl<'a> Code<'a> {
         inside(self);
         let Function { instructions, references, shared, is_unreachable, .. } = &mut self.function;
         let callees = references[first_reference..].iter().map(|&(_, callee)| callee).collect();
-        let earlier = *shared.entry((instructions[start..].into(), callees)).or_insert(start);
+        let earlier = *shared.entry((done.0, instructions[start..].into(), callees)).or_insert(start);
         match i16::try_from(earlier as isize - start as isize - 1) {
             Ok(distance) if earlier != start => {
                 instructions.truncate(start);

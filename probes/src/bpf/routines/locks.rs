@@ -41,7 +41,7 @@ fn add_to_chain(code: &mut Code, chain: Place, [lock, caller, operation]: [Place
 /// `is_inner` says whether the caller is one of the functions that take this kind of lock.
 pub fn acquire(code: &mut Code, [lock, operation, caller, is_inner]: [Place; 4]) {
     let realm = code.realm();
-    code.when(ACQUISITIONS.is(0), |code| code.perform(thread::announce, []));
+    code.when(ACQUISITIONS.is(0), thread::announce);
     // A lock function may call or jump to another for the same lock, as musl's do. The kernel's locks are not recursive.
     code.when(holds::count(realm), |code| {
         let last = holds::at(code, realm, holds::count(realm) - 1);

@@ -76,7 +76,7 @@ pub fn begin(code: &mut Code, said: Said, words: usize) {
 }
 
 fn begin_record(code: &mut Code, [said, length]: [Place; 2]) {
-    code.perform(thread::announce, []);
+    thread::announce(code);
     code.set_all(HEAD, values![said, length, 0, 0]);
 }
 

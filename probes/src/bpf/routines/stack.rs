@@ -3,8 +3,8 @@
 use abi::PAGE;
 use abi::unwind::{Rule, SET_BITS, SIGNAL_FRAME, WAYS};
 
-use super::{ring, thread};
-use crate::bpf::code::{BREAK, Code, Helper, Operand, Place, Value, values};
+use super::{memory, ring, thread};
+use crate::bpf::code::{BREAK, CONTINUE, Code, Helper, Operand, Place, Value, values};
 use crate::bpf::layout::{
     COPIED_PAGES, CURSOR, HEAD, IDS, LAYOUT, LENGTH, RECORD, RING_BYTES, RULES, RULES_LAYOUT, START, WINDOW,
     WINDOW_BYTES, WINDOW_START, WINDOW_WORDS,
@@ -32,16 +32,19 @@ fn learn_layout(code: &mut Code) {
     });
 }
 
-/// Gives the rule for the cursor's frame, or 0.
-fn known_rule(code: &mut Code, []: [Place; 0]) {
-    let key = code.keep(PC.mix(RULES_LAYOUT * abi::GOLDEN_RATIO));
-    let set = code.keep(RULES.address() + (key >> u64::from(64 - SET_BITS)) * (16 * WAYS as u64));
-    for way in 0..WAYS {
-        code.block(|code, _| {
-            let rule = code.keep(set.field(2 * way + 1));
-            code.give_if((rule ^ set.field(2 * way)).is(key), rule);
-        });
-    }
+/// The rule for the cursor's frame, or 0.
+fn known_rule(code: &mut Code) -> Place {
+    let rule = code.slots(1);
+    code.block(|code, is_found| {
+        let key = code.keep(PC.mix(RULES_LAYOUT * abi::GOLDEN_RATIO));
+        let set = code.keep(RULES.address() + (key >> u64::from(64 - SET_BITS)) * (16 * WAYS as u64));
+        for way in 0..WAYS {
+            code.set(rule, set.field(2 * way + 1));
+            code.jump_if((rule ^ set.field(2 * way)).is(key), is_found);
+        }
+        code.set(rule, 0);
+    });
+    rule
 }
 
 /// Sends the stack from the cursor on, and gives 1 if there was room.
@@ -62,34 +65,35 @@ fn send_copy(code: &mut Code, []: [Place; 0]) {
     code.give(1);
 }
 
-/// As [`known_rule`], after the agent has had a short while to work it out.
+/// Gives the rule, after the agent has had a short while to work it out.
 fn awaited_rule(code: &mut Code, []: [Place; 0]) {
     ring::wait(code, |code| {
         learn_layout(code);
-        code.call(known_rule, []).into()
+        known_rule(code).into()
     });
-    let rule = code.call(known_rule, []);
+    let rule = known_rule(code);
     code.give(rule);
 }
 
 /// Copies the stack from an address on, and gives 0 if it can. One copy costs as little as the read of one word.
-fn move_window(code: &mut Code, [address]: [Place; 1]) {
+pub fn move_window(code: &mut Code, [address]: [Place; 1]) {
     code.set_all(WINDOW_START, values![address, Value::from(PAGE as u64) - (address & (PAGE as u64 - 1))]);
     code.when(Value::from(WINDOW_SIZE).below(WINDOW_BYTES), |code| code.set(WINDOW_BYTES, WINDOW_SIZE));
     let bytes = ((WINDOW_BYTES - 1) & (WINDOW_SIZE - 1)) + 1;
-    let failure = code.helper(Helper::ReadUser, values![WINDOW.address(), bytes, address]);
+    let failure = code.helper(memory::user_reader(code.hook), values![WINDOW.address(), bytes, address]);
+    code.when(failure, |code| code.set(WINDOW_BYTES, 0));
     code.give(failure);
 }
 
-/// Moves the cursor to the caller's frame, and gives 0 if there is one.
-fn step(code: &mut Code, [rule]: [Place; 1]) {
+/// Ends the body of a walk: moves the cursor to the caller's frame, or breaks off. A call would cost as much as the work.
+fn step(code: &mut Code, rule: Place) {
     let read = |code: &mut Code, into: Place, address: Value| {
         code.block(|code, _| {
             let at = code.keep(address);
-            code.give_if(at & 7, 1);
+            code.give_if(at & 7, BREAK);
             code.when((at - WINDOW_START).below(WINDOW_BYTES).is(0), |code| {
                 let failure = code.call(move_window, values![at]);
-                code.give_if(failure, 1);
+                code.give_if(failure, BREAK);
             });
             code.set(at, WINDOW.address() + ((at - WINDOW_START) & (WINDOW_SIZE - 8)));
             code.set(into, at.field(0));
@@ -98,9 +102,9 @@ fn step(code: &mut Code, [rule]: [Place; 1]) {
     code.when(is_kind(rule, Rule::Signal), |code| {
         let frame = code.keep(SP);
         [PC, SP, BP].into_iter().zip(SIGNAL_FRAME).for_each(|(into, offset)| read(code, into, frame + offset as u64));
-        code.give(0);
+        code.give(CONTINUE);
     });
-    code.give_if(is_kind(rule, Rule::Outermost).or(is_kind(rule, Rule::Unknown)), 1);
+    code.give_if(is_kind(rule, Rule::Outermost).or(is_kind(rule, Rule::Unknown)), BREAK);
     let offset = || rule.with(crate::Operator::ShiftRight, true, 32);
     let (cfa, saved_bp) = (code.keep(BP + offset()), (rule >> 16).narrow(16, true));
     code.when(is_kind(rule, Rule::FromSp(0, 0)), |code| code.set(cfa, SP + offset()));
@@ -108,10 +112,10 @@ fn step(code: &mut Code, [rule]: [Place; 1]) {
         read(code, cfa, cfa.into());
         read(code, BP, BP.into());
     });
-    code.give_if(SP.below(cfa).is(0), 1);
+    code.give_if(SP.below(cfa).is(0), BREAK);
     code.when(saved_bp.clone(), |code| read(code, BP, cfa + saved_bp));
     read(code, PC, cfa - 8);
-    code.give_if(PC.is(0), 1);
+    code.give_if(PC.is(0), BREAK);
     code.set_all(CURSOR, values![PC - 1, cfa]);
 }
 
@@ -124,10 +128,11 @@ pub fn walk(
     when_stuck: impl FnOnce(&mut Code, Place),
 ) {
     code.set_all(CURSOR, values![START, START.word(1), START.word(2)]);
-    code.set(WINDOW_BYTES, 0);
-    learn_layout(code);
+    if !code.has_cookie_of_process() {
+        learn_layout(code);
+    }
     code.repeat(most, |code, _| {
-        let rule = code.call(known_rule, []);
+        let rule = known_rule(code);
         code.when(rule.is(0), |code| {
             let is_copied = code.call(send_copy, []);
             if code.hook.may_sleep() {
@@ -142,8 +147,7 @@ pub fn walk(
             });
         });
         code.block(|code, _| look(code, rule));
-        let has_ended = code.call(step, values![rule]);
-        code.give_if(has_ended, BREAK);
+        step(code, rule);
     });
 }
 

@@ -4,7 +4,7 @@ use super::memory::{follow, of_task, read_member};
 use super::ring;
 use crate::bpf::code::{Code, Helper, Operand, Place, Value, values};
 use crate::bpf::layout::{ACQUISITIONS, IDS, IS_BUSY, IS_CROWDED, NAME, NOTE, OWN_IDS, Realm, SEGMENT};
-use crate::bpf::{Ask, Hook, Map, Said};
+use crate::bpf::{Ask, Map, Said};
 
 /// Above every real tid.
 const IDLE_TASKS: u64 = 1 << 30;
@@ -51,7 +51,7 @@ pub fn require_watched(code: &mut Code, ids: Place) {
     code.give_if((ids >> 32).is(u64::from(environment.own_pid)), 0);
     code.block(|code, is_watched| match environment.cgroup {
         // Its cookie says so.
-        _ if environment.follows && code.hook == Hook::Uprobe => {}
+        _ if code.has_cookie_of_process() => {}
         None if environment.follows => {
             let process = code.look_up(Map::Processes, &[ids >> 32]);
             code.give_if(process.is(0), 0);
@@ -129,14 +129,21 @@ pub fn thread_pointer(code: &mut Code) -> Place {
 }
 
 /// Tells the agent of the thread, if it or its name is news.
-pub fn announce(code: &mut Code, []: [Place; 0]) {
-    let name = NOTE.word(3);
-    code.run(Helper::ThreadName, values![name.address(), 16]);
-    code.give_if(name.is(NAME).and(name.word(1).is(NAME.word(1))).and(NAME.differs_from(0)), 0);
+pub fn announce(code: &mut Code) {
+    code.block(|code, _| {
+        let (task, offset) = (code.helper(Helper::TypedTask, []), code.member("task_struct.comm") as i32);
+        let name = [0, 8].map(|half| task.field(0).bytes(offset + half, 8));
+        code.when(((name[0] ^ NAME) | (name[1] ^ NAME.word(1))).or(NAME.is(0)), |code| {
+            code.perform(send_name, name.map(Value::from))
+        });
+    });
+}
+
+fn send_name(code: &mut Code, [first, second]: [Place; 2]) {
     let pointer = thread_pointer(code);
-    code.set(NOTE.word(2), pointer);
+    code.set_all(NOTE.word(2), values![pointer, first, second]);
     let failure = code.call(ring::send_note, values![Said::Thread as u64, 3]);
-    code.when(failure.is(0), |code| code.set_all(NAME, values![name, name.word(1)]));
+    code.when(failure.is(0), |code| code.set_all(NAME, values![first, second]));
 }
 
 /// The order between threads changes here, so what was sent before says nothing about what follows.
