@@ -6,6 +6,7 @@
 mod code;
 mod guard;
 mod layout;
+mod messages;
 mod programs;
 mod routines;
 mod steps;
@@ -17,9 +18,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub use layout::{
-    Ask, CALL_WORDS, COPIED_PAGES, Continuation, HOLD_WORDS, Map, PROCESS_WORDS, Prefix, ProcessState, RING_BYTES,
-    Realm, Said, Shared, TEXTS_WORDS, THREAD_WORDS, ThreadState, hold_key, indexed, inherited_hold, waiter,
+    CALL_WORDS, COPIED_PAGES, HOLD_WORDS, Map, PROCESS_WORDS, ProcessState, RING_BYTES, Realm, Shared, TEXTS_WORDS,
+    THREAD_WORDS, ThreadState, hold_key, indexed, inherited_hold, waiter,
 };
+pub use messages::{Ask, Continuation, Prefix, Said};
 pub use programs::{Anchor, Program, housekeeping};
 use x86_64::{View, registers};
 pub use x86_64::{errno_place, takes_uprobe};
