@@ -98,6 +98,9 @@ impl Failure {
             Self::NoRecording { cause, .. } if cause.kind() == io::ErrorKind::StorageFull => {
                 "`rvtrace check` reads what was written; for all of it, free some space and run it again".into()
             }
+            Self::NoRecording { cause, .. } if cause.kind() == io::ErrorKind::WouldBlock => {
+                "`rvtrace check` reads what was written; for all of it, record to a file on a faster disk".into()
+            }
             Self::NoRecording { .. } => "name a file in a folder that you can write with --record".into(),
             Self::RecordsOver(_) => "name another file with --record".into(),
             Self::BadRecording { cause, .. } => cause.help(),

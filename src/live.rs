@@ -48,7 +48,9 @@ pub fn run(
     let plan = Plan::new(&spec, options)?;
     reporting.spare(spec.files.iter().chain(&subject.program).map(PathBuf::as_path))?;
     let unwritable = |cause| reporting.unwritable(STREAM, cause);
-    let reporter = Reporter::new(reporting.format, reporting.output.as_deref()).map_err(unwritable)?;
+    // A launched program waits for whoever reads about it, and one that was running must not.
+    let reporter = if subject.is_running { Reporter::spooled } else { Reporter::new };
+    let reporter = reporter(reporting.format, reporting.output.as_deref()).map_err(unwritable)?;
     let recorder = record.as_deref().map(|path| recorder(path, &spec, reporting, subject)).transpose()?;
     let setup = Setup {
         optional_specs: specs.optional_files(),
@@ -78,7 +80,7 @@ fn recorder(path: &Path, spec: &Spec, reporting: &Reporting, subject: Subject) -
         return Err(Failure::RecordsOver(path.into()));
     }
     let destination = Destination::open(path).map_err(|cause| Failure::NoRecording { path: path.into(), cause })?;
-    Ok(Arc::new(Recorder::new(destination, spec)))
+    Ok(Arc::new(Recorder::new(if subject.is_running { destination.spooled() } else { destination }, spec)))
 }
 
 /// A property would judge half a story if one of its events came only from trace files.

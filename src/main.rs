@@ -21,6 +21,7 @@ mod program;
 mod properties;
 mod recording;
 mod report;
+mod spool;
 mod trace;
 
 use clap::Parser;

@@ -197,7 +197,7 @@ impl Judge {
             self.monitor.finish();
         }
         self.report();
-        self.transcript.iter_mut().for_each(Transcript::flush);
+        self.transcript.iter_mut().for_each(Transcript::finish);
         self.reporter.repeats(self.monitor.take_repeats());
         let needs_start = |property| self.has_attached && !self.monitor.can_judge_late(property);
         let needs_start = (0..self.spec.properties.len()).map(needs_start).collect();

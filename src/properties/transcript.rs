@@ -8,7 +8,7 @@ use monitor_core::BlindSpot;
 
 use super::Cast;
 use super::feed::{arguments, time_of};
-use crate::report::{EventLines, Reporter};
+use crate::report::{Caveat, EventLines, Reporter};
 
 /// Lines are handed over at this many bytes, so that the reporter's queue stays small.
 const MOST_KEPT: usize = 32 << 10;
@@ -16,11 +16,17 @@ const MOST_KEPT: usize = 32 << 10;
 pub struct Transcript {
     lines: EventLines,
     reporter: Arc<Reporter>,
+    /// How many events were not printed, once any line was not.
+    left_out: Option<u64>,
 }
 
 impl Transcript {
     pub fn new(spec: &Arc<Spec>, reporter: &Arc<Reporter>) -> Self {
-        Self { lines: EventLines::new(Arc::clone(spec), reporter.format()), reporter: Arc::clone(reporter) }
+        Self {
+            lines: EventLines::new(Arc::clone(spec), reporter.format()),
+            reporter: Arc::clone(reporter),
+            left_out: None,
+        }
     }
 
     pub fn events(&mut self, entries: &[Entry], batch: &Batch, cast: &Cast) {
@@ -45,8 +51,31 @@ impl Transcript {
     }
 
     pub fn flush(&mut self) {
-        if self.lines.len() > 0 {
+        match self.lines.len() {
+            0 => {}
+            _ if self.reporter.is_backed_up() => self.leave_out(),
+            _ => self.reporter.lines(self.lines.take()),
+        }
+    }
+
+    fn leave_out(&mut self) {
+        let events = self.lines.discard();
+        if self.left_out.is_none() {
+            self.lines.lose_sight_of_all();
             self.reporter.lines(self.lines.take());
+            let message = "from here on, events are not printed while the reader of this output is behind".into();
+            self.reporter.remark(Caveat { message, help: None });
+        }
+        *self.left_out.get_or_insert(0) += events;
+    }
+
+    pub fn finish(&mut self) {
+        self.flush();
+        if let Some(events) = self.left_out {
+            self.reporter.caveat(Caveat {
+                message: format!("the reader of this output fell behind, so it lacks {events} of the events"),
+                help: Some("they were judged all the same; to keep them all, name a file with --output".into()),
+            });
         }
     }
 }

@@ -1,15 +1,26 @@
 //! Where a recording goes.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::{NamedTempFile, TempPath};
 
+use crate::spool::Spool;
+
+/// A spooled recording is cut short once this many bytes of it are unread.
+const MOST_UNREAD: usize = 16 << 20;
+
 /// A recording has the program's data, so it is a new file that only its owner can read, whatever had its name.
 pub struct Destination {
-    pub(super) file: File,
+    pub(super) sink: Sink,
     pub(super) rename: Option<Rename>,
+}
+
+/// Each write is a whole frame, so a spooled one is cut between two. Only its `flush` waits for the reader.
+pub enum Sink {
+    Direct(File),
+    Spooled(Spool),
 }
 
 /// An older recording stays until the program has started. If this is dropped instead, the new file is removed.
@@ -20,7 +31,7 @@ impl Destination {
     pub fn open(path: &Path) -> io::Result<Self> {
         let path = match path.metadata() {
             Ok(old) if old.is_file() => File::options().write(true).open(path).and_then(|_| path.canonicalize())?,
-            Ok(_) => return Ok(Self { file: File::options().write(true).open(path)?, rename: None }),
+            Ok(_) => return Ok(Self { sink: Sink::Direct(File::options().write(true).open(path)?), rename: None }),
             Err(error) if error.kind() == io::ErrorKind::NotFound && path.file_name().is_some() => {
                 std::path::absolute(path)?
             }
@@ -30,7 +41,30 @@ impl Destination {
         let new =
             NamedTempFile::with_prefix_in(".rvtrace", path.parent().unwrap_or(&path)).map_err(|error| error.kind())?;
         let (file, temporary) = new.into_parts();
-        Ok(Self { file, rename: Some(Rename(temporary, path)) })
+        Ok(Self { sink: Sink::Direct(file), rename: Some(Rename(temporary, path)) })
+    }
+
+    /// One that gives up on a reader that stalls.
+    pub fn spooled(self) -> Self {
+        let Sink::Direct(mut file) = self.sink else { return self };
+        Self { sink: Sink::Spooled(Spool::new(move |piece| file.write_all(piece))), ..self }
+    }
+}
+
+impl Write for Sink {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self {
+            Self::Direct(file) => file.write(bytes),
+            Self::Spooled(spool) if spool.backlog().bytes() >= MOST_UNREAD => {
+                let cause = format!("it was cut short when {} MiB of it waited to be written", MOST_UNREAD >> 20);
+                Err(io::Error::new(io::ErrorKind::WouldBlock, cause))
+            }
+            Self::Spooled(spool) => spool.push(bytes).map(|()| bytes.len()),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        if let Self::Spooled(spool) = self { spool.finish() } else { Ok(()) }
     }
 }
 

@@ -1,7 +1,6 @@
 //! Queues what the observer hears, for a thread of its own to write.
 
-use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::sync::mpsc::{self, SyncSender};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
@@ -9,7 +8,7 @@ use std::thread::{self, JoinHandle};
 use agent::{Batch, Entry, Event, Happening, Layout, Process, StackId, Stacks, ThreadId, Totals, Waiter};
 use language::spec::Spec;
 
-use super::destination::{Destination, Rename};
+use super::destination::{Destination, Rename, Sink};
 use super::encoder::{self, Message};
 use super::items::{self, Declaration, Header, Step};
 use crate::coverage::News;
@@ -31,7 +30,7 @@ struct Intake {
 }
 
 enum Worker {
-    Unstarted(File, Header),
+    Unstarted(Sink, Header),
     Running(SyncSender<Message>, JoinHandle<io::Result<()>>),
     Ended(io::Result<()>),
 }
@@ -46,14 +45,14 @@ pub struct ProcessRecorder {
 }
 
 impl Recorder {
-    pub fn new(Destination { file, rename }: Destination, spec: &Spec) -> Self {
+    pub fn new(Destination { sink, rename }: Destination, spec: &Spec) -> Self {
         let events = spec.events.iter().map(|event| Declaration {
             name: event.name.clone(),
             parameters: event.parameters.iter().map(|it| (it.name.clone(), it.ty.map(|ty| ty.to_string()))).collect(),
             is_captured: event.pointcut.is_some(),
         });
         let header = Header { events: events.collect(), locks: spec.locks.iter().map(|it| it.name.clone()).collect() };
-        Self(Mutex::new(Intake { worker: Worker::Unstarted(file, header), rename, stacks: 0, processes: 0 }))
+        Self(Mutex::new(Intake { worker: Worker::Unstarted(sink, header), rename, stacks: 0, processes: 0 }))
     }
 
     pub fn news(&self, news: &News) {
@@ -103,10 +102,10 @@ impl Intake {
 
     fn send(&mut self, message: Message) {
         self.worker = match std::mem::replace(&mut self.worker, Worker::Ended(Ok(()))) {
-            Worker::Unstarted(file, header) => {
+            Worker::Unstarted(mut sink, header) => {
                 let (queue, messages) = mpsc::sync_channel(QUEUE_LENGTH);
-                let thread =
-                    thread::Builder::new().name("record".into()).spawn(move || encoder::write(file, &header, messages));
+                let write = move || encoder::write(&mut sink, &header, messages).and(sink.flush());
+                let thread = thread::Builder::new().name("record".into()).spawn(write);
                 thread.map_or_else(|error| Worker::Ended(Err(error)), |thread| Worker::Running(queue, thread))
             }
             started => started,

@@ -20,6 +20,8 @@ pub struct EventLines {
     /// For each event, its name and then those of its parameters, in JSON.
     quoted: Vec<Vec<String>>,
     text: String,
+    /// How many of the lines are events.
+    events: u64,
 }
 
 impl EventLines {
@@ -28,7 +30,7 @@ impl EventLines {
             let names = [&event.name].into_iter().chain(event.parameters.iter().map(|parameter| &parameter.name));
             names.map(|name| json!(name).to_string()).collect()
         });
-        Self { quoted: quoted.collect(), spec, format, text: String::new() }
+        Self { quoted: quoted.collect(), spec, format, text: String::new(), events: 0 }
     }
 
     pub fn event<'a>(
@@ -105,7 +107,19 @@ impl EventLines {
     }
 
     pub fn take(&mut self) -> String {
+        self.events = 0;
         std::mem::take(&mut self.text)
+    }
+
+    /// Forgets the lines, and says how many were events.
+    pub fn discard(&mut self) -> u64 {
+        self.text.clear();
+        std::mem::take(&mut self.events)
+    }
+
+    /// Has a check of the lines judge nothing from here on.
+    pub fn lose_sight_of_all(&mut self) {
+        self.blind_spot(&BlindSpot::Unseen((0..self.spec.events.len()).map(EventId).collect()), |_| None);
     }
 
     /// Ends the line that starts here.
@@ -115,6 +129,7 @@ impl EventLines {
             self.text += &if self.format == Format::Json { escape::in_json(line) } else { escape::for_terminal(&line) };
         }
         self.text.push('\n');
+        self.events += 1;
     }
 }
 

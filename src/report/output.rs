@@ -38,11 +38,11 @@ impl Output {
     }
 
     /// Writes at once, and in one piece if it can, so that the program's own output does not split it.
-    pub fn write(&mut self, text: &str) -> io::Result<()> {
+    pub fn write(&mut self, text: &[u8]) -> io::Result<()> {
         if std::mem::take(&mut self.has_old_report) {
             self.file.set_len(0)?;
         }
-        let mut rest = text.as_bytes();
+        let mut rest = text;
         while !rest.is_empty() {
             match self.file.write(rest) {
                 Ok(0) => return Err(io::ErrorKind::WriteZero.into()),

@@ -8,6 +8,7 @@ use super::finding::{Finding, Severity};
 use super::output::Output;
 use super::properties::Repeated;
 use super::{Caveat, Format, Outcome, json, text};
+use crate::spool::{Backlog, Spool};
 
 /// Records are written without a [`Printer::flush`] once they have this many bytes.
 const MOST_UNWRITTEN: usize = 64 << 10;
@@ -21,15 +22,30 @@ pub trait Conclusion {
 pub struct Printer {
     format: Format,
     renderer: Renderer,
-    output: Output,
+    sink: Sink,
     outcome: Outcome,
     unwritten: String,
+}
+
+enum Sink {
+    Direct(Output),
+    Spooled(Spool),
 }
 
 impl Printer {
     pub fn new(format: Format, output: Output) -> Self {
         let renderer = if output.takes_colour() { Renderer::styled() } else { Renderer::plain() };
-        Self { format, renderer, output, outcome: Outcome::default(), unwritten: String::new() }
+        Self { format, renderer, sink: Sink::Direct(output), outcome: Outcome::default(), unwritten: String::new() }
+    }
+
+    /// One that waits for its reader only at the end of the report.
+    pub fn spooled(self) -> Self {
+        let Sink::Direct(mut output) = self.sink else { return self };
+        Self { sink: Sink::Spooled(Spool::new(move |piece| output.write(piece))), ..self }
+    }
+
+    pub fn backlog(&self) -> Option<Backlog> {
+        if let Sink::Spooled(spool) = &self.sink { Some(spool.backlog().clone()) } else { None }
     }
 
     pub fn finding(&mut self, finding: &Finding) {
@@ -88,6 +104,11 @@ impl Printer {
     /// Ends the report with no summary. An earlier report in its file does not stay to supply one.
     pub fn abandon(&mut self) -> Outcome {
         self.write_out();
+        if let Sink::Spooled(spool) = &mut self.sink
+            && let Err(error) = spool.finish()
+        {
+            self.fail(error);
+        }
         std::mem::take(&mut self.outcome)
     }
 
@@ -110,7 +131,11 @@ impl Printer {
 
     fn write_out(&mut self) {
         if !self.has_failed() {
-            self.outcome.failure = self.output.write(&self.unwritten).err();
+            let written = match &mut self.sink {
+                Sink::Direct(output) => output.write(self.unwritten.as_bytes()),
+                Sink::Spooled(spool) => spool.push(self.unwritten.as_bytes()),
+            };
+            self.outcome.failure = written.err();
         }
         self.unwritten.clear();
     }

@@ -18,9 +18,12 @@ use super::repeats::RawRepeats;
 use super::resolver::Resolver;
 use super::{Caveat, Format, LockFinding, Outcome, Summary};
 use crate::mutex::lock;
+use crate::spool::Backlog;
 
 /// A sender waits when this many are queued, so memory is bounded and nothing is lost.
 const QUEUE_LENGTH: usize = 256;
+/// With this many bytes unread, a report is backed up. Findings are few, since repeats are only counted.
+const MOST_UNREAD: usize = 4 << 20;
 /// DWARF and mangled names are parsed recursively. Only the pages that are touched cost memory.
 const STACK_SIZE: usize = 64 << 20;
 
@@ -29,6 +32,7 @@ pub struct Reporter {
     format: Format,
     intake: Mutex<Intake>,
     printer: Arc<Mutex<Printer>>,
+    backlog: Option<Backlog>,
 }
 
 #[derive(Default)]
@@ -62,7 +66,21 @@ impl Reporter {
     }
 
     pub fn with_output(format: Format, output: Output) -> Self {
-        Self { format, intake: Mutex::default(), printer: Arc::new(Mutex::new(Printer::new(format, output))) }
+        Self::with_printer(format, Printer::new(format, output))
+    }
+
+    /// As [`Self::new`], but only the end of the report waits for its reader.
+    pub fn spooled(format: Format, output: Option<&Path>) -> io::Result<Self> {
+        Ok(Self::with_printer(format, Printer::new(format, Output::open(output, io::stderr())?).spooled()))
+    }
+
+    fn with_printer(format: Format, printer: Printer) -> Self {
+        Self { format, intake: Mutex::default(), backlog: printer.backlog(), printer: Arc::new(Mutex::new(printer)) }
+    }
+
+    /// Whether the reader of a spooled report is so far behind that it must be sent no more [`Self::lines`].
+    pub fn is_backed_up(&self) -> bool {
+        self.backlog.as_ref().is_some_and(|backlog| backlog.bytes() >= MOST_UNREAD)
     }
 
     /// Queues a finding, which is dropped if it repeats an earlier one.

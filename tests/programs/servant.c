@@ -76,6 +76,7 @@ int main(int count, char **words) {
         if (!strcmp(word, "hush")) is_ticking = 0;
         if (!strcmp(word, "tick")) is_ticking = 1;
         if (!strcmp(word, "flood")) duet(use_handle, number);
+        if (!strcmp(word, "open")) opened(number, "odd"), closed(number);
         if (!strcmp(word, "renew")) duet(renew_locks, number);
         if (!strcmp(word, "forward")) forward();
         if (!strcmp(word, "backward")) sem_post(&go_backward);

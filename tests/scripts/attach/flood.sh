@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# The process outruns a reader that has stopped. It does not wait, each event is shown or counted, and nothing is misjudged.
+# The process outruns an rvtrace that is stopped. It does not wait, each event is shown or counted, and nothing is misjudged.
 # shellcheck source=tests/scripts/attach/servant.bash
 source "$TESTS/scripts/attach/servant.bash"
 cat >turns.rv <<END
@@ -7,37 +7,35 @@ import "$TESTS/specs/servant.rv"
 property in_turn { for each h  match (opened(h, _); closed(h))* }
 property named { never opened(0, "odd") }
 END
-mkfifo pipe
 
-# slowly OPTION...: as `watch`, through a $reader that can be stopped.
+# slowly OPTION...: as `watch`, with JSON in the file `report`.
 slowly() {
-    cat pipe >report 7>&- &
-    reader=$!
-    rvtrace --events --format json --output pipe "$@" --pid "$servant" 2>err 7>&- &
+    rvtrace --events --format json --output report "$@" --pid "$servant" 2>err 7>&- &
     watcher=$!
     soon grep -qs '"tick"' report
     order hush
 }
 
-# overflow ORDER...: stops the reader and fills all queues, then gives the order twice, before and as the reader goes on.
+# overflow ORDER...: stops rvtrace and fills the rings, then gives the order twice, before and as rvtrace goes on.
 overflow() {
-    kill -STOP "$reader"
+    kill -STOP "$watcher"
     order flood "$filling"
     order "$@"
-    kill -CONT "$reader"
+    kill -CONT "$watcher"
     order "$@"
 }
 
 lost() { grep -oP '"type":"summary".*"lost":\K\d+' report; }
 
 for backend in "${backends[@]}"; do
+    # No breakpoint is passed while its tracer is stopped.
+    [[ $backend != ptrace ]] || continue
     filling=45000
     [[ $backend != ebpf ]] || filling=150000
     serve ./servant
     slowly --backend "$backend" --spec turns.rv
     overflow flood 5000
     leave 0
-    wait "$reader"
     (($(lost) > 0 && $(lost) + $(grep -cE '"event":"(opened|closed)"' report) == 2 * (filling + 10000)))
     if grep '"type":"violation"' report; then false; fi
 
@@ -50,7 +48,6 @@ for backend in "${backends[@]}"; do
     is_found() { order forward && order backward && grep -q '"property":"lock_order"' report; }
     soon is_found
     leave 66
-    wait "$reader"
     (($(lost) > 0 && $(grep -c '"severity":"error"' report) == 1))
     grep -q '"type":"violation".*forward' report
     rm report
