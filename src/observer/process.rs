@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, Mutex};
 
-use agent::{Event, Lookout, Process, ProcessObserver, ThreadId, Totals, Waiter};
+use agent::{Event, Lookout, Process, ProcessObserver, ThreadId, Tid, Totals, Waiter};
+use foldhash::{HashMap, HashSet};
 
 use super::RunObserver;
 use crate::locks::{Asides, Outside, ProcessLocks};
@@ -25,6 +26,10 @@ pub struct Watch {
     lookout: Option<Lookout>,
     recorder: Option<ProcessRecorder>,
     threads: u64,
+    /// The ids of the threads that have started and not ended, as the process knows them.
+    running: HashMap<ThreadId, Tid>,
+    /// Likewise those that were found hung, and that no probe has told of.
+    unheard: HashSet<Tid>,
     tally: Arc<Mutex<Tally>>,
 }
 
@@ -35,6 +40,8 @@ impl Watch {
             lookout: None,
             recorder: run.recorder.as_ref().map(|recorder| recorder.process(process)),
             threads: 0,
+            running: HashMap::default(),
+            unheard: HashSet::default(),
             tally: Arc::clone(&run.tally),
         }
     }
@@ -47,6 +54,9 @@ impl Watch {
     }
 
     pub fn deadlock(&mut self, process: &Process, waiters: Vec<Waiter>) {
+        let running: HashSet<_> = self.running.values().collect();
+        let is_unheard = |waiter: &&Waiter| !running.contains(&waiter.own_id) && !running.contains(&waiter.tid);
+        self.unheard.extend(waiters.iter().filter(is_unheard).map(|waiter| waiter.own_id));
         self.recorder.iter_mut().for_each(|recorder| recorder.deadlock(process, &waiters));
         if let Some(locks) = &mut self.locks {
             locks.deadlock(process, waiters);
@@ -72,8 +82,14 @@ impl Watch {
 
 impl ProcessObserver for Watch {
     fn event(&mut self, process: &Process, thread: ThreadId, event: Event<'_>) {
-        if let Event::ThreadStarted { .. } = event {
-            self.threads += 1;
+        match event {
+            Event::ThreadStarted { tid } => {
+                self.threads += 1;
+                self.running.insert(thread, tid);
+                self.unheard.remove(&tid);
+            }
+            Event::ThreadEnded { .. } => _ = self.running.remove(&thread),
+            _ => {}
         }
         self.locks.iter_mut().for_each(|locks| locks.event(process, thread, event));
         let asides = self.asides();
@@ -101,7 +117,7 @@ impl ProcessObserver for Watch {
         let mut tally = lock(&self.tally);
         tally.processes += 1;
         tally.has_attached |= process.was_running;
-        tally.threads += self.threads.max(1);
+        tally.threads += (self.threads + self.unheard.len() as u64).max(1);
         tally.acquisitions = tally.acquisitions.saturating_add(totals.acquisitions);
         tally.lost = tally.lost.saturating_add(totals.lost);
     }
