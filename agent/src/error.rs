@@ -103,7 +103,9 @@ impl Unwatchable {
             },
             Self::Sealed(_) => "make the file readable and mount /proc, or run rvtrace as root",
             Self::Ebpf(error) => return error.help(),
-            Self::Changed => "let no debugger or other tool change its code",
+            Self::Changed => {
+                "end what has changed it: a debugger, or a tool with uprobes, such as bpftrace or `rvtrace --backend ebpf`"
+            }
             Self::OldSystem => {
                 "use Linux 5.9 or later, without `nofsgsbase` or `vdso=0`, on a processor from 2013 or later"
             }

@@ -5,11 +5,12 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use agent::Kernel;
 use language::pointcut::{FunctionPattern, Origin};
-use language::spec::Spec;
+use language::spec::{EventId, Spec};
 use probes::{Plan, Subject, Target, TargetId};
 use symbols::Module;
 
@@ -26,6 +27,10 @@ pub struct Unmatched {
     targets: BTreeMap<TargetId, (Target, Origin)>,
     /// Where near names are looked for.
     modules: Vec<Arc<Module>>,
+    /// The events of each target.
+    events: BTreeMap<TargetId, BTreeSet<EventId>>,
+    /// The first file that was not watched, and so may have any of them.
+    unwatched: Option<PathBuf>,
 }
 
 impl Unmatched {
@@ -39,7 +44,17 @@ impl Unmatched {
                 targets.entry(plan.id_of(target)).or_insert_with(|| (target.clone(), written.origin.clone()));
             }
         }
-        Self { targets, modules: Vec::new() }
+        let events = targets.keys().map(|&target| (target, plan.events_of(target).into_iter().collect())).collect();
+        Self { targets, modules: Vec::new(), events, unwatched: None }
+    }
+
+    /// These events matched code in a file whose probes could not be written.
+    pub fn unwritten(&mut self, events: &[EventId]) {
+        self.targets.retain(|target, _| !events.iter().any(|event| self.events[target].contains(event)));
+    }
+
+    pub fn unwatched(&mut self, file: &Path) {
+        self.unwatched.get_or_insert_with(|| file.into());
     }
 
     pub fn searched(&mut self, module: Arc<Module>, matched: impl Iterator<Item = TargetId>) {
@@ -56,6 +71,9 @@ impl Unmatched {
                 .thread_local(target)
                 .or_else(|| self.other_provider(target))
                 .or_else(|| near.suggestion())
+                .or_else(|| {
+                    Some(format!("it may be in `{}`, which is not watched", self.unwatched.as_ref()?.display()))
+                })
                 .or_else(|| Some(self.advice(target))),
         };
         self.targets.values().zip(self.near_names()).map(caveat).collect()

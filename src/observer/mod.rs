@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex};
 use agent::{Batch, Happening, Notice, Observer, Process, ProcessObserver, Stacks};
 use language::spec::{EventId, Spec};
 use monitor_core::Monitor;
-use probes::{Plan, Subject};
+use probes::{Obstacle, Plan, Subject};
 
 use crate::coverage::{Coverage, News, Unmatched};
 use crate::locks::Locks;
@@ -152,8 +152,15 @@ impl Observer for RunObserver {
     }
 
     fn notice(&self, notice: Notice) {
-        if let (Notice::Probed { module, functions, .. }, Some(unmatched)) = (&notice, &mut *lock(&self.unmatched)) {
-            unmatched.searched(Arc::clone(module), functions.iter().map(|&(target, _)| target));
+        if let Some(unmatched) = &mut *lock(&self.unmatched) {
+            match &notice {
+                Notice::Probed { module, functions, .. } => {
+                    unmatched.searched(Arc::clone(module), functions.iter().map(|&(target, _)| target));
+                }
+                Notice::Unprobed { reason: Obstacle::Unwritten, events, .. } => unmatched.unwritten(events),
+                Notice::Unwatched { program, .. } => unmatched.unwatched(program),
+                _ => {}
+            }
         }
         if matches!(notice, Notice::Trapping { .. }) && self.is_trapping.swap(true, Relaxed) {
             return;

@@ -21,11 +21,7 @@ impl Waiting<'_> {
             Err(reason) if reason.is_death() => return Err(io::ErrorKind::NotFound.into()),
             Err(reason) => {
                 let (cause, help) = match reason {
-                    Unwatchable::Resources(cause) => {
-                        let help =
-                            "let no debugger or other tool change its code, and leave its address space unlimited";
-                        (cause.to_string(), help.into())
-                    }
+                    Unwatchable::Resources(cause) => (cause.to_string(), "leave its address space unlimited".into()),
                     _ => (reason.to_string(), reason.help()),
                 };
                 self.run.unwatched(self.pid, path, format!("its probes cannot be written: {cause}"), help);
@@ -52,6 +48,8 @@ impl Waiting<'_> {
         let linked =
             probes.link(area, placed.loaded.bias, self.runtime.base).filter(|_| !placed.trampolines.is_empty());
         let linked = linked.ok_or_else(|| io::Error::other("there is no free memory near it"))?;
+        // Another tool's breakpoint must not get into the ledger, or it would be taken out with ours.
+        self.run.supervisor.require_vacant(self.tid, self.memory, &linked.breakpoints)?;
         self.memory.write(area, &linked.code)?;
         if let Some(ledger) = self.runtime.ledger {
             let moved = || probes.moved(area, placed.loaded.bias);

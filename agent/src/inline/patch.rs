@@ -1,14 +1,13 @@
 //! Writes a module's jumps into a process.
 
-use std::io;
-
 use abi::PAGE;
 use probes::inline::Linked;
 
+use crate::error::Unwatchable;
 use crate::procfs::Memory;
 
 /// Writes nothing unless all the code is as expected. Jumps that lie close together go in with one system call.
-pub fn patch(memory: &Memory, linked: &Linked) -> io::Result<()> {
+pub fn patch(memory: &Memory, linked: &Linked) -> Result<(), Unwatchable> {
     let (mut writes, mut done) = (Vec::new(), 0);
     for run in linked.patches.chunk_by(|before, after| (before.0..before.0 + PAGE as u64).contains(&after.0)) {
         let start = run[0].0;
@@ -16,7 +15,7 @@ pub fn patch(memory: &Memory, linked: &Linked) -> io::Result<()> {
             run.iter().map(|(address, original, jump)| (address - start) as usize + original.len().max(jump.len()));
         let mut bytes = memory.read(start, ends.max().unwrap_or(0))?;
         if !run.iter().all(|&(address, original, _)| bytes[(address - start) as usize..].starts_with(original)) {
-            return Err(io::Error::other("its code differs from its file's"));
+            return Err(Unwatchable::Changed);
         }
         // A late run may span jumps of an earlier one, which must stay.
         done += run.len();
@@ -26,7 +25,7 @@ pub fn patch(memory: &Memory, linked: &Linked) -> io::Result<()> {
         }
         writes.push((start, bytes));
     }
-    writes.iter().try_for_each(|(address, bytes)| memory.write(*address, bytes))
+    Ok(writes.iter().try_for_each(|(address, bytes)| memory.write(*address, bytes))?)
 }
 
 #[cfg(test)]
@@ -35,7 +34,7 @@ mod tests {
     use crate::Pid;
 
     /// Patches 64 bytes of ones in this process.
-    fn patched(patches: &[(u64, &[u8], u8)]) -> (io::Result<()>, Vec<u8>) {
+    fn patched(patches: &[(u64, &[u8], u8)]) -> (Result<(), Unwatchable>, Vec<u8>) {
         let (memory, mut code) = (Memory::open(Pid::own().leader()).unwrap(), vec![1_u8; 64]);
         let start = code.as_mut_ptr().expose_provenance() as u64;
         let patches =

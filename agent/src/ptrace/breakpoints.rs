@@ -36,6 +36,17 @@ impl Code {
     }
 }
 
+/// The addresses of those whose places have an `int3` that is not the file's.
+pub fn taken(memory: &Memory, breakpoints: &[Breakpoint]) -> io::Result<Vec<u64>> {
+    let mut taken = Vec::new();
+    for run in runs(&mut breakpoints.to_vec()) {
+        let (start, bytes) = read(memory, run)?;
+        let is_taken = |it: &&Breakpoint| bytes[(it.address - start) as usize] == INT3 && it.original != INT3;
+        taken.extend(run.iter().filter(is_taken).map(|breakpoint| breakpoint.address));
+    }
+    Ok(taken)
+}
+
 /// Passes over code that is gone, or has no breakpoint any more.
 pub fn restore(memory: &Memory, mut breakpoints: Vec<Breakpoint>) {
     for run in runs(&mut breakpoints) {

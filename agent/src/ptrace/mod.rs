@@ -33,6 +33,7 @@ pub use breakpoints::Breakpoint;
 use claims::{Claim, Claims};
 use jump::Jump;
 pub use restart::hidden_interruption;
+use space::Space;
 use thread::TracerThread;
 use tracer::Tracer;
 use watchpoints::Watcher;
@@ -57,6 +58,17 @@ pub struct Supervisor {
 }
 
 impl Supervisor {
+    /// An error if another tool has a breakpoint in the place of one of these. No tracer hears of a uprobe's trap.
+    pub fn require_vacant(&self, tid: Tid, memory: &Memory, breakpoints: &[Breakpoint]) -> Result<(), Unwatchable> {
+        let taken = breakpoints::taken(memory, breakpoints).map_err(Unwatchable::Sealed)?;
+        if taken.is_empty() {
+            return Ok(());
+        }
+        let are_own = move |space: &Space| taken.iter().all(|&address| space.trampoline(address).is_some());
+        let are_own = self.ask(move |tracer| tracer.space_of(tid).is_some_and(|space| are_own(&space)));
+        if are_own == Some(true) { Ok(()) } else { Err(Unwatchable::Changed) }
+    }
+
     /// Traces all threads of `tid`'s process and all that they start, and then writes the breakpoints.
     pub fn set_breakpoints(&self, tid: Tid, memory: &Memory, breakpoints: &[Breakpoint]) -> Result<(), Unwatchable> {
         if breakpoints.is_empty() {

@@ -7,7 +7,7 @@ watch --backend inline
 leave 137 KILL
 exits 0 rvtrace --backend ebpf "${events[@]}" --pid "$servant" --duration 100ms
 says 'has patches where its uprobes would go' "rvtrace --pid $servant --duration 1ms"
-never_says 'tick\('
+never_says 'tick\(|matched no function'
 rvtrace --pid "$servant" --duration 1ms
 watch --backend ebpf
 leave 0 TERM
