@@ -91,9 +91,21 @@ impl Run {
         families.last += 1;
         let number = families.last;
         (!families.finishing).then(|| {
+            if self.has_pulse() {
+                inbox.beat();
+            }
             families.served.insert(number, inbox);
             Membership(self, number)
         })
+    }
+
+    /// Whether processes go on while rvtrace is stopped. One with breakpoints could not.
+    pub fn has_pulse(&self) -> bool {
+        self.catalog.plan().attaches() && !self.catalog.plan().may_trap()
+    }
+
+    pub fn beat(&self) {
+        self.families().served.values().for_each(|inbox| inbox.beat());
     }
 
     /// Has every family hand over what it has.

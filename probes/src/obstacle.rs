@@ -129,6 +129,7 @@ impl Obstacle {
             Self::NoUprobe | Self::BeyondEbpf(_) => {
                 "use `--backend inline`, in a run that needs no probe in the kernel"
             }
+            Self::Unwritten => "follow the help for that file",
             Self::NoResult => "leave out the `->` and its name",
             Self::Unwatchable => "watch a smaller variable, or the functions that use it",
             Self::NoDebugRegister => "watch fewer variables in one run; a `set` takes one register and a `get` two",

@@ -73,3 +73,23 @@ impl Rename {
         Ok(self.0.persist(self.1)?)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+    use std::os::fd::OwnedFd;
+
+    use super::*;
+
+    #[test]
+    fn a_spooled_one_is_cut_between_writes_when_its_reader_stalls() {
+        let (mut reader, writer) = io::pipe().unwrap();
+        let direct = Destination { sink: Sink::Direct(OwnedFd::from(writer).into()), rename: None };
+        let (mut sink, frame) = (direct.spooled().sink, vec![7; MOST_UNREAD / 4]);
+        (0..4).for_each(|_| sink.write_all(&frame).unwrap());
+        assert_eq!(sink.write_all(&frame).unwrap_err().kind(), io::ErrorKind::WouldBlock);
+        let reading = std::thread::spawn(move || reader.read_to_end(&mut Vec::new()).unwrap());
+        sink.flush().unwrap();
+        assert_eq!(reading.join().unwrap(), MOST_UNREAD);
+    }
+}

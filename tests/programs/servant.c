@@ -1,5 +1,6 @@
 /* Does as each line of its input says, and answers with a line. A thread raises `tick` all the while. */
 #include "case.h"
+#include <dlfcn.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <semaphore.h>
@@ -52,6 +53,15 @@ PROBED void *backward(void *delay) { usleep((long)delay); NEST(b, a); return NUL
 static sem_t go_backward;
 static void *await_backward(void *unused) { for (;;) if (!sem_wait(&go_backward)) backward(0); }
 
+/* Opens a handle that a library closes. A negative one is closed twice. */
+static void load(long handle) {
+    opened(handle, "odd");
+    void *plugin = dlopen("./plugin.so", RTLD_NOW);
+    ((void (*)(long))dlsym(plugin, "closed"))(handle);
+    if (handle < 0) closed(handle);
+    dlclose(plugin);
+}
+
 static void filter(int number, unsigned verdict) {
     struct sock_filter code[] = {
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
@@ -83,6 +93,8 @@ int main(int count, char **words) {
         if (!strcmp(word, "forbid")) filter(number, SECCOMP_RET_KILL_PROCESS);
         if (!strcmp(word, "fail")) filter(number, SECCOMP_RET_ERRNO | EPERM);
         if (!strcmp(word, "gs")) __asm__ volatile("wrgsbase %0" ::"r"(number));
+        if (!strcmp(word, "load")) load(number);
+        if (!strcmp(word, "system") && system("exec /bin/true")) abort();
         if (!strcmp(word, "exec")) execv(words[0], words);
         if (!strcmp(word, "fork") && !(number = fork())) {
             prctl(PR_SET_PDEATHSIG, SIGKILL);

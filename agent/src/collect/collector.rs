@@ -256,6 +256,19 @@ impl<'a> Collector<'a> {
         self.processes.get(&serial).map(|known| known.key).into_iter().for_each(|key| self.add(Happening::Gap(key)));
     }
 
+    /// Some events of a process go unseen from here on.
+    pub fn lose_process(&mut self, serial: u32) {
+        self.processes.get(&serial).map(|known| known.key).into_iter().for_each(|key| self.add(Happening::Lost(key)));
+    }
+
+    /// Likewise for that of the record's thread, which may be a child of `vfork`.
+    pub fn lose_thread(&mut self, record: &Record) {
+        match self.processes.get(&record.process).and_then(|known| known.threads.get(&record.head.thread)) {
+            Some(&(key, _)) => self.add(Happening::Lost(key)),
+            None => self.lose_process(record.process),
+        }
+    }
+
     pub fn process_ended(&mut self, serial: u32) {
         let Some(Known { key, threads, .. }) = self.processes.remove(&serial) else { return };
         threads.into_values().filter(|&(own, _)| own != key).for_each(|(borrower, _)| self.end(borrower));

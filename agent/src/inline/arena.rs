@@ -46,6 +46,11 @@ impl Arena {
         self.file.discard_from(ring_offset(0));
     }
 
+    /// Whether a ring's thread still waits for its answer. If so, it now waits for as long as that takes.
+    pub fn take_request(&self, ring: usize) -> bool {
+        self.ring(ring).is_some_and(|ring| ring.reader.0.take())
+    }
+
     /// Answers the request that a ring's thread waits on.
     pub fn answer(&self, ring: usize, answer: Answer) {
         if let Some(Ring { reader, .. }) = self.ring(ring) {

@@ -95,11 +95,12 @@ impl Installed {
         self.modules.iter().find(|placed| placed.loaded.range.contains(&address))
     }
 
-    /// Catches up with the process, or stops at a module for which it must first map the room that is returned.
-    pub fn update(&mut self, process: &Waiting) -> io::Result<Option<Range<u64>>> {
+    /// Catches up with the process, or stops at a module for which it must first map the room that is returned. It
+    /// writes no probe unless the process `is_waiting` by then.
+    pub fn update(&mut self, process: &Waiting, is_waiting: impl FnOnce() -> bool) -> io::Result<Option<Range<u64>>> {
         let maps = Maps::read(process.tid)?;
         match self.place(process, &maps)? {
-            None => self.arm(process, &maps).map(|()| None),
+            None if is_waiting() => self.arm(process, &maps).map(|()| None),
             room => Ok(room),
         }
     }

@@ -1,7 +1,8 @@
 //! The memory that the agent shares with a program and its forks: a header, then one ring for each thread.
 
 use core::ops::Range;
-use core::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use core::sync::atomic::Ordering::{Relaxed, SeqCst};
+use core::sync::atomic::{AtomicU32, AtomicU64};
 
 use crate::ledger::Footprint;
 use crate::unwind::RuleCache;
@@ -48,6 +49,10 @@ pub struct Header {
     pub last_process: AtomicU32,
     /// Forks whose child has yet to announce itself.
     pub forks_pending: AtomicU32,
+    /// An odd number that changes while the agent runs, or 0 if the program must wait for it even while it is stopped.
+    pub pulse: AtomicU32,
+    /// The last pulse that was seen to stand still.
+    pub stopped_at: AtomicU32,
     /// Events that found no memory or no ring.
     pub lost: AtomicU64,
     /// Events of an attached process that found no room in their ring.
@@ -113,8 +118,14 @@ pub struct Reader {
     pub waiting: AtomicU32,
     /// A futex that is 0 until the agent has answered a request.
     answer: AtomicU32,
+    /// Whether the request is [`OPEN`], [`TAKEN`] or [`WITHDRAWN`].
+    request: AtomicU32,
     operands: [AtomicU64; 2],
 }
+
+const OPEN: u32 = 0;
+const TAKEN: u32 = 1;
+const WITHDRAWN: u32 = 2;
 
 /// The agent's answer to a request.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -133,6 +144,22 @@ pub enum Answer {
 }
 
 impl Reader {
+    /// The thread is about to send a request.
+    pub fn open(&self) {
+        self.request.store(OPEN, SeqCst);
+        self.answer.store(0, SeqCst);
+    }
+
+    /// Binds the thread to wait for the answer, so that the agent may act on it; `false` if it has gone on.
+    pub fn take(&self) -> bool {
+        self.request.compare_exchange(OPEN, TAKEN, SeqCst, SeqCst) != Err(WITHDRAWN)
+    }
+
+    /// Frees the thread to go on; `false` if the agent has taken the request. It is answered either way.
+    pub fn withdraw(&self) -> bool {
+        self.request.compare_exchange(OPEN, WITHDRAWN, SeqCst, SeqCst).is_ok()
+    }
+
     /// The futex on which to wait for an answer.
     pub fn answer_futex(&self) -> &AtomicU32 {
         &self.answer

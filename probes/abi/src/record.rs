@@ -70,6 +70,9 @@ kinds! {
     LockGap,
     /// No words. The thread releases a lock that it took before the attachment.
     HeldFromBefore,
+    /// The thread has given up a request, since the agent was stopped, or is a fork of a process that has given up one for
+    /// probes. Whether it was an `Exec`.
+    WentOn,
 }
 
 /// The first word of a record.

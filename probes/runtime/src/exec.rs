@@ -3,7 +3,7 @@
 use abi::call::{Registers, syscall};
 use abi::record::Kind;
 
-use crate::{sys, thread};
+use crate::{patience, sys, thread};
 
 const AT_FDCWD: u64 = -100_i64 as u64;
 
@@ -18,5 +18,5 @@ pub fn before(registers: &Registers) {
     let is_privileged =
         file.change(sys::user, sys::group) || (sys::has_capabilities(path, directory) && sys::user() != 0);
     let request = [sys::tid().into(), path, is_privileged.into()];
-    thread::with(registers.rsp, |thread| thread.sender().ask(Kind::Exec, &request));
+    thread::with(registers.rsp, |thread| patience::ask(thread.sender(), Kind::Exec, &request));
 }

@@ -7,7 +7,8 @@
 //! - A signal handler may enter it at any instruction, and may never return.
 //! - It reads only memory that the probed function is about to read, or that the kernel has called readable.
 //! - Its working state is private to the process. Only rings are shared, and nothing in them is trusted.
-//! - Every wait ends once the agent is dead. In an attached process, nothing waits for room in a ring.
+//! - Every wait ends once the agent is dead. In an attached process, nothing waits for room for an event, nor
+//!   for an agent that is stopped.
 //!
 //! `probes/build.rs` compiles this crate to a freestanding image, with `--cfg image`.
 
@@ -27,6 +28,7 @@ mod lifecycle;
 mod locks;
 mod losses;
 mod memory;
+mod patience;
 mod process;
 mod readable;
 mod returns;

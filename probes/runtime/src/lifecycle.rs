@@ -10,7 +10,7 @@ use abi::record::{HOLD_WORDS, Kind};
 use crate::process::{self, LAYOUT, arena};
 use crate::ring::Sender;
 use crate::thread::{self, Thread};
-use crate::{exec, locks, readable, seen, signals, surroundings, sys, x86_64};
+use crate::{exec, locks, patience, readable, seen, signals, surroundings, sys, x86_64};
 
 const CLONE_VM: u64 = 0x100;
 const CLONE_VFORK: u64 = 0x4000;
@@ -56,7 +56,7 @@ extern "C" fn rvtrace_modules_changed(registers: &Registers) {
 fn report_modules(thread: &Thread) {
     let (tid, mut mapped) = (thread.tid.into(), 0);
     loop {
-        match thread.sender().ask(Kind::ModulesChanged, &[tid, mapped]) {
+        match patience::ask(thread.sender(), Kind::ModulesChanged, &[tid, mapped]) {
             Some(Answer::Map { address, length }) => mapped = sys::map_code(address, length).unwrap_or(0),
             Some(Answer::Layout(layout)) => {
                 readable::forget();
@@ -107,6 +107,7 @@ fn forked(thread: &'static mut Thread) -> Option<&'static mut Thread> {
     thread.survive_fork()?;
     announce_process(thread);
     thread.start();
+    patience::forked(thread.sender());
     if was_expected {
         arena().forks_pending.fetch_sub(1, Release);
     }
@@ -169,7 +170,7 @@ extern "C" fn rvtrace_after_syscall(registers: &Registers) {
 
 pub extern "C" fn thread_exiting() {
     let Some(thread) = thread::own() else { return };
-    let held = locks::distinct(&thread.held).count();
+    let held = if patience::lacks_probes() { 0 } else { locks::distinct(&thread.held).count() };
     if thread.is_named() || held > 0 {
         thread.send_name();
     }

@@ -11,7 +11,7 @@ use crate::ring::{self, Record};
 use crate::stamp::Known;
 use crate::thread::{self, Thread};
 use crate::x86_64::give_up;
-use crate::{losses, process, seen, stack};
+use crate::{losses, patience, process, seen, stack};
 
 #[inline(always)]
 fn acquire_fast(lock: u64, operation: Operation, caller: u64, layout: Layout) {
@@ -156,7 +156,8 @@ fn send_with_stack(
     words: usize,
     fill: impl FnOnce(&mut Record, &Held),
 ) {
-    if !process::arena().agent_is_alive() {
+    // Code without probes may take and release locks unseen.
+    if !process::arena().agent_is_alive() || patience::lacks_probes() {
         return;
     }
     let stack_words = thread.walker.walk(registers);

@@ -7,13 +7,13 @@ use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use abi::event::LONGEST_TEXT;
 use abi::record::{Kind, MAX_FRAMES, PREFIX_WORDS};
 
-use crate::process::arena;
+use crate::process::{self, arena};
 use crate::ring::Sender;
 use crate::seen::{self, Chain};
 use crate::stack;
 use crate::thread::Thread;
 
-/// Room that only the starts and ends of threads may use.
+/// Room that only the starts and ends of threads, and [`Kind::WentOn`], may use.
 const RESERVE: usize = 1024;
 /// Enough for an event with its gap, its thread's start and name, its stack, and a request for unwind rules.
 const EVENT_WORDS: usize = 2048;
@@ -40,11 +40,12 @@ pub fn admit_event(thread: &mut Thread, texts: usize) -> bool {
 /// Whether a record of locks or threads can be sent.
 #[inline(never)]
 pub fn admit(sender: Sender, kind: Kind, words: usize) -> bool {
-    let is_vital = matches!(kind, Kind::ProcessStarted | Kind::ThreadStarted | Kind::ThreadEnded);
+    let is_vital = matches!(kind, Kind::ProcessStarted | Kind::ThreadStarted | Kind::ThreadEnded | Kind::WentOn);
     let fits = sender.room() >= GAP_WORDS + PREFIX_WORDS + words + if is_vital { 0 } else { RESERVE };
     match kind {
         // These are sent again.
         Kind::ThreadStarted | Kind::ThreadNamed | Kind::ProcessStarted => {}
+        Kind::WentOn if !fits => process::count_lost_event(),
         _ if !fits => _ = LOCKS_UNTOLD.fetch_max(count_record(), SeqCst),
         _ if tell(sender, Kind::LockGap, &LOCKS_UNTOLD) => seen::Table::present().forget(),
         _ => {}

@@ -13,7 +13,7 @@ use abi::record::Kind;
 use crate::calls::Call;
 use crate::process::{self, LAYOUT};
 use crate::thread::{self, Thread};
-use crate::{stack, sys};
+use crate::{patience, stack, sys};
 
 /// Return addresses that have a probe. One that drops out only costs another request.
 static PROBED: [AtomicU64; 2048] = [const { AtomicU64::new(0) }; _];
@@ -95,7 +95,7 @@ fn ask_for_probe(thread: &Thread, at: u64) {
     const MOST_TRIES: usize = 64;
     let mut mapped = 0;
     for _ in 0..MOST_TRIES {
-        let answer = thread.sender().ask(Kind::ReturnAddress, &[thread.tid.into(), at, mapped]);
+        let answer = patience::ask(thread.sender(), Kind::ReturnAddress, &[thread.tid.into(), at, mapped]);
         let Some(Answer::Map { address, length }) = answer else { return };
         mapped = sys::map_code(address, length).unwrap_or(0);
     }

@@ -134,18 +134,14 @@ impl Sender {
         Some(record)
     }
 
-    /// Sends a request and waits for its answer, or for the agent's death.
-    pub fn ask(self, kind: Kind, words: &[u64]) -> Option<Answer> {
-        self.ask_with(kind, words.len(), usize::MAX, |record| record.extend(words))
-    }
-
-    /// Gives up after `patience` waits. No other request is sent until that one has its answer.
+    /// Sends a request and waits for its answer. Gives up after `patience` waits. No other request is sent
+    /// until that one has its answer.
     #[inline]
     pub fn ask_with(self, kind: Kind, words: usize, patience: usize, fill: impl FnOnce(&mut Record)) -> Option<Answer> {
         if self.ring.is_asking.load(Relaxed) != 0 {
             self.await_answer(if patience == usize::MAX { patience } else { 0 })?;
         }
-        self.ring.reader.0.answer_futex().store(0, SeqCst);
+        self.ring.reader.0.open();
         self.send_ordered(kind, words, true, fill);
         self.ring.is_asking.store(1, Relaxed);
         core::sync::atomic::fence(SeqCst);
@@ -153,7 +149,7 @@ impl Sender {
         self.await_answer(patience)
     }
 
-    fn await_answer(self, mut patience: usize) -> Option<Answer> {
+    pub fn await_answer(self, mut patience: usize) -> Option<Answer> {
         let reader = &self.ring.reader.0;
         loop {
             if let Some(answer) = reader.answered() {
@@ -180,7 +176,7 @@ fn make_room(ring: &'static Ring, words: u32) -> bool {
 }
 
 /// Gives the agent some time to change a futex, unless it is dead.
-fn wait_for_agent(futex: &AtomicU32, value: u32) -> Option<()> {
+pub fn wait_for_agent(futex: &AtomicU32, value: u32) -> Option<()> {
     arena().agent_is_alive().then(|| {
         core::sync::atomic::fence(SeqCst);
         ring_doorbell();

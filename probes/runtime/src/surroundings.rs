@@ -5,6 +5,7 @@ use core::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use abi::event::{Extent, MOST_EXTENTS, Surroundings};
 
+use crate::patience;
 use crate::{sys, x86_64};
 
 #[repr(C)]
@@ -38,20 +39,19 @@ pub fn is_watched() -> bool {
 }
 
 pub fn sees_unmapping() -> bool {
-    told().0.sees_unmapping != 0
+    told().0.sees_unmapping != 0 && !patience::lacks_probes()
 }
 
 /// Nanoseconds since the run began; 0 if the run has no use for them.
 pub fn now() -> u64 {
-    const CLOCK_MONOTONIC: i32 = 1;
     let Surroundings { clock, epoch, .. } = told().0;
     let mut time = [0_u64; 2];
     match clock {
         _ if epoch == 0 => {}
-        0 => sys::clock(CLOCK_MONOTONIC, &mut time),
+        0 => return sys::monotonic().saturating_sub(epoch),
         // SAFETY: it is the vDSO's `clock_gettime`.
         _ => unsafe {
-            core::mem::transmute::<u64, extern "C" fn(i32, &mut [u64; 2])>(clock)(CLOCK_MONOTONIC, &mut time)
+            core::mem::transmute::<u64, extern "C" fn(i32, &mut [u64; 2])>(clock)(sys::CLOCK_MONOTONIC, &mut time)
         },
     }
     (time[0].wrapping_mul(1_000_000_000).wrapping_add(time[1])).saturating_sub(epoch)

@@ -180,9 +180,14 @@ pub fn read_link(link: &[u8], buffer: &mut [u8]) -> Option<usize> {
     usize::try_from(length).ok()
 }
 
-pub fn clock(clock: i32, time: &mut [u64; 2]) {
+pub const CLOCK_MONOTONIC: i32 = 1;
+
+/// In nanoseconds.
+pub fn monotonic() -> u64 {
+    let mut time = [0_u64; 2];
     // SAFETY: the kernel writes a `timespec`.
-    unsafe { system_call(CLOCK_GETTIME, [clock as u64, time.as_mut_ptr() as u64, 0, 0, 0, 0]) };
+    unsafe { system_call(CLOCK_GETTIME, [CLOCK_MONOTONIC as u64, time.as_mut_ptr() as u64, 0, 0, 0, 0]) };
+    time[0].wrapping_mul(1_000_000_000).wrapping_add(time[1])
 }
 
 /// The kernel's `sigaction`: the handler, flags, restorer and mask.

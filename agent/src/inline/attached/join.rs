@@ -31,6 +31,9 @@ pub fn join(plan: probes::Plan, pid: Pid, observer: Arc<dyn Observer>) -> Result
     let run = Arc::new(Run::new(Catalog::new(plan), quiet.clone(), process::raise_limits()));
     let layout = prepare_modules(&run.catalog, pid)?;
     run.attach_to(pid);
+    if run.has_pulse() {
+        super::pulse::start(&run)?;
+    }
     let ((sender, result), own_run) = (mpsc::channel(), run.clone());
     std::thread::Builder::new().spawn(move || {
         let joined = || {
@@ -88,7 +91,7 @@ fn serve(run: &Arc<Run>, pid: Pid, layout: &Layout, joined: impl FnOnce()) -> Re
         let tid = procfs::living_task(pid).ok_or(Unattachable::Zombie)?;
         let memory = &Memory::open(tid)?;
         let held = Waiting { run, runtime: &runtime, pid, tid, memory, may_map: false, frozen: None };
-        run.supervisor.holding(tid, || installed.update(&held))??;
+        run.supervisor.holding(tid, || installed.update(&held, || true))??;
     } else {
         installed.arm(&stopped, &frozen.maps)?;
         drop(frozen);

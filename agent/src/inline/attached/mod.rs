@@ -12,6 +12,7 @@ mod host;
 mod join;
 mod jumps;
 mod ledger;
+mod pulse;
 mod quiet;
 mod residue;
 mod seccomp;

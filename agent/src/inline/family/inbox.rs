@@ -30,6 +30,12 @@ impl Inbox {
         self.finishing.load(SeqCst)
     }
 
+    /// Shows the family that the agent is not stopped.
+    pub fn beat(&self) {
+        let pulse = &self.arena.header().pulse;
+        pulse.store(pulse.load(SeqCst).wrapping_add(2) | 1, SeqCst);
+    }
+
     pub fn wake(&self) {
         self.arena.ring_doorbell();
     }

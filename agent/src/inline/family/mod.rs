@@ -174,6 +174,7 @@ impl<'a> Family<'a> {
                 self.start(record, Pid(pid as i32), layout as u32, time);
             }
             (Kind::EventGap, &[dropped]) => self.tell_gap(dropped),
+            (Kind::WentOn, &[is_exec]) => self.went_on(record, is_exec != 0)?,
             (Kind::Text, _) => self.collector.text(record)?,
             (Kind::Stack, _) => self.collector.stack(record)?,
             (Kind::ReturnAddress | Kind::ModulesChanged | Kind::Exec | Kind::Unwind, _) => self.answer(record)?,

@@ -25,12 +25,15 @@ const MOST_FAILED_MAPPINGS: u32 = 8;
 impl Family<'_> {
     pub(super) fn answer(&mut self, record: &Record) -> Result<(), Malformed> {
         match (record.head.kind, record.words) {
+            (Kind::ReturnAddress | Kind::Exec, _) if !self.inbox.arena.take_request(record.ring) => {
+                self.inbox.arena.answer(record.ring, Answer::Proceed);
+            }
             (Kind::ReturnAddress, &[tid, address, mapped]) => {
                 let answer = self.probe_return_address(record.process, Tid(tid as i32), address, mapped);
                 self.inbox.arena.answer(record.ring, answer.unwrap_or(Answer::Proceed));
             }
             (Kind::ModulesChanged, &[tid, mapped]) => {
-                let answer = self.update_modules(record.process, Tid(tid as i32), mapped);
+                let answer = self.update_modules(record, Tid(tid as i32), mapped);
                 self.inbox.arena.answer(record.ring, answer.unwrap_or(Answer::Proceed));
             }
             (Kind::Exec, &[tid, path, is_privileged]) => match self.exec_request(record, Tid(tid as i32), path) {
@@ -48,7 +51,22 @@ impl Family<'_> {
         Ok(())
     }
 
-    fn update_modules(&mut self, serial: u32, own_id: Tid, mapped: u64) -> Option<Answer> {
+    /// A thread has not waited for its answer, so code runs that has no probes.
+    pub(super) fn went_on(&mut self, record: &Record, is_exec: bool) -> Result<(), Malformed> {
+        let pid = self.members.get(&record.process).ok_or(Malformed)?.process.pid;
+        self.collector.lose_thread(record);
+        if !is_exec {
+            self.collector.lose_process(record.process);
+        }
+        let deed = if is_exec { "started a program" } else { "waited in vain for probes" };
+        let (reason, help) =
+            (format!("it {deed} while rvtrace was stopped"), "attach again, and leave rvtrace running");
+        self.run.unwatched(pid, &self.runtime.program, reason, help);
+        Ok(())
+    }
+
+    fn update_modules(&mut self, record: &Record, own_id: Tid, mapped: u64) -> Option<Answer> {
+        let serial = record.process;
         let (member, task) = (self.members.get_mut(&serial)?, tasks::find(self.run, &self.runtime, serial, own_id)?);
         let mut installed = Installed::clone(&member.modules.installed);
         match std::mem::take(&mut member.mapping.0) {
@@ -58,9 +76,19 @@ impl Family<'_> {
         }
         let (run, runtime, pid, may_map) =
             (self.run, &self.runtime, member.process.pid, member.mapping.1 < MOST_FAILED_MAPPINGS);
+        // Finding the probes takes long and changes no code, so the thread may go on until they are written.
+        let mut has_gone_on = false;
+        let is_waiting = || {
+            has_gone_on = !self.inbox.arena.take_request(record.ring);
+            !has_gone_on
+        };
         let updated = task.memory.and_then(|memory| {
-            installed.update(&Waiting { run, runtime, pid, tid: task.tid, memory: &memory, may_map, frozen: None })
+            let process = Waiting { run, runtime, pid, tid: task.tid, memory: &memory, may_map, frozen: None };
+            installed.update(&process, is_waiting)
         });
+        if has_gone_on {
+            return None;
+        }
         let layout = installed.layout();
         member.modules.installed = Arc::new(installed);
         if layout != *member.modules.layout {
