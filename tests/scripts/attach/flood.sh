@@ -30,8 +30,8 @@ lost() { grep -oP '"type":"summary".*"lost":\K\d+' report; }
 for backend in "${backends[@]}"; do
     # No breakpoint is passed while its tracer is stopped.
     [[ $backend != ptrace ]] || continue
-    filling=45000
-    [[ $backend != ebpf ]] || filling=150000
+    filling=15000
+    [[ $backend != ebpf ]] || filling=115000
     serve ./servant
     slowly --backend "$backend" --spec turns.rv
     overflow flood 5000

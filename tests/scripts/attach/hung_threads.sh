@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2153 # The runner sets BACKENDS.
 # Threads that have hung count in the summary, though no probe hears of them.
 read -ra backends <<<"$BACKENDS"
 build programs/hung.c

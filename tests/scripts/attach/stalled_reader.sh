@@ -3,7 +3,10 @@
 # shellcheck source=tests/scripts/attach/servant.bash
 source "$TESTS/scripts/attach/servant.bash"
 cat >turns.rv <<END
-import "$TESTS/specs/servant.rv"
+event tick() = call tick()
+event opened(handle: i64, name: str) = call opened(handle, name)
+// A fork closes its pid, which it never opened.
+event closed(handle: i64) = call closed(handle) if handle <= 13
 property in_turn { for each h  match (opened(h, _); closed(h))* }
 property unlucky { never opened(13, _) }
 END

@@ -23,12 +23,12 @@ after_flood() { order flood "$1" && "${@:2}"; }
 
 # The library closes what the program has opened.
 serve ./servant
-watch
+watch --backend inline
 order load 5
 leave 0
 says 'closed\(handle = 5\)' 'no violations'
 for rounds in 1 20000; do
-    watch
+    watch --backend inline
     stopped after_flood $rounds often load 5
     often load 5
     order open 6
@@ -39,7 +39,7 @@ for rounds in 1 20000; do
 done
 
 # A child's program goes unwatched. The parent is judged on, and later programs are followed.
-watch
+watch --backend inline
 stopped often system
 is_followed() { order system && grep -q 'startup of .*true' err; }
 soon is_followed
@@ -47,7 +47,7 @@ order load -5
 leave 66
 says 'it started a program while rvtrace was stopped' 'error\[in_turn\]' '1 error'
 
-watch
+watch --backend inline
 stopped order exec
 order flood 1
 leave 0
