@@ -1,6 +1,6 @@
 //! Closes links out of everybody's way. The kernel waits for every processor each time, and such waits can overlap.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
 use super::loader::Link;
@@ -9,6 +9,8 @@ use crate::mutex::lock;
 const MOST_THREADS: usize = 64;
 /// A run that is about to end leaves its links to another process, and should not be caught closing them.
 const DELAY: Duration = Duration::from_millis(100);
+/// Half of the time that a thread waits in its probe.
+const HEAD_START: Duration = Duration::from_millis(100);
 
 #[derive(Default)]
 pub struct Closing(Arc<Mutex<Vec<Link>>>);
@@ -40,4 +42,14 @@ pub fn now(mut links: Vec<Link>) {
             let _ = std::thread::Builder::new().spawn_scoped(scope, || drop(share));
         }
     });
+}
+
+/// Returns when the breakpoints are likely to be out. The rest of the closing waits for every thread that is in a probe.
+pub fn begin(links: Vec<Link>) {
+    let (closing, closed) = mpsc::channel::<()>();
+    let _ = std::thread::Builder::new().spawn(move || {
+        now(links);
+        drop(closing);
+    });
+    let _ = closed.recv_timeout(HEAD_START);
 }

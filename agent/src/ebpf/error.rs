@@ -23,6 +23,9 @@ pub enum EbpfError {
     /// A uprobe would run the instruction that the file has.
     #[error("process {} has patches where its uprobes would go", .0.0)]
     Patched(Pid),
+    /// Each link is one.
+    #[error("rvtrace has too few descriptors left for its probes")]
+    NoDescriptors,
     /// A program was loaded, but cannot go where it should.
     #[error("the kernel refuses a probe: {0}")]
     Unattached(String),
@@ -35,6 +38,9 @@ impl EbpfError {
             return format!(
                 "end the tool that made them; if that was an rvtrace that was killed, `rvtrace --pid {pid} --duration 1ms` takes them out"
             );
+        }
+        if matches!(self, Self::NoDescriptors) {
+            return "raise the hard limit that `ulimit -Hn` shows; each process takes about three".into();
         }
         let ability = if matches!(self, Self::Unattached(_)) { Ability::Uprobes } else { Ability::Ebpf };
         let lack = ability.refusal().filter(|_| !matches!(self, Self::Generate(_)));

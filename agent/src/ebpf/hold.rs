@@ -5,6 +5,7 @@
 
 use std::io;
 
+use crate::sys::nudge;
 use crate::sys::ptrace::{Stop, Tracee, Until};
 use crate::sys::signal::Signal;
 use crate::{Pid, Tid};
@@ -37,15 +38,11 @@ impl Held {
     }
 
     /// Runs it until one of some system calls has an effect, which is returned, or has failed. `task` is `None`
-    /// if its id may change.
+    /// if its id may change. A stop of its process is put off until it is let go, since its parent could not see that.
     fn run_through(&mut self, calls: &[i64], task: Option<Pid>) -> io::Result<Option<Stop>> {
-        let mut stop = Stop::Pause;
         for _ in 0..MOST_STOPS {
-            match stop {
-                Stop::Group(_) => self.tracee.listen()?,
-                _ => self.tracee.resume(Until::SystemCall, self.signal)?,
-            }
-            stop = self.wait(task)?;
+            self.tracee.resume(Until::SystemCall, self.signal)?;
+            let stop = self.wait(task)?;
             let registers = self.tracee.registers()?;
             let is_under_way = [-i64::from(libc::ENOSYS), RESTARTS].contains(&(registers.rax as i64));
             match stop {
@@ -57,13 +54,14 @@ impl Held {
         Ok(None)
     }
 
-    /// The child, which has yet to run.
-    pub fn through_fork(&mut self) -> io::Result<Option<Self>> {
+    /// Lets it go, and gives the child, which has yet to run.
+    pub fn through_fork(mut self) -> io::Result<Option<Self>> {
         let calls = [libc::SYS_clone, libc::SYS_clone3, libc::SYS_fork, libc::SYS_vfork];
         if self.run_through(&calls, Some(self.tracee.pid()))? != Some(Stop::Spawn) {
             return Ok(None);
         }
         let mut child = Self { tracee: Tracee(self.tracee.other_task()?), signal: 0 };
+        drop(self);
         child.wait(Some(child.tracee.pid())).map(|_| Some(child))
     }
 
@@ -76,5 +74,7 @@ impl Held {
 impl Drop for Held {
     fn drop(&mut self) {
         self.tracee.detach(self.signal);
+        // No signal tells of a stop that takes hold again.
+        nudge::main_thread();
     }
 }

@@ -44,6 +44,13 @@ pub struct Tables {
     seen: HashMap<MapData, u64, u64>,
 }
 
+/// The locks and open calls of a thread that is about to fork.
+pub struct Legacy {
+    thread: ThreadState,
+    holds: Vec<(u32, [u64; HOLD_WORDS])>,
+    calls: Vec<([u64; 3], [u64; CALL_WORDS])>,
+}
+
 impl Maps {
     pub fn new(plan: &Plan) -> io::Result<Self> {
         let originals =
@@ -127,6 +134,10 @@ impl Tables {
         let _ = (0..).find(|&index| self.extents.remove(&indexed(pid, index)).is_err());
     }
 
+    pub fn is_waiting(&self, tid: u32, realm: Realm) -> bool {
+        self.waiting.get(&waiter(tid, realm), 0).is_ok()
+    }
+
     /// Lets a thread go on that has made a request; `false` if it has given up.
     pub fn release(&mut self, tid: u32, realm: Realm) -> bool {
         self.waiting.remove(&waiter(tid, realm)).is_ok()
@@ -137,18 +148,25 @@ impl Tables {
         let _ = self.seen.insert(hash, 0, 0);
     }
 
-    /// Gives a new process the locks and the open calls of the thread that forked it.
-    pub fn inherit(&mut self, pid: u32, tid: u32, child: u32) -> io::Result<()> {
-        let Ok(parent) = self.threads.get(&indexed(pid, tid), 0).map(ThreadState) else { return Ok(()) };
-        for index in 0..parent.held(Realm::User) {
-            let Ok(hold) = self.holds.get(&hold_key(tid, Realm::User, index), 0) else { continue };
+    pub fn legacy(&self, pid: u32, tid: u32) -> Option<Legacy> {
+        let thread = self.threads.get(&indexed(pid, tid), 0).map(ThreadState).ok()?;
+        let hold = |index| Some((index, self.holds.get(&hold_key(tid, Realm::User, index), 0).ok()?));
+        let calls = keys(&self.calls, |key| key[0] == pid.into()).into_iter();
+        Some(Legacy {
+            holds: (0..thread.held(Realm::User)).filter_map(hold).collect(),
+            calls: calls.filter_map(|key| Some((key, self.calls.get(&key, 0).ok()?))).collect(),
+            thread: thread.inherited(),
+        })
+    }
+
+    pub fn inherit(&mut self, legacy: Legacy, child: u32) -> io::Result<()> {
+        for (index, hold) in legacy.holds {
             self.holds.insert(hold_key(child, Realm::User, index), inherited_hold(hold, child), 0).map_err(plain)?;
         }
-        for key @ [_, at, function] in keys(&self.calls, |key| key[0] == pid.into()) {
-            let Ok(call) = self.calls.get(&key, 0) else { continue };
+        for ([_, at, function], call) in legacy.calls {
             self.calls.insert([child.into(), at, function], call, 0).map_err(plain)?;
         }
-        self.threads.insert(indexed(child, child), parent.inherited().0, 0).map_err(plain)
+        self.threads.insert(indexed(child, child), legacy.thread.0, 0).map_err(plain)
     }
 
     /// Drops what the threads of some processes have left, and gives the pid and acquisitions of each thread.

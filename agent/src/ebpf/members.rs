@@ -4,6 +4,7 @@ use std::fs;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering::SeqCst;
 
 use foldhash::HashSet;
 
@@ -15,8 +16,6 @@ use crate::{Pid, procfs};
 /// A control group of version 2, with those below it.
 pub struct Cgroup {
     folder: PathBuf,
-    /// As the kernel knows it.
-    pub(super) id: u64,
 }
 
 impl Cgroup {
@@ -24,9 +23,13 @@ impl Cgroup {
     pub fn open(path: &Path) -> Option<Self> {
         let inside = path.strip_prefix("/").unwrap_or(path);
         let mounted = ["/sys/fs/cgroup", "/sys/fs/cgroup/unified"].map(|mount| Path::new(mount).join(inside));
-        let folder =
-            [path.into()].into_iter().chain(mounted).find(|it: &PathBuf| it.join("cgroup.controllers").exists())?;
-        Some(Self { id: fs::metadata(&folder).ok()?.ino(), folder })
+        let mut folders = [path.into()].into_iter().chain(mounted);
+        folders.find(|it: &PathBuf| it.join("cgroup.controllers").exists()).map(|folder| Self { folder })
+    }
+
+    /// The kernel's number for the group that has its path now.
+    fn id(&self) -> Option<u64> {
+        fs::metadata(&self.folder).ok().map(|folder| folder.ino())
     }
 
     fn members(&self) -> HashSet<Pid> {
@@ -46,14 +49,26 @@ fn all_processes() -> io::Result<HashSet<Pid>> {
 }
 
 impl Session {
-    /// Whether processes come and go with nothing to tell of it, so that [`Self::survey`] must be repeated.
+    /// Whether processes and groups come and go with nothing to tell of it, so that [`Self::survey`] must be repeated.
     pub fn needs_surveys(&self) -> bool {
-        self.cgroup.is_some() && self.follows
+        self.cgroup.is_some()
+    }
+
+    /// A service that is restarted gets a new group with the old path.
+    fn follow_path(&self) {
+        let Some((cgroup, id)) = self.cgroup.as_ref().and_then(|cgroup| Some((cgroup, cgroup.id()?))) else { return };
+        let known = &self.maps.shared().cgroup;
+        if ![0, id].contains(&known.load(SeqCst)) {
+            let reason = "the group was made again, and what happened in it at first was not seen";
+            self.run.unwatched(Pid(0), &cgroup.folder, reason, "name the group above it");
+        }
+        known.store(id, SeqCst);
     }
 
     /// Starts to watch the processes that belong to the run, and leaves those that no longer do. One that has only
     /// probes in the kernel needs nothing until it raises an event.
     pub fn survey(&self) {
+        self.follow_path();
         if !self.has_uprobes() {
             return;
         }

@@ -109,7 +109,7 @@ impl Session {
             prepared.notices(plan).into_iter().for_each(|notice| self.run.observer.notice(notice));
             let _ = self.kernel.set((loaded, prepared));
         }
-        if plan.has_kernel_probes() || !self.follows { programs.keep_house(self) } else { Ok(()) }
+        if plan.has_kernel_probes() || plan.reach() != Reach::Process { programs.keep_house(self) } else { Ok(()) }
     }
 
     fn spawn(
@@ -204,7 +204,7 @@ impl Session {
             epoch: self.run.outlet.epoch,
             own_pid: Pid::own().0 as u32,
             pid_namespace: self.pid_namespace,
-            cgroup: self.cgroup.as_ref().map(|cgroup| cgroup.id),
+            has_cgroup: self.cgroup.is_some(),
             follows: self.follows,
             may_slow: !self.plan().attaches(),
         })?)

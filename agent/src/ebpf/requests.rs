@@ -12,7 +12,7 @@ use super::hold::Held;
 use super::maps::Ring;
 use super::reader::{Message, words_of};
 use super::watched::Watched;
-use super::{Session, closing};
+use super::{Session, closing, uprobes};
 use crate::error::Unwatchable;
 use crate::mutex::lock;
 use crate::sys::{poll, process};
@@ -32,6 +32,7 @@ pub fn serve(session: &Arc<Session>, mut ring: Ring) {
         while let Some(item) = ring.next() {
             let &[head, ids, a, b, c] = &Vec::from_iter(words_of(&item))[..] else { continue };
             let prefix = Prefix::decode([head, ids]);
+            session.maps.shared().is_unanswered.store(0, SeqCst);
             let (pid, tid) = (Pid(prefix.pid as i32), Tid(prefix.tid as i32));
             let request = Request { session: session.clone(), pid, tid, realm: prefix.realm, operands: [a, b, c] };
             // A thread that gets no answer gives up, and counts a loss.
@@ -43,7 +44,7 @@ pub fn serve(session: &Arc<Session>, mut ring: Ring) {
 impl Request {
     fn answer(&self, ask: Ask) {
         let followed = match ask {
-            Ask::Fork => self.hold(true).and_then(|parent| parent.map_or(Ok(()), |parent| Ok(self.fork(parent)?))),
+            Ask::Fork => self.fork(),
             Ask::Exec if self.would_lose_privileges() => Err(Unwatchable::Privileged),
             Ask::Exec => self.hold(false).and_then(|held| held.map_or(Ok(()), |held| Ok(self.exec(held)?))),
             Ask::Successor => self.hold(false).or(Ok(None)).and_then(|_held| Ok(self.name_successor()?)),
@@ -52,20 +53,28 @@ impl Request {
         let Err(reason) = followed else { return };
         if !reason.is_death() {
             let child = || format!("a process that {} starts", procfs::name(self.pid)).into();
-            self.session.run.unwatched(
-                self.pid,
-                if ask == Ask::Exec { self.path() } else { child() },
-                &reason,
-                reason.help(),
-            );
+            let program = if ask == Ask::Exec { self.path() } else { child() };
+            if procfs::tracer(self.tid).and_then(procfs::process_of) == Some(Pid::own()) {
+                let reason = "it was started by a signal handler, amid the start of another";
+                self.session.run.unwatched(self.pid, program, reason, "use `--backend inline`");
+            } else {
+                self.session.run.unwatched(self.pid, program, &reason, reason.help());
+            }
         }
         if ask == Ask::Exec {
+            // A uprobe would swallow a debugger's breakpoint at the same place in the next program.
+            let links = self.session.find(self.pid).map(|watched| lock(&watched).take_links());
             self.session.post.tell(Message::Leave(self.pid));
+            closing::begin(links.unwrap_or_default());
         }
         self.release();
     }
 
     fn hold(&self, with_offspring: bool) -> Result<Option<Held>, Unwatchable> {
+        // One that has given up may be in any system call by now, and some fail if they are interrupted.
+        if !lock(&self.session.tables).is_waiting(self.tid.0 as u32, self.realm) {
+            return Ok(None);
+        }
         Held::new(self.tid, with_offspring, || self.release()).map_err(Unwatchable::Ptrace)
     }
 
@@ -105,14 +114,23 @@ impl Request {
         outlived
     }
 
-    fn fork(&self, mut parent: Held) -> io::Result<()> {
-        let (session, Some(child)) = (&*self.session, parent.through_fork()?) else { return Ok(()) };
-        let (pid, Some(watched)) = (child.tracee.pid(), session.find(self.pid)) else { return Ok(()) };
+    /// While a thread is traced, even a `SIGCHLD` that is ignored can interrupt another's `epoll_wait`. So the parent is
+    /// held for its system call alone.
+    fn fork(&self) -> Result<(), Unwatchable> {
+        uprobes::require_spare_descriptors()?;
+        let (session, Some(parent)) = (&*self.session, self.session.find(self.pid)) else {
+            self.release();
+            return Ok(());
+        };
+        let legacy = lock(&session.tables).legacy(self.pid.0 as u32, self.tid.0 as u32);
+        let offspring = lock(&parent).offspring();
+        let Some(child) = self.hold(true)?.map(Held::through_fork).transpose()?.flatten() else { return Ok(()) };
+        let pid = child.tracee.pid();
         if session.find(pid).is_some() {
             session.post.tell(Message::End(pid));
         }
-        lock(&session.tables).inherit(self.pid.0 as u32, self.tid.0 as u32, pid.0 as u32)?;
-        let copy = lock(&watched).fork(session, pid)?;
+        legacy.map_or(Ok(()), |legacy| lock(&session.tables).inherit(legacy, pid.0 as u32))?;
+        let copy = offspring.probe(session, pid)?;
         if copy.require_visible(session) {
             session.post.tell(Message::Describe(session.keep(copy)));
         }

@@ -1,5 +1,7 @@
 //! The uprobes of one process, or of all.
 
+use std::fs::File;
+use std::io;
 use std::os::fd::AsRawFd;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -13,6 +15,7 @@ use crate::modules::Prepared;
 use crate::mutex::lock;
 use crate::procfs::Memory;
 use crate::sys::bpf::Uprobes;
+use crate::sys::process;
 use crate::{LoadedModule, Pid, Tid};
 
 /// Whose they are. The kernel finds a process's memory through one of its threads, which must be alive.
@@ -69,6 +72,7 @@ impl UprobeSet {
             return Ok(false);
         }
         let (mut programs, mut links, module) = (lock(&session.programs), Vec::new(), &prepared.module);
+        require_spare_descriptors()?;
         let (loader, own) = programs.of_module(session, prepared)?;
         let attached = own.iter_mut().try_for_each(|(program, sites)| {
             let semaphore = |&address| prepared.probes.bpf.semaphore(address).map_or(0, |it| offset_in(module, it));
@@ -85,6 +89,7 @@ impl UprobeSet {
         } else {
             closing::now(links)
         }
+        self.spare_agent();
         programs.arm(session);
         attached.map(|()| true)
     }
@@ -103,7 +108,18 @@ impl UprobeSet {
         let (offsets, cookies) =
             (vec![offset_in(&host.module, address)], vec![indexed(self.tie.id(), continuation.site)]);
         let uprobes = Uprobes { offsets, semaphores: vec![0], cookies };
-        loader.attach(program, &path_of(host), &uprobes, self.tie, &mut self.links).map(|()| self.late.push(probe))
+        loader.attach(program, &path_of(host), &uprobes, self.tie, &mut self.links)?;
+        self.late.push(probe);
+        self.spare_agent();
+        Ok(())
+    }
+
+    /// Takes the breakpoints out of rvtrace's own code. Before Linux 6.10 a processor runs one uprobe at a time, so one
+    /// there would keep the agent from answering a thread that waits in another.
+    fn spare_agent(&self) {
+        if self.tie == Tie::Everyone {
+            process::reread_own_code();
+        }
     }
 }
 
@@ -120,6 +136,13 @@ pub fn is_patched(memory: &Memory, loaded: &LoadedModule, prepared: &Prepared) -
         let present = memory.read_up_to(loaded.bias.wrapping_add(start), (site - start) as usize + LONGEST_INSTRUCTION);
         present.iter().zip(bytes_from(start)).any(|(&byte, &original)| byte != original && byte != INT3)
     })
+}
+
+/// The probes of each process take some, and those that are watched already must not run short.
+pub fn require_spare_descriptors() -> Result<(), EbpfError> {
+    const SPARE: usize = 32;
+    let open = |any: File| (0..SPARE).map(|_| any.try_clone()).collect::<io::Result<Vec<_>>>();
+    File::open("/").and_then(open).map(drop).map_err(|_| EbpfError::NoDescriptors)
 }
 
 /// The file that was read, though another may have its name by now, or it may be in another mount namespace.

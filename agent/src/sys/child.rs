@@ -5,7 +5,6 @@ use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::net::UnixStream;
-use std::path::Path;
 use std::time::Duration;
 
 use super::inherited::Inherited;
@@ -111,10 +110,12 @@ pub struct Waker(pub Pid);
 impl Waker {
     /// `is_stopped` tells of the program, and must not allocate or lock.
     pub fn fork(is_stopped: impl Fn() -> bool) -> io::Result<Self> {
-        let agent = Pid::own();
+        let (agent, (objects, _)) = (Pid::own(), kernel_objects_and_others().unwrap_or_default());
         let pid = fork(|| {
             // SAFETY: it touches no memory.
             unsafe { libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL) };
+            // Whoever closes a link last takes long to do so.
+            close_in_child(objects.iter().copied());
             while std::os::unix::process::parent_id() == agent.0 as u32 {
                 std::thread::sleep(Duration::from_millis(50));
                 if !is_stopped() {
@@ -152,15 +153,24 @@ fn become_anonymous(command_bytes: usize) {
 /// Leaves the closing of eBPF's links to a child that ends just after this process, so that this one ends at once.
 pub fn bequeath_kernel_objects() -> io::Result<()> {
     let (mut closing, kept_open) = io::pipe()?;
-    let is_object = |path: &Path| path.read_link().is_ok_and(|it| it.to_string_lossy().starts_with("anon_inode:"));
-    let others = std::fs::read_dir("/proc/self/fd")?.flatten().filter(|entry| !is_object(&entry.path()));
-    let others: Vec<i32> = others.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
-    let own = closing.as_raw_fd();
+    let (own, (_, others)) = (closing.as_raw_fd(), kernel_objects_and_others()?);
     fork(|| {
-        // SAFETY: the child uses none of them again.
-        others.iter().filter(|&&other| other != own).for_each(|&other| _ = unsafe { libc::close(other) });
+        close_in_child(others.iter().copied().filter(|&other| other != own));
         let _ = closing.read(&mut [0]);
     })?;
     std::mem::forget(kept_open);
     Ok(())
+}
+
+/// This process's descriptors.
+fn kernel_objects_and_others() -> io::Result<(Vec<i32>, Vec<i32>)> {
+    let all =
+        std::fs::read_dir("/proc/self/fd")?.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    let target = |descriptor: &i32| std::fs::read_link(format!("/proc/self/fd/{descriptor}"));
+    Ok(all.partition(|descriptor| target(descriptor).is_ok_and(|it| it.to_string_lossy().starts_with("anon_inode:"))))
+}
+
+fn close_in_child(descriptors: impl Iterator<Item = i32>) {
+    // SAFETY: the child uses none of them again.
+    descriptors.for_each(|descriptor| _ = unsafe { libc::close(descriptor) });
 }

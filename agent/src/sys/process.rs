@@ -199,3 +199,12 @@ impl AsFd for PidFd {
         self.0.as_fd()
     }
 }
+
+/// Drops the private copies of this process's pages of code, so that they are as their files have them.
+pub fn reread_own_code() {
+    let Ok(maps) = crate::procfs::Maps::read(Pid::own().leader()) else { return };
+    for code in maps.iter().filter(|mapping| mapping.executable && mapping.inode != 0).map(|mapping| mapping.range) {
+        // SAFETY: nothing here writes to code, which needs no relocation on x86-64.
+        unsafe { libc::madvise(code.start as _, (code.end - code.start) as usize, libc::MADV_DONTNEED) };
+    }
+}

@@ -72,6 +72,12 @@ pub struct Shared {
     pub lost: AtomicU64,
     /// How often something went wrong that makes events go missing later, at no place that can be known.
     pub mislaid: AtomicU64,
+    /// Not 0 from when a request went unanswered until the agent takes one. No thread waits meanwhile.
+    pub is_unanswered: AtomicU64,
+    /// No thread waits for unwind rules before this time, since one did so in vain.
+    impatient_until: AtomicU64,
+    /// The kernel's number for the control group that the run is about.
+    pub cgroup: AtomicU64,
     /// Not 0 from when the ring is full until it is half empty.
     has_overflowed: AtomicU64,
     /// What the agent has learnt about unwinding.
@@ -88,7 +94,9 @@ macro_rules! shared {
     };
 }
 
-shared! { ARMED: armed, ALARM: alarm, LOST: lost, MISLAID: mislaid, HAS_OVERFLOWED: has_overflowed, RULES: rules, GENERATIONS: generations, ZEROS: zeros, }
+shared! { ARMED: armed, ALARM: alarm, LOST: lost, MISLAID: mislaid, RULES: rules, ZEROS: zeros, CGROUP: cgroup, }
+shared! { IS_UNANSWERED: is_unanswered, IMPATIENT_UNTIL: impatient_until, }
+shared! { HAS_OVERFLOWED: has_overflowed, GENERATIONS: generations, }
 
 /// Lays out runs of words one after another.
 macro_rules! words {
@@ -212,6 +220,7 @@ pub const TEXTS_WORDS: usize = 2 * TEXT_WORDS;
 
 words! { in_value -> usize, 0;
     TIE[1],
+    HEIR[1],
     LAYOUT[1],
     WAS_RUNNING[1],
     ORIGIN[1],
@@ -228,6 +237,8 @@ words! { in_value -> usize, 0;
 pub struct ProcessState {
     /// The thread that its uprobes are tied to, which their cookies have.
     pub tie: u32,
+    /// The thread that they are being tied to instead, or 0.
+    pub heir: u32,
     /// Stands for its modules in [`Shared::rules`].
     pub layout: u32,
     /// Whether it may hold locks that it took unseen.
@@ -247,10 +258,19 @@ pub struct ProcessState {
 impl ProcessState {
     /// As it lies in its map.
     pub fn words(&self) -> [u64; PROCESS_WORDS] {
-        let Self { tie, layout, was_running, origin, threads_at_fork, extents, errno: [offset, slot], ref loader } =
-            *self;
-        let [tie, layout, was_running] = [tie, layout, was_running.into()].map(u64::from);
-        [tie, layout, was_running, origin, threads_at_fork, extents, offset, slot, loader.start, loader.end]
+        let Self {
+            tie,
+            heir,
+            layout,
+            was_running,
+            origin,
+            threads_at_fork,
+            extents,
+            errno: [offset, slot],
+            ref loader,
+        } = *self;
+        let [tie, heir, layout, was_running] = [tie, heir, layout, was_running.into()].map(u64::from);
+        [tie, heir, layout, was_running, origin, threads_at_fork, extents, offset, slot, loader.start, loader.end]
     }
 }
 

@@ -27,7 +27,7 @@ codes! {
         Spawned,
         /// The thread pointer, the count of acquisitions, and that of the holds that came before.
         ThreadEnded,
-        /// The process has begun another program.
+        /// The process has begun another program: the count of acquisitions, and sixteen bytes of name.
         Exec,
         /// A hold, for a later record.
         Hold,

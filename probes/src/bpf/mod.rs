@@ -48,8 +48,8 @@ pub struct Environment<'a> {
     pub own_pid: u32,
     /// The device and inode of rvtrace's, unless that is the first.
     pub pid_namespace: Option<[u64; 2]>,
-    /// The id of the one whose members the kernel's probes are for.
-    pub cgroup: Option<u64>,
+    /// Whether the run is about the control group that [`Shared`] names.
+    pub has_cgroup: bool,
     /// Whether each process has uprobes of its own, so that the agent must follow it through `fork` and `execve`.
     pub follows: bool,
     /// Whether a thread is held when the ring is nearly full.

@@ -225,7 +225,7 @@ pub fn housekeeping(environment: &Environment) -> Generated {
         .pid_namespace
         .is_none()
         .then(|| program("sched_process_free", |code| lifecycle::task_freed(code, CONTEXT)));
-    let replaced = (!environment.follows).then(|| {
+    let replaced = (!environment.follows || environment.has_cgroup).then(|| {
         program("sched_process_exec", |code| {
             let ids = thread::running(code);
             thread::require_watched(code, ids);

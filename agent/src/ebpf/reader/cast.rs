@@ -61,10 +61,8 @@ impl Member {
     }
 }
 
-impl Thread {
-    pub fn name(&self) -> Vec<u8> {
-        self.name.iter().flat_map(|word| word.to_ne_bytes()).take_while(|&byte| byte != 0).collect()
-    }
+pub fn name_in(words: [u64; 2]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_ne_bytes()).take_while(|&byte| byte != 0).collect()
 }
 
 impl Reader<'_> {
@@ -94,12 +92,8 @@ impl Reader<'_> {
     pub(super) fn process_of(&mut self, Prefix { pid, tid, .. }: Prefix) -> &mut Member {
         let pid = Pid(pid as i32);
         if !self.members.contains_key(&pid) {
-            let mut description = self.session.refresh(pid, true);
-            // It may be gone already.
-            if let (Some(thread), true) = (self.threads.get(&tid), description.process.program.as_os_str().is_empty()) {
-                description.process.program = String::from_utf8_lossy(&thread.name()).into_owned().into();
-            }
-            self.describe(description);
+            let name = self.threads.get(&tid).map(|thread| name_in(thread.name)).unwrap_or_default();
+            self.describe(self.session.refresh(pid, true).or_named(&name));
         }
         self.members.get_mut(&pid).expect("it was just described")
     }
@@ -142,7 +136,7 @@ impl Reader<'_> {
     }
 
     pub(super) fn tell_name(&mut self, prefix: Prefix, realm: Realm) {
-        let (name, (member, id)) = (self.thread(prefix).name(), self.identify(prefix, realm));
+        let (name, (member, id)) = (name_in(self.thread(prefix).name), self.identify(prefix, realm));
         member.observer.event(&member.process, id, Event::ThreadNamed(&name));
         if realm == Realm::User {
             let record = member.record(id, &[]);

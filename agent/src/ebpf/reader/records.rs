@@ -7,6 +7,7 @@ use abi::unwind::Cursor;
 use probes::bpf::{Prefix, Realm, Said};
 
 use super::Reader;
+use super::cast::name_in;
 use crate::collect::records::Malformed;
 use crate::collect::unwind::Unwinder;
 use crate::mutex::lock;
@@ -51,7 +52,10 @@ impl Reader<'_> {
             (Said::ThreadEnded, &[pointer, acquisitions, held]) => {
                 return self.thread_ended(prefix, pointer, acquisitions, held);
             }
-            (Said::Exec, &[_, acquisitions, _]) => self.exec(prefix, acquisitions),
+            (Said::Exec, &[acquisitions, first, second]) => {
+                self.count_acquisitions(prefix.pid, acquisitions);
+                self.exec(Pid(prefix.pid as i32), &name_in([first, second]));
+            }
             (Said::HeldFromBefore, []) => {
                 let (member, id) = self.identify(prefix, prefix.realm);
                 member.observer.event(&member.process, id, Event::HeldFromBefore);
@@ -146,18 +150,20 @@ impl Reader<'_> {
     }
 
     /// A process that the agent does not follow has begun another program.
-    fn exec(&mut self, prefix: Prefix, acquisitions: u64) {
-        let (session, pid) = (self.session, Pid(prefix.pid as i32));
-        self.count_acquisitions(prefix.pid, acquisitions);
+    fn exec(&mut self, pid: Pid, name: &[u8]) {
+        let session = self.session;
         self.end(&[pid], false);
         // The kernel's locks need to know nothing of processes.
-        if session.has_uprobes() || session.kernel().is_some_and(|(_, kernel)| !kernel.probes.events.is_empty()) {
-            let newest = lock(&session.programs).last;
-            self.describe(session.refresh(pid, false));
-            let has_new_probes = lock(&session.programs).last > newest;
-            if has_new_probes && session.find(pid).is_some_and(|watched| lock(&watched).may_have_run_unprobed()) {
-                self.gap(pid);
-            }
+        if !session.has_uprobes() && session.kernel().is_none_or(|(_, kernel)| kernel.probes.events.is_empty()) {
+            return;
+        }
+        let description = session.refresh(pid, session.follows).or_named(name);
+        let program = description.process.program.clone();
+        self.describe(description);
+        if session.has_uprobes() && session.find(pid).is_some_and(|watched| lock(&watched).may_have_run_unprobed()) {
+            let reason = "it may have begun before its probes were in";
+            session.run.unwatched(pid, program, reason, "to see its start, launch it under rvtrace");
+            self.gap(pid);
         }
     }
 }

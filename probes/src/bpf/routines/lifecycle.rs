@@ -3,8 +3,8 @@
 use abi::call::syscall;
 
 use super::{holds, memory, ring, thread};
-use crate::bpf::code::{Code, Helper, Operand, Place, values};
-use crate::bpf::layout::{ACQUISITIONS, IDS, LOADED, RECORD, TIE};
+use crate::bpf::code::{Code, Helper, Operand, Place, Value, values};
+use crate::bpf::layout::{ACQUISITIONS, HEIR, IDS, LOADED, RECORD, TIE};
 use crate::bpf::{Ask, Map, Realm, Said};
 
 const CLONE_THREAD: u64 = 0x1_0000;
@@ -38,7 +38,8 @@ pub fn before_system_call(code: &mut Code, [number, first, second, fifth]: [Plac
 fn exit(code: &mut Code, []: [Place; 0]) {
     code.when(u64::from(code.environment.follows), |code| {
         let process = thread::process(code);
-        let is_tied = process.differs_from(0).and(process.field(TIE).is(thread::tid()));
+        let is = |role| process.field(role).is(thread::tid());
+        let is_tied = process.differs_from(0).and(is(TIE).or(is(HEIR)));
         code.when(is_tied, |code| ring::insist(code, values![Ask::Successor as u64, 0, 0, 0]));
     });
     let pointer = thread::thread_pointer(code);
@@ -60,10 +61,10 @@ fn forget_thread(code: &mut Code, ids: Place) {
 }
 
 /// Sends a record for a thread that may have no block.
-fn send_for(code: &mut Code, said: Said, ids: Place, acquisitions: Place, flags: u64) {
+fn send_for(code: &mut Code, said: Said, ids: Place, words: [Value; 3], flags: u64) {
     let record = code.slots(5);
     ring::write_prefix(code, record, said as u64, ids);
-    code.set_all(record.word(2), values![0, acquisitions, 0]);
+    code.set_all(record.word(2), words);
     let failure = code.helper(Helper::RingOutput, values![Map::Events, record.address(), 5 * 8, flags]);
     code.when(failure.and(u64::from(said == Said::Exec)), ring::count_loss);
 }
@@ -74,13 +75,17 @@ pub fn task_freed(code: &mut Code, task: Place) {
     code.set(ids, pid << 32 | ids);
     let block = code.look_up(Map::Threads, &values![ids]);
     code.give_if(block.is(0), 0);
-    send_for(code, Said::ThreadEnded, ids, block.field(ACQUISITIONS.index()), ring::NO_WAKING);
+    send_for(code, Said::ThreadEnded, ids, values![0, block.field(ACQUISITIONS.index()), 0], ring::NO_WAKING);
     forget_thread(code, ids);
 }
 
-/// For `sched_process_exec`, where the agent does not follow processes.
+/// For `sched_process_exec`, in a process that the agent does not follow.
 pub fn program_replaced(code: &mut Code, ids: Place) {
     let (pid, acquisitions) = (code.keep(ids >> 32), code.keep(0));
+    if code.environment.follows {
+        let process = code.look_up(Map::Processes, &values![pid]);
+        code.give_if(process, 0);
+    }
     code.remove(Map::Processes, &values![pid]);
     let block = code.look_up(Map::Threads, &values![ids]);
     code.when(block, |code| {
@@ -89,5 +94,6 @@ pub fn program_replaced(code: &mut Code, ids: Place) {
         code.set(block.field(IDS.index()), 0);
         code.set(block.field(holds::count(Realm::User).index()), 0);
     });
-    send_for(code, Said::Exec, ids, acquisitions, ring::WAKING);
+    let [first, second] = thread::name(code);
+    send_for(code, Said::Exec, ids, values![acquisitions, first, second], ring::WAKING);
 }

@@ -5,8 +5,8 @@ use std::time::Duration;
 use super::thread;
 use crate::bpf::code::{BREAK, Code, Helper, Operand, Place, Value, values};
 use crate::bpf::layout::{
-    ALARM, ARMED, HAS_FAILED, HAS_OVERFLOWED, HEAD, IDS, IS_CROWDED, LENGTH, LOADED, LOST, MISLAID, NEWS, NOTE, RECORD,
-    RECORD_WORDS, RING_BYTES,
+    ALARM, ARMED, HAS_FAILED, HAS_OVERFLOWED, HEAD, IDS, IS_CROWDED, IS_UNANSWERED, LENGTH, LOADED, LOST, MISLAID,
+    NEWS, NOTE, RECORD, RECORD_WORDS, RING_BYTES,
 };
 use crate::bpf::{Map, Prefix, Realm, Said};
 
@@ -114,18 +114,22 @@ pub fn send<const N: usize>(code: &mut Code, said: Said, words: [Value; N]) {
     code.perform(finish, []);
 }
 
+/// The longest wait, in nanoseconds.
+pub fn patience(code: &Code) -> u64 {
+    Duration::from_millis(if code.environment.may_slow { 2000 } else { 200 }).as_nanos() as u64
+}
+
 /// Waits until `is_done`, or for some time. A program cannot sleep, so it goes round, and lets
 /// others have the processor by a helper that offers to.
 pub fn wait(code: &mut Code, is_done: impl FnOnce(&mut Code) -> Value) {
-    let patience = Duration::from_millis(if code.environment.may_slow { 2000 } else { 200 });
-    let start = code.helper(Helper::Clock, []);
+    let (patience, start) = (patience(code), code.helper(Helper::Clock, []));
     code.repeat(MOST_ROUNDS, |code, _| {
         code.block(|code, _| {
             let is_done = is_done(code);
             code.give_if(is_done.or(ARMED.is(0)), BREAK);
         });
         let now = code.helper(Helper::Clock, []);
-        code.give_if(Value::from(patience.as_nanos() as u64).below(now - start), BREAK);
+        code.give_if(Value::from(patience).below(now - start), BREAK);
         let task = code.helper(Helper::TypedTask, []);
         let registers = code.helper(Helper::UserRegisters, values![task]);
         let stack = crate::bpf::registers::stack_pointer(registers.field(0));
@@ -145,8 +149,10 @@ pub fn ask(code: &mut Code, [ask, first, second, third]: [Place; 4]) {
         code.run(Helper::RingOutput, values![Map::Requests, NOTE.address(), 5 * 8, WAKING]);
     });
     if code.hook.may_sleep() {
-        wait(code, |code| code.look_up(Map::Waiting, &values![waiter]).is(0));
+        wait(code, |code| code.look_up(Map::Waiting, &values![waiter]).is(0).or(IS_UNANSWERED));
         let was_gone = code.remove(Map::Waiting, &values![waiter]);
+        // An agent that was killed may take long to die, and its probes stay until then.
+        code.when(was_gone.is(0), |code| code.set(IS_UNANSWERED, 1));
         code.give(was_gone.is(0));
     }
 }

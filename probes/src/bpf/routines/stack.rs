@@ -6,8 +6,8 @@ use abi::unwind::{Rule, SET_BITS, SIGNAL_FRAME, WAYS};
 use super::{memory, ring, thread};
 use crate::bpf::code::{BREAK, CONTINUE, Code, Helper, Operand, Place, Value, values};
 use crate::bpf::layout::{
-    COPIED_PAGES, CURSOR, HEAD, IDS, LAYOUT, LENGTH, RECORD, RING_BYTES, RULES, RULES_LAYOUT, START, WINDOW,
-    WINDOW_BYTES, WINDOW_START, WINDOW_WORDS,
+    COPIED_PAGES, CURSOR, HEAD, IDS, IMPATIENT_UNTIL, LAYOUT, LENGTH, RECORD, RING_BYTES, RULES, RULES_LAYOUT, START,
+    WINDOW, WINDOW_BYTES, WINDOW_START, WINDOW_WORDS,
 };
 use crate::bpf::{Prefix, Said, registers};
 
@@ -17,6 +17,8 @@ const BP: Place = CURSOR.word(2);
 const WINDOW_SIZE: u64 = 8 * WINDOW_WORDS as u64;
 /// The most frames of the kernel in a record.
 const KERNEL_FRAMES: u64 = 24;
+/// Waits that come to nothing take at most one part in this many of the time.
+const PATIENCE_REST: u64 = 25;
 /// Damaged signal frames can lead in a circle.
 pub const MOST_FRAMES: u64 = 1 << 20;
 
@@ -67,11 +69,14 @@ fn send_copy(code: &mut Code, []: [Place; 0]) {
 
 /// Gives the rule, after the agent has had a short while to work it out.
 fn awaited_rule(code: &mut Code, []: [Place; 0]) {
+    let start = code.helper(Helper::Clock, []);
+    code.give_if(start.below(IMPATIENT_UNTIL), 0);
     ring::wait(code, |code| {
         learn_layout(code);
         known_rule(code).into()
     });
     let rule = known_rule(code);
+    code.when(rule.is(0), |code| code.set(IMPATIENT_UNTIL, start + PATIENCE_REST * ring::patience(code)));
     code.give(rule);
 }
 

@@ -3,7 +3,7 @@
 use super::memory::{follow, of_task, read_member};
 use super::ring;
 use crate::bpf::code::{Code, Helper, Operand, Place, Value, values};
-use crate::bpf::layout::{ACQUISITIONS, IDS, IS_BUSY, IS_CROWDED, NAME, NOTE, OWN_IDS, Realm, SEGMENT};
+use crate::bpf::layout::{ACQUISITIONS, CGROUP, IDS, IS_BUSY, IS_CROWDED, NAME, NOTE, OWN_IDS, Realm, SEGMENT};
 use crate::bpf::{Ask, Map, Said};
 
 /// Above every real tid.
@@ -49,24 +49,24 @@ pub fn running(code: &mut Code) -> Place {
 pub fn require_watched(code: &mut Code, ids: Place) {
     let environment = code.environment;
     code.give_if((ids >> 32).is(u64::from(environment.own_pid)), 0);
-    code.block(|code, is_watched| match environment.cgroup {
+    code.block(|code, is_watched| match environment.has_cgroup {
         // Its cookie says so.
         _ if code.has_cookie_of_process() => {}
-        None if environment.follows => {
+        false if environment.follows => {
             let process = code.look_up(Map::Processes, &[ids >> 32]);
             code.give_if(process.is(0), 0);
         }
-        Some(cgroup) => {
+        true => {
             for level in 0..DEEPEST_CGROUP {
                 code.block(|code, _| {
                     let ancestor = code.helper(Helper::AncestorCgroup, values![level]);
-                    code.jump_if(ancestor.is(cgroup), is_watched);
                     code.give_if(ancestor.is(0), 0);
+                    code.jump_if(ancestor.is(CGROUP), is_watched);
                 });
             }
             code.give(0);
         }
-        None => {}
+        false => {}
     });
 }
 
@@ -128,11 +128,15 @@ pub fn thread_pointer(code: &mut Code) -> Place {
     of_task(code, &["task_struct.thread.fsbase"], 8)
 }
 
+pub fn name(code: &mut Code) -> [Place; 2] {
+    let (task, offset) = (code.helper(Helper::TypedTask, []), code.member("task_struct.comm") as i32);
+    [0, 8].map(|half| task.field(0).bytes(offset + half, 8))
+}
+
 /// Tells the agent of the thread, if it or its name is news.
 pub fn announce(code: &mut Code) {
     code.block(|code, _| {
-        let (task, offset) = (code.helper(Helper::TypedTask, []), code.member("task_struct.comm") as i32);
-        let name = [0, 8].map(|half| task.field(0).bytes(offset + half, 8));
+        let name = name(code);
         code.when(((name[0] ^ NAME) | (name[1] ^ NAME.word(1))).or(NAME.is(0)), |code| {
             code.perform(send_name, name.map(Value::from))
         });

@@ -1,5 +1,7 @@
 //! Keeps up with the modules of one process, and gives each its uprobes.
 
+mod succession;
+
 use std::collections::BTreeSet;
 use std::io;
 use std::os::unix::fs::MetadataExt;
@@ -29,6 +31,8 @@ pub struct Watched {
     layout: Arc<Layout>,
     /// Empty if the agent does not follow processes.
     uprobes: UprobeSet,
+    /// Whether none of its modules had probes before the last update.
+    is_all_new: bool,
 }
 
 #[derive(Clone)]
@@ -49,14 +53,26 @@ pub struct Description {
     pub sites: Box<[EventId]>,
 }
 
+impl Description {
+    /// Names a process that is gone already.
+    pub fn or_named(mut self, name: &[u8]) -> Self {
+        if self.process.program.as_os_str().is_empty() {
+            self.process.program = String::from_utf8_lossy(name).into_owned().into();
+        }
+        self
+    }
+}
+
 impl Watched {
     pub fn new(session: &Session, pid: Pid, was_running: bool) -> Self {
         let executable = procfs::living_task(pid).and_then(|tid| std::fs::read_link(procfs::path(tid, "exe")).ok());
         let state = ProcessState { was_running, origin: session.new_number().into(), ..ProcessState::default() };
-        let (modules, uprobes) = (Vec::new(), UprobeSet::new(tie_of(pid, None)));
+        // The first thread will do for as long as it lives.
+        let tie = procfs::living_task(pid).filter(|&tid| tid != pid.leader()).map_or(Tie::Process(pid), Tie::Thread);
+        let (modules, uprobes) = (Vec::new(), UprobeSet::new(tie));
         let layout = Arc::new(Layout { modules: Vec::from_iter(session.kernel().map(|(loaded, _)| loaded.clone())) });
         let program = executable.unwrap_or_else(|| procfs::name(pid).into());
-        Self { pid, program, is_copy: false, state, modules, layout, uprobes }
+        Self { pid, program, is_copy: false, state, modules, layout, uprobes, is_all_new: true }
     }
 
     /// Takes over the uprobes of the program that the process ran before.
@@ -72,34 +88,6 @@ impl Watched {
     pub fn take_links(&mut self) -> Vec<Link> {
         let shared = self.modules.drain(..).filter(|placed| !placed.watchpoints.is_empty());
         shared.map(|placed| Box::new(placed.watchpoints) as Link).chain(self.uprobes.links.drain(..)).collect()
-    }
-
-    /// A child that has yet to run.
-    pub fn fork(&self, session: &Session, pid: Pid) -> io::Result<Self> {
-        let state = ProcessState { threads_at_fork: procfs::tasks(self.pid).count() as u64, ..self.state.clone() };
-        let (program, modules, layout) = (self.program.clone(), self.modules.clone(), self.layout.clone());
-        let uprobes = UprobeSet::new(Tie::Process(pid));
-        let mut child = Self { pid, program, is_copy: true, state, modules, layout, uprobes };
-        child.attach_as(session, &self.uprobes).map(|()| child)
-    }
-
-    /// Ties the uprobes to another thread, since theirs is about to end. The programs switch over at one moment.
-    pub fn outlive(&mut self, session: &Session, ending: Tid) -> io::Result<()> {
-        let tie @ Tie::Thread(_) = tie_of(self.pid, Some(ending)) else { return Ok(()) };
-        let mut earlier = std::mem::replace(&mut self.uprobes, UprobeSet::new(tie));
-        let attached = self.attach_as(session, &earlier);
-        session.closing.later(std::mem::take(&mut earlier.links));
-        attached
-    }
-
-    /// Gives the modules their probes, with the late ones of another set.
-    fn attach_as(&mut self, session: &Session, model: &UprobeSet) -> io::Result<()> {
-        self.attach(session);
-        let is_loaded = |probe: &&LateProbe| self.modules.iter().any(|it| Arc::ptr_eq(&it.prepared, &probe.host));
-        for probe in model.late.iter().filter(is_loaded) {
-            self.uprobes.attach_late(session, probe.clone()).map_err(io::Error::other)?;
-        }
-        self.publish(session)
     }
 
     /// Catches up with what the process has mapped, and probes it.
@@ -169,20 +157,27 @@ impl Watched {
     }
 
     fn attach(&mut self, session: &Session) {
+        self.is_all_new = true;
         for Placed { prepared, .. } in self.modules.clone().iter().filter(|_| session.has_uprobes()) {
             match self.with_uprobes(session, |all| all.attach(session, prepared)) {
                 Ok(true) => prepared.notices(session.plan()).into_iter().for_each(|it| session.run.observer.notice(it)),
-                Ok(false) => {}
+                Ok(false) => self.is_all_new = false,
                 Err(error) => self.report(session, prepared, &error),
             }
         }
     }
 
     fn report(&self, session: &Session, prepared: &Prepared, error: &EbpfError) {
-        if session.follows && !procfs::is_running(self.pid) {
-            return;
-        }
-        session.run.unwatched(self.pid, prepared.module.path(), error, error.help());
+        let help = match self.uprobes.tie {
+            _ if !session.follows => error.help(),
+            _ if !procfs::is_running(self.pid) => return,
+            Tie::Thread(tid) if !procfs::is_alive(tid) => return,
+            Tie::Thread(_) if crate::sys::process::identity().0 != 0 => {
+                "the process's first thread has ended, and uprobes for the others take root or `CAP_SYS_ADMIN`".into()
+            }
+            _ => error.help(),
+        };
+        session.run.unwatched(self.pid, prepared.module.path(), error, help);
         if let (Some(first), false) = (prepared.probes.found.first(), prepared.probes.events.is_empty()) {
             session.run.observer.notice(prepared.unprobed(
                 &first.name,
@@ -236,9 +231,9 @@ impl Watched {
         }
     }
 
-    /// Whether the program has probes of its own and no loader to wait for them.
+    /// Whether it may have needed probes when it had none, not even one in its loader to make it wait.
     pub fn may_have_run_unprobed(&self) -> bool {
-        matches!(&self.modules[..], [only] if !only.prepared.probes.probed.is_empty())
+        self.is_all_new && !matches!(&self.modules[..], [only] if only.prepared.probes.probed.is_empty())
     }
 
     /// Whether probes can tell its threads from others. If not, that is reported.
@@ -256,12 +251,6 @@ impl Watched {
         }
         !is_hidden
     }
-}
-
-/// The first thread will do for as long as it lives.
-fn tie_of(pid: Pid, ending: Option<Tid>) -> Tie {
-    let living = procfs::tasks(pid).find(|&tid| Some(tid) != ending && procfs::is_alive(tid));
-    living.filter(|&tid| tid != pid.leader()).map_or(Tie::Process(pid), Tie::Thread)
 }
 
 impl Placed {
