@@ -32,11 +32,14 @@ pub fn serve(session: &Arc<Session>, mut ring: Ring) {
         while let Some(item) = ring.next() {
             let &[head, ids, a, b, c] = &Vec::from_iter(words_of(&item))[..] else { continue };
             let prefix = Prefix::decode([head, ids]);
-            session.maps.shared().is_unanswered.store(0, SeqCst);
             let (pid, tid) = (Pid(prefix.pid as i32), Tid(prefix.tid as i32));
             let request = Request { session: session.clone(), pid, tid, realm: prefix.realm, operands: [a, b, c] };
             // A thread that gets no answer gives up, and counts a loss.
-            let _ = Ask::of(prefix).map(|ask| std::thread::Builder::new().spawn(move || request.answer(ask)));
+            let answer = move |ask| {
+                request.answer(ask);
+                request.session.maps.shared().is_unanswered.store(0, SeqCst);
+            };
+            let _ = Ask::of(prefix).map(|ask| std::thread::Builder::new().spawn(move || answer(ask)));
         }
     }
 }

@@ -114,7 +114,7 @@ impl UprobeSet {
         Ok(())
     }
 
-    /// Takes the breakpoints out of rvtrace's own code. Before Linux 6.10 a processor runs one uprobe at a time, so one
+    /// Takes the breakpoints out of rvtrace's own code. In Linux 6.1 a processor runs one uprobe at a time, so one
     /// there would keep the agent from answering a thread that waits in another.
     fn spare_agent(&self) {
         if self.tie == Tie::Everyone {

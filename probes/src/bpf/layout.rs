@@ -72,7 +72,7 @@ pub struct Shared {
     pub lost: AtomicU64,
     /// How often something went wrong that makes events go missing later, at no place that can be known.
     pub mislaid: AtomicU64,
-    /// Not 0 from when a request went unanswered until the agent takes one. No thread waits meanwhile.
+    /// Not 0 from when a request went unanswered until the agent has dealt with one. No thread waits meanwhile.
     pub is_unanswered: AtomicU64,
     /// No thread waits for unwind rules before this time, since one did so in vain.
     impatient_until: AtomicU64,

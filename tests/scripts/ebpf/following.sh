@@ -13,4 +13,4 @@ says '"caveats":0'
 # The children that there are no descriptors for run unwatched, and at their own pace.
 ulimit -n 100
 (($(ticks crowd) < 60))
-says 'is not watched.*too few descriptors.*ulimit'
+says 'ulimit.*is not watched.*too few descriptors'

@@ -4,12 +4,19 @@ use abi::call::{MUTEX_BYTES, MUTEX_SEARCH_BYTES};
 use abi::unwind::Rule;
 
 pub use super::path::file_id;
-use super::{holds, memory, stack, thread};
+use super::{holds, memory, ring, stack, thread};
 use crate::bpf::code::{BREAK, CONTINUE, Code, Operand, Place, Value, values};
 use crate::bpf::layout::{ERRNO, EXTENTS, IS_UNSURE, LOADED, LOCK, OPERATION, OWN_IDS, THREADS_AT_FORK, WAS_RUNNING};
-use crate::bpf::{Map, Realm};
+use crate::bpf::{Ask, Map, Realm};
 
 fn known_process(code: &mut Code) -> Place {
+    // Nothing has told the agent of a child that it does not follow.
+    if !code.environment.follows && code.hook.may_sleep() {
+        code.block(|code, _| {
+            let process = thread::process(code);
+            code.when(process.is(0), |code| code.perform(ring::ask, values![Ask::Modules as u64, 0, 0, 0]));
+        });
+    }
     let process = thread::process(code);
     code.when(process.is(0), |code| {
         code.set(IS_UNSURE, 1);
