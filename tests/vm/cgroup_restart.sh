@@ -18,6 +18,5 @@ says 'the group was made again'
 
 attach --cgroup "$CGROUP/service" --spec ticks.rv
 until_said '"id":9002'
-(echo 0 >"$CGROUP/service/cgroup.procs" && exec busybox true)
-until_said 'busybox` is not watched: it may have begun before its probes were in'
+until_said 'ticker. is not watched in full: it may have begun before its probes were in' start 9003
 detach 0

@@ -12,6 +12,7 @@ use crate::sys::signal::{self, SignalSet};
 
 /// What can end an attachment early.
 pub struct End {
+    endings: SignalSet,
     signals: OwnedFd,
     process: Option<PidFd>,
 }
@@ -22,13 +23,21 @@ impl End {
         SignalSet::all().block_exactly();
         // `nohup` asks that a hang-up end nothing.
         let hang_up = (!signal::is_ignored(SIGHUP)).then_some(SIGHUP);
-        let signals = SignalSet::of([SIGINT, SIGTERM, SIGQUIT].into_iter().chain(hang_up)).descriptor()?;
-        Ok(Self { signals, process })
+        let endings = SignalSet::of([SIGINT, SIGTERM, SIGQUIT].into_iter().chain(hang_up));
+        Ok(Self { signals: endings.descriptor()?, endings, process })
     }
 
     /// Returns once the time is up, a signal has asked for the end, or the process has ended. It is `false` for the first.
     pub fn wait(&self, duration: Option<Duration>) -> bool {
         let sources = [self.signals.as_fd()].into_iter().chain(self.process.as_ref().map(PidFd::as_fd));
         poll::until_readable(sources, duration)
+    }
+}
+
+/// The process is free by now, and one more signal may end a wait for the reader of the report.
+impl Drop for End {
+    fn drop(&mut self) {
+        while self.endings.take().is_some() {}
+        self.endings.unblock();
     }
 }

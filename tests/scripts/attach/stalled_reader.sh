@@ -64,5 +64,20 @@ for backend in "${backends[@]}"; do
     wait "$watcher" "$reader"
     grep -q '^rvtrace: ' report
     rm report
+
+    # A signal ends the wait for it.
+    cat pipe >report 7>&- &
+    reader=$!
+    rvtrace --backend "$backend" "${events[@]}" --output pipe --pid "$servant" 2>err 7>&- &
+    watcher=$!
+    soon grep -qs 'tick(' report
+    kill -STOP "$reader"
+    order flood 5000
+    while kill -TERM "$watcher" 2>/dev/null; do sleep 0.1; done
+    exits 143 wait "$watcher"
+    is_intact "$servant"
+    kill -CONT "$reader"
+    wait "$reader"
+    rm report
     dismiss
 done

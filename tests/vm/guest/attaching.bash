@@ -2,6 +2,7 @@
 
 # attach ARG...: starts rvtrace, which prints its events as JSON to the file `err`.
 attach() {
+    rm -f err
     rvtrace --format json --events "$@" 2>err &
     watcher=$!
 }
