@@ -82,15 +82,17 @@ impl Diagnostic {
 
 /// The candidate that `name` is likely to be a misspelling of.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let name = name.to_lowercase();
+    Some(candidates.into_iter().filter_map(|candidate| Some((typos(&name, candidate)?, candidate))).min()?.1)
+}
+
+/// How many slips of the hand would turn `candidate` into a name in lower case, if they are few enough to be likely.
+pub fn typos(name: &str, candidate: &str) -> Option<usize> {
     // Edit distance is quadratic in the length, and nobody types a longer name.
-    const LONGEST: usize = 80;
-    let (name, tolerance) = (name.to_lowercase(), name.len() / 3);
-    let (distance, candidate) = candidates
-        .into_iter()
-        .filter(|candidate| name.len() <= LONGEST && candidate.len().abs_diff(name.len()) <= tolerance)
-        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
-        .min()?;
-    (distance <= tolerance).then_some(candidate)
+    const LONGEST: usize = 120;
+    let tolerance = name.len() / 3;
+    let is_possible = name.len() <= LONGEST && candidate.len().abs_diff(name.len()) <= tolerance;
+    is_possible.then(|| strsim::osa_distance(name, &candidate.to_lowercase())).filter(|&distance| distance <= tolerance)
 }
 
 /// Proof that an error has been reported, so that what follows from it need not be.

@@ -27,7 +27,7 @@ pub mod value;
 use std::path::Path;
 
 use diagnostic::Diagnostics;
-pub use diagnostic::LoadError;
+pub use diagnostic::{LoadError, nearest, typos};
 use imports::Unit;
 pub use parse::number::duration;
 pub use source::{Sources, Span};

@@ -19,8 +19,6 @@ use crate::report::Caveat;
 /// Each module that is kept stays mapped, and a build may run thousands of programs.
 const MOST_MODULES: usize = 256;
 const MOST_NEAR_NAMES: usize = 3;
-/// Edit distance is quadratic in the length, and nobody types a longer name.
-const LONGEST_NAME: usize = 120;
 
 pub struct Unmatched {
     /// Each with the first line that has it.
@@ -187,7 +185,7 @@ impl<'a> NearNames<'a> {
     fn consider(&mut self, name: &str, module: &'a Module) {
         // The spec may have left out its namespace.
         let bare = name.rsplit_once("::").map(|(_, last)| last);
-        let distances = [name].into_iter().chain(bare).filter_map(|name| self.distance(name));
+        let distances = [name].into_iter().chain(bare).filter_map(|name| language::typos(&self.wanted, name));
         if let Some(distance) = distances.chain(bare.filter(|last| self.abbreviates(name, last)).map(|_| 0)).min() {
             self.nearest.insert((distance, name.into(), module.name()));
             if self.nearest.len() > MOST_NEAR_NAMES {
@@ -202,12 +200,6 @@ impl<'a> NearNames<'a> {
             let mut rest = words(path);
             words(&self.wanted).all(|wanted| rest.any(|word| word.eq_ignore_ascii_case(wanted)))
         }
-    }
-
-    fn distance(&self, name: &str) -> Option<usize> {
-        let tolerance = self.wanted.len() / 3;
-        let is_possible = name.len() <= LONGEST_NAME && name.len().abs_diff(self.wanted.len()) <= tolerance;
-        is_possible.then(|| strsim::osa_distance(&self.wanted, &name.to_lowercase())).filter(|&far| far <= tolerance)
     }
 
     fn suggestion(&self) -> Option<String> {

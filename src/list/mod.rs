@@ -123,9 +123,8 @@ fn system_calls(target: &Target, program: &Program, format: Format) -> Result<Ex
     let all = matches::system_calls(target, &program.modules);
     if all.is_empty() {
         let (FunctionPattern::Name(text) | FunctionPattern::Glob(text)) = &target.function;
-        let distance = |name: &&str| strsim::osa_distance(&text.replace('*', ""), name);
         let names = probes::system_calls::all().map(|(name, _)| name);
-        let help = match names.min_by_key(distance).filter(|name| distance(name) <= text.len() / 3) {
+        let help = match language::nearest(&text.replace('*', ""), names) {
             Some(near) => format!("did you mean `{near}`?"),
             None => "the pattern `syscall:` lists them all".into(),
         };
