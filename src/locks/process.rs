@@ -104,6 +104,7 @@ impl ProcessLocks {
                 Awaited::Rwlock { address, shared } => Want::Lock(lock(address, "rwlock"), shared),
                 Awaited::End => Want::End,
                 Awaited::Refused => Want::Refused,
+                Awaited::Orphan(address) => Want::Orphan(lock(address, "mutex")),
             };
             Stuck { thread: self.threads.describe_waiter(&waiter), wanted, stack: waiter.stack }
         };

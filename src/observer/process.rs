@@ -1,6 +1,7 @@
 //! Hears the threads, modules and locks of one process.
 
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use agent::{Event, Lookout, Process, ProcessObserver, ThreadId, Tid, Totals, Waiter};
 use foldhash::{HashMap, HashSet};
@@ -9,6 +10,9 @@ use super::RunObserver;
 use crate::locks::{Asides, Outside, ProcessLocks};
 use crate::mutex::lock;
 use crate::recording::ProcessRecorder;
+
+/// Most processes that a launch starts have ended by then, and are never looked at.
+const YOUTH: Duration = Duration::from_millis(250);
 
 /// The sums of the processes that have ended.
 #[derive(Clone, Copy, Default)]
@@ -24,6 +28,10 @@ pub struct Tally {
 pub struct Watch {
     locks: Option<ProcessLocks>,
     lookout: Option<Lookout>,
+    /// When it gets its lookout, if it has yet to.
+    lookout_due: Option<Instant>,
+    /// The threads that have ended with a lock, and that no lookout has been told of.
+    departed: Vec<Tid>,
     recorder: Option<ProcessRecorder>,
     threads: u64,
     /// The ids of the threads that have started and not ended, as the process knows them.
@@ -38,6 +46,8 @@ impl Watch {
         Self {
             locks: run.locks.as_ref().map(|locks| ProcessLocks::new(Arc::clone(locks), process)),
             lookout: None,
+            lookout_due: None,
+            departed: Vec::new(),
             recorder: run.recorder.as_ref().map(|recorder| recorder.process(process)),
             threads: 0,
             running: HashMap::default(),
@@ -47,10 +57,22 @@ impl Watch {
     }
 
     /// Has it look for deadlocks in the process itself, which a replay cannot.
-    pub fn live(self, process: &Process) -> Self {
-        let locks = self.locks.as_ref().filter(|_| process.was_running);
-        let lookout = locks.and_then(|locks| Lookout::new(process.pid).map_err(|cause| locks.cannot_look(&cause)).ok());
-        Self { lookout, ..self }
+    pub fn live(mut self, process: &Process) -> Self {
+        let delay = if process.was_running { Duration::ZERO } else { YOUTH };
+        self.lookout_due = Some(Instant::now() + delay);
+        self.post_lookout(process);
+        self
+    }
+
+    fn post_lookout(&mut self, process: &Process) {
+        if let (Some(locks), Some(_)) = (&self.locks, self.lookout_due.take_if(|due| *due <= Instant::now())) {
+            self.lookout = Lookout::new(process.pid).map_err(|cause| locks.cannot_look(&cause)).ok();
+        }
+        match &mut self.lookout {
+            Some(lookout) => lookout.departed.extend(self.departed.drain(..)),
+            None if self.lookout_due.is_none() => self.departed.clear(),
+            None => {}
+        }
     }
 
     pub fn deadlock(&mut self, process: &Process, waiters: Vec<Waiter>) {
@@ -88,7 +110,9 @@ impl ProcessObserver for Watch {
                 self.running.insert(thread, tid);
                 self.unheard.remove(&tid);
             }
-            Event::ThreadEnded { .. } => _ = self.running.remove(&thread),
+            Event::ThreadEnded { held, .. } => {
+                self.departed.extend(self.running.remove(&thread).filter(|_| !held.is_empty()));
+            }
             _ => {}
         }
         self.locks.iter_mut().for_each(|locks| locks.event(process, thread, event));
@@ -104,11 +128,14 @@ impl ProcessObserver for Watch {
         if let Some(recorder) = &mut self.recorder {
             recorder.caught_up(process, asides);
         }
+        self.post_lookout(process);
         self.look(process, Lookout::glance);
     }
 
     fn ended(mut self: Box<Self>, process: &Process, totals: Totals) {
-        self.look(process, Lookout::last_look);
+        if process.was_running {
+            self.look(process, Lookout::last_look);
+        }
         self.locks.iter_mut().for_each(|locks| locks.ended(process));
         let asides = self.asides();
         if let Some(recorder) = &mut self.recorder {

@@ -19,6 +19,7 @@ enum Awaited {
     Rwlock(u64, bool),
     End,
     Refused,
+    Orphan(u64),
 }
 
 impl From<agent::Waiter> for Waiter {
@@ -28,6 +29,7 @@ impl From<agent::Waiter> for Waiter {
             agent::Awaited::Rwlock { address, shared } => Awaited::Rwlock(address, shared),
             agent::Awaited::End => Awaited::End,
             agent::Awaited::Refused => Awaited::Refused,
+            agent::Awaited::Orphan(address) => Awaited::Orphan(address),
         };
         Self { tid: tid.0, own_id: own_id.0, rank, name, awaits, stack }
     }
@@ -40,6 +42,7 @@ impl From<Waiter> for agent::Waiter {
             Awaited::Rwlock(address, shared) => agent::Awaited::Rwlock { address, shared },
             Awaited::End => agent::Awaited::End,
             Awaited::Refused => agent::Awaited::Refused,
+            Awaited::Orphan(address) => agent::Awaited::Orphan(address),
         };
         Self { tid: Tid(tid), own_id: Tid(own_id), rank, name, awaits, stack }
     }

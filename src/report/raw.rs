@@ -57,6 +57,8 @@ pub enum Want {
     End,
     /// A priority-inheriting mutex that the kernel has refused it. Which one is not known.
     Refused,
+    /// A lock whose owner is gone.
+    Orphan(LockRef),
 }
 
 /// A thread waits for one lock while it holds another.

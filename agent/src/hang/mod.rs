@@ -1,4 +1,4 @@
-//! Finds threads that wait for each other in a circle. It reads `/proc` alone, so it needs no probe and stops nothing.
+//! Finds threads that wait for each other in a circle, or for one that is gone. It reads `/proc` alone, so it needs no probe and stops nothing.
 //!
 //! A round asks each thread what it waits for, a few threads at a time. What that suggests is then proved at one instant.
 
@@ -18,6 +18,7 @@ pub use wait::Awaited;
 use wait::Wait;
 
 use crate::procfs::{self, Memory};
+use crate::sys::process;
 use crate::{Pid, Process, Tid};
 
 /// The program's events wait while threads are asked, so one glance asks no more than this.
@@ -60,6 +61,8 @@ pub struct Lookout {
     next_round: Instant,
     rounds: u64,
     reported: HashSet<Tid>,
+    /// The threads that were seen to end while they held a lock.
+    pub departed: HashSet<Tid>,
 }
 
 impl Lookout {
@@ -71,8 +74,8 @@ impl Lookout {
             return Err(error);
         }
         let (auxiliary_vector, next_round) = (identity(pid), Instant::now());
-        let (threads, asked, waits, rounds, reported) = Default::default();
-        Ok(Self { auxiliary_vector, threads, asked, waits, next_round, rounds, reported })
+        let (threads, asked, waits, rounds, reported, departed) = Default::default();
+        Ok(Self { auxiliary_vector, threads, asked, waits, next_round, rounds, reported, departed })
     }
 
     /// Does a little of the work, if any is due. In each deadlock a thread waits for the next, and the last for the first.
@@ -122,7 +125,31 @@ impl Lookout {
         let mut next = self.waits.iter().map(|(&own_id, wait)| (own_id, wait.owner)).collect();
         let refused = self.waits.iter().filter(|(_, wait)| wait.awaits == Awaited::Refused).map(|(&own_id, _)| own_id);
         circles::close(&mut next, refused.collect(), |waiter| matches!(self.waits[&waiter].awaits, Awaited::Mutex(_)));
-        circles::among(next).iter().filter_map(|circle| self.prove(process, circle)).collect()
+        let mut found = Vec::from_iter(circles::among(next).iter().filter_map(|circle| self.prove(process, circle)));
+        let mut waiting = Vec::from_iter(self.waits.keys().copied());
+        waiting.sort_by_key(|own_id| own_id.0);
+        found.extend(waiting.into_iter().filter_map(|own_id| self.prove_orphan(process, own_id)));
+        found
+    }
+
+    /// The first thread of a forked child holds what its parent's thread held, under that one's id. So an owner that is
+    /// not there counts only if it was seen to end, or if it is the first thread that waits.
+    fn prove_orphan(&mut self, process: &Process, own_id: Tid) -> Option<Vec<Waiter>> {
+        let wait = &self.waits[&own_id];
+        let is_suspect = wait.tid == process.pid.leader() || self.departed.contains(&wait.owner);
+        if !is_suspect || !matches!(wait.awaits, Awaited::Mutex(_)) || self.reported.contains(&wait.tid) {
+            return None;
+        }
+        // A child of `vfork` has the locks of its parent's threads in its own memory.
+        if process::share_memory(wait.tid, wait.owner) {
+            return None;
+        }
+        let is_owner = |tid| procfs::own_id(tid) == Some(wait.owner) && procfs::is_alive(tid);
+        // One that ends after this has released its lock, which the proof then sees.
+        let address =
+            wait.private_mutex(&Memory::open(wait.tid).ok()?).filter(|_| !procfs::tasks(process.pid).any(is_owner))?;
+        let waiters = self.prove(process, &[own_id])?;
+        Some(waiters.into_iter().map(|waiter| Waiter { awaits: Awaited::Orphan(address), ..waiter }).collect())
     }
 
     /// No thread of the circle runs from before the locks are read until after, so at that time each waits for the next.

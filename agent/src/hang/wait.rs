@@ -8,9 +8,10 @@ use super::stack;
 use crate::procfs::{Memory, SystemCall};
 use crate::{Layout, Tid};
 
-/// Bits of the kind of a glibc mutex. The others that it may have are for its type, sharing, a ceiling and elision.
+/// Bits of the kind of a glibc mutex. The others that it may have are for its type, a ceiling and elision.
 const ROBUST: u32 = 16;
 const INHERITS_PRIORITY: u32 = 32;
+const SHARED: u32 = 128;
 const KIND_BITS: u32 = 0x3f3;
 /// Bits of the type of a musl mutex.
 const MUSL_OWNED: u32 = 15;
@@ -39,6 +40,8 @@ pub enum Awaited {
     End,
     /// A priority-inheriting mutex, which the kernel has refused it since some thread that waits for it holds that one.
     Refused,
+    /// The mutex at this address, whose owner has ended or was not copied by a fork. No thread is next.
+    Orphan(u64),
 }
 
 /// A wait with no time-out, that only one thread can end.
@@ -78,6 +81,13 @@ impl Wait {
                 .or_else(|| reader.join(word, expected)),
         }?;
         Some(Self { tid, call, awaits, owner: Tid(owner as i32) })
+    }
+
+    /// The mutex that it waits for, if that is one of glibc's that only this process uses and no death frees.
+    pub fn private_mutex(&self, memory: &Memory) -> Option<u64> {
+        let Awaited::Mutex(address) = self.awaits else { return None };
+        let [.., kind] = Reader(memory).words::<5>(address).filter(|_| address == self.call.first_argument)?;
+        (kind & (SHARED | ROBUST | INHERITS_PRIORITY) == 0 && self.owner.0 != 0).then_some(address)
     }
 }
 

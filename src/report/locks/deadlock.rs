@@ -9,7 +9,7 @@ use crate::report::{Stuck, ThreadRef, Want};
 impl Process<'_> {
     pub(super) fn deadlock(&mut self, threads: &[Stuck]) -> Finding {
         let wanted = Vec::from_iter(threads.iter().map(|stuck| match &stuck.wanted {
-            Want::Lock(lock, _) => Some(self.lock(lock)),
+            Want::Lock(lock, _) | Want::Orphan(lock) => Some(self.lock(lock)),
             Want::End | Want::Refused => None,
         }));
         let held = |place: usize| wanted[(place + threads.len() - 1) % threads.len()].as_ref();
@@ -20,6 +20,13 @@ impl Process<'_> {
             [only] if locks.is_empty() => {
                 (format!("{} has hung, waiting for itself", only.thread), "have another join it")
             }
+            [only @ Stuck { wanted: Want::Orphan(_), .. }] => (
+                format!(
+                    "{} has hung, waiting for {named}, whose owner has ended or was left behind by a fork",
+                    only.thread
+                ),
+                "release it before a thread ends, and hold it across each `fork` with `pthread_atfork`",
+            ),
             [only] => (
                 format!("{} has hung, waiting for {named}, which it holds", only.thread),
                 "release it before taking it again, or make it recursive",
@@ -31,7 +38,7 @@ impl Process<'_> {
                 format!("{count} threads have hung, waiting for each other over {named}"),
                 match has_join {
                     true => "release a lock before joining a thread that needs it",
-                    false => "take the locks in one order everywhere; `rvtrace -- PROGRAM` shows where each is taken",
+                    false => "take the locks in one order everywhere",
                 },
             ),
         };
@@ -41,7 +48,8 @@ impl Process<'_> {
         (finding.extra.cycles, finding.help) = (Some(json!([names])), Some(help.into()));
         for (place, stuck) in threads.iter().enumerate() {
             let next = &threads[(place + 1) % count].thread;
-            finding.witness.push(self.stuck(stuck, [held(place), wanted[place].as_ref()], next));
+            let held = held(place).filter(|_| !matches!(stuck.wanted, Want::Orphan(_)));
+            finding.witness.push(self.stuck(stuck, [held, wanted[place].as_ref()], next));
         }
         finding
     }
@@ -49,7 +57,8 @@ impl Process<'_> {
     fn stuck(&mut self, stuck: &Stuck, [held, wanted]: [Option<&NamedLock>; 2], next: &ThreadRef) -> Scene {
         let (thread, stack) = (&stuck.thread, self.stack(&stuck.stack));
         let (wait, mut step) = match (&stuck.wanted, wanted) {
-            (&Want::Lock(_, shared), Some(lock)) => {
+            (want, Some(lock)) => {
+                let shared = matches!(want, Want::Lock(_, true));
                 (format!("waits for {lock}{}", mode(shared)), lock.acquisition(thread, "waits for", shared, stack))
             }
             (other, _) => {
