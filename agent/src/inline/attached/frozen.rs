@@ -4,7 +4,7 @@ use std::io;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use foldhash::HashSet;
+use foldhash::HashMap;
 
 use super::frames::{self, Context};
 use crate::error::Unwatchable;
@@ -26,7 +26,7 @@ pub struct Frozen {
     pub maps: Maps,
     /// Where each thread goes on, and where its signal handlers return to.
     pub contexts: Vec<Context>,
-    /// Never empty.
+    /// Oldest first, and never empty.
     pub threads: Stopped,
 }
 
@@ -59,11 +59,15 @@ impl Drop for Stopped {
 }
 
 fn stop_all(pid: Pid) -> Result<Stopped, Unwatchable> {
-    let (mut stopped, mut known, start) = (Stopped(Vec::new(), Haste::new()), HashSet::default(), Instant::now());
+    let (mut stopped, mut ranks, start) = (Stopped(Vec::new(), Haste::new()), HashMap::default(), Instant::now());
     // A thread that was still running may have started another.
     loop {
         let mut running = Vec::new();
-        for tid in procfs::tasks(pid).filter(|&tid| known.insert(tid)) {
+        for tid in procfs::tasks(pid) {
+            if ranks.contains_key(&tid) {
+                continue;
+            }
+            ranks.insert(tid, ranks.len());
             match Tracee::seize(tid) {
                 Ok(tracee) => running.push(tracee),
                 Err(_) if !procfs::is_alive(tid) => {}
@@ -71,6 +75,8 @@ fn stop_all(pid: Pid) -> Result<Stopped, Unwatchable> {
             }
         }
         if running.is_empty() {
+            // Reports number threads in this order, which must not depend on which stopped first.
+            stopped.0.sort_by_key(|tracee| ranks.get(&tracee.0).copied());
             return Ok(stopped);
         }
         running.retain(|tracee| tracee.interrupt().is_ok());
