@@ -93,9 +93,9 @@ impl Unwatchable {
         let help = match self {
             Self::Narrow => "build it for x86-64",
             Self::Privileged => "run rvtrace as the file's owner and group, or on a plain copy of the file",
-            Self::Ptrace(_) => match std::fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope").as_deref() {
-                Ok("2\n") => "run rvtrace as root, or `sudo sysctl kernel.yama.ptrace_scope=1`",
-                Ok("3\n") => "set kernel.yama.ptrace_scope to 1 in /etc/sysctl.d, and reboot",
+            Self::Ptrace(_) => match crate::procfs::yama_scope() {
+                2 => "run rvtrace as root, or `sudo sysctl kernel.yama.ptrace_scope=1`",
+                3 => "set kernel.yama.ptrace_scope to 1 in /etc/sysctl.d, and reboot",
                 _ => {
                     "run no debugger around or under rvtrace; in a container or sandbox, allow ptrace \
                      (`docker run --cap-add=SYS_PTRACE`)"

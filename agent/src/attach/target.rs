@@ -42,13 +42,12 @@ fn is_narrow(tid: Tid) -> io::Result<bool> {
 }
 
 fn denied(tid: Tid, error: io::Error) -> Unattachable {
-    let yama = || std::fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope").ok()?.trim().parse().ok();
     let own = process::identity().0;
     let other = procfs::users(tid).into_iter().find(|&user| own != 0 && user != own);
-    match (other, yama()) {
+    match (other, procfs::yama_scope()) {
         _ if error.kind() != io::ErrorKind::PermissionDenied => error.into(),
         (Some(user), _) => Unattachable::OtherUser(user),
-        (None, Some(scope @ 1..)) => Unattachable::Yama(scope),
-        (None, _) => Unattachable::Shut,
+        (None, scope @ 1..) => Unattachable::Yama(scope),
+        (None, 0) => Unattachable::Shut,
     }
 }

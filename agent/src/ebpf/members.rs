@@ -1,7 +1,6 @@
 //! Finds the processes of a control group, or of the whole system.
 
 use std::fs;
-use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::SeqCst;
@@ -44,10 +43,6 @@ impl Cgroup {
     }
 }
 
-fn all_processes() -> io::Result<HashSet<Pid>> {
-    Ok(fs::read_dir("/proc")?.flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok()).map(Pid).collect())
-}
-
 impl Session {
     /// Whether processes and groups come and go with nothing to tell of it, so that [`Self::survey`] must be repeated.
     pub fn needs_surveys(&self) -> bool {
@@ -73,14 +68,13 @@ impl Session {
             return;
         }
         let known: Vec<_> = lock(&self.watched).keys().copied().collect();
-        let members = self.cgroup.as_ref().map_or_else(|| all_processes().unwrap_or_default(), Cgroup::members);
+        let members = self.cgroup.as_ref().map_or_else(|| procfs::processes().collect(), Cgroup::members);
         for &pid in known.iter().filter(|&&pid| !members.contains(&pid) && procfs::is_running(pid)) {
             self.post.tell(Message::Leave(pid));
         }
         let is_new = |&pid: &Pid| self.find(pid).is_none();
         // A child is traced until it has the probes of its parent.
-        let is_being_followed =
-            |pid: Pid| procfs::tracer(pid.leader()).and_then(procfs::process_of) == Some(Pid::own());
+        let is_being_followed = |pid: Pid| procfs::is_traced_by_agent(pid.leader());
         let is_program = |&pid: &Pid| pid.0 > 0 && pid != Pid::own() && !procfs::is_kernel_thread(pid);
         let new =
             members.into_iter().filter(is_new).filter(|pid| is_program(pid) && !is_being_followed(*pid) && is_new(pid));

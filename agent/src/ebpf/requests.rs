@@ -57,7 +57,7 @@ impl Request {
         if !reason.is_death() {
             let child = || format!("a process that {} starts", procfs::name(self.pid)).into();
             let program = if ask == Ask::Exec { self.path() } else { child() };
-            if procfs::tracer(self.tid).and_then(procfs::process_of) == Some(Pid::own()) {
+            if procfs::is_traced_by_agent(self.tid) {
                 let reason = "it was started by a signal handler, amid the start of another";
                 self.session.run.unwatched(self.pid, program, reason, "use `--backend inline`");
             } else {

@@ -1,4 +1,5 @@
-//! Finds threads that wait for each other in a circle, or for one that is gone. It reads `/proc` alone, so it needs no probe and stops nothing.
+//! Finds threads that wait for each other in a circle, or for one that is gone. It reads `/proc` alone, so it needs no
+//! probe and stops nothing.
 //!
 //! A round asks each thread what it waits for, a few threads at a time. What that suggests is then proved at one instant.
 

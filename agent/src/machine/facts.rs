@@ -75,7 +75,7 @@ impl Machine {
             is_in_container: ["/.dockerenv", "/run/.containerenv"].iter().any(|mark| Path::new(mark).exists()),
             has_seccomp_filter: field("Seccomp:") == "2",
             is_traced: procfs::tracer(Pid::own().leader()).is_some(),
-            yama_scope: setting("yama/ptrace_scope").parse().unwrap_or(0),
+            yama_scope: procfs::yama_scope().into(),
             lacks_segment_bases: !process::has_segment_base_instructions(),
             lacks_vdso: clock::offset_in_vdso().is_none(),
             is_locked_down: text("/sys/kernel/security/lockdown")

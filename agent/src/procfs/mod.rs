@@ -20,6 +20,12 @@ pub fn is_gone(error: &io::Error) -> bool {
     matches!(error.kind(), NotFound | UnexpectedEof | WriteZero) || error.raw_os_error() == Some(libc::ESRCH)
 }
 
+/// How far the Yama security module restricts ptrace, from 0 for not at all.
+pub fn yama_scope() -> u8 {
+    let setting = std::fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope").unwrap_or_default();
+    setting.trim().parse().unwrap_or(0)
+}
+
 /// An entry of a task's folder.
 pub fn path(tid: Tid, entry: &str) -> PathBuf {
     format!("/proc/{}/{entry}", tid.0).into()

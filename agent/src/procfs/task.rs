@@ -3,7 +3,7 @@
 use std::fs::{self, File};
 use std::io;
 use std::os::unix::fs::FileExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::{path, read};
 use crate::{Pid, Tid};
@@ -64,6 +64,10 @@ pub fn tracer(tid: Tid) -> Option<Tid> {
     id_in(tid, "TracerPid").map(Tid)
 }
 
+pub fn is_traced_by_agent(tid: Tid) -> bool {
+    tracer(tid).and_then(process_of) == Some(Pid::own())
+}
+
 pub fn is_alive(tid: Tid) -> bool {
     read(tid, "status").is_ok_and(|status| !matches!(words(&status, "State").next(), None | Some("Z" | "X")))
 }
@@ -111,16 +115,21 @@ pub fn is_within(root: Pid, tid: Tid) -> bool {
     std::iter::successors(process_of(tid), |pid| parent(pid.leader())).any(|ancestor| ancestor == root)
 }
 
+pub fn processes() -> impl Iterator<Item = Pid> {
+    numbers_in("/proc".into()).map(Pid)
+}
+
 /// The processes in a pid namespace, which is given as `ns/pid` names it.
 pub fn processes_in(namespace: &Path) -> impl Iterator<Item = Pid> {
-    let entries = fs::read_dir("/proc").into_iter().flatten();
-    let all = entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok().map(Pid));
-    all.filter(move |pid| fs::read_link(path(pid.leader(), "ns/pid")).is_ok_and(|own| own == namespace))
+    processes().filter(move |pid| fs::read_link(path(pid.leader(), "ns/pid")).is_ok_and(|own| own == namespace))
 }
 
 pub fn tasks(pid: Pid) -> impl Iterator<Item = Tid> {
-    let entries = fs::read_dir(path(pid.leader(), "task")).into_iter().flatten();
-    entries.filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok().map(Tid))
+    numbers_in(path(pid.leader(), "task")).map(Tid)
+}
+
+fn numbers_in(folder: PathBuf) -> impl Iterator<Item = i32> {
+    fs::read_dir(folder).into_iter().flatten().filter_map(|entry| entry.ok()?.file_name().to_str()?.parse().ok())
 }
 
 /// The processes that a thread started, oldest first.

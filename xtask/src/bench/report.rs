@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::Bench;
 use super::measure::Run;
+use crate::demo::VIOLATION_STATUS;
 
 const FILE: &str = "report.jsonl";
 
@@ -42,6 +43,18 @@ impl Report {
         ensure!(summary["lost"] == 0, "rvtrace lost events: {summary}");
         records.retain(|record| record["severity"] == "error");
         Ok(Self { errors: records, events: summary["events"].as_u64().with_context(failure)? })
+    }
+
+    /// As [`Self::take`], for a program with one planted violation.
+    pub fn take_planted(bench: &Bench, run: &Run) -> Result<Self> {
+        let report = Self::take(bench, run)?;
+        ensure!(
+            report.errors.len() == 1,
+            "rvtrace must report the planted violation alone, but found {:?}",
+            report.messages()
+        );
+        ensure!(run.status.code() == Some(VIOLATION_STATUS), "rvtrace ended with {}", run.status);
+        Ok(report)
     }
 
     pub fn messages(&self) -> Vec<&str> {

@@ -65,10 +65,11 @@ impl Description {
 
 impl Watched {
     pub fn new(session: &Session, pid: Pid, was_running: bool) -> Self {
-        let executable = procfs::living_task(pid).and_then(|tid| std::fs::read_link(procfs::path(tid, "exe")).ok());
+        let living = procfs::living_task(pid);
+        let executable = living.and_then(|tid| std::fs::read_link(procfs::path(tid, "exe")).ok());
         let state = ProcessState { was_running, origin: session.new_number().into(), ..ProcessState::default() };
         // The first thread will do for as long as it lives.
-        let tie = procfs::living_task(pid).filter(|&tid| tid != pid.leader()).map_or(Tie::Process(pid), Tie::Thread);
+        let tie = living.filter(|&tid| tid != pid.leader()).map_or(Tie::Process(pid), Tie::Thread);
         let (modules, uprobes) = (Vec::new(), UprobeSet::new(tie));
         let layout = Arc::new(Layout { modules: Vec::from_iter(session.kernel().map(|(loaded, _)| loaded.clone())) });
         let program = executable.unwrap_or_else(|| procfs::name(pid).into());

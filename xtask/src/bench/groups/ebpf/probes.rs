@@ -9,7 +9,6 @@ use super::{Tool, bpftrace};
 use crate::bench::Bench;
 use crate::bench::measure::{self, Run};
 use crate::bench::report::Report;
-use crate::demo::VIOLATION_STATUS;
 
 pub struct Probes {
     pub name: &'static str,
@@ -82,13 +81,7 @@ impl Probes {
         let (run, seen) = match tool {
             Tool::Rvtrace => {
                 let run = measure::time(super::rvtrace(bench, self.spec).arg("--").arg(server).args(load.arguments()))?;
-                let report = Report::take(bench, &run)?;
-                ensure!(
-                    report.errors.len() == 1,
-                    "rvtrace must report the planted violation alone, but found {:?}",
-                    report.messages()
-                );
-                ensure!(run.status.code() == Some(VIOLATION_STATUS), "rvtrace ended with {}", run.status);
+                let report = Report::take_planted(bench, &run)?;
                 (run, report.events)
             }
             Tool::Bpftrace => {

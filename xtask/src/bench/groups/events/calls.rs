@@ -14,7 +14,6 @@ use crate::bench::statistics::{Estimate, interleave};
 use crate::bench::table::Table;
 use crate::bench::target::Target;
 use crate::build;
-use crate::demo::VIOLATION_STATUS;
 
 const ROUNDS: usize = 7;
 const NATIVE_STEPS: u64 = 10_000_000;
@@ -174,13 +173,7 @@ impl Capture {
         let mut rvtrace = Command::new(&bench.rvtrace);
         rvtrace.arg("--spec").arg(build::root().join(format!("xtask/events/{}.rv", self.spec))).args(self.rvtrace);
         let run = measure::time(rvtrace.args(report::options(bench)).arg("--").args(command).current_dir(&folder))?;
-        let report = Report::take(bench, &run)?;
-        ensure!(
-            report.errors.len() == 1,
-            "rvtrace must report the planted violation alone, but found {:?}",
-            report.messages()
-        );
-        ensure!(run.status.code() == Some(VIOLATION_STATUS), "rvtrace ended with {}", run.status);
+        let report = Report::take_planted(bench, &run)?;
         Ok((run, report.events))
     }
 }
