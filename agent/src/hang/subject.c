@@ -29,10 +29,24 @@ __attribute__((noinline)) void want(long own) {
     locals[0] = 1;
 }
 
+// The kernel may refuse both of two threads that ask for priority-inheriting mutexes at once.
+static void take_turn(long own) {
+    static _Atomic int first;
+    char path[64], state = 0;
+    if (!own) first = gettid();
+    while (own && state != 'S') {
+        sprintf(path, "/proc/self/task/%d/stat", first);
+        FILE *stat = fopen(path, "r");
+        if (stat && fscanf(stat, "%*d %*s %c", &state) != 1) state = 0;
+        if (stat) fclose(stat);
+    }
+}
+
 __attribute__((noinline)) void *work(void *own) {
     if (is("rwlock")) pthread_rwlock_wrlock(&rwlocks[(long)own]);
     else pthread_mutex_lock(&mutexes[(long)own]);
     pthread_barrier_wait(&both);
+    if (is("inherit")) take_turn((long)own);
     want((long)own);
     return NULL;
 }
