@@ -16,6 +16,7 @@ build() {
 # exits STATUS COMMAND...: runs a command, with its streams in the files `out` and `err`.
 exits() {
     local status=0
+    rm -f out err # A command in the background may still be writing to the old ones.
     "${@:2}" >out 2>err || status=$?
     [[ $status == "$1" ]] || { echo "exit status $status, not $1" >&2; false; }
 }
