@@ -95,7 +95,7 @@ pub struct Check {
     /// The trace is unfinished: do not fail what is still pending at its end
     #[arg(long)]
     pub prefix: bool,
-    /// A recording, or CSV or JSON Lines, plain or compressed with gzip or zstd; - is standard input
+    /// A recording, or CSV, JSON Lines or a RAPID lock trace, plain or compressed with gzip or zstd; - is standard input
     pub trace: PathBuf,
 }
 

@@ -87,7 +87,8 @@ impl Failure {
             Self::Spec(error) => return error.styled(),
             Self::InSpec(drawn) => return drawn.clone(),
             Self::NoProperties => {
-                "add a `property`; locks are checked on a program, with `rvtrace -- ./app`, or on a recording".into()
+                "add a `property`; locks are checked on a program (`rvtrace -- ./app`), a recording or a RAPID trace"
+                    .into()
             }
             Self::SeveralProperties { names } | Self::UnknownProperty { names, .. } => {
                 format!("name the one to draw: `{}`", names.join("`, `"))

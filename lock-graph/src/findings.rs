@@ -88,7 +88,7 @@ impl Findings {
     }
 }
 
-fn step(link: &Link, witnesses: &Witnesses, nodes: &Slab<Node>) -> Step {
+pub fn step(link: &Link, witnesses: &Witnesses, nodes: &Slab<Node>) -> Step {
     let context = witnesses.context(link.witness);
     Step {
         thread: link.segment.thread,

@@ -117,6 +117,18 @@ impl Graph {
         }
     }
 
+    /// A real cycle for each set of locks that makes one, whatever its sites, and whether that is all of them.
+    pub fn every_real_cycle(&mut self) -> (Vec<Cycle>, bool) {
+        self.settle();
+        let (locks, mut cycles) = (Vec::from_iter(self.edges.nodes.iter().map(|(id, _)| id)), Vec::new());
+        let (components, _) = components::reachable(&mut self.edges, &locks);
+        let mut is_whole = true;
+        for members in components {
+            is_whole &= search::list(&members, &mut self.edges, &self.witnesses, &mut cycles);
+        }
+        (cycles, is_whole)
+    }
+
     /// Anything may have happened unseen before now: locks may have ended, and threads may have been put in order. Only
     /// the cycles so far are kept, and the knowledge of which have been reported.
     pub fn forget_past(&mut self) {

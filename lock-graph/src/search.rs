@@ -3,10 +3,13 @@
 //! Choosing witnesses that can all wait at once is NP-hard, so the search has a budget. It starts only from sites that
 //! no reported cycle has, and goes only where a breadth-first pass has shown a way back.
 
+use std::collections::BTreeSet;
+
 use foldhash::{HashMap, HashSet};
 
+use crate::Cycle;
 use crate::edges::{Edges, FROM, Node, TO};
-use crate::findings::{Blame, Findings};
+use crate::findings::{Blame, Findings, step};
 use crate::slab::Id;
 use crate::witness::{HeldLock, Link, Witnesses};
 
@@ -14,6 +17,8 @@ const BASE_BUDGET: usize = 2_000_000;
 const BUDGET_PER_WITNESS: usize = 8;
 /// Comparing this many witnesses of a path counts as one step.
 const COMPARISONS_PER_STEP: usize = 32;
+/// A list of every cycle ends at this many.
+const MOST_LISTED: usize = 10_000;
 const UNREACHED: u32 = u32::MAX;
 
 /// What a search took.
@@ -48,6 +53,26 @@ pub fn judge(members: &[Id<Node>], graph: &mut Edges, witnesses: &Witnesses, fin
     }
     members.iter().for_each(|&member| graph.nodes[member].visit = 0);
     effort
+}
+
+/// Adds a real cycle for each set of the component's locks that makes one, and says whether it got to the end.
+pub fn list(members: &[Id<Node>], graph: &mut Edges, witnesses: &Witnesses, cycles: &mut Vec<Cycle>) -> bool {
+    members.iter().zip(1..).for_each(|(&member, number)| graph.nodes[member].visit = number);
+    let (mut search, mut lock_sets) = (Search::new(members, graph, witnesses), HashSet::default());
+    let longest = search.most_waiting();
+    let is_whole = (0..search.links.len()).all(|start| {
+        let is_full = search.cycle_through(start, longest, Link::can_wait_with, |links| {
+            if lock_sets.insert(BTreeSet::from_iter(links.iter().map(|link| link.ends[FROM].index()))) {
+                let steps = links.iter().map(|link| step(link, witnesses, &graph.nodes)).collect();
+                cycles.push(Cycle { steps, latent: None });
+            }
+            cycles.len() >= MOST_LISTED
+        });
+        search.is_cleared[start] = true;
+        is_full.is_none() && search.steps <= search.budget
+    });
+    members.iter().for_each(|&member| graph.nodes[member].visit = 0);
+    is_whole
 }
 
 struct Search<'a> {
@@ -135,7 +160,7 @@ impl<'a> Search<'a> {
             if findings.blame(self.links[start].site) == Blame::Real {
                 continue;
             }
-            match self.cycle_through(start, longest, Link::can_wait_with) {
+            match self.cycle_through(start, longest, Link::can_wait_with, |_| true) {
                 Some(cycle) => findings.report(&cycle, self.witnesses, &self.graph.nodes),
                 None if self.steps > self.budget => return false,
                 None => self.is_cleared[start] = true,
@@ -154,7 +179,7 @@ impl<'a> Search<'a> {
             if findings.blame(site) == Blame::Nothing
                 && self.steps <= self.budget
                 && tried.insert(site)
-                && let Some(cycle) = self.cycle_through(start, self.adjacent.len(), |_, _| true)
+                && let Some(cycle) = self.cycle_through(start, self.adjacent.len(), |_, _| true, |_| true)
             {
                 findings.report(&cycle, self.witnesses, &self.graph.nodes);
             }
@@ -199,12 +224,13 @@ impl<'a> Search<'a> {
         self.distances[self.member(link, TO)][usize::from(link.wants_shared)] as usize
     }
 
-    /// A cycle of at most `longest` links of which every two fit, trying the shortest ways first.
+    /// A cycle of at most `longest` links of which every two fit and that `is_wanted`, trying the shortest ways first.
     fn cycle_through(
         &mut self,
         start: usize,
         longest: usize,
         fits: impl Fn(&Link<'a>, &Link<'a>) -> bool,
+        mut is_wanted: impl FnMut(&[Link<'a>]) -> bool,
     ) -> Option<Vec<Link<'a>>> {
         self.measure(&{ self.links[start] }, longest, &fits);
         let mut path: Vec<Link> = Vec::new();
@@ -222,7 +248,7 @@ impl<'a> Search<'a> {
             self.is_on_path[from] = true;
             path.push(link);
             if self.is_on_path[to] {
-                is_closed = self.distance(&link) == 0;
+                is_closed = self.distance(&link) == 0 && is_wanted(&path);
                 if is_closed {
                     break;
                 }

@@ -1,6 +1,7 @@
 //! Checks a trace file, from loading the specs to the exit status.
 
 mod progress;
+mod rapid;
 mod recording;
 
 use std::fs::File;
@@ -40,6 +41,8 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
     let mut source = BufReader::new(progress.watch(file));
     if is_recording(source.fill_buf().map_err(unreadable)?) {
         return recording::run(check, (spec, monitor), (&name, source), output);
+    } else if spec.properties.is_empty() && !spec.locks.is_empty() {
+        return rapid::run(check, (&name, source), output, progress);
     } else if spec.properties.is_empty() {
         return Err(Failure::NoProperties);
     }

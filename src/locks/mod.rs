@@ -1,6 +1,7 @@
 //! Judges the locking of a run: events from the agent in, findings for the reporter out.
 
 mod code;
+mod offline;
 mod outside;
 mod process;
 #[cfg(test)]
@@ -14,6 +15,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use language::spec::Spec;
 
 use crate::report::{LockSummary, Reporter};
+pub use offline::{Inversion, TraceFindings, TraceLocks};
 pub use outside::{Asides, Outside};
 pub use process::ProcessLocks;
 

@@ -31,7 +31,7 @@ pub use properties::{LiveViolation, Place};
 pub use raw::{CycleEdge, Latency, LockFinding, LockProblem, LockRef, Stuck, Taken, ThreadRef, Want};
 pub use reporter::Reporter;
 pub use summary::{EventSummary, LockSummary, Probed, Summary, Watched};
-pub use trace::TraceReport;
+pub use trace::{LockTraceReport, TraceReport};
 
 /// How reports are written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

@@ -13,6 +13,7 @@ mod lines;
 mod names;
 mod number;
 mod opening;
+mod rapid;
 mod recent;
 #[cfg(test)]
 mod tests;
@@ -31,6 +32,7 @@ use lines::Cursor;
 pub use names::Census;
 use names::Names;
 pub use number::Seconds;
+pub use rapid::{Act, LockTrace, Operation};
 pub use value::{is_number_or_boolean, slices_by_thread};
 
 /// The most bytes that a record may have.

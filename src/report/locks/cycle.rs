@@ -2,9 +2,9 @@
 
 use serde_json::{Value, json};
 
-use super::{NamedLock, Process, finding, list, mode, representatives};
+use super::{NamedLock, Process, list, mode, representatives, wording};
 use crate::report::call_site::{self, CallSite};
-use crate::report::finding::{Finding, Scene, Severity, Stack};
+use crate::report::finding::{Finding, Scene, Stack};
 use crate::report::repeats::{fingerprint, fingerprint_of_set};
 use crate::report::{CycleEdge, Latency};
 
@@ -20,26 +20,17 @@ impl Process<'_> {
     pub(super) fn cycle(&mut self, edges: &[CycleEdge], latent: Option<&Latency>) -> Option<Finding> {
         let edges: Vec<_> = edges.iter().map(|edge| self.edge(edge)).collect();
         let sites = fingerprint_of_set(edges.iter().map(Edge::key));
-        let key = |latent: Option<&Latency>| fingerprint((sites, latent.map(reason)));
+        let key = |latent: Option<&Latency>| fingerprint((sites, latent.map(std::mem::discriminant)));
         // An error makes a later note needless, but never the other way round.
         if self.reported.contains(&key(None)) || !self.reported.insert(key(latent)) {
             return None;
         }
 
         let locks = list(edges.iter().map(|edge| &edge.held));
-        let fault = match edges.len() {
-            1 => format!("{locks} is taken again by a thread that holds it"),
-            2 => format!("{locks} are taken in opposite orders"),
-            _ => format!("{locks} are taken in a cycle"),
-        };
-        let mut finding = match latent {
-            None => finding("lock_order", Severity::Error, format!("{fault}, which can deadlock")),
-            Some(why) => finding("lock_order_latent", Severity::Note, format!("{fault}, but {}", self.excuse(why))),
-        };
+        let mut finding = wording::of_cycle(&locks, edges.len(), latent.map(|why| self.excuse(why)));
         let names: Vec<Value> = edges.iter().map(|edge| edge.held.value()).collect();
         finding.bindings.extend(["x", "y"].map(String::from).into_iter().zip(names.iter().cloned()));
         finding.extra.cycles = Some(json!([names]));
-        finding.extra.reason = latent.map(reason);
         finding.help = help(&edges);
 
         let length = edges.len();
@@ -61,12 +52,11 @@ impl Process<'_> {
         Edge { raw, held: self.lock(&raw.held.lock), wanted: self.lock(&raw.wanted.lock), held_at, wanted_at }
     }
 
-    fn excuse(&mut self, latency: &Latency) -> String {
+    fn excuse(&mut self, latency: &Latency) -> (&'static str, String) {
         match latency {
-            Latency::Gate(Some(gate)) => format!("so far only while {} is held", self.lock(gate)),
-            Latency::Gate(None) => "so far only while a common lock is held".into(),
-            Latency::SameThread => "so far by too few threads to deadlock".into(),
-            Latency::Ordered => "so far kept apart by thread creation, a join or a barrier".into(),
+            Latency::Gate(gate) => wording::gate(gate.as_ref().map(|gate| self.lock(gate))),
+            Latency::SameThread => wording::same_thread(),
+            Latency::Ordered => wording::ordered(),
         }
     }
 }
@@ -97,14 +87,6 @@ impl Edge<'_> {
     }
 }
 
-fn reason(latency: &Latency) -> &'static str {
-    match latency {
-        Latency::Gate(_) => "gate",
-        Latency::SameThread => "same_thread",
-        Latency::Ordered => "ordered",
-    }
-}
-
 fn help(edges: &[Edge]) -> Option<String> {
     let (first, others) = edges.split_first()?;
     Some(if others.is_empty() {
@@ -112,6 +94,6 @@ fn help(edges: &[Edge]) -> Option<String> {
     } else if others.iter().all(|edge| edge.sites() == first.sites()) {
         "one piece of code takes them in either order; have it take the lock with the lower address first".into()
     } else {
-        format!("take them in one order everywhere, such as {} before {}", first.held, first.wanted)
+        wording::one_order(&first.held, &first.wanted)
     })
 }

@@ -3,6 +3,7 @@
 mod cycle;
 mod deadlock;
 mod misuse;
+pub mod wording;
 
 use std::fmt;
 
@@ -121,7 +122,7 @@ impl fmt::Display for ThreadRef {
     }
 }
 
-fn finding(property: &str, severity: Severity, message: String) -> Finding {
+pub fn finding(property: &str, severity: Severity, message: String) -> Finding {
     Finding {
         property: property.into(),
         severity,

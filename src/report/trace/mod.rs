@@ -1,5 +1,6 @@
 //! Reports the check of a trace file.
 
+mod locks;
 mod summary;
 
 use std::collections::BTreeSet;
@@ -14,6 +15,7 @@ use super::outcome::count;
 use super::printer::Printer;
 use super::{Caveat, Format, Outcome, Output, violation};
 use crate::trace::{Census, slices_by_thread};
+pub use locks::LockTraceReport;
 use summary::{Judged, TraceSummary, examples};
 
 /// The text shows this many violations of each property, and counts the rest.

@@ -1,0 +1,36 @@
+//! Checks the locks of a RAPID trace.
+
+use std::io::Read;
+
+use agent::Exit;
+
+use super::STREAM;
+use super::progress::Progress;
+use crate::cli::Check;
+use crate::failure::Failure;
+use crate::locks::TraceLocks;
+use crate::report::{LockTraceReport, Output};
+use crate::trace::{Fault, LockTrace};
+
+pub fn run(
+    check: &Check,
+    (name, source): (&str, impl Read + Send + 'static),
+    output: Output,
+    progress: Progress,
+) -> Result<Exit, Failure> {
+    let (mut trace, mut locks) = (LockTrace::default(), TraceLocks::default());
+    let read = trace.read(source, |operation| locks.judge(operation));
+    drop(progress);
+    let is_named_so = name.split('.').skip(1).any(|extension| extension == "std");
+    match read.map_err(|cause| Failure::NoTrace { path: check.trace.clone(), cause })? {
+        Err(record) if trace.events > 0 || is_named_so || !matches!(record.fault, Fault::Worded(_)) => {
+            Err(Failure::BadRecord { trace: name.into(), record })
+        }
+        _ if trace.events == 0 && !is_named_so => Err(Failure::NoProperties),
+        _ => {
+            let report = LockTraceReport { trace: &trace, file: name.into(), is_prefix: check.prefix };
+            let outcome = report.write(&locks.finish(), check.reporting.format, output);
+            check.reporting.exit(STREAM, outcome, Exit::Status(0))
+        }
+    }
+}

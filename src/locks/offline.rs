@@ -1,0 +1,155 @@
+//! Judges a trace that has every lock operation, and so does the bookkeeping that probes do in a running program.
+
+use std::collections::BTreeSet;
+
+use foldhash::{HashMap, HashSet};
+use lock_graph::{Cycle, Dependency, Graph, Hold, Losses, Place, Step, ThreadId};
+
+use crate::trace::{Act, Operation};
+
+/// A trace does not say when a lock ends, so its graph gets more room than that of a process.
+const GRAPH_BYTES: usize = 1 << 30;
+
+pub struct TraceLocks {
+    graph: Graph,
+    /// By their numbers.
+    threads: Vec<Thread>,
+    /// The first line at which a thread waited for a lock at a location, while it held another.
+    lines: HashMap<(ThreadId, u64, u64), u64>,
+    strays: Vec<Operation>,
+    stray_locations: HashSet<u32>,
+}
+
+#[derive(Default)]
+struct Thread {
+    held: Vec<Hold>,
+    /// How often it has taken each of those again.
+    repeats: HashMap<u32, u64>,
+    request: Option<Operation>,
+}
+
+/// A cycle, and the other sets of locks that make one at the same locations.
+pub struct Inversion {
+    pub cycle: Cycle,
+    /// Where each step waits.
+    pub lines: Vec<u64>,
+    pub lock_sets: BTreeSet<Vec<u64>>,
+}
+
+pub struct TraceFindings {
+    pub inversions: Vec<Inversion>,
+    /// The first release at each location of a lock that the thread did not hold.
+    pub strays: Vec<Operation>,
+    /// Requests that were never granted, each for a lock that the next thread holds.
+    pub deadlocks: Vec<Vec<Operation>>,
+    pub losses: Losses,
+    pub has_all_lock_sets: bool,
+}
+
+impl Default for TraceLocks {
+    fn default() -> Self {
+        let (threads, lines, strays, stray_locations) = Default::default();
+        Self { graph: Graph::new(GRAPH_BYTES), threads, lines, strays, stray_locations }
+    }
+}
+
+impl TraceLocks {
+    pub fn judge(&mut self, operation: Operation) {
+        let Operation { line, thread: number, act, location } = operation;
+        if self.threads.len() <= number as usize {
+            self.threads.resize_with(number as usize + 1, Thread::default);
+        }
+        let (id, thread) = (ThreadId(number), &mut self.threads[number as usize]);
+        let request = thread.request.take();
+        let position = |thread: &Thread, lock| thread.held.iter().rposition(|hold| hold.place == place(lock));
+        match act {
+            Act::Request(lock) if position(thread, lock).is_some() => {}
+            Act::Acquire(lock) if position(thread, lock).is_some() => *thread.repeats.entry(lock).or_default() += 1,
+            Act::Request(lock) | Act::Acquire(lock) => {
+                let wanted = Hold { place: place(lock), stamp: 0, shared: false, site: location.into() };
+                if !thread.held.is_empty() && request.is_none_or(|request| request.act != Act::Request(lock)) {
+                    self.lines.entry((id, wanted.place.address, wanted.site)).or_insert(line);
+                    self.graph.add(Dependency { thread: id, wanted, held: &thread.held, stack: &[] });
+                }
+                match act {
+                    Act::Request(_) => thread.request = Some(operation),
+                    _ => thread.held.push(wanted),
+                }
+            }
+            Act::Release(lock) => match (thread.repeats.get_mut(&lock).filter(|left| **left > 0), &mut thread.held) {
+                (Some(left), _) => *left -= 1,
+                (None, held) => match held.iter().rposition(|hold| hold.place == place(lock)) {
+                    Some(index) => _ = held.remove(index),
+                    None => self.strays.extend(self.stray_locations.insert(location).then_some(operation)),
+                },
+            },
+            Act::Fork(child) => self.graph.order().spawned(id, ThreadId(child)),
+            // Several threads may join one, so it is left at a barrier and does not end.
+            Act::Join(child) => {
+                let order = self.graph.order();
+                order.arrived(ThreadId(child), child.into());
+                order.arrived(id, child.into());
+                order.departed(id, child.into());
+            }
+        }
+    }
+
+    pub fn finish(mut self) -> TraceFindings {
+        self.graph.settle();
+        let (every_cycle, has_all_lock_sets) = self.graph.every_real_cycle();
+        let mut cycles = self.graph.take_cycles();
+        cycles.sort_by_key(|cycle| cycle.latent.is_some());
+        let mut inversions = Vec::<Inversion>::new();
+        let (mut by_sites, mut by_site) = (HashMap::default(), HashMap::default());
+        for cycle in cycles {
+            let index = inversions.len();
+            if *by_sites.entry(sites(&cycle)).or_insert(index) == index {
+                cycle.steps.iter().for_each(|step| _ = by_site.entry(site(step)).or_insert(index));
+                let line = |step: &Step| self.lines[&(step.thread, step.wanted.lock.place.address, step.wanted.site)];
+                let (lines, lock_sets) = (cycle.steps.iter().map(line).collect(), [lock_set(&cycle)].into());
+                inversions.push(Inversion { cycle, lines, lock_sets });
+            }
+        }
+        for cycle in &every_cycle {
+            let of_one_site = cycle.steps.iter().filter_map(|step| by_site.get(&site(step)));
+            let mut alike = by_sites.get(&sites(cycle)).into_iter().chain(of_one_site).copied();
+            if let Some(index) = alike.find(|&index| inversions[index].cycle.latent.is_none()) {
+                inversions[index].lock_sets.insert(lock_set(cycle));
+            }
+        }
+        let (deadlocks, losses) = (self.deadlocks(), self.graph.losses());
+        TraceFindings { inversions, strays: self.strays, deadlocks, losses, has_all_lock_sets }
+    }
+
+    fn deadlocks(&self) -> Vec<Vec<Operation>> {
+        let waiting = || self.threads.iter().filter_map(|thread| Some((thread, thread.request?)));
+        let mut of_holder = HashMap::default();
+        for (thread, request) in waiting() {
+            of_holder.extend(thread.held.iter().map(|hold| (Act::Request(hold.place.address as u32), request)));
+        }
+        let (mut visited, mut circles) = (HashSet::default(), Vec::new());
+        for (_, first) in waiting() {
+            let line = std::iter::successors(Some(first), |request| of_holder.get(&request.act).copied());
+            let mut path: Vec<_> = line.take_while(|request| visited.insert(request.thread)).collect();
+            let next = path.last().and_then(|last| of_holder.get(&last.act));
+            circles.extend(path.iter().position(|request| Some(request) == next).map(|start| path.split_off(start)));
+        }
+        circles
+    }
+}
+
+fn place(lock: u32) -> Place {
+    Place { address: lock.into(), kind: 0 }
+}
+
+fn site(step: &Step) -> [u64; 2] {
+    [step.held.site, step.wanted.site]
+}
+
+fn sites(cycle: &Cycle) -> BTreeSet<[u64; 2]> {
+    cycle.steps.iter().map(site).collect()
+}
+
+fn lock_set(cycle: &Cycle) -> Vec<u64> {
+    Vec::from_iter(BTreeSet::from_iter(cycle.steps.iter().map(|step| step.held.lock.place.address)))
+}

@@ -1,0 +1,35 @@
+//! What is said of a cycle, wherever it was found.
+
+use super::finding;
+use crate::report::finding::{Finding, Severity};
+
+/// A `lock_order` error, or with a reason and its excuse a `lock_order_latent` note. `locks` lists `count` of them.
+pub fn of_cycle(locks: &str, count: usize, latent: Option<(&'static str, String)>) -> Finding {
+    let fault = match count {
+        1 => format!("{locks} is taken again by a thread that holds it"),
+        2 => format!("{locks} are taken in opposite orders"),
+        _ => format!("{locks} are taken in a cycle"),
+    };
+    let Some((reason, excuse)) = latent else {
+        return finding("lock_order", Severity::Error, format!("{fault}, which can deadlock"));
+    };
+    let mut finding = finding("lock_order_latent", Severity::Note, format!("{fault}, but {excuse}"));
+    finding.extra.reason = Some(reason);
+    finding
+}
+
+pub fn gate(lock: Option<impl std::fmt::Display>) -> (&'static str, String) {
+    ("gate", format!("so far only while {} is held", lock.map_or("a common lock".into(), |lock| lock.to_string())))
+}
+
+pub fn same_thread() -> (&'static str, String) {
+    ("same_thread", "so far by too few threads to deadlock".into())
+}
+
+pub fn ordered() -> (&'static str, String) {
+    ("ordered", "so far kept apart by thread creation, a join or a barrier".into())
+}
+
+pub fn one_order(first: impl std::fmt::Display, second: impl std::fmt::Display) -> String {
+    format!("take them in one order everywhere, such as {first} before {second}")
+}

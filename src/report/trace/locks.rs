@@ -1,0 +1,137 @@
+//! Reports the check of a RAPID lock trace.
+
+use std::rc::Rc;
+
+use lock_graph::{Latency, Losses};
+use monitor_core::Verdict;
+use serde_json::{Map, Value, json};
+
+use super::summary::{Judged, TraceSummary};
+use crate::locks::{Inversion, TraceFindings};
+use crate::report::finding::{Finding, InTrace, Recorded, Scene, Severity, Stack, Step};
+use crate::report::locks::{finding, wording};
+use crate::report::printer::Printer;
+use crate::report::{Caveat, Format, Outcome, Output, list};
+use crate::trace::{Act, Census, LockTrace, Operation};
+
+const PROPERTIES: [&str; 4] = ["lock_order", "lock_order_latent", "deadlock", "unlock_unowned"];
+
+pub struct LockTraceReport<'a> {
+    pub trace: &'a LockTrace,
+    /// What the trace is called.
+    pub file: Rc<str>,
+    pub is_prefix: bool,
+}
+
+impl LockTraceReport<'_> {
+    pub fn write(&self, found: &TraceFindings, format: Format, output: Output) -> Outcome {
+        let findings: Vec<_> = (found.inversions.iter().map(|inversion| self.inversion(inversion)))
+            .chain(found.deadlocks.iter().map(|requests| self.deadlock(requests)))
+            .chain(found.strays.iter().map(|release| self.stray(release)))
+            .collect();
+        let mut printer = Printer::new(format, output);
+        findings.iter().for_each(|finding| printer.finding(finding));
+        let doubt = match found.losses {
+            _ if self.trace.locks.count() == 0 => Some("the trace has no lock operation"),
+            Losses { evicted: 0, unfinished_searches: 0 } => None,
+            _ => Some("the locks are too many or too entangled to try every cycle"),
+        };
+        if let Some(doubt) = doubt {
+            printer.caveat(&Caveat { message: doubt.into(), help: None });
+        } else if !found.has_all_lock_sets {
+            let message = "too many sets of locks make these cycles to list them all".into();
+            printer.remark(&Caveat { message, help: None });
+        }
+        let clean = if self.is_prefix { Verdict::PresumablyTrue } else { Verdict::True };
+        let judged = |name| {
+            let violations = findings.iter().filter(|finding| finding.property == name).count() as u64;
+            Judged {
+                name,
+                verdict: Some(if violations == 0 { clean } else { Verdict::False }),
+                violations,
+                shown: violations,
+            }
+        };
+        printer.finish(&TraceSummary {
+            trace: &self.file,
+            census: &Census { records: self.trace.events, ..Census::default() },
+            properties: PROPERTIES.map(judged).into(),
+            doubt: doubt.map(String::from),
+            is_prefix: self.is_prefix,
+        })
+    }
+
+    fn inversion(&self, Inversion { cycle, lines, lock_sets }: &Inversion) -> Finding {
+        let name = |lock: lock_graph::Lock| self.trace.locks.text(lock.place.address);
+        let latent = cycle.latent.map(|latency| match latency {
+            Latency::Gate(gate) => wording::gate(gate.map(|gate| format!("`{}`", name(gate)))),
+            Latency::SameThread => wording::same_thread(),
+            Latency::Ordered => wording::ordered(),
+        });
+        let names: Vec<_> = cycle.steps.iter().map(|step| name(step.held.lock)).collect();
+        let mut finding = wording::of_cycle(&list(&names), names.len(), latent);
+        finding.bindings.extend(["x", "y"].map(String::from).into_iter().zip(names.iter().map(|&name| name.into())));
+        let texts = |set: &Vec<u64>| Vec::from_iter(set.iter().map(|&lock| self.trace.locks.text(lock)));
+        finding.extra.cycles = Some(json!(Vec::from_iter(lock_sets.iter().map(texts))));
+        if lock_sets.len() > 1 {
+            finding
+                .notes
+                .push(format!("{} sets of locks make a cycle here; --format json lists them", lock_sets.len()));
+        }
+        finding.help = Some(wording::one_order(list(&names[..1]), list(&names[1..2])));
+        let steps = cycle.steps.iter().zip(lines).map(|(step, &line)| {
+            let act = Act::Request(step.wanted.lock.place.address as u32);
+            let request = Operation { line, thread: step.thread.0, act, location: step.wanted.site as u32 };
+            let mut told = self.step(&request);
+            told.label += &format!(", and holds `{}`{}", name(step.held.lock), self.at(" from", step.held.site));
+            told
+        });
+        self.placed(finding, steps.collect())
+    }
+
+    fn deadlock(&self, requests: &[Operation]) -> Finding {
+        let threads = list(requests.iter().map(|request| self.trace.threads.text(request.thread.into())));
+        let message = format!("the trace ends with {threads} waiting for each other's locks");
+        self.placed(finding("deadlock", Severity::Error, message), requests.iter().map(|it| self.step(it)).collect())
+    }
+
+    fn stray(&self, release: &Operation) -> Finding {
+        let step = self.step(release);
+        self.placed(
+            finding("unlock_unowned", Severity::Error, format!("{}, but does not hold it", step.label)),
+            vec![step],
+        )
+    }
+
+    fn placed(&self, finding: Finding, steps: Vec<Step>) -> Finding {
+        let line = steps.iter().filter_map(|step| step.recorded?.line).max();
+        let in_trace = Some(InTrace { file: Rc::clone(&self.file), line });
+        Finding { in_trace, witness: vec![Scene { heading: String::new(), steps }], ..finding }
+    }
+
+    fn step(&self, &Operation { line, thread, act, location }: &Operation) -> Step {
+        let (event, verb, lock) = match act {
+            Act::Release(lock) => ("release", "releases", lock),
+            Act::Request(lock) => ("acquire", "waits for", lock),
+            _ => unreachable!("a finding has only requests and releases"),
+        };
+        let LockTrace { threads, locks, locations, .. } = self.trace;
+        let (thread, lock) = (threads.text(thread.into()), locks.text(lock.into()));
+        let args = [("l", lock), ("thread", thread), ("location", locations.text(location.into()))];
+        Step {
+            event: event.into(),
+            thread: None,
+            args: Map::from_iter(args.map(|(name, text)| (name.into(), Value::from(text)))),
+            label: format!("`{thread}` {verb} `{lock}`{}", self.at(" at", location.into())),
+            stack: Stack::default(),
+            recorded: Some(Recorded { line: Some(line), time: None, tid: None }),
+        }
+    }
+
+    fn at(&self, preposition: &str, location: u64) -> String {
+        match self.trace.locations.text(location) {
+            "" => String::new(),
+            location => format!("{preposition} location {location}"),
+        }
+    }
+}
