@@ -147,6 +147,10 @@ pub struct Watching {
     /// Save the run to this file, for `rvtrace check`
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
+    /// End the report with the waits for locks, and the holds, that are longer than this [default: 100us]
+    #[arg(long, value_name = "TIME", value_parser = language::duration)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "100us")]
+    pub profile_locks: Option<Duration>,
 }
 
 /// What to watch.

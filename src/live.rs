@@ -34,7 +34,7 @@ pub fn run(
     subject: Subject,
     watch: impl FnOnce(Plan, Arc<dyn Observer>) -> Result<Exit, Failure>,
 ) -> Result<Exit, Failure> {
-    let Watching { backend, events, record } = watching;
+    let Watching { backend, events, record, profile_locks } = watching;
     let spec = specs.load()?;
     require_pointcuts(&spec)?;
     let monitor = Monitor::new(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
@@ -44,6 +44,7 @@ pub fn run(
         stacks: record.is_some(),
         attaches: subject.is_running,
         reach: subject.reach,
+        profiled: *profile_locks,
     };
     let plan = Plan::new(&spec, options)?;
     reporting.spare(spec.files.iter().chain(&subject.program).map(PathBuf::as_path))?;

@@ -30,4 +30,6 @@ pub use machine::{Ability, Lack, Machine};
 pub use modules::Prepared;
 pub use observer::*;
 pub use process::{Exit, Layout, LoadedModule, Pid, Process, Tid};
-pub use stream::{Batch, CodeAddress, Elapsed, Entry, Happening, ProcessKey, Program, StackId, Stacks, Thread, Value};
+pub use stream::{
+    Batch, CodeAddress, Elapsed, Entry, Happening, ProcessKey, Program, StackId, Stacks, Thread, TimedLock, Value,
+};

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use probes::{EventId, LockKind, TargetId};
+use probes::{EventId, LockKind, Period, TargetId};
 
 use crate::{Batch, Pid, Process, Stacks, Tid};
 
@@ -122,6 +122,17 @@ pub enum Event<'a> {
     /// The thread releases a lock that it took before rvtrace attached, so its dependencies so far lacked a lock that
     /// may be their gate. Its dependencies are sent again after it.
     HeldFromBefore,
+    /// A wait or hold ends that was long enough for the [profile](probes::Plan::profiled).
+    Timed {
+        /// Which of the two.
+        period: Period,
+        /// How long it was.
+        nanoseconds: u64,
+        /// The lock, and the call that asked for it.
+        held: Held,
+        /// Where it ends.
+        stack: Stack<'a>,
+    },
 }
 
 /// A broken rule of locking.

@@ -87,6 +87,10 @@ pub enum BuiltIn {
     Time,
     /// Nanoseconds since the call.
     Elapsed,
+    /// The lock whose wait or hold has just ended.
+    TimedLock,
+    /// The nanoseconds of that wait or hold.
+    TimeOnLock,
     /// The name that matched.
     Function,
     /// The return address. As a `str`, the name of the function there.

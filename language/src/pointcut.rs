@@ -35,9 +35,14 @@ impl Alternative {
         self.conditions.iter().chain(&self.values)
     }
 
-    /// Its own target, and those that its built-ins speak of.
+    /// What it times, if it is `lock:held` or `lock:waited`. Such a one happens in the functions of `lock` blocks.
+    pub fn period(&self) -> Option<Period> {
+        if let Subject::Lock(period) = self.target.subject { Some(period) } else { None }
+    }
+
+    /// Its own target if that is in a module, and those that its built-ins speak of.
     pub fn targets(&self) -> Vec<&Target> {
-        let mut targets = vec![&self.target];
+        let mut targets = Vec::from_iter(Some(&self.target).filter(|_| self.period().is_none()));
         for expression in self.expressions() {
             expression.walk(&mut |part| {
                 if let Expression::BuiltIn(built_in, _) = part {
@@ -96,6 +101,17 @@ pub enum Subject {
     Tracepoint,
     /// The USDT markers of programs and libraries.
     Marker,
+    /// The waits or holds of every lock that a block describes.
+    Lock(Period),
+}
+
+/// A time that a thread spends on one lock.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Period {
+    /// From asking for it until the call returns, with or without it.
+    Wait,
+    /// From getting it until giving it up.
+    Hold,
 }
 
 impl Subject {
@@ -125,6 +141,7 @@ impl Subject {
             Self::KernelFunction => "kernel function",
             Self::Tracepoint => "tracepoint",
             Self::Marker => "marker",
+            Self::Lock(_) => "lock",
         }
     }
 

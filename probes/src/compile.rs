@@ -125,7 +125,12 @@ pub fn compile(plan: &Plan, text: &dyn Text, types: &dyn Types, request: &Reques
     let (trampolines, bpf, sites) = loop {
         match finder.sites(&left_out).and_then(lower) {
             Ok(done) => break done,
-            Err(blocked) => {
+            Err(mut blocked) => {
+                // The rest may fit without the probes that time locks.
+                let is_timing = |(need, _): &(sites::Need, _)| matches!(need.group, sites::Group::Timing(_));
+                if blocked.iter().any(is_timing) {
+                    blocked.retain(is_timing);
+                }
                 refusals.extend(
                     blocked
                         .iter()

@@ -18,7 +18,7 @@ mod x86_64;
 pub use compile::{CLibrary, Compiled, Probed, Refusal, Request, Text, Way, compile};
 pub use found::{Field, Form, Found, Marker, Parameters, TypeId, TypeKind, Types};
 pub use language::expression::Operator;
-pub use language::pointcut::{FunctionPattern, Integer, Moment, Subject, Target};
+pub use language::pointcut::{FunctionPattern, Integer, Moment, Period, Subject, Target};
 pub use language::spec::EventId;
 pub use language::system_calls;
 pub use language::value::Type;

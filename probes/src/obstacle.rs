@@ -100,6 +100,9 @@ pub enum Obstacle {
     /// There are four, and a `get` takes two.
     #[error("the processor's four debug registers are used up")]
     NoDebugRegister,
+    /// Its locks are checked, but another obstacle keeps them from being timed.
+    #[error("{0}")]
+    Untimed(Box<Obstacle>),
 }
 
 impl Obstacle {
@@ -129,6 +132,7 @@ impl Obstacle {
             Self::NoUprobe | Self::BeyondEbpf(_) => {
                 "use `--backend inline`, in a run that needs no probe in the kernel"
             }
+            Self::Untimed(obstacle) => return obstacle.cure(),
             Self::Unwritten => "follow the help for that file",
             Self::NoResult => "leave out the `->` and its name",
             Self::Unwatchable => "watch a smaller variable, or the functions that use it",

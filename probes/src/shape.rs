@@ -11,7 +11,7 @@ use crate::EventId;
 pub struct Shape {
     /// The event.
     pub event: EventId,
-    /// One for each parameter.
+    /// One for each parameter, and after those perhaps [`Meaning::Lock`] and then [`Meaning::TakenAt`].
     pub meanings: Vec<Meaning>,
 }
 
@@ -38,6 +38,10 @@ pub enum Meaning {
     Caller,
     /// The name of the system call with this number.
     SystemCall,
+    /// No parameter: the lock whose wait or hold the event ends.
+    Lock,
+    /// No parameter: the return address of the call that began the hold.
+    TakenAt,
 }
 
 /// The shapes of a run, by number.

@@ -52,6 +52,11 @@ pub enum Fetch {
 }
 
 impl Term {
+    /// A word of the [span](abi::timing) that the probe has ended.
+    pub(crate) fn of_span(index: usize) -> Self {
+        Self::Routine("span", vec![Self::Constant(index as u64)])
+    }
+
     /// As a cast to this type.
     pub fn narrow(self, ty: Integer) -> Self {
         if ty.bytes == 8 { self } else { Self::Narrow(Box::new(self), ty) }

@@ -30,7 +30,7 @@ pub struct Coverage {
 impl Coverage {
     /// Says at once what cannot wait.
     pub fn hear(&mut self, news: News, reporter: &Reporter) {
-        self.has_caveat |= !matches!(news, News::Probed { .. } | News::Remark(_));
+        self.has_caveat |= !matches!(news, News::Probed { .. } | News::Remark(_) | News::Profiled(_));
         self.is_partial |= matches!(news, News::Caveat(_));
         match news {
             News::Probed { module, probed, events } => {
@@ -45,6 +45,7 @@ impl Coverage {
             }
             News::LockCaveat(caveat) | News::Caveat(caveat) => reporter.caveat(caveat),
             News::Remark(remark) => reporter.remark(remark),
+            News::Profiled(least) => reporter.begin_profile(least),
         }
     }
 

@@ -2,10 +2,11 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use agent::{Notice, Pid};
 use language::spec::EventId;
-use probes::{Subject, TargetId};
+use probes::{Obstacle, Subject, TargetId};
 use symbols::Module;
 
 use super::Coverage;
@@ -27,6 +28,8 @@ pub enum News {
     Caveat(Caveat),
     /// Something to know that takes nothing from the verdicts.
     Remark(Caveat),
+    /// The waits for locks, and the holds, that are longer than this are told.
+    Profiled(Duration),
 }
 
 /// A function or variable that cannot be probed.
@@ -47,6 +50,10 @@ impl News {
             Notice::Probed { module, functions, events } => {
                 Self::Probed { module, probed: probed(&functions, subjects), events }
             }
+            Notice::Unprobed { module, function, reason: Obstacle::Untimed(reason), .. } => Self::Caveat(caveat(
+                format!("cannot time `{function}` in `{}`: {reason}", module.display()),
+                format!("no wait or hold of its block is timed in that file; {}", reason.cure()),
+            )),
             Notice::Unprobed { module, function, reason, events } if events.is_empty() => Self::LockCaveat(caveat(
                 format!("cannot probe `{function}` in `{}`: {reason}", module.display()),
                 format!("no function of its block is watched in that file; {}", reason.cure()),

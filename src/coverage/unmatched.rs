@@ -143,7 +143,7 @@ impl Unmatched {
                     module.name()
                 )
             }
-            (_, Subject::Function, _) => "look for it with `rvtrace list`; if it was inlined, build with -g".into(),
+            (_, Subject::Function | Subject::Lock(_), _) => "look for it with `rvtrace list`; if it was inlined, build with -g".into(),
             (_, Subject::Variable, _) => {
                 "look for it with `rvtrace list`; it must be global or static, and not thread-local".into()
             }
@@ -160,7 +160,7 @@ fn names(module: &Module, subject: Subject) -> Box<dyn Iterator<Item = Cow<'_, s
         Subject::Variable => Box::new(module.variables().map(|variable| symbols::path_of(variable.name))),
         Subject::Tracepoint => Box::new(functions().filter_map(Kernel::tracepoint_of).map(String::from_utf8_lossy)),
         Subject::Marker => Box::new(module.markers().map(|marker| marker.name.into())),
-        Subject::SystemCall => Box::new(iter::empty()),
+        Subject::SystemCall | Subject::Lock(_) => Box::new(iter::empty()),
     }
 }
 

@@ -4,6 +4,7 @@ mod code;
 mod offline;
 mod outside;
 mod process;
+mod samples;
 #[cfg(test)]
 mod tests;
 mod threads;

@@ -9,6 +9,7 @@ use lock_graph::{Cycle, Dependency, Graph, Hold, Place};
 use probes::LockKind;
 
 use super::code::Code;
+use super::samples::Samples;
 use super::threads::Threads;
 use super::{Locks, Outside};
 use crate::report::{Caveat, CycleEdge, Latency, LockFinding, LockProblem, LockRef, Stuck, Taken, Want};
@@ -21,6 +22,7 @@ pub struct ProcessLocks {
     graph: Graph,
     threads: Threads,
     code: Code,
+    samples: Samples,
     /// Scratch space for the locks of one dependency.
     holds: Vec<Hold>,
     /// Events that the run's count does not have yet.
@@ -40,6 +42,7 @@ impl ProcessLocks {
             graph,
             threads: Threads::default(),
             code: Code::new(&process.layout),
+            samples: Samples::default(),
             holds: Vec::new(),
             uncounted: 0,
             outside: Outside::default(),
@@ -78,6 +81,14 @@ impl ProcessLocks {
                 self.report_cycles(process);
             }
             Event::HeldFromBefore => self.graph.forget_dependencies(own),
+            Event::Timed { period, nanoseconds, held: Held { lock, shared, site }, stack } => {
+                // The profile leaves the numbers of the other events as they are without it.
+                self.uncounted -= 1;
+                self.samples.add(period, nanoseconds, Taken { lock: self.known_lock(lock), shared, site }, stack);
+                if self.samples.is_full() {
+                    self.hand_in_samples();
+                }
+            }
             Event::Misuse { misuse, lock, holder, stack } => {
                 let holder = holder.and_then(|(holder, site)| Some((self.threads.recall(holder)?, site)));
                 let (thread, lock, stack) = (self.threads.describe(thread), self.known_lock(lock), stack.to_vec());
@@ -127,6 +138,8 @@ impl ProcessLocks {
         self.graph.settle();
         self.report_cycles(process);
 
+        self.hand_in_samples();
+
         let losses = self.graph.losses();
         if losses.unfinished_searches > 0 {
             self.run.reporter.caveat(Caveat {
@@ -144,7 +157,15 @@ impl ProcessLocks {
         if !self.code.is_at(&process.layout) {
             // The locks of a library that is going away have names only in the old layout.
             self.search_if_rested(process);
+            self.hand_in_samples();
             self.code.move_to(&process.layout);
+        }
+    }
+
+    fn hand_in_samples(&mut self) {
+        let samples = self.samples.take();
+        if !samples.is_empty() {
+            self.run.reporter.samples(self.code.layout(), samples);
         }
     }
 

@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use agent::{Batch, Happening, Notice, Observer, Process, ProcessObserver, Stacks};
 use language::spec::{EventId, Spec};
@@ -33,6 +34,8 @@ pub struct Setup {
     pub recorder: Option<Arc<Recorder>>,
     /// The file names of the bundled specs that are dropped in silence if they do not apply.
     pub optional_specs: BTreeSet<String>,
+    /// As [`Plan::profiled`].
+    pub profiled: Option<Duration>,
 }
 
 /// Judges a run.
@@ -48,6 +51,8 @@ pub struct RunObserver {
     is_trapping: AtomicBool,
     recorder: Option<Arc<Recorder>>,
     tally: Arc<Mutex<Tally>>,
+    /// Until it has been heard. That starts threads, so it waits for the first process.
+    profiled: Mutex<Option<Duration>>,
     optional_specs: BTreeSet<String>,
 }
 
@@ -55,13 +60,19 @@ impl Setup {
     pub fn of(spec: &Spec, plan: &Plan, prints_events: bool) -> Self {
         let judging = Options { has_times: plan.has_times(), prints_events };
         let subjects = plan.targets().iter().map(|target| target.subject).collect();
-        Self { unmatched: Some(Unmatched::new(spec, plan)), subjects, judging, ..Self::default() }
+        Self {
+            unmatched: Some(Unmatched::new(spec, plan)),
+            subjects,
+            judging,
+            profiled: plan.profiled(),
+            ..Self::default()
+        }
     }
 }
 
 impl RunObserver {
     pub fn new(spec: &Spec, setup: Setup, monitor: Monitor, reporter: Reporter) -> Self {
-        let Setup { unmatched, subjects, judging, recorder, optional_specs } = setup;
+        let Setup { unmatched, subjects, judging, recorder, optional_specs, profiled } = setup;
         let (spec, reporter) = (Arc::new(spec.clone()), Arc::new(reporter));
         let has_events = spec.events.iter().any(|event| event.origin.is_some());
         let judge = (has_events || judging.prints_events || !spec.properties.is_empty())
@@ -78,6 +89,7 @@ impl RunObserver {
             is_trapping: false.into(),
             recorder,
             tally: Arc::default(),
+            profiled: Mutex::new(profiled),
             optional_specs,
         }
     }
@@ -138,6 +150,7 @@ impl RunObserver {
 
 impl Observer for RunObserver {
     fn process_started(&self, process: &Process) -> Box<dyn ProcessObserver> {
+        lock(&self.profiled).take().into_iter().for_each(|least| self.hear(News::Profiled(least)));
         Box::new(Watch::new(self, process).live(process))
     }
 

@@ -103,6 +103,7 @@ impl<W: Write> Encoder<W> {
             News::LockCaveat(Caveat { message, help }) => Item::LockCaveat(message, help),
             News::Caveat(Caveat { message, help }) => Item::Caveat(message, help),
             News::Remark(Caveat { message, help }) => Item::Remark(message, help),
+            News::Profiled(least) => Item::Profiled(least.as_nanos() as u64),
         };
         self.item(&item)
     }

@@ -57,6 +57,8 @@ pub enum Item {
     Remark(String, Option<String>),
     /// The run has ended, and nothing is missing.
     End,
+    /// The run has a profile of the waits and holds of over so many nanoseconds.
+    Profiled(u64),
 }
 
 #[derive(Debug, Serialize, Deserialize)]

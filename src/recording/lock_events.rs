@@ -2,7 +2,7 @@
 
 use agent::{Event, Misuse, ThreadId, Tid};
 use foldhash::HashSet;
-use probes::LockKind;
+use probes::{LockKind, Period};
 use serde::{Deserialize, Serialize};
 
 /// An address, a stamp and a `lock` block.
@@ -25,6 +25,7 @@ pub enum LockEvent {
     Misuse { is_destroyed: bool, lock: Lock, holder: Option<(u32, u64)>, stack: Vec<u64> },
     Gap,
     HeldFromBefore,
+    Timed { is_wait: bool, nanoseconds: u64, held: Held, stack: Vec<u64> },
 }
 
 impl From<Event<'_>> for LockEvent {
@@ -52,6 +53,9 @@ impl From<Event<'_>> for LockEvent {
             },
             Event::Gap => Self::Gap,
             Event::HeldFromBefore => Self::HeldFromBefore,
+            Event::Timed { period, nanoseconds, held, stack } => {
+                Self::Timed { is_wait: period == Period::Wait, nanoseconds, held: one(&held), stack: stack.into() }
+            }
         }
     }
 }
@@ -96,6 +100,10 @@ impl LockEvent {
             },
             Self::Gap => Event::Gap,
             Self::HeldFromBefore => Event::HeldFromBefore,
+            Self::Timed { is_wait, nanoseconds, ref held, ref stack } => {
+                let period = if is_wait { Period::Wait } else { Period::Hold };
+                Event::Timed { period, nanoseconds, held: one(held)?, stack }
+            }
         })
     }
 }

@@ -60,6 +60,11 @@ pub fn wrapper(stack: &Stack) -> Option<&Frame> {
     stack.frames[..stack.focus].iter().rfind(|frame| !frame.library).map(Rc::as_ref)
 }
 
+/// Whether a stack ends before it leaves library code and wrappers.
+pub fn is_vague(stack: &Stack) -> bool {
+    stack.focused().is_none_or(|frame| frame.library || frame.name().is_some_and(is_named_as_wrapper))
+}
+
 /// Focuses the stack of any other event.
 pub fn innermost_own(frames: Vec<Rc<Frame>>) -> Stack {
     Stack { focus: frames.iter().position(|frame| !frame.library).unwrap_or(0), frames }

@@ -100,7 +100,7 @@ fn step<'a>(step: &'a Step, finding: &Finding) -> Witnessed<'a> {
     }
 }
 
-fn frame(frame: &Frame) -> Value {
+pub fn frame(frame: &Frame) -> Value {
     let location = frame.location.as_ref().ok();
     json!({
         "function": frame.function.as_ref().map(|function| &function.full),

@@ -6,6 +6,7 @@ use annotate_snippets::Renderer;
 
 use super::finding::{Finding, Severity};
 use super::output::Output;
+use super::profile::Profile;
 use super::properties::Repeated;
 use super::{Caveat, Format, Outcome, json, text};
 use crate::spool::{Backlog, Spool};
@@ -82,6 +83,10 @@ impl Printer {
             Format::Text => text::remark(remark, &self.renderer),
             Format::Json => json::remark(remark),
         });
+    }
+
+    pub fn profile(&mut self, profile: Profile) {
+        self.write(&profile.record(self.format));
     }
 
     pub fn set_repeated(&mut self, repeated: Vec<Repeated>) {

@@ -5,7 +5,9 @@ use std::path::Path;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
+use agent::Layout;
 use foldhash::HashSet;
 use monitor_core::Sites;
 
@@ -13,6 +15,7 @@ use super::finding::Finding;
 use super::locks::LockFindings;
 use super::output::Output;
 use super::printer::Printer;
+use super::profile::{Profile, Sample};
 use super::properties::{self, LiveViolation, Shown};
 use super::repeats::RawRepeats;
 use super::resolver::Resolver;
@@ -57,6 +60,8 @@ enum Message {
     Lines(String),
     Caveat(Caveat),
     Remark(Caveat),
+    BeginProfile(Duration),
+    Samples(Arc<Layout>, Vec<Sample>),
 }
 
 impl Reporter {
@@ -109,6 +114,16 @@ impl Reporter {
     /// Queues something that takes nothing from the verdicts.
     pub fn remark(&self, remark: Caveat) {
         self.queue(Message::Remark(remark));
+    }
+
+    /// Has the report end with a profile of the waits and holds that are longer than this.
+    pub fn begin_profile(&self, least: Duration) {
+        self.queue(Message::BeginProfile(least));
+    }
+
+    /// Queues a part of the profile, with what resolves its addresses.
+    pub fn samples(&self, layout: Arc<Layout>, samples: Vec<Sample>) {
+        self.queue(Message::Samples(layout, samples));
     }
 
     pub fn format(&self) -> Format {
@@ -173,6 +188,7 @@ impl Reporter {
 fn report(messages: Receiver<Message>, printer: &Mutex<Printer>) {
     let (mut locks, mut shown, mut resolver) = (LockFindings::default(), Shown::default(), Resolver::default());
     let print = |finding: Option<Finding>| finding.iter().for_each(|finding| lock(printer).finding(finding));
+    let mut profile = Profile::default();
     for message in messages {
         match message {
             Message::Lock(raw) => print(locks.explain(&raw, &mut resolver)),
@@ -181,8 +197,11 @@ fn report(messages: Receiver<Message>, printer: &Mutex<Printer>) {
             Message::Lines(lines) => lock(printer).write(&lines),
             Message::Remark(remark) => lock(printer).remark(&remark),
             Message::Caveat(caveat) => lock(printer).caveat(&caveat),
+            Message::BeginProfile(least) => profile.least = Some(least),
+            Message::Samples(layout, samples) => profile.add(&layout, samples, &mut resolver),
         }
         lock(printer).flush();
     }
+    lock(printer).profile(profile);
     lock(printer).set_repeated(shown.repeated());
 }

@@ -79,9 +79,17 @@ impl Resolver {
         let Some((loaded, at)) = layout.locate(address) else {
             return (ModuleAddress { module: None, offset: address }, None);
         };
-        let known = self.known(&loaded.module);
-        let name = if known.is_runtime { known.symbolizer.symbol_name(at) } else { known.symbolizer.data_name(at) };
-        (in_module(&loaded.module, at), name)
+        (in_module(&loaded.module, at), self.data_name(&loaded.module, at))
+    }
+
+    /// The name of some data that has been located.
+    pub fn variable(&mut self, data: &CodeAddress) -> Option<DataName> {
+        self.data_name(data.module.as_ref()?, Address(data.address))
+    }
+
+    fn data_name(&mut self, module: &Arc<Module>, at: Address) -> Option<DataName> {
+        let known = self.known(module);
+        if known.is_runtime { known.symbolizer.symbol_name(at) } else { known.symbolizer.data_name(at) }
     }
 
     fn known(&mut self, module: &Arc<Module>) -> &mut Known {

@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use abi::event::{EVENT_FRAMES, STACK_SLOTS, Tag};
 use abi::record::Head;
 use foldhash::HashMap;
-use probes::{EventId, Shape};
+use probes::{EventId, Meaning, Shape};
 
 use super::Record;
 use super::records::Malformed;
@@ -73,6 +73,7 @@ impl<'a> Collector<'a> {
         let (head, mut next) = (first.head, Some(first.words));
         while let Some(words) = self.plain_events(next, head, run) {
             self.any_event(words, run.ring, run.process)?;
+            self.note_lock(words, run.process);
             next = run.next_if(|word| head.sibling(word)).map(|record| record.words);
         }
         self.hand_in_if_full();
@@ -97,8 +98,24 @@ impl<'a> Collector<'a> {
                     .or_insert(self.inlet.outlet.stacks.number(&known.process.layout, frames))
             });
         }
+        self.note_lock(record.words, record.process);
         self.hand_in_if_full();
         Ok(())
+    }
+
+    /// If the event that has just been taken from these words ends a wait or hold, adds its lock to its stack.
+    #[inline]
+    fn note_lock(&mut self, words: &[u64], serial: u32) {
+        let (lock, taken_at) = match (&self.shapes[Tag(words[0]).shape() as usize].meanings[..], words) {
+            ([.., Meaning::Lock], &[.., lock]) => (lock, None),
+            ([.., Meaning::TakenAt], &[.., lock, caller]) => (lock, Some(caller.wrapping_sub(1))),
+            _ => return,
+        };
+        if let (Some(known), Some(Entry { what: Happening::Event { stack, .. }, .. })) =
+            (self.processes.get(&serial), self.batch.entries.last_mut())
+        {
+            *stack = self.inlet.outlet.stacks.with_lock(*stack, &known.process.layout, lock, taken_at);
+        }
     }
 
     #[inline(always)]

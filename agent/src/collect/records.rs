@@ -3,7 +3,7 @@
 use abi::call::Operation;
 use abi::record::{HOLD_WORDS, Kind, MAX_FRAMES};
 use abi::unwind::Cursor;
-use probes::LockKind;
+use probes::{LockKind, Period};
 
 use super::unwind::Unwinder;
 use crate::{Event, Held, Lock, Misuse, ThreadId, Tid};
@@ -76,6 +76,12 @@ impl Decoder {
                     holder: (holder != 0).then(|| (thread(holder), site)),
                     stack: &self.stack,
                 }
+            }
+            (Kind::LongWait | Kind::LongHold, &[nanoseconds, lock, caller, operation, ref stack @ ..]) => {
+                let held = hold(&[lock, caller, operation], self.lock_kinds).ok_or(Malformed)?;
+                self.read_stack(stack, unwinder)?;
+                let period = if kind == Kind::LongWait { Period::Wait } else { Period::Hold };
+                Event::Timed { period, nanoseconds, held, stack: &self.stack }
             }
             _ => return Err(Malformed),
         }))

@@ -105,6 +105,7 @@ impl Names {
                 Meaning::Known(known) => text(known.as_deref()),
                 Meaning::Caller => text(layout().and_then(|layout| self.caller(layout, word))),
                 Meaning::SystemCall => text(system_calls::name(word as u32)),
+                Meaning::Lock | Meaning::TakenAt => continue,
             };
             batch.values.push(value);
         }

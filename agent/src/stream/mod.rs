@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use probes::EventId;
 
 pub use outlet::{Inlet, Outlet};
-pub use stacks::{CodeAddress, StackId, Stacks};
+pub use stacks::{CodeAddress, StackId, Stacks, TimedLock};
 
 use crate::{Pid, ThreadId, Tid};
 

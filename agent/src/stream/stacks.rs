@@ -12,6 +12,8 @@ use crate::mutex::lock;
 const MOST_WHOLE: usize = 1 << (StackId::BITS - 1);
 /// A frame is the number of its module, from 1, above its address there.
 const ADDRESS_BITS: u32 = 47;
+/// Stands between the frames of an event and its [`TimedLock`]. No process can map this address.
+const LOCK_FOLLOWS: u64 = (1 << ADDRESS_BITS) - 1;
 
 /// The number of a stack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -31,6 +33,24 @@ pub struct CodeAddress {
     pub module: Option<Arc<Module>>,
     /// As the module's file has it.
     pub address: u64,
+}
+
+/// The lock of a `lock:held` or `lock:waited` event. It goes with the stack, which is all that a witness keeps.
+#[derive(Clone, Debug)]
+pub struct TimedLock {
+    /// Its address, if that is in a module.
+    pub variable: Option<CodeAddress>,
+    /// The call that began a hold.
+    pub taken_at: Option<CodeAddress>,
+}
+
+impl TimedLock {
+    /// Takes it off the end of what [`Stacks::get`] gave, if it is there.
+    pub fn take(stack: &mut Vec<CodeAddress>) -> Option<Self> {
+        let end = stack.iter().position(|code| code.module.is_none() && code.address == LOCK_FOLLOWS)?;
+        let mut rest = stack.drain(end..).skip(1);
+        Some(Self { variable: rest.next().filter(|lock| lock.module.is_some()), taken_at: rest.next() })
+    }
 }
 
 /// Stacks by number. A clone shares them, also those that come later, and may outlast the run.
@@ -63,15 +83,17 @@ impl Stacks {
     pub fn number(&self, layout: &Layout, addresses: &[u64]) -> StackId {
         let table = &mut *self.table();
         table.scratch.clear();
-        for &address in addresses {
-            let (module, address) =
-                layout.locate(address).map_or((0, address), |(loaded, at)| (table.module_number(&loaded.module), at.0));
-            table.scratch.push(module << ADDRESS_BITS | (address % (1 << ADDRESS_BITS)));
-        }
-        if table.stacks.len() >= MOST_WHOLE && !table.ids.contains_key(&table.scratch[..]) {
-            table.scratch.truncate(1);
-        }
-        table.ids.get(&table.scratch[..]).copied().unwrap_or_else(|| table.add())
+        table.complete(layout, addresses.iter().copied())
+    }
+
+    /// The number of a stack with a [`TimedLock`]. Locks outside modules have one number, since they may be countless.
+    pub(crate) fn with_lock(&self, id: StackId, layout: &Layout, lock: u64, taken_at: Option<u64>) -> StackId {
+        let table = &mut *self.table();
+        let Some(frames) = (id.0 as usize).checked_sub(1).and_then(|index| table.stacks.get(index)) else { return id };
+        table.scratch.clear();
+        table.scratch.extend_from_slice(frames);
+        let variable = if layout.locate(lock).is_some() { lock } else { 0 };
+        table.complete(layout, [LOCK_FOLLOWS, variable].into_iter().chain(taken_at))
     }
 
     fn table(&self) -> MutexGuard<'_, Table> {
@@ -80,6 +102,19 @@ impl Stacks {
 }
 
 impl Table {
+    /// The number of the frames in `scratch`, with these after them.
+    fn complete(&mut self, layout: &Layout, addresses: impl Iterator<Item = u64>) -> StackId {
+        for address in addresses {
+            let (module, address) =
+                layout.locate(address).map_or((0, address), |(loaded, at)| (self.module_number(&loaded.module), at.0));
+            self.scratch.push(module << ADDRESS_BITS | (address % (1 << ADDRESS_BITS)));
+        }
+        if self.stacks.len() >= MOST_WHOLE && !self.ids.contains_key(&self.scratch[..]) {
+            self.scratch.truncate(1);
+        }
+        self.ids.get(&self.scratch[..]).copied().unwrap_or_else(|| self.add())
+    }
+
     fn module_number(&mut self, module: &Arc<Module>) -> u64 {
         let (key, next) = (Arc::as_ptr(module).addr(), self.modules.len() as u64 + 1);
         match self.module_numbers.get(&key) {

@@ -29,6 +29,8 @@ impl Lowerer<'_> {
         if *built_in == BuiltIn::Elapsed && scope.moment != Some(Moment::Return) {
             return Some(self.fail(Diagnostic::new(name.span, "only a `return` has `elapsed`")));
         }
+        let is_of_lock = *built_in == BuiltIn::Elapsed && matches!(scope.subject, Some(Subject::Lock(_)));
+        let built_in = if is_of_lock { &BuiltIn::TimeOnLock } else { built_in };
         let checked = scope.subject.map_or(Ok(()), |subject| self.check_built_in(subject, built_in, name));
         Some(checked.map(|()| applied(built_in.clone(), Vec::new(), *sort)))
     }
@@ -77,6 +79,16 @@ impl Lowerer<'_> {
                     Some(kind) => Locks::Kind(kind),
                     None => within(FunctionPattern::Name(text.clone())),
                 }
+            }
+            Term::Field(owner, field)
+                if let Term::Name(Name { text, span, .. }) = &owner.term
+                    && !scope.names.contains_key(text.as_str())
+                    && self.declared(text, *span)?.is_none() =>
+            {
+                let field = &field.text;
+                let message = format!("`holding` cannot test for `{text}.{field}`, since a probe knows no lock's type");
+                let help = format!("reach the lock from an argument, as in `holding(p.{field})`, or name a global");
+                return self.fail(Diagnostic::new(written.span, message).help(help));
             }
             Term::Literal(Literal::Text(glob)) => within(FunctionPattern::Glob(glob.clone())),
             _ => return Ok(applied(BuiltIn::Holding(Locks::Operand), vec![self.number(written, scope)?], Sort::Whole)),

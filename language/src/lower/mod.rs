@@ -7,6 +7,7 @@ mod expression;
 mod logic;
 mod pointcut;
 mod subject;
+mod timing;
 mod value;
 
 use std::collections::{HashMap, HashSet};

@@ -42,11 +42,11 @@ impl Lowerer<'_> {
             let counts_apart = subject != Subject::Marker && matches!(ty, Ok(Some(ty)) if ty.is_float());
             let index = if counts_apart { &mut floats } else { &mut integers };
             if let Some(name) = name {
-                self.bind(
-                    &mut scope,
-                    &name.name,
-                    ty.map(|ty| Value::leaf(Expression::Argument(*index, ty), Sort::of(ty))),
-                );
+                let value = ty.and_then(|ty| match subject {
+                    Subject::Lock(_) => self.timed_lock(&name.name, ty),
+                    _ => Ok(Value::leaf(Expression::Argument(*index, ty), Sort::of(ty))),
+                });
+                self.bind(&mut scope, &name.name, value);
             }
             *index += 1;
         }
@@ -62,6 +62,7 @@ impl Lowerer<'_> {
         for clause in &written.clauses {
             match clause {
                 Clause::If(condition) => conditions.push(self.number(condition, &scope).map(|it| it.expression)),
+                Clause::Longer(least) => conditions.push(self.longer(least, &scope)),
                 Clause::Let(definition) => {
                     let ty = self.bound_type(&definition.name, parameters);
                     let value = self.typed_expression(&definition.value, ty, &scope);

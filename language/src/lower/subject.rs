@@ -16,6 +16,7 @@ impl Lowerer<'_> {
         let (subject, noun) = (written.target.subject, written.target.subject.noun());
         let most_arguments = match subject {
             Subject::Function | Subject::Variable => return Ok(()),
+            Subject::Lock(_) => return self.check_timing(written),
             Subject::KernelFunction => usize::MAX,
             Subject::SystemCall => system_calls::ARGUMENTS,
             Subject::Tracepoint | Subject::Marker => MOST_OF_POINT,

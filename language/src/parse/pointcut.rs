@@ -5,7 +5,7 @@ use super::{Parsed, Parser};
 use crate::diagnostic::Diagnostic;
 use crate::lex::Kind;
 use crate::limits;
-use crate::pointcut::{FunctionPattern, Moment, Subject, Target};
+use crate::pointcut::{FunctionPattern, Moment, Period, Subject, Target};
 use crate::syntax::{Alternative, Clause, Expression, Term, TypedName};
 
 impl Parser<'_> {
@@ -19,10 +19,8 @@ impl Parser<'_> {
 
     fn alternative(&mut self) -> Parsed<Alternative> {
         let start = self.peek().span;
-        let moment = self.moment()?;
-        let is_access = matches!(moment, Moment::Get | Moment::Set);
-        let mut target = self.named_set(if is_access { Subject::Variable } else { Subject::Function })?;
-        let arguments = if is_access { Vec::new() } else { self.arguments()? };
+        let (moment, mut target) = self.moment_of_target()?;
+        let arguments = if target.subject == Subject::Variable { Vec::new() } else { self.arguments()? };
         let span = start.to(self.previous().span);
         let result = if self.eat("->") { Some(self.typed_name("a name for the result")?) } else { None };
         let (mut clauses, mut from_outside) = (Vec::new(), None);
@@ -31,6 +29,8 @@ impl Parser<'_> {
                 clauses.push(Clause::If(self.expression(Mode::Pointcut)?));
             } else if self.eat("let") {
                 clauses.push(Clause::Let(self.definition(Mode::Pointcut)?));
+            } else if self.eat("longer") {
+                clauses.push(Clause::Longer(self.expression(Mode::Pointcut)?));
             } else if self.eat("except") {
                 loop {
                     let Some(glob) = self.eat_text() else { return self.expected("a quoted glob", &[]) };
@@ -47,8 +47,22 @@ impl Parser<'_> {
         }
     }
 
+    fn moment_of_target(&mut self) -> Parsed<(Moment, Target)> {
+        if self.at("lock") && self.ahead(1).text == ":" {
+            self.position += 2;
+            let Some((name, period)) =
+                [("held", Period::Hold), ("waited", Period::Wait)].into_iter().find(|(name, _)| self.eat(name))
+            else {
+                return self.expected("`held` or `waited`", &["held", "waited"]);
+            };
+            return Ok((Moment::Return, Target::new(Subject::Lock(period), None, FunctionPattern::Name(name.into()))));
+        }
+        let moment = self.moment()?;
+        let is_access = matches!(moment, Moment::Get | Moment::Set);
+        Ok((moment, self.named_set(if is_access { Subject::Variable } else { Subject::Function })?))
+    }
+
     fn moment(&mut self) -> Parsed<Moment> {
-        let token = self.peek();
         if self.eat("call") {
             Ok(Moment::Call)
         } else if self.eat("return") {
@@ -57,9 +71,6 @@ impl Parser<'_> {
             Ok(Moment::Get)
         } else if self.eat("set") {
             Ok(Moment::Set)
-        } else if self.at("lock") && self.ahead(1).text == ":" {
-            self.advance();
-            self.fail(Diagnostic::unsupported(token.span.to(self.peek().span), "`lock:`"))
         } else {
             self.expected("`call`, `return`, `get` or `set`", &["call", "return", "get", "set"])
         }

@@ -107,6 +107,7 @@ pub struct Alternative {
 pub enum Clause {
     If(Expression),
     Let(Definition),
+    Longer(Expression),
 }
 
 #[derive(Debug)]

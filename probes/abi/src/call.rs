@@ -22,6 +22,8 @@ pub struct Registers {
     pub rsp: u64,
     /// Values that pass from a function's entry to its return.
     pub remembered: [u64; REMEMBERED_VALUES],
+    /// The [span](crate::timing) that the probe has ended, if any.
+    pub span: [u64; crate::timing::SPAN_WORDS],
 }
 
 /// A lock type whose bytes the runtime knows.

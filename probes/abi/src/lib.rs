@@ -10,6 +10,7 @@ pub mod call;
 pub mod event;
 pub mod ledger;
 pub mod record;
+pub mod timing;
 pub mod unwind;
 
 /// The size of a page of memory, in bytes.

@@ -73,6 +73,10 @@ kinds! {
     /// The thread has given up a request, since the agent was stopped, or is a fork of a process that has given up one for
     /// probes. Whether it was an `Exec`.
     WentOn,
+    /// For the profile: the nanoseconds of a wait, its hold, and the stack at its end.
+    LongWait,
+    /// As `LongWait`, for a hold.
+    LongHold,
 }
 
 /// The first word of a record.

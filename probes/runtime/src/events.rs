@@ -51,7 +51,7 @@ fn send_texts(thread: &mut Thread, registers: &Registers, values: &[u64], source
     }
     let sender = thread.sender();
     for (index, &value) in values.iter().enumerate() {
-        let source = Source::decode(sources.wrapping_shr((index * Source::BITS) as u32));
+        let source = Source::decode(sources.unbounded_shr((index * Source::BITS) as u32));
         if source == Source::Word {
             continue;
         }

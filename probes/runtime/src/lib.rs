@@ -41,6 +41,7 @@ mod surroundings;
 mod sys;
 mod text;
 mod thread;
+mod timing;
 mod unmapping;
 mod x86_64;
 

@@ -149,7 +149,7 @@ pub fn push_holds(record: &mut Record, held: &Held, count: usize) {
 }
 
 #[inline]
-fn send_with_stack(
+pub fn send_with_stack(
     thread: &mut Thread,
     registers: &Registers,
     kind: Kind,

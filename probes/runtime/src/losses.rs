@@ -69,7 +69,7 @@ pub fn has_room(sender: Sender, words: usize) -> bool {
     sender.room() >= RESERVE + words
 }
 
-fn count_record() -> u64 {
+pub fn count_record() -> u64 {
     arena().dropped_records.fetch_add(1, Relaxed).wrapping_add(1)
 }
 

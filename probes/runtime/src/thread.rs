@@ -16,6 +16,7 @@ use crate::lifecycle::{self, Cloning};
 use crate::ring::{self, Sender};
 use crate::stack::Walker;
 use crate::stamp::Generations;
+use crate::timing::Timers;
 use crate::{memory, process, seen, surroundings, sys, text, x86_64};
 
 /// No thread has this thread pointer.
@@ -64,6 +65,7 @@ pub struct Thread {
     pub adopted: Adopted,
     pub walker: Walker,
     pub calls: Calls,
+    pub timers: Timers,
     exit_stack: [u8; 2048],
 }
 
@@ -163,6 +165,7 @@ pub fn claim(id: u32) -> Option<&'static mut Thread> {
     thread.held.clear();
     thread.walker.clear();
     thread.calls.clear();
+    thread.timers.clear();
     (thread.open_counts, thread.adopted) = ([0; _], [0; _]);
     (thread.cloning, thread.outer) = (Cloning::Idle, core::ptr::null());
     (thread.was_running, thread.is_unannounced) = (false, false);

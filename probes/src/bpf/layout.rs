@@ -179,6 +179,7 @@ words! { in_work -> Place, 0;
     /// An entry that is being made or has been taken out.
     HOLD[HOLD_WORDS],
     CALL[CALL_WORDS],
+    SPAN[abi::timing::SPAN_WORDS],
     TEMPORARIES[MOST_TEMPORARIES],
     VARIABLES[MOST_VARIABLES],
     /// The size of the room that the probes of one realm work in.
@@ -198,6 +199,10 @@ words! { in_value -> usize, 0;
     HOLDER_IDS[1],
     HOLDER_OWN_IDS[1],
     INDEX[1],
+    /// If locks are timed: when the thread got it, or 0 if it has yet to.
+    HELD_SINCE[1],
+    /// When it began to wait for it; 1 in a condition wait, and 0 once the call has returned.
+    ASKED_AT[1],
     /// The size of a value of [`Map::Holds`].
     => HOLD_WORDS
 }

@@ -55,6 +55,10 @@ codes! {
         Arrived,
         /// A barrier's address.
         Departed,
+        /// A [span](abi::timing) of the profile, and frames.
+        LongWait,
+        /// As `LongWait`.
+        LongHold,
     }
 }
 

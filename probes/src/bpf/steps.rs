@@ -12,7 +12,7 @@ use super::layout::{
     BIAS, CALL, CALLER, HAS_DEPARTED, HAS_FAILED, KERNEL_CALLS, LOOPING, RECORD, REMEMBERED, TEMPORARIES,
 };
 use super::registers::{self, RAX, RSP, SYSTEM_CALL_ARGUMENTS};
-use super::routines::{calls, holds, lifecycle, locks, ring, stack, text, thread};
+use super::routines::{calls, holds, lifecycle, locks, ring, stack, text, thread, timing};
 use super::terms::{Evaluator, Site};
 use super::{Action, Ask, Continuation, Hook, Realm, Said, View, Work};
 use crate::sites::steps::{Call, Raise, Return, Step};
@@ -66,6 +66,10 @@ impl Steps<'_> {
                     self.add(evaluator.code, &Site { kept: &returning.kept, ..site.clone() }, &returning.steps);
                 }
                 Step::Depart(returning) => self.depart(evaluator, returning),
+                Step::When(conditions, steps) => {
+                    conditions.iter().for_each(|condition| evaluator.require(condition));
+                    self.add(evaluator.code, site, steps);
+                }
                 Step::ArriveBack(_) => unreachable!("only trampolines have it"),
             });
         }
@@ -103,6 +107,11 @@ impl Steps<'_> {
             ("join", _) => synchronise(code, Said::Joined, value),
             ("arrive", _) => synchronise(code, Said::Arrived, value),
             ("depart", _) => synchronise(code, Said::Departed, value),
+            ("profile", &Term::Constant(is_wait)) => {
+                timing::begin_profiled(code, is_wait != 0);
+                push_stack(evaluator, abi::timing::SPAN_WORDS, &return_address, true, None);
+                evaluator.code.perform(ring::finish, []);
+            }
             ("abandon", _) => code.perform(holds::release_own, [value, operation]),
             (routine @ ("enter" | "leave"), &Term::Constant(target)) => {
                 if code.realm() == Realm::User {
@@ -176,7 +185,8 @@ fn raise(evaluator: &mut Evaluator, alternatives: &[Raise]) {
             }
             let words = first - 2 + values.len();
             ring::begin(evaluator.code, Said::Event, words);
-            let sources = (0..values.len()).map(|index| Source::decode(sources >> (index * Source::BITS)));
+            let sources =
+                (0..values.len()).map(|index| Source::decode(sources.unbounded_shr((index * Source::BITS) as u32)));
             for (index, source) in (first..).zip(sources).filter(|&(_, source)| source != Source::Word) {
                 evaluator.code.block(|code, _| {
                     let failure = text::read(code, 0, source, RECORD.word(index).into());

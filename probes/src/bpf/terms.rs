@@ -3,9 +3,11 @@
 use abi::event::Source;
 
 use super::code::{Code, Helper, Label, Operand, Place, Value, values};
-use super::layout::{CALL, CALLER, IS_UNSURE, LOADED, OWN_IDS, REMEMBERED, START, TEMPORARIES, WINDOW, WINDOW_BYTES};
+use super::layout::{
+    CALL, CALLER, IS_UNSURE, LOADED, OWN_IDS, REMEMBERED, SPAN, START, TEMPORARIES, WINDOW, WINDOW_BYTES,
+};
 use super::registers::{self, ARGUMENTS, CONTEXT, RBP, RSP};
-use super::routines::{built_ins, calls, memory, ring, stack, text};
+use super::routines::{built_ins, calls, memory, ring, stack, text, timing};
 use super::{Hook, Realm, View};
 use crate::sites::steps::Return;
 use crate::{Fetch, Integer, Operator, Subject, Term};
@@ -220,6 +222,12 @@ impl Evaluator<'_, '_, '_> {
             "tid" => OWN_IDS.bytes(0, 4).into(),
             "pid" => OWN_IDS.bytes(4, 4).into(),
             "now" => self.now(),
+            "span" => SPAN.word(constant(0) as usize).into(),
+            "start_timer" | "end_wait" | "end_hold" => {
+                let operands = operands[1..].iter().cloned().chain([Fetch::ReturnAddress.into()]);
+                let values: Vec<_> = operands.zip(level..).map(|(term, at)| self.evaluate(&term, at)).collect();
+                timing::call(self.code, routine, (constant(0) << 32).into(), &values).into()
+            }
             "same_text" => self.same_text(&operands[..2], constant(2), level),
             "in_signal_handler" => {
                 self.start_stack(&operands[0], constant(1) != 0, level);

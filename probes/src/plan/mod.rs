@@ -3,18 +3,21 @@
 mod early;
 mod events;
 mod probe;
+mod timing;
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use abi::call::{MAX_LOCK_KINDS, REMEMBERED_VALUES};
 use foldhash::HashMap;
 use language::expression::{BuiltIn, Expression};
-use language::pointcut::{Alternative, Moment, Subject, Target};
+use language::pointcut::{Alternative, Moment, Period, Subject, Target};
 use language::spec::{EventId, Spec};
 
 use crate::Shapes;
 pub(crate) use events::Planned;
 pub(crate) use probe::{Effect, Probe};
+pub(crate) use timing::Timing;
 
 /// An index into the spec's `locks`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -36,6 +39,9 @@ pub enum PlanError {
     /// It has a pointcut or an option.
     #[error("only the eBPF back end can serve `{0}`")]
     NeedsEbpf(String),
+    /// A profile of locks was asked for.
+    #[error("`--profile-locks` needs a spec that watches locks")]
+    NoLocksToProfile,
 }
 
 /// A way to get control at a site.
@@ -77,6 +83,8 @@ pub struct Options {
     pub attaches: bool,
     /// Which they are.
     pub reach: Reach,
+    /// The agent is told of each wait for a lock, and each hold of one, that is longer than this.
+    pub profiled: Option<Duration>,
 }
 
 /// What is wanted of the things that a target matches.
@@ -102,6 +110,8 @@ pub struct Plan {
     pub(crate) events: Vec<Planned>,
     /// Those of events are in the order of their declarations, and those of blocks in the order of their lines.
     pub(crate) probes: Vec<Probe>,
+    /// The alternatives of `lock:held` and `lock:waited`, which the probes that time locks raise.
+    pub(crate) timed: Vec<(Period, Probe)>,
     shapes: Shapes,
 }
 
@@ -127,6 +137,7 @@ impl Plan {
         for (id, event) in (0..).map(EventId).zip(&spec.events) {
             event.pointcut.iter().for_each(|pointcut| plan.add(&pointcut.alternatives, Effect::Raise(id)));
         }
+        plan.add_timing()?;
         plan.choose_backend()?;
         plan.check_arguments().map(|()| plan)
     }
@@ -209,7 +220,10 @@ impl Plan {
 
     /// Whether the runtime must be told of its [surroundings](abi::event::Surroundings).
     pub fn needs_surroundings(&self) -> bool {
-        self.options.times || self.follows_unmapping() || self.probes.iter().any(Probe::needs_surroundings)
+        self.options.times
+            || self.times_locks()
+            || self.follows_unmapping()
+            || self.probes.iter().any(Probe::needs_surroundings)
     }
 
     /// Whether probes read the program's memory, and so gain by knowing when its mappings change.
@@ -231,9 +245,8 @@ impl Plan {
         let serves = if let Effect::Raise(event) = effect { vec![event] } else { Vec::new() };
         for alternative in alternatives {
             let Alternative { moment, target, from_outside, conditions, values, .. } = alternative.clone();
-            let target = self.target(&target);
-            self.needs[target.0].probes = true;
-            self.needs[target.0].copies |= !from_outside;
+            // What is timed has no target of its own.
+            let target = if alternative.period().is_some() { TargetId(0) } else { self.probed(&target, from_outside) };
             let serves = serves.clone();
             for expression in alternative.expressions() {
                 expression.walk(&mut |part| {
@@ -242,8 +255,19 @@ impl Plan {
                     }
                 });
             }
-            self.probes.push(Probe { target, moment, from_outside, conditions, values, effect, serves });
+            let probe = Probe { target, moment, from_outside, conditions, values, effect, serves };
+            match alternative.period() {
+                Some(period) => self.timed.push((period, probe)),
+                None => self.probes.push(probe),
+            }
         }
+    }
+
+    fn probed(&mut self, target: &Target, from_outside: bool) -> TargetId {
+        let target = self.target(target);
+        self.needs[target.0].probes = true;
+        self.needs[target.0].copies |= !from_outside;
+        target
     }
 
     fn provide(&mut self, built_in: &BuiltIn, serves: &[EventId]) {

@@ -5,7 +5,7 @@ use language::pointcut::Moment;
 use language::spec::{EventId, Layout, LockRole, OrderingRole};
 use language::value::Type;
 
-use super::{LockKind, TargetId};
+use super::{LockKind, TargetId, Timing};
 
 /// One alternative of a pointcut, and what it means.
 #[derive(Clone, Debug)]
@@ -29,6 +29,7 @@ pub enum Effect {
     Raise(EventId),
     /// Follows calls from their entry to their return, for `depth`.
     Count,
+    Time(LockKind, Timing),
 }
 
 impl Probe {
@@ -57,8 +58,8 @@ impl Effect {
         if let Self::Lock(kind, ..) | Self::AbandonCall(kind) = self { Some(kind) } else { None }
     }
 
-    /// Whether it is a line of a block.
+    /// Whether it is a line of a block, or goes with one.
     pub fn is_of_block(self) -> bool {
-        !matches!(self, Self::Raise(_) | Self::Count)
+        !matches!(self, Self::Raise(_) | Self::Count | Self::Time(_, Timing::Got))
     }
 }

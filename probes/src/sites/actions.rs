@@ -3,9 +3,9 @@
 use abi::event::{Source, Tag};
 use language::expression::Operator;
 
-use super::Function;
 use super::locks::Blocks;
 use super::steps::{Call, Raise, Step};
+use super::{Function, timing};
 use crate::bpf::support;
 use crate::plan::{Effect, Probe};
 use crate::typing::Typing;
@@ -39,6 +39,7 @@ impl Setting<'_> {
         }
         match probe.effect {
             Effect::Raise(event) => Ok(Some(Step::Raise(vec![self.raise(event, probe)?]))),
+            Effect::Time(kind, timing) => self.time(probe, kind, timing),
             Effect::Count => Ok(Some(Step::Call(Call::plain("leave", probe.target.0 as u64)))),
             _ => {
                 let Some((routine, operation)) = self.blocks.call(self.function, probe)? else { return Ok(None) };
@@ -48,7 +49,7 @@ impl Setting<'_> {
         }
     }
 
-    fn raise(&self, event: EventId, probe: &Probe) -> Result<Raise, Obstacle> {
+    pub(super) fn raise(&self, event: EventId, probe: &Probe) -> Result<Raise, Obstacle> {
         let (typing, planned) = (&self.typing, &self.typing.plan.events[event.0]);
         let (mut values, mut sources, mut meanings) = (Vec::new(), 0, Vec::new());
         for (expression, &ty) in probe.values.iter().zip(&planned.types) {
@@ -59,12 +60,18 @@ impl Setting<'_> {
             values.push(value);
             meanings.push(meaning);
         }
+        let period = typing.plan.timed.iter().find(|(_, timed)| std::ptr::eq(timed, probe)).map(|&(period, _)| period);
+        for &(word, ref meaning) in period.filter(|_| planned.flags & Tag::STACKED != 0).map_or(&[][..], timing::notes)
+        {
+            values.push(Term::of_span(word));
+            meanings.push(meaning.clone());
+        }
         let flags = planned.flags | if typing.is_at_boundary() { Tag::AT_BOUNDARY } else { 0 };
         let tag = Tag::new(typing.plan.shapes().number(Shape { event, meanings }), values.len() as u8, flags);
         Ok(Raise { conditions: self.conditions(probe)?, tag, caller: typing.caller(), values, sources })
     }
 
-    fn conditions(&self, probe: &Probe) -> Result<Vec<Term>, Obstacle> {
+    pub(super) fn conditions(&self, probe: &Probe) -> Result<Vec<Term>, Obstacle> {
         let outside = self.inside.filter(|_| probe.from_outside).map(|inside| {
             let offset = self.typing.caller().with(Operator::Subtract, Term::Address(inside.start));
             Term::Constant(inside.end - inside.start).with(Operator::Less, offset)

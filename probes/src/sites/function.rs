@@ -6,7 +6,7 @@ use std::sync::Arc;
 use abi::call::REMEMBERED_VALUES;
 
 use super::{Blocked, Finder, Need, Sites};
-use crate::plan::{Effect, Probe};
+use crate::plan::{Effect, Probe, Timing};
 use crate::sites::locks::kind_taken;
 use crate::sites::steps::{self, Call, Return, Step};
 use crate::x86_64::{Body, Disassembly};
@@ -85,6 +85,7 @@ impl<'a> Function<'a> {
     pub fn place(&self, mut all: Vec<Lowered>, finder: &Finder, sites: &mut Sites, blocked: &mut Blocked) {
         for (probe, ..) in &all {
             sites.events.extend(if let Effect::Raise(event) = probe.effect { Some(event) } else { None });
+            sites.events.extend(probe.serves.iter().filter(|_| matches!(probe.effect, Effect::Time(..))));
             if let Some(kind) = kind_taken(probe) {
                 let bodies = sites.bodies.entry(kind).or_default();
                 bodies.extend(self.body.regions.iter().filter(|it| !bodies.contains(it)).cloned().collect::<Vec<_>>());
@@ -172,8 +173,12 @@ impl<'a> Function<'a> {
         sites: &mut Sites,
     ) -> Result<Option<Arc<Return>>, Obstacle> {
         let address = self.found.address;
-        let is_paired =
-            |(probe, ..): &&Lowered| matches!(probe.effect, Effect::AbandonCall(_)) && !finder.request.is_kernel;
+        let has_plain_exits = self.body.exits().is_ok_and(|(_, departures)| departures.is_empty());
+        let is_paired = |(probe, ..): &&Lowered| match probe.effect {
+            _ if finder.request.is_kernel => false,
+            Effect::Time(_, Timing::Got) => has_plain_exits,
+            effect => matches!(effect, Effect::AbandonCall(_)),
+        };
         let steps = merged(all.iter().filter(|step| !is_paired(step)));
         let returning = Arc::new(match self.found.form {
             Form::Inlined(..) => return Err(Obstacle::Inlined),
@@ -193,7 +198,7 @@ impl<'a> Function<'a> {
             return Ok(Some(returning));
         }
         let (exits, departures) = self.body.exits()?;
-        let is_of_block = all.iter().any(|(probe, ..)| probe.effect.is_of_block());
+        let is_of_block = all.iter().any(|step| step.0.effect.is_of_block() || is_paired(&step));
         if !departures.is_empty() && is_of_block {
             return Err(Obstacle::IndirectExit);
         }

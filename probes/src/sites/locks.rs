@@ -28,7 +28,7 @@ fn half(probe: &Probe) -> Option<(LockKind, bool)> {
 
 /// The functions of a module that blocks name.
 pub struct Blocks<'a> {
-    functions: Vec<&'a Function<'a>>,
+    pub functions: Vec<&'a Function<'a>>,
     library: Option<CLibrary>,
     /// The halves that should match here, and do not.
     missing: BTreeSet<(LockKind, bool)>,
@@ -65,7 +65,7 @@ impl<'a> Blocks<'a> {
                 let index = self.functions.partition_point(|other| other.found.address < function.found.address);
                 (routine, Operation::new(kind.0 as u8, layout_in(self.library, layout), flags, index as u16))
             }),
-            Effect::Raise(_) | Effect::Count => None,
+            Effect::Raise(_) | Effect::Count | Effect::Time(..) => None,
         })
     }
 

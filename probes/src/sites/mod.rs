@@ -6,6 +6,7 @@ mod function;
 mod locks;
 mod own;
 pub mod steps;
+mod timing;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -25,6 +26,8 @@ use steps::Step;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Group {
     Lock(LockKind),
+    /// Those that time one kind of lock.
+    Timing(LockKind),
     Ordering(TargetId),
     /// One probe of the plan on one thing that was found, by their indices.
     Alone(usize, usize),
@@ -32,6 +35,13 @@ pub enum Group {
     SystemCall(u64),
     /// The system calls that change mappings. They only save time, so they are not worth a breakpoint.
     Unmapping,
+}
+
+impl Group {
+    /// Locks that are not watched cannot be timed.
+    fn is_among(self, left_out: &BTreeSet<Self>) -> bool {
+        left_out.contains(&self) || matches!(self, Self::Timing(kind) if left_out.contains(&Self::Lock(kind)))
+    }
 }
 
 /// Why there is a site.
@@ -145,7 +155,7 @@ impl<'a> Finder<'a> {
                 let typing = Typing { plan, types, found, moment: probe.moment, targets };
                 let is_apart = self.request.is_static && plan.targets()[probe.target.0].is_in_c_library();
                 let setting = Setting { typing, function, blocks: &blocks, inside: (!is_apart).then_some(&extent) };
-                match if left_out.contains(&need.group) { Ok(None) } else { setting.step(probe) } {
+                match if need.group.is_among(left_out) { Ok(None) } else { setting.step(probe) } {
                     Ok(step) => steps.extend(step.map(|step| (probe, need, step))),
                     Err(obstacle) => blocked.push((need, obstacle)),
                 }
@@ -162,6 +172,9 @@ impl<'a> Finder<'a> {
             (None, Group::SystemCall(at)) => format!("the system call at {at:#x}"),
             (None, _) => "the loader's notice of new libraries".into(),
         };
+        if let Group::Timing(_) = need.group {
+            return timing::refusal(self.plan, name, obstacle);
+        }
         let events = if let Group::Alone(probe, _) = need.group { &self.plan.probes[probe].serves[..] } else { &[] };
         Refusal { name, obstacle: obstacle.clone(), events: events.iter().copied().collect() }
     }
@@ -170,6 +183,7 @@ impl<'a> Finder<'a> {
 fn group_of(probe: &Probe, index: usize, found: usize) -> Group {
     match probe.effect {
         Effect::Ordering(_) => Group::Ordering(probe.target),
+        Effect::Time(kind, _) => Group::Timing(kind),
         effect => effect.lock_kind().map_or(Group::Alone(index, found), Group::Lock),
     }
 }

@@ -22,6 +22,8 @@ pub enum Step {
     Depart(Arc<Return>),
     /// At this return address, takes the steps of the calls that departed.
     ArriveBack(u64),
+    /// Takes some steps if the conditions hold. The last may be a routine that does work of its own.
+    When(Vec<Term>, Vec<Step>),
 }
 
 /// What happens when one function or system call returns.
@@ -69,6 +71,7 @@ impl Step {
     pub fn conditions(&self) -> Vec<&[Term]> {
         match self {
             Self::Call(call) => vec![&call.conditions],
+            Self::When(conditions, _) => vec![conditions],
             Self::Raise(alternatives) => alternatives.iter().map(|raise| &raise.conditions[..]).collect(),
             _ => vec![&[]],
         }
@@ -80,6 +83,7 @@ impl Step {
             Self::Call(call) => vec![&call.value],
             Self::Raise(alternatives) => alternatives.iter().flat_map(|raise| &raise.values).collect(),
             Self::Remember(returning) => returning.kept.iter().collect(),
+            Self::When(_, steps) => steps.iter().flat_map(Self::terms).collect(),
             _ => Vec::new(),
         };
         self.conditions().into_iter().flatten().chain(values).collect()

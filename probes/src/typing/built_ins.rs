@@ -1,6 +1,7 @@
 //! The terms of built-ins. Most are routines of the runtime.
 
 use abi::event::Source;
+use abi::timing;
 use language::expression::{BuiltIn, Expression, Locks, Operator};
 use language::pointcut::Target;
 
@@ -23,6 +24,8 @@ impl Typing<'_> {
             BuiltIn::InSignalHandler => routine("in_signal_handler", vec![self.caller(), boundary()]),
             BuiltIn::Time => Typed::Whole(now(), true),
             BuiltIn::Elapsed => Typed::Whole(now().with(Operator::Subtract, self.on_entry(now())), true),
+            BuiltIn::TimedLock => Typed::Whole(Term::of_span(timing::LOCK), false),
+            BuiltIn::TimeOnLock => Typed::Whole(Term::of_span(timing::NANOSECONDS), true),
             BuiltIn::Caller => Typed::Whole(self.caller(), false),
             BuiltIn::CalledFrom(callers) => {
                 routine("is_within", vec![number(callers), self.caller().with(Operator::Subtract, Term::Constant(1))])

@@ -36,7 +36,10 @@ impl<'a> Uses<'a> {
         alternatives.for_each(|written| uses.add(plan, written, "ordering", None));
         for (id, event) in (0..).map(EventId).zip(&spec.events) {
             let alternatives = event.pointcut.iter().flat_map(|pointcut| &pointcut.alternatives);
-            alternatives.for_each(|written| uses.add(plan, written, &format!("event {}", event.name), Some(id)));
+            for written in alternatives {
+                uses.add(plan, written, &format!("event {}", event.name), Some(id));
+                uses.add_timed(spec, plan, written, id);
+            }
         }
         uses
     }
@@ -54,7 +57,9 @@ impl<'a> Uses<'a> {
             Moment::Set => "set",
         };
         let outside = if from_outside { " from outside" } else { "" };
-        push(target, format!("{keyword} {target}{outside}"), raises, moment, from_outside);
+        if written.period().is_none() {
+            push(target, format!("{keyword} {target}{outside}"), raises, moment, from_outside);
+        }
         for expression in written.expressions() {
             expression.walk(&mut |part| {
                 if let Expression::BuiltIn(built_in @ BuiltIn::Depth { .. }, _) = part
@@ -63,6 +68,20 @@ impl<'a> Uses<'a> {
                     push(counted, format!("depth({counted})"), None, Moment::Return, false);
                 }
             });
+        }
+    }
+
+    /// A wait or hold is raised where it ends, in the functions of `lock` blocks.
+    fn add_timed(&mut self, spec: &Spec, plan: &Plan, written: &'a Alternative, event: EventId) {
+        let Some(period) = written.period() else { return };
+        let (owner, origin) = (format!("event {}", spec.events[event.0].name), &written.origin);
+        for moment in [Moment::Call, Moment::Return] {
+            let targets = plan.ends_of(period, moment);
+            targets.iter().for_each(|target| self.by_target[target.0].push(self.all.len()));
+            let pointcut = format!("lock:{}", written.target);
+            let timed =
+                Use { pointcut, owner: owner.clone(), origin, raises: Some(event), moment, from_outside: false };
+            self.all.extend((!targets.is_empty()).then_some(timed));
         }
     }
 

@@ -4,6 +4,7 @@ mod entries;
 mod steps;
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use agent::{Batch, Observer, Process};
 use foldhash::HashSet;
@@ -68,6 +69,9 @@ impl<'a> Player<'a> {
                 }
                 Item::Caveat(message, help) => Some(News::Caveat(Caveat { message, help })),
                 Item::Remark(message, help) => Some(News::Remark(Caveat { message, help })),
+                Item::Profiled(least) => {
+                    self.fit.kinds.iter().any(Option::is_some).then_some(News::Profiled(Duration::from_nanos(least)))
+                }
                 Item::End => return Ok(true),
             };
             if let Some(news) = news {

@@ -1,10 +1,11 @@
 //! Turns the violations of a running program into [`Finding`]s, once for each property and its call sites.
 
 mod repeats;
+mod timed;
 
 use std::sync::Arc;
 
-use agent::{CodeAddress, Pid, Program};
+use agent::{CodeAddress, Pid, Program, TimedLock};
 use language::spec::{EventId, Spec};
 use monitor_core::{Violation, Witnessed};
 
@@ -33,8 +34,13 @@ pub struct Place {
 
 /// `None` if it repeats an earlier finding.
 pub fn explain(live: LiveViolation, resolver: &mut Resolver, shown: &mut Shown) -> Option<Finding> {
-    let LiveViolation { spec, mut violation, program, places } = live;
-    let stacks: Vec<_> = places.iter().map(|place| call_site::innermost_own(resolver.code(&place.stack))).collect();
+    let LiveViolation { spec, mut violation, program, mut places } = live;
+    let locks: Vec<_> = places.iter_mut().map(|place| TimedLock::take(&mut place.stack)).collect();
+    let stack = |(place, lock): (&Place, &Option<_>)| match lock {
+        Some(_) => call_site::focus(resolver.code(&place.stack)),
+        None => call_site::innermost_own(resolver.code(&place.stack)),
+    };
+    let stacks: Vec<_> = places.iter().zip(&locks).map(stack).collect();
     if !shown.is_new(&violation, &spec, &stacks) {
         return None;
     }
@@ -47,7 +53,9 @@ pub fn explain(live: LiveViolation, resolver: &mut Resolver, shown: &mut Shown) 
             _ => "then ",
         };
         let heading = format!("{order}{}", heading(&witnessed, &place, &spec, program.is_none()));
-        witness.push(Scene { heading, steps: vec![step(witnessed, place, stack, &spec)] });
+        let step = step(witnessed, place, stack, &spec);
+        let steps = if let Some(lock) = &locks[index] { timed::steps(lock, step, resolver) } else { vec![step] };
+        witness.push(Scene { heading, steps });
     }
 
     let process = program

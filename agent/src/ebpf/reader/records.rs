@@ -97,6 +97,10 @@ impl Reader<'_> {
                 self.words.extend([holder.map_or(0, |id| id.0.into()), lock, caller, operation]);
                 (if said == Said::UnlockUnowned { Kind::UnlockUnowned } else { Kind::DestroyLocked }, Some(frames))
             }
+            (Said::LongWait | Said::LongHold, &[nanoseconds, lock, caller, operation, ref frames @ ..]) => {
+                self.words.extend([nanoseconds, lock, caller, operation]);
+                (if said == Said::LongWait { Kind::LongWait } else { Kind::LongHold }, Some(frames))
+            }
             _ => {
                 self.words.extend(words);
                 (plain_kind(said).ok_or(Malformed)?, None)

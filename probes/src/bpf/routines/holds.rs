@@ -5,7 +5,7 @@ use abi::call::Operation;
 use super::{ring, thread};
 use crate::bpf::code::{BREAK, CONTINUE, Code, Operand, Place, Value, values};
 use crate::bpf::layout::{
-    HELD, HOLD, HOLD_WORDS, HOLDER_IDS, HOLDER_OWN_IDS, IDS, INDEX, LOCK, OPERATION, OWN_IDS, TAKEN_AT,
+    HELD, HELD_SINCE, HOLD, HOLD_WORDS, HOLDER_IDS, HOLDER_OWN_IDS, IDS, INDEX, LOCK, OPERATION, OWN_IDS, TAKEN_AT,
 };
 use crate::bpf::{Map, Realm, Said};
 
@@ -53,6 +53,9 @@ fn put(code: &mut Code, index: Place) {
 pub fn push(code: &mut Code, lock: Place, caller: Place, operation: Place) {
     let count = count(code.realm());
     code.set_all(HOLD, values![lock, caller, operation, IDS, OWN_IDS]);
+    if code.environment.plan.times_locks() {
+        code.set_all(HOLD.word(HELD_SINCE), values![0, 0]);
+    }
     put(code, count);
     code.set(count, count + 1);
 }

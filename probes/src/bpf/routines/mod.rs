@@ -14,3 +14,4 @@ pub mod ring;
 pub mod stack;
 pub mod text;
 pub mod thread;
+pub mod timing;

@@ -219,6 +219,7 @@ impl Needs {
                 self.comes_first = true;
                 self.memory |= alternatives.iter().any(|raise| raise.sources != 0);
             }
+            Step::When(_, steps) => steps.iter().for_each(|step| self.add_step(step)),
             Step::Recall(returning) | Step::RecallOwn(returning) => {
                 returning.steps.iter().for_each(|step| self.add_step(step));
             }

@@ -45,6 +45,10 @@ impl Steps {
                     self.add(evaluator.code, &returning.steps, &returning.kept);
                 }
                 Step::Depart(returning) => self.depart(evaluator.code, returning),
+                Step::When(conditions, steps) => {
+                    conditions.iter().for_each(|condition| evaluator.require(condition));
+                    self.add(evaluator.code, steps, kept);
+                }
                 &Step::ArriveBack(address) => arrive_back(evaluator, address),
             });
         }

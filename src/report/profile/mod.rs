@@ -1,0 +1,97 @@
+//! The profile of locks: the long waits and holds of all processes, summed by class and call site.
+
+mod write;
+
+use std::ops::AddAssign;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use agent::Layout;
+use foldhash::HashMap;
+use probes::Period;
+
+use super::call_site::{self, CallSite};
+use super::finding::Frame;
+use super::repeats::fingerprint;
+use super::resolver::Resolver;
+use super::{Format, Taken};
+
+/// Some waits for one lock, or holds of it, that began and ended at the same places.
+pub struct Sample {
+    pub period: Period,
+    pub taken: Taken,
+    /// Where they ended, innermost first.
+    pub stack: Vec<u64>,
+    pub times: Times,
+}
+
+/// Some waits or holds, in nanoseconds.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Times {
+    pub count: u64,
+    pub total: u64,
+    pub longest: u64,
+}
+
+impl AddAssign for Times {
+    fn add_assign(&mut self, other: Self) {
+        self.count = self.count.saturating_add(other.count);
+        self.total = self.total.saturating_add(other.total);
+        self.longest = self.longest.max(other.longest);
+    }
+}
+
+#[derive(Default)]
+pub struct Profile {
+    /// What is no longer than this was not sent. `None` if the run has no profile.
+    pub least: Option<Duration>,
+    rows: HashMap<u64, Row>,
+}
+
+/// The locks of one class at one call site.
+struct Row {
+    class: Option<String>,
+    kind: Arc<str>,
+    site: Rc<Frame>,
+    /// Whether the site is where holds ended, since they began in a wrapper.
+    is_release: bool,
+    waits: Times,
+    holds: Times,
+}
+
+impl Profile {
+    pub fn add(&mut self, layout: &Layout, samples: Vec<Sample>, resolver: &mut Resolver) {
+        for Sample { period, taken, stack, times } in samples {
+            // Only the end of a hold has a whole stack.
+            let start = (period == Period::Hold).then(|| call_site::focus(resolver.frames(layout, &[taken.site])));
+            let start = start.filter(|start| !call_site::is_vague(start));
+            let is_release = period == Period::Hold && start.is_none();
+            let stack = start.unwrap_or_else(|| call_site::focus(resolver.frames(layout, &stack)));
+            let Some(site) = stack.frames.get(stack.focus).cloned() else { continue };
+            let (class, kind) = (class_of(&taken, layout, resolver), taken.lock.kind);
+            let key = fingerprint((&class, &kind, CallSite::of(&stack), is_release));
+            let (waits, holds) = Default::default();
+            let row = self.rows.entry(key).or_insert(Row { class, kind, site, is_release, waits, holds });
+            *if period == Period::Wait { &mut row.waits } else { &mut row.holds } += times;
+        }
+    }
+
+    /// It is empty if the run has no profile.
+    pub fn record(self, format: Format) -> String {
+        let Some(least) = self.least else { return String::new() };
+        let mut rows = Vec::from_iter(self.rows.into_values());
+        rows.sort_by_cached_key(|row| {
+            let total = row.waits.total.saturating_add(row.holds.total);
+            (std::cmp::Reverse(total), row.class.clone(), row.site.position())
+        });
+        match format {
+            Format::Text => write::text(least, &rows),
+            Format::Json => write::json(least, &rows),
+        }
+    }
+}
+
+fn class_of(taken: &Taken, layout: &Layout, resolver: &mut Resolver) -> Option<String> {
+    resolver.data(layout, taken.lock.address).1.map(|name| name.to_string())
+}
