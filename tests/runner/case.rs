@@ -24,6 +24,7 @@ use std::path::Path;
 use libtest_mimic::{Completion, Failed};
 use serde_json::Value;
 
+use crate::header::Case;
 use crate::report::{RVTRACE, Report, plain};
 use crate::running::Running;
 use crate::sandbox::{Outcome, Sandbox};
@@ -43,7 +44,7 @@ pub fn check(path: &Path, backends: &[&str]) -> Result<Completion, Failed> {
     let case = Case::parse(path.to_str().unwrap(), &source)?;
     let sandbox = Sandbox::new()?;
     case.build(&sandbox)?;
-    let spec = case.spec(&sandbox)?;
+    let spec = case.spec(&sandbox.path(""))?;
 
     let attachments: Option<u32> = case.words("attach").pop().map(str::parse).transpose()?;
     let alone = attachments.is_none().then(|| sandbox.run(&["./app"])).transpose()?;
@@ -62,16 +63,9 @@ pub fn check(path: &Path, backends: &[&str]) -> Result<Completion, Failed> {
     Ok(Completion::Completed)
 }
 
-struct Case<'a> {
-    path: &'a str,
-    header: Vec<(&'a str, &'a str)>,
-}
-
 impl<'a> Case<'a> {
     fn parse(path: &'a str, source: &'a str) -> Result<Self, Failed> {
-        let comments = source.lines().filter_map(|line| line.strip_prefix("// ")?.split_once(": "));
-        let is_key = |key: &str| key.chars().all(|c| c.is_ascii_lowercase() || c == '-');
-        let case = Self { path, header: comments.filter(|(key, _)| is_key(key)).collect() };
+        let case = Self::new(path, source);
         for (key, _) in &case.header {
             require(KEYS.split(' ').any(|known| known == *key), || format!("`{key}:` is not one of: {KEYS}"))?;
         }
@@ -80,35 +74,9 @@ impl<'a> Case<'a> {
         Ok(case)
     }
 
-    fn lines(&self, key: &str) -> Vec<&'a str> {
-        self.header.iter().filter(|(own, _)| *own == key).map(|&(_, value)| value).collect()
-    }
-
-    fn words(&self, key: &str) -> Vec<&'a str> {
-        self.lines(key).into_iter().flat_map(str::split_whitespace).collect()
-    }
-
     fn build(&self, sandbox: &Sandbox) -> Result<(), Failed> {
         let include = format!("-I{TESTS}/cases");
-        let mut compile: Vec<_> = self.lines("build").pop().unwrap_or("cc -O2 -g").split_whitespace().collect();
-        compile.extend(if self.path.ends_with(".rs") {
-            vec![self.path]
-        } else {
-            vec!["-w", "-pthread", &include, self.path]
-        });
-        sandbox.succeed(&[&compile[..], &["-o", "app"], &self.words("link")].concat())?;
-        for plugin in self.words("plugin") {
-            sandbox.succeed(&[&compile[..], &["-DPLUGIN", "-shared", "-fPIC", "-o", plugin]].concat())?;
-        }
-        self.lines("then").into_iter().try_for_each(|command| sandbox.succeed(&["sh", "-c", command]).map(drop))
-    }
-
-    fn spec(&self, sandbox: &Sandbox) -> Result<&'a str, Failed> {
-        if self.lines("rv").is_empty() {
-            return Ok(self.words("spec").pop().unwrap_or("locks.rv"));
-        }
-        fs::write(sandbox.path("case.rv"), self.lines("rv").join("\n"))?;
-        Ok("case.rv")
+        self.build_commands(&include, &[]).iter().try_for_each(|command| sandbox.succeed(command).map(drop))
     }
 
     fn lists_events(&self) -> bool {

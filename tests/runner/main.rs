@@ -7,6 +7,7 @@
 //! eBPF needs privileges, so the cases and the scripts that attach are tests of their own with it, under `ebpf/`.
 
 mod case;
+mod header;
 mod report;
 mod running;
 mod sandbox;

@@ -2,6 +2,7 @@
 
 mod bench;
 mod build;
+mod compare;
 mod demo;
 mod vm;
 
@@ -15,6 +16,8 @@ enum Task {
     Demo,
     /// Measure what rvtrace costs, beside ThreadSanitizer, Helgrind, uftrace, awk and Reelay
     Bench(bench::Options),
+    /// Run rvtrace, ThreadSanitizer and Helgrind on the lock cases, and write the tables of docs/comparison.md
+    Compare(compare::Options),
     /// Boot Debian's kernel under QEMU, and run the tests of tests/vm there
     Vm(vm::Options),
 }
@@ -23,6 +26,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Demo => demo::run(),
         Task::Bench(options) => bench::run(options),
+        Task::Compare(options) => compare::run(options),
         Task::Vm(options) => vm::run(&options),
     }
 }

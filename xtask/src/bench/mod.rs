@@ -8,7 +8,7 @@ mod measure;
 mod report;
 mod shape;
 mod statistics;
-mod table;
+pub mod table;
 mod target;
 
 use std::path::{self, PathBuf};
@@ -78,7 +78,7 @@ pub fn run(options: Options) -> Result<()> {
     Ok(())
 }
 
-fn machine() -> Result<String> {
+pub fn machine() -> Result<String> {
     let cpu = CpuInfo::current()?;
     let kernel = nix::sys::utsname::uname()?;
     let model = cpu.model_name(0).unwrap_or("an unnamed processor");

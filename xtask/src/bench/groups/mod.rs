@@ -7,6 +7,7 @@ mod memory;
 mod programs;
 mod shapes;
 mod startup;
+mod timing;
 mod traces;
 
 use anyhow::Result;
@@ -15,6 +16,7 @@ use super::Bench;
 
 pub const ALL: &[Group] = &[
     shapes::GROUP,
+    timing::GROUP,
     events::GROUP,
     programs::GROUP,
     startup::GROUP,
