@@ -8,7 +8,7 @@ use probes::Period;
 use crate::report::{Sample, Taken, Times};
 
 /// They are handed over at this many, so memory is flat however many locks there are.
-const MOST_KEPT: usize = 1024;
+const MOST_KEPT: usize = 256;
 
 /// By a hash of all that tells them apart, so that a repeat allocates nothing.
 #[derive(Default)]

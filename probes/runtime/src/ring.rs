@@ -179,8 +179,10 @@ fn make_room(ring: &'static Ring, words: u32) -> bool {
 pub fn wait_for_agent(futex: &AtomicU32, value: u32) -> Option<()> {
     arena().agent_is_alive().then(|| {
         core::sync::atomic::fence(SeqCst);
-        ring_doorbell();
-        sys::wait(futex, value);
+        crate::timing::uncounted(|| {
+            ring_doorbell();
+            sys::wait(futex, value);
+        });
     })
 }
 

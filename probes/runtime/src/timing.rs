@@ -8,8 +8,9 @@ use abi::call::{Operation, Registers};
 use abi::record::{HOLD_WORDS, Kind, MAX_FRAMES};
 use abi::timing::{SPAN_WORDS, start};
 
-use crate::held::{Held, Slot};
-use crate::{locks, losses, memory, process, stack, surroundings, thread};
+use crate::held::Held;
+use crate::thread::{self, Thread};
+use crate::{locks, losses, memory, process, stack, surroundings, x86_64};
 
 /// The times of one lock, however often the thread has taken it.
 struct Timer {
@@ -113,7 +114,22 @@ unsafe fn copy(from: *const Timer, to: *mut Timer, count: usize) {
 
 #[inline]
 fn depth(held: &Held, lock: u64, operation: Operation) -> usize {
-    held.slots().iter().filter(|slot| Slot::is_of(slot, lock, operation)).count()
+    held.slots().iter().filter(|slot| slot.is_of(lock, operation)).count()
+}
+
+/// Runs a wait for the agent, as when it probes a new library. That time is not the program's, so the timers stand still.
+#[inline]
+pub fn uncounted(wait: impl FnOnce()) {
+    let is_timing = |thread: &&mut Thread| thread.timers.count > 0 && thread.thread_pointer == x86_64::thread_pointer();
+    let timing = thread::current().filter(is_timing).map(|thread| (thread, surroundings::now()));
+    wait();
+    let Some((thread, start)) = timing else { return };
+    let delay = surroundings::now().saturating_sub(start);
+    for timer in thread.timers.all() {
+        for time in [&mut timer.held_since, &mut timer.asked_at] {
+            *time += if *time == 0 { 0 } else { delay };
+        }
+    }
 }
 
 /// Follows the step that takes a lock. `how` is one of [`start`].
@@ -146,7 +162,7 @@ extern "C" fn rvtrace_start_timer(registers: &Registers, operation: Operation, l
 #[unsafe(no_mangle)]
 extern "C" fn rvtrace_end_wait(registers: &mut Registers, operation: Operation) -> u64 {
     let caller = stack::caller(registers);
-    let end = |thread: &mut thread::Thread| {
+    let end = |thread: &mut Thread| {
         let is_asking = |timer: &&mut Timer| timer.asked_by == caller && timer.operation().same_kind(operation);
         let (timer, now) = (thread.timers.all().iter_mut().rfind(is_asking)?, surroundings::now());
         timer.asked_by = 0;
@@ -161,7 +177,7 @@ extern "C" fn rvtrace_end_wait(registers: &mut Registers, operation: Operation) 
 /// Comes before the step that releases a lock. Gives 1 if that ends a hold.
 #[unsafe(no_mangle)]
 extern "C" fn rvtrace_end_hold(registers: &mut Registers, operation: Operation, lock: u64) -> u64 {
-    let end = |thread: &mut thread::Thread| {
+    let end = |thread: &mut Thread| {
         let index = thread.timers.all().iter().rposition(|timer| timer.is_of(lock, operation))?;
         let timer = thread.timers.all().get(index).filter(|_| depth(&thread.held, lock, operation) == 1)?;
         let (since, [lock, caller, stamped]) = (timer.held_since, timer.hold);

@@ -36,7 +36,7 @@ pub fn text(least: Duration, rows: &[Row]) -> String {
     }
     text += "  = note: shorter ones are left out, and so are those that had not ended\n";
     if let more @ 1.. = rows.len().saturating_sub(MOST_SHOWN) {
-        _ = writeln!(text, "  = note: `--format json` has {} more", count(more as u64, "site"));
+        _ = writeln!(text, "  = note: `--format json` has {}", count(more as u64, "more site"));
     }
     text + "\n"
 }
