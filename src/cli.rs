@@ -221,6 +221,7 @@ impl Specs {
     fn optional(&self) -> impl Iterator<Item = &'static str> {
         let has = |name: &str| self.roots.iter().any(|root| root == Path::new(name));
         let names = specs::BUNDLED.iter().map(|&(name, _)| name).filter(|name| !specs::OF_KERNEL.contains(name));
+        let names = names.filter(|name| !specs::FOR_IMPORT.contains(name));
         names.filter(move |name| has(AUTO) && !has(name) && !has(&format!("{name}.rv")))
     }
 }

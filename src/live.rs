@@ -37,7 +37,7 @@ pub fn run(
     let Watching { backend, events, record, profile_locks } = watching;
     let spec = specs.load()?;
     require_pointcuts(&spec)?;
-    let monitor = Monitor::new(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
+    let monitor = Monitor::leaving_races(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
     let options = Options {
         backend: (*backend).into(),
         times: *events || record.is_some(),
@@ -88,6 +88,10 @@ fn recorder(path: &Path, spec: &Spec, reporting: &Reporting, subject: Subject) -
 fn require_pointcuts(spec: &Spec) -> Result<(), Failure> {
     for property in &spec.properties {
         for event in property.alphabet.iter().map(|pattern| &spec.events[pattern.event.0]) {
+            if event.is_of_watch() && event.pointcut.is_none() {
+                let help = "write a spec with `import races` and a line such as `watch balance`".into();
+                return Err(Failure::Refused { message: format!("`{}` has no variable to watch", property.name), help });
+            }
             if let (None, Some(origin)) = (&event.pointcut, &event.origin) {
                 let message =
                     format!("`{}` needs the event `{}`, which no program can raise", property.name, event.name);

@@ -19,6 +19,7 @@ mod observer;
 mod printout;
 mod program;
 mod properties;
+mod races;
 mod recording;
 mod report;
 mod spool;

@@ -33,3 +33,4 @@ pub use process::{Exit, Layout, LoadedModule, Pid, Process, Tid};
 pub use stream::{
     Batch, CodeAddress, Elapsed, Entry, Happening, ProcessKey, Program, StackId, Stacks, Thread, TimedLock, Value,
 };
+pub use stream::{Holding, SharedLayout, Threading};

@@ -97,6 +97,10 @@ pub enum BuiltIn {
     Caller,
     /// Whether the caller is one of these functions.
     CalledFrom(Target),
+    /// The address of the variable. Only `watch` has it.
+    Variable,
+    /// What the instruction did to the variable, as a word such as `write`. Only `watch` has it.
+    Access,
     /// `errno`
     Errno,
     /// `in_signal_handler`

@@ -129,6 +129,8 @@ pub enum Body {
     Never(Regex),
     /// `assert F`
     Assert(Formula),
+    /// `never concurrent(A, B)`, with the patterns that `|` joins on each side. All quantifiers are `for each`.
+    Concurrent([Vec<PatternId>; 2]),
 }
 
 /// How a formula is read on a trace that has an end.
@@ -212,6 +214,13 @@ pub enum Piece {
     Text(String),
     /// `{name}`: a quantified variable, one of a machine, or one of a formula's [outer `forall`](Formula::outer_variables).
     Variable(VariableId),
+}
+
+impl Property {
+    /// Whether it is a `never concurrent`, which needs the locks and the order of threads.
+    pub fn is_of_races(&self) -> bool {
+        matches!(self.body, Body::Concurrent(_))
+    }
 }
 
 impl Pattern {

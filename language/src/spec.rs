@@ -69,6 +69,14 @@ pub struct Event {
     pub origin: Option<Origin>,
 }
 
+impl Event {
+    /// Whether it is the one that `watch` gives a pointcut: `watched(variable: str, address: ptr, access: str)`.
+    pub fn is_of_watch(&self) -> bool {
+        let types = self.parameters.iter().map(|parameter| parameter.ty);
+        self.name == "watched" && types.eq([Type::Text, Type::Pointer, Type::Text].map(Some))
+    }
+}
+
 /// A value that an event carries.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Parameter {

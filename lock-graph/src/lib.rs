@@ -15,12 +15,14 @@ mod findings;
 mod graph;
 mod interner;
 mod order;
+mod races;
 mod search;
 mod slab;
 mod witness;
 
 pub use graph::Graph;
 pub use order::Order;
+pub use races::{Access, Race, Races};
 
 /// A thread. Its number is never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -25,6 +25,10 @@ impl Segment {
         other.clock.covers(self.tick)
     }
 
+    pub fn is_in(&self, past: &Clock) -> bool {
+        past.covers(self.tick)
+    }
+
     pub fn is_ordered_with(&self, other: &Self) -> bool {
         if self.tick.time < other.tick.time { self.happens_before(other) } else { other.happens_before(self) }
     }
@@ -219,6 +223,29 @@ impl Order {
             self.clock_bytes += past.clock.path_bytes();
             self.segments.insert(Segment { thread: id, tick, clock: past.clock.clone() })
         })
+    }
+
+    /// Whether the thread's creation was seen.
+    pub(crate) fn is_spawned(&self, thread: ThreadId) -> bool {
+        self.threads.get(&thread).is_some_and(|thread| thread.is_spawned)
+    }
+
+    /// Whether all that other threads have yet to do comes after a segment.
+    pub(crate) fn is_behind_all(&self, segment: &Segment) -> bool {
+        self.awaited_unseen.iter().all(|awaited| segment.is_in(awaited))
+            && self.threads.iter().all(|(&id, thread)| id == segment.thread || segment.is_in(&thread.past.clock))
+    }
+
+    /// Every segment that anything can yet come after, and how many clocks it took to know.
+    pub(crate) fn all_heard(&self) -> (Clock, usize) {
+        let (mut heard, mut count) = (self.awaited_unseen.clone().unwrap_or_default(), 0);
+        self.rounds.iter().for_each(|(_, round)| heard.merge(&round.clock));
+        for past in self.threads.values().map(|thread| &thread.past).chain(self.ended.iter().flat_map(HashMap::values)) {
+            heard.merge(&past.clock);
+            past.own.into_iter().for_each(|tick| heard.add(tick));
+            count += 1;
+        }
+        (heard, count)
     }
 
     /// Drops the segments that are neither marked nor in progress, and frees the chains that have none left.

@@ -12,6 +12,7 @@ use crate::machine::GuardedMachine;
 use crate::refusal::Budget;
 use crate::scope::Scope;
 use crate::slicer::{Checker, Slicer};
+use crate::unjudged::Unjudged;
 
 pub fn is_timed(property: &Property) -> bool {
     matches!(&property.body, Written::Assert(formula) if formula.is_timed())
@@ -29,6 +30,7 @@ pub fn is_finite(property: &Property) -> bool {
                     .all(|transition| transition.guard.is_none())
         }
         Written::Match(_) | Written::Never(_) => true,
+        Written::Concurrent(_) => false,
         Written::Assert(formula) => formula.is_propositional(),
     }
 }
@@ -45,6 +47,7 @@ pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Result<Box<dyn C
     let quantified: Vec<_> = (0..property.quantifiers.len()).map(VariableId).collect();
     let compares = |kinds: Option<&Kinds>, left, right| kinds.is_some_and(|kinds| kinds.compares(left, right));
     Ok(match &property.body {
+        Written::Concurrent(_) => Box::new(Unjudged),
         Written::Assert(formula) if !is_finite(property) => {
             let (letters, assumption) = match &property.assumption {
                 None => (Letters::default(), None),

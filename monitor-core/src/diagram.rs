@@ -43,7 +43,8 @@ pub struct Edge {
 }
 
 impl Diagram {
-    /// That of the property at an index; `None` for a formula with a quantifier, a comparison or a time bound.
+    /// That of the property at an index; `None` for a formula with a quantifier, a comparison or a time bound, and
+    /// for a `never concurrent`.
     pub fn of(spec: &Spec, index: usize) -> Result<Option<Self>, Refusal> {
         let property = &spec.properties[index];
         match &property.body {

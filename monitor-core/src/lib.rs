@@ -21,6 +21,7 @@ mod repeats;
 mod scope;
 mod slicer;
 mod table;
+mod unjudged;
 mod violation;
 
 pub use event::{BlindSpot, Record, RecordError, Time, Value};

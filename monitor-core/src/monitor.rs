@@ -9,7 +9,7 @@ use crate::body::World;
 use crate::log::{Log, Logged};
 use crate::repeats::Repeats;
 use crate::slicer::{Checker, Context};
-use crate::{BlindSpot, Record, RecordError, Refusal, Sites, Time, Value, Verdict, Violation, compile, late};
+use crate::{BlindSpot, Record, RecordError, Refusal, Refused, Sites, Time, Value, Verdict, Violation, compile, late};
 
 /// How many records are judged together.
 pub const BATCH: usize = 64;
@@ -52,6 +52,18 @@ impl Monitor {
 
     /// As [`Self::new`], for a spec that was loaded with the names of these functions.
     pub fn with_functions(spec: &Spec, functions: Vec<Function>) -> Result<Self, Refusal> {
+        match spec.properties.iter().position(|property| property.is_of_races()) {
+            Some(index) => Err(Refused::Concurrent.of(index, &spec.properties[index].name)),
+            None => Self::compile(spec, functions),
+        }
+    }
+
+    /// As [`Self::new`], but it does not refuse a `never concurrent`. It leaves that to others, with no sure verdict.
+    pub fn leaving_races(spec: &Spec) -> Result<Self, Refusal> {
+        Self::compile(spec, Vec::new())
+    }
+
+    fn compile(spec: &Spec, functions: Vec<Function>) -> Result<Self, Refusal> {
         let mut world = World { functions, ..World::default() };
         let checker = |index: usize| {
             compile::checker(spec, index, &mut world.atoms)
@@ -65,6 +77,7 @@ impl Monitor {
         intake[EventId::SHUTDOWN.0].is_seen = true;
         spec.properties
             .iter()
+            .filter(|property| !property.is_of_races())
             .flat_map(|property| &property.alphabet)
             .for_each(|pattern| intake[pattern.event.0].is_seen = true);
         Ok(Self {

@@ -1,6 +1,6 @@
-//! Why a property is too large to check.
+//! Why a property cannot be checked.
 
-/// A property that is too large to check.
+/// A property that is too large to check, or that needs more than records have.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("`{name}` cannot be checked: {reason}")]
 pub struct Refusal {
@@ -19,6 +19,7 @@ pub enum Refused {
     States,
     Combinations,
     ComparedVariables,
+    Concurrent,
 }
 
 impl Refused {
@@ -31,6 +32,10 @@ impl Refused {
             Self::Combinations => (
                 "one event can match too many combinations of its patterns",
                 "test the arguments in guards, or split it into several properties",
+            ),
+            Self::Concurrent => (
+                "`never concurrent` needs the locks and the order of threads, which records do not have",
+                "check it on a program or a recording, with the `rvtrace` command",
             ),
             Self::ComparedVariables => {
                 ("too many of its variables are compared with each other", "split it into several properties")

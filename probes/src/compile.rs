@@ -100,6 +100,8 @@ pub struct Compiled {
     pub found: Vec<Found>,
     /// Where the probes are.
     pub probed: Vec<Probed>,
+    /// The variables that take two debug registers, and not one.
+    pub doubly_watched: BTreeSet<u64>,
     /// The events that they can raise.
     pub events: BTreeSet<EventId>,
     /// What could not be probed. The rest of a `lock` block is left out too: half a story gives false verdicts.
@@ -158,9 +160,10 @@ pub fn compile(plan: &Plan, text: &dyn Text, types: &dyn Types, request: &Reques
         };
         Some(Probed { found, moment, address, way })
     });
+    let doubly_watched = sites.variables.iter().filter(|(_, it)| it.tells_reads_apart()).map(|(&at, _)| at).collect();
     let (probed, events) = (probed.collect(), sites.events);
     drop(finder);
-    Compiled { found, probed, events, refusals, sees_unmapping: sites.sees_unmapping, bpf, trampolines }
+    Compiled { found, probed, doubly_watched, events, refusals, sees_unmapping: sites.sees_unmapping, bpf, trampolines }
 }
 
 impl Compiled {

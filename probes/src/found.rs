@@ -113,6 +113,10 @@ pub trait Types {
     fn lacks_result(&self, function: u64) -> bool;
     /// The type of the variable at an address.
     fn of_variable(&self, variable: u64) -> Option<TypeId>;
+    /// Whether that type is known to be atomic.
+    fn is_atomic(&self, _variable: u64) -> bool {
+        false
+    }
     /// What a type is.
     fn kind(&self, ty: TypeId) -> TypeKind;
     /// A field of a record, or why it has none such.

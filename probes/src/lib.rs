@@ -26,3 +26,4 @@ pub use obstacle::Obstacle;
 pub use plan::{Backend, LockKind, Needs, Options, Plan, PlanError, Reach, TargetId};
 pub use shape::{Meaning, Shape, Shapes};
 pub use term::{Fetch, Term};
+pub use x86_64::Trap;

@@ -42,6 +42,8 @@ pub enum Meaning {
     Lock,
     /// No parameter: the return address of the call that began the hold.
     TakenAt,
+    /// What a [`Trap`](crate::Trap) did to its variable.
+    Access,
 }
 
 /// The shapes of a run, by number.

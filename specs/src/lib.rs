@@ -3,6 +3,7 @@
 /// The name, without `.rv`, and the text of each bundled spec. Its first line is a comment that says what it finds.
 pub const BUNDLED: &[(&str, &str)] = &[
     ("locks", include_str!("../locks.rv")),
+    ("races", include_str!("../races.rv")),
     ("files", include_str!("../files.rv")),
     ("heap", include_str!("../heap.rv")),
     ("signals", include_str!("../signals.rv")),
@@ -16,6 +17,8 @@ pub const BUNDLED: &[(&str, &str)] = &[
 
 /// Those that `--spec auto` leaves out, since they take privileges and slow the whole machine.
 pub const OF_KERNEL: &[&str] = &["kernel_locks"];
+/// Those that it leaves out since they do nothing until another spec says what to watch.
+pub const FOR_IMPORT: &[&str] = &["races"];
 
 #[cfg(test)]
 mod tests {

@@ -26,7 +26,7 @@ const CUT_SHORT: Exit = Exit::Killed(13);
 pub fn run(check: &Check) -> Result<Exit, Failure> {
     let Check { specs, reporting, prefix, trace } = check;
     let spec = specs.load()?;
-    let mut monitor = Monitor::new(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
+    let mut monitor = Monitor::leaving_races(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
     let is_stdin = trace == Path::new("-");
     let (name, path) =
         if is_stdin { ("<stdin>".into(), "/dev/stdin".as_ref()) } else { (trace.to_string_lossy(), &**trace) };

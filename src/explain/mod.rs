@@ -49,6 +49,9 @@ pub fn run(explain: &Explain) -> Result<Exit, Failure> {
     let refuse = |cause: &str, help| {
         Failure::in_spec(&spec, &property.origin, &format!("`{}` {cause}", for_terminal(&property.name)), help)
     };
+    if property.is_of_races() {
+        return Err(refuse("has no automaton, because it is a `never concurrent`", "add `-- PROGRAM` to see its sites"));
+    }
     let diagram = Diagram::of(&spec, index).map_err(|refusal| Failure::refused(&spec, &refusal))?.ok_or_else(|| {
         let help =
             "it can be checked but not drawn; if `for each` can replace its `forall`, each slice has an automaton";

@@ -7,6 +7,7 @@ use language::spec::{EventId, Spec};
 
 use crate::coverage::Coverage;
 use crate::properties::Judged;
+use crate::races::VIEW_CONSISTENCY;
 use crate::report::EventSummary;
 
 pub fn summary(spec: &Spec, judged: Judged, coverage: &Coverage, optional_specs: &BTreeSet<String>) -> EventSummary {
@@ -23,7 +24,11 @@ pub fn summary(spec: &Spec, judged: Judged, coverage: &Coverage, optional_specs:
             summary.inapplicable.push(property.name.clone());
         }
         summary.need_start.extend((applies && needs_start).then(|| property.name.clone()));
-        summary.verdicts.push((property.name.clone(), verdict.filter(|_| applies && !coverage.is_partial())));
+        let verdict = verdict.filter(|_| applies && !coverage.is_partial());
+        summary.verdicts.push((property.name.clone(), verdict));
+        if applies && origin.bundled && property.alphabet.iter().any(|it| spec.events[it.event.0].is_of_watch()) {
+            summary.verdicts.push((VIEW_CONSISTENCY.into(), verdict));
+        }
     }
     let operations = spec.locks.iter().flat_map(|lock| &lock.operations);
     let origins = operations.flat_map(|operation| &operation.pointcut.alternatives).map(|written| &written.origin);

@@ -8,12 +8,16 @@ use monitor_core::{BlindSpot, Record, Time, Value};
 use super::{Judge, origin};
 
 impl Judge {
-    /// Feeds entries for as long as they are events, and returns how many were.
+    /// Feeds entries for as long as they are events or their holds, and returns how many were.
     pub(super) fn feed(&mut self, entries: &[Entry], batch: &Batch) -> usize {
         let (before, has_times) = (self.events, self.has_times);
-        let mut index = before;
+        let (mut index, mut skipped) = (before, 0);
         for Entry { time, what } in entries {
-            let &Happening::Event { event, process, tid, stack, ref values } = what else { break };
+            let &Happening::Event { event, process, tid, stack, ref values } = what else {
+                let Happening::Holding { .. } = what else { break };
+                skipped += 1;
+                continue;
+            };
             index += 1;
             let record = Record {
                 event: Some(event),
@@ -28,7 +32,17 @@ impl Judge {
             }
         }
         self.events = index;
-        (index - before) as usize
+        (index - before) as usize + skipped
+    }
+
+    /// `before` is how many events came before these entries.
+    pub(super) fn seek_races(&mut self, entries: &[Entry], before: u64, batch: &Batch) {
+        let Some(races) = &mut self.races else { return };
+        let mut index = before + self.lifecycles;
+        for Entry { time, what } in entries {
+            index += u64::from(matches!(what, Happening::Event { .. }));
+            races.follow(what, (self.has_times.then_some(time_of(*time)), index), batch, &self.stacks);
+        }
     }
 }
 

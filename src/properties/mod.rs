@@ -14,8 +14,10 @@ use agent::{Batch, Elapsed, Entry, Happening, ProcessKey, Stacks, Tid};
 use language::spec::{EventId, Spec};
 use monitor_core::{BlindSpot, Monitor, Record, Verdict};
 
+use crate::races::Races;
 use crate::report::{LiveViolation, Place, Reporter};
-use cast::Cast;
+pub use cast::Cast;
+pub use feed::arguments;
 use feed::time_of;
 use transcript::Transcript;
 
@@ -25,6 +27,7 @@ const MOST_COUNTED: usize = 1 << 16;
 pub struct Judge {
     spec: Arc<Spec>,
     monitor: Monitor,
+    races: Option<Races>,
     cast: Cast,
     reporter: Arc<Reporter>,
     /// Only for `--events`.
@@ -34,6 +37,8 @@ pub struct Judge {
     has_attached: bool,
     /// How many events there have been, without `startup` and `shutdown`.
     events: u64,
+    /// How many of those two there have been.
+    lifecycles: u64,
     unseen: BTreeSet<EventId>,
     /// How many violations the monitor is counting repeats of.
     counted: usize,
@@ -67,12 +72,14 @@ impl Judge {
         Self {
             spec: Arc::clone(spec),
             monitor,
+            races: Races::new(spec),
             cast: Cast::default(),
             reporter: Arc::clone(reporter),
             transcript: prints_events.then(|| Transcript::new(spec, reporter)),
             has_times,
             has_attached: false,
             events: 0,
+            lifecycles: 0,
             unseen: BTreeSet::new(),
             counted: 0,
             stacks: Stacks::default(),
@@ -83,10 +90,12 @@ impl Judge {
         self.stacks = stacks.clone();
         let mut rest = &batch.entries[..];
         while let Some(first) = rest.first() {
-            if matches!(first.what, Happening::Event { .. }) {
+            if matches!(first.what, Happening::Event { .. } | Happening::Holding { .. }) {
                 self.update_expectations();
             }
+            let before = self.events;
             let (events, others) = rest.split_at(self.feed(rest, batch));
+            self.seek_races(&rest[..rest.len().min(events.len() + 1)], before, batch);
             if let Some(transcript) = &mut self.transcript {
                 transcript.events(events, batch, &self.cast);
             }
@@ -102,7 +111,7 @@ impl Judge {
 
     fn follow(&mut self, entry: &Entry) {
         match entry.what {
-            Happening::Event { .. } => {}
+            Happening::Event { .. } | Happening::Holding { .. } | Happening::Threading(..) | Happening::Layout(..) => {}
             Happening::Started(key, ref program) => {
                 self.update_expectations();
                 self.cast.started(key, program, &self.spec);
@@ -134,6 +143,7 @@ impl Judge {
 
     fn lifecycle(&mut self, event: EventId, key: ProcessKey, time: Elapsed) {
         let Some(program) = self.cast.program(key) else { return };
+        self.lifecycles += 1;
         self.transcript.iter_mut().for_each(|transcript| transcript.lifecycle(event, program, time));
         let (time, process) = (self.has_times.then_some(time_of(time)), Some(key.0.into()));
         if self
@@ -154,6 +164,7 @@ impl Judge {
 
     /// Some of these events will go unseen.
     pub fn lose_sight_of(&mut self, events: &[EventId]) {
+        self.races.iter_mut().for_each(|races| races.lose_sight_of(events));
         let new: Vec<_> = events.iter().copied().filter(|&event| self.unseen.insert(event)).collect();
         if !new.is_empty() {
             self.allow_for(BlindSpot::Unseen(new));
@@ -171,6 +182,10 @@ impl Judge {
     }
 
     fn report(&mut self) {
+        if let Some(races) = self.races.as_mut().filter(|races| races.has_news()) {
+            self.transcript.iter_mut().for_each(Transcript::flush);
+            races.report(&self.reporter, &self.cast, &self.stacks);
+        }
         for violation in self.monitor.violations() {
             self.transcript.iter_mut().for_each(Transcript::flush);
             let place = |witnessed: &monitor_core::Witnessed| {
@@ -199,8 +214,18 @@ impl Judge {
         self.report();
         self.transcript.iter_mut().for_each(Transcript::finish);
         self.reporter.repeats(self.monitor.take_repeats());
-        let needs_start = |property| self.has_attached && !self.monitor.can_judge_late(property);
+        let is_of_races = |property: usize| self.spec.properties[property].is_of_races();
+        let needs_start = |property| self.has_attached && !is_of_races(property) && !self.monitor.can_judge_late(property);
         let needs_start = (0..self.spec.properties.len()).map(needs_start).collect();
-        Judged { events: self.events, verdicts: self.monitor.sure_verdicts(), needs_start }
+        let mut verdicts = self.monitor.sure_verdicts();
+        if let Some(races) = &mut self.races {
+            races.finish(&self.reporter, is_prefix);
+            // A violation that was reported overrides it.
+            let clean = if is_prefix { Verdict::PresumablyTrue } else { Verdict::True };
+            for (property, verdict) in verdicts.iter_mut().enumerate().filter(|&(property, _)| is_of_races(property)) {
+                *verdict = races.has_seen_all(property).then_some(clean);
+            }
+        }
+        Judged { events: self.events, verdicts, needs_start }
     }
 }

@@ -117,7 +117,8 @@ impl<W: Write> Encoder<W> {
         for agent::Entry { time, what } in &batch.entries {
             let delay = time.0.saturating_sub(self.time);
             self.time += delay;
-            self.item(&Item::Entry(delay, entry(what)))?;
+            let entry = entry(what, batch, |layout| self.layout(layout));
+            self.item(&Item::Entry(delay, entry))?;
             if let Happening::Event { values, .. } = what {
                 let values = &batch.values[values.start as usize..values.end as usize];
                 values.iter().for_each(|own| self.frames.add(&value(own, &batch.text)));
@@ -132,7 +133,7 @@ fn numbers(events: &[EventId]) -> Vec<u32> {
 }
 
 #[inline]
-fn entry(what: &Happening) -> Entry {
+fn entry(what: &Happening, batch: &Batch, stored: impl FnOnce(&Layout) -> Vec<Loaded>) -> Entry {
     match *what {
         Happening::Event { event, process, tid, stack, .. } => {
             Entry::Event { event: event.0 as u32, process: process.0, tid: tid.0, stack: stack.0 }
@@ -154,6 +155,14 @@ fn entry(what: &Happening) -> Entry {
         Happening::Gap(key) => Entry::Gap { process: key.0 },
         Happening::Lost(key) => Entry::Lost { process: key.0 },
         Happening::Tick => Entry::Tick,
+        Happening::Holding { event, process, thread, ref holds } => {
+            let holds = batch.holds[holds.start as usize..holds.end as usize].iter().map(Into::into).collect();
+            Entry::Holding { event: event.0 as u32, process: process.0, thread: thread.0, holds }
+        }
+        Happening::Threading(key, thread, threading) => {
+            Entry::Threading { process: key.0, thread: thread.0, threading: threading.into() }
+        }
+        Happening::Layout(key, ref layout) => Entry::Layout { process: key.0, layout: stored(&layout.0) },
     }
 }
 

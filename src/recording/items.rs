@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Damage;
 use super::lock_events::LockEvent;
+use super::threading::{Holding, Threading};
 use super::waiters::Waiter;
 
 /// The first thing in a recording. Items refer to events and `lock` blocks by their places here.
@@ -110,6 +111,22 @@ pub enum Entry {
     },
     Gap {
         process: u32,
+    },
+    /// The locks of the thread that raises the next entry, which is this event.
+    Holding {
+        event: u32,
+        process: u32,
+        thread: u32,
+        holds: Vec<Holding>,
+    },
+    Threading {
+        process: u32,
+        thread: u32,
+        threading: Threading,
+    },
+    Layout {
+        process: u32,
+        layout: Vec<Loaded>,
     },
 }
 

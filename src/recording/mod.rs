@@ -16,6 +16,7 @@ mod recorder;
 mod replay;
 #[cfg(test)]
 mod tests;
+mod threading;
 mod waiters;
 
 pub use destination::Destination;

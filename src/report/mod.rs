@@ -26,12 +26,15 @@ mod violation;
 
 pub use escape::{for_terminal, in_json};
 pub use events::EventLines;
+pub use locks::races::{RaceFinding, RaceProblem, Racer};
 pub use outcome::{Outcome, list};
 pub use output::Output;
 pub use profile::{Sample, Times};
 pub use properties::{LiveViolation, Place};
 pub use raw::{CycleEdge, Latency, LockFinding, LockProblem, LockRef, Stuck, Taken, ThreadRef, Want};
+pub use repeats::fingerprint;
 pub use reporter::Reporter;
+pub use resolver::is_runtime;
 pub use summary::{EventSummary, LockSummary, Probed, Summary, Watched};
 pub use trace::{LockTraceReport, TraceReport};
 

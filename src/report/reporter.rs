@@ -19,7 +19,7 @@ use super::profile::{Profile, Sample};
 use super::properties::{self, LiveViolation, Shown};
 use super::repeats::RawRepeats;
 use super::resolver::Resolver;
-use super::{Caveat, Format, LockFinding, Outcome, Summary};
+use super::{Caveat, Format, LockFinding, Outcome, RaceFinding, Summary};
 use crate::mutex::lock;
 use crate::spool::Backlog;
 
@@ -56,6 +56,7 @@ enum Worker {
 enum Message {
     Lock(LockFinding),
     Violation(Box<LiveViolation>),
+    Race(Box<RaceFinding>),
     Repeats(Vec<(Sites, u64)>),
     Lines(String),
     Caveat(Caveat),
@@ -99,6 +100,11 @@ impl Reporter {
     /// Queues a violation, which is only counted if it repeats an earlier one.
     pub fn violation(&self, violation: LiveViolation) {
         self.queue(Message::Violation(Box::new(violation)));
+    }
+
+    /// Queues a race, which is dropped if it repeats an earlier one.
+    pub fn race(&self, finding: RaceFinding) {
+        self.queue(Message::Race(Box::new(finding)));
     }
 
     /// Queues the monitor's counts for the violations that were queued since the last call.
@@ -193,6 +199,7 @@ fn report(messages: Receiver<Message>, printer: &Mutex<Printer>) {
         match message {
             Message::Lock(raw) => print(locks.explain(&raw, &mut resolver)),
             Message::Violation(live) => print(properties::explain(*live, &mut resolver, &mut shown)),
+            Message::Race(raw) => print(locks.explain_race(*raw, &mut resolver)),
             Message::Repeats(repeats) => shown.add(repeats),
             Message::Lines(lines) => lock(printer).write(&lines),
             Message::Remark(remark) => lock(printer).remark(&remark),

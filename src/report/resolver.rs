@@ -99,7 +99,7 @@ impl Resolver {
         }
         self.modules.entry(key).or_insert_with(|| Known {
             symbolizer: Symbolizer::new(Arc::clone(module)),
-            is_runtime: RUNTIMES.iter().any(|start| module.soname().unwrap_or(module.name()).starts_with(start)),
+            is_runtime: is_runtime(module),
             frames: HashMap::default(),
         })
     }
@@ -120,6 +120,11 @@ impl Known {
             frames.into_iter().map(placed).map(Rc::new).collect()
         })
     }
+}
+
+/// Whether it is a C library, a loader or the runtime of a language.
+pub fn is_runtime(module: &Module) -> bool {
+    RUNTIMES.iter().any(|start| module.soname().unwrap_or(module.name()).starts_with(start))
 }
 
 fn in_module(module: &Module, at: Address) -> ModuleAddress {

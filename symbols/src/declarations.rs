@@ -72,6 +72,11 @@ impl Declarations {
         self.entry(ty).map_or(TypeKind::Other, |ty| ty.kind())
     }
 
+    /// Whether a type is `_Atomic`, or an atomic of the standard library of C++ or Rust.
+    pub fn is_atomic(&self, ty: TypeId) -> bool {
+        self.entry(ty).is_some_and(|ty| ty.is_atomic())
+    }
+
     /// The size of a type in bytes.
     pub fn size(&self, ty: TypeId) -> Option<u64> {
         let shape = self.entry(ty)?.as_shape()?;

@@ -77,6 +77,14 @@ impl<'a> Entry<'a> {
         None
     }
 
+    pub fn is_atomic(&self) -> bool {
+        let Some(bare) = self.bare() else { return false };
+        let layers = std::iter::successors(Some(self.clone()), Self::declared_type).take(DEEPEST);
+        let is_standard = |path: String| ["std::atomic", "core::sync::atomic::"].iter().any(|it| path.starts_with(it));
+        layers.take_while(|layer| layer.id() != bare.id()).any(|layer| layer.tag() == gimli::DW_TAG_atomic_type)
+            || bare.has_members() && bare.path().is_some_and(is_standard)
+    }
+
     /// The type of a variable or member.
     pub fn shape(&self) -> Option<Shape<'a>> {
         self.declared_type()?.as_shape()

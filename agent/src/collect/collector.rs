@@ -11,12 +11,12 @@ use foldhash::HashMap;
 use probes::{EventId, Meaning, Shape};
 
 use super::Record;
-use super::records::Malformed;
+use super::records::{Malformed, holdings};
 use super::values::{self, Names, Plain, Texts};
 use crate::run::Run;
 use crate::stream::Inlet;
 use crate::{
-    Batch, Elapsed, Entry, Happening, Pid, Process, ProcessKey, Program, StackId, Thread, ThreadId, Tid, procfs,
+    Batch, Elapsed, Entry, Event, Happening, Holding, SharedLayout, Threading, Pid, Process, ProcessKey, Program, StackId, Thread, ThreadId, Tid, procfs,
 };
 
 /// Enough to pay for a lock, and few enough to stay in the first cache.
@@ -36,6 +36,7 @@ pub struct Collector<'a> {
     shapes: Vec<Arc<Shape>>,
     plain: Vec<Plain>,
     names: Names,
+    looks_for_races: bool,
     rings: Vec<RingState>,
     /// By serial number.
     processes: HashMap<u32, Known>,
@@ -58,13 +59,17 @@ struct RingState {
     identity: (ProcessKey, Tid),
     stacks: Vec<StackId>,
     texts: Texts,
+    /// The holds that have come for its next event, and the thread that has them.
+    holds: Vec<Holding>,
+    holder: Option<ThreadId>,
 }
 
 impl<'a> Collector<'a> {
     pub fn new(run: &'a Run, lost: &'a AtomicU64) -> Self {
         let ((inlet, time), lost) = (run.outlet.inlet(), (lost, 0));
         let (batch, shapes, plain, names, rings, processes) = Default::default();
-        Self { run, inlet, batch, time, clock: time, lost, shapes, plain, names, rings, processes }
+        let looks_for_races = run.catalog.plan().looks_for_races();
+        Self { run, inlet, batch, time, clock: time, lost, shapes, plain, names, looks_for_races, rings, processes }
     }
 
     /// Takes an event, and those of its thread that follow it.
@@ -125,7 +130,7 @@ impl<'a> Collector<'a> {
         }
     }
 
-    /// The hot path: events that have only whole numbers, and no time. Returns the words of the first other one.
+    /// The hot path: events that have only whole numbers, and no time or holds. Returns the words of the first other one.
     #[inline(never)]
     fn plain_events<'r>(
         &mut self,
@@ -139,7 +144,7 @@ impl<'a> Collector<'a> {
         while let Some([tag, words @ ..]) = next
             && let Some(&Plain { event, count, signed }) = plain.get(Tag(*tag).shape() as usize)
             && count as usize == words.len()
-            && !Tag(*tag).is(Tag::TIMED)
+            && !Tag(*tag).is(Tag::TIMED | Tag::WITH_HOLDS)
         {
             // What is built goes straight to its place, since reading it back at once would stall.
             let first = values.len() as u32;
@@ -175,6 +180,10 @@ impl<'a> Collector<'a> {
         self.names.add_values(&shape.meanings, words, &mut ring.texts, &layout, batch);
         let (stack, (process, tid)) = (ring.stacks.get(tag.slot()).copied().unwrap_or(StackId::UNKNOWN), ring.identity);
         let (time, event, values) = (self.time, shape.event, first..batch.values.len() as u32);
+        if let Some(thread) = ring.holder.take_if(|_| tag.is(Tag::WITH_HOLDS)) {
+            let holds = batch.keep_holds(ring.holds.drain(..));
+            batch.entries.push(Entry { time, what: Happening::Holding { event, process, thread, holds } });
+        }
         batch
             .entries
             .extend(once_with(|| Entry { time, what: Happening::Event { event, process, tid, stack, values } }));
@@ -195,6 +204,28 @@ impl<'a> Collector<'a> {
 
     pub fn text(&mut self, record: &Record) -> Result<(), Malformed> {
         ring_state(&mut self.rings, record.ring).texts.add(record.words)
+    }
+
+    pub fn holds(&mut self, record: &Record) {
+        let ring = ring_state(&mut self.rings, record.ring);
+        ring.holder = Some(ThreadId(record.head.thread));
+        ring.holds.clear();
+        ring.holds.extend(holdings(record.words, self.run.catalog.plan().lock_kinds()));
+    }
+
+    /// Passes on what orders the threads of a process, if races need that.
+    pub fn threading(&mut self, serial: u32, thread: ThreadId, event: Event<'_>) {
+        if self.looks_for_races
+            && let Some((known, threading)) = self.processes.get(&serial).zip(Threading::of(event))
+        {
+            self.add(Happening::Threading(known.key, thread, threading));
+        }
+    }
+
+    fn add_layout(&mut self, key: ProcessKey, process: &Process) {
+        if self.looks_for_races {
+            self.add(Happening::Layout(key, SharedLayout(process.layout.clone())));
+        }
     }
 
     pub fn stack(&mut self, record: &Record) -> Result<(), Malformed> {
@@ -228,6 +259,7 @@ impl<'a> Collector<'a> {
         known.stacks.clear();
         let key = known.key;
         self.add(Happening::Sites(key, sites));
+        self.add_layout(key, process);
     }
 
     pub fn thread_started(&mut self, record: &Record, tid: Tid, pid: Pid, time: u64) {
@@ -313,8 +345,8 @@ impl<'a> Collector<'a> {
     fn add_gaps(&mut self) {
         let entries = &mut self.batch.entries;
         for key in self.processes.values().map(|known| known.key) {
-            let first =
-                entries.iter().position(|it| matches!(it.what, Happening::Event { process, .. } if process == key));
+            let is_event = |what: &Happening| matches!(what, Happening::Event { .. } | Happening::Holding { .. });
+            let first = entries.iter().position(|it| is_event(&it.what) && it.what.process() == Some(key));
             let time = first.map_or(self.time, |first| entries[first].time);
             entries.insert(first.unwrap_or(entries.len()), Entry { time, what: Happening::Lost(key) });
         }
@@ -328,6 +360,7 @@ impl<'a> Collector<'a> {
         let program =
             Program { pid, path: process.program.clone(), is_copy, was_running: process.was_running, first_thread };
         self.add(Happening::Started(key, Box::new(program)));
+        self.add_layout(key, process);
         key
     }
 
@@ -356,6 +389,8 @@ fn ring_state(rings: &mut Vec<RingState>, index: usize) -> &mut RingState {
             identity: (ProcessKey(0), Tid(0)),
             stacks: Vec::new(),
             texts: Texts::default(),
+            holds: Vec::new(),
+            holder: None,
         });
     }
     &mut rings[index]

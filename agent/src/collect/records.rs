@@ -6,7 +6,7 @@ use abi::unwind::Cursor;
 use probes::{LockKind, Period};
 
 use super::unwind::Unwinder;
-use crate::{Event, Held, Lock, Misuse, ThreadId, Tid};
+use crate::{Event, Held, Holding, Lock, Misuse, ThreadId, Tid};
 
 /// Room for the parts of one event at a time.
 pub struct Decoder {
@@ -108,6 +108,14 @@ impl Decoder {
 /// A record that the program has written over.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Malformed;
+
+/// Those of an event. A blank one is left out.
+pub fn holdings(words: &[u64], lock_kinds: usize) -> impl Iterator<Item = Holding> {
+    words.as_chunks().0.iter().filter_map(move |words @ &[_, _, packed]| {
+        let is_continued = Operation((packed >> 32) as u32).is(Operation::TOLD);
+        Some(Holding { held: hold(words, lock_kinds)?, is_continued })
+    })
+}
 
 fn hold(&[address, caller, packed]: &[u64; HOLD_WORDS], lock_kinds: usize) -> Option<Held> {
     let operation = Operation((packed >> 32) as u32);

@@ -6,10 +6,11 @@ use std::ops::Range;
 
 use abi::event::{LONGEST_TEXT, UNREADABLE};
 use foldhash::HashMap;
-use probes::{EventId, Meaning, Shape, system_calls};
+use probes::{EventId, Meaning, Shape, Text, Trap, system_calls};
 use symbols::Symbolizer;
 
 use super::records::Malformed;
+use crate::modules::declared::Code;
 use crate::{Batch, Layout, Value};
 
 /// Far more than an event has parameters.
@@ -70,14 +71,19 @@ pub fn whole(word: u64, is_signed: bool) -> Value {
     if is_signed { Value::Signed(word as i64) } else { Value::Unsigned(word) }
 }
 
-/// The names of the functions that have return addresses, by the address of the layout and that address.
+/// What the code says of some words, by the address of the layout and the word.
 #[derive(Default)]
-pub struct Names(HashMap<(usize, u64), Option<String>>);
+pub struct Names {
+    /// The functions that have return addresses.
+    callers: HashMap<(usize, u64), Option<String>>,
+    accesses: HashMap<(usize, Trap), &'static str>,
+}
 
 impl Names {
     /// A layout's address may be another's now.
     pub fn forget(&mut self) {
-        self.0.clear();
+        self.callers.clear();
+        self.accesses.clear();
     }
 
     pub fn add_values<'a>(
@@ -104,6 +110,7 @@ impl Names {
                 Meaning::Text => text(texts.take().as_deref()),
                 Meaning::Known(known) => text(known.as_deref()),
                 Meaning::Caller => text(layout().and_then(|layout| self.caller(layout, word))),
+                Meaning::Access => text(layout().map(|layout| self.access(layout, Trap(word)))),
                 Meaning::SystemCall => text(system_calls::name(word as u32)),
                 Meaning::Lock | Meaning::TakenAt => continue,
             };
@@ -111,15 +118,25 @@ impl Names {
         }
     }
 
+    fn access(&mut self, layout: &Layout, trap: Trap) -> &'static str {
+        if self.accesses.len() >= MOST_NAMES {
+            self.forget();
+        }
+        self.accesses.entry((std::ptr::from_ref(layout).addr(), trap)).or_insert_with(|| {
+            let place = layout.locate(trap.next()).map(|(loaded, at)| (Code(&loaded.module), at.0));
+            trap.access(place.as_ref().map(|(code, at)| (code as &dyn Text, *at)))
+        })
+    }
+
     fn caller(&mut self, layout: &Layout, address: u64) -> Option<&str> {
-        if self.0.len() >= MOST_NAMES {
+        if self.callers.len() >= MOST_NAMES {
             self.forget();
         }
         let name = || {
             let (loaded, at) = layout.locate(address.wrapping_sub(1))?;
             Some(Symbolizer::new(loaded.module.clone()).symbol_frame(at).function?.path)
         };
-        self.0.entry((std::ptr::from_ref(layout).addr(), address)).or_insert_with(name).as_deref()
+        self.callers.entry((std::ptr::from_ref(layout).addr(), address)).or_insert_with(name).as_deref()
     }
 }
 

@@ -69,6 +69,10 @@ impl Types for Declared<'_> {
         self.0.type_of_variable(Address(variable)).map(id)
     }
 
+    fn is_atomic(&self, variable: u64) -> bool {
+        self.0.type_of_variable(Address(variable)).is_some_and(|ty| self.0.is_atomic(ty))
+    }
+
     fn kind(&self, ty: TypeId) -> TypeKind {
         match self.0.kind(symbols::TypeId(ty.0)) {
             symbols::TypeKind::Integer { bytes: bytes @ (1 | 2 | 4 | 8), signed } => {

@@ -1,6 +1,6 @@
 //! The executables and libraries of a run. Each file is read, matched and compiled once, whoever loads it.
 
-mod declared;
+pub(crate) mod declared;
 mod prepared;
 mod search;
 mod wanted;

@@ -41,7 +41,8 @@ impl Slots {
 
     /// `None` if too few are free.
     fn with(mut self, watchpoint: Watchpoint) -> Option<Self> {
-        let needed = [Some(Condition::Write), watchpoint.on_read.map(|_| Condition::Access)];
+        let is_one_stub = watchpoint.on_read.is_some() && watchpoint.on_read == watchpoint.on_write;
+        let needed = [(!is_one_stub).then_some(Condition::Write), watchpoint.on_read.map(|_| Condition::Access)];
         for slot in needed.into_iter().flatten().map(|condition| Some((watchpoint, condition))) {
             if !self.0.contains(&slot) {
                 *self.0.iter_mut().find(|free| free.is_none())? = slot;
@@ -75,7 +76,10 @@ impl Slots {
             true => Some((watchpoint, watchpoint.on_write?)),
             false => has_fired((watchpoint, Condition::Access)).then_some((watchpoint, watchpoint.on_read?)),
         };
-        Ok(wanted.used().filter(|slot| slot.2 == Condition::Write).filter_map(hit).collect())
+        let is_its_first = |&(_, watchpoint, condition): &(_, Watchpoint, _)| {
+            condition == Condition::Write || watchpoint.on_read == watchpoint.on_write
+        };
+        Ok(wanted.used().filter(is_its_first).filter_map(hit).collect())
     }
 
     fn used(&self) -> impl Iterator<Item = (usize, Watchpoint, Condition)> {

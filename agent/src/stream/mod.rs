@@ -3,6 +3,7 @@
 mod merge;
 mod outlet;
 mod stacks;
+mod threading;
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -11,6 +12,7 @@ use probes::EventId;
 
 pub use outlet::{Inlet, Outlet};
 pub use stacks::{CodeAddress, StackId, Stacks, TimedLock};
+pub use threading::{Holding, SharedLayout, Threading};
 
 use crate::{Pid, ThreadId, Tid};
 
@@ -34,6 +36,8 @@ pub struct Batch {
     pub values: Vec<Value>,
     /// Those of all texts.
     pub text: String,
+    /// Those of all [`Happening::Holding`]s.
+    pub holds: Vec<Holding>,
 }
 
 /// Something that happened, and when.
@@ -77,6 +81,21 @@ pub enum Happening {
     Gap(ProcessKey),
     /// Events of the process are missing, and nothing says where. It is judged no further.
     Lost(ProcessKey),
+    /// The locks of the thread that raises the next entry, which is an event of a `never concurrent`.
+    Holding {
+        /// That event.
+        event: EventId,
+        /// The thread's process.
+        process: ProcessKey,
+        /// The thread.
+        thread: ThreadId,
+        /// In [`Batch::holds`], oldest first. A lock that was taken twice is there twice.
+        holds: Range<u32>,
+    },
+    /// The order between threads changes. It comes only if the plan looks for races.
+    Threading(ProcessKey, ThreadId, Threading),
+    /// Resolves the addresses of the holds that follow. Likewise.
+    Layout(ProcessKey, SharedLayout),
     /// Nothing happened until now. If the plan has times, it comes at least ten times a second.
     Tick,
 }
@@ -132,16 +151,24 @@ impl Batch {
         Value::Text(start..self.text.len() as u32)
     }
 
+    /// The place of some holds, which it keeps.
+    pub fn keep_holds(&mut self, holds: impl Iterator<Item = Holding>) -> Range<u32> {
+        let start = self.holds.len() as u32;
+        self.holds.extend(holds);
+        start..self.holds.len() as u32
+    }
+
     /// Empties it, and keeps its room.
     pub fn clear(&mut self) {
         // An event owns nothing, and the call that would find that out takes a twentieth of its time.
-        let is_event = |entry: &Entry| matches!(entry.what, Happening::Event { .. });
+        let is_event = |entry: &Entry| matches!(entry.what, Happening::Event { .. } | Happening::Holding { .. });
         if self.entries.iter().all(is_event) {
             self.entries.drain(..).for_each(std::mem::forget);
         }
         self.entries.clear();
         self.values.clear();
         self.text.clear();
+        self.holds.clear();
     }
 
     fn push_from(&mut self, other: &Self, entry: &Entry) {
@@ -156,17 +183,21 @@ impl Batch {
                 self.values.push(value);
             }
             *values = first..self.values.len() as u32;
+        } else if let Happening::Holding { holds, .. } = &mut entry.what {
+            *holds = self.keep_holds(other.holds[holds.start as usize..holds.end as usize].iter().copied());
         }
         self.entries.push(entry);
     }
 }
 
 impl Happening {
-    fn process(&self) -> Option<ProcessKey> {
+    /// The process that it is about.
+    pub fn process(&self) -> Option<ProcessKey> {
         match *self {
             Self::Event { process, .. } | Self::Started(process, _) | Self::Ended(process) => Some(process),
             Self::Thread(process, _) | Self::ThreadEnded(process, _) | Self::Gap(process) => Some(process),
             Self::Sites(process, _) | Self::Lost(process) => Some(process),
+            Self::Holding { process, .. } | Self::Threading(process, ..) | Self::Layout(process, _) => Some(process),
             Self::Tick => None,
         }
     }

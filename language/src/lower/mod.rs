@@ -9,6 +9,7 @@ mod pointcut;
 mod subject;
 mod timing;
 mod value;
+mod watch;
 
 use std::collections::{HashMap, HashSet};
 
@@ -42,6 +43,7 @@ pub fn spec<'a>(
         values,
         bad_defs,
         lock_names,
+        knows_threads: files().any(|file| !file.locks.is_empty()) && files().any(|file| !file.orderings.is_empty()),
         events: Vec::new(),
         expanded_terms: 0,
     };
@@ -52,6 +54,7 @@ pub fn spec<'a>(
     let built_in = |name: &str| Event { name: name.to_owned(), parameters: Vec::new(), pointcut: None, origin: None };
     let declared = files().flat_map(|file| &file.events).map(|event| lowerer.event(event));
     lowerer.events = BUILT_IN_EVENTS.into_iter().map(built_in).chain(declared).collect();
+    files().flat_map(|file| &file.watches).for_each(|watch| lowerer.watch(watch));
     let locks = files().flat_map(|file| &file.locks).map(|block| lowerer.lock(block)).collect();
     let orderings = files().flat_map(|file| &file.orderings).flat_map(|block| lowerer.ordering(block)).collect();
     files().flat_map(|file| &file.defs).for_each(|def| lowerer.check_def(def));
@@ -63,6 +66,7 @@ pub fn spec<'a>(
             properties.extend(lowered);
         }
     }
+    watch::drop_idle(&mut properties, &lowerer.events);
     Spec { files: sources.files(), events: lowerer.events, properties, locks, orderings, sources: sources.clone() }
 }
 
@@ -76,6 +80,8 @@ struct Lowerer<'a> {
     bad_defs: HashSet<Span>,
     /// Those of the `lock` blocks, in order.
     lock_names: Vec<&'a str>,
+    /// Whether the spec watches both locks and the order of threads.
+    knows_threads: bool,
     events: Vec<Event>,
     expanded_terms: usize,
 }

@@ -7,7 +7,7 @@ use crate::lex::Kind;
 use crate::limits;
 use crate::syntax::{Block, Def, Definition, Event, File, Import, Operation};
 
-const ITEMS: &[&str] = &["event", "property", "def", "const", "import", "lock", "ordering"];
+const ITEMS: &[&str] = &["event", "property", "def", "const", "import", "lock", "ordering", "watch"];
 
 impl Parser<'_> {
     pub(super) fn file(&mut self) -> File {
@@ -27,8 +27,8 @@ impl Parser<'_> {
 
     fn item(&mut self, file: &mut File) -> Parsed<()> {
         let first = self.peek();
-        if self.at("watch") {
-            return self.fail(Diagnostic::unsupported(first.span, "`watch`"));
+        if self.eat("watch") {
+            file.watches.extend(self.list(Self::watch)?);
         } else if self.at("lock") && self.ahead(1).text == "order" && self.ahead(2).text != "(" {
             return self.fail(Diagnostic::unsupported(first.span.to(self.ahead(1).span), "`lock order`"));
         } else if self.eat("import") {

@@ -6,7 +6,7 @@ use crate::diagnostic::Diagnostic;
 use crate::lex::Kind;
 use crate::limits;
 use crate::pointcut::{FunctionPattern, Moment, Period, Subject, Target};
-use crate::syntax::{Alternative, Clause, Expression, Term, TypedName};
+use crate::syntax::{Alternative, Clause, Expression, Term, TypedName, Watch};
 
 impl Parser<'_> {
     pub(super) fn pointcut(&mut self) -> Parsed<Vec<Alternative>> {
@@ -15,6 +15,16 @@ impl Parser<'_> {
             alternatives.push(self.alternative()?);
         }
         Ok(alternatives)
+    }
+
+    pub(super) fn watch(&mut self) -> Parsed<Watch> {
+        let start = self.peek().span;
+        let target = self.named_set(Subject::Variable)?;
+        if self.at(".") || self.at("[") {
+            let diagnostic = Diagnostic::new(self.peek().span, "only a whole variable can be watched");
+            return self.fail(diagnostic.help("for a field, use `never concurrent` on the functions that touch it"));
+        }
+        Ok(Watch { target, span: self.since(start) })
     }
 
     fn alternative(&mut self) -> Parsed<Alternative> {

@@ -14,6 +14,7 @@ pub struct File {
     pub constants: Vec<Definition>,
     pub defs: Vec<Def>,
     pub events: Vec<Event>,
+    pub watches: Vec<Watch>,
     pub properties: Vec<Property>,
     pub locks: Vec<Block>,
     pub orderings: Vec<Block>,
@@ -72,6 +73,13 @@ pub struct Event {
     /// From its name to the end of its parameters.
     pub signature: Span,
     pub pointcut: Option<Vec<Alternative>>,
+}
+
+/// One of the names after `watch`.
+#[derive(Debug)]
+pub struct Watch {
+    pub target: pointcut::Target,
+    pub span: Span,
 }
 
 /// What follows `lock` or `ordering`.

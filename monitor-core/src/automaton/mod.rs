@@ -40,6 +40,7 @@ pub fn graph(
             let control = Control::of_regex(regex, false, letters, expected, budget)?;
             if keeps_checking { control } else { control.with_final_failures() }
         }
+        property::Body::Concurrent(_) => return Err(Refused::Concurrent),
         property::Body::Assert(formula) => {
             let (assumption, semantics) = (property.assumption.as_ref(), property.semantics);
             return Assertion { formula, assumption, semantics, keeps_checking }.graph(letters, expected, budget);

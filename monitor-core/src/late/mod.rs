@@ -52,6 +52,6 @@ pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Option<Box<dyn C
             let (layout, body) = (scope.layout(&quantified, links).ok()?, LateMachine::new(exact, &letters)?);
             Box::new(Slicer::new(index, property, body, (alphabet, letters), layout, scope).late())
         }
-        Written::Match(_) | Written::Never(_) => return None,
+        Written::Match(_) | Written::Never(_) | Written::Concurrent(_) => return None,
     })
 }

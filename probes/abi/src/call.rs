@@ -69,6 +69,9 @@ impl Operation {
     /// Flag: the same code both releases and creates, as glibc's does for spin locks.
     pub const MAY_CREATE: u32 = 1 << 13;
 
+    /// Flag of a hold, above its function: an event has been sent with it.
+    pub const TOLD: u32 = 1 << 31;
+
     /// `kind` is below [`MAX_LOCK_KINDS`]; `function` tells the kind's functions apart.
     pub fn new(kind: u8, layout: Layout, flags: u32, function: u16) -> Self {
         Self((u32::from(kind) + 1) | (layout as u32) << 8 | flags | u32::from(function) << 16)
@@ -101,7 +104,7 @@ impl Operation {
 
     /// Which of the kind's functions it is in.
     pub fn function(self) -> u16 {
-        (self.0 >> 16) as u16
+        ((self.0 & !Self::TOLD) >> 16) as u16
     }
 }
 

@@ -25,6 +25,8 @@ impl Tag {
     pub const ORDERED: u64 = 1 << 10;
     /// Flag: the stack pointer points at a return address.
     pub const AT_BOUNDARY: u64 = 1 << 11;
+    /// Flag: the locks of its thread come before it.
+    pub const WITH_HOLDS: u64 = 1 << 15;
 
     /// `shape` tells the agent which event it is, and what its `values` words mean.
     pub fn new(shape: u32, values: u8, flags: u64) -> Self {

@@ -58,6 +58,8 @@ kinds! {
     Event,
     /// A string of the next event: its length, and its bytes in one word more than they fill.
     Text,
+    /// The holds of the thread at its next event, oldest first.
+    Holds,
     /// A slot, and the code addresses of the stack that events mean by it from now on.
     Stack,
     /// A request for unwind rules: a `pc`, `sp` and `bp`, and a copy of the stack from that `sp` on.

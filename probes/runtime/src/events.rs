@@ -4,7 +4,7 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use abi::call::Registers;
 use abi::event::{Source, Tag, UNREADABLE};
-use abi::record::Kind;
+use abi::record::{HOLD_WORDS, Kind};
 
 use crate::thread::{self, Thread};
 use crate::{known_stacks, losses, process, stack, surroundings, text, x86_64};
@@ -24,6 +24,9 @@ extern "C" fn rvtrace_raise(registers: &Registers, tag: Tag, caller: u64, values
         if sources != 0 || !thread.is_named() {
             send_texts(thread, registers, values, sources);
         }
+        if tag.is(Tag::WITH_HOLDS) {
+            send_holds(thread);
+        }
         let start = stack::start(registers, caller, tag.is(Tag::AT_BOUNDARY));
         let slot = tag.is(Tag::STACKED).then(|| known_stacks::slot(thread, start)).flatten();
         let tag = slot.map_or(tag, |slot| tag.with_slot(slot));
@@ -40,6 +43,22 @@ extern "C" fn rvtrace_raise(registers: &Registers, tag: Tag, caller: u64, values
 #[inline(never)]
 fn send_timed(thread: &Thread, is_ordered: bool, tag: Tag, values: &[u64]) {
     thread.sender().send_short(Kind::Event, is_ordered, [tag.0, surroundings::now()], values);
+}
+
+/// They are sent even if there are none, so that a gap in the records of locks and threads comes before the event.
+#[inline(never)]
+fn send_holds(thread: &Thread) {
+    let blocks = thread.outer_blocks().map(|outer| outer.held.slots()).chain([thread.held.slots()]);
+    let words = blocks.clone().map(<[_]>::len).sum::<usize>() * HOLD_WORDS;
+    if process::is_attached() && !losses::admit(thread.sender(), Kind::Holds, words) {
+        return;
+    }
+    thread.sender().send_ordered(Kind::Holds, words, false, |record| {
+        for slot in blocks.flatten() {
+            let hold = slot.hold().inspect(|&hold| slot.mark_told(hold));
+            record.extend(&hold.map_or([0; HOLD_WORDS], |hold| hold.words()));
+        }
+    });
 }
 
 /// Sends the strings among the values, and before a thread's first event its name.

@@ -84,6 +84,14 @@ impl Slot {
         self.operation.store(hold.operation.0, Release);
     }
 
+    /// Notes that an event has been sent with the hold, unless another thread has ended it.
+    pub fn mark_told(&self, hold: Hold) {
+        let (old, new) = (hold.operation.0, hold.operation.0 | Operation::TOLD);
+        if old != new {
+            let _ = self.operation.compare_exchange(old, new, Relaxed, Relaxed);
+        }
+    }
+
     /// Ends the hold on behalf of its thread, which drops the slot later.
     pub fn take_away(&self, hold: Hold) {
         let _ = self.operation.compare_exchange(hold.operation.0, Operation::TAKEN_AWAY.0, Relaxed, Relaxed);

@@ -35,7 +35,7 @@ codes! {
         Text,
         /// A `pc`, `sp` and `bp`, and [`COPIED_PAGES`](super::COPIED_PAGES) of stack.
         Unwind,
-        /// A tag, perhaps the time, the values, and frames.
+        /// A tag, perhaps the time, the values, perhaps the count of the holds that came before, and frames.
         Event,
         /// The count of the holds that came before, of which the last is wanted, and frames.
         Dependency,

@@ -69,7 +69,8 @@ impl Probes {
     pub fn watchpoints(&self, environment: &Environment, number: u64, bias: u64, origin: u64) -> Generated {
         let generator = Generator { probes: self, environment, number, bias, programs: Vec::new() };
         let halves = self.variables.iter().flat_map(|it| [(it, false), (it, true)]);
-        let needed = halves.filter(|&(variable, is_read)| !is_read || !variable.on_read.is_empty());
+        // One that traps both is enough if they have the same steps.
+        let needed = halves.filter(|&(it, is_read)| if is_read { !it.on_read.is_empty() } else { it.on_read != it.on_write });
         needed.map(|(variable, is_read)| generator.watchpoint(variable, is_read, origin)).collect()
     }
 }

@@ -183,8 +183,14 @@ fn raise(evaluator: &mut Evaluator, alternatives: &[Raise]) {
                 let value = evaluator.evaluate(term, 0);
                 evaluator.code.set(RECORD.word(index), value);
             }
-            let words = first - 2 + values.len();
+            let words = first - 2 + values.len() + usize::from(tag.is(Tag::WITH_HOLDS));
             ring::begin(evaluator.code, Said::Event, words);
+            if tag.is(Tag::WITH_HOLDS) {
+                evaluator.code.block(|code, _| {
+                    let sent = code.call(holds::tell_all, []);
+                    code.set(RECORD.word(1 + words), sent);
+                });
+            }
             let sources =
                 (0..values.len()).map(|index| Source::decode(sources.unbounded_shr((index * Source::BITS) as u32)));
             for (index, source) in (first..).zip(sources).filter(|&(_, source)| source != Source::Word) {

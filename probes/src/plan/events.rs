@@ -22,6 +22,7 @@ pub fn plan(spec: &Spec, options: Options) -> Vec<Planned> {
     let mut events: Vec<_> = types.map(|types| Planned { types, flags }).collect();
     for property in &spec.properties {
         let flags = Tag::STACKED | flag(!keeps_threads_apart(property), Tag::ORDERED);
+        let flags = flags | flag(property.is_of_races(), Tag::WITH_HOLDS);
         property.alphabet.iter().for_each(|pattern| events[pattern.event.0].flags |= flags);
     }
     events

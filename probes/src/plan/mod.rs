@@ -218,6 +218,11 @@ impl Plan {
         self.options.times
     }
 
+    /// Whether some events come with the locks of their thread, and need the order of threads beside them.
+    pub fn looks_for_races(&self) -> bool {
+        self.events.iter().any(|event| event.flags & abi::event::Tag::WITH_HOLDS != 0)
+    }
+
     /// Whether the runtime must be told of its [surroundings](abi::event::Surroundings).
     pub fn needs_surroundings(&self) -> bool {
         self.options.times

@@ -89,6 +89,13 @@ pub struct Variable {
     needed_by: BTreeSet<Need>,
 }
 
+impl Variable {
+    /// The processor cannot trap reads alone, so it takes a second debug register to tell them from writes.
+    pub fn tells_reads_apart(&self) -> bool {
+        !self.on_read.is_empty() && self.on_read != self.on_write
+    }
+}
+
 impl Site {
     pub fn blocked_by(&self, obstacle: Obstacle) -> impl Iterator<Item = (Need, Obstacle)> {
         self.needed_by.iter().map(move |&need| (need, obstacle.clone()))

@@ -6,7 +6,7 @@ use language::expression::{BuiltIn, Expression, Locks, Operator};
 use language::pointcut::Target;
 
 use super::{Lowered, Text, Typed, Typing};
-use crate::{Fetch, Form, Meaning, Term};
+use crate::{Fetch, Form, Meaning, Term, Trap};
 
 /// A system call fails with a result from this up to -1.
 const LEAST_ERROR: i64 = -4095;
@@ -29,6 +29,11 @@ impl Typing<'_> {
             BuiltIn::Caller => Typed::Whole(self.caller(), false),
             BuiltIn::CalledFrom(callers) => {
                 routine("is_within", vec![number(callers), self.caller().with(Operator::Subtract, Term::Constant(1))])
+            }
+            BuiltIn::Variable => Typed::Whole(Term::Address(self.found.address), false),
+            BuiltIn::Access => {
+                let trap = Trap::term(self.found.address, self.types.is_atomic(self.found.address));
+                Typed::Text(Text::Named(Meaning::Access, trap))
             }
             BuiltIn::Errno => Typed::Whole(self.errno(), true),
             BuiltIn::Function => Typed::Text(self.function()),

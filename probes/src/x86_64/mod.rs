@@ -1,5 +1,6 @@
 //! Reads a module's x86-64 code, for every back end.
 
+mod access;
 mod body;
 pub mod branches;
 pub mod landings;
@@ -7,6 +8,7 @@ pub mod listing;
 mod system_calls;
 mod tail_calls;
 
+pub use access::Trap;
 pub use body::Body;
 pub use listing::Disassembly;
 pub use system_calls::is_lifecycle;

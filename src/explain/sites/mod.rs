@@ -3,13 +3,13 @@
 mod uses;
 mod write;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use agent::{Exit, Kernel, Prepared};
 use language::spec::{EventId, Spec};
-use probes::{Backend, Form, Moment, Obstacle, Options, Plan, Probed, Way};
+use probes::{Backend, Compiled, Form, Moment, Obstacle, Options, Plan, Way};
 use symbols::Module;
 
 use super::{Explain, Notation};
@@ -91,7 +91,7 @@ pub fn run(explain: &Explain, program: &OsStr) -> Result<Exit, Failure> {
 
 impl<'a> Survey<'a> {
     fn add(&mut self, plan: &Plan, Prepared { module, probes, .. }: &'a Prepared, registers: &mut usize) {
-        let (first, unwatched) = (self.sites.len(), left_without_registers(&probes.probed, registers));
+        let (first, unwatched) = (self.sites.len(), left_without_registers(probes, registers));
         for probed in &probes.probed {
             let found = &probes.found[probed.found];
             let (name, address) = (found.name.as_str(), probed.address);
@@ -136,13 +136,10 @@ impl<'a> Survey<'a> {
     }
 }
 
-/// The addresses of the variables that come too late for a debug register. One that is read takes two.
-fn left_without_registers(all: &[Probed], free: &mut usize) -> BTreeSet<u64> {
-    let mut needs = BTreeMap::new();
-    for probed in all.iter().filter(|probed| probed.way == Way::Watchpoint) {
-        let need = needs.entry(probed.address).or_insert(1);
-        *need = if probed.moment == Moment::Get { 2 } else { *need };
-    }
-    needs.retain(|_, need| free.checked_sub(*need).map(|left| *free = left).is_none());
-    needs.into_keys().collect()
+/// The addresses of the variables that come too late for a debug register.
+fn left_without_registers(probes: &Compiled, free: &mut usize) -> BTreeSet<u64> {
+    let mut left: BTreeSet<_> = probes.probed.iter().filter(|it| it.way == Way::Watchpoint).map(|it| it.address).collect();
+    let need = |address| 1 + usize::from(probes.doubly_watched.contains(&address));
+    left.retain(|&address| free.checked_sub(need(address)).map(|rest| *free = rest).is_none());
+    left
 }

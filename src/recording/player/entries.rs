@@ -1,6 +1,6 @@
 //! Turns recorded entries back into batches.
 
-use agent::{Batch, Elapsed, Happening, Pid, ProcessKey, Program, Thread, ThreadId, Tid};
+use agent::{Batch, Elapsed, Happening, Pid, ProcessKey, Program, SharedLayout, Thread, ThreadId, Tid};
 
 use super::{MOST_PROCESSES, Player};
 use crate::recording::Damage;
@@ -66,6 +66,17 @@ impl Player<'_> {
             Entry::Gap { process } => Happening::Gap(ProcessKey(process)),
             Entry::Lost { process } => Happening::Lost(ProcessKey(process)),
             Entry::Tick => Happening::Tick,
+            Entry::Holding { event, process, thread, holds } => {
+                let Some(&event) = self.fit.known(&[event]).first() else { return Ok(()) };
+                let holds = self.batch.keep_holds(holds.into_iter().filter_map(|it| it.restore(&self.fit.kinds)));
+                Happening::Holding { event, process: key(process)?, thread: ThreadId(thread), holds }
+            }
+            Entry::Threading { process, thread, threading } => {
+                Happening::Threading(ProcessKey(process), ThreadId(thread), threading.into())
+            }
+            Entry::Layout { process, layout } => {
+                Happening::Layout(key(process)?, SharedLayout(self.modules.layout(&layout)?))
+            }
         };
         self.batch.entries.push(agent::Entry { time: Elapsed(self.time), what });
         if self.batch.entries.len() == MOST_BATCHED {

@@ -4,6 +4,7 @@ mod cycle;
 mod deadlock;
 mod misuse;
 pub mod wording;
+pub mod races;
 
 use std::fmt;
 

@@ -90,6 +90,12 @@ impl<'s> TraceReport<'s> {
     pub fn finish(mut self, census: &Census, verdicts: &[Option<Verdict>], is_prefix: bool) -> Outcome {
         let doubts = self.doubts(census);
         doubts.iter().for_each(|caveat| self.printer.caveat(caveat));
+        for property in self.spec.properties.iter().filter(|property| property.is_of_races()) {
+            self.printer.caveat(&Caveat {
+                message: format!("`{}` is not judged, since a trace has no locks or order of threads", property.name),
+                help: Some("check `never concurrent` on the program, or on what --record saves of it".into()),
+            });
+        }
         let near_miss = census.near_misses.values().next().map(|(name, _)| format!("`{name}` was not checked"));
         let properties = self.spec.properties.iter().zip(verdicts).zip(&self.violations);
         let properties = properties.map(|((property, &verdict), &violations)| Judged {

@@ -48,6 +48,8 @@ impl Reader<'_> {
                 let child = member.new_thread();
                 member.unborn.insert(pointer, child);
                 member.observer.event(&member.process, id, Event::Spawned { child });
+                let serial = member.serial;
+                self.collector.threading(serial, id, Event::Spawned { child });
             }
             (Said::ThreadEnded, &[pointer, acquisitions, held]) => {
                 return self.thread_ended(prefix, pointer, acquisitions, held);
@@ -59,6 +61,8 @@ impl Reader<'_> {
             (Said::HeldFromBefore, []) => {
                 let (member, id) = self.identify(prefix, prefix.realm);
                 member.observer.event(&member.process, id, Event::HeldFromBefore);
+                let serial = member.serial;
+                self.collector.threading(serial, id, Event::HeldFromBefore);
             }
             (said, _) => return self.lock_record(prefix, said, words),
         }
@@ -69,6 +73,10 @@ impl Reader<'_> {
         let tag = Tag(*words.first().ok_or(Malformed)?);
         let (words, frames) =
             words.split_at_checked(1 + usize::from(tag.is(Tag::TIMED)) + tag.values()).ok_or(Malformed)?;
+        let (holds, frames) = match frames.split_first().filter(|_| tag.is(Tag::WITH_HOLDS)) {
+            Some((&count, frames)) => (Some(self.take_holds(prefix, count)?), frames),
+            None => (None, frames),
+        };
         self.read_frames(prefix, frames, EVENT_FRAMES);
         let thread = self.thread(prefix);
         let (texts, id) =
@@ -77,6 +85,7 @@ impl Reader<'_> {
         let member = self.members.get(&Pid(prefix.pid as i32)).ok_or(Malformed)?;
         let record = member.record(id, words);
         texts.iter().try_for_each(|words| self.collector.text(&crate::collect::Record { words, ..record }))?;
+        holds.iter().for_each(|it| self.collector.holds(&crate::collect::Record { words: it.as_flattened(), ..record }));
         self.collector.event_at(&record, &self.frames)
     }
 
@@ -122,6 +131,7 @@ impl Reader<'_> {
         let (member, rules) = (member.ok_or(Malformed)?, &self.session.maps.shared().rules);
         let unwinder = Unwinder { layout: &member.process.layout, layout_number: member.layout_number, rules };
         let event = self.decoder.event(kind, &self.words, &unwinder)?;
+        event.into_iter().for_each(|event| self.collector.threading(member.serial, id, event));
         event.into_iter().for_each(|event| member.observer.event(&member.process, id, event));
         Ok(())
     }

@@ -176,6 +176,7 @@ impl<'a> Family<'a> {
             (Kind::EventGap, &[dropped]) => self.tell_gap(dropped),
             (Kind::WentOn, &[is_exec]) => self.went_on(record, is_exec != 0)?,
             (Kind::Text, _) => self.collector.text(record)?,
+            (Kind::Holds, _) => self.collector.holds(record),
             (Kind::Stack, _) => self.collector.stack(record)?,
             (Kind::ReturnAddress | Kind::ModulesChanged | Kind::Exec | Kind::Unwind, _) => self.answer(record)?,
             _ => self.observe(record)?,
@@ -196,6 +197,7 @@ impl<'a> Family<'a> {
             (Event::ThreadEnded { .. }, _) => self.collector.thread_ended(record),
             _ => {}
         }
+        self.collector.threading(record.process, ThreadId(record.head.thread), event);
         observer.event(process, ThreadId(record.head.thread), event);
         Ok(())
     }

@@ -52,7 +52,7 @@ impl<'a> Expander<'_, 'a> {
         let (place, text) = (scope.place(name.span), name.text.as_str());
         let diagnostic = match name.keyword() {
             _ if is_operator => place.error(format!("`{text}` takes one operand, and there is no event of that name")),
-            "concurrent" => Diagnostic::unsupported(name.span, "`concurrent`"),
+            "concurrent" => place.error("`concurrent` is a whole body").help("write `never concurrent(a(), b())`"),
             "count" => place.error("there is no event `count`").help("to count values, write `count(x . F)`"),
             "forall" | "exists" => {
                 place.error(format!("there is no event `{text}`")).help(format!("write `{text} x . F`"))

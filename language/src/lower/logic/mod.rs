@@ -5,6 +5,7 @@
 
 mod call;
 mod comparison;
+mod concurrent;
 mod constant;
 mod def;
 mod doubts;

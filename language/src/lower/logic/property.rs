@@ -116,7 +116,9 @@ impl<'a> Expander<'_, 'a> {
                 });
             }
             Some(syntax::Body::Match(regex)) => self.regex(regex, &scope).map(Body::Match),
-            Some(syntax::Body::Never(regex)) => self.regex(regex, &scope).map(Body::Never),
+            Some(syntax::Body::Never(regex)) => {
+                self.concurrent(regex, clauses).unwrap_or_else(|| self.regex(regex, &scope).map(Body::Never))
+            }
             Some(syntax::Body::Assert(formula)) => {
                 self.formula(formula, &scope).inspect(|formula| self.check_guarding(formula)).map(Body::Assert)
             }

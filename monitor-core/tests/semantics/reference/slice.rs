@@ -162,6 +162,7 @@ impl<'a> Slice<'a> {
                     !matcher.is_matched(&rest)
                 })]
             }),
+            Body::Concurrent(_) => unreachable!("a monitor refuses it"),
             Body::Assert(formula) => Box::new(move |more| vec![self.holds(formula, &steps, more)]),
         }
     }

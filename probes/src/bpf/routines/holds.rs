@@ -139,3 +139,12 @@ pub fn send_all(code: &mut Code, []: [Place; 0]) {
     });
     code.give(sent);
 }
+
+/// As [`send_all`], for an event. Each says whether an earlier event came with it.
+pub fn tell_all(code: &mut Code, []: [Place; 0]) {
+    let sent = code.call(send_all, []);
+    each(code, code.realm(), |code, hold| {
+        code.set(hold.field(OPERATION), hold.field(OPERATION) | u64::from(Operation::TOLD) << 32);
+    });
+    code.give(sent);
+}

@@ -45,7 +45,7 @@ pub fn acquire(code: &mut Code, [lock, operation, caller, is_inner]: [Place; 4])
     // A lock function may call or jump to another for the same lock, as musl's do. The kernel's locks are not recursive.
     code.when(holds::count(realm), |code| {
         let last = holds::at(code, realm, holds::count(realm) - 1);
-        let is_other_function = (last.field(OPERATION) ^ operation) >> 48;
+        let is_other_function = (last.field(OPERATION) ^ operation) >> 48 & u64::from(!Operation::TOLD >> 16);
         let is_jump = last.field(TAKEN_AT).is(caller).and(is_other_function);
         let continues = is_jump.or(is_inner).or(u64::from(realm == Realm::Kernel));
         code.give_if(last.differs_from(0).and(holds::is_of(last, lock, operation)).and(continues), 0);

@@ -123,7 +123,9 @@ impl Trampolines {
         let mut patches: Vec<_> = regions.values().flat_map(|it| it.assemble(code, &mut stubs, has_hooks)).collect();
         patches.sort_by_key(|patch| patch.address);
         let variables = sites.variables.iter().map(|(&address, variable)| {
-            (address, variable.bytes, [&variable.on_read, &variable.on_write].map(|steps| stubs.access(steps)))
+            let on_write = stubs.access(&variable.on_write);
+            let on_read = if variable.on_read == variable.on_write { on_write } else { stubs.access(&variable.on_read) };
+            (address, variable.bytes, [on_read, on_write])
         });
         Ok(Self { variables: variables.collect(), code: stubs.finish(), patches, branch_targets: OnceLock::new() })
     }
