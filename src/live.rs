@@ -90,7 +90,10 @@ fn require_pointcuts(spec: &Spec) -> Result<(), Failure> {
         for event in property.alphabet.iter().map(|pattern| &spec.events[pattern.event.0]) {
             if event.is_of_watch() && event.pointcut.is_none() {
                 let help = "write a spec with `import races` and a line such as `watch balance`".into();
-                return Err(Failure::Refused { message: format!("`{}` has no variable to watch", property.name), help });
+                return Err(Failure::Refused {
+                    message: format!("`{}` has no variable to watch", property.name),
+                    help,
+                });
             }
             if let (None, Some(origin)) = (&event.pointcut, &event.origin) {
                 let message =

@@ -240,7 +240,8 @@ impl Order {
     pub(crate) fn all_heard(&self) -> (Clock, usize) {
         let (mut heard, mut count) = (self.awaited_unseen.clone().unwrap_or_default(), 0);
         self.rounds.iter().for_each(|(_, round)| heard.merge(&round.clock));
-        for past in self.threads.values().map(|thread| &thread.past).chain(self.ended.iter().flat_map(HashMap::values)) {
+        for past in self.threads.values().map(|thread| &thread.past).chain(self.ended.iter().flat_map(HashMap::values))
+        {
             heard.merge(&past.clock);
             past.own.into_iter().for_each(|tick| heard.add(tick));
             count += 1;

@@ -136,7 +136,9 @@ impl Obstacle {
             Self::Unwritten => "follow the help for that file",
             Self::NoResult => "leave out the `->` and its name",
             Self::Unwatchable => "watch a smaller variable, or the functions that use it",
-            Self::NoDebugRegister => "watch fewer variables in one run; a `watch` or `set` takes one register and a `get` two",
+            Self::NoDebugRegister => {
+                "watch fewer variables in one run; a `watch` or `set` takes one register and a `get` two"
+            }
             _ => "name a caller or callee of it in the spec",
         };
         cure.into()

@@ -50,7 +50,10 @@ pub fn run(explain: &Explain) -> Result<Exit, Failure> {
         Failure::in_spec(&spec, &property.origin, &format!("`{}` {cause}", for_terminal(&property.name)), help)
     };
     if property.is_of_races() {
-        return Err(refuse("has no automaton, because it is a `never concurrent`", "add `-- PROGRAM` to see its sites"));
+        return Err(refuse(
+            "has no automaton, because it is a `never concurrent`",
+            "add `-- PROGRAM` to see its sites",
+        ));
     }
     let diagram = Diagram::of(&spec, index).map_err(|refusal| Failure::refused(&spec, &refusal))?.ok_or_else(|| {
         let help =

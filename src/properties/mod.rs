@@ -215,7 +215,8 @@ impl Judge {
         self.transcript.iter_mut().for_each(Transcript::finish);
         self.reporter.repeats(self.monitor.take_repeats());
         let is_of_races = |property: usize| self.spec.properties[property].is_of_races();
-        let needs_start = |property| self.has_attached && !is_of_races(property) && !self.monitor.can_judge_late(property);
+        let needs_start =
+            |property| self.has_attached && !is_of_races(property) && !self.monitor.can_judge_late(property);
         let needs_start = (0..self.spec.properties.len()).map(needs_start).collect();
         let mut verdicts = self.monitor.sure_verdicts();
         if let Some(races) = &mut self.races {

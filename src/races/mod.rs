@@ -79,7 +79,8 @@ impl Races {
         }
         let holder = self.holder.take();
         let Some(member) = self.processes.get_mut(&key) else { return };
-        self.has_gap |= matches!(what, Happening::Gap(_) | Happening::Lost(_) | Happening::Threading(_, _, Threading::Gap));
+        self.has_gap |=
+            matches!(what, Happening::Gap(_) | Happening::Lost(_) | Happening::Threading(_, _, Threading::Gap));
         match *what {
             Happening::Holding { thread, ref holds, .. } => {
                 self.holder = Some(thread);
@@ -114,7 +115,8 @@ impl Races {
                 for role in &self.roles[event.0] {
                     if role.matches(argument, &mut self.slice) {
                         let (slice, held, thread) = (&self.slice[..], &self.holds[..], lock_graph::ThreadId(thread.0));
-                        let access = Access { rule: role.property, slice, is_second: role.is_second, site, thread, held };
+                        let access =
+                            Access { rule: role.property, slice, is_second: role.is_second, site, thread, held };
                         engine.add(access, || Detail::Event(role.pattern, Arc::clone(&occurrence)));
                     }
                 }
@@ -154,7 +156,9 @@ impl Races {
         if !bare.is_empty() {
             reporter.caveat(Caveat {
                 message: format!("no race of {} can be found, since the locks of those events are missing", list(bare)),
-                help: Some("a recording has them only for the events of a `never concurrent`; record with this spec".into()),
+                help: Some(
+                    "a recording has them only for the events of a `never concurrent`; record with this spec".into(),
+                ),
             });
         }
         if self.has_given_up {

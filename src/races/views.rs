@@ -108,7 +108,8 @@ impl View {
 }
 
 fn add(engine: &mut Engine, thread: ThreadId, view: &View, uses: [&Use; 2], is_apart: bool, held: &[lock_graph::Hold]) {
-    let ([lower, upper], lock) = (if uses[0].address < uses[1].address { uses } else { [uses[1], uses[0]] }, view.held.lock);
+    let ([lower, upper], lock) =
+        (if uses[0].address < uses[1].address { uses } else { [uses[1], uses[0]] }, view.held.lock);
     // The fault is where they are apart, so that alone tells reports from each other.
     let site = fingerprint((lower.address, upper.address, is_apart.then_some((lower.site, upper.site))));
     // Readers alone cannot disturb each other, so in each of two slices one side has to write.

@@ -16,7 +16,8 @@ use super::values::{self, Names, Plain, Texts};
 use crate::run::Run;
 use crate::stream::Inlet;
 use crate::{
-    Batch, Elapsed, Entry, Event, Happening, Holding, SharedLayout, Threading, Pid, Process, ProcessKey, Program, StackId, Thread, ThreadId, Tid, procfs,
+    Batch, Elapsed, Entry, Event, Happening, Holding, Pid, Process, ProcessKey, Program, SharedLayout, StackId, Thread,
+    ThreadId, Threading, Tid, procfs,
 };
 
 /// Enough to pay for a lock, and few enough to stay in the first cache.

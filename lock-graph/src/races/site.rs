@@ -92,7 +92,8 @@ impl<T> Site<T> {
                 let outlasts = |other: &&Summary<T>| {
                     other.is_forsaken || segments[summary.segment].happens_before(&segments[other.segment])
                 };
-                let stand_ins = own.iter().map(|&index| &kept[index]).chain(kept.iter().take(MOST_TRIED).filter(outlasts));
+                let stand_ins =
+                    own.iter().map(|&index| &kept[index]).chain(kept.iter().take(MOST_TRIED).filter(outlasts));
                 match guards::redundancy(&summary.guards, stand_ins.map(|other| &*other.guards)) {
                     Some(redundancy) => self.is_sampled |= redundancy == Redundancy::Outnumbered,
                     None => {

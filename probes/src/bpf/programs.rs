@@ -70,7 +70,8 @@ impl Probes {
         let generator = Generator { probes: self, environment, number, bias, programs: Vec::new() };
         let halves = self.variables.iter().flat_map(|it| [(it, false), (it, true)]);
         // One that traps both is enough if they have the same steps.
-        let needed = halves.filter(|&(it, is_read)| if is_read { !it.on_read.is_empty() } else { it.on_read != it.on_write });
+        let needed =
+            halves.filter(|&(it, is_read)| if is_read { !it.on_read.is_empty() } else { it.on_read != it.on_write });
         needed.map(|(variable, is_read)| generator.watchpoint(variable, is_read, origin)).collect()
     }
 }

@@ -50,7 +50,9 @@ impl Trap {
         match writes {
             true if is_locked || self.0 & Self::IS_ATOMIC != 0 => "atomic",
             true => "write",
-            false if instruction.memory_size().size() > MOST_BYTES && instruction.op_mask() == Register::None => "wider",
+            false if instruction.memory_size().size() > MOST_BYTES && instruction.op_mask() == Register::None => {
+                "wider"
+            }
             false => "read",
         }
     }

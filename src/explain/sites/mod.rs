@@ -138,7 +138,8 @@ impl<'a> Survey<'a> {
 
 /// The addresses of the variables that come too late for a debug register.
 fn left_without_registers(probes: &Compiled, free: &mut usize) -> BTreeSet<u64> {
-    let mut left: BTreeSet<_> = probes.probed.iter().filter(|it| it.way == Way::Watchpoint).map(|it| it.address).collect();
+    let mut left: BTreeSet<_> =
+        probes.probed.iter().filter(|it| it.way == Way::Watchpoint).map(|it| it.address).collect();
     let need = |address| 1 + usize::from(probes.doubly_watched.contains(&address));
     left.retain(|&address| free.checked_sub(need(address)).map(|rest| *free = rest).is_none());
     left

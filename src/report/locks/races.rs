@@ -111,7 +111,8 @@ impl Teller<'_> {
     fn require_new(&mut self, rule: usize, racers: &[Racer; 2]) -> Option<()> {
         let places = racers.each_ref().map(|racer| {
             let (stack, variable) = (self.stack(racer), self.variable(racer).map(|(name, _)| name));
-            let function = stack.focused().filter(|it| variable.is_some() && it.location.is_err()).and_then(|it| it.name());
+            let function =
+                stack.focused().filter(|it| variable.is_some() && it.location.is_err()).and_then(|it| it.name());
             fingerprint((variable, function.ok_or_else(|| CallSite::of(&stack))))
         });
         self.findings.reported.insert(fingerprint(("race", rule, fingerprint_of_set(places.into_iter())))).then_some(())

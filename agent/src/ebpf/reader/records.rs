@@ -85,7 +85,9 @@ impl Reader<'_> {
         let member = self.members.get(&Pid(prefix.pid as i32)).ok_or(Malformed)?;
         let record = member.record(id, words);
         texts.iter().try_for_each(|words| self.collector.text(&crate::collect::Record { words, ..record }))?;
-        holds.iter().for_each(|it| self.collector.holds(&crate::collect::Record { words: it.as_flattened(), ..record }));
+        holds
+            .iter()
+            .for_each(|it| self.collector.holds(&crate::collect::Record { words: it.as_flattened(), ..record }));
         self.collector.event_at(&record, &self.frames)
     }
 

@@ -21,12 +21,14 @@ impl<'a> Expander<'_, 'a> {
             return None;
         }
         let sides = every(operands.iter().map(|operand| self.side(operand)));
-        Some(self.check_clauses(name.span, clauses).and(sides).and_then(|sides| match sides.try_into() {
-            Ok(sides) => Ok(Body::Concurrent(sides)),
-            Err(_) => self.fail(
-                Diagnostic::new(written.span, "`concurrent` takes two event patterns")
-                    .help("to keep an event from happening twice at once, write it twice"),
-            ),
+        Some(self.check_clauses(name.span, clauses).and(sides).and_then(|sides| {
+            match sides.try_into() {
+                Ok(sides) => Ok(Body::Concurrent(sides)),
+                Err(_) => self.fail(
+                    Diagnostic::new(written.span, "`concurrent` takes two event patterns")
+                        .help("to keep an event from happening twice at once, write it twice"),
+                ),
+            }
         }))
     }
 
@@ -68,9 +70,11 @@ impl<'a> Expander<'_, 'a> {
         } else if let Some(extra) = extra {
             Diagnostic::new(extra.span, "`never concurrent` sees only its own events, so this would change nothing")
         } else if clauses.across_processes {
-            Diagnostic::new(keyword, "`concurrent` compares the threads of one process").help("remove `across processes`")
+            Diagnostic::new(keyword, "`concurrent` compares the threads of one process")
+                .help("remove `across processes`")
         } else if !self.lowerer.knows_threads {
-            Diagnostic::new(keyword, "`concurrent` needs a spec that watches locks and joins").help("add `import locks`")
+            Diagnostic::new(keyword, "`concurrent` needs a spec that watches locks and joins")
+                .help("add `import locks`")
         } else {
             return Ok(());
         };

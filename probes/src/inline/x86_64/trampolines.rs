@@ -124,7 +124,8 @@ impl Trampolines {
         patches.sort_by_key(|patch| patch.address);
         let variables = sites.variables.iter().map(|(&address, variable)| {
             let on_write = stubs.access(&variable.on_write);
-            let on_read = if variable.on_read == variable.on_write { on_write } else { stubs.access(&variable.on_read) };
+            let on_read =
+                if variable.on_read == variable.on_write { on_write } else { stubs.access(&variable.on_read) };
             (address, variable.bytes, [on_read, on_write])
         });
         Ok(Self { variables: variables.collect(), code: stubs.finish(), patches, branch_targets: OnceLock::new() })
