@@ -183,7 +183,8 @@ fn a_time_bound_is_not_met_by_events_with_no_times() {
 
 #[test]
 fn races_are_refused_or_left_without_a_verdict() {
-    let text = "lock spin(l) { acquire = call take(l)  release = call give(l) }  ordering all(t) { join = call join(t) }
+    let text =
+        "lock spin(l) { acquire = call take(l)  release = call give(l) }  ordering all(t) { join = call join(t) }
                 event used()  property alone { never concurrent(used(), used()) }";
     let spec = rvtrace_monitor_core::language::load_text("spec", text, &[]).unwrap();
     assert!(Monitor::new(&spec).is_err_and(|refusal| refusal.reason.contains("needs the locks")));

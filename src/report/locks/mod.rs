@@ -3,8 +3,8 @@
 mod cycle;
 mod deadlock;
 mod misuse;
-pub mod wording;
 pub mod races;
+pub mod wording;
 
 use std::fmt;
 
