@@ -17,6 +17,7 @@ mod process;
 mod procfs;
 mod ptrace;
 mod run;
+mod sharing;
 mod stream;
 mod sys;
 

@@ -133,6 +133,61 @@ pub enum Event<'a> {
         /// Where it ends.
         stack: Stack<'a>,
     },
+    /// As `Dependency`, for a lock whose new readers queue behind a writer that waits. A writer need hold nothing, and a
+    /// reader may hold the lock that it wants.
+    Queued {
+        /// The lock that it waits for.
+        wanted: Held,
+        /// Oldest first, each lock once.
+        held: &'a [Held],
+        /// Where it waits.
+        stack: Stack<'a>,
+    },
+    /// The thread is about to make a process.
+    Forking {
+        /// What a later `Forked` names it by.
+        ticket: u64,
+    },
+    /// A process has been made, and has done nothing yet. Either it or its parent is told of this.
+    Forked {
+        /// As in `Forking`.
+        ticket: u64,
+        /// The new process.
+        child: Pid,
+        /// The id that its parent knows it by.
+        known_as: Pid,
+    },
+    /// The thread has waited for the end of a child process.
+    Awaited {
+        /// The id that the thread knows it by.
+        child: Pid,
+    },
+    /// A lock on a file has the first byte of its range above a hash of the file. From now on, this hash means this file.
+    FileNamed {
+        /// The hash.
+        file: u32,
+        /// The file.
+        path: &'a [u8],
+    },
+    /// The memory that the process shares is now that of the `Shares` which follow.
+    Remapped,
+    /// The process can write to some memory that others may map too.
+    Shares(SharedMapping<'a>),
+}
+
+/// A stretch of memory that several processes may map.
+#[derive(Clone, Copy, Debug)]
+pub struct SharedMapping<'a> {
+    /// Its first address.
+    pub start: u64,
+    /// The first address past it.
+    pub end: u64,
+    /// Where it starts in its file. The kernel makes one up for anonymous memory.
+    pub offset: u64,
+    /// The device and inode of that.
+    pub file: [u64; 2],
+    /// Its path.
+    pub path: &'a [u8],
 }
 
 /// A broken rule of locking.

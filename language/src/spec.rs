@@ -104,6 +104,19 @@ pub enum Layout {
     PosixMutex,
     /// `layout pthread_rwlock_t`
     PosixRwlock,
+    /// `layout file`: the lock is the file that a descriptor is open on.
+    File,
+    /// `layout file_range`: it is the part of that file which a `struct flock` in the third argument names.
+    FileRange,
+    /// `layout process_range`: likewise, but it belongs to the process, so its threads never wait for each other.
+    ProcessRange,
+}
+
+impl Layout {
+    /// Whether the block's parameter is a descriptor.
+    pub fn is_of_file(self) -> bool {
+        matches!(self, Self::File | Self::FileRange | Self::ProcessRange)
+    }
 }
 
 /// A line of a `lock` or `ordering` block.
@@ -145,4 +158,10 @@ pub enum OrderingRole {
     Arrive,
     /// The thread leaves a barrier at which all have arrived.
     Depart,
+    /// The child process with this id has ended.
+    Await,
+    /// Memory that other processes may map too has been mapped at this address.
+    Share,
+    /// The memory at this address is unmapped.
+    Unshare,
 }

@@ -69,6 +69,11 @@ impl Graph {
         node.map_or(Lock { place, created_at: None }, Node::lock)
     }
 
+    /// Whether it knows of a lock at a place.
+    pub fn has(&self, place: Place) -> bool {
+        self.edges.node_at(place).is_some()
+    }
+
     /// Adds a dependency.
     pub fn add(&mut self, dependency: Dependency) {
         self.dependencies = self.dependencies.wrapping_add(1);

@@ -14,6 +14,7 @@ mod edges;
 mod findings;
 mod graph;
 mod interner;
+mod lineage;
 mod order;
 mod races;
 mod search;
@@ -21,6 +22,7 @@ mod slab;
 mod witness;
 
 pub use graph::Graph;
+pub use lineage::{Lineage, Moment, Strand};
 pub use order::Order;
 pub use races::{Access, Race, Races};
 

@@ -4,11 +4,13 @@
 //! tick, and it may go on any chain whose last tick happened before it. A chain with no segment left starts over.
 //! So clocks are no wider than the graph has segments, however many threads or barrier rounds there have been.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 
-use crate::ThreadId;
 use crate::clock::{Clock, Tick};
 use crate::slab::{Id, Slab};
+use crate::{Moment, ThreadId};
 
 /// More ended threads than this cannot await a join, since each keeps a mapping for its stack.
 const MOST_UNJOINED: usize = 1 << 16;
@@ -18,6 +20,8 @@ pub(crate) struct Segment {
     pub thread: ThreadId,
     tick: Tick,
     clock: Clock,
+    /// Only in a graph of several processes.
+    moment: Option<Arc<Moment>>,
 }
 
 impl Segment {
@@ -30,7 +34,10 @@ impl Segment {
     }
 
     pub fn is_ordered_with(&self, other: &Self) -> bool {
-        if self.tick.time < other.tick.time { self.happens_before(other) } else { other.happens_before(self) }
+        let (first, second) = if self.tick.time < other.tick.time { (self, other) } else { (other, self) };
+        let moments = first.moment.as_ref().zip(second.moment.as_ref());
+        first.happens_before(second)
+            || moments.is_some_and(|(one, other)| one.happens_before(other) || other.happens_before(one))
     }
 }
 
@@ -49,6 +56,7 @@ struct Thread {
     past: Past,
     segment: Option<Id<Segment>>,
     round: Option<Id<Round>>,
+    moment: Option<Arc<Moment>>,
     /// Whether its creation was seen.
     is_spawned: bool,
     /// Whether the graph may have dependencies of it.
@@ -151,6 +159,13 @@ impl Order {
         self.leave(round);
     }
 
+    /// The thread's dependencies from now on are at this moment of its process.
+    pub fn reached(&mut self, thread: ThreadId, moment: Moment) {
+        if self.thread(thread).moment.as_ref().is_none_or(|known| !known.is(&moment)) {
+            self.synchronising(thread).moment = Some(Arc::new(moment));
+        }
+    }
+
     /// The threads that a cycle may yet name, or a few more.
     pub fn witnesses(&self) -> impl Iterator<Item = ThreadId> {
         self.segments.iter().map(|(_, segment)| segment.thread)
@@ -206,7 +221,7 @@ impl Order {
     /// The segment that the thread is in.
     pub(crate) fn present(&mut self, id: ThreadId) -> Id<Segment> {
         self.thread(id).is_witness = true;
-        let Thread { past, segment, .. } = self.threads.entry(id).or_default();
+        let Thread { past, segment, moment, .. } = self.threads.entry(id).or_default();
         *segment.get_or_insert_with(|| {
             let tip =
                 past.own.into_iter().chain(past.clock.first_ticks()).find(|tick| self.tips[tick.chain] == tick.time);
@@ -221,7 +236,7 @@ impl Order {
                 past.clock.add(earlier);
             }
             self.clock_bytes += past.clock.path_bytes();
-            self.segments.insert(Segment { thread: id, tick, clock: past.clock.clone() })
+            self.segments.insert(Segment { thread: id, tick, clock: past.clock.clone(), moment: moment.clone() })
         })
     }
 

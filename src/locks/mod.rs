@@ -5,21 +5,27 @@ mod offline;
 mod outside;
 mod process;
 mod samples;
+mod sharing;
 #[cfg(test)]
 mod tests;
 mod threads;
+mod turnstile;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use language::spec::Spec;
+use language::spec::{Layout, Spec};
+use lock_graph::Place;
 
-use crate::report::{LockSummary, Reporter};
+use crate::report::{Caveat, LockRef, LockSummary, Reporter};
 pub use offline::{Inversion, TraceFindings, TraceLocks};
 pub use outside::{Asides, Outside};
 pub use process::ProcessLocks;
+use sharing::Society;
 
+/// Past this, a graph forgets the locks that have lain unused for longest. Its tables and sweeps take half more.
+const GRAPH_BYTES: usize = 40 << 20;
 const PROPERTIES: [&str; 5] = ["lock_order", "lock_order_latent", "unlock_unowned", "destroy_locked", "exit_locked"];
 
 /// What the lock analyses of a run's processes share.
@@ -27,6 +33,8 @@ pub struct Locks {
     reporter: Arc<Reporter>,
     /// The name of each `lock` block.
     kinds: Vec<Arc<str>>,
+    layouts: Vec<Option<Layout>>,
+    society: Society,
     /// How many events have been seen. A process adds its own in batches.
     events: AtomicU64,
     evicted: AtomicU64,
@@ -37,10 +45,37 @@ impl Locks {
     pub fn new(spec: &Spec, reporter: &Arc<Reporter>) -> Option<Arc<Self>> {
         let kinds: Vec<_> = spec.locks.iter().map(|lock| lock.name.as_str().into()).collect();
         let (reporter, [events, evicted]) = (Arc::clone(reporter), Default::default());
-        (!kinds.is_empty()).then(|| Arc::new(Self { reporter, kinds, events, evicted }))
+        let (layouts, society) = (spec.locks.iter().map(|lock| lock.layout).collect(), Society::default());
+        (!kinds.is_empty()).then(|| Arc::new(Self { reporter, kinds, layouts, society, events, evicted }))
+    }
+
+    fn layout(&self, place: Place) -> Option<Layout> {
+        *self.layouts.get(usize::from(place.kind))?
+    }
+
+    fn is_on_file(&self, place: Place) -> bool {
+        self.layout(place).is_some_and(Layout::is_of_file)
+    }
+
+    /// What can be said of any lock at a place.
+    fn lock_ref(&self, place: Place) -> LockRef {
+        let kind = self.kinds.get(usize::from(place.kind)).map_or_else(|| "lock".into(), Arc::clone);
+        LockRef { address: place.address, kind, created_at: None, whereabouts: None }
+    }
+
+    /// Says what a graph has given up, once it is complete.
+    fn admit(&self, losses: lock_graph::Losses, locks: std::fmt::Arguments) {
+        if losses.unfinished_searches > 0 {
+            self.reporter.caveat(Caveat {
+                message: format!("{locks} are too entangled to try every cycle of three or more"),
+                help: Some("fix the cycles that were reported, latent ones too, and run it again".into()),
+            });
+        }
+        self.evicted.fetch_add(losses.evicted, Relaxed);
     }
 
     pub fn summary(&self, acquisitions: u64, has_attached: bool) -> LockSummary {
+        self.admit(self.society.losses(), format_args!("the locks that processes share"));
         LockSummary {
             properties: PROPERTIES.into_iter().chain(has_attached.then_some("deadlock")).map(String::from).collect(),
             acquisitions,

@@ -10,17 +10,16 @@ use probes::LockKind;
 
 use super::code::Code;
 use super::samples::Samples;
+use super::sharing::{Participant, Sharing};
 use super::threads::Threads;
-use super::{Locks, Outside};
+use super::{GRAPH_BYTES, Locks, Outside, turnstile};
 use crate::report::{Caveat, CycleEdge, Latency, LockFinding, LockProblem, LockRef, Stuck, Taken, Want};
-
-/// Past this, the graph forgets the locks that have lain unused for longest. Its tables and sweeps take half more.
-const GRAPH_BYTES: usize = 40 << 20;
 
 pub struct ProcessLocks {
     run: Arc<Locks>,
     graph: Graph,
     threads: Threads,
+    sharing: Sharing,
     code: Code,
     samples: Samples,
     /// Scratch space for the locks of one dependency.
@@ -28,6 +27,7 @@ pub struct ProcessLocks {
     /// Events that the run's count does not have yet.
     uncounted: u64,
     pub outside: Outside,
+    has_turnstiles: bool,
     has_ended: bool,
 }
 
@@ -38,6 +38,7 @@ impl ProcessLocks {
             graph.forget_past();
         }
         Self {
+            sharing: Sharing::new(Arc::clone(&run), process.pid),
             run,
             graph,
             threads: Threads::default(),
@@ -46,6 +47,7 @@ impl ProcessLocks {
             holds: Vec::new(),
             uncounted: 0,
             outside: Outside::default(),
+            has_turnstiles: false,
             has_ended: false,
         }
     }
@@ -54,18 +56,21 @@ impl ProcessLocks {
         self.follow_layout(process);
         self.uncounted += 1;
         let own = lock_graph::ThreadId(thread.0);
+        self.sharing.hear(thread, event);
         match event {
-            Event::Dependency { wanted, held, stack } => {
-                self.holds.clear();
-                self.holds.extend(held.iter().map(hold));
-                self.graph.add(Dependency { thread: own, wanted: hold(&wanted), held: &self.holds, stack });
-                self.report_cycles(process);
-            }
+            Event::Dependency { wanted, held, stack } => self.depend(process, thread, wanted, held, stack),
+            Event::Queued { wanted, held, stack } => self.queue(process, thread, wanted, held, stack),
             Event::LockCreated { address, kind, site } => {
+                self.end_turnstile(place(address, kind));
                 self.graph.lock_created(place(address, kind), site);
                 self.report_cycles(process);
             }
-            Event::LockDestroyed { address, kind } => self.graph.lock_destroyed(place(address, kind)),
+            Event::LockDestroyed { address, kind } => {
+                self.end_turnstile(place(address, kind));
+                self.graph.lock_destroyed(place(address, kind));
+            }
+            Event::Forking { .. } | Event::Forked { .. } | Event::Awaited { .. } => {}
+            Event::FileNamed { .. } | Event::Remapped | Event::Shares(_) => {}
             Event::Spawned { child } => {
                 self.threads.spawned(thread, child);
                 self.graph.order().spawned(own, lock_graph::ThreadId(child.0));
@@ -101,6 +106,50 @@ impl ProcessLocks {
         }
     }
 
+    fn depend(&mut self, process: &Process, thread: ThreadId, wanted: Held, held: &[Held], stack: &[u64]) {
+        let (mut holds, thread) = (std::mem::take(&mut self.holds), lock_graph::ThreadId(thread.0));
+        holds.clear();
+        holds.extend(held.iter().map(hold));
+        self.add(process, Dependency { thread, wanted: hold(&wanted), held: &holds, stack });
+        self.holds = holds;
+    }
+
+    /// For a lock at which writers go first.
+    fn queue(&mut self, process: &Process, thread: ThreadId, wanted: Held, held: &[Held], stack: &[u64]) {
+        let is_wanted = |held: &Held| (held.lock.address, held.lock.kind) == (wanted.lock.address, wanted.lock.kind);
+        if !held.is_empty() && !held.iter().any(is_wanted) {
+            self.depend(process, thread, wanted, held, stack);
+        }
+        let (held, thread) = (Vec::from_iter(held.iter().map(hold)), lock_graph::ThreadId(thread.0));
+        self.has_turnstiles = true;
+        let wait = Dependency { thread, wanted: hold(&wanted), held: &held, stack };
+        self.add(process, turnstile::dependency(wait, &mut Vec::new()));
+    }
+
+    fn end_turnstile(&mut self, lock: Place) {
+        if self.has_turnstiles {
+            self.graph.lock_destroyed(turnstile::of(lock));
+        }
+    }
+
+    fn add(&mut self, process: &Process, dependency: Dependency) {
+        let (thread, is_on_file) = (ThreadId(dependency.thread.0), |hold: &Hold| self.run.is_on_file(hold.place));
+        if dependency.held.iter().chain([&dependency.wanted]).any(is_on_file) {
+            let held = Vec::from_iter(dependency.held.iter().filter_map(|&hold| self.sharing.in_own_graph(hold)));
+            if let Some(wanted) = self.sharing.in_own_graph(dependency.wanted).filter(|_| !held.is_empty()) {
+                self.graph.add(Dependency { wanted, held: &held, ..dependency });
+            }
+        } else {
+            self.graph.add(dependency);
+        }
+        self.report_cycles(process);
+        if self.sharing.is_sharing() {
+            let participant =
+                || Participant { pid: process.pid, layout: self.code.layout(), thread: self.threads.describe(thread) };
+            self.sharing.depend(thread, dependency, participant);
+        }
+    }
+
     pub fn caught_up(&mut self, process: &Process) {
         self.follow_layout(process);
         self.run.events.fetch_add(std::mem::take(&mut self.uncounted), Relaxed);
@@ -109,7 +158,8 @@ impl ProcessLocks {
 
     pub fn deadlock(&mut self, process: &Process, waiters: Vec<Waiter>) {
         let stuck = |waiter: Waiter| {
-            let lock = |address, kind: &str| LockRef { address, kind: kind.into(), created_at: None };
+            let lock =
+                |address, kind: &str| LockRef { address, kind: kind.into(), created_at: None, whereabouts: None };
             let wanted = match waiter.awaits {
                 Awaited::Mutex(address) => Want::Lock(lock(address, "mutex"), false),
                 Awaited::Rwlock { address, shared } => Want::Lock(lock(address, "rwlock"), shared),
@@ -137,20 +187,9 @@ impl ProcessLocks {
         self.run.events.fetch_add(self.uncounted, Relaxed);
         self.graph.settle();
         self.report_cycles(process);
-
         self.hand_in_samples();
-
-        let losses = self.graph.losses();
-        if losses.unfinished_searches > 0 {
-            self.run.reporter.caveat(Caveat {
-                message: format!(
-                    "the locks of `{}` are too entangled to try every cycle of three or more",
-                    process.program.display()
-                ),
-                help: Some("fix the cycles that were reported, latent ones too, and run it again".into()),
-            });
-        }
-        self.run.evicted.fetch_add(losses.evicted, Relaxed);
+        self.sharing.ended();
+        self.run.admit(self.graph.losses(), format_args!("the locks of `{}`", process.program.display()));
     }
 
     fn follow_layout(&mut self, process: &Process) {
@@ -170,15 +209,20 @@ impl ProcessLocks {
     }
 
     fn search_if_rested(&mut self, process: &Process) {
-        if self.outside.search_if_rested(|| self.graph.settle()) {
+        let search = || {
+            self.graph.settle();
+            self.sharing.settle();
+        };
+        if self.outside.search_if_rested(search) {
             self.report_cycles(process);
         }
     }
 
     fn thread_ended(&mut self, process: &Process, thread: ThreadId, handle: u64, held: &[Held]) {
+        let taken = |held: &Held| Taken { lock: self.known_lock(held.lock), shared: held.shared, site: held.site };
+        // A lock on a file outlives the thread that took it.
+        let held: Vec<_> = held.iter().filter(|held| !self.run.is_on_file(hold(held).place)).map(taken).collect();
         if !held.is_empty() {
-            let taken = |held: &Held| Taken { lock: self.known_lock(held.lock), shared: held.shared, site: held.site };
-            let held = held.iter().map(taken).collect();
             let thread = self.threads.describe(thread);
             self.report(process, LockProblem::ExitLocked { thread, held });
         }
@@ -190,13 +234,9 @@ impl ProcessLocks {
     }
 
     fn report_cycles(&mut self, process: &Process) {
-        for Cycle { steps, latent } in self.graph.take_cycles() {
+        for Cycle { steps, latent } in self.graph.take_cycles().into_iter().filter(turnstile::is_news) {
             let edges = steps.into_iter().map(|step| self.edge(process, step)).collect();
-            let latent = latent.map(|latency| match latency {
-                lock_graph::Latency::Gate(gate) => Latency::Gate(gate.map(|gate| self.lock_ref(gate))),
-                lock_graph::Latency::SameThread => Latency::SameThread,
-                lock_graph::Latency::Ordered => Latency::Ordered,
-            });
+            let latent = latent.map(|latency| Latency::of(latency, |gate| Some(self.lock_ref(gate))));
             self.report(process, LockProblem::Cycle { edges, latent });
         }
     }
@@ -209,7 +249,7 @@ impl ProcessLocks {
         }
         let taken = |lock_graph::Taken { lock, shared, site }| Taken { lock: self.lock_ref(lock), shared, site };
         let (held, wanted) = (taken(step.held), taken(step.wanted));
-        CycleEdge { thread: self.threads.describe(thread), held, wanted, stack: step.stack }
+        CycleEdge { thread: self.threads.describe(thread), held, wanted, stack: step.stack, process: None }
     }
 
     fn known_lock(&self, lock: Lock) -> LockRef {
@@ -217,8 +257,8 @@ impl ProcessLocks {
     }
 
     fn lock_ref(&self, lock_graph::Lock { place, created_at }: lock_graph::Lock) -> LockRef {
-        let kind = self.run.kinds.get(usize::from(place.kind)).map_or_else(|| "lock".into(), Arc::clone);
-        LockRef { address: place.address, kind, created_at }
+        let place = turnstile::lock_of(place);
+        LockRef { created_at, whereabouts: self.sharing.whereabouts(place), ..self.run.lock_ref(place) }
     }
 
     fn report(&self, process: &Process, problem: LockProblem) {

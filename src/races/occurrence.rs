@@ -113,6 +113,6 @@ impl Namer<'_> {
 
     fn lock(&self, Lock { address, kind, .. }: Lock) -> LockRef {
         let kind = self.spec.locks.get(usize::from(kind.0)).map_or("lock", |block| &block.name);
-        LockRef { address, kind: kind.into(), created_at: None }
+        LockRef { address, kind: kind.into(), created_at: None, whereabouts: None }
     }
 }

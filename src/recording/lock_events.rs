@@ -1,6 +1,6 @@
 //! The events of threads and locks as a recording has them. As in `items`, the order of variants and fields is fixed.
 
-use agent::{Event, Misuse, ThreadId, Tid};
+use agent::{Event, Misuse, Pid, SharedMapping, ThreadId, Tid};
 use foldhash::HashSet;
 use probes::{LockKind, Period};
 use serde::{Deserialize, Serialize};
@@ -26,6 +26,13 @@ pub enum LockEvent {
     Gap,
     HeldFromBefore,
     Timed { is_wait: bool, nanoseconds: u64, held: Held, stack: Vec<u64> },
+    Queued { wanted: Held, held: Vec<Held>, stack: Vec<u64> },
+    Forking { ticket: u64 },
+    Forked { ticket: u64, child: i32, known_as: i32 },
+    Awaited { child: i32 },
+    FileNamed { file: u32, path: Vec<u8> },
+    Remapped,
+    Shares { start: u64, end: u64, offset: u64, file: [u64; 2], path: Vec<u8> },
 }
 
 impl From<Event<'_>> for LockEvent {
@@ -55,6 +62,17 @@ impl From<Event<'_>> for LockEvent {
             Event::HeldFromBefore => Self::HeldFromBefore,
             Event::Timed { period, nanoseconds, held, stack } => {
                 Self::Timed { is_wait: period == Period::Wait, nanoseconds, held: one(&held), stack: stack.into() }
+            }
+            Event::Queued { wanted, held, stack } => {
+                Self::Queued { wanted: one(&wanted), held: held.iter().map(one).collect(), stack: stack.into() }
+            }
+            Event::Forking { ticket } => Self::Forking { ticket },
+            Event::Forked { ticket, child, known_as } => Self::Forked { ticket, child: child.0, known_as: known_as.0 },
+            Event::Awaited { child } => Self::Awaited { child: child.0 },
+            Event::FileNamed { file, path } => Self::FileNamed { file, path: path.into() },
+            Event::Remapped => Self::Remapped,
+            Event::Shares(SharedMapping { start, end, offset, file, path }) => {
+                Self::Shares { start, end, offset, file, path: path.into() }
             }
         }
     }
@@ -103,6 +121,19 @@ impl LockEvent {
             Self::Timed { is_wait, nanoseconds, ref held, ref stack } => {
                 let period = if is_wait { Period::Wait } else { Period::Hold };
                 Event::Timed { period, nanoseconds, held: one(held)?, stack }
+            }
+            Self::Queued { ref wanted, ref held, ref stack } => {
+                Event::Queued { wanted: one(wanted)?, held: all(held, None), stack }
+            }
+            Self::Forking { ticket } => Event::Forking { ticket },
+            Self::Forked { ticket, child, known_as } => {
+                Event::Forked { ticket, child: Pid(child), known_as: Pid(known_as) }
+            }
+            Self::Awaited { child } => Event::Awaited { child: Pid(child) },
+            Self::FileNamed { file, ref path } => Event::FileNamed { file, path },
+            Self::Remapped => Event::Remapped,
+            Self::Shares { start, end, offset, file, ref path } => {
+                Event::Shares(SharedMapping { start, end, offset, file, path })
             }
         })
     }

@@ -72,6 +72,8 @@ pub struct CycleEdge {
     pub wanted: Taken,
     /// Where it waits, innermost first, from `wanted.site` on.
     pub stack: Vec<u64>,
+    /// In a cycle through several processes, the thread's own, with what resolves the addresses of this edge.
+    pub process: Option<(Pid, Arc<Layout>)>,
 }
 
 /// Why a cycle could not deadlock in this run.
@@ -83,6 +85,16 @@ pub enum Latency {
     SameThread,
     /// Thread creation, a join or a barrier orders the edges.
     Ordered,
+}
+
+impl Latency {
+    pub fn of(latency: lock_graph::Latency, describe: impl FnOnce(lock_graph::Lock) -> Option<LockRef>) -> Self {
+        match latency {
+            lock_graph::Latency::Gate(gate) => Self::Gate(gate.and_then(describe)),
+            lock_graph::Latency::SameThread => Self::SameThread,
+            lock_graph::Latency::Ordered => Self::Ordered,
+        }
+    }
 }
 
 /// A lock, and how and where it was taken.
@@ -105,6 +117,17 @@ pub struct LockRef {
     pub kind: Arc<str>,
     /// An address inside the call that made it.
     pub created_at: Option<u64>,
+    /// Where it is, if processes may share it.
+    pub whereabouts: Option<Whereabouts>,
+}
+
+/// A place that means the same to every process.
+#[derive(Clone, Debug)]
+pub enum Whereabouts {
+    /// In shared memory, which may be that of a file.
+    Memory { path: Option<Arc<str>>, offset: u64 },
+    /// On the range of a file that starts at this byte.
+    File { path: Arc<str>, byte: u64 },
 }
 
 /// What is known of a thread.

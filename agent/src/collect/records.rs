@@ -6,7 +6,7 @@ use abi::unwind::Cursor;
 use probes::{LockKind, Period};
 
 use super::unwind::Unwinder;
-use crate::{Event, Held, Holding, Lock, Misuse, ThreadId, Tid};
+use crate::{Event, Held, Holding, Lock, Misuse, Pid, ThreadId, Tid};
 
 /// Room for the parts of one event at a time.
 pub struct Decoder {
@@ -14,11 +14,12 @@ pub struct Decoder {
     held: Vec<Held>,
     stack: Vec<u64>,
     name: [[u8; 8]; 2],
+    path: Vec<u8>,
 }
 
 impl Decoder {
     pub fn new(lock_kinds: usize) -> Self {
-        Self { lock_kinds, held: Vec::new(), stack: Vec::new(), name: Default::default() }
+        Self { lock_kinds, held: Vec::new(), stack: Vec::new(), name: Default::default(), path: Vec::new() }
     }
 
     /// An error if the record is malformed, and `None` if it has turned out to say nothing.
@@ -45,13 +46,23 @@ impl Decoder {
             (Kind::Joined, &[handle]) => Event::Joined { handle },
             (Kind::Arrived, &[barrier]) => Event::Arrived { barrier },
             (Kind::Departed, &[barrier]) => Event::Departed { barrier },
+            (Kind::Forking, &[ticket]) => Event::Forking { ticket },
+            (Kind::Awaited, &[child]) => Event::Awaited { child: Pid(child as i32) },
+            (Kind::FileNamed, &[file, length, ref words @ ..]) => {
+                self.path = words.iter().flat_map(|word| word.to_le_bytes()).collect();
+                Event::FileNamed { file: file as u32, path: self.path.get(..length as usize).unwrap_or_default() }
+            }
             (Kind::Dependency, &[count, ref rest @ ..]) => {
                 let (holds, stack) =
                     rest.split_at_checked((count as usize).saturating_mul(HOLD_WORDS)).ok_or(Malformed)?;
                 let (holds, wanted) = holds.split_last_chunk().ok_or(Malformed)?;
+                let queues = Operation((wanted[2] >> 32) as u32).is(Operation::QUEUES);
                 let wanted = hold(wanted, self.lock_kinds).ok_or(Malformed)?;
                 self.read_holds(holds);
                 self.read_stack(stack, unwinder)?;
+                if queues {
+                    return Ok(Some(Event::Queued { wanted, held: &self.held, stack: &self.stack }));
+                }
                 self.held.retain(|held| (held.lock.address, held.lock.kind) != (wanted.lock.address, wanted.lock.kind));
                 if self.held.is_empty() {
                     return Ok(None);

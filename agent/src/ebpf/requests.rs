@@ -51,6 +51,12 @@ impl Request {
             Ask::Exec if self.would_lose_privileges() => Err(Unwatchable::Privileged),
             Ask::Exec => self.hold(false).and_then(|held| held.map_or(Ok(()), |held| Ok(self.exec(held)?))),
             Ask::Successor => self.hold(false).or(Ok(None)).and_then(|_held| Ok(self.name_successor()?)),
+            Ask::Mappings => {
+                let maps = procfs::Maps::read(self.tid);
+                maps.into_iter().for_each(|maps| self.session.post.tell(Message::Remapped(self.pid, maps)));
+                self.release();
+                Ok(())
+            }
             _ => return self.catch_up(ask),
         };
         let Err(reason) = followed else { return };
@@ -135,7 +141,8 @@ impl Request {
         legacy.map_or(Ok(()), |legacy| lock(&session.tables).inherit(legacy, pid.0 as u32))?;
         let copy = offspring.probe(session, pid)?;
         if copy.require_visible(session) {
-            session.post.tell(Message::Describe(session.keep(copy)));
+            let known_as = procfs::own_id(pid.leader()).map_or(pid, |id| Pid(id.0));
+            session.post.tell(Message::Forked { description: session.keep(copy), ticket: self.operands[0], known_as });
         }
         Ok(())
     }

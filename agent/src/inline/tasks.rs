@@ -46,13 +46,16 @@ pub fn find(run: &Run, runtime: &Runtime, process: u32, own_id: Tid) -> Option<T
     })
 }
 
+/// Nothing is done to the process, so its word is enough unless it may be in a pid namespace.
+pub fn pid_of(run: &Run, runtime: &Runtime, process: u32, own_id: Pid) -> Option<Pid> {
+    match run.has_pid_namespaces.load(Relaxed) {
+        true => find(run, runtime, process, own_id.leader()).map(|task| Pid(task.tid.0)),
+        false => Some(own_id),
+    }
+}
+
 impl Life {
-    /// Nothing is done to the process, so its word is enough unless it may be in a pid namespace.
     pub fn of(run: &Run, runtime: &Runtime, process: u32, own_id: Pid) -> Self {
-        let pid = match run.has_pid_namespaces.load(Relaxed) {
-            true => find(run, runtime, process, own_id.leader()).map(|task| Pid(task.tid.0)),
-            false => Some(own_id),
-        };
-        pid.map_or(Self::Over, Self::of_process)
+        pid_of(run, runtime, process, own_id).map_or(Self::Over, Self::of_process)
     }
 }

@@ -80,7 +80,10 @@ impl Memory {
 pub struct Mapping<'a> {
     pub range: Range<u64>,
     pub executable: bool,
+    pub shares_writes: bool,
     pub offset: u64,
+    /// Its major number above its minor one.
+    pub device: u64,
     /// 0 if no file is mapped.
     pub inode: u64,
     pub path: &'a Path,
@@ -131,9 +134,12 @@ impl<'a> Mapping<'a> {
         let mut text = || str::from_utf8(fields.next()?).ok();
         let hex = |digits| u64::from_str_radix(digits, 16).ok();
         let ((start, end), permissions, offset) = (text()?.split_once('-')?, text()?, hex(text()?)?);
-        let (_device, inode) = (text()?, text()?.parse().ok()?);
+        let ((major, minor), inode) = (text()?.split_once(':')?, text()?.parse().ok()?);
+        let (range, device) = (hex(start)?..hex(end)?, hex(major)? << 32 | hex(minor)?);
+        let (executable, shares_writes) =
+            (permissions.contains('x'), matches!(permissions.as_bytes(), [_, b'w', _, b's']));
         let path = Path::new(OsStr::from_bytes(fields.next().unwrap_or_default().trim_ascii_start()));
-        Some(Self { range: hex(start)?..hex(end)?, executable: permissions.contains('x'), offset, inode, path })
+        Some(Self { range, executable, shares_writes, offset, device, inode, path })
     }
 }
 
@@ -149,7 +155,15 @@ mod tests {
     fn paths_keep_their_spaces_and_bytes() {
         let maps = Maps(MAPS.into());
         let path = Path::new(OsStr::from_bytes(b"/tmp/my \xffapp (deleted)"));
-        let first = Mapping { range: 0x40_0000..0x40_2000, executable: true, offset: 0x1000, inode: 77, path };
+        let first = Mapping {
+            range: 0x40_0000..0x40_2000,
+            executable: true,
+            shares_writes: false,
+            offset: 0x1000,
+            device: 0xfe_0000_0001,
+            inode: 77,
+            path,
+        };
         assert_eq!((maps.iter().next(), maps.iter().count()), (Some(first), 3));
     }
 

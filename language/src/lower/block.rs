@@ -17,10 +17,21 @@ const LOCK_ROLES: &[(&str, LockRole)] = &[
     ("create", LockRole::Create),
     ("destroy", LockRole::Destroy),
 ];
-const ORDERING_ROLES: &[(&str, OrderingRole)] =
-    &[("join", OrderingRole::Join), ("arrive", OrderingRole::Arrive), ("depart", OrderingRole::Depart)];
-const LAYOUTS: &[(&str, Layout)] =
-    &[("pthread_mutex_t", Layout::PosixMutex), ("pthread_rwlock_t", Layout::PosixRwlock)];
+const ORDERING_ROLES: &[(&str, OrderingRole)] = &[
+    ("join", OrderingRole::Join),
+    ("arrive", OrderingRole::Arrive),
+    ("depart", OrderingRole::Depart),
+    ("await", OrderingRole::Await),
+    ("share", OrderingRole::Share),
+    ("unshare", OrderingRole::Unshare),
+];
+const LAYOUTS: &[(&str, Layout)] = &[
+    ("pthread_mutex_t", Layout::PosixMutex),
+    ("pthread_rwlock_t", Layout::PosixRwlock),
+    ("file", Layout::File),
+    ("file_range", Layout::FileRange),
+    ("process_range", Layout::ProcessRange),
+];
 
 impl Lowerer<'_> {
     pub(super) fn lock(&mut self, block: &Block) -> LockType {
@@ -43,7 +54,7 @@ impl Lowerer<'_> {
             self.diagnostics.report(Diagnostic::new(layout.span, "only a `lock` block has a layout"));
         }
         let operations = self.operations(block, "ordering role", ORDERING_ROLES);
-        if operations.iter().any(|operation| operation.role != OrderingRole::Join) {
+        if operations.iter().any(|operation| matches!(operation.role, OrderingRole::Arrive | OrderingRole::Depart)) {
             self.require(block, &operations, &[OrderingRole::Arrive], "arrive");
             self.require(block, &operations, &[OrderingRole::Depart], "depart");
         }

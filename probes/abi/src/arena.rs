@@ -134,7 +134,7 @@ pub enum Answer {
     Proceed,
     /// Go on; this number stands for the present set of modules.
     Layout(u32),
-    /// Map room for probes, and ask again.
+    /// Map room for probes, and ask again. Or, for `Mappings`, the bounds of the memory that the process shares.
     Map {
         /// Exactly here.
         address: u64,

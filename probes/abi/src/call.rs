@@ -68,6 +68,8 @@ impl Operation {
     pub const NESTS: u32 = 1 << 12;
     /// Flag: the same code both releases and creates, as glibc's does for spin locks.
     pub const MAY_CREATE: u32 = 1 << 13;
+    /// Flag: new readers queue behind a writer that waits.
+    pub const QUEUES: u32 = 1 << 15;
 
     /// Flag of a hold, above its function: an event has been sent with it.
     pub const TOLD: u32 = 1 << 31;
@@ -106,6 +108,19 @@ impl Operation {
     pub fn function(self) -> u16 {
         ((self.0 & !Self::TOLD) >> 16) as u16
     }
+}
+
+/// Where glibc's read-write lock says whom it prefers, and its word for writers. musl leaves those bytes zero.
+pub const RWLOCK_PREFERS_WRITERS: (u64, u32) = (48, 2);
+
+/// What the first two fields of a `struct flock` may be.
+pub mod flock {
+    #![expect(missing_docs, reason = "the names say it all")]
+
+    pub const READ: u16 = 0;
+    pub const WRITE: u16 = 1;
+    pub const UNLOCK: u16 = 2;
+    pub const FROM_START: u16 = 0;
 }
 
 /// The system calls around which the runtime must run, to follow threads, processes and signal handlers.

@@ -79,6 +79,16 @@ kinds! {
     LongWait,
     /// As `LongWait`, for a hold.
     LongHold,
+    /// A ticket for the `fork` that the thread is about to call.
+    Forking,
+    /// The ticket of the `fork` that made this process.
+    Forked,
+    /// The pid of a child that has ended, as the process knows it.
+    Awaited,
+    /// The hash by which holds know a file, and its path as in `Text`.
+    FileNamed,
+    /// A request to look up which memory the process shares: the tid as the thread knows it.
+    Mappings,
 }
 
 /// The first word of a record.

@@ -44,6 +44,7 @@ extern "C" fn rvtrace_move_in(residents: *mut Resident, count: usize) -> u64 {
     process::prepare_memory();
     process::renew();
     signals::attached();
+    crate::sharing::attached();
     // SAFETY: the agent has written that many.
     let residents = unsafe { core::slice::from_raw_parts_mut(residents, count) };
     for (index, resident) in residents.iter_mut().enumerate() {

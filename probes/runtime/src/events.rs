@@ -3,7 +3,7 @@
 use core::sync::atomic::Ordering::Relaxed;
 
 use abi::call::Registers;
-use abi::event::{Source, Tag, UNREADABLE};
+use abi::event::{Source, Tag};
 use abi::record::{HOLD_WORDS, Kind};
 
 use crate::thread::{self, Thread};
@@ -75,12 +75,7 @@ fn send_texts(thread: &mut Thread, registers: &Registers, values: &[u64], source
             continue;
         }
         let found = text::read(&mut thread.texts, 0, registers, source, value);
-        let bytes = found.unwrap_or_default();
-        let (whole, rest) = bytes.as_chunks();
-        sender.send_ordered(Kind::Text, 2 + whole.len(), false, |record| {
-            record.push(found.map_or(UNREADABLE, |bytes| bytes.len() as u64));
-            whole.iter().for_each(|&word| record.push(u64::from_le_bytes(word)));
-            record.push(rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)));
-        });
+        let words = text::words_of(found.unwrap_or_default());
+        sender.send_ordered(Kind::Text, words, false, |record| text::push(record, found));
     }
 }

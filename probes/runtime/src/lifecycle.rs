@@ -10,7 +10,7 @@ use abi::record::{HOLD_WORDS, Kind};
 use crate::process::{self, LAYOUT, arena};
 use crate::ring::Sender;
 use crate::thread::{self, Thread};
-use crate::{exec, locks, patience, readable, seen, signals, surroundings, sys, x86_64};
+use crate::{exec, locks, patience, readable, seen, sharing, signals, surroundings, sys, x86_64};
 
 const CLONE_VM: u64 = 0x100;
 const CLONE_VFORK: u64 = 0x4000;
@@ -97,6 +97,7 @@ pub fn adopt(inherited: &'static mut Thread) -> Option<&'static mut Thread> {
 
 fn forked(thread: &'static mut Thread) -> Option<&'static mut Thread> {
     let was_expected = matches!(core::mem::replace(&mut thread.cloning, Cloning::Idle), Cloning::Fork);
+    let ticket = thread.held.hash();
     if thread.thread_pointer != x86_64::thread_pointer() {
         thread.held.clear();
     }
@@ -104,8 +105,10 @@ fn forked(thread: &'static mut Thread) -> Option<&'static mut Thread> {
     process::THREADS_AT_FORK.store(thread::count(), Relaxed);
     seen::forked();
     readable::forked();
+    sharing::forked();
     thread.survive_fork()?;
     announce_process(thread);
+    thread.send(Kind::Forked, &[ticket]);
     thread.start();
     patience::forked(thread.sender());
     if was_expected {
@@ -130,6 +133,10 @@ extern "C" fn rvtrace_before_syscall(registers: &Registers) {
     if flags & CLONE_VM == 0 {
         arena().forks_pending.fetch_add(1, Relaxed);
         parent.cloning = Cloning::Fork;
+        thread::with(registers.rsp, |thread| {
+            thread.begin_segment();
+            thread.send(Kind::Forking, &[thread.held.hash()]);
+        });
     } else if let Some(child) = thread::claim(process::new_thread_id()) {
         thread::with(registers.rsp, |thread| {
             thread.send(Kind::Spawned, &[child.id.into()]);
@@ -195,10 +202,16 @@ extern "C" fn rvtrace_join(registers: &Registers, thread: u64) {
 
 #[unsafe(no_mangle)]
 extern "C" fn rvtrace_arrive(registers: &Registers, barrier: u64) {
+    thread::with(registers.rsp, |thread| sharing::catch_up(thread));
     synchronise(registers, Kind::Arrived, barrier);
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn rvtrace_depart(registers: &Registers, barrier: u64) {
     synchronise(registers, Kind::Departed, barrier);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rvtrace_await(registers: &Registers, child: u64) {
+    synchronise(registers, Kind::Awaited, child);
 }

@@ -11,7 +11,7 @@ use crate::ring::{self, Record};
 use crate::stamp::Known;
 use crate::thread::{self, Thread};
 use crate::x86_64::give_up;
-use crate::{losses, patience, process, seen, stack};
+use crate::{losses, patience, process, seen, sharing, stack};
 
 #[inline(always)]
 fn acquire_fast(lock: u64, operation: Operation, caller: u64, layout: Layout) {
@@ -21,10 +21,28 @@ fn acquire_fast(lock: u64, operation: Operation, caller: u64, layout: Layout) {
         _ => Known::new(lock, layout).and_then(Known::stamp).unwrap_or_else(|| give_up()),
     };
     let hold = Hold { lock, caller, stamp, operation };
-    if !thread.held.push_if(hold, |is_first, chain| is_first || thread.seen.contains(chain)) {
+    if !thread
+        .held
+        .push_if(hold, |is_first, chain| (is_first && !bars_readers(hold, layout)) || thread.seen.contains(chain))
+    {
         give_up();
     }
     count_acquisition(thread);
+}
+
+/// Whether new readers of the lock queue behind a writer that waits.
+#[inline(always)]
+fn queues(hold: Hold, layout: Layout) -> bool {
+    match layout {
+        Layout::Opaque => hold.operation.is(Operation::QUEUES),
+        _ => Known::new(hold.lock, layout).is_some_and(Known::prefers_writers),
+    }
+}
+
+/// Whether it is such a writer, who can be part of a cycle without holding anything.
+#[inline(always)]
+fn bars_readers(hold: Hold, layout: Layout) -> bool {
+    queues(hold, layout) && !hold.operation.is(Operation::SHARED)
 }
 
 macro_rules! fast_acquire {
@@ -72,6 +90,11 @@ unsafe fn ranges(bodies: *const Bodies) -> impl Iterator<Item = Range<u64>> {
     ranges.iter().map(|&[start, end]| start..end)
 }
 
+/// For a lock whose functions do not call each other.
+pub fn acquire_alone(registers: &Registers, lock: u64, operation: Operation) {
+    rvtrace_acquire(registers, lock, operation, &Bodies { count: 0, ranges: [] });
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn rvtrace_acquire(registers: &Registers, lock: u64, operation: Operation, bodies: *const Bodies) {
     thread::with(registers.rsp, |thread| {
@@ -79,7 +102,8 @@ extern "C" fn rvtrace_acquire(registers: &Registers, lock: u64, operation: Opera
         let stamp = stamp.unwrap_or_else(|| thread.generations.of(lock));
         let hold = Hold { lock, caller: stack::caller(registers), stamp, operation };
         thread.seen = seen::Table::present();
-        if !thread.held.is_empty() && !thread.seen.contains(hold.after(thread.held.hash())) {
+        let may_depend = !thread.held.is_empty() || bars_readers(hold, operation.layout());
+        if may_depend && !thread.seen.contains(hold.after(thread.held.hash())) {
             // SAFETY: generated code passes such a list.
             if continues_last_acquisition(&thread.held, hold, unsafe { ranges(bodies) }) {
                 return;
@@ -116,8 +140,13 @@ fn first_time(thread: &mut Thread, registers: &Registers, wanted: Hold) {
     }
     held.tidy();
     let (chain, count) = (wanted.after(held.hash()), distinct(held).count());
-    let (is_dependency, words) =
-        (count > 0 && !is_recursive && wanted.operation.is(Operation::WAITS), 1 + (count + 1) * HOLD_WORDS);
+    let queues = queues(wanted, wanted.operation.layout());
+    let may_be_stuck = match (queues, wanted.operation.is(Operation::SHARED)) {
+        (true, true) => count > 0,
+        (true, false) => !is_recursive,
+        (false, _) => count > 0 && !is_recursive,
+    };
+    let (is_dependency, words) = (may_be_stuck && wanted.operation.is(Operation::WAITS), 1 + (count + 1) * HOLD_WORDS);
     if is_dependency && process::is_attached() && !losses::admit_dependency(thread, chain, words) {
         return;
     }
@@ -126,6 +155,9 @@ fn first_time(thread: &mut Thread, registers: &Registers, wanted: Hold) {
         thread.seen.insert(chain);
     }
     if is_dependency {
+        let wanted =
+            Hold { operation: Operation(wanted.operation.0 | if queues { Operation::QUEUES } else { 0 }), ..wanted };
+        sharing::catch_up(thread);
         send_with_stack(thread, registers, Kind::Dependency, words, |record, held| {
             record.push(count as u64 + 1);
             push_holds(record, held, count);
@@ -273,6 +305,7 @@ extern "C" fn rvtrace_abandon_call(registers: &Registers, _: u64, operation: Ope
 fn renew(thread: &Thread, kind: Kind, lock: Hold) {
     while release_own(&thread.held, lock.lock, lock.operation) {}
     thread.generations.advance(lock.lock);
+    sharing::catch_up(thread);
     thread.send(kind, &lock.words());
 }
 

@@ -33,7 +33,7 @@ pub fn ask(sender: Sender, kind: Kind, words: &[u64]) -> Option<Answer> {
         return sender.ask_with(kind, words.len(), usize::MAX, |record| record.extend(words));
     }
     let answer = ask_while_it_runs(sender, kind, words);
-    if answer.is_none() && arena().agent_is_alive() {
+    if answer.is_none() && arena().agent_is_alive() && kind != Kind::Mappings {
         LACKS_PROBES.fetch_or(kind != Kind::Exec, Relaxed);
         sender.send(Kind::WentOn, &[(kind == Kind::Exec).into()]);
     }

@@ -9,7 +9,7 @@ use core::sync::atomic::AtomicU32;
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use abi::PAGE;
-use abi::call::{Layout, STAMPED};
+use abi::call::{Layout, RWLOCK_PREFERS_WRITERS, STAMPED};
 
 const GENERATION_BITS: u32 = 12;
 static GENERATIONS: [AtomicU32; 1 << GENERATION_BITS] = [const { AtomicU32::new(0) }; _];
@@ -108,6 +108,12 @@ impl Known {
     pub fn is_recursive(self) -> bool {
         const PTHREAD_MUTEX_RECURSIVE: u32 = 1;
         self.layout == Layout::GlibcMutex && self.field(16).load(Relaxed) & 3 == PTHREAD_MUTEX_RECURSIVE
+    }
+
+    #[inline(always)]
+    pub fn prefers_writers(self) -> bool {
+        let (offset, writers) = RWLOCK_PREFERS_WRITERS;
+        self.layout == Layout::PosixRwlock && self.field(offset).load(Relaxed) == writers
     }
 
     /// The tid of the thread that holds the lock, where the library records it.

@@ -2,8 +2,9 @@
 
 use abi::PAGE;
 use abi::call::Registers;
-use abi::event::{LONGEST_TEXT, Source};
+use abi::event::{LONGEST_TEXT, Source, UNREADABLE};
 
+use crate::ring::Record;
 use crate::{memory, readable, sys, thread};
 
 /// Room for the two sides of a comparison, made when it is first needed.
@@ -38,6 +39,18 @@ pub fn read(
             buffer.split(|&byte| byte == 0).next()
         }
     }
+}
+
+/// How many words [`push`] adds.
+pub fn words_of(text: &[u8]) -> usize {
+    2 + text.len() / 8
+}
+
+pub fn push(record: &mut Record, text: Option<&[u8]>) {
+    let (whole, rest) = text.unwrap_or_default().as_chunks();
+    record.push(text.map_or(UNREADABLE, |bytes| bytes.len() as u64));
+    whole.iter().for_each(|&word| record.push(u64::from_le_bytes(word)));
+    record.push(rest.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)));
 }
 
 /// One that runs into unreadable memory ends there.

@@ -13,7 +13,7 @@ pub const RING_BYTES: u64 = 16 << 20;
 /// How much of a stack is copied for the agent to unwind, in pages, from the one that the stack pointer is in.
 pub const COPIED_PAGES: usize = 4;
 pub(super) const GENERATION_BITS: u64 = 12;
-pub(super) const MOST_VARIABLES: usize = 96;
+pub(super) const MOST_VARIABLES: usize = 192;
 pub(super) const MOST_TEMPORARIES: usize = 32;
 pub(super) const WINDOW_WORDS: usize = 64;
 pub(super) const RECORD_WORDS: usize = 128;
@@ -80,6 +80,10 @@ pub struct Shared {
     pub cgroup: AtomicU64,
     /// Not 0 from when the ring is full until it is half empty.
     has_overflowed: AtomicU64,
+    /// How often a process has mapped or unmapped memory that it may share.
+    remappings: AtomicU64,
+    /// Not 0 once a process has locked a file.
+    has_locked_files: AtomicU64,
     /// What the agent has learnt about unwinding.
     pub rules: RuleCache,
     /// Counts the locks that began and ended at some addresses.
@@ -96,6 +100,7 @@ macro_rules! shared {
 
 shared! { ARMED: armed, ALARM: alarm, LOST: lost, MISLAID: mislaid, RULES: rules, ZEROS: zeros, CGROUP: cgroup, }
 shared! { IS_UNANSWERED: is_unanswered, IMPATIENT_UNTIL: impatient_until, }
+shared! { REMAPPINGS: remappings, HAS_LOCKED_FILES: has_locked_files, }
 shared! { HAS_OVERFLOWED: has_overflowed, GENERATIONS: generations, }
 
 /// Lays out runs of words one after another.

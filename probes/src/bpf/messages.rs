@@ -59,6 +59,12 @@ codes! {
         LongWait,
         /// As `LongWait`.
         LongHold,
+        /// A ticket for the `fork` that the thread is about to call.
+        Forking,
+        /// The pid of a child that has ended, as the process knows it.
+        Awaited,
+        /// The hash by which holds know a file. Its path came before.
+        FileNamed,
     }
 }
 
@@ -67,7 +73,7 @@ codes! {
     Ask {
         /// Probes in what the loader has just mapped.
         Modules,
-        /// To be followed through the `fork` that it is about to call.
+        /// To be followed through the `fork` that it is about to call, given its ticket.
         Fork,
         /// Likewise through `execve`, given the address of the path.
         Exec,
@@ -77,6 +83,8 @@ codes! {
         Successor,
         /// To be held until the ring has room again.
         Room,
+        /// To have the agent look up which memory the process shares.
+        Mappings,
     }
 }
 

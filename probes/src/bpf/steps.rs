@@ -12,7 +12,7 @@ use super::layout::{
     BIAS, CALL, CALLER, HAS_DEPARTED, HAS_FAILED, KERNEL_CALLS, LOOPING, RECORD, REMEMBERED, TEMPORARIES,
 };
 use super::registers::{self, RAX, RSP, SYSTEM_CALL_ARGUMENTS};
-use super::routines::{calls, holds, lifecycle, locks, ring, stack, text, thread, timing};
+use super::routines::{calls, files, holds, lifecycle, locks, ring, sharing, stack, text, thread, timing};
 use super::terms::{Evaluator, Site};
 use super::{Action, Ask, Continuation, Hook, Realm, Said, View, Work};
 use crate::sites::steps::{Call, Raise, Return, Step};
@@ -105,7 +105,14 @@ impl Steps<'_> {
             }
             ("modules_changed", _) => code.perform(ring::ask, values![Ask::Modules as u64, 0, 0, 0]),
             ("join", _) => synchronise(code, Said::Joined, value),
-            ("arrive", _) => synchronise(code, Said::Arrived, value),
+            ("await", _) => synchronise(code, Said::Awaited, value),
+            ("share", _) => code.perform(sharing::share, [value]),
+            ("unshare", _) => code.perform(sharing::unshare, [value]),
+            ("unlock_file", _) => code.perform(files::unlock, values![value, operation, 0, 0]),
+            ("arrive", _) => {
+                code.perform(sharing::catch_up, []);
+                synchronise(code, Said::Arrived, value);
+            }
             ("depart", _) => synchronise(code, Said::Departed, value),
             ("profile", &Term::Constant(is_wait)) => {
                 timing::begin_profiled(code, is_wait != 0);
@@ -137,6 +144,7 @@ impl Steps<'_> {
 
     /// Returns whether it has begun a record, with the words of that; `None` if it never does.
     fn lock_operation(&self, evaluator: &mut Evaluator, call: &Call, arguments: [Value; 3]) -> Option<(Place, usize)> {
+        let detail = call.detail.as_ref().map_or(0.into(), |detail| evaluator.evaluate(detail, 2));
         let (code, [lock, operation, caller]) = (&mut *evaluator.code, arguments.clone());
         match call.routine {
             "acquire" => {
@@ -153,6 +161,14 @@ impl Steps<'_> {
                     code.call(locks::acquire, [lock, operation, caller, is_inner.into()]),
                     locks::DEPENDENCY_WORDS,
                 ));
+            }
+            routine @ ("lock_file" | "lock_range") => {
+                let arguments = [lock, operation, caller, detail];
+                let has_begun = match routine {
+                    "lock_file" => code.call(files::lock, arguments),
+                    _ => code.call(files::lock_range, arguments),
+                };
+                return Some((has_begun, locks::DEPENDENCY_WORDS));
             }
             "release" => return Some((code.call(locks::release, arguments), locks::MISUSE_WORDS)),
             "destroy" => return Some((code.call(locks::destroy, arguments), locks::MISUSE_WORDS)),

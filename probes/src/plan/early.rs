@@ -2,7 +2,7 @@
 
 use language::expression::{Expression, Operator};
 use language::pointcut::Moment;
-use language::spec::LockRole;
+use language::spec::{Layout, LockRole};
 
 use super::{Effect, Plan, Probe};
 
@@ -33,14 +33,15 @@ impl Plan {
     pub(super) fn pair_abandons(&mut self) {
         for index in 0..self.probes.len() {
             let abandon = &self.probes[index];
-            let Effect::Lock(kind, _, LockRole::Abandon) = abandon.effect else { continue };
+            let Effect::Lock(kind, layout, LockRole::Abandon) = abandon.effect else { continue };
             let began_it = |probe: &Probe| {
                 matches!(probe.effect, Effect::Lock(own, _, LockRole::Acquire | LockRole::AcquireShared) if own == kind)
                     && (probe.target, probe.moment, &probe.values) == (abandon.target, Moment::Call, &abandon.values)
                     && probe.conditions.is_empty()
             };
             let needs_no_entry = abandon.moment == Moment::Return && abandon.conditions.iter().all(is_of_result);
-            if needs_no_entry && self.probes.iter().any(began_it) {
+            // A descriptor alone does not say which lock on its file is meant.
+            if layout.is_some_and(Layout::is_of_file) || needs_no_entry && self.probes.iter().any(began_it) {
                 self.probes[index] = Probe { values: Vec::new(), effect: Effect::AbandonCall(kind), ..abandon.clone() };
             }
         }

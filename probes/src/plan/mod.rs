@@ -233,7 +233,9 @@ impl Plan {
 
     /// Whether probes read the program's memory, and so gain by knowing when its mappings change.
     pub(crate) fn follows_unmapping(&self) -> bool {
-        matches!(self.backend(), Backend::Auto | Backend::Inline) && self.probes.iter().any(Probe::reads_memory)
+        // A call that orders threads costs much more than the kernel's reading.
+        let gains = |probe: &Probe| probe.reads_memory() && !matches!(probe.effect, Effect::Ordering(_));
+        matches!(self.backend(), Backend::Auto | Backend::Inline) && self.probes.iter().any(gains)
     }
 
     /// Whether a call may leave its function by a pointer, and need a probe at its return address.

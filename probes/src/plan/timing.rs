@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use language::pointcut::{Moment, Period};
-use language::spec::{EventId, LockRole};
+use language::spec::{EventId, Layout, LockRole};
 
 use super::{Effect, Plan, PlanError, Probe, TargetId};
 
@@ -85,6 +85,10 @@ impl Plan {
 
     fn timing_of(&self, probe: &Probe) -> Option<Timing> {
         let Effect::Lock(kind, layout, role) = probe.effect else { return None };
+        // One call both takes and releases a range, and its descriptor does not say which range.
+        if matches!(layout, Some(Layout::FileRange | Layout::ProcessRange)) {
+            return None;
+        }
         let also_releases = |moment| {
             self.probes.iter().any(|other| {
                 (other.effect, other.moment) == (Effect::Lock(kind, layout, LockRole::Release), moment)

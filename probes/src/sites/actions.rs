@@ -1,7 +1,8 @@
 //! Lowers one probe of the plan, for one function, variable or system call.
 
 use abi::event::{Source, Tag};
-use language::expression::Operator;
+use language::expression::{Expression, Operator};
+use language::value::Type;
 
 use super::locks::Blocks;
 use super::steps::{Call, Raise, Step};
@@ -44,7 +45,9 @@ impl Setting<'_> {
             _ => {
                 let Some((routine, operation)) = self.blocks.call(self.function, probe)? else { return Ok(None) };
                 let value = probe.values.first().map_or(Ok(Term::Constant(0)), |value| self.typing.word(value))?;
-                Ok(Some(Step::Call(Call { routine, operation, conditions: self.conditions(probe)?, value })))
+                let request = Expression::Argument(2, Some(Type::Pointer));
+                let detail = (routine == "lock_range").then(|| self.typing.word(&request)).transpose()?;
+                Ok(Some(Step::Call(Call { routine, operation, conditions: self.conditions(probe)?, value, detail })))
             }
         }
     }

@@ -60,10 +60,16 @@ impl<'a> Blocks<'a> {
             Effect::Ordering(OrderingRole::Join) => Some(("join", Operation::NONE)),
             Effect::Ordering(OrderingRole::Arrive) => Some(("arrive", Operation::NONE)),
             Effect::Ordering(OrderingRole::Depart) => Some(("depart", Operation::NONE)),
+            Effect::Ordering(OrderingRole::Await) => Some(("await", Operation::NONE)),
+            Effect::Ordering(OrderingRole::Share) => Some(("share", Operation::NONE)),
+            Effect::Ordering(OrderingRole::Unshare) => Some(("unshare", Operation::NONE)),
             Effect::AbandonCall(kind) => Some(("abandon_call", Operation::new(kind.0 as u8, Layout::Opaque, 0, 0))),
             Effect::Lock(kind, layout, role) => self.operation(function, kind, role).map(|(routine, flags)| {
                 let index = self.functions.partition_point(|other| other.found.address < function.found.address);
-                (routine, Operation::new(kind.0 as u8, layout_in(self.library, layout), flags, index as u16))
+                (
+                    routine_for(layout, routine),
+                    Operation::new(kind.0 as u8, layout_in(self.library, layout), flags, index as u16),
+                )
             }),
             Effect::Raise(_) | Effect::Count | Effect::Time(..) => None,
         })
@@ -97,11 +103,20 @@ impl<'a> Blocks<'a> {
     }
 }
 
+fn routine_for(layout: Option<spec::Layout>, usual: &'static str) -> &'static str {
+    match (layout.filter(|layout| layout.is_of_file()), usual) {
+        (None, _) => usual,
+        (Some(spec::Layout::File), "acquire") => "lock_file",
+        (Some(_), "acquire") => "lock_range",
+        (Some(_), _) => "unlock_file",
+    }
+}
+
 fn layout_in(library: Option<CLibrary>, layout: Option<spec::Layout>) -> Layout {
     match library.zip(layout) {
         Some((CLibrary::Glibc, spec::Layout::PosixMutex)) => Layout::GlibcMutex,
         Some((CLibrary::Musl, spec::Layout::PosixMutex)) => Layout::MuslMutex,
         Some((_, spec::Layout::PosixRwlock)) => Layout::PosixRwlock,
-        None => Layout::Opaque,
+        _ => Layout::Opaque,
     }
 }

@@ -46,6 +46,8 @@ pub struct Call {
     pub conditions: Vec<Term>,
     pub value: Term,
     pub operation: Operation,
+    /// One more value, for the few routines that take it.
+    pub detail: Option<Term>,
 }
 
 /// One alternative of an event.
@@ -62,7 +64,13 @@ pub struct Raise {
 impl Call {
     /// A call that needs only the registers and a number.
     pub fn plain(routine: &'static str, number: u64) -> Self {
-        Self { routine, conditions: Vec::new(), value: Term::Constant(number), operation: Operation::NONE }
+        Self {
+            routine,
+            conditions: Vec::new(),
+            value: Term::Constant(number),
+            operation: Operation::NONE,
+            detail: None,
+        }
     }
 }
 
@@ -80,7 +88,7 @@ impl Step {
     /// Those that it evaluates, apart from those of a return's own steps.
     pub fn terms(&self) -> Vec<&Term> {
         let values = match self {
-            Self::Call(call) => vec![&call.value],
+            Self::Call(call) => [&call.value].into_iter().chain(&call.detail).collect(),
             Self::Raise(alternatives) => alternatives.iter().flat_map(|raise| &raise.values).collect(),
             Self::Remember(returning) => returning.kept.iter().collect(),
             Self::When(_, steps) => steps.iter().flat_map(Self::terms).collect(),

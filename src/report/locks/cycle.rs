@@ -26,12 +26,13 @@ impl Process<'_> {
             return None;
         }
 
-        let locks = list(edges.iter().map(|edge| &edge.held));
-        let mut finding = wording::of_cycle(&locks, edges.len(), latent.map(|why| self.excuse(why)));
-        let names: Vec<Value> = edges.iter().map(|edge| edge.held.value()).collect();
+        let holders: Vec<_> = edges.iter().filter(|edge| !edge.is_of_queued_writer()).collect();
+        let locks = list(holders.iter().map(|edge| &edge.held));
+        let mut finding = wording::of_cycle(&locks, holders.len(), latent.map(|why| self.excuse(why)));
+        let names: Vec<Value> = holders.iter().map(|edge| edge.held.value()).collect();
         finding.bindings.extend(["x", "y"].map(String::from).into_iter().zip(names.iter().cloned()));
         finding.extra.cycles = Some(json!([names]));
-        finding.help = help(&edges);
+        finding.help = help(&holders);
 
         let length = edges.len();
         let shown = representatives(edges, Edge::key);
@@ -44,12 +45,12 @@ impl Process<'_> {
     }
 
     fn edge<'a>(&mut self, raw: &'a CycleEdge) -> Edge<'a> {
+        let layout = raw.process.as_ref().map_or(self.layout, |(_, layout)| layout);
+        let mut own = Process { resolver: self.resolver, reported: self.reported, layout };
         let stack = if raw.stack.is_empty() { std::slice::from_ref(&raw.wanted.site) } else { &raw.stack };
-        let (held_at, wanted_at) = call_site::focus_pair(
-            self.resolver.frames(self.layout, &[raw.held.site]),
-            self.resolver.frames(self.layout, stack),
-        );
-        Edge { raw, held: self.lock(&raw.held.lock), wanted: self.lock(&raw.wanted.lock), held_at, wanted_at }
+        let (held_at, wanted_at) =
+            call_site::focus_pair(own.resolver.frames(layout, &[raw.held.site]), own.resolver.frames(layout, stack));
+        Edge { raw, held: own.lock(&raw.held.lock), wanted: own.lock(&raw.wanted.lock), held_at, wanted_at }
     }
 
     fn excuse(&mut self, latency: &Latency) -> (&'static str, String) {
@@ -66,19 +67,27 @@ impl Edge<'_> {
         [CallSite::of(&self.held_at), CallSite::of(&self.wanted_at)]
     }
 
+    /// Whether all that the thread holds of the cycle is its place in front of new readers.
+    fn is_of_queued_writer(&self) -> bool {
+        let [held, wanted] = [&self.held, &self.wanted].map(|lock| (&lock.raw.kind, lock.raw.address, lock.value()));
+        held == wanted && !self.raw.wanted.shared
+    }
+
     fn key(&self) -> u64 {
         fingerprint((self.sites(), self.held.class(), self.wanted.class()))
     }
 
     fn into_scene(self) -> Scene {
+        let is_of_queued_writer = self.is_of_queued_writer();
         let Self { raw, held, wanted, held_at, wanted_at } = self;
-        let CycleEdge { thread, held: first, wanted: second, .. } = raw;
+        let CycleEdge { thread, held: first, wanted: second, process, .. } = raw;
+        let who = process.as_ref().map_or(thread.to_string(), |(pid, _)| format!("{thread} of process {}", pid.0));
+        if is_of_queued_writer {
+            let heading = format!("{who} waits to write {wanted}, and new readers wait behind it");
+            return Scene { heading, steps: vec![wanted.acquisition(thread, "waits for", false, wanted_at)] };
+        }
         Scene {
-            heading: format!(
-                "{thread} holds {held}{} and waits for {wanted}{}",
-                mode(first.shared),
-                mode(second.shared)
-            ),
+            heading: format!("{who} holds {held}{} and waits for {wanted}{}", mode(first.shared), mode(second.shared)),
             steps: vec![
                 held.acquisition(thread, "takes", first.shared, held_at),
                 wanted.acquisition(thread, "then", second.shared, wanted_at),
@@ -87,7 +96,7 @@ impl Edge<'_> {
     }
 }
 
-fn help(edges: &[Edge]) -> Option<String> {
+fn help(edges: &[&Edge]) -> Option<String> {
     let (first, others) = edges.split_first()?;
     Some(if others.is_empty() {
         "release it before taking it again".into()

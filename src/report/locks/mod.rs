@@ -17,7 +17,7 @@ use super::call_site;
 use super::finding::{Extra, Finding, ModuleAddress, Severity, Stack, Step};
 use super::repeats::fingerprint;
 use super::resolver::Resolver;
-use super::{LockFinding, LockProblem, LockRef, ThreadRef};
+use super::{LockFinding, LockProblem, LockRef, ThreadRef, Whereabouts};
 use misuse::Misuse;
 
 /// A message names at most this many locks, and a witness of more edges or locks shows one of each kind.
@@ -87,7 +87,15 @@ impl NamedLock<'_> {
 
     /// Its name for scripts.
     fn value(&self) -> Value {
-        self.name.as_ref().map_or_else(|| self.address.to_string(), DataName::to_string).into()
+        match &self.raw.whereabouts {
+            Some(Whereabouts::File { path, byte: 0 }) => path.to_string(),
+            Some(Whereabouts::File { path, byte }) => format!("{path}+{byte}"),
+            Some(Whereabouts::Memory { path, offset }) => {
+                format!("{}+{offset:#x}", path.as_deref().unwrap_or("shared"))
+            }
+            None => self.name.as_ref().map_or_else(|| self.address.to_string(), DataName::to_string),
+        }
+        .into()
     }
 
     fn step(&self, event: &str, thread: &ThreadRef, label: String, stack: Stack) -> Step {
@@ -109,9 +117,18 @@ impl NamedLock<'_> {
 
 impl fmt::Display for NamedLock<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.name {
-            Some(name) => write!(formatter, "`{name}`"),
-            None => write!(formatter, "the {} at {}", self.raw.kind, self.address),
+        let kind = &self.raw.kind;
+        match (&self.raw.whereabouts, &self.name) {
+            (Some(Whereabouts::File { path, byte: 0 }), _) => write!(formatter, "`{path}`"),
+            (Some(Whereabouts::File { path, byte }), _) => write!(formatter, "`{path}` from byte {byte}"),
+            (Some(Whereabouts::Memory { path: Some(path), offset }), _) => {
+                write!(formatter, "the {kind} at offset {offset:#x} of `{path}`")
+            }
+            (Some(Whereabouts::Memory { path: None, offset }), _) => {
+                write!(formatter, "the {kind} at offset {offset:#x} of shared memory")
+            }
+            (None, Some(name)) => write!(formatter, "`{name}`"),
+            (None, None) => write!(formatter, "the {kind} at {}", self.address),
         }
     }
 }

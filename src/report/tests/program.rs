@@ -75,13 +75,19 @@ impl Program {
     }
 
     pub fn taken(&self, call: usize) -> Taken {
-        let lock = LockRef { address: self.calls[call].0 + self.bias, kind: "mutex".into(), created_at: None };
+        let lock = LockRef {
+            address: self.calls[call].0 + self.bias,
+            kind: "mutex".into(),
+            created_at: None,
+            whereabouts: None,
+        };
         Taken { lock, shared: false, site: self.stack(call)[0] }
     }
 
     /// Each edge is the call at one of `starts` and the call after it.
     pub fn edges(&self, starts: &[usize]) -> Vec<CycleEdge> {
         let edge = |(&call, number)| CycleEdge {
+            process: None,
             thread: thread(number),
             held: self.taken(call),
             wanted: self.taken(call + 1),

@@ -79,7 +79,7 @@ int main(void) {
 #[test]
 fn latent_cycles_say_why() {
     let program = Program::run("bank.c", BANK, "-g && rm bank.c");
-    let gate = LockRef { address: 0x10, kind: "rwlock".into(), created_at: None };
+    let gate = LockRef { address: 0x10, kind: "rwlock".into(), created_at: None, whereabouts: None };
     let reasons = [Latency::Gate(Some(gate)), Latency::SameThread, Latency::Ordered];
     assert_report("latent.txt", &program.report(Format::Text, reasons.map(|why| program.cycle(&[0, 2], Some(why)))));
 }

@@ -21,7 +21,7 @@ use super::maps::Ring;
 use crate::collect::collector::Collector;
 use crate::collect::records::Decoder;
 use crate::sys::poll;
-use crate::{Elapsed, Event, Pid};
+use crate::{Elapsed, Event, Pid, sharing};
 
 /// How long an event or the end of a process may go unnoticed.
 const TICK: Duration = Duration::from_millis(50);
@@ -145,10 +145,22 @@ impl<'a> Reader<'a> {
         }
     }
 
+    fn tell<'e>(&mut self, pid: Pid, events: impl IntoIterator<Item = Event<'e>>) {
+        if let Some(member) = self.members.get_mut(&pid) {
+            events.into_iter().for_each(|event| member.observer.event(&member.process, FIRST_THREAD, event));
+        }
+    }
+
     fn act_on(&mut self, message: Message) {
         match message {
             Message::Nothing | Message::Finish => {}
             Message::Describe(description) => self.describe(description),
+            Message::Forked { description, ticket, known_as } => {
+                let child = description.process.pid;
+                self.describe(description);
+                self.tell(child, [Event::Forked { ticket, child, known_as }]);
+            }
+            Message::Remapped(pid, maps) => self.tell(pid, sharing::events(&maps)),
             Message::End(pid) => self.end(&[pid], true),
             Message::Gap(pid) => self.gap(pid),
             Message::Leave(pid) => {

@@ -6,12 +6,21 @@ use std::sync::mpsc::{self, Receiver, Sender};
 
 use crate::Pid;
 use crate::ebpf::watched::Description;
+use crate::procfs::Maps;
 
 /// Each takes effect after all that is in the ring.
 pub enum Message {
     Nothing,
     /// A process has begun, or its modules have changed.
     Describe(Description),
+    /// A process has begun by the `fork` that had this ticket, and its parent knows it by this id.
+    Forked {
+        description: Description,
+        ticket: u64,
+        known_as: Pid,
+    },
+    /// The memory that it shares may have changed.
+    Remapped(Pid, Maps),
     /// Its program has ended.
     End(Pid),
     /// It goes on unwatched.

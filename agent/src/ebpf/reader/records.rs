@@ -112,6 +112,11 @@ impl Reader<'_> {
                 self.words.extend([nanoseconds, lock, caller, operation]);
                 (if said == Said::LongWait { Kind::LongWait } else { Kind::LongHold }, Some(frames))
             }
+            (Said::FileNamed, &[file]) => {
+                let path = self.thread(prefix).parts[prefix.realm as usize].texts.pop().ok_or(Malformed)?;
+                self.words.extend([file].into_iter().chain(path));
+                (Kind::FileNamed, None)
+            }
             _ => {
                 self.words.extend(words);
                 (plain_kind(said).ok_or(Malformed)?, None)
@@ -189,6 +194,8 @@ fn plain_kind(said: Said) -> Option<Kind> {
         Said::LockCreated => Kind::LockCreated,
         Said::LockDestroyed => Kind::LockDestroyed,
         Said::Joined => Kind::Joined,
+        Said::Forking => Kind::Forking,
+        Said::Awaited => Kind::Awaited,
         Said::Arrived => Kind::Arrived,
         Said::Departed => Kind::Departed,
         _ => return None,

@@ -17,6 +17,7 @@ pub use inbox::Inbox;
 use super::drain::Drain;
 use super::inject::Runtime;
 use super::install::Installed;
+use super::tasks;
 use crate::collect::Record;
 use crate::collect::collector::Collector;
 use crate::collect::records::{Decoder, Malformed};
@@ -41,6 +42,8 @@ struct Snapshot {
 
 struct Member {
     process: Process,
+    /// The pid that it knows itself by.
+    own_id: Pid,
     observer: Box<dyn ProcessObserver>,
     life: Life,
     modules: Snapshot,
@@ -178,20 +181,37 @@ impl<'a> Family<'a> {
             (Kind::Text, _) => self.collector.text(record)?,
             (Kind::Holds, _) => self.collector.holds(record),
             (Kind::Stack, _) => self.collector.stack(record)?,
-            (Kind::ReturnAddress | Kind::ModulesChanged | Kind::Exec | Kind::Unwind, _) => self.answer(record)?,
+            (Kind::Forked, &[ticket]) => {
+                let Member { process, own_id, observer, .. } =
+                    self.members.get_mut(&record.process).ok_or(Malformed)?;
+                let event = Event::Forked { ticket, child: process.pid, known_as: *own_id };
+                observer.event(process, ThreadId(record.head.thread), event);
+            }
+            (Kind::ReturnAddress | Kind::ModulesChanged | Kind::Exec | Kind::Unwind | Kind::Mappings, _) => {
+                self.answer(record)?
+            }
             _ => self.observe(record)?,
         }
         Ok(())
     }
 
     fn observe(&mut self, record: &Record) -> Result<(), Malformed> {
-        let Member { process, observer, modules, .. } = self.members.get_mut(&record.process).ok_or(Malformed)?;
+        let Member { process, own_id, observer, modules, .. } =
+            self.members.get_mut(&record.process).ok_or(Malformed)?;
         let rules = &self.inbox.arena.header().rules;
         let unwinder = Unwinder { layout: &modules.layout, layout_number: modules.number, rules };
         let Some(event) = self.decoder.event(record.head.kind, record.words, &unwinder)? else { return Ok(()) };
         match (event, record.words) {
             (Event::ThreadStarted { tid }, &[_, pid, time]) => {
-                self.collector.thread_started(record, tid, Pid(pid as i32), time)
+                let known_as = Pid(pid as i32);
+                self.collector.thread_started(record, tid, known_as, time);
+                // A child of `vfork` counts as a thread until it runs a program of its own.
+                if known_as != *own_id {
+                    let child = tasks::pid_of(self.run, &self.runtime, record.process, known_as).unwrap_or(known_as);
+                    for event in [Event::Forking { ticket: pid }, Event::Forked { ticket: pid, child, known_as }] {
+                        observer.event(process, ThreadId(record.head.thread), event);
+                    }
+                }
             }
             (Event::ThreadNamed(name), _) => self.collector.thread_named(record, name),
             (Event::ThreadEnded { .. }, _) => self.collector.thread_ended(record),
@@ -221,6 +241,7 @@ impl<'a> Family<'a> {
         self.members.entry(serial).or_insert_with(|| Member {
             observer: observer.process_started(&process),
             process,
+            own_id,
             life,
             modules,
             mapping: (0..0, 0),

@@ -8,14 +8,15 @@ use abi::arena::Answer;
 use abi::record::Kind;
 use probes::EventId;
 
-use super::{Family, Snapshot};
-use crate::Tid;
+use super::{Family, Member, Snapshot};
 use crate::collect::Record;
 use crate::collect::records::Malformed;
 use crate::error::Unwatchable;
 use crate::inline::install::{Installed, Waiting};
 use crate::inline::late::Unreachable;
 use crate::inline::{exec, tasks};
+use crate::procfs::Maps;
+use crate::{ThreadId, Tid, sharing};
 
 /// How many sets of modules are kept for children that announce themselves after their parents have moved on.
 const RECENT_SNAPSHOTS: usize = 64;
@@ -41,6 +42,10 @@ impl Family<'_> {
                 Some(request) => request.follow(self.run),
                 None => self.inbox.arena.answer(record.ring, Answer::Proceed),
             },
+            (Kind::Mappings, &[tid]) => {
+                let answer = self.tell_shared_memory(record, Tid(tid as i32));
+                self.inbox.arena.answer(record.ring, answer.unwrap_or(Answer::Proceed));
+            }
             (Kind::Unwind, _) => {
                 let learnt = self.observe(record);
                 self.inbox.arena.answer(record.ring, Answer::Proceed);
@@ -63,6 +68,14 @@ impl Family<'_> {
             (format!("it {deed} while rvtrace was stopped"), "attach again, and leave rvtrace running");
         self.run.unwatched(pid, &self.runtime.program, reason, help);
         Ok(())
+    }
+
+    fn tell_shared_memory(&mut self, record: &Record, own_id: Tid) -> Option<Answer> {
+        let maps = Maps::read(tasks::find(self.run, &self.runtime, record.process, own_id)?.tid).ok()?;
+        let Member { process, observer, .. } = self.members.get_mut(&record.process)?;
+        sharing::events(&maps).for_each(|event| observer.event(process, ThreadId(record.head.thread), event));
+        let bounds = sharing::bounds(&maps);
+        Some(Answer::Map { address: bounds.start, length: bounds.end - bounds.start })
     }
 
     fn update_modules(&mut self, record: &Record, own_id: Tid, mapped: u64) -> Option<Answer> {

@@ -9,7 +9,7 @@ use crate::bpf::layout::{
 };
 use crate::bpf::{Map, Realm, Said};
 
-const TAKEN_AWAY: u64 = (Operation::TAKEN_AWAY.0 as u64) << 32;
+pub const TAKEN_AWAY: u64 = (Operation::TAKEN_AWAY.0 as u64) << 32;
 
 pub fn count(realm: Realm) -> Place {
     HELD.word(realm as usize)

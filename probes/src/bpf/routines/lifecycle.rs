@@ -4,7 +4,7 @@ use abi::call::syscall;
 
 use super::{holds, memory, ring, thread};
 use crate::bpf::code::{Code, Helper, Operand, Place, Value, values};
-use crate::bpf::layout::{ACQUISITIONS, HEIR, IDS, LOADED, RECORD, TIE};
+use crate::bpf::layout::{ACQUISITIONS, HEIR, IDS, LOADED, RECORD, SEGMENT, TIE};
 use crate::bpf::{Ask, Map, Realm, Said};
 
 const CLONE_THREAD: u64 = 0x1_0000;
@@ -29,7 +29,13 @@ pub fn before_system_call(code: &mut Code, [number, first, second, fifth]: [Plac
     });
     if code.environment.follows {
         let is_fork = is_clone().or(is(syscall::FORK)).or(is(syscall::VFORK));
-        code.when(is_fork, |code| ring::insist(code, values![Ask::Fork as u64, 0, 0, 0]));
+        code.when(is_fork, |code| {
+            thread::begin_segment(code);
+            if code.environment.plan.has_user_locks() {
+                ring::send(code, Said::Forking, values![SEGMENT]);
+            }
+            ring::insist(code, values![Ask::Fork as u64, SEGMENT, 0, 0]);
+        });
         code.when(is(syscall::EXECVE), |code| ring::insist(code, values![Ask::Exec as u64, first, 0, 0]));
         code.when(is(syscall::EXECVEAT), |code| ring::insist(code, values![Ask::Exec as u64, second, 0, 0]));
     }

@@ -2,9 +2,9 @@
 //!
 //! An `operation` is in the upper half of its word. A routine that gives 1 has begun a record, which needs a stack.
 
-use abi::call::{Layout, Operation};
+use abi::call::{Layout, Operation, RWLOCK_PREFERS_WRITERS};
 
-use super::{holds, memory, ring, thread};
+use super::{holds, memory, ring, sharing, thread};
 use crate::bpf::code::{Code, Operand, Place, Value, values};
 use crate::bpf::layout::{
     ACQUISITIONS, GENERATION_BITS, GENERATIONS, HEAD, HOLD, HOLDER_IDS, LOADED, LOCK, LOST, NEWS, OPERATION, OWN_IDS,
@@ -26,7 +26,7 @@ fn has_layout(operation: Place, layout: Layout) -> Value {
     (operation >> 32 & bits(Layout::PosixRwlock)).is(bits(layout))
 }
 
-fn generation(code: &mut Code, lock: impl Into<Value>) -> Place {
+pub fn generation(code: &mut Code, lock: impl Into<Value>) -> Place {
     let index = (lock.into() * abi::GOLDEN_RATIO) >> (64 - GENERATION_BITS);
     code.keep(GENERATIONS.address() + index * 8).field(0)
 }
@@ -59,7 +59,17 @@ pub fn acquire(code: &mut Code, [lock, operation, caller, is_inner]: [Place; 4])
         code.set(is_recursive, is_recursive | holds::is_of(hold, lock, operation));
     });
     code.when(held.differs_from(holds::count(realm)), |code| code.perform(holds::tidy, []));
+    code.when(has_layout(operation, Layout::PosixRwlock), |code| {
+        let (offset, writers) = RWLOCK_PREFERS_WRITERS;
+        code.perform(memory::load, values![lock + offset, 4]);
+        code.set(operation, operation | LOADED.is(u64::from(writers)) * (u64::from(Operation::QUEUES) << 32));
+    });
     code.block(|code, _| holds::push(code, lock, caller, operation));
+    // A writer that keeps readers out need hold nothing, and a reader may queue behind one for a lock that it holds.
+    code.when(has_flag(operation, Operation::QUEUES), |code| {
+        code.when(has_flag(operation, Operation::SHARED), |code| code.set(is_recursive, 0));
+        code.when(has_flag(operation, Operation::SHARED).is(0), |code| code.set(held, 1));
+    });
     code.give_if(held.is(0).or(is_recursive).or(has_flag(operation, Operation::WAITS).is(0)), 0);
     add_to_chain(code, chain, [lock, caller, operation]);
     let seen = code.look_up(Map::Seen, &values![chain]);
@@ -72,6 +82,7 @@ pub fn acquire(code: &mut Code, [lock, operation, caller, is_inner]: [Place; 4])
             code.give_if((LOADED & 3).is(PTHREAD_MUTEX_RECURSIVE), 0);
         });
     });
+    code.perform(sharing::catch_up, []);
     ring::begin(code, Said::Dependency, DEPENDENCY_WORDS);
     let sent = code.call(holds::send_all, []);
     code.set(RECORD.word(2), sent);
@@ -139,6 +150,7 @@ pub fn abandon_call(code: &mut Code, [operation, caller]: [Place; 2]) {
 /// The lock at this address ends, and another may begin.
 fn renew(code: &mut Code, [said, lock, operation, caller]: [Place; 4]) {
     holds::release_all(code, lock, operation);
+    code.perform(sharing::catch_up, []);
     ring::begin_with(code, Said::LockCreated, values![lock, caller, operation]);
     code.set(HEAD, said);
     code.perform(ring::finish, []);

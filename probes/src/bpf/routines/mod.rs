@@ -5,12 +5,14 @@
 
 pub mod built_ins;
 pub mod calls;
+pub mod files;
 pub mod holds;
 pub mod lifecycle;
 pub mod locks;
 pub mod memory;
 mod path;
 pub mod ring;
+pub mod sharing;
 pub mod stack;
 pub mod text;
 pub mod thread;

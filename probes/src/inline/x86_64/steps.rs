@@ -66,6 +66,9 @@ impl Steps {
 
     fn call(&self, evaluator: &mut Evaluator, call: &Call) {
         call.conditions.iter().for_each(|condition| evaluator.require(condition));
+        if let Some(detail) = &call.detail {
+            return evaluator.call(call.routine, &[&call.value, &Term::Constant(call.operation.0.into()), detail]);
+        }
         evaluator.evaluate(&call.value);
         let code = &mut *evaluator.code;
         code.copy(RSI, RAX);

@@ -1,0 +1,103 @@
+//! Locks on files. A lock is the first byte of its range, above a hash of the file's device and inode.
+
+use core::ops::RangeInclusive;
+use core::sync::atomic::AtomicBool;
+use core::sync::atomic::Ordering::Relaxed;
+
+use abi::call::{Operation, Registers, flock};
+use abi::event::Source;
+use abi::record::Kind;
+
+use crate::seen::Chain;
+use crate::thread::{self, Thread};
+use crate::{locks, process, readable, sys, text};
+
+const WHOLE_FILE: RangeInclusive<u64> = 0..=u64::MAX;
+
+/// Until then a `close` costs no system call.
+static HAS_LOCKED: AtomicBool = AtomicBool::new(false);
+
+#[unsafe(no_mangle)]
+extern "C" fn rvtrace_lock_file(registers: &Registers, descriptor: u64, operation: Operation) {
+    lock(registers, descriptor, operation, 0);
+}
+
+/// `request` points at a `struct flock`.
+#[unsafe(no_mangle)]
+extern "C" fn rvtrace_lock_range(registers: &Registers, descriptor: u64, operation: Operation, request: u64) {
+    let mut spare = [0_u64; 3];
+    let spare = core::ptr::slice_from_raw_parts_mut(spare.as_mut_ptr().cast(), size_of_val(&spare));
+    // SAFETY: the bytes are readable.
+    let read = |at: *const u8| unsafe { at.cast::<[u64; 3]>().read_unaligned() };
+    let Some([head, start, length]) = readable::read(registers, request, spare, read) else { return };
+    let start = match (head >> 16) as u16 {
+        flock::FROM_START => start,
+        _ if length == 0 => 0,
+        _ => return,
+    };
+    match head as u16 {
+        flock::READ => lock(registers, descriptor, Operation(operation.0 | Operation::SHARED), start),
+        flock::WRITE => lock(registers, descriptor, operation, start),
+        flock::UNLOCK => unlock(registers, descriptor, operation, start..=start.saturating_add(length.wrapping_sub(1))),
+        _ => {}
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn rvtrace_unlock_file(registers: &Registers, descriptor: u64, operation: Operation) {
+    unlock(registers, descriptor, operation, WHOLE_FILE);
+}
+
+fn file_of(descriptor: u64) -> Option<u32> {
+    sys::regular_file_id(descriptor, c"".as_ptr() as u64).map(|id| (id.wrapping_mul(abi::GOLDEN_RATIO) >> 32) as u32)
+}
+
+fn lock(registers: &Registers, descriptor: u64, operation: Operation, start: u64) {
+    let Some(file) = file_of(descriptor) else { return };
+    let start = start.min(u32::MAX.into());
+    HAS_LOCKED.store(true, Relaxed);
+    thread::with(registers.rsp, |thread| {
+        // A second request changes the mode of the first.
+        end_holds(thread, file, operation, &(start..=start));
+        thread.held.tidy();
+        tell_name(thread, registers, file, descriptor);
+    });
+    locks::acquire_alone(registers, start << 32 | u64::from(file), operation);
+}
+
+fn unlock(registers: &Registers, descriptor: u64, operation: Operation, bytes: RangeInclusive<u64>) {
+    let Some(file) = HAS_LOCKED.load(Relaxed).then(|| file_of(descriptor)).flatten() else { return };
+    thread::with(registers.rsp, |thread| {
+        // The lock is the file's or the process's, so any thread can end it.
+        let is_held = end_holds(thread, file, operation, &bytes)
+            || thread::all().filter(|other| end_holds(other, file, operation, &bytes)).count() > 0;
+        thread.held.tidy();
+        // Another file may have the inode by the next time.
+        if is_held && bytes == WHOLE_FILE {
+            thread.generations.advance(file.into());
+        }
+    });
+}
+
+/// Returns whether there were any.
+fn end_holds(thread: &Thread, file: u32, operation: Operation, bytes: &RangeInclusive<u64>) -> bool {
+    let holds = thread.held.slots().iter().filter_map(|slot| Some((slot, slot.hold()?)));
+    let meant = holds.filter(|(_, it)| it.lock as u32 == file && it.operation.same_kind(operation));
+    meant.filter(|(_, hold)| bytes.contains(&(hold.lock >> 32))).map(|(slot, hold)| slot.take_away(hold)).count() > 0
+}
+
+fn tell_name(thread: &mut Thread, registers: &Registers, file: u32, descriptor: u64) {
+    let key = (u64::from(process::serial()) << 32 | u64::from(file)).wrapping_mul(abi::GOLDEN_RATIO);
+    let (told, sender) = (Chain { key, stamp: thread.generations.of(file.into()) }, thread.sender());
+    if thread.seen.contains(told) {
+        return;
+    }
+    let path = text::read(&mut thread.texts, 0, registers, Source::Descriptor, descriptor).unwrap_or_default();
+    let is_sent = sender.send_with(Kind::FileNamed, 1 + text::words_of(path), |record| {
+        record.push(file.into());
+        text::push(record, Some(path));
+    });
+    if is_sent {
+        thread.seen.insert(told);
+    }
+}
