@@ -15,6 +15,7 @@ use crate::doctor::Doctor;
 use crate::explain::Explain;
 use crate::failure::Failure;
 use crate::list::List;
+use crate::observer::OnDeadlock;
 use crate::report::{Format, Outcome};
 
 pub const VIOLATION: Exit = Exit::Status(66);
@@ -151,6 +152,9 @@ pub struct Watching {
     #[arg(long, value_name = "TIME", value_parser = language::duration)]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "100us")]
     pub profile_locks: Option<Duration>,
+    /// What to do with a process that has hung, after reporting it
+    #[arg(long, value_enum, value_name = "ACTION", default_value_t)]
+    pub on_deadlock: OnDeadlock,
 }
 
 /// What to watch.

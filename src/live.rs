@@ -34,7 +34,7 @@ pub fn run(
     subject: Subject,
     watch: impl FnOnce(Plan, Arc<dyn Observer>) -> Result<Exit, Failure>,
 ) -> Result<Exit, Failure> {
-    let Watching { backend, events, record, profile_locks } = watching;
+    let Watching { backend, events, record, profile_locks, on_deadlock } = watching;
     let spec = specs.load()?;
     require_pointcuts(&spec)?;
     let monitor = Monitor::leaving_races(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
@@ -56,6 +56,7 @@ pub fn run(
     let setup = Setup {
         optional_specs: specs.optional_files(),
         recorder: recorder.clone(),
+        on_deadlock: *on_deadlock,
         ..Setup::of(&spec, &plan, *events)
     };
     let observer = Arc::new(RunObserver::new(&spec, setup, monitor, reporter));

@@ -24,7 +24,7 @@ mod sys;
 pub use attach::{AttachError, Scope, Unattachable, attach};
 pub use ebpf::EbpfError;
 pub use error::{LaunchError, Unwatchable};
-pub use hang::{Awaited, Lookout, Waiter};
+pub use hang::{Awaited, Blocker, Deadlock, HungProcess, Inspector, Lookout, Sighted, Taking, Waiter, Watchtower};
 pub use kernel::{Btf, Kernel};
 pub use launch::launch;
 pub use machine::{Ability, Lack, Machine};

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use probes::{EventId, LockKind, Period, TargetId};
 
-use crate::{Batch, Pid, Process, Stacks, Tid};
+use crate::{Batch, Inspector, Pid, Process, Stacks, Tid};
 
 /// Hears of a whole run, from several threads.
 pub trait Observer: Send + Sync {
@@ -18,6 +18,8 @@ pub trait Observer: Send + Sync {
 
 /// Hears of the threads and locks of one process. The program waits when this falls behind, so slow work belongs on another thread.
 pub trait ProcessObserver: Send {
+    /// Comes before any event, with what a [`Lookout`](crate::Lookout) needs to see the locks that threads hold.
+    fn inspect_with(&mut self, _: Inspector) {}
     /// Events that the program orders across threads arrive in that order.
     fn event(&mut self, process: &Process, thread: ThreadId, event: Event<'_>);
     /// All events so far have been given. Called at least ten times a second.

@@ -26,7 +26,8 @@ use sharing::Society;
 
 /// Past this, a graph forgets the locks that have lain unused for longest. Its tables and sweeps take half more.
 const GRAPH_BYTES: usize = 40 << 20;
-const PROPERTIES: [&str; 5] = ["lock_order", "lock_order_latent", "unlock_unowned", "destroy_locked", "exit_locked"];
+const PROPERTIES: [&str; 6] =
+    ["lock_order", "lock_order_latent", "deadlock", "unlock_unowned", "destroy_locked", "exit_locked"];
 
 /// What the lock analyses of a run's processes share.
 pub struct Locks {
@@ -74,11 +75,12 @@ impl Locks {
         self.evicted.fetch_add(losses.evicted, Relaxed);
     }
 
-    pub fn summary(&self, acquisitions: u64, has_attached: bool) -> LockSummary {
+    pub fn summary(&self, acquisitions: u64, unwatched_waits: Vec<String>) -> LockSummary {
         self.admit(self.society.losses(), format_args!("the locks that processes share"));
         LockSummary {
-            properties: PROPERTIES.into_iter().chain(has_attached.then_some("deadlock")).map(String::from).collect(),
+            properties: PROPERTIES.into_iter().map(String::from).collect(),
             acquisitions,
+            unwatched_waits,
             evicted: self.evicted.load(Relaxed),
         }
     }

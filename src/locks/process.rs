@@ -13,7 +13,7 @@ use super::samples::Samples;
 use super::sharing::{Participant, Sharing};
 use super::threads::Threads;
 use super::{GRAPH_BYTES, Locks, Outside, turnstile};
-use crate::report::{Caveat, CycleEdge, Latency, LockFinding, LockProblem, LockRef, Stuck, Taken, Want};
+use crate::report::{Caveat, CycleEdge, Latency, LockFinding, LockProblem, LockRef, Stuck, Taken};
 
 pub struct ProcessLocks {
     run: Arc<Locks>,
@@ -160,14 +160,12 @@ impl ProcessLocks {
         let stuck = |waiter: Waiter| {
             let lock =
                 |address, kind: &str| LockRef { address, kind: kind.into(), created_at: None, whereabouts: None };
-            let wanted = match waiter.awaits {
-                Awaited::Mutex(address) => Want::Lock(lock(address, "mutex"), false),
-                Awaited::Rwlock { address, shared } => Want::Lock(lock(address, "rwlock"), shared),
-                Awaited::End => Want::End,
-                Awaited::Refused => Want::Refused,
-                Awaited::Orphan(address) => Want::Orphan(lock(address, "mutex")),
+            let object = match &waiter.awaits {
+                Awaited::Lock { address, kind, .. } => Some(lock(*address, kind)),
+                Awaited::Barrier(address) => Some(lock(*address, "barrier")),
+                Awaited::File { .. } | Awaited::End | Awaited::Refused => None,
             };
-            Stuck { thread: self.threads.describe_waiter(&waiter), wanted, stack: waiter.stack }
+            Stuck { thread: self.threads.describe_waiter(&waiter), object, waiter }
         };
         let problem = LockProblem::Deadlock(waiters.into_iter().map(stuck).collect());
         let finding = LockFinding { pid: process.pid, layout: Arc::clone(&process.layout), event_index: None, problem };

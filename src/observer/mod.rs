@@ -1,5 +1,6 @@
 //! Hears a whole run, and hands each part to the lock analysis or the properties.
 
+mod hangs;
 mod process;
 mod verdicts;
 
@@ -20,6 +21,8 @@ use crate::mutex::lock;
 use crate::properties::{Judge, Options};
 use crate::recording::Recorder;
 use crate::report::{Caveat, Outcome, Reporter, Summary};
+use hangs::Hangs;
+pub use hangs::OnDeadlock;
 use process::Tally;
 pub use process::Watch;
 
@@ -36,6 +39,7 @@ pub struct Setup {
     pub optional_specs: BTreeSet<String>,
     /// As [`Plan::profiled`].
     pub profiled: Option<Duration>,
+    pub on_deadlock: OnDeadlock,
 }
 
 /// Judges a run.
@@ -43,6 +47,7 @@ pub struct RunObserver {
     spec: Arc<Spec>,
     reporter: Arc<Reporter>,
     locks: Option<Arc<Locks>>,
+    hangs: Arc<Hangs>,
     /// `None` if the spec has only blocks. It is locked before `coverage`.
     judge: Option<Mutex<Judge>>,
     coverage: Mutex<Coverage>,
@@ -72,13 +77,14 @@ impl Setup {
 
 impl RunObserver {
     pub fn new(spec: &Spec, setup: Setup, monitor: Monitor, reporter: Reporter) -> Self {
-        let Setup { unmatched, subjects, judging, recorder, optional_specs, profiled } = setup;
+        let Setup { unmatched, subjects, judging, recorder, optional_specs, profiled, on_deadlock } = setup;
         let (spec, reporter) = (Arc::new(spec.clone()), Arc::new(reporter));
         let has_events = spec.events.iter().any(|event| event.origin.is_some());
         let judge = (has_events || judging.prints_events || !spec.properties.is_empty())
             .then(|| Mutex::new(Judge::new(&spec, monitor, &reporter, judging)));
         let (locks, unmatched) = (Locks::new(&spec, &reporter), Mutex::new(unmatched));
         Self {
+            hangs: Arc::new(Hangs::new(&spec, on_deadlock, &reporter)),
             spec,
             reporter,
             locks,
@@ -136,7 +142,7 @@ impl RunObserver {
             coverage.hear(News::Caveat(Caveat { message, help: None }), &self.reporter);
         }
         self.reporter.finish(&Summary {
-            locks: self.locks.as_ref().map(|locks| locks.summary(tally.acquisitions, tally.has_attached)),
+            locks: self.locks.as_ref().map(|locks| locks.summary(tally.acquisitions, self.hangs.unwatched_waits())),
             events: judged.map(|judged| verdicts::summary(&self.spec, judged, &coverage, &self.optional_specs)),
             is_prefix,
             has_attached: tally.has_attached,

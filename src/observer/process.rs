@@ -1,12 +1,14 @@
 //! Hears the threads, modules and locks of one process.
 
+use std::io;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use agent::{Event, Lookout, Process, ProcessObserver, ThreadId, Tid, Totals, Waiter};
+use agent::{Deadlock, Event, Inspector, Lookout, Process, ProcessObserver, Sighted, ThreadId, Tid, Totals, Waiter};
 use foldhash::{HashMap, HashSet};
 
 use super::RunObserver;
+use super::hangs::Hangs;
 use crate::locks::{Asides, Outside, ProcessLocks};
 use crate::mutex::lock;
 use crate::recording::ProcessRecorder;
@@ -28,10 +30,7 @@ pub struct Tally {
 pub struct Watch {
     locks: Option<ProcessLocks>,
     lookout: Option<Lookout>,
-    /// When it gets its lookout, if it has yet to.
-    lookout_due: Option<Instant>,
-    /// The threads that have ended with a lock, and that no lookout has been told of.
-    departed: Vec<Tid>,
+    hangs: Arc<Hangs>,
     recorder: Option<ProcessRecorder>,
     threads: u64,
     /// The ids of the threads that have started and not ended, as the process knows them.
@@ -46,8 +45,7 @@ impl Watch {
         Self {
             locks: run.locks.as_ref().map(|locks| ProcessLocks::new(Arc::clone(locks), process)),
             lookout: None,
-            lookout_due: None,
-            departed: Vec::new(),
+            hangs: Arc::clone(&run.hangs),
             recorder: run.recorder.as_ref().map(|recorder| recorder.process(process)),
             threads: 0,
             running: HashMap::default(),
@@ -58,36 +56,42 @@ impl Watch {
 
     /// Has it look for deadlocks in the process itself, which a replay cannot.
     pub fn live(mut self, process: &Process) -> Self {
-        let delay = if process.was_running { Duration::ZERO } else { YOUTH };
-        self.lookout_due = Some(Instant::now() + delay);
-        self.post_lookout(process);
+        let first = Instant::now() + if process.was_running { Duration::ZERO } else { YOUTH };
+        self.lookout = self.locks.as_ref().map(|_| Lookout::new(&self.hangs.tower, process.pid, first));
         self
-    }
-
-    fn post_lookout(&mut self, process: &Process) {
-        if let (Some(locks), Some(_)) = (&self.locks, self.lookout_due.take_if(|due| *due <= Instant::now())) {
-            self.lookout = Lookout::new(process.pid).map_err(|cause| locks.cannot_look(&cause)).ok();
-        }
-        match &mut self.lookout {
-            Some(lookout) => lookout.departed.extend(self.departed.drain(..)),
-            None if self.lookout_due.is_none() => self.departed.clear(),
-            None => {}
-        }
     }
 
     pub fn deadlock(&mut self, process: &Process, waiters: Vec<Waiter>) {
         let running: HashSet<_> = self.running.values().collect();
         let is_unheard = |waiter: &&Waiter| !running.contains(&waiter.own_id) && !running.contains(&waiter.tid);
-        self.unheard.extend(waiters.iter().filter(is_unheard).map(|waiter| waiter.own_id));
+        let own = waiters.iter().filter(|waiter| waiter.pid == process.pid);
+        self.unheard.extend(own.filter(is_unheard).map(|waiter| waiter.own_id));
         self.recorder.iter_mut().for_each(|recorder| recorder.deadlock(process, &waiters));
         if let Some(locks) = &mut self.locks {
             locks.deadlock(process, waiters);
         }
     }
 
-    fn look(&mut self, process: &Process, how: fn(&mut Lookout, &Process) -> Vec<Vec<Waiter>>) {
-        let deadlocks = self.lookout.as_mut().map(|lookout| how(lookout, process)).unwrap_or_default();
-        deadlocks.into_iter().for_each(|waiters| self.deadlock(process, waiters));
+    pub fn unwatched_wait(&mut self, process: &Process, function: String) {
+        self.recorder.iter_mut().for_each(|recorder| recorder.unwatched_wait(process, &function));
+        self.hangs.note_unwatched_wait(function);
+    }
+
+    fn look(&mut self, process: &Process, how: fn(&mut Lookout, &Process) -> io::Result<Sighted>) {
+        match self.lookout.as_mut().map(|lookout| how(lookout, process)) {
+            Some(Ok(Sighted { deadlocks, unwatched_waits })) => {
+                for Deadlock { waiters, processes } in deadlocks {
+                    self.deadlock(process, waiters);
+                    self.hangs.react(&processes);
+                }
+                unwatched_waits.into_iter().for_each(|function| self.unwatched_wait(process, function));
+            }
+            Some(Err(cause)) => {
+                self.lookout = None;
+                self.locks.iter().for_each(|locks| locks.cannot_look(&cause));
+            }
+            None => {}
+        }
     }
 
     /// In a replay, what came from outside during the next step.
@@ -103,16 +107,23 @@ impl Watch {
 }
 
 impl ProcessObserver for Watch {
+    fn inspect_with(&mut self, inspector: Inspector) {
+        if let Some(lookout) = &mut self.lookout {
+            lookout.inspect_with(inspector);
+        }
+    }
+
     fn event(&mut self, process: &Process, thread: ThreadId, event: Event<'_>) {
+        if let Some(lookout) = &mut self.lookout {
+            lookout.hear(|| self.running.get(&thread).copied(), &event);
+        }
         match event {
             Event::ThreadStarted { tid } => {
                 self.threads += 1;
                 self.running.insert(thread, tid);
                 self.unheard.remove(&tid);
             }
-            Event::ThreadEnded { held, .. } => {
-                self.departed.extend(self.running.remove(&thread).filter(|_| !held.is_empty()));
-            }
+            Event::ThreadEnded { .. } => _ = self.running.remove(&thread),
             _ => {}
         }
         self.locks.iter_mut().for_each(|locks| locks.event(process, thread, event));
@@ -128,7 +139,6 @@ impl ProcessObserver for Watch {
         if let Some(recorder) = &mut self.recorder {
             recorder.caught_up(process, asides);
         }
-        self.post_lookout(process);
         self.look(process, Lookout::glance);
     }
 

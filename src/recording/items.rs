@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::Damage;
 use super::lock_events::LockEvent;
 use super::threading::{Holding, Threading};
-use super::waiters::Waiter;
+use super::waiters::{Blocked, Waiter};
 
 /// The first thing in a recording. Items refer to events and `lock` blocks by their places here.
 #[derive(Debug, Serialize, Deserialize)]
@@ -162,8 +162,12 @@ pub enum Step {
         program: Bytes,
         layout: Vec<Loaded>,
     },
-    /// Threads that wait for each other in a circle.
+    /// `Hang`, as version 2 has it.
     Deadlock(Vec<Waiter>),
+    /// Threads that wait for each other in a circle. Some may be of other processes.
+    Hang(Vec<Blocked>),
+    /// A function in which a thread waited on a futex that nothing accounts for.
+    UnwatchedWait(String),
 }
 
 /// A module, its bias, and the start and end of its addresses.

@@ -132,7 +132,11 @@ impl ProcessRecorder {
     }
 
     pub fn deadlock(&mut self, process: &Process, waiters: &[Waiter]) {
-        self.step(process, Step::Deadlock(waiters.iter().cloned().map(Into::into).collect()));
+        self.step(process, Step::Hang(waiters.iter().cloned().map(Into::into).collect()));
+    }
+
+    pub fn unwatched_wait(&mut self, process: &Process, function: &str) {
+        self.step(process, Step::UnwatchedWait(function.into()));
     }
 
     pub fn ended(&mut self, process: &Process, Totals { acquisitions, lost }: Totals, asides: Asides) {

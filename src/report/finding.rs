@@ -119,6 +119,11 @@ pub struct ModuleAddress {
     pub offset: u64,
 }
 
+impl Step {
+    /// The `event` of one that only shows where a lock of a deadlock was taken. JSON has those apart from the witness.
+    pub const HOLDS: &str = "holds";
+}
+
 impl Stack {
     pub fn focused(&self) -> Option<&Frame> {
         self.frames.get(self.focus).map(Rc::as_ref)

@@ -15,6 +15,8 @@ struct Violation<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     cycles: Option<&'a Value>,
     event_index: Option<u64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    held: Vec<Witnessed<'a>>,
     help: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     line: Option<Option<u64>>,
@@ -46,10 +48,13 @@ struct Witnessed<'a> {
 }
 
 pub fn finding(finding: &Finding) -> String {
+    let steps = finding.witness.iter().flat_map(|scene| &scene.steps).map(|it| step(it, finding));
+    let (held, witness) = steps.partition(|step| finding.property == "deadlock" && step.event == Step::HOLDS);
     let violation = Violation {
         bindings: &finding.bindings,
         cycles: finding.extra.cycles.as_ref(),
         event_index: finding.event_index,
+        held,
         help: finding.help.as_deref(),
         line: finding.in_trace.as_ref().map(|place| place.line),
         message: &finding.message,
@@ -59,7 +64,7 @@ pub fn finding(finding: &Finding) -> String {
         reason: finding.extra.reason,
         severity: finding.severity,
         stands_for_more: finding.extra.stands_for_more,
-        witness: finding.witness.iter().flat_map(|scene| &scene.steps).map(|it| step(it, finding)).collect(),
+        witness,
     };
     line("violation", &violation)
 }

@@ -31,7 +31,7 @@ pub use outcome::{Outcome, list};
 pub use output::Output;
 pub use profile::{Sample, Times};
 pub use properties::{LiveViolation, Place};
-pub use raw::{CycleEdge, Latency, LockFinding, LockProblem, LockRef, Stuck, Taken, ThreadRef, Want, Whereabouts};
+pub use raw::{CycleEdge, Latency, LockFinding, LockProblem, LockRef, Stuck, Taken, ThreadRef, Whereabouts};
 pub use repeats::fingerprint;
 pub use reporter::Reporter;
 pub use resolver::is_runtime;

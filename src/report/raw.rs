@@ -42,23 +42,10 @@ pub enum LockProblem {
 pub struct Stuck {
     /// The thread.
     pub thread: ThreadRef,
-    /// What it waits for.
-    pub wanted: Want,
-    /// Where it waits, innermost first.
-    pub stack: Vec<u64>,
-}
-
-/// What one thread wants of another.
-#[derive(Clone, Debug)]
-pub enum Want {
-    /// A lock that the other holds, and whether it is wanted for reading.
-    Lock(LockRef, bool),
-    /// Its end.
-    End,
-    /// A priority-inheriting mutex that the kernel has refused it. Which one is not known.
-    Refused,
-    /// A lock whose owner is gone.
-    Orphan(LockRef),
+    /// The lock or barrier that it waits for, if that has an address.
+    pub object: Option<LockRef>,
+    /// All else that was seen of it.
+    pub waiter: agent::Waiter,
 }
 
 /// A thread waits for one lock while it holds another.

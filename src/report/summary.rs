@@ -43,6 +43,8 @@ pub struct LockSummary {
     pub acquisitions: u64,
     /// Locks that were forgotten to keep memory flat.
     pub evicted: u64,
+    /// The functions in which threads waited on a futex that nothing accounts for.
+    pub unwatched_waits: Vec<String>,
 }
 
 /// What the spec's own properties saw.
@@ -111,6 +113,9 @@ impl Conclusion for Summary {
             "threads": self.threads,
             "watched": self.watched,
         });
+        if !self.unwatched_waits().is_empty() {
+            fields["unwatched_waits"] = json!(self.unwatched_waits());
+        }
         if self.has_attached {
             fields["attached"] = true.into();
         }
@@ -170,6 +175,9 @@ impl Conclusion for Summary {
                 if self.has_attached { ": a violation may depend on what came before the attachment" } else { "" };
             lines.extend((!unknown.is_empty()).then(|| format!("no verdict on {}{why}", list(unknown))));
         }
+        if !self.unwatched_waits().is_empty() {
+            lines.push(format!("threads waited on futexes of no watched lock in {}", list(self.unwatched_waits())));
+        }
         lines.push(clauses.join("; "));
         lines.iter().map(|line| format!("rvtrace: {}\n", escape::for_terminal(line))).collect()
     }
@@ -195,6 +203,10 @@ impl Summary {
 
     fn evicted(&self) -> u64 {
         self.locks.as_ref().map_or(0, |locks| locks.evicted)
+    }
+
+    fn unwatched_waits(&self) -> &[String] {
+        self.locks.as_ref().map_or(&[], |locks| &locks.unwatched_waits)
     }
 
     /// Why the lack of a violation proves nothing.

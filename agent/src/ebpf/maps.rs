@@ -10,10 +10,11 @@ use aya_obj::generated::bpf_map_type::{
 };
 use probes::bpf::{
     CALL_WORDS, HOLD_WORDS, Map, PROCESS_WORDS, ProcessState, RING_BYTES, Realm, Shared, TEXTS_WORDS, THREAD_WORDS,
-    ThreadState, hold_key, indexed, inherited_hold, waiter,
+    ThreadState, hold_key, indexed, inherited_hold, parts_of_hold, waiter,
 };
 use probes::{Plan, Reach};
 
+use crate::hang::{Hold, Holdings, MOST_HOLDS};
 use crate::sys::shared::Mapped;
 
 /// Entries take memory only while they exist.
@@ -42,6 +43,8 @@ pub struct Tables {
     calls: HashMap<MapData, [u64; 3], [u64; CALL_WORDS]>,
     waiting: HashMap<MapData, u64, u64>,
     seen: HashMap<MapData, u64, u64>,
+    /// For each fork, the holds of the threads that it did not copy.
+    left_behind: foldhash::HashMap<u32, Vec<Hold>>,
 }
 
 /// The locks and open calls of a thread that is about to fork.
@@ -49,6 +52,11 @@ pub struct Legacy {
     thread: ThreadState,
     holds: Vec<(u32, [u64; HOLD_WORDS])>,
     calls: Vec<([u64; 3], [u64; CALL_WORDS])>,
+}
+
+fn hold_in(words: &[u64; HOLD_WORDS]) -> Option<Hold> {
+    let (_, lock, caller, operation) = parts_of_hold(words);
+    Hold::new(lock, caller, operation)
 }
 
 impl Maps {
@@ -81,6 +89,7 @@ impl Maps {
             calls: self.table(Map::Calls)?,
             seen: self.table(Map::Seen)?,
             waiting: self.table(Map::Waiting)?,
+            left_behind: Default::default(),
         })
     }
 
@@ -131,6 +140,7 @@ impl Tables {
 
     pub fn withdraw(&mut self, pid: u32) {
         let _ = self.processes.remove(&pid.into());
+        self.left_behind.remove(&pid);
         let _ = (0..).find(|&index| self.extents.remove(&indexed(pid, index)).is_err());
     }
 
@@ -146,6 +156,30 @@ impl Tables {
     /// Spares the request that has this hash from being made again.
     pub fn mark_seen(&mut self, hash: u64) {
         let _ = self.seen.insert(hash, 0, 0);
+    }
+
+    pub fn holdings(&self, pid: u32, tid: u32) -> Option<Holdings> {
+        let thread = self.threads.get(&indexed(pid, tid), 0).map(ThreadState).ok()?;
+        let count = Some(thread.held(Realm::User)).filter(|&count| count as usize <= MOST_HOLDS)?;
+        let holds =
+            (0..count).filter_map(|index| hold_in(&self.holds.get(&hold_key(tid, Realm::User, index), 0).ok()?));
+        Some(Holdings { holds: holds.collect(), acquisitions: thread.acquisitions() })
+    }
+
+    /// The holds that a fork by this thread would leave without their owners.
+    pub fn holds_of_others(&self, pid: u32, tid: u32) -> Vec<Hold> {
+        let is_of_other = |ids: u64| ids >> 32 == pid.into() && ids != indexed(pid, tid);
+        let all = self.holds.iter().take(MOST_HOLDS).filter_map(Result::ok);
+        let others = all.filter(|(_, words)| is_of_other(parts_of_hold(words).0));
+        others.filter_map(|(_, words)| hold_in(&words)).chain(self.left_behind(pid)).take(MOST_HOLDS).collect()
+    }
+
+    pub fn leave_behind(&mut self, child: u32, holds: Vec<Hold>) {
+        self.left_behind.insert(child, holds);
+    }
+
+    pub fn left_behind(&self, pid: u32) -> Vec<Hold> {
+        self.left_behind.get(&pid).cloned().unwrap_or_default()
     }
 
     pub fn legacy(&self, pid: u32, tid: u32) -> Option<Legacy> {

@@ -25,7 +25,8 @@ use std::sync::{Arc, Mutex, OnceLock};
 use closing::Closing;
 pub use error::EbpfError;
 use foldhash::HashMap;
-use maps::{Maps, Tables};
+use maps::Maps;
+pub use maps::Tables;
 pub use members::Cgroup;
 use probes::bpf::{Environment, GenerateError, Map};
 use probes::{Plan, Reach};
@@ -60,7 +61,7 @@ pub struct Session {
     /// Empty if the agent follows processes.
     everywhere: Mutex<UprobeSet>,
     programs: Mutex<Programs>,
-    tables: Mutex<Tables>,
+    tables: Arc<Mutex<Tables>>,
     closing: Closing,
     post: Post,
     last_number: AtomicU32,
@@ -79,7 +80,7 @@ impl Session {
         let (post, mailbox) = reader::post().map_err(EbpfError::Refused)?;
         let session = Arc::new(Self {
             run: run.clone(),
-            tables: maps.tables().map_err(EbpfError::Refused)?.into(),
+            tables: Arc::new(maps.tables().map_err(EbpfError::Refused)?.into()),
             maps,
             btf,
             follows: plan.reach() == Reach::Process || plan.reach() == Reach::Cgroup && plan.has_user_probes(),

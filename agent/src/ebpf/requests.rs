@@ -132,6 +132,7 @@ impl Request {
             return Ok(());
         };
         let legacy = lock(&session.tables).legacy(self.pid.0 as u32, self.tid.0 as u32);
+        let left_behind = lock(&session.tables).holds_of_others(self.pid.0 as u32, self.tid.0 as u32);
         let offspring = lock(&parent).offspring();
         let Some(child) = self.hold(true)?.map(Held::through_fork).transpose()?.flatten() else { return Ok(()) };
         let pid = child.tracee.pid();
@@ -139,6 +140,10 @@ impl Request {
             session.post.tell(Message::End(pid));
         }
         legacy.map_or(Ok(()), |legacy| lock(&session.tables).inherit(legacy, pid.0 as u32))?;
+        // A child of `vfork` shares its parent's locks, whose owners are still there.
+        if !process::share_memory(self.tid, pid.leader()) {
+            lock(&session.tables).leave_behind(pid.0 as u32, left_behind);
+        }
         let copy = offspring.probe(session, pid)?;
         if copy.require_visible(session) {
             let known_as = procfs::own_id(pid.leader()).map_or(pid, |id| Pid(id.0));

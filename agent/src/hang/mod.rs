@@ -1,192 +1,219 @@
-//! Finds threads that wait for each other in a circle, or for one that is gone. It reads `/proc` alone, so it needs no
-//! probe and stops nothing.
+//! Finds threads that wait for each other in a circle, or for one that is gone. It costs the probes nothing.
 //!
-//! A round asks each thread what it waits for, a few threads at a time. What that suggests is then proved at one instant.
+//! A round takes a [`sighting`] of each thread, a few threads at a time, from `/proc` and from the [`holds`] that the
+//! probes keep. Those make a [`survey`], which the [`tower`] weaves into a [`web`] with those of other processes. The
+//! [`circles`] that this suggests then get a [`proof`].
 
 mod circles;
+mod core_file;
+mod deadlock;
+mod files;
+mod holds;
+mod knots;
+mod proof;
+mod sighting;
 mod stack;
+mod stopping;
+mod survey;
 #[cfg(test)]
 mod tests;
+mod tower;
+mod unwatched;
 mod wait;
+mod web;
 
 use std::io;
-use std::sync::atomic::AtomicUsize;
+use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
+use abi::call::{Layout, Operation};
+pub use deadlock::{Awaited, Blocker, Deadlock, HungProcess, Taking, Waiter};
 use foldhash::{HashMap, HashSet};
-pub use wait::Awaited;
-use wait::Wait;
+pub use holds::{Hold, Holdings, Inspector, MOST_HOLDS};
+use sighting::Sighting;
+use survey::{Survey, View};
+pub use tower::Watchtower;
+use unwatched::UnwatchedWaits;
 
-use crate::procfs::{self, Memory};
-use crate::sys::process;
-use crate::{Pid, Process, Tid};
+use crate::procfs::{self, SystemCall};
+use crate::{Event, Pid, Process, Tid};
 
 /// The program's events wait while threads are asked, so one glance asks no more than this.
 const THREADS_AT_ONCE: usize = 128;
-const LEAST_REST: Duration = Duration::from_millis(500);
 /// For each thread of every process that has a lookout. Asking one takes some microseconds.
 const REST_FOR_THREAD: Duration = Duration::from_millis(2);
+/// The rest before a look that may confirm what the last one suggested.
+const SHORT_REST: Duration = Duration::from_millis(100);
 /// Attaching or leaving may have woken a thread, which needs a processor before it can go back to its wait.
 const SETTLING: [Duration; 2] = [Duration::from_millis(4), Duration::from_millis(40)];
 
-/// How many threads all lookouts had in their last rounds.
-static THREADS: AtomicUsize = AtomicUsize::new(0);
-
-/// A thread of a deadlock.
-#[derive(Clone, Debug)]
-pub struct Waiter {
-    /// The kernel's id for it.
-    pub tid: Tid,
-    /// The id that it knows itself by, which differs in a pid namespace.
-    pub own_id: Tid,
-    /// Its place among the threads of its process, from 1 for the oldest.
-    pub rank: u32,
-    /// Its name.
-    pub name: Option<String>,
-    /// What it wants of the next thread in the circle.
-    pub awaits: Awaited,
-    /// Where it waits, as in [`Stack`](crate::Stack).
-    pub stack: Vec<u64>,
+/// What a look has found that no earlier one had.
+#[derive(Default)]
+pub struct Sighted {
+    /// Each is told once in a run.
+    pub deadlocks: Vec<Deadlock>,
+    /// The functions in which threads waited on a futex of no watched lock, condition, join, semaphore or barrier.
+    pub unwatched_waits: Vec<String>,
 }
 
-/// Looks for deadlocks in one process, and tells of each once.
+/// Looks for deadlocks in one process.
 pub struct Lookout {
-    /// Tells its program from a later one with its pid.
-    auxiliary_vector: Option<Vec<u8>>,
-    /// Those of the present round, of which so many have been asked.
-    threads: Vec<Tid>,
-    asked: usize,
-    /// By the ids that the threads know themselves by.
-    waits: HashMap<Tid, Wait>,
+    tower: Arc<Watchtower>,
+    pid: Pid,
+    inspector: Option<Inspector>,
+    round: Option<Round>,
     next_round: Instant,
     rounds: u64,
-    reported: HashSet<Tid>,
-    /// The threads that were seen to end while they held a lock.
-    pub departed: HashSet<Tid>,
+    /// The last survey, and the places of its threads.
+    last: Option<(Arc<Survey>, HashMap<Tid, usize>)>,
+    is_hurried: bool,
+    /// The holds of threads that have ended or that a fork did not copy, by address and kind.
+    gone: HashMap<(u64, u8), Hold>,
+    /// The barrier that each thread is at, by the id that its events have.
+    arrived: HashMap<Tid, u64>,
+    unwatched: UnwatchedWaits,
+    /// How many threads it has added to the tower's count.
+    counted: usize,
+}
+
+struct Round {
+    view: View,
+    threads: Vec<Tid>,
+    asked: usize,
+    has_other_ids: bool,
+    survey: Survey,
 }
 
 impl Lookout {
-    /// An error if this user may not look.
-    pub fn new(pid: Pid) -> io::Result<Self> {
-        if let Err(error) = Memory::open(pid.leader())
-            && error.kind() == io::ErrorKind::PermissionDenied
-        {
-            return Err(error);
-        }
-        let (auxiliary_vector, next_round) = (identity(pid), Instant::now());
-        let (threads, asked, waits, rounds, reported, departed) = Default::default();
-        Ok(Self { auxiliary_vector, threads, asked, waits, next_round, rounds, reported, departed })
+    /// It does nothing until the `first` look is due.
+    pub fn new(tower: &Arc<Watchtower>, pid: Pid, first: Instant) -> Self {
+        let (inspector, round, rounds, last, is_hurried, gone, arrived, unwatched, counted) = Default::default();
+        let (tower, next_round) = (tower.clone(), first);
+        Self { tower, pid, inspector, round, next_round, rounds, last, is_hurried, gone, arrived, unwatched, counted }
     }
 
-    /// Does a little of the work, if any is due. In each deadlock a thread waits for the next, and the last for the first.
-    pub fn glance(&mut self, process: &Process) -> Vec<Vec<Waiter>> {
-        if self.asked == self.threads.len() {
-            if Instant::now() < self.next_round {
-                return Vec::new();
+    /// Lets it see what the probes know. Without that it finds only what the C library's own words show.
+    pub fn inspect_with(&mut self, inspector: Inspector) {
+        self.inspector = Some(inspector);
+    }
+
+    /// Hears an event. `tid` gives the id that its thread's [`Event::ThreadStarted`] had.
+    pub fn hear(&mut self, tid: impl FnOnce() -> Option<Tid>, event: &Event) {
+        match *event {
+            Event::Arrived { barrier } => self.arrived.extend(tid().map(|tid| (tid, barrier))),
+            Event::Departed { .. } => _ = tid().map(|tid| self.arrived.remove(&tid)),
+            Event::Gap => self.arrived.clear(),
+            Event::ThreadEnded { held, .. } => {
+                tid().map(|tid| self.arrived.remove(&tid));
+                self.note_gone(held.iter().map(|held| {
+                    let flags = if held.shared { Operation::SHARED } else { 0 };
+                    let operation = Operation::new(held.lock.kind.0 as u8, Layout::Opaque, flags, 0);
+                    Hold { address: held.lock.address, site: held.site, operation }
+                }));
             }
-            self.begin_round(process.pid);
+            _ => {}
         }
-        self.ask(process, THREADS_AT_ONCE)
     }
 
-    /// Does a whole round at once.
-    pub fn last_look(&mut self, process: &Process) -> Vec<Vec<Waiter>> {
-        let (mut found, mut pauses) = (Vec::new(), SETTLING.iter().take(if self.rounds < 2 { usize::MAX } else { 0 }));
+    fn note_gone(&mut self, holds: impl Iterator<Item = Hold>) {
+        for hold in holds {
+            if self.gone.len() >= MOST_HOLDS {
+                self.gone.clear();
+            }
+            self.gone.insert((hold.address, hold.operation.kind()), hold);
+        }
+    }
+
+    /// Does a little of the work, if any is due. An error if this user may not look.
+    pub fn glance(&mut self, process: &Process) -> io::Result<Sighted> {
+        let mut sighted = Sighted::default();
+        if self.round.is_none() && Instant::now() >= self.next_round {
+            self.begin_round(process)?;
+        }
+        self.ask(THREADS_AT_ONCE, &mut sighted);
+        Ok(sighted)
+    }
+
+    /// Does whole rounds at once.
+    pub fn last_look(&mut self, process: &Process) -> io::Result<Sighted> {
+        let (mut sighted, mut pauses, is_young) = (Sighted::default(), SETTLING.iter(), self.rounds < 2);
         loop {
-            self.begin_round(process.pid);
-            let is_stirred = pauses.len() > 0 && self.threads.iter().any(|&tid| procfs::is_runnable(tid));
-            found.extend(self.ask(process, usize::MAX));
-            match pauses.next().filter(|_| is_stirred && self.reported.is_empty()) {
+            self.begin_round(process)?;
+            let is_stirred =
+                is_young && self.round.iter().flat_map(|it| &it.threads).any(|&it| procfs::is_runnable(it));
+            self.is_hurried = false;
+            self.ask(usize::MAX, &mut sighted);
+            match pauses.next().filter(|_| self.is_hurried || is_stirred && sighted.deadlocks.is_empty()) {
                 Some(&pause) => std::thread::sleep(pause),
-                None => return found,
+                None => return Ok(sighted),
             }
         }
     }
 
-    fn begin_round(&mut self, pid: Pid) {
-        THREADS.fetch_sub(self.threads.len(), Relaxed);
-        (self.threads, self.asked) = (procfs::tasks(pid).collect(), 0);
-        THREADS.fetch_add(self.threads.len(), Relaxed);
-        self.waits.clear();
-    }
-
-    fn ask(&mut self, process: &Process, most: usize) -> Vec<Vec<Waiter>> {
-        let mut memory = None;
-        for &tid in self.threads[self.asked..].iter().take(most) {
-            self.asked += 1;
-            let wait = Wait::of(tid, &process.layout, &mut memory);
-            self.waits.extend(wait.and_then(|wait| Some((procfs::own_id(tid)?, wait))));
-        }
-        if self.asked < self.threads.len() {
-            return Vec::new();
-        }
-        self.next_round = Instant::now() + LEAST_REST.max(REST_FOR_THREAD * THREADS.load(Relaxed) as u32);
-        self.rounds += 1;
-        let mut next = self.waits.iter().map(|(&own_id, wait)| (own_id, wait.owner)).collect();
-        let refused = self.waits.iter().filter(|(_, wait)| wait.awaits == Awaited::Refused).map(|(&own_id, _)| own_id);
-        circles::close(&mut next, refused.collect(), |waiter| matches!(self.waits[&waiter].awaits, Awaited::Mutex(_)));
-        let mut found = Vec::from_iter(circles::among(next).iter().filter_map(|circle| self.prove(process, circle)));
-        let mut waiting = Vec::from_iter(self.waits.keys().copied());
-        waiting.sort_by_key(|own_id| own_id.0);
-        found.extend(waiting.into_iter().filter_map(|own_id| self.prove_orphan(process, own_id)));
-        found
-    }
-
-    /// The first thread of a forked child holds what its parent's thread held, under that one's id. So an owner that is
-    /// not there counts only if it was seen to end, or if it is the first thread that waits.
-    fn prove_orphan(&mut self, process: &Process, own_id: Tid) -> Option<Vec<Waiter>> {
-        let wait = &self.waits[&own_id];
-        let is_suspect = wait.tid == process.pid.leader() || self.departed.contains(&wait.owner);
-        if !is_suspect || !matches!(wait.awaits, Awaited::Mutex(_)) || self.reported.contains(&wait.tid) {
-            return None;
-        }
-        // A child of `vfork` has the locks of its parent's threads in its own memory.
-        if process::share_memory(wait.tid, wait.owner) {
-            return None;
-        }
-        let is_owner = |tid| procfs::own_id(tid) == Some(wait.owner) && procfs::is_alive(tid);
-        // One that ends after this has released its lock, which the proof then sees.
-        let address =
-            wait.private_mutex(&Memory::open(wait.tid).ok()?).filter(|_| !procfs::tasks(process.pid).any(is_owner))?;
-        let waiters = self.prove(process, &[own_id])?;
-        Some(waiters.into_iter().map(|waiter| Waiter { awaits: Awaited::Orphan(address), ..waiter }).collect())
-    }
-
-    /// No thread of the circle runs from before the locks are read until after, so at that time each waits for the next.
-    fn prove(&mut self, process: &Process, circle: &[Tid]) -> Option<Vec<Waiter>> {
-        let waits = Vec::from_iter(circle.iter().map(|own_id| &self.waits[own_id]));
-        if waits.iter().all(|wait| self.reported.contains(&wait.tid)) {
-            return None;
-        }
-        let switches = || waits.iter().map(|wait| procfs::switches_if_asleep(wait.tid)).collect::<Option<Vec<_>>>();
-        let (before, mut memory) = (switches()?, None);
-        let is_same = waits.iter().all(|&wait| Wait::of(wait.tid, &process.layout, &mut memory).as_ref() == Some(wait));
-        let memory = memory.filter(|_| is_same)?;
-        let waiter = |(wait, &own_id): (&&Wait, &Tid)| Waiter {
-            tid: wait.tid,
-            own_id,
-            rank: self.threads.iter().position(|&tid| tid == wait.tid).map_or(0, |place| place as u32 + 1),
-            name: process.thread_name(wait.tid),
-            awaits: wait.awaits,
-            stack: stack::frames(&wait.call, &process.layout, &memory).iter().map(|frame| frame.pc).collect(),
+    fn begin_round(&mut self, process: &Process) -> io::Result<()> {
+        (self.round, self.next_round) = (None, Instant::now() + self.tower.rest);
+        let identity = self.last.as_ref().map_or_else(|| survey::identity(self.pid), |(last, _)| last.identity.clone());
+        let view = match View::open(process, self.inspector.as_ref()) {
+            // One that was open to this user before has changed its own, or is ending.
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied && self.rounds == 0 => return Err(error),
+            Err(_) => return Ok(()),
+            Ok(view) => view,
         };
-        let waiters = waits.iter().zip(circle).map(waiter).collect();
-        if switches()? != before || identity(process.pid) != self.auxiliary_vector {
-            return None;
+        if self.rounds == 0 {
+            self.note_gone(view.left_behind().into_iter());
         }
-        self.reported.extend(waits.iter().map(|wait| wait.tid));
-        Some(waiters)
+        let threads = survey::living_threads(self.pid);
+        self.tower.threads.fetch_add(threads.len(), Relaxed);
+        self.tower.threads.fetch_sub(std::mem::replace(&mut self.counted, threads.len()), Relaxed);
+        let has_other_ids = threads.first().is_some_and(|&tid| procfs::has_other_ids(tid));
+        let (living, sightings, gone): (HashSet<_>, _, _) = Default::default();
+        let (process, inspector) = (process.clone(), self.inspector.clone());
+        let survey = Survey { process, inspector, identity, living, threads: sightings, gone, outlook: None };
+        self.round = Some(Round { view, threads, asked: 0, has_other_ids, survey });
+        Ok(())
+    }
+
+    fn ask(&mut self, most: usize, sighted: &mut Sighted) {
+        let Some(Round { view, threads, asked, has_other_ids, survey }) = &mut self.round else { return };
+        for &tid in threads[*asked..].iter().take(most) {
+            *asked += 1;
+            let Some(own_id) = (if *has_other_ids { procfs::own_id(tid) } else { Some(tid) }) else { continue };
+            let call = SystemCall::of(tid);
+            let mut thread = view.sight([tid, own_id], *asked as u32, call);
+            let earlier = self.last.as_ref().and_then(|(last, places)| Some(&last.threads[*places.get(&tid)?]));
+            thread.interpret(earlier, self.arrived.get(&own_id).or(self.arrived.get(&tid)).copied(), view);
+            sighted.unwatched_waits.extend(call.and_then(|call| self.unwatched.sample(&thread, &call, view)));
+            let wanted = thread.pending.iter().map(|&index| &thread.holdings.holds[index]);
+            let gone = wanted.filter_map(|hold| self.gone.get_key_value(&(hold.address, hold.operation.kind())));
+            survey.gone.extend(gone);
+            survey.living.insert(own_id);
+            survey.threads.extend(Some(thread).filter(|it| it.is_waiting() || !it.holdings.holds.is_empty()));
+        }
+        if let Some(round) = self.round.take_if(|round| round.asked == round.threads.len()) {
+            self.conclude(round.survey, sighted);
+        }
+    }
+
+    fn conclude(&mut self, mut survey: Survey, sighted: &mut Sighted) {
+        survey.look_outwards();
+        let survey = Arc::new(survey);
+        let (deadlocks, is_suspect) = self.tower.judge(&survey);
+        sighted.deadlocks.extend(deadlocks);
+        self.is_hurried = is_suspect && !self.is_hurried;
+        let rest = self.tower.rest.max(REST_FOR_THREAD * self.tower.threads.load(Relaxed) as u32);
+        self.next_round = Instant::now() + if self.is_hurried { rest.min(SHORT_REST) } else { rest };
+        self.rounds += 1;
+        let places = survey.threads.iter().map(|thread: &Sighting| thread.tid).zip(0..).collect();
+        self.last = Some((survey, places));
     }
 }
 
 impl Drop for Lookout {
     fn drop(&mut self) {
-        THREADS.fetch_sub(self.threads.len(), Relaxed);
+        if self.last.is_some() {
+            self.tower.forget(self.pid);
+        }
+        self.tower.threads.fetch_sub(self.counted, Relaxed);
     }
-}
-
-/// A first thread that has ended no longer has it.
-fn identity(pid: Pid) -> Option<Vec<u8>> {
-    procfs::tasks(pid).find_map(|tid| procfs::auxiliary_vector(tid).filter(|vector| !vector.is_empty()))
 }

@@ -8,21 +8,24 @@ use crate::collect::unwind::rule_at;
 use crate::procfs::{Memory, SystemCall};
 
 /// No frame pointer has this value.
-const UNKNOWN: u64 = u64::MAX;
+pub const UNKNOWN: u64 = u64::MAX;
 /// How far above what its prologue allots the base of a frame is looked for.
 const MOST_SEARCHED: usize = 16 << 10;
 /// `push rbp; mov rbp, rsp`
 const ENTER: &[u8] = b"\x55\x48\x89\xe5";
 
+pub fn start(call: &SystemCall) -> Cursor {
+    Cursor { pc: call.return_address.wrapping_sub(1), sp: call.stack_pointer, bp: UNKNOWN }
+}
+
 /// Innermost first.
-pub fn frames(call: &SystemCall, layout: &Layout, memory: &Memory) -> Vec<Cursor> {
+pub fn frames(first: Cursor, layout: &Layout, memory: &Memory) -> Vec<Cursor> {
     let step = |&frame: &Cursor| {
         let rule = rule_at(layout, frame.pc);
         let is_lacking = frame.bp == UNKNOWN && matches!(rule, Rule::FromBp(..) | Rule::Realigned(_));
         let bp = if is_lacking { frame_base(frame, layout, memory)? } else { frame.bp };
         rule.step(Cursor { bp, ..frame }, |address| memory.read_number(address, 8).ok())
     };
-    let first = Cursor { pc: call.return_address.wrapping_sub(1), sp: call.stack_pointer, bp: UNKNOWN };
     std::iter::successors(Some(first), step).take(MAX_FRAMES).collect()
 }
 

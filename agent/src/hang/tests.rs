@@ -53,8 +53,21 @@ fn layout(pid: Pid) -> Layout {
 }
 
 impl Subject {
+    fn lookout(&self) -> Lookout {
+        let tower = Watchtower::new(Vec::new(), Duration::from_secs(3600));
+        Lookout::new(&Arc::new(tower), self.process.pid, Instant::now())
+    }
+
+    fn lock(&self, index: usize, kind: &str, shared: bool) -> Awaited {
+        Awaited::Lock { address: self.locks[index], kind: kind.into(), shared }
+    }
+
+    fn mutex(&self, index: usize) -> Awaited {
+        self.lock(index, "mutex", false)
+    }
+
     fn deadlocks(&self) -> Vec<Vec<Waiter>> {
-        Lookout::new(self.process.pid).unwrap().last_look(&self.process)
+        self.lookout().last_look(&self.process).unwrap().deadlocks.into_iter().map(|it| it.waiters).collect()
     }
 
     /// What each thread of its one deadlock waits for, oldest first.
@@ -69,7 +82,7 @@ impl Subject {
                 "{scene}"
             );
         }
-        waiters.iter().map(|waiter| waiter.awaits).collect()
+        waiters.into_iter().map(|waiter| waiter.awaits).collect()
     }
 
     fn function_at(&self, pc: u64) -> Option<String> {
@@ -81,7 +94,7 @@ impl Subject {
 }
 
 fn has_crossed_mutexes(scene: &str, subject: &Subject) {
-    assert_eq!(subject.awaited(scene), [1, 0].map(|lock| Awaited::Mutex(subject.locks[lock])), "{scene}");
+    assert_eq!(subject.awaited(scene), [1, 0].map(|lock| subject.mutex(lock)), "{scene}");
 }
 
 #[test]
@@ -103,11 +116,11 @@ fn a_stack_goes_on_through_frame_pointers() {
 #[test]
 fn a_circle_may_have_joins_and_rwlocks_or_just_one_thread() {
     let check = |scene: &str, subject: &Subject| {
-        let rwlock = |lock: usize, shared| Awaited::Rwlock { address: subject.locks[lock], shared };
+        let rwlock = |lock: usize, shared| subject.lock(lock, "rwlock", shared);
         let expected = match scene {
             "rwlock" => vec![rwlock(1, false), rwlock(0, true)],
-            "relock" => vec![Awaited::Mutex(subject.locks[0])],
-            _ => vec![Awaited::Mutex(subject.locks[1]), Awaited::End],
+            "relock" => vec![subject.mutex(0)],
+            _ => vec![subject.mutex(1), Awaited::End],
         };
         assert_eq!(subject.awaited(scene), expected, "{scene}");
     };
@@ -118,7 +131,7 @@ fn a_circle_may_have_joins_and_rwlocks_or_just_one_thread() {
 #[test]
 fn the_thread_that_the_kernel_has_refused_a_mutex_closes_its_circle() {
     let check = |scene: &str, subject: &Subject| {
-        let [first, second] = [0, 1].map(|lock| Awaited::Mutex(subject.locks[lock]));
+        let [first, second] = [0, 1].map(|lock| subject.mutex(lock));
         let awaited = subject.awaited(scene);
         assert!(awaited == [second, Awaited::Refused] || awaited == [Awaited::Refused, first], "{scene}: {awaited:?}");
     };
@@ -134,9 +147,9 @@ fn a_wait_that_may_end_is_no_deadlock() {
 
 #[test]
 fn a_crowd_is_asked_in_parts_and_its_deadlock_is_told_once() {
-    each_scene(GLIBC, &["crowd"], |_, Subject { process, .. }| {
-        let mut lookout = Lookout::new(process.pid).unwrap();
-        assert_eq!([(); 4].map(|()| lookout.glance(process).len()), [0, 0, 1, 0]);
-        assert!(lookout.last_look(process).is_empty());
+    each_scene(GLIBC, &["crowd"], |_, subject| {
+        let (mut lookout, process) = (subject.lookout(), &subject.process);
+        assert_eq!([(); 4].map(|()| lookout.glance(process).unwrap().deadlocks.len()), [0, 0, 1, 0]);
+        assert!(lookout.last_look(process).unwrap().deadlocks.is_empty());
     });
 }

@@ -24,70 +24,81 @@ const MUSL_THREAD_ID: u64 = 48;
 /// The frames of the C library around a wait take no more.
 const LIBRARY_FRAME_BYTES: u64 = 512;
 
-/// What one thread wants of another.
+/// A `futex` call that waits.
+#[derive(Clone, Copy)]
+pub struct Futex {
+    pub word: u64,
+    pub operation: i32,
+    pub expected: u32,
+    /// Whether no other process can end the wait.
+    pub is_private: bool,
+    pub is_timed: bool,
+}
+
+/// What a futex belongs to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Awaited {
-    /// The mutex at this address.
+pub enum Word {
     Mutex(u64),
-    /// A read-write lock, which the other holds for writing.
+    /// One that is held for writing.
     Rwlock {
-        /// Its address.
         address: u64,
-        /// Whether it is wanted for reading.
         shared: bool,
     },
-    /// Its end.
+    /// The end of a thread.
     End,
-    /// A priority-inheriting mutex, which the kernel has refused it since some thread that waits for it holds that one.
+    /// Nothing. The kernel has refused the thread a priority-inheriting mutex, since that would be a deadlock.
     Refused,
-    /// The mutex at this address, whose owner has ended or was not copied by a fork. No thread is next.
-    Orphan(u64),
 }
 
-/// A wait with no time-out, that only one thread can end.
+/// A wait that only one thread can end.
 #[derive(PartialEq)]
 pub struct Wait {
-    pub tid: Tid,
-    pub call: SystemCall,
-    pub awaits: Awaited,
+    pub word: Word,
     /// By the id that it knows itself by; 0 if it was refused.
     pub owner: Tid,
+    /// Whether it is for one of glibc's mutexes that only this process uses and no death frees.
+    pub is_plain_mutex: bool,
 }
 
-type Found = Option<(Awaited, u32)>;
+type Found = Option<(Word, u32)>;
+
+impl Futex {
+    pub fn of(call: &SystemCall) -> Option<Self> {
+        let [flags, expected, timeout] = call.more_arguments;
+        let (operation, is_private) =
+            (flags as i32 & libc::FUTEX_CMD_MASK, flags as i32 & libc::FUTEX_PRIVATE_FLAG != 0);
+        let waits = matches!(operation, FUTEX_WAIT | FUTEX_WAIT_BITSET | FUTEX_LOCK_PI | FUTEX_LOCK_PI2);
+        let (word, expected, is_timed) = (call.first_argument, expected as u32, timeout != 0);
+        (call.number == libc::SYS_futex && waits).then_some(Self { word, operation, expected, is_private, is_timed })
+    }
+}
+
+impl Word {
+    /// That of its lock.
+    pub fn address(self) -> Option<u64> {
+        if let Self::Mutex(address) | Self::Rwlock { address, .. } = self { Some(address) } else { None }
+    }
+}
 
 impl Wait {
-    /// Opens `memory` if it needs to.
-    pub fn of(tid: Tid, layout: &Layout, memory: &mut Option<Memory>) -> Option<Self> {
-        let call = SystemCall::of(tid).filter(|call| call.number == libc::SYS_futex)?;
-        let (word, [operation, expected, 0]) = (call.first_argument, call.more_arguments) else { return None };
-        let (operation, expected) = (operation as i32 & libc::FUTEX_CMD_MASK, expected as u32);
-        let is_wait = matches!(operation, FUTEX_WAIT | FUTEX_WAIT_BITSET);
-        // Most idle threads wait for a condition or a semaphore, and end here.
-        if is_wait && expected == 0 && word.wrapping_sub(call.stack_pointer) >= LIBRARY_FRAME_BYTES {
-            return None;
-        }
-        *memory = memory.take().or_else(|| Memory::open(tid).ok());
-        let reader = Reader(memory.as_ref()?);
-        let (awaits, owner) = match operation {
+    pub fn of(call: &SystemCall, layout: &Layout, memory: &Memory) -> Option<Self> {
+        let (Futex { word, operation, expected, .. }, reader) = (Futex::of(call)?, Reader(memory));
+        let (found, owner) = match operation {
             FUTEX_LOCK_PI | FUTEX_LOCK_PI2 => {
                 reader.glibc_mutex(word).or_else(|| reader.musl_mutex(word.wrapping_sub(4)))
             }
-            _ if !is_wait || reader.words(word)? != [expected] => None,
-            _ if expected == 0 => reader.refused_mutex(&call, layout),
+            // Most idle threads wait for a condition or a semaphore, and end here.
+            _ if expected == 0 && word.wrapping_sub(call.stack_pointer) >= LIBRARY_FRAME_BYTES => None,
+            _ if reader.words(word)? != [expected] => None,
+            _ if expected == 0 => reader.refused_mutex(call, layout),
             _ => (reader.glibc_mutex(word).filter(|_| operation == FUTEX_WAIT))
                 .or_else(|| reader.musl_mutex(word.wrapping_sub(4)))
                 .or_else(|| reader.glibc_rwlock(word))
                 .or_else(|| reader.join(word, expected)),
         }?;
-        Some(Self { tid, call, awaits, owner: Tid(owner as i32) })
-    }
-
-    /// The mutex that it waits for, if that is one of glibc's that only this process uses and no death frees.
-    pub fn private_mutex(&self, memory: &Memory) -> Option<u64> {
-        let Awaited::Mutex(address) = self.awaits else { return None };
-        let [.., kind] = Reader(memory).words::<5>(address).filter(|_| address == self.call.first_argument)?;
-        (kind & (SHARED | ROBUST | INHERITS_PRIORITY) == 0 && self.owner.0 != 0).then_some(address)
+        let is_plain = |[.., kind]: [u32; 5]| kind & (SHARED | ROBUST | INHERITS_PRIORITY) == 0;
+        let is_plain_mutex = found == Word::Mutex(word) && owner != 0 && reader.words(word).is_some_and(is_plain);
+        Some(Self { word: found, owner: Tid(owner as i32), is_plain_mutex })
     }
 }
 
@@ -107,7 +118,7 @@ impl Reader<'_> {
             0 => (lock == 2 || kind & 64 != 0 && lock & 3 == 2).then_some(owner)?,
             _ => lock & FUTEX_TID_MASK,
         };
-        is_sound.then_some((Awaited::Mutex(address), owner))
+        is_sound.then_some((Word::Mutex(address), owner))
     }
 
     /// One of the normal type has no owner.
@@ -115,17 +126,17 @@ impl Reader<'_> {
         let [kind, lock] = self.words(address)?;
         let is_sound = kind & MUSL_OWNED != 0 && kind & !(MUSL_OWNED | MUSL_SHARED) == 0;
         let is_waited_for = lock & FUTEX_WAITERS != 0 || kind & MUSL_INHERITS_PRIORITY != 0;
-        (is_sound && is_waited_for).then_some((Awaited::Mutex(address), lock & FUTEX_TID_MASK))
+        (is_sound && is_waited_for).then_some((Word::Mutex(address), lock & FUTEX_TID_MASK))
     }
 
     /// The kernel refuses the wait that would close a circle of priority-inheriting mutexes. The C library then sleeps for
     /// ever on a word in its own frame, having forgotten the mutex.
     fn refused_mutex(&self, call: &SystemCall, layout: &Layout) -> Found {
         let is_library = |pc| layout.locate(pc).is_some_and(|(it, _)| it.module.c_library().is_some());
-        let frames = stack::frames(call, layout, self.0);
+        let frames = stack::frames(stack::start(call), layout, self.0);
         let end = frames.iter().find(|frame| !is_library(frame.pc))?.sp;
         let is_its_own = call.first_argument < end && end.wrapping_sub(call.stack_pointer) <= LIBRARY_FRAME_BYTES;
-        is_its_own.then_some((Awaited::Refused, 0))
+        is_its_own.then_some((Word::Refused, 0))
     }
 
     /// Readers wait on its third word, and writers on its fourth.
@@ -133,7 +144,7 @@ impl Reader<'_> {
         [(8, true), (12, false)].into_iter().find_map(|(offset, shared)| {
             let address = word.wrapping_sub(offset);
             let [readers, _, 1 | 3, 1 | 3, 0, 0, writer] = self.words(address)? else { return None };
-            (readers & 3 == 3).then_some((Awaited::Rwlock { address, shared }, writer))
+            (readers & 3 == 3).then_some((Word::Rwlock { address, shared }, writer))
         })
     }
 
@@ -142,6 +153,6 @@ impl Reader<'_> {
         let descriptor =
             |offset| Some(word.wrapping_sub(offset)).filter(|&it| self.0.read_number(it, 8).ok() == Some(it));
         let of_musl = || Some(self.words::<1>(descriptor(MUSL_JOIN_WORD)? + MUSL_THREAD_ID)?[0]);
-        Some((Awaited::End, descriptor(GLIBC_JOIN_WORD).map(|_| expected).or_else(of_musl)?))
+        Some((Word::End, descriptor(GLIBC_JOIN_WORD).map(|_| expected).or_else(of_musl)?))
     }
 }

@@ -129,7 +129,7 @@ impl<'a> Mapping<'a> {
         self.executable && self.path.ends_with("ld-linux-x86-64.so.2")
     }
 
-    fn parse(line: &'a [u8]) -> Option<Self> {
+    pub fn parse(line: &'a [u8]) -> Option<Self> {
         let mut fields = line.splitn(6, |&byte| byte == b' ');
         let mut text = || str::from_utf8(fields.next()?).ok();
         let hex = |digits| u64::from_str_radix(digits, 16).ok();

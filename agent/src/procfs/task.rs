@@ -88,10 +88,25 @@ pub fn name(pid: Pid) -> String {
 
 pub fn is_kernel_thread(pid: Pid) -> bool {
     const PF_KTHREAD: u64 = 0x20_0000;
-    let stat = read(pid.leader(), "stat").unwrap_or_default();
-    let after_name = stat.rsplit(|&byte| byte == b')').next().and_then(|rest| str::from_utf8(rest).ok());
-    let flags = after_name.and_then(|rest| rest.split_whitespace().nth(6)?.parse::<u64>().ok());
-    flags.is_some_and(|flags| flags & PF_KTHREAD != 0)
+    numbers_of_stat(pid.leader(), [6]).is_some_and(|[flags]| flags & PF_KTHREAD != 0)
+}
+
+/// Some fields of a thread's own `stat`, counted from 0 for the one after its name.
+fn numbers_of_stat<const N: usize>(tid: Tid, places: [usize; N]) -> Option<[u64; N]> {
+    let stat = read(tid, &format!("task/{}/stat", tid.0)).ok()?;
+    let after_name = str::from_utf8(stat.rsplit(|&byte| byte == b')').next()?).ok()?;
+    let numbers = places.iter().map(|&place| after_name.split_whitespace().nth(place)?.parse().ok());
+    numbers.collect::<Option<Vec<_>>>()?.try_into().ok()
+}
+
+/// Grows while a task runs, by one for each tick of the clock and for each time that it goes to sleep.
+pub fn effort(tid: Tid) -> Option<u64> {
+    let sleeps: u64 = words(&read(tid, "status").ok()?, "voluntary_ctxt_switches").next()?.parse().ok()?;
+    numbers_of_stat(tid, [11, 12]).map(|[user, system]| user + system + sleeps)
+}
+
+pub fn descriptors(tid: Tid) -> impl Iterator<Item = i32> {
+    numbers_in(path(tid, "fd"))
 }
 
 /// Whether a task is on a processor, or waits for one.

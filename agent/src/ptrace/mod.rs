@@ -44,7 +44,7 @@ use crate::mutex::lock;
 use crate::procfs::{self, Memory};
 use crate::run::Run;
 use crate::sys::nudge;
-use crate::sys::ptrace::Tracee;
+use crate::sys::ptrace::{ThreadState, Tracee};
 use crate::sys::signal::Signal;
 use crate::{Pid, Tid};
 
@@ -109,6 +109,16 @@ impl Supervisor {
         let result = self.traced(tid, move |tracer| tracer.hold(tid)).map(|()| work());
         self.ask(Tracer::release);
         result
+    }
+
+    /// Those of some threads, inside [`Self::holding`].
+    pub fn states_of_held(&self, tids: Vec<Tid>) -> Vec<ThreadState> {
+        self.ask(move |_| tids.into_iter().filter_map(|tid| Tracee(tid).state().ok()).collect()).unwrap_or_default()
+    }
+
+    /// Keeps all other threads from tracing a process, or following it through `execve`.
+    pub fn keep_to_itself(&self, pid: Pid) -> Result<Claim<'_>, Unwatchable> {
+        self.claims.exclusive(pid)
     }
 
     /// Forgets the breakpoints and watchpoints of a module that was unloaded.

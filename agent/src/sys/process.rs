@@ -187,6 +187,16 @@ impl PidFd {
         unsafe { check(libc::syscall(libc::SYS_pidfd_open, pid.0, 0)).map(|fd| Self(OwnedFd::from_raw_fd(fd as _))) }
     }
 
+    pub fn try_clone(&self) -> io::Result<Self> {
+        self.0.try_clone().map(Self)
+    }
+
+    pub fn kill(&self) -> io::Result<()> {
+        // SAFETY: it takes a null pointer for the signal's details.
+        check(unsafe { libc::syscall(libc::SYS_pidfd_send_signal, self.0.as_raw_fd(), libc::SIGKILL, 0_usize, 0) })
+            .map(drop)
+    }
+
     pub fn has_ended(&self) -> bool {
         let mut poll = libc::pollfd { fd: self.0.as_raw_fd(), events: libc::POLLIN, revents: 0 };
         // SAFETY: the pointer is valid.

@@ -47,6 +47,21 @@ pub enum Until {
 #[derive(Clone, Copy)]
 pub struct Tracee(pub Tid);
 
+/// The registers of a stopped thread.
+pub struct ThreadState {
+    pub tid: Tid,
+    pub registers: Registers,
+    /// As `fxsave` writes them.
+    pub float_registers: [u8; 512],
+}
+
+impl ThreadState {
+    pub fn register_bytes(&self) -> [u8; size_of::<Registers>()] {
+        // SAFETY: it is words alone, with no padding.
+        unsafe { std::mem::transmute(self.registers) }
+    }
+}
+
 impl Stop {
     /// From the status in [`Change::Trapped`].
     pub fn of(status: i32) -> Self {
@@ -165,6 +180,11 @@ impl Tracee {
 
     pub fn registers(self) -> io::Result<Registers> {
         self.fetch(libc::PTRACE_GETREGS, 0)
+    }
+
+    pub fn state(self) -> io::Result<ThreadState> {
+        let (registers, float_registers) = (self.registers()?, self.fetch(libc::PTRACE_GETFPREGS, 0)?);
+        Ok(ThreadState { tid: self.0, registers, float_registers })
     }
 
     pub fn set_registers(self, registers: &Registers) -> io::Result<()> {

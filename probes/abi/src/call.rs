@@ -71,12 +71,20 @@ impl Operation {
     /// Flag: new readers queue behind a writer that waits.
     pub const QUEUES: u32 = 1 << 15;
 
+    /// Flag: the function may return without the lock, as after a time-out.
+    pub const GIVES_UP: u32 = 1 << 28;
+    /// Flag: the function releases the lock before it waits for it, as a condition wait does.
+    pub const RELEASES_FIRST: u32 = 1 << 29;
+    /// Flag: the function releases the lock as it returns, and so holds it for most of the call.
+    pub const RELEASES_LAST: u32 = 1 << 30;
     /// Flag of a hold, above its function: an event has been sent with it.
     pub const TOLD: u32 = 1 << 31;
+    /// What the flags leave of the upper half.
+    const FUNCTIONS: u16 = (1 << 12) - 1;
 
     /// `kind` is below [`MAX_LOCK_KINDS`]; `function` tells the kind's functions apart.
     pub fn new(kind: u8, layout: Layout, flags: u32, function: u16) -> Self {
-        Self((u32::from(kind) + 1) | (layout as u32) << 8 | flags | u32::from(function) << 16)
+        Self((u32::from(kind) + 1) | (layout as u32) << 8 | flags | u32::from(function & Self::FUNCTIONS) << 16)
     }
 
     /// The index of the kind of lock, or a value from [`MAX_LOCK_KINDS`] on for the two marks.
@@ -106,7 +114,7 @@ impl Operation {
 
     /// Which of the kind's functions it is in.
     pub fn function(self) -> u16 {
-        ((self.0 & !Self::TOLD) >> 16) as u16
+        (self.0 >> 16) as u16 & Self::FUNCTIONS
     }
 }
 

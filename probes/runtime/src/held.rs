@@ -108,6 +108,13 @@ pub struct Held {
 }
 
 impl Held {
+    /// From [`Offset::Bottom`](abi::blocks::Offset) on, if it is at `start` in a block.
+    pub const fn offsets(start: usize) -> [usize; 6] {
+        use core::mem::offset_of;
+        let [bottom, top] = [start + offset_of!(Self, bottom), start + offset_of!(Self, top)];
+        [bottom, top, size_of::<Slot>(), offset_of!(Slot, lock), offset_of!(Slot, caller), offset_of!(Slot, operation)]
+    }
+
     /// Empties it, and readies it if it is new.
     pub fn clear(&self) {
         if self.bottom.load(Relaxed).is_null() {

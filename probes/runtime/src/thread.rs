@@ -6,6 +6,7 @@ use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, compiler_fence};
 
 use abi::PAGE;
 use abi::arena::Ring;
+use abi::blocks::{LISTS_LEFT_BEHIND, Offset};
 use abi::record::Kind;
 
 use crate::calls::Calls;
@@ -76,6 +77,19 @@ pub struct Retired(&'static Retired, [u64; 2]);
 #[unsafe(export_name = "rvtrace_retired")]
 pub static RETIRED: Retired = Retired(&RETIRED, [NOBODY; 2]);
 
+#[unsafe(export_name = "rvtrace_block_offsets")]
+static OFFSETS: [usize; Offset::COUNT] = {
+    use core::mem::offset_of;
+    let [bottom, top, slot_end, lock, caller, operation] = Held::offsets(offset_of!(Thread, held));
+    let [id, tid] = [offset_of!(Thread, id), offset_of!(Thread, tid)];
+    [offset_of!(Thread, next), id, tid, offset_of!(Thread, ring), bottom, top, slot_end, lock, caller, operation]
+};
+
+/// The blocks of the threads that a fork did not copy. Only the agent reads them, for the locks that they hold.
+#[unsafe(export_name = "rvtrace_left_behind")]
+static LEFT_BEHIND: [AtomicPtr<Thread>; LISTS_LEFT_BEHIND] = [const { AtomicPtr::new(null_mut()) }; _];
+
+#[unsafe(export_name = "rvtrace_threads")]
 static ALL: AtomicPtr<Thread> = AtomicPtr::new(null_mut());
 /// A stack of free blocks. The low bits count its changes, so that a stale compare-and-swap fails.
 static FREE: AtomicU64 = AtomicU64::new(0);
@@ -272,7 +286,11 @@ impl Thread {
 
     /// In a forked child: keeps this block with its locks, and leaves the others and all rings to the parent.
     pub fn survive_fork(&mut self) -> Option<()> {
-        ALL.store(null_mut(), Relaxed);
+        let first = ALL.swap(null_mut(), Relaxed);
+        // A daemon forks twice, and the second time leaves nobody behind.
+        if first != self.this || !self.next.is_null() {
+            LEFT_BEHIND.iter().zip([first, self.next]).for_each(|(list, head)| list.store(head, Relaxed));
+        }
         FREE.store(0, Relaxed);
         self.enlist();
         (self.ring, self.nested) = (None, null_mut());

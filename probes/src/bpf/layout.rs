@@ -313,6 +313,11 @@ pub fn inherited_hold(mut hold: [u64; HOLD_WORDS], child: u32) -> [u64; HOLD_WOR
     hold
 }
 
+/// The pid above the tid of a hold's thread, its lock, the return address of its call, and its operation.
+pub fn parts_of_hold(hold: &[u64; HOLD_WORDS]) -> (u64, u64, u64, abi::call::Operation) {
+    (hold[HOLDER_IDS], hold[LOCK], hold[TAKEN_AT], abi::call::Operation((hold[OPERATION] >> 32) as u32))
+}
+
 /// The key of one of several things that a task has.
 pub fn indexed(task: u32, index: u32) -> u64 {
     u64::from(task) << 32 | u64::from(index)

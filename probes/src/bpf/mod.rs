@@ -19,7 +19,7 @@ use std::ops::Range;
 
 pub use layout::{
     CALL_WORDS, COPIED_PAGES, HOLD_WORDS, Map, PROCESS_WORDS, ProcessState, RING_BYTES, Realm, Shared, TEXTS_WORDS,
-    THREAD_WORDS, ThreadState, hold_key, indexed, inherited_hold, waiter,
+    THREAD_WORDS, ThreadState, hold_key, indexed, inherited_hold, parts_of_hold, waiter,
 };
 pub use messages::{Ask, Continuation, Prefix, Said};
 pub use programs::{Anchor, Program, housekeeping};

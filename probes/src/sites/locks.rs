@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use abi::call::{Layout, Operation};
+use language::pointcut::Moment;
 use language::spec::{self, LockRole, OrderingRole};
 
 use super::Function;
@@ -88,9 +89,10 @@ impl<'a> Blocks<'a> {
                 .any(|probe| matches!(probe.effect, Effect::Lock(own, _, does) if (own, does) == (kind, role)))
         };
         let nests = if self.functions.iter().any(leads_here) { Operation::NESTS } else { 0 };
+        let waits = Operation::WAITS | manner_of_waiting(function, kind);
         Some(match role {
-            LockRole::Acquire => ("acquire", nests | Operation::WAITS),
-            LockRole::AcquireShared => ("acquire", nests | Operation::WAITS | Operation::SHARED),
+            LockRole::Acquire => ("acquire", nests | waits),
+            LockRole::AcquireShared => ("acquire", nests | waits | Operation::SHARED),
             LockRole::TryAcquire => ("acquire", nests),
             LockRole::TryAcquireShared => ("acquire", nests | Operation::SHARED),
             LockRole::Abandon => ("abandon", 0),
@@ -110,6 +112,18 @@ fn routine_for(layout: Option<spec::Layout>, usual: &'static str) -> &'static st
         (Some(_), "acquire") => "lock_range",
         (Some(_), _) => "unlock_file",
     }
+}
+
+/// The flags that say what it means that a thread is inside a function that waits for a lock.
+fn manner_of_waiting(function: &Function, kind: LockKind) -> u32 {
+    let own = function.probes().filter(|probe| probe.effect.lock_kind() == Some(kind));
+    let flags = own.map(|probe| match (probe.effect, probe.moment) {
+        (Effect::AbandonCall(_) | Effect::Lock(.., LockRole::Abandon), _) => Operation::GIVES_UP,
+        (Effect::Lock(.., LockRole::Release), Moment::Return) => Operation::RELEASES_LAST,
+        (Effect::Lock(.., LockRole::Release), _) => Operation::RELEASES_FIRST,
+        _ => 0,
+    });
+    flags.fold(0, |all, flag| all | flag)
 }
 
 fn layout_in(library: Option<CLibrary>, layout: Option<spec::Layout>) -> Layout {

@@ -7,6 +7,7 @@ use crate::locks::Asides;
 use crate::observer::Watch;
 use crate::recording::Damage;
 use crate::recording::items::{self, Step};
+use crate::recording::waiters::Blocked;
 
 impl Player<'_> {
     /// Ends those that a cut has left running.
@@ -37,8 +38,12 @@ impl Player<'_> {
                     watch.event(process, ThreadId(thread), event);
                 }
             }
-            Step::Deadlock(waiters) if waiters.is_empty() => return Err("it has a deadlock of no threads"),
-            Step::Deadlock(waiters) => watch.deadlock(process, waiters.into_iter().map(Into::into).collect()),
+            Step::Deadlock(waiters) => {
+                let waiters = waiters.into_iter().map(|waiter| waiter.of_process(process.pid)).collect();
+                return self.deadlock(number, waiters);
+            }
+            Step::Hang(waiters) => return self.deadlock(number, waiters),
+            Step::UnwatchedWait(function) => watch.unwatched_wait(process, function),
             Step::CaughtUp(asides) => {
                 watch.expect(restored(asides));
                 watch.caught_up(process);
@@ -51,6 +56,20 @@ impl Player<'_> {
             }
         }
         Ok(())
+    }
+
+    fn deadlock(&mut self, number: u32, waiters: Vec<Blocked>) -> Result<(), Damage> {
+        let layout = |pid| {
+            let processes = self.processes.get(&number).into_iter().chain(self.processes.values().rev());
+            processes.map(|(process, _)| process).find(|it| it.pid == pid).map(|process| process.layout.clone())
+        };
+        let restore = |waiter: Blocked| {
+            let layout = layout(Pid(waiter.pid)).unwrap_or_default();
+            waiter.restore(layout)
+        };
+        let waiters = waiters.into_iter().map(restore).collect::<Result<Vec<_>, _>>()?;
+        let own = self.processes.get_mut(&number).filter(|_| !waiters.is_empty());
+        own.map(|(process, watch)| watch.deadlock(process, waiters)).ok_or("it has a deadlock of no threads")
     }
 }
 

@@ -1,78 +1,162 @@
 //! Explains `deadlock`.
 
+use std::fmt;
+
+use agent::{Awaited, Blocker, Taking};
 use serde_json::{Map, Value, json};
 
 use super::{NamedLock, Process, finding, list, mode};
-use crate::report::finding::{Finding, Scene, Severity, Step};
-use crate::report::{Stuck, ThreadRef, Want};
+use crate::report::finding::{Finding, Scene, Severity, Stack, Step};
+use crate::report::{Stuck, ThreadRef};
 
-impl Process<'_> {
-    pub(super) fn deadlock(&mut self, threads: &[Stuck]) -> Finding {
-        let wanted = Vec::from_iter(threads.iter().map(|stuck| match &stuck.wanted {
-            Want::Lock(lock, _) | Want::Orphan(lock) => Some(self.lock(lock)),
-            Want::End | Want::Refused => None,
-        }));
-        let held = |place: usize| wanted[(place + threads.len() - 1) % threads.len()].as_ref();
-        let locks = Vec::from_iter((0..threads.len()).filter_map(held));
-        let (named, count) = (list(locks.iter().copied()), threads.len());
-        let has_join = threads.iter().any(|stuck| matches!(stuck.wanted, Want::End));
-        let (message, help) = match threads {
-            [only] if locks.is_empty() => {
-                (format!("{} has hung, waiting for itself", only.thread), "have another join it")
-            }
-            [only @ Stuck { wanted: Want::Orphan(_), .. }] => (
-                format!(
-                    "{} has hung, waiting for {named}, whose owner has ended or was left behind by a fork",
-                    only.thread
-                ),
-                "release it before a thread ends, and hold it across each `fork` with `pthread_atfork`",
-            ),
-            [only] => (
-                format!("{} has hung, waiting for {named}, which it holds", only.thread),
-                "release it before taking it again, or make it recursive",
-            ),
-            _ if locks.is_empty() => {
-                (format!("{count} threads have hung, each waiting for another to end"), "have one join the others")
-            }
-            _ => (
-                format!("{count} threads have hung, waiting for each other over {named}"),
-                match has_join {
-                    true => "release a lock before joining a thread that needs it",
-                    false => "take the locks in one order everywhere",
-                },
-            ),
-        };
+/// What a thread waits for, as far as that has a name.
+enum Named<'a> {
+    Lock(NamedLock<'a>),
+    File(String),
+    Barrier(NamedLock<'a>),
+    Nothing,
+}
+
+impl<'a> Process<'a> {
+    pub(super) fn deadlock(&mut self, threads: &'a [Stuck]) -> Finding {
+        let wanted = Vec::from_iter(threads.iter().map(|stuck| self.wanted(stuck)));
+        let count = threads.len();
+        let before = |place: usize| (place + count - 1) % count;
+        let is_held = |place: usize| threads[place].waiter.blocker != Blocker::Writer;
+        let locks = (0..count).map(before).filter(|&place| is_held(place)).map(|place| &wanted[place]);
+        let locks = Vec::from_iter(locks.filter(|named| named.value().is_some()));
+        let (message, help) = headline(threads, &wanted, &locks);
         let mut finding = finding("deadlock", Severity::Error, message);
-        let names: Vec<Value> = locks.iter().map(|lock| lock.value()).collect();
+        let names: Vec<Value> = locks.iter().filter_map(|lock| lock.value()).collect();
         finding.bindings.extend(["x", "y"].map(String::from).into_iter().zip(names.iter().cloned()));
         (finding.extra.cycles, finding.help) = (Some(json!([names])), Some(help.into()));
+        let has_other_processes = threads.iter().any(|stuck| stuck.waiter.pid != threads[0].waiter.pid);
         for (place, stuck) in threads.iter().enumerate() {
+            self.layout = &stuck.waiter.layout;
+            let (thread, waiter) = (&stuck.thread, &stuck.waiter);
+            let (held, blocker) = (&wanted[before(place)], threads[before(place)].waiter.blocker);
             let next = &threads[(place + 1) % count].thread;
-            let held = held(place).filter(|_| !matches!(stuck.wanted, Want::Orphan(_)));
-            finding.witness.push(self.stuck(stuck, [held, wanted[place].as_ref()], next));
+            let (wait, mut step) = wanted[place].wait(stuck, next, self.stack(&waiter.stack));
+            let (mut holds, mut steps) = (String::new(), Vec::new());
+            match (blocker, held) {
+                (Blocker::Next(taking), Named::Lock(lock)) => {
+                    step.args.insert("holds".into(), format!("{:#x}", lock.raw.address).into());
+                    holds = format!(" holds {lock}{} and", mode(taking.is_some_and(|taking| taking.shared)));
+                    steps.extend(taking.map(|taking| self.taking(lock, thread, taking)));
+                }
+                (Blocker::Next(_), Named::File(_)) => holds = format!(" holds {held} and"),
+                (Blocker::Gone(Some(taking)), Named::Lock(lock)) => {
+                    let steps = vec![Step { thread: None, ..self.taking(lock, thread, taking) }];
+                    finding.witness.push(Scene { heading: format!("a thread that is gone holds {lock}"), steps });
+                }
+                _ => {}
+            }
+            steps.push(step);
+            let process = if has_other_processes { format!(" of process {}", waiter.pid.0) } else { String::new() };
+            finding
+                .witness
+                .push(Scene { heading: format!("{thread} (tid {}){process}{holds} {wait}", waiter.tid.0), steps });
         }
         finding
     }
 
-    fn stuck(&mut self, stuck: &Stuck, [held, wanted]: [Option<&NamedLock>; 2], next: &ThreadRef) -> Scene {
-        let (thread, stack) = (&stuck.thread, self.stack(&stuck.stack));
-        let (wait, mut step) = match (&stuck.wanted, wanted) {
-            (want, Some(lock)) => {
-                let shared = matches!(want, Want::Lock(_, true));
-                (format!("waits for {lock}{}", mode(shared)), lock.acquisition(thread, "waits for", shared, stack))
+    fn wanted(&mut self, stuck: &'a Stuck) -> Named<'a> {
+        self.layout = &stuck.waiter.layout;
+        match (&stuck.waiter.awaits, &stuck.object) {
+            (Awaited::File { path, .. }, _) => Named::File(path.display().to_string()),
+            (Awaited::Barrier(_), Some(barrier)) => Named::Barrier(self.lock(barrier)),
+            (_, Some(lock)) => Named::Lock(self.lock(lock)),
+            (_, None) => Named::Nothing,
+        }
+    }
+
+    fn taking(&mut self, lock: &NamedLock, thread: &ThreadRef, Taking { site, shared }: Taking) -> Step {
+        Step { event: Step::HOLDS.into(), ..lock.acquisition(thread, "takes", shared, self.stack(&[site])) }
+    }
+}
+
+/// The message, and the help.
+fn headline(threads: &[Stuck], wanted: &[Named], locks: &[&Named]) -> (String, &'static str) {
+    let (named, count, first) = (list(locks.iter()), threads.len(), &threads[0].thread);
+    let has = |is_it: fn(&Awaited) -> bool| threads.iter().any(|stuck| is_it(&stuck.waiter.awaits));
+    let alone = |wait: String| format!("{first} has hung, waiting {wait}");
+    match (threads, &wanted[0]) {
+        ([_], Named::Barrier(barrier)) => (
+            alone(format!("at {barrier}, which no other thread can reach")),
+            "make the barrier's count the number of threads that come to it",
+        ),
+        ([only], Named::Nothing) if only.waiter.awaits == Awaited::Refused => (
+            alone("for a mutex that the kernel has refused it as a deadlock".into()),
+            "take the priority-inheriting mutexes in one order everywhere, and none twice",
+        ),
+        ([_], Named::Nothing) => (alone("for itself".into()), "have another join it"),
+        ([only], _) if matches!(only.waiter.blocker, Blocker::Gone(_)) => (
+            alone(format!("for {named}, whose owner has ended or was left behind by a fork")),
+            "release it before a thread ends, and hold it across each `fork` with `pthread_atfork`",
+        ),
+        ([_], Named::File(_)) => (
+            alone(format!("for {named}, which its process holds through another descriptor")),
+            "lock it through one descriptor",
+        ),
+        ([_], _) => {
+            (alone(format!("for {named}, which it holds")), "release it before taking it again, or make it recursive")
+        }
+        _ if locks.is_empty() => {
+            (format!("{count} threads have hung, each waiting for another to end"), "have one join the others")
+        }
+        _ => (
+            format!("{count} threads have hung, waiting for each other over {named}"),
+            if threads.iter().any(|stuck| stuck.waiter.blocker == Blocker::Writer) {
+                "a writer that waits keeps new readers out, so never take a read lock twice, and keep readers to one order"
+            } else if has(|awaits| matches!(awaits, Awaited::Barrier(_))) {
+                "release a lock before waiting at a barrier for a thread that needs it"
+            } else if has(|awaits| *awaits == Awaited::End) {
+                "release a lock before joining a thread that needs it"
+            } else {
+                "take the locks in one order everywhere"
+            },
+        ),
+    }
+}
+
+impl Named<'_> {
+    /// A lock's name for scripts.
+    fn value(&self) -> Option<Value> {
+        match self {
+            Self::Lock(lock) => Some(lock.value()),
+            Self::File(path) => Some(path.as_str().into()),
+            Self::Barrier(_) | Self::Nothing => None,
+        }
+    }
+
+    /// What a thread that wants this does, as a clause and as a step.
+    fn wait(&self, Stuck { thread, waiter, .. }: &Stuck, next: &ThreadRef, stack: Stack) -> (String, Step) {
+        let shared = matches!(waiter.awaits, Awaited::Lock { shared: true, .. } | Awaited::File { shared: true, .. });
+        let acquire = if shared { "acquire_shared" } else { "acquire" };
+        let (event, label, argument) = match self {
+            Self::Lock(lock) => {
+                let behind = if waiter.blocker == Blocker::Writer { format!(", behind {next}") } else { String::new() };
+                let step = lock.acquisition(thread, "waits for", shared, stack);
+                return (format!("waits for {lock}{}{behind}", mode(shared)), step);
             }
-            (other, _) => {
-                let (event, label) = match other {
-                    Want::End => ("join", format!("waits for {next} to end")),
-                    _ => ("acquire", "waits for a mutex that the kernel has refused it as a deadlock".into()),
-                };
-                let (event, thread) = (event.into(), Some(thread.clone()));
-                (label.clone(), Step { event, thread, args: Map::new(), label, stack, recorded: None })
+            Self::File(path) => (acquire, format!("waits for {self}{}", mode(shared)), Some(("path", path.clone()))),
+            Self::Barrier(it) => {
+                ("arrive", format!("waits at {it}"), Some(("barrier", format!("{:#x}", it.raw.address))))
             }
+            Self::Nothing if waiter.awaits == Awaited::End => ("join", format!("waits for {next} to end"), None),
+            Self::Nothing => (acquire, "waits for a mutex that the kernel has refused it as a deadlock".into(), None),
         };
-        step.args.extend(held.map(|lock| ("holds".into(), format!("{:#x}", lock.raw.address).into())));
-        let tid = thread.tid.map(|tid| format!(" (tid {})", tid.0)).unwrap_or_default();
-        let holds = held.map(|lock| format!(" holds {lock} and")).unwrap_or_default();
-        Scene { heading: format!("{thread}{tid}{holds} {wait}"), steps: vec![step] }
+        let args = Map::from_iter(argument.map(|(name, value)| (name.into(), value.into())));
+        (label.clone(), Step { event: event.into(), thread: Some(thread.clone()), args, label, stack, recorded: None })
+    }
+}
+
+impl fmt::Display for Named<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Lock(named) | Self::Barrier(named) => named.fmt(formatter),
+            Self::File(path) => write!(formatter, "the lock of `{path}`"),
+            Self::Nothing => Ok(()),
+        }
     }
 }

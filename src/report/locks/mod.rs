@@ -161,9 +161,9 @@ fn mode(shared: bool) -> &'static str {
 }
 
 /// `a`, `a and b`, `a, b and c`, or the first few and how many more.
-fn list<'a>(locks: impl ExactSizeIterator<Item = &'a NamedLock<'a>>) -> String {
+fn list(locks: impl ExactSizeIterator<Item = impl fmt::Display>) -> String {
     let more = locks.len().saturating_sub(MOST_LISTED);
-    let mut names: Vec<_> = locks.take(MOST_LISTED).map(NamedLock::to_string).collect();
+    let mut names: Vec<_> = locks.take(MOST_LISTED).map(|lock| lock.to_string()).collect();
     let last = if more > 0 { format!("{more} more") } else { names.pop().unwrap_or_default() };
     if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
 }

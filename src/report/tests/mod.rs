@@ -10,7 +10,12 @@ use std::io;
 use super::*;
 
 fn locks(acquisitions: u64, evicted: u64) -> Option<LockSummary> {
-    Some(LockSummary { properties: vec!["lock_order".into(), "unlock_unowned".into()], acquisitions, evicted })
+    Some(LockSummary {
+        properties: vec!["lock_order".into(), "unlock_unowned".into()],
+        acquisitions,
+        evicted,
+        ..LockSummary::default()
+    })
 }
 
 fn summary() -> Summary {

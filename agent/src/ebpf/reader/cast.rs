@@ -13,7 +13,7 @@ use crate::ebpf::watched::Description;
 use crate::kernel::Kernel;
 use crate::life::Life;
 use crate::mutex::lock;
-use crate::{Event, Layout, Pid, Process, ProcessObserver, ThreadId, Tid, Totals, procfs};
+use crate::{Event, Inspector, Layout, Pid, Process, ProcessObserver, ThreadId, Tid, Totals, procfs};
 
 pub const FIRST_THREAD: ThreadId = ThreadId(1);
 
@@ -71,7 +71,8 @@ impl Reader<'_> {
     }
 
     fn member(&self, process: Process, life: Life) -> Member {
-        let (observer, serial) = (self.session.run.observer.process_started(&process), self.session.new_number());
+        let (mut observer, serial) = (self.session.run.observer.process_started(&process), self.session.new_number());
+        observer.inspect_with(Inspector::of_kernel(&self.session.run, &self.session.tables));
         let (layout_number, unborn, acquisitions) = Default::default();
         Member { serial, process, layout_number, observer, life, unborn, last_thread: FIRST_THREAD.0, acquisitions }
     }

@@ -34,7 +34,7 @@ pub struct Stopped(pub Vec<Tracee>, #[expect(dead_code, reason = "it acts when d
 
 impl Frozen {
     pub fn new(pid: Pid) -> Result<Self, Unwatchable> {
-        let threads = stop_all(pid)?;
+        let threads = stop_threads(pid, |_| true)?;
         let tid = threads.0.first().ok_or(io::Error::from(io::ErrorKind::NotFound))?.0;
         let (memory, maps) = (Memory::open(tid).map_err(Unwatchable::Sealed)?, Maps::read(tid)?);
         let contexts = frames::contexts(&threads.0, &memory, &maps)?;
@@ -58,13 +58,13 @@ impl Drop for Stopped {
     }
 }
 
-fn stop_all(pid: Pid) -> Result<Stopped, Unwatchable> {
+pub fn stop_threads(pid: Pid, is_wanted: impl Fn(Tid) -> bool) -> Result<Stopped, Unwatchable> {
     let (mut stopped, mut ranks, start) = (Stopped(Vec::new(), Haste::new()), HashMap::default(), Instant::now());
     // A thread that was still running may have started another.
     loop {
         let mut running = Vec::new();
         for tid in procfs::tasks(pid) {
-            if ranks.contains_key(&tid) {
+            if ranks.contains_key(&tid) || !is_wanted(tid) {
                 continue;
             }
             ranks.insert(tid, ranks.len());

@@ -18,7 +18,7 @@ mod residue;
 mod seccomp;
 
 pub use detach::detach;
-pub use frozen::Frozen;
+pub use frozen::{Frozen, stop_threads, visit};
 pub use furnish::inject_after_exec;
 pub use join::join;
 pub use ledger::{Change, Ledger, Patch};

@@ -25,7 +25,7 @@ use crate::collect::unwind::Unwinder;
 use crate::life::Life;
 use crate::run::Run;
 use crate::sys::futex;
-use crate::{Event, Layout, Pid, Process, ProcessObserver, ThreadId, Totals};
+use crate::{Event, Inspector, Layout, Pid, Process, ProcessObserver, ThreadId, Totals};
 
 /// How long an event or the end of a process may go unnoticed.
 const TICK: Duration = Duration::from_millis(50);
@@ -237,14 +237,10 @@ impl<'a> Family<'a> {
         if self.runtime.was_running && serial == 1 {
             self.collector.modules_changed(serial, &process, modules.sites());
         }
-        let observer = &self.run.observer;
-        self.members.entry(serial).or_insert_with(|| Member {
-            observer: observer.process_started(&process),
-            process,
-            own_id,
-            life,
-            modules,
-            mapping: (0..0, 0),
+        self.members.entry(serial).or_insert_with(|| {
+            let mut observer = self.run.observer.process_started(&process);
+            observer.inspect_with(Inspector::of_runtime(self.run, self.runtime.base));
+            Member { observer, process, own_id, life, modules, mapping: (0..0, 0) }
         });
     }
 }

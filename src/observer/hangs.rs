@@ -1,0 +1,85 @@
+//! What the lookouts of a run share, and what becomes of the processes of a deadlock once it has been reported.
+
+use std::collections::BTreeSet;
+use std::io;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use agent::{HungProcess, Watchtower};
+use language::spec::Spec;
+
+use crate::mutex::lock;
+use crate::report::{Caveat, Reporter};
+
+/// Between two looks at a process.
+const REST: Duration = Duration::from_millis(500);
+const MOST_UNWATCHED_WAITS: usize = 64;
+
+/// The values of `--on-deadlock`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum OnDeadlock {
+    /// Leave it as it is
+    #[default]
+    Report,
+    /// Write a core file of it in the working directory, and kill it
+    Core,
+    /// Kill it
+    Kill,
+}
+
+pub struct Hangs {
+    pub tower: Arc<Watchtower>,
+    on_deadlock: OnDeadlock,
+    reporter: Arc<Reporter>,
+    unwatched_waits: Mutex<BTreeSet<String>>,
+}
+
+impl Hangs {
+    pub fn new(spec: &Spec, on_deadlock: OnDeadlock, reporter: &Arc<Reporter>) -> Self {
+        let tower = Watchtower::new(spec.locks.iter().map(|lock| lock.name.as_str().into()).collect(), REST);
+        Self { tower: Arc::new(tower), on_deadlock, reporter: Arc::clone(reporter), unwatched_waits: Mutex::default() }
+    }
+
+    pub fn note_unwatched_wait(&self, function: String) {
+        let mut functions = lock(&self.unwatched_waits);
+        if functions.len() < MOST_UNWATCHED_WAITS {
+            functions.insert(function);
+        }
+    }
+
+    pub fn unwatched_waits(&self) -> Vec<String> {
+        lock(&self.unwatched_waits).iter().cloned().collect()
+    }
+
+    pub fn react(&self, processes: &[HungProcess]) {
+        if self.on_deadlock == OnDeadlock::Report {
+            return;
+        }
+        // The death of one may free the others, so all cores come first.
+        let cores =
+            Vec::from_iter(processes.iter().map(|it| (self.on_deadlock == OnDeadlock::Core).then(|| write_core(it))));
+        for (process, core) in processes.iter().zip(cores) {
+            let pid = process.pid.0;
+            let fate = match process.kill() {
+                Ok(()) => format!("process {pid} has hung, and was killed"),
+                Err(cause) => format!("process {pid} has hung, and could not be killed: {cause}"),
+            };
+            self.reporter.remark(match core {
+                None => Caveat { message: fate, help: None },
+                Some(Ok(path)) => Caveat {
+                    message: format!("{fate}; its core file is `{}`", path.display()),
+                    help: Some("open it with `gdb PROGRAM CORE`, and then `thread apply all backtrace`".into()),
+                },
+                Some(Err(cause)) => Caveat { message: format!("{fate}; it has no core file: {cause}"), help: None },
+            });
+        }
+    }
+}
+
+/// The file is new, and only its owner can read it. Half a file is not left behind.
+fn write_core(process: &HungProcess) -> io::Result<PathBuf> {
+    let file = tempfile::Builder::new().prefix(&format!("core.{}.", process.pid.0)).tempfile_in(".")?;
+    process.write_core(file.as_file())?;
+    Ok(file.keep()?.1.components().collect())
+}
