@@ -63,6 +63,13 @@ pub struct CycleEdge {
     pub process: Option<(Pid, Arc<Layout>)>,
 }
 
+impl CycleEdge {
+    /// Whether all that the thread holds of the cycle is its place in front of new readers.
+    pub fn is_of_queued_writer(&self) -> bool {
+        !self.wanted.shared && self.held.lock == self.wanted.lock
+    }
+}
+
 /// Why a cycle could not deadlock in this run.
 #[derive(Clone, Debug)]
 pub enum Latency {
@@ -96,7 +103,7 @@ pub struct Taken {
 }
 
 /// What is known of a lock.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct LockRef {
     /// Its address, or whatever value the spec identifies it by.
     pub address: u64,
@@ -109,7 +116,7 @@ pub struct LockRef {
 }
 
 /// A place that means the same to every process.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Whereabouts {
     /// In shared memory, which may be that of a file.
     Memory { path: Option<Arc<str>>, offset: u64 },

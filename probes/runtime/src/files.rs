@@ -1,13 +1,14 @@
 //! Locks on files. A lock is the first byte of its range, above a hash of the file's device and inode.
 
 use core::ops::RangeInclusive;
-use core::sync::atomic::AtomicBool;
 use core::sync::atomic::Ordering::Relaxed;
+use core::sync::atomic::{AtomicBool, AtomicU64};
 
 use abi::call::{Operation, Registers, flock};
 use abi::event::Source;
 use abi::record::Kind;
 
+use crate::held::Held;
 use crate::seen::Chain;
 use crate::thread::{self, Thread};
 use crate::{locks, process, readable, sys, text};
@@ -16,6 +17,8 @@ const WHOLE_FILE: RangeInclusive<u64> = 0..=u64::MAX;
 
 /// Until then a `close` costs no system call.
 static HAS_LOCKED: AtomicBool = AtomicBool::new(false);
+/// The latest descriptor through which a file was locked, above its hash.
+static DESCRIPTORS: [AtomicU64; 256] = [const { AtomicU64::new(0) }; _];
 
 #[unsafe(no_mangle)]
 extern "C" fn rvtrace_lock_file(registers: &Registers, descriptor: u64, operation: Operation) {
@@ -48,6 +51,17 @@ extern "C" fn rvtrace_unlock_file(registers: &Registers, descriptor: u64, operat
     unlock(registers, descriptor, operation, WHOLE_FILE);
 }
 
+/// Ends the holds of files that were closed with no probe, as by `dup2`.
+pub fn drop_closed(held: &Held) {
+    for slot in held.slots().iter().filter(|_| HAS_LOCKED.load(Relaxed)) {
+        let Some(hold) = slot.hold() else { continue };
+        let (file, latest) = (hold.lock as u32, DESCRIPTORS[hold.lock as u8 as usize].load(Relaxed));
+        if latest != 0 && latest as u32 == file && file_of(latest >> 32) != Some(file) {
+            slot.take_away(hold);
+        }
+    }
+}
+
 fn file_of(descriptor: u64) -> Option<u32> {
     sys::regular_file_id(descriptor, c"".as_ptr() as u64).map(|id| (id.wrapping_mul(abi::GOLDEN_RATIO) >> 32) as u32)
 }
@@ -56,6 +70,7 @@ fn lock(registers: &Registers, descriptor: u64, operation: Operation, start: u64
     let Some(file) = file_of(descriptor) else { return };
     let start = start.min(u32::MAX.into());
     HAS_LOCKED.store(true, Relaxed);
+    DESCRIPTORS[file as u8 as usize].store(descriptor << 32 | u64::from(file), Relaxed);
     thread::with(registers.rsp, |thread| {
         // A second request changes the mode of the first.
         end_holds(thread, file, operation, &(start..=start));

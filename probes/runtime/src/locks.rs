@@ -11,7 +11,7 @@ use crate::ring::{self, Record};
 use crate::stamp::Known;
 use crate::thread::{self, Thread};
 use crate::x86_64::give_up;
-use crate::{losses, patience, process, seen, sharing, stack};
+use crate::{files, losses, patience, process, seen, sharing, stack};
 
 #[inline(always)]
 fn acquire_fast(lock: u64, operation: Operation, caller: u64, layout: Layout) {
@@ -138,6 +138,7 @@ fn first_time(thread: &mut Thread, registers: &Registers, wanted: Hold) {
             None => {}
         }
     }
+    files::drop_closed(held);
     held.tidy();
     let (chain, count) = (wanted.after(held.hash()), distinct(held).count());
     let queues = queues(wanted, wanted.operation.layout());

@@ -26,7 +26,7 @@ impl Process<'_> {
             return None;
         }
 
-        let holders: Vec<_> = edges.iter().filter(|edge| !edge.is_of_queued_writer()).collect();
+        let holders: Vec<_> = edges.iter().filter(|edge| !edge.raw.is_of_queued_writer()).collect();
         let locks = list(holders.iter().map(|edge| &edge.held));
         let mut finding = wording::of_cycle(&locks, holders.len(), latent.map(|why| self.excuse(why)));
         let names: Vec<Value> = holders.iter().map(|edge| edge.held.value()).collect();
@@ -48,8 +48,11 @@ impl Process<'_> {
         let layout = raw.process.as_ref().map_or(self.layout, |(_, layout)| layout);
         let mut own = Process { resolver: self.resolver, reported: self.reported, layout };
         let stack = if raw.stack.is_empty() { std::slice::from_ref(&raw.wanted.site) } else { &raw.stack };
-        let (held_at, wanted_at) =
-            call_site::focus_pair(own.resolver.frames(layout, &[raw.held.site]), own.resolver.frames(layout, stack));
+        let [held_at, wanted_at] = [&[raw.held.site], stack].map(|stack| own.resolver.frames(layout, stack));
+        let (held_at, wanted_at) = match raw.is_of_queued_writer() {
+            true => (call_site::focus(held_at), call_site::focus(wanted_at)),
+            false => call_site::focus_pair(held_at, wanted_at),
+        };
         Edge { raw, held: own.lock(&raw.held.lock), wanted: own.lock(&raw.wanted.lock), held_at, wanted_at }
     }
 
@@ -67,22 +70,15 @@ impl Edge<'_> {
         [CallSite::of(&self.held_at), CallSite::of(&self.wanted_at)]
     }
 
-    /// Whether all that the thread holds of the cycle is its place in front of new readers.
-    fn is_of_queued_writer(&self) -> bool {
-        let [held, wanted] = [&self.held, &self.wanted].map(|lock| (&lock.raw.kind, lock.raw.address, lock.value()));
-        held == wanted && !self.raw.wanted.shared
-    }
-
     fn key(&self) -> u64 {
         fingerprint((self.sites(), self.held.class(), self.wanted.class()))
     }
 
     fn into_scene(self) -> Scene {
-        let is_of_queued_writer = self.is_of_queued_writer();
         let Self { raw, held, wanted, held_at, wanted_at } = self;
         let CycleEdge { thread, held: first, wanted: second, process, .. } = raw;
         let who = process.as_ref().map_or(thread.to_string(), |(pid, _)| format!("{thread} of process {}", pid.0));
-        if is_of_queued_writer {
+        if raw.is_of_queued_writer() {
             let heading = format!("{who} waits to write {wanted}, and new readers wait behind it");
             return Scene { heading, steps: vec![wanted.acquisition(thread, "waits for", false, wanted_at)] };
         }
@@ -99,9 +95,10 @@ impl Edge<'_> {
 fn help(edges: &[&Edge]) -> Option<String> {
     let (first, others) = edges.split_first()?;
     Some(if others.is_empty() {
-        "release it before taking it again".into()
+        "release it before reading it again, since a writer that comes in between goes first".into()
     } else if others.iter().all(|edge| edge.sites() == first.sites()) {
-        "one piece of code takes them in either order; have it take the lock with the lower address first".into()
+        let key = if first.held.raw.whereabouts.is_some() { "name or offset" } else { "address" };
+        format!("one piece of code takes them in either order; have it take the lock with the lower {key} first")
     } else {
         wording::one_order(&first.held, &first.wanted)
     })

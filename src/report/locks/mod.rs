@@ -87,15 +87,9 @@ impl NamedLock<'_> {
 
     /// Its name for scripts.
     fn value(&self) -> Value {
-        match &self.raw.whereabouts {
-            Some(Whereabouts::File { path, byte: 0 }) => path.to_string(),
-            Some(Whereabouts::File { path, byte }) => format!("{path}+{byte}"),
-            Some(Whereabouts::Memory { path, offset }) => {
-                format!("{}+{offset:#x}", path.as_deref().unwrap_or("shared"))
-            }
-            None => self.name.as_ref().map_or_else(|| self.address.to_string(), DataName::to_string),
-        }
-        .into()
+        let name =
+            self.raw.whereabouts.as_ref().map(Whereabouts::to_string).or(self.name.as_ref().map(DataName::to_string));
+        name.unwrap_or_else(|| self.address.to_string()).into()
     }
 
     fn step(&self, event: &str, thread: &ThreadRef, label: String, stack: Stack) -> Step {
@@ -117,18 +111,20 @@ impl NamedLock<'_> {
 
 impl fmt::Display for NamedLock<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let kind = &self.raw.kind;
         match (&self.raw.whereabouts, &self.name) {
-            (Some(Whereabouts::File { path, byte: 0 }), _) => write!(formatter, "`{path}`"),
-            (Some(Whereabouts::File { path, byte }), _) => write!(formatter, "`{path}` from byte {byte}"),
-            (Some(Whereabouts::Memory { path: Some(path), offset }), _) => {
-                write!(formatter, "the {kind} at offset {offset:#x} of `{path}`")
-            }
-            (Some(Whereabouts::Memory { path: None, offset }), _) => {
-                write!(formatter, "the {kind} at offset {offset:#x} of shared memory")
-            }
+            (Some(whereabouts), _) => write!(formatter, "`{whereabouts}`"),
             (None, Some(name)) => write!(formatter, "`{name}`"),
-            (None, None) => write!(formatter, "the {kind} at {}", self.address),
+            (None, None) => write!(formatter, "the {} at {}", self.raw.kind, self.address),
+        }
+    }
+}
+
+impl fmt::Display for Whereabouts {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File { path, byte: 0 } => formatter.write_str(path),
+            Self::File { path, byte } => write!(formatter, "{path}[{byte}..]"),
+            Self::Memory { path, offset } => write!(formatter, "{}+{offset:#x}", path.as_deref().unwrap_or("[shared]")),
         }
     }
 }

@@ -6,7 +6,7 @@ use crate::report::finding::{Finding, Severity};
 /// A `lock_order` error, or with a reason and its excuse a `lock_order_latent` note. `locks` lists `count` of them.
 pub fn of_cycle(locks: &str, count: usize, latent: Option<(&'static str, String)>) -> Finding {
     let fault = match count {
-        1 => format!("{locks} is taken again by a thread that holds it"),
+        1 => format!("{locks} is read again by a thread that is reading it"),
         2 => format!("{locks} are taken in opposite orders"),
         _ => format!("{locks} are taken in a cycle"),
     };
