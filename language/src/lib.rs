@@ -10,6 +10,7 @@ pub mod formula;
 mod glob;
 pub mod guarding;
 mod habits;
+pub mod hierarchy;
 mod imports;
 mod lex;
 pub mod limits;

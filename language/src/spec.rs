@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use crate::Sources;
 use crate::diagnostic::Diagnostic;
+use crate::hierarchy::Hierarchy;
 use crate::pointcut::{Origin, Pointcut};
 use crate::property::{Property, Severity};
 use crate::value::Type;
@@ -19,6 +20,8 @@ pub struct Spec {
     pub properties: Vec<Property>,
     /// The `lock` blocks.
     pub locks: Vec<LockType>,
+    /// All `lock order` declarations together.
+    pub hierarchy: Hierarchy,
     /// The operations of all `ordering` blocks.
     pub orderings: Vec<Operation<OrderingRole>>,
     /// The texts that its origins point into.

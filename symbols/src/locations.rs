@@ -83,8 +83,24 @@ impl LocationLists {
         Self { before_version_5: section(SectionId::DebugLoc), since_version_5: section(SectionId::DebugLocLists) }
     }
 
-    /// gimli's own iterator drops empty ranges, which matter with views.
     fn at(&self, parameter: &Entry<'_>, start: Start) -> Option<Expression<Reader>> {
+        let mut views = self.views(parameter).filter(|_| start.view.is_some());
+        for (begin, end, data) in self.entries(parameter)? {
+            let covers = match (&mut views, start.view) {
+                (Some(views), Some(view)) => ((begin, views.read_uleb128().ok()?)..(end, views.read_uleb128().ok()?))
+                    .contains(&(start.address.0, view)),
+                _ => begin == start.address.0 || (begin..end).contains(&start.address.0),
+            };
+            if covers {
+                return Some(data);
+            }
+        }
+        None
+    }
+
+    /// The start, end and expression of each entry in a list. gimli's own iterator drops empty ranges, which matter
+    /// with views.
+    pub fn entries(&self, parameter: &Entry<'_>) -> Option<impl Iterator<Item = (u64, u64, Expression<Reader>)>> {
         let (unit, encoding) = (parameter.unit.parsed, parameter.unit.parsed.encoding());
         let lists =
             gimli::LocationLists::new(self.before_version_5.clone().into(), self.since_version_5.clone().into());
@@ -95,40 +111,33 @@ impl LocationLists {
             }
             _ => return None,
         };
-        let mut views = self.views(parameter).filter(|_| start.view.is_some());
         let (mut base, mut entries) = (unit.low_pc, lists.raw_locations(offset, encoding).ok()?);
-        let indexed = |index| unit.address(index).ok();
-        loop {
-            let (begin, end, data) = match entries.next().ok()?? {
-                RawLocListEntry::BaseAddress { addr } => {
-                    base = addr;
-                    continue;
-                }
-                RawLocListEntry::BaseAddressx { addr } => {
-                    base = indexed(addr)?;
-                    continue;
-                }
-                RawLocListEntry::AddressOrOffsetPair { begin, end, data }
-                | RawLocListEntry::OffsetPair { begin, end, data } => {
-                    (base.wrapping_add(begin), base.wrapping_add(end), data)
-                }
-                RawLocListEntry::StartEnd { begin, end, data } => (begin, end, data),
-                RawLocListEntry::StartxEndx { begin, end, data } => (indexed(begin)?, indexed(end)?, data),
-                RawLocListEntry::StartLength { begin, length, data } => (begin, begin.wrapping_add(length), data),
-                RawLocListEntry::StartxLength { begin, length, data } => {
-                    (indexed(begin)?, indexed(begin)?.wrapping_add(length), data)
-                }
-                RawLocListEntry::DefaultLocation { .. } => continue,
-            };
-            let covers = match (&mut views, start.view) {
-                (Some(views), Some(view)) => ((begin, views.read_uleb128().ok()?)..(end, views.read_uleb128().ok()?))
-                    .contains(&(start.address.0, view)),
-                _ => begin == start.address.0 || (begin..end).contains(&start.address.0),
-            };
-            if covers {
-                return Some(data);
+        let indexed = move |index| unit.address(index).ok();
+        Some(std::iter::from_fn(move || {
+            loop {
+                return Some(match entries.next().ok()?? {
+                    RawLocListEntry::BaseAddress { addr } => {
+                        base = addr;
+                        continue;
+                    }
+                    RawLocListEntry::BaseAddressx { addr } => {
+                        base = indexed(addr)?;
+                        continue;
+                    }
+                    RawLocListEntry::AddressOrOffsetPair { begin, end, data }
+                    | RawLocListEntry::OffsetPair { begin, end, data } => {
+                        (base.wrapping_add(begin), base.wrapping_add(end), data)
+                    }
+                    RawLocListEntry::StartEnd { begin, end, data } => (begin, end, data),
+                    RawLocListEntry::StartxEndx { begin, end, data } => (indexed(begin)?, indexed(end)?, data),
+                    RawLocListEntry::StartLength { begin, length, data } => (begin, begin.wrapping_add(length), data),
+                    RawLocListEntry::StartxLength { begin, length, data } => {
+                        (indexed(begin)?, indexed(begin)?.wrapping_add(length), data)
+                    }
+                    RawLocListEntry::DefaultLocation { .. } => continue,
+                });
             }
-        }
+        }))
     }
 
     /// The first and last view of each entry in a parameter's list.

@@ -20,9 +20,10 @@ impl Selector {
     }
 }
 
-struct Member<'a> {
-    name: Option<String>,
-    offset: u64,
+pub(crate) struct Member<'a> {
+    pub entry: Entry<'a>,
+    pub name: Option<String>,
+    pub offset: u64,
     shape: Shape<'a>,
 }
 
@@ -61,7 +62,7 @@ impl<'a> Entry<'a> {
     }
 
     /// Where members overlap, a structure is likelier to be meant than padding, and a large one than an empty base.
-    fn member_at(&self, offset: u64) -> Option<Member<'a>> {
+    pub(crate) fn member_at(&self, offset: u64) -> Option<Member<'a>> {
         let children = self.has_members().then(|| self.children())?;
         let members = children.into_iter().filter_map(|child| child.member_before(offset));
         let around =
@@ -73,6 +74,6 @@ impl<'a> Entry<'a> {
     fn member_before(&self, limit: u64) -> Option<Member<'a>> {
         let is_whole = self.is_stored() && !self.has(gimli::DW_AT_bit_size);
         let offset = self.member_offset().filter(|&offset| is_whole && offset <= limit)?;
-        Some(Member { name: self.name(), offset, shape: self.shape()? })
+        Some(Member { entry: self.clone(), name: self.name(), offset, shape: self.shape()? })
     }
 }

@@ -12,6 +12,7 @@ use object::elf;
 use crate::dwarf::{self, Dwarf, Reader};
 use crate::index::Index;
 use crate::names::without_suffix;
+use crate::owners::Readings;
 use crate::{Address, Module, Selector, demangle, path_of};
 
 /// A function that is running at some address.
@@ -69,18 +70,20 @@ pub struct DataName {
 
 /// Names the addresses of a module. It reads each kind of information when that is first needed.
 pub struct Symbolizer {
-    module: Arc<Module>,
+    pub(crate) module: Arc<Module>,
     dwarf: OnceCell<Option<Arc<Dwarf>>>,
     lines: OnceCell<Result<addr2line::Context<Reader>, NoLocation>>,
     /// The size and name of each variable found so far, by its start.
     objects: BTreeMap<u64, (u64, String)>,
-    index: Option<Index>,
+    pub(crate) index: Option<Index>,
+    pub(crate) readings: Readings,
 }
 
 impl Symbolizer {
     /// Reads nothing yet.
     pub fn new(module: Arc<Module>) -> Self {
-        Self { module, dwarf: OnceCell::new(), lines: OnceCell::new(), objects: BTreeMap::new(), index: None }
+        let (objects, readings) = Default::default();
+        Self { module, dwarf: OnceCell::new(), lines: OnceCell::new(), objects, index: None, readings }
     }
 
     /// The functions at `address`: the inlined ones from the innermost, then the one that holds them. Never empty.
@@ -161,8 +164,12 @@ impl Symbolizer {
     }
 
     fn selectors(&mut self, variable: Address, offset: u64) -> Option<Vec<Selector>> {
+        self.index()?.variable(variable)?.selectors(offset)
+    }
+
+    pub(crate) fn index(&mut self) -> Option<&Index> {
         let dwarf = self.dwarf()?;
-        self.index.get_or_insert_with(|| Index::new(dwarf)).variable(variable)?.selectors(offset)
+        Some(self.index.get_or_insert_with(|| Index::new(dwarf)))
     }
 }
 

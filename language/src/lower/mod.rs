@@ -4,6 +4,7 @@ mod block;
 mod built_in;
 mod event;
 mod expression;
+mod hierarchy;
 mod logic;
 mod pointcut;
 mod subject;
@@ -57,6 +58,7 @@ pub fn spec<'a>(
     files().flat_map(|file| &file.watches).for_each(|watch| lowerer.watch(watch));
     let locks = files().flat_map(|file| &file.locks).map(|block| lowerer.lock(block)).collect();
     let orderings = files().flat_map(|file| &file.orderings).flat_map(|block| lowerer.ordering(block)).collect();
+    let hierarchy = lowerer.hierarchy(files().flat_map(|file| &file.lock_orders));
     files().flat_map(|file| &file.defs).for_each(|def| lowerer.check_def(def));
     let mut properties = Vec::new();
     for property in files().flat_map(|file| &file.properties) {
@@ -67,7 +69,15 @@ pub fn spec<'a>(
         }
     }
     watch::drop_idle(&mut properties, &lowerer.events);
-    Spec { files: sources.files(), events: lowerer.events, properties, locks, orderings, sources: sources.clone() }
+    Spec {
+        files: sources.files(),
+        events: lowerer.events,
+        properties,
+        locks,
+        hierarchy,
+        orderings,
+        sources: sources.clone(),
+    }
 }
 
 struct Lowerer<'a> {

@@ -30,7 +30,7 @@ impl Parser<'_> {
         if self.eat("watch") {
             file.watches.extend(self.list(Self::watch)?);
         } else if self.at("lock") && self.ahead(1).text == "order" && self.ahead(2).text != "(" {
-            return self.fail(Diagnostic::unsupported(first.span.to(self.ahead(1).span), "`lock order`"));
+            file.lock_orders.push(self.lock_order()?);
         } else if self.eat("import") {
             file.imports.push(self.import()?);
         } else if self.eat("const") {

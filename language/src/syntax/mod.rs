@@ -4,6 +4,7 @@ mod expression;
 
 pub use expression::{Binary, Binder, Bounds, Expression, Temporal, Term, Unary};
 
+use crate::hierarchy::ClassPattern;
 use crate::pointcut::{self, Moment};
 use crate::property::Quantifier;
 use crate::source::Span;
@@ -18,6 +19,8 @@ pub struct File {
     pub properties: Vec<Property>,
     pub locks: Vec<Block>,
     pub orderings: Vec<Block>,
+    /// The classes of each `lock order`.
+    pub lock_orders: Vec<Vec<(ClassPattern, Span)>>,
 }
 
 /// A name, or a string.

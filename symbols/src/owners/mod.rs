@@ -1,0 +1,82 @@
+//! Finds whose lock a call takes: the global that it is, or the field of a type.
+//!
+//! No register is read from the process. The lock's address is followed backwards from the call, one instruction at a
+//! time, until it is reckoned from something that DWARF gives a type: a variable, a global or a function's result.
+
+mod body;
+mod global;
+mod members;
+mod path;
+mod step;
+mod trace;
+mod variables;
+mod words;
+
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use crate::locations::LocationLists;
+use crate::{Address, Symbolizer};
+use body::Body;
+pub use global::{Elements, GlobalLock};
+use path::Path;
+use trace::Tracer;
+pub use words::mentions_lock;
+
+/// What has a lock, by a name that does not depend on addresses.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Owner {
+    /// Such as `bank::Account.mutex` or `banks[].mutex`.
+    pub name: String,
+    /// Other ways to write it, such as with a typedef.
+    pub aliases: Vec<String>,
+}
+
+/// What one frame tells of a lock.
+#[derive(Clone, Debug, Default)]
+pub struct Traced {
+    /// The field that the lock is.
+    pub member: Option<Owner>,
+    /// A field or global that points at it.
+    pub pointer: Option<Owner>,
+    /// Set if the function was given the lock, so that its caller may know more.
+    pub trail: Option<Trail>,
+    /// Whether the lock starts where an argument or the result of a call points.
+    pub is_whole: bool,
+}
+
+/// How a function finds a lock from its arguments.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Trail {
+    function: Address,
+    path: Path,
+}
+
+/// What has been read for earlier questions.
+#[derive(Default)]
+pub(crate) struct Readings {
+    bodies: HashMap<Address, Rc<Body>>,
+    lists: Option<LocationLists>,
+}
+
+impl Symbolizer {
+    /// Follows the lock of the call at `site`. Without a `trail`, that is the call of a lock function.
+    pub fn trace_lock(&mut self, site: Address, trail: Option<&Trail>, reads_types: bool) -> Traced {
+        self.tracer(reads_types).trace(site, trail).unwrap_or_default()
+    }
+
+    /// The other calls that the function around `site` makes to the same function.
+    pub fn calls_like(&mut self, site: Address) -> Vec<Address> {
+        let mut tracer = self.tracer(false);
+        let Some((body, at)) = tracer.locate(site) else { return Vec::new() };
+        let callee = body.callee(tracer.module, at);
+        let alike = body.calls().filter(|&other| other != at && body.callee(tracer.module, other) == callee);
+        alike.map(|other| Address(body.code[other].ip())).collect()
+    }
+
+    fn tracer(&mut self, reads_types: bool) -> Tracer<'_> {
+        let has_types = reads_types && self.index().is_some();
+        Tracer::new(&self.module, self.index.as_ref().filter(|_| has_types), &mut self.readings)
+    }
+}
