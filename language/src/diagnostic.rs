@@ -23,11 +23,6 @@ impl Diagnostic {
         Self { message: message.into(), span: span.into(), related: Vec::new(), help: None }
     }
 
-    /// For a part of the language that this version cannot run.
-    pub fn unsupported(span: Span, construct: impl fmt::Display) -> Self {
-        Self::new(span, format!("{construct} is not supported yet"))
-    }
-
     pub fn related(mut self, span: Span, label: &'static str) -> Self {
         self.related.push((span, label));
         self

@@ -1,5 +1,6 @@
 //! Judges the locking of a run: events from the agent in, findings for the reporter out.
 
+pub mod classes;
 mod code;
 mod offline;
 mod outside;
@@ -19,6 +20,7 @@ use language::spec::{Layout, Spec};
 use lock_graph::Place;
 
 use crate::report::{Caveat, LockRef, LockSummary, Reporter};
+use classes::Task;
 pub use offline::{Inversion, TraceFindings, TraceLocks};
 pub use outside::{Asides, Outside};
 pub use process::ProcessLocks;
@@ -39,6 +41,7 @@ pub struct Locks {
     /// How many events have been seen. A process adds its own in batches.
     events: AtomicU64,
     evicted: AtomicU64,
+    has_hierarchy: bool,
 }
 
 impl Locks {
@@ -47,7 +50,12 @@ impl Locks {
         let kinds: Vec<_> = spec.locks.iter().map(|lock| lock.name.as_str().into()).collect();
         let (reporter, [events, evicted]) = (Arc::clone(reporter), Default::default());
         let (layouts, society) = (spec.locks.iter().map(|lock| lock.layout).collect(), Society::default());
-        (!kinds.is_empty()).then(|| Arc::new(Self { reporter, kinds, layouts, society, events, evicted }))
+        let has_hierarchy = !spec.hierarchy.levels.is_empty();
+        if has_hierarchy {
+            reporter.classes(Task::Enforce(spec.hierarchy.clone()));
+        }
+        (!kinds.is_empty())
+            .then(|| Arc::new(Self { reporter, kinds, layouts, society, events, evicted, has_hierarchy }))
     }
 
     fn layout(&self, place: Place) -> Option<Layout> {
@@ -77,8 +85,12 @@ impl Locks {
 
     pub fn summary(&self, acquisitions: u64, unwatched_waits: Vec<String>) -> LockSummary {
         self.admit(self.society.losses(), format_args!("the locks that processes share"));
+        if self.has_hierarchy {
+            self.reporter.classes(Task::Conclude);
+        }
+        let hierarchy = self.has_hierarchy.then_some("lock_hierarchy");
         LockSummary {
-            properties: PROPERTIES.into_iter().map(String::from).collect(),
+            properties: PROPERTIES.into_iter().chain(hierarchy).map(String::from).collect(),
             acquisitions,
             unwatched_waits,
             evicted: self.evicted.load(Relaxed),

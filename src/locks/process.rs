@@ -8,6 +8,7 @@ use agent::{Awaited, Event, Held, Lock, Misuse, Process, ThreadId, Waiter};
 use lock_graph::{Cycle, Dependency, Graph, Hold, Place};
 use probes::LockKind;
 
+use super::classes::Nestings;
 use super::code::Code;
 use super::samples::Samples;
 use super::sharing::{Participant, Sharing};
@@ -21,6 +22,7 @@ pub struct ProcessLocks {
     threads: Threads,
     sharing: Sharing,
     code: Code,
+    nestings: Nestings,
     samples: Samples,
     /// Scratch space for the locks of one dependency.
     holds: Vec<Hold>,
@@ -39,6 +41,7 @@ impl ProcessLocks {
         }
         Self {
             sharing: Sharing::new(Arc::clone(&run), process.pid),
+            nestings: Nestings::new(&run.reporter, process, run.has_hierarchy),
             run,
             graph,
             threads: Threads::default(),
@@ -85,7 +88,10 @@ impl ProcessLocks {
                 self.graph.forget_past();
                 self.report_cycles(process);
             }
-            Event::HeldFromBefore => self.graph.forget_dependencies(own),
+            Event::HeldFromBefore => {
+                self.graph.forget_dependencies(own);
+                self.nestings.retract(thread);
+            }
             Event::Timed { period, nanoseconds, held: Held { lock, shared, site }, stack } => {
                 // The profile leaves the numbers of the other events as they are without it.
                 self.uncounted -= 1;
@@ -107,6 +113,7 @@ impl ProcessLocks {
     }
 
     fn depend(&mut self, process: &Process, thread: ThreadId, wanted: Held, held: &[Held], stack: &[u64]) {
+        self.nest(process, thread, (held, wanted, stack));
         let (mut holds, thread) = (std::mem::take(&mut self.holds), lock_graph::ThreadId(thread.0));
         holds.clear();
         holds.extend(held.iter().map(hold));
@@ -185,9 +192,17 @@ impl ProcessLocks {
         self.run.events.fetch_add(self.uncounted, Relaxed);
         self.graph.settle();
         self.report_cycles(process);
+        self.nestings.ended(process);
+
         self.hand_in_samples();
         self.sharing.ended();
         self.run.admit(self.graph.losses(), format_args!("the locks of `{}`", process.program.display()));
+    }
+
+    fn nest(&mut self, process: &Process, thread: ThreadId, dependency: (&[Held], Held, &[u64])) {
+        let created_at = |lock: Lock| self.graph.lock(place(lock.address, lock.kind), Some(lock.stamp)).created_at;
+        let describe = || (self.threads.describe(thread), self.run.events.load(Relaxed) + self.uncounted);
+        self.nestings.dependency((process, thread), dependency, created_at, describe);
     }
 
     fn follow_layout(&mut self, process: &Process) {
@@ -213,6 +228,7 @@ impl ProcessLocks {
         };
         if self.outside.search_if_rested(search) {
             self.report_cycles(process);
+            self.nestings.searched(process);
         }
     }
 
@@ -233,8 +249,9 @@ impl ProcessLocks {
 
     fn report_cycles(&mut self, process: &Process) {
         for Cycle { steps, latent } in self.graph.take_cycles().into_iter().filter(turnstile::is_news) {
-            let edges = steps.into_iter().map(|step| self.edge(process, step)).collect();
+            let edges: Vec<_> = steps.into_iter().map(|step| self.edge(process, step)).collect();
             let latent = latent.map(|latency| Latency::of(latency, |gate| Some(self.lock_ref(gate))));
+            self.nestings.cycle(&edges, latent.as_ref());
             self.report(process, LockProblem::Cycle { edges, latent });
         }
     }

@@ -20,6 +20,7 @@ use super::properties::{self, LiveViolation, Shown};
 use super::repeats::RawRepeats;
 use super::resolver::Resolver;
 use super::{Caveat, Format, LockFinding, Outcome, RaceFinding, Summary};
+use crate::locks::classes::{Judge, Said, Task};
 use crate::mutex::lock;
 use crate::spool::Backlog;
 
@@ -55,6 +56,7 @@ enum Worker {
 
 enum Message {
     Lock(LockFinding),
+    Classes(Task),
     Violation(Box<LiveViolation>),
     Race(Box<RaceFinding>),
     Repeats(Vec<(Sites, u64)>),
@@ -95,6 +97,11 @@ impl Reporter {
         if intake.findings.is_new(&finding) {
             self.send(&mut intake.worker, Message::Lock(finding));
         }
+    }
+
+    /// Queues work on lock classes, which needs the names that only its thread has.
+    pub fn classes(&self, task: Task) {
+        self.queue(Message::Classes(task));
     }
 
     /// Queues a violation, which is only counted if it repeats an earlier one.
@@ -195,9 +202,15 @@ fn report(messages: Receiver<Message>, printer: &Mutex<Printer>) {
     let (mut locks, mut shown, mut resolver) = (LockFindings::default(), Shown::default(), Resolver::default());
     let print = |finding: Option<Finding>| finding.iter().for_each(|finding| lock(printer).finding(finding));
     let mut profile = Profile::default();
+    let mut classes = Judge::default();
     for message in messages {
         match message {
             Message::Lock(raw) => print(locks.explain(&raw, &mut resolver)),
+            Message::Classes(task) => classes.work(task, &mut resolver).iter().for_each(|said| match said {
+                Said::Finding(finding) => lock(printer).finding(finding),
+                Said::Caveat(caveat) => lock(printer).caveat(caveat),
+                Said::Remark(remark) => lock(printer).remark(remark),
+            }),
             Message::Violation(live) => print(properties::explain(*live, &mut resolver, &mut shown)),
             Message::Race(raw) => print(locks.explain_race(*raw, &mut resolver)),
             Message::Repeats(repeats) => shown.add(repeats),

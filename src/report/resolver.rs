@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use symbols::{Address, DataName, Module, NoLocation, Symbolizer};
 
 use super::finding::{Frame, ModuleAddress};
+use crate::locks::classes::ModuleClasses;
 
 /// A build may run thousands of programs, so all is forgotten at this many modules.
 const MOST_MODULES: usize = 64;
@@ -40,6 +41,7 @@ struct Known {
     /// Reports fold a runtime's frames, so its large debug file is not worth reading.
     is_runtime: bool,
     frames: HashMap<Address, Vec<Rc<Frame>>>,
+    classes: ModuleClasses,
 }
 
 impl Resolver {
@@ -92,6 +94,12 @@ impl Resolver {
         if known.is_runtime { known.symbolizer.symbol_name(at) } else { known.symbolizer.data_name(at) }
     }
 
+    /// What names the locks of a module, whether its types are worth reading, and the names so far.
+    pub fn classes(&mut self, module: &Arc<Module>) -> (&mut Symbolizer, bool, &mut ModuleClasses) {
+        let known = self.known(module);
+        (&mut known.symbolizer, !known.is_runtime, &mut known.classes)
+    }
+
     fn known(&mut self, module: &Arc<Module>) -> &mut Known {
         let key = Arc::as_ptr(module);
         if self.modules.len() >= MOST_MODULES && !self.modules.contains_key(&key) {
@@ -101,6 +109,7 @@ impl Resolver {
             symbolizer: Symbolizer::new(Arc::clone(module)),
             is_runtime: is_runtime(module),
             frames: HashMap::default(),
+            classes: ModuleClasses::default(),
         })
     }
 }

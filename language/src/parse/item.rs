@@ -26,7 +26,6 @@ impl Parser<'_> {
     }
 
     fn item(&mut self, file: &mut File) -> Parsed<()> {
-        let first = self.peek();
         if self.eat("watch") {
             file.watches.extend(self.list(Self::watch)?);
         } else if self.at("lock") && self.ahead(1).text == "order" && self.ahead(2).text != "(" {

@@ -18,7 +18,12 @@ struct Edge<'a> {
 
 impl Process<'_> {
     pub(super) fn cycle(&mut self, edges: &[CycleEdge], latent: Option<&Latency>) -> Option<Finding> {
-        let edges: Vec<_> = edges.iter().map(|edge| self.edge(edge)).collect();
+        let mut edges: Vec<_> = edges.iter().map(|edge| self.edge(edge)).collect();
+        // Each lock is in two edges, and one may tell more of it than the other.
+        for (index, next) in (0..edges.len()).zip((0..edges.len()).cycle().skip(1)) {
+            let owner = edges[index].wanted.owner.take().or(edges[next].held.owner.take());
+            (edges[index].wanted.owner, edges[next].held.owner) = (owner.clone(), owner);
+        }
         let sites = fingerprint_of_set(edges.iter().map(Edge::key));
         let key = |latent: Option<&Latency>| fingerprint((sites, latent.map(std::mem::discriminant)));
         // An error makes a later note needless, but never the other way round.
@@ -53,7 +58,8 @@ impl Process<'_> {
             true => (call_site::focus(held_at), call_site::focus(wanted_at)),
             false => call_site::focus_pair(held_at, wanted_at),
         };
-        Edge { raw, held: own.lock(&raw.held.lock), wanted: own.lock(&raw.wanted.lock), held_at, wanted_at }
+        let (held, wanted) = (own.lock_at(&raw.held.lock, &[raw.held.site]), own.lock_at(&raw.wanted.lock, stack));
+        Edge { raw, held, wanted, held_at, wanted_at }
     }
 
     fn excuse(&mut self, latency: &Latency) -> (&'static str, String) {

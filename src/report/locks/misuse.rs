@@ -21,7 +21,7 @@ impl Process<'_> {
         stack: &[u64],
         holder: Option<&(ThreadRef, u64)>,
     ) -> Option<Finding> {
-        let (lock, stack) = (self.lock(lock), self.stack(stack));
+        let (lock, stack) = (self.lock_at(lock, stack), self.stack(stack));
         if !self.reported.insert(fingerprint((misuse, CallSite::of(&stack), lock.class()))) {
             return None;
         }
@@ -58,8 +58,10 @@ impl Process<'_> {
     }
 
     pub(super) fn exit_locked(&mut self, thread: &ThreadRef, held: &[Taken]) -> Option<Finding> {
-        let held: Vec<_> =
-            held.iter().map(|taken| (self.lock(&taken.lock), self.stack(&[taken.site]), taken)).collect();
+        let held: Vec<_> = held
+            .iter()
+            .map(|taken| (self.lock_at(&taken.lock, &[taken.site]), self.stack(&[taken.site]), taken))
+            .collect();
         let key = |(lock, stack, _): &(NamedLock, Stack, &Taken)| fingerprint((CallSite::of(stack), lock.class()));
         if !self.reported.insert(fingerprint(("exit", fingerprint_of_set(held.iter().map(key))))) {
             return None;

@@ -1,5 +1,6 @@
 //! Turns lock findings into [`Finding`]s, once for each tuple of call sites and named locks.
 
+pub mod classes;
 mod cycle;
 mod deadlock;
 mod misuse;
@@ -7,6 +8,7 @@ pub mod races;
 pub mod wording;
 
 use std::fmt;
+use std::sync::Arc;
 
 use agent::Layout;
 use foldhash::HashSet;
@@ -18,6 +20,7 @@ use super::finding::{Extra, Finding, ModuleAddress, Severity, Stack, Step};
 use super::repeats::fingerprint;
 use super::resolver::Resolver;
 use super::{LockFinding, LockProblem, LockRef, ThreadRef, Whereabouts};
+use crate::locks::classes::{Class, Sighting, Source, classify};
 use misuse::Misuse;
 
 /// A message names at most this many locks, and a witness of more edges or locks shows one of each kind.
@@ -56,8 +59,15 @@ struct Process<'a> {
 
 impl Process<'_> {
     fn lock<'a>(&mut self, raw: &'a LockRef) -> NamedLock<'a> {
+        self.lock_at(raw, &[])
+    }
+
+    /// `stack` is where it is taken or used, which may tell whose field it is.
+    fn lock_at<'a>(&mut self, raw: &'a LockRef, stack: &[u64]) -> NamedLock<'a> {
         let (address, name) = self.resolver.data(self.layout, raw.address);
-        NamedLock { raw, address, name }
+        let sighting = Sighting { address: raw.address, created_at: raw.created_at, stack };
+        let owner = name.is_none().then(|| classify(self.resolver, self.layout, sighting)).flatten();
+        NamedLock { raw, address, name, owner: owner.filter(|class| class.source == Source::Name) }
     }
 
     fn stack(&mut self, addresses: &[u64]) -> Stack {
@@ -75,6 +85,8 @@ struct NamedLock<'a> {
     raw: &'a LockRef,
     address: ModuleAddress,
     name: Option<DataName>,
+    /// The field that a lock with no name is, or what points at it.
+    owner: Option<Arc<Class>>,
 }
 
 impl NamedLock<'_> {
@@ -93,12 +105,7 @@ impl NamedLock<'_> {
     }
 
     fn step(&self, event: &str, thread: &ThreadRef, label: String, stack: Stack) -> Step {
-        let label = match call_site::wrapper(&stack) {
-            Some(wrapper) => {
-                format!("{label}, through {}", wrapper.name().map_or_else(|| wrapper.position(), From::from))
-            }
-            None => label,
-        };
+        let label = through_wrapper(label, &stack);
         let args = Map::from_iter([("l".into(), format!("{:#x}", self.raw.address).into())]);
         Step { event: event.into(), thread: Some(thread.clone()), args, label, stack, recorded: None }
     }
@@ -114,7 +121,10 @@ impl fmt::Display for NamedLock<'_> {
         match (&self.raw.whereabouts, &self.name) {
             (Some(whereabouts), _) => write!(formatter, "`{whereabouts}`"),
             (None, Some(name)) => write!(formatter, "`{name}`"),
-            (None, None) => write!(formatter, "the {} at {}", self.raw.kind, self.address),
+            (None, None) => match &self.owner {
+                Some(class) => write!(formatter, "`{}` at {}", class.name, self.address),
+                None => write!(formatter, "the {} at {}", self.raw.kind, self.address),
+            },
         }
     }
 }
@@ -149,6 +159,13 @@ pub fn finding(property: &str, severity: Severity, message: String) -> Finding {
         notes: Vec::new(),
         help: None,
         extra: Extra::default(),
+    }
+}
+
+fn through_wrapper(label: String, stack: &Stack) -> String {
+    match call_site::wrapper(stack) {
+        Some(wrapper) => format!("{label}, through {}", wrapper.name().map_or_else(|| wrapper.position(), From::from)),
+        None => label,
     }
 }
 

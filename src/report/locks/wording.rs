@@ -30,6 +30,10 @@ pub fn ordered() -> (&'static str, String) {
     ("ordered", "so far kept apart by thread creation, a join or a barrier".into())
 }
 
+pub fn class() -> (&'static str, String) {
+    ("class", "so far on different locks of these classes".into())
+}
+
 pub fn one_order(first: impl std::fmt::Display, second: impl std::fmt::Display) -> String {
     format!("take them in one order everywhere, such as {first} before {second}")
 }

@@ -17,9 +17,9 @@ const LIBRARIES: [&str; 8] = ["std::", "__", "core::", "alloc::", "lock_api::", 
 
 #[derive(Clone)]
 pub struct Field<'a> {
-    owner: Entry<'a>,
+    pub owner: Entry<'a>,
     /// With dots, if it lies in types that have no names.
-    name: String,
+    pub name: String,
 }
 
 /// What lies at an offset in an object.

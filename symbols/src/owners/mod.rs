@@ -5,6 +5,7 @@
 
 mod body;
 mod global;
+mod listing;
 mod members;
 mod path;
 mod step;

@@ -1,0 +1,19 @@
+//! Lock classes, which stand for all the locks that play one part in a program, and the checks that they allow.
+//!
+//! Naming a lock may read DWARF, so it happens on the reporter's thread. A process only sends each new way of nesting
+//! locks there, as addresses.
+
+mod class;
+mod hierarchy;
+mod inversions;
+mod judge;
+mod naming;
+mod nestings;
+mod remote;
+
+pub use class::{Class, Sighting, Source};
+pub use judge::{Judge, Said, Task};
+pub use naming::{ModuleClasses, classify};
+pub use nestings::Nestings;
+#[allow(unused_imports)]
+pub use remote::Classes;
