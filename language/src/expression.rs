@@ -107,6 +107,8 @@ pub enum BuiltIn {
     InSignalHandler,
     /// How many threads the parent had when it forked this process; 0 if this program was not forked.
     ThreadsAtFork,
+    /// The address of the variable with this symbol, in the module that has the site.
+    AddressOf(String),
     /// The path of a descriptor.
     PathOfDescriptor,
     /// A number for the regular file that a descriptor, or a folder's descriptor and a path, stand for; else 0.

@@ -21,6 +21,7 @@ pub mod property;
 mod resolve;
 mod source;
 pub mod spec;
+mod supersede;
 mod syntax;
 pub mod system_calls;
 pub mod value;
@@ -39,7 +40,8 @@ pub use source::{Sources, Span};
 pub fn load(roots: &[impl AsRef<Path>], bundled: &[(&str, &str)]) -> Result<spec::Spec, LoadError> {
     let mut sources = Sources::default();
     let mut diagnostics = Diagnostics::default();
-    let units = imports::gather(roots, bundled, &mut sources, &mut diagnostics);
+    let mut units = imports::gather(roots, bundled, &mut sources, &mut diagnostics);
+    supersede::bundled_blocks(&mut units, &sources);
     check(&units, &[], sources, diagnostics)
 }
 

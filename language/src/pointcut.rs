@@ -183,11 +183,7 @@ impl Target {
 
     /// Whether the function of this name, in a module that the prefix picks, is in the set.
     pub fn matches(&self, name: &str) -> bool {
-        let named = match &self.function {
-            FunctionPattern::Name(own) => own == name,
-            FunctionPattern::Glob(pattern) => glob::matches(pattern, name),
-        };
-        named && !self.except.iter().any(|pattern| glob::matches(pattern, name))
+        self.function.matches(name) && !self.except.iter().any(|pattern| glob::matches(pattern, name))
     }
 }
 
@@ -211,6 +207,16 @@ pub enum FunctionPattern {
     Name(String),
     /// A quoted glob with `*` and `?`.
     Glob(String),
+}
+
+impl FunctionPattern {
+    /// Whether a function of this name is one of them.
+    pub fn matches(&self, name: &str) -> bool {
+        match self {
+            Self::Name(own) => own == name,
+            Self::Glob(pattern) => glob::matches(pattern, name),
+        }
+    }
 }
 
 /// A whole-number type. `ptr` is an unsigned word, and `bool` an unsigned byte.

@@ -38,7 +38,7 @@ impl Span {
 pub struct Source {
     pub(crate) name: String,
     pub(crate) text: String,
-    bundled: bool,
+    pub(crate) bundled: bool,
     line_breaks: Vec<usize>,
 }
 

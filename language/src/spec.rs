@@ -96,8 +96,26 @@ pub struct LockType {
     pub name: String,
     /// The C library type that such a lock is, if any.
     pub layout: Option<Layout>,
+    /// How it differs from a plain mutex.
+    pub traits: LockTraits,
     /// Each pointcut has one value: the lock.
     pub operations: Vec<Operation<LockRole>>,
+}
+
+/// The value of the lock of a block that has no parameter.
+pub const SOLE_LOCK: u64 = u64::MAX;
+
+/// The options of a `lock` block.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct LockTraits {
+    /// `lenient`: a release without a hold, and the end of a held lock or of its thread, are no misuse.
+    pub is_lenient: bool,
+    /// `static_only`: nothing shows when such a lock ends, so only waits for those in variables make dependencies.
+    pub is_static_only: bool,
+    /// `slow_path`: its functions have work to do only when they jump on to another, which gets the probes.
+    pub has_slow_path: bool,
+    /// `wraps`: the index of the block of which each acquisition takes one lock inside.
+    pub wraps: Option<usize>,
 }
 
 /// A type whose bytes probes know how to read, for each C library that they recognise.
@@ -146,6 +164,8 @@ pub enum LockRole {
     Abandon,
     /// The thread gives the lock up.
     Release,
+    /// The call waits for the lock and gives it up again, and takes no other meanwhile.
+    Touch,
     /// A new lock begins at this address.
     Create,
     /// The lock at this address ends.

@@ -136,7 +136,7 @@ pub fn compile(plan: &Plan, text: &dyn Text, types: &dyn Types, request: &Reques
                 refusals.extend(
                     blocked
                         .iter()
-                        .filter(|(need, _)| need.group != sites::Group::Unmapping)
+                        .filter(|(need, obstacle)| finder.is_news(need, obstacle))
                         .map(|(need, obstacle)| finder.refusal(need, obstacle)),
                 );
                 left_out.extend(blocked.iter().map(|(need, _)| need.group));

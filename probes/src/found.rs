@@ -117,6 +117,11 @@ pub trait Types {
     fn is_atomic(&self, _variable: u64) -> bool {
         false
     }
+
+    /// The address of the variable that has this symbol.
+    fn address_of(&self, _symbol: &str) -> Option<u64> {
+        None
+    }
     /// What a type is.
     fn kind(&self, ty: TypeId) -> TypeKind;
     /// A field of a record, or why it has none such.

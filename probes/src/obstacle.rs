@@ -45,6 +45,9 @@ pub enum Obstacle {
     /// A field is asked of a value that is not known to be a record or to point at one.
     #[error("no debug information gives a structure for `.{0}`")]
     NoRecord(String),
+    /// `address_of` names no variable of the module.
+    #[error("its file has no variable `{0}`")]
+    NoVariable(String),
     /// A record lacks a field.
     #[error("`{record}` has no field `{field}`")]
     NoField {
@@ -122,6 +125,7 @@ impl Obstacle {
                 return format!("its fields are `{}`", fields.join("`, `"));
             }
             Self::NoField { .. } => "install the debug file that defines it, or read at an offset: `*(p + 8)`",
+            Self::NoVariable(_) => "correct the name, or keep the symbols of that file",
             Self::NotWhole => "convert it first, as in `let n: i64 = p.weight`",
             Self::NoArgument(_) => {
                 "`_` and a name with no type count only integers and pointers, so write a floating-point argument as \

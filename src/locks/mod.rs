@@ -10,6 +10,7 @@ mod sharing;
 #[cfg(test)]
 mod tests;
 mod threads;
+mod traits;
 mod turnstile;
 
 use std::sync::Arc;
@@ -38,6 +39,7 @@ pub struct Locks {
     kinds: Vec<Arc<str>>,
     layouts: Vec<Option<Layout>>,
     society: Society,
+    traits: traits::Traits,
     /// How many events have been seen. A process adds its own in batches.
     events: AtomicU64,
     evicted: AtomicU64,
@@ -54,8 +56,9 @@ impl Locks {
         if has_hierarchy {
             reporter.classes(Task::Enforce(spec.hierarchy.clone()));
         }
+        let traits = traits::Traits::of(spec);
         (!kinds.is_empty())
-            .then(|| Arc::new(Self { reporter, kinds, layouts, society, events, evicted, has_hierarchy }))
+            .then(|| Arc::new(Self { reporter, kinds, layouts, society, traits, events, evicted, has_hierarchy }))
     }
 
     fn layout(&self, place: Place) -> Option<Layout> {

@@ -113,6 +113,10 @@ impl ProcessLocks {
     }
 
     fn depend(&mut self, process: &Process, thread: ThreadId, wanted: Held, held: &[Held], stack: &[u64]) {
+        if !self.run.traits.is_dependency(&wanted, held, &process.layout) {
+            return;
+        }
+        let held = &self.run.traits.outermost(held);
         self.nest(process, thread, (held, wanted, stack));
         let (mut holds, thread) = (std::mem::take(&mut self.holds), lock_graph::ThreadId(thread.0));
         holds.clear();
@@ -234,6 +238,7 @@ impl ProcessLocks {
 
     fn thread_ended(&mut self, process: &Process, thread: ThreadId, handle: u64, held: &[Held]) {
         let taken = |held: &Held| Taken { lock: self.known_lock(held.lock), shared: held.shared, site: held.site };
+        let held = self.run.traits.left_held(held);
         // A lock on a file outlives the thread that took it.
         let held: Vec<_> = held.iter().filter(|held| !self.run.is_on_file(hold(held).place)).map(taken).collect();
         if !held.is_empty() {

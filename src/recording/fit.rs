@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use language::pointcut::Origin;
-use language::spec::{Event, EventId, Spec};
+use language::spec::{Event, EventId, LockType, Spec};
 use probes::LockKind;
 
 use super::items::{Declaration, Header};
@@ -50,8 +50,12 @@ impl Fit {
         let (kept, lacking): (Vec<_>, Vec<_>) =
             spec.locks.drain(..).partition(|lock| header.locks.contains(&lock.name));
         spec.locks = kept;
-        let is_wanted = |lock: &&language::spec::LockType| {
-            !lock.operations.iter().flat_map(|it| &it.pointcut.alternatives).any(|it| is_optional(&it.origin))
+        let origin = |lock: &LockType| Some(lock.operations.first()?.pointcut.alternatives.first()?.origin.clone());
+        // A bundled spec gains blocks from one version to the next.
+        let recorded: BTreeSet<_> = spec.locks.iter().filter_map(origin).map(|origin| origin.file).collect();
+        let is_wanted = |lock: &&LockType| {
+            !origin(lock)
+                .is_some_and(|origin| is_optional(&origin) || origin.bundled && recorded.contains(&origin.file))
         };
         let lacking: Vec<_> = lacking.iter().filter(is_wanted).map(|lock| &lock.name).collect();
         let caveat = (!lacking.is_empty()).then(|| Caveat {

@@ -8,13 +8,14 @@ use foldhash::HashMap;
 use symbols::{Address, DataName, Module, NoLocation, Symbolizer};
 
 use super::finding::{Frame, ModuleAddress};
+use super::lock_names;
 use crate::locks::classes::ModuleClasses;
 
 /// A build may run thousands of programs, so all is forgotten at this many modules.
 const MOST_MODULES: usize = 64;
 
-/// How the file names of C libraries, loaders and language runtimes start.
-const RUNTIMES: [&str; 9] = [
+/// How the file names of C libraries, loaders, language runtimes and libraries of locks start.
+const RUNTIMES: &[&str] = &[
     "libc.so",
     "libpthread.so",
     "ld-linux",
@@ -24,11 +25,13 @@ const RUNTIMES: [&str; 9] = [
     "libc++abi.so",
     "libgcc_s.so",
     "libstd-",
+    "libglib-2.0.so",
+    "libabsl_synchronization.so",
 ];
 /// Parts of the paths of system headers and of Rust's standard library.
 const LIBRARY_FOLDERS: [&str; 5] = ["/usr/include/", "/include/c++/", "/lib/gcc/", "/rustc/", "/rustlib/src/"];
-/// How the names of the standard libraries' functions start.
-const LIBRARY_PREFIXES: [&str; 3] = ["std::", "__gnu_cxx::", "__gthread_"];
+/// How the names of the standard libraries' functions start, and of those through which other libraries lock.
+const LIBRARY_PREFIXES: &[&str] = &["std::", "__gnu_cxx::", "__gthread_", "absl::", "PyGILState_", "PyEval_"];
 
 #[derive(Default)]
 pub struct Resolver {
@@ -78,7 +81,8 @@ impl Resolver {
 
     /// Where some data is, and its name if it is in a global or static variable.
     pub fn data(&mut self, layout: &Layout, address: u64) -> (ModuleAddress, Option<DataName>) {
-        let Some((loaded, at)) = layout.locate(address) else {
+        let (word, bit) = lock_names::split_bit(address);
+        let Some((loaded, at)) = layout.locate(word) else {
             return (ModuleAddress { module: None, offset: address }, None);
         };
         (in_module(&loaded.module, at), self.data_name(&loaded.module, at))

@@ -28,6 +28,11 @@ impl Declarations {
         Self { module, index: OnceCell::new(), location_lists: OnceCell::new() }
     }
 
+    /// Where the variable with this symbol is.
+    pub fn variable(&self, symbol: &str) -> Option<Address> {
+        Some(self.module.variables().find(|variable| variable.name == symbol.as_bytes())?.address)
+    }
+
     /// The signature of the out-of-line function that starts at `entry`. A clone, and a function that is
     /// [`rearranged`](Self::rearranged), gets its arguments elsewhere than this says.
     pub fn signature(&self, entry: Address) -> Option<Signature> {

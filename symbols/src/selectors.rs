@@ -3,6 +3,17 @@
 use crate::entries::{DEEPEST, Entry};
 use crate::types::Shape;
 
+/// The lock types of GLib, PostgreSQL and Abseil, each with a member of it that is the library's own.
+const LOCK_TYPES: [(&str, &str); 7] = [
+    ("_GMutex", "p"),
+    ("_GMutex", "i"),
+    ("_GRecMutex", "p"),
+    ("_GRWLock", "p"),
+    ("_GOnce", "status"),
+    ("LWLock", "tranche"),
+    ("Mutex", "mu_"),
+];
+
 /// One step from a variable towards a part of it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Selector {
@@ -28,7 +39,8 @@ pub(crate) struct Member<'a> {
 }
 
 impl<'a> Entry<'a> {
-    /// The way to `offset` in a variable. It leaves out the standard libraries' own members, whose names are reserved.
+    /// The way to `offset` in a variable. It leaves out the insides of locks, and the standard libraries' own members,
+    /// whose names are reserved.
     pub fn selectors(&self, mut offset: u64) -> Option<Vec<Selector>> {
         let mut shape = self.shape()?;
         let mut selectors = Vec::new();
@@ -46,6 +58,12 @@ impl<'a> Entry<'a> {
                 (offset, skipped) = (offset % stride, 0);
             }
             let Some(member) = shape.element.member_at(offset) else { break };
+            let is_this = |&(ty, own): &(&str, &str)| {
+                member.name.as_deref() == Some(own) && shape.element.name().as_deref() == Some(ty)
+            };
+            if offset == 0 && LOCK_TYPES.iter().any(is_this) {
+                break;
+            }
             skipped += member.offset;
             if let Some(name) = member.name {
                 reserved = matches!(name.as_bytes(), [b'_', b'_' | b'A'..=b'Z', ..]);

@@ -190,9 +190,14 @@ impl Module {
     }
 
     pub(crate) fn imports(&self, name: &str) -> bool {
+        self.imported().any(|its| its == name.as_bytes())
+    }
+
+    /// The symbols that it needs from other modules.
+    pub fn imported(&self) -> impl Iterator<Item = &[u8]> {
         let table = self.exported_table();
         let undefined = table.symbols.iter().filter(|symbol| symbol.is_undefined(LE));
-        undefined.filter_map(|symbol| table.name(symbol)).any(|(its, _)| its == name.as_bytes())
+        undefined.filter_map(move |symbol| Some(table.name(symbol)?.0))
     }
 
     /// An entry of `.dynsym`, and its name.

@@ -73,6 +73,10 @@ impl Types for Declared<'_> {
         self.0.type_of_variable(Address(variable)).is_some_and(|ty| self.0.is_atomic(ty))
     }
 
+    fn address_of(&self, symbol: &str) -> Option<u64> {
+        self.0.variable(symbol).map(|address| address.0)
+    }
+
     fn kind(&self, ty: TypeId) -> TypeKind {
         match self.0.kind(symbols::TypeId(ty.0)) {
             symbols::TypeKind::Integer { bytes: bytes @ (1 | 2 | 4 | 8), signed } => {

@@ -60,12 +60,20 @@ impl Catalog {
         if let Ok(maps) = Maps::read(own)
             && let Some(library) = maps.iter().find(|mapping| mapping.path.ends_with("libc.so.6"))
         {
-            let _ = self.module_of(own, &library);
+            let _ = self.mapped(own, &library);
         }
     }
 
     /// The module that a task has mapped; `None` if the file is something else, such as a compiler's output buffer.
     pub fn module_of(&self, tid: Tid, mapping: &Mapping) -> io::Result<Option<Arc<Prepared>>> {
+        let program = || {
+            let path = procfs::path(tid, "exe");
+            self.module_at(&path, &fs::metadata(&path).ok()?, &fs::read_link(&path).ok()?).ok()?
+        };
+        Ok(self.mapped(tid, mapping)?.map(|prepared| prepared.for_program(&self.plan, program)))
+    }
+
+    fn mapped(&self, tid: Tid, mapping: &Mapping) -> io::Result<Option<Arc<Prepared>>> {
         // The task may have another root, and the file may have been deleted or replaced.
         let inside = procfs::path(tid, "root").join(mapping.path.strip_prefix("/").unwrap_or(mapping.path));
         let by_address = procfs::path(tid, &format!("map_files/{:x}-{:x}", mapping.range.start, mapping.range.end));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use abi::event::Extent;
 use foldhash::HashMap;
@@ -34,15 +34,44 @@ pub struct Prepared {
     /// By the return address, and where the trampolines are.
     late: Mutex<HashMap<(u64, u64), Late>>,
     announced: AtomicBool,
+    /// If it lacks the probes of [dormant](Plan::is_dormant) targets, the same module with them.
+    awake: Option<OnceLock<Arc<Self>>>,
+    wakes: OnceLock<bool>,
 }
 
 impl Prepared {
     /// Finds the plan's targets in a module, and compiles their probes.
     pub fn new(plan: &Plan, module: Arc<Module>) -> Self {
+        Self::compile(plan, module, false)
+    }
+
+    fn compile(plan: &Plan, module: Arc<Module>, is_awake: bool) -> Self {
         let declarations = Declarations::new(module.clone());
-        let Findings { request, extents, errno_location, errno_offset } = search(plan, &module, &declarations);
+        let Findings { request, extents, errno_location, errno_offset, has_dormant } =
+            search(plan, &module, &declarations, is_awake);
         let probes = probes::compile(plan, &Code(&module), &Declared(&declarations), &request);
-        Self { errno_location, errno_offset, ..Self::of(module, probes, extents) }
+        Self {
+            errno_location,
+            errno_offset,
+            awake: has_dormant.then(OnceLock::new),
+            ..Self::of(module, probes, extents)
+        }
+    }
+
+    /// The module with the probes that a program needs in it. Most modules are the same for all.
+    pub fn for_program(self: Arc<Self>, plan: &Plan, program: impl FnOnce() -> Option<Arc<Self>>) -> Arc<Self> {
+        let Some(awake) = self.awake.as_ref().filter(|_| program().is_some_and(|program| program.wakes(plan))) else {
+            return self;
+        };
+        let file = || self.file.as_ref().and_then(|file| file.try_clone().ok());
+        awake.get_or_init(|| Arc::new(Self { file: file(), ..Self::compile(plan, self.module.clone(), true) })).clone()
+    }
+
+    fn wakes(&self, plan: &Plan) -> bool {
+        *self.wakes.get_or_init(|| {
+            let (wakers, imported) = (plan.wakers(), self.module.imported());
+            imported.flat_map(str::from_utf8).any(|name| wakers.iter().any(|waker| waker.matches(name)))
+        })
     }
 
     /// Compiles the probes of what was found in the kernel.
@@ -54,8 +83,8 @@ impl Prepared {
     }
 
     fn of(module: Arc<Module>, probes: Compiled, extents: Vec<(TargetId, Range<u64>)>) -> Self {
-        let (file, errno_location, errno_offset, late, announced) = Default::default();
-        Self { module, probes, file, extents, errno_location, errno_offset, late, announced }
+        let (file, errno_location, errno_offset, late, announced, awake, wakes) = Default::default();
+        Self { module, probes, file, extents, errno_location, errno_offset, late, announced, awake, wakes }
     }
 
     /// The functions and variables whose places probes must know, in a process that has the module at this bias.

@@ -26,6 +26,8 @@ pub struct Findings {
     pub errno_location: Option<u64>,
     /// From the thread pointer.
     pub errno_offset: Option<i64>,
+    /// Whether dormant targets matched, and were left out.
+    pub has_dormant: bool,
 }
 
 struct Search<'a> {
@@ -35,7 +37,8 @@ struct Search<'a> {
     by_symbol: BTreeMap<(TargetId, u64), Found>,
 }
 
-pub fn search(plan: &Plan, module: &Module, declarations: &Declarations) -> Findings {
+/// `is_awake` says whether the module is for a program that needs the [dormant](Plan::is_dormant) targets.
+pub fn search(plan: &Plan, module: &Module, declarations: &Declarations, is_awake: bool) -> Findings {
     let functions = Wanted::new(plan, Subject::Function, module);
     // The C library is compiled apart from its users, who always enter by the front door.
     let own = functions.only(|_, target| !target.is_in_c_library());
@@ -58,6 +61,9 @@ pub fn search(plan: &Plan, module: &Module, declarations: &Declarations) -> Find
         search.adopted_variables();
         search.markers(&Wanted::new(plan, Subject::Marker, module));
         search.copies(&own.only(|id, _| plan.needs(id).copies && !is_system_library(module)), declarations);
+    }
+    if !is_awake && module.c_library().is_some() {
+        search.drop_dormant();
     }
     search.findings.request.found.extend(search.by_symbol.into_values());
     if plan.needs_surroundings() && is_static(module) && search.findings.errno_location.is_none() {
@@ -109,6 +115,16 @@ impl Search<'_> {
                 self.add(target, &path, entry..entry.saturating_add(function.size), form);
             }
         }
+    }
+
+    /// A static program has only those functions of its C library that it uses.
+    fn drop_dormant(&mut self) {
+        let (plan, count) = (self.plan, self.by_symbol.len());
+        let wakers = if is_static(self.module) { plan.wakers() } else { Vec::new() };
+        if !self.by_symbol.keys().any(|(target, _)| wakers.contains(&&plan.targets()[target.0])) {
+            self.by_symbol.retain(|&(target, _), _| !plan.is_dormant(target));
+        }
+        self.findings.has_dormant = self.by_symbol.len() < count;
     }
 
     fn variables(&mut self, wanted: &Wanted) {

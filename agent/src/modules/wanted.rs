@@ -3,16 +3,25 @@
 use std::borrow::Cow;
 
 use foldhash::HashMap;
+use memchr::memmem::Finder;
 use probes::{FunctionPattern, Plan, Subject, Target, TargetId};
 use symbols::Module;
 
 /// The targets of one subject whose prefix picks a module.
 pub struct Wanted<'a> {
+    plan: &'a Plan,
     pub all: Vec<(TargetId, &'a Target)>,
     by_name: HashMap<&'a str, Vec<(TargetId, &'a Target)>>,
     globs: Vec<(TargetId, &'a Target)>,
-    /// For each, a run of letters that every path has which it matches.
-    fragments: Vec<&'a str>,
+    sieves: Vec<Sieve<'a>>,
+}
+
+/// Rules out most symbols for some patterns, without demangling them.
+struct Sieve<'a> {
+    /// What the patterns have in common, and every symbol of theirs spells out. It may be empty.
+    key: Finder<'a>,
+    /// For each pattern, the runs of letters that every path has which it matches.
+    words: Vec<Vec<&'a str>>,
 }
 
 impl<'a> Wanted<'a> {
@@ -22,29 +31,33 @@ impl<'a> Wanted<'a> {
             prefix => prefix.as_ref().is_none_or(|prefix| module.name().starts_with(prefix)),
         };
         let all = (0..).map(TargetId).zip(plan.targets());
-        Self::of(all.filter(|(_, target)| target.subject == subject && is_picked(target)).collect())
+        Self::of(plan, all.filter(|(_, target)| target.subject == subject && is_picked(target)).collect())
     }
 
     /// Those of them that `keep` accepts.
     pub fn only(&self, keep: impl Fn(TargetId, &Target) -> bool) -> Self {
-        Self::of(self.all.iter().copied().filter(|&(id, target)| keep(id, target)).collect())
+        Self::of(self.plan, self.all.iter().copied().filter(|&(id, target)| keep(id, target)).collect())
     }
 
-    fn of(all: Vec<(TargetId, &'a Target)>) -> Self {
-        let (mut by_name, mut globs, mut fragments) = (HashMap::<_, Vec<_>>::default(), Vec::new(), Vec::new());
+    fn of(plan: &'a Plan, all: Vec<(TargetId, &'a Target)>) -> Self {
+        let (mut by_name, mut globs) = (HashMap::<_, Vec<_>>::default(), Vec::new());
         for &(id, target) in &all {
             match &target.function {
-                FunctionPattern::Name(name) => {
-                    by_name.entry(name.as_str()).or_default().push((id, target));
-                    fragments.push(words(name).next_back().unwrap_or_default());
-                }
-                FunctionPattern::Glob(glob) => {
-                    globs.push((id, target));
-                    fragments.push(words(glob).max_by_key(|word| word.len()).unwrap_or_default());
-                }
+                FunctionPattern::Name(name) => by_name.entry(name.as_str()).or_default().push((id, target)),
+                FunctionPattern::Glob(_) => globs.push((id, target)),
             }
         }
-        Self { all, by_name, globs, fragments }
+        let mut by_key = HashMap::<_, Vec<_>>::default();
+        for &(id, target) in &all {
+            let (FunctionPattern::Name(pattern) | FunctionPattern::Glob(pattern)) = &target.function;
+            // A library's C function has its name for a symbol.
+            if !plan.is_bundled(id) || pattern.contains([':', '*', '?']) {
+                let key = words(pattern).find(|word| is_spelled_out(word)).unwrap_or_default();
+                by_key.entry(key).or_default().push(words(pattern).collect());
+            }
+        }
+        let sieves = by_key.into_iter().map(|(key, words)| Sieve { key: Finder::new(key), words }).collect();
+        Self { plan, all, by_name, globs, sieves }
     }
 
     /// The last parts of the paths that can match, if there are only so many.
@@ -56,8 +69,10 @@ impl<'a> Wanted<'a> {
     /// The path of a symbol, unless it surely matches nothing. Demangling is most of the cost of a search.
     pub fn path_of<'s>(&self, symbol: &'s [u8]) -> Option<Cow<'s, str>> {
         let is_mangled = symbol.starts_with(b"_Z") || symbol.starts_with(b"_R");
-        let may_match = !is_mangled || self.fragments.iter().any(|fragment| symbols::may_have_path(symbol, fragment));
-        may_match.then(|| symbols::path_of(symbol))
+        let is_named = !is_mangled && str::from_utf8(symbol).is_ok_and(|name| self.by_name.contains_key(name));
+        let has_all = |words: &Vec<&str>| words.iter().all(|word| symbols::may_have_path(symbol, word));
+        let passes = |sieve: &Sieve| sieve.key.find(symbol).is_some() && sieve.words.iter().any(has_all);
+        (is_named || self.sieves.iter().any(passes)).then(|| symbols::path_of(symbol))
     }
 
     pub fn matching(&self, path: &str) -> impl Iterator<Item = TargetId> {
@@ -66,6 +81,11 @@ impl<'a> Wanted<'a> {
     }
 }
 
-fn words(pattern: &str) -> impl DoubleEndedIterator<Item = &str> {
+/// Whether no mangling has a code for it.
+fn is_spelled_out(word: &str) -> bool {
+    [b"_Z", b"_R"].iter().all(|prefix| !symbols::may_have_path(*prefix, word))
+}
+
+fn words(pattern: &str) -> impl Iterator<Item = &str> {
     pattern.split(|character: char| !character.is_ascii_alphanumeric() && character != '_')
 }

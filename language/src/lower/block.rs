@@ -2,9 +2,10 @@
 
 use super::Lowerer;
 use crate::diagnostic::Diagnostic;
+use crate::expression::Expression;
 use crate::pointcut::Subject;
-use crate::spec::{Layout, LockRole, LockType, Operation, OrderingRole};
-use crate::syntax::Block;
+use crate::spec::{Layout, LockRole, LockTraits, LockType, Operation, OrderingRole, SOLE_LOCK};
+use crate::syntax::{Block, BlockOption};
 use crate::value::Type;
 
 const LOCK_ROLES: &[(&str, LockRole)] = &[
@@ -14,6 +15,7 @@ const LOCK_ROLES: &[(&str, LockRole)] = &[
     ("try_acquire_shared", LockRole::TryAcquireShared),
     ("abandon", LockRole::Abandon),
     ("release", LockRole::Release),
+    ("touch", LockRole::Touch),
     ("create", LockRole::Create),
     ("destroy", LockRole::Destroy),
 ];
@@ -46,12 +48,32 @@ impl Lowerer<'_> {
         // With one half missing, every use of the lock would be reported as a violation.
         self.require(block, &operations, &[Acquire, AcquireShared, TryAcquire, TryAcquireShared], "acquire");
         self.require(block, &operations, &[Release], "release");
-        LockType { name: block.name.text.clone(), layout, operations }
+        LockType { name: block.name.text.clone(), layout, traits: self.traits(block), operations }
+    }
+
+    fn traits(&mut self, block: &Block) -> LockTraits {
+        let mut traits = LockTraits::default();
+        for BlockOption { keyword, operand } in &block.options {
+            match (keyword.text.as_str(), operand) {
+                (_, Some(inner)) => {
+                    let others = self.lock_names.iter().copied().zip(0..).filter(|&(name, _)| name != block.name.text);
+                    traits.wraps = self.choose(inner, "other `lock` block", "blocks", &Vec::from_iter(others)).ok();
+                }
+                ("lenient", _) => traits.is_lenient = true,
+                ("static_only", _) => traits.is_static_only = true,
+                _ => traits.has_slow_path = true,
+            }
+        }
+        traits
     }
 
     pub(super) fn ordering(&mut self, block: &Block) -> Vec<Operation<OrderingRole>> {
         if let Some(layout) = block.layouts.first() {
             self.diagnostics.report(Diagnostic::new(layout.span, "only a `lock` block has a layout"));
+        }
+        if let Some(BlockOption { keyword, .. }) = block.options.first() {
+            self.diagnostics
+                .report(Diagnostic::new(keyword.span, format!("only a `lock` block has `{}`", keyword.text)));
         }
         let operations = self.operations(block, "ordering role", ORDERING_ROLES);
         if operations.iter().any(|operation| matches!(operation.role, OrderingRole::Arrive | OrderingRole::Depart)) {
@@ -63,13 +85,17 @@ impl Lowerer<'_> {
 
     /// The lines of a block that have no error.
     fn operations<Role: Copy>(&mut self, block: &Block, noun: &str, roles: &[(&str, Role)]) -> Vec<Operation<Role>> {
-        let ty = match (self.type_of(&block.parameter), &block.parameter.ty) {
-            (Ok(Some(ty @ (Type::Single | Type::Double | Type::Text))), Some(name)) => {
-                self.fail(Diagnostic::new(name.span, format!("the parameter of a block is a whole number, not `{ty}`")))
-            }
-            (ty, _) => ty,
-        };
-        let parameters = [(&block.parameter.name, ty)];
+        let parameters = block.parameter.iter().map(|parameter| {
+            let ty = match (self.type_of(parameter), &parameter.ty) {
+                (Ok(Some(ty @ (Type::Single | Type::Double | Type::Text))), Some(name)) => self.fail(Diagnostic::new(
+                    name.span,
+                    format!("the parameter of a block is a whole number, not `{ty}`"),
+                )),
+                (ty, _) => ty,
+            };
+            (&parameter.name, ty)
+        });
+        let parameters = Vec::from_iter(parameters);
         let operations = block.operations.iter().filter_map(|operation| {
             for alternative in &operation.alternatives {
                 if !matches!(alternative.target.subject, Subject::Function | Subject::KernelFunction) {
@@ -77,8 +103,11 @@ impl Lowerer<'_> {
                 }
             }
             let role = self.choose(&operation.role, noun, &format!("{noun}s"), roles);
-            let pointcut = self.pointcut(&operation.alternatives, &parameters);
-            Some(Operation { role: role.ok()?, pointcut: pointcut.ok()? })
+            let mut pointcut = self.pointcut(&operation.alternatives, &parameters).ok()?;
+            for alternative in pointcut.alternatives.iter_mut().filter(|_| parameters.is_empty()) {
+                alternative.values.push(Expression::Whole(SOLE_LOCK.into()));
+            }
+            Some(Operation { role: role.ok()?, pointcut })
         });
         operations.collect()
     }
@@ -87,7 +116,8 @@ impl Lowerer<'_> {
         let all_lines_lowered = operations.len() == block.operations.len();
         if all_lines_lowered && !operations.iter().any(|operation| any_of.contains(&operation.role)) {
             let diagnostic = Diagnostic::new(block.name.span, format!("`{}` has no `{name}`", block.name.text));
-            let help = format!("add a line like `{name} = call function({})`", block.parameter.name.text);
+            let parameter = block.parameter.as_ref().map_or("", |parameter| &parameter.name.text);
+            let help = format!("add a line like `{name} = call function({parameter})`");
             self.diagnostics.report(diagnostic.help(help));
         }
     }

@@ -21,7 +21,8 @@ pub(super) const VALUES: &[(&str, BuiltIn, Sort)] = &[
     ("in_signal_handler", BuiltIn::InSignalHandler, Sort::Whole),
     ("threads_at_fork", BuiltIn::ThreadsAtFork, Sort::Whole),
 ];
-const FUNCTIONS: &[&str] = &["fd_path", "file_id", "holding", "cflow", "cflowbelow", "depth", "depthbelow"];
+const FUNCTIONS: &[&str] =
+    &["address_of", "fd_path", "file_id", "holding", "cflow", "cflowbelow", "depth", "depthbelow"];
 
 impl Lowerer<'_> {
     pub(super) fn built_in_value(&mut self, name: &Name, scope: &Scope) -> Option<Lowered<Value>> {
@@ -52,6 +53,13 @@ impl Lowerer<'_> {
                 return Ok(applied(BuiltIn::FileId, operands, Sort::Whole));
             }
             ("holding", [locks]) => return self.holding(name, locks, scope),
+            ("address_of", [syntax::Expression { term: Term::Name(variable), .. }]) => {
+                return Ok(applied(BuiltIn::AddressOf(variable.text.clone()), Vec::new(), Sort::Whole));
+            }
+            ("address_of", [other]) => {
+                return self.fail(Diagnostic::new(other.span, "`address_of` takes the name of a global variable"));
+            }
+            ("address_of", _) => "`address_of(variable)`",
             ("fd_path", _) => "`fd_path(fd)`",
             ("file_id", _) => "`file_id(fd)` or `file_id(folder_fd, path)`",
             ("holding", _) => "`holding(any)`, or with one lock, global variable or `lock` block",

@@ -5,9 +5,10 @@ use super::{Parsed, Parser};
 use crate::diagnostic::Diagnostic;
 use crate::lex::Kind;
 use crate::limits;
-use crate::syntax::{Block, Def, Definition, Event, File, Import, Operation};
+use crate::syntax::{Block, BlockOption, Def, Definition, Event, File, Import, Operation};
 
 const ITEMS: &[&str] = &["event", "property", "def", "const", "import", "lock", "ordering", "watch"];
+const BLOCK_OPTIONS: &[&str] = &["lenient", "static_only", "slow_path", "wraps"];
 
 impl Parser<'_> {
     pub(super) fn file(&mut self) -> File {
@@ -127,9 +128,9 @@ impl Parser<'_> {
     fn block(&mut self) -> Parsed<Block> {
         let name = self.name("the block's name")?;
         self.expect("(")?;
-        let parameter = self.typed_name("the block's parameter")?;
+        let parameter = if self.at(")") { None } else { Some(self.typed_name("the block's parameter")?) };
         self.expect(")")?;
-        let mut block = Block { name, parameter, layouts: Vec::new(), operations: Vec::new() };
+        let mut block = Block { name, parameter, layouts: Vec::new(), options: Vec::new(), operations: Vec::new() };
         let at_role = |parser: &Self| parser.ahead(1).text == "=" && matches!(parser.ahead(2).text, "call" | "return");
         self.braced(|parser| parser.line(&mut block), Self::at_item, at_role)?;
         Ok(block)
@@ -142,8 +143,13 @@ impl Parser<'_> {
             let role = self.name("a role")?;
             self.advance();
             block.operations.push(Operation { role, alternatives: self.pointcut()? });
+        } else if BLOCK_OPTIONS.iter().any(|option| self.at(option)) {
+            let keyword = self.name("an option")?;
+            let operand = (keyword.text == "wraps").then(|| self.name("the name of a `lock` block")).transpose()?;
+            block.options.push(BlockOption { keyword, operand });
         } else {
-            return self.expected("`role = pointcut` or `}`", &["layout", "except", "if", "let"]);
+            let keywords = [&["layout", "except", "if", "let"], BLOCK_OPTIONS].concat();
+            return self.expected("`role = pointcut` or `}`", &keywords);
         }
         Ok(())
     }

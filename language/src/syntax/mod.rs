@@ -89,9 +89,19 @@ pub struct Watch {
 #[derive(Debug)]
 pub struct Block {
     pub name: Name,
-    pub parameter: TypedName,
+    /// `None` for a lock of which a process has only one.
+    pub parameter: Option<TypedName>,
     pub layouts: Vec<Name>,
+    pub options: Vec<BlockOption>,
     pub operations: Vec<Operation>,
+}
+
+/// A line that says how a kind of lock behaves.
+#[derive(Debug)]
+pub struct BlockOption {
+    pub keyword: Name,
+    /// The block after `wraps`.
+    pub operand: Option<Name>,
 }
 
 /// `role = pointcut`

@@ -68,6 +68,8 @@ impl Operation {
     pub const NESTS: u32 = 1 << 12;
     /// Flag: the same code both releases and creates, as glibc's does for spin locks.
     pub const MAY_CREATE: u32 = 1 << 13;
+    /// Flag: releasing the lock without a hold, or destroying it with one, is no misuse.
+    pub const LENIENT: u32 = 1 << 14;
     /// Flag: new readers queue behind a writer that waits.
     pub const QUEUES: u32 = 1 << 15;
 

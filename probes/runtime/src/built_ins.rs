@@ -99,18 +99,33 @@ struct Loaded {
 #[unsafe(no_mangle)]
 extern "C" fn rvtrace_load(registers: &Registers, address: u64, bytes: u64) -> Loaded {
     // SAFETY: the bytes are readable.
-    let load = |at: *const u8| unsafe {
+    let load = |at: *const u8| unsafe { read(at, bytes) };
+    let mut spare = 0_u64;
+    let spare = core::ptr::slice_from_raw_parts_mut((&raw mut spare).cast(), bytes.min(8) as usize);
+    let value = readable::read(registers, address, spare, load);
+    Loaded { value: value.unwrap_or(0), is_read: value.is_some().into() }
+}
+
+/// Reads the start of a lock. A null pointer, or a field of one, is left for the program itself to crash on.
+#[unsafe(no_mangle)]
+extern "C" fn rvtrace_peek(_: &Registers, lock: u64, bytes: u64) -> u64 {
+    // SAFETY: the function that was called is about to read the same bytes.
+    if lock < 0x1_0000 { 0 } else { unsafe { read(lock as _, bytes) } }
+}
+
+/// # Safety
+/// The bytes are readable.
+#[inline(always)]
+unsafe fn read(at: *const u8, bytes: u64) -> u64 {
+    // SAFETY: the caller's promise.
+    unsafe {
         match bytes {
             1 => at.read_volatile().into(),
             2 => at.cast::<u16>().read_unaligned().into(),
             4 => at.cast::<u32>().read_unaligned().into(),
             _ => at.cast::<u64>().read_unaligned(),
         }
-    };
-    let mut spare = 0_u64;
-    let spare = core::ptr::slice_from_raw_parts_mut((&raw mut spare).cast(), bytes.min(8) as usize);
-    let value = readable::read(registers, address, spare, load);
-    Loaded { value: value.unwrap_or(0), is_read: value.is_some().into() }
+    }
 }
 
 #[unsafe(no_mangle)]

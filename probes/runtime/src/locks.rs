@@ -270,6 +270,9 @@ extern "C" fn rvtrace_release(registers: &Registers, lock: u64, operation: Opera
             }
             return;
         }
+        if operation.is(Operation::LENIENT) {
+            return;
+        }
         match take_from_holder(thread, lock, operation) {
             // It was taken on the other side of a signal handler's entry.
             Some((holder, _)) if holder == thread.id => {}
@@ -302,6 +305,22 @@ extern "C" fn rvtrace_abandon_call(registers: &Registers, _: u64, operation: Ope
     });
 }
 
+#[unsafe(no_mangle)]
+extern "C" fn rvtrace_touch(registers: &Registers, lock: u64, operation: Operation) {
+    acquire_alone(registers, lock, operation);
+    rvtrace_abandon(registers, lock, operation);
+}
+
+/// An exception leaves the call that began the newest hold of this kind.
+#[unsafe(no_mangle)]
+extern "C" fn rvtrace_unwind(registers: &Registers, _: u64, operation: Operation) {
+    thread::with(registers.rsp, |thread| {
+        let slots = thread.held.slots().iter();
+        let newest = slots.filter_map(Slot::hold).rfind(|hold| hold.operation.same_kind(operation))?;
+        Some(release_own(&thread.held, newest.lock, operation))
+    });
+}
+
 /// The lock at this address ends, and another may begin.
 fn renew(thread: &Thread, kind: Kind, lock: Hold) {
     while release_own(&thread.held, lock.lock, lock.operation) {}
@@ -318,7 +337,8 @@ extern "C" fn rvtrace_create(registers: &Registers, lock: u64, operation: Operat
 #[unsafe(no_mangle)]
 extern "C" fn rvtrace_destroy(registers: &Registers, lock: u64, operation: Operation) {
     thread::with(registers.rsp, |thread| {
-        let may_be_held = Known::new(lock, operation.layout()).is_none_or(Known::may_be_held);
+        let may_be_held =
+            !operation.is(Operation::LENIENT) && Known::new(lock, operation.layout()).is_none_or(Known::may_be_held);
         let holds = |other: &Thread| Some((other.id, newest_slot(&other.held, lock, operation)?.hold()?));
         // A library may refuse to destroy a lock that is held, so the hold and the lock's history stay.
         match may_be_held.then(|| thread::all().find_map(holds)).flatten() {

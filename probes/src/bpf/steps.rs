@@ -120,6 +120,7 @@ impl Steps<'_> {
                 evaluator.code.perform(ring::finish, []);
             }
             ("abandon", _) => code.perform(holds::release_own, [value, operation]),
+            ("unwind", _) => code.perform(locks::abandon_call, [operation, 0.into()]),
             (routine @ ("enter" | "leave"), &Term::Constant(target)) => {
                 if code.realm() == Realm::User {
                     evaluator.start_stack(&return_address, true, 0);
@@ -168,6 +169,11 @@ impl Steps<'_> {
                     "lock_file" => code.call(files::lock, arguments),
                     _ => code.call(files::lock_range, arguments),
                 };
+                return Some((has_begun, locks::DEPENDENCY_WORDS));
+            }
+            "touch" => {
+                let has_begun = code.call(locks::acquire, [lock.clone(), operation.clone(), caller, 0.into()]);
+                code.perform(holds::release_own, [lock, operation]);
                 return Some((has_begun, locks::DEPENDENCY_WORDS));
             }
             "release" => return Some((code.call(locks::release, arguments), locks::MISUSE_WORDS)),

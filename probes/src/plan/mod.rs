@@ -1,5 +1,6 @@
 //! What to do at which moments of which functions, whatever the back end.
 
+mod dormant;
 mod early;
 mod events;
 mod probe;
@@ -12,7 +13,7 @@ use abi::call::{MAX_LOCK_KINDS, REMEMBERED_VALUES};
 use foldhash::HashMap;
 use language::expression::{BuiltIn, Expression};
 use language::pointcut::{Alternative, Moment, Period, Subject, Target};
-use language::spec::{EventId, Spec};
+use language::spec::{EventId, LockTraits, Spec};
 
 use crate::Shapes;
 pub(crate) use events::Planned;
@@ -105,6 +106,8 @@ pub struct Plan {
     ids: HashMap<Target, TargetId>,
     needs: Vec<Needs>,
     lock_kinds: usize,
+    /// By [`LockKind`].
+    traits: Vec<LockTraits>,
     options: Options,
     /// By [`EventId`].
     pub(crate) events: Vec<Planned>,
@@ -125,6 +128,7 @@ impl Plan {
         let events = events::plan(spec, options);
         let mut plan = Self { lock_kinds: spec.locks.len(), options, events, ..Self::default() };
         for (kind, lock) in (0..).map(LockKind).zip(&spec.locks) {
+            plan.traits.push(lock.traits);
             for operation in &lock.operations {
                 plan.add(&operation.pointcut.alternatives, Effect::Lock(kind, lock.layout, operation.role));
             }
@@ -152,6 +156,13 @@ impl Plan {
         self.needs[target.0]
     }
 
+    /// Whether only bundled blocks name it.
+    pub fn is_bundled(&self, target: TargetId) -> bool {
+        let Needs { probes, copies, extents } = self.needs(target);
+        let mut own = self.probes.iter().filter(|probe| probe.target == target);
+        probes && !copies && !extents && own.all(|probe| probe.is_bundled && !matches!(probe.effect, Effect::Raise(_)))
+    }
+
     /// The number of one of the spec's targets.
     pub fn id_of(&self, target: &Target) -> TargetId {
         self.ids[target]
@@ -165,6 +176,11 @@ impl Plan {
     /// How many `lock` blocks there are.
     pub fn lock_kinds(&self) -> usize {
         self.lock_kinds
+    }
+
+    /// The options of one of them.
+    pub(crate) fn traits(&self, kind: LockKind) -> LockTraits {
+        self.traits[usize::from(kind.0)]
     }
 
     /// How probes get control.
@@ -251,9 +267,11 @@ impl Plan {
     fn add(&mut self, alternatives: &[Alternative], effect: Effect) {
         let serves = if let Effect::Raise(event) = effect { vec![event] } else { Vec::new() };
         for alternative in alternatives {
-            let Alternative { moment, target, from_outside, conditions, values, .. } = alternative.clone();
+            let Alternative { moment, target, from_outside, conditions, values, origin } = alternative.clone();
+            // Every run looks for the bundled locks in every module, which must not cost it a look at debug information.
+            let (is_bundled, copies) = (origin.bundled, !(from_outside || origin.bundled && effect.is_of_block()));
             // What is timed has no target of its own.
-            let target = if alternative.period().is_some() { TargetId(0) } else { self.probed(&target, from_outside) };
+            let target = if alternative.period().is_some() { TargetId(0) } else { self.probed(&target, copies) };
             let serves = serves.clone();
             for expression in alternative.expressions() {
                 expression.walk(&mut |part| {
@@ -262,7 +280,7 @@ impl Plan {
                     }
                 });
             }
-            let probe = Probe { target, moment, from_outside, conditions, values, effect, serves };
+            let probe = Probe { target, moment, from_outside, is_bundled, conditions, values, effect, serves };
             match alternative.period() {
                 Some(period) => self.timed.push((period, probe)),
                 None => self.probes.push(probe),
@@ -270,10 +288,10 @@ impl Plan {
         }
     }
 
-    fn probed(&mut self, target: &Target, from_outside: bool) -> TargetId {
+    fn probed(&mut self, target: &Target, copies: bool) -> TargetId {
         let target = self.target(target);
         self.needs[target.0].probes = true;
-        self.needs[target.0].copies |= !from_outside;
+        self.needs[target.0].copies |= copies;
         target
     }
 
@@ -292,6 +310,7 @@ impl Plan {
                 target,
                 moment: Moment::Return,
                 from_outside: false,
+                is_bundled: false,
                 conditions: Vec::new(),
                 values: Vec::new(),
                 effect: Effect::Count,

@@ -1,6 +1,6 @@
 //! One line of a plan.
 
-use language::expression::Expression;
+use language::expression::{BuiltIn, Expression};
 use language::pointcut::Moment;
 use language::spec::{EventId, Layout, LockRole, OrderingRole};
 use language::value::Type;
@@ -13,6 +13,8 @@ pub struct Probe {
     pub target: TargetId,
     pub moment: Moment,
     pub from_outside: bool,
+    /// Whether its spec ships with rvtrace.
+    pub is_bundled: bool,
     pub conditions: Vec<Expression>,
     pub values: Vec<Expression>,
     pub effect: Effect,
@@ -43,12 +45,26 @@ impl Probe {
             reads |= matches!(part, Expression::Load(..) | Expression::Field(..) | Expression::Cast(_, Type::Text))
                 || matches!(part, Expression::Argument(_, Some(Type::Text)) | Expression::Result(Some(Type::Text)));
         });
-        reads
+        reads && !self.only_peeks()
+    }
+
+    /// Whether it reads nothing but the start of the lock, which its function is known to be about to read.
+    pub fn only_peeks(&self) -> bool {
+        let [lock @ Expression::Argument(..)] = &self.values[..] else { return false };
+        let mut is_so = self.is_bundled && self.effect.is_of_block() && self.moment == Moment::Call;
+        self.walk(|part| match part {
+            Expression::Load(address, ty) => is_so &= **address == *lock && ty.is_some(),
+            Expression::Field(..) => is_so = false,
+            _ => {}
+        });
+        is_so
     }
 
     pub fn needs_surroundings(&self) -> bool {
         let mut has_built_in = false;
-        self.walk(|part| has_built_in |= matches!(part, Expression::BuiltIn(..)));
+        self.walk(|part| {
+            has_built_in |= matches!(part, Expression::BuiltIn(it, _) if !matches!(it, BuiltIn::AddressOf(_)))
+        });
         has_built_in || matches!(self.moment, Moment::Get | Moment::Set)
     }
 }

@@ -92,11 +92,13 @@ impl Plan {
         let also_releases = |moment| {
             self.probes.iter().any(|other| {
                 (other.effect, other.moment) == (Effect::Lock(kind, layout, LockRole::Release), moment)
-                    && (other.target, &other.values, &other.conditions)
-                        == (probe.target, &probe.values, &probe.conditions)
+                    && (other.target, &other.values) == (probe.target, &probe.values)
+                    && (other.conditions.is_empty() || other.conditions == probe.conditions)
             })
         };
         let timing = match role {
+            // The lock inside it has the same times.
+            _ if self.traits(kind).wraps.is_some() => return None,
             LockRole::Release => Timing::Release,
             LockRole::TryAcquire | LockRole::TryAcquireShared => Timing::Take,
             LockRole::Acquire | LockRole::AcquireShared => match probe.moment {

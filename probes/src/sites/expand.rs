@@ -7,6 +7,10 @@ use crate::{Form, Found, Obstacle, Plan, Reach, Request, Subject, Target, Target
 pub fn expand(plan: &Plan, code: &Disassembly, request: &Request) -> Vec<Found> {
     let (mut all, mut of_target) = (Vec::new(), vec![Vec::new(); plan.targets().len()]);
     plan.probes.iter().for_each(|probe| of_target[probe.target.0].push(probe));
+    let has_slow_path = |effect| match effect {
+        Effect::Lock(kind, ..) | Effect::AbandonCall(kind) | Effect::Time(kind, _) => plan.traits(kind).has_slow_path,
+        _ => false,
+    };
     for found in &request.found {
         let with = |form| Found { form, ..found.clone() };
         let probes = || of_target[found.target.0].iter();
@@ -27,6 +31,10 @@ pub fn expand(plan: &Plan, code: &Disassembly, request: &Request) -> Vec<Found> 
                 all.push(with(Form::Hidden(Obstacle::Reentered)));
             }
             Form::Reentered(host, parameters) => all.push(with(Form::Inlined(*host, parameters.clone()))),
+            Form::Function if probes().all(|it| has_slow_path(it.effect)) => {
+                let address = code.sole_tail_call(found.address).unwrap_or(found.address);
+                all.push(Found { address, ..found.clone() });
+            }
             _ => all.push(found.clone()),
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use abi::call::REMEMBERED_VALUES;
+use abi::call::{Operation, REMEMBERED_VALUES};
 
 use super::{Blocked, Finder, Need, Sites};
 use crate::plan::{Effect, Probe, Timing};
@@ -219,6 +219,7 @@ impl<'a> Function<'a> {
                 false => at_exit.extend(returning.steps.iter().cloned()),
             }
         }
+        self.release_on_unwinding(all, finder, sites);
         for &departure in departures {
             sites.needed(departure, needs(all)).before.insert(0, Step::Depart(returning.clone()));
         }
@@ -227,6 +228,22 @@ impl<'a> Function<'a> {
             sites.needed(jump, needs(all)).before.splice(..0, [Step::Depart(returning.clone()), Step::Call(reenter)]);
         }
         Ok(is_remembered.then_some(returning))
+    }
+
+    /// A lenient lock that a function holds from its call to its return is given up too where it cleans up after an
+    /// exception or a cancellation.
+    fn release_on_unwinding(&self, returns: &[Lowered], finder: &Finder, sites: &mut Sites) {
+        for (probe, need, step) in returns {
+            let Step::Call(Call { routine: "release", operation, .. }) = *step else { continue };
+            let takes_it =
+                |other: &Probe| other.moment == Moment::Call && kind_taken(other) == probe.effect.lock_kind();
+            if operation.is(Operation::LENIENT) && self.probes().any(takes_it) {
+                for pad in finder.code.text.landing_pads(self.found.address) {
+                    let unwind = Step::Call(Call { operation, ..Call::plain("unwind", 0) });
+                    steps::add(&mut sites.needed(pad, [*need]).before, unwind);
+                }
+            }
+        }
     }
 }
 

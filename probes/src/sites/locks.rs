@@ -29,6 +29,7 @@ fn half(probe: &Probe) -> Option<(LockKind, bool)> {
 
 /// The functions of a module that blocks name.
 pub struct Blocks<'a> {
+    plan: &'a Plan,
     pub functions: Vec<&'a Function<'a>>,
     library: Option<CLibrary>,
     /// The halves that should match here, and do not.
@@ -36,13 +37,13 @@ pub struct Blocks<'a> {
 }
 
 impl<'a> Blocks<'a> {
-    pub fn new(plan: &Plan, request: &Request, all: &'a [Function<'a>]) -> Self {
+    pub fn new(plan: &'a Plan, request: &Request, all: &'a [Function<'a>]) -> Self {
         let functions: Vec<_> =
             all.iter().filter(|function| function.probes().any(|probe| probe.effect.is_of_block())).collect();
         let expected = plan.probes.iter().filter(|probe| request.expected.contains(&probe.target));
         let mut missing: BTreeSet<_> = expected.filter_map(half).collect();
         functions.iter().flat_map(|function| function.probes()).filter_map(half).for_each(|it| _ = missing.remove(&it));
-        Self { functions, library: request.c_library, missing }
+        Self { plan, functions, library: request.c_library, missing }
     }
 
     /// The routine and operation for a probe; `None` if another probe does its work.
@@ -90,6 +91,9 @@ impl<'a> Blocks<'a> {
         };
         let nests = if self.functions.iter().any(leads_here) { Operation::NESTS } else { 0 };
         let waits = Operation::WAITS | manner_of_waiting(function, kind);
+        let traits = self.plan.traits(kind);
+        // The misuse of a wrapper is reported of the lock inside it.
+        let lenient = if traits.is_lenient || traits.wraps.is_some() { Operation::LENIENT } else { 0 };
         Some(match role {
             LockRole::Acquire => ("acquire", nests | waits),
             LockRole::AcquireShared => ("acquire", nests | waits | Operation::SHARED),
@@ -97,10 +101,11 @@ impl<'a> Blocks<'a> {
             LockRole::TryAcquireShared => ("acquire", nests | Operation::SHARED),
             LockRole::Abandon => ("abandon", 0),
             LockRole::Release if has_role(LockRole::Create) => ("release", Operation::MAY_CREATE),
-            LockRole::Release => ("release", 0),
+            LockRole::Release => ("release", lenient),
+            LockRole::Touch => ("touch", Operation::WAITS),
             LockRole::Create if has_role(LockRole::Release) => return None,
             LockRole::Create => ("create", 0),
-            LockRole::Destroy => ("destroy", 0),
+            LockRole::Destroy => ("destroy", lenient),
         })
     }
 }

@@ -13,6 +13,7 @@ use std::ops::Range;
 
 pub use expand::expand;
 pub use function::Function;
+pub use locks::kind_taken;
 
 use crate::plan::{Effect, Probe};
 use crate::typing::Typing;
@@ -159,11 +160,14 @@ impl<'a> Finder<'a> {
             for &(index, probe, found) in &function.matches {
                 let need = Need { group: group_of(probe, index, found), of: Some((found, probe.moment)) };
                 let (plan, types, found, targets) = (self.plan, self.types, &self.found[found], &function.targets);
-                let typing = Typing { plan, types, found, moment: probe.moment, targets };
+                let may_peek = probe.only_peeks() && plan.backend() != crate::Backend::Ebpf;
+                let typing = Typing { plan, types, found, moment: probe.moment, targets, may_peek };
                 let is_apart = self.request.is_static && plan.targets()[probe.target.0].is_in_c_library();
                 let setting = Setting { typing, function, blocks: &blocks, inside: (!is_apart).then_some(&extent) };
                 match if need.group.is_among(left_out) { Ok(None) } else { setting.step(probe) } {
                     Ok(step) => steps.extend(step.map(|step| (probe, need, step))),
+                    // A bundled block has a line for the variables of each C library.
+                    Err(Obstacle::NoVariable(_)) if probe.is_bundled => {}
                     Err(obstacle) => blocked.push((need, obstacle)),
                 }
             }
@@ -171,6 +175,17 @@ impl<'a> Finder<'a> {
         }
         self.add_own_sites(&mut sites, left_out);
         if blocked.is_empty() { Ok(sites) } else { Err(blocked) }
+    }
+
+    /// Whether a user should hear that something is left out. Half of a bundled block is only a part of a library.
+    pub fn is_news(&self, need: &Need, obstacle: &Obstacle) -> bool {
+        match (need.group, obstacle) {
+            (Group::Unmapping, _) => false,
+            (Group::Lock(kind), Obstacle::Unpaired) => {
+                !self.plan.probes.iter().any(|probe| probe.effect.lock_kind() == Some(kind) && probe.is_bundled)
+            }
+            _ => true,
+        }
     }
 
     pub fn refusal(&self, need: &Need, obstacle: &Obstacle) -> Refusal {

@@ -6,7 +6,7 @@ use language::expression::{BuiltIn, Expression, Locks, Operator};
 use language::pointcut::Target;
 
 use super::{Lowered, Text, Typed, Typing};
-use crate::{Fetch, Form, Meaning, Term, Trap};
+use crate::{Fetch, Form, Meaning, Obstacle, Term, Trap};
 
 /// A system call fails with a result from this up to -1.
 const LEAST_ERROR: i64 = -4095;
@@ -38,6 +38,10 @@ impl Typing<'_> {
             BuiltIn::Errno => Typed::Whole(self.errno(), true),
             BuiltIn::Function => Typed::Text(self.function()),
             BuiltIn::ThreadName => Typed::Text(Text::From(Source::ThreadName, Term::Constant(0))),
+            BuiltIn::AddressOf(name) => {
+                let address = self.types.address_of(name).ok_or_else(|| Obstacle::NoVariable(name.clone()))?;
+                Typed::Whole(Term::Address(address), false)
+            }
             BuiltIn::PathOfDescriptor => Typed::Text(Text::From(Source::Descriptor, first()?)),
             BuiltIn::FileId => routine("file_id", vec![first()?, self.path(operands.get(1))?]),
             BuiltIn::Holding(Locks::Any) => routine("holding_any", Vec::new()),

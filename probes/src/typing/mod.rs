@@ -18,6 +18,8 @@ pub struct Typing<'a> {
     pub moment: Moment,
     /// Every target that matches the same function.
     pub targets: &'a [TargetId],
+    /// Whether loads need not ask if their address is readable.
+    pub may_peek: bool,
 }
 
 enum Typed {
@@ -101,6 +103,9 @@ impl Typing<'_> {
             &Expression::Result(ty) => {
                 let ty = ty.map_or_else(|| self.declared_type(expression), Ok)?;
                 read_as(self.result(ty.is_float())?, ty)
+            }
+            &Expression::Load(ref address, Some(ty)) if self.may_peek => {
+                read_as(Term::Routine("peek", vec![self.word(address)?, Term::Constant(ty.storage().bytes.into())]), ty)
             }
             Expression::Load(address, Some(ty)) => load(self.word(address)?, *ty),
             Expression::Load(address, None) => self.pointee(address)?,

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use iced_x86::FlowControl;
 
 use super::branches::{PageFilter, long_branch, short_jumps_into};
-use super::listing::{Disassembly, destination};
+use super::listing::{Disassembly, destination, is_call};
 
 impl Disassembly<'_> {
     /// The unconditional jumps to each of these entries from other functions, and from the procedure linkage table.
@@ -35,6 +35,15 @@ impl Disassembly<'_> {
             }
         }
         found
+    }
+
+    /// The one other function that a function jumps to, if it has no other way to get work done.
+    pub fn sole_tail_call(&self, entry: u64) -> Option<u64> {
+        let (listing, first) = self.find(entry)?;
+        let own = &listing.instructions[first..];
+        let others: BTreeSet<_> =
+            own.iter().filter_map(destination).filter(|to| !listing.region.contains(to)).collect();
+        others.first().copied().filter(|_| others.len() == 1 && !own.iter().any(is_call))
     }
 
     fn tail_call_at(&self, address: u64) -> Option<u64> {

@@ -12,14 +12,14 @@ use std::sync::Arc;
 
 use agent::Layout;
 use foldhash::HashSet;
+use language::spec::SOLE_LOCK;
 use serde_json::{Map, Value};
 use symbols::{DataName, Selector};
 
-use super::call_site;
 use super::finding::{Extra, Finding, ModuleAddress, Severity, Stack, Step};
 use super::repeats::fingerprint;
 use super::resolver::Resolver;
-use super::{LockFinding, LockProblem, LockRef, ThreadRef, Whereabouts};
+use super::{LockFinding, LockProblem, LockRef, ThreadRef, Whereabouts, call_site, lock_names};
 use crate::locks::classes::{Class, Sighting, Source, classify};
 use misuse::Misuse;
 
@@ -101,6 +101,7 @@ impl NamedLock<'_> {
     fn value(&self) -> Value {
         let name =
             self.raw.whereabouts.as_ref().map(Whereabouts::to_string).or(self.name.as_ref().map(DataName::to_string));
+        let name = name.or((self.raw.address == SOLE_LOCK).then(|| self.raw.kind.to_string()));
         name.unwrap_or_else(|| self.address.to_string()).into()
     }
 
@@ -120,7 +121,8 @@ impl fmt::Display for NamedLock<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match (&self.raw.whereabouts, &self.name) {
             (Some(whereabouts), _) => write!(formatter, "`{whereabouts}`"),
-            (None, Some(name)) => write!(formatter, "`{name}`"),
+            (None, Some(name)) => write!(formatter, "{}`{name}`", lock_names::title(&self.raw.kind, name)),
+            (None, None) if self.raw.address == SOLE_LOCK => write!(formatter, "the {}", self.raw.kind),
             (None, None) => match &self.owner {
                 Some(class) => write!(formatter, "`{}` at {}", class.name, self.address),
                 None => write!(formatter, "the {} at {}", self.raw.kind, self.address),

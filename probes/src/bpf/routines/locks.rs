@@ -125,6 +125,7 @@ pub fn release(code: &mut Code, [lock, operation, caller]: [Place; 3]) {
         renew_if_it_may_create(code);
         code.give(0);
     });
+    code.give_if(has_flag(operation, Operation::LENIENT), 0);
     let is_held = code.call(holds::find_holder, values![lock, operation, owner]);
     code.when(is_held, holds::take_away);
     code.when(is_held.is(0), |code| {
@@ -134,7 +135,7 @@ pub fn release(code: &mut Code, [lock, operation, caller]: [Place; 3]) {
     begin_misuse(code, Said::UnlockUnowned);
 }
 
-/// The call that began the newest hold returns without the lock.
+/// The call that began the newest hold returns without the lock. With no `caller`, an exception leaves it.
 pub fn abandon_call(code: &mut Code, [operation, caller]: [Place; 2]) {
     let realm = code.realm();
     let (lock, taken_at) = (code.variable(0), code.variable(0));
@@ -144,7 +145,7 @@ pub fn abandon_call(code: &mut Code, [operation, caller]: [Place; 2]) {
             code.set(taken_at, hold.field(TAKEN_AT));
         });
     });
-    code.when(taken_at.is(caller), |code| code.perform(holds::release_own, values![lock, operation]));
+    code.when(taken_at.is(caller).or(caller.is(0)), |code| code.perform(holds::release_own, values![lock, operation]));
 }
 
 /// The lock at this address ends, and another may begin.
@@ -165,6 +166,7 @@ pub fn create(code: &mut Code, [lock, operation, caller]: [Place; 3]) {
 /// A library may refuse to destroy a lock that is held, so then the hold and the lock's history stay.
 pub fn destroy(code: &mut Code, [lock, operation, caller]: [Place; 3]) {
     code.block(|code, is_free| {
+        code.jump_if(has_flag(operation, Operation::LENIENT), is_free);
         code.when(has_layout(operation, Layout::Opaque).is(0), |code| {
             let state = lock + has_layout(operation, Layout::MuslMutex) * 4;
             code.perform(memory::load, values![state, 4]);
