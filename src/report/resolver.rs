@@ -85,7 +85,7 @@ impl Resolver {
         let Some((loaded, at)) = layout.locate(word) else {
             return (ModuleAddress { module: None, offset: address }, None);
         };
-        (in_module(&loaded.module, at), self.data_name(&loaded.module, at))
+        (in_module(&loaded.module, at), self.data_name(&loaded.module, at).map(|name| lock_names::familiar(name, bit)))
     }
 
     /// The name of some data that has been located.
