@@ -28,17 +28,8 @@ extern "C" fn rvtrace_lock_file(registers: &Registers, descriptor: u64, operatio
 /// `request` points at a `struct flock`.
 #[unsafe(no_mangle)]
 extern "C" fn rvtrace_lock_range(registers: &Registers, descriptor: u64, operation: Operation, request: u64) {
-    let mut spare = [0_u64; 3];
-    let spare = core::ptr::slice_from_raw_parts_mut(spare.as_mut_ptr().cast(), size_of_val(&spare));
-    // SAFETY: the bytes are readable.
-    let read = |at: *const u8| unsafe { at.cast::<[u64; 3]>().read_unaligned() };
-    let Some([head, start, length]) = readable::read(registers, request, spare, read) else { return };
-    let start = match (head >> 16) as u16 {
-        flock::FROM_START => start,
-        _ if length == 0 => 0,
-        _ => return,
-    };
-    match head as u16 {
+    let Some((kind, start, length)) = read_request(registers, request) else { return };
+    match kind {
         flock::READ => lock(registers, descriptor, Operation(operation.0 | Operation::SHARED), start),
         flock::WRITE => lock(registers, descriptor, operation, start),
         flock::UNLOCK => unlock(registers, descriptor, operation, start..=start.saturating_add(length.wrapping_sub(1))),
@@ -59,6 +50,30 @@ pub fn drop_closed(held: &Held) {
         if latest != 0 && latest as u32 == file && file_of(latest >> 32) != Some(file) {
             slot.take_away(hold);
         }
+    }
+}
+
+/// For timers: the lock that a request takes, or `unlocks`, from its first byte; or else 0. No request means byte 0.
+#[unsafe(no_mangle)]
+extern "C" fn rvtrace_file_lock(registers: &Registers, descriptor: u64, request: u64, unlocks: u64) -> u64 {
+    let lock = || {
+        let is_meant = |&(kind, ..): &(u16, u64, u64)| (kind == flock::UNLOCK) == (unlocks != 0);
+        let start = if request == 0 { 0 } else { read_request(registers, request).filter(is_meant)?.1 };
+        Some(start.min(u32::MAX.into()) << 32 | u64::from(file_of(descriptor)?))
+    };
+    HAS_LOCKED.load(Relaxed).then(lock).flatten().unwrap_or(0)
+}
+
+/// Its kind, first byte and length, unless the first byte cannot be known.
+fn read_request(registers: &Registers, request: u64) -> Option<(u16, u64, u64)> {
+    let mut spare = [0_u64; 3];
+    let spare = core::ptr::slice_from_raw_parts_mut(spare.as_mut_ptr().cast(), size_of_val(&spare));
+    // SAFETY: the bytes are readable.
+    let read = |at: *const u8| unsafe { at.cast::<[u64; 3]>().read_unaligned() };
+    let [head, start, length] = readable::read(registers, request, spare, read)?;
+    match (head >> 16) as u16 {
+        flock::FROM_START => Some((head as u16, start, length)),
+        _ => (length == 0).then_some((head as u16, 0, 0)),
     }
 }
 

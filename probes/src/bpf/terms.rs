@@ -7,7 +7,7 @@ use super::layout::{
     CALL, CALLER, IS_UNSURE, LOADED, OWN_IDS, REMEMBERED, SPAN, START, TEMPORARIES, WINDOW, WINDOW_BYTES,
 };
 use super::registers::{self, ARGUMENTS, CONTEXT, RBP, RSP};
-use super::routines::{built_ins, calls, memory, ring, stack, text, timing};
+use super::routines::{built_ins, calls, files, memory, ring, stack, text, timing};
 use super::{Hook, Realm, View};
 use crate::sites::steps::Return;
 use crate::{Fetch, Integer, Operator, Subject, Term};
@@ -262,6 +262,7 @@ impl Evaluator<'_, '_, '_> {
                     "errno" => code.call(built_ins::errno, []),
                     "is_within" => code.call(built_ins::is_within, [first(), values[1].clone()]),
                     "file_id" => code.call(built_ins::file_id, [first()]),
+                    "file_lock" => code.call(files::file_lock, [first(), values[1].clone(), values[2].clone()]),
                     "holding_any" => code.call(built_ins::holding_any, []),
                     "holding_lock" => code.call(built_ins::holding_lock, [first()]),
                     "holding_kind" => code.call(built_ins::holding_kind, [first()]),

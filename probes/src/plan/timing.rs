@@ -6,7 +6,7 @@ use std::time::Duration;
 use language::pointcut::{Moment, Period};
 use language::spec::{EventId, Layout, LockRole};
 
-use super::{Effect, Plan, PlanError, Probe, TargetId};
+use super::{Effect, LockKind, Plan, PlanError, Probe, TargetId};
 
 /// What a moment means for the times of a lock.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -21,6 +21,8 @@ pub enum Timing {
     Got,
     /// A hold ends.
     Release,
+    /// A call that can lock a range of a file may unlock one instead.
+    Unlock,
 }
 
 impl Timing {
@@ -28,7 +30,7 @@ impl Timing {
     pub fn ends(self) -> Option<Period> {
         match self {
             Self::Got => Some(Period::Wait),
-            Self::Release => Some(Period::Hold),
+            Self::Release | Self::Unlock => Some(Period::Hold),
             _ => None,
         }
     }
@@ -54,6 +56,18 @@ impl Plan {
         self.profiled().is_some() || self.timed.iter().any(|&(own, _)| own == period)
     }
 
+    pub(crate) fn layout_of(&self, kind: LockKind) -> Option<Layout> {
+        let of_kind = |probe: &Probe| match probe.effect {
+            Effect::Lock(own, layout, _) if own == kind => layout,
+            _ => None,
+        };
+        self.probes.iter().find_map(of_kind)
+    }
+
+    pub(crate) fn has_ranges(&self, kind: LockKind) -> bool {
+        matches!(self.layout_of(kind), Some(Layout::FileRange | Layout::ProcessRange))
+    }
+
     pub(super) fn add_timing(&mut self) -> Result<(), PlanError> {
         if !self.times_locks() {
             return Ok(());
@@ -69,6 +83,9 @@ impl Plan {
             };
             let timer =
                 |timing| Probe { effect: Effect::Time(kind, timing), serves: self.raised_at(timing), ..probe.clone() };
+            if timing != Timing::Release && self.has_ranges(kind) && self.times(Period::Hold) {
+                others.push(timer(Timing::Unlock));
+            }
             match timing {
                 Timing::Release => others.extend([timer(timing), probe.clone()]),
                 _ => others.extend([probe.clone(), timer(timing)]),
@@ -85,10 +102,6 @@ impl Plan {
 
     fn timing_of(&self, probe: &Probe) -> Option<Timing> {
         let Effect::Lock(kind, layout, role) = probe.effect else { return None };
-        // One call both takes and releases a range, and its descriptor does not say which range.
-        if matches!(layout, Some(Layout::FileRange | Layout::ProcessRange)) {
-            return None;
-        }
         let also_releases = |moment| {
             self.probes.iter().any(|other| {
                 (other.effect, other.moment) == (Effect::Lock(kind, layout, LockRole::Release), moment)

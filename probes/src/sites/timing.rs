@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 
 use abi::call::{Layout, Operation};
 use abi::timing::{CALLER, LOCK, NANOSECONDS, start};
+use language::expression::Expression;
+use language::spec;
 
 use super::actions::Setting;
 use super::steps::{Call, Step};
 use crate::plan::{Effect, Probe, Timing};
-use crate::{Fetch, Form, LockKind, Meaning, Obstacle, Operator, Period, Plan, Refusal, Term};
+use crate::{Fetch, Form, LockKind, Meaning, Obstacle, Operator, Period, Plan, Refusal, Term, Type};
 
 impl Setting<'_> {
     pub(super) fn time(&self, probe: &Probe, kind: LockKind, timing: Timing) -> Result<Option<Step>, Obstacle> {
@@ -17,19 +19,32 @@ impl Setting<'_> {
             return Ok(None);
         }
         let mut operands = vec![Term::Constant(Operation::new(kind.0 as u8, Layout::Opaque, 0, 0).0.into())];
-        operands.extend(probe.values.first().map(|lock| self.typing.word(lock)).transpose()?);
+        operands.extend(probe.values.first().map(|value| self.lock(value, kind, timing)).transpose()?);
         let (routine, how) = match timing {
             Timing::Take => ("start_timer", Some(Term::Constant(start::HOLDS))),
             Timing::Ask if self.typing.plan.times(Period::Wait) => ("start_timer", Some(self.waits_or_sleeps(kind))),
             Timing::Ask | Timing::Sleep => ("start_timer", Some(Term::Constant(start::SLEEPS))),
             Timing::Got => ("end_wait", None),
-            Timing::Release => ("end_hold", None),
+            Timing::Release | Timing::Unlock => ("end_hold", None),
         };
         operands.extend(how);
         let mut conditions = self.conditions(probe)?;
         conditions.push(Term::Routine(routine, operands));
         let steps = timing.ends().map(|period| self.after(period)).transpose()?;
         Ok(Some(Step::When(conditions, steps.unwrap_or_default())))
+    }
+
+    /// The value of a block of file locks is only a descriptor.
+    fn lock(&self, value: &Expression, kind: LockKind, timing: Timing) -> Result<Term, Obstacle> {
+        let (value, plan) = (self.typing.word(value)?, self.typing.plan);
+        if !plan.layout_of(kind).is_some_and(spec::Layout::is_of_file) {
+            return Ok(value);
+        }
+        let request = match plan.has_ranges(kind) && timing != Timing::Release {
+            true => self.typing.word(&Expression::Argument(2, Some(Type::Pointer)))?,
+            false => Term::Constant(0),
+        };
+        Ok(Term::Routine("file_lock", vec![value, request, Term::Constant((timing == Timing::Unlock).into())]))
     }
 
     /// A condition wait may take its lock again through the usual function, as musl's does.

@@ -33,11 +33,13 @@ pub fn verdicts(case: &Case, is_of_races: bool, rvtrace: &Path) -> Result<[Verdi
     let expected = case.words("expect").into_iter().filter(|&word| word != "none");
     let expected = expected.map(|property| Problem::of_property(property, is_of_races)).collect();
     let is_static = case.words("build").iter().chain(&case.words("link")).any(|flag| flag.starts_with("-static"));
+    // A peer needs no word of which variables to watch.
+    let needs_annotations = case.lines("rv").iter().any(|line| line.starts_with("lock ") || line.starts_with("event "));
 
     let verdict = |tool: Tool| -> Result<Verdict> {
         let folder = match tool {
             Tool::Rvtrace => &plain,
-            _ if !is_of_races && !case.lines("rv").is_empty() => return Ok(Verdict::NotRun("needs annotations")),
+            _ if needs_annotations => return Ok(Verdict::NotRun("needs annotations")),
             // Neither peer can replace a function in such a program, so silence would mean nothing.
             _ if is_static => return Ok(Verdict::NotRun("static")),
             Tool::Helgrind => &plain,

@@ -18,8 +18,8 @@ fn file_of(code: &mut Code, descriptor: Place) -> Place {
     file
 }
 
-/// As [`locks::acquire`]. `request` points at a `struct flock`.
-pub fn lock_range(code: &mut Code, [descriptor, operation, caller, request]: [Place; 4]) {
+/// The first word of a `struct flock`, its first byte and its length. The routine gives 0 if those cannot be known.
+fn read_request(code: &mut Code, request: Place) -> [Place; 3] {
     let [head, start, length] = [0, 8, 16].map(|offset| {
         let failure = code.call(memory::load, values![request + offset, 8]);
         code.give_if(failure, 0);
@@ -29,6 +29,23 @@ pub fn lock_range(code: &mut Code, [descriptor, operation, caller, request]: [Pl
         code.give_if(length, 0);
         code.set(start, 0);
     });
+    [head, start, length]
+}
+
+/// For timers: gives the lock that a request takes, or `unlocks`, from its first byte; or else 0. No request means byte 0.
+pub fn file_lock(code: &mut Code, [descriptor, request, unlocks]: [Place; 3]) {
+    code.give_if(HAS_LOCKED_FILES.is(0), 0);
+    let file = file_of(code, descriptor);
+    code.give_if(request.is(0), file);
+    let [head, start, _] = read_request(code, request);
+    code.give_if((head & 0xffff).is(u64::from(flock::UNLOCK)).differs_from(unlocks), 0);
+    code.when(Value::from(LAST_START).below(start), |code| code.set(start, LAST_START));
+    code.give(start << 32 | file);
+}
+
+/// As [`locks::acquire`]. `request` points at a `struct flock`.
+pub fn lock_range(code: &mut Code, [descriptor, operation, caller, request]: [Place; 4]) {
+    let [head, start, length] = read_request(code, request);
     let is = |kind: u16| (head & 0xffff).is(u64::from(kind));
     code.when(is(flock::UNLOCK), |code| code.perform(unlock, values![descriptor, operation, start, length]));
     code.give_if(is(flock::READ).or(is(flock::WRITE)).is(0), 0);
