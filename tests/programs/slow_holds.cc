@@ -15,18 +15,19 @@ PROBED void flush(int shard) {
     KEEP_FRAME();
 }
 
-PROBED void guarded(std::mutex &mutex) {
-    std::lock_guard<std::mutex> guard(mutex);
+struct Account { long balance; std::mutex mutex; };
+
+PROBED void guarded(Account &account) {
+    std::lock_guard<std::mutex> guard(account.mutex);
     usleep(30000);
 }
 
 int main(int count, char **) {
     if (count > 1) std::thread([] { READY_UNTIL_INPUT_ENDS(); }).detach();
-    auto *on_heap = new std::mutex;
     do {
         for (int i = 0; i < 100; i++) std::lock_guard<std::mutex> guard(hot);
         flush(0);
         flush(1);
-        guarded(*on_heap);
+        guarded(*new Account);
     } while (count > 1);
 }

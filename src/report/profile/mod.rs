@@ -15,7 +15,11 @@ use super::call_site::{self, CallSite};
 use super::finding::Frame;
 use super::repeats::fingerprint;
 use super::resolver::Resolver;
-use super::{Format, Taken};
+use super::{Format, Taken, Whereabouts};
+use crate::locks::classes::{Sighting, Source, classify};
+
+/// Past this many, new classes are summed by their site alone. A program may lock files without end.
+const MOST_ROWS: usize = 1 << 12;
 
 /// Some waits for one lock, or holds of it, that began and ended at the same places.
 pub struct Sample {
@@ -63,14 +67,18 @@ struct Row {
 impl Profile {
     pub fn add(&mut self, layout: &Layout, samples: Vec<Sample>, resolver: &mut Resolver) {
         for Sample { period, taken, stack, times } in samples {
+            let has_room = self.rows.len() < MOST_ROWS;
+            let class = class_of(&taken, &stack, layout, resolver);
             // Only the end of a hold has a whole stack.
             let start = (period == Period::Hold).then(|| call_site::focus(resolver.frames(layout, &[taken.site])));
             let start = start.filter(|start| !call_site::is_vague(start));
             let is_release = period == Period::Hold && start.is_none();
             let stack = start.unwrap_or_else(|| call_site::focus(resolver.frames(layout, &stack)));
             let Some(site) = stack.frames.get(stack.focus).cloned() else { continue };
-            let (class, kind) = (class_of(&taken, layout, resolver), taken.lock.kind);
-            let key = fingerprint((&class, &kind, CallSite::of(&stack), is_release));
+            let kind = taken.lock.kind;
+            let key = |class: &Option<String>| fingerprint((class, &kind, CallSite::of(&stack), is_release));
+            let class = if has_room || self.rows.contains_key(&key(&class)) { class } else { None };
+            let key = key(&class);
             let (waits, holds) = Default::default();
             let row = self.rows.entry(key).or_insert(Row { class, kind, site, is_release, waits, holds });
             *if period == Period::Wait { &mut row.waits } else { &mut row.holds } += times;
@@ -92,6 +100,12 @@ impl Profile {
     }
 }
 
-fn class_of(taken: &Taken, layout: &Layout, resolver: &mut Resolver) -> Option<String> {
-    resolver.data(layout, taken.lock.address).1.map(|name| name.to_string())
+/// `end` is the stack at which the wait or hold ended. A file is a class of its own.
+fn class_of(Taken { lock, site, .. }: &Taken, end: &[u64], layout: &Layout, resolver: &mut Resolver) -> Option<String> {
+    if let Some(file @ Whereabouts::File { .. }) = &lock.whereabouts {
+        return Some(file.to_string());
+    }
+    let sighting = |stack| Sighting { address: lock.address, created_at: lock.created_at, stack };
+    let classes = [std::slice::from_ref(site), end].map(|stack| classify(resolver, layout, sighting(stack)));
+    classes.into_iter().flatten().min_by_key(|class| class.source != Source::Name).map(|class| class.name.clone())
 }

@@ -53,8 +53,11 @@ pub fn explain(live: LiveViolation, resolver: &mut Resolver, shown: &mut Shown) 
             _ => "then ",
         };
         let heading = format!("{order}{}", heading(&witnessed, &place, &spec, program.is_none()));
-        let step = step(witnessed, place, stack, &spec);
-        let steps = if let Some(lock) = &locks[index] { timed::steps(lock, step, resolver) } else { vec![step] };
+        let step = step(witnessed, place.thread, stack, &spec);
+        let steps = match &locks[index] {
+            Some(lock) => timed::steps(lock, &place.stack, step, resolver),
+            None => vec![step],
+        };
         witness.push(Scene { heading, steps });
     }
 
@@ -84,6 +87,6 @@ fn heading(witnessed: &Witnessed, place: &Place, spec: &Spec, names_process: boo
     heading + if is_vague { ", too long ago for more to be known" } else { "" }
 }
 
-fn step(witnessed: Witnessed, place: Place, stack: Stack, spec: &Spec) -> Step {
-    Step { thread: place.thread.map(|(_, thread)| thread), stack, ..violation::step(witnessed, spec, true) }
+fn step(witnessed: Witnessed, thread: Option<(Pid, ThreadRef)>, stack: Stack, spec: &Spec) -> Step {
+    Step { thread: thread.map(|(_, thread)| thread), stack, ..violation::step(witnessed, spec, true) }
 }

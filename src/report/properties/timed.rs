@@ -1,15 +1,22 @@
 //! Tells a `lock:held` or `lock:waited` event of a witness, with the lock's name and the call that took it.
 
-use agent::TimedLock;
+use std::sync::Arc;
+
+use agent::{CodeAddress, Layout, LoadedModule, TimedLock};
 use serde_json::Map;
 
+use crate::locks::classes::{Sighting, classify};
 use crate::report::call_site;
 use crate::report::finding::Step;
 use crate::report::resolver::Resolver;
 
-/// `event` is the last of them.
-pub fn steps(lock: &TimedLock, mut event: Step, resolver: &mut Resolver) -> Vec<Step> {
-    let name = lock.variable.as_ref().and_then(|variable| resolver.variable(variable));
+/// `event` is the last of them, and happened at `end`.
+pub fn steps(lock: &TimedLock, end: &[CodeAddress], mut event: Step, resolver: &mut Resolver) -> Vec<Step> {
+    let variable = lock.variable.as_ref().and_then(|variable| resolver.variable(variable));
+    let name = variable.map(|name| name.to_string()).or_else(|| {
+        let mut stacks = lock.taken_at.iter().map(std::slice::from_ref).chain([end]);
+        stacks.find_map(|stack| field(stack, resolver))
+    });
     let name = name.map_or_else(|| "the lock".into(), |name| format!("`{name}`"));
     let Some(taken_at) = &lock.taken_at else {
         event.label = format!("waits for {name}: {}", event.label);
@@ -25,4 +32,14 @@ pub fn steps(lock: &TimedLock, mut event: Step, resolver: &mut Resolver) -> Vec<
         recorded: None,
     };
     vec![acquisition, event]
+}
+
+/// The `Type.field` of the lock that the first frame of a stack uses, as far as that frame's module tells.
+fn field(stack: &[CodeAddress], resolver: &mut Resolver) -> Option<String> {
+    let module = stack.first()?.module.clone()?;
+    let is_in_it = |code: &&CodeAddress| code.module.as_ref().is_some_and(|own| Arc::ptr_eq(own, &module));
+    let stack = Vec::from_iter(stack.iter().take_while(is_in_it).map(|code| code.address));
+    // It leaves out the address 0, which stands for the lock.
+    let layout = Layout { modules: vec![LoadedModule { module, bias: 0, range: 1..u64::MAX }] };
+    Some(classify(resolver, &layout, Sighting { address: 0, created_at: None, stack: &stack })?.name.clone())
 }

@@ -10,7 +10,7 @@ END
 
 for backend in "${backends[@]}"; do
     exits 66 rvtrace --backend "$backend" --spec slow.rv --profile-locks=25ms --record run.rec -- ./app
-    says 'holds of over 25ms' ' 1 +[0-9.]+m?s +[0-9.]+m?s  `shards.*` in flush \(.*slow_holds.cc:12\)' \
+    says 'holds of over 25ms' ' 2 +[0-9.]+m?s +[0-9.]+m?s  `shards\[\]` in flush \(.*slow_holds.cc:12\)' \
         '\| pthread_mutex_lock\(&shards' ' released in guarded ' 'takes `shards\[0\]`' 'shorter ones are left out'
     mv err live
     exits 66 rvtrace check --spec slow.rv run.rec
@@ -18,6 +18,10 @@ for backend in "${backends[@]}"; do
 done
 exits 0 rvtrace check --spec locks --format json run.rec
 prints '^\{"type":"lock_profile","longer_than":0.025,"sites":\[' '"at":"release"' '"holds":\{"count":1,"longest":'
+
+c++ -O2 -g -w -pthread -I"$TESTS/cases" "$TESTS/programs/slow_holds.cc" -o optimised
+exits 66 rvtrace --backend "${backends[0]}" --spec slow.rv --profile-locks=25ms -- ./optimised
+says '`Account.mutex` in guarded' 'takes `Account.mutex`'
 
 exits 0 rvtrace --profile-locks=1h -- true
 says 'no wait or hold of over 3600s'
