@@ -24,7 +24,7 @@ mod witness;
 pub use graph::Graph;
 pub use lineage::{Lineage, Moment, Strand};
 pub use order::Order;
-pub use races::{Access, Race, Races};
+pub use races::{Access, Race, Races, Side};
 
 /// A thread. Its number is never reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

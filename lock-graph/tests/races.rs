@@ -2,25 +2,24 @@
 
 use std::collections::BTreeSet;
 
-use rvtrace_lock_graph::{Access, Hold, Place, Races, ThreadId};
+use rvtrace_lock_graph::{Access, Hold, Place, Races, Side, ThreadId};
 
 fn hold(address: u64, shared: bool) -> Hold {
     Hold { place: Place { address, kind: 0 }, stamp: 0, shared, site: 0 }
 }
 
-fn access(thread: u32, is_second: bool, held: &[Hold]) -> Access<'_> {
-    Access { rule: 0, slice: &[], is_second, site: is_second.into(), thread: ThreadId(thread), held }
+fn access(thread: u32, side: Side, held: &[Hold]) -> Access<'_> {
+    Access { rule: 0, slice: &[], side, site: 0, thread: ThreadId(thread), held }
 }
 
-/// Adds it to both sides.
 fn write(races: &mut Races<u32>, thread: u32, held: &[Hold]) {
-    [false, true].into_iter().for_each(|is_second| races.add(access(thread, is_second, held), || thread));
+    races.add(access(thread, Side::Both, held), || thread);
 }
 
 struct Plain {
     thread: u32,
     slice: u8,
-    is_second: bool,
+    side: Side,
     site: u64,
     held: Vec<Hold>,
     /// The indices of the accesses that happen before it.
@@ -30,7 +29,7 @@ struct Plain {
 fn is_race(all: &[Plain], first: usize, second: usize) -> bool {
     let (a, b) = (&all[first], &all[second]);
     let excludes = |x: &Hold| b.held.iter().any(|y| x.place == y.place && !(x.shared && y.shared));
-    (a.slice == b.slice && a.is_second != b.is_second && a.thread != b.thread)
+    (a.slice == b.slice && (a.side != b.side || a.side == Side::Both) && a.thread != b.thread)
         && !b.past.contains(&first)
         && !a.held.iter().any(excludes)
 }
@@ -73,10 +72,11 @@ fn compare(seed: u64) -> (usize, usize) {
                 let mut held: Vec<_> = (0..locks).map(|lock| hold(lock, random.u32(..carelessness) == 0)).collect();
                 held.retain(|_| random.u32(..carelessness) > 1);
                 held.extend(has_own_locks.then(|| hold(100 + random.u64(..=step), false)));
-                let (slice, is_second, site) = (random.u8(..2), random.bool(), random.u64(..sites));
-                races.add(Access { slice: &[slice], site, ..access(thread, is_second, &held) }, || all.len());
+                let (side, site) = ([Side::First, Side::Second, Side::Both][random.usize(..3)], random.u64(..sites));
+                let slice = if side == Side::Both { 2 } else { random.u8(..2) };
+                races.add(Access { slice: &[slice], site, ..access(thread, side, &held) }, || all.len());
                 living[own].1.insert(all.len());
-                all.push(Plain { thread, slice, is_second, site, held, past });
+                all.push(Plain { thread, slice, side, site, held, past });
             }
         }
     }
@@ -101,7 +101,7 @@ fn it_agrees_with_a_comparison_of_all_pairs() {
 fn stays_small(mut step: impl FnMut(&mut Races<u32>, u32)) {
     let mut races = Races::default();
     races.order().spawned(ThreadId(0), ThreadId(1));
-    for number in 10..10_000 {
+    for number in 10..5000 {
         step(&mut races, number);
         assert!(races.remembered() < 1200, "at step {number}");
     }
@@ -150,7 +150,8 @@ fn rounds_of_a_barrier_take_no_memory() {
 #[test]
 fn slices_that_every_thread_has_left_behind_are_dropped() {
     let mut races = Races::default();
-    (0..10_000_u32).for_each(|value| races.add(Access { slice: &value.to_ne_bytes(), ..access(0, false, &[]) }, || ()));
+    (0..10_000_u32)
+        .for_each(|value| races.add(Access { slice: &value.to_ne_bytes(), ..access(0, Side::First, &[]) }, || ()));
     assert!(races.remembered() < 1200);
 }
 

@@ -178,6 +178,12 @@ impl Compiled {
         self.trampolines.link(area, bias, runtime)
     }
 
+    /// What matched the variable that has a watchpoint at an address, once for each target.
+    pub fn watched_at(&self, address: u64) -> impl Iterator<Item = &Found> {
+        let watched = self.probed.iter().filter(|probed| (probed.way, probed.address) == (Way::Watchpoint, address));
+        BTreeSet::from_iter(watched.map(|probed| probed.found)).into_iter().map(|found| &self.found[found])
+    }
+
     /// The semaphores of the markers that have probes, as the module's file has them.
     pub fn semaphores(&self) -> BTreeSet<u64> {
         let forms = self.probed.iter().map(|probed| &self.found[probed.found].form);

@@ -9,6 +9,7 @@ use language::value::Literal;
 use lock_graph::Race;
 use monitor_core::{Binding, Time, Violation, Witnessed};
 
+use super::intake::frames;
 use super::rules::place_of;
 use crate::properties::Cast;
 use crate::report::{LockRef, RaceFinding, RaceProblem, Racer, Taken, ThreadRef};
@@ -105,7 +106,7 @@ impl Namer<'_> {
         Racer {
             thread: known.map_or(ThreadRef { number, tid: Some(tid), name: None }, |(_, known)| known),
             witnessed: Witnessed { event, origin: 0, arguments, time, thread: Some(tid.0.into()) },
-            stack: self.stacks.get(stack),
+            stack: frames(stack, self.stacks, self.spec.events[event.0].is_of_watch()),
             held: held.iter().map(|it| Taken { lock: self.lock(it.lock), shared: it.shared, site: it.site }).collect(),
             layout: Arc::clone(layout),
         }

@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
-use agent::{Layout, Program, ThreadId, Threading};
+use agent::{Holding, Layout, Program, ThreadId, Threading};
 use foldhash::HashMap;
 
 use super::Engine;
-use super::views::Views;
+use super::views::{Use, Views};
 
 pub struct Member {
     pub program: Program,
     pub engine: Engine,
     pub layout: Arc<Layout>,
     /// Only of the threads that have used a watched variable under a lock.
-    pub views: HashMap<ThreadId, Views>,
+    views: HashMap<ThreadId, Views>,
     has_whole_past: bool,
 }
 
@@ -52,15 +52,31 @@ impl Member {
         }
     }
 
-    /// The other threads may have been cut off in the middle of a view, and so may all of a process that goes on.
-    pub fn end(&mut self) {
-        if self.has_whole_past {
-            self.close_views(self.program.first_thread);
+    /// The thread holds these at an event.
+    pub fn holds(&mut self, thread: ThreadId, holding: &[Holding]) {
+        if let Some(views) = self.views.get_mut(&thread) {
+            views.keep(thread, holding, &mut self.engine);
         }
     }
 
+    /// That event is the use of a watched variable.
+    pub fn uses(&mut self, thread: ThreadId, holding: &[Holding], used: &Use) {
+        let views = self.views.entry(thread).or_insert_with(if self.has_whole_past {
+            Views::default
+        } else {
+            Views::after_gap
+        });
+        views.add(thread, holding, used, &mut self.engine);
+    }
+
+    /// The other threads may have been cut off in the middle of a view.
+    pub fn end(&mut self) {
+        self.close_views(self.program.first_thread);
+    }
+
+    /// Where events are dropped, only the next event shows that the last ones were not.
     fn close_views(&mut self, thread: ThreadId) {
-        if let Some(mut views) = self.views.remove(&thread) {
+        if let Some(mut views) = self.views.remove(&thread).filter(|_| self.has_whole_past) {
             views.keep(thread, &[], &mut self.engine);
         }
     }

@@ -3,13 +3,14 @@
 use language::property::{Argument, Body, Pattern, PatternId, Property};
 use language::spec::Spec;
 use language::value::Literal;
+use lock_graph::Side;
 use monitor_core::Value;
 
 /// One side of one pair of patterns.
 pub struct Role {
     pub property: usize,
     pub pattern: PatternId,
-    pub is_second: bool,
+    pub side: Side,
     /// Tells the pair from all others of the spec, from 1.
     pair: u32,
     /// What the argument at each of these places must be.
@@ -40,8 +41,9 @@ pub fn roles(spec: &Spec) -> Vec<Vec<Role>> {
         let Body::Concurrent([firsts, seconds]) = &property.body else { continue };
         for patterns in firsts.iter().flat_map(|&first| seconds.iter().map(move |&second| [first, second])) {
             pair += 1;
-            for is_second in [false, true] {
-                let role = Role::new((index, property), pair, patterns, is_second);
+            let sides = if patterns[0] == patterns[1] { &[Side::Both][..] } else { &[Side::First, Side::Second] };
+            for &side in sides {
+                let role = Role::new((index, property), pair, patterns, side);
                 roles[property.alphabet[role.pattern.0].event.0].push(role);
             }
         }
@@ -55,8 +57,8 @@ pub fn place_of(pattern: &Pattern, variable: usize) -> Option<usize> {
 }
 
 impl Role {
-    fn new((index, property): (usize, &Property), pair: u32, patterns: [PatternId; 2], is_second: bool) -> Self {
-        let [id, other] = if is_second { [patterns[1], patterns[0]] } else { patterns };
+    fn new((index, property): (usize, &Property), pair: u32, patterns: [PatternId; 2], side: Side) -> Self {
+        let [id, other] = if side == Side::Second { [patterns[1], patterns[0]] } else { patterns };
         let (own, other) = (&property.alphabet[id.0], &property.alphabet[other.0]);
         let test = |(place, argument): (usize, &Argument)| match argument {
             Argument::Any => None,
@@ -65,7 +67,7 @@ impl Role {
         };
         let tests = own.arguments.iter().enumerate().filter_map(test).collect();
         let shared = (0..property.quantifiers.len()).filter_map(|it| place_of(other, it).and(place_of(own, it)));
-        Self { property: index, pattern: id, is_second, pair, tests, shared: shared.collect() }
+        Self { property: index, pattern: id, side, pair, tests, shared: shared.collect() }
     }
 
     /// Whether an event with these arguments has it. If so, `slice` is left with the name of its slice.

@@ -9,9 +9,10 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use agent::{Held, Holding, ThreadId};
-use lock_graph::Access;
+use lock_graph::{Access, Side};
 
-use super::{Detail, Engine, Occurrence, hold};
+use super::occurrence::{Detail, Occurrence};
+use super::{Engine, hold};
 use crate::report::fingerprint;
 
 /// In place of the index of a property.
@@ -27,12 +28,15 @@ pub struct Views {
     closed: VecDeque<View>,
     /// How many uses there have been.
     time: u64,
+    follows_gap: bool,
 }
 
 struct View {
     held: Held,
     /// The time of its first use.
     opened: u64,
+    /// Whether it may lack uses from before that.
+    is_partial: bool,
     /// One for each variable, sorted by address.
     uses: Vec<Use>,
 }
@@ -46,10 +50,15 @@ pub struct Use {
 }
 
 impl Views {
+    /// For a thread whose uses so far may have been lost.
+    pub fn after_gap() -> Self {
+        Self { follows_gap: true, ..Self::default() }
+    }
+
     /// Closes the views of the holds that are not among these.
     pub fn keep(&mut self, thread: ThreadId, holds: &[Holding], engine: &mut Engine) {
         let is_over = |view: &View| !holds.iter().any(|it| it.is_continued && it.held.lock == view.held.lock);
-        for view in self.open.iter().filter(|view| is_over(view)) {
+        for view in self.open.iter().filter(|view| is_over(view) && !view.is_partial) {
             for earlier in self.closed.iter().filter(|earlier| earlier.held.lock == view.held.lock) {
                 // A lock that is held all the while may keep the two views as one.
                 let around = Vec::from_iter(self.open.iter().filter(|it| it.opened <= earlier.opened).map(View::hold));
@@ -58,7 +67,7 @@ impl Views {
                 }
             }
         }
-        for view in self.open.extract_if(.., |view| is_over(view)) {
+        for view in self.open.extract_if(.., |view| is_over(view)).filter(|view| !view.is_partial) {
             self.closed.retain(|earlier| earlier.held.lock != view.held.lock || !earlier.outline().eq(view.outline()));
             self.closed.drain(..self.closed.len().saturating_sub(MOST_CLOSED - 1));
             self.closed.push_back(view);
@@ -68,11 +77,12 @@ impl Views {
     /// The thread uses a variable while it holds these, which [`Self::keep`] has been told of.
     pub fn add(&mut self, thread: ThreadId, holds: &[Holding], new: &Use, engine: &mut Engine) {
         self.time += 1;
-        for &Holding { held, .. } in holds {
+        for &Holding { held, is_continued } in holds {
+            let is_partial = self.time == 1 && (is_continued || self.follows_gap);
             let known = self.open.iter().position(|view| view.held.lock == held.lock);
             let view = match known {
                 Some(index) => &mut self.open[index],
-                None => self.open.push_mut(View { held, opened: self.time, uses: Vec::new() }),
+                None => self.open.push_mut(View { held, opened: self.time, is_partial, uses: Vec::new() }),
             };
             match view.uses.binary_search_by_key(&new.address, |it| it.address) {
                 Ok(index) if new.writes && !view.uses[index].writes => view.uses[index] = new.clone(),
@@ -112,13 +122,14 @@ fn add(engine: &mut Engine, thread: ThreadId, view: &View, uses: [&Use; 2], is_a
         (if uses[0].address < uses[1].address { uses } else { [uses[1], uses[0]] }, view.held.lock);
     // The fault is where they are apart, so that alone tells reports from each other.
     let site = fingerprint((lower.address, upper.address, is_apart.then_some((lower.site, upper.site))));
+    let side = if is_apart { Side::Second } else { Side::First };
     // Readers alone cannot disturb each other, so in each of two slices one side has to write.
     for is_writer_apart in [false, true] {
         if is_writer_apart != is_apart || lower.writes || upper.writes {
             // No pair of patterns has the number 0.
             let words = [0, is_writer_apart.into(), lock.address, lock.kind.0.into(), lower.address, upper.address];
             let (slice, thread) = (words.map(u64::to_ne_bytes), lock_graph::ThreadId(thread.0));
-            let access = Access { rule: RULE, slice: slice.as_flattened(), is_second: is_apart, site, thread, held };
+            let access = Access { rule: RULE, slice: slice.as_flattened(), side, site, thread, held };
             engine.add(access, || Detail::View { lock, is_apart, uses: uses.map(|it| Arc::clone(&it.occurrence)) });
         }
     }

@@ -82,7 +82,7 @@ impl<'a> Entry<'a> {
         let layers = std::iter::successors(Some(self.clone()), Self::declared_type).take(DEEPEST);
         let is_standard = |path: String| ["std::atomic", "core::sync::atomic::"].iter().any(|it| path.starts_with(it));
         layers.take_while(|layer| layer.id() != bare.id()).any(|layer| layer.tag() == gimli::DW_TAG_atomic_type)
-            || bare.has_members() && bare.path().is_some_and(is_standard)
+            || bare.has_members() && is_standard(bare.qualified_name())
     }
 
     /// The type of a variable or member.

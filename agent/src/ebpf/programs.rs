@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
 use foldhash::HashMap;
+use probes::Obstacle;
 use probes::bpf::{self, Anchor, Continuation, Program};
-use probes::{Obstacle, Way};
 
 use super::loader::{Link, Loader, UprobeProgram};
 use super::{EbpfError, Session};
@@ -149,8 +149,7 @@ impl Programs {
             match self.loader.watch(&elf, loaded.bias.wrapping_add(address), bytes, reads, &threads) {
                 Ok(link) => links.push(link),
                 Err(EbpfError::Unattached(_)) => {
-                    let watched = probes.probed.iter().filter(|it| (it.way, it.address) == (Way::Watchpoint, address));
-                    for found in watched.map(|probed| &probes.found[probed.found]) {
+                    for found in probes.watched_at(address) {
                         let events = session.plan().events_of(found.target);
                         session.run.observer.notice(prepared.unprobed(&found.name, Obstacle::NoDebugRegister, events));
                     }

@@ -2,8 +2,8 @@
 
 use std::io;
 
+use probes::Obstacle;
 use probes::inline::{Breakpoint, Image, Watchpoint};
-use probes::{Obstacle, Way};
 
 use super::install::{Placed, Waiting};
 use super::patch::patch;
@@ -70,10 +70,7 @@ impl Waiting<'_> {
         let runtime = self.runtime.base..self.runtime.base + Image::get().size();
         if !self.run.supervisor.watch(self.run, self.tid, watchpoint, runtime)? {
             let (probes, address) = (&placed.prepared.probes, watchpoint.address.wrapping_sub(placed.loaded.bias));
-            for probed in
-                probes.probed.iter().filter(|probed| (probed.way, probed.address) == (Way::Watchpoint, address))
-            {
-                let found = &probes.found[probed.found];
+            for found in probes.watched_at(address) {
                 let events = self.run.catalog.plan().events_of(found.target);
                 self.run.observer.notice(placed.prepared.unprobed(&found.name, Obstacle::NoDebugRegister, events));
             }

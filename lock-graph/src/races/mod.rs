@@ -26,13 +26,24 @@ pub struct Access<'a> {
     /// Only accesses with the same one are compared.
     pub slice: &'a [u8],
     /// Which of the two kinds it is of.
-    pub is_second: bool,
+    pub side: Side,
     /// Where it happens.
     pub site: u64,
     /// The thread.
     pub thread: ThreadId,
     /// The locks that it holds.
     pub held: &'a [Hold],
+}
+
+/// What an access is compared with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Side {
+    /// Those of the second side.
+    First,
+    /// Those of the first.
+    Second,
+    /// All. No access of its slice may be on only one side.
+    Both,
 }
 
 /// Two accesses that could have happened at once.
@@ -89,22 +100,22 @@ impl<T: Clone> Races<T> {
 
     /// Takes an access. `detail` is called only if a report may need it.
     pub fn add(&mut self, access: Access<'_>, detail: impl FnOnce() -> T) {
-        let Access { rule, slice, is_second, site: name, thread, held } = access;
+        let Access { rule, slice, side, site: name, thread, held } = access;
         self.time += 1;
         guards::collect(held, &mut self.guards);
         let (segment, time, guards) = (self.order.present(thread), self.time, &self.guards[..]);
-        let [first, second] = match self.slices.get_mut(slice) {
+        let sides = match self.slices.get_mut(slice) {
             Some(sides) => sides,
             None => self.slices.entry(slice.into()).or_default(),
         };
-        let (sites, others) = if is_second { (second, first) } else { (first, second) };
+        let (own, opposite) = (usize::from(side == Side::Second), usize::from(side == Side::First));
+        let sites = &mut sides[own];
         let place = sites.binary_search_by_key(&name, |site| site.name).unwrap_or_else(|place| {
             sites.reserve_exact(1);
             sites.insert(place, Site::new(name, guards));
             place
         });
-        let site = &mut sites[place];
-        let is_repeat = site.standing_for(thread, segment, guards).map(|summary| summary.time = time).is_some();
+        let is_repeat = sites[place].standing_for(thread, segment, guards).map(|summary| summary.time = time).is_some();
         if is_repeat && self.arrivals.is_none() {
             return;
         }
@@ -120,7 +131,7 @@ impl<T: Clone> Races<T> {
                 && (earlier.guards.is_empty() || earlier.time > arrival)
                 && !segments[earlier.segment].happens_before(&segments[segment])
         };
-        for other in others.iter().filter(|other| !guards::exclude(&other.common, guards)) {
+        for other in sides[opposite].iter().filter(|other| !guards::exclude(&other.common, guards)) {
             let pair = (rule, name.min(other.name), name.max(other.name));
             if self.reported.contains(&pair) {
                 continue;
@@ -132,6 +143,7 @@ impl<T: Clone> Races<T> {
             }
         }
 
+        let site = &mut sides[own][place];
         match if is_repeat { Some(false) } else { site.needs(thread, segment, guards) } {
             Some(true) => {
                 let (guards, detail) = (guards.into(), T::clone(&detail));

@@ -96,8 +96,6 @@ impl<'a> Survey<'a> {
             let found = &probes.found[probed.found];
             let (name, address) = (found.name.as_str(), probed.address);
             if probed.way == Way::Watchpoint && unwatched.contains(&address) {
-                let (obstacle, events) = (Obstacle::NoDebugRegister, plan.events_of(found.target));
-                self.unprobed.push(Unprobed { module, name, obstacle, events });
                 continue;
             }
             let at = match (probed.moment, &found.form) {
@@ -126,6 +124,14 @@ impl<'a> Survey<'a> {
             let served = self.uses.served_by(probed, probes).into_iter();
             self.sites.extend(served.map(|serves| Site { serves, module, name, address, at, way }));
         }
+        self.unprobed.extend(unwatched.into_iter().flat_map(|address| probes.watched_at(address)).map(|found| {
+            Unprobed {
+                module,
+                name: &found.name,
+                obstacle: Obstacle::NoDebugRegister,
+                events: plan.events_of(found.target),
+            }
+        }));
         self.sites[first..].sort_by_key(|site| (site.name, site.address));
         self.unprobed.extend(probes.refusals.iter().map(|refusal| Unprobed {
             module,
