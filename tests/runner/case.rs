@@ -3,6 +3,7 @@
 //! | Key | Value |
 //! |---|---|
 //! | `expect` | The property of each error, or `none` |
+//! | `allow` | Properties that may have errors too |
 //! | `warnings` | The property of each warning; without this line they are not checked |
 //! | `latent` | The reason of a `lock_order_latent` note that must be there |
 //! | `frames`, `not-frames` | Functions that the errors must show, and must not |
@@ -30,7 +31,7 @@ use crate::running::Running;
 use crate::sandbox::{Outcome, Sandbox};
 use crate::{TESTS, require};
 
-const KEYS: &str = "expect warnings latent frames not-frames lines mentions bindings events counts caveats rv spec \
+const KEYS: &str = "expect allow warnings latent frames not-frames lines mentions bindings events counts caveats rv spec \
                     build link plugin then attach backends";
 const VIOLATION_STATUS: i32 = 66;
 
@@ -124,6 +125,7 @@ impl<'a> Case<'a> {
             let mut expected: Vec<_> = self.words(key).into_iter().filter(|&word| word != "none").collect();
             let mut found: Vec<_> =
                 report.violations(severity).filter_map(|found| found["property"].as_str()).collect();
+            found.retain(|property| !self.words("allow").contains(property));
             expected.sort_unstable();
             found.sort_unstable();
             require(found == expected || self.lines(key).is_empty(), || format!("found {found:?}, not {expected:?}"))?;
