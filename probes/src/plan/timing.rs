@@ -109,10 +109,19 @@ impl Plan {
                     && (other.conditions.is_empty() || other.conditions == probe.conditions)
             })
         };
+        let has = |effect| self.probes.iter().any(|other| (other.target, other.effect) == (probe.target, effect));
+        let has_role = |role| has(Effect::Lock(kind, layout, role));
+        let can_fail = has_role(LockRole::Abandon) || has(Effect::AbandonCall(kind));
         let timing = match role {
             // The lock inside it has the same times.
             _ if self.traits(kind).wraps.is_some() => return None,
             LockRole::Release => Timing::Release,
+            // A block may leave some of a function's waits out of the lock order. They take time all the same.
+            LockRole::TryAcquire | LockRole::TryAcquireShared
+                if probe.moment == Moment::Call && has_role(LockRole::Acquire) && !can_fail =>
+            {
+                Timing::Ask
+            }
             LockRole::TryAcquire | LockRole::TryAcquireShared => Timing::Take,
             LockRole::Acquire | LockRole::AcquireShared => match probe.moment {
                 Moment::Call if also_releases(Moment::Call) => Timing::Sleep,
@@ -146,6 +155,13 @@ mod tests {
             _ => None,
         };
         plan.probes.iter().filter_map(timing).collect()
+    }
+
+    #[test]
+    fn a_wait_that_the_lock_order_leaves_out_is_still_a_wait() {
+        let block = "lock page(l) { acquire = call pin(l) if l > 9  try_acquire = call pin(l) if l <= 9
+                                    release = call unpin(l) }  event slow() = lock:waited(_)";
+        assert_eq!(timings(block).iter().filter(|timing| *timing == "pin Ask").count(), 2);
     }
 
     #[test]
