@@ -29,12 +29,29 @@ pub trait ProcessObserver: Send {
 }
 
 /// What the probes of one process counted.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Totals {
     /// How often a lock was taken or waited for.
     pub acquisitions: u64,
+    /// The same for each [`LockKind`], as far as it is known.
+    pub by_kind: Vec<u64>,
     /// Events that could not be delivered.
     pub lost: u64,
+}
+
+impl Totals {
+    /// With the sum of the acquisitions of all kinds.
+    pub fn new(by_kind: Vec<u64>, lost: u64) -> Self {
+        Self { acquisitions: by_kind.iter().copied().fold(0, u64::saturating_add), by_kind, lost }
+    }
+
+    /// Adds those of another process.
+    pub fn add(&mut self, other: &Self) {
+        self.acquisitions = self.acquisitions.saturating_add(other.acquisitions);
+        self.lost = self.lost.saturating_add(other.lost);
+        self.by_kind.resize(self.by_kind.len().max(other.by_kind.len()), 0);
+        self.by_kind.iter_mut().zip(&other.by_kind).for_each(|(sum, &count)| *sum = sum.saturating_add(count));
+    }
 }
 
 /// A thread of a process. Never reused in that process.

@@ -86,15 +86,19 @@ impl Locks {
         self.evicted.fetch_add(losses.evicted, Relaxed);
     }
 
-    pub fn summary(&self, acquisitions: u64, unwatched_waits: Vec<String>) -> LockSummary {
+    pub fn summary(&self, totals: &agent::Totals, unwatched_waits: Vec<String>) -> LockSummary {
         self.admit(self.society.losses(), format_args!("the locks that processes share"));
         if self.has_hierarchy {
             self.reporter.classes(Task::Conclude);
         }
         let hierarchy = self.has_hierarchy.then_some("lock_hierarchy");
+        let counts = self.kinds.iter().map(|kind| kind.to_string()).zip(totals.by_kind.iter().copied());
+        let mut by_kind = Vec::from_iter(counts.filter(|&(_, count)| count > 0));
+        by_kind.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
         LockSummary {
             properties: PROPERTIES.into_iter().chain(hierarchy).map(String::from).collect(),
-            acquisitions,
+            acquisitions: totals.acquisitions,
+            by_kind,
             unwatched_waits,
             evicted: self.evicted.load(Relaxed),
         }

@@ -75,7 +75,7 @@ impl Story {
 
     /// The records before the summary, and the summary.
     fn report(self, lost: u64) -> (Vec<Value>, Value) {
-        self.locks.ended(&self.process, Totals { acquisitions: 4, lost });
+        self.locks.ended(&self.process, Totals::new(vec![4], lost));
         self.observer.finish();
         let text = fs::read_to_string(self.folder.path().join("report")).unwrap();
         let mut records: Vec<Value> = text.lines().map(|line| serde_json::from_str(line).unwrap()).collect();

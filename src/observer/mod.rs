@@ -135,18 +135,18 @@ impl RunObserver {
 
     fn conclude(&self, is_prefix: bool) -> Outcome {
         let judged = self.judge.as_ref().map(|judge| lock(judge).finish(is_prefix));
-        let (mut coverage, tally) = (lock(&self.coverage), *lock(&self.tally));
+        let (mut coverage, tally) = (lock(&self.coverage), lock(&self.tally).clone());
         coverage.finish(&self.spec, &self.reporter);
-        if tally.lost > 0 {
+        if tally.totals.lost > 0 {
             let message = "some events could not be delivered, so a violation may have been missed".into();
             coverage.hear(News::Caveat(Caveat { message, help: None }), &self.reporter);
         }
         self.reporter.finish(&Summary {
-            locks: self.locks.as_ref().map(|locks| locks.summary(tally.acquisitions, self.hangs.unwatched_waits())),
+            locks: self.locks.as_ref().map(|locks| locks.summary(&tally.totals, self.hangs.unwatched_waits())),
             events: judged.map(|judged| verdicts::summary(&self.spec, judged, &coverage, &self.optional_specs)),
             is_prefix,
             has_attached: tally.has_attached,
-            lost: tally.lost,
+            lost: tally.totals.lost,
             processes: tally.processes,
             threads: tally.threads,
             watched: coverage.watched(),

@@ -17,12 +17,11 @@ use crate::recording::ProcessRecorder;
 const YOUTH: Duration = Duration::from_millis(250);
 
 /// The sums of the processes that have ended.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Default)]
 pub struct Tally {
     pub processes: u64,
     pub threads: u64,
-    pub acquisitions: u64,
-    pub lost: u64,
+    pub totals: Totals,
     /// Whether any was running before the run.
     pub has_attached: bool,
 }
@@ -149,13 +148,12 @@ impl ProcessObserver for Watch {
         self.locks.iter_mut().for_each(|locks| locks.ended(process));
         let asides = self.asides();
         if let Some(recorder) = &mut self.recorder {
-            recorder.ended(process, totals, asides.unwrap_or_default());
+            recorder.ended(process, &totals, asides.unwrap_or_default());
         }
         let mut tally = lock(&self.tally);
         tally.processes += 1;
         tally.has_attached |= process.was_running;
         tally.threads += (self.threads + self.unheard.len() as u64).max(1);
-        tally.acquisitions = tally.acquisitions.saturating_add(totals.acquisitions);
-        tally.lost = tally.lost.saturating_add(totals.lost);
+        tally.totals.add(&totals);
     }
 }

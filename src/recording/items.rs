@@ -151,6 +151,7 @@ pub enum Step {
     /// A thread's event.
     Event(u32, LockEvent, Asides),
     CaughtUp(Asides),
+    /// `Counted`, as versions 1 and 2 have it.
     Ended {
         acquisitions: u64,
         lost: u64,
@@ -168,6 +169,12 @@ pub enum Step {
     Hang(Vec<Blocked>),
     /// A function in which a thread waited on a futex that nothing accounts for.
     UnwatchedWait(String),
+    /// `Ended`, with the acquisitions of each kind of lock.
+    Counted {
+        acquisitions: Vec<u64>,
+        lost: u64,
+        asides: Asides,
+    },
 }
 
 /// A module, its bias, and the start and end of its addresses.

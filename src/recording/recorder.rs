@@ -139,8 +139,11 @@ impl ProcessRecorder {
         self.step(process, Step::UnwatchedWait(function.into()));
     }
 
-    pub fn ended(&mut self, process: &Process, Totals { acquisitions, lost }: Totals, asides: Asides) {
-        self.step(process, Step::Ended { acquisitions, lost, asides: stored(asides) });
+    pub fn ended(&mut self, process: &Process, totals: &Totals, asides: Asides) {
+        self.step(
+            process,
+            Step::Counted { acquisitions: totals.by_kind.clone(), lost: totals.lost, asides: stored(asides) },
+        );
     }
 
     fn step(&mut self, process: &Process, step: Step) {

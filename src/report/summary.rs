@@ -41,6 +41,8 @@ pub struct LockSummary {
     pub properties: Vec<String>,
     /// How often a lock was taken or waited for.
     pub acquisitions: u64,
+    /// The same for each `lock` block that had any, those with most first.
+    pub by_kind: Vec<(String, u64)>,
     /// Locks that were forgotten to keep memory flat.
     pub evicted: u64,
     /// The functions in which threads waited on a futex that nothing accounts for.
@@ -113,6 +115,9 @@ impl Conclusion for Summary {
             "threads": self.threads,
             "watched": self.watched,
         });
+        if let Some(locks) = &self.locks {
+            fields["lock_kinds"] = locks.by_kind.iter().cloned().collect();
+        }
         if !self.unwatched_waits().is_empty() {
             fields["unwatched_waits"] = json!(self.unwatched_waits());
         }
@@ -146,7 +151,7 @@ impl Conclusion for Summary {
         if !self.watched.is_empty() {
             let of_locks = |locks: &LockSummary| match self.is_prefix {
                 true => "some of the locking".into(),
-                false => count(locks.acquisitions, "lock acquisition"),
+                false => count(locks.acquisitions, "lock acquisition") + &locks.kinds(),
             };
             let events = self.events.iter().map(|events| count(events.events, "event"));
             let seen: Vec<_> = events.chain(self.locks.iter().map(of_locks)).collect();
@@ -186,6 +191,13 @@ impl Conclusion for Summary {
 fn repeated(Repeated { property, site, count, .. }: &Repeated) -> String {
     let site = site.as_ref().map(|site| format!(" in {site}")).unwrap_or_default();
     format!("`{property}` was violated {count} times{site}, and shown once")
+}
+
+impl LockSummary {
+    fn kinds(&self) -> String {
+        let kinds = Vec::from_iter(self.by_kind.iter().map(|(kind, count)| format!("{kind} {count}")));
+        if kinds.is_empty() { String::new() } else { format!(" ({})", kinds.join(", ")) }
+    }
 }
 
 impl EventSummary {

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # Serves pipelined sets and gets to four clients, the last of which tells it to stop.
+# locks: mutex=10000
 rm -f socket
 "$@" memcached --unix-socket=socket --threads=2 --enable-shutdown --user="$(id -un)" >/dev/null &
 server=$!

@@ -203,19 +203,17 @@ impl Tables {
         self.threads.insert(indexed(child, child), legacy.thread.0, 0).map_err(plain)
     }
 
-    /// Drops what the threads of some processes have left, and gives the pid and acquisitions of each thread.
-    pub fn sweep(&mut self, has_ended: impl Fn(u32) -> bool) -> Vec<(u32, u64)> {
+    /// Drops what the threads of some processes have left.
+    pub fn sweep(&mut self, has_ended: impl Fn(u32) -> bool) {
         keys(&self.calls, |key| has_ended(key[0] as u32)).iter().for_each(|key| _ = self.calls.remove(key));
-        let mut counts = Vec::new();
         for ids in keys(&self.threads, |ids| has_ended((ids >> 32) as u32)) {
             let Ok(thread) = self.threads.get(&ids, 0).map(ThreadState) else { continue };
             for realm in [Realm::User, Realm::Kernel] {
                 (0..thread.held(realm)).for_each(|index| _ = self.holds.remove(&hold_key(ids as u32, realm, index)));
                 let _ = self.texts.remove(&waiter(ids as u32, realm));
             }
-            counts.extend(self.threads.remove(&ids).map(|()| ((ids >> 32) as u32, thread.acquisitions())));
+            let _ = self.threads.remove(&ids);
         }
-        counts
     }
 }
 

@@ -99,8 +99,10 @@ impl Inspector {
         for &address in roster.0.get(&own_id)? {
             let block = Block::read(memory, address).filter(|block| block.user() == Some(own_id))?;
             holdings.holds.extend(block.holds(memory)?);
-            let counter = block.word(Offset::Ring).wrapping_add(offset_of!(Ring, acquisitions) as u64);
-            holdings.acquisitions = holdings.acquisitions.wrapping_add(memory.read_number(counter, 8).ok()?);
+            let counters = block.word(Offset::Ring).wrapping_add(offset_of!(Ring, acquisitions) as u64);
+            let counters = memory.read(counters, 8 * self.run.catalog.plan().lock_kinds()).ok()?;
+            let counts = counters.as_chunks().0.iter().map(|&count| u64::from_ne_bytes(count));
+            holdings.acquisitions = counts.fold(holdings.acquisitions, u64::wrapping_add);
         }
         Some(holdings)
     }

@@ -65,10 +65,11 @@ impl<'a> Drain<'a> {
         }
     }
 
-    /// How often the threads of a process took or waited for a lock.
-    pub fn acquisitions(&self, process: u32) -> u64 {
-        let own = self.readers.iter().filter(|reader| reader.ring.process.load(Relaxed) == process);
-        own.fold(0, |sum, reader| sum.saturating_add(reader.ring.acquisitions.0.load(Relaxed)))
+    /// How often the threads of a process took or waited for a lock of each kind.
+    pub fn acquisitions(&self, process: u32, kinds: usize) -> Vec<u64> {
+        let own = Vec::from_iter(self.readers.iter().filter(|reader| reader.ring.process.load(Relaxed) == process));
+        let counts = |kind: usize| own.iter().map(move |reader| reader.ring.acquisitions.0[kind].load(Relaxed));
+        (0..kinds).map(|kind| counts(kind).fold(0, u64::saturating_add)).collect()
     }
 
     /// Offers the rings of a process that has ended to others.
@@ -78,7 +79,7 @@ impl<'a> Drain<'a> {
             reader.skip_all();
             reader.tell();
             reader.ring.process.store(0, Relaxed);
-            reader.ring.acquisitions.0.store(0, Relaxed);
+            reader.ring.acquisitions.0.iter().for_each(|count| count.store(0, Relaxed));
             self.arena.header().claimed[index / 64].fetch_and(!(1 << (index % 64)), Release);
         }
     }

@@ -94,8 +94,8 @@ pub struct Ring {
     pub process: AtomicU32,
     /// Set from a request until its thread has seen the answer.
     pub is_asking: AtomicU32,
-    /// How often its threads took or waited for a lock.
-    pub acquisitions: Apart<AtomicU64>,
+    /// How often its threads took or waited for a lock, by [kind](crate::call::Operation::kind).
+    pub acquisitions: Apart<[AtomicU64; 1 << u8::BITS]>,
     /// The agent's side.
     pub reader: Apart<Reader>,
     /// The records.

@@ -27,7 +27,7 @@ fn acquire_fast(lock: u64, operation: Operation, caller: u64, layout: Layout) {
     {
         give_up();
     }
-    count_acquisition(thread);
+    count_acquisition(thread, operation);
 }
 
 /// Whether new readers of the lock queue behind a writer that waits.
@@ -69,8 +69,8 @@ extern "C" fn rvtrace_fast_release(lock: u64, operation: Operation) {
 }
 
 #[inline(always)]
-fn count_acquisition(thread: &Thread) {
-    let count = &thread.sender().ring.acquisitions.0;
+fn count_acquisition(thread: &Thread, operation: Operation) {
+    let count = &thread.sender().ring.acquisitions.0[usize::from(operation.kind())];
     count.store(count.load(Relaxed).wrapping_add(1), Relaxed);
 }
 
@@ -110,7 +110,7 @@ extern "C" fn rvtrace_acquire(registers: &Registers, lock: u64, operation: Opera
             }
             first_time(thread, registers, hold);
         }
-        count_acquisition(thread);
+        count_acquisition(thread, operation);
         if !thread.held.push(hold) {
             process::count_lost_event();
         }

@@ -1,6 +1,7 @@
 //! The maps that the programs and the agent share. Ids of tasks are as rvtrace sees them.
 
 use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
 use abi::call::REMEMBERED_VALUES;
 use abi::event::LONGEST_TEXT;
@@ -13,6 +14,8 @@ pub const RING_BYTES: u64 = 16 << 20;
 /// How much of a stack is copied for the agent to unwind, in pages, from the one that the stack pointer is in.
 pub const COPIED_PAGES: usize = 4;
 pub(super) const GENERATION_BITS: u64 = 12;
+pub(super) const COUNT_ROWS: usize = 32;
+pub(super) const COUNT_COLUMNS: usize = 1 << u8::BITS;
 pub(super) const MOST_VARIABLES: usize = 192;
 pub(super) const MOST_TEMPORARIES: usize = 32;
 pub(super) const WINDOW_WORDS: usize = 64;
@@ -88,8 +91,17 @@ pub struct Shared {
     pub rules: RuleCache,
     /// Counts the locks that began and ended at some addresses.
     generations: [AtomicU64; 1 << GENERATION_BITS],
+    /// How often a lock of each kind was taken or waited for. Threads are spread over the rows, and so seldom share one.
+    counts: [[AtomicU64; COUNT_COLUMNS]; COUNT_ROWS],
     /// For new entries of maps.
     zeros: [AtomicU64; TEXTS_WORDS],
+}
+
+impl Shared {
+    /// How often the run's threads have taken or waited for a lock of a kind.
+    pub fn acquisitions(&self, kind: usize) -> u64 {
+        self.counts.iter().fold(0, |sum, row| sum.wrapping_add(row[kind].load(Relaxed)))
+    }
 }
 
 macro_rules! shared {
@@ -101,7 +113,7 @@ macro_rules! shared {
 shared! { ARMED: armed, ALARM: alarm, LOST: lost, MISLAID: mislaid, RULES: rules, ZEROS: zeros, CGROUP: cgroup, }
 shared! { IS_UNANSWERED: is_unanswered, IMPATIENT_UNTIL: impatient_until, }
 shared! { REMAPPINGS: remappings, HAS_LOCKED_FILES: has_locked_files, }
-shared! { HAS_OVERFLOWED: has_overflowed, GENERATIONS: generations, }
+shared! { HAS_OVERFLOWED: has_overflowed, GENERATIONS: generations, COUNTS: counts, }
 
 /// Lays out runs of words one after another.
 macro_rules! words {

@@ -25,9 +25,9 @@ codes! {
         Thread,
         /// The thread pointer of a thread that is about to be made.
         Spawned,
-        /// The thread pointer, the count of acquisitions, and that of the holds that came before.
+        /// The thread pointer, and the count of the holds that came before.
         ThreadEnded,
-        /// The process has begun another program: the count of acquisitions, and sixteen bytes of name.
+        /// The process has begun another program: sixteen bytes of name.
         Exec,
         /// A hold, for a later record.
         Hold,

@@ -123,7 +123,7 @@ fn routine_for(layout: Option<spec::Layout>, usual: &'static str) -> &'static st
 fn manner_of_waiting(function: &Function, kind: LockKind) -> u32 {
     let own = function.probes().filter(|probe| probe.effect.lock_kind() == Some(kind));
     let flags = own.map(|probe| match (probe.effect, probe.moment) {
-        (Effect::AbandonCall(_) | Effect::Lock(.., LockRole::Abandon), _) => Operation::GIVES_UP,
+        (Effect::AbandonCall(_) | Effect::Lock(.., LockRole::Abandon), Moment::Return) => Operation::GIVES_UP,
         (Effect::Lock(.., LockRole::Release), Moment::Return) => Operation::RELEASES_LAST,
         (Effect::Lock(.., LockRole::Release), _) => Operation::RELEASES_FIRST,
         _ => 0,

@@ -49,13 +49,24 @@ impl Player<'_> {
                 watch.caught_up(process);
             }
             Step::Ended { acquisitions, lost, asides } => {
-                watch.expect(restored(asides));
-                if let Some((process, watch)) = self.processes.remove(&number) {
-                    Box::new(watch).ended(&process, Totals { acquisitions, lost });
+                self.end(number, Totals { acquisitions, by_kind: Vec::new(), lost }, asides);
+            }
+            Step::Counted { acquisitions, lost, asides } => {
+                let mut by_kind = vec![0; self.fit.kinds.len()];
+                for (kind, count) in self.fit.kinds.iter().zip(acquisitions) {
+                    kind.and_then(|kind| by_kind.get_mut(usize::from(kind.0))).into_iter().for_each(|own| *own = count);
                 }
+                self.end(number, Totals::new(by_kind, lost), asides);
             }
         }
         Ok(())
+    }
+
+    fn end(&mut self, number: u32, totals: Totals, asides: items::Asides) {
+        if let Some((process, mut watch)) = self.processes.remove(&number) {
+            watch.expect(restored(asides));
+            Box::new(watch).ended(&process, totals);
+        }
     }
 
     fn deadlock(&mut self, number: u32, waiters: Vec<Blocked>) -> Result<(), Damage> {

@@ -27,7 +27,6 @@ pub struct Member {
     /// Those that are about to begin, by their thread pointers.
     pub unborn: HashMap<u64, ThreadId>,
     last_thread: u32,
-    pub acquisitions: u64,
 }
 
 #[derive(Default)]
@@ -73,8 +72,8 @@ impl Reader<'_> {
     fn member(&self, process: Process, life: Life) -> Member {
         let (mut observer, serial) = (self.session.run.observer.process_started(&process), self.session.new_number());
         observer.inspect_with(Inspector::of_kernel(&self.session.run, &self.session.tables));
-        let (layout_number, unborn, acquisitions) = Default::default();
-        Member { serial, process, layout_number, observer, life, unborn, last_thread: FIRST_THREAD.0, acquisitions }
+        let (layout_number, unborn) = Default::default();
+        Member { serial, process, layout_number, observer, life, unborn, last_thread: FIRST_THREAD.0 }
     }
 
     pub(super) fn describe(&mut self, Description { process, is_copy, layout_number, sites }: Description) {
@@ -203,13 +202,16 @@ impl Reader<'_> {
     }
 
     fn sweep(&mut self, has_ended: impl Fn(u32) -> bool) {
-        let counts = lock(&self.session.tables).sweep(has_ended);
-        counts.into_iter().for_each(|(pid, count)| self.count_acquisitions(pid, count));
+        lock(&self.session.tables).sweep(has_ended);
     }
 
-    pub(super) fn count_acquisitions(&mut self, pid: u32, count: u64) {
-        *self.members.get_mut(&Pid(pid as i32)).map_or(&mut self.acquisitions, |member| &mut member.acquisitions) +=
-            count;
+    fn all_acquisitions(&self) -> Vec<u64> {
+        (0..self.session.plan().lock_kinds()).map(|kind| self.session.maps.shared().acquisitions(kind)).collect()
+    }
+
+    fn untold(&self, all: &[u64]) -> Vec<u64> {
+        let told = self.acquisitions.iter().chain(std::iter::repeat(&0));
+        all.iter().zip(told).map(|(all, told)| all.wrapping_sub(*told)).collect()
     }
 
     fn all_lost(&self) -> u64 {
@@ -219,16 +221,19 @@ impl Reader<'_> {
     fn conclude(&mut self, member: Member) {
         let lost = self.all_lost();
         let lost = lost - std::mem::replace(&mut self.lost.1, lost);
-        let acquisitions = member.acquisitions + std::mem::take(&mut self.acquisitions);
+        let all = self.all_acquisitions();
+        let totals = Totals::new(self.untold(&all), lost);
+        self.acquisitions = all;
         self.collector.process_ended(member.serial);
-        member.observer.ended(&member.process, Totals { acquisitions, lost });
+        member.observer.ended(&member.process, totals);
     }
 
     /// The processes that are left go on unwatched.
     pub(super) fn finish(mut self) {
         self.collector.run_ended(&[]);
         self.sweep(|_| true);
-        if self.members.is_empty() && (self.acquisitions > 0 || self.all_lost() > self.lost.1) {
+        let has_untold = self.untold(&self.all_acquisitions()).iter().any(|&count| count > 0);
+        if self.members.is_empty() && (has_untold || self.all_lost() > self.lost.1) {
             self.kernel_member();
         }
         let mut members: Vec<_> = std::mem::take(&mut self.members).into_values().chain(self.kernel.take()).collect();

@@ -41,8 +41,8 @@ struct Reader<'a> {
     kernel_frames: KernelFrames,
     /// How many lost records the observer has been told of as a gap, and how many as a number.
     lost: (u64, u64),
-    /// Those of threads whose process is not known.
-    acquisitions: u64,
+    /// Those of each kind that the observer has been told of. They are counted for the run, and not for each process.
+    acquisitions: Vec<u64>,
     /// Whether there has been a record since it last slept.
     is_busy: bool,
     /// Room for one record's frames, and for the words that the decoder takes.

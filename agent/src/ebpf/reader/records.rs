@@ -51,11 +51,8 @@ impl Reader<'_> {
                 let serial = member.serial;
                 self.collector.threading(serial, id, Event::Spawned { child });
             }
-            (Said::ThreadEnded, &[pointer, acquisitions, held]) => {
-                return self.thread_ended(prefix, pointer, acquisitions, held);
-            }
-            (Said::Exec, &[acquisitions, first, second]) => {
-                self.count_acquisitions(prefix.pid, acquisitions);
+            (Said::ThreadEnded, &[pointer, held]) => return self.thread_ended(prefix, pointer, held),
+            (Said::Exec, &[first, second]) => {
                 self.exec(Pid(prefix.pid as i32), &name_in([first, second]));
             }
             (Said::HeldFromBefore, []) => {
@@ -150,8 +147,7 @@ impl Reader<'_> {
         Ok(holds)
     }
 
-    fn thread_ended(&mut self, prefix: Prefix, pointer: u64, acquisitions: u64, held: u64) -> Result<(), Malformed> {
-        self.count_acquisitions(prefix.pid, acquisitions);
+    fn thread_ended(&mut self, prefix: Prefix, pointer: u64, held: u64) -> Result<(), Malformed> {
         // A task is freed some time after its end, when its id may be another's.
         let Some(thread) = self.threads.get(&prefix.tid).filter(|thread| thread.pid == prefix.pid) else {
             return Ok(());

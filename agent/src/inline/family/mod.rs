@@ -160,7 +160,7 @@ impl<'a> Family<'a> {
         let lost =
             [lost, dropped_events, dropped_records].map(|it| it.load(Relaxed)).into_iter().fold(0, u64::saturating_add);
         let lost = lost.saturating_sub(std::mem::replace(&mut self.lost, lost));
-        let totals = Totals { acquisitions: drain.acquisitions(serial), lost };
+        let totals = Totals::new(drain.acquisitions(serial, self.run.catalog.plan().lock_kinds()), lost);
         self.collector.process_ended(serial);
         // A process that outlives the run still writes to its rings.
         if !self.inbox.is_finishing() {

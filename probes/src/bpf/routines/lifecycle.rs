@@ -4,7 +4,7 @@ use abi::call::syscall;
 
 use super::{holds, memory, ring, thread};
 use crate::bpf::code::{Code, Helper, Operand, Place, Value, values};
-use crate::bpf::layout::{ACQUISITIONS, HEIR, IDS, LOADED, RECORD, SEGMENT, TIE};
+use crate::bpf::layout::{HEIR, IDS, LOADED, RECORD, SEGMENT, TIE};
 use crate::bpf::{Ask, Map, Realm, Said};
 
 const CLONE_THREAD: u64 = 0x1_0000;
@@ -49,9 +49,9 @@ fn exit(code: &mut Code, []: [Place; 0]) {
         code.when(is_tied, |code| ring::insist(code, values![Ask::Successor as u64, 0, 0, 0]));
     });
     let pointer = thread::thread_pointer(code);
-    ring::begin_with(code, Said::ThreadEnded, values![pointer, ACQUISITIONS, 0]);
+    ring::begin_with(code, Said::ThreadEnded, values![pointer, 0]);
     let held = code.call(holds::send_all, []);
-    code.set(RECORD.word(4), held);
+    code.set(RECORD.word(3), held);
     code.perform(ring::finish, []);
     code.perform(holds::truncate, values![0]);
     let ids = code.keep(IDS);
@@ -67,11 +67,11 @@ fn forget_thread(code: &mut Code, ids: Place) {
 }
 
 /// Sends a record for a thread that may have no block.
-fn send_for(code: &mut Code, said: Said, ids: Place, words: [Value; 3], flags: u64) {
-    let record = code.slots(5);
+fn send_for(code: &mut Code, said: Said, ids: Place, words: [Value; 2], flags: u64) {
+    let record = code.slots(4);
     ring::write_prefix(code, record, said as u64, ids);
     code.set_all(record.word(2), words);
-    let failure = code.helper(Helper::RingOutput, values![Map::Events, record.address(), 5 * 8, flags]);
+    let failure = code.helper(Helper::RingOutput, values![Map::Events, record.address(), 4 * 8, flags]);
     code.when(failure.and(u64::from(said == Said::Exec)), ring::count_loss);
 }
 
@@ -81,13 +81,13 @@ pub fn task_freed(code: &mut Code, task: Place) {
     code.set(ids, pid << 32 | ids);
     let block = code.look_up(Map::Threads, &values![ids]);
     code.give_if(block.is(0), 0);
-    send_for(code, Said::ThreadEnded, ids, values![0, block.field(ACQUISITIONS.index()), 0], ring::NO_WAKING);
+    send_for(code, Said::ThreadEnded, ids, values![0, 0], ring::NO_WAKING);
     forget_thread(code, ids);
 }
 
 /// For `sched_process_exec`, in a process that the agent does not follow.
 pub fn program_replaced(code: &mut Code, ids: Place) {
-    let (pid, acquisitions) = (code.keep(ids >> 32), code.keep(0));
+    let pid = code.keep(ids >> 32);
     if code.environment.follows {
         let process = code.look_up(Map::Processes, &values![pid]);
         code.give_if(process, 0);
@@ -96,10 +96,9 @@ pub fn program_replaced(code: &mut Code, ids: Place) {
     let block = code.look_up(Map::Threads, &values![ids]);
     code.when(block, |code| {
         // It still holds the kernel's locks that the `execve` took.
-        code.set(acquisitions, block.field(ACQUISITIONS.index()));
         code.set(block.field(IDS.index()), 0);
         code.set(block.field(holds::count(Realm::User).index()), 0);
     });
     let [first, second] = thread::name(code);
-    send_for(code, Said::Exec, ids, values![acquisitions, first, second], ring::WAKING);
+    send_for(code, Said::Exec, ids, values![first, second], ring::WAKING);
 }

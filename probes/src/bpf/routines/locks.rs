@@ -7,8 +7,8 @@ use abi::call::{Layout, Operation, RWLOCK_PREFERS_WRITERS};
 use super::{holds, memory, ring, sharing, thread};
 use crate::bpf::code::{Code, Operand, Place, Value, values};
 use crate::bpf::layout::{
-    ACQUISITIONS, GENERATION_BITS, GENERATIONS, HEAD, HOLD, HOLDER_IDS, LOADED, LOCK, LOST, NEWS, OPERATION, OWN_IDS,
-    RECORD, SEGMENT, TAKEN_AT, WAS_RUNNING,
+    ACQUISITIONS, COUNT_COLUMNS, COUNT_ROWS, COUNTS, GENERATION_BITS, GENERATIONS, HEAD, HOLD, HOLDER_IDS, LOADED,
+    LOCK, LOST, NEWS, OPERATION, OWN_IDS, RECORD, SEGMENT, TAKEN_AT, WAS_RUNNING,
 };
 use crate::bpf::{Map, Realm, Said};
 
@@ -31,6 +31,13 @@ pub fn generation(code: &mut Code, lock: impl Into<Value>) -> Place {
     code.keep(GENERATIONS.address() + index * 8).field(0)
 }
 
+fn count(code: &mut Code, operation: Place) {
+    code.set(ACQUISITIONS, ACQUISITIONS + 1);
+    let (row, kind) = (thread::tid() & (COUNT_ROWS as u64 - 1), ((operation >> 32) - 1) & (COUNT_COLUMNS as u64 - 1));
+    let counter = code.keep(COUNTS.address() + (row * COUNT_COLUMNS as u64 + kind) * 8).field(0);
+    code.increment(counter);
+}
+
 /// The call site counts too, so that each place that makes a dependency gets its report.
 fn add_to_chain(code: &mut Code, chain: Place, [lock, caller, operation]: [Place; 3]) {
     let generation = generation(code, lock);
@@ -50,7 +57,7 @@ pub fn acquire(code: &mut Code, [lock, operation, caller, is_inner]: [Place; 4])
         let continues = is_jump.or(is_inner).or(u64::from(realm == Realm::Kernel));
         code.give_if(last.differs_from(0).and(holds::is_of(last, lock, operation)).and(continues), 0);
     });
-    code.set(ACQUISITIONS, ACQUISITIONS + 1);
+    count(code, operation);
     // After a loss the agent forgets what it knew.
     let (chain, held, is_recursive) = (code.variable(SEGMENT.mix(LOST)), code.variable(0), code.variable(0));
     holds::each(code, realm, |code, hold| {
