@@ -13,14 +13,14 @@ trap '[[ ! -f $PGDATA/postmaster.pid ]] || kill -QUIT "$(head -1 "$PGDATA/postma
 
 "${as_owner[@]}" env -C "$home" initdb --no-sync --auth=trust --no-locale --username="$PGUSER" >/dev/null
 "$@" "${as_owner[@]}" env -C "$home" postgres -k "$home" -c listen_addresses= -c fsync=off -c shared_buffers=2MB \
-    -c log_min_messages=fatal &
+    -c log_min_messages=panic &
 server=$!
 until pg_isready --quiet; do
     kill -0 "$server"
     sleep 0.02
 done
 pgbench --initialize --quiet 2>/dev/null
-pgbench --client=4 --transactions=$((SCALE * 100)) | grep 'actually processed'
+pgbench --no-vacuum --client=4 --transactions=$((SCALE * 100)) | grep 'actually processed'
 psql --no-psqlrc --quiet --command=checkpoint
 kill -INT "$(head -1 "$PGDATA/postmaster.pid")"
 wait "$server"

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Serves redis-benchmark with threads for its input and output, and frees the keys in the background.
-# locks: mutex=20
+# locks: mutex=1000
 rm -f socket
 "$@" redis-server --port 0 --unixsocket socket --save '' --appendonly yes --io-threads 2 --io-threads-do-reads yes >/dev/null &
 server=$!
