@@ -7,7 +7,7 @@ build programs/counts_kinds.c
 for backend in "${backends[@]}"; do
     exits 0 rvtrace --backend "$backend" --record run.rec -- ./counts_kinds
     says 'lock acquisitions \(rwlock 30, .*stdio_stream 9, .*spinlock 6.*\) in 3 threads of 2 processes'
-    exits 0 rvtrace check --format json run.rec
+    exits 0 rvtrace check --spec locks --format json run.rec
     prints '"lock_kinds":\{("mutex":[0-9]+,)?"rwlock":30,"spinlock":6,"stdio_stream":9\}'
 done
 
