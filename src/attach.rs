@@ -22,7 +22,7 @@ pub fn run(
         Scope::Cgroup(_) => (Reach::Cgroup, None),
         Scope::System => (Reach::System, None),
     };
-    let subject = Subject { is_running: true, reach, program, files: Vec::new() };
+    let subject = Subject { is_running: true, reach, program, files: Vec::new(), command: Vec::new() };
     live::run(specs, reporting, watching, subject, |plan, observer| {
         Ok(agent::attach(plan, scope, duration, observer).map(|()| Exit::Status(0))?)
     })

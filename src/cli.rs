@@ -155,6 +155,9 @@ pub struct Watching {
     /// What to do with a process that has hung, after reporting it
     #[arg(long, value_enum, value_name = "ACTION", default_value_t)]
     pub on_deadlock: OnDeadlock,
+    /// Run the program again for each lock_order cycle, with delays that make it deadlock
+    #[arg(long, conflicts_with_all = ["pid", "cgroup", "system"])]
+    pub confirm: bool,
 }
 
 /// What to watch.

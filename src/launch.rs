@@ -14,7 +14,13 @@ pub fn run(specs: &Specs, reporting: &Reporting, watching: &Watching, command: &
     let folders = std::env::var_os("PATH").unwrap_or_default();
     let in_path = std::env::split_paths(&folders).map(|folder| folder.join(program));
     let files = in_path.chain(arguments.iter().map(PathBuf::from)).collect();
-    let subject = Subject { is_running: false, reach: probes::Reach::Process, program: Some(program.into()), files };
+    let subject = Subject {
+        is_running: false,
+        reach: probes::Reach::Process,
+        program: Some(program.into()),
+        files,
+        command: command.into(),
+    };
     live::run(specs, reporting, watching, subject, |plan, observer| {
         Ok(agent::launch(plan, program, arguments, observer)?)
     })

@@ -1,7 +1,9 @@
 //! Watches programs under the specs, from loading them to the exit status.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Instant;
 
 use agent::{Exit, Observer};
 use language::spec::Spec;
@@ -9,6 +11,7 @@ use monitor_core::Monitor;
 use probes::{Options, Plan, Reach};
 
 use crate::cli::{Reporting, Specs, Watching, same_file};
+use crate::confirm::{self, FirstRun};
 use crate::failure::Failure;
 use crate::observer::{RunObserver, Setup};
 use crate::recording::{Destination, Recorder};
@@ -24,6 +27,8 @@ pub struct Subject {
     pub program: Option<PathBuf>,
     /// Other files that it may need.
     pub files: Vec<PathBuf>,
+    /// The program and its arguments, if it is launched.
+    pub command: Vec<OsString>,
 }
 
 /// All that can be refused is refused before `watch` is called, which returns the status of a run with no findings.
@@ -34,7 +39,7 @@ pub fn run(
     subject: Subject,
     watch: impl FnOnce(Plan, Arc<dyn Observer>) -> Result<Exit, Failure>,
 ) -> Result<Exit, Failure> {
-    let Watching { backend, events, record, profile_locks, on_deadlock } = watching;
+    let Watching { backend, events, record, profile_locks, on_deadlock, confirm } = watching;
     let spec = specs.load()?;
     require_pointcuts(&spec)?;
     let monitor = Monitor::leaving_races(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
@@ -52,6 +57,7 @@ pub fn run(
     // A launched program waits for whoever reads about it, and one that was running must not.
     let reporter = if subject.is_running { Reporter::spooled } else { Reporter::new };
     let reporter = reporter(reporting.format, reporting.output.as_deref()).map_err(unwritable)?;
+    let command = subject.command.clone();
     let recorder = record.as_deref().map(|path| recorder(path, &spec, reporting, subject)).transpose()?;
     let setup = Setup {
         optional_specs: specs.optional_files(),
@@ -61,9 +67,14 @@ pub fn run(
     };
     let observer = Arc::new(RunObserver::new(&spec, setup, monitor, reporter));
 
+    let start = Instant::now();
     let exit = watch(plan, observer.clone());
 
     let exit = exit.inspect_err(|_| recorder.iter().for_each(|recorder| recorder.discard()))?;
+    if *confirm {
+        let first = FirstRun { spec: &spec, backend: options.backend, command: &command, took: start.elapsed(), exit };
+        confirm::run(&first, observer.reporter());
+    }
     let outcome = observer.finish();
     // The process is about to end, and freeing millions of slices takes time.
     std::mem::forget(observer);

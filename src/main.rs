@@ -5,6 +5,7 @@ mod attach;
 mod bundled;
 mod check;
 mod cli;
+mod confirm;
 mod coverage;
 mod doctor;
 mod explain;

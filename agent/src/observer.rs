@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use probes::{EventId, LockKind, Period, TargetId};
 
-use crate::{Batch, Inspector, Pid, Process, Stacks, Tid};
+use crate::{Batch, Inspector, Pause, Pid, Process, Stacks, Tid};
 
 /// Hears of a whole run, from several threads.
 pub trait Observer: Send + Sync {
@@ -22,6 +22,8 @@ pub trait ProcessObserver: Send {
     fn inspect_with(&mut self, _: Inspector) {}
     /// Events that the program orders across threads arrive in that order.
     fn event(&mut self, process: &Process, thread: ThreadId, event: Event<'_>);
+    /// In a [`rerun`](crate::rerun), comes after each wait that an event tells of. Drop it by the end of the process.
+    fn pause(&mut self, _: &Process, _: ThreadId, _: Pause) {}
     /// All events so far have been given. Called at least ten times a second.
     fn caught_up(&mut self, process: &Process);
     /// The process ended, or the run did. Threads that ended with it have no [`Event::ThreadEnded`].

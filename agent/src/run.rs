@@ -24,6 +24,8 @@ pub struct Run {
     /// Whether some process has started a pid namespace, and so may go by another id than the agent's for it.
     pub has_pid_namespaces: AtomicBool,
     pub supervisor: Supervisor,
+    /// Whether the observer may hold threads up as they begin to wait for locks.
+    pub pauses: bool,
     attached: OnceLock<Attached>,
     families: Mutex<Families>,
     family_left: Condvar,
@@ -58,6 +60,7 @@ impl Run {
             file_size_limit,
             has_pid_namespaces,
             supervisor,
+            pauses: false,
             attached,
             families,
             family_left,

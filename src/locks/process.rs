@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use agent::{Awaited, Event, Held, Lock, Misuse, Process, ThreadId, Waiter};
+use agent::{Event, Held, Lock, Misuse, Process, ThreadId, Waiter};
 use lock_graph::{Cycle, Dependency, Graph, Hold, Place};
 use probes::LockKind;
 
@@ -168,16 +168,7 @@ impl ProcessLocks {
     }
 
     pub fn deadlock(&mut self, process: &Process, waiters: Vec<Waiter>) {
-        let stuck = |waiter: Waiter| {
-            let lock =
-                |address, kind: &str| LockRef { address, kind: kind.into(), created_at: None, whereabouts: None };
-            let object = match &waiter.awaits {
-                Awaited::Lock { address, kind, .. } => Some(lock(*address, kind)),
-                Awaited::Barrier(address) => Some(lock(*address, "barrier")),
-                Awaited::File { .. } | Awaited::End | Awaited::Refused => None,
-            };
-            Stuck { thread: self.threads.describe_waiter(&waiter), object, waiter }
-        };
+        let stuck = |waiter: Waiter| Stuck::new(self.threads.describe_waiter(&waiter), waiter);
         let problem = LockProblem::Deadlock(waiters.into_iter().map(stuck).collect());
         let finding = LockFinding { pid: process.pid, layout: Arc::clone(&process.layout), event_index: None, problem };
         self.run.reporter.lock_finding(finding);

@@ -37,7 +37,7 @@ pub struct Hangs {
 
 impl Hangs {
     pub fn new(spec: &Spec, on_deadlock: OnDeadlock, reporter: &Arc<Reporter>) -> Self {
-        let tower = Watchtower::new(spec.locks.iter().map(|lock| lock.name.as_str().into()).collect(), REST);
+        let tower = Watchtower::new(spec.locks.iter().map(|lock| &lock.name), REST);
         Self { tower: Arc::new(tower), on_deadlock, reporter: Arc::clone(reporter), unwatched_waits: Mutex::default() }
     }
 

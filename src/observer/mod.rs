@@ -100,6 +100,10 @@ impl RunObserver {
         }
     }
 
+    pub fn reporter(&self) -> &Reporter {
+        &self.reporter
+    }
+
     pub fn hear(&self, news: News) {
         // This keeps it in the same order with the batches in a recording.
         let mut judge = self.judge.as_ref().map(lock);

@@ -22,6 +22,7 @@ mod summary;
 mod tests;
 mod text;
 mod trace;
+mod trials;
 mod values;
 mod violation;
 
@@ -44,6 +45,7 @@ pub use resolver::Resolver;
 pub use resolver::is_runtime;
 pub use summary::{EventSummary, LockSummary, Probed, Summary, Watched};
 pub use trace::{LockTraceReport, TraceReport};
+pub use trials::{Suspect, Trial};
 
 /// How reports are written.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

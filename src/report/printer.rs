@@ -8,7 +8,7 @@ use super::finding::{Finding, Severity};
 use super::output::Output;
 use super::profile::Profile;
 use super::properties::Repeated;
-use super::{Caveat, Format, Outcome, json, text};
+use super::{Caveat, Format, Outcome, Suspect, Trial, json, text};
 use crate::spool::{Backlog, Spool};
 
 /// Records are written without a [`Printer::flush`] once they have this many bytes.
@@ -87,6 +87,13 @@ impl Printer {
 
     pub fn profile(&mut self, profile: Profile) {
         self.write(&profile.record(self.format));
+    }
+
+    pub fn trial(&mut self, suspect: &Suspect, trial: &Trial) {
+        self.write(&match self.format {
+            Format::Text => text::remark(&suspect.remark(trial), &self.renderer),
+            Format::Json => suspect.json(trial),
+        });
     }
 
     pub fn set_repeated(&mut self, repeated: Vec<Repeated>) {

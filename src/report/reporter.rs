@@ -19,7 +19,7 @@ use super::profile::{Profile, Sample};
 use super::properties::{self, LiveViolation, Shown};
 use super::repeats::RawRepeats;
 use super::resolver::Resolver;
-use super::{Caveat, Format, LockFinding, Outcome, RaceFinding, Summary};
+use super::{Caveat, Format, LockFinding, Outcome, RaceFinding, Summary, Suspect, Trial};
 use crate::locks::classes::{Judge, Said, Task};
 use crate::mutex::lock;
 use crate::spool::Backlog;
@@ -63,6 +63,8 @@ enum Message {
     Lines(String),
     Caveat(Caveat),
     Remark(Caveat),
+    Suspects(SyncSender<Vec<Suspect>>),
+    Trial(Box<(Suspect, Trial)>),
     BeginProfile(Duration),
     Samples(Arc<Layout>, Vec<Sample>),
 }
@@ -139,6 +141,18 @@ impl Reporter {
         self.queue(Message::Samples(layout, samples));
     }
 
+    /// The cycles that have been reported as errors, once all that is queued has been written.
+    pub fn suspects(&self) -> Vec<Suspect> {
+        let (sender, answer) = mpsc::sync_channel(1);
+        self.queue(Message::Suspects(sender));
+        answer.recv().unwrap_or_default()
+    }
+
+    /// Queues what came of trying to make one of those deadlock.
+    pub fn trial(&self, suspect: Suspect, trial: Trial) {
+        self.queue(Message::Trial(Box::new((suspect, trial))));
+    }
+
     pub fn format(&self) -> Format {
         self.format
     }
@@ -203,9 +217,22 @@ fn report(messages: Receiver<Message>, printer: &Mutex<Printer>) {
     let print = |finding: Option<Finding>| finding.iter().for_each(|finding| lock(printer).finding(finding));
     let mut profile = Profile::default();
     let mut classes = Judge::default();
+    let mut suspects = Vec::new();
     for message in messages {
         match message {
-            Message::Lock(raw) => print(locks.explain(&raw, &mut resolver)),
+            Message::Lock(raw) => {
+                let finding = locks.explain(&raw, &mut resolver);
+                suspects.extend(finding.as_ref().and_then(|finding| Suspect::of(raw, finding)));
+                print(finding);
+            }
+            Message::Suspects(answer) => _ = answer.send(std::mem::take(&mut suspects)),
+            Message::Trial(tried) => {
+                if let Trial::Confirmed { deadlock, .. } = &tried.1 {
+                    let notes = vec!["this was a rerun, in which rvtrace delayed the threads".into()];
+                    print(locks.explain(deadlock, &mut resolver).map(|finding| Finding { notes, ..finding }));
+                }
+                lock(printer).trial(&tried.0, &tried.1);
+            }
             Message::Classes(task) => classes.work(task, &mut resolver).iter().for_each(|said| match said {
                 Said::Finding(finding) => lock(printer).finding(finding),
                 Said::Caveat(caveat) => lock(printer).caveat(caveat),

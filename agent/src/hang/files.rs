@@ -4,6 +4,9 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 
+use abi::call::{file_hash, file_id};
+
+use super::Hold;
 use crate::Tid;
 use crate::procfs::{self, Memory, SystemCall};
 
@@ -32,6 +35,21 @@ pub struct FileWait {
     pub path: PathBuf,
     /// Those that it has through the same open file, which a new one replaces.
     own: Vec<FileLock>,
+}
+
+impl FileLock {
+    /// Whether a hold is of some lock on the same file.
+    pub fn shares_file_with(&self, hold: &Hold) -> bool {
+        hold.address as u32 == file_hash(file_id(self.file.0, self.file.1))
+    }
+
+    /// Whether a hold is of this very lock. The kernel joins a process's ranges that touch.
+    pub fn is(&self, hold: &Hold) -> bool {
+        let start = hold.address >> 32;
+        self.shares_file_with(hold)
+            && hold.is_shared() == self.shared
+            && (self.bytes[0]..=self.bytes[1]).contains(&start)
+    }
 }
 
 impl FileWait {

@@ -100,12 +100,12 @@ fn is_owner_absent(survey: &Survey, thread: &Sighting) -> bool {
     })
 }
 
-/// Whether a process whose threads all waited has no new ones, and the same files locked.
+/// Whether a process has the same files locked, and no new threads if all of them waited.
 fn is_as_a_whole(survey: &Survey) -> bool {
     let living = survey::living_threads(survey.process.pid);
-    let has_files = |files: &Vec<_>| living.first().is_some_and(|&tid| files::held_by(tid) == *files);
-    !survey.is_wholly_waiting()
-        || living.len() == survey.living.len() && survey.outlook.as_ref().is_none_or(|it| has_files(&it.files))
+    let had = survey.outlook.as_ref().map(|outlook| &outlook.files).filter(|files| !files.is_empty());
+    had.is_none_or(|had| living.first().is_some_and(|&tid| files::held_by(tid) == *had))
+        && (!survey.is_wholly_waiting() || living.len() == survey.living.len())
 }
 
 /// The stack of a restless thread, if it is inside the call of its pending hold. One that runs is stopped for a moment.

@@ -41,7 +41,7 @@ pub struct Outlook {
     /// In order of address: each shared mapping, and the place at which it starts.
     shared: Vec<(Range<u64>, Place)>,
     pub pid_namespace: Option<PathBuf>,
-    /// Empty unless all its threads wait, since any of them could unlock a file.
+    /// The locks that it has on files, if it could be stuck with one.
     pub files: Vec<FileLock>,
 }
 
@@ -102,7 +102,9 @@ impl Survey {
         };
         if candidates.iter().any(is_outward) {
             outlook.pid_namespace = std::fs::read_link(procfs::path(tid, "ns/pid")).ok();
-            outlook.files = if self.is_wholly_waiting() { files::held_by(tid) } else { Vec::new() };
+            if self.is_wholly_waiting() || self.threads.iter().any(|it| it.is_waiting() && it.held().next().is_some()) {
+                outlook.files = files::held_by(tid);
+            }
             self.outlook = Some(outlook);
         }
     }

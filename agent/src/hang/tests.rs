@@ -54,7 +54,7 @@ fn layout(pid: Pid) -> Layout {
 
 impl Subject {
     fn lookout(&self) -> Lookout {
-        let tower = Watchtower::new(Vec::new(), Duration::from_secs(3600));
+        let tower = Watchtower::new([], Duration::from_secs(3600));
         Lookout::new(&Arc::new(tower), self.process.pid, Instant::now())
     }
 

@@ -20,7 +20,7 @@ use crate::{Pid, Tid};
 /// Finds the deadlocks of a run, also those that take in several of its processes.
 pub struct Watchtower {
     /// The name of each `lock` block.
-    kinds: Vec<Arc<str>>,
+    kinds: Vec<String>,
     /// The least time between two rounds of a lookout.
     pub(super) rest: Duration,
     /// How many threads all lookouts had in their last rounds.
@@ -32,7 +32,8 @@ pub struct Watchtower {
 
 impl Watchtower {
     /// `kinds` are the names of the `lock` blocks, and `rest` is the least time between two looks at a process.
-    pub fn new(kinds: Vec<Arc<str>>, rest: Duration) -> Self {
+    pub fn new<'a>(kinds: impl IntoIterator<Item = &'a String>, rest: Duration) -> Self {
+        let kinds = kinds.into_iter().cloned().collect();
         let (threads, outward, reported) = Default::default();
         Self { kinds, rest, threads, outward, reported }
     }
@@ -107,6 +108,10 @@ impl Watchtower {
             (_, &Awaited::Lock { address, .. }) => {
                 let is_it = |hold: &&Hold| next_survey.place(hold.address) == survey.place(address);
                 Blocker::Next(next.held().find(is_it).map(taking))
+            }
+            (Tie::File, _) => {
+                let wanted = thread.file()?.wanted;
+                Blocker::Next(next.held().find(|hold| wanted.shares_file_with(hold)).map(taking))
             }
             _ => Blocker::Next(None),
         };

@@ -98,7 +98,11 @@ impl<'a> Web<'a> {
         let wait = thread.wait();
         let mut ties = Vec::from_iter(wait.and_then(|wait| self.owner(survey, wait)).map(|it| (Tie::Owner, it)));
         let owned = wait.filter(|wait| survey.living.contains(&wait.owner)).and_then(|wait| wait.word.address());
-        for &index in thread.pending.iter().filter(|&&index| Some(thread.holdings.holds[index].address) != owned) {
+        // The C library knows better who has its lock, and the kernel which locks on a file meet.
+        let is_known = |hold: &Hold| {
+            Some(hold.address) == owned || thread.file().is_some_and(|file| file.wanted.shares_file_with(hold))
+        };
+        for &index in thread.pending.iter().filter(|&&index| !is_known(&thread.holdings.holds[index])) {
             self.tie_hold(node, index, &mut ties);
         }
         ties.extend(thread.file().map(|wait| (Tie::File, self.file_holders(survey, wait))));
@@ -142,12 +146,18 @@ impl<'a> Web<'a> {
         }
     }
 
+    /// Where no probe has seen which thread took a lock, any of the process's may end it.
     fn file_holders(&mut self, survey: &Survey, wait: &FileWait) -> usize {
-        let blocks = |other: &&&Survey| {
-            let mut files = other.outlook.iter().flat_map(|outlook| &outlook.files);
-            files.any(|held| wait.is_blocked_by(held, std::ptr::eq(survey, **other)))
-        };
-        let holders = self.surveys.iter().filter(blocks).map(|other| self.process(other)).collect();
+        let (mut holders, mut first) = (Vec::new(), 0);
+        for &other in self.surveys {
+            let files = other.outlook.iter().flat_map(|outlook| &outlook.files);
+            for file in files.filter(|held| wait.is_blocked_by(held, std::ptr::eq(survey, other))) {
+                let takers = (first..).zip(&other.threads).filter(|(_, it)| it.held().any(|hold| file.is(hold)));
+                let takers = Vec::from_iter(takers.map(|(node, _)| node));
+                holders.push(if takers.is_empty() { self.process(other) } else { self.add(Node::All(takers)) });
+            }
+            first += other.threads.len();
+        }
         self.add(Node::Any(holders))
     }
 

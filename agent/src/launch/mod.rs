@@ -1,5 +1,6 @@
 //! Starts a program under probes, and stands in for it until it ends.
 
+mod rerun;
 mod stand_in;
 
 use std::ffi::{OsStr, OsString};
@@ -8,12 +9,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 
 use probes::Backend;
+pub use rerun::{RerunEnd, rerun};
 
 use crate::ebpf::Session;
 use crate::error::Unwatchable;
 use crate::modules::Catalog;
 use crate::run::Run;
-use crate::sys::child::{Bystander, Waiting};
+use crate::sys::child::{Bystander, Surroundings, Waiting};
 use crate::sys::inherited::{self, Inherited};
 use crate::sys::ptrace::{Tracee, Until};
 use crate::sys::{process, signal};
@@ -33,8 +35,8 @@ pub fn launch(
     let inherited = Inherited::set_aside();
     process::adopt_orphans();
     let bystander = Bystander::fork().map_err(|error| unwatchable(error.into()))?;
-    let Waiting { pid, gate, failure } =
-        Waiting::fork(program, arguments, inherited).map_err(|error| unwatchable(error.into()))?;
+    let Waiting { pid, gate, failure } = Waiting::fork(program, arguments, inherited, Surroundings::Shared)
+        .map_err(|error| unwatchable(error.into()))?;
     let run = Arc::new(Run::new(Catalog::new(plan), observer, process::raise_limits()));
     run.supervisor.spare(pid);
     let session = (run.catalog.plan().backend() == Backend::Ebpf).then(|| Session::new(&run, None)).transpose();

@@ -36,11 +36,7 @@ pub fn until_exit(program: Pid, bystander: Bystander, supervisor: &Supervisor) -
         if pending.map(|received| stand_in.pass_on(&received)).count() > 0 {
             continue;
         }
-        // A tracer reaps its own.
-        let is_orphan = |zombie: &Pid| *zombie != program && procfs::tracer(zombie.leader()).is_none();
-        while let Some(orphan) = process::any_zombie().filter(is_orphan) {
-            process::reap(orphan);
-        }
+        reap_orphans(program);
         let exit = match state {
             Some(Change::Exited(status)) => Exit::Status(status),
             Some(Change::Killed(SIGINT)) if stand_in.interrupted => Exit::Interrupted,
@@ -56,6 +52,14 @@ pub fn until_exit(program: Pid, bystander: Bystander, supervisor: &Supervisor) -
         };
         process::reap(program);
         return exit;
+    }
+}
+
+pub fn reap_orphans(program: Pid) {
+    // A tracer reaps its own.
+    let is_orphan = |zombie: &Pid| *zombie != program && procfs::tracer(zombie.leader()).is_none();
+    while let Some(orphan) = process::any_zombie().filter(is_orphan) {
+        process::reap(orphan);
     }
 }
 

@@ -91,6 +91,11 @@ pub fn is_kernel_thread(pid: Pid) -> bool {
     numbers_of_stat(pid.leader(), [6]).is_some_and(|[flags]| flags & PF_KTHREAD != 0)
 }
 
+/// By the pid of its leader.
+pub fn session(pid: Pid) -> Option<Pid> {
+    numbers_of_stat(pid.leader(), [3]).map(|[session]| Pid(session as i32))
+}
+
 /// Some fields of a thread's own `stat`, counted from 0 for the one after its name.
 fn numbers_of_stat<const N: usize>(tid: Tid, places: [usize; N]) -> Option<[u64; N]> {
     let stat = read(tid, &format!("task/{}/stat", tid.0)).ok()?;

@@ -33,8 +33,24 @@ pub struct Waiting {
 
 pub struct ExecFailure(PipeReader);
 
+/// Where a program runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Surroundings {
+    /// With this process's terminal and streams.
+    Shared,
+    /// In a session of its own, with `/dev/null` for its streams. It ends with the calling thread.
+    Apart,
+}
+
 impl Waiting {
-    pub fn fork(program: &OsStr, arguments: &[OsString], inherited: Inherited) -> io::Result<Self> {
+    pub fn fork(
+        program: &OsStr,
+        arguments: &[OsString],
+        inherited: Inherited,
+        surroundings: Surroundings,
+    ) -> io::Result<Self> {
+        let null = || std::fs::File::options().read(true).write(true).open("/dev/null");
+        let null = (surroundings == Surroundings::Apart).then(null).transpose()?;
         let words = std::iter::once(program).chain(arguments.iter().map(OsString::as_os_str));
         let words = words.map(|word| CString::new(word.as_bytes())).collect::<Result<Vec<_>, _>>()?;
         let pointers: Vec<_> = words.iter().map(|word| word.as_ptr()).chain([std::ptr::null()]).collect();
@@ -42,6 +58,14 @@ impl Waiting {
         let pid = fork(|| {
             // SAFETY: the child never drops `gate`.
             unsafe { libc::close(gate.as_raw_fd()) };
+            if let Some(null) = &null {
+                // SAFETY: they touch no memory, and the child uses no stream before `exec`.
+                unsafe {
+                    libc::setsid();
+                    libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+                    (0..3).for_each(|stream| _ = libc::dup2(null.as_raw_fd(), stream));
+                }
+            }
             let _ = closing.read(&mut [0]);
             inherited.restore();
             // SAFETY: the pointers are strings, and end with a null.

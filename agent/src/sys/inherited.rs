@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::os::fd::{AsRawFd, RawFd};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::{fs, io};
 
@@ -29,12 +30,13 @@ pub struct Inherited {
 }
 
 impl Inherited {
-    /// Blocks all signals, and lets this process learn how its children end.
+    /// Blocks all signals, and lets this process learn how its children end. A later call gives what the first did.
     pub fn set_aside() -> Self {
+        static FIRST: OnceLock<Inherited> = OnceLock::new();
         let inherited =
             Self { mask: SignalSet::all().block_exactly(), ignores_children: signal::is_ignored(libc::SIGCHLD) };
         signal::set_ignored(libc::SIGCHLD, false);
-        inherited
+        *FIRST.get_or_init(|| inherited)
     }
 
     /// For a child, between `fork` and `exec`.

@@ -53,6 +53,8 @@ pub struct Header {
     pub pulse: AtomicU32,
     /// The last pulse that was seen to stand still.
     pub stopped_at: AtomicU32,
+    /// Not 0 if a thread that has sent a dependency must ask before it goes on.
+    pub pauses: AtomicU32,
     /// Events that found no memory or no ring.
     pub lost: AtomicU64,
     /// Events of an attached process that found no room in their ring.

@@ -133,6 +133,16 @@ pub mod flock {
     pub const FROM_START: u16 = 0;
 }
 
+/// A number for a file.
+pub fn file_id(device: u64, inode: u64) -> u64 {
+    inode ^ device.rotate_left(40)
+}
+
+/// The lower half of each lock on the file that has this number.
+pub fn file_hash(id: u64) -> u32 {
+    (id.wrapping_mul(crate::GOLDEN_RATIO) >> 32) as u32
+}
+
 /// The system calls around which the runtime must run, to follow threads, processes and signal handlers.
 pub mod syscall {
     #![expect(missing_docs, reason = "system calls go by their own names")]

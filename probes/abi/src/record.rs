@@ -89,6 +89,8 @@ kinds! {
     FileNamed,
     /// A request to look up which memory the process shares: the tid as the thread knows it.
     Mappings,
+    /// A request for leave to begin the wait of the `Dependency` before it. No words.
+    Pause,
 }
 
 /// The first word of a record.

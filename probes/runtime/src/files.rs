@@ -78,7 +78,7 @@ fn read_request(registers: &Registers, request: u64) -> Option<(u16, u64, u64)> 
 }
 
 fn file_of(descriptor: u64) -> Option<u32> {
-    sys::regular_file_id(descriptor, c"".as_ptr() as u64).map(|id| (id.wrapping_mul(abi::GOLDEN_RATIO) >> 32) as u32)
+    sys::regular_file_id(descriptor, c"".as_ptr() as u64).map(abi::call::file_hash)
 }
 
 fn lock(registers: &Registers, descriptor: u64, operation: Operation, start: u64) {

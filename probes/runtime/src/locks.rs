@@ -164,6 +164,9 @@ fn first_time(thread: &mut Thread, registers: &Registers, wanted: Hold) {
             push_holds(record, held, count);
             record.extend(&wanted.words());
         });
+        if process::arena().pauses.load(Relaxed) != 0 {
+            patience::ask(thread.sender(), Kind::Pause, &[]);
+        }
     }
 }
 

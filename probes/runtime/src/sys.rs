@@ -168,7 +168,7 @@ pub fn regular_file_id(descriptor: u64, path: u64) -> Option<u64> {
     const S_IFMT: u64 = 0o17_0000;
     const S_IFREG: u64 = 0o10_0000;
     let [device, inode, _, mode, _] = status(descriptor, path, AT_EMPTY_PATH_SYMLINK_NOFOLLOW)?;
-    (mode & S_IFMT == S_IFREG).then_some(inode ^ device.rotate_left(40))
+    (mode & S_IFMT == S_IFREG).then_some(abi::call::file_id(device, inode))
 }
 
 /// How many bytes it wrote. `link` ends in a zero.

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use agent::{Awaited, Blocker, Taking};
+use agent::{Awaited, Blocker, Taking, Waiter};
 use serde_json::{Map, Value, json};
 
 use super::{NamedLock, Process, finding, list, mode};
 use crate::report::finding::{Finding, Scene, Severity, Stack, Step};
-use crate::report::{Stuck, ThreadRef};
+use crate::report::{LockRef, Stuck, ThreadRef};
 
 /// What a thread waits for, as far as that has a name.
 enum Named<'a> {
@@ -39,15 +39,14 @@ impl<'a> Process<'a> {
             let (wait, mut step) = wanted[place].wait(stuck, next, self.stack(&waiter.stack));
             let (mut holds, mut steps) = (String::new(), Vec::new());
             match (blocker, held) {
-                (Blocker::Next(taking), Named::Lock(lock)) => {
-                    step.args.insert("holds".into(), format!("{:#x}", lock.raw.address).into());
-                    holds = format!(" holds {lock}{} and", mode(taking.is_some_and(|taking| taking.shared)));
-                    steps.extend(taking.map(|taking| self.taking(lock, thread, taking)));
+                (Blocker::Next(taking), Named::Lock(_) | Named::File(_)) => {
+                    step.args.extend(held.argument().map(|(_, value)| ("holds".into(), value.into())));
+                    holds = format!(" holds {held}{} and", mode(taking.is_some_and(|taking| taking.shared)));
+                    steps.extend(taking.map(|taking| self.taking(held, Some(thread), taking)));
                 }
-                (Blocker::Next(_), Named::File(_)) => holds = format!(" holds {held} and"),
-                (Blocker::Gone(Some(taking)), Named::Lock(lock)) => {
-                    let steps = vec![Step { thread: None, ..self.taking(lock, thread, taking) }];
-                    finding.witness.push(Scene { heading: format!("a thread that is gone holds {lock}"), steps });
+                (Blocker::Gone(Some(taking)), _) => {
+                    let steps = vec![self.taking(held, None, taking)];
+                    finding.witness.push(Scene { heading: format!("a thread that is gone holds {held}"), steps });
                 }
                 _ => {}
             }
@@ -70,8 +69,20 @@ impl<'a> Process<'a> {
         }
     }
 
-    fn taking(&mut self, lock: &NamedLock, thread: &ThreadRef, Taking { site, shared }: Taking) -> Step {
-        Step { event: Step::HOLDS.into(), ..lock.acquisition(thread, "takes", shared, self.stack(&[site])) }
+    fn taking(&mut self, lock: &Named, thread: Option<&ThreadRef>, Taking { site, shared }: Taking) -> Step {
+        lock.step(Step::HOLDS, thread, format!("takes {lock}{}", mode(shared)), self.stack(&[site]))
+    }
+}
+
+impl Stuck {
+    pub fn new(thread: ThreadRef, waiter: Waiter) -> Self {
+        let object = match &waiter.awaits {
+            Awaited::Lock { address, kind, .. } => Some((*address, kind.clone())),
+            Awaited::Barrier(address) => Some((*address, "barrier".into())),
+            Awaited::File { .. } | Awaited::End | Awaited::Refused => None,
+        };
+        let object = object.map(|(address, kind)| LockRef { address, kind, created_at: None, whereabouts: None });
+        Self { thread, object, waiter }
     }
 }
 
@@ -133,21 +144,31 @@ impl Named<'_> {
     fn wait(&self, Stuck { thread, waiter, .. }: &Stuck, next: &ThreadRef, stack: Stack) -> (String, Step) {
         let shared = matches!(waiter.awaits, Awaited::Lock { shared: true, .. } | Awaited::File { shared: true, .. });
         let acquire = if shared { "acquire_shared" } else { "acquire" };
-        let (event, label, argument) = match self {
-            Self::Lock(lock) => {
-                let behind = if waiter.blocker == Blocker::Writer { format!(", behind {next}") } else { String::new() };
-                let step = lock.acquisition(thread, "waits for", shared, stack);
-                return (format!("waits for {lock}{}{behind}", mode(shared)), step);
-            }
-            Self::File(path) => (acquire, format!("waits for {self}{}", mode(shared)), Some(("path", path.clone()))),
-            Self::Barrier(it) => {
-                ("arrive", format!("waits at {it}"), Some(("barrier", format!("{:#x}", it.raw.address))))
-            }
-            Self::Nothing if waiter.awaits == Awaited::End => ("join", format!("waits for {next} to end"), None),
-            Self::Nothing => (acquire, "waits for a mutex that the kernel has refused it as a deadlock".into(), None),
+        let (event, label) = match self {
+            Self::Lock(_) | Self::File(_) => (acquire, format!("waits for {self}{}", mode(shared))),
+            Self::Barrier(_) => ("arrive", format!("waits at {self}")),
+            Self::Nothing if waiter.awaits == Awaited::End => ("join", format!("waits for {next} to end")),
+            Self::Nothing => (acquire, "waits for a mutex that the kernel has refused it as a deadlock".into()),
         };
-        let args = Map::from_iter(argument.map(|(name, value)| (name.into(), value.into())));
-        (label.clone(), Step { event: event.into(), thread: Some(thread.clone()), args, label, stack, recorded: None })
+        let behind = if waiter.blocker == Blocker::Writer { format!(", behind {next}") } else { String::new() };
+        (format!("{label}{behind}"), self.step(event, Some(thread), label, stack))
+    }
+
+    fn argument(&self) -> Option<(&'static str, String)> {
+        match self {
+            Self::Lock(lock) => Some(("l", format!("{:#x}", lock.raw.address))),
+            Self::File(path) => Some(("path", path.clone())),
+            Self::Barrier(barrier) => Some(("barrier", format!("{:#x}", barrier.raw.address))),
+            Self::Nothing => None,
+        }
+    }
+
+    fn step(&self, event: &str, thread: Option<&ThreadRef>, label: String, stack: Stack) -> Step {
+        if let (Self::Lock(lock), Some(thread)) = (self, thread) {
+            return lock.step(event, thread, label, stack);
+        }
+        let args = Map::from_iter(self.argument().map(|(name, value)| (name.into(), value.into())));
+        Step { event: event.into(), thread: thread.cloned(), args, label, stack, recorded: None }
     }
 }
 
@@ -155,7 +176,7 @@ impl fmt::Display for Named<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Lock(named) | Self::Barrier(named) => named.fmt(formatter),
-            Self::File(path) => write!(formatter, "the lock of `{path}`"),
+            Self::File(path) => write!(formatter, "`{path}`"),
             Self::Nothing => Ok(()),
         }
     }

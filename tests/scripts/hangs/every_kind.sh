@@ -32,7 +32,7 @@ hangs|readers|holds `table` for reading and waits for `mutex`
 hangs|reread|waits for `table` for reading, behind thread 2
 hangs|barrier|holds `mutex` and waits at `barrier`
 hangs|processes|of process [0-9]+ holds the mutex
-hangs|processes flock|holds the lock of `.*first.lock` and waits for the lock of `.*second.lock`
+hangs|processes flock|holds `.*first.lock` and waits for `.*second.lock`
 musl_hangs|join|holds the mutex at .* and waits for thread 2 .*to end
 END
     for run in "${runs[@]}"; do wait "$run"; done

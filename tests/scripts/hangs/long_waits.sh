@@ -2,9 +2,16 @@
 # A wait that is only long, or may time out, is no deadlock. One on a futex that no block describes is named.
 read -ra backends <<<"$BACKENDS"
 build programs/hangs.c
-for backend in "${backends[@]}"; do
-    exits 66 rvtrace --backend "$backend" --spec "$TESTS/specs/hangs.rv" --format json --record run -- ./hangs slow
+waits() {
+    mkdir "$backend" && cd "$_"
+    exits 66 rvtrace --backend "$backend" --spec "$TESTS/specs/hangs.rv" --format json --record run -- ../hangs slow
     says '"deadlock":"true"' '"unwatched_waits":\["undeclared_lock"\]'
     exits 66 rvtrace check --spec "$TESTS/specs/hangs.rv" run
     prints '^rvtrace: threads waited on futexes of no watched lock in .undeclared_lock.$'
+}
+runs=()
+for backend in "${backends[@]}"; do
+    waits &
+    runs+=($!)
 done
+for run in "${runs[@]}"; do wait "$run"; done

@@ -12,7 +12,7 @@ use std::time::{Duration, Instant};
 use abi::arena::Header;
 use abi::record::{Head, Kind};
 use foldhash::HashMap;
-pub use inbox::Inbox;
+pub use inbox::{Inbox, Pause};
 
 use super::drain::Drain;
 use super::inject::Runtime;
@@ -90,6 +90,7 @@ impl<'a> Family<'a> {
 
     pub fn serve(mut self) {
         let header = self.inbox.arena.header();
+        header.pauses.store(self.run.pauses.into(), Relaxed);
         let mut drain = Drain::new(&self.inbox.arena);
         let (mut last_tick, mut last_member) = (Instant::now(), Instant::now());
         loop {
@@ -162,11 +163,11 @@ impl<'a> Family<'a> {
         let lost = lost.saturating_sub(std::mem::replace(&mut self.lost, lost));
         let totals = Totals::new(drain.acquisitions(serial, self.run.catalog.plan().lock_kinds()), lost);
         self.collector.process_ended(serial);
+        member.observer.ended(&member.process, totals);
         // A process that outlives the run still writes to its rings.
         if !self.inbox.is_finishing() {
             drain.free(serial);
         }
-        member.observer.ended(&member.process, totals);
     }
 
     fn handle(&mut self, record: &Record) -> Result<(), Malformed> {
@@ -178,6 +179,11 @@ impl<'a> Family<'a> {
             }
             (Kind::EventGap, &[dropped]) => self.tell_gap(dropped),
             (Kind::WentOn, &[is_exec]) => self.went_on(record, is_exec != 0)?,
+            (Kind::Pause, []) => {
+                let pause = Pause { inbox: self.inbox.clone(), ring: record.ring };
+                let Member { process, observer, .. } = self.members.get_mut(&record.process).ok_or(Malformed)?;
+                observer.pause(process, ThreadId(record.head.thread), pause);
+            }
             (Kind::Text, _) => self.collector.text(record)?,
             (Kind::Holds, _) => self.collector.holds(record),
             (Kind::Stack, _) => self.collector.stack(record)?,
