@@ -115,8 +115,12 @@ pub struct Compiled {
 
 /// Generates the probes of a module.
 pub fn compile(plan: &Plan, text: &dyn Text, types: &dyn Types, request: &Request) -> Compiled {
-    let code = Disassembly::new(text);
+    let mut code = Disassembly::new(text);
     let found = sites::expand(plan, &code, request);
+    // Only C libraries have lock functions that were written in assembly.
+    let is_compiled =
+        |found: &&Found| plan.is_bundled(found.target) && !plan.targets()[found.target.0].is_in_c_library();
+    code.compiled = found.iter().filter(is_compiled).map(|found| found.address).collect();
     let finder = sites::Finder::new(plan, &code, types, request, &found);
     let (mut left_out, mut refusals) = (BTreeSet::new(), Vec::new());
     let is_ebpf = plan.backend() == Backend::Ebpf;

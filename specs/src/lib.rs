@@ -31,6 +31,24 @@ mod tests {
         }
     }
 
+    /// A name or load without a type has every run read the debug information of the C library.
+    #[test]
+    fn the_default_spec_gives_every_value_a_type() {
+        use language::expression::Expression::{Argument, Field, Load, Result};
+
+        let spec = language::load(&["locks"], BUNDLED).unwrap();
+        let of_locks = spec.locks.iter().flat_map(|lock| &lock.operations).map(|operation| &operation.pointcut);
+        let pointcuts = of_locks.chain(spec.orderings.iter().map(|operation| &operation.pointcut));
+        for alternative in pointcuts.flat_map(|pointcut| &pointcut.alternatives) {
+            for expression in alternative.expressions() {
+                expression.walk(&mut |part| {
+                    let is_open = matches!(part, Argument(_, None) | Result(None) | Load(_, None) | Field(..));
+                    assert!(!is_open, "{} leaves a type open", alternative.origin);
+                });
+            }
+        }
+    }
+
     #[test]
     fn they_load_together() {
         let names: Vec<_> = BUNDLED.iter().map(|(name, _)| name).collect();

@@ -53,7 +53,7 @@ pub use selectors::Selector;
 pub use signature::Signature;
 pub use slots::SlotTarget;
 pub use structors::Role;
-pub use symbol_table::{CLibrary, Function, Variable};
+pub use symbol_table::{CLibrary, Function, NameStart, Variable};
 pub use symbolizer::{DataName, Frame, FunctionName, Location, NoLocation, Symbolizer};
 pub use types::{TypeId, TypeKind};
 pub use unwind::UnwindRule;

@@ -10,6 +10,9 @@ use crate::{Address, Module};
 /// Symbols with longer names are skipped, so that a string table without ends cannot make a scan quadratic.
 const LONGEST_NAME: usize = 1 << 16;
 
+/// The first eight bytes of a symbol, as a little-endian number.
+pub type NameStart = u64;
+
 /// A function that a module defines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Function<'a> {
@@ -109,7 +112,15 @@ impl<'a> Table<'a> {
     }
 
     fn functions(self, module: &'a Module) -> impl Iterator<Item = Function<'a>> {
-        self.defined().filter_map(move |(index, symbol)| {
+        self.functions_among(self.defined(), module)
+    }
+
+    fn functions_among(
+        self,
+        symbols: impl Iterator<Item = (usize, &'a Sym64<LE>)>,
+        module: &'a Module,
+    ) -> impl Iterator<Item = Function<'a>> {
+        symbols.filter_map(move |(index, symbol)| {
             let address = Address(symbol.st_value(LE));
             let is_function = match symbol.st_type() {
                 elf::STT_FUNC | elf::STT_GNU_IFUNC => true,
@@ -134,6 +145,15 @@ impl Module {
     /// The functions of `.dynsym`, then those of `.symtab`, here or in a debug file. One may be in both.
     pub fn functions(&self) -> impl Iterator<Item = Function<'_>> {
         self.tables().flat_map(|table| table.functions(self))
+    }
+
+    /// Those of [`Self::functions`] whose names begin in one of these ways, which are sorted. It is many times quicker.
+    pub fn functions_starting<'a>(&'a self, starts: &'a [NameStart]) -> impl Iterator<Item = Function<'a>> {
+        self.tables().flat_map(move |table| {
+            let start = move |symbol: &Sym64<LE>| table.strings.get(symbol.st_name(LE) as usize..)?.first_chunk();
+            let is_wanted = move |start: &[u8; 8]| starts.binary_search(&NameStart::from_le_bytes(*start)).is_ok();
+            table.functions_among(table.defined().filter(move |(_, symbol)| start(symbol).is_some_and(is_wanted)), self)
+        })
     }
 
     /// The variables of both tables, in the order of [`Self::functions`], without those that each thread has.

@@ -77,12 +77,16 @@ pub fn search(plan: &Plan, module: &Module, declarations: &Declarations, is_awak
 impl Search<'_> {
     fn functions(&mut self, wanted: &Wanted) {
         let (module, may_be_loader) = (self.module, !self.module.needs_libraries());
-        if !may_be_loader && !self.findings.request.follows_system_calls && wanted.all.is_empty() {
+        let needs_own = may_be_loader || self.findings.request.follows_system_calls;
+        if !needs_own && wanted.all.is_empty() {
             return;
         }
+        let starts = wanted.starts().filter(|_| !needs_own);
         // These are known by what they export, whether or not their debug files are installed.
         let all: Box<dyn Iterator<Item = Function>> = if is_system_library(module) {
             Box::new(module.exported_functions())
+        } else if let Some(starts) = &starts {
+            Box::new(module.functions_starting(starts))
         } else {
             Box::new(module.functions())
         };

@@ -1,11 +1,12 @@
 //! Tells quickly which of a plan's targets a symbol matches.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 use memchr::memmem::Finder;
 use probes::{FunctionPattern, Plan, Subject, Target, TargetId};
-use symbols::Module;
+use symbols::{Module, NameStart};
 
 /// The targets of one subject whose prefix picks a module.
 pub struct Wanted<'a> {
@@ -64,6 +65,21 @@ impl<'a> Wanted<'a> {
     pub fn last_parts(&self) -> Option<Vec<&'a str>> {
         let last = |name: &&'a str| name.rsplit("::").next().unwrap_or(name);
         self.globs.is_empty().then(|| self.by_name.keys().map(last).collect())
+    }
+
+    /// How every symbol begins that can match, if the targets are all the C and C++ functions of bundled blocks.
+    pub fn starts(&self) -> Option<Vec<NameStart>> {
+        let start = |&(id, target): &(TargetId, &Target)| {
+            let (FunctionPattern::Name(pattern) | FunctionPattern::Glob(pattern)) = &target.function;
+            let first = words(pattern).next().filter(|word| self.plan.is_bundled(id) && is_spelled_out(word))?;
+            let symbol = match &pattern[first.len()..] {
+                "" => first.into(),
+                rest => rest.starts_with("::").then(|| format!("_ZN{}{first}", first.len()))?,
+            };
+            symbol.as_bytes().first_chunk().copied().map(NameStart::from_le_bytes)
+        };
+        let starts: BTreeSet<_> = self.all.iter().map(start).collect::<Option<_>>()?;
+        Some(Vec::from_iter(starts))
     }
 
     /// The path of a symbol, unless it surely matches nothing. Demangling is most of the cost of a search.

@@ -1,6 +1,7 @@
 //! Finds where control can enter a listing other than from the instruction before.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::rc::Rc;
 
 use iced_x86::{Code, FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register};
@@ -21,7 +22,7 @@ pub struct Landings {
 }
 
 impl Landings {
-    /// Looks through the whole module once, for all the listings, which are keyed by their start.
+    /// Looks through the module once, for all the listings, which are keyed by their start.
     pub fn of_all(code: &Disassembly, listings: impl Iterator<Item = Rc<Listing>>) -> BTreeMap<u64, Self> {
         let mut all = BTreeMap::new();
         for listing in listings {
@@ -31,8 +32,9 @@ impl Landings {
             all.values().map(|landings| landings.listing.region.start..landings.listing.end()).collect();
         let mut pages = PageFilter::default();
         ranges.iter().for_each(|range| pages.add(range));
-        for segment in code.segments.iter().filter(|_| !ranges.is_empty()) {
-            for_each_long_branch(segment.start, code.text.bytes_from(segment.start), |source, target| {
+        for Range { start, end } in sources(code, &ranges) {
+            let bytes = code.text.bytes_from(start);
+            for_each_long_branch(start, &bytes[..bytes.len().min((end - start) as usize)], |source, target| {
                 if pages.may_contain(target)
                     && let Some((_, landings)) = all.range_mut(..=target).next_back()
                     && !landings.listing.region.contains(&source)
@@ -160,6 +162,13 @@ impl Landings {
             _ => None,
         }
     }
+}
+
+/// The code that may branch into some listings. A large program is spared a search for the sake of a library's locks.
+fn sources(code: &Disassembly, listings: &[Range<u64>]) -> Vec<Range<u64>> {
+    let parts = Vec::from_iter(code.compiled.iter().flat_map(|&entry| code.body(entry).regions));
+    let is_part = |listing: &Range<u64>| parts.iter().any(|part| part.start == listing.start);
+    if listings.iter().all(is_part) { parts } else { code.segments.clone() }
 }
 
 pub fn address_taken(instruction: &Instruction) -> Option<u64> {

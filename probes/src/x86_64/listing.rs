@@ -19,6 +19,8 @@ pub struct Disassembly<'a> {
     pub text: &'a dyn Text,
     pub segments: Vec<Range<u64>>,
     pub(super) system_calls: OnceCell<Vec<(u64, Option<u32>)>>,
+    /// Functions that a compiler wrote. Nothing branches into the middle of one but its own parts.
+    pub compiled: Vec<u64>,
     listings: RefCell<BTreeMap<u64, Rc<Listing>>>,
 }
 
@@ -34,7 +36,8 @@ pub struct Listing {
 
 impl<'a> Disassembly<'a> {
     pub fn new(text: &'a dyn Text) -> Self {
-        Self { text, segments: text.segments(), system_calls: OnceCell::new(), listings: RefCell::default() }
+        let (system_calls, compiled, listings) = Default::default();
+        Self { text, segments: text.segments(), system_calls, compiled, listings }
     }
 
     /// From the start of its code to the end.
