@@ -14,6 +14,7 @@ use crate::bundled::Bundled;
 use crate::doctor::Doctor;
 use crate::explain::Explain;
 use crate::failure::Failure;
+use crate::graph::Graphs;
 use crate::list::List;
 use crate::observer::OnDeadlock;
 use crate::report::{Format, Outcome};
@@ -70,6 +71,8 @@ pub enum Task {
     /// Check the properties of a spec on a trace file or a recording
     #[command(after_help = CHECK_STATUSES)]
     Check(Check),
+    /// Merge saved lock graphs: find their cycles, draw them, or print the lock order that they imply
+    Graph(Graphs),
     /// Find errors in specs, and parts of them that can have no effect
     #[command(after_help = LINT_STATUSES)]
     Lint(Lint),
@@ -96,6 +99,9 @@ pub struct Check {
     /// The trace is unfinished: do not fail what is still pending at its end
     #[arg(long)]
     pub prefix: bool,
+    /// Save how the locks of a recording are nested to this file, for `rvtrace graph`
+    #[arg(long, value_name = "FILE")]
+    pub save_graph: Option<PathBuf>,
     /// A recording, or CSV, JSON Lines or a RAPID lock trace, plain or compressed with gzip or zstd; - is standard input
     pub trace: PathBuf,
 }
@@ -133,7 +139,7 @@ pub struct Reporting {
     pub output: Option<PathBuf>,
     /// Fail on notes and warnings too, and if a part of the program could not be watched
     #[arg(long)]
-    strict: bool,
+    pub strict: bool,
 }
 
 /// How a program is watched.
@@ -148,6 +154,9 @@ pub struct Watching {
     /// Save the run to this file, for `rvtrace check`
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
+    /// Save how locks are nested to this file, for `rvtrace graph`
+    #[arg(long, value_name = "FILE")]
+    pub save_graph: Option<PathBuf>,
     /// End the report with the waits for locks, and the holds, that are longer than this [default: 100us]
     #[arg(long, value_name = "TIME", value_parser = language::duration)]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "100us")]

@@ -13,6 +13,7 @@ use probes::{Options, Plan, Reach};
 use crate::cli::{Reporting, Specs, Watching, same_file};
 use crate::confirm::{self, FirstRun};
 use crate::failure::Failure;
+use crate::graph::Saving;
 use crate::observer::{RunObserver, Setup};
 use crate::recording::{Destination, Recorder};
 use crate::report::Reporter;
@@ -39,7 +40,7 @@ pub fn run(
     subject: Subject,
     watch: impl FnOnce(Plan, Arc<dyn Observer>) -> Result<Exit, Failure>,
 ) -> Result<Exit, Failure> {
-    let Watching { backend, events, record, profile_locks, on_deadlock, confirm } = watching;
+    let Watching { backend, events, record, save_graph, profile_locks, on_deadlock, confirm } = watching;
     let spec = specs.load()?;
     require_pointcuts(&spec)?;
     let monitor = Monitor::leaving_races(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
@@ -58,6 +59,10 @@ pub fn run(
     let reporter = if subject.is_running { Reporter::spooled } else { Reporter::new };
     let reporter = reporter(reporting.format, reporting.output.as_deref()).map_err(unwritable)?;
     let command = subject.command.clone();
+    let used =
+        subject.files.iter().chain(&subject.program).chain(&reporting.output).chain(record).map(PathBuf::as_path);
+    let saving = save_graph.as_deref().map(|path| Saving::of_run(path, (&spec, &reporter), used)).transpose()?;
+    saving.iter().zip(record).try_for_each(|(saving, record)| saving.spare(record))?;
     let recorder = record.as_deref().map(|path| recorder(path, &spec, reporting, subject)).transpose()?;
     let setup = Setup {
         optional_specs: specs.optional_files(),
@@ -78,10 +83,11 @@ pub fn run(
     let outcome = observer.finish();
     // The process is about to end, and freeing millions of slices takes time.
     std::mem::forget(observer);
+    let saved = saving.map(Saving::finish).transpose();
     if let Some((recorder, path)) = recorder.zip(record.clone()) {
         recorder.finish().map_err(|cause| Failure::NoRecording { path, cause })?;
     }
-    reporting.exit(STREAM, outcome, exit)
+    saved.and_then(|_| reporting.exit(STREAM, outcome, exit))
 }
 
 /// It takes the place of no spec, report, standard stream, program or argument.

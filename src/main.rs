@@ -10,6 +10,7 @@ mod coverage;
 mod doctor;
 mod explain;
 mod failure;
+mod graph;
 mod launch;
 mod lint;
 mod list;
@@ -34,6 +35,7 @@ use failure::Failure;
 fn main() {
     let ending = match Cli::try_parse() {
         Ok(Cli { task: Some(Task::Check(check)), .. }) => check::run(&check),
+        Ok(Cli { task: Some(Task::Graph(graphs)), .. }) => graph::run(&graphs),
         Ok(Cli { task: Some(Task::Lint(lint)), .. }) => Ok(lint::run(&lint)),
         Ok(Cli { task: Some(Task::Explain(explain)), .. }) => explain::run(&explain),
         Ok(Cli { task: Some(Task::List(list)), .. }) => list::run(&list),

@@ -24,7 +24,7 @@ const STREAM: &str = "standard output";
 const CUT_SHORT: Exit = Exit::Killed(13);
 
 pub fn run(check: &Check) -> Result<Exit, Failure> {
-    let Check { specs, reporting, prefix, trace } = check;
+    let Check { specs, reporting, prefix, save_graph, trace } = check;
     let spec = specs.load()?;
     let mut monitor = Monitor::leaving_races(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
     let is_stdin = trace == Path::new("-");
@@ -41,6 +41,9 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
     let mut source = BufReader::new(progress.watch(file));
     if is_recording(source.fill_buf().map_err(unreadable)?) {
         return recording::run(check, (spec, monitor), (&name, source), output);
+    } else if save_graph.is_some() {
+        let message = format!("there is no graph to save, since `{name}` is no recording");
+        return Err(Failure::Refused { message, help: "check a file that --record wrote".into() });
     } else if spec.properties.is_empty() && !spec.locks.is_empty() {
         return rapid::run(check, (&name, source), output, progress);
     } else if spec.properties.is_empty() {

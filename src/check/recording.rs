@@ -9,13 +9,14 @@ use monitor_core::Monitor;
 use super::STREAM;
 use crate::cli::Check;
 use crate::failure::Failure;
+use crate::graph::Saving;
 use crate::observer::{RunObserver, Setup};
 use crate::properties::Options;
 use crate::recording::Replay;
 use crate::report::{Caveat, Output, Reporter};
 
 pub fn run(
-    Check { specs, reporting, .. }: &Check,
+    Check { specs, reporting, save_graph, trace, .. }: &Check,
     (mut spec, monitor): (Spec, Monitor),
     (name, source): (&str, impl Read),
     output: Output,
@@ -28,7 +29,10 @@ pub fn run(
     let fit = replay.fit(&mut spec, &optional_specs)?;
     let setup =
         Setup { judging: Options { has_times: true, ..Options::default() }, optional_specs, ..Setup::default() };
-    let observer = RunObserver::new(&spec, setup, monitor, Reporter::with_output(reporting.format, output));
+    let reporter = Reporter::with_output(reporting.format, output);
+    let used = reporting.output.as_deref().into_iter().chain([&**trace]);
+    let saving = save_graph.as_deref().map(|path| Saving::of_run(path, (&spec, &reporter), used)).transpose()?;
+    let observer = RunObserver::new(&spec, setup, monitor, reporter);
 
     let is_complete = replay.play(&fit, &observer).inspect_err(|_| observer.abandon()).map_err(unreadable)?;
 
@@ -42,5 +46,6 @@ pub fn run(
     };
     // The process is about to end, and freeing millions of slices takes time.
     std::mem::forget(observer);
+    saving.map(Saving::finish).transpose()?;
     reporting.exit(STREAM, outcome, Exit::Status(0))
 }

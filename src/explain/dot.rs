@@ -12,10 +12,12 @@ pub fn draw(diagram: &Diagram, caption: &[String]) -> String {
     graph [label={}, labelloc=t, fontname=monospace]
     node [shape=box, style=\"rounded,filled\", fontname=monospace]
     edge [fontname=monospace]
-    start [shape=point]
 ",
         quoted(caption)
     );
+    if diagram.edges.iter().any(|edge| edge.from.is_none()) {
+        dot += "    start [shape=point]\n";
+    }
     for (index, state) in diagram.states.iter().enumerate() {
         _ = writeln!(dot, "    {index} [label={}, fillcolor=\"#{:06x}\"]", quoted(&state.label), fill(state.verdict));
     }

@@ -2,9 +2,9 @@
 
 mod arguments;
 mod canvas;
-mod dot;
+pub mod dot;
 mod sites;
-mod svg;
+pub mod svg;
 
 use std::path::{Path, PathBuf};
 

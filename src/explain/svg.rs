@@ -18,16 +18,17 @@ const MOST_EDGES: usize = 80;
 
 /// `None` if it is too large.
 pub fn draw(diagram: &Diagram, caption: &[String]) -> Option<String> {
-    if diagram.states.len() > MOST_STATES || diagram.edges.len() - 1 > MOST_EDGES {
+    if diagram.states.len() > MOST_STATES || diagram.edges.iter().filter_map(|it| it.from).count() > MOST_EDGES {
         return None;
     }
     let mut graph = VisualGraph::new(Orientation::TopToBottom);
-    let start = graph.add_node(node(ShapeKind::new_circle(""), DARK, Point::splat(10.)));
+    let has_start = diagram.edges.iter().any(|edge| edge.from.is_none());
+    let start = has_start.then(|| graph.add_node(node(ShapeKind::new_circle(""), DARK, Point::splat(10.))));
     let states = Vec::from_iter(diagram.states.iter().map(|state| graph.add_node(boxed(&state.label, state.verdict))));
     for edge in &diagram.edges {
         let line_style = if edge.fails { LineStyleKind::Dashed } else { LineStyleKind::Normal };
         let arrow = |label| Arrow { text: cells(label), look: look(ink(edge), None), line_style, ..Arrow::default() };
-        let (from, to) = (edge.from.map_or(start, |from| states[from]), states[edge.to]);
+        let (Some(from), to) = (edge.from.map(|from| states[from]).or(start), states[edge.to]) else { continue };
         // Two loops on one state would be drawn over each other, so one that fails makes a detour.
         if edge.fails && from == to {
             let detour = graph.add_node(boxed(&["violation".into()], Verdict::False));

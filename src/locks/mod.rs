@@ -53,9 +53,7 @@ impl Locks {
         let (reporter, [events, evicted]) = (Arc::clone(reporter), Default::default());
         let (layouts, society) = (spec.locks.iter().map(|lock| lock.layout).collect(), Society::default());
         let has_hierarchy = !spec.hierarchy.levels.is_empty();
-        if has_hierarchy {
-            reporter.classes(Task::Enforce(spec.hierarchy.clone()));
-        }
+        reporter.class_settings().hierarchy = spec.hierarchy.clone();
         let traits = traits::Traits::of(spec);
         (!kinds.is_empty())
             .then(|| Arc::new(Self { reporter, kinds, layouts, society, traits, events, evicted, has_hierarchy }))

@@ -44,6 +44,19 @@ impl Destination {
         Ok(Self { sink: Sink::Direct(file), rename: Some(Rename(temporary, path)) })
     }
 
+    pub fn is_stream(&self) -> bool {
+        self.rename.is_none()
+    }
+
+    /// A file gets its name only once all of it is on the disk.
+    pub fn write_whole(mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+        let mut out = io::BufWriter::new(&mut self.sink);
+        write(&mut out).and_then(|()| out.flush())?;
+        drop(out);
+        let (Sink::Direct(file), Some(rename)) = (self.sink, self.rename) else { return Ok(()) };
+        file.sync_all().and_then(|()| rename.apply())
+    }
+
     /// One that gives up on a reader that stalls.
     pub fn spooled(self) -> Self {
         let Sink::Direct(mut file) = self.sink else { return self };

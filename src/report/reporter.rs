@@ -3,7 +3,7 @@
 use std::io;
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver, SyncSender};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
@@ -20,7 +20,7 @@ use super::properties::{self, LiveViolation, Shown};
 use super::repeats::RawRepeats;
 use super::resolver::Resolver;
 use super::{Caveat, Format, LockFinding, Outcome, RaceFinding, Summary, Suspect, Trial};
-use crate::locks::classes::{Judge, Said, Task};
+use crate::locks::classes::{Judge, Said, Settings, Task};
 use crate::mutex::lock;
 use crate::spool::Backlog;
 
@@ -37,6 +37,7 @@ pub struct Reporter {
     intake: Mutex<Intake>,
     printer: Arc<Mutex<Printer>>,
     backlog: Option<Backlog>,
+    class_settings: Mutex<Settings>,
 }
 
 #[derive(Default)]
@@ -85,7 +86,8 @@ impl Reporter {
     }
 
     fn with_printer(format: Format, printer: Printer) -> Self {
-        Self { format, intake: Mutex::default(), backlog: printer.backlog(), printer: Arc::new(Mutex::new(printer)) }
+        let (intake, class_settings) = Default::default();
+        Self { format, intake, class_settings, backlog: printer.backlog(), printer: Arc::new(Mutex::new(printer)) }
     }
 
     /// Whether the reader of a spooled report is so far behind that it must be sent no more [`Self::lines`].
@@ -99,6 +101,11 @@ impl Reporter {
         if intake.findings.is_new(&finding) {
             self.send(&mut intake.worker, Message::Lock(finding));
         }
+    }
+
+    /// They are read as its thread starts.
+    pub fn class_settings(&self) -> MutexGuard<'_, Settings> {
+        lock(&self.class_settings)
     }
 
     /// Queues work on lock classes, which needs the names that only its thread has.
@@ -206,17 +213,17 @@ impl Reporter {
 
     fn start(&self) -> io::Result<Worker> {
         let (queue, messages) = mpsc::sync_channel(QUEUE_LENGTH);
-        let printer = Arc::clone(&self.printer);
+        let (printer, settings) = (Arc::clone(&self.printer), self.class_settings().clone());
         let builder = thread::Builder::new().name("report".into()).stack_size(STACK_SIZE);
-        Ok(Worker::Running(queue, builder.spawn(move || report(messages, &printer))?))
+        Ok(Worker::Running(queue, builder.spawn(move || report(messages, &printer, settings))?))
     }
 }
 
-fn report(messages: Receiver<Message>, printer: &Mutex<Printer>) {
+fn report(messages: Receiver<Message>, printer: &Mutex<Printer>, settings: Settings) {
     let (mut locks, mut shown, mut resolver) = (LockFindings::default(), Shown::default(), Resolver::default());
     let print = |finding: Option<Finding>| finding.iter().for_each(|finding| lock(printer).finding(finding));
     let mut profile = Profile::default();
-    let mut classes = Judge::default();
+    let mut classes = Judge::new(settings);
     let mut suspects = Vec::new();
     for message in messages {
         match message {

@@ -85,7 +85,8 @@ impl<'a> Entry<'a> {
         let members = children.into_iter().filter_map(|child| child.member_before(offset));
         let around =
             members.filter(|member| member.shape.size_from(0).is_none_or(|size| offset - member.offset < size));
-        around.min_by_key(|member| std::cmp::Reverse((member.shape.element.has_members(), member.shape.size_from(0))))
+        let is_structure = |shape: &Shape<'_>| shape.element.has_members() && shape.size_from(0) != Some(1);
+        around.min_by_key(|member| std::cmp::Reverse((is_structure(&member.shape), member.shape.size_from(0))))
     }
 
     /// The member or base class that this is, if it starts no later than `limit`.

@@ -6,7 +6,7 @@ use agent::Layout;
 use foldhash::{HashMap, HashSet};
 use language::hierarchy::{Chain, Hierarchy, Level};
 
-use super::judge::Classed;
+use super::classed::Classed;
 use super::{Class, Said};
 use crate::report::{Caveat, Finding, Resolver, against_hierarchy, list};
 

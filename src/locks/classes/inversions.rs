@@ -1,5 +1,6 @@
 //! Finds the cycles among the classes of one process that none of its single locks have made.
 
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 
 use agent::ThreadId;
@@ -7,8 +8,8 @@ use foldhash::{HashMap, HashSet};
 use lock_graph::{Cycle, Dependency, Graph, Place, Step};
 
 use super::Class;
+use super::classed::Classed;
 use super::hierarchy::Ranking;
-use super::judge::Classed;
 use super::nestings::Hold;
 use crate::report::{Finding, Resolver, class_cycle, wording};
 
@@ -18,9 +19,6 @@ const MOST_HOLDS: usize = 1 << 15;
 const FRAMES: usize = 4;
 /// The number of all locks that have no class. Nothing waits for them, but they may be gates.
 const UNKNOWN: u64 = u64::MAX;
-
-/// Edges, by the names of their classes.
-pub type Pairs = Vec<[String; 2]>;
 
 pub struct Inversions {
     /// The index of each is its thread in the graph, since any thread might run any code.
@@ -32,12 +30,23 @@ pub struct Inversions {
     graph: Graph,
     /// The edges of the cycles that have been reported of single locks.
     excused: HashSet<[u64; 2]>,
+    /// Those cycles by their classes, each with the reason why it was only latent.
+    pub cycles: BTreeSet<(BTreeSet<String>, Option<&'static str>)>,
 }
 
 impl Default for Inversions {
     fn default() -> Self {
-        let (nestings, seen, numbers, excused) = Default::default();
-        Self { nestings, seen, holds: 0, has_dropped: false, numbers, graph: Graph::new(usize::MAX >> 1), excused }
+        let (nestings, seen, numbers, excused, cycles) = Default::default();
+        Self {
+            nestings,
+            seen,
+            holds: 0,
+            has_dropped: false,
+            numbers,
+            graph: Graph::new(usize::MAX >> 1),
+            excused,
+            cycles,
+        }
     }
 }
 
@@ -62,17 +71,22 @@ impl Inversions {
         }
     }
 
-    pub fn excuse(&mut self, pairs: Pairs) {
-        for pair in pairs {
-            let pair = pair.map(|class| self.number(&class));
-            self.excused.insert(pair);
+    /// `locks` has the classes that each lock of a reported cycle may be of, the likeliest first.
+    pub fn excuse(&mut self, locks: &[Vec<String>], reason: Option<&'static str>) {
+        for (held, wanted) in locks.iter().zip(locks.iter().cycle().skip(1)) {
+            for pair in held.iter().flat_map(|held| wanted.iter().map(move |wanted| [held, wanted])) {
+                let pair = pair.map(|class| self.number(class));
+                self.excused.insert(pair);
+            }
         }
+        let classes: Option<_> = locks.iter().map(|classes| classes.first().cloned()).collect();
+        self.cycles.extend(classes.map(|classes| (classes, reason)));
     }
 
     pub fn retract(&mut self, thread: ThreadId) {
         if self.nestings.iter().any(|nesting| nesting.raw.id == thread) {
-            let Self { nestings, numbers, excused, has_dropped, .. } = std::mem::take(self);
-            *self = Self { numbers, excused, has_dropped, ..Self::default() };
+            let Self { nestings, numbers, excused, cycles, has_dropped, .. } = std::mem::take(self);
+            *self = Self { numbers, excused, cycles, has_dropped, ..Self::default() };
             nestings.into_iter().filter(|nesting| nesting.raw.id != thread).for_each(|nesting| self.add(nesting));
         }
     }

@@ -1,29 +1,31 @@
 //! Gives the nestings of all processes their classes, and hands them to each check.
 
-use std::sync::Arc;
-use std::sync::mpsc::Sender;
+use std::sync::{Arc, Mutex};
 
 use agent::Layout;
 use foldhash::{HashMap, HashSet};
 use language::hierarchy::Hierarchy;
 
+use super::classed::{Classed, is_sure};
 use super::hierarchy::Ranking;
-use super::inversions::{Inversions, Pairs};
-use super::nestings::{Batch, Hold, Item, Nesting};
-use super::{Class, Sighting, classify};
-use crate::report::{Caveat, ClassEdge, CycleEdge, Finding, Resolver, Taken, focus_pair};
+use super::inversions::Inversions;
+use super::nestings::{Batch, Item};
+use super::{Sighting, classify, export};
+use crate::graph::Merged;
+use crate::mutex::lock;
+use crate::report::{Caveat, CycleEdge, Finding, Latency, Resolver, Taken, focus};
+
+/// What a run wants of classes, beyond their inversions.
+#[derive(Clone, Default)]
+pub struct Settings {
+    pub hierarchy: Hierarchy,
+    /// Each process is added to this as it ends.
+    pub graph: Option<Arc<Mutex<Merged>>>,
+}
 
 /// Work for the reporter's thread.
 pub enum Task {
-    Enforce(Hierarchy),
     Judge(Batch),
-    Classify {
-        layout: Arc<Layout>,
-        address: u64,
-        created_at: Option<u64>,
-        stack: Vec<u64>,
-        answer: Sender<Option<Arc<Class>>>,
-    },
     /// All processes have ended.
     Conclude,
 }
@@ -35,109 +37,92 @@ pub enum Said {
     Remark(Caveat),
 }
 
-/// A nesting with the classes of its locks.
-pub struct Classed {
-    pub raw: Nesting,
-    pub layout: Arc<Layout>,
-    /// The newest hold of each class.
-    pub held: Vec<(Hold, Option<Arc<Class>>)>,
-    pub wanted: Arc<Class>,
-}
-
-#[derive(Default)]
 pub struct Judge {
     ranking: Option<Ranking>,
+    graph: Option<Arc<Mutex<Merged>>>,
     /// By their serial numbers.
     processes: HashMap<u64, Inversions>,
     /// The sets of classes whose inversion has been noted.
     noted: HashSet<Vec<String>>,
+    /// Whether it is yet to be said that some lock has no class. That matters only if classes were asked for.
+    minds_unclassed: bool,
 }
 
 impl Judge {
-    pub fn work(&mut self, task: Task, resolver: &mut Resolver) -> Vec<Said> {
-        let mut said = Vec::new();
-        match task {
-            Task::Enforce(hierarchy) => self.ranking = Some(Ranking::new(hierarchy)),
-            Task::Judge(batch) => self.judge(batch, resolver, &mut said),
-            Task::Classify { layout, address, created_at, stack, answer } => {
-                _ = answer.send(classify(resolver, &layout, Sighting { address, created_at, stack: &stack }));
-            }
-            Task::Conclude => said.extend(self.ranking.iter().flat_map(Ranking::doubts)),
-        }
-        said
+    pub fn new(Settings { hierarchy, graph }: Settings) -> Self {
+        let ranking = (!hierarchy.levels.is_empty()).then(|| Ranking::new(hierarchy));
+        let (minds_unclassed, (processes, noted)) = (ranking.is_some() || graph.is_some(), Default::default());
+        Self { ranking, graph, processes, noted, minds_unclassed }
     }
 
-    fn judge(
-        &mut self,
-        Batch { serial, pid, program: _, layout, items }: Batch,
-        resolver: &mut Resolver,
-        said: &mut Vec<Said>,
-    ) {
-        let mut found = Vec::new();
+    pub fn work(&mut self, task: Task, resolver: &mut Resolver) -> Vec<Said> {
+        match task {
+            Task::Judge(batch) => self.judge(batch, resolver),
+            Task::Conclude => self.ranking.iter().flat_map(Ranking::doubts).collect(),
+        }
+    }
+
+    fn judge(&mut self, Batch { serial, pid, program, layout, items }: Batch, resolver: &mut Resolver) -> Vec<Said> {
+        let (mut found, mut said, mut unclassed) = (Vec::new(), Vec::new(), None);
         for item in items {
             let process = self.processes.entry(serial).or_default();
             match item {
-                Item::Nesting(raw) => {
-                    let Some(nesting) = Classed::new(raw, &layout, resolver) else { continue };
-                    self.ranking.iter_mut().for_each(|ranking| ranking.judge(&nesting, resolver, &mut found));
-                    process.add(nesting);
+                Item::Nesting(raw) => match Classed::new(raw, &layout, resolver) {
+                    Ok(nesting) => {
+                        let held = nesting.held.iter().find(|(_, class)| !is_sure(class)).map(|(it, _)| vec![it.site]);
+                        unclassed = unclassed.or(nesting.wanted.is_vague().then(|| nesting.raw.stack.clone())).or(held);
+                        self.ranking.iter_mut().for_each(|ranking| ranking.judge(&nesting, resolver, &mut found));
+                        process.add(nesting);
+                    }
+                    Err(stack) => unclassed = unclassed.or(Some(stack)),
+                },
+                Item::Cycle(edges, latent) => {
+                    process.excuse(&classes(&edges, &layout, resolver), latent.as_ref().map(reason));
                 }
-                Item::Cycle(edges, _) => process.excuse(pairs(&edges, &layout, resolver)),
                 Item::Retraction(thread) => process.retract(thread),
                 Item::Searched => found.extend(process.search(&mut self.noted, self.ranking.as_ref(), resolver)),
                 Item::Ended => {
                     self.ranking.iter_mut().for_each(|ranking| ranking.look_through(&layout, resolver));
+                    self.graph.iter().for_each(|graph| export::add_run(&mut lock(graph), &program, process, resolver));
+                    if process.has_dropped && self.graph.is_some() {
+                        let message = format!("`{program}` nests its locks in too many ways to save them all");
+                        said.push(Said::Caveat(Caveat { message, help: None }));
+                    }
                     self.processes.remove(&serial);
                 }
             }
         }
-        said.extend(found.into_iter().map(|it| Said::Finding(Box::new(Finding { pid: Some(pid.0.into()), ..it }))));
+        if let Some(stack) = unclassed.filter(|_| std::mem::take(&mut self.minds_unclassed)) {
+            let stack = focus(resolver.frames(&layout, &stack));
+            let place = stack.focused().map(|frame| format!(", such as one in {frame}")).unwrap_or_default();
+            said.push(Said::Remark(Caveat {
+                message: format!("some locks have no class of their own, and so no place in an order or graph{place}"),
+                help: Some("a lock on the heap is named after its field, which takes debug information".into()),
+            }));
+        }
+        let found = found.into_iter().map(|it| Said::Finding(Box::new(Finding { pid: Some(pid.0.into()), ..it })));
+        found.chain(said).collect()
     }
 }
 
-impl Classed {
-    /// `None` if the lock that is wanted has no class.
-    fn new(raw: Nesting, layout: &Arc<Layout>, resolver: &mut Resolver) -> Option<Self> {
-        let wanted = classify(resolver, layout, raw.wanted.at(&raw.stack))?;
-        let classes = Vec::from_iter(raw.held.iter().map(|hold| classify(resolver, layout, hold.at(&[hold.site]))));
-        let mut seen = HashSet::default();
-        let newest = raw.held.iter().zip(&classes).rev();
-        let newest = newest.filter(|(hold, class)| seen.insert((class.as_ref().map(|it| &it.name), hold.shared)));
-        let mut held = Vec::from_iter(newest.map(|(hold, class)| (*hold, class.clone())));
-        held.reverse();
-        Some(Self { raw, layout: Arc::clone(layout), held, wanted })
-    }
-
-    /// The edge that leaves one of its holds.
-    pub fn edge(&self, (hold, class): (&Hold, &Class), resolver: &mut Resolver) -> ClassEdge {
-        let Nesting { thread, wanted, stack, .. } = &self.raw;
-        let frames = [&[hold.site], &stack[..]].map(|stack| resolver.frames(&self.layout, stack));
-        let [held_at, wanted_at] = frames;
-        let (held_at, wanted_at) = focus_pair(held_at, wanted_at);
-        let end = |hold: &Hold, class: &Class, stack| crate::report::ClassEnd {
-            class: class.name.clone(),
-            address: Some(hold.address),
-            shared: hold.shared,
-            stack,
-        };
-        let (held, wanted) = (end(hold, class, held_at), end(wanted, &self.wanted, wanted_at));
-        ClassEdge { who: thread.to_string(), thread: Some(thread.clone()), held, wanted }
-    }
-}
-
-fn pairs(edges: &[CycleEdge], layout: &Layout, resolver: &mut Resolver) -> Pairs {
-    let mut class = |Taken { lock, site, .. }: &Taken, stack: &[u64]| {
-        let stack = if stack.is_empty() { &[*site] } else { stack };
-        Some(
-            classify(resolver, layout, Sighting { address: lock.address, created_at: lock.created_at, stack })?
-                .name
-                .clone(),
-        )
+/// Each lock of a cycle is wanted in one edge and held in the next, and the two may tell different classes.
+fn classes(edges: &[CycleEdge], layout: &Layout, resolver: &mut Resolver) -> Vec<Vec<String>> {
+    let mut class = |Taken { lock, site, .. }: &Taken, callers: &[u64]| {
+        let (address, created_at, stack) = (lock.address, lock.created_at, &[&[*site], callers].concat());
+        let class = classify(resolver, layout, Sighting { address, created_at, stack });
+        class.filter(|class| !class.is_vague()).map(|class| class.name.clone())
     };
-    // Each lock is wanted with a whole stack, which may tell more than the site at which it is held.
-    let wanted = Vec::from_iter(edges.iter().map(|edge| class(&edge.wanted, &edge.stack)));
-    let before = wanted.iter().cycle().skip(edges.len().saturating_sub(1));
-    let held = edges.iter().zip(before).map(|(edge, before)| [class(&edge.held, &[]), before.clone()]);
-    let pairs = held.zip(&wanted).flat_map(|(held, wanted)| held.map(|held| Some([held?, wanted.clone()?])));
-    pairs.flatten().collect()
+    let both = |(edge, next): (&CycleEdge, &CycleEdge)| {
+        let wanted = class(&edge.wanted, edge.stack.get(1..).unwrap_or_default());
+        wanted.into_iter().chain(class(&next.held, &[])).collect()
+    };
+    edges.iter().zip(edges.iter().cycle().skip(1)).map(both).collect()
+}
+
+fn reason(latency: &Latency) -> &'static str {
+    match latency {
+        Latency::Gate(_) => "gate",
+        Latency::SameThread => "same_thread",
+        Latency::Ordered => "ordered",
+    }
 }

@@ -4,16 +4,15 @@
 //! locks there, as addresses.
 
 mod class;
+mod classed;
+mod export;
 mod hierarchy;
 mod inversions;
 mod judge;
 mod naming;
 mod nestings;
-mod remote;
 
 pub use class::{Class, Sighting, Source};
-pub use judge::{Judge, Said, Task};
+pub use judge::{Judge, Said, Settings, Task};
 pub use naming::{ModuleClasses, classify};
 pub use nestings::Nestings;
-#[allow(unused_imports)]
-pub use remote::Classes;

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use agent::Layout;
 use foldhash::HashMap;
-use symbols::{Address, Elements, Location, Module, Trail, mentions_lock};
+use symbols::{Address, Elements, Location, Trail, mentions_lock};
 
 use super::{Class, Sighting, Source};
-use crate::report::Resolver;
+use crate::report::{Resolver, split_bit};
 
 /// Without DWARF each element of an array is a class of its own. Past this many, the rest of a module's have none.
 const MOST_GLOBALS: usize = 1 << 12;
@@ -17,11 +17,21 @@ const MOST_GLOBALS: usize = 1 << 12;
 /// What is known of the classes of one module.
 #[derive(Default)]
 pub struct ModuleClasses {
-    /// For an array, only the first element has an entry.
-    globals: HashMap<Address, Arc<Class>>,
+    /// By address and bit. For an array, only the first element has an entry.
+    globals: HashMap<(Address, u64), Arc<Class>>,
     arrays: BTreeMap<Address, Elements>,
     calls: HashMap<(Address, Option<Trail>), Rc<Call>>,
     creations: HashMap<Address, Arc<Class>>,
+    open_calls: HashMap<Address, Option<Vec<Address>>>,
+}
+
+/// What an address tells of a lock.
+enum Global {
+    Lock(Option<Arc<Class>>),
+    /// It is in an array of bytes, where objects of any type are built.
+    Pool(Arc<Class>),
+    /// It is in no module.
+    Outside,
 }
 
 /// What a call tells of the lock that it is given.
@@ -35,10 +45,10 @@ struct Call {
 
 /// Its global, or else its field, what points at it, or where it was made. `None` if none of those is known.
 pub fn classify(resolver: &mut Resolver, layout: &Layout, lock: Sighting<'_>) -> Option<Arc<Class>> {
-    let pool = match layout.locate(lock.address).map(|(loaded, at)| global(resolver, &loaded.module, at)) {
-        Some(Some((class, true))) => Some(class),
-        Some(variable) => return variable.map(|(class, _)| class),
-        None => None,
+    let pool = match global(resolver, layout, lock.address) {
+        Global::Lock(class) => return class,
+        Global::Pool(class) => Some(class),
+        Global::Outside => None,
     };
     let made = trace(resolver, layout, lock.created_at.as_slice());
     made.member.or_else(|| {
@@ -48,28 +58,40 @@ pub fn classify(resolver: &mut Resolver, layout: &Layout, lock: Sighting<'_>) ->
     })
 }
 
-/// With it comes whether the variable is only bytes, in which objects are built.
-fn global(resolver: &mut Resolver, module: &Arc<Module>, at: Address) -> Option<(Arc<Class>, bool)> {
-    let (symbolizer, reads_types, known) = resolver.classes(module);
+/// The calls by which a running function has taken the locks that it holds. `None` if that is not certain.
+pub fn open_calls(resolver: &mut Resolver, layout: &Layout, frame: u64) -> Option<Vec<u64>> {
+    let Some((loaded, at)) = layout.locate(frame) else { return Some(Vec::new()) };
+    let (symbolizer, true, known) = resolver.classes(&loaded.module) else { return Some(Vec::new()) };
+    let calls = known.open_calls.entry(at).or_insert_with(|| symbolizer.open_calls(at)).as_ref()?;
+    Some(calls.iter().map(|call| call.0.wrapping_add(loaded.bias)).collect())
+}
+
+fn global(resolver: &mut Resolver, layout: &Layout, lock: u64) -> Global {
+    let (word, bit) = split_bit(lock);
+    let Some((loaded, at)) = layout.locate(word) else { return Global::Outside };
     let first_element = |array: &Elements| {
         let offset = at.0.checked_sub(array.start.0).filter(|&offset| offset < array.size)?;
         Some((Address(array.start.0 + offset % array.stride), array.stride == 1))
     };
+    let found = |class, is_pool| if is_pool { Global::Pool(class) } else { Global::Lock(Some(class)) };
+    let known = resolver.classes(&loaded.module).2;
     let element = known.arrays.range(..=at).next_back().and_then(|(_, array)| first_element(array));
-    let (key, is_pool) = element.unwrap_or((at, false));
-    if let Some(class) = known.globals.get(&key) {
-        return Some((Arc::clone(class), is_pool));
+    let (first, is_pool) = element.unwrap_or((at, false));
+    if let Some(class) = known.globals.get(&(first, bit)) {
+        return found(Arc::clone(class), is_pool);
     } else if known.globals.len() == MOST_GLOBALS {
-        return None;
+        return Global::Lock(None);
     }
-    let (class, array) = match symbolizer.global_lock(at, reads_types) {
+    let name = resolver.data(layout, lock).1;
+    let (symbolizer, reads_types, known) = resolver.classes(&loaded.module);
+    let (class, array) = match name.map(|name| symbolizer.global_lock(at, &name, reads_types)) {
         Some(lock) => (Class::of(lock.owner), lock.elements),
-        None => (Class::called(module.place(at), Source::Place), None),
+        None => (Class::called(loaded.module.place(at), Source::Place), None),
     };
     known.arrays.extend(array.map(|array| (array.start, array)));
-    let (key, is_pool) = array.as_ref().and_then(first_element).unwrap_or((at, false));
-    known.globals.insert(key, Arc::clone(&class));
-    Some((class, is_pool))
+    let (first, is_pool) = array.as_ref().and_then(first_element).unwrap_or((at, false));
+    known.globals.insert((first, bit), Arc::clone(&class));
+    found(class, is_pool)
 }
 
 /// Goes outwards for as long as each function was given the lock by its caller.

@@ -11,7 +11,7 @@ use agent::{Held, Layout, Lock, Pid, Process, ThreadId};
 use foldhash::HashSet;
 
 use super::{Sighting, Task};
-use crate::report::{CycleEdge, Latency, Reporter, ThreadRef};
+use crate::report::{CycleEdge, Latency, Reporter, ThreadRef, split_bit};
 
 /// A batch is sent at this many locks. The reporter's queue holds many batches.
 const BATCH: usize = 256;
@@ -110,7 +110,7 @@ impl Nestings {
         (stack, process.was_running.then_some(id)).hash(&mut hasher);
         let mut hold = |&Held { lock, shared, site }: &Held| {
             let (address, created_at) = (lock.address, created_at(lock));
-            (self.layout.locate(address).map_or(0, |_| address), created_at.unwrap_or(0), site, shared)
+            (self.layout.locate(split_bit(address).0).map_or(0, |_| address), created_at.unwrap_or(0), site, shared)
                 .hash(&mut hasher);
             Hold { address, created_at, site, shared }
         };

@@ -14,6 +14,8 @@ pub struct ClassEdge {
     /// The thread, or where it was seen, as the subject of a sentence.
     pub who: String,
     pub thread: Option<ThreadRef>,
+    /// The saved graph that it came from.
+    pub graph: Option<String>,
     pub held: ClassEnd,
     pub wanted: ClassEnd,
 }
@@ -64,11 +66,12 @@ impl ClassEdge {
     }
 
     fn into_scene(self) -> Scene {
-        let Self { who, thread, held, wanted } = self;
+        let Self { who, thread, graph, held, wanted } = self;
         let [first, second] = [&held, &wanted].map(|end| format!("`{}`{}", end.class, mode(end.shared)));
         let step = |ClassEnd { class, address, shared, stack }, label| {
             let mut args = Map::from_iter([("class".into(), Value::String(class))]);
             args.extend(address.map(|address| ("l".into(), format!("{address:#x}").into())));
+            args.extend(graph.clone().map(|graph| ("graph".into(), graph.into())));
             let (event, label) = (if shared { "acquire_shared" } else { "acquire" }, through_wrapper(label, &stack));
             Step { event: event.into(), thread: thread.clone(), args, label, stack, recorded: None }
         };

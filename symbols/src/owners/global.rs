@@ -6,7 +6,7 @@ use object::elf;
 
 use super::Owner;
 use crate::names::without_suffix;
-use crate::{Address, Selector, Symbolizer};
+use crate::{Address, DataName, Selector, Symbolizer};
 
 /// A lock in a variable.
 #[derive(Clone, Debug)]
@@ -29,9 +29,8 @@ pub struct Elements {
 }
 
 impl Symbolizer {
-    /// `None` if no symbol covers the address.
-    pub fn global_lock(&mut self, address: Address, reads_types: bool) -> Option<GlobalLock> {
-        let data = if reads_types { self.data_name(address) } else { self.symbol_name(address) }?;
+    /// For the lock at an address that has the name `data`.
+    pub fn global_lock(&self, address: Address, data: &DataName, reads_types: bool) -> GlobalLock {
         let index = self.index.as_ref().filter(|_| reads_types);
         let variable = index.and_then(|index| index.variable(data.start));
         let part = || index?.part(&variable.as_ref()?.declared_type()?, address.0 - data.start.0);
@@ -50,7 +49,7 @@ impl Symbolizer {
             name = format!("{name}@{home}");
         }
         let placed = |elements: Elements| Elements { start: Address(data.start.0 + elements.start.0), ..elements };
-        Some(GlobalLock { owner: Owner { name, aliases }, elements: part.elements.map(placed) })
+        GlobalLock { owner: Owner { name, aliases }, elements: part.elements.map(placed) }
     }
 
     /// What tells a variable from others of its name, if there may be any.

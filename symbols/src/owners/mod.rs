@@ -7,6 +7,7 @@ mod body;
 mod global;
 mod listing;
 mod members;
+mod open_calls;
 mod path;
 mod step;
 mod trace;
@@ -59,6 +60,8 @@ pub struct Trail {
 pub(crate) struct Readings {
     bodies: HashMap<Address, Rc<Body>>,
     lists: Option<LocationLists>,
+    /// Those of the functions that may concern locks.
+    symbols: Option<HashMap<Address, Box<[u8]>>>,
 }
 
 impl Symbolizer {
@@ -74,6 +77,16 @@ impl Symbolizer {
         let callee = body.callee(tracer.module, at);
         let alike = body.calls().filter(|&other| other != at && body.callee(tracer.module, other) == callee);
         alike.map(|other| Address(body.code[other].ip())).collect()
+    }
+
+    /// The calls by which the function around `site` has taken locks that it holds there, oldest first. `None` if
+    /// that is not certain. Code that has no DWARF counts as taking none.
+    pub fn open_calls(&mut self, site: Address) -> Option<Vec<Address>> {
+        let start = self.module.code_region(site).map(|region| region.start);
+        match start.and_then(|start| self.index()?.function(start)) {
+            Some(_) => self.tracer(true).open_calls(site),
+            None => Some(Vec::new()),
+        }
     }
 
     fn tracer(&mut self, reads_types: bool) -> Tracer<'_> {

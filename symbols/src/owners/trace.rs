@@ -10,11 +10,12 @@ use object::elf;
 use super::body::{Body, Callee};
 use super::members::{Field, Tie};
 use super::path::{Path, Root};
-use super::words::{is_lock, mentions_lock};
+use super::words::{is_lock, may_concern_locks, mentions_lock};
 use super::{Owner, Readings, Traced, Trail, variables};
 use crate::entries::Entry;
 use crate::index::Index;
 use crate::locations::LocationLists;
+use crate::names::without_suffix;
 use crate::{Address, Module, SlotTarget, TypeKind, path_of};
 
 const MOST_STEPS: usize = 4000;
@@ -83,19 +84,27 @@ impl<'a> Tracer<'a> {
         Some((Rc::clone(body), body.position(address)?))
     }
 
-    pub fn name_of(&self, callee: Callee<'_>) -> String {
+    /// It is empty for a function of the module's that has nothing to do with locks.
+    pub fn symbol_of(&mut self, callee: Callee<'_>) -> Box<[u8]> {
+        let symbols = self.readings.symbols.get_or_insert_with(|| {
+            let functions = self.module.functions().filter(|function| may_concern_locks(function.name));
+            functions.map(|function| (function.address, without_suffix(function.name).into())).collect()
+        });
         match callee {
-            Callee::Own(entry) => self.module.symbol_around(entry, elf::STT_FUNC).map(|it| path_of(it.name).into()),
-            Callee::Imported(name) => Some(path_of(name).into()),
-            Callee::Unknown => None,
+            Callee::Own(entry) => symbols.get(&entry).cloned().unwrap_or_default(),
+            Callee::Imported(name) => name.into(),
+            Callee::Unknown => Box::default(),
         }
-        .unwrap_or_default()
+    }
+
+    pub fn is_given_lock(&self, entry: Address) -> bool {
+        self.index.and_then(|index| lock_position(&index.function(entry)?)).is_some()
     }
 
     /// Where the lock is as a call is made. A function that the callee has jumped to has no frame of its own.
     fn before_call(&mut self, body: &Body, at: usize, trail: Option<&Trail>, depth: usize) -> Vec<Path> {
         let callee = body.callee(self.module, at);
-        let name = self.name_of(callee);
+        let name = path_of(&self.symbol_of(callee)).into_owned();
         let usual = trail.map_or_else(|| usual_argument(&name), |trail| trail.path.clone());
         let is_standard = ["pthread_", "mtx_", "cnd_"].iter().any(|it| name.trim_start_matches('_').starts_with(it));
         let entry = match callee {
@@ -178,7 +187,7 @@ impl<'a> Tracer<'a> {
         };
         let ty = index.variable(Address(symbol.start))?.declared_type()?;
         match index.follow(ty, &path.beyond(&Path::new(Root::Module, symbol.start as i64))?)? {
-            (_, None) if path.loads() > 0 => self.globals.push(crate::names::without_suffix(symbol.name)),
+            (_, None) if path.loads() > 0 => self.globals.push(without_suffix(symbol.name)),
             found => _ = self.note(Some(found)),
         }
         Some(())
@@ -215,13 +224,19 @@ fn usual_argument(function: &str) -> Path {
     }
 }
 
-/// The register of the first parameter that points at a lock.
+/// The register of the first parameter that points at a lock, or else of the first of all.
 fn lock_parameter(function: &Entry<'_>) -> Option<Register> {
+    let result = function.declared_type().and_then(|ty| ty.bare()?.size());
+    let hidden = usize::from(result.is_some_and(|bytes| bytes > 16));
+    ARGUMENTS.get(hidden + lock_position(function).unwrap_or(0)).copied()
+}
+
+/// It passes over `this`, which in a guard is named like a lock.
+fn lock_position(function: &Entry<'_>) -> Option<usize> {
     let is_it = |parameter: &Entry<'_>| {
         let pointer = parameter.declared_type()?.bare().filter(|ty| matches!(ty.kind(), TypeKind::Pointer(_)))?;
         Some(pointer.declared_type()?.names().iter().any(|name| is_lock(name)))
     };
-    let position = function.parameters().iter().position(|parameter| is_it(parameter) == Some(true)).unwrap_or(0);
-    let result = function.declared_type().and_then(|ty| ty.bare()?.size());
-    ARGUMENTS.get(position + usize::from(result.is_some_and(|bytes| bytes > 16))).copied()
+    let parameters = function.parameters();
+    parameters.iter().position(|it| !it.inherits(gimli::DW_AT_artificial) && is_it(it) == Some(true))
 }

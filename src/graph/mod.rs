@@ -1,0 +1,60 @@
+//! Lock graphs keyed by class: saved by runs, and merged, judged, drawn and ranked by `rvtrace graph`.
+
+mod arguments;
+mod cycles;
+mod format;
+mod merged;
+mod order;
+mod picture;
+mod read;
+mod saving;
+mod site;
+
+use std::io;
+use std::path::PathBuf;
+
+use agent::Exit;
+
+use crate::cli::VIOLATION;
+use crate::failure::Failure;
+use crate::printout::{print, warn};
+use crate::report::{Format, GraphReport, Output};
+pub use arguments::Graphs;
+use arguments::View;
+pub use merged::{Hold, Merged, Nesting, Run, Verdict};
+pub use saving::Saving;
+pub use site::Site;
+
+const STREAM: &str = "standard output";
+
+pub fn run(graphs: &Graphs) -> Result<Exit, Failure> {
+    let (reporting, files) = (graphs.reporting(), &graphs.files);
+    let output = reporting.output.as_deref();
+    reporting.spare(files.iter().map(PathBuf::as_path))?;
+    let saving = graphs.save_graph.as_deref().map(|path| Saving::open(path, output.into_iter())).transpose()?;
+    let mut merged = Merged::default();
+    files.iter().try_for_each(|file| read::file(file, &mut merged))?;
+
+    let report = |format| {
+        let output = Output::open(output, io::stdout()).map_err(|cause| reporting.unwritable(STREAM, cause))?;
+        let (findings, remarks) = cycles::judge(&merged);
+        let (classes, edges) = merged.size();
+        let report = GraphReport { files: files.len(), classes, edges, findings, remarks, caveats: merged.caveats() };
+        reporting.exit(STREAM, report.write(format, output), Exit::Status(0))
+    };
+    let exit = match graphs.view() {
+        View::Text => report(Format::Text)?,
+        View::Json => report(Format::Json)?,
+        View::Dot => print(output, |out| out.write_all(picture::dot(&merged).as_bytes()))?,
+        View::Svg => picture::svg(&merged).and_then(|svg| print(output, |out| out.write_all(svg.as_bytes())))?,
+        View::Spec => {
+            let (spec, caveats) = order::spec(&merged);
+            let exit = print(output, |out| out.write_all(spec.as_bytes()))?;
+            caveats.iter().for_each(warn);
+            let has_error = || cycles::judge(&merged).0.iter().any(|finding| finding.extra.reason.is_none());
+            if !caveats.is_empty() && (reporting.strict || has_error()) { VIOLATION } else { exit }
+        }
+    };
+    saving.map(|saving| saving.write(&merged)).transpose()?;
+    Ok(exit)
+}

@@ -1,0 +1,80 @@
+//! Writes a graph to the file that `--save-graph` names.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use language::spec::Spec;
+
+use super::{Merged, format};
+use crate::cli::same_file;
+use crate::failure::Failure;
+use crate::mutex::lock;
+use crate::recording::Destination;
+use crate::report::Reporter;
+
+/// A graph has the program's names and paths, so it is as private as a recording.
+pub struct Saving {
+    path: PathBuf,
+    /// A pipe or device, which is opened only once. A file is not made until all is known.
+    stream: Option<Destination>,
+    graph: Arc<Mutex<Merged>>,
+}
+
+impl Saving {
+    /// Refuses a path that cannot be written, or that leads to one of the files that are `used`.
+    pub fn open<'a>(path: &Path, used: impl Iterator<Item = &'a Path>) -> Result<Self, Failure> {
+        let streams = ["/dev/stdin", "/dev/stdout", "/dev/stderr"].map(Path::new);
+        if same_file(path, used.chain(streams)).is_some() {
+            return Err(overwrites(path));
+        }
+        let destination = Destination::open(path).map_err(|cause| unwritable(path, &cause))?;
+        Ok(Self { path: path.into(), stream: Some(destination).filter(Destination::is_stream), graph: Arc::default() })
+    }
+
+    /// As [`Self::open`], for the graph of a run under `spec`.
+    pub fn of_run<'a>(
+        path: &Path,
+        (spec, reporter): (&'a Spec, &Reporter),
+        used: impl Iterator<Item = &'a Path>,
+    ) -> Result<Self, Failure> {
+        if spec.locks.is_empty() {
+            let message = "there is no graph to save, since no locks are watched".into();
+            return Err(Failure::Refused { message, help: "add `--spec locks`".into() });
+        }
+        let saving = Self::open(path, used.chain(spec.files.iter().map(PathBuf::as_path)))?;
+        reporter.class_settings().graph = Some(Arc::clone(&saving.graph));
+        Ok(saving)
+    }
+
+    /// Refuses another output of the run that would get the same name.
+    pub fn spare(&self, output: &Path) -> Result<(), Failure> {
+        let is_same = std::path::absolute(output).ok() == std::path::absolute(&self.path).ok();
+        if is_same { Err(overwrites(output)) } else { Ok(()) }
+    }
+
+    /// Writes the graph of the run, once its report has ended.
+    pub fn finish(self) -> Result<(), Failure> {
+        let graph = std::mem::take(&mut *lock(&self.graph));
+        self.write(&graph)
+    }
+
+    pub fn write(self, graph: &Merged) -> Result<(), Failure> {
+        let destination = self.stream.map_or_else(|| Destination::open(&self.path), Ok);
+        let written = destination.and_then(|destination| destination.write_whole(|out| format::write(graph, out)));
+        written.map_err(|cause| unwritable(&self.path, &cause))
+    }
+}
+
+fn overwrites(path: &Path) -> Failure {
+    let message = format!("the graph would overwrite `{}`, which this run uses", path.display());
+    Failure::Refused { message, help: "name another file with --save-graph".into() }
+}
+
+fn unwritable(path: &Path, cause: &io::Error) -> Failure {
+    let help = match cause.kind() {
+        io::ErrorKind::StorageFull => "free some space, or name another file with --save-graph",
+        _ => "name a file in a folder that you can write with --save-graph",
+    };
+    Failure::Refused { message: format!("cannot write the graph `{}`: {cause}", path.display()), help: help.into() }
+}
