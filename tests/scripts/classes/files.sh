@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 old=$TESTS/scripts/classes/version_1.graph
 exits 66 rvtrace graph "$old"
-prints 'in `gab.graph`, a thread of orders holds `a` and waits for `b`' 'in `ba.graph`' 'orders.c:8 in nest' '3 classes'
+prints 'in `gab.graph`, a thread of orders holds `a` and waits for `b`' 'in `ba.graph`' 'orders.c:9 in nest' '3 classes'
 { printf '\xef\xbb\xbf'; sed 's/$/\r/' "$old"; } >windows
 iconv -t utf-16 "$old" >wide
 cat "$old" "$old" >joined

@@ -4,7 +4,7 @@ printf 'import locks\nlock order a < b\nlock order b < "c*"\n' >order.rv
 exits 0 rvtrace --strict --spec order.rv --format json -- ./orders abc ac
 says '"lock_hierarchy":"true"'
 exits 66 rvtrace --spec order.rv --record run -- ./orders ca ca
-says '^error\[lock_hierarchy\]: `a` is taken while `c` is held' 'orders.c:8 in nest' '1 error' \
+says '^error\[lock_hierarchy\]: `a` is taken while `c` is held' 'orders.c:9 in nest' '1 error' \
     'the order a < b < "c\*" is declared at order.rv:2 and order.rv:3' 'the order of `b` was not tested'
 mv err live
 exits 66 rvtrace check --spec order.rv run
@@ -18,3 +18,13 @@ says 'no lock had the class `conection.input`, which typos.rv:2 names' 'did you 
 
 # A report starts no thread before the launch, which would take the signals that are meant for the program.
 exits 7 rvtrace --spec order.rv --save-graph saved -- bash -c 'trap "exit 7" TERM; kill $PPID; while :; do sleep 0.01; done'
+
+build cases/classes/hierarchy_attached.c
+mkfifo input
+./hierarchy_attached <input >ready &
+exec 3>input
+soon test -s ready
+exits 0 rvtrace --pid $! --duration 500ms --save-graph attached
+exec 3>&-
+exits 0 rvtrace graph attached --format spec
+prints '^lock order account.mutex < registry$'

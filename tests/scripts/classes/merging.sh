@@ -10,7 +10,7 @@ cmp ab again
 exits 0 rvtrace graph ab bc
 prints '^rvtrace: no cycles between classes; merged 2 files, with 3 classes and 2 edges$'
 exits 66 rvtrace graph ab ba
-prints '^error\[lock_order\]' 'in `ab`, a thread of orders holds `a` and waits for `b`' 'orders.c:8 in nest' 'no single run'
+prints '^error\[lock_order\]' 'in `ab`, a thread of orders holds `a` and waits for `b`' 'orders.c:9 in nest' 'no single run'
 exits 66 rvtrace graph --format json ab bc ca
 prints '"property":"lock_order"' '"args":\{"class":"a","graph":"ca"\}' '"lock_order":"false"'
 exits 0 rvtrace graph gab gba
