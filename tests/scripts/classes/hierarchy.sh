@@ -17,7 +17,11 @@ says 'no lock had the class `conection.input`, which typos.rv:2 names' 'did you 
     'no lock had the class `connection`,'
 
 # A report starts no thread before the launch, which would take the signals that are meant for the program.
-exits 7 rvtrace --spec order.rv --save-graph saved -- bash -c 'trap "exit 7" TERM; kill $PPID; while :; do sleep 0.01; done'
+rvtrace --spec order.rv --save-graph saved -- sh -c 'trap "exit 7" TERM; touch set; for i in $(seq 400); do sleep 0.05; done' 2>err &
+soon test -e set
+kill $!
+exits 7 wait $!
+[[ -s saved ]]
 
 build cases/classes/hierarchy_attached.c
 mkfifo input
