@@ -69,6 +69,7 @@ PROBED void keep(void) { take(0), meet(), pause(); }
 PROBED void reader(void) { pthread_rwlock_rdlock(&table), meet(), LOCK(mutex); KEEP_FRAME(); }
 PROBED void writer(void) { LOCK(mutex), meet(), pthread_rwlock_wrlock(&table); KEEP_FRAME(); }
 PROBED void queue(void) { pthread_rwlock_wrlock(&table); KEEP_FRAME(); }
+PROBED void printer(void) { LOCK(mutex), meet(), puts("late"); KEEP_FRAME(); }
 PROBED void late(void) { meet(), LOCK(mutex), pthread_barrier_wait(&barrier); }
 PROBED void idle(void) { for (LOCK(mutex), meet();;) pthread_cond_wait(&work, &mutex); }
 
@@ -99,6 +100,8 @@ int main(int count, char **arguments) {
 
     if (is("slow")) slow();
     else if (is("relock")) once(), once();
+    else if (is("processes ended")) fork() ? wait(NULL), once() : once();
+    else if (is("stream")) spawn(printer), flockfile(stdout), meet(), LOCK(mutex);
     else if (is("ended")) pthread_join(spawn(once), NULL), pthread_join(spawn(once), NULL);
     else if (is("fork")) spawn(keep), meet(), fork() ? wait(NULL) : pthread_join(spawn(once), NULL);
     else if (is("join")) once(), pthread_join(spawn(once), NULL);

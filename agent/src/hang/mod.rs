@@ -29,7 +29,7 @@ use std::time::{Duration, Instant};
 
 use abi::call::{Layout, Operation};
 pub use deadlock::{Awaited, Blocker, Deadlock, HungProcess, Taking, Waiter};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 pub use holds::{Hold, Holdings, Inspector, MOST_HOLDS};
 use sighting::Sighting;
 use survey::{Survey, View};
@@ -105,7 +105,10 @@ impl Lookout {
             Event::Departed { .. } => _ = tid().map(|tid| self.arrived.remove(&tid)),
             Event::Gap => self.arrived.clear(),
             Event::ThreadEnded { held, .. } => {
-                tid().map(|tid| self.arrived.remove(&tid));
+                if let Some(tid) = tid() {
+                    self.arrived.remove(&tid);
+                    held.first().inspect(|_| self.tower.note_end(tid));
+                }
                 self.note_gone(held.iter().map(|held| {
                     let flags = if held.shared { Operation::SHARED } else { 0 };
                     let operation = Operation::new(held.lock.kind.0 as u8, Layout::Opaque, flags, 0);
@@ -167,9 +170,10 @@ impl Lookout {
         self.tower.threads.fetch_add(threads.len(), Relaxed);
         self.tower.threads.fetch_sub(std::mem::replace(&mut self.counted, threads.len()), Relaxed);
         let has_other_ids = threads.first().is_some_and(|&tid| procfs::has_other_ids(tid));
-        let (living, sightings, gone): (HashSet<_>, _, _) = Default::default();
+        let (living, sightings, gone, ended_owners) = Default::default();
         let (process, inspector) = (process.clone(), self.inspector.clone());
-        let survey = Survey { process, inspector, identity, living, threads: sightings, gone, outlook: None };
+        let survey =
+            Survey { process, inspector, identity, living, threads: sightings, gone, ended_owners, outlook: None };
         self.round = Some(Round { view, threads, asked: 0, has_other_ids, survey });
         Ok(())
     }
@@ -187,6 +191,8 @@ impl Lookout {
             let wanted = thread.pending.iter().map(|&index| &thread.holdings.holds[index]);
             let gone = wanted.filter_map(|hold| self.gone.get_key_value(&(hold.address, hold.operation.kind())));
             survey.gone.extend(gone);
+            let owner = thread.wait().filter(|wait| wait.is_plain_mutex && !*has_other_ids).map(|wait| wait.owner);
+            survey.ended_owners.extend(owner.filter(|&owner| self.tower.has_ended(owner)));
             survey.living.insert(own_id);
             survey.threads.extend(Some(thread).filter(|it| it.is_waiting() || !it.holdings.holds.is_empty()));
         }
@@ -211,6 +217,7 @@ impl Lookout {
 
 impl Drop for Lookout {
     fn drop(&mut self) {
+        self.tower.note_end(self.pid.leader());
         if self.last.is_some() {
             self.tower.forget(self.pid);
         }

@@ -4,8 +4,10 @@
 //! call, and take no lock meanwhile; one alone may, since it cannot get past the others.
 
 use std::collections::hash_map::Entry;
+use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
+use abi::call::Operation;
 use abi::unwind::Cursor;
 use foldhash::HashMap;
 
@@ -55,6 +57,12 @@ pub fn prove(choice: &Choice, witnesses: &[usize], circle: usize) -> Result<Vec<
             None => catch_in_call(thread, view).ok_or(Refuted)?,
         });
     }
+    for (place, &((_, thread), _)) in threads.iter().enumerate().take(circle) {
+        let is_lenient = |hold: &Hold| thread.sleep.is_none() && hold.operation.is(Operation::LENIENT);
+        let [own, next] = [place, (place + 1) % circle].map(|it| module_of(&stacks[it], threads[it].0.0));
+        // Such a lock's own module may release it inline, unseen, as CPython does before it blocks.
+        require(own != next || !spun_on(thread).is_some_and(is_lenient), Refuted)?;
+    }
     let mut busy = 0;
     for &((survey, thread), tie) in &threads {
         let call = thread.sleep.as_ref().and_then(|_| SystemCall::of(thread.tid));
@@ -85,6 +93,12 @@ fn require(holds: bool, failure: Failure) -> Result<(), Failure> {
 
 fn spun_on(thread: &Sighting) -> Option<&Hold> {
     thread.pending.first().map(|&index| &thread.holdings.holds[index])
+}
+
+/// The innermost one of a stack that is not the C library.
+fn module_of<'a>(stack: &[u64], survey: &'a Survey) -> Option<&'a Path> {
+    let mut modules = stack.iter().filter_map(|&pc| Some(&survey.process.layout.locate(pc)?.0.module));
+    modules.find(|module| module.c_library().is_none()).map(|module| module.path())
 }
 
 fn holds_what_it_wants(thread: &Sighting) -> bool {

@@ -154,15 +154,21 @@ impl Futex {
     }
 }
 
-/// Newest first. A wrapper gives many holds one site, so a frame accounts for one hold at most.
+/// Newest first. A wrapper gives many holds one site, so a frame accounts for one call at most.
 pub fn pending(holds: &[Hold], futex: Option<Futex>, mut stack: &[u64]) -> Vec<usize> {
-    let mut is_pending = |index: usize, hold: &Hold| {
+    let mut found = Vec::new();
+    for (index, hold) in holds.iter().enumerate().rev().filter(|(_, hold)| hold.operation.is(Operation::WAITS)) {
+        // The function of a block that wraps another may have jumped to that one's.
+        let has_jumped = found.last() == Some(&(index + 1))
+            && hold.operation.is(Operation::LENIENT)
+            && holds[index + 1].site == hold.site
+            && !holds[index + 1].operation.same_kind(hold.operation);
         let frame = stack.iter().position(|&pc| pc == hold.site).inspect(|place| stack = &stack[place + 1..]);
+        let is_in_call = (frame.is_some() || has_jumped) && !hold.operation.is(Operation::RELEASES_LAST);
         let sleeps_on_it = index + 1 == holds.len() && futex.is_some_and(|futex| futex.is_in(hold));
-        hold.operation.is(Operation::WAITS)
-            && (sleeps_on_it || frame.is_some() && !hold.operation.is(Operation::RELEASES_LAST))
-    };
-    holds.iter().enumerate().rev().filter(|&(index, hold)| is_pending(index, hold)).map(|(index, _)| index).collect()
+        found.extend((is_in_call || sleeps_on_it).then_some(index));
+    }
+    found
 }
 
 #[cfg(test)]

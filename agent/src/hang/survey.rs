@@ -32,6 +32,8 @@ pub struct Survey {
     pub threads: Vec<Sighting>,
     /// The holds of owners that are gone, by address and kind, if some thread waits for their locks.
     pub gone: HashMap<(u64, u8), Hold>,
+    /// The owners that its threads wait for, and that were seen to end in any process.
+    pub ended_owners: HashSet<Tid>,
     /// `None` if no thread waits for anything that another process could hold.
     pub outlook: Option<Outlook>,
 }

@@ -1,5 +1,6 @@
 //! What the lookouts of a run share: the surveys of processes that wait for each other, and who has been reported.
 
+use std::collections::VecDeque;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -10,12 +11,15 @@ use super::circles::Choice;
 use super::holds::Hold;
 use super::proof::{self, Failure};
 use super::survey::Survey;
-use super::wait::Word;
+use super::wait::{self, Word};
 use super::web::{Tie, Web};
 use super::{Awaited, Blocker, Deadlock, HungProcess, Taking, Waiter};
 use crate::mutex::lock;
+use crate::procfs::{self, Memory};
 use crate::sys::process::PidFd;
 use crate::{Pid, Tid};
+
+const MOST_ENDED: usize = 4096;
 
 /// Finds the deadlocks of a run, also those that take in several of its processes.
 pub struct Watchtower {
@@ -28,14 +32,16 @@ pub struct Watchtower {
     /// The latest of each process that waits for something that another could hold.
     outward: Mutex<HashMap<Pid, Arc<Survey>>>,
     reported: Mutex<HashMap<Pid, HashSet<Tid>>>,
+    /// The latest threads that may have left a shared lock held, oldest first.
+    ended: Mutex<VecDeque<Tid>>,
 }
 
 impl Watchtower {
     /// `kinds` are the names of the `lock` blocks, and `rest` is the least time between two looks at a process.
     pub fn new<'a>(kinds: impl IntoIterator<Item = &'a String>, rest: Duration) -> Self {
         let kinds = kinds.into_iter().cloned().collect();
-        let (threads, outward, reported) = Default::default();
-        Self { kinds, rest, threads, outward, reported }
+        let (threads, outward, reported, ended) = Default::default();
+        Self { kinds, rest, threads, outward, reported, ended }
     }
 
     /// The new deadlocks that a process is in, and whether another look should follow soon.
@@ -74,6 +80,19 @@ impl Watchtower {
         (found, is_suspect)
     }
 
+    pub(super) fn note_end(&self, tid: Tid) {
+        let mut ended = lock(&self.ended);
+        if ended.len() == MOST_ENDED {
+            ended.pop_front();
+        }
+        ended.push_back(tid);
+    }
+
+    /// A program also ends when its process goes on to another.
+    pub(super) fn has_ended(&self, tid: Tid) -> bool {
+        lock(&self.ended).contains(&tid) && !procfs::is_alive(tid)
+    }
+
     pub(super) fn forget(&self, pid: Pid) {
         lock(&self.outward).remove(&pid);
         lock(&self.reported).remove(&pid);
@@ -87,6 +106,13 @@ impl Watchtower {
             Tie::Owner | Tie::AbsentOwner | Tie::Refused => match thread.wait()?.word {
                 Word::Mutex(address) => lock(address, "mutex", false),
                 Word::Rwlock { address, shared } => lock(address, "rwlock", shared),
+                Word::Stream(inner) => {
+                    let memory = Memory::open(thread.tid).ok()?;
+                    match next.held().find(|hold| wait::is_stream_of(inner, hold.address, &memory)) {
+                        Some(hold) => lock(hold.address, self.kinds.get(usize::from(hold.operation.kind()))?, false),
+                        None => lock(inner, "lock of a stream", false),
+                    }
+                }
                 Word::End => Awaited::End,
                 Word::Refused => Awaited::Refused,
             },

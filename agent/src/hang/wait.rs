@@ -11,7 +11,6 @@ use crate::{Layout, Tid};
 /// Bits of the kind of a glibc mutex. The others that it may have are for its type, a ceiling and elision.
 const ROBUST: u32 = 16;
 const INHERITS_PRIORITY: u32 = 32;
-const SHARED: u32 = 128;
 const KIND_BITS: u32 = 0x3f3;
 /// Bits of the type of a musl mutex.
 const MUSL_OWNED: u32 = 15;
@@ -44,6 +43,8 @@ pub enum Word {
         address: u64,
         shared: bool,
     },
+    /// The lock that one of glibc's streams points at.
+    Stream(u64),
     /// The end of a thread.
     End,
     /// Nothing. The kernel has refused the thread a priority-inheriting mutex, since that would be a deadlock.
@@ -56,7 +57,7 @@ pub struct Wait {
     pub word: Word,
     /// By the id that it knows itself by; 0 if it was refused.
     pub owner: Tid,
-    /// Whether it is for one of glibc's mutexes that only this process uses and no death frees.
+    /// Whether it is for one of glibc's mutexes that no death frees.
     pub is_plain_mutex: bool,
 }
 
@@ -91,12 +92,12 @@ impl Wait {
             _ if expected == 0 && word.wrapping_sub(call.stack_pointer) >= LIBRARY_FRAME_BYTES => None,
             _ if reader.words(word)? != [expected] => None,
             _ if expected == 0 => reader.refused_mutex(call, layout),
-            _ => (reader.glibc_mutex(word).filter(|_| operation == FUTEX_WAIT))
+            _ => (reader.glibc_stream(word).or_else(|| reader.glibc_mutex(word)).filter(|_| operation == FUTEX_WAIT))
                 .or_else(|| reader.musl_mutex(word.wrapping_sub(4)))
                 .or_else(|| reader.glibc_rwlock(word))
                 .or_else(|| reader.join(word, expected)),
         }?;
-        let is_plain = |[.., kind]: [u32; 5]| kind & (SHARED | ROBUST | INHERITS_PRIORITY) == 0;
+        let is_plain = |[.., kind]: [u32; 5]| kind & (ROBUST | INHERITS_PRIORITY) == 0;
         let is_plain_mutex = found == Word::Mutex(word) && owner != 0 && reader.words(word).is_some_and(is_plain);
         Some(Self { word: found, owner: Tid(owner as i32), is_plain_mutex })
     }
@@ -119,6 +120,18 @@ impl Reader<'_> {
             _ => lock & FUTEX_TID_MASK,
         };
         is_sound.then_some((Word::Mutex(address), owner))
+    }
+
+    /// It has a count, and then the descriptor of its owner.
+    fn glibc_stream(&self, address: u64) -> Found {
+        let [2, 1..=u32::MAX, low, high] = self.words(address)? else { return None };
+        let owner = Some(u64::from(high) << 32 | u64::from(low)).filter(|&it| self.is_descriptor(it))?;
+        Some((Word::Stream(address), self.words::<1>(owner.wrapping_add(GLIBC_JOIN_WORD))?[0]))
+    }
+
+    /// A thread's descriptor starts with its own address.
+    fn is_descriptor(&self, address: u64) -> bool {
+        self.0.read_number(address, 8).ok() == Some(address)
     }
 
     /// One of the normal type has no owner.
@@ -148,11 +161,15 @@ impl Reader<'_> {
         })
     }
 
-    /// A thread's descriptor starts with its own address.
     fn join(&self, word: u64, expected: u32) -> Found {
-        let descriptor =
-            |offset| Some(word.wrapping_sub(offset)).filter(|&it| self.0.read_number(it, 8).ok() == Some(it));
+        let descriptor = |offset| Some(word.wrapping_sub(offset)).filter(|&it| self.is_descriptor(it));
         let of_musl = || Some(self.words::<1>(descriptor(MUSL_JOIN_WORD)? + MUSL_THREAD_ID)?[0]);
         Some((Word::End, descriptor(GLIBC_JOIN_WORD).map(|_| expected).or_else(of_musl)?))
     }
+}
+
+/// Whether an address is that of the glibc stream which has this lock.
+pub fn is_stream_of(lock: u64, address: u64, memory: &Memory) -> bool {
+    const LOCK_POINTER: u64 = 0x88;
+    memory.read_number(address.wrapping_add(LOCK_POINTER), 8).ok() == Some(lock)
 }

@@ -1,5 +1,6 @@
 //! Ties each thread that waits to those that could end its wait.
 
+use abi::call::Operation;
 use foldhash::HashMap;
 
 use super::files::FileWait;
@@ -92,11 +93,11 @@ impl<'a> Web<'a> {
         web
     }
 
-    /// Those that rest on the most certain facts come first.
+    /// A report follows the first that is stuck. A lock that wraps the C library's has the better name.
     fn ties_of(&mut self, node: usize) -> Vec<(Tie, usize)> {
         let (survey, thread) = self.threads[node];
         let wait = thread.wait();
-        let mut ties = Vec::from_iter(wait.and_then(|wait| self.owner(survey, wait)).map(|it| (Tie::Owner, it)));
+        let mut ties = Vec::new();
         let owned = wait.filter(|wait| survey.living.contains(&wait.owner)).and_then(|wait| wait.word.address());
         // The C library knows better who has its lock, and the kernel which locks on a file meet.
         let is_known = |hold: &Hold| {
@@ -105,11 +106,17 @@ impl<'a> Web<'a> {
         for &index in thread.pending.iter().filter(|&&index| !is_known(&thread.holdings.holds[index])) {
             self.tie_hold(node, index, &mut ties);
         }
+        ties.extend(wait.and_then(|wait| self.owner(survey, wait)).map(|owner| (Tie::Owner, owner)));
         ties.extend(thread.file().map(|wait| (Tie::File, self.file_holders(survey, wait))));
         ties.extend(thread.barrier.map(|_| (Tie::Barrier, self.process(survey))));
-        // The first thread of a forked child holds what its parent's thread held, under that one's id.
-        let is_orphan =
-            |wait: &Wait| wait.is_plain_mutex && owned.is_none() && thread.tid == survey.process.pid.leader();
+        let is_orphan = |wait: &Wait| {
+            let is_suspect = match thread.futex().is_some_and(|futex| futex.is_private) {
+                // The first thread of a forked child holds what its parent's thread held, under that one's id.
+                true => thread.tid == survey.process.pid.leader(),
+                false => survey.ended_owners.contains(&wait.owner),
+            };
+            wait.is_plain_mutex && owned.is_none() && is_suspect
+        };
         let alone = wait.and_then(|wait| match wait.word {
             Word::Refused => Some(Tie::Refused),
             _ => is_orphan(wait).then_some(Tie::AbsentOwner),
@@ -141,7 +148,9 @@ impl<'a> Web<'a> {
         let users = &self.users[&lock];
         let has_no_holder = users.holds == users.waiters.iter().map(Vec::len).sum();
         let gone = survey.gone.get(&(hold.address, lock.1)).filter(|gone| !(gone.is_shared() && shared));
-        if gone.is_some() && lacks_only_it && has_no_holder && matches!(lock.0, Place::Private(..)) {
+        // A lenient block may have missed the release, and a restless thread is only guessed to wait.
+        let is_guess = thread.sleep.is_none() && hold.operation.is(Operation::LENIENT);
+        if gone.is_some() && !is_guess && lacks_only_it && has_no_holder && matches!(lock.0, Place::Private(..)) {
             ties.push((Tie::Gone(index), self.group(Group::Waiters(lock))));
         }
     }

@@ -32,6 +32,8 @@ hangs|readers|holds `table` for reading and waits for `mutex`
 hangs|reread|waits for `table` for reading, behind thread 2
 hangs|barrier|holds `mutex` and waits at `barrier`
 hangs|processes|of process [0-9]+ holds the mutex
+hangs|stream|holds `stdout` and waits for `mutex`
+hangs|processes ended|whose owner has ended
 hangs|processes flock|holds `.*first.lock` and waits for `.*second.lock`
 musl_hangs|join|holds the mutex at .* and waits for thread 2 .*to end
 END
