@@ -251,6 +251,8 @@ pub enum Notice {
         module: std::sync::Arc<symbols::Module>,
         /// The targets that matched there, each with how many names were probed for it. A name counts for one target.
         functions: Vec<(TargetId, usize)>,
+        /// How many other functions have probes, on the instructions of Rust's locks.
+        with_rust_locks: usize,
         /// The events that have a site there.
         events: Vec<EventId>,
     },

@@ -131,6 +131,21 @@ pub enum Layout {
     FileRange,
     /// `layout process_range`: likewise, but it belongs to the process, so its threads never wait for each other.
     ProcessRange,
+    /// Probes find its operations in the code by themselves.
+    Rust(RustLock),
+}
+
+/// A lock of Rust's whose operations are atomic instructions, wherever the compiler has put them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RustLock {
+    /// `layout std_mutex`
+    StdMutex,
+    /// `layout std_rwlock`
+    StdRwlock,
+    /// `layout parking_lot_mutex`
+    ParkingLotMutex,
+    /// `layout parking_lot_rwlock`
+    ParkingLotRwlock,
 }
 
 impl Layout {

@@ -113,11 +113,20 @@ impl Order {
             self.release_unseen_waiters(thread);
         }
         let past = self.forget(thread);
-        if self.ended[0].len() == MOST_UNJOINED {
+        if self.ended[0].len() >= MOST_UNJOINED {
             self.ended = [HashMap::default(), std::mem::take(&mut self.ended[0])];
         }
         self.ended[1].remove(&handle);
         self.ended[0].insert(handle, past);
+    }
+
+    /// The thread is done with its part in a group, which a join names by `handle` as if it were one thread.
+    pub fn left(&mut self, thread: ThreadId, handle: u64) {
+        let past = &self.synchronising(thread).past;
+        let (clock, own) = (past.clock.clone(), past.own);
+        let group = &mut self.ended[0].entry(handle).or_default().clock;
+        group.merge(&clock);
+        own.into_iter().for_each(|tick| group.add(tick));
     }
 
     /// The thread has waited for the end of the thread with this handle.

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::inline::{LateProbe, Linked, Moved, Trampolines};
 use crate::x86_64::Disassembly;
-use crate::{Backend, EventId, Found, Moment, Obstacle, Plan, TargetId, Types, bpf, sites};
+use crate::{Backend, EventId, Found, Moment, Obstacle, Plan, RustNames, TargetId, Types, bpf, sites};
 
 /// The code of a module. Addresses are as its file has them.
 pub trait Text {
@@ -21,6 +21,8 @@ pub trait Text {
     fn is_described(&self, address: u64) -> bool;
     /// Whether the function is known to have more than its return address on the stack at an instruction.
     fn has_frame(&self, address: u64) -> bool;
+    /// The register, by its number in DWARF, and the offset from it at which an instruction finds its return address.
+    fn return_address_slot(&self, address: u64) -> Option<(u16, i32)>;
     /// The module's own code that the loader makes a word of its data point at.
     fn code_behind(&self, slot: u64) -> Option<u64>;
 }
@@ -55,6 +57,8 @@ pub struct Request {
     pub follows_system_calls: bool,
     /// A function that makes any system call that it is asked to.
     pub any_system_call: Option<u64>,
+    /// For a module that has Rust code, if the plan has Rust's locks.
+    pub rust: Option<RustNames>,
 }
 
 /// Something that was asked for and is not probed.
@@ -102,6 +106,8 @@ pub struct Compiled {
     pub probed: Vec<Probed>,
     /// The variables that take two debug registers, and not one.
     pub doubly_watched: BTreeSet<u64>,
+    /// How many functions have probes on the instructions of Rust's locks.
+    pub with_rust_locks: usize,
     /// The events that they can raise.
     pub events: BTreeSet<EventId>,
     /// What could not be probed. The rest of a `lock` block is left out too: half a story gives false verdicts.
@@ -167,7 +173,17 @@ pub fn compile(plan: &Plan, text: &dyn Text, types: &dyn Types, request: &Reques
     let doubly_watched = sites.variables.iter().filter(|(_, it)| it.tells_reads_apart()).map(|(&at, _)| at).collect();
     let (probed, events) = (probed.collect(), sites.events);
     drop(finder);
-    Compiled { found, probed, doubly_watched, events, refusals, sees_unmapping: sites.sees_unmapping, bpf, trampolines }
+    Compiled {
+        found,
+        probed,
+        with_rust_locks: sites.with_rust_locks.len(),
+        doubly_watched,
+        events,
+        refusals,
+        sees_unmapping: sites.sees_unmapping,
+        bpf,
+        trampolines,
+    }
 }
 
 impl Compiled {

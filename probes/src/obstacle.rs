@@ -39,6 +39,12 @@ pub enum Obstacle {
     /// Its block's locks could be taken and never released, or the reverse.
     #[error("the other half of its block, which takes or releases the lock, matches no function there")]
     Unpaired,
+    /// It has Rust code, whose locks are found by symbols.
+    #[error("the file has no symbol table")]
+    Stripped,
+    /// A lock in memory that was freed would be taken for the next one at its address.
+    #[error("its allocator is inlined, so the ends of locks cannot be seen")]
+    UnseenDeallocation,
     /// Several targets match it, and together they need too much.
     #[error("its `return` pointcuts use too many arguments")]
     TooManyArguments,
@@ -116,6 +122,8 @@ impl Obstacle {
             Self::Reentered => "mark it `__attribute__((noinline))`, or `#[inline(never)]` in Rust",
             Self::OptimisedOut => "leave that argument out, or optimise less; add debug information if there is none",
             Self::Forwarded => "give `from outside` to all of them, or to none",
+            Self::Stripped => "build it with `strip = \"debuginfo\"` at most, or install its debug file",
+            Self::UnseenDeallocation => "build it without `lto`",
             Self::Unpaired => "correct the name, or give each half the prefix of its own module",
             Self::NoRoom | Self::NeedsTracer => {
                 "use `--backend auto`, which mixes the two, or with `--pid` use `--backend ptrace`"

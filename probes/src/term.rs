@@ -45,6 +45,8 @@ pub enum Fetch {
     SystemCallArgument(u8),
     /// By its number in DWARF.
     Register(u16),
+    /// The word at an offset from such a register, which is known to be readable.
+    Word(u16, i32),
     /// What a watched variable holds.
     Accessed,
     /// The end of the instruction that used a watched variable.

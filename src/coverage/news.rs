@@ -47,8 +47,10 @@ impl News {
     pub fn of(notice: Notice, subjects: &[Subject], coverage: &Coverage) -> Option<Self> {
         let caveat = |message, help| Caveat { message, help: Some(help) };
         Some(match notice {
-            Notice::Probed { module, functions, events } => {
-                Self::Probed { module, probed: probed(&functions, subjects), events }
+            Notice::Probed { module, functions, with_rust_locks, events } => {
+                let mut probed = probed(&functions, subjects);
+                probed.functions += with_rust_locks as u32;
+                Self::Probed { module, probed, events }
             }
             Notice::Unprobed { module, function, reason: Obstacle::Untimed(reason), .. } => Self::Caveat(caveat(
                 format!("cannot time `{function}` in `{}`: {reason}", module.display()),

@@ -5,6 +5,7 @@ mod code;
 mod offline;
 mod outside;
 mod process;
+mod rust;
 mod samples;
 mod sharing;
 #[cfg(test)]

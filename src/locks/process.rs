@@ -10,6 +10,7 @@ use probes::LockKind;
 
 use super::classes::Nestings;
 use super::code::Code;
+use super::rust::{self, Scopes};
 use super::samples::Samples;
 use super::sharing::{Participant, Sharing};
 use super::threads::Threads;
@@ -23,6 +24,7 @@ pub struct ProcessLocks {
     sharing: Sharing,
     code: Code,
     nestings: Nestings,
+    scopes: Scopes,
     samples: Samples,
     /// Scratch space for the locks of one dependency.
     holds: Vec<Hold>,
@@ -46,6 +48,7 @@ impl ProcessLocks {
             graph,
             threads: Threads::default(),
             code: Code::new(&process.layout),
+            scopes: Scopes::default(),
             samples: Samples::default(),
             holds: Vec::new(),
             uncounted: 0,
@@ -58,6 +61,9 @@ impl ProcessLocks {
     pub fn event(&mut self, process: &Process, thread: ThreadId, event: Event<'_>) {
         self.follow_layout(process);
         self.uncounted += 1;
+        if self.scopes.take(self.graph.order(), thread, &event) {
+            return;
+        }
         let own = lock_graph::ThreadId(thread.0);
         self.sharing.hear(thread, event);
         match event {
@@ -69,8 +75,11 @@ impl ProcessLocks {
                 self.report_cycles(process);
             }
             Event::LockDestroyed { address, kind } => {
-                self.end_turnstile(place(address, kind));
-                self.graph.lock_destroyed(place(address, kind));
+                let run = Arc::clone(&self.run);
+                for place in rust::ending_with(place(address, kind), &run.layouts) {
+                    self.end_turnstile(place);
+                    self.graph.lock_destroyed(place);
+                }
             }
             Event::Forking { .. } | Event::Forked { .. } | Event::Awaited { .. } => {}
             Event::FileNamed { .. } | Event::Remapped | Event::Shares(_) => {}

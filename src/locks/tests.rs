@@ -50,6 +50,7 @@ impl Story {
         self.observer.notice(Notice::Probed {
             module: Arc::clone(&module),
             functions: vec![(TargetId(0), 1)],
+            with_rust_locks: 0,
             events: vec![],
         });
         module

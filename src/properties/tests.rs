@@ -49,7 +49,7 @@ impl Story {
         let path = Path::new("/bin/true");
         let module = Arc::new(Module::open(&File::open(path).unwrap(), path).unwrap());
         let (functions, events) = (vec![(TargetId(0), 2)], vec![EventId(2), EventId(3)]);
-        observer.notice(Notice::Probed { module, functions, events });
+        observer.notice(Notice::Probed { module, functions, with_rust_locks: 0, events });
         Self { folder, spec, observer, stacks: Stacks::default(), batch: Batch::default(), now: 0 }
     }
 

@@ -31,7 +31,22 @@ const RUNTIMES: &[&str] = &[
 /// Parts of the paths of system headers and of Rust's standard library.
 const LIBRARY_FOLDERS: [&str; 5] = ["/usr/include/", "/include/c++/", "/lib/gcc/", "/rustc/", "/rustlib/src/"];
 /// How the names of the standard libraries' functions start, and of those through which other libraries lock.
-const LIBRARY_PREFIXES: &[&str] = &["std::", "__gnu_cxx::", "__gthread_", "absl::", "PyGILState_", "PyEval_"];
+const LIBRARY_PREFIXES: &[&str] = &[
+    "std::",
+    "__gnu_cxx::",
+    "__gthread_",
+    "absl::",
+    "PyGILState_",
+    "PyEval_",
+    "<std::",
+    "<core::",
+    "<alloc::",
+    "core::ops::",
+    "core::ptr::drop_in_place",
+    "lock_api::",
+    "parking_lot::",
+    "<parking_lot::",
+];
 
 #[derive(Default)]
 pub struct Resolver {

@@ -133,6 +133,11 @@ impl Module {
         self.elf.section(name).is_some()
     }
 
+    /// Whether rustc has compiled some of it, as each compiler notes in a section that `strip` keeps.
+    pub fn has_rust_code(&self) -> bool {
+        self.elf.section_bytes(".comment").is_some_and(|notes| memchr::memmem::find(notes, b"rustc version").is_some())
+    }
+
     pub(crate) fn program_header(&self, kind: elf::ProgramType) -> Option<&elf::ProgramHeader64<LE>> {
         self.elf.program_headers().ok()?.iter().find(|header| header.p_type(LE) == kind)
     }

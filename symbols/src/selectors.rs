@@ -13,6 +13,10 @@ const LOCK_TYPES: [(&str, &str); 7] = [
     ("LWLock", "tranche"),
     ("Mutex", "mu_"),
 ];
+/// The word of such a lock goes by the lock's own name.
+const RUST_LOCKS: [&str; 3] = ["Mutex", "RwLock", "ReentrantLock"];
+/// What one of these holds does too.
+const RUST_CELLS: [&str; 6] = ["OnceLock", "LazyLock", "UnsafeCell", "MaybeUninit", "ManuallyDrop", "MaybeDangling"];
 
 /// One step from a variable towards a part of it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -57,12 +61,21 @@ impl<'a> Entry<'a> {
                 selectors.push(Selector::Index(offset.checked_div(stride)?));
                 (offset, skipped) = (offset % stride, 0);
             }
+            let name = shape.element.name().unwrap_or_default();
+            let is_one_of = |types: &[&str]| name.split_once('<').is_some_and(|(own, _)| types.contains(&own));
+            if offset == 0 && is_one_of(&RUST_LOCKS) {
+                break;
+            }
             let Some(member) = shape.element.member_at(offset) else { break };
             let is_this = |&(ty, own): &(&str, &str)| {
                 member.name.as_deref() == Some(own) && shape.element.name().as_deref() == Some(ty)
             };
             if offset == 0 && LOCK_TYPES.iter().any(is_this) {
                 break;
+            }
+            if is_one_of(&RUST_CELLS) {
+                (offset, shape) = (offset - member.offset, member.shape);
+                continue;
             }
             skipped += member.offset;
             if let Some(name) = member.name {

@@ -50,6 +50,12 @@ impl Module {
         }
     }
 
+    /// Each slot that the loader writes an address to.
+    pub fn slots(&self) -> impl Iterator<Item = (Address, SlotTarget<'_>)> {
+        let slots = self.relocations.get_or_init(|| self.read_relocations()).iter().map(|it| Address(it.slot));
+        slots.filter_map(|slot| Some((slot, self.slot_target(slot)?)))
+    }
+
     /// The variables of libraries that the loader moves into this program, by their symbols and new addresses.
     pub fn adopted_variables(&self) -> impl Iterator<Item = (&[u8], Address)> {
         let all = self.sized_table::<Rela64<LE>>(elf::DT_RELA, elf::DT_RELASZ).iter();

@@ -117,6 +117,7 @@ fn create(map: Map, plan: &Plan) -> Result<MapData, MapError> {
         Map::Texts => table(1, TEXTS_WORDS, MOST_TASKS),
         Map::Holds => table(1, HOLD_WORDS, for_locks(MOST_TASKS)),
         Map::Calls => table(3, CALL_WORDS, MOST_OPEN_CALLS),
+        Map::Marks => table(1, probes::bpf::MARK_WORDS, for_locks(MOST_TASKS)),
         Map::Seen => (BPF_MAP_TYPE_LRU_HASH, 8, 8, for_locks(MOST_SEEN), 0),
     };
     let definition = aya_obj::Map::new_from_params(kind as u32, key, value, most, flags);

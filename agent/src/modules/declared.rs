@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use abi::PAGE;
 use probes::{
     Fetch, Field, Integer, Marker, Obstacle, Operator, Parameters, Term, Text, Type, TypeId, TypeKind, Types,
 };
@@ -39,6 +40,18 @@ impl Text for Code<'_> {
         self.0
             .unwind_rule(Address(address))
             .is_some_and(|rule| !matches!(rule, UnwindRule::FromSp { cfa_offset: 8, .. }))
+    }
+
+    fn return_address_slot(&self, address: u64) -> Option<(u16, i32)> {
+        const RBP: u16 = 6;
+        const RSP: u16 = 7;
+        let (register, offset) = match self.0.unwind_rule(Address(address))? {
+            UnwindRule::FromSp { cfa_offset, .. } => (RSP, cfa_offset),
+            UnwindRule::FromBp { cfa_offset, .. } => (RBP, cfa_offset),
+            _ => return None,
+        };
+        // A probe reads the word unchecked, so it must be near.
+        (8..=PAGE as i32).contains(&offset).then(|| (register, offset - 8))
     }
 
     fn code_behind(&self, slot: u64) -> Option<u64> {

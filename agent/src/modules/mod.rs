@@ -2,6 +2,7 @@
 
 pub(crate) mod declared;
 mod prepared;
+mod rust;
 mod search;
 mod wanted;
 

@@ -117,7 +117,15 @@ impl Prepared {
         let unprobed =
             refusals.iter().map(|it| self.unprobed(&it.name, it.obstacle.clone(), it.events.iter().copied()));
         let trapping = self.trapping().filter(|_| plan.backend() == Backend::Auto);
-        unprobed.chain(trapping).chain([Notice::Probed { module: self.module.clone(), functions, events }]).collect()
+        unprobed
+            .chain(trapping)
+            .chain([Notice::Probed {
+                module: self.module.clone(),
+                functions,
+                with_rust_locks: self.probes.with_rust_locks,
+                events,
+            }])
+            .collect()
     }
 
     pub(crate) fn unprobed(&self, name: &str, reason: Obstacle, events: impl IntoIterator<Item = EventId>) -> Notice {

@@ -51,6 +51,7 @@ pub fn search(plan: &Plan, module: &Module, declarations: &Declarations, is_awak
         has_room_on_stacks: !is_go(module),
         follows_system_calls: (module.c_library().is_some() || is_static(module)) && !is_go(module),
         expected: own.all.iter().map(|&(id, _)| id).collect(),
+        rust: (!plan.rust_locks().is_empty() && !is_go(module)).then(|| super::rust::names(module)).flatten(),
         ..Request::default()
     };
     let mut search =

@@ -4,7 +4,7 @@ use super::Lowerer;
 use crate::diagnostic::Diagnostic;
 use crate::expression::Expression;
 use crate::pointcut::Subject;
-use crate::spec::{Layout, LockRole, LockTraits, LockType, Operation, OrderingRole, SOLE_LOCK};
+use crate::spec::{Layout, LockRole, LockTraits, LockType, Operation, OrderingRole, RustLock, SOLE_LOCK};
 use crate::syntax::{Block, BlockOption};
 use crate::value::Type;
 
@@ -33,6 +33,10 @@ const LAYOUTS: &[(&str, Layout)] = &[
     ("file", Layout::File),
     ("file_range", Layout::FileRange),
     ("process_range", Layout::ProcessRange),
+    ("std_mutex", Layout::Rust(RustLock::StdMutex)),
+    ("std_rwlock", Layout::Rust(RustLock::StdRwlock)),
+    ("parking_lot_mutex", Layout::Rust(RustLock::ParkingLotMutex)),
+    ("parking_lot_rwlock", Layout::Rust(RustLock::ParkingLotRwlock)),
 ];
 
 impl Lowerer<'_> {
@@ -45,6 +49,12 @@ impl Lowerer<'_> {
         }
         let layout = block.layouts.first().and_then(|name| self.choose(name, "layout", "layouts", LAYOUTS).ok());
         let operations = self.operations(block, "lock role", LOCK_ROLES);
+        if let Some(Layout::Rust(_)) = layout {
+            if let Some(line) = block.operations.first() {
+                self.diagnostics.report(Diagnostic::new(line.role.span, "this layout finds its own operations"));
+            }
+            return LockType { name: block.name.text.clone(), layout, traits: self.traits(block), operations };
+        }
         // With one half missing, every use of the lock would be reported as a violation.
         self.require(block, &operations, &[Acquire, AcquireShared, TryAcquire, TryAcquireShared], "acquire");
         self.require(block, &operations, &[Release], "release");

@@ -82,7 +82,7 @@ impl Operation {
     /// Flag of a hold, above its function: an event has been sent with it.
     pub const TOLD: u32 = 1 << 31;
     /// What the flags leave of the upper half.
-    const FUNCTIONS: u16 = (1 << 12) - 1;
+    pub(crate) const FUNCTIONS: u16 = (1 << 12) - 1;
 
     /// `kind` is below [`MAX_LOCK_KINDS`]; `function` tells the kind's functions apart.
     pub fn new(kind: u8, layout: Layout, flags: u32, function: u16) -> Self {

@@ -11,6 +11,7 @@ pub mod call;
 pub mod event;
 pub mod ledger;
 pub mod record;
+pub mod rust;
 pub mod timing;
 pub mod unwind;
 

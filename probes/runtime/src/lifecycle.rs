@@ -177,6 +177,7 @@ extern "C" fn rvtrace_after_syscall(registers: &Registers) {
 
 pub extern "C" fn thread_exiting() {
     let Some(thread) = thread::own() else { return };
+    crate::rust_locks::drop_stale(&thread.held, true);
     let held = if patience::lacks_probes() { 0 } else { locks::distinct(&thread.held).count() };
     if thread.is_named() || held > 0 {
         thread.send_name();

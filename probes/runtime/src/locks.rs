@@ -11,7 +11,7 @@ use crate::ring::{self, Record};
 use crate::stamp::Known;
 use crate::thread::{self, Thread};
 use crate::x86_64::give_up;
-use crate::{files, losses, patience, process, seen, sharing, stack};
+use crate::{files, losses, patience, process, rust_locks, seen, sharing, stack};
 
 #[inline(always)]
 fn acquire_fast(lock: u64, operation: Operation, caller: u64, layout: Layout) {
@@ -41,7 +41,7 @@ fn queues(hold: Hold, layout: Layout) -> bool {
 
 /// Whether it is such a writer, who can be part of a cycle without holding anything.
 #[inline(always)]
-fn bars_readers(hold: Hold, layout: Layout) -> bool {
+pub fn bars_readers(hold: Hold, layout: Layout) -> bool {
     queues(hold, layout) && !hold.operation.is(Operation::SHARED)
 }
 
@@ -69,7 +69,7 @@ extern "C" fn rvtrace_fast_release(lock: u64, operation: Operation) {
 }
 
 #[inline(always)]
-fn count_acquisition(thread: &Thread, operation: Operation) {
+pub fn count_acquisition(thread: &Thread, operation: Operation) {
     let count = &thread.sender().ring.acquisitions.0[usize::from(operation.kind())];
     count.store(count.load(Relaxed).wrapping_add(1), Relaxed);
 }
@@ -126,8 +126,9 @@ fn continues_last_acquisition(held: &Held, hold: Hold, mut bodies: impl Iterator
 }
 
 /// The thread has not taken this lock on top of these before.
-fn first_time(thread: &mut Thread, registers: &Registers, wanted: Hold) {
+pub fn first_time(thread: &mut Thread, registers: &Registers, wanted: Hold) {
     let held = &thread.held;
+    rust_locks::drop_stale(held, false);
     let is_own = |lock: Known| lock.is_recursive() && lock.owner() == Some(thread.tid);
     let mut is_recursive = thread.was_running && Known::new(wanted.lock, wanted.operation.layout()).is_some_and(is_own);
     for slot in held.slots() {
@@ -159,6 +160,7 @@ fn first_time(thread: &mut Thread, registers: &Registers, wanted: Hold) {
         let wanted =
             Hold { operation: Operation(wanted.operation.0 | if queues { Operation::QUEUES } else { 0 }), ..wanted };
         sharing::catch_up(thread);
+        rust_locks::mark(thread, wanted);
         send_with_stack(thread, registers, Kind::Dependency, words, |record, held| {
             record.push(count as u64 + 1);
             push_holds(record, held, count);
@@ -214,14 +216,14 @@ fn newest_slot(held: &Held, lock: u64, operation: Operation) -> Option<&Slot> {
 }
 
 /// Ends this thread's newest hold of a lock, if it has one.
-fn release_own(held: &Held, lock: u64, operation: Operation) -> bool {
+pub fn release_own(held: &Held, lock: u64, operation: Operation) -> bool {
     held.pop_if_of(lock, operation) || newest_slot(held, lock, operation).map(|slot| held.remove(slot)).is_some()
 }
 
 /// Finds a hold of the lock in any block, and ends it. Those who only wait for the lock have a hold too, so the
 /// library's word on the owner counts most, and a hold under later ones more than a newest one.
 #[cold]
-fn take_from_holder(me: &Thread, lock: u64, operation: Operation) -> Option<(u32, Hold)> {
+pub fn take_from_holder(me: &Thread, lock: u64, operation: Operation) -> Option<(u32, Hold)> {
     let owner = Known::new(lock, operation.layout()).and_then(Known::owner);
     let holders = thread::all().filter_map(|thread| Some((thread, newest_slot(&thread.held, lock, operation)?)));
     let (holder, slot) = holders.max_by_key(|&(thread, slot)| {
@@ -245,6 +247,11 @@ fn may_be_held_from_before(me: &Thread, lock: u64, operation: Operation) -> bool
     known.is_none_or(Known::may_be_held) && !thread::all().any(explains_it)
 }
 
+pub fn held_from_before(thread: &mut Thread) {
+    thread.send(Kind::HeldFromBefore, &[]);
+    thread.begin_segment();
+}
+
 #[cold]
 fn report_misuse(thread: &mut Thread, registers: &Registers, kind: Kind, (holder, hold): (u32, Hold)) {
     send_with_stack(thread, registers, kind, 1 + HOLD_WORDS, |record, _| {
@@ -265,8 +272,7 @@ extern "C" fn rvtrace_release(registers: &Registers, lock: u64, operation: Opera
             return;
         }
         if thread.was_running && may_be_held_from_before(thread, lock, operation) {
-            thread.send(Kind::HeldFromBefore, &[]);
-            thread.begin_segment();
+            held_from_before(thread);
             let is_wanted = || thread::all().any(|other| newest_slot(&other.held, lock, operation).is_some());
             if operation.is(Operation::MAY_CREATE) && !is_wanted() {
                 renew(thread, Kind::LockCreated, mention(registers, lock, operation));
@@ -299,13 +305,15 @@ extern "C" fn rvtrace_abandon(registers: &Registers, lock: u64, operation: Opera
 /// the common, successful call from remembering its argument.
 #[unsafe(no_mangle)]
 extern "C" fn rvtrace_abandon_call(registers: &Registers, _: u64, operation: Operation) {
-    thread::with(registers.rsp, |thread| {
-        let newest =
-            thread.held.slots().iter().filter_map(Slot::hold).rfind(|hold| hold.operation.same_kind(operation));
-        if let Some(hold) = newest.filter(|hold| hold.caller == stack::caller(registers)) {
-            release_own(&thread.held, hold.lock, operation);
-        }
-    });
+    thread::with(registers.rsp, |thread| abandon_newest(&thread.held, operation, stack::caller(registers)));
+}
+
+/// Ends the newest hold of a kind of lock, if it has this caller.
+pub fn abandon_newest(held: &Held, operation: Operation, caller: u64) {
+    let newest = held.slots().iter().filter_map(Slot::hold).rfind(|hold| hold.operation.same_kind(operation));
+    if let Some(hold) = newest.filter(|hold| hold.caller == caller) {
+        release_own(held, hold.lock, operation);
+    }
 }
 
 #[unsafe(no_mangle)]

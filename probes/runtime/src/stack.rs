@@ -42,17 +42,22 @@ pub struct Walker {
     has_news: bool,
     /// Whether the last visit ended at a rule that the agent has yet to give.
     pub is_cut_short: bool,
+    /// While a probe within a function runs, an address just after the start of its instruction. Else 0.
+    pub site: u64,
 }
 
 impl Walker {
     pub fn clear(&mut self) {
-        self.readable = [0; _];
+        (self.readable, self.site) = ([0; _], 0);
     }
 
-    /// Walks from a function's entry or exit, and returns how many words [`Self::push_to`] will push.
+    /// Walks from a function's entry or exit or from `site`, and returns how many words [`Self::push_to`] will push.
     pub fn walk(&mut self, registers: &Registers) -> usize {
         let (rules, layout) = (&arena().rules, LAYOUT.load(Relaxed));
-        let mut next = Some(start(registers, caller(registers), true));
+        let mut next = Some(match self.site {
+            0 => start(registers, caller(registers), true),
+            site => start(registers, site, false),
+        });
         (self.depth, self.stuck) = (0, None);
         while let (Some(frame), Some(slot)) = (next, self.frames.get_mut(self.depth)) {
             let Some(rule) = rules.get(layout, frame.pc) else {

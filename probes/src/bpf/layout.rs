@@ -13,6 +13,8 @@ use super::code::{Base, Place};
 pub const RING_BYTES: u64 = 16 << 20;
 /// How much of a stack is copied for the agent to unwind, in pages, from the one that the stack pointer is in.
 pub const COPIED_PAGES: usize = 4;
+/// The size of a value of [`Map::Marks`].
+pub const MARK_WORDS: usize = 8;
 pub(super) const GENERATION_BITS: u64 = 12;
 pub(super) const COUNT_ROWS: usize = 32;
 pub(super) const COUNT_COLUMNS: usize = 1 << u8::BITS;
@@ -46,13 +48,15 @@ pub enum Map {
     Calls,
     /// The hashes of what has been sent and need not be again.
     Seen,
+    /// Where the Rust locks are that the agent knows of, by pid and address.
+    Marks,
 }
 
 impl Map {
     /// In the order of their numbers.
-    pub const ALL: [Self; 11] = {
+    pub const ALL: [Self; 12] = {
         use Map::{Calls, Events, Extents, Holds, Processes, Requests, Seen, Shared, Texts, Threads, Waiting};
-        [Shared, Events, Requests, Waiting, Processes, Extents, Threads, Texts, Holds, Calls, Seen]
+        [Shared, Events, Requests, Waiting, Processes, Extents, Threads, Texts, Holds, Calls, Seen, Map::Marks]
     };
 }
 
@@ -93,6 +97,8 @@ pub struct Shared {
     generations: [AtomicU64; 1 << GENERATION_BITS],
     /// How often a lock of each kind was taken or waited for. Threads are spread over the rows, and so seldom share one.
     counts: [[AtomicU64; COUNT_COLUMNS]; COUNT_ROWS],
+    /// Not 0 once [`Map::Marks`] has an entry.
+    has_marks: AtomicU64,
     /// For new entries of maps.
     zeros: [AtomicU64; TEXTS_WORDS],
 }
@@ -113,7 +119,7 @@ macro_rules! shared {
 shared! { ARMED: armed, ALARM: alarm, LOST: lost, MISLAID: mislaid, RULES: rules, ZEROS: zeros, CGROUP: cgroup, }
 shared! { IS_UNANSWERED: is_unanswered, IMPATIENT_UNTIL: impatient_until, }
 shared! { REMAPPINGS: remappings, HAS_LOCKED_FILES: has_locked_files, }
-shared! { HAS_OVERFLOWED: has_overflowed, GENERATIONS: generations, COUNTS: counts, }
+shared! { HAS_OVERFLOWED: has_overflowed, GENERATIONS: generations, COUNTS: counts, HAS_MARKS: has_marks, }
 
 /// Lays out runs of words one after another.
 macro_rules! words {

@@ -18,12 +18,13 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 pub use layout::{
-    CALL_WORDS, COPIED_PAGES, HOLD_WORDS, Map, PROCESS_WORDS, ProcessState, RING_BYTES, Realm, Shared, TEXTS_WORDS,
-    THREAD_WORDS, ThreadState, hold_key, indexed, inherited_hold, parts_of_hold, waiter,
+    CALL_WORDS, COPIED_PAGES, HOLD_WORDS, MARK_WORDS, Map, PROCESS_WORDS, ProcessState, RING_BYTES, Realm, Shared,
+    TEXTS_WORDS, THREAD_WORDS, ThreadState, hold_key, indexed, inherited_hold, parts_of_hold, waiter,
 };
 pub use messages::{Ask, Continuation, Prefix, Said};
 pub use programs::{Anchor, Program, housekeeping};
-use x86_64::{View, registers};
+use x86_64::View;
+pub(crate) use x86_64::registers;
 pub use x86_64::{errno_place, takes_uprobe};
 
 use crate::sites::steps::Step;

@@ -12,10 +12,10 @@ use super::layout::{
     BIAS, CALL, CALLER, HAS_DEPARTED, HAS_FAILED, KERNEL_CALLS, LOOPING, RECORD, REMEMBERED, TEMPORARIES,
 };
 use super::registers::{self, RAX, RSP, SYSTEM_CALL_ARGUMENTS};
-use super::routines::{calls, files, holds, lifecycle, locks, ring, sharing, stack, text, thread, timing};
+use super::routines::{calls, files, holds, lifecycle, locks, ring, rust_locks, sharing, stack, text, thread, timing};
 use super::terms::{Evaluator, Site};
 use super::{Action, Ask, Continuation, Hook, Realm, Said, View, Work};
-use crate::sites::steps::{Call, Raise, Return, Step};
+use crate::sites::steps::{AtInstruction, Call, Raise, Return, Step};
 use crate::{Fetch, LockKind, Operator, Term};
 
 /// What the steps of one program refer to.
@@ -59,6 +59,7 @@ impl Steps<'_> {
         for step in steps {
             skippable(code, site, |evaluator| match step {
                 Step::Call(call) => self.call(evaluator, call),
+                Step::AtInstruction(step) => at_instruction(evaluator, step),
                 Step::Raise(alternatives) => raise(evaluator, alternatives),
                 Step::Remember(returning) => remember(evaluator, returning),
                 Step::Recall(returning) | Step::RecallOwn(returning) => {
@@ -183,6 +184,25 @@ impl Steps<'_> {
             routine => unreachable!("`{routine}` was not refused"),
         }
         None
+    }
+}
+
+fn at_instruction(evaluator: &mut Evaluator, step: &AtInstruction) {
+    step.conditions.iter().for_each(|condition| evaluator.require(condition));
+    let [first, second] = [0, 1].map(|level| evaluator.evaluate(&step.operands[level], level));
+    let (code, operation) = (&mut *evaluator.code, Value::from(u64::from(step.operation.0) << 32));
+    match step.routine {
+        "acquire_at" => {
+            let has_begun = code.call(locks::acquire, [first, operation, second, 0.into()]);
+            code.jump_unless(has_begun, evaluator.skip);
+            push_stack(evaluator, locks::DEPENDENCY_WORDS, &Term::Address(step.address + 1), false, None);
+            evaluator.code.perform(ring::finish, []);
+        }
+        "release_at" => code.perform(rust_locks::release, [first, operation]),
+        "abandon_at" => code.perform(locks::abandon_call, [operation, second]),
+        "end_locks_in" => code.perform(rust_locks::end_locks_in, [first, operation, second]),
+        "end_locks_in_chunk" => code.perform(rust_locks::end_locks_in_chunk, [first, operation]),
+        routine => unreachable!("no site calls `{routine}`"),
     }
 }
 

@@ -1,7 +1,7 @@
 //! What eBPF cannot do, which is known before any code is written.
 
 use super::layout::MOST_TEMPORARIES;
-use super::registers::COUNT;
+use super::registers::{COUNT, FLAGS};
 use crate::sites::steps::Step;
 use crate::{Fetch, Meaning, Obstacle, Term};
 
@@ -32,7 +32,7 @@ pub fn check(step: &Step) -> Result<(), Obstacle> {
 fn check_term(term: &Term, waiting: usize) -> Result<(), Obstacle> {
     match term {
         _ if waiting + SPARE_LEVELS > MOST_TEMPORARIES => Err(Obstacle::BeyondEbpf("evaluate so deep an expression")),
-        Term::Fetch(Fetch::FloatArgument(_) | Fetch::FloatResult | Fetch::Register(COUNT..)) => {
+        Term::Fetch(Fetch::FloatArgument(_) | Fetch::FloatResult | Fetch::Register(COUNT..FLAGS)) => {
             Err(Obstacle::BeyondEbpf("read floating-point registers"))
         }
         Term::Routine(routine, _) if routine.starts_with("real_") => Err(NO_REALS),

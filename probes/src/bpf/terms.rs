@@ -181,6 +181,10 @@ impl Evaluator<'_, '_, '_> {
                 self.evaluate(&on_stack(1 + later), level)
             }
             (Fetch::ReturnAddress, _) => self.evaluate(&on_stack(0), level),
+            (Fetch::Word(number, offset), _) => {
+                let address = Term::from(Fetch::Register(number)).with(Operator::Add, Term::Constant(offset as u64));
+                self.evaluate(&Term::Load(Box::new(address), Integer::WORD), level)
+            }
             (Fetch::AccessEnd, _) => registers::instruction_pointer(self.site.registers).into(),
             (Fetch::Accessed, _) => self.evaluate(self.site.variable.as_ref().expect("it is a watchpoint"), level),
             _ => self.register(registers::of(fetch), level),

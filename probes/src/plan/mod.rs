@@ -13,7 +13,7 @@ use abi::call::{MAX_LOCK_KINDS, REMEMBERED_VALUES};
 use foldhash::HashMap;
 use language::expression::{BuiltIn, Expression};
 use language::pointcut::{Alternative, Moment, Period, Subject, Target};
-use language::spec::{EventId, LockTraits, Spec};
+use language::spec::{EventId, Layout, LockTraits, RustLock, Spec};
 
 use crate::Shapes;
 pub(crate) use events::Planned;
@@ -108,6 +108,7 @@ pub struct Plan {
     lock_kinds: usize,
     /// By [`LockKind`].
     traits: Vec<LockTraits>,
+    rust_locks: Vec<(LockKind, RustLock)>,
     options: Options,
     /// By [`EventId`].
     pub(crate) events: Vec<Planned>,
@@ -129,6 +130,9 @@ impl Plan {
         let mut plan = Self { lock_kinds: spec.locks.len(), options, events, ..Self::default() };
         for (kind, lock) in (0..).map(LockKind).zip(&spec.locks) {
             plan.traits.push(lock.traits);
+            if let Some(Layout::Rust(which)) = lock.layout {
+                plan.rust_locks.push((kind, which));
+            }
             for operation in &lock.operations {
                 plan.add(&operation.pointcut.alternatives, Effect::Lock(kind, lock.layout, operation.role));
             }
@@ -181,6 +185,11 @@ impl Plan {
     /// The options of one of them.
     pub(crate) fn traits(&self, kind: LockKind) -> LockTraits {
         self.traits[usize::from(kind.0)]
+    }
+
+    /// The blocks that are of Rust's locks.
+    pub fn rust_locks(&self) -> &[(LockKind, RustLock)] {
+        &self.rust_locks
     }
 
     /// How probes get control.

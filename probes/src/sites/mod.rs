@@ -5,6 +5,7 @@ mod expand;
 mod function;
 mod locks;
 mod own;
+mod rust;
 pub mod steps;
 mod timing;
 
@@ -32,6 +33,8 @@ pub enum Group {
     Ordering(TargetId),
     /// One probe of the plan on one thing that was found, by their indices.
     Alone(usize, usize),
+    /// A place at which the locks of a Rust program end, or a scope does.
+    EndOfLocks(u64),
     Loader,
     SystemCall(u64),
     /// The system calls that change mappings. They only save time, so they are not worth a breakpoint.
@@ -65,6 +68,8 @@ pub struct Sites {
     pub bodies: BTreeMap<LockKind, Vec<Range<u64>>>,
     pub events: BTreeSet<EventId>,
     pub sees_unmapping: bool,
+    /// The starts of the functions that operate on them.
+    pub with_rust_locks: BTreeSet<u64>,
 }
 
 /// What runs before one instruction, in this order.
@@ -135,6 +140,7 @@ pub struct Finder<'a> {
     found: &'a [Found],
     /// In order of address.
     functions: Vec<Function<'a>>,
+    rust: Result<Vec<crate::rust::Finding>, Obstacle>,
 }
 
 impl<'a> Finder<'a> {
@@ -145,7 +151,8 @@ impl<'a> Finder<'a> {
         request: &'a Request,
         found: &'a [Found],
     ) -> Self {
-        Self { plan, code, types, request, found, functions: Function::all(plan, code, found) }
+        let rust = request.rust.as_ref().map_or(Ok(Vec::new()), |names| crate::rust::find(code, names, request));
+        Self { plan, code, types, request, found, functions: Function::all(plan, code, found), rust }
     }
 
     pub fn sites(&self, left_out: &BTreeSet<Group>) -> Result<Sites, Blocked> {
@@ -173,6 +180,7 @@ impl<'a> Finder<'a> {
             }
             function.place(steps, self, &mut sites, &mut blocked);
         }
+        self.add_rust_sites(&mut sites, left_out, &mut blocked);
         self.add_own_sites(&mut sites, left_out);
         if blocked.is_empty() { Ok(sites) } else { Err(blocked) }
     }
@@ -192,6 +200,8 @@ impl<'a> Finder<'a> {
         let name = match (need.of, need.group) {
             (Some((found, _)), _) => self.found[found].name.clone(),
             (None, Group::SystemCall(at)) => format!("the system call at {at:#x}"),
+            (None, Group::Lock(_)) => "Rust's locks".into(),
+            (None, Group::EndOfLocks(at)) => format!("the end of Rust's locks at {at:#x}"),
             (None, _) => "the loader's notice of new libraries".into(),
         };
         if let Group::Timing(_) = need.group {

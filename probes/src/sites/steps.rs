@@ -10,6 +10,7 @@ use crate::Term;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Step {
     Call(Call),
+    AtInstruction(AtInstruction),
     /// Raises an event by the first of its alternatives that applies.
     Raise(Vec<Raise>),
     /// Keeps values for a return.
@@ -50,6 +51,18 @@ pub struct Call {
     pub detail: Option<Term>,
 }
 
+/// As a [`Call`], from within a function, where no return address tells the place.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AtInstruction {
+    pub routine: &'static str,
+    pub conditions: Vec<Term>,
+    pub operation: Operation,
+    /// A lock and what stands for the caller, or the start and size of some memory.
+    pub operands: [Term; 2],
+    /// Where a stack starts.
+    pub address: u64,
+}
+
 /// One alternative of an event.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Raise {
@@ -79,6 +92,7 @@ impl Step {
     pub fn conditions(&self) -> Vec<&[Term]> {
         match self {
             Self::Call(call) => vec![&call.conditions],
+            Self::AtInstruction(step) => vec![&step.conditions],
             Self::When(conditions, _) => vec![conditions],
             Self::Raise(alternatives) => alternatives.iter().map(|raise| &raise.conditions[..]).collect(),
             _ => vec![&[]],
@@ -89,6 +103,7 @@ impl Step {
     pub fn terms(&self) -> Vec<&Term> {
         let values = match self {
             Self::Call(call) => [&call.value].into_iter().chain(&call.detail).collect(),
+            Self::AtInstruction(step) => step.operands.iter().collect(),
             Self::Raise(alternatives) => alternatives.iter().flat_map(|raise| &raise.values).collect(),
             Self::Remember(returning) => returning.kept.iter().collect(),
             Self::When(_, steps) => steps.iter().flat_map(Self::terms).collect(),

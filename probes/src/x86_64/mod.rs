@@ -3,6 +3,7 @@
 mod access;
 mod body;
 pub mod branches;
+pub mod flow;
 pub mod landings;
 pub mod listing;
 mod system_calls;

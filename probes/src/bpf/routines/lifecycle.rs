@@ -2,7 +2,7 @@
 
 use abi::call::syscall;
 
-use super::{holds, memory, ring, thread};
+use super::{holds, memory, ring, rust_locks, thread};
 use crate::bpf::code::{Code, Helper, Operand, Place, Value, values};
 use crate::bpf::layout::{HEIR, IDS, LOADED, RECORD, SEGMENT, TIE};
 use crate::bpf::{Ask, Map, Realm, Said};
@@ -48,6 +48,9 @@ fn exit(code: &mut Code, []: [Place; 0]) {
         let is_tied = process.differs_from(0).and(is(TIE).or(is(HEIR)));
         code.when(is_tied, |code| ring::insist(code, values![Ask::Successor as u64, 0, 0, 0]));
     });
+    if !code.environment.plan.rust_locks().is_empty() {
+        code.perform(rust_locks::drop_stale, values![u64::MAX, 1]);
+    }
     let pointer = thread::thread_pointer(code);
     ring::begin_with(code, Said::ThreadEnded, values![pointer, 0]);
     let held = code.call(holds::send_all, []);

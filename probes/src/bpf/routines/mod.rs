@@ -12,6 +12,7 @@ pub mod locks;
 pub mod memory;
 mod path;
 pub mod ring;
+pub mod rust_locks;
 pub mod sharing;
 pub mod stack;
 pub mod text;

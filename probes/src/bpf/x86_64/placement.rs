@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use iced_x86::{Code, FlowControl, Instruction, Mnemonic};
 
 use super::effects::{Effects, holds, value_after};
-use super::registers::{self, COUNT, RAX, RBP, RSP, SYSTEM_CALL_ARGUMENTS};
+use super::registers::{self, COUNT, FLAGS, RAX, RBP, RSP, SYSTEM_CALL_ARGUMENTS};
 use super::{View, is_emulated, is_probeable};
 use crate::bpf::{Action, Work};
 use crate::sites::steps::Step;
@@ -102,8 +102,10 @@ impl Placer<'_> {
         let (mut contents, mut grown): ([_; COUNT as usize], u64) = (std::array::from_fn(|it| Some(it as u16)), 0);
         let mut best = None;
         for (index, instruction) in self.landings.listing.instructions.iter().enumerate().skip(first).take(FARTHEST) {
-            let Some(view) =
-                view_of(&contents, grown, needs).filter(|_| index == first || !self.landings.is_landing(index))
+            // The flags are not followed from one instruction to the next.
+            let has_lost_flags = index > first && needs.registers.contains(&FLAGS);
+            let Some(view) = view_of(&contents, grown, needs)
+                .filter(|_| index == first || !self.landings.is_landing(index) && !has_lost_flags)
             else {
                 break;
             };
@@ -164,6 +166,9 @@ impl Placer<'_> {
     /// A probe for the moment after an instruction, which if it is a branch is taken or not.
     fn before(&self, instruction: &Instruction, is_taken: bool, needs: &Needs) -> Option<(u64, View)> {
         let instruction = Some(instruction).filter(|it| self.is_probeable(it) && !is_call(it))?;
+        if needs.registers.contains(&FLAGS) && instruction.rflags_modified() != 0 {
+            return None;
+        }
         let effects = Some(Effects::of(instruction)).filter(|effects| !(effects.writes_memory && needs.memory))?;
         let condition = match instruction.flow_control() {
             FlowControl::ConditionalBranch if !instruction.is_jcc_short_or_near() => return None,
@@ -185,7 +190,7 @@ impl Placer<'_> {
 
 fn view_of(contents: &[Option<u16>], grown: u64, needs: &Needs) -> Option<View> {
     let mut view = View::default();
-    for &wanted in needs.registers.union(&[RBP].into()) {
+    for &wanted in needs.registers.union(&[RBP].into()).filter(|&&wanted| wanted != FLAGS) {
         let holder = std::iter::once(wanted).chain(0..COUNT).find(|&it| contents[usize::from(it)] == Some(wanted))?;
         let term = Term::from(Fetch::Register(holder));
         if wanted == RSP && grown != 0 {

@@ -30,7 +30,7 @@ pub fn of(fetch: Fetch) -> u16 {
         Fetch::Argument(index) => ARGUMENTS.get(usize::from(index)).copied().unwrap_or(RSP),
         Fetch::SystemCallArgument(index) => SYSTEM_CALL_ARGUMENTS[usize::from(index)],
         Fetch::Result | Fetch::SystemCallNumber => RAX,
-        Fetch::Register(number) => number,
+        Fetch::Register(number) | Fetch::Word(number, _) => number,
         _ => RSP,
     }
 }

@@ -7,11 +7,16 @@ use language::pointcut::Integer;
 
 use super::assembler::{Assembler, Label, Place, at};
 use super::frame::{self, ARGUMENTS};
+use crate::bpf::registers::FLAGS;
 use crate::{Fetch, Term};
 
 /// Where a routine takes its operands, after the registers.
 const OPERANDS: [Register; 4] = [RSI, RDX, RCX, R8];
 const SYSTEM_CALL_ARGUMENTS: [Register; 6] = [RDI, RSI, RDX, R10, R8, R9];
+pub const BY_DWARF: [Register; 16] = {
+    use Register::{R11, R12, R13, R14, R15, RBP, RBX};
+    [RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15]
+};
 /// What code outside a frame pushes first.
 pub const SCRATCH: [Register; 3] = [RAX, RCX, RDX];
 
@@ -119,8 +124,6 @@ impl Evaluator<'_> {
     }
 
     fn fetch(&mut self, fetch: Fetch) {
-        use Register::{R11, R12, R13, R14, R15, RBP, RBX};
-        const BY_DWARF: [Register; 16] = [RAX, RDX, RCX, RBX, RSI, RDI, RBP, RSP, R8, R9, R10, R11, R12, R13, R14, R15];
         const FIRST_VECTOR: u16 = 17;
         match fetch {
             Fetch::Argument(index) => match ARGUMENTS.get(usize::from(index)) {
@@ -139,6 +142,11 @@ impl Evaluator<'_> {
                 self.register(register)
             }
             Fetch::Register(number @ FIRST_VECTOR..33) => self.register(XMM0 + u32::from(number - FIRST_VECTOR)),
+            Fetch::Register(FLAGS) => frame::load_low_flags(self.code),
+            Fetch::Word(number, offset) => {
+                self.fetch(Fetch::Register(number));
+                self.code.load(RAX, at(RAX, offset.into()));
+            }
             Fetch::Register(_) => self.code.jump(self.skip),
             Fetch::ReturnAddress => {
                 self.register(RSP);

@@ -13,23 +13,23 @@ use crate::sites::steps::Call;
 use crate::x86_64::listing::{Listing, destination, ends_flow, is_padding};
 use crate::{Fetch, Term};
 
-static RELEASE: LazyLock<Leaf> = LazyLock::new(|| Leaf::new("fast_release", &[RSI]));
-static ACQUIRE: LazyLock<[Leaf; 4]> = LazyLock::new(|| {
+pub static RELEASE: LazyLock<Leaf> = LazyLock::new(|| Leaf::new("fast_release", &[RSI]));
+pub static ACQUIRE: LazyLock<[Leaf; 4]> = LazyLock::new(|| {
     ["opaque", "glibc_mutex", "musl_mutex", "rwlock"]
         .map(|name| Leaf::new(&format!("fast_acquire_{name}"), &[RSI, RDX]))
 });
 
 /// A function of the runtime that takes a lock, an operation and perhaps a return address. It calls nothing, uses no
 /// stack and no data of its own, and gives up with `ud2`.
-struct Leaf {
+pub struct Leaf {
     instructions: Vec<Instruction>,
     /// The registers that it changes, and those of its parameters after the first.
-    changed: Vec<Register>,
-    takes_caller: bool,
+    pub changed: Vec<Register>,
+    pub takes_caller: bool,
 }
 
 impl Leaf {
-    fn new(name: &str, parameters: &[Register]) -> Self {
+    pub fn new(name: &str, parameters: &[Register]) -> Self {
         let decoder = Decoder::new(64, Image::get().code_of(name), DecoderOptions::NONE);
         let instructions: Vec<_> = decoder.into_iter().collect();
         let (mut changed, mut info) = (parameters.to_vec(), InstructionInfoFactory::new());
@@ -48,7 +48,7 @@ impl Leaf {
         Self { instructions, changed, takes_caller: parameters.contains(&RDX) }
     }
 
-    fn copy_to(&self, code: &mut Assembler, give_up: Label) {
+    pub fn copy_to(&self, code: &mut Assembler, give_up: Label) {
         let done = code.label();
         let label_of = |instruction: &Instruction| match instruction.code() {
             Code::Retnq => done,

@@ -48,6 +48,11 @@ pub fn load_saved(code: &mut Assembler, register: Register) {
     }
 }
 
+/// Loads the low byte of the program's flags into `rax`.
+pub fn load_low_flags(code: &mut Assembler) {
+    code.add(Instruction::with2(Code::Movzx_r32_rm8, Register::EAX, at(RBX, FLAGS + 1)));
+}
+
 /// Has the steps that follow see another stack pointer. The real one is still restored.
 pub fn move_saved_stack(code: &mut Assembler, by: i32) {
     code.add(Instruction::with2(Code::Add_rm64_imm32, saved_stack(), by));

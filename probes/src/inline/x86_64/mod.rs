@@ -6,6 +6,7 @@ mod fast_path;
 mod frame;
 mod islands;
 mod late;
+mod mid_function;
 mod region;
 mod steps;
 mod stubs;

@@ -201,7 +201,7 @@ impl<'a> Region<'a> {
                 let site = self.sites.get(&index);
                 site.inspect(|site| stubs.entry(&site.entry, listing, index));
                 stubs.code.bind(labels[&instruction.ip()]);
-                site.inspect(|site| stubs.arrival(site, place(instruction.next_ip())));
+                site.inspect(|site| stubs.arrival(site, (listing, index), place(instruction.next_ip())));
                 let copy = stubs.code.label();
                 stubs.code.bind(copy);
                 copies.push((instruction.ip(), copy, instruction.code() == Code::Syscall));
@@ -209,7 +209,9 @@ impl<'a> Region<'a> {
             }
             let next = self.sites.get(&window.end);
             let led_to = next.filter(|_| !self.windows.is_moved(window.end));
-            led_to.inspect(|site| stubs.arrival(site, place(listing.instructions[window.end].next_ip())));
+            if let Some(site) = led_to {
+                stubs.arrival(site, (listing, window.end), place(listing.instructions[window.end].next_ip()));
+            }
             if !instructions.last().is_some_and(ends_flow) {
                 let enters_function = next.is_some_and(|site| !site.entry.is_empty());
                 stubs.code.jump(if enters_function { Place::Module(end) } else { place(end) });

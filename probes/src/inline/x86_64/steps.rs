@@ -37,6 +37,11 @@ impl Steps {
         for step in steps {
             skippable(code, kept, |evaluator| match step {
                 Step::Call(call) => self.call(evaluator, call),
+                Step::AtInstruction(step) => {
+                    step.conditions.iter().for_each(|condition| evaluator.require(condition));
+                    let ([first, second], operation) = (&step.operands, Term::Constant(step.operation.0.into()));
+                    evaluator.call(step.routine, &[first, &operation, second, &Term::Address(step.address + 1)]);
+                }
                 Step::Raise(alternatives) => raise(evaluator, alternatives),
                 Step::Remember(returning) => remember(evaluator, returning),
                 Step::Recall(returning) | Step::RecallOwn(returning) => {

@@ -13,6 +13,7 @@ use super::assembler::{Assembled, Assembler, Label, Place, at};
 use super::expression::{Evaluator, SCRATCH, is_light};
 use super::fast_path::FastPath;
 use super::frame::{self, Frame, RED_ZONE};
+use super::mid_function::MidFunction;
 use super::steps::Steps;
 use crate::sites::Site;
 use crate::sites::steps::Step;
@@ -29,9 +30,15 @@ pub struct Stubs<'a> {
 
 struct Detour<'a> {
     start: Label,
-    abandoned: Option<FastPath>,
+    abandoned: Option<Abandoned<'a>>,
     steps: &'a [Step],
     back: Label,
+}
+
+/// A fast path that has given up.
+enum Abandoned<'a> {
+    AtEntry(FastPath),
+    MidFunction(MidFunction<'a>),
 }
 
 /// A test of a function's result that most returns fail.
@@ -75,15 +82,25 @@ impl<'a> Stubs<'a> {
                 self.filtered(first);
                 let start = self.code.label();
                 fast.attempt(&mut self.code, start);
-                self.detour(start, Some(fast), &steps[first.len()..]);
+                self.detour(start, Some(Abandoned::AtEntry(fast)), &steps[first.len()..]);
             }
             _ => self.filtered(steps),
         }
     }
 
     /// What runs however control comes to a site. `next` is the instruction after its own.
-    pub fn arrival(&mut self, site: &'a Site, next: Place) {
-        self.before(&site.before);
+    pub fn arrival(&mut self, site: &'a Site, (listing, index): (&Listing, usize), next: Place) {
+        let is_apart = |step: &Step| matches!(step, Step::AtInstruction(_));
+        for steps in site.before.chunk_by(|first, second| !is_apart(first) && !is_apart(second)) {
+            match steps {
+                [Step::AtInstruction(step)] if let Some(fast) = MidFunction::new(step, listing, index) => {
+                    let start = self.code.label();
+                    fast.attempt(&mut self.code, start);
+                    self.detour(start, Some(Abandoned::MidFunction(fast)), steps);
+                }
+                _ => self.before(steps),
+            }
+        }
         self.exit(&site.exit);
         if site.is_followed {
             self.system_call(next);
@@ -165,8 +182,10 @@ impl<'a> Stubs<'a> {
     pub fn finish(mut self) -> Assembled {
         for detour in std::mem::take(&mut self.detours) {
             self.code.bind(detour.start);
-            if let Some(fast) = detour.abandoned {
-                fast.restore(&mut self.code);
+            match detour.abandoned {
+                Some(Abandoned::AtEntry(fast)) => fast.restore(&mut self.code),
+                Some(Abandoned::MidFunction(fast)) => fast.restore(&mut self.code),
+                None => {}
             }
             self.before(detour.steps);
             self.code.jump(detour.back);
@@ -175,7 +194,7 @@ impl<'a> Stubs<'a> {
         self.code.finish()
     }
 
-    fn detour(&mut self, start: Label, abandoned: Option<FastPath>, steps: &'a [Step]) {
+    fn detour(&mut self, start: Label, abandoned: Option<Abandoned<'a>>, steps: &'a [Step]) {
         let back = self.code.label();
         self.code.bind(back);
         self.detours.push(Detour { start, abandoned, steps, back });

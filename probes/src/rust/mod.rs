@@ -1,0 +1,211 @@
+//! Finds the operations on Rust's locks in a module's code, with no more than its symbols.
+//!
+//! The compiler inlines them, so no pointcut can name one. What is left is an atomic instruction whose memory operand is
+//! the lock, and near it a call of the function that deals with contention. In code that is not optimised, the
+//! instruction is behind a call too.
+//!
+//! A false release does nothing, whereas a false acquisition stays held. So releases are taken on less evidence.
+
+mod calls;
+mod candidates;
+mod ends;
+mod instructions;
+mod names;
+mod operand;
+
+use abi::call::Operation;
+use iced_x86::{Mnemonic, OpKind};
+use language::spec::RustLock;
+
+use crate::x86_64::Disassembly;
+use crate::x86_64::flow::Flow;
+use crate::x86_64::listing::{destination, is_call};
+use crate::{Fetch, Obstacle, Request, Term};
+pub use names::{RustNames, is_wanted};
+
+/// Something that happens before one instruction.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub address: u64,
+    pub deed: Deed,
+    pub condition: Option<Term>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Deed {
+    /// `caller` is to a hold what a return address is to that of a lock function.
+    Lock { kind: RustLock, change: Change, lock: Term, caller: Term },
+    /// The locks in so many bytes from an address end. With no size, glibc's `malloc` has written it before them.
+    End { start: Term, bytes: Option<Term> },
+    /// The next thread that this one creates is of a scope, which goes by the address of its count of threads.
+    SpawnInScope(Term),
+    /// The thread does nothing more until those of this scope are done.
+    AwaitScope(Term),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Change {
+    /// With the flags of its [`Operation`].
+    Take(u32),
+    /// The attempt that began the newest hold has failed.
+    Abandon,
+    Release,
+}
+
+/// What one operation does to a lock, in order.
+type Recipe = &'static [Part];
+
+#[derive(Clone, Copy)]
+enum Part {
+    Write,
+    Read,
+    /// As `Read`, ahead of any writer that waits.
+    ReadAgain,
+    Release,
+    /// An upgradable reader keeps other such readers out. It holds the lock's second byte to show that, as a gate.
+    CloseGate,
+    OpenGate,
+}
+
+const WRITE: Recipe = &[Part::Write];
+const READ: Recipe = &[Part::Read];
+const READ_AGAIN: Recipe = &[Part::ReadAgain];
+const RELEASE: Recipe = &[Part::Release];
+const DOWNGRADE: Recipe = &[Part::Release, Part::Read];
+const READ_UPGRADABLE: Recipe = &[Part::Read, Part::CloseGate];
+const RELEASE_UPGRADABLE: Recipe = &[Part::OpenGate, Part::Release];
+/// It counts as no wait, since it waits for no writer.
+const UPGRADE: Recipe = &[Part::OpenGate, Part::Release, Part::Write];
+const DOWNGRADE_UPGRADABLE: Recipe = &[Part::OpenGate];
+const DOWNGRADE_TO_UPGRADABLE: Recipe = &[Part::Release, Part::Read, Part::CloseGate];
+
+/// One operation on one kind of lock.
+#[derive(Clone, Copy)]
+struct Use {
+    kind: RustLock,
+    recipe: Recipe,
+    waits: bool,
+}
+
+impl Use {
+    const fn at_once(kind: RustLock, recipe: Recipe) -> Self {
+        Self { kind, recipe, waits: false }
+    }
+
+    const fn waiting(kind: RustLock, recipe: Recipe) -> Self {
+        Self { kind, recipe, waits: true }
+    }
+}
+
+/// What shows that a use has its effect.
+#[derive(Clone, Copy)]
+enum Outcome {
+    /// It always has, perhaps after a wait in this call.
+    Certain(Option<usize>),
+    /// The `cmpxchg` before it has succeeded.
+    Exchanged,
+    /// It is taken back if the lowest bit of a call's result is `failure`.
+    Returned { call: usize, failure: u64 },
+}
+
+/// The search of one function.
+struct Search<'a> {
+    code: &'a Disassembly<'a>,
+    names: &'a RustNames,
+    flow: Flow,
+    /// Its path, if it is among the names.
+    path: &'a str,
+    found: Vec<Finding>,
+}
+
+/// All that a Rust module does to locks. It is an error if some could end unseen, and so be taken for later ones.
+pub fn find(code: &Disassembly, names: &RustNames, request: &Request) -> Result<Vec<Finding>, Obstacle> {
+    if !names.has_locks() {
+        return if names.is_stripped { Err(Obstacle::Stripped) } else { Ok(Vec::new()) };
+    }
+    let mut found = ends::at_entries(code, names, request)?;
+    let unoptimised = calls::unoptimised_methods(code, names);
+    let called = names.addresses(|path| calls::is_always_a_site(path) || ends::is_a_site(path));
+    for listing in candidates::functions(code, names, &called.chain(unoptimised.iter().copied()).collect()) {
+        let mut search = Search::new(code, names, Flow::new(listing));
+        if !names::is_contended_path(search.path) {
+            search.atomic_instructions();
+            search.calls(&unoptimised);
+        }
+        search.ends(request);
+        found.append(&mut search.found);
+    }
+    Ok(found)
+}
+
+impl<'a> Search<'a> {
+    fn new(code: &'a Disassembly<'a>, names: &'a RustNames, flow: Flow) -> Self {
+        Self { code, names, path: names.path(flow.listing.region.start), flow, found: Vec::new() }
+    }
+
+    fn indices(&self) -> std::ops::Range<usize> {
+        0..self.flow.listing.instructions.len()
+    }
+
+    /// The function or slot among the names that an instruction calls, or jumps to.
+    fn callee(&self, index: usize) -> Option<u64> {
+        let instruction = Some(self.flow.at(index)).filter(|it| is_call(it) || it.mnemonic() == Mnemonic::Jmp)?;
+        let slot = |it: &iced_x86::Instruction| it.is_ip_rel_memory_operand().then(|| it.ip_rel_memory_address());
+        let callee = match instruction.op0_kind() {
+            OpKind::Register => {
+                let sources = self.flow.sources(instruction.op0_register(), index);
+                sources.into_iter().find_map(|source| slot(self.flow.at(source)))
+            }
+            _ => destination(instruction).or_else(|| slot(instruction)),
+        };
+        callee.filter(|&callee| !self.names.path(callee).is_empty())
+    }
+
+    /// The path of that, or nothing.
+    fn callee_path(&self, index: usize) -> &'a str {
+        self.callee(index).map_or("", |callee| self.names.path(callee))
+    }
+
+    /// A library's own function is the same for all its callers, so there the one that counts is its caller. Elsewhere
+    /// it is the return address of the call that may wait, by which a thread is known to be waiting still.
+    fn caller(&self, index: usize, call: Option<usize>) -> Term {
+        let address = self.flow.at(index).ip();
+        let slot = names::is_wrapper(self.path).then(|| self.code.text.return_address_slot(address)).flatten();
+        let own = Term::Address(call.map_or(address + 1, |call| self.flow.at(call).next_ip()));
+        slot.map_or(own, |(register, offset)| Fetch::Word(register, offset).into())
+    }
+
+    fn add(&mut self, index: usize, deed: Deed, condition: Option<Term>) {
+        self.found.push(Finding { address: self.flow.at(index).ip(), deed, condition });
+    }
+
+    fn add_use(&mut self, index: usize, Use { kind, recipe, waits }: Use, lock: &Term, outcome: Outcome) {
+        let (call, failure, condition) = match outcome {
+            Outcome::Certain(call) => (call, None, None),
+            Outcome::Exchanged => (None, None, Some(operand::has_exchanged())),
+            Outcome::Returned { call, failure } => (Some(call), Some(failure), None),
+        };
+        let flag = |flag, is_set| if is_set { flag } else { 0 };
+        let waiting = flag(Operation::WAITS | flag(Operation::GIVES_UP, failure.is_some()), waits);
+        let queues = flag(Operation::QUEUES, waits && matches!(kind, RustLock::StdRwlock | RustLock::ParkingLotRwlock));
+        for part in recipe {
+            let (change, offset) = match part {
+                Part::Write => (Change::Take(waiting | queues), 0),
+                Part::Read => (Change::Take(Operation::SHARED | waiting | queues), 0),
+                Part::ReadAgain => (Change::Take(Operation::SHARED | waiting), 0),
+                Part::Release => (Change::Release, 0),
+                Part::CloseGate => (Change::Take(0), 1),
+                Part::OpenGate => (Change::Release, 1),
+            };
+            let (lock, caller) = (operand::plus(lock.clone(), offset), self.caller(index, call));
+            self.add(index, Deed::Lock { kind, change, lock, caller }, condition.clone());
+            if let (Change::Take(_), Some(failure), Some(back)) =
+                (change, failure, call.and_then(|it| self.flow.next(it)))
+            {
+                let (lock, caller) = (Term::Constant(0), self.caller(back, call));
+                let has_failed = operand::has_bit(Fetch::Result, 0, failure);
+                self.add(back, Deed::Lock { kind, change: Change::Abandon, lock, caller }, Some(has_failed));
+            }
+        }
+    }
+}

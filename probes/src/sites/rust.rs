@@ -1,0 +1,73 @@
+//! The sites of Rust's locks, which are at instructions and not at functions.
+
+use std::collections::BTreeSet;
+
+use abi::call::{Layout, Operation};
+use abi::rust::{LockWord, SCOPE};
+use language::spec::RustLock;
+
+use super::steps::{self, AtInstruction, Call, Step};
+use super::{Blocked, Finder, Group, Need, Sites};
+use crate::rust::{Change, Deed, Finding};
+use crate::{LockKind, Operator, Term};
+
+impl Finder<'_> {
+    pub(super) fn add_rust_sites(&self, sites: &mut Sites, left_out: &BTreeSet<Group>, blocked: &mut Blocked) {
+        let watched = self.plan.rust_locks().iter().filter(|(kind, _)| !left_out.contains(&Group::Lock(*kind)));
+        let watched: Vec<_> = watched.copied().collect();
+        let need = |kind| Need { group: Group::Lock(kind), of: None };
+        let findings = match &self.rust {
+            Ok(findings) => findings,
+            Err(obstacle) => return blocked.extend(watched.iter().map(|&(kind, _)| (need(kind), obstacle.clone()))),
+        };
+        let Some(&(any, _)) = watched.first() else { return };
+        for Finding { address, deed, condition } in findings {
+            let at_instruction = |routine, operation, operands| {
+                let conditions = condition.iter().cloned().collect();
+                Step::AtInstruction(AtInstruction { routine, conditions, operation, operands, address: *address })
+            };
+            let ordering = |routine, scope: &Term| {
+                let value = scope.clone().with(Operator::BitOr, Term::Constant(SCOPE));
+                Step::Call(Call { value, ..Call::plain(routine, 0) })
+            };
+            let alone = Need { group: Group::EndOfLocks(*address), of: None };
+            let (need, step) = match deed {
+                Deed::Lock { kind, change, lock, caller } => {
+                    let Some(&(number, _)) = watched.iter().find(|(_, own)| own == kind) else { continue };
+                    sites.with_rust_locks.extend(self.code.around(*address).map(|listing| listing.region.start));
+                    let (routine, operation) = operation(number, *kind, *change);
+                    (need(number), at_instruction(routine, operation, [lock.clone(), caller.clone()]))
+                }
+                Deed::End { start, bytes } => {
+                    let routine = if bytes.is_some() { "end_locks_in" } else { "end_locks_in_chunk" };
+                    let operands = [start.clone(), bytes.clone().unwrap_or(Term::Constant(0))];
+                    (alone, at_instruction(routine, Operation::new(any.0 as u8, Layout::Opaque, 0, 0), operands))
+                }
+                Deed::SpawnInScope(scope) => (alone, ordering("arrive", scope)),
+                Deed::AwaitScope(scope) => (alone, ordering("join", scope)),
+            };
+            if left_out.contains(&need.group) {
+                continue;
+            }
+            let site = &mut sites.needed(*address, [need]).before;
+            match deed {
+                // A failure is of the call before, and may have two holds to take back.
+                Deed::Lock { change: Change::Abandon, .. } => site.insert(0, step),
+                _ => steps::add(site, step),
+            }
+        }
+    }
+}
+
+fn operation(number: LockKind, kind: RustLock, change: Change) -> (&'static str, Operation) {
+    let (routine, flags) = match change {
+        Change::Take(flags) => ("acquire_at", flags),
+        Change::Abandon => ("abandon_at", 0),
+        Change::Release => ("release_at", 0),
+    };
+    let word = LockWord {
+        is_byte: kind == RustLock::ParkingLotMutex,
+        may_change_threads: matches!(kind, RustLock::ParkingLotMutex | RustLock::ParkingLotRwlock),
+    };
+    (routine, Operation::new(number.0 as u8, Layout::Opaque, flags, word.as_function()))
+}
