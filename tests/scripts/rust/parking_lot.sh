@@ -19,5 +19,6 @@ for backend in "${backends[@]}"; do
     prints '^1$'
     has_found_the_inversions
     exits 66 rvtrace check --spec locks "$backend.rvt"
+    mv out err
     has_found_the_inversions
 done
