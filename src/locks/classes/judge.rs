@@ -6,6 +6,7 @@ use agent::Layout;
 use foldhash::{HashMap, HashSet};
 use language::hierarchy::Hierarchy;
 
+use super::backlog::Backlog;
 use super::classed::{Classed, is_sure};
 use super::hierarchy::Ranking;
 use super::inversions::Inversions;
@@ -42,6 +43,8 @@ pub struct Judge {
     graph: Option<Arc<Mutex<Merged>>>,
     /// By their serial numbers.
     processes: HashMap<u64, Inversions>,
+    /// Likewise those whose locks need no names yet.
+    backlogs: HashMap<u64, Backlog>,
     /// The sets of classes whose inversion has been noted.
     noted: HashSet<Vec<String>>,
     /// Whether it is yet to be said that some lock has no class. That matters only if classes were asked for.
@@ -51,8 +54,9 @@ pub struct Judge {
 impl Judge {
     pub fn new(Settings { hierarchy, graph }: Settings) -> Self {
         let ranking = (!hierarchy.levels.is_empty()).then(|| Ranking::new(hierarchy));
-        let (minds_unclassed, (processes, noted)) = (ranking.is_some() || graph.is_some(), Default::default());
-        Self { ranking, graph, processes, noted, minds_unclassed }
+        let (minds_unclassed, (processes, backlogs, noted)) =
+            (ranking.is_some() || graph.is_some(), Default::default());
+        Self { ranking, graph, processes, backlogs, noted, minds_unclassed }
     }
 
     pub fn work(&mut self, task: Task, resolver: &mut Resolver) -> Vec<Said> {
@@ -64,7 +68,7 @@ impl Judge {
 
     fn judge(&mut self, Batch { serial, pid, program, layout, items }: Batch, resolver: &mut Resolver) -> Vec<Said> {
         let (mut found, mut said, mut unclassed) = (Vec::new(), Vec::new(), None);
-        for item in items {
+        for (layout, item) in self.due(serial, &layout, items, resolver) {
             let process = self.processes.entry(serial).or_default();
             match item {
                 Item::Nesting(raw) => match Classed::new(raw, &layout, resolver) {
@@ -102,6 +106,28 @@ impl Judge {
         }
         let found = found.into_iter().map(|it| Said::Finding(Box::new(Finding { pid: Some(pid.0.into()), ..it })));
         found.chain(said).collect()
+    }
+
+    /// The items of a process that must be judged now, each with its layout.
+    fn due(
+        &mut self,
+        serial: u64,
+        layout: &Arc<Layout>,
+        items: Vec<Item>,
+        resolver: &mut Resolver,
+    ) -> Vec<(Arc<Layout>, Item)> {
+        let (mut items, mut due) = (items.into_iter(), Vec::new());
+        if self.ranking.is_none() && self.graph.is_none() && !self.processes.contains_key(&serial) {
+            let mut backlog = self.backlogs.remove(&serial).unwrap_or_default();
+            let has_ended = matches!(items.as_slice().last(), Some(Item::Ended));
+            if items.any(|item| backlog.add(layout, item, resolver)) {
+                due = backlog.into_items();
+            } else if !has_ended {
+                self.backlogs.insert(serial, backlog);
+            }
+        }
+        due.extend(items.map(|item| (Arc::clone(layout), item)));
+        due
     }
 }
 

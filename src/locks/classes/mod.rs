@@ -3,6 +3,7 @@
 //! Naming a lock may read DWARF, so it happens on the reporter's thread. A process only sends each new way of nesting
 //! locks there, as addresses.
 
+mod backlog;
 mod class;
 mod classed;
 mod export;

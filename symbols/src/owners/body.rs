@@ -75,6 +75,15 @@ impl Body {
         if earlier.is_empty() && at > 0 { self.switches.clone() } else { earlier }
     }
 
+    /// For each instruction, whether there is a way from it to this one.
+    pub fn leading_to(&self, at: usize) -> Vec<bool> {
+        let (mut leads, mut pending) = (vec![false; self.code.len()], vec![at]);
+        while let Some(at) = pending.pop() {
+            pending.extend(self.predecessors(at).into_iter().filter(|&it| !std::mem::replace(&mut leads[it], true)));
+        }
+        leads
+    }
+
     pub fn is_call(&self, at: usize) -> bool {
         self.code[at].mnemonic() == Mnemonic::Call
     }

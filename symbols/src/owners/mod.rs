@@ -26,6 +26,9 @@ use path::Path;
 use trace::Tracer;
 pub use words::mentions_lock;
 
+/// Each costs a walk over its function.
+const MOST_ALIKE: usize = 16;
+
 /// What has a lock, by a name that does not depend on addresses.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Owner {
@@ -70,12 +73,14 @@ impl Symbolizer {
         self.tracer(reads_types).trace(site, trail).unwrap_or_default()
     }
 
-    /// The other calls that the function around `site` makes to the same function.
+    /// The other calls to the same function that may come before or after the one at `site`, in one run of its caller.
     pub fn calls_like(&mut self, site: Address) -> Vec<Address> {
         let mut tracer = self.tracer(false);
         let Some((body, at)) = tracer.locate(site) else { return Vec::new() };
         let callee = body.callee(tracer.module, at);
         let alike = body.calls().filter(|&other| other != at && body.callee(tracer.module, other) == callee);
+        let earlier = body.leading_to(at);
+        let alike = alike.take(MOST_ALIKE).filter(|&other| earlier[other] || body.leading_to(other)[at]);
         alike.map(|other| Address(body.code[other].ip())).collect()
     }
 
