@@ -19,4 +19,6 @@ pub mod start {
     pub const SLEEPS: u64 = 1;
     /// Likewise, and the time until then is a wait.
     pub const WAITS: u64 = 2;
+    /// As `HOLDS`, unless a call for contention follows. Then it is as `WAITS`.
+    pub const MAY_WAIT: u64 = 3;
 }

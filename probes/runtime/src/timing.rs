@@ -132,11 +132,16 @@ pub fn uncounted(wait: impl FnOnce()) {
     }
 }
 
-/// Follows the step that takes a lock. `how` is one of [`start`].
+/// Follows the step that takes a lock. `how` is one of [`start`], and `caller` is that of the hold.
 #[unsafe(no_mangle)]
-extern "C" fn rvtrace_start_timer(registers: &Registers, operation: Operation, lock: u64, how: u64) -> u64 {
+extern "C" fn rvtrace_start_timer(
+    registers: &Registers,
+    operation: Operation,
+    lock: u64,
+    how: u64,
+    caller: u64,
+) -> u64 {
     thread::with(registers.rsp, |thread| {
-        let caller = stack::caller(registers);
         // A call that only continues an acquisition has no hold of its own.
         let hold = thread.held.top().hold().filter(|hold| hold.is_of(lock, operation) && hold.caller == caller)?;
         let Some(timer) = thread.timers.find_or_add(&thread.held, lock, operation) else {
@@ -148,11 +153,12 @@ extern "C" fn rvtrace_start_timer(registers: &Registers, operation: Operation, l
             let [lock, caller, stamped] = hold.words();
             (timer.hold[0], timer.hold[1], timer.hold[2]) = (lock, caller, stamped);
         }
+        let now = if how == start::SLEEPS { 0 } else { surroundings::now() };
         if timer.is_outermost {
-            timer.held_since = if how == start::HOLDS { surroundings::now() } else { 0 };
+            timer.held_since = if how == start::WAITS { 0 } else { now };
         }
         timer.asked_by = if how == start::HOLDS { 0 } else { caller };
-        timer.asked_at = if how == start::WAITS { surroundings::now() } else { 0 };
+        timer.asked_at = if how == start::HOLDS { 0 } else { now };
         Some(())
     });
     0
@@ -160,8 +166,7 @@ extern "C" fn rvtrace_start_timer(registers: &Registers, operation: Operation, l
 
 /// At the return of a call that may have waited. Gives 1 if that ends a wait.
 #[unsafe(no_mangle)]
-extern "C" fn rvtrace_end_wait(registers: &mut Registers, operation: Operation) -> u64 {
-    let caller = stack::caller(registers);
+extern "C" fn rvtrace_end_wait(registers: &mut Registers, operation: Operation, caller: u64) -> u64 {
     let end = |thread: &mut Thread| {
         let is_asking = |timer: &&mut Timer| timer.asked_by == caller && timer.operation().same_kind(operation);
         let (timer, now) = (thread.timers.all().iter_mut().rfind(is_asking)?, surroundings::now());
@@ -200,6 +205,12 @@ extern "C" fn rvtrace_span(registers: &Registers, index: usize) -> u64 {
 
 #[unsafe(no_mangle)]
 extern "C" fn rvtrace_profile(registers: &Registers, is_wait: u64) {
+    rvtrace_profile_at(registers, is_wait, Operation::NONE, 0, 0);
+}
+
+/// `site` is as [`stack::Walker::site`].
+#[unsafe(no_mangle)]
+extern "C" fn rvtrace_profile_at(registers: &Registers, is_wait: u64, _: Operation, _: u64, site: u64) {
     thread::with(registers.rsp, |thread| {
         // No verdict rests on it, so it needs no gap, and leaves the room to the records that do.
         if process::is_attached() && !losses::has_room(thread.sender(), MAX_FRAMES + stack::MOST_COPIED as usize / 4) {
@@ -207,6 +218,8 @@ extern "C" fn rvtrace_profile(registers: &Registers, is_wait: u64) {
             return;
         }
         let kind = if is_wait != 0 { Kind::LongWait } else { Kind::LongHold };
+        thread.walker.site = site;
         locks::send_with_stack(thread, registers, kind, SPAN_WORDS, |record, _| record.extend(&registers.span));
+        thread.walker.site = 0;
     });
 }

@@ -198,6 +198,11 @@ fn at_instruction(evaluator: &mut Evaluator, step: &AtInstruction) {
             push_stack(evaluator, locks::DEPENDENCY_WORDS, &Term::Address(step.address + 1), false, None);
             evaluator.code.perform(ring::finish, []);
         }
+        "profile_at" => {
+            timing::begin_profiled(code, step.operands[0] != Term::Constant(0));
+            push_stack(evaluator, abi::timing::SPAN_WORDS, &Term::Address(step.address + 1), false, None);
+            evaluator.code.perform(ring::finish, []);
+        }
         "release_at" => code.perform(rust_locks::release, [first, operation]),
         "abandon_at" => code.perform(locks::abandon_call, [operation, second]),
         "end_locks_in" => code.perform(rust_locks::end_locks_in, [first, operation, second]),

@@ -228,8 +228,8 @@ impl Evaluator<'_, '_, '_> {
             "now" => self.now(),
             "span" => SPAN.word(constant(0) as usize).into(),
             "start_timer" | "end_wait" | "end_hold" => {
-                let operands = operands[1..].iter().cloned().chain([Fetch::ReturnAddress.into()]);
-                let values: Vec<_> = operands.zip(level..).map(|(term, at)| self.evaluate(&term, at)).collect();
+                let values: Vec<_> =
+                    operands[1..].iter().zip(level..).map(|(term, at)| self.evaluate(term, at)).collect();
                 timing::call(self.code, routine, (constant(0) << 32).into(), &values).into()
             }
             "same_text" => self.same_text(&operands[..2], constant(2), level),

@@ -134,7 +134,7 @@ impl Plan {
         (self.times(Period::Hold) || matches!(timing, Timing::Ask | Timing::Sleep)).then_some(timing)
     }
 
-    fn raised_at(&self, timing: Timing) -> Vec<EventId> {
+    pub(crate) fn raised_at(&self, timing: Timing) -> Vec<EventId> {
         let raised = self.timed.iter().filter(|&&(period, _)| timing.ends() == Some(period));
         raised.flat_map(|(_, probe)| &probe.serves).copied().collect()
     }

@@ -93,6 +93,11 @@ impl Search<'_> {
     fn add_call(&mut self, index: usize, found: Use, failure: Option<u64>) {
         let outcome =
             failure.map_or(Outcome::Certain(Some(index)), |failure| Outcome::Returned { call: index, failure });
-        self.add_use(index, found, &Fetch::Argument(0).into(), outcome);
+        // An atomic operation only tries, and leaves the waiting to a later call.
+        let slow = match names::atomic_operation(self.callee_path(index)) {
+            Some(_) => self.indices().find(|&at| names::is_contended_path(self.callee_path(at))),
+            None => Some(index),
+        };
+        self.add_use(index, found, &Fetch::Argument(0).into(), outcome, slow);
     }
 }

@@ -128,7 +128,7 @@ impl Search<'_> {
             }
             _ => return,
         };
-        self.place(index, found, timing, call.filter(|_| matches!(found.kind, ParkingLotMutex | ParkingLotRwlock)));
+        self.place(index, found, timing, call);
     }
 
     /// The try-lock that a loop is, if a failure leads back to the instruction. Its constants tell which.
@@ -176,8 +176,9 @@ impl Search<'_> {
         near.any(|at| reads_it(self.flow.at(at)) || self.callee_path(at).ends_with("::Flag::guard"))
     }
 
-    /// `call` is parking_lot's for contention. It may give up, and has if its result is used and is false.
-    fn place(&mut self, index: usize, found: Use, timing: Timing, call: Option<usize>) {
+    /// `slow` is the call for contention. parking_lot's may give up, and has if its result is used and is false.
+    fn place(&mut self, index: usize, found: Use, timing: Timing, slow: Option<usize>) {
+        let call = slow.filter(|_| matches!(found.kind, ParkingLotMutex | ParkingLotRwlock));
         let is_load = |it: &Instruction| it.mnemonic() == Mnemonic::Mov && it.op1_kind() == OpKind::Memory;
         let places = match timing {
             Timing::Before => vec![index],
@@ -185,7 +186,7 @@ impl Search<'_> {
             Timing::OnSuccess => {
                 let is_alone = self.flow.predecessors(index + 1).eq([index]);
                 let lock = operand::address(self.flow.at(index)).filter(|_| is_alone);
-                return lock.iter().for_each(|it| self.add_use(index + 1, found, it, Outcome::Exchanged));
+                return lock.iter().for_each(|it| self.add_use(index + 1, found, it, Outcome::Exchanged, None));
             }
         };
         let outcome = match call.filter(|&call| self.flow.reader(Register::RAX, call).is_some()) {
@@ -194,7 +195,7 @@ impl Search<'_> {
         };
         for at in places {
             let instruction = Some(self.flow.at(at)).filter(|instruction| at == index || is_load(instruction));
-            instruction.and_then(operand::address).inspect(|lock| self.add_use(at, found, lock, outcome));
+            instruction.and_then(operand::address).inspect(|lock| self.add_use(at, found, lock, outcome, slow));
         }
     }
 }

@@ -17,6 +17,7 @@ use abi::call::Operation;
 use iced_x86::{Mnemonic, OpKind};
 use language::spec::RustLock;
 
+use crate::plan::Timing;
 use crate::x86_64::Disassembly;
 use crate::x86_64::flow::Flow;
 use crate::x86_64::listing::{destination, is_call};
@@ -35,6 +36,8 @@ pub struct Finding {
 pub enum Deed {
     /// `caller` is to a hold what a return address is to that of a lock function.
     Lock { kind: RustLock, change: Change, lock: Term, caller: Term },
+    /// What a run that times locks does beside that. `caller` is as there.
+    Time { kind: RustLock, timing: Timing, lock: Term, caller: Term },
     /// The locks in so many bytes from an address end. With no size, glibc's `malloc` has written it before them.
     End { start: Term, bytes: Option<Term> },
     /// The next thread that this one creates is of a scope, which goes by the address of its count of threads.
@@ -179,7 +182,10 @@ impl<'a> Search<'a> {
         self.found.push(Finding { address: self.flow.at(index).ip(), deed, condition });
     }
 
-    fn add_use(&mut self, index: usize, Use { kind, recipe, waits }: Use, lock: &Term, outcome: Outcome) {
+    /// `slow` is the call in which the thread waits, if it has to.
+    fn add_use(&mut self, index: usize, found: Use, lock: &Term, outcome: Outcome, slow: Option<usize>) {
+        let Use { kind, recipe, waits } = found;
+        let end_of_wait = slow.filter(|&slow| waits && is_call(self.flow.at(slow))).and_then(|it| self.flow.next(it));
         let (call, failure, condition) = match outcome {
             Outcome::Certain(call) => (call, None, None),
             Outcome::Exchanged => (None, None, Some(operand::has_exchanged())),
@@ -198,13 +204,24 @@ impl<'a> Search<'a> {
                 Part::OpenGate => (Change::Release, 1),
             };
             let (lock, caller) = (operand::plus(lock.clone(), offset), self.caller(index, call));
-            self.add(index, Deed::Lock { kind, change, lock, caller }, condition.clone());
+            let timer = |timing| Deed::Time { kind, timing, lock: lock.clone(), caller: caller.clone() };
+            let deed = Deed::Lock { kind, change, lock: lock.clone(), caller: caller.clone() };
+            let deeds = match change {
+                _ if offset != 0 => vec![deed],
+                Change::Release => vec![timer(Timing::Release), deed],
+                _ => vec![deed, timer(if end_of_wait.is_some() { Timing::Ask } else { Timing::Take })],
+            };
+            deeds.into_iter().for_each(|deed| self.add(index, deed, condition.clone()));
             if let (Change::Take(_), Some(failure), Some(back)) =
                 (change, failure, call.and_then(|it| self.flow.next(it)))
             {
                 let (lock, caller) = (Term::Constant(0), self.caller(back, call));
                 let has_failed = operand::has_bit(Fetch::Result, 0, failure);
                 self.add(back, Deed::Lock { kind, change: Change::Abandon, lock, caller }, Some(has_failed));
+            }
+            if let (Change::Take(_), 0, Some(back)) = (change, offset, end_of_wait) {
+                let caller = if let Term::Address(_) = caller { caller } else { self.caller(back, call) };
+                self.add(back, Deed::Time { kind, timing: Timing::Got, lock: Term::Constant(0), caller }, None);
             }
         }
     }

@@ -37,14 +37,7 @@ impl<'a> Function<'a> {
                 Form::SystemCall(_) | Form::Marker(_) => 1,
                 _ => 2 + index,
             };
-            let new = || Self {
-                found: one,
-                matches: Vec::new(),
-                targets: Vec::new(),
-                body: Body::default(),
-                tail_calls: BTreeSet::new(),
-            };
-            let function = all.entry((one.address, apart)).or_insert_with(new);
+            let function = all.entry((one.address, apart)).or_insert_with(|| Self::without_probes(one));
             if !function.targets.contains(&one.target) {
                 function.targets.push(one.target);
                 function.matches.extend(of_target[one.target.0].iter().map(|&(order, probe)| (order, probe, index)));
@@ -66,6 +59,10 @@ impl<'a> Function<'a> {
             function
         };
         all.into_values().map(complete).collect()
+    }
+
+    pub fn without_probes(found: &'a Found) -> Self {
+        Self { found, matches: Vec::new(), targets: Vec::new(), body: Body::default(), tail_calls: BTreeSet::new() }
     }
 
     pub fn probes(&self) -> impl Iterator<Item = &'a Probe> {

@@ -4,12 +4,18 @@ use std::collections::BTreeSet;
 
 use abi::call::{Layout, Operation};
 use abi::rust::{LockWord, SCOPE};
+use abi::timing::start;
 use language::spec::RustLock;
 
+use super::actions::Setting;
+use super::locks::Blocks;
 use super::steps::{self, AtInstruction, Call, Step};
-use super::{Blocked, Finder, Group, Need, Sites};
+use super::{Blocked, Finder, Function, Group, Need, Sites};
+use crate::bpf::support;
+use crate::plan::Timing;
 use crate::rust::{Change, Deed, Finding};
-use crate::{LockKind, Operator, Term};
+use crate::typing::Typing;
+use crate::{Backend, Form, Found, LockKind, Moment, Obstacle, Operator, Period, TargetId, Term};
 
 impl Finder<'_> {
     pub(super) fn add_rust_sites(&self, sites: &mut Sites, left_out: &BTreeSet<Group>, blocked: &mut Blocked) {
@@ -38,6 +44,24 @@ impl Finder<'_> {
                     let (routine, operation) = operation(number, *kind, *change);
                     (need(number), at_instruction(routine, operation, [lock.clone(), caller.clone()]))
                 }
+                Deed::Time { kind, timing, lock, caller } => {
+                    let Some(&(number, _)) = watched.iter().find(|(_, own)| own == kind) else { continue };
+                    let need = Need { group: Group::Timing(number), of: None };
+                    let is_wanted = self.plan.times(Period::Hold) || matches!(timing, Timing::Ask | Timing::Got);
+                    if !self.plan.times_locks() || !is_wanted || left_out.contains(&need.group) {
+                        continue;
+                    }
+                    match self.timer(*address, (number, *timing), [lock, caller], condition) {
+                        Ok(step) => {
+                            sites.events.extend(self.plan.raised_at(*timing));
+                            (need, step)
+                        }
+                        Err(obstacle) => {
+                            blocked.push((need, obstacle));
+                            continue;
+                        }
+                    }
+                }
                 Deed::End { start, bytes } => {
                     let routine = if bytes.is_some() { "end_locks_in" } else { "end_locks_in_chunk" };
                     let operands = [start.clone(), bytes.clone().unwrap_or(Term::Constant(0))];
@@ -53,9 +77,30 @@ impl Finder<'_> {
             match deed {
                 // A failure is of the call before, and may have two holds to take back.
                 Deed::Lock { change: Change::Abandon, .. } => site.insert(0, step),
+                // A wait ends before that.
+                Deed::Time { timing: Timing::Got, .. } => site.insert(0, step),
                 _ => steps::add(site, step),
             }
         }
+    }
+
+    /// Events see the instruction as they do the start of an inlined function.
+    fn timer(
+        &self,
+        address: u64,
+        (kind, timing): (LockKind, Timing),
+        [lock, caller]: [&Term; 2],
+        condition: &Option<Term>,
+    ) -> Result<Step, Obstacle> {
+        let name = if timing == Timing::Release { "unlock" } else { "lock" }.into();
+        let found = &Found { target: TargetId(0), address, name, form: Form::Inlined(address, Default::default()) };
+        let (plan, types) = (self.plan, self.types);
+        let typing = Typing { plan, types, found, moment: Moment::Call, targets: &[], may_peek: false };
+        let (function, blocks) = (&Function::without_probes(found), &Blocks::new(plan, self.request, &[]));
+        let how = Term::Constant(if timing == Timing::Ask { start::MAY_WAIT } else { start::HOLDS });
+        let (operands, conditions) = ([lock.clone(), how, caller.clone()], condition.iter().cloned().collect());
+        let step = Setting { typing, function, blocks, inside: None }.timer(kind, timing, operands, conditions)?;
+        if plan.backend() == Backend::Ebpf { support::check(&step).map(|()| step) } else { Ok(step) }
     }
 }
 

@@ -8,7 +8,7 @@ use language::expression::Expression;
 use language::spec;
 
 use super::actions::Setting;
-use super::steps::{Call, Step};
+use super::steps::{AtInstruction, Call, Step};
 use crate::plan::{Effect, Probe, Timing};
 use crate::{Fetch, Form, LockKind, Meaning, Obstacle, Operator, Period, Plan, Refusal, Term, Type};
 
@@ -18,20 +18,32 @@ impl Setting<'_> {
         if !matches!(self.typing.found.form, Form::Function) {
             return Ok(None);
         }
-        let mut operands = vec![Term::Constant(Operation::new(kind.0 as u8, Layout::Opaque, 0, 0).0.into())];
-        operands.extend(probe.values.first().map(|value| self.lock(value, kind, timing)).transpose()?);
-        let (routine, how) = match timing {
-            Timing::Take => ("start_timer", Some(Term::Constant(start::HOLDS))),
-            Timing::Ask if self.typing.plan.times(Period::Wait) => ("start_timer", Some(self.waits_or_sleeps(kind))),
-            Timing::Ask | Timing::Sleep => ("start_timer", Some(Term::Constant(start::SLEEPS))),
-            Timing::Got => ("end_wait", None),
-            Timing::Release | Timing::Unlock => ("end_hold", None),
+        let lock = probe.values.first().map(|value| self.lock(value, kind, timing)).transpose()?;
+        let how = match timing {
+            Timing::Take => Term::Constant(start::HOLDS),
+            Timing::Ask if self.typing.plan.times(Period::Wait) => self.waits_or_sleeps(kind),
+            _ => Term::Constant(start::SLEEPS),
         };
-        operands.extend(how);
-        let mut conditions = self.conditions(probe)?;
-        conditions.push(Term::Routine(routine, operands));
+        let operands = [lock.unwrap_or(Term::Constant(0)), how, Fetch::ReturnAddress.into()];
+        self.timer(kind, timing, operands, self.conditions(probe)?).map(Some)
+    }
+
+    /// `how` is one of [`start`], and `caller` tells the acquisition from others.
+    pub(super) fn timer(
+        &self,
+        kind: LockKind,
+        timing: Timing,
+        [lock, how, caller]: [Term; 3],
+        mut conditions: Vec<Term>,
+    ) -> Result<Step, Obstacle> {
+        let operation = Term::Constant(Operation::new(kind.0 as u8, Layout::Opaque, 0, 0).0.into());
+        conditions.push(match timing.ends() {
+            None => Term::Routine("start_timer", vec![operation, lock, how, caller]),
+            Some(Period::Wait) => Term::Routine("end_wait", vec![operation, caller]),
+            Some(Period::Hold) => Term::Routine("end_hold", vec![operation, lock]),
+        });
         let steps = timing.ends().map(|period| self.after(period)).transpose()?;
-        Ok(Some(Step::When(conditions, steps.unwrap_or_default())))
+        Ok(Step::When(conditions, steps.unwrap_or_default()))
     }
 
     /// The value of a block of file locks is only a descriptor.
@@ -75,7 +87,13 @@ impl Setting<'_> {
         }
         steps.extend(plan.profiled().map(|least| {
             let is_long = Term::Constant(least.as_nanos() as u64).with(Operator::Less, Term::of_span(NANOSECONDS));
-            Step::Call(Call { conditions: vec![is_long], ..Call::plain("profile", (period == Period::Wait).into()) })
+            let (conditions, is_wait) = (vec![is_long], (period == Period::Wait).into());
+            if self.typing.is_at_boundary() {
+                return Step::Call(Call { conditions, ..Call::plain("profile", is_wait) });
+            }
+            let (operands, address) = ([is_wait, 0].map(Term::Constant), self.typing.found.address);
+            let operation = Operation::NONE;
+            Step::AtInstruction(AtInstruction { routine: "profile_at", conditions, operation, operands, address })
         }));
         Ok(steps)
     }

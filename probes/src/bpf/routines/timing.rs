@@ -11,7 +11,7 @@ use crate::bpf::layout::{ASKED_AT, HELD_SINCE, LOCK, OPERATION, SPAN, TAKEN_AT};
 
 const IS_SLEEPING: u64 = 1;
 
-/// `operands` are those that the runtime's routine has after its operation, and then the return address.
+/// `operands` are those that the runtime's routine has after its operation.
 pub fn call(code: &mut Code, routine: &str, operation: Value, operands: &[Value]) -> Place {
     let operand = |index: usize| operands[index].clone();
     match routine {
@@ -34,8 +34,8 @@ fn start_timer(code: &mut Code, [operation, lock, how, caller]: [Place; 4]) {
         code.give(0);
     });
     let now = code.helper(Helper::Clock, []);
-    code.when(how.is(start::WAITS), |code| code.set(hold.field(ASKED_AT), now));
-    code.when(how.is(start::HOLDS), |code| code.set(hold.field(HELD_SINCE), now));
+    code.when(how.differs_from(start::HOLDS), |code| code.set(hold.field(ASKED_AT), now));
+    code.when(how.differs_from(start::WAITS), |code| code.set(hold.field(HELD_SINCE), now));
 }
 
 fn end_wait(code: &mut Code, [operation, caller]: [Place; 2]) {
