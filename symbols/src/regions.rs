@@ -15,7 +15,10 @@ impl Module {
     pub fn code_region(&self, address: Address) -> Option<Range<Address>> {
         let section = self.code_section(address)?;
         let described = self.eh_frame_entry(address).map(|(_, fde)| self.code_of(&fde));
-        let region = described.filter(|region| region.contains(&address.0)).unwrap_or_else(|| {
+        // Some linkers do not describe the procedure linkage table, which is no reason to sort all symbols.
+        let is_table = || self.elf.section(".plt").is_some_and(|table| table.sh_addr(LE) == section.start);
+        let described = described.filter(|region| region.contains(&address.0));
+        let region = described.or_else(|| is_table().then(|| section.clone())).unwrap_or_else(|| {
             let boundaries = self.boundaries.get_or_init(|| self.find_boundaries());
             let (before, after) = boundaries.split_at(boundaries.partition_point(|&boundary| boundary <= address.0));
             *before.last().unwrap_or(&0)..*after.first().unwrap_or(&u64::MAX)
