@@ -2,6 +2,7 @@
 
 pub mod classes;
 mod code;
+mod endings;
 mod offline;
 mod outside;
 mod process;
@@ -41,6 +42,7 @@ pub struct Locks {
     layouts: Vec<Option<Layout>>,
     society: Society,
     traits: traits::Traits,
+    destructors: endings::Destructors,
     /// How many events have been seen. A process adds its own in batches.
     events: AtomicU64,
     evicted: AtomicU64,
@@ -55,9 +57,10 @@ impl Locks {
         let (layouts, society) = (spec.locks.iter().map(|lock| lock.layout).collect(), Society::default());
         let has_hierarchy = !spec.hierarchy.levels.is_empty();
         reporter.class_settings().hierarchy = spec.hierarchy.clone();
-        let traits = traits::Traits::of(spec);
-        (!kinds.is_empty())
-            .then(|| Arc::new(Self { reporter, kinds, layouts, society, traits, events, evicted, has_hierarchy }))
+        let (traits, destructors) = (traits::Traits::of(spec), endings::Destructors::of(spec));
+        (!kinds.is_empty()).then(|| {
+            Arc::new(Self { reporter, kinds, layouts, society, traits, destructors, events, evicted, has_hierarchy })
+        })
     }
 
     fn layout(&self, place: Place) -> Option<Layout> {
@@ -72,6 +75,15 @@ impl Locks {
     fn lock_ref(&self, place: Place) -> LockRef {
         let kind = self.kinds.get(usize::from(place.kind)).map_or_else(|| "lock".into(), Arc::clone);
         LockRef { address: place.address, kind, created_at: None, whereabouts: None }
+    }
+
+    /// Of a cycle through a lock whose [end goes unseen](endings).
+    fn cannot_judge(&self, place: Place, process: &agent::Process) {
+        let (kind, program) = (self.lock_ref(place).kind, process.program.display());
+        self.reporter.caveat(Caveat {
+            message: format!("`{program}` has a cycle of `{kind}` locks that cannot be judged, since nothing shows when one ends and another takes its address"),
+            help: Some("build the library and the program without `NDEBUG`, which keeps the destructor".into()),
+        });
     }
 
     /// Says what a graph has given up, once it is complete.

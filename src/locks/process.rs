@@ -10,6 +10,7 @@ use probes::LockKind;
 
 use super::classes::Nestings;
 use super::code::Code;
+use super::endings::Endings;
 use super::rust::{self, Scopes};
 use super::samples::Samples;
 use super::sharing::{Participant, Sharing};
@@ -23,6 +24,7 @@ pub struct ProcessLocks {
     threads: Threads,
     sharing: Sharing,
     code: Code,
+    endings: Endings,
     nestings: Nestings,
     scopes: Scopes,
     samples: Samples,
@@ -49,6 +51,7 @@ impl ProcessLocks {
             threads: Threads::default(),
             code: Code::new(&process.layout),
             scopes: Scopes::default(),
+            endings: Endings::default(),
             samples: Samples::default(),
             holds: Vec::new(),
             uncounted: 0,
@@ -254,6 +257,14 @@ impl ProcessLocks {
 
     fn report_cycles(&mut self, process: &Process) {
         for Cycle { steps, latent } in self.graph.take_cycles().into_iter().filter(turnstile::is_news) {
+            let mut places = steps.iter().map(|step| step.wanted.lock.place);
+            if let Some(place) = places.find(|&it| self.endings.are_unseen(it, &self.run.destructors, &process.layout))
+            {
+                if latent.is_none() {
+                    self.run.cannot_judge(place, process);
+                }
+                continue;
+            }
             let edges: Vec<_> = steps.into_iter().map(|step| self.edge(process, step)).collect();
             let latent = latent.map(|latency| Latency::of(latency, |gate| Some(self.lock_ref(gate))));
             self.nestings.cycle(&edges, latent.as_ref());

@@ -1,6 +1,8 @@
 //! Completes what the symbols showed with what only the code and the probes do, such as IFUNCs' versions and system calls.
 
-use crate::plan::Effect;
+use language::spec::LockRole;
+
+use crate::plan::{Effect, Probe};
 use crate::x86_64::Disassembly;
 use crate::{Form, Found, Obstacle, Plan, Reach, Request, Subject, Target, TargetId, system_calls};
 
@@ -31,6 +33,8 @@ pub fn expand(plan: &Plan, code: &Disassembly, request: &Request) -> Vec<Found> 
                 all.push(with(Form::Hidden(Obstacle::Reentered)));
             }
             Form::Reentered(host, parameters) => all.push(with(Form::Inlined(*host, parameters.clone()))),
+            // It is the spare copy of an empty inline destructor, and too small for a jump.
+            Form::Function if probes().all(is_bundled_destroy) && code.only_returns(found.address) => {}
             Form::Function if probes().all(|it| has_slow_path(it.effect)) => {
                 let address = code.sole_tail_call(found.address).unwrap_or(found.address);
                 all.push(Found { address, ..found.clone() });
@@ -65,4 +69,8 @@ pub fn expand(plan: &Plan, code: &Disassembly, request: &Request) -> Vec<Found> 
         }
     }
     all
+}
+
+fn is_bundled_destroy(probe: &&Probe) -> bool {
+    probe.is_bundled && matches!(probe.effect, Effect::Lock(.., LockRole::Destroy))
 }

@@ -195,6 +195,13 @@ impl<'a> Function<'a> {
             return Ok(Some(returning));
         }
         let (exits, departures) = self.body.exits()?;
+        // A lenient lock is none the worse for a try that succeeds unseen.
+        let is_lenient_try = |(probe, ..): &Lowered| {
+            let is_lenient = |kind| finder.plan.traits(kind).is_lenient;
+            kind_taken(probe).is_some_and(is_lenient)
+                || matches!(probe.effect, Effect::Time(kind, Timing::Take) if is_lenient(kind))
+        };
+        let departures = if all.iter().all(is_lenient_try) { &[] } else { departures };
         let is_of_block = all.iter().any(|step| step.0.effect.is_of_block() || is_paired(&step));
         if !departures.is_empty() && is_of_block {
             return Err(Obstacle::IndirectExit);

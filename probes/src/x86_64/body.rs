@@ -87,6 +87,14 @@ impl Disassembly<'_> {
         body
     }
 
+    /// Whether a function does nothing.
+    pub fn only_returns(&self, entry: u64) -> bool {
+        self.find(entry).is_some_and(|(listing, first)| {
+            let work = listing.instructions[first..].iter().find(|it| it.mnemonic() != Mnemonic::Endbr64);
+            work.is_some_and(|it| it.flow_control() == FlowControl::Return)
+        })
+    }
+
     /// The functions whose addresses an IFUNC's resolver, or a function that it calls, can come up with.
     pub fn versions(&self, resolver: u64) -> BTreeSet<u64> {
         let starts = [resolver].into_iter().chain(self.body(resolver).destinations);
