@@ -35,7 +35,9 @@ impl Coverage {
         match news {
             News::Probed { module, probed, events } => {
                 if probed != Probed::default() {
-                    self.watched.insert(module.name().into(), probed);
+                    // The C library has more probes in some programs than in others.
+                    let most = self.watched.entry(module.name().into()).or_default();
+                    *most = probed.max(*most);
                 }
                 self.matched.extend(&events);
             }
