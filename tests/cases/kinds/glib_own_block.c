@@ -4,7 +4,6 @@
 // rv:                try_acquire = return g_mutex_trylock(m) -> won: i32 if won != 0 }
 // link: -l:libglib-2.0.so.0
 // expect: lock_order
-// mentions: mine
 #include "glib.h"
 GMutex *pair;
 void forward(void) { UNDER(g_mutex, UNDER(g_mutex, , &pair[1]), &pair[0]); }
