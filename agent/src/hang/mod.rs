@@ -10,6 +10,7 @@ mod deadlock;
 mod files;
 mod holds;
 mod knots;
+mod pending;
 mod proof;
 mod sighting;
 mod stack;

@@ -1,13 +1,11 @@
 //! What one thread holds and waits for, at one look.
-//!
-//! The probes push a hold when a wait begins, and nothing marks its end. So a hold is *pending* while the thread is still
-//! inside the call that pushed it, or sleeps on the lock's own bytes.
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Relaxed;
 
-use abi::call::{Layout, Operation};
+use abi::call::Operation;
+use abi::rust::LockWord;
 
 use super::files::FileWait;
 use super::holds::{Hold, Holdings};
@@ -18,7 +16,6 @@ use crate::procfs::{self, SystemCall};
 
 /// A thread that was found outside its lock call this often is left alone until its holds change.
 const MOST_DOUBTS: u8 = 3;
-const RWLOCK_BYTES: u64 = 56;
 const BARRIER_BYTES: u64 = 32;
 
 pub struct Sighting {
@@ -84,7 +81,7 @@ impl Sighting {
             (None, _) => Vec::from_iter(self.spun_on().filter(|_| self.streak.doubts.load(Relaxed) < MOST_DOUBTS)),
             (Some(_), Some(earlier)) if earlier.is_still => earlier.pending.clone(),
             (Some(Sleep { wait: None, file: None, .. }), None) => vec![self.holdings.holds.len() - 1],
-            (Some(sleep), _) => pending(&self.holdings.holds, self.futex(), &view.stack(&sleep.call)),
+            (Some(sleep), _) => view.pending(&self.holdings.holds, &sleep.call, &view.stack(&sleep.call)),
         };
     }
 
@@ -104,10 +101,11 @@ impl Sighting {
             }
     }
 
-    /// The newest hold whose call does nothing but wait, and never gives up.
+    /// The newest hold whose call does nothing but wait, and never gives up. Rust's locks soon go to sleep.
     fn spun_on(&self) -> Option<usize> {
         let others = Operation::GIVES_UP | Operation::RELEASES_FIRST | Operation::RELEASES_LAST;
-        self.holdings.holds.iter().rposition(|hold| hold.operation.is(Operation::WAITS) && !hold.operation.is(others))
+        let spins = |it: Operation| it.is(Operation::WAITS) && !it.is(others) && LockWord::of(it).is_none();
+        self.holdings.holds.iter().rposition(|hold| spins(hold.operation))
     }
 
     pub fn futex(&self) -> Option<Futex> {
@@ -139,60 +137,5 @@ impl Sighting {
         let is_on_inner_lock = index + 1 < holds.len() && self.wait().is_some_and(|wait| wait.word != Word::Refused);
         self.futex().is_some_and(|futex| futex.is_in(&holds[index]) && !is_on_inner_lock)
             || !holds[index].operation.is(Operation::RELEASES_FIRST) && !is_on_inner_lock && self.file().is_none()
-    }
-}
-
-impl Futex {
-    fn is_in(self, hold: &Hold) -> bool {
-        let offset = self.word.wrapping_sub(hold.address);
-        match hold.operation.layout() {
-            Layout::GlibcMutex => offset == 0,
-            Layout::MuslMutex => offset == 4,
-            Layout::PosixRwlock => offset < RWLOCK_BYTES,
-            Layout::Opaque => offset < 8,
-        }
-    }
-}
-
-/// Newest first. A wrapper gives many holds one site, so a frame accounts for one call at most.
-pub fn pending(holds: &[Hold], futex: Option<Futex>, mut stack: &[u64]) -> Vec<usize> {
-    let mut found = Vec::new();
-    for (index, hold) in holds.iter().enumerate().rev().filter(|(_, hold)| hold.operation.is(Operation::WAITS)) {
-        // The function of a block that wraps another may have jumped to that one's.
-        let has_jumped = found.last() == Some(&(index + 1))
-            && hold.operation.is(Operation::LENIENT)
-            && holds[index + 1].site == hold.site
-            && !holds[index + 1].operation.same_kind(hold.operation);
-        let frame = stack.iter().position(|&pc| pc == hold.site).inspect(|place| stack = &stack[place + 1..]);
-        let is_in_call = (frame.is_some() || has_jumped) && !hold.operation.is(Operation::RELEASES_LAST);
-        let sleeps_on_it = index + 1 == holds.len() && futex.is_some_and(|futex| futex.is_in(hold));
-        found.extend((is_in_call || sleeps_on_it).then_some(index));
-    }
-    found
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn hold(address: u64, site: u64, flags: u32) -> Hold {
-        Hold { address, site, operation: Operation::new(0, Layout::Opaque, Operation::WAITS | flags, 0) }
-    }
-
-    fn on(word: u64) -> Option<Futex> {
-        Some(Futex { word, operation: libc::FUTEX_WAIT, expected: 2, is_private: true, is_timed: false })
-    }
-
-    #[test]
-    fn a_frame_of_a_wrapper_accounts_for_the_newest_hold_alone() {
-        let holds = [hold(0x100, 7, 0), hold(0x200, 7, 0)];
-        assert_eq!(pending(&holds, on(0x900), &[1, 7, 2]), [1]);
-        assert_eq!(pending(&holds, on(0x900), &[1, 2]), []);
-    }
-
-    #[test]
-    fn a_call_that_holds_its_lock_throughout_waits_only_on_its_bytes() {
-        let holds = [hold(0x100, 7, Operation::RELEASES_LAST)];
-        assert_eq!((pending(&holds, on(0x900), &[7]), pending(&holds, on(0x100), &[7])), (vec![], vec![0]));
     }
 }

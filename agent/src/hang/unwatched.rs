@@ -4,7 +4,7 @@
 use foldhash::{HashMap, HashSet};
 use symbols::{CLibrary, Symbolizer};
 
-use super::sighting::{self, Sighting};
+use super::sighting::Sighting;
 use super::survey::View;
 use super::wait::Futex;
 use crate::Layout;
@@ -15,29 +15,11 @@ const MOST_REMEMBERED: usize = 4096;
 /// What a wait is for shows within this many frames.
 const NAMED_FRAMES: usize = 5;
 /// Parts of the names of functions that wait for a condition, a thread, a semaphore, a barrier or a message.
-const NOT_LOCKS: [&str; 19] = [
-    "_cond_",
-    "cnd_",
-    "Condvar",
-    "CondVar",
-    "condition_variable",
-    "sem_wait",
-    "sem_timedwait",
-    "sem_clockwait",
-    "emaphore",
-    "arrier",
-    "_join",
-    "_timedjoin",
-    "_clockjoin",
-    "thread::park",
-    "Thread::park",
-    "Parker::park_timeout",
-    "futex_wait_until",
-    "atomic_wait",
-    "sync::mpmc",
-];
-/// Parts of the names of functions that only make the system call.
-const WRAPPERS: [&str; 5] = ["syscall", "futex", "lll_", "__wait", "__timedwait"];
+const NOT_LOCKS: &str = "_cond_ cnd_ Condvar CondVar condition_variable sem_wait sem_timedwait sem_clockwait emaphore arrier \
+                         _join _timedjoin _clockjoin thread::park Thread::park functions::park futex_wait_until atomic_wait \
+                         __platform_wait sync::mpmc";
+/// Parts of the last names of functions that only make the system call.
+const WRAPPERS: &str = "syscall futex lll_ __wait __timedwait";
 
 #[derive(Default)]
 pub struct UnwatchedWaits {
@@ -64,16 +46,16 @@ impl UnwatchedWaits {
         let before = procfs::switches_if_asleep(thread.tid)?;
         let (stack, holds) = (view.stack(call), view.holdings([thread.tid, thread.own_id]).holds);
         let has_moved = SystemCall::of(thread.tid) != Some(*call) || procfs::switches_if_asleep(thread.tid)? != before;
-        if has_moved || !sighting::pending(&holds, Some(futex), &stack).is_empty() {
+        if has_moved || !view.pending(&holds, call, &stack).is_empty() {
             return None;
         }
         let names = Vec::from_iter(stack.iter().take(NAMED_FRAMES).map(|&pc| (pc, self.function(pc, layout))));
-        let has_any = |name: &str, parts: &[&str]| parts.iter().any(|part| name.contains(part));
-        if names.iter().any(|(_, name)| name.as_ref().is_some_and(|name| has_any(name, &NOT_LOCKS))) {
+        let has_any = |name: &str, parts: &str| parts.split(' ').any(|part| name.contains(part));
+        if names.iter().any(|(_, name)| name.as_ref().is_some_and(|name| has_any(name, NOT_LOCKS))) {
             return None;
         }
         let name = names.into_iter().find_map(|(pc, name)| match (name, layout.locate(pc)?) {
-            (Some(name), _) => Some(name).filter(|name| !has_any(name, &WRAPPERS)),
+            (Some(name), _) => Some(name).filter(|name| !has_any(name.rsplit("::").next().unwrap_or(name), WRAPPERS)),
             (None, (loaded, _)) if loaded.module.c_library().is_some() => None,
             (None, (loaded, address)) => Some(format!("{}+{:#x}", loaded.module.name(), address.0)),
         })?;

@@ -1,15 +1,18 @@
 //! Ties each thread that waits to those that could end its wait.
 
-use abi::call::Operation;
-use foldhash::HashMap;
+mod groups;
 
-use super::files::FileWait;
+use abi::call::Operation;
+use abi::rust::LockWord;
+use foldhash::HashMap;
+use groups::Group;
+
 use super::holds::Hold;
 use super::knots::Node;
 use super::sighting::Sighting;
 use super::survey::{Place, Survey};
 use super::wait::{Wait, Word};
-use crate::{Pid, Tid};
+use crate::Tid;
 
 /// One reason why a thread may be stuck.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -38,17 +41,8 @@ struct Users {
     holders: [Vec<usize>; 2],
     /// Those that wait for it, likewise.
     waiters: [Vec<usize>; 2],
-    /// How many have a hold of any sort.
-    holds: usize,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Group {
-    /// Those that keep a writer or a reader from a lock.
-    Holders(Lock, bool),
-    Writers(Lock),
-    Waiters(Lock),
-    Process(Pid),
+    /// Those that have a hold of any sort, once for each.
+    all: Vec<usize>,
 }
 
 /// The first nodes are the threads. The others are groups of them, which keep the size linear.
@@ -75,7 +69,7 @@ impl<'a> Web<'a> {
         for (node, &(survey, thread)) in threads.iter().enumerate() {
             by_id.entry(thread.own_id).or_default().push(node);
             let holds = &thread.holdings.holds;
-            holds.iter().for_each(|hold| users.entry(lock_of(survey, hold)).or_default().holds += 1);
+            holds.iter().for_each(|hold| users.entry(lock_of(survey, hold)).or_default().all.push(node));
             for hold in thread.held() {
                 users.entry(lock_of(survey, hold)).or_default().holders[usize::from(hold.is_shared())].push(node);
             }
@@ -140,67 +134,20 @@ impl<'a> Web<'a> {
         if !lacks_only_it && thread.held().any(|held| held.is_of_same_lock(hold)) {
             return;
         }
-        ties.push((Tie::Holder(index), self.group(Group::Holders(lock, shared))));
+        // The release of one of Rust's locks may go unseen, so any thread with a hold may be the one that has it.
+        let rivals = LockWord::of(hold.operation).map(|_| Group::Users(lock));
+        ties.push((Tie::Holder(index), self.all([Group::Holders(lock, shared)].into_iter().chain(rivals))));
         if shared && lacks_only_it {
-            let both = [Group::Writers(lock), Group::Holders(lock, false)].map(|group| self.group(group));
-            ties.push((Tie::Writer(index), self.add(Node::All(both.into()))));
+            let both = [Group::Writers(lock), Group::Holders(lock, false)];
+            ties.push((Tie::Writer(index), self.all(both.into_iter().chain(rivals))));
         }
         let users = &self.users[&lock];
-        let has_no_holder = users.holds == users.waiters.iter().map(Vec::len).sum();
+        let has_no_holder = users.all.len() == users.waiters.iter().map(Vec::len).sum();
         let gone = survey.gone.get(&(hold.address, lock.1)).filter(|gone| !(gone.is_shared() && shared));
         // A lenient block may have missed the release, and a restless thread is only guessed to wait.
         let is_guess = thread.sleep.is_none() && hold.operation.is(Operation::LENIENT);
         if gone.is_some() && !is_guess && lacks_only_it && has_no_holder && matches!(lock.0, Place::Private(..)) {
-            ties.push((Tie::Gone(index), self.group(Group::Waiters(lock))));
+            ties.push((Tie::Gone(index), self.group(Group::Users(lock))));
         }
-    }
-
-    /// Where no probe has seen which thread took a lock, any of the process's may end it.
-    fn file_holders(&mut self, survey: &Survey, wait: &FileWait) -> usize {
-        let (mut holders, mut first) = (Vec::new(), 0);
-        for &other in self.surveys {
-            let files = other.outlook.iter().flat_map(|outlook| &outlook.files);
-            for file in files.filter(|held| wait.is_blocked_by(held, std::ptr::eq(survey, other))) {
-                let takers = (first..).zip(&other.threads).filter(|(_, it)| it.held().any(|hold| file.is(hold)));
-                let takers = Vec::from_iter(takers.map(|(node, _)| node));
-                holders.push(if takers.is_empty() { self.process(other) } else { self.add(Node::All(takers)) });
-            }
-            first += other.threads.len();
-        }
-        self.add(Node::Any(holders))
-    }
-
-    /// It is stuck if all its threads are.
-    fn process(&mut self, survey: &Survey) -> usize {
-        let group = Group::Process(survey.process.pid);
-        if !self.groups.contains_key(&group) {
-            let mut own =
-                Vec::from_iter((0..self.threads.len()).filter(|&it| std::ptr::eq(self.threads[it].0, survey)));
-            let is_join = |thread: &Sighting| thread.wait().is_some_and(|wait| wait.word == Word::End);
-            own.sort_by_key(|&node| (is_join(self.threads[node].1), self.threads[node].1.barrier.is_some()));
-            let node = self.add(if survey.is_wholly_waiting() { Node::All(own) } else { Node::Any(Vec::new()) });
-            self.groups.insert(group, node);
-        }
-        self.groups[&group]
-    }
-
-    fn group(&mut self, group: Group) -> usize {
-        if !self.groups.contains_key(&group) {
-            let node = match group {
-                Group::Holders(lock, true) => Node::Any(self.users[&lock].holders[0].clone()),
-                Group::Holders(lock, false) => Node::Any(self.users[&lock].holders.concat()),
-                Group::Writers(lock) => Node::Any(self.users[&lock].waiters[0].clone()),
-                Group::Waiters(lock) => Node::All(self.users[&lock].waiters.concat()),
-                Group::Process(_) => unreachable!("`process` makes those"),
-            };
-            let node = self.add(node);
-            self.groups.insert(group, node);
-        }
-        self.groups[&group]
-    }
-
-    fn add(&mut self, node: Node) -> usize {
-        self.nodes.push(node);
-        self.nodes.len() - 1
     }
 }
