@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use foldhash::HashSet;
-use iced_x86::{Mnemonic, Register};
+use iced_x86::{Mnemonic, OpKind, Register};
 use object::elf;
 
 use super::body::{Body, Callee};
@@ -48,7 +48,8 @@ impl<'a> Tracer<'a> {
         let instruction = &body.code[at];
         let paths = if body.is_call(at) {
             self.before_call(&body, at, trail, 0)
-        } else if trail.is_none() && (instruction.has_lock_prefix() || instruction.mnemonic() == Mnemonic::Xchg) {
+        } else if trail.is_none() && instruction.op_kinds().any(|kind| kind == OpKind::Memory) {
+            // An inlined lock function works on the lock's word itself.
             Path::of_operand(instruction).into_iter().map(|path| body.framed(self.module, at, path)).collect()
         } else {
             return None;
