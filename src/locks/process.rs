@@ -180,7 +180,16 @@ impl ProcessLocks {
     }
 
     pub fn deadlock(&mut self, process: &Process, waiters: Vec<Waiter>) {
-        let stuck = |waiter: Waiter| Stuck::new(self.threads.describe_waiter(&waiter), waiter);
+        let is_alone = waiters.iter().all(|waiter| waiter.pid == process.pid);
+        let known = |lock: &LockRef| {
+            let kind = self.run.kinds.iter().position(|name| *name == lock.kind)?;
+            Some(self.lock_ref(self.graph.lock(place(lock.address, LockKind(kind as u16)), None)))
+        };
+        let stuck = |waiter: Waiter| {
+            let stuck = Stuck::new(self.threads.describe_waiter(&waiter), waiter);
+            let known = stuck.object.as_ref().filter(|_| is_alone).and_then(known);
+            Stuck { object: known.or(stuck.object), ..stuck }
+        };
         let problem = LockProblem::Deadlock(waiters.into_iter().map(stuck).collect());
         let finding = LockFinding { pid: process.pid, layout: Arc::clone(&process.layout), event_index: None, problem };
         self.run.reporter.lock_finding(finding);

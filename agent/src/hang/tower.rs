@@ -118,13 +118,16 @@ impl Watchtower {
             },
             Tie::Holder(index) | Tie::Writer(index) | Tie::Gone(index) => {
                 let hold = &thread.holdings.holds[index];
-                // How the lock goes about its wait is of no interest.
-                stack.drain(..stack.iter().position(|&pc| pc == hold.site).unwrap_or(0));
                 lock(hold.address, self.kinds.get(usize::from(hold.operation.kind()))?, hold.is_shared())
             }
             Tie::File => thread.file().map(|it| Awaited::File { path: it.path.clone(), shared: it.wanted.shared })?,
             Tie::Barrier => Awaited::Barrier(thread.barrier?),
         };
+        if let Awaited::Lock { address, .. } = awaits {
+            // How the lock goes about its wait is of no interest.
+            let own = thread.holdings.holds.iter().rfind(|hold| hold.address == address);
+            stack.drain(..own.and_then(|hold| stack.iter().position(|&pc| pc == hold.site)).unwrap_or(0));
+        }
         let taking = |hold: &Hold| Taking { site: hold.site, shared: hold.is_shared() };
         let blocker = match (tie, &awaits) {
             (Tie::Writer(_), _) => Blocker::Writer,

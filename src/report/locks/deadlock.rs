@@ -64,7 +64,7 @@ impl<'a> Process<'a> {
         match (&stuck.waiter.awaits, &stuck.object) {
             (Awaited::File { path, .. }, _) => Named::File(path.display().to_string()),
             (Awaited::Barrier(_), Some(barrier)) => Named::Barrier(self.lock(barrier)),
-            (_, Some(lock)) => Named::Lock(self.lock(lock)),
+            (_, Some(lock)) => Named::Lock(self.lock_at(lock, &stuck.waiter.stack)),
             (_, None) => Named::Nothing,
         }
     }

@@ -31,11 +31,11 @@ hangs|inherit|2 threads have hung
 hangs|readers|holds `table` for reading and waits for `mutex`
 hangs|reread|waits for `table` for reading, behind thread 2
 hangs|barrier|holds `mutex` and waits at `barrier`
-hangs|processes|of process [0-9]+ holds the mutex
+hangs|processes|tid [0-9]+\) of process [0-9]+ holds .* and waits for
 hangs|stream|holds `stdout` and waits for `mutex`
 hangs|processes ended|whose owner has ended
 hangs|processes flock|holds `.*first.lock` and waits for `.*second.lock`
-musl_hangs|join|holds the mutex at .* and waits for thread 2 .*to end
+musl_hangs|join|holds `mutexes` at .* and waits for thread 2 .*to end
 END
     for run in "${runs[@]}"; do wait "$run"; done
 done
