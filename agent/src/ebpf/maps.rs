@@ -160,7 +160,9 @@ impl Tables {
     }
 
     pub fn holdings(&self, pid: u32, tid: u32) -> Option<Holdings> {
-        let thread = self.threads.get(&indexed(pid, tid), 0).map(ThreadState).ok()?;
+        let Ok(thread) = self.threads.get(&indexed(pid, tid), 0).map(ThreadState) else {
+            return Some(Holdings::default());
+        };
         let count = Some(thread.held(Realm::User)).filter(|&count| count as usize <= MOST_HOLDS)?;
         let holds =
             (0..count).filter_map(|index| hold_in(&self.holds.get(&hold_key(tid, Realm::User, index), 0).ok()?));

@@ -61,14 +61,20 @@ impl View {
         Ok(Self { process: process.clone(), memory, inspector: inspector.cloned(), roster })
     }
 
-    pub fn holdings(&self, ids: [Tid; 2]) -> Holdings {
+    /// `None` if they cannot be read, as for a thread that has started since the view was opened.
+    pub fn holdings(&self, ids: [Tid; 2]) -> Option<Holdings> {
         let read = |inspector: &Inspector| inspector.holdings(&self.roster, &self.memory, self.process.pid, ids);
-        self.inspector.as_ref().and_then(read).unwrap_or_default()
+        self.inspector.as_ref().and_then(read)
     }
 
     /// `call` is the one that the thread was just seen in.
     pub fn sight(&self, ids: [Tid; 2], rank: u32, call: Option<SystemCall>) -> Sighting {
-        Sighting::new(ids, rank, call.and_then(|call| Sleep::of(ids[0], call, self)), self.holdings(ids))
+        Sighting::new(
+            ids,
+            rank,
+            call.and_then(|call| Sleep::of(ids[0], call, self)),
+            self.holdings(ids).unwrap_or_default(),
+        )
     }
 
     pub fn stack(&self, call: &SystemCall) -> Vec<u64> {

@@ -36,17 +36,17 @@ impl UnwatchedWaits {
         if self.seen.len().max(self.functions.len()) >= MOST_REMEMBERED {
             (self.seen, self.functions) = Default::default();
         }
-        if self.named.len() >= MOST_NAMED || !self.seen.insert([call.return_address, call.stack_pointer, futex.word]) {
+        let (wait, layout) = ([call.return_address, call.stack_pointer, futex.word], &view.process.layout);
+        if self.named.len() >= MOST_NAMED || self.seen.contains(&wait) {
             return None;
         }
-        let layout = &view.process.layout;
         if !self.may_be_lock(futex, call.return_address.wrapping_sub(1), layout) {
             return None;
         }
         let before = procfs::switches_if_asleep(thread.tid)?;
-        let (stack, holds) = (view.stack(call), view.holdings([thread.tid, thread.own_id]).holds);
+        let (stack, holds) = (view.stack(call), view.holdings([thread.tid, thread.own_id])?.holds);
         let has_moved = SystemCall::of(thread.tid) != Some(*call) || procfs::switches_if_asleep(thread.tid)? != before;
-        if has_moved || !view.pending(&holds, call, &stack).is_empty() {
+        if has_moved || !self.seen.insert(wait) || !view.pending(&holds, call, &stack).is_empty() {
             return None;
         }
         let names = Vec::from_iter(stack.iter().take(NAMED_FRAMES).map(|&pc| (pc, self.function(pc, layout))));
