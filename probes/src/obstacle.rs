@@ -40,7 +40,7 @@ pub enum Obstacle {
     #[error("the other half of its block, which takes or releases the lock, matches no function there")]
     Unpaired,
     /// It has Rust code, whose locks are found by symbols.
-    #[error("the file has no symbol table")]
+    #[error("the file has Rust code and no symbol table")]
     Stripped,
     /// A lock in memory that was freed would be taken for the next one at its address.
     #[error("its allocator is inlined, so the ends of locks cannot be seen")]

@@ -17,7 +17,7 @@ const NAMED_FRAMES: usize = 5;
 /// Parts of the names of functions that wait for a condition, a thread, a semaphore, a barrier or a message.
 const NOT_LOCKS: &str = "_cond_ cnd_ Condvar CondVar condition_variable sem_wait sem_timedwait sem_clockwait emaphore arrier \
                          _join _timedjoin _clockjoin thread::park Thread::park functions::park futex_wait_until atomic_wait \
-                         __platform_wait sync::mpmc";
+                         __platform_wait sync::mpmc scoped::scope";
 /// Parts of the last names of functions that only make the system call.
 const WRAPPERS: &str = "syscall futex lll_ __wait __timedwait";
 

@@ -128,7 +128,7 @@ fn continues_last_acquisition(held: &Held, hold: Hold, mut bodies: impl Iterator
 /// The thread has not taken this lock on top of these before.
 pub fn first_time(thread: &mut Thread, registers: &Registers, wanted: Hold) {
     let held = &thread.held;
-    rust_locks::drop_stale(held, false);
+    rust_locks::before_new(held, wanted);
     let is_own = |lock: Known| lock.is_recursive() && lock.owner() == Some(thread.tid);
     let mut is_recursive = thread.was_running && Known::new(wanted.lock, wanted.operation.layout()).is_some_and(is_own);
     for slot in held.slots() {

@@ -53,6 +53,15 @@ extern "C" fn rvtrace_abandon_at(registers: &Registers, _: u64, operation: Opera
     thread::with(registers.rsp, |thread| locks::abandon_newest(&thread.held, operation, caller));
 }
 
+/// The thread has not taken this lock on top of its holds before.
+pub fn before_new(held: &Held, wanted: Hold) {
+    // The gate of an upgradable reader follows its hold at once, while the word has yet to change.
+    let is_gate = LockWord::of(wanted.operation).is_some_and(|word| !word.is_byte) && !wanted.lock.is_multiple_of(4);
+    if !is_gate {
+        drop_stale(held, false);
+    }
+}
+
 /// Takes away the holds whose locks are free or gone. At a thread's end, also those that it may have handed on.
 pub fn drop_stale(held: &Held, is_ending: bool) {
     for slot in held.slots() {

@@ -59,7 +59,8 @@ pub fn unoptimised_methods(code: &Disassembly, names: &RustNames) -> BTreeSet<u6
         is_of_bare_lock(path) && names::method_of(path).is_some_and(|(kind, method)| meaning(kind, method).is_some())
     };
     let is_unoptimised = |&address: &u64| {
-        let listing = code.around(code.text.code_behind(address).unwrap_or(address));
+        let listing =
+            code.around(if code.has_code_at(address) { address } else { code.text.code_behind(address).unwrap_or(0) });
         listing.map(|listing| Search::new(code, names, Flow::new(listing))).is_some_and(|search| {
             search.indices().any(|index| names::atomic_operation(search.callee_path(index)).is_some())
         })

@@ -32,7 +32,7 @@ pub fn functions(code: &Disassembly, names: &RustNames, called: &BTreeSet<u64>) 
         }
     }
     hints.sort_unstable();
-    hints.retain(|hint| code.segments.iter().any(|segment| segment.contains(hint)));
+    hints.retain(|&hint| code.has_code_at(hint));
     let mut listings: Vec<_> = hints.into_iter().filter_map(|hint| code.around(hint)).collect();
     listings.dedup_by_key(|listing| listing.region.start);
     listings

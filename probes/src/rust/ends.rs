@@ -61,8 +61,7 @@ pub fn at_entries(code: &Disassembly, names: &RustNames, request: &Request) -> R
         };
         Some(Finding { address, deed, condition: None })
     };
-    let is_code = |(address, _): &(&u64, &String)| code.segments.iter().any(|segment| segment.contains(address));
-    Ok(names.paths.iter().filter(is_code).filter_map(at_entry).collect())
+    Ok(names.paths.iter().filter(|&(&address, _)| code.has_code_at(address)).filter_map(at_entry).collect())
 }
 
 fn stack_bytes() -> Term {

@@ -81,6 +81,9 @@ impl Search<'_> {
             (8, Some((_, "downgrade_slow"))) => (None, ParkingLotRwlock, DOWNGRADE),
             (8, Some((_, "downgrade_to_upgradable_slow"))) => (None, ParkingLotRwlock, DOWNGRADE_TO_UPGRADABLE),
             (8, Some((call, "upgrade_slow"))) => (Some(call), ParkingLotRwlock, UPGRADE),
+            (8, Some((call, "wait_for_readers"))) if adds(word::WRITER_BIT - word::UPGRADER) => {
+                (Some(call), ParkingLotRwlock, UPGRADE)
+            }
             _ => return,
         };
         self.place(index, Use::at_once(kind, recipe), Timing::Before, call);

@@ -200,7 +200,7 @@ impl<'a> Finder<'a> {
         let name = match (need.of, need.group) {
             (Some((found, _)), _) => self.found[found].name.clone(),
             (None, Group::SystemCall(at)) => format!("the system call at {at:#x}"),
-            (None, Group::Lock(_) | Group::Timing(_)) => "Rust's locks".into(),
+            (None, Group::Lock(kind) | Group::Timing(kind)) => self.rust_library(kind).into(),
             (None, Group::EndOfLocks(at)) => format!("the end of Rust's locks at {at:#x}"),
             (None, _) => "the loader's notice of new libraries".into(),
         };

@@ -24,7 +24,11 @@ impl Finder<'_> {
         let need = |kind| Need { group: Group::Lock(kind), of: None };
         let findings = match &self.rust {
             Ok(findings) => findings,
-            Err(obstacle) => return blocked.extend(watched.iter().map(|&(kind, _)| (need(kind), obstacle.clone()))),
+            // Nothing shows whether the module has parking_lot too, so it is not spoken of.
+            Err(obstacle) => {
+                let of_std = watched.iter().filter(|&&(_, kind)| !is_of_parking_lot(kind));
+                return blocked.extend(of_std.map(|&(kind, _)| (need(kind), obstacle.clone())));
+            }
         };
         let Some(&(any, _)) = watched.first() else { return };
         for Finding { address, deed, condition } in findings {
@@ -102,6 +106,16 @@ impl Finder<'_> {
         let step = Setting { typing, function, blocks, inside: None }.timer(kind, timing, operands, conditions)?;
         if plan.backend() == Backend::Ebpf { support::check(&step).map(|()| step) } else { Ok(step) }
     }
+
+    /// What a user calls the library of one of Rust's locks.
+    pub(super) fn rust_library(&self, kind: LockKind) -> &'static str {
+        let is_it = |&(own, which): &(LockKind, RustLock)| own == kind && is_of_parking_lot(which);
+        if self.plan.rust_locks().iter().any(is_it) { "parking_lot" } else { "std::sync" }
+    }
+}
+
+fn is_of_parking_lot(kind: RustLock) -> bool {
+    matches!(kind, RustLock::ParkingLotMutex | RustLock::ParkingLotRwlock)
 }
 
 fn operation(number: LockKind, kind: RustLock, change: Change) -> (&'static str, Operation) {
@@ -110,9 +124,6 @@ fn operation(number: LockKind, kind: RustLock, change: Change) -> (&'static str,
         Change::Abandon => ("abandon_at", 0),
         Change::Release => ("release_at", 0),
     };
-    let word = LockWord {
-        is_byte: kind == RustLock::ParkingLotMutex,
-        may_change_threads: matches!(kind, RustLock::ParkingLotMutex | RustLock::ParkingLotRwlock),
-    };
+    let word = LockWord { is_byte: kind == RustLock::ParkingLotMutex, may_change_threads: is_of_parking_lot(kind) };
     (routine, Operation::new(number.0 as u8, Layout::Opaque, flags, word.as_function()))
 }

@@ -46,6 +46,10 @@ impl<'a> Disassembly<'a> {
         all.unwrap_or_default()
     }
 
+    pub fn has_code_at(&self, address: u64) -> bool {
+        self.segments.iter().any(|segment| segment.contains(&address))
+    }
+
     /// The listing in which an instruction starts at this address, with that instruction's index.
     pub fn find(&self, address: u64) -> Option<(Rc<Listing>, usize)> {
         let listing = self.around(address)?;
@@ -86,7 +90,7 @@ impl<'a> Disassembly<'a> {
         if !(0..listing.instructions.len()).any(|index| listing.is_switch(index)) {
             return targets;
         }
-        let is_code = |target: &u64| self.segments.iter().any(|segment| segment.contains(target));
+        let is_code = |target: &u64| self.has_code_at(*target);
         for instruction in &listing.instructions {
             let table = instruction.memory_displacement64();
             let bytes = || self.text.bytes_from(table);
