@@ -50,9 +50,16 @@ impl Module {
         }
     }
 
-    /// Each slot that the loader writes an address to.
+    /// Each slot that the loader writes an address to, or that the linker has.
     pub fn slots(&self) -> impl Iterator<Item = (Address, SlotTarget<'_>)> {
         let slots = self.relocations.get_or_init(|| self.read_relocations()).iter().map(|it| Address(it.slot));
+        // Where the module's address is fixed, the linker has filled most of them in.
+        let table = self.elf.section(".got").filter(|_| !self.elf.is_position_independent());
+        let words = |table: &elf::SectionHeader64<LE>| {
+            let (start, bytes) = (table.sh_addr(LE), self.bytes_from(Address(table.sh_addr(LE))).len() as u64);
+            (0..table.sh_size(LE).min(bytes) / 8).map(move |index| Address(start.wrapping_add(8 * index)))
+        };
+        let slots = slots.chain(table.into_iter().flat_map(words));
         slots.filter_map(|slot| Some((slot, self.slot_target(slot)?)))
     }
 

@@ -1,14 +1,18 @@
 //! Writes a module's jumps into a process.
 
+use std::collections::BTreeMap;
+
 use abi::PAGE;
 use probes::inline::Linked;
 
 use crate::error::Unwatchable;
 use crate::procfs::Memory;
 
+const LONGEST_JUMP: u64 = 5;
+
 /// Writes nothing unless all the code is as expected. Jumps that lie close together go in with one system call.
 pub fn patch(memory: &Memory, linked: &Linked) -> Result<(), Unwatchable> {
-    let (mut writes, mut done) = (Vec::new(), 0);
+    let (mut writes, mut done) = (Vec::new(), BTreeMap::new());
     for run in linked.patches.chunk_by(|before, after| (before.0..before.0 + PAGE as u64).contains(&after.0)) {
         let start = run[0].0;
         let ends =
@@ -18,8 +22,8 @@ pub fn patch(memory: &Memory, linked: &Linked) -> Result<(), Unwatchable> {
             return Err(Unwatchable::Changed);
         }
         // A late run may span jumps of an earlier one, which must stay.
-        done += run.len();
-        for (address, _, jump) in &linked.patches[..done] {
+        done.extend(run.iter().map(|(address, _, jump)| (*address, jump)));
+        for (address, &jump) in done.range(start.saturating_sub(LONGEST_JUMP)..start + bytes.len() as u64) {
             let offsets = (0..).map(|index| address.wrapping_sub(start).wrapping_add(index) as usize).zip(jump);
             offsets.for_each(|(offset, &byte)| bytes.get_mut(offset).into_iter().for_each(|place| *place = byte));
         }

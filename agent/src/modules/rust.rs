@@ -20,5 +20,5 @@ pub fn names(module: &Module) -> Option<RustNames> {
         SlotTarget::Resolver(_) => None,
     });
     paths.extend(slots.collect::<Vec<_>>());
-    Some(RustNames { paths, is_stripped: !module.has_symbols() })
+    Some(RustNames::new(paths, !module.has_symbols()))
 }

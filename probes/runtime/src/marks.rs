@@ -107,6 +107,19 @@ extern "C" fn rvtrace_end_locks_in(registers: &Registers, start: u64, operation:
             address = (address | ((1 << REGION_BITS) - 1)) + 1;
             continue;
         };
+        let region_end = end.min((address | ((1 << REGION_BITS) - 1)) + 1);
+        // SAFETY: these words are all of one region.
+        let words = unsafe {
+            core::slice::from_raw_parts(
+                word.as_ptr().cast::<AtomicU64>(),
+                ((region_end - 1) / SPAN - address / SPAN) as usize + 1,
+            )
+        };
+        let Some((skipped, word)) = words.iter().enumerate().find(|(_, word)| word.load(Relaxed) != 0) else {
+            address = region_end;
+            continue;
+        };
+        address = address.max((address / SPAN + skipped as u64) * SPAN);
         let (first, next) = (address - address % SPAN, (address | (SPAN - 1)) + 1);
         let inside = u64::MAX << bit_of(address) & u64::MAX >> (63 - bit_of(next.min(end) - 1));
         let mut ended = if word.load(Relaxed) & inside == 0 { 0 } else { word.fetch_and(!inside, Relaxed) & inside };

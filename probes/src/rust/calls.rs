@@ -71,7 +71,7 @@ pub fn unoptimised_methods(code: &Disassembly, names: &RustNames) -> BTreeSet<u6
 impl Search<'_> {
     pub(super) fn calls(&mut self, unoptimised: &BTreeSet<u64>) {
         for index in self.indices() {
-            let Some(callee) = self.callee(index) else { continue };
+            let Some(callee) = self.callees[index] else { continue };
             let path = self.names.path(callee);
             let method = names::method_of(path).filter(|_| unoptimised.contains(&callee));
             let found = method.and_then(|(kind, method)| meaning(kind, method)).or(bump(path).map(|it| (it, false)));

@@ -18,6 +18,7 @@ mod word {
     pub const CONTENDED: i32 = 2;
     pub const WRITE_LOCKED: i32 = (1 << 30) - 1;
     pub const MAX_READERS: i32 = WRITE_LOCKED - 1;
+    pub const READERS_WAITING: i32 = 1 << 30;
     pub const UPGRADABLE_BIT: i32 = 4;
     pub const WRITER_BIT: i32 = 8;
     pub const ONE_READER: i32 = 16;
@@ -70,11 +71,17 @@ impl Search<'_> {
 
     fn addition(&mut self, index: usize, bytes: usize, value: Register) {
         let adds = |constant| self.flow.may_hold(value, index, constant);
+        let tests = |mask| self.flow.straight(Some(index)).any(|at| immediate(self.flow.at(at)) == Some(mask));
         let (call, kind, recipe) = match (bytes, self.contended_call(index + 1)) {
             (4, _) if adds(1 - word::WRITE_LOCKED) => (None, StdRwlock, DOWNGRADE),
             (4, _) if adds(-word::WRITE_LOCKED) => (None, StdRwlock, RELEASE),
             (4, Some((_, "wake_writer_or_readers"))) => (None, StdRwlock, RELEASE),
             (8, Some((_, "unlock_shared_slow"))) => (None, ParkingLotRwlock, RELEASE),
+            // The call may be in a part of the function that was split off.
+            (4, None) if adds(-1) && tests(!word::READERS_WAITING) => (None, StdRwlock, RELEASE),
+            (8, None) if adds(-word::ONE_READER) && self.names.has_kind(ParkingLotRwlock) => {
+                (None, ParkingLotRwlock, RELEASE)
+            }
             (8, Some((_, "downgrade_slow"))) if adds(-word::UPGRADABLE_BIT) => {
                 (None, ParkingLotRwlock, DOWNGRADE_UPGRADABLE)
             }
@@ -97,6 +104,7 @@ impl Search<'_> {
         }
         let adds = |constant| self.flow.may_be_raised(value, index, constant);
         let sets = |new| self.flow.may_hold(Register::RAX, index, 0) && self.flow.may_hold(value, index, new);
+        let clears = |old| self.flow.may_hold(Register::RAX, index, old) && self.flow.may_hold(value, index, 0);
         let (call, method) = self.contended_call(failure).unzip();
         let (found, timing) = match (bytes, method.unwrap_or_default()) {
             (4, "lock_contended") => (Use::waiting(StdMutex, WRITE), Timing::Before),
@@ -126,6 +134,13 @@ impl Search<'_> {
                 (Use::at_once(ParkingLotRwlock, RELEASE_UPGRADABLE), Timing::AtLoad)
             }
             (8, "try_upgrade_slow") => (Use::at_once(ParkingLotRwlock, UPGRADE), Timing::OnSuccess),
+            // The call may be in a part of the function that was split off.
+            (1, _) if clears(1) && self.names.has_kind(ParkingLotMutex) => {
+                (Use::at_once(ParkingLotMutex, RELEASE), Timing::Before)
+            }
+            (8, _) if clears(word::WRITER_BIT) && self.names.has_kind(ParkingLotRwlock) => {
+                (Use::at_once(ParkingLotRwlock, RELEASE), Timing::Before)
+            }
             (8, _) if sets(word::WRITER_BIT) && self.names.has_kind(ParkingLotRwlock) => {
                 (Use::at_once(ParkingLotRwlock, WRITE), Timing::OnSuccess)
             }

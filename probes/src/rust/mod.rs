@@ -14,13 +14,11 @@ mod names;
 mod operand;
 
 use abi::call::Operation;
-use iced_x86::{Mnemonic, OpKind};
 use language::spec::RustLock;
 
 use crate::plan::Timing;
 use crate::x86_64::Disassembly;
 use crate::x86_64::flow::Flow;
-use crate::x86_64::listing::{destination, is_call};
 use crate::{Fetch, Obstacle, Request, Term};
 pub use names::{RustNames, is_wanted};
 
@@ -118,6 +116,8 @@ struct Search<'a> {
     flow: Flow,
     /// Its path, if it is among the names.
     path: &'a str,
+    /// For each instruction, the function or slot among the names that it calls or jumps to.
+    callees: Vec<Option<u64>>,
     found: Vec<Finding>,
 }
 
@@ -143,30 +143,18 @@ pub fn find(code: &Disassembly, names: &RustNames, request: &Request) -> Result<
 
 impl<'a> Search<'a> {
     fn new(code: &'a Disassembly<'a>, names: &'a RustNames, flow: Flow) -> Self {
-        Self { code, names, path: names.path(flow.listing.region.start), flow, found: Vec::new() }
+        let is_named = |callee: &u64| !names.path(*callee).is_empty();
+        let callees = (0..flow.listing.instructions.len()).map(|index| flow.callee(index).filter(is_named)).collect();
+        Self { code, names, path: names.path(flow.listing.region.start), flow, callees, found: Vec::new() }
     }
 
     fn indices(&self) -> std::ops::Range<usize> {
         0..self.flow.listing.instructions.len()
     }
 
-    /// The function or slot among the names that an instruction calls, or jumps to.
-    fn callee(&self, index: usize) -> Option<u64> {
-        let instruction = Some(self.flow.at(index)).filter(|it| is_call(it) || it.mnemonic() == Mnemonic::Jmp)?;
-        let slot = |it: &iced_x86::Instruction| it.is_ip_rel_memory_operand().then(|| it.ip_rel_memory_address());
-        let callee = match instruction.op0_kind() {
-            OpKind::Register => {
-                let sources = self.flow.sources(instruction.op0_register(), index);
-                sources.into_iter().find_map(|source| slot(self.flow.at(source)))
-            }
-            _ => destination(instruction).or_else(|| slot(instruction)),
-        };
-        callee.filter(|&callee| !self.names.path(callee).is_empty())
-    }
-
-    /// The path of that, or nothing.
+    /// Empty for an instruction that leads to none of the names.
     fn callee_path(&self, index: usize) -> &'a str {
-        self.callee(index).map_or("", |callee| self.names.path(callee))
+        self.callees[index].map_or("", |callee| self.names.path(callee))
     }
 
     /// A library's own function is the same for all its callers, so there the one that counts is its caller. Elsewhere

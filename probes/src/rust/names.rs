@@ -1,7 +1,7 @@
 //! The functions of Rust's libraries that tell where locks are used.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use language::spec::RustLock;
 use memchr::memmem::Finder;
@@ -14,10 +14,11 @@ const PLAIN_NAMES: [&[u8]; 7] =
 /// The paths of the functions that [`is_wanted`] picks in a module that rustc has had a part in.
 #[derive(Debug, Default)]
 pub struct RustNames {
-    /// By the address of their code, and by that of each slot that the loader points at one.
-    pub paths: BTreeMap<u64, String>,
+    pub(super) paths: BTreeMap<u64, String>,
     /// Whether the module has no symbol table.
-    pub is_stripped: bool,
+    pub(super) is_stripped: bool,
+    /// A bit for each kind of lock that has methods among them.
+    kinds: OnceLock<u8>,
 }
 
 /// Whether a symbol may be one that tells something. It demangles nothing.
@@ -32,6 +33,11 @@ pub fn is_wanted(symbol: &[u8]) -> bool {
 }
 
 impl RustNames {
+    /// `paths` are by the address of their code, and by that of each slot that points at one.
+    pub fn new(paths: BTreeMap<u64, String>, is_stripped: bool) -> Self {
+        Self { paths, is_stripped, kinds: OnceLock::new() }
+    }
+
     /// Empty for any other address.
     pub(super) fn path(&self, address: u64) -> &str {
         self.paths.get(&address).map_or("", String::as_str)
@@ -52,7 +58,10 @@ impl RustNames {
     }
 
     pub(super) fn has_kind(&self, kind: RustLock) -> bool {
-        self.addresses(|path| method_of(path).is_some_and(|(own, _)| own == kind)).next().is_some()
+        let kinds = || {
+            self.paths.values().filter_map(|path| Some(method_of(path)?.0)).fold(0, |all, kind| all | 1 << kind as u8)
+        };
+        self.kinds.get_or_init(kinds) >> kind as u8 & 1 != 0
     }
 }
 

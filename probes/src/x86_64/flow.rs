@@ -1,10 +1,14 @@
 //! Follows values back, and control forward, within one listing.
 
+use std::cell::OnceCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
 use foldhash::{HashSet, HashSetExt};
-use iced_x86::{Code, FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, OpKind, Register};
+use iced_x86::{
+    Code, FlowControl, Instruction, InstructionInfoFactory, InstructionInfoOptions, Mnemonic, OpAccess, OpKind,
+    Register,
+};
 
 use super::listing::{Listing, destination, ends_flow, is_call};
 
@@ -18,6 +22,8 @@ pub struct Flow {
     pub listing: Rc<Listing>,
     /// Each destination with a jump to it, in order.
     jumps: Vec<(usize, usize)>,
+    /// For each instruction, the general registers that it writes, as bits by their numbers. It is made when first needed.
+    written: OnceCell<Vec<u16>>,
 }
 
 impl Flow {
@@ -26,7 +32,7 @@ impl Flow {
         let mut jumps: Vec<_> =
             jumps.filter_map(|(index, jump)| Some((listing.index_of(destination(jump)?)?, index))).collect();
         jumps.sort_unstable();
-        Self { listing, jumps }
+        Self { listing, jumps, written: OnceCell::new() }
     }
 
     pub fn at(&self, index: usize) -> &Instruction {
@@ -83,15 +89,15 @@ impl Flow {
 
     /// The instructions that may have made what a register holds before this one, through any copies.
     pub fn sources(&self, register: Register, index: usize) -> Vec<usize> {
-        let (mut sources, mut visited, mut info) = (Vec::new(), HashSet::new(), InstructionInfoFactory::new());
+        let (mut sources, mut visited) = (Vec::new(), HashSet::new());
+        let written = self.written.get_or_init(|| written_registers(&self.listing));
         let mut pending: Vec<_> = self.predecessors(index).map(|before| (before, register.full_register())).collect();
         while let Some((index, mut register)) = pending.pop().filter(|_| visited.len() < FARTHEST_BACK) {
             let instruction = self.at(index);
             if !visited.insert((index, register)) || is_call(instruction) && !KEPT_BY_CALLS.contains(&register) {
                 continue;
             }
-            let mut used = info.info(instruction).used_registers().iter();
-            if used.any(|used| used.register().full_register() == register && writes(used.access())) {
+            if register.is_gpr64() && written[index] >> register.number() & 1 != 0 {
                 if instruction.mnemonic() != Mnemonic::Mov || instruction.op1_kind() != OpKind::Register {
                     sources.push(index);
                     continue;
@@ -101,6 +107,18 @@ impl Flow {
             pending.extend(self.predecessors(index).map(|before| (before, register)));
         }
         sources
+    }
+
+    /// Where a call or jump goes, or the slot from which it has that.
+    pub fn callee(&self, index: usize) -> Option<u64> {
+        let instruction = Some(self.at(index)).filter(|it| is_call(it) || it.mnemonic() == Mnemonic::Jmp)?;
+        let slot = |it: &Instruction| it.is_ip_rel_memory_operand().then(|| it.ip_rel_memory_address());
+        match instruction.op0_kind() {
+            OpKind::Register => {
+                self.sources(instruction.op0_register(), index).into_iter().find_map(|it| slot(self.at(it)))
+            }
+            _ => destination(instruction).or_else(|| slot(instruction)),
+        }
     }
 
     /// Whether the low half of a register may have been set to a constant.
@@ -146,8 +164,15 @@ pub fn immediate(instruction: &Instruction) -> Option<i32> {
     (0..instruction.op_count()).find_map(|operand| instruction.try_immediate(operand).ok()).map(|value| value as i32)
 }
 
-fn writes(access: OpAccess) -> bool {
-    !matches!(access, OpAccess::Read | OpAccess::CondRead | OpAccess::NoMemAccess)
+fn written_registers(listing: &Listing) -> Vec<u16> {
+    let mut info = InstructionInfoFactory::new();
+    let of = |instruction| {
+        let used = info.info_options(instruction, InstructionInfoOptions::NO_MEMORY_USAGE).used_registers().iter();
+        let written =
+            used.filter(|it| it.register().is_gpr() && !matches!(it.access(), OpAccess::Read | OpAccess::CondRead));
+        written.fold(0, |all, used| all | 1 << used.register().full_register().number())
+    };
+    listing.instructions.iter().map(of).collect()
 }
 
 #[cfg(test)]

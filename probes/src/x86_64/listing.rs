@@ -103,7 +103,8 @@ impl<'a> Disassembly<'a> {
                 targets.extend(entries.take(LARGEST_JUMP_TABLE).take_while(is_code));
             }
         }
-        targets.retain(|&target| listing.index_of(target).is_some());
+        let own = listing.region.start..listing.end();
+        targets.retain(|target| own.contains(target) && listing.index_of(*target).is_some());
         targets
     }
 }

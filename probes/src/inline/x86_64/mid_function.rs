@@ -67,15 +67,19 @@ impl<'a> MidFunction<'a> {
             "acquire_at" => &ACQUIRE[0],
             "release_at" => &*RELEASE,
             "end_locks_in" => &*END_LOCKS,
-            "end_locks_in_chunk" => &*END_CHUNK,
             _ => return None,
         };
         let first = Operand::of(&step.operands[0])?;
         let second = if leaf.takes_caller { Some(Operand::of(&step.operands[1])?) } else { None };
-        let mut saved = leaf.changed.clone();
-        saved.extend(Some(RDI).filter(|first| !leaf.changed.contains(first)));
+        let mut saved = changed_by(leaf);
         saved.retain(|&register| !listing.is_dead(register, index));
         Some(Self { step, leaf, first, second, saved })
+    }
+
+    /// One for a step that is the same at all its sites. Those are calls, where the flags and the red zone are free.
+    pub fn at_any_call(step: &'a AtInstruction) -> Option<Self> {
+        let leaf = (step.routine == "end_locks_in_chunk").then(|| &*END_CHUNK)?;
+        Some(Self { step, leaf, first: Operand::of(&step.operands[0])?, second: None, saved: changed_by(leaf) })
     }
 
     /// Tries it. The code at `give_up` must start with [`Self::restore`].
@@ -97,6 +101,10 @@ impl<'a> MidFunction<'a> {
         self.saved.iter().rev().for_each(|&register| code.add(Instruction::with1(Code::Pop_r64, register)));
         code.load_address(RSP, at(RSP, RED_ZONE));
     }
+}
+
+fn changed_by(leaf: &Leaf) -> Vec<Register> {
+    leaf.changed.iter().copied().chain(Some(RDI).filter(|first| !leaf.changed.contains(first))).collect()
 }
 
 /// Whether they are all set, or control leaves the function, before any is read.

@@ -26,6 +26,8 @@ pub struct Stubs<'a> {
     steps: Steps,
     /// Full paths that follow all else, so that the usual way through a probe takes no branch.
     detours: Vec<Detour<'a>>,
+    /// The one subroutine for the calls of `free`, of which a Rust program can have tens of thousands.
+    at_calls: Option<(Label, MidFunction<'a>, &'a [Step])>,
 }
 
 struct Detour<'a> {
@@ -73,7 +75,13 @@ impl ResultTest {
 impl<'a> Stubs<'a> {
     pub fn new(bodies: &BTreeMap<LockKind, Vec<Range<u64>>>) -> Self {
         let mut code = Assembler::new();
-        Self { steps: Steps::new(&mut code, bodies), frame: Frame::define(&mut code), code, detours: Vec::new() }
+        Self {
+            steps: Steps::new(&mut code, bodies),
+            frame: Frame::define(&mut code),
+            code,
+            detours: Vec::new(),
+            at_calls: None,
+        }
     }
 
     pub fn entry(&mut self, steps: &'a [Step], listing: &Listing, index: usize) {
@@ -93,6 +101,10 @@ impl<'a> Stubs<'a> {
         let is_apart = |step: &Step| matches!(step, Step::AtInstruction(_));
         for steps in site.before.chunk_by(|first, second| !is_apart(first) && !is_apart(second)) {
             match steps {
+                [Step::AtInstruction(step)] if let Some(fast) = MidFunction::at_any_call(step) => {
+                    let (start, ..) = self.at_calls.get_or_insert_with(|| (self.code.label(), fast, steps));
+                    self.code.branch(Code::Call_rel32_64, *start);
+                }
                 [Step::AtInstruction(step)] if let Some(fast) = MidFunction::new(step, listing, index) => {
                     let start = self.code.label();
                     fast.attempt(&mut self.code, start);
@@ -180,6 +192,13 @@ impl<'a> Stubs<'a> {
     }
 
     pub fn finish(mut self) -> Assembled {
+        if let Some((start, fast, steps)) = self.at_calls.take() {
+            let give_up = self.code.label();
+            self.code.bind(start);
+            fast.attempt(&mut self.code, give_up);
+            self.detour(give_up, Some(Abandoned::MidFunction(fast)), steps);
+            self.code.bare(Code::Retnq);
+        }
         for detour in std::mem::take(&mut self.detours) {
             self.code.bind(detour.start);
             match detour.abandoned {
