@@ -19,6 +19,7 @@ use language::spec::RustLock;
 use crate::plan::Timing;
 use crate::x86_64::Disassembly;
 use crate::x86_64::flow::Flow;
+use crate::x86_64::listing::is_call;
 use crate::{Fetch, Obstacle, Request, Term};
 pub use names::{RustNames, is_wanted};
 

@@ -1,4 +1,4 @@
-// Six true inversions among std's locks, and much that must not be taken for one.
+// Six true inversions among std's locks, a leaked guard, and much that must not be taken for either.
 use std::hint::black_box;
 use std::sync::{Arc, Condvar, Mutex, RwLock, RwLockWriteGuard, mpsc};
 use std::time::Duration;
@@ -126,6 +126,11 @@ fn scopes() {
     in_turn(|| {}, || harmless(&b, &a));
 }
 
+fn leaked_guard() {
+    static LEAKED: M = Mutex::new(0);
+    std::thread::spawn(|| std::mem::forget(LEAKED.lock())).join().unwrap();
+}
+
 fn main() {
     inversions();
     operations_that_do_not_block();
@@ -135,5 +140,6 @@ fn main() {
     heap_is_used_again(|| Arc::<[M]>::from([M::new(0), M::new(0)]));
     heap_is_used_again(|| Vec::from_iter((0..300).map(M::new)));
     scopes();
+    leaked_guard();
     println!("done");
 }
