@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The summary counts each kind of lock in all threads and processes, and so does the check of a recording.
 # The loader takes a few mutexes.
-read -ra backends <<<"$BACKENDS"
+read -ra backends <<<"${BACKENDS:?}"
 build programs/counts_kinds.c
 
 for backend in "${backends[@]}"; do
