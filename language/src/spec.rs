@@ -112,6 +112,8 @@ pub struct LockTraits {
     pub is_lenient: bool,
     /// `static_only`: nothing shows when such a lock ends, so only waits for those in variables make dependencies.
     pub is_static_only: bool,
+    /// `writers_first`: new readers queue behind a writer that waits.
+    pub prefers_writers: bool,
     /// `slow_path`: its functions have work to do only when they jump on to another, which gets the probes.
     pub has_slow_path: bool,
     /// `wraps`: the index of the block of which each acquisition takes one lock inside.

@@ -58,7 +58,7 @@ impl FirstRun<'_> {
             let is_over = || stage.has_hung() || Instant::now() >= deadline;
             let end = agent::rerun(self.plan()?, program, arguments, stage.clone(), is_over);
             if let Some(deadlock) = stage.take_deadlock() {
-                return Ok(Trial::Confirmed { reruns, deadlock });
+                return Ok(Trial::Confirmed { reruns, deadlock: Box::new(deadlock) });
             }
             if end.map_err(|error| error.to_string())? == RerunEnd::Interrupted {
                 return Err("the rerun was interrupted".into());

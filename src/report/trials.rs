@@ -22,7 +22,7 @@ pub struct Suspect {
 pub enum Trial {
     Confirmed {
         reruns: u32,
-        deadlock: LockFinding,
+        deadlock: Box<LockFinding>,
     },
     Unconfirmed {
         reruns: u32,

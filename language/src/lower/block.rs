@@ -70,6 +70,7 @@ impl Lowerer<'_> {
                     traits.wraps = self.choose(inner, "other `lock` block", "blocks", &Vec::from_iter(others)).ok();
                 }
                 ("lenient", _) => traits.is_lenient = true,
+                ("writers_first", _) => traits.prefers_writers = true,
                 ("static_only", _) => traits.is_static_only = true,
                 _ => traits.has_slow_path = true,
             }

@@ -8,7 +8,7 @@ use crate::limits;
 use crate::syntax::{Block, BlockOption, Def, Definition, Event, File, Import, Operation};
 
 const ITEMS: &[&str] = &["event", "property", "def", "const", "import", "lock", "ordering", "watch"];
-const BLOCK_OPTIONS: &[&str] = &["lenient", "static_only", "slow_path", "wraps"];
+const BLOCK_OPTIONS: &[&str] = &["lenient", "static_only", "slow_path", "wraps", "writers_first"];
 
 impl Parser<'_> {
     pub(super) fn file(&mut self) -> File {

@@ -90,8 +90,9 @@ impl<'a> Blocks<'a> {
                 .any(|probe| matches!(probe.effect, Effect::Lock(own, _, does) if (own, does) == (kind, role)))
         };
         let nests = if self.functions.iter().any(leads_here) { Operation::NESTS } else { 0 };
-        let waits = Operation::WAITS | manner_of_waiting(function, kind);
         let traits = self.plan.traits(kind);
+        let queues = if traits.prefers_writers { Operation::QUEUES } else { 0 };
+        let waits = Operation::WAITS | queues | manner_of_waiting(function, kind);
         // The misuse of a wrapper is reported of the lock inside it.
         let lenient = if traits.is_lenient || traits.wraps.is_some() { Operation::LENIENT } else { 0 };
         Some(match role {

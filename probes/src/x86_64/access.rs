@@ -108,6 +108,9 @@ mod tests {
         fn has_frame(&self, _: u64) -> bool {
             false
         }
+        fn return_address_slot(&self, _: u64) -> Option<(u16, i32)> {
+            None
+        }
         fn code_behind(&self, _: u64) -> Option<u64> {
             None
         }

@@ -10,12 +10,14 @@ use super::nestings::{Hold, Nesting};
 use super::{Class, classify};
 use crate::report::{ClassEdge, ClassEnd, Resolver, focus_pair};
 
+type WithClass = (Hold, Option<Arc<Class>>);
+
 /// A nesting with the classes of its locks.
 pub struct Classed {
     pub raw: Nesting,
     pub layout: Arc<Layout>,
     /// The newest hold of each class in each mode.
-    pub held: Vec<(Hold, Option<Arc<Class>>)>,
+    pub held: Vec<WithClass>,
     pub wanted: Arc<Class>,
 }
 
@@ -57,16 +59,16 @@ pub fn is_sure(class: &Option<Arc<Class>>) -> bool {
 /// A lock that is held has a site but no stack, and a site in a wrapper tells nothing. But the functions that are
 /// running now have mostly taken those locks themselves. That is believed if their calls match the holds one for one.
 fn by_open_calls(
-    held: &[(Hold, Option<Arc<Class>>)],
+    held: &[WithClass],
     stack: &[u64],
     layout: &Layout,
     resolver: &mut Resolver,
-) -> Option<Vec<(Hold, Option<Arc<Class>>)>> {
+) -> Option<Vec<WithClass>> {
     let mut calls = Vec::new();
     for (depth, &frame) in stack.iter().enumerate().rev() {
         calls.extend(open_calls(resolver, layout, frame)?.into_iter().map(|call| (call, &stack[depth + 1..])));
     }
-    let matched = |((hold, known), (call, callers)): (&(Hold, Option<Arc<Class>>), (u64, &[u64]))| {
+    let matched = |((hold, known), (call, callers)): (&WithClass, (u64, &[u64]))| {
         let found = classify(resolver, layout, hold.at(&[&[call], callers].concat()));
         match (known, &found) {
             (Some(known), Some(found)) if !known.is_vague() && !found.is_vague() && known.name != found.name => None,

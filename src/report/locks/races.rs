@@ -115,7 +115,7 @@ impl Teller<'_> {
                 stack.focused().filter(|it| variable.is_some() && it.location.is_err()).and_then(|it| it.name());
             fingerprint((variable, function.ok_or_else(|| CallSite::of(&stack))))
         });
-        self.findings.reported.insert(fingerprint(("race", rule, fingerprint_of_set(places.into_iter())))).then_some(())
+        self.findings.reported.insert(fingerprint(("race", rule, fingerprint_of_set(places)))).then_some(())
     }
 
     fn scene(&mut self, racer: &Racer) -> Scene {

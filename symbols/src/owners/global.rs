@@ -68,7 +68,7 @@ impl Symbolizer {
             let variable = self.index.as_ref().filter(|_| reads_types)?.variable(start)?.origin();
             let file = variable.unit.parsed.name.as_ref().map(|name| String::from_utf8_lossy(name))?;
             let file = Path::new(&*file).file_name()?.to_string_lossy();
-            let scope = variable.unit.is_c().then(|| variable.qualified_name()).unwrap_or_default();
+            let scope = if variable.unit.is_c() { variable.qualified_name() } else { Default::default() };
             Some(scope.rsplit_once("::").map_or_else(|| file.to_string(), |(function, _)| format!("{file}:{function}")))
         };
         declared().or_else(|| Some(module.place(start)))

@@ -49,7 +49,7 @@ pub fn lock_range(code: &mut Code, [descriptor, operation, caller, request]: [Pl
     let is = |kind: u16| (head & 0xffff).is(u64::from(kind));
     code.when(is(flock::UNLOCK), |code| code.perform(unlock, values![descriptor, operation, start, length]));
     code.give_if(is(flock::READ).or(is(flock::WRITE)).is(0), 0);
-    code.set(operation, operation | is(flock::READ) * (u64::from(Operation::SHARED) << 32));
+    code.set(operation, operation | (is(flock::READ) * (u64::from(Operation::SHARED) << 32)));
     code.when(Value::from(LAST_START).below(start), |code| code.set(start, LAST_START));
     let has_begun = code.call(lock, values![descriptor, operation, caller, start]);
     code.give(has_begun);

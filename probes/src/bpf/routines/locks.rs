@@ -69,7 +69,7 @@ pub fn acquire(code: &mut Code, [lock, operation, caller, is_inner]: [Place; 4])
     code.when(has_layout(operation, Layout::PosixRwlock), |code| {
         let (offset, writers) = RWLOCK_PREFERS_WRITERS;
         code.perform(memory::load, values![lock + offset, 4]);
-        code.set(operation, operation | LOADED.is(u64::from(writers)) * (u64::from(Operation::QUEUES) << 32));
+        code.set(operation, operation | (LOADED.is(u64::from(writers)) * (u64::from(Operation::QUEUES) << 32)));
     });
     code.block(|code, _| holds::push(code, lock, caller, operation));
     // A writer that keeps readers out need hold nothing, and a reader may queue behind one for a lock that it holds.
