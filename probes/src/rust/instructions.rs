@@ -5,25 +5,13 @@ use language::spec::RustLock::{ParkingLotMutex, ParkingLotRwlock, StdMutex, StdR
 
 use super::{
     DOWNGRADE, DOWNGRADE_TO_UPGRADABLE, DOWNGRADE_UPGRADABLE, Outcome, READ, READ_AGAIN, READ_UPGRADABLE, RELEASE,
-    RELEASE_UPGRADABLE, Search, UPGRADE, Use, WRITE, names, operand,
+    RELEASE_UPGRADABLE, Search, UPGRADE, Use, WRITE, names, operand, word,
 };
 use crate::x86_64::flow::immediate;
 use crate::x86_64::listing::is_call;
 
 /// How many instructions may lie between an atomic one and the call for contention, on all paths together.
 const NEAR: usize = 96;
-
-/// The values of the locks' words, by the names that their libraries have for them.
-mod word {
-    pub const CONTENDED: i32 = 2;
-    pub const WRITE_LOCKED: i32 = (1 << 30) - 1;
-    pub const MAX_READERS: i32 = WRITE_LOCKED - 1;
-    pub const READERS_WAITING: i32 = 1 << 30;
-    pub const UPGRADABLE_BIT: i32 = 4;
-    pub const WRITER_BIT: i32 = 8;
-    pub const ONE_READER: i32 = 16;
-    pub const UPGRADER: i32 = ONE_READER | UPGRADABLE_BIT;
-}
 
 /// Where an operation's probe goes.
 enum Timing {
@@ -34,7 +22,7 @@ enum Timing {
     OnSuccess,
 }
 
-fn is_atomic(instruction: &Instruction) -> bool {
+pub fn is_atomic(instruction: &Instruction) -> bool {
     instruction.has_lock_prefix()
         || instruction.mnemonic() == Mnemonic::Xchg && instruction.op0_kind() == OpKind::Memory
 }
@@ -149,28 +137,6 @@ impl Search<'_> {
         self.place(index, found, timing, call);
     }
 
-    /// The try-lock that a loop is, if a failure leads back to the instruction. Its constants tell which.
-    fn retried_attempt(&self, index: usize, bytes: usize, value: Register, failure: usize) -> Option<Use> {
-        const LONGEST_LOOP: usize = 24;
-        let stops = |at| is_call(self.flow.at(at)) || is_atomic(self.flow.at(at));
-        let round = Some(self.flow.reachable(failure, LONGEST_LOOP, stops)).filter(|round| round.contains(&index))?;
-        let has = |mnemonic, constants: &[i32]| {
-            let mut all = round.iter().map(|&at| self.flow.at(at)).filter(|it| it.mnemonic() == mnemonic);
-            all.any(|instruction| immediate(instruction).is_some_and(|constant| constants.contains(&constant)))
-        };
-        let adds = |constant| self.flow.may_be_raised(value, index, constant);
-        match bytes {
-            4 if adds(1) && has(Mnemonic::Cmp, &[word::MAX_READERS - 1, word::MAX_READERS]) => {
-                Some(Use::at_once(StdRwlock, READ))
-            }
-            4 if adds(word::WRITE_LOCKED) => Some(Use::at_once(StdRwlock, WRITE)),
-            1 if adds(1) && has(Mnemonic::Test, &[1]) && self.names.has_kind(ParkingLotMutex) => {
-                Some(Use::at_once(ParkingLotMutex, WRITE))
-            }
-            _ => None,
-        }
-    }
-
     /// The nearest call of a lock's method for contention that no other atomic instruction comes before.
     fn contended_call(&self, start: usize) -> Option<(usize, &str)> {
         let stops = |at| is_atomic(self.flow.at(at)) || names::atomic_operation(self.callee_path(at)).is_some();
@@ -178,20 +144,6 @@ impl Search<'_> {
             let path = Some(self.callee_path(at)).filter(|path| names::is_contended_path(path))?;
             Some((at, names::method_of(path)?.1))
         })
-    }
-
-    /// Whether the byte after a word is read next, which tells `Mutex::try_lock` from any other flag that is set.
-    fn checks_poison(&self, index: usize, success: usize) -> bool {
-        const SOON: usize = 32;
-        let poison = self.flow.at(index).memory_displacement64().wrapping_add(4);
-        let reads_it = |instruction: &Instruction| {
-            let has_memory = (0..instruction.op_count()).any(|operand| instruction.op_kind(operand) == OpKind::Memory);
-            let is_write = instruction.mnemonic() == Mnemonic::Mov && instruction.op0_kind() == OpKind::Memory;
-            let is_byte = has_memory && !is_write && instruction.memory_size().size() == 1;
-            is_byte && [poison, 4].contains(&instruction.memory_displacement64())
-        };
-        let mut near = self.flow.reachable(success, SOON, |at| is_atomic(self.flow.at(at))).into_iter();
-        near.any(|at| reads_it(self.flow.at(at)) || self.callee_path(at).ends_with("::Flag::guard"))
     }
 
     /// `slow` is the call for contention. parking_lot's may give up, and has if its result is used and is false.

@@ -6,12 +6,14 @@
 //!
 //! A false release does nothing, whereas a false acquisition stays held. So releases are taken on less evidence.
 
+mod attempts;
 mod calls;
 mod candidates;
 mod ends;
 mod instructions;
 mod names;
 mod operand;
+mod word;
 
 use abi::call::Operation;
 use language::spec::RustLock;
