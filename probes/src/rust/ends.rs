@@ -43,8 +43,9 @@ impl RustNames {
 pub fn at_entries(code: &Disassembly, names: &RustNames, request: &Request) -> Result<Vec<Finding>, Obstacle> {
     let (has_own, is_glibc) = (names.has_own_deallocation(), request.c_library == Some(CLibrary::Glibc));
     let has = |name| names.addresses(|path| path.ends_with(name)).next().is_some();
-    // Any program has a `free`, and only one that grows its vectors with the C library has a `realloc`.
-    if !(has_own || is_glibc && has("realloc") || has("sdallocx")) {
+    // Any program has a `free`, and only one that grows its vectors with the C library has a `realloc`. mimalloc
+    // is told no sizes, and keeps none where a probe could find them.
+    if !(has_own || is_glibc && has("realloc") && !has("mi_free") || has("sdallocx")) {
         return Err(Obstacle::UnseenDeallocation);
     }
     let [first, second] = [0, 1].map(|index| Term::from(Fetch::Argument(index)));

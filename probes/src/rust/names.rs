@@ -8,8 +8,16 @@ use memchr::memmem::Finder;
 
 /// Either mangling has a function's crate and modules within so many bytes.
 const HEAD_BYTES: usize = 64;
-const PLAIN_NAMES: [&[u8]; 7] =
-    [b"free", b"realloc", b"__rust_dealloc", b"__rust_realloc", b"_rjem_sdallocx", b"_rjem_rallocx", b"sdallocx"];
+const PLAIN_NAMES: [&[u8]; 8] = [
+    b"free",
+    b"mi_free",
+    b"realloc",
+    b"__rust_dealloc",
+    b"__rust_realloc",
+    b"_rjem_sdallocx",
+    b"_rjem_rallocx",
+    b"sdallocx",
+];
 
 /// The paths of the functions that [`is_wanted`] picks in a module that rustc has had a part in.
 #[derive(Debug, Default)]
