@@ -45,6 +45,9 @@ pub enum Obstacle {
     /// A lock in memory that was freed would be taken for the next one at its address.
     #[error("its allocator is inlined, so the ends of locks cannot be seen")]
     UnseenDeallocation,
+    /// Optimising the whole program has spread its deallocations over a great many functions.
+    #[error("too much of the file's code uses locks or frees memory")]
+    TooMuchCode,
     /// Several targets match it, and together they need too much.
     #[error("its `return` pointcuts use too many arguments")]
     TooManyArguments,
@@ -123,7 +126,7 @@ impl Obstacle {
             Self::OptimisedOut => "leave that argument out, or optimise less; add debug information if there is none",
             Self::Forwarded => "give `from outside` to all of them, or to none",
             Self::Stripped => "build it with `strip = \"debuginfo\"` at most, or install its debug file",
-            Self::UnseenDeallocation => "build it without `lto`",
+            Self::UnseenDeallocation | Self::TooMuchCode => "build it without `lto`",
             Self::Unpaired => "correct the name, or give each half the prefix of its own module",
             Self::NoRoom | Self::NeedsTracer => {
                 "use `--backend auto`, which mixes the two, or with `--pid` use `--backend ptrace`"

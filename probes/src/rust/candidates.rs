@@ -1,11 +1,13 @@
 //! Picks the functions that are worth decoding, by the bytes of a module's code.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::rc::Rc;
 
 use iced_x86::{Decoder, DecoderOptions};
 
 use super::names::{self, RustNames};
+use crate::Obstacle;
 use crate::x86_64::Disassembly;
 use crate::x86_64::branches::{for_each_long_branch, long_branch};
 use crate::x86_64::listing::Listing;
@@ -14,9 +16,11 @@ const LOCK: u8 = 0xf0;
 const XCHG: u8 = 0x87;
 /// How far after an `xchg` its result may be compared.
 const LOOK_AHEAD: usize = 32;
+/// Decoded code and its probes take some forty times as much memory.
+const MOST_CODE_BYTES: u64 = 16 << 20;
 
 /// Those that seem to have an atomic instruction or to mention one of `called`, and the methods of locks.
-pub fn functions(code: &Disassembly, names: &RustNames, called: &BTreeSet<u64>) -> Vec<Rc<Listing>> {
+pub fn functions(code: &Disassembly, names: &RustNames, called: &BTreeSet<u64>) -> Result<Vec<Rc<Listing>>, Obstacle> {
     let is_method = |path: &str| names::method_of(path).is_some() || path.contains("Guard as ");
     let mut hints: Vec<_> = names.addresses(is_method).collect();
     for segment in &code.segments {
@@ -33,9 +37,18 @@ pub fn functions(code: &Disassembly, names: &RustNames, called: &BTreeSet<u64>) 
     }
     hints.sort_unstable();
     hints.retain(|&hint| code.has_code_at(hint));
-    let mut listings: Vec<_> = hints.into_iter().filter_map(|hint| code.around(hint)).collect();
-    listings.dedup_by_key(|listing| listing.region.start);
-    listings
+    let mut regions: Vec<Range<u64>> = Vec::new();
+    for hint in hints {
+        if regions.last().is_none_or(|last| !last.contains(&hint)) {
+            regions.extend(code.text.region(hint));
+        }
+    }
+    if regions.iter().map(|region| region.end.saturating_sub(region.start)).fold(0, u64::saturating_add)
+        > MOST_CODE_BYTES
+    {
+        return Err(Obstacle::TooMuchCode);
+    }
+    Ok(regions.into_iter().filter_map(|region| code.around(region.start)).collect())
 }
 
 /// A `lock cmpxchg`, a `lock xadd`, a `lock dec` of four bytes, or an `xchg` whose result seems to be compared with 2.

@@ -132,7 +132,7 @@ pub fn find(code: &Disassembly, names: &RustNames, request: &Request) -> Result<
     let mut found = ends::at_entries(code, names, request)?;
     let unoptimised = calls::unoptimised_methods(code, names);
     let called = names.addresses(|path| calls::is_always_a_site(path) || ends::is_a_site(path));
-    for listing in candidates::functions(code, names, &called.chain(unoptimised.iter().copied()).collect()) {
+    for listing in candidates::functions(code, names, &called.chain(unoptimised.iter().copied()).collect())? {
         let mut search = Search::new(code, names, Flow::new(listing));
         if !names::is_contended_path(search.path) {
             search.atomic_instructions();
