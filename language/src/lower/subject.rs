@@ -60,7 +60,8 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn check_inside(&mut self, subject: Subject, functions: &Target, span: Span) -> Lowered<()> {
-        if functions.subject == Subject::KernelFunction && !subject.is_in_kernel() && subject != Subject::SystemCall {
+        let may_be_in_kernel = subject.is_in_kernel() || matches!(subject, Subject::SystemCall | Subject::Lock(_));
+        if functions.subject == Subject::KernelFunction && !may_be_in_kernel {
             return self.fail(Diagnostic::new(span, "a program's own code never runs inside a kernel function"));
         }
         Ok(())
