@@ -27,6 +27,7 @@ use classes::Task;
 pub use offline::{Inversion, TraceFindings, TraceLocks};
 pub use outside::{Asides, Outside};
 pub use process::ProcessLocks;
+pub use rust::Scopes;
 use sharing::Society;
 
 /// Past this, a graph forgets the locks that have lain unused for longest. Its tables and sweeps take half more.

@@ -1,6 +1,6 @@
 //! What events mean that only Rust programs send: the ends of locks in freed memory, and of `thread::scope`.
 
-use agent::{Event, ThreadId};
+use agent::{ThreadId, Threading};
 use foldhash::{HashMap, HashSet};
 use language::spec::Layout;
 use lock_graph::{Order, Place};
@@ -39,11 +39,11 @@ pub struct Scopes {
 }
 
 impl Scopes {
-    /// Sees every event of a process, and returns whether it was about a scope alone.
-    pub fn take(&mut self, order: &mut Order, thread: ThreadId, event: &Event) -> bool {
+    /// Sees every event of a process, as `None` if it orders nothing, and returns whether it was about a scope alone.
+    pub fn take(&mut self, order: &mut Order, thread: ThreadId, event: Option<Threading>) -> bool {
         let id = |thread: ThreadId| lock_graph::ThreadId(thread.0);
         if let Some(&Scope { address, handle }) = self.awaited.get(&thread) {
-            if matches!(*event, Event::Joined { handle } if handle == address) {
+            if event == Some(Threading::Joined { handle: address }) {
                 return true;
             }
             self.awaited.remove(&thread);
@@ -53,23 +53,24 @@ impl Scopes {
             }
             order.joined(id(thread), handle);
         }
-        match *event {
-            Event::Arrived { barrier } if barrier & RUST_SCOPE != 0 => {
+        let Some(event) = event else { return false };
+        match event {
+            Threading::Arrived { barrier } if barrier & RUST_SCOPE != 0 => {
                 let own = self.members.get(&thread).copied().filter(|own| own.address == barrier);
                 self.count += 1;
                 let new = Scope { address: barrier, handle: RUST_SCOPE | self.count };
                 self.spawning.insert(thread, own.unwrap_or_else(|| *self.open.entry(barrier).or_insert(new)));
                 return true;
             }
-            Event::Joined { handle } if handle & RUST_SCOPE != 0 => {
+            Threading::Joined { handle } if handle & RUST_SCOPE != 0 => {
                 self.awaited.extend(self.open.remove(&handle).map(|scope| (thread, scope)));
                 return true;
             }
-            Event::Spawned { child } if let Some(scope) = self.spawning.remove(&thread) => {
+            Threading::Spawned { child } if let Some(scope) = self.spawning.remove(&thread) => {
                 self.members.insert(child, scope);
                 self.running.entry(scope.handle).or_default().insert(child);
             }
-            Event::ThreadEnded { .. } if let Some(Scope { handle, .. }) = self.members.remove(&thread) => {
+            Threading::Ended { .. } if let Some(Scope { handle, .. }) = self.members.remove(&thread) => {
                 self.running.entry(handle).or_default().remove(&thread);
                 order.left(id(thread), handle);
             }

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 
 use super::Engine;
 use super::views::{Use, Views};
+use crate::locks::Scopes;
 
 pub struct Member {
     pub program: Program,
@@ -14,13 +15,14 @@ pub struct Member {
     pub layout: Arc<Layout>,
     /// Only of the threads that have used a watched variable under a lock.
     views: HashMap<ThreadId, Views>,
+    scopes: Scopes,
     has_whole_past: bool,
 }
 
 impl Member {
     pub fn new(program: &Program) -> Self {
-        let (engine, layout, views) = Default::default();
-        let mut member = Self { program: program.clone(), engine, layout, views, has_whole_past: true };
+        let (engine, layout, views, scopes) = Default::default();
+        let mut member = Self { program: program.clone(), engine, layout, views, scopes, has_whole_past: true };
         if program.was_running {
             member.forget_past();
         }
@@ -38,6 +40,9 @@ impl Member {
             self.close_views(thread);
         }
         let (own, order) = (lock_graph::ThreadId(thread.0), self.engine.order());
+        if self.scopes.take(order, thread, Some(threading)) {
+            return;
+        }
         match threading {
             Threading::Spawned { child } => order.spawned(own, lock_graph::ThreadId(child.0)),
             Threading::Ended { handle } => order.ended(own, handle),
@@ -54,6 +59,7 @@ impl Member {
 
     /// The thread holds these at an event.
     pub fn holds(&mut self, thread: ThreadId, holding: &[Holding]) {
+        self.scopes.take(self.engine.order(), thread, None);
         if let Some(views) = self.views.get_mut(&thread) {
             views.keep(thread, holding, &mut self.engine);
         }

@@ -33,7 +33,8 @@ impl Sandbox {
     }
 
     pub fn run(&self, command: &[&str]) -> Result<Outcome, Failed> {
-        let binaries = Path::new(env!("CARGO_BIN_EXE_rvtrace")).parent().unwrap().to_owned();
+        let built = Path::new(env!("CARGO_BIN_EXE_rvtrace"));
+        let binaries = env::var_os("RVTRACE").map_or(built.into(), PathBuf::from).with_file_name("");
         let path = env::join_paths(iter::once(binaries).chain(env::split_paths(&env::var("PATH")?)))?;
         // Files, because a stray process would hold a pipe open.
         let (stdout, stderr) = (NamedTempFile::new()?, NamedTempFile::new()?);
@@ -42,7 +43,7 @@ impl Sandbox {
             .args(["--signal=KILL", &TIME_LIMIT.as_secs().to_string()])
             .args(command)
             .current_dir(&self.0)
-            .envs([("PATH", path), ("TESTS", TESTS.into())])
+            .envs([("PATH", path), ("TESTS", TESTS.into()), ("EXAMPLES", built.with_file_name("examples").into())])
             .stdin(Stdio::null())
             .stdout(File::create(&stdout)?)
             .stderr(File::create(&stderr)?)

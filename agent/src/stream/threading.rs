@@ -37,7 +37,8 @@ impl PartialEq for SharedLayout {
 }
 
 impl Threading {
-    pub(crate) fn of(event: Event<'_>) -> Option<Self> {
+    /// `None` for an event that has no such bearing.
+    pub fn of(event: Event<'_>) -> Option<Self> {
         Some(match event {
             Event::Spawned { child } => Self::Spawned { child },
             Event::ThreadEnded { handle, .. } => Self::Ended { handle },

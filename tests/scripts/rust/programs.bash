@@ -1,7 +1,6 @@
 # example NAME: links a program of tests/programs/crates here. `cargo test --workspace` has built it already.
 example() {
-    local built
-    built=$(dirname "$(command -v rvtrace)")/examples/$1
+    local built=$EXAMPLES/$1
     if [[ ! $built -nt $TESTS/programs/crates/$1.rs ]]; then
         (cd "$TESTS" && cargo build --quiet --locked --package rvtrace-test-programs --example "$1" \
             --target-dir "${built%/*/*/*}")

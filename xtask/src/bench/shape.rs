@@ -20,12 +20,15 @@ pub struct Shape {
 pub const ONE_LOCK: Shape =
     Shape { name: "one_lock", operations: 30_000_000, helgrind_operations: 250_000, width: 1, threads: 3 };
 
+pub const SHORT_LIVED: Shape =
+    Shape { name: "short_lived", operations: 2_000_000, helgrind_operations: 60_000, width: 100, threads: 4 };
+
 pub const TIMED: [Shape; 5] = [
     ONE_LOCK,
     Shape { name: "nested", operations: 24_000_000, helgrind_operations: 200_000, width: 3, threads: 3 },
     Shape { name: "contention", operations: 10_000_000, helgrind_operations: 250_000, width: 2, threads: 4 },
     Shape { name: "many_locks", operations: 10_000_000, helgrind_operations: 40_000, width: 100_000, threads: 3 },
-    Shape { name: "short_lived", operations: 2_000_000, helgrind_operations: 60_000, width: 100, threads: 4 },
+    SHORT_LIVED,
 ];
 
 pub const MANY_THREADS: Shape =

@@ -3,6 +3,7 @@
 mod attach;
 mod ebpf;
 mod events;
+mod graphs;
 mod memory;
 mod programs;
 mod shapes;
@@ -23,6 +24,7 @@ pub const ALL: &[Group] = &[
     attach::GROUP,
     ebpf::GROUP,
     memory::GROUP,
+    graphs::GROUP,
     traces::GROUP,
 ];
 
