@@ -24,3 +24,8 @@ pub fn events(maps: &Maps) -> impl Iterator<Item = Event<'_>> {
 pub fn bounds(maps: &Maps) -> Range<u64> {
     mappings(maps).map(|mapping| mapping.range).reduce(|first, last| first.start..last.end).unwrap_or_default()
 }
+
+/// The mapping that has an address, if that is shared.
+pub fn around(maps: &Maps, address: u64) -> Option<Range<u64>> {
+    mappings(maps).map(|mapping| mapping.range).find(|range| range.contains(&address))
+}

@@ -39,9 +39,9 @@ pub fn declarations<'a>(
     let files = || units.iter().map(|unit| &unit.syntax);
     // Traces and reports tell these apart by name, so they are unique across files.
     distinct(files().flat_map(|file| &file.locks).map(|block| &block.name), diagnostics);
-    distinct(files().flat_map(|file| &file.orderings).map(|block| &block.name), diagnostics);
     distinct(files().flat_map(|file| &file.events).map(|event| &event.name), diagnostics);
     distinct(files().flat_map(|file| &file.properties).map(|property| &property.name), diagnostics);
+    files().for_each(|file| distinct(file.orderings.iter().map(|block| &block.name), diagnostics));
     let defs: HashMap<_, _> = files().flat_map(|file| &file.defs).map(|def| (def.name.span, def)).collect();
     let constants = files().flat_map(|file| &file.constants).map(|constant| &constant.name.name);
     let mut names: Vec<_> = constants.chain(defs.values().map(|def| &def.name)).collect();

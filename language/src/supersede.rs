@@ -8,12 +8,15 @@ use crate::source::Sources;
 use crate::syntax::Block;
 
 /// Drops each bundled block that has the name of one of the user's, or takes and releases by the same functions.
-/// Those of a type that probes can read stay, since other blocks and analyses build on them.
+/// Those with a layout give way only to their name, and pthread's not at all, since other blocks and analyses build on them.
 pub fn bundled_blocks(units: &mut [Unit], sources: &Sources) {
     let (bundled, own): (Vec<_>, Vec<_>) = units.iter_mut().partition(|unit| sources[unit.source].bundled);
     let own: Vec<_> = own.iter().flat_map(|unit| &unit.syntax.locks).collect();
     for unit in bundled {
-        unit.syntax.locks.retain(|block| !block.layouts.is_empty() || !own.iter().any(|it| is_same_lock(it, block)));
+        unit.syntax.locks.retain(|block| match block.layouts.first() {
+            Some(layout) => layout.text.starts_with("pthread_") || own.iter().all(|it| it.name.text != block.name.text),
+            None => !own.iter().any(|it| is_same_lock(it, block)),
+        });
     }
 }
 

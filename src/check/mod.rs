@@ -45,7 +45,7 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
         let message = format!("there is no graph to save, since `{name}` is no recording");
         return Err(Failure::Refused { message, help: "check a file that --record wrote".into() });
     } else if spec.properties.is_empty() && !spec.locks.is_empty() {
-        return rapid::run(check, (&name, source), output, progress);
+        return rapid::run(check, &spec.hierarchy, (&name, source), output, progress);
     } else if spec.properties.is_empty() {
         return Err(Failure::NoProperties);
     }

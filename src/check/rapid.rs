@@ -3,6 +3,7 @@
 use std::io::Read;
 
 use agent::Exit;
+use language::hierarchy::Hierarchy;
 
 use super::STREAM;
 use super::progress::Progress;
@@ -14,11 +15,12 @@ use crate::trace::{Fault, LockTrace};
 
 pub fn run(
     check: &Check,
+    hierarchy: &Hierarchy,
     (name, source): (&str, impl Read + Send + 'static),
     output: Output,
     progress: Progress,
 ) -> Result<Exit, Failure> {
-    let (mut trace, mut locks) = (LockTrace::default(), TraceLocks::default());
+    let (mut trace, mut locks) = (LockTrace::default(), TraceLocks::new(!hierarchy.levels.is_empty()));
     let read = trace.read(source, |operation| locks.judge(operation));
     drop(progress);
     let is_named_so = name.split('.').skip(1).any(|extension| extension == "std");
@@ -28,7 +30,7 @@ pub fn run(
         }
         _ if trace.events == 0 && !is_named_so => Err(Failure::NoProperties),
         _ => {
-            let report = LockTraceReport { trace: &trace, file: name.into(), is_prefix: check.prefix };
+            let report = LockTraceReport { trace: &trace, hierarchy, file: name.into(), is_prefix: check.prefix };
             let outcome = report.write(&locks.finish(), check.reporting.format, output);
             check.reporting.exit(STREAM, outcome, Exit::Status(0))
         }

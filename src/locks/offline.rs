@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
+use indexmap::IndexMap;
 use lock_graph::{Cycle, Dependency, Graph, Hold, Losses, Place, Step, ThreadId};
 
 use crate::trace::{Act, Operation};
@@ -16,6 +17,8 @@ pub struct TraceLocks {
     threads: Vec<Thread>,
     /// The first line at which a thread waited for a lock at a location, while it held another.
     lines: HashMap<(ThreadId, u64, u64), u64>,
+    /// Only if there is a hierarchy to check: each lock and location of a hold, with the first request of each under it.
+    nestings: Option<IndexMap<(u32, u64, Act, u32), Operation>>,
     strays: Vec<Operation>,
     stray_locations: HashSet<u32>,
 }
@@ -42,18 +45,19 @@ pub struct TraceFindings {
     pub strays: Vec<Operation>,
     /// Requests that were never granted, each for a lock that the next thread holds.
     pub deadlocks: Vec<Vec<Operation>>,
+    /// For a hierarchy: a lock, the location that took it, and a request under it.
+    pub nestings: Vec<(u32, u64, Operation)>,
     pub losses: Losses,
     pub has_all_lock_sets: bool,
 }
 
-impl Default for TraceLocks {
-    fn default() -> Self {
-        let (threads, lines, strays, stray_locations) = Default::default();
-        Self { graph: Graph::new(GRAPH_BYTES), threads, lines, strays, stray_locations }
-    }
-}
-
 impl TraceLocks {
+    pub fn new(has_hierarchy: bool) -> Self {
+        let ((threads, lines, strays, stray_locations), nestings) =
+            (Default::default(), has_hierarchy.then(IndexMap::new));
+        Self { graph: Graph::new(GRAPH_BYTES), threads, lines, nestings, strays, stray_locations }
+    }
+
     pub fn judge(&mut self, operation: Operation) {
         let Operation { line, thread: number, act, location } = operation;
         if self.threads.len() <= number as usize {
@@ -70,6 +74,14 @@ impl TraceLocks {
                 if !thread.held.is_empty() && request.is_none_or(|request| request.act != Act::Request(lock)) {
                     self.lines.entry((id, wanted.place.address, wanted.site)).or_insert(line);
                     self.graph.add(Dependency { thread: id, wanted, held: &thread.held, stack: &[] });
+                    let request = Operation { act: Act::Request(lock), ..operation };
+                    if let Some(nestings) = &mut self.nestings {
+                        for hold in &thread.held {
+                            nestings
+                                .entry((hold.place.address as u32, hold.site, request.act, location))
+                                .or_insert(request);
+                        }
+                    }
                 }
                 match act {
                     Act::Request(_) => thread.request = Some(operation),
@@ -118,7 +130,8 @@ impl TraceLocks {
             }
         }
         let (deadlocks, losses) = (self.deadlocks(), self.graph.losses());
-        TraceFindings { inversions, strays: self.strays, deadlocks, losses, has_all_lock_sets }
+        let nestings = self.nestings.into_iter().flatten().map(|((lock, site, ..), it)| (lock, site, it)).collect();
+        TraceFindings { inversions, nestings, strays: self.strays, deadlocks, losses, has_all_lock_sets }
     }
 
     fn deadlocks(&self) -> Vec<Vec<Operation>> {

@@ -38,8 +38,10 @@ impl Destination {
             Err(error) => return Err(error),
         };
         // Its error would name the temporary file.
-        let new =
-            NamedTempFile::with_prefix_in(".rvtrace", path.parent().unwrap_or(&path)).map_err(|error| error.kind())?;
+        let folder = path.parent().unwrap_or(&path);
+        let new = folder
+            .metadata()
+            .and_then(|_| Ok(NamedTempFile::with_prefix_in(".rvtrace", folder).map_err(|it| it.kind())?))?;
         let (file, temporary) = new.into_parts();
         Ok(Self { sink: Sink::Direct(file), rename: Some(Rename(temporary, path)) })
     }

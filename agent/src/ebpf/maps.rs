@@ -16,6 +16,7 @@ use probes::{Plan, Reach};
 
 use crate::hang::{Hold, Holdings, MOST_HOLDS};
 use crate::sys::shared::Mapped;
+use crate::{Tid, procfs, sharing};
 
 /// Entries take memory only while they exist.
 const ON_DEMAND: u32 = 1;
@@ -197,8 +198,11 @@ impl Tables {
     }
 
     pub fn inherit(&mut self, legacy: Legacy, child: u32) -> io::Result<()> {
+        let maps = legacy.holds.first().and_then(|_| procfs::Maps::read(Tid(child as i32)).ok());
         for (index, hold) in legacy.holds {
-            self.holds.insert(hold_key(child, Realm::User, index), inherited_hold(hold, child), 0).map_err(plain)?;
+            let is_shared = maps.as_ref().is_some_and(|maps| sharing::around(maps, parts_of_hold(&hold).1).is_some());
+            let hold = inherited_hold(hold, child, is_shared);
+            self.holds.insert(hold_key(child, Realm::User, index), hold, 0).map_err(plain)?;
         }
         for ([_, at, function], call) in legacy.calls {
             self.calls.insert([child.into(), at, function], call, 0).map_err(plain)?;

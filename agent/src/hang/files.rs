@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use abi::call::{file_hash, file_id};
 
 use super::Hold;
-use crate::Tid;
 use crate::procfs::{self, Memory, SystemCall};
+use crate::{Pid, Tid};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Class {
@@ -69,7 +69,8 @@ impl FileWait {
         let descriptor = Some(call.first_argument as i32).filter(|_| !procfs::catches(tid, libc::SIGALRM))?;
         let wanted = FileLock { file: identity(tid, descriptor)?, class, shared, bytes };
         let path = fs::read_link(procfs::path(tid, &format!("fd/{descriptor}"))).ok()?;
-        let own = held_through(tid, descriptor).into_iter().filter(|own| own.class == class).collect();
+        let mut own = held_through(tid, descriptor, procfs::process_of(tid)?);
+        own.retain(|own| own.class == class);
         Some(Self { wanted, path, own })
     }
 
@@ -102,16 +103,26 @@ fn identity(tid: Tid, descriptor: i32) -> Option<(u64, u64)> {
 }
 
 /// Those that the thread's process has taken and still has open. `/proc/locks` does not say who has an open file's.
+/// Those that a child has inherited are left out, since it may unlock them, unless it waits for a file too.
 pub fn held_by(tid: Tid) -> Vec<FileLock> {
-    procfs::descriptors(tid).flat_map(|descriptor| held_through(tid, descriptor)).collect()
+    let Some(pid) = procfs::process_of(tid) else { return Vec::new() };
+    let all = |tid| procfs::descriptors(tid).flat_map(move |descriptor| held_through(tid, descriptor, pid));
+    let mut held = Vec::from_iter(all(tid));
+    let waits = |tid| SystemCall::of(tid).is_some_and(|call| matches!(call.number, libc::SYS_flock | libc::SYS_fcntl));
+    if held.iter().any(|lock| lock.class != Class::Posix) {
+        let heirs = procfs::descendants(pid).into_iter().filter(|&heir| heir != pid && !procfs::tasks(heir).any(waits));
+        let inherited = Vec::from_iter(heirs.flat_map(|heir| all(heir.leader())));
+        held.retain(|lock| lock.class == Class::Posix || !inherited.contains(lock));
+    }
+    held
 }
 
-fn held_through(tid: Tid, descriptor: i32) -> Vec<FileLock> {
+/// Of the locks of `flock`, only those that `process` took.
+fn held_through(tid: Tid, descriptor: i32, process: Pid) -> Vec<FileLock> {
     let text = fs::read_to_string(procfs::path(tid, &format!("fdinfo/{descriptor}"))).unwrap_or_default();
     let held = |line: &str| {
         let (taker, lock) = parse(line)?;
-        // A child that has only inherited the descriptor is not who will unlock it.
-        let is_taker = lock.class != Class::Flock || procfs::process_of(tid)?.0 == taker;
+        let is_taker = lock.class != Class::Flock || process.0 == taker;
         is_taker.then_some(FileLock { file: identity(tid, descriptor)?, ..lock })
     };
     text.lines().filter_map(held).collect()

@@ -136,7 +136,8 @@ pub enum Answer {
     Proceed,
     /// Go on; this number stands for the present set of modules.
     Layout(u32),
-    /// Map room for probes, and ask again. Or, for `Mappings`, the bounds of the memory that the process shares.
+    /// Map room for probes, and ask again. Or, for `Mappings`, the bounds of the memory that the process shares,
+    /// or of the shared mapping that has the address.
     Map {
         /// Exactly here.
         address: u64,

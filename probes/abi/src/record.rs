@@ -87,7 +87,7 @@ kinds! {
     Awaited,
     /// The hash by which holds know a file, and its path as in `Text`.
     FileNamed,
-    /// A request to look up which memory the process shares: the tid as the thread knows it.
+    /// A request to look up which memory the process shares: the tid as the thread knows it, and an address or 0.
     Mappings,
     /// A request for leave to begin the wait of the `Dependency` before it. No words.
     Pause,

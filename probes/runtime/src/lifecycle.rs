@@ -111,6 +111,7 @@ fn forked(thread: &'static mut Thread) -> Option<&'static mut Thread> {
     thread.send(Kind::Forked, &[ticket]);
     thread.start();
     patience::forked(thread.sender());
+    sharing::disown_inherited(thread);
     if was_expected {
         arena().forks_pending.fetch_sub(1, Release);
     }

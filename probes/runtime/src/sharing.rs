@@ -7,6 +7,7 @@ use abi::arena::Answer;
 use abi::call::Registers;
 use abi::record::Kind;
 
+use crate::held::Hold;
 use crate::patience;
 use crate::thread::Thread;
 
@@ -22,6 +23,15 @@ pub fn attached() {
 /// The agent has yet to hear of what the child has inherited.
 pub fn forked() {
     HAS_CHANGED.fetch_or(BOUNDS[1].load(Relaxed) != 0, Relaxed);
+}
+
+/// A child has a copy of each lock that its thread held, but one in shared memory stays the parent's.
+pub fn disown_inherited(thread: &Thread) {
+    for slot in thread.held.slots().iter().filter(|_| HAS_CHANGED.load(Relaxed)) {
+        let is_shared = |hold: &Hold| look_up(thread, hold.lock).is_some_and(|[_, length]| length != 0);
+        slot.hold().filter(is_shared).into_iter().for_each(|hold| slot.take_away(hold));
+    }
+    thread.held.tidy();
 }
 
 #[unsafe(no_mangle)]
@@ -48,9 +58,14 @@ pub fn catch_up(thread: &Thread) {
 #[inline(never)]
 fn ask(thread: &Thread) {
     HAS_CHANGED.store(false, Relaxed);
-    if let Some(Answer::Map { address, length }) = patience::ask(thread.sender(), Kind::Mappings, &[thread.tid.into()])
-    {
-        BOUNDS[0].store(address, Relaxed);
-        BOUNDS[1].store(length, Relaxed);
+    if let Some(bounds) = look_up(thread, 0) {
+        BOUNDS.iter().zip(bounds).for_each(|(known, word)| known.store(word, Relaxed));
+    }
+}
+
+fn look_up(thread: &Thread, address: u64) -> Option<[u64; 2]> {
+    match patience::ask(thread.sender(), Kind::Mappings, &[thread.tid.into(), address])? {
+        Answer::Map { address, length } => Some([address, length]),
+        _ => None,
     }
 }

@@ -325,8 +325,11 @@ impl ThreadState {
     }
 }
 
-/// A hold of a thread, as the child with this pid inherits it.
-pub fn inherited_hold(mut hold: [u64; HOLD_WORDS], child: u32) -> [u64; HOLD_WORDS] {
+/// A hold of a thread, as the child with this pid inherits it. A lock in shared memory stays the parent's.
+pub fn inherited_hold(mut hold: [u64; HOLD_WORDS], child: u32, is_shared: bool) -> [u64; HOLD_WORDS] {
+    if is_shared {
+        hold[OPERATION] = u64::from(abi::call::Operation::TAKEN_AWAY.0) << 32;
+    }
     hold[HOLDER_IDS] = indexed(child, child);
     hold
 }

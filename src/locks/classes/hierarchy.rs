@@ -87,7 +87,10 @@ impl Ranking {
         let mut said = Vec::from_iter(with(Presence::Absent).map(|level| Said::Caveat(self.unknown(level))));
         let untested = Vec::from_iter(with(Presence::InProgram).map(|level| &level.pattern.text));
         said.extend((!untested.is_empty()).then(|| {
-            let message = format!("the order of {} was not tested: no such lock was held with another", list(untested));
+            let message = format!(
+                "the order of {} was not tested: no lock known to be of it was held with another",
+                list(untested)
+            );
             Said::Remark(Caveat { message, help: None })
         }));
         said

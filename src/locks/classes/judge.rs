@@ -101,7 +101,7 @@ impl Judge {
             let place = stack.focused().map(|frame| format!(", such as one in {frame}")).unwrap_or_default();
             said.push(Said::Remark(Caveat {
                 message: format!("some locks have no class of their own, and so no place in an order or graph{place}"),
-                help: Some("a lock on the heap is named after its field, which takes debug information".into()),
+                help: Some("a lock on the heap is named after its field, which takes debug information, and at times less optimisation".into()),
             }));
         }
         let found = found.into_iter().map(|it| Said::Finding(Box::new(Finding { pid: Some(pid.0.into()), ..it })));

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use foldhash::HashSet;
+use language::hierarchy::Hierarchy;
 use lock_graph::{Latency, Losses};
 use monitor_core::Verdict;
 use serde_json::{Map, Value, json};
@@ -14,10 +16,12 @@ use crate::report::printer::Printer;
 use crate::report::{Caveat, Format, Outcome, Output, list};
 use crate::trace::{Act, Census, LockTrace, Operation};
 
+const HIERARCHY: &str = "lock_hierarchy";
 const PROPERTIES: [&str; 4] = ["lock_order", "lock_order_latent", "deadlock", "unlock_unowned"];
 
 pub struct LockTraceReport<'a> {
     pub trace: &'a LockTrace,
+    pub hierarchy: &'a Hierarchy,
     /// What the trace is called.
     pub file: Rc<str>,
     pub is_prefix: bool,
@@ -27,6 +31,7 @@ impl LockTraceReport<'_> {
     pub fn write(&self, found: &TraceFindings, format: Format, output: Output) -> Outcome {
         let findings: Vec<_> = (found.inversions.iter().map(|inversion| self.inversion(inversion)))
             .chain(found.deadlocks.iter().map(|requests| self.deadlock(requests)))
+            .chain(self.against_hierarchy(&found.nestings))
             .chain(found.strays.iter().map(|release| self.stray(release)))
             .collect();
         let mut printer = Printer::new(format, output);
@@ -55,7 +60,11 @@ impl LockTraceReport<'_> {
         printer.finish(&TraceSummary {
             trace: &self.file,
             census: &Census { records: self.trace.events, ..Census::default() },
-            properties: PROPERTIES.map(judged).into(),
+            properties: PROPERTIES
+                .into_iter()
+                .chain(self.hierarchy.levels.first().map(|_| HIERARCHY))
+                .map(judged)
+                .collect(),
             doubt: doubt.map(String::from),
             is_prefix: self.is_prefix,
         })
@@ -82,11 +91,35 @@ impl LockTraceReport<'_> {
         let steps = cycle.steps.iter().zip(lines).map(|(step, &line)| {
             let act = Act::Request(step.wanted.lock.place.address as u32);
             let request = Operation { line, thread: step.thread.0, act, location: step.wanted.site as u32 };
-            let mut told = self.step(&request);
-            told.label += &format!(", and holds `{}`{}", name(step.held.lock), self.at(" from", step.held.site));
-            told
+            self.nested(name(step.held.lock), step.held.site, &request)
         });
         self.placed(finding, steps.collect())
+    }
+
+    /// A lock's class is its name.
+    fn against_hierarchy(&self, nestings: &[(u32, u64, Operation)]) -> Vec<Finding> {
+        let levels = |lock: &str| {
+            let levels = self.hierarchy.levels.iter().enumerate();
+            Vec::from_iter(levels.filter(|(_, level)| level.pattern.matches(lock)).map(|(index, _)| index))
+        };
+        let mut sites = HashSet::default();
+        let judge = |&(held, site, request): &(u32, u64, Operation)| {
+            let Act::Request(wanted) = request.act else { return None };
+            let [held, wanted] = [held, wanted].map(|lock| self.trace.locks.text(lock.into()));
+            let order = self.hierarchy.spell(&self.hierarchy.chain(&levels(wanted), &levels(held))?);
+            let message = format!("`{wanted}` is taken while `{held}` is held, against the order `{order}`");
+            let finding = finding(HIERARCHY, Severity::Error, message);
+            sites
+                .insert((site, request.location))
+                .then(|| self.placed(finding, vec![self.nested(held, site, &request)]))
+        };
+        nestings.iter().filter_map(judge).collect()
+    }
+
+    fn nested(&self, held: &str, site: u64, request: &Operation) -> Step {
+        let mut step = self.step(request);
+        step.label += &format!(", and holds `{held}`{}", self.at(" from", site));
+        step
     }
 
     fn deadlock(&self, requests: &[Operation]) -> Finding {

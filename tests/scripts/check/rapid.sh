@@ -13,9 +13,13 @@ prints '^error\[lock_order\]: `L1` and `L2` are taken in opposite orders' 'two.s
 prints 'line 2: `T1` waits for `L2` at location 1, and holds `L1` from location 1' '2 sets of locks'
 locks 66 --format json two.std
 prints '"cycles":\[\["L1","L2"\],\["L3","L4"\]\]' '"violations":1' '"deadlock":"true"'
+grep -o '"cycles":[^}]*\]\]' out >expected
+
+echo 'import locks  lock order L1 < "L2*"' >order.rv
+exits 66 rvtrace check --spec order.rv two.std
+prints '`L1` is taken while `L2` is held, against the order' '^lock_hierarchy +false \(1 violation\)'
 
 # As people save it.
-grep -o '"cycles":[^}]*\]\]' out >expected
 { printf '\xef\xbb\xbfLock trace\r\nthread|op(operand)|location\r\n\r\n'; sed 's/$/\r/' two.std; } >windows.std
 tr '|' ';' <two.std >semicolons.txt
 zstd -q two.std

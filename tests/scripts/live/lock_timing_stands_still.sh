@@ -6,9 +6,15 @@ cat >app.c <<'END'
 MUTEX(plugins);
 int rvtrace;
 void *resume(void *unused) { usleep(500000); kill(rvtrace, SIGCONT); }
+void await_stop(void) {
+    char path[32], state = 0;
+    sprintf(path, "/proc/%d/stat", rvtrace);
+    for (FILE *file; state != 'T'; fclose(file)) fscanf(file = fopen(path, "r"), "%*d %*s %c", &state);
+}
 int main(int count, char **arguments) {
     pthread_t thread;
     kill(rvtrace = atoi(arguments[1]), SIGSTOP);
+    await_stop();
     pthread_create(&thread, NULL, resume, NULL);
     LOCK(plugins);
     dlopen("libm.so.6", RTLD_NOW);

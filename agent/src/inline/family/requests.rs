@@ -42,8 +42,8 @@ impl Family<'_> {
                 Some(request) => request.follow(self.run),
                 None => self.inbox.arena.answer(record.ring, Answer::Proceed),
             },
-            (Kind::Mappings, &[tid]) => {
-                let answer = self.tell_shared_memory(record, Tid(tid as i32));
+            (Kind::Mappings, &[tid, address]) => {
+                let answer = self.tell_shared_memory(record, Tid(tid as i32), address);
                 self.inbox.arena.answer(record.ring, answer.unwrap_or(Answer::Proceed));
             }
             (Kind::Unwind, _) => {
@@ -70,11 +70,11 @@ impl Family<'_> {
         Ok(())
     }
 
-    fn tell_shared_memory(&mut self, record: &Record, own_id: Tid) -> Option<Answer> {
+    fn tell_shared_memory(&mut self, record: &Record, own_id: Tid, address: u64) -> Option<Answer> {
         let maps = Maps::read(tasks::find(self.run, &self.runtime, record.process, own_id)?.tid).ok()?;
         let Member { process, observer, .. } = self.members.get_mut(&record.process)?;
         sharing::events(&maps).for_each(|event| observer.event(process, ThreadId(record.head.thread), event));
-        let bounds = sharing::bounds(&maps);
+        let bounds = if address == 0 { sharing::bounds(&maps) } else { sharing::around(&maps, address)? };
         Some(Answer::Map { address: bounds.start, length: bounds.end - bounds.start })
     }
 
