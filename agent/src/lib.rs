@@ -24,7 +24,9 @@ mod sys;
 pub use attach::{AttachError, Scope, Unattachable, attach};
 pub use ebpf::EbpfError;
 pub use error::{LaunchError, Unwatchable};
-pub use hang::{Awaited, Blocker, Deadlock, HungProcess, Inspector, Lookout, Sighted, Taking, Waiter, Watchtower};
+pub use hang::{
+    Awaited, Blocker, Deadlock, DeadlockDetector, HungProcess, Inspector, Lookout, Sighted, Taking, Waiter,
+};
 pub use inline::Pause;
 pub use kernel::{Btf, Kernel};
 pub use launch::{RerunEnd, launch, rerun};

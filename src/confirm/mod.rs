@@ -3,8 +3,8 @@
 //! A thread is held up as it asks for a lock of the cycle, while it has the one before. Once all have been, they can only
 //! hang. The lookout has to see that for a cycle to be confirmed, so the delays themselves prove nothing.
 
-mod scene;
-mod stage;
+mod rendezvous;
+mod rerun;
 mod target;
 
 use std::ffi::OsString;
@@ -16,7 +16,7 @@ use language::spec::Spec;
 use probes::{Backend, Options, Plan};
 
 use crate::report::{Reporter, Suspect, Trial};
-use stage::Stage;
+use rerun::Rerun;
 use target::{Fit, Target};
 
 /// Each takes a rerun or two.
@@ -53,11 +53,11 @@ impl FirstRun<'_> {
         let (target, delay) = (Arc::new(Target::of(suspect)), self.took.clamp(DELAYS[0], DELAYS[1]));
         let fits = [Fit::Exact, Fit::Loose];
         for (reruns, fit) in (1..).zip(fits) {
-            let stage = Arc::new(Stage::new(self.spec, target.clone(), fit, delay));
+            let rerun = Arc::new(Rerun::new(self.spec, target.clone(), fit, delay));
             let deadline = Instant::now() + 2 * self.took + 6 * delay;
-            let is_over = || stage.has_hung() || Instant::now() >= deadline;
-            let end = agent::rerun(self.plan()?, program, arguments, stage.clone(), is_over);
-            if let Some(deadlock) = stage.take_deadlock() {
+            let is_over = || rerun.has_hung() || Instant::now() >= deadline;
+            let end = agent::rerun(self.plan()?, program, arguments, rerun.clone(), is_over);
+            if let Some(deadlock) = rerun.take_deadlock() {
                 return Ok(Trial::Confirmed { reruns, deadlock: Box::new(deadlock) });
             }
             if end.map_err(|error| error.to_string())? == RerunEnd::Interrupted {

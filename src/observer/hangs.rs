@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use agent::{HungProcess, Watchtower};
+use agent::{DeadlockDetector, HungProcess};
 use language::spec::Spec;
 
 use crate::mutex::lock;
@@ -29,7 +29,7 @@ pub enum OnDeadlock {
 }
 
 pub struct Hangs {
-    pub tower: Arc<Watchtower>,
+    pub detector: Arc<DeadlockDetector>,
     on_deadlock: OnDeadlock,
     reporter: Arc<Reporter>,
     unwatched_waits: Mutex<BTreeSet<String>>,
@@ -37,8 +37,13 @@ pub struct Hangs {
 
 impl Hangs {
     pub fn new(spec: &Spec, on_deadlock: OnDeadlock, reporter: &Arc<Reporter>) -> Self {
-        let tower = Watchtower::new(spec.locks.iter().map(|lock| &lock.name), REST);
-        Self { tower: Arc::new(tower), on_deadlock, reporter: Arc::clone(reporter), unwatched_waits: Mutex::default() }
+        let detector = DeadlockDetector::new(spec.locks.iter().map(|lock| &lock.name), REST);
+        Self {
+            detector: Arc::new(detector),
+            on_deadlock,
+            reporter: Arc::clone(reporter),
+            unwatched_waits: Mutex::default(),
+        }
     }
 
     pub fn note_unwatched_wait(&self, function: String) {

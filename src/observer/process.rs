@@ -56,7 +56,7 @@ impl Watch {
     /// Has it look for deadlocks in the process itself, which a replay cannot.
     pub fn live(mut self, process: &Process) -> Self {
         let first = Instant::now() + if process.was_running { Duration::ZERO } else { YOUTH };
-        self.lookout = self.locks.as_ref().map(|_| Lookout::new(&self.hangs.tower, process.pid, first));
+        self.lookout = self.locks.as_ref().map(|_| Lookout::new(&self.hangs.detector, process.pid, first));
         self
     }
 

@@ -4,37 +4,37 @@ use foldhash::{HashMap, HashSet};
 
 use super::knots::{self, Node};
 use super::wait::Word;
-use super::web::{Tie, Web};
+use super::wait_graph::{Tie, WaitGraph};
 
 /// For each node that is stuck, the place among its children of the one that a report follows.
 pub struct Choice<'a> {
-    pub web: &'a Web<'a>,
+    pub graph: &'a WaitGraph<'a>,
     chosen: Vec<Option<usize>>,
 }
 
 impl<'a> Choice<'a> {
-    pub fn new(web: &'a Web<'a>) -> Self {
-        let stuck = knots::stuck(&web.nodes);
+    pub fn new(graph: &'a WaitGraph<'a>) -> Self {
+        let stuck = knots::stuck(&graph.nodes);
         let choose = |(node, &is_stuck): (&Node, &bool)| node.children().iter().position(|&it| is_stuck && stuck[it]);
-        Self { web, chosen: web.nodes.iter().zip(&stuck).map(choose).collect() }
+        Self { graph, chosen: graph.nodes.iter().zip(&stuck).map(choose).collect() }
     }
 
     /// Why a thread that is stuck is so.
     pub fn tie(&self, thread: usize) -> Option<Tie> {
-        Some(self.web.ties[thread][self.chosen[thread]?])
+        Some(self.graph.ties[thread][self.chosen[thread]?])
     }
 
     fn child(&self, node: usize) -> Option<usize> {
-        Some(self.web.nodes[node].children()[self.chosen[node]?])
+        Some(self.graph.nodes[node].children()[self.chosen[node]?])
     }
 
     pub fn circles(&self) -> Vec<Vec<usize>> {
-        let count = self.web.threads.len();
+        let count = self.graph.threads.len();
         let next_thread = |node| std::iter::successors(self.child(node), |&it| self.child(it)).find(|&it| it < count);
         let mut next = HashMap::from_iter((0..count).filter_map(|node| Some((node, next_thread(node)?))));
         let refused = (0..count).filter(|&node| self.tie(node) == Some(Tie::Refused));
         let waits_for_mutex =
-            |node: usize| self.web.threads[node].1.wait().is_some_and(|it| matches!(it.word, Word::Mutex(_)));
+            |node: usize| self.graph.threads[node].1.wait().is_some_and(|it| matches!(it.word, Word::Mutex(_)));
         close(&mut next, refused.collect(), waits_for_mutex);
         among(next)
     }
@@ -44,14 +44,14 @@ impl<'a> Choice<'a> {
         let (mut found, mut seen) = (circle.to_vec(), HashSet::from_iter(circle.iter().copied()));
         let mut next = 0;
         while let Some(&node) = found.get(next) {
-            let children = match &self.web.nodes[node] {
+            let children = match &self.graph.nodes[node] {
                 Node::Any(_) => Vec::from_iter(self.child(node)),
                 Node::All(children) => children.clone(),
             };
             found.extend(children.into_iter().filter(|&child| seen.insert(child)));
             next += 1;
         }
-        found.retain(|&node| node < self.web.threads.len());
+        found.retain(|&node| node < self.graph.threads.len());
         found
     }
 }

@@ -1,12 +1,13 @@
 //! Finds threads that wait for each other in a circle, or for one that is gone. It costs the probes nothing.
 //!
 //! A round takes a [`sighting`] of each thread, a few threads at a time, from `/proc` and from the [`holds`] that the
-//! probes keep. Those make a [`survey`], which the [`tower`] weaves into a [`web`] with those of other processes. The
+//! probes keep. Those make a [`survey`], which the [`detector`] puts into a [`wait_graph`] with those of other processes. The
 //! [`circles`] that this suggests then get a [`proof`].
 
 mod circles;
 mod core_file;
 mod deadlock;
+mod detector;
 mod files;
 mod holds;
 mod knots;
@@ -18,10 +19,9 @@ mod stopping;
 mod survey;
 #[cfg(test)]
 mod tests;
-mod tower;
 mod unwatched;
 mod wait;
-mod web;
+mod wait_graph;
 
 use std::io;
 use std::sync::Arc;
@@ -30,11 +30,11 @@ use std::time::{Duration, Instant};
 
 use abi::call::{Layout, Operation};
 pub use deadlock::{Awaited, Blocker, Deadlock, HungProcess, Taking, Waiter};
+pub use detector::DeadlockDetector;
 use foldhash::HashMap;
 pub use holds::{Hold, Holdings, Inspector, MOST_HOLDS};
 use sighting::Sighting;
 use survey::{Survey, View};
-pub use tower::Watchtower;
 use unwatched::UnwatchedWaits;
 
 use crate::procfs::{self, SystemCall};
@@ -60,7 +60,7 @@ pub struct Sighted {
 
 /// Looks for deadlocks in one process.
 pub struct Lookout {
-    tower: Arc<Watchtower>,
+    detector: Arc<DeadlockDetector>,
     pid: Pid,
     inspector: Option<Inspector>,
     round: Option<Round>,
@@ -74,7 +74,7 @@ pub struct Lookout {
     /// The barrier that each thread is at, by the id that its events have.
     arrived: HashMap<Tid, u64>,
     unwatched: UnwatchedWaits,
-    /// How many threads it has added to the tower's count.
+    /// How many threads it has added to the detector's count.
     counted: usize,
 }
 
@@ -88,10 +88,23 @@ struct Round {
 
 impl Lookout {
     /// It does nothing until the `first` look is due.
-    pub fn new(tower: &Arc<Watchtower>, pid: Pid, first: Instant) -> Self {
+    pub fn new(detector: &Arc<DeadlockDetector>, pid: Pid, first: Instant) -> Self {
         let (inspector, round, rounds, last, is_hurried, gone, arrived, unwatched, counted) = Default::default();
-        let (tower, next_round) = (tower.clone(), first);
-        Self { tower, pid, inspector, round, next_round, rounds, last, is_hurried, gone, arrived, unwatched, counted }
+        let (detector, next_round) = (detector.clone(), first);
+        Self {
+            detector,
+            pid,
+            inspector,
+            round,
+            next_round,
+            rounds,
+            last,
+            is_hurried,
+            gone,
+            arrived,
+            unwatched,
+            counted,
+        }
     }
 
     /// Lets it see what the probes know. Without that it finds only what the C library's own words show.
@@ -108,7 +121,7 @@ impl Lookout {
             Event::ThreadEnded { held, .. } => {
                 if let Some(tid) = tid() {
                     self.arrived.remove(&tid);
-                    held.first().inspect(|_| self.tower.note_end(tid));
+                    held.first().inspect(|_| self.detector.note_end(tid));
                 }
                 self.note_gone(held.iter().map(|held| {
                     let flags = if held.shared { Operation::SHARED } else { 0 };
@@ -156,7 +169,7 @@ impl Lookout {
     }
 
     fn begin_round(&mut self, process: &Process) -> io::Result<()> {
-        (self.round, self.next_round) = (None, Instant::now() + self.tower.rest);
+        (self.round, self.next_round) = (None, Instant::now() + self.detector.rest);
         let identity = self.last.as_ref().map_or_else(|| survey::identity(self.pid), |(last, _)| last.identity.clone());
         let view = match View::open(process, self.inspector.as_ref()) {
             // One that was open to this user before has changed its own, or is ending.
@@ -168,8 +181,8 @@ impl Lookout {
             self.note_gone(view.left_behind().into_iter());
         }
         let threads = survey::living_threads(self.pid);
-        self.tower.threads.fetch_add(threads.len(), Relaxed);
-        self.tower.threads.fetch_sub(std::mem::replace(&mut self.counted, threads.len()), Relaxed);
+        self.detector.threads.fetch_add(threads.len(), Relaxed);
+        self.detector.threads.fetch_sub(std::mem::replace(&mut self.counted, threads.len()), Relaxed);
         let has_other_ids = threads.first().is_some_and(|&tid| procfs::has_other_ids(tid));
         let (living, sightings, gone, ended_owners) = Default::default();
         let (process, inspector) = (process.clone(), self.inspector.clone());
@@ -193,7 +206,7 @@ impl Lookout {
             let gone = wanted.filter_map(|hold| self.gone.get_key_value(&(hold.address, hold.operation.kind())));
             survey.gone.extend(gone);
             let owner = thread.wait().filter(|wait| wait.is_plain_mutex && !*has_other_ids).map(|wait| wait.owner);
-            survey.ended_owners.extend(owner.filter(|&owner| self.tower.has_ended(owner)));
+            survey.ended_owners.extend(owner.filter(|&owner| self.detector.has_ended(owner)));
             survey.living.insert(own_id);
             survey.threads.extend(Some(thread).filter(|it| it.is_waiting() || !it.holdings.holds.is_empty()));
         }
@@ -205,10 +218,10 @@ impl Lookout {
     fn conclude(&mut self, mut survey: Survey, sighted: &mut Sighted) {
         survey.look_outwards();
         let survey = Arc::new(survey);
-        let (deadlocks, is_suspect) = self.tower.judge(&survey);
+        let (deadlocks, is_suspect) = self.detector.judge(&survey);
         sighted.deadlocks.extend(deadlocks);
         self.is_hurried = is_suspect && !self.is_hurried;
-        let rest = self.tower.rest.max(REST_FOR_THREAD * self.tower.threads.load(Relaxed) as u32);
+        let rest = self.detector.rest.max(REST_FOR_THREAD * self.detector.threads.load(Relaxed) as u32);
         self.next_round = Instant::now() + if self.is_hurried { rest.min(SHORT_REST) } else { rest };
         self.rounds += 1;
         let places = survey.threads.iter().map(|thread: &Sighting| thread.tid).zip(0..).collect();
@@ -218,10 +231,10 @@ impl Lookout {
 
 impl Drop for Lookout {
     fn drop(&mut self) {
-        self.tower.note_end(self.pid.leader());
+        self.detector.note_end(self.pid.leader());
         if self.last.is_some() {
-            self.tower.forget(self.pid);
+            self.detector.forget(self.pid);
         }
-        self.tower.threads.fetch_sub(self.counted, Relaxed);
+        self.detector.threads.fetch_sub(self.counted, Relaxed);
     }
 }

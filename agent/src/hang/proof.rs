@@ -15,7 +15,7 @@ use super::circles::Choice;
 use super::holds::Hold;
 use super::sighting::Sighting;
 use super::survey::{self, Survey, View};
-use super::web::Tie;
+use super::wait_graph::Tie;
 use super::{files, stack};
 use crate::procfs::{self, SystemCall};
 use crate::sys::process;
@@ -35,7 +35,7 @@ use Failure::{Refuted, TooEarly};
 
 /// Gives the stacks of the first `circle` witnesses, which are the circle.
 pub fn prove(choice: &Choice, witnesses: &[usize], circle: usize) -> Result<Vec<Vec<u64>>, Failure> {
-    let tied = |&node: &usize| Some((choice.web.threads[node], choice.tie(node)?));
+    let tied = |&node: &usize| Some((choice.graph.threads[node], choice.tie(node)?));
     let threads = Vec::from_iter(witnesses.iter().filter_map(tied));
     let is_evident = |tie| matches!(tie, Tie::Owner | Tie::AbsentOwner) || tie == Tie::Refused && circle > 1;
     require(threads.iter().all(|&((_, thread), tie)| thread.is_still || is_evident(tie)), TooEarly)?;

@@ -54,8 +54,8 @@ fn layout(pid: Pid) -> Layout {
 
 impl Subject {
     fn lookout(&self) -> Lookout {
-        let tower = Watchtower::new([], Duration::from_secs(3600));
-        Lookout::new(&Arc::new(tower), self.process.pid, Instant::now())
+        let detector = DeadlockDetector::new([], Duration::from_secs(3600));
+        Lookout::new(&Arc::new(detector), self.process.pid, Instant::now())
     }
 
     fn lock(&self, index: usize, kind: &str, shared: bool) -> Awaited {

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016 # Messages quote names with backticks.
 old=$TESTS/scripts/classes/version_1.graph
 exits 66 rvtrace graph "$old"
 prints 'in `gab.graph`, a thread of orders holds `a` and waits for `b`' 'in `ba.graph`' 'orders.c:9 in nest' '3 classes'

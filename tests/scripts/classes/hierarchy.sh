@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016 # Messages quote names with backticks.
 build programs/orders.c
 printf 'import locks\nlock order a < b\nlock order b < "c*"\n' >order.rv
 exits 0 rvtrace --strict --spec order.rv --format json -- ./orders abc ac

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016 # Messages quote names with backticks.
 build programs/orders.c
 for order in ab ba bc ca gab gba Gab Gba AB BA; do
     exits 0 rvtrace --save-graph $order -- ./orders $order

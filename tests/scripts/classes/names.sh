@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016 # Messages quote names with backticks.
 # A class has one name however the program was built, whether its lock is wanted or held.
 order_of() {
     exits 0 rvtrace --save-graph app.graph -- ./app

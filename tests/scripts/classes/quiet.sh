@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016 # Messages quote names with backticks.
 # Programs that have no inversion of classes to note.
 for name in locks/hand_over_hand locks/destroyed_and_reused precision/kind_changes_at_address classes/made_by_one_wrapper; do
     for flags in -O0 -s; do

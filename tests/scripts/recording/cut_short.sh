@@ -20,7 +20,7 @@ prints 'was cut short' 'in late_user'
 never_prints 'never given back'
 
 run --record whole.rec -- ./handles churn 100000
-head -c -10 whole.rec >cut.rec
+head -c $(($(stat -c %s whole.rec) / 2)) whole.rec >cut.rec
 exits 0 rvtrace check --spec handles.rv --format json cut.rec
 prints 'was cut short' '"valid":"presumably_true"'
 exits 66 rvtrace check --strict --spec handles.rv cut.rec

@@ -12,7 +12,7 @@ use super::holds::Hold;
 use super::proof::{self, Failure};
 use super::survey::Survey;
 use super::wait::{self, Word};
-use super::web::{Tie, Web};
+use super::wait_graph::{Tie, WaitGraph};
 use super::{Awaited, Blocker, Deadlock, HungProcess, Taking, Waiter};
 use crate::mutex::lock;
 use crate::procfs::{self, Memory};
@@ -22,7 +22,7 @@ use crate::{Pid, Tid};
 const MOST_ENDED: usize = 4096;
 
 /// Finds the deadlocks of a run, also those that take in several of its processes.
-pub struct Watchtower {
+pub struct DeadlockDetector {
     /// The name of each `lock` block.
     kinds: Vec<String>,
     /// The least time between two rounds of a lookout.
@@ -36,7 +36,7 @@ pub struct Watchtower {
     ended: Mutex<VecDeque<Tid>>,
 }
 
-impl Watchtower {
+impl DeadlockDetector {
     /// `kinds` are the names of the `lock` blocks, and `rest` is the least time between two looks at a process.
     pub fn new<'a>(kinds: impl IntoIterator<Item = &'a String>, rest: Duration) -> Self {
         let kinds = kinds.into_iter().cloned().collect();
@@ -54,11 +54,11 @@ impl Watchtower {
             others
         };
         let surveys = Vec::from_iter([survey].into_iter().chain(&others).map(|survey| &**survey));
-        let web = Web::new(&surveys);
-        let (choice, mut found, mut is_suspect) = (Choice::new(&web), Vec::new(), false);
+        let graph = WaitGraph::new(&surveys);
+        let (choice, mut found, mut is_suspect) = (Choice::new(&graph), Vec::new(), false);
         for circle in choice.circles().iter().filter(|circle| circle[0] < survey.threads.len()) {
             let witnesses = choice.witnesses(circle);
-            let ids = |&node: &usize| (web.threads[node].0.process.pid, web.threads[node].1.tid);
+            let ids = |&node: &usize| (graph.threads[node].0.process.pid, graph.threads[node].1.tid);
             let is_new = |reported: &HashMap<Pid, HashSet<Tid>>| {
                 !witnesses.iter().map(ids).any(|(pid, tid)| reported.get(&pid).is_some_and(|it| it.contains(&tid)))
             };
@@ -66,7 +66,7 @@ impl Watchtower {
                 continue;
             }
             // The proof shows that these are still the processes that were surveyed.
-            let processes = hung_processes(&web, circle);
+            let processes = hung_processes(&graph, circle);
             let stacks = proof::prove(&choice, &witnesses, circle.len());
             is_suspect |= matches!(stacks, Err(Failure::TooEarly));
             let mut reported = lock(&self.reported);
@@ -99,7 +99,7 @@ impl Watchtower {
     }
 
     fn waiter(&self, choice: &Choice, node: usize, next: usize, mut stack: Vec<u64>) -> Option<Waiter> {
-        let ((survey, thread), (next_survey, next)) = (choice.web.threads[node], choice.web.threads[next]);
+        let ((survey, thread), (next_survey, next)) = (choice.graph.threads[node], choice.graph.threads[next]);
         let lock = |address, kind: &str, shared| Awaited::Lock { address, kind: kind.into(), shared };
         let tie = choice.tie(node)?;
         let awaits = match tie {
@@ -160,9 +160,9 @@ impl Watchtower {
     }
 }
 
-fn hung_processes(web: &Web, circle: &[usize]) -> Vec<HungProcess> {
+fn hung_processes(graph: &WaitGraph, circle: &[usize]) -> Vec<HungProcess> {
     let mut seen = HashSet::default();
-    let surveys = circle.iter().map(|&node| web.threads[node].0).filter(|survey| seen.insert(survey.process.pid));
+    let surveys = circle.iter().map(|&node| graph.threads[node].0).filter(|survey| seen.insert(survey.process.pid));
     let hung = |Survey { process, inspector, .. }: &Survey| HungProcess {
         pid: process.pid,
         handle: PidFd::open(process.pid),

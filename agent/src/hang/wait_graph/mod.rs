@@ -46,7 +46,7 @@ struct Users {
 }
 
 /// The first nodes are the threads. The others are groups of them, which keep the size linear.
-pub struct Web<'a> {
+pub struct WaitGraph<'a> {
     pub threads: Vec<(&'a Survey, &'a Sighting)>,
     pub nodes: Vec<Node>,
     /// For each thread, one for each child of its node.
@@ -62,7 +62,7 @@ fn lock_of(survey: &Survey, hold: &Hold) -> Lock {
     (survey.place(hold.address), hold.operation.kind())
 }
 
-impl<'a> Web<'a> {
+impl<'a> WaitGraph<'a> {
     pub fn new(surveys: &'a [&'a Survey]) -> Self {
         let threads = Vec::from_iter(surveys.iter().flat_map(|&it| it.threads.iter().map(move |thread| (it, thread))));
         let (mut by_id, mut users) = (HashMap::<_, Vec<_>>::default(), HashMap::<_, Users>::default());
@@ -78,13 +78,13 @@ impl<'a> Web<'a> {
             }
         }
         let nodes = threads.iter().map(|_| Node::Any(Vec::new())).collect();
-        let mut web = Self { threads, nodes, ties: Vec::new(), surveys, by_id, users, groups: HashMap::default() };
-        for node in 0..web.threads.len() {
-            let (ties, children) = web.ties_of(node).into_iter().unzip();
-            web.ties.push(ties);
-            web.nodes[node] = Node::Any(children);
+        let mut graph = Self { threads, nodes, ties: Vec::new(), surveys, by_id, users, groups: HashMap::default() };
+        for node in 0..graph.threads.len() {
+            let (ties, children) = graph.ties_of(node).into_iter().unzip();
+            graph.ties.push(ties);
+            graph.nodes[node] = Node::Any(children);
         }
-        web
+        graph
     }
 
     /// A report follows the first that is stuck. A lock that wraps the C library's has the better name.

@@ -1,6 +1,6 @@
 //! The nodes that stand for several threads.
 
-use super::{Lock, Web};
+use super::{Lock, WaitGraph};
 use crate::Pid;
 use crate::hang::files::FileWait;
 use crate::hang::knots::Node;
@@ -17,7 +17,7 @@ pub enum Group {
     Process(Pid),
 }
 
-impl Web<'_> {
+impl WaitGraph<'_> {
     /// Where no probe has seen which thread took a lock, any of the process's may end it.
     pub(super) fn file_holders(&mut self, survey: &Survey, wait: &FileWait) -> usize {
         let (mut holders, mut first) = (Vec::new(), 0);
