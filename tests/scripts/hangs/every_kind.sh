@@ -7,7 +7,7 @@ wait $!
 
 # hangs PROGRAM SCENE PATTERN...
 hangs() {
-    mkdir "$backend $1 $2" && cd "$_"
+    mkdir "$backend $1 $2" && cd "$_" || exit
     exits 66 rvtrace --backend "$backend" --spec "$TESTS/specs/hangs.rv" --on-deadlock kill --record run -- "../$1" "$2"
     says 'error\[deadlock\]' 'has hung, and was killed' "${@:3}"
     [[ $(grep -c 'error\[deadlock\]' err) == 1 ]]

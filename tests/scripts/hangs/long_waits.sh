@@ -3,7 +3,7 @@
 read -ra backends <<<"$BACKENDS"
 build programs/hangs.c
 waits() {
-    mkdir "$backend" && cd "$_"
+    mkdir "$backend" && cd "$_" || exit
     exits 66 rvtrace --backend "$backend" --spec "$TESTS/specs/hangs.rv" --format json --record run -- ../hangs slow
     says '"deadlock":"true"' '"unwatched_waits":\["undeclared_lock"\]'
     exits 66 rvtrace check --spec "$TESTS/specs/hangs.rv" run

@@ -1,5 +1,6 @@
 # shellcheck shell=bash disable=SC2016 # Messages quote names with backticks.
 # The profile has the long holds by class and site, in a launched program, in a replay and in an attached process.
+# shellcheck disable=SC2153 # The runner sets it.
 read -ra backends <<<"$BACKENDS"
 c++ -O0 -g -w -pthread -I"$TESTS/cases" "$TESTS/programs/slow_holds.cc" -o app
 cat >slow.rv <<'END'

@@ -2,6 +2,7 @@
 # parking_lot's locks get the same checks as pthread's, also in a replay.
 # shellcheck source=tests/scripts/rust/programs.bash
 source "$TESTS/scripts/rust/programs.bash"
+# shellcheck disable=SC2153 # The runner sets it.
 read -ra backends <<<"$BACKENDS"
 example parking_lot_locks
 

@@ -2,6 +2,7 @@
 # A tokio program has thousands of acquisitions of Rust's locks, many of them short-lived, and no finding.
 # shellcheck source=tests/scripts/rust/programs.bash
 source "$TESTS/scripts/rust/programs.bash"
+# shellcheck disable=SC2153 # The runner sets it.
 read -ra backends <<<"$BACKENDS"
 example tokio_server
 
