@@ -7,8 +7,7 @@ use crate::procfs::{Mapping, Maps};
 use crate::{Event, SharedMapping};
 
 fn mappings(maps: &Maps) -> impl Iterator<Item = Mapping<'_>> {
-    let is_arena = |mapping: &Mapping| mapping.path.as_os_str().as_bytes().starts_with(b"/memfd:rvtrace");
-    maps.iter().filter(move |mapping| mapping.shares_writes && !is_arena(mapping))
+    maps.iter().filter(|mapping| mapping.shares_writes && !mapping.is_rvtraces())
 }
 
 /// What tells an observer of it.

@@ -77,10 +77,9 @@ impl Region<'_> {
     fn saved_bytes(&self) -> u64 {
         let Mapping { ref range, shares_writes, offset, inode, path, .. } = self.mapping;
         let is_shared_memory = shares_writes && path.as_os_str().as_bytes().ends_with(b" (deleted)");
-        let is_own = path.as_os_str().as_bytes().starts_with(b"/memfd:rvtrace");
         match () {
             () if path == "[vdso]" => range.end - range.start,
-            () if is_own || self.flags.iter().any(|flag| ["dd", "io"].contains(flag)) => 0,
+            () if self.mapping.is_rvtraces() || self.flags.iter().any(|flag| ["dd", "io"].contains(flag)) => 0,
             () if self.is_changed || is_shared_memory => range.end - range.start,
             () if inode != 0 && offset == 0 && self.flags.contains(&"rd") => PAGE_BYTES,
             () => 0,

@@ -124,6 +124,11 @@ impl Maps {
 }
 
 impl<'a> Mapping<'a> {
+    /// Whether it is memory that rvtrace shares with the process.
+    pub fn is_rvtraces(&self) -> bool {
+        self.path.as_os_str().as_bytes().starts_with(b"/memfd:rvtrace")
+    }
+
     /// Whether it is that code. musl's loader is its C library too.
     pub fn is_glibc_loader(&self) -> bool {
         self.executable && self.path.ends_with("ld-linux-x86-64.so.2")

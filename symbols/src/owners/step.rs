@@ -48,17 +48,23 @@ impl Body {
         Some(Vec::from_iter(source.map(|source| path.rebased(load + 1, source))))
     }
 
-    fn are_equal(&self, module: &Module, mut at: usize, one: &Path, other: Path) -> bool {
-        let mut pair = [one.clone(), other];
-        for _ in 0..NEARBY {
-            let ([previous], false) = (&self.predecessors(at)[..], pair[0] == pair[1]) else { break };
-            at = *previous;
-            let [Some(one), Some(other)] = pair.map(|path| self.across_write(module, at, &path).pop()) else {
-                return false;
-            };
-            pair = [one, other];
-        }
-        pair[0] == pair[1]
+    fn are_equal(&self, module: &Module, at: usize, one: &Path, other: Path) -> bool {
+        self.side_by_side(module, at, [one.clone(), other]).any(|[one, other]| one == other)
+    }
+
+    /// As [`Path::beyond`]. The two may also be recent copies of one register, of which debug information knows only one.
+    pub fn beyond(&self, module: &Module, at: usize, path: &Path, start: Path) -> Option<Vec<i64>> {
+        self.side_by_side(module, at, [path.clone(), start]).find_map(|[path, start]| path.beyond(&start))
+    }
+
+    /// Two paths before an instruction, and then before each of a few that must lead to it.
+    fn side_by_side(&self, module: &Module, at: usize, pair: [Path; 2]) -> impl Iterator<Item = [Path; 2]> {
+        let earlier = move |(at, pair): &(usize, [Path; 2])| {
+            let [previous] = self.predecessors(*at)[..] else { return None };
+            let [one, other] = pair.each_ref().map(|path| self.across_write(module, previous, path).pop());
+            Some((previous, [one?, other?]))
+        };
+        std::iter::successors(Some((at, pair)), earlier).take(NEARBY + 1).map(|(_, pair)| pair)
     }
 }
 

@@ -170,9 +170,8 @@ impl<'a> Tracer<'a> {
         });
         // An inlined method of a base class or a member sees less of the object, so one answer is enough.
         variables.iter().filter(|variable| variable.code.contains(&body.code[at].ip())).any(|variable| {
-            let Some(mut offsets) = path.beyond(&body.framed(self.module, at, variable.path.clone())) else {
-                return false;
-            };
+            let start = body.framed(self.module, at, variable.path.clone());
+            let Some(mut offsets) = body.beyond(self.module, at, path, start) else { return false };
             offsets.splice(..0, (!variable.is_in_memory).then_some(0));
             index.entries.get(variable.ty).is_some_and(|ty| self.note(index.follow(ty, &offsets)))
         })
