@@ -88,12 +88,10 @@ impl TraceLocks {
                     _ => thread.held.push(wanted),
                 }
             }
-            Act::Release(lock) => match (thread.repeats.get_mut(&lock).filter(|left| **left > 0), &mut thread.held) {
-                (Some(left), _) => *left -= 1,
-                (None, held) => match held.iter().rposition(|hold| hold.place == place(lock)) {
-                    Some(index) => _ = held.remove(index),
-                    None => self.strays.extend(self.stray_locations.insert(location).then_some(operation)),
-                },
+            Act::Release(lock) if let Some(left @ 1..) = thread.repeats.get_mut(&lock) => *left -= 1,
+            Act::Release(lock) => match position(thread, lock) {
+                Some(index) => _ = thread.held.remove(index),
+                None => self.strays.extend(self.stray_locations.insert(location).then_some(operation)),
             },
             Act::Fork(child) => self.graph.order().spawned(id, ThreadId(child)),
             // Several threads may join one, so it is left at a barrier and does not end.
@@ -107,7 +105,6 @@ impl TraceLocks {
     }
 
     pub fn finish(mut self) -> TraceFindings {
-        self.graph.settle();
         let (every_cycle, has_all_lock_sets) = self.graph.every_real_cycle();
         let mut cycles = self.graph.take_cycles();
         cycles.sort_by_key(|cycle| cycle.latent.is_some());

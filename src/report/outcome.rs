@@ -63,10 +63,14 @@ pub(super) fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{ending}")
 }
 
-/// `a`, `a and b`, `a, b and c`, or the first few and how many more, each in backticks.
+/// As [`join`], with each name in backticks.
 pub fn list(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
-    let mut names = names.into_iter();
-    let mut listed: Vec<_> = names.by_ref().take(MOST_LISTED).map(|name| format!("`{name}`")).collect();
+    join(names.into_iter().map(|name| format!("`{name}`")), MOST_LISTED)
+}
+
+/// `a`, `a and b`, `a, b and c`, or the first `most` and how many more.
+pub(super) fn join(mut names: impl Iterator<Item = impl std::fmt::Display>, most: usize) -> String {
+    let mut listed: Vec<_> = names.by_ref().take(most).map(|name| name.to_string()).collect();
     let last = match names.count() {
         0 => listed.pop().unwrap_or_default(),
         more => format!("{more} more"),

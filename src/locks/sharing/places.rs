@@ -1,14 +1,12 @@
 //! Which of a process's locks are the same for other processes: those in shared memory, and those on files.
 
-use std::hash::BuildHasher;
 use std::ops::Range;
 use std::sync::Arc;
 
 use agent::SharedMapping;
 use foldhash::HashMap;
-use foldhash::quality::FixedState;
 
-use crate::report::Whereabouts;
+use crate::report::{Whereabouts, fingerprint};
 
 /// When the first table has this many files it replaces the second. A process has far fewer open.
 const MOST_FILES: usize = 1 << 15;
@@ -84,5 +82,5 @@ impl Places {
 
 /// It is no address of a program's.
 pub fn identity(parts: impl std::hash::Hash) -> u64 {
-    FixedState::default().hash_one(parts) | 1 << 63
+    fingerprint(parts) | 1 << 63
 }

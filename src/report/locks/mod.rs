@@ -17,6 +17,7 @@ use serde_json::{Map, Value};
 use symbols::{DataName, Selector};
 
 use super::finding::{Extra, Finding, ModuleAddress, Severity, Stack, Step};
+use super::outcome::join;
 use super::repeats::fingerprint;
 use super::resolver::Resolver;
 use super::{LockFinding, LockProblem, LockRef, ThreadRef, Whereabouts, call_site, lock_names};
@@ -175,12 +176,8 @@ fn mode(shared: bool) -> &'static str {
     if shared { " for reading" } else { "" }
 }
 
-/// `a`, `a and b`, `a, b and c`, or the first few and how many more.
-fn list(locks: impl ExactSizeIterator<Item = impl fmt::Display>) -> String {
-    let more = locks.len().saturating_sub(MOST_LISTED);
-    let mut names: Vec<_> = locks.take(MOST_LISTED).map(|lock| lock.to_string()).collect();
-    let last = if more > 0 { format!("{more} more") } else { names.pop().unwrap_or_default() };
-    if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
+fn list(locks: impl Iterator<Item = impl fmt::Display>) -> String {
+    join(locks, MOST_LISTED)
 }
 
 /// All of a few parts, or of many the first with each key.
