@@ -1,6 +1,6 @@
 //! Checked formulas, patterns of events, and the terms that they compare.
 
-use crate::property::{PatternId, VariableId};
+use crate::property::{PatternId, RecursionId, VariableId};
 use crate::value::Literal;
 
 /// True or false at an event of a slice. `a implies b` is `not a or b`.
@@ -27,8 +27,22 @@ pub enum Formula {
     Historically(Interval, Box<Formula>),
     Once(Interval, Box<Formula>),
     Since(Interval, Box<Formula>, Box<Formula>),
+    /// As `Since`, but the right side must have held before the present event.
+    SinceEarlier(Interval, Box<Formula>, Box<Formula>),
     /// `{ R } |=> F`
     AfterMatch(Regex, Box<Formula>),
+    /// The body of a `def` that uses itself, with these values for its parameters. False if one has no value.
+    Recursive(Tense, RecursionId, Vec<Term>),
+}
+
+/// Which way a `def` goes through the trace before it uses itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Tense {
+    /// By `previous`. Its body does not look ahead.
+    Past,
+    /// By `next` or `weak_next`. Where its body uses it, each variable that the body binds around that use is guarded,
+    /// and no `count` is around it.
+    Future,
 }
 
 /// Inclusive bounds on a distance in time, in nanoseconds. They are in order, and not negative.
@@ -116,8 +130,12 @@ impl Formula {
         match self {
             Self::Constant(_) | Self::Event(_) => Vec::new(),
             Self::Compare(_, left, right) => [left, right].into_iter().flat_map(Term::formulas).collect(),
+            Self::Recursive(_, _, arguments) => arguments.iter().flat_map(Term::formulas).collect(),
             Self::And(operands) | Self::Or(operands) => operands.iter().collect(),
-            Self::Until(_, left, right) | Self::Unless(left, right) | Self::Since(_, left, right) => vec![left, right],
+            Self::Until(_, left, right)
+            | Self::Unless(left, right)
+            | Self::Since(_, left, right)
+            | Self::SinceEarlier(_, left, right) => vec![left, right],
             Self::Not(inner)
             | Self::Forall(_, inner)
             | Self::Exists(_, inner)
@@ -144,25 +162,28 @@ impl Formula {
             matches!(
                 inner,
                 Next(_) | WeakNext(_) | Always(..) | Eventually(..) | Until(..) | Unless(..) | AfterMatch(..)
-            )
+            ) || matches!(inner, Self::Recursive(Tense::Future, ..))
         })
     }
 
-    /// Whether it has a time bound.
+    /// Whether it has a time bound, outside the bodies of recursive `def`s.
     pub fn is_timed(&self) -> bool {
-        use Formula::{Always, Eventually, Historically, Once, Since, Until};
+        use Formula::{Always, Eventually, Historically, Once, Since, SinceEarlier, Until};
         self.any(&|inner| match inner {
             Always(bounds, _) | Eventually(bounds, _) | Historically(bounds, _) | Once(bounds, _) => {
                 *bounds != Interval::ANY
             }
-            Until(bounds, ..) | Since(bounds, ..) => *bounds != Interval::ANY,
+            Until(bounds, ..) | Since(bounds, ..) | SinceEarlier(bounds, ..) => *bounds != Interval::ANY,
             _ => false,
         })
     }
 
-    /// Whether it has no quantifier, comparison or time bound, so that a finite automaton can check it.
+    /// Whether it has no quantifier, comparison, recursion or time bound, so that a finite automaton can check it.
     pub fn is_propositional(&self) -> bool {
-        !self.is_timed() && !self.any(&|inner| matches!(inner, Self::Forall(..) | Self::Exists(..) | Self::Compare(..)))
+        !self.is_timed()
+            && !self.any(&|inner| {
+                matches!(inner, Self::Forall(..) | Self::Exists(..) | Self::Compare(..) | Self::Recursive(..))
+            })
     }
 
     /// The variables of the `forall`s that it starts with, around or inside an unbounded `always`. A violation has

@@ -32,7 +32,7 @@ pub(crate) fn unguarded_comparisons<'a>(
             let guarded = picked(formula, matches!(formula, Formula::And(_)), alphabet);
             inner().filter(|(variable, _)| !guarded.contains(variable)).collect()
         }
-        Formula::Since(_, left, right) => {
+        Formula::Since(_, left, right) | Formula::SinceEarlier(_, left, right) => {
             let guarded = picked(right, true, alphabet);
             of(left).filter(|(variable, _)| !guarded.contains(variable)).chain(of(right)).collect()
         }
@@ -67,6 +67,7 @@ pub fn picked(formula: &Formula, truth: bool, alphabet: &[Pattern]) -> Variables
         }
         (Formula::Forall(variable, inner) | Formula::Exists(variable, inner), _) => &of(inner) - &[*variable].into(),
         (Formula::Previous(inner) | Formula::Once(_, inner) | Formula::Since(_, _, inner), true) => of(inner),
+        (Formula::SinceEarlier(_, left, right), true) => &of(left) | &of(right),
         (Formula::Historically(_, inner), false) => of(inner),
         (Formula::Historically(bounds, inner) | Formula::Always(bounds, inner), true) if bounds.from == 0 => of(inner),
         (Formula::Once(bounds, inner) | Formula::Eventually(bounds, inner), false) if bounds.from == 0 => of(inner),

@@ -18,6 +18,10 @@ pub struct PatternId(pub usize);
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct StateId(pub usize);
 
+/// An index into [`Property::recursions`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct RecursionId(pub usize);
+
 /// Which orders of events are right.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Property {
@@ -39,12 +43,23 @@ pub struct Property {
     pub alphabet: Vec<Pattern>,
     /// What each slice must do.
     pub body: Body,
+    /// What the [recursive uses](Formula::Recursive) in its formula mean.
+    pub recursions: Vec<Recursion>,
     /// Only a [`Body::Assert`] has another than the default.
     pub semantics: Semantics,
     /// What follows `assuming`. It has no quantifier, comparison or time bound.
     pub assumption: Option<Formula>,
     /// In the order of the text. They change nothing in how it is checked.
     pub doubts: Vec<Doubt>,
+}
+
+/// A `def` that uses itself, with its formulas filled in.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Recursion {
+    /// Each is [`Role::Bound`], and comes before the variables that the body binds.
+    pub parameters: Vec<VariableId>,
+    /// Its only other free variables are those of `for`.
+    pub body: Formula,
 }
 
 /// How much a violation matters.
@@ -217,6 +232,12 @@ pub enum Piece {
 }
 
 impl Property {
+    /// Whether it needs the times of events.
+    pub fn is_timed(&self) -> bool {
+        matches!(&self.body, Body::Assert(formula) if formula.is_timed())
+            || self.recursions.iter().any(|recursion| recursion.body.is_timed())
+    }
+
     /// Whether it is a `never concurrent`, which needs the locks and the order of threads.
     pub fn is_of_races(&self) -> bool {
         matches!(self.body, Body::Concurrent(_))

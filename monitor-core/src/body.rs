@@ -5,7 +5,7 @@ use language::spec::EventId;
 
 use crate::alphabet::Letter;
 use crate::atom::{Atom, Atoms};
-use crate::formula::Obligation;
+use crate::formula::{Obligation, Write};
 use crate::log::Mark;
 use crate::scope::Scope;
 use crate::table::{Key, Layout, Mask, Topics};
@@ -18,6 +18,7 @@ pub struct World {
     pub functions: Vec<Function>,
     /// Empty, and kept only for their room.
     pub spare_splits: Vec<(usize, Atom)>,
+    pub spare_writes: Vec<Write>,
     pub spare_obligations: Vec<Obligation>,
 }
 

@@ -7,16 +7,12 @@ use crate::Refused;
 use crate::alphabet::{Alphabet, Kinds, Letters};
 use crate::atom::Atoms;
 use crate::automaton::{Automaton, assumption_graph};
-use crate::formula::{Interpreter, NodeId};
+use crate::formula::{Interpreter, NodeId, unfolded};
 use crate::machine::GuardedMachine;
 use crate::refusal::Budget;
 use crate::scope::Scope;
 use crate::slicer::{Checker, Slicer};
 use crate::unjudged::Unjudged;
-
-pub fn is_timed(property: &Property) -> bool {
-    matches!(&property.body, Written::Assert(formula) if formula.is_timed())
-}
 
 /// Whether a slice needs to remember no more than a state.
 pub fn is_finite(property: &Property) -> bool {
@@ -42,7 +38,7 @@ pub fn letters(spec: &Spec, property: &Property, alphabet: &Alphabet) -> Result<
 }
 
 pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Result<Box<dyn Checker>, Refused> {
-    let property = &spec.properties[index];
+    let property = &*unfolded(&spec.properties[index])?;
     let (alphabet, mut scope) = (Alphabet::new(property, atoms), Scope::new(property.variables.len()));
     let quantified: Vec<_> = (0..property.quantifiers.len()).map(VariableId).collect();
     let compares = |kinds: Option<&Kinds>, left, right| kinds.is_some_and(|kinds| kinds.compares(left, right));

@@ -1,6 +1,7 @@
 //! Checks every property of a spec on one trace.
 
 use foldhash::HashMap;
+use language::property::Property;
 use language::spec::{EventId, Spec};
 use language::value::Literal;
 
@@ -89,7 +90,7 @@ impl Monitor {
             judged: 0,
             records: 0,
             time: None,
-            clocks: spec.properties.iter().any(compile::is_timed).then(HashMap::default),
+            clocks: spec.properties.iter().any(Property::is_timed).then(HashMap::default),
             violations: Vec::new(),
             repeats: None,
             is_finished: false,
@@ -275,7 +276,7 @@ impl Monitor {
         self.repeats = repeats;
         let lacks_time = self.records > 0 && self.time.is_none();
         for (verdict, property) in verdicts.iter_mut().zip(&self.spec.properties) {
-            if lacks_time && compile::is_timed(property) && *verdict == Verdict::True {
+            if lacks_time && property.is_timed() && *verdict == Verdict::True {
                 *verdict = Verdict::Inconclusive;
             }
         }

@@ -20,6 +20,8 @@ pub enum Refused {
     Combinations,
     ComparedVariables,
     Concurrent,
+    LargeRecursion,
+    ReplayedRecursion,
 }
 
 impl Refused {
@@ -36,6 +38,13 @@ impl Refused {
             Self::Concurrent => (
                 "`never concurrent` needs the locks and the order of threads, which records do not have",
                 "check it on a program or a recording, with the `rvtrace` command",
+            ),
+            Self::LargeRecursion => {
+                ("its recursive definitions need too many variables or terms", "split it into several properties")
+            }
+            Self::ReplayedRecursion => (
+                "a recursive definition is inside a past operator that looks ahead, or that orders a later value",
+                "move the future operator or the comparison outside the past operator",
             ),
             Self::ComparedVariables => {
                 ("too many of its variables are compared with each other", "split it into several properties")

@@ -113,7 +113,9 @@ impl<'a> Progression<'a> {
                     self.read_pattern(reading, letter, (id, regex), then, budget)?;
                     continue;
                 }
-                Node::Compare(..) | Node::Forall(..) => unreachable!("the formula is propositional"),
+                Node::Compare(..) | Node::Forall(..) | Node::Recall(..) | Node::Recur(..) => {
+                    unreachable!("the formula is propositional")
+                }
             };
             self.results[reading.index].push(result);
         }

@@ -48,6 +48,22 @@ impl Cell {
         }
     }
 
+    /// Whether [`Self::apply`] would change one that has no time bounds, or one that keeps the first or last step.
+    #[inline]
+    pub fn is_changed_by(&self, operation: Operation, bounds: Interval) -> bool {
+        if operation.starts {
+            self.0.is_empty() || bounds.to < i64::MAX
+        } else {
+            !operation.keeps && !self.0.is_empty()
+        }
+    }
+
+    /// The time of one that keeps only the first or the last.
+    #[inline]
+    pub fn only(&self) -> Option<Time> {
+        self.0.first().copied()
+    }
+
     /// A number that only equal cells have.
     pub fn number(&self) -> Option<usize> {
         self.0.iter().all(|&time| time == Time::default()).then_some(self.0.len())

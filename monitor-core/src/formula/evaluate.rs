@@ -9,12 +9,13 @@ use language::formula::Comparison;
 use language::property::{PatternId, VariableId};
 use smallvec::SmallVec;
 
+use super::forcing::{Forced, NOTHING};
 use super::history::History;
 use super::memory::Memories;
 use super::nodes::{Expression, Node, NodeId};
 use super::plans::Plans;
 use super::pool::Sleep;
-use super::program::{Program, Variables, bit};
+use super::program::{Program, Variables, bit, members};
 use super::residual::Residual;
 use crate::atom::{Atom, Number};
 use crate::body::{Moment, Turn, World};
@@ -26,6 +27,7 @@ pub struct Evaluator<'a> {
     pub scope: &'a mut Scope,
     pub moment: Moment<'a>,
     pub known: &'a [Option<bool>],
+    pub forced: &'a Forced,
     pub plans: &'a Plans,
     pub memories: &'a mut Memories,
     pub history: &'a History,
@@ -53,6 +55,7 @@ impl<'a> Evaluator<'a> {
             scope: turn.scope,
             moment: *turn.moment,
             known: program.known_at(turn.moment.event),
+            forced: &NOTHING,
             plans: &NO_PLANS,
             memories: &mut [],
             history: &NO_HISTORY,
@@ -75,18 +78,51 @@ impl<'a> Evaluator<'a> {
             Node::Event(pattern) => self.matches(pattern),
             Node::Compare(comparison, ref sides) => self.compare(comparison, sides),
             Node::Not(inner) => !self.holds(inner),
-            Node::Junction(all, ref operands) => self.all_or_any(all, operands, |this, &operand| this.holds(operand)),
+            Node::Junction(all, ref operands) if self.program.facts[id.0].choices == 0 => self.all_hold(all, operands),
+            Node::Junction(all, ref operands) => self.narrowest_first(id, all, operands),
             Node::Forall(variable, body) if self.pinned & bit(variable) != 0 => self.holds(body),
+            Node::Forall(variable, body) if let Some(position) = self.forced.position(id) => {
+                self.scope.set(variable, self.moment.arguments[position]);
+                self.holds(body)
+            }
             Node::Forall(variable, body) => self.for_all(variable, body),
-            Node::Previous { replayed, .. } | Node::Since { replayed, .. } if replayed || self.replaying.is_some() => {
+            ref past @ (Node::Previous { .. } | Node::Since { .. })
+                if past.is_replayed() || self.replaying.is_some() =>
+            {
                 self.replay(id) == Residual::Known(true)
             }
-            Node::Previous { .. } => self.recall(id),
-            Node::Since { bounds, left, right, .. } => {
-                bounds.from == 0 && self.holds(right) || self.holds(left) && self.recall(id)
+            Node::Previous { .. } | Node::Recall(..) => self.recall(id),
+            Node::Since { bounds, left, right, is_strict, .. } => {
+                bounds.from == 0 && !is_strict && self.holds(right) || self.holds(left) && self.recall(id)
             }
+            // Only on an empty slice.
+            Node::Recur(id, ref arguments) => self.inside(id, arguments, Self::holds).is_some_and(|(truth, _)| truth),
             Node::Next(_) | Node::Until(..) | Node::AfterMatch(..) => unreachable!("these are progressed"),
         }
+    }
+
+    #[inline]
+    fn all_hold(&mut self, all: bool, operands: &[NodeId]) -> bool {
+        self.all_or_any(all, operands, |this, &operand| this.holds(operand))
+    }
+
+    /// The first table that is asked about a generic value names the values to try, so it had best name few.
+    fn narrowest_first(&mut self, id: NodeId, all: bool, operands: &[NodeId]) -> bool {
+        let facts = &self.program.facts;
+        let open = self.open_among(facts[id.0].free);
+        if open == 0 {
+            return self.all_hold(all, operands);
+        }
+        let mut operands = SmallVec::<[NodeId; 8]>::from_slice(operands);
+        let first = operands.len() - facts[id.0].choices as usize;
+        operands[first..].sort_by_key(|operand| breadth(facts[operand.0].free, open));
+        self.all_hold(all, &operands)
+    }
+
+    /// Those of some variables whose value is generic.
+    #[inline]
+    pub fn open_among(&self, variables: Variables) -> Variables {
+        members(variables).filter(|&variable| self.scope.get(variable).generic_of().is_some()).map(bit).sum()
     }
 
     #[inline]
@@ -218,4 +254,10 @@ impl<'a> Evaluator<'a> {
         let result = self.world.functions.get(function)?(&literals);
         Some(self.world.atoms.of_literal(&result))
     }
+}
+
+/// Ranks a table by how many rows it may have for what is known of its variables.
+#[inline]
+pub fn breadth(variables: Variables, open: Variables) -> (bool, u32) {
+    (variables != 0 && variables & !open == 0, (variables & open).count_ones())
 }

@@ -8,63 +8,56 @@ use language::spec::EventId;
 use smallvec::SmallVec;
 
 use super::evaluate::Evaluator;
+use super::forcing::NOTHING;
 use super::nodes::{Node, NodeId};
-use super::program::{Program, Variables, bit};
 use super::residual::Residual;
 use crate::Time;
 use crate::atom::Atom;
 use crate::body::Moment;
+use crate::table::Key;
 
 #[derive(Clone, Debug, PartialEq)]
-struct Remembered {
-    event: EventId,
-    arguments: SmallVec<[Atom; 4]>,
+pub struct Remembered {
+    pub event: EventId,
+    pub arguments: SmallVec<[Atom; 4]>,
     time: Time,
 }
 
-/// The present event is the last.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct History(VecDeque<Remembered>);
+pub struct History {
+    /// The present event is the last.
+    pub events: VecDeque<Remembered>,
+    /// How many events there have been, with the present one.
+    pub steps: i64,
+    /// By plan, where the event before this one changed the memories that are watched.
+    pub changed: Vec<(usize, Key)>,
+    /// Which check last failed, and for which values.
+    pub culprit: Option<(usize, Assignment)>,
+}
 
 /// Values for some variables.
 pub type Assignment = SmallVec<[(VariableId, Atom); 2]>;
 
 impl History {
-    pub const EMPTY: Self = Self(VecDeque::new());
+    pub const EMPTY: Self = Self { events: VecDeque::new(), steps: 0, changed: Vec::new(), culprit: None };
 
+    #[inline]
     pub fn push(&mut self, moment: &Moment<'_>, parameters: usize, most: usize) {
-        if self.0.len() == most {
-            self.0.pop_front();
+        self.steps += 1;
+        if most == 0 {
+            return;
+        } else if self.events.len() == most {
+            self.events.pop_front();
         }
         let arguments = moment.arguments.iter().copied().take(parameters).collect();
-        self.0.push_back(Remembered { event: moment.event, arguments, time: moment.time });
-    }
-
-    /// Each assignment of `variables` for which a node's truth may differ from that at the event before extends one of
-    /// these. `None` if any may.
-    ///
-    /// Once no pattern has matched an assignment for two more events than the node has nested `previous`, an untimed
-    /// node stays as it is.
-    pub fn stirred(&self, program: &Program, depth: usize, variables: Variables) -> Option<SmallVec<[Assignment; 4]>> {
-        let mut stirred = SmallVec::new();
-        for Remembered { event, arguments, .. } in self.0.range(self.0.len().checked_sub(depth + 2)?..) {
-            for matcher in
-                program.alphabet.of_event(*event).iter().filter(|matcher| matcher.has_constants_of(arguments))
-            {
-                let own = matcher.variables.iter().filter(|&&(_, variable)| variables & bit(variable) != 0);
-                let assignment: Assignment = own.map(|&(position, variable)| (variable, arguments[position])).collect();
-                if assignment.is_empty() {
-                    return None;
-                } else if !stirred.contains(&assignment) {
-                    stirred.push(assignment);
-                }
-            }
-        }
-        Some(stirred)
+        self.events.push_back(Remembered { event: moment.event, arguments, time: moment.time });
     }
 
     pub fn trace(&self, hold: &mut dyn FnMut(Atom)) {
-        self.0.iter().flat_map(|remembered| &remembered.arguments).copied().for_each(hold);
+        let carried = self.events.iter().flat_map(|remembered| &remembered.arguments);
+        let changed = self.changed.iter().flat_map(|(_, key)| key.values());
+        let blamed = self.culprit.iter().flat_map(|(_, values)| values).map(|(_, value)| value);
+        carried.chain(changed).chain(blamed).copied().for_each(hold);
     }
 }
 
@@ -75,22 +68,23 @@ impl Evaluator<'_> {
             sleep.stay_awake();
             return Residual::Known(false);
         }
-        let now = self.replaying.unwrap_or(self.history.0.len() - 1);
-        let (bounds, left, right) = match self.program.nodes[id.0] {
-            Node::Since { bounds, left, right, .. } => (bounds, left, right),
+        let now = self.replaying.unwrap_or(self.history.events.len() - 1);
+        let (bounds, left, right, is_strict) = match self.program.nodes[id.0] {
+            Node::Since { bounds, left, right, is_strict, .. } => (bounds, left, right, is_strict),
             Node::Previous { inner, .. } if now > 0 => return self.carried(inner, now - 1, now),
             _ => return Residual::Known(false),
         };
         let (history, time, guesses) = (self.history, self.moment.time, self.guesses);
         let (mut result, mut unbroken, mut is_guessed) = (Residual::Known(false), Residual::Known(true), false);
         for then in (0..=now).rev() {
-            let elapsed = time.0.saturating_sub(history.0[then].time.0);
+            let elapsed = time.0.saturating_sub(history.events[then].time.0);
             let is_settled = unbroken == Residual::Known(false) || result == Residual::Known(true);
             if elapsed > bounds.to || is_settled && self.guesses == guesses {
                 break;
             }
             let before = self.guesses;
-            let start = if elapsed >= bounds.from { self.carried(right, then, now) } else { Residual::Known(false) };
+            let may_start = elapsed >= bounds.from && !(is_strict && then == now);
+            let start = if may_start { self.carried(right, then, now) } else { Residual::Known(false) };
             if start != Residual::Known(false) || self.guesses != before {
                 is_guessed |= self.guesses != guesses;
                 result =
@@ -109,7 +103,7 @@ impl Evaluator<'_> {
 
     /// What a node at one event of the history asks for after a later one.
     fn carried(&mut self, id: NodeId, from: usize, to: usize) -> Residual {
-        let present = (self.moment, self.known, self.replaying);
+        let present = (self.moment, self.known, std::mem::replace(&mut self.forced, &NOTHING), self.replaying);
         self.go_to(from);
         let mut residual = self.progress(id);
         for position in from + 1..=to {
@@ -119,12 +113,12 @@ impl Evaluator<'_> {
             self.go_to(position);
             residual = self.advance(residual);
         }
-        (self.moment, self.known, self.replaying) = present;
+        (self.moment, self.known, self.forced, self.replaying) = present;
         residual
     }
 
     fn go_to(&mut self, position: usize) {
-        let Remembered { event, arguments, time } = &self.history.0[position];
+        let Remembered { event, arguments, time } = &self.history.events[position];
         self.moment = Moment { event: *event, arguments, time: *time, origin: 0 };
         (self.known, self.replaying) = (self.program.known_at(*event), Some(position));
     }

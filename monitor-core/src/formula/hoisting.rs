@@ -3,11 +3,10 @@
 //! `once exists b . bid(b) and b > a` would have to remember a truth for every `a`. A variable's value is the same at all
 //! times, so `exists b . once bid(b) and b > a` says the same, and remembers only the bids.
 
-use language::formula::{Formula, Interval, Term};
+use language::formula::{Formula, Term};
 
-/// What `left since right` is with one more layer of `right` outside it, if that can be.
-pub fn hoisted(bounds: Interval, left: &Formula, right: &Formula) -> Option<Formula> {
-    let since = |right: Formula| Formula::Since(bounds, Box::new(left.clone()), Box::new(right));
+/// What `left since right` is with one more layer of `right` outside it, if that can be. `since` joins `left` to another.
+pub fn hoisted(left: &Formula, right: &Formula, since: impl Fn(Formula) -> Formula) -> Option<Formula> {
     match outermost(right) {
         rigid if is_rigid(&rigid) => Some(Formula::And(vec![since(Formula::Constant(true)), rigid])),
         Formula::Exists(variable, inner) => Some(Formula::Exists(variable, Box::new(since(*inner)))),
@@ -32,7 +31,7 @@ fn is_rigid(formula: &Formula) -> bool {
     }
 }
 
-fn conjuncts(formula: Formula) -> Vec<Formula> {
+pub fn conjuncts(formula: Formula) -> Vec<Formula> {
     match outermost(&formula) {
         Formula::And(operands) => operands.into_iter().flat_map(conjuncts).collect(),
         _ => vec![formula],

@@ -3,7 +3,9 @@
 use super::lowering::Lowering;
 use super::nodes::{Node, NodeId, Nodes};
 use super::plans::Plans;
-use super::program::Program;
+use super::program::{Program, bit};
+use super::unfolding::tenses;
+use super::watch::Watch;
 use crate::Refused;
 use crate::alphabet::{Alphabet, Matcher, topic};
 use crate::atom::Atoms;
@@ -22,10 +24,10 @@ pub struct Interpreter {
     pub(super) repeats: bool,
     pub(super) keeps_checking: bool,
     pub(super) outer: Vec<VariableId>,
-    /// Whether the root is checked only for the assignments that the latest events have stirred.
-    pub(super) is_incremental: bool,
-    /// How many events to keep, and how many arguments of each.
-    pub(super) history: (usize, usize),
+    /// The parts of a root that repeats. One with a watch is checked only where its truth may have changed.
+    pub(super) checks: Vec<(NodeId, Option<Watch>)>,
+    /// If a slice needs a history: how many events to keep, and how many arguments of each.
+    pub(super) history: Option<(usize, usize)>,
     pub(super) is_sliced: bool,
     /// The events that can change a slice that has no obligations, and one that has some.
     pub(super) interests: [Topics; 2],
@@ -49,18 +51,18 @@ impl Interpreter {
             repeats |= matches!(body, Formula::Always(..));
             body = inner;
         }
-        let body = Lowering { nodes: &mut nodes, atoms, alphabet: Some(&property.alphabet) }.formula(body);
+        let mut lowering = Lowering { nodes: &mut nodes, atoms, alphabet: Some(&property.alphabet) };
+        let body = lowering.formula(body);
+        property.recursions.iter().zip(tenses(property)).for_each(|(own, tense)| lowering.recursion(own, tense));
         let root = outer.iter().rfold(body, |inner, &variable| nodes.add(Node::Forall(variable, inner)));
-        let program = Program::new(&nodes, property, alphabet)?;
-        let (plans, facts) = (Plans::new(&program, root, property, scope)?, program.facts[root.0]);
-        let is_sliced = !property.quantifiers.is_empty();
-        let is_incremental = repeats
-            && !(is_sliced || outer.is_empty() || facts.looks_ahead || facts.is_timed || facts.is_replayed)
-            && program.when_blank[root.0].is_none();
-        let events = match is_incremental {
-            _ if facts.is_replayed => usize::MAX,
-            true => plans.history().max(facts.depth + 2),
-            false => plans.history(),
+        let (program, is_sliced) = (Program::new(&nodes, property, alphabet)?, !property.quantifiers.is_empty());
+        let mut plans = Plans::new(&program, root, property, scope)?;
+        let checks = if repeats && !is_sliced { checks(root, &program, &mut plans) } else { vec![(root, None)] };
+        let mut reached = program.nodes.iter().zip(program.reached_from([root]));
+        let events = match plans.all.iter().any(|plan| plan.is_watched) {
+            _ if reached.any(|(node, is_reached)| is_reached && node.is_replayed()) => Some(usize::MAX),
+            _ if plans.watches().chain(checks.iter().flat_map(|(_, watch)| watch)).any(Watch::has_patterns) => Some(2),
+            is_watched => (is_watched || plans.all.iter().any(|plan| plan.counts_steps)).then_some(0),
         };
         let positions = alphabet.matchers.iter().flat_map(|matcher| {
             matcher
@@ -76,14 +78,15 @@ impl Interpreter {
                 let known = program.known_at(matcher.event);
                 known[root.0] == Some(true) && plans.ignore(known) && (!has_obligations || program.keeps_waiting(known))
             };
-            let can_idle = repeats && events == 0 && assumption.is_none();
+            let can_idle = repeats && events.is_none() && assumption.is_none();
             alphabet
                 .matchers
                 .iter()
                 .filter(|matcher| !(can_idle && is_idle(matcher)))
                 .fold(0, |all, own| all | topic(own.id))
         });
-        let (history, semantics) = ((events, positions.max().map_or(0, |last| last + 1)), property.semantics);
+        let history = events.map(|events| (events, positions.max().map_or(0, |last| last + 1)));
+        let semantics = property.semantics;
         Ok(Self {
             program,
             plans,
@@ -91,7 +94,7 @@ impl Interpreter {
             repeats,
             keeps_checking,
             outer,
-            is_incremental,
+            checks,
             history,
             is_sliced,
             interests,
@@ -103,6 +106,22 @@ impl Interpreter {
 
     /// Whether each violation needs the whole history of its slice to be kept.
     pub fn keeps_history(&self) -> bool {
-        self.history.0 == usize::MAX
+        self.history.is_some_and(|(events, _)| events == usize::MAX)
     }
+}
+
+/// A part that an event leads to its values needs no watch.
+fn checks(root: NodeId, program: &Program, plans: &mut Plans) -> Vec<(NodeId, Option<Watch>)> {
+    let parts = match &program.nodes[root.0] {
+        Node::Junction(true, parts) if !program.facts[root.0].looks_ahead => parts.clone(),
+        _ => vec![root],
+    };
+    let check = |part: NodeId| {
+        let (mut body, mut variables) = (part, 0);
+        while let Node::Forall(variable, inner) = program.nodes[body.0] {
+            (body, variables) = (inner, variables | bit(variable));
+        }
+        (part, program.when_blank[part.0].is_none().then(|| plans.watch(program, &[part], variables)).flatten())
+    };
+    parts.into_iter().map(check).collect()
 }

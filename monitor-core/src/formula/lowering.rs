@@ -1,11 +1,12 @@
 //! Turns formulas into nodes.
 
-use language::formula::{Formula, Interval, Term};
-use language::guarding::unguarded;
-use language::property::Pattern;
+use language::formula::{Formula, Interval, Tense, Term};
+use language::guarding::{picked, unguarded};
+use language::property::{Pattern, Recursion as Written, RecursionId};
 
-use super::hoisting::hoisted;
-use super::nodes::{Expression, Node, NodeId, Nodes};
+use super::hoisting::{conjuncts, hoisted};
+use super::nodes::{Expression, Kept, Node, NodeId, Nodes, Recursion};
+use super::unfolding::free_variables;
 use crate::atom::Atoms;
 
 pub struct Lowering<'a> {
@@ -63,6 +64,10 @@ impl Lowering<'_> {
                     false,
                 )
             }
+            Formula::Recursive(_, id, arguments) => (Node::Recur(*id, self.terms(arguments)), false),
+            Formula::Previous(inner) if let Formula::Recursive(Tense::Past, id, arguments) = &**inner => {
+                (Node::Recall(*id, self.terms(arguments)), false)
+            }
             Formula::Previous(inner) => {
                 let node = self.formula(inner);
                 let has_count = inner.any(&|part| matches!(part, Formula::Compare(..)) && !part.operands().is_empty());
@@ -74,28 +79,92 @@ impl Lowering<'_> {
                     _ => (Node::Previous { inner: node, replayed: false }, false),
                 }
             }
-            Formula::Once(bounds, inner) => return self.since(*bounds, &Formula::Constant(true), inner),
-            Formula::Since(bounds, left, right) => return self.since(*bounds, left, right),
+            Formula::Once(bounds, inner) => return self.since(*bounds, &Formula::Constant(true), inner, false),
+            Formula::SinceEarlier(Interval::ANY, left, right) => {
+                let before = Formula::Previous(Formula::Since(Interval::ANY, left.clone(), right.clone()).into());
+                (Node::Junction(true, vec![self.formula(left), self.formula(&before)]), false)
+            }
+            Formula::Since(bounds, left, right) => return self.since(*bounds, left, right, false),
+            Formula::SinceEarlier(bounds, left, right) => return self.since(*bounds, left, right, true),
             Formula::Historically(bounds, inner) => {
-                (Node::Not(self.since(*bounds, &Formula::Constant(true), &Formula::Not(inner.clone()))), false)
+                (Node::Not(self.since(*bounds, &Formula::Constant(true), &Formula::Not(inner.clone()), false)), false)
             }
         };
         let id = self.add(node);
         if is_negated { self.add(Node::Not(id)) } else { id }
     }
 
-    fn since(&mut self, bounds: Interval, left: &Formula, right: &Formula) -> NodeId {
+    fn since(&mut self, bounds: Interval, left: &Formula, right: &Formula, is_strict: bool) -> NodeId {
+        let operator = if is_strict { Formula::SinceEarlier } else { Formula::Since };
         let is_unbounded = |operand| self.alphabet.is_some_and(|alphabet| !unguarded(operand, alphabet).is_empty());
         let looks_ahead = self.alphabet.is_some() && (left.looks_ahead() || right.looks_ahead());
         if !looks_ahead
             && !is_unbounded(left)
             && is_unbounded(right)
-            && let Some(better) = hoisted(bounds, left, right)
+            && let Some(better) = hoisted(left, right, |right| operator(bounds, left.clone().into(), right.into()))
         {
             return self.formula(&better);
         }
-        let replayed = looks_ahead || is_unbounded(left) || is_unbounded(right);
-        let node = Node::Since { bounds, left: self.formula(left), right: self.formula(right), replayed };
+        let kept = if looks_ahead || is_unbounded(left) || is_unbounded(right) {
+            Kept::Replayed
+        } else if bounds == Interval::ANY && *left == Formula::Constant(true) {
+            self.order(right).unwrap_or(Kept::Table)
+        } else {
+            Kept::Table
+        };
+        let node = Node::Since { bounds, left: self.formula(left), right: self.formula(right), is_strict, kept };
+        self.add(node)
+    }
+
+    /// How to keep `once right` as an order of two moments, if it has that form and a table would be their product.
+    fn order(&mut self, right: &Formula) -> Option<Kept> {
+        let (alphabet, mut parts) = (self.alphabet?, conjuncts(right.clone()));
+        let once = |part: &Formula| match part {
+            Formula::Once(Interval::ANY, first) => Some((first.clone(), false)),
+            Formula::Previous(inner) if let Formula::Once(Interval::ANY, first) = &**inner => {
+                Some((first.clone(), true))
+            }
+            _ => None,
+        };
+        let (position, (first, is_earlier)) =
+            parts.iter().enumerate().find_map(|(at, part)| Some((at, once(part)?)))?;
+        parts.remove(position);
+        let last = Formula::And(parts);
+        // No two rows would be alike, so rows that lack a value would have to be joined.
+        let variables = |side| {
+            let free = free_variables(side, alphabet);
+            (picked(side, true, alphabet).is_superset(&free) && unguarded(side, alphabet).is_empty()).then_some(free)
+        };
+        let is_product = !variables(&first)?.is_subset(&variables(&last)?);
+        is_product.then(|| Kept::Order { first: self.formula(&first), last: self.formula(&last), is_earlier })
+    }
+
+    /// Adds the next recursion of an unfolded property.
+    pub fn recursion(&mut self, Written { parameters, body }: &Written, tense: Tense) {
+        let (id, mut body) = (RecursionId(self.nodes.recursions.len()), self.formula(body));
+        if tense == Tense::Past {
+            // With its own last truth taken out, only what an event changes is left to work out.
+            let before = self.add(Node::Recall(id, parameters.iter().copied().map(Expression::Variable).collect()));
+            let [left, fresh] = [true, false].map(|truth| self.supposing(body, before, truth));
+            let was_false = self.add(Node::Not(before));
+            let is_no_toggle = self.add(Node::Junction(false, vec![left, was_false]));
+            let right = if left == fresh { fresh } else { self.add(Node::Junction(true, vec![fresh, is_no_toggle])) };
+            body = self.add(Node::Since { bounds: Interval::ANY, left, right, is_strict: false, kept: Kept::Table });
+        }
+        self.nodes.recursions.push(Recursion { parameters: parameters.clone(), tense, body });
+    }
+
+    /// A node with a part of it replaced by a truth, outside temporal operators.
+    fn supposing(&mut self, id: NodeId, part: NodeId, truth: bool) -> NodeId {
+        let whole = self.nodes[id].clone();
+        let mut inside = |inner| self.supposing(inner, part, truth);
+        let node = match whole {
+            _ if id == part => Node::Constant(truth),
+            Node::Not(inner) => Node::Not(inside(inner)),
+            Node::Junction(all, operands) => Node::Junction(all, operands.into_iter().map(inside).collect()),
+            Node::Forall(variable, inner) => Node::Forall(variable, inside(inner)),
+            _ => return id,
+        };
         self.add(node)
     }
 
@@ -108,7 +177,7 @@ impl Lowering<'_> {
             }
             Node::Forall(variable, operand) => Node::Forall(variable, self.previous(operand)),
             ref compare @ Node::Compare(..) if compare.operands().is_empty() => compare.clone(),
-            Node::Compare(..) | Node::Previous { replayed: true, .. } | Node::Since { replayed: true, .. } => {
+            other if matches!(other, Node::Compare(..)) || other.is_replayed() => {
                 return self.add(Node::Previous { inner, replayed: true });
             }
             _ => return self.add(Node::Previous { inner, replayed: false }),
@@ -131,9 +200,11 @@ impl Lowering<'_> {
             }
             Term::Truth(formula) => Expression::Truth(self.formula(formula)),
             Term::Count(variable, formula) => Expression::Count(*variable, self.formula(formula)),
-            Term::Call(function, arguments) => {
-                Expression::Call(*function, arguments.iter().map(|argument| self.term(argument)).collect())
-            }
+            Term::Call(function, arguments) => Expression::Call(*function, self.terms(arguments)),
         }
+    }
+
+    fn terms(&mut self, terms: &[Term]) -> Vec<Expression> {
+        terms.iter().map(|term| self.term(term)).collect()
     }
 }

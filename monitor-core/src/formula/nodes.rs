@@ -2,8 +2,8 @@
 
 use foldhash::fast::RandomState;
 use indexmap::IndexSet;
-use language::formula::{Arithmetic, Comparison, Formula, Interval, Regex};
-use language::property::{PatternId, VariableId};
+use language::formula::{Arithmetic, Comparison, Formula, Interval, Regex, Tense};
+use language::property::{PatternId, RecursionId, VariableId};
 
 use super::lowering::Lowering;
 use crate::atom::{Atom, Atoms};
@@ -27,14 +27,43 @@ pub enum Node {
         inner: NodeId,
         replayed: bool,
     },
+    /// One that `is_strict` needs its right side before this event. It has time bounds.
     Since {
         bounds: Interval,
         left: NodeId,
         right: NodeId,
-        replayed: bool,
+        is_strict: bool,
+        kept: Kept,
     },
+    /// The truth of a recursion about the past at the event before. Each argument is a variable.
+    Recall(RecursionId, Vec<Expression>),
+    /// A recursion about the future.
+    Recur(RecursionId, Vec<Expression>),
     /// With an index into the patterns.
     AfterMatch(usize, NodeId),
+}
+
+/// How a `since` knows its past.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kept {
+    Table,
+    Replayed,
+    /// It is `once (last and once first)`, which is true if `first` first held no later than `last` last did; or
+    /// earlier, if there is a `previous` between them. That takes a row for each value, and not for each pair.
+    Order {
+        first: NodeId,
+        last: NodeId,
+        is_earlier: bool,
+    },
+}
+
+/// What a recursive `def` means.
+#[derive(Clone, Debug)]
+pub struct Recursion {
+    pub parameters: Vec<VariableId>,
+    pub tense: Tense,
+    /// For the past it is a `since`, which says when the truth stays and when it starts.
+    pub body: NodeId,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -51,6 +80,7 @@ pub enum Expression {
 pub struct Nodes {
     all: IndexSet<Node, RandomState>,
     pub regexes: Vec<Regex>,
+    pub recursions: Vec<Recursion>,
 }
 
 impl std::ops::Index<NodeId> for Nodes {
@@ -79,7 +109,8 @@ impl Nodes {
     pub fn holds_when_empty(&self, id: NodeId) -> Option<bool> {
         match self[id] {
             Node::Constant(truth) => Some(truth),
-            Node::Compare(..) => None,
+            Node::Compare(..) | Node::Recur(..) => None,
+            Node::Recall(..) => Some(false),
             Node::Not(inner) => self.holds_when_empty(inner).map(|truth| !truth),
             Node::Junction(all, ref operands) => {
                 junction(all, operands.iter().map(|&operand| self.holds_when_empty(operand)))
@@ -99,14 +130,41 @@ pub fn junction(all: bool, truths: impl IntoIterator<Item = Option<bool>>) -> Op
     truths.into_iter().try_fold(Some(all), combine).unwrap_or(Some(!all))
 }
 
+/// By node, whether it is one of these or inside one. It looks only inside the nodes that it `enters`.
+pub fn inside(roots: impl IntoIterator<Item = NodeId>, nodes: &[Node], enters: impl Fn(NodeId) -> bool) -> Vec<bool> {
+    let mut is_inside = vec![false; nodes.len()];
+    roots.into_iter().for_each(|root| is_inside[root.0] = true);
+    for (index, node) in nodes.iter().enumerate().rev() {
+        if is_inside[index] && enters(NodeId(index)) {
+            node.operands().into_iter().for_each(|operand| is_inside[operand.0] = true);
+        }
+    }
+    is_inside
+}
+
 impl Node {
+    pub fn is_replayed(&self) -> bool {
+        matches!(self, Self::Previous { replayed: true, .. } | Self::Since { kept: Kept::Replayed, .. })
+    }
+
+    /// Its own expressions, and every one inside those.
+    pub fn parts(&self) -> impl Iterator<Item = &Expression> {
+        let own = match self {
+            Self::Compare(_, sides) => &sides[..],
+            Self::Recall(_, arguments) | Self::Recur(_, arguments) => arguments,
+            _ => &[],
+        };
+        own.iter().flat_map(Expression::parts)
+    }
+
     /// The nodes directly inside it.
     pub fn operands(&self) -> Vec<NodeId> {
         match *self {
             Self::Constant(_) | Self::Event(_) => Vec::new(),
-            Self::Compare(_, ref sides) => {
-                sides.iter().flat_map(Expression::parts).filter_map(Expression::node).collect()
+            Self::Compare(..) | Self::Recall(..) | Self::Recur(..) => {
+                self.parts().filter_map(Expression::node).collect()
             }
+            Self::Since { left, right, kept: Kept::Order { first, last, .. }, .. } => vec![left, right, first, last],
             Self::Junction(_, ref operands) => operands.clone(),
             Self::Until(_, left, right) | Self::Since { left, right, .. } => vec![left, right],
             Self::Not(inner) | Self::Forall(_, inner) | Self::Next(inner) => vec![inner],
@@ -124,6 +182,10 @@ impl Expression {
             _ => &[],
         };
         inner.iter().flat_map(Self::parts).chain([self]).collect()
+    }
+
+    pub fn variable(&self) -> Option<VariableId> {
+        if let Self::Variable(variable) = self { Some(*variable) } else { None }
     }
 
     fn node(&self) -> Option<NodeId> {

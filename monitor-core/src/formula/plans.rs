@@ -1,30 +1,62 @@
 //! Which past operators of a formula need a memory, and for which variables.
 
-use super::cell::Cell;
-use super::memory::{FIRST_SWEEP, Memories, Memory};
-use super::nodes::{Node, NodeId};
-use super::program::{Program, Variables, bit};
-use crate::scope::Scope;
-use crate::table::{Layout, Table};
-use crate::{Refused, Time};
-use language::formula::Interval;
+use foldhash::HashMap;
+use language::formula::{Interval, Tense};
 use language::property::{Property, Role, VariableId};
+use language::spec::EventId;
+
+use super::forcing::{Forced, NOTHING};
+use super::nodes::{Expression, Kept, Node, NodeId, inside};
+use super::program::{Program, Variables, bit, members, set_of};
+use super::shape::Shape;
+use super::watch::Watch;
+use crate::scope::Scope;
+use crate::table::Layout;
+use crate::{Refused, Time};
+
+/// Bounds in steps, under which a cell keeps the first or the last.
+const FIRST: Interval = Interval { from: 1, to: i64::MAX };
+const LAST: Interval = Interval { from: 0, to: i64::MAX - 1 };
 
 /// A `since`, or a `previous` as a `since` whose left side is false.
 pub struct Plan {
     pub(super) left: Option<NodeId>,
     pub(super) right: NodeId,
     pub(super) bounds: Interval,
+    /// Whether its cells have the numbers of steps in place of times.
+    pub(super) counts_steps: bool,
     pub(super) layout: Layout,
-    /// If its operands can change it for values that the event lacks: how deep they look, and their variables.
-    pub(super) stirred_by: Option<(usize, Variables)>,
+    /// Whether its layout has variables that mean something outside it.
+    pub(super) shares_variables: bool,
+    /// If its operands can change it for values that the event lacks, what says for which.
+    pub(super) watch: Option<Watch>,
+    /// Whether a watch needs to know where it changes.
+    pub(super) is_watched: bool,
 }
 
-#[derive(Default)]
+/// A plan, with the variable that one of its users has for each of its own slots.
+#[derive(Clone, Debug)]
+pub struct Reference {
+    pub plan: usize,
+    pub variables: Box<[VariableId]>,
+}
+
+/// Where a node finds its truth at the event before.
+#[derive(Clone, Debug)]
+pub enum Source {
+    Table(Reference),
+    Order { first: Reference, last: Reference, is_earlier: bool },
+}
+
 pub struct Plans {
-    /// Inner ones first.
+    /// Those of recursions first, and then the others from the inside out.
     pub(super) all: Vec<Plan>,
-    pub(super) of_node: Vec<Option<usize>>,
+    pub(super) recursions: usize,
+    pub(super) of_node: Vec<Option<Source>>,
+    /// The variables that a recursion about the future binds again and again.
+    pub(super) recurring: Variables,
+    /// By event.
+    forced: Vec<Forced>,
 }
 
 impl Plan {
@@ -33,85 +65,156 @@ impl Plan {
     pub fn ignores(&self, known: &[Option<bool>]) -> bool {
         known[self.right.0] == Some(false) && self.left.is_some_and(|left| known[left.0] == Some(true))
     }
+
+    #[inline]
+    pub fn now(&self, time: Time, steps: i64) -> Time {
+        if self.counts_steps { Time(steps) } else { time }
+    }
 }
 
 impl Plans {
-    pub const NONE: Self = Self { all: Vec::new(), of_node: Vec::new() };
+    pub const NONE: Self =
+        Self { all: Vec::new(), recursions: 0, of_node: Vec::new(), recurring: 0, forced: Vec::new() };
 
     pub fn new(program: &Program, root: NodeId, property: &Property, scope: &mut Scope) -> Result<Self, Refused> {
-        let mut is_needed = vec![false; program.nodes.len()];
-        is_needed[root.0] = true;
-        for (index, node) in program.nodes.iter().enumerate().rev() {
-            // What a replay leaves waiting goes on outside it.
-            let is_replayed =
-                matches!(node, Node::Previous { replayed: true, .. } | Node::Since { replayed: true, .. });
-            if is_needed[index] && (!is_replayed || program.facts[index].looks_ahead) {
-                node.operands().into_iter().for_each(|operand| is_needed[operand.0] = true);
+        let plans = Self { of_node: vec![None; program.nodes.len()], ..Self::NONE };
+        let mut planner = Planner { plans, program, property, scope, by_shape: HashMap::default() };
+        let (mut roots, mut of_recursion, is_used) = (vec![root], Vec::new(), program.reached_from([root]));
+        for recursion in &program.recursions {
+            of_recursion.push(planner.plans.all.len());
+            match program.nodes[recursion.body.0] {
+                _ if !is_used[recursion.body.0] => {}
+                Node::Since { left, right, .. } if recursion.tense == Tense::Past => {
+                    let variables = recursion.parameters.iter().copied().chain(members(program.compared_in_recursions));
+                    planner.add(Some(left), right, Interval::ANY, &Vec::from_iter(variables))?;
+                    roots.extend([left, right]);
+                }
+                _ => {
+                    let is_inside = program.nodes.iter().zip(inside([recursion.body], &program.nodes, |_| true));
+                    let bound = is_inside
+                        .filter_map(|pair| if let (Node::Forall(id, _), true) = pair { Some(*id) } else { None });
+                    planner.plans.recurring |= set_of(bound.chain(recursion.parameters.iter().copied()));
+                    roots.push(recursion.body);
+                }
             }
         }
-        let mut plans = Self { all: Vec::new(), of_node: vec![None; program.nodes.len()] };
-        for (index, node) in program.nodes.iter().enumerate().filter(|&(index, _)| is_needed[index]) {
-            let (left, right, bounds) = match *node {
-                // What a `since` remembers is its truth at the event before.
-                Node::Previous { inner, replayed: false }
-                    if matches!(program.nodes[inner.0], Node::Since { bounds: Interval::ANY, replayed: false, .. }) =>
-                {
-                    plans.of_node[index] = plans.of_node[inner.0];
-                    continue;
-                }
-                Node::Previous { inner, replayed: false } => (None, inner, Interval::ANY),
-                Node::Since { bounds, left, right, replayed: false } => (Some(left), right, bounds),
-                _ => continue,
-            };
-            // A slice's own variable needs a slot only if others may take its value.
-            let facts = program.facts[index];
-            let has_slot = |&id: &VariableId| {
-                facts.free & bit(id) != 0
-                    && (property.variables[id.0].role == Role::Bound || facts.compared & bit(id) != 0)
-            };
-            let variables: Vec<_> = (0..property.variables.len()).map(VariableId).filter(has_slot).collect();
-            let is_led_by_event = program.when_blank[right.0] == Some(false)
-                && left.is_none_or(|left| program.when_blank[left.0].is_some());
-            let can_settle =
-                property.quantifiers.is_empty() && !facts.is_timed && !facts.is_replayed && !variables.is_empty();
-            let stirred_by = (can_settle && !is_led_by_event).then_some((facts.depth, facts.free));
-            let layout = scope.layout(&variables, program.links(&[NodeId(index)]))?;
-            plans.of_node[index] = Some(plans.all.len());
-            plans.all.push(Plan { left, right, bounds, layout, stirred_by });
+        planner.plans.recursions = planner.plans.all.len();
+        // What a replay leaves waiting goes on outside it.
+        let enters = |id: NodeId| !program.nodes[id.0].is_replayed() || program.facts[id.0].looks_ahead;
+        for (index, _) in
+            inside(roots, &program.nodes, enters).into_iter().enumerate().filter(|&(_, is_needed)| is_needed)
+        {
+            planner.plans.of_node[index] = planner.source(&program.nodes[index], &of_recursion)?;
+        }
+        let mut plans = planner.plans;
+        if property.quantifiers.is_empty() {
+            (0..plans.all.len()).for_each(|index| plans.all[index].watch = plans.watch_operands(program, index));
+        }
+        for event in program.events().filter(|_| property.variables.iter().any(|own| own.role == Role::Bound)) {
+            plans.forced.resize_with(event.0, || NOTHING.clone());
+            plans.forced.push(Forced::new(program, &plans.all, event, property.quantifiers.len()));
         }
         Ok(plans)
+    }
+
+    fn watch_operands(&mut self, program: &Program, index: usize) -> Option<Watch> {
+        let Plan { left, right, bounds, counts_steps, ref layout, .. } = self.all[index];
+        let is_led_by_event =
+            program.when_blank[right.0] == Some(false) && left.is_none_or(|left| program.when_blank[left.0].is_some());
+        // Otherwise the same operation does something new at each event.
+        let settles = bounds == Interval::ANY || counts_steps && bounds == FIRST;
+        let variables = set_of(layout.variables[..layout.own_slots()].iter().copied());
+        let operands = Vec::from_iter(left.into_iter().chain([right]));
+        (settles && !is_led_by_event && variables != 0).then(|| self.watch(program, &operands, variables)).flatten()
+    }
+
+    pub fn watches(&self) -> impl Iterator<Item = &Watch> {
+        self.all.iter().flat_map(|plan| &plan.watch)
     }
 
     pub fn ignore(&self, known: &[Option<bool>]) -> bool {
         self.all.iter().all(|plan| plan.ignores(known))
     }
 
-    /// How many of the latest events they need.
-    pub fn history(&self) -> usize {
-        self.all.iter().filter_map(|plan| Some(plan.stirred_by?.0 + 2)).max().unwrap_or(0)
+    #[inline]
+    pub fn forced_at(&self, event: EventId) -> &Forced {
+        self.forced.get(event.0).unwrap_or(&NOTHING)
     }
+}
 
-    pub fn memories(&self) -> Box<Memories> {
-        let memory = |plan: &Plan| match plan.layout.variables.len() {
-            0 => Memory::Plain(Cell::default()),
-            _ => Memory::Keyed(Box::new((Table::new(plan.layout.clone(), Cell::default()), FIRST_SWEEP))),
+struct Planner<'p> {
+    plans: Plans,
+    program: &'p Program,
+    property: &'p Property,
+    scope: &'p mut Scope,
+    /// Each plan, with the variables of its operands in the order in which its shape names them.
+    by_shape: HashMap<(String, Interval), (usize, Vec<VariableId>)>,
+}
+
+impl Planner<'_> {
+    fn source(&mut self, node: &Node, of_recursion: &[usize]) -> Result<Option<Source>, Refused> {
+        let is_plain = |id: NodeId| {
+            let node = &self.program.nodes[id.0];
+            matches!(node, Node::Since { bounds: Interval::ANY, .. }) && !node.is_replayed()
         };
-        self.all.iter().map(memory).collect()
-    }
-
-    /// When a slice next forgets something, and so may come to be freed.
-    pub fn deadline(&self, memories: &Memories) -> Option<Time> {
-        let deadline = |(plan, memory): (&Plan, &Memory)| {
-            if let Memory::Plain(cell) = memory { cell.deadline(plan.bounds) } else { None }
-        };
-        self.all.iter().zip(memories).filter_map(deadline).min()
-    }
-
-    pub fn expire(&self, memories: &mut Memories, now: Time) {
-        for (plan, memory) in self.all.iter().zip(memories) {
-            if let Memory::Plain(cell) = memory {
-                cell.expire(plan.bounds, now);
+        Ok(Some(match *node {
+            _ if node.is_replayed() => return Ok(None),
+            // What a `since` remembers is its truth at the event before.
+            Node::Previous { inner, .. } if is_plain(inner) => return Ok(self.plans.of_node[inner.0].clone()),
+            Node::Previous { inner, .. } => Source::Table(self.shared(None, inner, Interval::ANY)?),
+            // A slice that counted its steps would never be like another.
+            Node::Since { left, kept: Kept::Order { first, last, is_earlier }, .. }
+                if self.property.quantifiers.is_empty() =>
+            {
+                let (first, last) =
+                    (self.shared(Some(left), first, Interval::ANY)?, self.shared(Some(left), last, LAST)?);
+                self.plans.all[first.plan].bounds = FIRST;
+                [first.plan, last.plan].into_iter().for_each(|plan| self.plans.all[plan].counts_steps = true);
+                Source::Order { first, last, is_earlier }
             }
+            Node::Since { bounds, left, right, .. } => Source::Table(self.shared(Some(left), right, bounds)?),
+            Node::Recall(id, ref arguments) => {
+                let variables = arguments.iter().filter_map(Expression::variable);
+                let variables = variables.chain(members(self.program.compared_in_recursions)).collect();
+                Source::Table(Reference { plan: of_recursion[id.0], variables })
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    /// Operators that differ only in the names of their variables have one plan.
+    fn shared(&mut self, left: Option<NodeId>, right: NodeId, bounds: Interval) -> Result<Reference, Refused> {
+        let operands = Vec::from_iter(left.into_iter().chain([right]));
+        let Shape { text, variables: own } = Shape::of(self.program, &operands, self.property.quantifiers.len());
+        let key = (text, bounds);
+        if !self.by_shape.contains_key(&key) {
+            let facts = || operands.iter().map(|operand| self.program.facts[operand.0]);
+            let (free, compared) = facts().fold((0, 0), |all, one| (all.0 | one.free, all.1 | one.compared));
+            // A slice's own variable needs a slot only if others may take its value.
+            let has_slot =
+                |&id: &VariableId| self.property.variables[id.0].role == Role::Bound || compared & bit(id) != 0;
+            let plan = self.add(left, right, bounds, &Vec::from_iter(members(free).filter(has_slot)))?;
+            self.by_shape.insert(key.clone(), (plan, own.clone()));
         }
+        let (plan, ref its) = self.by_shape[&key];
+        let layout = &self.plans.all[plan].layout;
+        let renamed = |id: &VariableId| its.iter().position(|other| other == id).map_or(*id, |position| own[position]);
+        Ok(Reference { plan, variables: layout.variables[..layout.own_slots()].iter().map(renamed).collect() })
+    }
+
+    fn add(
+        &mut self,
+        left: Option<NodeId>,
+        right: NodeId,
+        bounds: Interval,
+        variables: &[VariableId],
+    ) -> Result<usize, Refused> {
+        let layout =
+            self.scope.layout(variables, self.program.links(&Vec::from_iter(left.into_iter().chain([right]))))?;
+        let shares_variables =
+            !layout.pairs.is_empty() || variables.iter().any(|id| id.0 < self.property.quantifiers.len());
+        let (counts_steps, watch, is_watched) = (false, None, false);
+        self.plans.all.push(Plan { left, right, bounds, counts_steps, layout, shares_variables, watch, is_watched });
+        Ok(self.plans.all.len() - 1)
     }
 }

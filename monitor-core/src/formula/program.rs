@@ -4,7 +4,7 @@ use language::formula::{Comparison, Interval, Regex};
 use language::property::{PatternId, Property, Role, VariableId};
 use language::spec::EventId;
 
-use super::nodes::{Expression, Node, NodeId, Nodes, junction};
+use super::nodes::{Expression, Node, NodeId, Nodes, Recursion, inside, junction};
 use crate::Refused;
 use crate::alphabet::{Alphabet, Letters};
 use crate::automaton::Dfa;
@@ -17,6 +17,19 @@ pub fn bit(variable: VariableId) -> Variables {
     1 << variable.0
 }
 
+/// The variables of a set.
+#[inline]
+pub fn members(mut variables: Variables) -> impl Iterator<Item = VariableId> {
+    std::iter::from_fn(move || {
+        let first = (variables != 0).then(|| VariableId(variables.trailing_zeros() as usize));
+        variables &= variables.wrapping_sub(1);
+        first
+    })
+}
+
+/// The cost of what asks a table.
+const RECALLING: u8 = 2;
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Facts {
     pub free: Variables,
@@ -25,8 +38,8 @@ pub struct Facts {
     pub looks_ahead: bool,
     pub is_timed: bool,
     pub is_replayed: bool,
-    /// How many `previous` are nested in it.
-    pub depth: usize,
+    /// For a junction with several operands that ask tables, how many of its last do.
+    pub choices: u32,
     /// Cheaper operands are tried first.
     cost: u8,
 }
@@ -51,6 +64,10 @@ pub struct Program {
     pub when_blank: Known,
     pub when_empty: Known,
     pub unknown: Known,
+    pub recursions: Vec<Recursion>,
+    /// The variables of `for` that the bodies of recursions compare, and whether those equate any two variables.
+    pub compared_in_recursions: Variables,
+    recursions_equate: bool,
     /// The variables that can stand for others.
     may_be_generic: Variables,
 }
@@ -60,7 +77,15 @@ impl Program {
         let is_generic = |id: &VariableId| matches!(property.variables[id.0].role, Role::Quantified | Role::Bound);
         let mut budget = Budget::default();
         let pattern = |regex| Pattern::new(regex, property, alphabet, &mut budget);
+        let all = Vec::from_iter(nodes.iter().map(|(_, node)| node.clone()));
+        let is_recursive = inside(nodes.recursions.iter().map(|recursion| recursion.body), &all, |_| true);
+        let comparisons =
+            || all.iter().zip(&is_recursive).filter(|(node, is_in)| **is_in && matches!(node, Node::Compare(..)));
+        let compared = comparisons().flat_map(|(node, _)| node.parts()).filter_map(Expression::variable);
         let mut program = Self {
+            recursions: nodes.recursions.clone(),
+            compared_in_recursions: set_of(compared.filter(|id| id.0 < property.quantifiers.len())),
+            recursions_equate: comparisons().any(|(node, _)| equated(node).is_some()),
             nodes: Vec::new(),
             facts: Vec::new(),
             alphabet: alphabet.clone(),
@@ -71,8 +96,7 @@ impl Program {
             unknown: nodes.iter().map(|_| None).collect(),
             may_be_generic: (0..property.variables.len()).map(VariableId).filter(is_generic).map(bit).sum(),
         };
-        for (_, node) in nodes.iter() {
-            let mut node = node.clone();
+        for mut node in all {
             if let Node::Junction(_, operands) = &mut node {
                 operands.sort_by_key(|operand| program.facts[operand.0].cost);
             }
@@ -88,7 +112,35 @@ impl Program {
                 })
             });
         }
+        program.refuse_replayed_recall()?;
         Ok(program)
+    }
+
+    /// A recursion has only its last truth, so no earlier one can be looked at again.
+    fn refuse_replayed_recall(&self) -> Result<(), Refused> {
+        let replayed = (0..self.nodes.len()).map(NodeId).filter(|id| self.nodes[id.0].is_replayed());
+        let is_inside = self.reached_from(replayed);
+        let recalls = |(node, is_in): (&Node, bool)| is_in && matches!(node, Node::Recall(..));
+        if self.nodes.iter().zip(is_inside).any(recalls) { Err(Refused::ReplayedRecursion) } else { Ok(()) }
+    }
+
+    /// By node, whether it is inside one of these, or inside a recursion that they use.
+    pub fn reached_from(&self, roots: impl IntoIterator<Item = NodeId>) -> Vec<bool> {
+        let (mut is_reached, mut pending) = (vec![false; self.nodes.len()], Vec::from_iter(roots));
+        while let Some(id) = pending.pop() {
+            if !std::mem::replace(&mut is_reached[id.0], true) {
+                pending.extend(self.nodes[id.0].operands());
+                if let Node::Recall(recursion, _) | Node::Recur(recursion, _) = self.nodes[id.0] {
+                    pending.push(self.recursions[recursion.0].body);
+                }
+            }
+        }
+        is_reached
+    }
+
+    /// Each event that has a pattern.
+    pub fn events(&self) -> impl Iterator<Item = EventId> {
+        (0..self.by_event.len()).filter(|&event| self.by_event[event].is_some()).map(EventId)
     }
 
     #[inline]
@@ -100,7 +152,7 @@ impl Program {
     pub fn keeps_waiting(&self, known: &Known) -> bool {
         self.nodes.iter().all(|node| match *node {
             Node::Until(_, left, right) => known[left.0] == Some(true) && known[right.0] == Some(false),
-            Node::Next(_) | Node::AfterMatch(..) => false,
+            Node::Next(_) | Node::AfterMatch(..) | Node::Recur(..) => false,
             _ => true,
         })
     }
@@ -113,20 +165,25 @@ impl Program {
                 looks_ahead: all.looks_ahead || one.looks_ahead,
                 is_timed: all.is_timed || one.is_timed,
                 is_replayed: all.is_replayed || one.is_replayed,
-                depth: all.depth.max(one.depth),
+                choices: 0,
                 cost: all.cost.max(one.cost),
             });
         let variables_of = |pattern: &PatternId| {
             self.alphabet.matchers[pattern.0].variables.iter().fold(0, |all, &(_, variable)| all | bit(variable))
         };
         let cost = match *node {
-            Node::Constant(_) | Node::Not(_) | Node::Junction(..) => 0,
+            Node::Constant(_) | Node::Not(_) => 0,
+            Node::Junction(_, ref operands) => {
+                let recalling = operands.iter().filter(|operand| self.facts[operand.0].cost >= RECALLING).count();
+                facts.choices = if recalling > 1 { recalling as u32 } else { 0 };
+                0
+            }
             Node::Event(pattern) => {
                 facts.free = variables_of(&pattern);
                 0
             }
-            Node::Compare(_, ref sides) => {
-                for part in sides.iter().flat_map(Expression::parts) {
+            Node::Compare(..) | Node::Recall(..) | Node::Recur(..) => {
+                for part in node.parts() {
                     match *part {
                         Expression::Variable(variable) => facts.compared |= bit(variable),
                         Expression::Count(variable, _) => facts.free &= !bit(variable),
@@ -134,16 +191,21 @@ impl Program {
                     }
                     facts.free |= if let Expression::Variable(variable) = *part { bit(variable) } else { 0 };
                 }
-                1
+                if let Node::Compare(..) = node {
+                    1
+                } else {
+                    facts.free |= self.compared_in_recursions;
+                    facts.compared |= self.compared_in_recursions;
+                    if let Node::Recall(..) = node { RECALLING } else { 4 }
+                }
             }
             Node::Forall(variable, _) => {
                 facts.free &= !bit(variable);
-                facts.cost + u8::from(facts.cost == 2)
+                facts.cost + u8::from(facts.cost == RECALLING)
             }
-            Node::Previous { replayed, .. } | Node::Since { replayed, .. } => {
-                facts.is_replayed |= replayed;
-                facts.depth += usize::from(matches!(node, Node::Previous { .. }));
-                2
+            Node::Previous { .. } | Node::Since { .. } => {
+                facts.is_replayed |= node.is_replayed();
+                RECALLING
             }
             Node::AfterMatch(regex, _) => {
                 facts.free |= self.patterns[regex].events.iter().map(variables_of).fold(0, |all, one| all | one);
@@ -159,23 +221,31 @@ impl Program {
 
     /// Whether some chain of `==` and `!=` inside these nodes links two variables.
     pub fn links(&self, roots: &[NodeId]) -> impl Fn(VariableId, VariableId) -> bool + use<> {
-        let (mut is_inside, mut groups) = (vec![false; self.nodes.len()], Vec::<Variables>::new());
-        roots.iter().for_each(|root| is_inside[root.0] = true);
-        for (index, node) in self.nodes.iter().enumerate().rev() {
-            if !is_inside[index] {
-                continue;
-            }
-            node.operands().into_iter().for_each(|operand| is_inside[operand.0] = true);
-            if let Node::Compare(Comparison::Equal | Comparison::NotEqual, sides) = node
-                && let [Expression::Variable(left), Expression::Variable(right)] = **sides
-            {
-                let pair = (bit(left) | bit(right)) & self.may_be_generic;
-                let merged = groups.extract_if(.., |group| *group & pair != 0).fold(pair, |all, group| all | group);
+        let (is_inside, mut groups) = (inside(roots.iter().copied(), &self.nodes, |_| true), Vec::<Variables>::new());
+        for (node, _) in self.nodes.iter().zip(is_inside).filter(|&(_, is_inside)| is_inside) {
+            let linked = match node {
+                Node::Recall(..) | Node::Recur(..) if self.recursions_equate => {
+                    set_of(node.parts().filter_map(Expression::variable)) | self.compared_in_recursions
+                }
+                _ => equated(node).unwrap_or(0),
+            } & self.may_be_generic;
+            if linked != 0 {
+                let merged = groups.extract_if(.., |group| *group & linked != 0).fold(linked, |all, group| all | group);
                 groups.push(merged);
             }
         }
         move |left, right| groups.iter().any(|group| group & bit(left) != 0 && group & bit(right) != 0)
     }
+}
+
+pub fn set_of(variables: impl IntoIterator<Item = VariableId>) -> Variables {
+    variables.into_iter().fold(0, |all, variable| all | bit(variable))
+}
+
+/// The two variables of a `==` or `!=` between them.
+fn equated(node: &Node) -> Option<Variables> {
+    let Node::Compare(Comparison::Equal | Comparison::NotEqual, sides) = node else { return None };
+    Some(bit(sides[0].variable()?) | bit(sides[1].variable()?))
 }
 
 impl Pattern {
@@ -200,7 +270,7 @@ impl Pattern {
     }
 }
 
-fn collect_events(regex: &Regex, events: &mut Vec<PatternId>) {
+pub fn collect_events(regex: &Regex, events: &mut Vec<PatternId>) {
     match regex {
         Regex::Event(pattern) => events.push(*pattern),
         Regex::Any => {}
@@ -221,10 +291,12 @@ fn known(nodes: &Nodes, of_pattern: impl Fn(PatternId) -> Option<bool>) -> Known
             Node::Junction(all, ref operands) => junction(all, operands.iter().map(|operand| known[operand.0])),
             Node::Forall(_, inner) => known[inner.0],
             Node::Until(bounds, left, right) | Node::Since { bounds, left, right, .. } => {
-                let now = junction(true, [Some(bounds.from == 0), known[right.0]]);
+                let is_inclusive = bounds.from == 0 && !matches!(node, Node::Since { is_strict: true, .. });
+                let now = junction(true, [Some(is_inclusive), known[right.0]]);
                 junction(false, [now, junction(true, [known[left.0], None])])
             }
             Node::Compare(..) | Node::Next(_) | Node::Previous { .. } | Node::AfterMatch(..) => None,
+            Node::Recall(..) | Node::Recur(..) => None,
         });
     }
     known.into()

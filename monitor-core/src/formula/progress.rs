@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::evaluate::Evaluator;
 use super::nodes::{Expression, Node, NodeId};
+use super::program::bit;
 use super::residual::{Cases, INFINITE, Residual, Rule, Stage, Waiting};
 use crate::Time;
 use crate::atom::{Atom, Number};
@@ -26,7 +27,8 @@ impl<'a> Evaluator<'a> {
             Node::Next(inner) => Residual::next(inner, Stage::Start, true),
             Node::Until(..) | Node::AfterMatch(..) => self.resume(id, Stage::Start),
             Node::Previous { .. } | Node::Since { .. } => self.replay(id),
-            Node::Constant(_) | Node::Event(_) => unreachable!("these do not look ahead"),
+            Node::Recur(id, ref arguments) => self.recur(id, arguments),
+            Node::Constant(_) | Node::Event(_) | Node::Recall(..) => unreachable!("these do not look ahead"),
         }
     }
 
@@ -51,6 +53,12 @@ impl<'a> Evaluator<'a> {
             Residual::Known(_) => residual,
             Residual::Waiting(waiting) => rewrite(self, waiting),
             Residual::Junction(all, parts) => self.junction(all, parts, |this, part| this.rewrite(part, rewrite)),
+            Residual::Cases(cases) if self.plans.recurring & bit(cases.variable) != 0 => {
+                let (variable, outer) = (cases.variable, self.scope.get(cases.variable));
+                let residual = self.rewrite_cases(cases, rewrite);
+                self.scope.set(variable, outer);
+                self.flattened(residual)
+            }
             Residual::Cases(cases) => self.rewrite_cases(cases, rewrite),
         }
     }

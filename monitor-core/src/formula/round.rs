@@ -1,11 +1,13 @@
 //! Advances one slice's obligations, and sorts what comes of them into new obligations and failures.
 
 use super::Interpreter;
+use super::changes::Write;
 use super::evaluate::Evaluator;
+use super::forcing::NOTHING;
 use super::history::Assignment;
 use super::nodes::NodeId;
 use super::pool::{Obligation, Pool, Sleep};
-use super::program::bit;
+use super::program::{bit, members};
 use super::progress::deadline;
 use super::residual::{Residual, Rule};
 use crate::atom::Atom;
@@ -28,9 +30,38 @@ impl<'a> Round<'_, 'a> {
         self.settle(residual, &mut values, since);
     }
 
-    /// Requires the formula of an `always` at this event, for the assignments that extend one.
+    /// Requires the formula of an `always` at this event. `has_held` says whether it held at the one before.
+    ///
+    /// If it fails where that may last, returns the check and the values to try first at the next.
     #[inline]
-    pub fn require(&mut self, node: NodeId, assignment: &Assignment) {
+    pub fn check(&mut self, writes: &[Write], has_held: bool) -> Option<(usize, Assignment)> {
+        let (history, known) = (self.evaluator.history, self.failures.len());
+        for (index, (node, watch)) in self.interpreter.checks.iter().enumerate() {
+            let Some(watch) = watch else {
+                self.require(*node, &Assignment::new());
+                if self.failures.len() > known {
+                    return None;
+                }
+                continue;
+            };
+            let stirred = watch.stirred(self.evaluator, writes);
+            let culprit = history.culprit.iter().filter(|(check, _)| *check == index).map(|(_, values)| values);
+            let everything = (!has_held || stirred.is_none()).then(Assignment::new);
+            for assignment in stirred.iter().flatten().chain(culprit).chain(&everything) {
+                self.require(*node, assignment);
+                if self.failures.len() > known {
+                    let values = members(watch.variables).map(|id| (id, self.evaluator.scope.get(id)));
+                    let is_value = |&(_, value): &(_, Atom)| value != Atom::UNBOUND && value.generic_of().is_none();
+                    return Some((index, values.filter(is_value).collect()));
+                }
+            }
+        }
+        None
+    }
+
+    /// Requires a node for the assignments that extend one.
+    #[inline]
+    fn require(&mut self, node: NodeId, assignment: &Assignment) {
         self.enter(assignment);
         self.evaluator.pinned = assignment.iter().fold(0, |pinned, &(variable, _)| pinned | bit(variable));
         let residual = self.evaluator.progress(node);
@@ -114,13 +145,14 @@ impl Evaluator<'_> {
         let closed =
             if let Residual::Cases(cases) = residual { std::mem::take(&mut cases.closed) } else { Default::default() };
         let (known, splits) = (std::mem::replace(&mut self.known, &self.program.unknown), self.scope.splits.len());
+        let forced = std::mem::replace(&mut self.forced, &NOTHING);
         self.sleep = Some(Sleep::default());
         let is_restless = self.advance(residual.clone()) != *residual || self.scope.splits.len() > splits;
         let mut sleep = self.sleep.take().unwrap_or_default();
         if is_restless {
             sleep.stay_awake();
         }
-        self.known = known;
+        (self.known, self.forced) = (known, forced);
         self.scope.splits.truncate(splits);
         if let Residual::Cases(cases) = residual {
             cases.closed = closed;

@@ -6,7 +6,6 @@ use super::history::{Assignment, History};
 use super::memory::Memories;
 use super::pool::Obligation;
 use super::pool::Pool;
-use super::program::bit;
 use super::residual::{Residual, Stage};
 use super::round::Round;
 use crate::atom::Atom;
@@ -49,6 +48,7 @@ impl Interpreter {
         turn.load();
         let mut evaluator =
             Evaluator { plans: &self.plans, memories: &mut state.memories, ..Evaluator::new(&self.program, turn) };
+        evaluator.forced = self.plans.forced_at(evaluator.moment.event);
         evaluator.history = state.history.as_deref().unwrap_or(evaluator.history);
         work(&mut Round {
             interpreter: self,
@@ -130,7 +130,7 @@ impl Body for Interpreter {
 
     fn begin(&self, state: &mut State, turn: &mut Turn<'_>) {
         state.memories = self.plans.memories();
-        state.history = (self.history.0 > 0).then(Box::default);
+        state.history = self.history.map(|_| Box::default());
         if self.assume(state, turn, |assumption| assumption.start.target) && !self.repeats {
             turn.load();
             let mut evaluator = Evaluator { known: &self.program.when_empty, ..Evaluator::new(&self.program, turn) };
@@ -148,11 +148,13 @@ impl Body for Interpreter {
         {
             return false;
         }
-        if let Some(history) = &mut state.history {
-            history.push(turn.moment, self.history.1, self.history.0);
+        if let Some((history, (most, parameters))) = state.history.as_mut().zip(self.history) {
+            history.push(turn.moment, parameters, most);
         }
         let is_early = self.warm_up.is_some_and(|wait| turn.moment.time.0 <= turn.scope.begun.0.saturating_add(wait));
+        let (mut writes, mut culprit) = (std::mem::take(&mut turn.world.spare_writes), None);
         let failures = self.round(state, turn, Cause::Refuted, |round| {
+            round.evaluator.gather(&mut writes);
             if round.pool.len() > 0 {
                 let mut woken = std::mem::take(&mut round.evaluator.world.spare_obligations);
                 round.pool.take_woken(&round.evaluator.moment, &self.program.alphabet, &mut woken);
@@ -160,17 +162,20 @@ impl Body for Interpreter {
                 round.evaluator.world.spare_obligations = woken;
             }
             if self.repeats && !is_early && round.evaluator.known[self.root.0] != Some(true) {
-                let (outer, depth) = (self.outer.iter().copied().map(bit).sum(), self.program.facts[self.root.0].depth);
-                let is_incremental = self.is_incremental && status == Status::Open;
-                match is_incremental.then(|| round.evaluator.history.stirred(&self.program, depth, outer)).flatten() {
-                    Some(stirred) => stirred.iter().for_each(|assignment| round.require(self.root, assignment)),
-                    None => round.require(self.root, &Assignment::new()),
-                }
+                culprit = round.check(&writes, status == Status::Open);
             }
-            round.evaluator.remember();
         });
-        state.status =
-            if self.is_incremental && (is_early || !failures.is_empty()) { Status::Failing } else { Status::Open };
+        let steps = state.history.as_ref().map_or(0, |history| history.steps);
+        if let Some(history) = &mut state.history {
+            history.culprit = culprit;
+            history.changed.clear();
+            let watched = writes.iter().filter(|write| self.plans.all[write.plan].is_watched);
+            history.changed.extend(watched.map(|write| (write.plan, write.key.clone())));
+            state.status =
+                if !self.is_sliced && (is_early || !failures.is_empty()) { Status::Failing } else { Status::Open };
+        }
+        self.plans.commit(&mut state.memories, &mut writes, turn.moment.time, steps);
+        turn.world.spare_writes = writes;
         self.conclude(state, turn, failures);
         true
     }

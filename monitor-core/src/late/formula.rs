@@ -3,7 +3,7 @@
 //! What looks ahead needs no change. What looks back is taken to have found, before the first event, whatever is kindest
 //! to the assertion.
 
-use language::formula::{Comparison, Formula, Interval, Term};
+use language::formula::{Comparison, Formula, Interval, Tense, Term};
 use language::guarding::unguarded;
 use language::property::Property;
 
@@ -15,7 +15,10 @@ pub fn weakened(formula: &Formula, property: &Property) -> Option<(Formula, Opti
     }
     // Only what is required afresh at each event can be put off.
     let reach = matches!(body, Formula::Always(Interval::ANY, _)).then_some(0);
-    let mut rewriter = Rewriter { warm_up: None };
+    let mut rewriter = Rewriter {
+        warm_up: None,
+        recursions_look_back: property.recursions.iter().any(|recursion| looks_back(&recursion.body)),
+    };
     let weaker = rewriter.invariant(formula, true, reach)?;
     // A pattern of the past may have been all that kept a variable to finitely many values.
     let loose = |formula| unguarded(formula, &property.alphabet);
@@ -24,6 +27,7 @@ pub fn weakened(formula: &Formula, property: &Property) -> Option<(Formula, Opti
 }
 
 struct Rewriter {
+    recursions_look_back: bool,
     warm_up: Option<i64>,
 }
 
@@ -87,6 +91,17 @@ impl Rewriter {
             },
             Formula::Once(bounds, ref inner) => self.since(bounds, None, inner, truth, reach),
             Formula::Since(bounds, ref left, ref right) => self.since(bounds, Some(left), right, truth, reach),
+            Formula::SinceEarlier(bounds, ref left, ref right) => {
+                let [left, right] = [left, right].map(|side| Box::new(self.leaning(side, truth, None)));
+                let unbroken = truth.then(|| Formula::Historically(Interval::ANY, left.clone()));
+                Formula::Or([Formula::SinceEarlier(bounds, left, right)].into_iter().chain(unbroken).collect())
+            }
+            Formula::Recursive(Tense::Future, _, ref arguments)
+                if !self.recursions_look_back && !arguments.iter().flat_map(Term::formulas).any(looks_back) =>
+            {
+                formula.clone()
+            }
+            Formula::Recursive(..) => Formula::Constant(truth),
             Formula::Historically(bounds, ref inner) => {
                 not(self.since(bounds, None, &not((**inner).clone()), !truth, reach))
             }
@@ -130,6 +145,6 @@ fn junction(all: bool, operands: Vec<Formula>) -> Formula {
 }
 
 fn looks_back(formula: &Formula) -> bool {
-    use Formula::{Historically, Once, Previous, Since};
-    formula.any(&|part| matches!(part, Previous(_) | Once(..) | Since(..) | Historically(..)))
+    use Formula::{Historically, Once, Previous, Since, SinceEarlier};
+    formula.any(&|part| matches!(part, Previous(_) | Once(..) | Since(..) | SinceEarlier(..) | Historically(..)))
 }

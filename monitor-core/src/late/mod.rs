@@ -14,7 +14,7 @@ use crate::alphabet::{Alphabet, Letters};
 use crate::atom::Atoms;
 use crate::automaton::Automaton;
 use crate::compile::{is_finite, letters};
-use crate::formula::{Interpreter, NodeId};
+use crate::formula::{Interpreter, NodeId, unfolded};
 use crate::machine::GuardedMachine;
 use crate::scope::Scope;
 use crate::slicer::{Checker, Slicer};
@@ -22,7 +22,7 @@ use machine::LateMachine;
 
 /// `None` if some past excuses everything, or if the property is too large or of a form that cannot be judged late.
 pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Option<Box<dyn Checker>> {
-    let property = &spec.properties[index];
+    let property = &*unfolded(&spec.properties[index]).ok()?;
     // Values that only the past had could make up for all that fail.
     if property.quantifiers.iter().any(|&quantifier| quantifier != Quantifier::Each) {
         return None;

@@ -14,7 +14,7 @@ use crate::alphabet::{Alphabet, Letter, Letters};
 use crate::atom::Atoms;
 use crate::automaton::{self, Control, Graph, Move, Next, Outcome, Prospects, assumption_graph};
 use crate::body::Cause;
-use crate::formula::Interpreter;
+use crate::formula::{Interpreter, unfolded};
 use crate::refusal::Budget;
 use crate::scope::Scope;
 use crate::{Refusal, Refused, compile};
@@ -57,7 +57,7 @@ impl Outlook {
     }
 
     fn of_body(spec: &Spec, property: &Property) -> Result<Self, Refused> {
-        let mut atoms = Atoms::default();
+        let (property, mut atoms) = (&*unfolded(property)?, Atoms::default());
         let alphabet = Alphabet::new(property, &mut atoms);
         if let Body::Assert(formula) = &property.body
             && !compile::is_finite(property)

@@ -27,7 +27,7 @@ fn constant(formula: &Formula) -> Option<bool> {
             Some(false)
         }
         Compare(Comparison::Equal, left @ Term::Variable(_), right) if left == right => Some(true),
-        Event(_) | Compare(..) => None,
+        Event(_) | Compare(..) | Recursive(..) | SinceEarlier(..) => None,
         Not(inner) => constant(inner).map(|truth| !truth),
         And(operands) | Or(operands) => {
             let deciding = matches!(formula, Or(_));
@@ -83,5 +83,6 @@ fn can_settle(formula: &Formula, truth: bool) -> bool {
         (Until(bounds, left, _), false) => expires(bounds) || settles(left),
         (Unless(left, goal), false) => settles(left) && settles(goal),
         (Event(_) | Compare(..) | AfterMatch(..) | Previous(_) | Historically(..) | Once(..) | Since(..), _) => true,
+        (SinceEarlier(..) | Recursive(..), _) => true,
     }
 }

@@ -85,7 +85,7 @@ impl<B: Body> Slicer<B> {
         let needs_all =
             !is_universal || !layout.pairs.is_empty() || has_globals && !alphabet.gives_one_binding(layout.total());
         let tracked = if needs_all { Mask::MAX } else { body.unbound_at_failure() } & ((1 << layout.own_slots()) - 1);
-        let (property, is_timed) = (property.clone(), crate::compile::is_timed(property));
+        let (property, is_timed) = (property.clone(), property.is_timed());
         let mut plan = Plan {
             index,
             property,

@@ -168,15 +168,29 @@ impl<E: Clone + Default> Table<E> {
         wanted: impl Fn(Mask) -> bool,
         mut visit: impl FnMut(Mask, Row, &[Atom]),
     ) {
+        self.agreeing_entries(key, topics, judge, wanted, |mask, row, values, _| visit(mask, row, values));
+    }
+
+    /// As [`Self::agreeing`], with each row's entry.
+    #[inline]
+    pub fn agreeing_entries(
+        &mut self,
+        key: &Key,
+        topics: Topics,
+        judge: &impl Judge<E>,
+        wanted: impl Fn(Mask) -> bool,
+        mut visit: impl FnMut(Mask, Row, &[Atom], &E),
+    ) {
         let Self { keys, entries, groups, .. } = self;
         let cares = |row: &Row| (judge.interests(&entries[row.index()]) | EVERYTHING) & topics != 0;
+        let mut visit = |mask, row: Row| visit(mask, row, keys.of(row), &entries[row.index()]);
         if wanted(0) && cares(&Row::ROOT) {
-            visit(0, Row::ROOT, keys.of(Row::ROOT));
+            visit(0, Row::ROOT);
         }
         for group in groups.iter_mut().filter(|group| wanted(group.mask) && !group.rows.is_empty()) {
             let (mask, by) = (group.mask, group.mask & key.mask());
             if by == mask {
-                group.find(keys, key.values()).filter(cares).into_iter().for_each(|row| visit(mask, row, keys.of(row)));
+                group.find(keys, key.values()).filter(cares).into_iter().for_each(|row| visit(mask, row));
                 continue;
             }
             let known = group.indexes.iter().position(|index| (index.by, index.topics) == (by, topics));
@@ -189,7 +203,7 @@ impl<E: Clone + Default> Table<E> {
                 group.indexes.push(index);
                 group.indexes.len() - 1
             });
-            group.indexes[position].rows(keys, key.values()).for_each(|row| visit(mask, row, keys.of(row)));
+            group.indexes[position].rows(keys, key.values()).for_each(|row| visit(mask, row));
         }
     }
 

@@ -1,7 +1,7 @@
 //! Decides what each event must carry, so that a run pays only for what its properties need.
 
 use abi::event::Tag;
-use language::property::{Body, Property, Quantifier, Role};
+use language::property::{Property, Quantifier, Role};
 use language::spec::{EventId, Spec};
 use language::value::Type;
 
@@ -29,7 +29,7 @@ pub fn plan(spec: &Spec, options: Options) -> Vec<Planned> {
 }
 
 pub fn needs_times(property: &Property) -> bool {
-    property.across_processes || matches!(&property.body, Body::Assert(formula) if formula.is_timed())
+    property.across_processes || property.is_timed()
 }
 
 /// Whether no event of one thread bears on a slice of another.

@@ -6,7 +6,7 @@ mod summary;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use language::property::{Body, Property};
+use language::property::Property;
 use language::spec::{EventId, Spec};
 use monitor_core::{Verdict, Violation};
 
@@ -134,7 +134,7 @@ impl<'s> TraceReport<'s> {
             let help = "`for each thread` needs a number under `tid`, as a JSON key or a column of a CSV header";
             doubts.push(caveat("no record says which thread it is of", help.into()));
         }
-        let is_timed = |property: &&Property| matches!(&property.body, Body::Assert(formula) if formula.is_timed());
+        let is_timed = |property: &&Property| property.is_timed();
         if let Some(timed) = self.spec.properties.iter().find(is_timed).filter(|_| matched > 0 && !census.has_times) {
             let help = "give seconds under `time`, as a JSON key or a column of a CSV header";
             doubts.push(caveat(&format!("`{}` has a time bound, but no record has a time", timed.name), help.into()));

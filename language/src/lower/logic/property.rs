@@ -61,6 +61,7 @@ impl<'a> Expander<'_, 'a> {
             alphabet: alphabet.clone(),
             doubts: self.doubts(&body),
             body,
+            recursions: Vec::new(),
             semantics: semantics.transpose()?.unwrap_or_default(),
             assumption,
         })

@@ -4,7 +4,7 @@
 //! holds if the slice ends here.
 
 use language::formula::{Comparison, Formula, Interval, Regex, Term};
-use language::property::{Pattern, VariableId};
+use language::property::{Pattern, Recursion, VariableId};
 use language::value::Literal;
 
 use super::event::{Event, Step};
@@ -49,6 +49,7 @@ fn any(truths: impl IntoIterator<Item = Truth>) -> Truth {
 /// One slice, as far as it goes.
 pub struct Finite<'a> {
     pub alphabet: &'a [Pattern],
+    pub recursions: &'a [Recursion],
     pub possible: &'a [Event],
     /// The values that the property names or computes.
     pub literals: &'a [Literal],
@@ -70,6 +71,14 @@ impl Finite<'_> {
             Formula::Forall(variable, inner) => all(self.instances(*variable, inner, here, values)),
             Formula::Exists(variable, inner) => any(self.instances(*variable, inner, here, values)),
             Formula::Compare(comparison, left, right) => self.comparison(*comparison, left, right, here, values),
+            Formula::Recursive(_, id, arguments) => {
+                let (Recursion { parameters, body }, mut inside) = (&self.recursions[id.0], values.clone());
+                for (parameter, argument) in parameters.iter().zip(arguments) {
+                    let Some(value) = self.term(argument, here, values).swap_remove(0) else { return False };
+                    inside[parameter.0] = Some(value);
+                }
+                self.at(body, here, &inside)
+            }
 
             Formula::Always(..)
             | Formula::Unless(..)
@@ -96,6 +105,9 @@ impl Finite<'_> {
             Formula::Once(bounds, inner) => self.since(*bounds, |_| True, of(inner), here),
             Formula::Historically(bounds, inner) => self.since(*bounds, |_| True, negation(inner), here).not(),
             Formula::Since(bounds, left, right) => self.since(*bounds, of(left), of(right), here),
+            Formula::SinceEarlier(bounds, left, right) => {
+                self.since(*bounds, of(left), |there| if there < here { of(right)(there) } else { False }, here)
+            }
             Formula::AfterMatch(regex, inner) => self.after_match(regex, of(inner), here, values),
         }
     }
@@ -156,7 +168,10 @@ impl Finite<'_> {
     ) -> impl Iterator<Item = Truth> {
         let carried = self.steps.iter().flat_map(|step| &step.event.arguments);
         let in_sight = distinct(carried.chain(self.literals).chain(values.iter().flatten()));
-        let candidates: Vec<_> = in_sight.into_iter().cloned().chain([fresh(variable.0)]).collect();
+        // A recursion may come here again while the last such value is still in use.
+        let unseen =
+            (0..).map(|round| fresh(variable.0 + round * values.len())).find(|new| !in_sight.contains(&new)).unwrap();
+        let candidates: Vec<_> = in_sight.into_iter().cloned().chain([unseen]).collect();
         let mut values = values.clone();
         candidates.into_iter().map(move |value| {
             values[variable.0] = Some(value);

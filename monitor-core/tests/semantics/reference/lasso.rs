@@ -58,7 +58,10 @@ impl Lasso<'_> {
                 Formula::Once(..) => (0..=here).any(first),
                 Formula::Since(..) => (0..=here).rfind(decides).is_some_and(second),
                 Formula::AfterMatch(regex, _) => self.ends_of_matches(regex.into(), here).into_iter().all(first),
-                Formula::Compare(..) | Formula::Forall(..) | Formula::Exists(..) => unreachable!("it is propositional"),
+                Formula::SinceEarlier(..) => here > 0 && first(here) && (0..here).rfind(decides).is_some_and(second),
+                Formula::Compare(..) | Formula::Forall(..) | Formula::Exists(..) | Formula::Recursive(..) => {
+                    unreachable!("it is propositional")
+                }
             }
         };
         (0..self.events.len()).map(at).collect()

@@ -63,7 +63,7 @@ const OPTIONAL_HORIZON: usize = 300;
 impl<'a> Slice<'a> {
     pub fn history(&self) -> History {
         let end = self.run.end();
-        let is_timed = matches!(&self.property.body, Body::Assert(formula) if formula.is_timed());
+        let is_timed = self.property.is_timed();
         let is_never_proved = self.property.semantics == Semantics::Strong
             && matches!(self.property.body, Body::Assert(Formula::Always(Interval::ANY, _)));
         let (mut settled, mut leaning, mut bad) = (None, Vec::new(), Vec::new());
@@ -94,7 +94,8 @@ impl<'a> Slice<'a> {
 
     pub fn truth(&self, formula: &Formula, steps: &[Step<'_>], position: usize, now: i64, values: &Values) -> Truth {
         let (alphabet, possible, literals) = (&self.property.alphabet, self.possible, self.literals);
-        let truth = Finite { alphabet, possible, literals, steps, now }.at(formula, position, values);
+        let truth = Finite { alphabet, recursions: &self.property.recursions, possible, literals, steps, now }
+            .at(formula, position, values);
         // A formula is about the first event, so its structure settles nothing before that.
         if steps.is_empty() { truth.clamp(Truth::PresumablyFalse, Truth::PresumablyTrue) } else { truth }
     }
@@ -210,7 +211,7 @@ impl<'a> Slice<'a> {
         events: Vec<&'a Event>,
         horizon: usize,
     ) -> impl Iterator<Item = Vec<Step<'a>>> {
-        let is_timed = matches!(&self.property.body, Body::Assert(formula) if formula.is_timed());
+        let is_timed = self.property.is_timed();
         let delays = if is_timed { &[0, SECOND, 100 * SECOND][..] } else { &[0] };
         let ordinary = events.into_iter().filter(|event| event.is_ordinary());
         let letters: Vec<_> = ordinary.flat_map(|event| delays.iter().map(move |&delay| (event, delay))).collect();
