@@ -115,6 +115,7 @@ fn doubtful(Doubt { origin, kind }: &Doubt) -> Option<Remark<'_>> {
 fn fate<'a>(property: &'a Property, outlook: &Outlook) -> Option<Remark<'a>> {
     let is_lenient = matches!(property.semantics, Semantics::Ltl3 | Semantics::Weak);
     let (severity, fate, help) = match (outlook.can_fail, outlook.can_hold, outlook.can_settle) {
+        _ if property.is_query() => return None,
         (false, false, _) => (Severity::Warning, "assumes what no trace can do", "correct its `assuming`"),
         (false, _, false) if is_lenient => (
             Severity::Warning,

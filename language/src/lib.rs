@@ -3,6 +3,7 @@
 //! `imports` reads each file, which `lex` and `parse` turn into a `syntax` tree. `resolve` finds what the
 //! files declare and can see, and `lower` checks the trees and produces the [`spec::Spec`].
 
+pub mod aggregate;
 mod diagnostic;
 pub mod doubt;
 pub mod expression;
@@ -63,7 +64,7 @@ fn check(
 ) -> Result<spec::Spec, LoadError> {
     // Checking a tree with holes in it would only add errors that are not real.
     if diagnostics.is_empty() {
-        let declarations = resolve::declarations(units, functions, &mut diagnostics);
+        let declarations = resolve::declarations(units, &sources, functions, &mut diagnostics);
         let spec = lower::spec(units, &declarations, &sources, &mut diagnostics);
         if diagnostics.is_empty() {
             return Ok(spec);

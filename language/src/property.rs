@@ -1,5 +1,6 @@
 //! Checked properties. No `def` or constant is left in them.
 
+use crate::aggregate::Let;
 use crate::doubt::Doubt;
 use crate::formula::{Formula, Regex, Term};
 use crate::pointcut::Origin;
@@ -39,6 +40,10 @@ pub struct Property {
     pub quantifiers: Vec<Quantifier>,
     /// Each `forall`, `exists` and `count` has its own, which comes after those of the ones around it.
     pub variables: Vec<Variable>,
+    /// In the order in which to work them out.
+    pub lets: Vec<Let>,
+    /// The `let`s after `answer`.
+    pub answers: Vec<VariableId>,
     /// Every event pattern in it, once each. Every quantified variable is in one of them.
     pub alphabet: Vec<Pattern>,
     /// What each slice must do.
@@ -109,6 +114,10 @@ pub enum Role {
     Local(Literal),
     /// `global var`, with its first value. No pattern has it.
     Global(Literal),
+    /// `let`. No pattern has it.
+    Let,
+    /// A part of a `let`: an aggregate, or an argument of an event that one takes. No pattern has it.
+    Part,
 }
 
 /// `name(argument, …)`
@@ -227,7 +236,8 @@ pub struct Message(pub Vec<Piece>);
 pub enum Piece {
     /// As it stands.
     Text(String),
-    /// `{name}`: a quantified variable, one of a machine, or one of a formula's [outer `forall`](Formula::outer_variables).
+    /// `{name}`: a quantified variable, a `let`, one of a machine, or one of a formula's
+    /// [outer `forall`](Formula::outer_variables).
     Variable(VariableId),
 }
 
@@ -235,6 +245,7 @@ impl Property {
     /// Whether it needs the times of events.
     pub fn is_timed(&self) -> bool {
         matches!(&self.body, Body::Assert(formula) if formula.is_timed())
+            || self.has_window()
             || self.recursions.iter().any(|recursion| recursion.body.is_timed())
     }
 

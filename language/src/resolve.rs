@@ -5,7 +5,7 @@ use std::hash::Hash;
 
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::imports::Unit;
-use crate::source::{SourceId, Span};
+use crate::source::{SourceId, Sources, Span};
 use crate::spec::EventId;
 use crate::syntax::{Def, Event, Name};
 
@@ -22,6 +22,8 @@ pub struct Declarations<'a> {
     functions: HashMap<&'a str, (usize, usize)>,
     /// What each file imports, directly or not.
     imported: HashMap<SourceId, BTreeSet<SourceId>>,
+    /// The bundled files that declare only `def`s. Their names give way to all others.
+    libraries: BTreeSet<SourceId>,
 }
 
 pub enum Declared<'a> {
@@ -33,6 +35,7 @@ pub enum Declared<'a> {
 /// Collects the declarations, and refuses names that are declared twice.
 pub fn declarations<'a>(
     units: &'a [Unit],
+    sources: &Sources,
     signatures: &[(&'a str, usize)],
     diagnostics: &mut Diagnostics,
 ) -> Declarations<'a> {
@@ -78,7 +81,13 @@ pub fn declarations<'a>(
     let direct: BTreeMap<_, BTreeSet<_>> =
         units.iter().map(|unit| (unit.source, unit.imports.iter().copied().collect())).collect();
     let imported = units.iter().map(|unit| (unit.source, reachable(unit.source, &direct))).collect();
-    Declarations { declared, defs, events, functions, imported }
+    let is_library = |Unit { source, syntax, .. }: &&Unit| {
+        let declares_more =
+            syntax.events.len() + syntax.properties.len() + syntax.locks.len() + syntax.constants.len() > 0;
+        sources[*source].bundled && !declares_more
+    };
+    let libraries = units.iter().filter(is_library).map(|unit| unit.source).collect();
+    Declarations { declared, defs, events, functions, imported, libraries }
 }
 
 /// Refuses each name that is the same as an earlier one.
@@ -123,7 +132,10 @@ impl<'a> Declarations<'a> {
         if let Some(own) = declared_in(span.source) {
             return Ok(Some(meaning(own)));
         }
-        let mut imported = self.imported[&span.source].iter().copied().filter_map(declared_in);
+        let imported = || self.imported[&span.source].iter().copied().filter_map(declared_in);
+        let is_of_library = |span: &Span| self.libraries.contains(&span.source);
+        let is_taken = self.events.contains_key(name) || !imported().all(|span| is_of_library(&span));
+        let mut imported = imported().filter(|span| !(is_taken && is_of_library(span)));
         match (imported.next(), imported.next()) {
             (Some(one), Some(other)) => Err(Diagnostic::new(span, format!("two imported specs declare `{name}`"))
                 .related(one, "one is here")

@@ -106,7 +106,7 @@ fn assert_sound(spec: &Spec, property: &Property) {
         let is_in_pattern = property.alphabet.iter().flat_map(|pattern| pattern.variables()).any(|id| id.0 == index);
         match role(index) {
             Role::Quantified | Role::Free => assert!(is_in_pattern),
-            Role::Global(_) => assert!(!is_in_pattern),
+            Role::Global(_) | Role::Let | Role::Part => assert!(!is_in_pattern),
             Role::Bound | Role::Local(_) => {}
         }
     }
@@ -119,7 +119,7 @@ fn assert_sound(spec: &Spec, property: &Property) {
     assert!(property.semantics == Semantics::default() || matches!(property.body, Body::Assert(_)));
     match &property.body {
         Body::Assert(formula) => {
-            assert!(unguarded(formula, &property.alphabet).is_empty());
+            assert!(unguarded(formula, &property.alphabet).iter().all(|id| *role(id.0) == Role::Let));
             assert!(!formula.any(&|inner| matches!(inner, Formula::Compare(_, Term::Truth(_), _))));
         }
         Body::Machine(machine) => {

@@ -131,6 +131,11 @@ pub trait Body: Send {
     /// Reports what fails if the slice ends here. It has had its `shutdown`.
     fn end(&self, state: &Self::State, turn: &mut Turn<'_>);
 
+    /// The values that a query asks for, if the slice has something to tell.
+    fn answer(&self, _state: &Self::State, _turn: &mut Turn<'_>) -> Option<Vec<Atom>> {
+        None
+    }
+
     /// A presumable verdict says what [`Self::end`] would do.
     fn verdict(&self, state: &Self::State) -> Verdict;
 

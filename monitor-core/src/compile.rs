@@ -1,17 +1,21 @@
 //! Picks the engine for a property.
 
+use language::formula::Formula;
 use language::property::{Body as Written, Property, Role, VariableId};
 use language::spec::Spec;
 
 use crate::Refused;
+use crate::aggregate::{Aggregated, Invariant};
 use crate::alphabet::{Alphabet, Kinds, Letters};
 use crate::atom::Atoms;
 use crate::automaton::{Automaton, assumption_graph};
+use crate::body::Body;
 use crate::formula::{Interpreter, NodeId, unfolded};
 use crate::machine::GuardedMachine;
 use crate::refusal::Budget;
 use crate::scope::Scope;
 use crate::slicer::{Checker, Slicer};
+use crate::table::Layout;
 use crate::unjudged::Unjudged;
 
 /// Whether a slice needs to remember no more than a state.
@@ -37,8 +41,43 @@ pub fn letters(spec: &Spec, property: &Property, alphabet: &Alphabet) -> Result<
     Ok((letters, kinds))
 }
 
+/// Puts a body in a slicer, with the property's `let`s around it.
+pub fn sliced<B: Body + 'static>(
+    index: usize,
+    property: &Property,
+    body: B,
+    (alphabet, letters, layout, scope): (Alphabet, Letters, Layout, Scope),
+    atoms: &mut Atoms,
+    is_late: bool,
+) -> Result<Box<dyn Checker>, Refused> {
+    if property.lets.is_empty() {
+        return Ok(Box::new(Slicer::new(index, property, body, (alphabet, letters), layout, scope).late_if(is_late)));
+    }
+    let body = Aggregated::new(body, property, &alphabet, atoms, is_late)?;
+    Ok(Box::new(Slicer::new(index, property, body, (alphabet, letters), layout, scope).late_if(is_late)))
+}
+
+/// The checker of a property that has this [invariant](Property::invariant).
+pub fn invariant(
+    index: usize,
+    property: &Property,
+    formula: &Formula,
+    atoms: &mut Atoms,
+    is_late: bool,
+) -> Result<Box<dyn Checker>, Refused> {
+    let (alphabet, mut scope) = (Alphabet::new(property, atoms), Scope::new(property.variables.len()));
+    let quantified: Vec<_> = (0..property.quantifiers.len()).map(VariableId).collect();
+    let body = Invariant::new(formula, property, &alphabet, atoms)?;
+    let layout = scope.layout(&quantified, body.program.links(&[body.root]))?;
+    let body = Aggregated::new(body, property, &alphabet, atoms, is_late)?;
+    Ok(Box::new(Slicer::new(index, property, body, (alphabet, Letters::default()), layout, scope).late_if(is_late)))
+}
+
 pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Result<Box<dyn Checker>, Refused> {
     let property = &*unfolded(&spec.properties[index])?;
+    if let Some(formula) = property.invariant() {
+        return invariant(index, property, formula, atoms, false);
+    }
     let (alphabet, mut scope) = (Alphabet::new(property, atoms), Scope::new(property.variables.len()));
     let quantified: Vec<_> = (0..property.quantifiers.len()).map(VariableId).collect();
     let compares = |kinds: Option<&Kinds>, left, right| kinds.is_some_and(|kinds| kinds.compares(left, right));
@@ -55,7 +94,7 @@ pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Result<Box<dyn C
             };
             let body = Interpreter::new(formula, property, &alphabet, assumption, atoms, &mut scope)?;
             let layout = scope.layout(&quantified, body.program.links(&[body.root]))?;
-            Box::new(Slicer::new(index, property, body, (alphabet, letters), layout, scope))
+            sliced(index, property, body, (alphabet, letters, layout, scope), atoms, false)?
         }
         Written::Machine(machine) if !is_finite(property) => {
             let (letters, kinds) = letters(spec, property, &alphabet)?;
@@ -63,13 +102,13 @@ pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Result<Box<dyn C
             let links = body.program.links(&Vec::from_iter((0..body.program.nodes.len()).map(NodeId)));
             let layout = scope
                 .layout(&quantified, |left, right| links(left, right) || compares(body.kinds.as_ref(), left, right))?;
-            Box::new(Slicer::new(index, property, body, (alphabet, letters), layout, scope))
+            sliced(index, property, body, (alphabet, letters, layout, scope), atoms, false)?
         }
         _ => {
             let (letters, kinds) = letters(spec, property, &alphabet)?;
             let body = Automaton::new(property, &alphabet, &letters, kinds)?;
             let layout = scope.layout(&quantified, |left, right| compares(body.kinds(), left, right))?;
-            Box::new(Slicer::new(index, property, body, (alphabet, letters), layout, scope))
+            sliced(index, property, body, (alphabet, letters, layout, scope), atoms, false)?
         }
     })
 }

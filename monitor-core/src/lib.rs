@@ -1,6 +1,7 @@
 //! Checks the properties of an rvtrace spec on a stream of events.
 #![forbid(unsafe_code)]
 
+mod aggregate;
 mod alphabet;
 mod arithmetic;
 mod atom;
@@ -31,4 +32,4 @@ pub use outlook::{Outlook, Shadowed};
 pub use refusal::Refusal;
 use refusal::Refused;
 pub use repeats::Sites;
-pub use violation::{Binding, Verdict, Violation, Witnessed};
+pub use violation::{Answer, Binding, Verdict, Violation, Witnessed};

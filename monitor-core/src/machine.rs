@@ -68,7 +68,7 @@ impl GuardedMachine {
                 Role::Free => locals.push((id, Atom::UNBOUND)),
                 Role::Local(first) => locals.push((id, atoms.of_literal(first))),
                 Role::Global(first) => scope.set(id, atoms.of_literal(first)),
-                Role::Quantified | Role::Bound => {}
+                Role::Quantified | Role::Bound | Role::Let | Role::Part => {}
             }
         }
         let control = Control::of_machine(machine, property, letters, &mut budget)?;
@@ -111,7 +111,7 @@ impl GuardedMachine {
             locals,
             is_global: property.variables.iter().map(|variable| matches!(variable.role, Role::Global(_))).collect(),
             remembers_values: (machine.states.iter().flat_map(|state| &state.transitions))
-                .any(|own| reads_earlier_value(own, property, |role| *role != Role::Quantified))
+                .any(|own| reads_earlier_value(own, property, |role| !matches!(role, Role::Quantified | Role::Let)))
                 || shows_earlier_value(machine, property),
             control,
             assumption,
@@ -267,7 +267,9 @@ impl GuardedMachine {
 /// Whether a message has a variable that is not quantified, and that the failing transition may not have bound.
 fn shows_earlier_value(machine: &Machine, property: &Property) -> bool {
     let shows = |message: &Option<Message>, bound: &[VariableId]| {
-        let is_earlier = |id: &VariableId| id.0 >= property.quantifiers.len() && !bound.contains(id);
+        let is_earlier = |id: &VariableId| {
+            !matches!(property.variables[id.0].role, Role::Quantified | Role::Let) && !bound.contains(id)
+        };
         message
             .iter()
             .flat_map(|message| &message.0)

@@ -10,7 +10,9 @@ use crate::body::World;
 use crate::log::{Log, Logged};
 use crate::repeats::Repeats;
 use crate::slicer::{Checker, Context};
-use crate::{BlindSpot, Record, RecordError, Refusal, Refused, Sites, Time, Value, Verdict, Violation, compile, late};
+use crate::{
+    Answer, BlindSpot, Record, RecordError, Refusal, Refused, Sites, Time, Value, Verdict, Violation, compile, late,
+};
 
 /// How many records are judged together.
 pub const BATCH: usize = 64;
@@ -201,9 +203,11 @@ impl Monitor {
         self.checkers.iter_mut().for_each(|checker| checker.allow_for(spot));
     }
 
-    /// Whether a property, given by its index, can still be violated after [an unknown past](BlindSpot::UnknownPast).
+    /// Whether a property, given by its index, can still be violated or answered after
+    /// [an unknown past](BlindSpot::UnknownPast).
     pub fn can_judge_late(&mut self, property: usize) -> bool {
-        late::checker(&self.spec, property, &mut self.world.atoms).is_some()
+        self.spec.properties[property].is_query()
+            || late::checker(&self.spec, property, &mut self.world.atoms).is_some()
     }
 
     /// As [`Self::verdicts`], with `None` for a property that a blind spot has kept from a part of the trace.
@@ -265,6 +269,18 @@ impl Monitor {
     pub fn violations(&mut self) -> Vec<Violation> {
         self.catch_up();
         std::mem::take(&mut self.violations).into_iter().map(|(_, violation)| violation).collect()
+    }
+
+    /// The answers of the queries, for the processes that have ended since the last call. [`Self::finish`] ends all.
+    pub fn answers(&mut self) -> Vec<Answer> {
+        self.catch_up();
+        self.each_checker(|checker, context| checker.answers(false, context)).into_iter().flatten().collect()
+    }
+
+    /// The answers for the processes that have not ended, as things stand.
+    pub fn interim_answers(&mut self) -> Vec<Answer> {
+        self.catch_up();
+        self.each_checker(|checker, context| checker.answers(true, context)).into_iter().flatten().collect()
     }
 
     /// The verdict of each property. One with time bounds is inconclusive, not true, if no record has had a time.

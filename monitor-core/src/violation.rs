@@ -50,6 +50,21 @@ pub struct Violation {
     pub sites: Option<Sites>,
 }
 
+/// The values that a query asks for, of one slice.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Answer {
+    /// An index into the spec's properties.
+    pub property: usize,
+    /// The process, unless the query is across processes or the records had none.
+    pub process: Option<i64>,
+    /// The values of the quantified variables. One that is left out stands for each value with no answer of its own.
+    pub bindings: Vec<Binding>,
+    /// The `let`s after `answer`. One that has no value is null.
+    pub values: Vec<Binding>,
+    /// Whether a blind spot has hidden events, which the values leave out.
+    pub is_partial: bool,
+}
+
 /// A variable with its value.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Binding {

@@ -13,12 +13,13 @@ pub const BUNDLED: &[(&str, &str)] = &[
     ("openssl", include_str!("../openssl.rv")),
     ("curl", include_str!("../curl.rv")),
     ("kernel_locks", include_str!("../kernel_locks.rv")),
+    ("scopes", include_str!("../scopes.rv")),
 ];
 
 /// Those that `--spec auto` leaves out, since they take privileges and slow the whole machine.
 pub const OF_KERNEL: &[&str] = &["kernel_locks"];
 /// Those that it leaves out since they do nothing until another spec says what to watch.
-pub const FOR_IMPORT: &[&str] = &["races"];
+pub const FOR_IMPORT: &[&str] = &["races", "scopes"];
 
 #[cfg(test)]
 mod tests {

@@ -76,6 +76,8 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
         monitor.finish();
     }
     report.update(monitor.violations(), &census);
+    report.answer(&monitor.answers());
+    report.answer(&monitor.interim_answers());
     let outcome = report.finish(&census, &monitor.sure_verdicts(), *prefix);
     // The process is about to end, and freeing millions of slices takes time.
     std::mem::forget(monitor);

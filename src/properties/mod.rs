@@ -12,10 +12,10 @@ use std::sync::Arc;
 
 use agent::{Batch, Elapsed, Entry, Happening, ProcessKey, Stacks, Tid};
 use language::spec::{EventId, Spec};
-use monitor_core::{BlindSpot, Monitor, Record, Verdict};
+use monitor_core::{Answer, BlindSpot, Monitor, Record, Verdict};
 
 use crate::races::Races;
-use crate::report::{LiveViolation, Place, Reporter};
+use crate::report::{LiveViolation, Place, Reporter, answer_line};
 pub use cast::Cast;
 pub use feed::arguments;
 use feed::time_of;
@@ -23,6 +23,7 @@ use transcript::Transcript;
 
 /// The monitor's repeats are collected at this many first violations, which keeps its memory and the reporter's flat.
 const MOST_COUNTED: usize = 1 << 16;
+const ANSWERS_AT_ONCE: usize = 1 << 10;
 
 pub struct Judge {
     spec: Arc<Spec>,
@@ -127,6 +128,7 @@ impl Judge {
                 self.update_expectations();
                 self.lifecycle(EventId::SHUTDOWN, key, entry.time);
                 self.report();
+                self.answer(Monitor::answers);
                 self.cast.ended(key);
             }
             Happening::Thread(key, ref thread) => self.cast.named(key, thread),
@@ -203,6 +205,17 @@ impl Judge {
         }
     }
 
+    fn answer(&mut self, ask: fn(&mut Monitor) -> Vec<Answer>) {
+        for some in ask(&mut self.monitor).chunks(ANSWERS_AT_ONCE) {
+            self.transcript.iter_mut().for_each(Transcript::flush);
+            let line = |answer: &Answer| {
+                let program = answer.process.and_then(|key| self.cast.program(ProcessKey(key as u32)));
+                answer_line(answer, program.map(|program| program.pid.0.into()), &self.spec, self.reporter.format())
+            };
+            self.reporter.lines(some.iter().map(line).collect());
+        }
+    }
+
     pub fn finish(&mut self, is_prefix: bool) -> Judged {
         self.update_expectations();
         if !is_prefix {
@@ -213,6 +226,8 @@ impl Judge {
         }
         self.report();
         self.transcript.iter_mut().for_each(Transcript::finish);
+        self.answer(Monitor::answers);
+        self.answer(Monitor::interim_answers);
         self.reporter.repeats(self.monitor.take_repeats());
         let is_of_races = |property: usize| self.spec.properties[property].is_of_races();
         let needs_start =

@@ -1,5 +1,6 @@
 //! Presents findings: names their addresses, drops repeats, and writes text or JSON Lines.
 
+mod answer;
 mod call_site;
 mod escape;
 mod events;
@@ -27,6 +28,7 @@ mod trials;
 mod values;
 mod violation;
 
+pub use answer::answer_line;
 pub use call_site::{focus, focus_pair};
 pub use escape::{for_terminal, in_json};
 pub use events::EventLines;

@@ -45,13 +45,19 @@ pub fn finding(violation: Violation, spec: &Spec) -> Finding {
 
 /// Such as `with fd = 3, in process 40`. It may be empty.
 pub fn circumstances(bindings: &[Binding], process: Option<impl Display>) -> String {
-    let mut text = String::new();
-    for binding in bindings {
-        text.extend([if text.is_empty() { "with " } else { ", " }, &binding.name, " = "]);
-        show(&binding.value, binding.ty, &mut text);
-    }
+    let mut text = if bindings.is_empty() { String::new() } else { format!("with {}", list_values(bindings)) };
     if let Some(process) = process {
         _ = write!(text, "{}in process {process}", if text.is_empty() { "" } else { ", " });
+    }
+    text
+}
+
+/// Such as `fd = 3, path = /etc`.
+pub fn list_values(bindings: &[Binding]) -> String {
+    let mut text = String::new();
+    for binding in bindings {
+        text.extend([if text.is_empty() { "" } else { ", " }, &binding.name, " = "]);
+        show(&binding.value, binding.ty, &mut text);
     }
     text
 }

@@ -1,5 +1,6 @@
 //! Tokens to a syntax tree, by recursive descent. After an error it goes on at the next item, clause or transition.
 
+mod aggregate;
 mod class;
 mod expression;
 mod item;

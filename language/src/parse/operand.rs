@@ -86,6 +86,8 @@ impl Parser<'_> {
             let inner = self.expression(if mode.is_pointcut() { Mode::PointcutGroup } else { mode })?;
             self.expect(")")?;
             Expression { span: self.since(start), ..inner }
+        } else if let Some(statistic) = self.at_aggregate().filter(|_| !mode.is_pointcut()) {
+            self.aggregate(statistic)?
         } else if self.name_ahead(0) && self.ahead(1).text == "(" {
             if mode.is_pointcut() { self.built_in()? } else { self.call(mode)? }
         } else {

@@ -12,6 +12,8 @@ const CLAUSES: &[&str] = &[
     "for",
     "var",
     "global",
+    "let",
+    "answer",
     "state",
     "pending",
     "skip",
@@ -62,6 +64,11 @@ impl Parser<'_> {
         let earlier = match keyword.text {
             "for" => return self.quantifier(clauses),
             "var" | "global" => return self.variables(clauses),
+            "let" => return self.list(Self::let_clause).map(|all| clauses.lets.extend(all)),
+            "answer" => {
+                let names = self.list(|parser| parser.name("the name of a `let`"))?;
+                return self.set_body(keyword.span, Body::Answer(names), clauses);
+            }
             "match" => return self.body(Body::Match, Mode::Regex, clauses),
             "never" => return self.body(Body::Never, Mode::Regex, clauses),
             "assert" => return self.body(Body::Assert, Mode::Formula, clauses),
@@ -106,6 +113,10 @@ impl Parser<'_> {
     fn body(&mut self, kind: fn(Expression) -> Body, mode: Mode, clauses: &mut Clauses) -> Parsed<()> {
         let keyword = self.previous().span;
         let body = kind(self.expression(mode)?);
+        self.set_body(keyword, body, clauses)
+    }
+
+    fn set_body(&mut self, keyword: Span, body: Body, clauses: &mut Clauses) -> Parsed<()> {
         if let Some((first, _)) = clauses.body {
             return self.second_body(keyword, first);
         }

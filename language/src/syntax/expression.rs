@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::Name;
+use crate::aggregate::Statistic;
 use crate::pointcut::Target;
 use crate::source::Span;
 use crate::value::Literal;
@@ -40,12 +41,26 @@ pub enum Term {
     Temporal(Temporal, Option<Box<Bounds>>, Vec<Expression>),
     Quantified(Binder, Vec<Name>, Box<Expression>),
     Count(Name, Box<Expression>),
+    Aggregate(Box<Aggregate>),
     /// `{ R } |=> F`
     AfterMatch(Box<Expression>, Box<Expression>),
     /// `R; S`
     Sequence(Vec<Expression>),
     /// `R{m,n}`, which is also what `*`, `+` and `?` are.
     Repeat(Box<Expression>, Box<Bounds>),
+}
+
+/// `sum[from, to](sample . events)`. A `count` with no window is a call.
+#[derive(Debug)]
+pub struct Aggregate {
+    pub statistic: Statistic,
+    pub window: Option<Box<Bounds>>,
+    pub sample: Option<Expression>,
+    pub events: Expression,
+}
+
+impl Aggregate {
+    pub const COUNTS_EVENTS: &str = "an aggregate counts events, not values: `count(wrote(fd, n) and n > 0)`";
 }
 
 /// The least and greatest time or number of repeats. In `R{n}` they are one expression.
@@ -129,6 +144,7 @@ impl Term {
                 Vec::new()
             }
             Self::Field(owner, _) => vec![owner],
+            Self::Aggregate(aggregate) => aggregate.sample.iter().chain([&aggregate.events]).collect(),
             Self::Call(_, all) | Self::Chain(_, all) | Self::Temporal(_, _, all) | Self::Sequence(all) => {
                 all.iter().collect()
             }
@@ -142,6 +158,7 @@ impl Term {
     pub fn height(&self) -> usize {
         let bounds = match self {
             Self::Temporal(_, Some(bounds), _) | Self::Repeat(_, bounds) => Some(bounds),
+            Self::Aggregate(aggregate) => aggregate.window.as_ref(),
             _ => None,
         };
         let bounds = bounds.into_iter().flat_map(|bounds| bounds.to.iter().chain([&bounds.from])).map(Rc::as_ref);

@@ -2,7 +2,7 @@
 
 mod expression;
 
-pub use expression::{Binary, Binder, Bounds, Expression, Temporal, Term, Unary};
+pub use expression::{Aggregate, Binary, Binder, Bounds, Expression, Temporal, Term, Unary};
 
 use crate::hierarchy::ClassPattern;
 use crate::pointcut::{self, Moment};
@@ -141,6 +141,7 @@ pub struct Property {
 pub struct Clauses {
     pub quantifiers: Vec<(Share, Name)>,
     pub variables: Vec<Variable>,
+    pub lets: Vec<(Name, Expression)>,
     /// With its first keyword.
     pub body: Option<(Span, Body)>,
     pub alphabet: Vec<Expression>,
@@ -171,6 +172,7 @@ pub struct Variable {
 pub enum Body {
     /// Each anonymous state comes after the one that it is in.
     Machine(Vec<State>),
+    Answer(Vec<Name>),
     Match(Expression),
     Never(Expression),
     Assert(Expression),

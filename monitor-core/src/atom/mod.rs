@@ -19,7 +19,7 @@ const GENERIC: u64 = 0b111 << PAYLOAD_BITS;
 pub struct Atom(u64);
 
 /// A value that can be ordered and computed with.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
     Integer(i128),
     Float(f64),

@@ -10,14 +10,15 @@ mod machine;
 use language::property::{Body as Written, Property, Quantifier, VariableId};
 use language::spec::Spec;
 
+use crate::aggregate::warm_ups;
 use crate::alphabet::{Alphabet, Letters};
 use crate::atom::Atoms;
 use crate::automaton::Automaton;
-use crate::compile::{is_finite, letters};
+use crate::compile::{invariant, is_finite, letters, sliced};
 use crate::formula::{Interpreter, NodeId, unfolded};
 use crate::machine::GuardedMachine;
 use crate::scope::Scope;
-use crate::slicer::{Checker, Slicer};
+use crate::slicer::Checker;
 use machine::LateMachine;
 
 /// `None` if some past excuses everything, or if the property is too large or of a form that cannot be judged late.
@@ -27,6 +28,11 @@ pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Option<Box<dyn C
     if property.quantifiers.iter().any(|&quantifier| quantifier != Quantifier::Each) {
         return None;
     }
+    if let Some(formula) = property.invariant() {
+        let warm_ups = warm_ups(property);
+        let can_be_known = formula.any(&|part| property.lets_compared(part).iter().any(|id| warm_ups[id.0] < i64::MAX));
+        return invariant(index, property, formula, atoms, true).ok().filter(|_| can_be_known);
+    }
     let (alphabet, mut scope) = (Alphabet::new(property, atoms), Scope::new(property.variables.len()));
     let quantified: Vec<_> = (0..property.quantifiers.len()).map(VariableId).collect();
     Some(match &property.body {
@@ -34,7 +40,7 @@ pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Option<Box<dyn C
             let (letters, kinds) = letters(spec, property, &alphabet).ok()?;
             let body = Automaton::of_graph(&automaton::graph(property, &letters, &kinds.any)?, &alphabet, &letters);
             let layout = scope.layout(&quantified, |_, _| false).ok()?;
-            Box::new(Slicer::new(index, property, body, (alphabet, letters), layout, scope).late())
+            sliced(index, property, body, (alphabet, letters, layout, scope), atoms, true).ok()?
         }
         _ if property.assumption.is_some() => return None,
         Written::Assert(formula) => {
@@ -43,14 +49,14 @@ pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Option<Box<dyn C
             body.warm_up = warm_up;
             let layout = scope.layout(&quantified, body.program.links(&[body.root])).ok()?;
             let property = Property { body: Written::Assert(formula), ..property.clone() };
-            Box::new(Slicer::new(index, &property, body, (alphabet, Letters::default()), layout, scope).late())
+            sliced(index, &property, body, (alphabet, Letters::default(), layout, scope), atoms, true).ok()?
         }
         Written::Machine(machine) => {
             let (letters, kinds) = letters(spec, property, &alphabet).ok()?;
             let exact = GuardedMachine::new(machine, property, (&alphabet, &letters, kinds), atoms, &mut scope).ok()?;
             let links = exact.program.links(&Vec::from_iter((0..exact.program.nodes.len()).map(NodeId)));
             let (layout, body) = (scope.layout(&quantified, links).ok()?, LateMachine::new(exact, &letters)?);
-            Box::new(Slicer::new(index, property, body, (alphabet, letters), layout, scope).late())
+            sliced(index, property, body, (alphabet, letters, layout, scope), atoms, true).ok()?
         }
         Written::Match(_) | Written::Never(_) | Written::Concurrent(_) => return None,
     })

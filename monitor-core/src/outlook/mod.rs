@@ -57,6 +57,10 @@ impl Outlook {
     }
 
     fn of_body(spec: &Spec, property: &Property) -> Result<Self, Refused> {
+        if property.invariant().is_some() {
+            let can_fail = !property.is_query();
+            return Ok(Self { can_fail, can_hold: true, can_settle: can_fail, ..Self::default() });
+        }
         let (property, mut atoms) = (&*unfolded(property)?, Atoms::default());
         let alphabet = Alphabet::new(property, &mut atoms);
         if let Body::Assert(formula) = &property.body

@@ -9,7 +9,7 @@ use super::slices::Slices;
 use super::{Context, Plan, Slicer, worst};
 use crate::atom::Atom;
 use crate::body::{Body, Moment};
-use crate::{BlindSpot, Time, Verdict};
+use crate::{Answer, BlindSpot, Time, Verdict};
 
 /// A property that is being checked, whatever its engine.
 pub trait Checker: Send {
@@ -22,6 +22,10 @@ pub trait Checker: Send {
     fn finish(&mut self, context: &mut Context<'_>);
     /// It may try out the end of the trace, so what it reports must be thrown away.
     fn verdict(&self, context: &mut Context<'_>) -> Verdict;
+    /// Takes those of the processes that have ended, or else tells those of the others as things stand.
+    fn answers(&mut self, _of_running: bool, _context: &mut Context<'_>) -> Vec<Answer> {
+        Vec::new()
+    }
     fn slices(&self) -> usize;
     fn trace(&self, hold: &mut dyn FnMut(Atom));
 }
@@ -142,9 +146,11 @@ impl<B: Body> Checker for Slicer<B> {
                 }
                 self.was_expected |= !is_absent;
             }
+            BlindSpot::Unseen(events) if !events.iter().any(|&event| plan.has_declared(event)) => {}
+            // A query can give no false violation, so it goes on with the events that it does see.
+            _ if plan.property.is_query() => self.is_blind = true,
             BlindSpot::UnknownPast { process } => self.forget(*process, Sight::Late),
             BlindSpot::Gap { process } if !is_shared => self.forget(*process, Sight::Lost),
-            BlindSpot::Unseen(events) if !events.iter().any(|&event| plan.has_declared(event)) => {}
             BlindSpot::Gap { .. } | BlindSpot::Unseen(_) => {
                 let so_far = self.processes.drain(..).filter_map(|(_, slices)| slices.standing.verdict());
                 self.ended = worst(so_far.chain(self.ended).chain([Verdict::Inconclusive]));
@@ -176,6 +182,18 @@ impl<B: Body> Checker for Slicer<B> {
             let unstarted = Slices::start(&self.plan, Time::default(), context);
             self.verdict_of(&unstarted, context)
         })
+    }
+
+    fn answers(&mut self, of_running: bool, context: &mut Context<'_>) -> Vec<Answer> {
+        if !of_running || !self.plan.property.is_query() {
+            return std::mem::take(&mut self.answers);
+        }
+        let running = self.processes.iter_mut().filter(|(_, slices)| slices.sight.is_judged());
+        let answers = running.flat_map(|(&process, slices)| {
+            context.process = process;
+            slices.answers(&self.plan, self.is_blind, context)
+        });
+        answers.collect()
     }
 
     fn slices(&self) -> usize {

@@ -11,9 +11,9 @@ use crate::body::Body;
 use crate::{Time, late};
 
 impl<B: Body> Slicer<B> {
-    /// Makes it the one for such processes.
-    pub fn late(mut self) -> Self {
-        self.plan.is_late = true;
+    /// Says whether it is the one for such processes.
+    pub fn late_if(mut self, is_late: bool) -> Self {
+        self.plan.is_late = is_late;
         self
     }
 

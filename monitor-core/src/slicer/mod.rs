@@ -3,6 +3,7 @@
 //! A slice exists only while it differs from that of a smaller binding, and an event visits only the slices that it
 //! can change.
 
+mod answers;
 mod checker;
 mod domains;
 mod findings;
@@ -28,11 +29,11 @@ use shortcut::Route;
 use slice::Slice;
 use slices::Slices;
 
-use crate::Verdict;
 use crate::alphabet::{Alphabet, Letters};
 use crate::body::Body;
 use crate::scope::Scope;
 use crate::table::{Layout, Mask};
+use crate::{Answer, Verdict};
 
 /// A property with its engine.
 pub struct Plan<B> {
@@ -66,6 +67,8 @@ pub struct Slicer<B: Body> {
     has_stopped: bool,
     /// Whether some process has been said to have its events.
     was_expected: bool,
+    /// Those of the processes that have ended, if it is a query.
+    answers: Vec<Answer>,
     /// What judges the processes whose past is unknown, once one has raised an event, if anything can.
     late: OnceCell<Option<Box<dyn Checker>>>,
 }
@@ -112,6 +115,7 @@ impl<B: Body> Slicer<B> {
             is_blind: false,
             has_stopped: false,
             was_expected: false,
+            answers: Vec::new(),
             late: OnceCell::new(),
         }
     }
@@ -124,6 +128,9 @@ impl<B: Body> Slicer<B> {
         context.is_ending = true;
         slices.finish(&self.plan, context);
         context.is_ending = false;
+        if self.plan.property.is_query() {
+            self.answers.extend(slices.answers(&self.plan, self.is_blind, context));
+        }
         let verdict = match self.plan.property.semantics {
             Semantics::Ltl3 => slices.verdict(&self.plan).under(Semantics::Ltl3),
             _ => slices.standing.verdict().unwrap_or(Verdict::True),

@@ -101,7 +101,7 @@ impl<B: Body> Slices<B> {
     }
 
     #[inline]
-    fn stepper<'a>(
+    pub(super) fn stepper<'a>(
         &'a mut self,
         plan: &'a Plan<B>,
         action: Action,

@@ -72,6 +72,10 @@ impl<B: Body> Stepper<'_, B> {
         );
     }
 
+    pub fn answer(&mut self, key: &Key, state: &B::State) -> Option<Vec<Atom>> {
+        self.plan.body.answer(state, &mut self.turn(key, Letter::default(), &mut Vec::new()))
+    }
+
     #[inline(never)]
     fn take_turn(&mut self, key: &Key, slice: &mut Slice<B::State>, splits: &mut Vec<(usize, Atom)>) -> bool {
         let (plan, (letter, pattern)) = (self.plan, self.matches.letter_of(key, self.plan).unzip());

@@ -28,6 +28,10 @@ pub fn check(spec: &Spec, trace: &[Entry], observation: &Observation) -> Result<
 pub fn check_within(spec: &Spec, trace: &[Entry], observation: &Observation, horizons: &[usize]) -> Result<(), String> {
     check_delivery(spec, trace, observation)?;
     for (number, property) in spec.properties.iter().enumerate().filter(|(_, property)| property.name != FILLER) {
+        // These have a reference of their own, in `aggregates`.
+        if !property.lets.is_empty() {
+            continue;
+        }
         let runs = Run::all(spec, property, trace);
         let attempt = |&horizon| {
             let slicings: Vec<_> = runs.iter().map(|run| Slicing::new(spec, property, run, horizon)).collect();

@@ -4,6 +4,7 @@
 //! compares the monitor with the plain evaluators in `reference` on what `generate` makes up. `late` hides a part of
 //! each such trace from the monitor.
 
+mod aggregates;
 mod agreement;
 mod cases;
 mod differential;
@@ -12,13 +13,15 @@ mod late;
 mod leucker;
 mod observation;
 mod reference;
+mod scopes;
 mod trace;
 mod witness;
 
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    let trials =
+    let trials: Vec<_> =
         [differential::trials(), late::trials(), leucker::trials(), cases::trials()].into_iter().flatten().collect();
+    let trials = [trials, aggregates::trials(), scopes::trials()].into_iter().flatten().collect();
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit_code()
 }

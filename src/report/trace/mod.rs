@@ -8,12 +8,12 @@ use std::rc::Rc;
 
 use language::property::Property;
 use language::spec::{EventId, Spec};
-use monitor_core::{Verdict, Violation};
+use monitor_core::{Answer, Verdict, Violation};
 
 use super::finding::{Finding, InTrace, Scene};
 use super::outcome::count;
 use super::printer::Printer;
-use super::{Caveat, Format, Outcome, Output, violation};
+use super::{Caveat, Format, Outcome, Output, answer_line, violation};
 use crate::trace::{Census, slices_by_thread};
 pub use locks::LockTraceReport;
 use summary::{Judged, TraceSummary, examples};
@@ -25,6 +25,7 @@ pub struct TraceReport<'s> {
     spec: &'s Spec,
     /// What the trace is called.
     trace: Rc<str>,
+    format: Format,
     printer: Printer,
     most_shown: u64,
     /// How many each property has had.
@@ -38,6 +39,7 @@ impl<'s> TraceReport<'s> {
         Self {
             spec,
             trace: trace.into(),
+            format,
             printer: Printer::new(format, output),
             most_shown: if format == Format::Text { MOST_SHOWN } else { u64::MAX },
             violations: vec![0; spec.properties.len()],
@@ -74,6 +76,10 @@ impl<'s> TraceReport<'s> {
             self.printer.finding(&finding);
         }
         self.printer.flush();
+    }
+
+    pub fn answer(&mut self, answers: &[Answer]) {
+        answers.iter().for_each(|own| self.printer.write(&answer_line(own, own.process, self.spec, self.format)));
     }
 
     /// Whether the report can no longer be written.

@@ -1,7 +1,8 @@
 //! What `name(argument, …)` means: a `def`, an event, a function of the host, or an operator with its operand.
 
 use super::scope::{Meaning, Place, Scope, Step};
-use super::{Expander, Lowered};
+use super::{Context, Expander, Lowered};
+use crate::aggregate::Statistic;
 use crate::diagnostic::{Diagnostic, Reported};
 use crate::habits;
 use crate::resolve::Declared;
@@ -23,6 +24,14 @@ impl<'a> Expander<'_, 'a> {
             return self.expand(def, arguments, place, scope);
         }
         let word = name.keyword();
+        if let ("count", [events]) = (word, arguments)
+            && matches!(self.context, Context::Let | Context::Aggregate | Context::Def)
+            && declarations.function(word).is_none()
+            && (event.is_none() || self.context == Context::Let)
+            && !self.is_argument(events, scope)?
+        {
+            return Ok(Step::Stop(Meaning::Operator(word, events)));
+        }
         let is_operator = matches!(word, "not" | "prefixes") || Temporal::prefix(word).is_some();
         Ok(Step::Stop(match (event, declarations.function(&name.text), arguments) {
             (None, None, [operand]) if is_operator => Meaning::Operator(word, operand),
@@ -53,7 +62,12 @@ impl<'a> Expander<'_, 'a> {
         let diagnostic = match name.keyword() {
             _ if is_operator => place.error(format!("`{text}` takes one operand, and there is no event of that name")),
             "concurrent" => place.error("`concurrent` is a whole body").help("write `never concurrent(a(), b())`"),
-            "count" => place.error("there is no event `count`").help("to count values, write `count(x . F)`"),
+            "count" => place.error("there is no event `count`").help(
+                "to count values, write `count(x . F)`; to count events, name that: `let calls = count(opened(_))`",
+            ),
+            word if Statistic::named(word).is_some() && self.context == Context::Let => place
+                .error(format!("there is no event or `def` `{text}`"))
+                .help(format!("say what each event contributes: `{text}(n . wrote(fd, n))`")),
             "forall" | "exists" => {
                 place.error(format!("there is no event `{text}`")).help(format!("write `{text} x . F`"))
             }

@@ -88,6 +88,9 @@ impl Expander<'_, '_> {
         let mut comparisons = Vec::new();
         collect_comparisons(formula, &mut comparisons);
         for (variable, comparison) in guarding::unguarded_comparisons(formula, &self.draft.alphabet) {
+            if self.facts(variable).variable.role == Role::Let {
+                continue;
+            }
             let index = comparisons.iter().position(|&other| ptr::eq(other, comparison));
             let place = self.draft.comparisons[index.expect("it is one of them")];
             let name = &self.facts(variable).variable.name;

@@ -20,6 +20,7 @@ impl<'a> Expander<'_, 'a> {
             Meaning::Unknown(name) if self.is_in_formula() && !self.is_unread(name) => self.event(&node),
             Meaning::Event(..) => self.event(&node),
             Meaning::Operator("not", inner) => self.not(inner, &node.scope),
+            Meaning::Operator("count", _) => self.condition(node),
             Meaning::Operator(word, inner) => match Temporal::prefix(word) {
                 Some(operator) => self.temporal(operator, None, std::slice::from_ref(inner), &node),
                 None => self.regex_in_formula(&node),
@@ -123,6 +124,8 @@ impl<'a> Expander<'_, 'a> {
             Context::Formula | Context::Def => return Ok(()),
             Context::Guard => ("a guard", "a guard only compares values; use a state or a `var` to remember events"),
             Context::Action => ("an action", "an action only computes with values"),
+            Context::Let => ("a `let`", "a `let` computes with aggregates, such as `count(opened(_))`"),
+            Context::Aggregate => ("the condition of an aggregate", "it only compares values; `or` joins patterns"),
             Context::Constant(rule) => ("a constant", rule),
         };
         self.fail(place.error(format!("{owner} cannot have {construct}")).help(help))

@@ -3,6 +3,7 @@
 //! `scope` replaces each `def` and parameter as it is met. What is left is read as a `formula`, a `regex`, an event
 //! `pattern` or a `term`, according to where it stands.
 
+mod aggregate;
 mod call;
 mod comparison;
 mod concurrent;
@@ -12,6 +13,7 @@ mod doubts;
 mod flow;
 mod formula;
 mod kinds;
+mod lets;
 mod machine;
 mod message;
 mod pattern;
@@ -29,6 +31,7 @@ use scope::Place;
 use variables::{Read, Variables};
 
 use super::{Lowered, Lowerer};
+use crate::aggregate::Let;
 use crate::diagnostic::{Diagnostic, Reported};
 use crate::doubt::Doubtful;
 use crate::limits;
@@ -55,6 +58,9 @@ enum Context {
     Formula,
     Guard,
     Action,
+    /// Outside its aggregates, and inside one.
+    Let,
+    Aggregate,
     /// With the rule that asks for one.
     Constant(&'static str),
     /// A `def` by itself, which could be part of anything.
@@ -65,6 +71,7 @@ enum Context {
 #[derive(Default)]
 struct Draft<'a> {
     variables: Variables,
+    lets: Vec<Let>,
     alphabet: Vec<Pattern>,
     /// By their arguments as text, since floats have no hash.
     pattern_ids: HashMap<(EventId, String), PatternId>,

@@ -140,7 +140,7 @@ impl<'a> Expander<'_, 'a> {
     }
 
     /// A misspelt constant would match anything, so a name in capitals that is near one is refused.
-    fn unread(&mut self, name: &'a Name, place: Place) -> Lowered<Argument> {
+    pub(super) fn unread(&mut self, name: &'a Name, place: Place) -> Lowered<Argument> {
         let text = name.text.as_str();
         if self.draft.unread.insert(text)
             && text.contains(char::is_uppercase)
@@ -163,6 +163,10 @@ impl<'a> Expander<'_, 'a> {
                     diagnostic.help(format!("bind another name, and then write `if x == {name}` or `do {name} = x`")),
                 );
             }
+            Role::Let => {
+                let diagnostic = place.error(format!("`{name}` is a `let`, so a pattern cannot have it"));
+                return self.fail(diagnostic.help(format!("bind another name, and compare that with `{name}`")));
+            }
             Role::Free | Role::Local(_) if !binds => return Ok(Argument::Any),
             Role::Local(_) => facts.kinds = facts.kinds.or(Kinds::of_type(ty)),
             _ if facts.typed_at.is_none() => facts.kinds = Kinds::of_type(ty),
@@ -178,7 +182,7 @@ impl<'a> Expander<'_, 'a> {
             }
             _ => {}
         }
-        Ok(Argument::Variable(id))
+        Ok(if self.facts(id).variable.role == Role::Part { Argument::Any } else { Argument::Variable(id) })
     }
 
     fn refuse_double_binding(&mut self, arguments: &[Argument], place: Place) -> Lowered<()> {

@@ -6,7 +6,7 @@ use super::scope::Scope;
 use super::variables::bits;
 use super::{Context, Draft, Expander, Lowered, Lowerer, constant, every};
 use crate::diagnostic::{Diagnostic, nearest};
-use crate::formula::Formula;
+use crate::formula::{Formula, Interval};
 use crate::limits;
 use crate::property::{Body, Message, Property, Quantifier, Role, Semantics, Severity};
 use crate::syntax::{self, Clauses, Expression, Name, Share};
@@ -37,6 +37,7 @@ impl<'a> Lowerer<'a> {
 impl<'a> Expander<'_, 'a> {
     fn property(&mut self, syntax::Property { name, clauses }: &'a syntax::Property) -> Lowered<Property> {
         let quantifiers = self.quantifiers(clauses);
+        let lets = self.lets(clauses);
         let vars = every(clauses.variables.iter().map(|variable| self.var(variable, clauses)));
         // Without all of its variables, the body would only give errors that are not real.
         let (quantifiers, _) = (quantifiers?, vars?);
@@ -47,7 +48,9 @@ impl<'a> Expander<'_, 'a> {
             clauses.severity.as_ref().map(|name| self.lowerer.choose(name, "severity", "severities", SEVERITIES));
         let semantics = clauses.semantics.as_ref().map(|name| self.semantics(name, clauses));
         self.find_thread();
-        let (body, assumption, _) = (body?, assumption?, alphabet?);
+        let answers = self.answers(clauses, &quantifiers);
+        let (body, assumption, _, ()) = (body?, assumption?, alphabet?, lets?);
+        self.check_use_of_lets(&body, clauses)?;
         self.require_patterns(quantifiers.len())?;
         let Draft { variables, alphabet, .. } = &self.draft;
         Ok(Property {
@@ -58,6 +61,8 @@ impl<'a> Expander<'_, 'a> {
             across_processes: clauses.across_processes,
             quantifiers,
             variables: variables.0.iter().map(|facts| facts.variable.clone()).collect(),
+            lets: self.draft.lets.clone(),
+            answers: answers?,
             alphabet: alphabet.clone(),
             doubts: self.doubts(&body),
             body,
@@ -116,6 +121,9 @@ impl<'a> Expander<'_, 'a> {
                     (this.machine(states).map(Body::Machine), report)
                 });
             }
+            Some(syntax::Body::Answer(_)) => {
+                Ok(Body::Assert(Formula::Always(Interval::ANY, Box::new(Formula::Constant(true)))))
+            }
             Some(syntax::Body::Match(regex)) => self.regex(regex, &scope).map(Body::Match),
             Some(syntax::Body::Never(regex)) => {
                 self.concurrent(regex, clauses).unwrap_or_else(|| self.regex(regex, &scope).map(Body::Never))
@@ -125,7 +133,10 @@ impl<'a> Expander<'_, 'a> {
             }
             None => {
                 let diagnostic = Diagnostic::new(name.span, format!("`{}` has no body", name.text));
-                self.fail(diagnostic.help("add states, `match R`, `never R` or `assert F`"))
+                self.fail(diagnostic.help(match clauses.lets.first() {
+                    Some((first, _)) => format!("add `answer {0}`, or a bound: `assert always {0} <= 100`", first.text),
+                    None => "add states, `match R`, `never R` or `assert F`".into(),
+                }))
             }
         };
         let report = match &body {

@@ -53,7 +53,7 @@ pub(super) enum Meaning<'a> {
     Unknown(&'a Name),
     Event(EventId, &'a [Expression]),
     Function(usize, &'a [Expression]),
-    /// `not`, `prefixes` or a temporal operator, with its operand in parentheses.
+    /// `not`, `prefixes`, `count` or a temporal operator, with its operand in parentheses.
     Operator(&'a str, &'a Expression),
     /// Neither a name, a literal nor a call.
     Other(&'a Term),

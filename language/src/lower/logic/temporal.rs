@@ -42,7 +42,7 @@ impl<'a> Expander<'_, 'a> {
         Ok(())
     }
 
-    fn interval(&mut self, Bounds { from, to }: &'a Bounds, scope: &Scope<'a>) -> Lowered<Interval> {
+    pub(super) fn interval(&mut self, Bounds { from, to }: &'a Bounds, scope: &Scope<'a>) -> Lowered<Interval> {
         let least = self.time(from, scope);
         let Some(to) = to else { return Ok(Interval { from: least?, ..Interval::ANY }) };
         let greatest = self.time(to, scope);

@@ -1,10 +1,12 @@
 //! Values. Arithmetic on constants is done here.
 
+use super::aggregate::Written;
 use super::constant::{self, Constant};
 use super::kinds::Kinds;
 use super::scope::{Meaning, Node, Place, Scope};
 use super::variables::Read;
 use super::{Context, Expander, Lowered, every};
+use crate::aggregate::Statistic;
 use crate::formula::{Arithmetic, Term};
 use crate::syntax::{self, Binary, Expression, Name, Unary};
 use crate::value::Literal;
@@ -70,6 +72,17 @@ impl<'a> Expander<'_, 'a> {
             Meaning::Other(Chain(operator @ (Binary::BitOr | Binary::BitAnd), operands)) => {
                 self.operations(*operator, &operands.iter().collect::<Vec<_>>(), &node)
             }
+            Meaning::Operator("count", events) => {
+                self.aggregate(&Written { statistic: Statistic::Count, window: None, sample: None, events }, &node)
+            }
+            Meaning::Other(syntax::Term::Aggregate(aggregate)) => {
+                let syntax::Aggregate { statistic, window, sample, events } = &**aggregate;
+                let (statistic, window, sample) = (*statistic, window.as_deref(), sample.as_ref());
+                self.aggregate(&Written { statistic, window, sample, events }, &node)
+            }
+            Meaning::Other(Count(..)) if self.context == Context::Let => {
+                self.fail(place.error("a `let` cannot count values").help(syntax::Aggregate::COUNTS_EVENTS))
+            }
             Meaning::Other(Count(variable, body)) => self.count(variable, body, &node),
             Meaning::Other(Any | Rest) => {
                 self.refuse(place, "this stands for an argument of an event, and has no value")
@@ -81,7 +94,7 @@ impl<'a> Expander<'_, 'a> {
         }
     }
 
-    fn read(&mut self, read: Read) -> Lowered<Operand> {
+    pub(super) fn read(&mut self, read: Read) -> Lowered<Operand> {
         if let Context::Constant(rule) = self.context {
             let message = format!("`{}` is no constant", self.facts(read.variable).variable.name);
             return self.fail(read.place.error(message).help(rule));

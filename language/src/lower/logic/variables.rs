@@ -38,10 +38,15 @@ pub(super) fn bits(variables: impl IntoIterator<Item = VariableId>) -> u64 {
     variables.into_iter().fold(0, |bits, variable| bits | 1 << variable.0)
 }
 
+/// Whether only a part of the property can see such a variable.
+fn is_nested(role: &Role) -> bool {
+    matches!(role, Role::Bound | Role::Part)
+}
+
 impl Variables {
     /// Among those that the whole property can see.
     pub fn named(&self, name: &str) -> Option<VariableId> {
-        let is_meant = |facts: &Facts| facts.variable.role != Role::Bound && facts.variable.name == name;
+        let is_meant = |facts: &Facts| !is_nested(&facts.variable.role) && facts.variable.name == name;
         self.0.iter().position(is_meant).map(VariableId)
     }
 }
@@ -56,7 +61,7 @@ impl<'a> Expander<'_, 'a> {
         if matches!(name.keyword(), "_" | "true" | "false" | "null") {
             return self.fail(Diagnostic::new(name.span, format!("a variable cannot be called `{}`", name.text)));
         }
-        if let Some(first) = self.draft.variables.named(&name.text).filter(|_| role != Role::Bound) {
+        if let Some(first) = self.draft.variables.named(&name.text).filter(|_| !is_nested(&role)) {
             let first = self.facts(first).span;
             return self.fail(declared_twice(name, first));
         }
@@ -104,7 +109,7 @@ impl<'a> Expander<'_, 'a> {
                     unknown = unknown.help("a `def` sees no variable of a property, unless it is given as an argument");
                 }
                 let variables = self.draft.variables.0.iter().filter(|facts| match facts.variable.role {
-                    Role::Bound => false,
+                    Role::Bound | Role::Part => false,
                     Role::Free => facts.is_in_pattern,
                     _ => !scope.is_in_def(),
                 });

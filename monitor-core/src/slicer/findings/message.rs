@@ -1,6 +1,6 @@
 //! Says what is wrong, in the spec's words if it has any.
 
-use language::property::{Message, Piece, Quantifier, Target};
+use language::property::{Message, Piece, Quantifier, Role, Target};
 
 use super::Case;
 use crate::body::{Body, Cause};
@@ -65,7 +65,10 @@ impl<B: Body> Case<'_, B> {
             (Cause::Matched, None) => {
                 "the start or end of the trace completes a sequence that must never happen".into()
             }
-            (Cause::Refuted, Some(event)) => format!("`{event}` makes the assertion false"),
+            (Cause::Refuted, Some(event)) => {
+                let lets = self.values(|id| property.variables[id.0].role == Role::Let);
+                format!("`{event}` makes the assertion false{lets}")
+            }
             (Cause::Refuted, None) => "no trace can satisfy the assertion".into(),
             (Cause::Unfulfilled, _) => "the trace ends before the assertion is fulfilled".into(),
             (Cause::Expired, _) => "a time bound passes before the assertion is fulfilled".into(),

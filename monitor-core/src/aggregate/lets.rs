@@ -1,0 +1,184 @@
+//! A property's `let`s, made ready to be worked out.
+
+use language::aggregate::{Derived, Let, Statistic};
+use language::formula::Interval;
+use language::property::{Property, Role, VariableId};
+
+use super::tally::Tally;
+use crate::alphabet::{Alphabet, Matcher, topic};
+use crate::atom::{Atom, Atoms, Number};
+use crate::body::Turn;
+use crate::formula::{Evaluator, Expression, Lowering, NodeId, Nodes, Program};
+use crate::table::Topics;
+use crate::{Refused, Time};
+
+pub struct Lets {
+    program: Program,
+    /// Each reads only those before it.
+    all: Vec<Compiled>,
+    /// Those that have names.
+    pub named: Vec<VariableId>,
+    pub topics: Topics,
+    /// How many are aggregates.
+    tallies: usize,
+    /// What stands for a value that rests on an unknown past.
+    unknown: Atom,
+}
+
+struct Compiled {
+    variable: VariableId,
+    /// For how many nanoseconds after an unknown past its value rests on that; `None` where the past is known.
+    warm_up: Option<i64>,
+    work: Work,
+}
+
+enum Work {
+    Term(Expression),
+    Aggregate(Aggregate),
+}
+
+struct Aggregate {
+    /// An index into a slice's tallies.
+    tally: usize,
+    statistic: Statistic,
+    window: Interval,
+    sample: Expression,
+    sources: Vec<Source>,
+}
+
+struct Source {
+    matcher: Matcher,
+    binds: Vec<(usize, VariableId)>,
+    condition: Option<NodeId>,
+}
+
+/// By variable, for how many nanoseconds after an unknown past its value rests on that. `i64::MAX` is for good.
+pub fn warm_ups(property: &Property) -> Vec<i64> {
+    let mut all = vec![0; property.variables.len()];
+    for Let { variable, inputs, value } in &property.lets {
+        let own = if let Derived::Aggregate(aggregate) = value { aggregate.window.to } else { 0 };
+        all[variable.0] = own.saturating_add(inputs.iter().map(|input| all[input.0]).max().unwrap_or(0));
+    }
+    all
+}
+
+impl Lets {
+    pub fn new(property: &Property, alphabet: &Alphabet, atoms: &mut Atoms, is_late: bool) -> Result<Self, Refused> {
+        let (mut nodes, mut tallies, mut topics, warm_ups) = (Nodes::default(), 0, 0, warm_ups(property));
+        let mut lowering = Lowering { nodes: &mut nodes, atoms, alphabet: None };
+        let compile = |Let { variable, value, .. }: &Let| {
+            let work = match value {
+                Derived::Term(term) => Work::Term(lowering.term(term)),
+                Derived::Aggregate(written) => {
+                    let sources = written.sources.iter().map(|source| Source {
+                        matcher: alphabet.matchers[source.pattern.0].clone(),
+                        binds: source.binds.clone(),
+                        condition: source.condition.as_ref().map(|condition| lowering.formula(condition)),
+                    });
+                    let (sources, sample) = (sources.collect(), lowering.term(&written.sample));
+                    written.sources.iter().for_each(|source| topics |= topic(source.pattern));
+                    tallies += 1;
+                    let (statistic, window) = (written.statistic, written.window);
+                    Work::Aggregate(Aggregate { tally: tallies - 1, statistic, window, sample, sources })
+                }
+            };
+            Compiled { variable: *variable, warm_up: is_late.then_some(warm_ups[variable.0]), work }
+        };
+        let all = property.lets.iter().map(compile).collect();
+        let named =
+            property.lets.iter().map(|own| own.variable).filter(|id| property.variables[id.0].role == Role::Let);
+        // A machine lets a guard that reads an unbound variable go both ways.
+        let unknown = if property.invariant().is_some() { Atom::NULL } else { Atom::UNBOUND };
+        let program = Program::new(&nodes, property, alphabet)?;
+        Ok(Self { program, all, named: named.collect(), topics, tallies, unknown })
+    }
+
+    /// Brings a slice's tallies up to the turn's time, adds its event to them, and puts all values in scope. There are
+    /// no tallies while all are empty. Returns whether the event has contributed.
+    #[inline]
+    pub fn step(&self, tallies: &mut Box<[Tally]>, turn: &mut Turn<'_>) -> bool {
+        turn.load();
+        let (mut evaluator, mut has_contributed) = (Evaluator::new(&self.program, turn), false);
+        for own in &self.all {
+            if let Work::Aggregate(aggregate @ Aggregate { tally, statistic, window, .. }) = &own.work
+                && own.warm_up != Some(i64::MAX)
+            {
+                let now = evaluator.moment.time;
+                if let Some(sample) = aggregate.sample(&mut evaluator) {
+                    if tallies.is_empty() {
+                        *tallies = vec![Tally::default(); self.tallies].into();
+                    }
+                    tallies[*tally].add(sample, now, *statistic, *window);
+                    has_contributed = true;
+                }
+                tallies.get_mut(*tally).into_iter().for_each(|tally| tally.slide(now, *statistic, *window));
+            }
+            self.show(own, tallies, &mut evaluator);
+        }
+        has_contributed
+    }
+
+    /// Puts in scope the values at the turn's time, with no event.
+    #[cold]
+    pub fn recall(&self, tallies: &[Tally], turn: &mut Turn<'_>) {
+        let mut tallies = Box::from(tallies);
+        self.slide(&mut tallies, turn.moment.time);
+        let mut evaluator = Evaluator::new(&self.program, turn);
+        self.all.iter().for_each(|own| self.show(own, &tallies, &mut evaluator));
+    }
+
+    #[inline]
+    fn show(&self, own: &Compiled, tallies: &[Tally], evaluator: &mut Evaluator<'_>) {
+        let value = match &own.work {
+            _ if own
+                .warm_up
+                .is_some_and(|wait| evaluator.moment.time.0.saturating_sub(evaluator.scope.begun.0) <= wait) =>
+            {
+                Some(self.unknown)
+            }
+            Work::Term(term) => evaluator.value(term),
+            &Work::Aggregate(Aggregate { tally, statistic, .. }) => {
+                let value =
+                    tallies.get(tally).map_or_else(|| Tally::default().value(statistic), |it| it.value(statistic));
+                value.map(|value| evaluator.world.atoms.of_number(value))
+            }
+        };
+        evaluator.scope.set(own.variable, value.unwrap_or(Atom::NULL));
+    }
+
+    fn aggregates(&self) -> impl Iterator<Item = &Aggregate> {
+        self.all.iter().filter_map(|own| if let Work::Aggregate(it) = &own.work { Some(it) } else { None })
+    }
+
+    /// Lets time pass.
+    pub fn slide(&self, tallies: &mut Box<[Tally]>, now: Time) {
+        self.aggregates().zip(&mut *tallies).for_each(|(own, tally)| tally.slide(now, own.statistic, own.window));
+        if tallies.iter().all(Tally::is_empty) {
+            *tallies = Box::default();
+        }
+    }
+
+    /// The last time at which some window that has an end still has a sample.
+    pub fn lasts_until(&self, tallies: &[Tally]) -> Option<Time> {
+        self.aggregates().zip(tallies).filter_map(|(own, tally)| tally.lasts_until(own.window)).max()
+    }
+}
+
+impl Aggregate {
+    /// What the event contributes to the slice that is in scope.
+    #[inline]
+    fn sample(&self, evaluator: &mut Evaluator<'_>) -> Option<Number> {
+        let (event, arguments) = (evaluator.moment.event, evaluator.moment.arguments);
+        self.sources.iter().find(|Source { matcher, binds, condition }| {
+            let is_own =
+                |&(position, variable): &(usize, VariableId)| evaluator.scope.get(variable) == arguments[position];
+            if matcher.event != event || !matcher.has_constants_of(arguments) || !matcher.variables.iter().all(is_own) {
+                return false;
+            }
+            binds.iter().for_each(|&(position, variable)| evaluator.scope.set(variable, arguments[position]));
+            condition.is_none_or(|condition| evaluator.holds(condition))
+        })?;
+        let sample = evaluator.value(&self.sample)?;
+        evaluator.world.atoms.number(sample).filter(|number| !number.is_nan())
+    }
+}

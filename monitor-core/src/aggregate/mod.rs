@@ -1,0 +1,144 @@
+//! Gives any body its property's `let`s: each slice has their tallies beside its state, and their values are in scope
+//! whenever it steps.
+
+mod invariant;
+mod lets;
+mod tally;
+
+pub use invariant::Invariant;
+use language::property::{Property, VariableId};
+use lets::Lets;
+pub use lets::warm_ups;
+use tally::Tally;
+
+use crate::alphabet::Alphabet;
+use crate::atom::{Atom, Atoms};
+use crate::body::{Body, Turn};
+use crate::table::{Mask, Topics};
+use crate::{Refused, Time, Verdict};
+
+pub struct Aggregated<B> {
+    inner: B,
+    lets: Lets,
+    has_window: bool,
+    answers: Vec<VariableId>,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct State<S> {
+    inner: S,
+    /// None while all are empty, so that the slice can be freed.
+    tallies: Box<[Tally]>,
+    /// When to see whether its windows have emptied. A new sample leaves it as it is, so that it is seldom scheduled.
+    due: Option<Time>,
+}
+
+impl<B: Body> Aggregated<B> {
+    pub fn new(
+        inner: B,
+        property: &Property,
+        alphabet: &Alphabet,
+        atoms: &mut Atoms,
+        is_late: bool,
+    ) -> Result<Self, Refused> {
+        let lets = Lets::new(property, alphabet, atoms, is_late)?;
+        Ok(Self { inner, lets, has_window: property.has_window(), answers: property.answers.clone() })
+    }
+
+    /// Whether nothing will read its `let`s again.
+    #[inline]
+    fn is_over(&self, state: &B::State) -> bool {
+        self.inner.interests(state) == 0
+            && matches!(self.inner.verdict(state), Verdict::True | Verdict::False | Verdict::OutOfModel)
+    }
+
+    /// Gives the values in scope to the failures from this one on, for their messages.
+    #[cold]
+    fn describe(&self, first: usize, turn: &mut Turn<'_>) {
+        for failure in &mut turn.failures[first..] {
+            failure.values.extend(self.lets.named.iter().map(|&variable| (variable, turn.scope.get(variable))));
+        }
+    }
+
+    /// Does work that has no event, and so has no values in scope.
+    fn without_event(&self, tallies: &[Tally], turn: &mut Turn<'_>, work: impl FnOnce(&mut Turn<'_>)) {
+        let known = turn.failures.len();
+        work(turn);
+        if turn.failures.len() > known {
+            self.lets.recall(tallies, turn);
+            self.describe(known, turn);
+        }
+    }
+}
+
+impl<B: Body> Body for Aggregated<B> {
+    type State = State<B::State>;
+
+    fn is_first_order(&self) -> bool {
+        self.inner.is_first_order()
+    }
+
+    fn unbound_at_failure(&self) -> Mask {
+        self.inner.unbound_at_failure()
+    }
+
+    fn begin(&self, state: &mut Self::State, turn: &mut Turn<'_>) {
+        self.without_event(&state.tallies, turn, |turn| self.inner.begin(&mut state.inner, turn));
+    }
+
+    #[inline]
+    fn step(&self, state: &mut Self::State, turn: &mut Turn<'_>) -> bool {
+        if self.is_over(&state.inner) {
+            return false;
+        }
+        let (known, has_contributed) = (turn.failures.len(), self.lets.step(&mut state.tallies, turn));
+        let has_changed = self.inner.step(&mut state.inner, turn);
+        if turn.failures.len() > known {
+            self.describe(known, turn);
+        }
+        if self.is_over(&state.inner) {
+            (state.tallies, state.due) = Default::default();
+        } else if self.has_window && state.due.is_none() {
+            state.due = self.lets.lasts_until(&state.tallies);
+        }
+        has_changed || has_contributed
+    }
+
+    fn end(&self, state: &Self::State, turn: &mut Turn<'_>) {
+        self.without_event(&state.tallies, turn, |turn| self.inner.end(&state.inner, turn));
+    }
+
+    fn answer(&self, state: &Self::State, turn: &mut Turn<'_>) -> Option<Vec<Atom>> {
+        if state.tallies.is_empty() && !turn.layout.variables.is_empty() {
+            return None;
+        }
+        self.lets.recall(&state.tallies, turn);
+        Some(self.answers.iter().map(|&variable| turn.scope.get(variable)).collect())
+    }
+
+    fn verdict(&self, state: &Self::State) -> Verdict {
+        self.inner.verdict(&state.inner)
+    }
+
+    #[inline]
+    fn interests(&self, state: &Self::State) -> Topics {
+        if self.is_over(&state.inner) { 0 } else { self.inner.interests(&state.inner) | self.lets.topics }
+    }
+
+    #[inline]
+    fn deadline(&self, state: &Self::State) -> Option<Time> {
+        self.inner.deadline(&state.inner).into_iter().chain(state.due).min()
+    }
+
+    fn expire(&self, state: &mut Self::State, turn: &mut Turn<'_>) {
+        self.lets.slide(&mut state.tallies, turn.moment.time);
+        state.due = self.lets.lasts_until(&state.tallies);
+        if self.inner.deadline(&state.inner).is_some_and(|deadline| deadline < turn.moment.time) {
+            self.without_event(&state.tallies, turn, |turn| self.inner.expire(&mut state.inner, turn));
+        }
+    }
+
+    fn trace(&self, state: &Self::State, hold: &mut dyn FnMut(Atom)) {
+        self.inner.trace(&state.inner, hold);
+    }
+}
