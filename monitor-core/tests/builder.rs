@@ -193,3 +193,15 @@ fn races_are_refused_or_left_without_a_verdict() {
     monitor.finish();
     assert_eq!(monitor.sure_verdicts(), [None]);
 }
+
+#[test]
+fn aggregates_are_those_of_the_text() {
+    assert_builds(
+        "let x = sum[0, 1s](y * 2 . next(y) and y > 0) - min(y . next(y))  let calls = count(a())  answer x, calls",
+        |it, a, next| {
+            let (calls, recent) = (variable("calls"), window(..=SECOND).sum(Y * 2, next.with(Y) & Y.gt(0)));
+            it.define(X, recent - window(..).min(Y, next.with(Y))).define(calls, window(..).count(a()));
+            it.answer(X).answer(calls);
+        },
+    );
+}

@@ -38,7 +38,7 @@ fn prefix(operator: &str, operand: impl Into<Formula>) -> Formula {
     Formula(Code::prefix(operator, &operand.into().0))
 }
 
-fn timed(operator: &str, times: impl RangeBounds<Duration>) -> String {
+pub(super) fn timed(operator: &str, times: impl RangeBounds<Duration>) -> String {
     format!("{operator}[{}]", bounds(times, |time| time.as_nanos().cast_signed(), "ns"))
 }
 

@@ -3,6 +3,7 @@
 //! A [`Builder`] only writes the text of a spec, which is then checked as any other is.
 #![doc = include_str!("../../../docs/library.md")]
 
+mod aggregate;
 mod code;
 mod event;
 mod formula;
@@ -14,6 +15,7 @@ mod types;
 
 use std::fmt;
 
+pub use aggregate::{Window, window};
 pub use event::{Event, Pattern, shutdown, startup};
 pub use formula::{
     Formula, FormulaOperators, always, always_within, count, eventually, eventually_within, exists, forall,

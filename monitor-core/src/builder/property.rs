@@ -53,6 +53,20 @@ impl Property {
         self.add(format_args!("global var {} = {}", variable.code(), first.code()))
     }
 
+    /// `let variable = value`, which may have the aggregates of a [`window`](super::window).
+    pub fn define<T>(&mut self, variable: Variable<T>, value: impl Operand<T>) -> &mut Self {
+        self.add(format_args!("let {} = {}", variable.code(), value.code()))
+    }
+
+    /// `answer variable`, which makes it a query. A second call asks for one more.
+    pub fn answer<T>(&mut self, variable: Variable<T>) -> &mut Self {
+        match self.clauses.iter_mut().find(|clause| clause.starts_with("answer ")) {
+            Some(clause) => *clause += &format!(", {}", variable.code()),
+            None => self.clauses.push(format!("answer {}", variable.code())),
+        }
+        self
+    }
+
     /// A state machine that starts in the first of these.
     pub fn machine(&mut self, states: impl IntoIterator<Item = State>) -> &mut Self {
         states.into_iter().fold(self, Self::add)

@@ -26,6 +26,8 @@ pub enum Workload {
     Replies,
     /// Files are opened, read and closed.
     Files,
+    /// A write of up to 4,096 bytes every millisecond.
+    Writes,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -80,6 +82,7 @@ impl Workload {
             Self::Connection => writer.connection(),
             Self::Replies => writer.replies(),
             Self::Files => writer.files(live),
+            Self::Writes => writer.writes(live),
         }?;
         writer.out.flush()?;
         let events = writer.events;
@@ -184,6 +187,19 @@ impl Writer<'_> {
             exchange(self, delay)?;
         }
         exchange(self, 51)
+    }
+
+    fn writes(&mut self, live: usize) -> Result<()> {
+        writeln!(self.out, "event,time,file,n")?;
+        let write = |writer: &mut Self, bytes: u64| {
+            let (time, file) = (writer.events, Id("f", "/var/log/app.", writer.random.usize(..live)));
+            writer.event("wrote", &[&format_args!("{}.{:03}", time / 1000, time % 1000), &file, &bytes])
+        };
+        while self.goes_on() {
+            let bytes = self.random.u64(1..=4096);
+            write(self, bytes)?;
+        }
+        write(self, 1 << 50)
     }
 
     fn files(&mut self, live: usize) -> Result<()> {

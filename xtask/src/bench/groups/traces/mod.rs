@@ -1,5 +1,6 @@
 //! The speed and memory of `rvtrace check`, on generated traces. The specs are in `xtask/properties/`.
 
+mod aggregates;
 mod check;
 mod generate;
 mod reelay;
@@ -21,11 +22,12 @@ pub const GROUP: Group = Group {
 /// Prints its own table.
 type Benchmark = fn(&Bench) -> Result<()>;
 
-const BENCHMARKS: [(&str, Benchmark); 5] = [
+const BENCHMARKS: [(&str, Benchmark); 6] = [
     ("awk", speed::against_awk),
     ("formats", speed::formats),
     ("slices", scale::slices),
     ("length", scale::length),
+    ("aggregates", aggregates::run),
     ("reelay", reelay::run),
 ];
 

@@ -82,7 +82,7 @@ fn cpu(costs: &[Cost]) -> Estimate {
     Estimate::of(costs.iter().map(|cost| cost.cpu))
 }
 
-fn awk(trace: &Trace) -> Result<Cost> {
+pub fn awk(trace: &Trace) -> Result<Cost> {
     let run = measure::time(Command::new("mawk").args(["-F,", "{ n[$1]++ }"]).arg(trace.file.path()))?;
     ensure!(run.status.success(), "mawk failed ({}):\n{}", run.status, run.stderr);
     Ok(Cost::of(&run, trace))
