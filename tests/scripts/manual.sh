@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Each spec in the manual loads, each command prints what is shown, and each link leads to a file.
+# Each spec in the manual loads, and each command prints what is shown.
 root=$TESTS/..
 awk '/^```/ { file = $0 == "```rv" ? "spec" ++count ".rv" : ""; next } file { print > file }' "$root"/docs/*.md
 for spec in spec*.rv; do
@@ -29,9 +29,3 @@ for page in "${pages[@]}"; do
     (cd "${page##*/}" && unpack "$page" && replay | diff -uB session -)
 done
 diff "$root/docs/lights.svg" tools.md/lights.svg
-
-for page in "$root/README.md" "$root"/docs/*.md; do
-    { grep -oP '\]\(\K(?!https:)[^)#]+' "$page" || true; } | while read -r link; do
-        [[ -e $(dirname "$page")/$link ]] || { echo "$page links to $link" >&2; false; }
-    done
-done

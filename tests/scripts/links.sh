@@ -1,0 +1,19 @@
+# shellcheck shell=bash disable=SC2016 # Markdown quotes code with backticks.
+# Each link in the manual leads to a file, and to a heading if it names one.
+root=$TESTS/..
+prose() {
+    sed '/^```/,/^```/d' "$1"
+}
+anchors() {
+    prose "$1" | sed -nE '/^#+ /{s/^#+ //; s/[^[:alnum:] _-]//g; s/ /-/g; s/.*/\L&/p}'
+}
+
+for page in "$root/README.md" "$root"/docs/*.md; do
+    # In code, `count[0, 1s](a())` is no link.
+    prose "$page" | sed 's/`[^`]*`//g' | { grep -oP '\]\(\K(?!https:)[^)]+' || true; } | while IFS='#' read -r file anchor; do
+        target=${page%/*}/${file:-${page##*/}}
+        [[ -e $target && (-z $anchor || $(anchors "$target" | grep -Fx -- "$anchor")) ]] ||
+            echo "${page##*/} links to $file#$anchor"
+    done
+done >broken
+diff /dev/null broken
