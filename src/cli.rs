@@ -99,6 +99,9 @@ pub struct Check {
     /// The trace is unfinished: do not fail what is still pending at its end
     #[arg(long)]
     pub prefix: bool,
+    /// Print every declared event, with the derived events and intervals
+    #[arg(long)]
+    pub events: bool,
     /// Save how the locks of a recording are nested to this file, for `rvtrace graph`
     #[arg(long, value_name = "FILE")]
     pub save_graph: Option<PathBuf>,

@@ -73,7 +73,8 @@ fn study<'a>(spec: &'a Spec, roots: &[PathBuf], failures: &mut Vec<Failure>) -> 
 fn unused_events<'a>(spec: &'a Spec, roots: &[PathBuf]) -> Vec<Remark<'a>> {
     let identity = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
     let roots: HashSet<_> = roots.iter().map(|root| identity(root)).collect();
-    let used: HashSet<_> = spec.properties.iter().flat_map(|it| &it.alphabet).map(|pattern| pattern.event).collect();
+    let used: HashSet<_> =
+        spec.consumers().flat_map(Property::events).chain(spec.derivers().map(|(event, _)| event)).collect();
     let unused =
         (0..).map(EventId).zip(&spec.events).filter(|(id, _)| !spec.properties.is_empty() && !used.contains(id));
     let remarks = unused.filter_map(|(_, event)| {
@@ -113,6 +114,10 @@ fn doubtful(Doubt { origin, kind }: &Doubt) -> Option<Remark<'_>> {
 }
 
 fn fate<'a>(property: &'a Property, outlook: &Outlook) -> Option<Remark<'a>> {
+    // Its job may be only to emit.
+    if outlook.can_hold && !property.emitted().is_empty() {
+        return None;
+    }
     let is_lenient = matches!(property.semantics, Semantics::Ltl3 | Semantics::Weak);
     let (severity, fate, help) = match (outlook.can_fail, outlook.can_hold, outlook.can_settle) {
         _ if property.is_query() => return None,
@@ -127,6 +132,9 @@ fn fate<'a>(property: &'a Property, outlook: &Outlook) -> Option<Remark<'a>> {
             "can never fail",
             "no events refute it, and under this `semantics` the end does not; remove that clause",
         ),
+        (false, ..) if matches!(property.body, Body::Rules(_)) => {
+            (Severity::Warning, "can never fail", "give it a rule that ends in `-> error`, or a `pending` fact")
+        }
         (false, ..) => (
             Severity::Warning,
             "can never fail",
@@ -140,6 +148,7 @@ fn fate<'a>(property: &'a Property, outlook: &Outlook) -> Option<Remark<'a>> {
                 _ => "no order of the events that it names satisfies it, not even an empty one",
             },
         ),
+        (_, _, false) if matches!(property.body, Body::Rules(_)) => return None,
         (_, _, false) => (
             Severity::Note,
             "can never be decided before the trace ends",

@@ -104,8 +104,8 @@ fn recorder(path: &Path, spec: &Spec, reporting: &Reporting, subject: Subject) -
 
 /// A property would judge half a story if one of its events came only from trace files.
 fn require_pointcuts(spec: &Spec) -> Result<(), Failure> {
-    for property in &spec.properties {
-        for event in property.alphabet.iter().map(|pattern| &spec.events[pattern.event.0]) {
+    for property in spec.consumers() {
+        for event in property.events().map(|event| &spec.events[event.0]).filter(|event| event.derivation.is_none()) {
             if event.is_of_watch() && event.pointcut.is_none() {
                 let help = "write a spec with `import races` and a line such as `watch balance`".into();
                 return Err(Failure::Refused {

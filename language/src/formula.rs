@@ -93,6 +93,10 @@ pub enum Term {
 pub enum Arithmetic {
     Add,
     Subtract,
+    /// As `Add`, but exact for numbers with at most nine decimals, such as times.
+    AddDecimals,
+    /// Likewise.
+    SubtractDecimals,
     Multiply,
     Divide,
     Remainder,
@@ -155,6 +159,14 @@ impl Formula {
         test(self) || self.operands().into_iter().any(|operand| operand.any(test))
     }
 
+    /// One bit for each variable that its comparisons read.
+    pub fn reads(&self) -> u64 {
+        match self {
+            Self::Compare(_, left, right) => left.reads() | right.reads(),
+            _ => self.operands().into_iter().fold(0, |all, operand| all | operand.reads()),
+        }
+    }
+
     /// Whether its truth can depend on later events.
     pub fn looks_ahead(&self) -> bool {
         use Formula::{AfterMatch, Always, Eventually, Next, Unless, Until, WeakNext};
@@ -206,6 +218,12 @@ impl Term {
             Self::Truth(formula) | Self::Count(_, formula) => vec![formula],
             Self::Call(_, arguments) => arguments.iter().flat_map(Self::formulas).collect(),
         }
+    }
+
+    /// One bit for each variable that it reads, also inside a formula.
+    pub fn reads(&self) -> u64 {
+        let own = self.variables().into_iter().map(|variable| 1 << variable.0);
+        own.chain(self.formulas().into_iter().map(Formula::reads)).fold(0, |all, one| all | one)
     }
 
     /// The variables that it reads, outside any formula.

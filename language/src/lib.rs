@@ -4,6 +4,7 @@
 //! files declare and can see, and `lower` checks the trees and produces the [`spec::Spec`].
 
 pub mod aggregate;
+pub mod derivation;
 mod diagnostic;
 pub mod doubt;
 pub mod expression;
@@ -13,6 +14,7 @@ pub mod guarding;
 mod habits;
 pub mod hierarchy;
 mod imports;
+pub mod interval;
 mod lex;
 pub mod limits;
 mod lower;
@@ -20,6 +22,7 @@ mod parse;
 pub mod pointcut;
 pub mod property;
 mod resolve;
+pub mod rules;
 mod source;
 pub mod spec;
 mod supersede;

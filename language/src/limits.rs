@@ -26,5 +26,7 @@ pub const PROPERTY_TERMS: usize = 100_000;
 pub const EXPRESSION_TERMS: usize = 1000;
 /// Terms in all properties, with those that replacing names adds to pointcuts.
 pub const EXPANDED_TERMS: usize = 1_000_000;
+/// Events that one record causes by way of a cycle of `emit`s.
+pub const CYCLIC_EVENTS: usize = 100_000;
 /// Errors after which checking stops.
 pub const DIAGNOSTICS: usize = 20;

@@ -4,6 +4,7 @@ use crate::aggregate::Let;
 use crate::doubt::Doubt;
 use crate::formula::{Formula, Regex, Term};
 use crate::pointcut::Origin;
+use crate::rules::{Emit, Rules};
 use crate::spec::EventId;
 use crate::value::{Literal, Type};
 
@@ -147,6 +148,8 @@ pub enum Argument {
 pub enum Body {
     /// `state …`
     Machine(Machine),
+    /// `fact …` and `rule …`
+    Rules(Rules),
     /// `match R`
     Match(Regex),
     /// `never R`
@@ -210,6 +213,8 @@ pub struct Transition {
     pub guard: Option<Formula>,
     /// Assignments to local and global variables, in order. `x += e` is `x = x + e`.
     pub actions: Vec<(VariableId, Term)>,
+    /// The events that it raises, after its assignments.
+    pub emits: Vec<Emit>,
     /// Where it leads.
     pub target: Target,
     /// From its pattern to the end of its actions.
@@ -249,9 +254,43 @@ impl Property {
             || self.recursions.iter().any(|recursion| recursion.body.is_timed())
     }
 
+    /// One with no clause but its body.
+    pub(crate) fn bare(name: &str, origin: Origin, body: Body) -> Self {
+        Self {
+            name: name.into(),
+            origin,
+            severity: Severity::default(),
+            report: None,
+            across_processes: false,
+            quantifiers: Vec::new(),
+            variables: Vec::new(),
+            alphabet: Vec::new(),
+            lets: Vec::new(),
+            answers: Vec::new(),
+            recursions: Vec::new(),
+            body,
+            semantics: Semantics::default(),
+            assumption: None,
+            doubts: Vec::new(),
+        }
+    }
+
     /// Whether it is a `never concurrent`, which needs the locks and the order of threads.
     pub fn is_of_races(&self) -> bool {
         matches!(self.body, Body::Concurrent(_))
+    }
+}
+
+impl Piece {
+    /// Its text. A variable that has no value stays as it was written.
+    pub fn shown(&self, property: &Property, value: impl FnOnce(VariableId) -> Option<Literal>) -> String {
+        match *self {
+            Self::Text(ref text) => text.clone(),
+            Self::Variable(id) => {
+                let variable = &property.variables[id.0];
+                value(id).map_or_else(|| format!("{{{}}}", variable.name), |value| value.shown(variable.ty))
+            }
+        }
     }
 }
 

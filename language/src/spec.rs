@@ -3,8 +3,10 @@
 use std::path::PathBuf;
 
 use crate::Sources;
+use crate::derivation::Derivation;
 use crate::diagnostic::Diagnostic;
 use crate::hierarchy::Hierarchy;
+use crate::interval;
 use crate::pointcut::{Origin, Pointcut};
 use crate::property::{Property, Severity};
 use crate::value::Type;
@@ -18,6 +20,8 @@ pub struct Spec {
     pub events: Vec<Event>,
     /// The properties.
     pub properties: Vec<Property>,
+    /// The intervals, each after those that it is made from.
+    pub intervals: Vec<interval::Definition>,
     /// The `lock` blocks.
     pub locks: Vec<LockType>,
     /// All `lock order` declarations together.
@@ -68,11 +72,18 @@ pub struct Event {
     pub parameters: Vec<Parameter>,
     /// When a program raises it; `None` if it comes only from trace files.
     pub pointcut: Option<Pointcut>,
+    /// How the spec derives it, if it does. It has no pointcut then.
+    pub derivation: Option<Derivation>,
     /// Its name in the spec; `None` for `startup` and `shutdown`.
     pub origin: Option<Origin>,
 }
 
 impl Event {
+    /// Whether an `interval` declares it.
+    pub fn is_interval(&self) -> bool {
+        self.derivation == Some(Derivation::Interval)
+    }
+
     /// Whether it is the one that `watch` gives a pointcut: `watched(variable: str, address: ptr, access: str)`.
     pub fn is_of_watch(&self) -> bool {
         let types = self.parameters.iter().map(|parameter| parameter.ty);

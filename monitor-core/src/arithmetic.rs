@@ -4,7 +4,10 @@ use std::cmp::Ordering;
 
 use language::formula::Arithmetic;
 
+use crate::Time;
 use crate::atom::Number::{self, Float, Integer};
+
+const SECOND: i64 = 1_000_000_000;
 
 impl Number {
     pub fn float(self) -> f64 {
@@ -36,8 +39,10 @@ impl Number {
         }
         let (left, right) = (self.float(), other.float());
         let result = match operation {
-            Arithmetic::Add => left + right,
-            Arithmetic::Subtract => left - right,
+            Arithmetic::AddDecimals if let Some(sum) = decimal_sum(left, right) => return Some(sum),
+            Arithmetic::SubtractDecimals if let Some(sum) = decimal_sum(left, -right) => return Some(sum),
+            Arithmetic::Add | Arithmetic::AddDecimals => left + right,
+            Arithmetic::Subtract | Arithmetic::SubtractDecimals => left - right,
             Arithmetic::Multiply => left * right,
             Arithmetic::Divide if right != 0.0 => left / right,
             Arithmetic::Remainder => left % right,
@@ -47,11 +52,33 @@ impl Number {
     }
 }
 
+impl Time {
+    /// The nearest to its number of seconds, as a literal with the same digits is.
+    pub(crate) fn seconds(self) -> Number {
+        // A quotient is the nearest only if its dividend is exact, which a date is in microseconds.
+        match self.0 {
+            exact if exact % 1000 == 0 => Float((exact / 1000) as f64 / 1e6),
+            other => Float(other as f64 / SECOND as f64),
+        }
+    }
+
+    /// The time with the fewest decimals whose seconds are this number, if nine are enough.
+    fn of_seconds(seconds: f64) -> Option<Self> {
+        let whole = (seconds as i64).checked_mul(SECOND)?;
+        let rounded = |unit: i64| whole.checked_add((seconds.fract() * (SECOND / unit) as f64).round() as i64 * unit);
+        [1000, 1].into_iter().filter_map(rounded).map(Self).find(|time| time.seconds().float() == seconds)
+    }
+}
+
+fn decimal_sum(left: f64, right: f64) -> Option<Number> {
+    Some(Time(Time::of_seconds(left)?.0.checked_add(Time::of_seconds(right)?.0)?).seconds())
+}
+
 fn exactly(operation: Arithmetic, left: i128, right: i128) -> Option<i128> {
     let bits = || u32::try_from(right).ok();
     match operation {
-        Arithmetic::Add => left.checked_add(right),
-        Arithmetic::Subtract => left.checked_sub(right),
+        Arithmetic::Add | Arithmetic::AddDecimals => left.checked_add(right),
+        Arithmetic::Subtract | Arithmetic::SubtractDecimals => left.checked_sub(right),
         Arithmetic::Multiply => left.checked_mul(right),
         Arithmetic::Divide => left.checked_div(right).filter(|quotient| quotient * right == left),
         Arithmetic::Remainder => left.checked_rem(right),
@@ -77,6 +104,14 @@ mod tests {
             assert_eq!(result(1, operation, 0), None);
         }
         assert_eq!(result(1, Arithmetic::ShiftLeft, 200), None);
+    }
+
+    #[test]
+    fn differences_of_times_are_exact() {
+        let apart = |end, begin| Float(end).apply(Arithmetic::SubtractDecimals, Float(begin)).map(Number::float);
+        assert_eq!(apart(1.1, 0.8), Some(0.3));
+        assert_eq!(apart(1_700_000_001.100_001, 1_700_000_000.8), Some(0.300_001));
+        assert_eq!(apart(1e-12, 0.0), Some(1e-12));
     }
 
     #[test]

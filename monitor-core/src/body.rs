@@ -5,6 +5,7 @@ use language::spec::EventId;
 
 use crate::alphabet::Letter;
 use crate::atom::{Atom, Atoms};
+use crate::derivation::Emitted;
 use crate::formula::{Obligation, Write};
 use crate::log::Mark;
 use crate::scope::Scope;
@@ -16,6 +17,8 @@ use crate::{Function, Time, Verdict};
 pub struct World {
     pub atoms: Atoms,
     pub functions: Vec<Function>,
+    /// What the present event has caused so far.
+    pub emitted: Vec<Emitted>,
     /// Empty, and kept only for their room.
     pub spare_splits: Vec<(usize, Atom)>,
     pub spare_writes: Vec<Write>,

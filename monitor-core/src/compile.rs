@@ -13,6 +13,7 @@ use crate::body::Body;
 use crate::formula::{Interpreter, NodeId, unfolded};
 use crate::machine::GuardedMachine;
 use crate::refusal::Budget;
+use crate::rules::RuleChecker;
 use crate::scope::Scope;
 use crate::slicer::{Checker, Slicer};
 use crate::table::Layout;
@@ -27,10 +28,10 @@ pub fn is_finite(property: &Property) -> bool {
                     .states
                     .iter()
                     .flat_map(|state| &state.transitions)
-                    .all(|transition| transition.guard.is_none())
+                    .all(|transition| transition.guard.is_none() && transition.emits.is_empty())
         }
         Written::Match(_) | Written::Never(_) => true,
-        Written::Concurrent(_) => false,
+        Written::Concurrent(_) | Written::Rules(_) => false,
         Written::Assert(formula) => formula.is_propositional(),
     }
 }
@@ -83,6 +84,7 @@ pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Result<Box<dyn C
     let compares = |kinds: Option<&Kinds>, left, right| kinds.is_some_and(|kinds| kinds.compares(left, right));
     Ok(match &property.body {
         Written::Concurrent(_) => Box::new(Unjudged),
+        Written::Rules(rules) => Box::new(RuleChecker::new(index, property, rules, atoms)?),
         Written::Assert(formula) if !is_finite(property) => {
             let (letters, assumption) = match &property.assumption {
                 None => (Letters::default(), None),
@@ -98,7 +100,8 @@ pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Result<Box<dyn C
         }
         Written::Machine(machine) if !is_finite(property) => {
             let (letters, kinds) = letters(spec, property, &alphabet)?;
-            let body = GuardedMachine::new(machine, property, (&alphabet, &letters, kinds), atoms, &mut scope)?;
+            let mut body = GuardedMachine::new(machine, property, (&alphabet, &letters, kinds), atoms, &mut scope)?;
+            body.property = index;
             let links = body.program.links(&Vec::from_iter((0..body.program.nodes.len()).map(NodeId)));
             let layout = scope
                 .layout(&quantified, |left, right| links(left, right) || compares(body.kinds.as_ref(), left, right))?;

@@ -88,7 +88,10 @@ pub enum RecordError {
     /// The spec has no such event.
     #[error("the spec declares no event `{0}`")]
     UnknownEvent(String),
-    /// Only a spec with time bounds minds this.
+    /// The spec emits this event, or makes it as an interval.
+    #[error("the spec derives `{0}`, so a trace cannot have it")]
+    Derived(String),
+    /// Only a spec with time bounds or intervals minds this.
     #[error("its time is before that of an earlier record of its process")]
     TimeGoesBack,
     /// The trace has ended.

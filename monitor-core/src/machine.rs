@@ -9,6 +9,7 @@ use crate::atom::{Atom, Atoms};
 use crate::automaton::binding::{self, Exit};
 use crate::automaton::{Control, Graph, HOLDS, Move, Next, Prospects, assumption_graph, reads_earlier_value};
 use crate::body::{Body, Cause, Failure, Turn};
+use crate::derivation::Emitted;
 use crate::formula::{Evaluator, Expression, Lowering, NodeId, Nodes, Program};
 use crate::refusal::Budget;
 use crate::scope::Scope;
@@ -20,10 +21,13 @@ pub struct Rule {
     binds: Vec<(usize, VariableId)>,
     pub guard: Option<NodeId>,
     pub actions: Vec<(VariableId, Expression)>,
+    emits: Vec<(EventId, Vec<Expression>)>,
     pub arrival: Move,
 }
 
 pub struct GuardedMachine {
+    /// The index of its property.
+    pub property: usize,
     pub program: Program,
     /// By state.
     pub rules: Vec<Vec<Rule>>,
@@ -81,6 +85,9 @@ impl GuardedMachine {
                     .collect(),
                 guard: transition.guard.as_ref().map(|guard| lowering.formula(guard)),
                 actions: transition.actions.iter().map(|(variable, term)| (*variable, lowering.term(term))).collect(),
+                emits: (transition.emits.iter())
+                    .map(|emit| (emit.event, emit.arguments.iter().map(|term| lowering.term(term)).collect()))
+                    .collect(),
                 arrival: Control::arrival(machine, StateId(state), index),
             }
         };
@@ -105,6 +112,7 @@ impl GuardedMachine {
         let kinds = by_kind.iter().any(|own| !own.settles_like(&prospects[0])).then_some(kinds);
         prospects.extend(by_kind);
         let mut machine = Self {
+            property: 0,
             program: Program::new(&nodes, property, alphabet)?,
             rules,
             candidates: candidates.collect(),
@@ -132,7 +140,9 @@ impl GuardedMachine {
             let has_data = |letter: Letter| {
                 let candidates = self.candidates.get(state).map_or(&[][..], |by_letter| &by_letter[letter.0]);
                 let mut rules = candidates.iter().map(|&index| &self.rules[state][index]);
-                rules.any(|rule| rule.guard.is_some() || !rule.binds.is_empty() || !rule.actions.is_empty())
+                rules.any(|rule| {
+                    rule.guard.is_some() || !rule.binds.is_empty() || !rule.actions.is_empty() || !rule.emits.is_empty()
+                })
             };
             let stays = [Move { target: state, cause: None }];
             let reactions = || {
@@ -183,6 +193,8 @@ impl GuardedMachine {
                     })
                     .is_some()
             });
+            let is_defined = is_defined
+                && (evaluator.has_read_unbound || Emitted::raise(&rule.emits, self.property, &mut evaluator));
             self.locals
                 .iter()
                 .zip(&mut state.values)

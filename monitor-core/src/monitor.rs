@@ -1,5 +1,7 @@
 //! Checks every property of a spec on one trace.
 
+mod deriving;
+
 use foldhash::HashMap;
 use language::property::Property;
 use language::spec::{EventId, Spec};
@@ -7,6 +9,7 @@ use language::value::Literal;
 
 use crate::atom::Atom;
 use crate::body::World;
+use crate::derivation::Derivation;
 use crate::log::{Log, Logged};
 use crate::repeats::Repeats;
 use crate::slicer::{Checker, Context};
@@ -37,12 +40,15 @@ pub struct Monitor {
     clocks: Option<HashMap<Option<i64>, Time>>,
     violations: Vec<(usize, Violation)>,
     repeats: Option<Repeats>,
+    derivation: Option<Box<Derivation>>,
     is_finished: bool,
 }
 
 #[derive(Clone, Copy)]
 struct Intake {
     parameters: usize,
+    /// How many arguments a record of it has. It is beyond all counts for a derived event, which has no records.
+    arguments: usize,
     /// Whether any property sees it.
     is_seen: bool,
 }
@@ -73,13 +79,14 @@ impl Monitor {
                 .map_err(|refused| refused.of(index, &spec.properties[index].name))
         };
         let checkers = (0..spec.properties.len()).map(checker).collect::<Result<_, _>>()?;
+        let derivation = Derivation::new(spec, &mut world.atoms)?;
         world.atoms.pin();
-        let mut intake = Vec::from_iter(
-            spec.events.iter().map(|event| Intake { parameters: event.parameters.len(), is_seen: false }),
-        );
+        let mut intake = Vec::from_iter(spec.events.iter().map(|event| {
+            let parameters = event.parameters.len();
+            Intake { parameters, arguments: event.derivation.map_or(parameters, |_| usize::MAX), is_seen: false }
+        }));
         intake[EventId::SHUTDOWN.0].is_seen = true;
-        spec.properties
-            .iter()
+        spec.consumers()
             .filter(|property| !property.is_of_races())
             .flat_map(|property| &property.alphabet)
             .for_each(|pattern| intake[pattern.event.0].is_seen = true);
@@ -92,9 +99,11 @@ impl Monitor {
             judged: 0,
             records: 0,
             time: None,
-            clocks: spec.properties.iter().any(Property::is_timed).then(HashMap::default),
+            clocks: (spec.properties.iter().any(Property::is_timed) || !spec.intervals.is_empty())
+                .then(HashMap::default),
             violations: Vec::new(),
             repeats: None,
+            derivation,
             is_finished: false,
         })
     }
@@ -119,7 +128,7 @@ impl Monitor {
     ) -> Result<(), RecordError> {
         let (&Record { event, time, thread, process, origin, .. }, count) = (record, arguments.len());
         let event = match event.map(|event| (event, self.intake.get(event.0))) {
-            Some((event, Some(&Intake { parameters, is_seen }))) if parameters == count => is_seen.then_some(event),
+            Some((event, Some(&Intake { arguments, is_seen, .. }))) if arguments == count => is_seen.then_some(event),
             None if !self.is_finished => None,
             _ => return Err(self.refusal_of(event, count)),
         };
@@ -137,6 +146,11 @@ impl Monitor {
             room.iter_mut().zip(arguments).for_each(|(place, argument)| *place = atoms.of_value(argument));
         } else if self.clocks.is_some() || self.log.running().is_none_or(|last| last.process != process) {
             self.log.push(logged);
+        } else {
+            return Ok(());
+        }
+        if self.derivation.is_some() {
+            self.derive();
         }
         if self.log.written() - self.judged == BATCH {
             self.catch_up();
@@ -150,6 +164,7 @@ impl Monitor {
         match self.spec.events.get(id) {
             _ if self.is_finished => RecordError::Finished,
             None => RecordError::UnknownEvent(format!("number {id}")),
+            Some(event) if event.derivation.is_some() => RecordError::Derived(event.name.clone()),
             Some(event) => {
                 RecordError::Arguments { event: event.name.clone(), expected: event.parameters.len(), found }
             }
@@ -200,14 +215,18 @@ impl Monitor {
     /// Takes account of something that the trace cannot show, from the last record on.
     pub fn allow_for(&mut self, spot: &BlindSpot) {
         self.catch_up();
-        self.checkers.iter_mut().for_each(|checker| checker.allow_for(spot));
+        match self.derivation {
+            Some(_) => self.pass_on(spot),
+            None => self.checkers.iter_mut().for_each(|checker| checker.allow_for(spot)),
+        }
     }
 
     /// Whether a property, given by its index, can still be violated or answered after
     /// [an unknown past](BlindSpot::UnknownPast).
     pub fn can_judge_late(&mut self, property: usize) -> bool {
         self.spec.properties[property].is_query()
-            || late::checker(&self.spec, property, &mut self.world.atoms).is_some()
+            || self.derivation.as_ref().is_none_or(|it| it.blindness.spares(&self.spec.properties[property]))
+                && late::checker(&self.spec, property, &mut self.world.atoms).is_some()
     }
 
     /// As [`Self::verdicts`], with `None` for a property that a blind spot has kept from a part of the trace.
@@ -240,17 +259,30 @@ impl Monitor {
         self.checkers.iter_mut().map(in_context).collect()
     }
 
-    fn catch_up(&mut self) {
-        let (records, known) = (self.judged..self.log.written(), self.violations.len());
+    /// Has the properties judge what is new in the log, but for the `emitters`, which have done so.
+    fn judge_batch(&mut self, emitters: &[usize]) {
+        let (records, mut indexes) = (self.judged..self.log.written(), 0..);
+        let known = self.violations.partition_point(|&(end, _)| end <= records.start);
         self.judged = records.end;
-        if records.is_empty() {
+        self.each_checker(|checker, context| {
+            if indexes.next().is_some_and(|index| emitters.binary_search(&index).is_err()) {
+                checker.judge(records.clone(), context);
+            }
+        });
+        self.violations[known..].sort_by_key(|&(end, _)| end);
+    }
+
+    fn catch_up(&mut self) {
+        if self.judged == self.log.written() {
             return;
         }
-        self.each_checker(|checker, context| checker.judge(records.clone(), context));
-        self.violations[known..].sort_by_key(|&(end, _)| end);
+        let derivation = self.derivation.take();
+        self.judge_batch(derivation.as_ref().map_or(&[], |derivation| &derivation.emitters));
+        self.derivation = derivation;
         if self.world.atoms.is_collection_due() {
             self.world.atoms.collect(|hold| {
                 self.log.trace(hold);
+                self.derivation.iter().for_each(|derivation| derivation.intervals.trace(hold));
                 self.checkers.iter().for_each(|checker| checker.trace(hold));
             });
         }
@@ -292,16 +324,17 @@ impl Monitor {
         self.repeats = repeats;
         let lacks_time = self.records > 0 && self.time.is_none();
         for (verdict, property) in verdicts.iter_mut().zip(&self.spec.properties) {
-            if lacks_time && property.is_timed() && *verdict == Verdict::True {
+            if lacks_time && self.spec.needs_times(property) && *verdict == Verdict::True {
                 *verdict = Verdict::Inconclusive;
             }
         }
         verdicts
     }
 
-    /// How many slices are in memory.
+    /// How many slices, facts and parts of intervals are in memory.
     pub fn slices(&mut self) -> usize {
         self.catch_up();
-        self.checkers.iter().map(|checker| checker.slices()).sum()
+        let parts = self.derivation.iter().map(|derivation| derivation.intervals.len());
+        self.checkers.iter().map(|checker| checker.slices()).chain(parts).sum()
     }
 }

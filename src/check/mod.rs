@@ -1,5 +1,6 @@
 //! Checks a trace file, from loading the specs to the exit status.
 
+mod listing;
 mod progress;
 mod rapid;
 mod recording;
@@ -8,6 +9,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use agent::Exit;
 use monitor_core::Monitor;
@@ -15,7 +17,7 @@ use monitor_core::Monitor;
 use crate::cli::Check;
 use crate::failure::Failure;
 use crate::recording::is_recording;
-use crate::report::{Output, TraceReport};
+use crate::report::{EventLines, Output, TraceReport};
 use crate::trace::{self, BadRecord, Batch, Census};
 use progress::Progress;
 
@@ -24,7 +26,7 @@ const STREAM: &str = "standard output";
 const CUT_SHORT: Exit = Exit::Killed(13);
 
 pub fn run(check: &Check) -> Result<Exit, Failure> {
-    let Check { specs, reporting, prefix, save_graph, trace } = check;
+    let Check { specs, reporting, prefix, events, save_graph, trace } = check;
     let spec = specs.load()?;
     let mut monitor = Monitor::leaving_races(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
     let is_stdin = trace == Path::new("-");
@@ -46,19 +48,27 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
         return Err(Failure::Refused { message, help: "check a file that --record wrote".into() });
     } else if spec.properties.is_empty() && !spec.locks.is_empty() {
         return rapid::run(check, &spec.hierarchy, (&name, source), output, progress);
-    } else if spec.properties.is_empty() {
+    } else if spec.properties.is_empty() && !events {
         return Err(Failure::NoProperties);
     }
     let mut batches = trace::read(&spec, source).map_err(unreadable)?;
     let mut report = TraceReport::new(&spec, &name, reporting.format, output);
     let mut census = Census::default();
+    let mut lines = events.then(|| EventLines::new(Arc::new(spec.clone()), reporting.format));
+    if *events {
+        monitor.keep_derived();
+    }
     while !report.has_failed()
         && let Some(batch) = batches.next()
     {
         let refused = feed(&batch, &mut monitor).err();
+        if let Some(lines) = &mut lines {
+            listing::write(&batch, refused.as_ref().map(|record| record.line), monitor.derived(), lines);
+            progress.aside(|| report.lines(&lines.take()));
+        }
         let violations = monitor.violations();
         census = batch.census;
-        if report.has_news(&violations, &census) {
+        if *events || report.has_news(&violations, &census) {
             progress.aside(|| report.update(violations, &census));
         }
         if let Some(record) = refused.or(batch.failure) {

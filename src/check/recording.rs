@@ -16,19 +16,19 @@ use crate::recording::Replay;
 use crate::report::{Caveat, Output, Reporter};
 
 pub fn run(
-    Check { specs, reporting, save_graph, trace, .. }: &Check,
+    Check { specs, reporting, events, save_graph, trace, .. }: &Check,
     (mut spec, monitor): (Spec, Monitor),
     (name, source): (&str, impl Read),
     output: Output,
 ) -> Result<Exit, Failure> {
-    if spec.properties.is_empty() && spec.locks.is_empty() {
+    if spec.properties.is_empty() && spec.locks.is_empty() && !events {
         return Err(Failure::NoProperties);
     }
     let unreadable = |cause| Failure::BadRecording { name: name.into(), cause };
     let (replay, optional_specs) = (Replay::open(source).map_err(unreadable)?, specs.optional_files());
     let fit = replay.fit(&mut spec, &optional_specs)?;
     let setup =
-        Setup { judging: Options { has_times: true, ..Options::default() }, optional_specs, ..Setup::default() };
+        Setup { judging: Options { has_times: true, prints_events: *events }, optional_specs, ..Setup::default() };
     let reporter = Reporter::with_output(reporting.format, output);
     let used = reporting.output.as_deref().into_iter().chain([&**trace]);
     let saving = save_graph.as_deref().map(|path| Saving::of_run(path, (&spec, &reporter), used)).transpose()?;

@@ -47,7 +47,7 @@ pub fn plan(targets: impl IntoIterator<Item = Target>) -> (Spec, Plan) {
         origin: Origin::default(),
     };
     let pointcut = Some(Pointcut { alternatives: targets.into_iter().map(alternative).collect() });
-    let event = Event { name: "listed".into(), parameters: Vec::new(), pointcut, origin: None };
+    let event = Event { name: "listed".into(), parameters: Vec::new(), pointcut, derivation: None, origin: None };
     let spec = Spec { events: vec![event], ..Spec::default() };
     let plan = Plan::new(&spec, Options::default()).expect("only locks and arguments can be too many");
     (spec, plan)

@@ -14,7 +14,7 @@ pub fn summary(spec: &Spec, judged: Judged, coverage: &Coverage, optional_specs:
     let mut summary = EventSummary { events: judged.events, unprobed: coverage.unprobed(), ..EventSummary::default() };
     let mut picked = BTreeSet::new();
     for ((property, verdict), needs_start) in spec.properties.iter().zip(judged.verdicts).zip(judged.needs_start) {
-        let (origin, applies) = (&property.origin, applies(property, coverage));
+        let (origin, applies) = (&property.origin, applies(spec, property, coverage));
         let is_optional = origin.bundled && optional_specs.contains(&origin.file);
         if applies && origin.bundled {
             picked.insert(&origin.file);
@@ -39,7 +39,7 @@ pub fn summary(spec: &Spec, judged: Judged, coverage: &Coverage, optional_specs:
 }
 
 /// Whether the program has code for any of its events.
-fn applies(property: &Property, coverage: &Coverage) -> bool {
-    let mut declared = property.alphabet.iter().map(|pattern| pattern.event).filter(|&event| event > EventId::SHUTDOWN);
+fn applies(spec: &Spec, property: &Property, coverage: &Coverage) -> bool {
+    let mut declared = spec.sources(property).into_iter().filter(|&event| event > EventId::SHUTDOWN);
     declared.clone().next().is_none() || declared.any(|event| coverage.has_matched(event))
 }

@@ -70,6 +70,9 @@ impl Judge {
         Options { has_times, prints_events }: Options,
     ) -> Self {
         monitor.fold_repeats(origin::STACK_MASK);
+        if prints_events {
+            monitor.keep_derived();
+        }
         Self {
             spec: Arc::clone(spec),
             monitor,
@@ -98,7 +101,7 @@ impl Judge {
             let (events, others) = rest.split_at(self.feed(rest, batch));
             self.seek_races(&rest[..rest.len().min(events.len() + 1)], before, batch);
             if let Some(transcript) = &mut self.transcript {
-                transcript.events(events, batch, &self.cast);
+                transcript.events((events, before), self.monitor.derived(), batch, &self.cast);
             }
             // What follows may take away a process or a thread that they name.
             self.report();
@@ -176,7 +179,7 @@ impl Judge {
     #[cold]
     fn allow_for(&mut self, spot: BlindSpot) {
         // Without its start, the events of an attached process would mislead any spec that they are checked against.
-        let is_needed = self.has_attached || !self.spec.properties.is_empty();
+        let is_needed = self.has_attached || self.spec.consumers().next().is_some();
         if let Some(transcript) = self.transcript.as_mut().filter(|_| is_needed) {
             transcript.blind_spot(&spot, &self.cast);
         }

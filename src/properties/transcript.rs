@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use agent::{Batch, Elapsed, Entry, Happening, ProcessKey, Program};
 use language::spec::{EventId, Spec};
-use monitor_core::BlindSpot;
+use monitor_core::{BlindSpot, Derived};
 
-use super::Cast;
 use super::feed::{arguments, time_of};
+use super::{Cast, origin};
 use crate::report::{Caveat, EventLines, Reporter};
 
 /// Lines are handed over at this many bytes, so that the reporter's queue stays small.
@@ -29,12 +29,18 @@ impl Transcript {
         }
     }
 
-    pub fn events(&mut self, entries: &[Entry], batch: &Batch, cast: &Cast) {
+    /// `index` is how many events came before these, and `derived` are the ones that they cause.
+    pub fn events(&mut self, (entries, mut index): (&[Entry], u64), derived: Vec<Derived>, batch: &Batch, cast: &Cast) {
+        let mut derived = derived.into_iter().peekable();
         for Entry { time, what } in entries {
-            if let &Happening::Event { event, process, tid, ref values, .. } = what
-                && let Some(program) = cast.program(process)
-            {
-                self.lines.event(event, arguments(batch, values), (program.pid, tid), time_of(*time));
+            let &Happening::Event { event, process, tid, stack, ref values } = what else { continue };
+            index += 1;
+            let pid = cast.program(process).map(|program| program.pid);
+            if let Some(pid) = pid {
+                self.lines.event(event, arguments(batch, values), (pid, tid), time_of(*time));
+            }
+            while let Some(caused) = derived.next_if(|caused| caused.origin == origin::new(index, stack)) {
+                self.lines.derived(caused, pid.map(|pid| pid.0.into()));
             }
             if self.lines.len() >= MOST_KEPT {
                 self.flush();

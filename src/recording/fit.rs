@@ -32,14 +32,16 @@ impl Fit {
         let is_optional = |origin: &Origin| origin.bundled && optional_specs.contains(&origin.file);
         let target = |recorded: &Declaration| {
             let id = spec.event_id(&recorded.name).filter(|&id| id > EventId::SHUTDOWN && recorded.is_captured)?;
-            Some((id, places(&spec.events[id.0], recorded)?))
+            Some((id, places(&spec.events[id.0], recorded).filter(|_| !spec.is_derived(id))?))
         };
         let events = header.events.iter().map(|it| Recorded { parameters: it.parameters.len(), target: target(it) });
         let events: Vec<_> = events.collect();
         let is_there = |id: EventId| events.iter().any(|it| it.target.as_ref().is_some_and(|(own, _)| *own == id));
-        let missing: Vec<_> =
-            (EventId::SHUTDOWN.0 + 1..spec.events.len()).map(EventId).filter(|&id| !is_there(id)).collect();
-        for property in spec.properties.iter().filter(|property| !is_optional(&property.origin)) {
+        let missing: Vec<_> = (EventId::SHUTDOWN.0 + 1..spec.events.len())
+            .map(EventId)
+            .filter(|&id| !is_there(id) && !spec.is_derived(id))
+            .collect();
+        for property in spec.consumers().filter(|property| !is_optional(&property.origin)) {
             if let Some(pattern) = property.alphabet.iter().find(|pattern| missing.contains(&pattern.event)) {
                 let event = &spec.events[pattern.event.0];
                 let (message, help) = misfit(&property.name, event, header);

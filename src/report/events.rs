@@ -6,7 +6,7 @@ use std::sync::Arc;
 use agent::{Pid, Program, Tid};
 use language::spec::{EventId, Spec};
 use language::value::Literal;
-use monitor_core::{BlindSpot, Time, Value};
+use monitor_core::{BlindSpot, Derived, Record, Time, Value};
 use serde_json::json;
 
 use super::values::{for_scripts, show};
@@ -40,8 +40,27 @@ impl EventLines {
         (pid, tid): (Pid, Tid),
         time: Time,
     ) {
+        self.record(id, values.map(literal), (Some(pid.0.into()), Some(tid.0.into())), Some(time));
+    }
+
+    /// One of a trace file, which may lack its process, its thread and its time.
+    pub fn recorded(&mut self, id: EventId, Record { arguments, time, thread, process, .. }: &Record<'_>) {
+        self.record(id, arguments.iter().copied().map(literal), (*process, *thread), *time);
+    }
+
+    pub fn derived(&mut self, Derived { event, arguments, time, thread, .. }: Derived, pid: Option<i64>) {
+        self.record(event, arguments.into_iter(), (pid, thread), time);
+    }
+
+    fn record(
+        &mut self,
+        id: EventId,
+        values: impl Iterator<Item = Literal>,
+        (pid, tid): (Option<i64>, Option<i64>),
+        time: Option<Time>,
+    ) {
         let (event, start, text) = (&self.spec.events[id.0], self.text.len(), &mut self.text);
-        let arguments = event.parameters.iter().zip(values.map(literal)).enumerate();
+        let arguments = event.parameters.iter().zip(values).enumerate();
         match self.format {
             Format::Json => {
                 let names = &self.quoted[id.0];
@@ -50,11 +69,16 @@ impl EventLines {
                     text.extend([if index == 0 { "" } else { "," }, &names[1 + index], ":"]);
                     _ = write!(text, "{}", for_scripts(value, parameter.ty));
                 }
-                _ = write!(text, r#"}},"tid":{},"pid":{},"time":{}}}"#, tid.0, pid.0, Seconds(time));
+                text.push('}');
+                _ = tid.map(|tid| write!(text, r#","tid":{tid}"#));
+                _ = pid.map(|pid| write!(text, r#","pid":{pid}"#));
+                _ = time.map(|time| write!(text, r#","time":{}"#, Seconds(time)));
+                text.push_str(if event.derivation.is_some() { r#","derived":true}"# } else { "}" });
             }
             Format::Text => {
                 begin(text, pid, time);
-                _ = write!(text, "tid {}  {}(", tid.0, event.name);
+                _ = tid.map(|tid| write!(text, "tid {tid}  "));
+                text.extend([if event.derivation.is_some() { "derived " } else { "" }, &event.name, "("]);
                 for (index, (parameter, value)) in arguments {
                     text.extend([if index == 0 { "" } else { ", " }, &parameter.name, " = "]);
                     show(&value, parameter.ty, text);
@@ -78,7 +102,7 @@ impl EventLines {
                 json!(path.to_string_lossy()),
             ),
             Format::Text => {
-                begin(text, *pid, time);
+                begin(text, Some(pid.0.into()), Some(time));
                 write!(text, "{} of {}", self.spec.events[id.0].name, path.display())
             }
         };
@@ -133,8 +157,12 @@ impl EventLines {
     }
 }
 
-fn begin(text: &mut String, pid: Pid, Time(nanoseconds): Time) {
-    _ = write!(text, "{:3}.{:06} s  pid {}  ", nanoseconds / 1_000_000_000, nanoseconds / 1000 % 1_000_000, pid.0);
+fn begin(text: &mut String, pid: Option<i64>, time: Option<Time>) {
+    if let Some(Time(nanoseconds)) = time {
+        let (sign, micros) = (if nanoseconds < 0 { "-" } else { "" }, nanoseconds.unsigned_abs() / 1000);
+        _ = write!(text, "{sign}{:3}.{:06} s  ", micros / 1_000_000, micros % 1_000_000);
+    }
+    _ = pid.map(|pid| write!(text, "pid {pid}  "));
 }
 
 fn literal(value: Value<'_>) -> Literal {

@@ -95,6 +95,7 @@ impl From<RecordError> for Fault {
     fn from(error: RecordError) -> Self {
         let help = match error {
             RecordError::TimeGoesBack => "sort the trace by time",
+            RecordError::Derived(_) => "rename the derived event, or take its records out of the trace",
             _ => "compare the record with the spec's `event` declarations",
         };
         Self::new(error.to_string(), help)

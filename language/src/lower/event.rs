@@ -17,6 +17,7 @@ impl Lowerer<'_> {
             name: written.name.text.clone(),
             parameters: parameters.collect(),
             pointcut: alternatives.and_then(|alternatives| self.pointcut(alternatives, &typed).ok()),
+            derivation: None,
             origin: Some(self.sources.origin(written.name.span)),
         }
     }

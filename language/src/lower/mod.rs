@@ -2,6 +2,7 @@
 
 mod block;
 mod built_in;
+mod derivation;
 mod event;
 mod expression;
 mod hierarchy;
@@ -52,7 +53,13 @@ pub fn spec<'a>(
         let value = lowerer.constant(constant);
         lowerer.values.insert(constant.name.name.span, value);
     }
-    let built_in = |name: &str| Event { name: name.to_owned(), parameters: Vec::new(), pointcut: None, origin: None };
+    let built_in = |name: &str| Event {
+        name: name.to_owned(),
+        parameters: Vec::new(),
+        pointcut: None,
+        derivation: None,
+        origin: None,
+    };
     let declared = files().flat_map(|file| &file.events).map(|event| lowerer.event(event));
     lowerer.events = BUILT_IN_EVENTS.into_iter().map(built_in).chain(declared).collect();
     files().flat_map(|file| &file.watches).for_each(|watch| lowerer.watch(watch));
@@ -60,6 +67,7 @@ pub fn spec<'a>(
     let orderings = files().flat_map(|file| &file.orderings).flat_map(|block| lowerer.ordering(block)).collect();
     let hierarchy = lowerer.hierarchy(files().flat_map(|file| &file.lock_orders));
     files().flat_map(|file| &file.defs).for_each(|def| lowerer.check_def(def));
+    let intervals = lowerer.intervals(files().flat_map(|file| &file.intervals));
     let mut properties = Vec::new();
     for property in files().flat_map(|file| &file.properties) {
         if !lowerer.diagnostics.is_full() {
@@ -69,15 +77,18 @@ pub fn spec<'a>(
         }
     }
     watch::drop_idle(&mut properties, &lowerer.events);
-    Spec {
+    let mut spec = Spec {
         files: sources.files(),
         events: lowerer.events,
         properties,
+        intervals,
         locks,
         hierarchy,
         orderings,
         sources: sources.clone(),
-    }
+    };
+    derivation::check(&mut spec, lowerer.diagnostics);
+    spec
 }
 
 struct Lowerer<'a> {

@@ -7,7 +7,7 @@ use crate::lex::Kind;
 use crate::limits;
 use crate::syntax::{Block, BlockOption, Def, Definition, Event, File, Import, Operation};
 
-const ITEMS: &[&str] = &["event", "property", "def", "const", "import", "lock", "ordering", "watch"];
+const ITEMS: &[&str] = &["event", "property", "def", "const", "import", "lock", "ordering", "watch", "interval"];
 const BLOCK_OPTIONS: &[&str] = &["lenient", "static_only", "slow_path", "wraps", "writers_first"];
 
 impl Parser<'_> {
@@ -39,6 +39,8 @@ impl Parser<'_> {
             file.defs.push(self.def()?);
         } else if self.eat("event") {
             file.events.push(self.event()?);
+        } else if self.eat("interval") {
+            self.interval(file)?;
         } else if self.eat("property") {
             file.properties.push(self.property()?);
         } else if self.eat("lock") {
@@ -60,7 +62,7 @@ impl Parser<'_> {
         let (keyword, name, after) = (self.ahead(distance), self.ahead(distance + 1), self.ahead(distance + 2).text);
         let fits = match keyword.text {
             "import" | "watch" => true,
-            "event" | "ordering" => after == "(",
+            "event" | "interval" | "ordering" => after == "(",
             "lock" => after == "(" || name.text == "order",
             "property" => matches!(after, "{" | "("),
             "def" | "const" => matches!(after, "(" | "=" | ":"),
@@ -97,7 +99,7 @@ impl Parser<'_> {
         Ok(Def { name, parameters, signature, body: self.expression(Mode::Formula)? })
     }
 
-    fn parameters<T>(&mut self, parameter: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    pub(super) fn parameters<T>(&mut self, parameter: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
         let name = self.previous();
         let parameters = self.parenthesised(parameter)?;
         if parameters.len() > limits::PARAMETERS {

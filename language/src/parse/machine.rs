@@ -61,12 +61,18 @@ impl Parser<'_> {
         }
         let pattern = self.expression(Mode::Regex)?;
         let guard = if self.eat("if") { Some(self.expression(Mode::Value)?) } else { None };
-        let actions = if self.eat("do") { self.list(Self::action)? } else { Vec::new() };
+        let (mut actions, mut emits) = (Vec::new(), Vec::new());
+        if self.eat("do") {
+            self.list(|parser| match parser.name_ahead(1) && parser.eat("emit") {
+                true => parser.application().map(|event| emits.push(event)),
+                false => parser.action().map(|action| actions.push(action)),
+            })?;
+        }
         let span = self.since(pattern.span);
         if !self.eat("->") {
             return self.expected_with("`->`", "a transition is `event(x) if guard do n += 1, m = x -> target`");
         }
-        Ok(Transition { pattern, guard, actions, target: self.target(states)?, span })
+        Ok(Transition { pattern, guard, actions, emits, target: self.target(states)?, span })
     }
 
     fn action(&mut self) -> Parsed<(Name, Expression)> {

@@ -9,6 +9,7 @@ pub mod number;
 mod operand;
 mod pointcut;
 mod property;
+mod rules;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::lex::{Kind, Token};

@@ -17,6 +17,8 @@ const CLAUSES: &[&str] = &[
     "state",
     "pending",
     "skip",
+    "fact",
+    "rule",
     "match",
     "never",
     "assert",
@@ -49,6 +51,7 @@ impl Parser<'_> {
     fn clause(&mut self, clauses: &mut Clauses) -> Parsed<()> {
         let keyword = self.peek();
         match keyword.text {
+            _ if self.at_fact_or_rule() => return self.fact_or_rule(clauses),
             "state" | "pending" | "skip" => {
                 return match clauses.body.get_or_insert((keyword.span, Body::Machine(Vec::new()))) {
                     (_, Body::Machine(states)) => self.named_state(states),
@@ -124,7 +127,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn second_body(&mut self, second: Span, first: Span) -> Parsed<()> {
+    pub(super) fn second_body(&mut self, second: Span, first: Span) -> Parsed<()> {
         let diagnostic =
             Diagnostic::new(second, "a property has only one body").related(first, "the first starts here");
         self.fail(diagnostic.help("give each body a property of its own"))

@@ -1,8 +1,10 @@
 //! The syntax tree: a spec as it was written, with its names unresolved.
 
 mod expression;
+mod rules;
 
 pub use expression::{Aggregate, Binary, Binder, Bounds, Expression, Temporal, Term, Unary};
+pub use rules::{Application, Fact, Interval, Rule, Rules, Verb};
 
 use crate::hierarchy::ClassPattern;
 use crate::pointcut::{self, Moment};
@@ -15,6 +17,7 @@ pub struct File {
     pub constants: Vec<Definition>,
     pub defs: Vec<Def>,
     pub events: Vec<Event>,
+    pub intervals: Vec<Interval>,
     pub watches: Vec<Watch>,
     pub properties: Vec<Property>,
     pub locks: Vec<Block>,
@@ -173,6 +176,7 @@ pub enum Body {
     /// Each anonymous state comes after the one that it is in.
     Machine(Vec<State>),
     Answer(Vec<Name>),
+    Rules(Rules),
     Match(Expression),
     Never(Expression),
     Assert(Expression),
@@ -195,6 +199,7 @@ pub struct Transition {
     pub guard: Option<Expression>,
     /// `x += e` is `x = x + e`.
     pub actions: Vec<(Name, Expression)>,
+    pub emits: Vec<Application>,
     pub target: Target,
     /// From its pattern to the end of its actions.
     pub span: Span,

@@ -138,7 +138,8 @@ pub fn reads_earlier_value(transition: &Transition, property: &Property, has_rol
         |term: &Term| term.variables().iter().any(|id| has_role(&property.variables[id.0].role) && !bound.contains(id));
     let compares_other =
         |part: &Formula| matches!(part, Formula::Compare(_, left, right) if reads_other(left) || reads_other(right));
-    let terms = || transition.actions.iter().map(|(_, term)| term);
+    let terms =
+        || transition.actions.iter().map(|(_, term)| term).chain(transition.emits.iter().flat_map(|it| &it.arguments));
     terms().any(reads_other)
         || terms().flat_map(Term::formulas).chain(&transition.guard).any(|condition| condition.any(&compares_other))
 }

@@ -41,6 +41,7 @@ pub fn graph(
             if keeps_checking { control } else { control.with_final_failures() }
         }
         property::Body::Concurrent(_) => return Err(Refused::Concurrent),
+        property::Body::Rules(_) => unreachable!("rules are not finite"),
         property::Body::Assert(formula) => {
             let (assumption, semantics) = (property.assumption.as_ref(), property.semantics);
             return Assertion { formula, assumption, semantics, keeps_checking }.graph(letters, expected, budget);

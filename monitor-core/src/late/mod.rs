@@ -17,6 +17,7 @@ use crate::automaton::Automaton;
 use crate::compile::{invariant, is_finite, letters, sliced};
 use crate::formula::{Interpreter, NodeId, unfolded};
 use crate::machine::GuardedMachine;
+use crate::rules::{RuleChecker, can_fail_late};
 use crate::scope::Scope;
 use crate::slicer::Checker;
 use machine::LateMachine;
@@ -58,6 +59,9 @@ pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Option<Box<dyn C
             let (layout, body) = (scope.layout(&quantified, links).ok()?, LateMachine::new(exact, &letters)?);
             sliced(index, property, body, (alphabet, letters, layout, scope), atoms, true).ok()?
         }
-        Written::Match(_) | Written::Never(_) | Written::Concurrent(_) => return None,
+        Written::Rules(rules) if can_fail_late(rules) => {
+            Box::new(RuleChecker::new(index, property, rules, atoms).ok()?)
+        }
+        Written::Rules(_) | Written::Match(_) | Written::Never(_) | Written::Concurrent(_) => return None,
     })
 }

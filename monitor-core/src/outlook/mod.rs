@@ -57,6 +57,11 @@ impl Outlook {
     }
 
     fn of_body(spec: &Spec, property: &Property) -> Result<Self, Refused> {
+        if let Body::Rules(rules) = &property.body {
+            let can_settle = rules.rules.iter().any(|rule| rule.is_error);
+            let can_fail = can_settle || rules.facts.iter().any(|fact| fact.is_pending);
+            return Ok(Self { can_fail, can_hold: true, can_settle, ..Self::default() });
+        }
         if property.invariant().is_some() {
             let can_fail = !property.is_query();
             return Ok(Self { can_fail, can_hold: true, can_settle: can_fail, ..Self::default() });

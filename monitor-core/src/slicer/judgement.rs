@@ -43,11 +43,7 @@ impl Tally {
     }
 
     fn verdict(&self, quantifier: Quantifier) -> Verdict {
-        let is_enough = |values: u64| match quantifier {
-            Quantifier::Each => values == self.seen,
-            Quantifier::Some => values > 0,
-            Quantifier::AtLeast(share) => values * WHOLE >= u64::from(share) * self.seen,
-        };
+        let is_enough = |values: u64| is_enough(quantifier, values, self.seen);
         let needs_all = quantifier == Quantifier::Each || quantifier == Quantifier::AtLeast(WHOLE as u32);
         let needs_no_more = matches!(quantifier, Quantifier::Some | Quantifier::AtLeast(0));
         if is_enough(self.certainly_true) && (needs_no_more || !self.may_come_untrue) {
@@ -59,6 +55,15 @@ impl Tally {
         } else {
             PresumablyFalse
         }
+    }
+}
+
+/// Whether a quantifier holds if the rest does for so many of the values that were seen.
+pub fn is_enough(quantifier: Quantifier, values: u64, seen: u64) -> bool {
+    match quantifier {
+        Quantifier::Each => values == seen,
+        Quantifier::Some => values > 0,
+        Quantifier::AtLeast(share) => values * WHOLE >= u64::from(share) * seen,
     }
 }
 

@@ -19,9 +19,10 @@ mod stepper;
 
 use std::cell::OnceCell;
 
-pub use checker::Checker;
-pub use findings::Context;
+pub use checker::{Checker, Sight};
+pub use findings::{Context, too_few};
 use indexmap::IndexMap;
+pub use judgement::is_enough;
 use lanes::Lanes;
 use language::property::{Property, Quantifier, Role, Semantics};
 use language::spec::EventId;

@@ -20,7 +20,7 @@ pub fn plan(spec: &Spec, options: Options) -> Vec<Planned> {
     let flags = flag(options.times, Tag::TIMED | Tag::ORDERED) | flag(options.stacks, Tag::STACKED);
     let types = spec.events.iter().map(|event| event.parameters.iter().map(|parameter| parameter.ty).collect());
     let mut events: Vec<_> = types.map(|types| Planned { types, flags }).collect();
-    for property in &spec.properties {
+    for property in spec.consumers() {
         let flags = Tag::STACKED | flag(!keeps_threads_apart(property), Tag::ORDERED);
         let flags = flags | flag(property.is_of_races(), Tag::WITH_HOLDS);
         property.alphabet.iter().for_each(|pattern| events[pattern.event.0].flags |= flags);
@@ -29,12 +29,13 @@ pub fn plan(spec: &Spec, options: Options) -> Vec<Planned> {
 }
 
 pub fn needs_times(property: &Property) -> bool {
-    property.across_processes || property.is_timed()
+    property.across_processes || property.is_timed() || property.reads_time()
 }
 
 /// Whether no event of one thread bears on a slice of another.
 fn keeps_threads_apart(property: &Property) -> bool {
     property.alphabet.iter().all(|pattern| pattern.thread.is_some() || pattern.event <= EventId::SHUTDOWN)
+        && property.emitted().is_empty()
         && property.quantifiers.iter().all(|&quantifier| quantifier == Quantifier::Each)
         && !property.variables.iter().any(|variable| matches!(variable.role, Role::Global(_)))
 }

@@ -125,7 +125,7 @@ impl Plan {
         if spec.locks.len() > MAX_LOCK_KINDS {
             return Err(PlanError::TooManyLockTypes(spec.locks.len()));
         }
-        options.times |= spec.properties.iter().any(events::needs_times);
+        options.times |= spec.properties.iter().any(events::needs_times) || !spec.intervals.is_empty();
         let events = events::plan(spec, options);
         let mut plan = Self { lock_kinds: spec.locks.len(), options, events, ..Self::default() };
         for (kind, lock) in (0..).map(LockKind).zip(&spec.locks) {

@@ -6,7 +6,6 @@ mod summary;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
-use language::property::Property;
 use language::spec::{EventId, Spec};
 use monitor_core::{Answer, Verdict, Violation};
 
@@ -82,6 +81,11 @@ impl<'s> TraceReport<'s> {
         answers.iter().for_each(|own| self.printer.write(&answer_line(own, own.process, self.spec, self.format)));
     }
 
+    /// Writes lines of `--events`.
+    pub fn lines(&mut self, lines: &str) {
+        self.printer.write(lines);
+    }
+
     /// Whether the report can no longer be written.
     pub fn has_failed(&self) -> bool {
         self.printer.has_failed()
@@ -123,8 +127,13 @@ impl<'s> TraceReport<'s> {
     /// Why the trace as a whole may not mean what the monitor took it to.
     fn doubts(&self, census: &Census) -> Vec<Caveat> {
         let caveat = |message: &str, help: String| Caveat { message: message.into(), help: Some(help) };
-        let declared: Vec<_> =
-            self.spec.events.iter().filter(|event| event.origin.is_some()).map(|it| &it.name).collect();
+        let declared: Vec<_> = self
+            .spec
+            .events
+            .iter()
+            .filter(|event| event.origin.is_some() && event.derivation.is_none())
+            .map(|it| &it.name)
+            .collect();
         let matched = census.records - census.undeclared - if declared.is_empty() { 0 } else { census.built_in };
         let mut doubts = Vec::new();
         if census.records == 0 {
@@ -140,10 +149,13 @@ impl<'s> TraceReport<'s> {
             let help = "`for each thread` needs a number under `tid`, as a JSON key or a column of a CSV header";
             doubts.push(caveat("no record says which thread it is of", help.into()));
         }
-        let is_timed = |property: &&Property| property.is_timed();
-        if let Some(timed) = self.spec.properties.iter().find(is_timed).filter(|_| matched > 0 && !census.has_times) {
+        let timed = self.spec.properties.iter().find(|property| self.spec.needs_times(property));
+        if let Some(timed) =
+            timed.or(self.spec.intervals.first().map(|it| &it.frame)).filter(|_| matched > 0 && !census.has_times)
+        {
+            let need = if timed.is_timed() { "has a time bound" } else { "depends on times" };
             let help = "give seconds under `time`, as a JSON key or a column of a CSV header";
-            doubts.push(caveat(&format!("`{}` has a time bound, but no record has a time", timed.name), help.into()));
+            doubts.push(caveat(&format!("`{}` {need}, but no record has a time", timed.name), help.into()));
         }
         if census.lost > 0 {
             doubts.push(Caveat { message: format!("the recording lost {}", count(census.lost, "event")), help: None });

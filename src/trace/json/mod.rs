@@ -45,7 +45,11 @@ fn record<'t>(object: &Object<'t>, line: u64, names: &mut Names, records: &mut R
         None => return report::read(object, names, records),
     };
     let event = names.get(name).map_or_else(|| names.examine(name, line).map(|()| None), Ok)?;
-    if let Some(id) = event {
+    // What `--events` marks as derived is no record, unless the spec declares it as a plain event.
+    if event.is_none_or(|id| names.spec.is_derived(id)) && is_marked_derived(object) {
+        return Ok(());
+    }
+    if let Some(id) = event.filter(|&id| !names.spec.is_derived(id)) {
         arguments(object, names.event(id), &mut records.arguments)?;
     }
     let stamps = records.stamps.push_mut(Stamps::default());
@@ -56,6 +60,11 @@ fn record<'t>(object: &Object<'t>, line: u64, names: &mut Names, records: &mut R
     }
     records.push(event, line);
     Ok(())
+}
+
+fn is_marked_derived(object: &Object<'_>) -> bool {
+    let has = |key, text| find(&object.members, key).is_ok_and(|member| member.is_some_and(|it| it.text == text));
+    has("type", "event") && has("derived", "true")
 }
 
 fn arguments<'t>(object: &Object<'t>, event: &Event, arguments: &mut Vec<Value<'t>>) -> Result<(), Fault> {

@@ -135,7 +135,10 @@ pub(super) fn fault(operator: Arithmetic, operand: &Literal, is_right: bool) -> 
 
 /// The operands have no [`fault`].
 fn apply(operator: Arithmetic, left: &Literal, right: &Literal) -> Result<Literal, &'static str> {
-    use Arithmetic::{Add, BitAnd, BitOr, BitXor, Divide, Multiply, Remainder, ShiftLeft, ShiftRight, Subtract};
+    use Arithmetic::{
+        Add, AddDecimals, BitAnd, BitOr, BitXor, Divide, Multiply, Remainder, ShiftLeft, ShiftRight, Subtract,
+        SubtractDecimals,
+    };
     // A float stays one, so that a pointcut can tell that `7 / 2 * 2` is not what its own division would give.
     let keep = |result: Literal| match (left, right) {
         (Literal::Integer(_), Literal::Integer(_)) => result,
@@ -153,8 +156,8 @@ fn apply(operator: Arithmetic, left: &Literal, right: &Literal) -> Result<Litera
         return if result.is_finite() { Ok(Literal::Float(result)) } else { Err(OVERFLOW) };
     };
     let result = match operator {
-        Add => a.checked_add(b),
-        Subtract => a.checked_sub(b),
+        Add | AddDecimals => a.checked_add(b),
+        Subtract | SubtractDecimals => a.checked_sub(b),
         Multiply => a.checked_mul(b),
         Divide => return a.checked_div(b).map(|_| keep(quotient(a, b))).ok_or(OVERFLOW),
         Remainder => a.checked_rem(b),

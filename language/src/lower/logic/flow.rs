@@ -4,6 +4,7 @@ use std::ptr;
 
 use super::Expander;
 use super::variables::{Read, bits};
+use crate::diagnostic::Diagnostic;
 use crate::formula::Formula;
 use crate::guarding;
 use crate::property::{Machine, Pattern, Role, Target, Transition};
@@ -62,7 +63,17 @@ impl Expander<'_, '_> {
             for (transition, reads) in state.transitions.iter().zip(&reads.transitions) {
                 let bound = bound.after(transition, &self.draft.alphabet);
                 reads.iter().for_each(|read| self.check_read(read, bound));
+                self.check_emits(transition, bound);
             }
+        }
+    }
+
+    fn check_emits(&mut self, transition: &Transition, bound: Bound) {
+        let variables = self.draft.variables.0.iter().map(|facts| &facts.variable).enumerate();
+        let mut open = variables.filter(|(id, it)| it.role == Role::Quantified && bound.on_every_path >> id & 1 == 0);
+        if let Some((_, variable)) = open.next().filter(|_| !transition.emits.is_empty()) {
+            let message = format!("this would emit for every `{}`, since not every path has bound it", variable.name);
+            self.report(Diagnostic::new(transition.origin.span, message));
         }
     }
 

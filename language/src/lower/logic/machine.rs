@@ -10,12 +10,14 @@ use crate::diagnostic::Diagnostic;
 use crate::formula::{Formula, Term};
 use crate::property::{Machine, Role, State, StateId, Target, Transition, VariableId};
 use crate::resolve;
+use crate::rules::Emit;
 use crate::syntax::{self, Expression, Name};
 
 /// A transition but for its pattern.
 struct Effect {
     guard: Option<Formula>,
     actions: Vec<(VariableId, Term)>,
+    emits: Vec<Emit>,
     target: Target,
 }
 
@@ -59,15 +61,16 @@ impl<'a> Expander<'_, 'a> {
     fn effect(&mut self, written: &'a syntax::Transition, states: &HashMap<&str, StateId>) -> Lowered<Effect> {
         let guard = written.guard.as_ref().map(|guard| self.formula(guard, &Scope::default())).transpose();
         let actions = every(written.actions.iter().map(|(variable, value)| self.action(variable, value)));
+        let emits = every(written.emits.iter().map(|event| self.emit(event)));
         let target = self.target(&written.target, states);
-        Ok(Effect { guard: guard?, actions: actions?, target: target? })
+        Ok(Effect { guard: guard?, actions: actions?, emits: emits?, target: target? })
     }
 
     fn transition(&mut self, written: &'a syntax::Transition, effect: Lowered<Effect>) -> Lowered<Transition> {
         let pattern = self.resolve(&written.pattern, &Scope::default()).and_then(|node| self.pattern(&node, true));
         self.draft.has_bad_pattern |= pattern.is_err();
-        let (pattern, Effect { guard, actions, target }) = (pattern?, effect?);
-        Ok(Transition { pattern, guard, actions, target, origin: self.lowerer.sources.origin(written.span) })
+        let (pattern, Effect { guard, actions, emits, target }) = (pattern?, effect?);
+        Ok(Transition { pattern, guard, actions, emits, target, origin: self.lowerer.sources.origin(written.span) })
     }
 
     fn action(&mut self, name: &Name, value: &'a Expression) -> Lowered<(VariableId, Term)> {

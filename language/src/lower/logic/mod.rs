@@ -10,8 +10,10 @@ mod concurrent;
 mod constant;
 mod def;
 mod doubts;
+mod emit;
 mod flow;
 mod formula;
+mod interval;
 mod kinds;
 mod lets;
 mod machine;
@@ -19,6 +21,7 @@ mod message;
 mod pattern;
 mod property;
 mod regex;
+mod rules;
 mod scope;
 mod temporal;
 mod term;
@@ -83,6 +86,8 @@ struct Draft<'a> {
     unread: BTreeSet<&'a str>,
     /// The variable that stands for the thread of an event.
     thread: Option<VariableId>,
+    /// Whether it has rules or intervals, and so may compute with times.
+    has_times: bool,
     reads: Vec<Read>,
     /// Each comes after those inside it.
     comparisons: Vec<Place>,

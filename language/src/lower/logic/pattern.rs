@@ -6,6 +6,7 @@ use super::scope::{Meaning, Node, Place, Scope};
 use super::{Expander, Lowered, constant, every};
 use crate::diagnostic::Reported;
 use crate::doubt::Doubtful;
+use crate::interval::ENDS;
 use crate::limits;
 use crate::property::{Argument, Pattern, PatternId, Role, VariableId};
 use crate::spec::EventId;
@@ -28,6 +29,7 @@ impl<'a> Expander<'_, 'a> {
             }
         };
         let arguments = self.arguments(event, written, node, binds)?;
+        self.draft.has_times |= self.lowerer.events[event.0].is_interval();
         let key = (event, format!("{arguments:?}"));
         if let Some(&id) = self.draft.pattern_ids.get(&key) {
             return Ok(id);
@@ -83,7 +85,7 @@ impl<'a> Expander<'_, 'a> {
         let event = &self.lowerer.events[id.0];
         let (listed, has_rest) = match written.split_last() {
             Some((Expression { term: Term::Rest, .. }, listed)) => (listed, true),
-            _ => (written, false),
+            _ => (written, event.is_interval() && written.len() + ENDS.len() == event.parameters.len()),
         };
         let types: Vec<_> = event.parameters.iter().map(|parameter| parameter.ty).collect();
         if listed.len() > types.len() || listed.len() < types.len() && !has_rest {

@@ -9,6 +9,7 @@ use crate::diagnostic::{Diagnostic, nearest};
 use crate::formula::{Formula, Interval};
 use crate::limits;
 use crate::property::{Body, Message, Property, Quantifier, Role, Semantics, Severity};
+use crate::source::Span;
 use crate::syntax::{self, Clauses, Expression, Name, Share};
 
 const SEVERITIES: &[(&str, Severity)] =
@@ -23,14 +24,23 @@ const SEMANTICS: &[(&str, Semantics)] = &[
 ];
 
 impl<'a> Lowerer<'a> {
-    /// A variable's type may come after its first use, so a silent trial run goes first.
     pub(in crate::lower) fn property(&mut self, written: &'a syntax::Property) -> Lowered<Property> {
+        self.after_trial(written.name.span, Context::Formula, |expander| expander.property(written))
+    }
+
+    /// A variable's type may come after its first use, so a silent trial run goes first.
+    pub(super) fn after_trial<T>(
+        &mut self,
+        owner: Span,
+        context: Context,
+        lower: impl Fn(&mut Expander<'_, 'a>) -> T,
+    ) -> T {
         let (diagnostics, terms) = (mem::take(self.diagnostics), self.expanded_terms);
-        let mut expander = Expander::new(self, written.name.span, Context::Formula);
-        let _ = expander.property(written);
+        let mut expander = Expander::new(self, owner, context);
+        lower(&mut expander);
         let trial = expander.draft;
         (*self.diagnostics, self.expanded_terms) = (diagnostics, terms);
-        Expander { trial, ..Expander::new(self, written.name.span, Context::Formula) }.property(written)
+        lower(&mut Expander { trial, ..Expander::new(self, owner, context) })
     }
 }
 
@@ -123,6 +133,9 @@ impl<'a> Expander<'_, 'a> {
             }
             Some(syntax::Body::Answer(_)) => {
                 Ok(Body::Assert(Formula::Always(Interval::ANY, Box::new(Formula::Constant(true)))))
+            }
+            Some(syntax::Body::Rules(rules)) => {
+                self.within(Context::Guard, |this| this.rules(rules, clauses)).map(Body::Rules)
             }
             Some(syntax::Body::Match(regex)) => self.regex(regex, &scope).map(Body::Match),
             Some(syntax::Body::Never(regex)) => {

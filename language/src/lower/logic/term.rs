@@ -161,6 +161,11 @@ impl<'a> Expander<'_, 'a> {
             (Some(fault), _) => Err(fault),
             (None, [Some(left), Some(right)]) => Constant::fold(operator, left, right),
             _ => {
+                let operator = match operator {
+                    Arithmetic::Add if self.trial.has_times => Arithmetic::AddDecimals,
+                    Arithmetic::Subtract if self.trial.has_times => Arithmetic::SubtractDecimals,
+                    other => other,
+                };
                 let term =
                     Term::Arithmetic(operator, Box::new(self.inner_term(left)?), Box::new(self.inner_term(right)?));
                 return Ok(Operand::computed(term, Kinds::NUMBER, place));

@@ -1,6 +1,6 @@
 //! Says what is wrong, in the spec's words if it has any.
 
-use language::property::{Message, Piece, Quantifier, Role, Target};
+use language::property::{Message, Piece, Property, Quantifier, Role, Target};
 
 use super::Case;
 use crate::body::{Body, Cause};
@@ -23,14 +23,7 @@ impl<B: Body> Case<'_, B> {
     }
 
     fn piece(&self, piece: &Piece) -> String {
-        match *piece {
-            Piece::Text(ref text) => text.clone(),
-            Piece::Variable(id) => {
-                let (variable, value) = (&self.plan.property.variables[id.0], self.value(id));
-                let value = value.and_then(|value| self.context.world.atoms.literal(value));
-                value.map_or_else(|| format!("{{{}}}", variable.name), |value| value.shown(variable.ty))
-            }
-        }
+        piece.shown(&self.plan.property, |id| self.context.world.atoms.literal(self.value(id)?))
     }
 
     fn plain_message(&self) -> String {
@@ -73,18 +66,18 @@ impl<B: Body> Case<'_, B> {
             (Cause::Unfulfilled, _) => "the trace ends before the assertion is fulfilled".into(),
             (Cause::Expired, _) => "a time bound passes before the assertion is fulfilled".into(),
             (Cause::OutOfModel, _) => "the trace breaks the assumption, so the property is not judged".into(),
-            (Cause::TooFew(holding, seen), _) => {
-                match (property.quantifiers[self.plan.leading], &property.variables[self.plan.leading].name) {
-                    (Quantifier::AtLeast(share), name) => {
-                        let values = if seen == 1 { "value" } else { "values" };
-                        format!(
-                            "it holds for {holding} of {seen} {values} of `{name}`, which is under {}%",
-                            f64::from(share) / 1e4
-                        )
-                    }
-                    (_, name) => format!("it holds for no `{name}`"),
-                }
-            }
+            (Cause::TooFew(holding, seen), _) => too_few(property, self.plan.leading, holding, seen),
         }
+    }
+}
+
+/// Why the `for some` or `for at least` of the variable at `level` fails.
+pub fn too_few(property: &Property, level: usize, holding: u64, seen: u64) -> String {
+    match (property.quantifiers[level], &property.variables[level].name) {
+        (Quantifier::AtLeast(share), name) => {
+            let values = if seen == 1 { "value" } else { "values" };
+            format!("it holds for {holding} of {seen} {values} of `{name}`, which is under {}%", f64::from(share) / 1e4)
+        }
+        (_, name) => format!("it holds for no `{name}`"),
     }
 }

@@ -6,6 +6,7 @@ mod witness;
 
 use language::property::{Role, Severity, VariableId};
 use language::spec::Spec;
+pub use message::too_few;
 
 use super::Plan;
 use super::stepper::Failed;

@@ -93,7 +93,7 @@ impl<B: Body> Case<'_, B> {
         old.sort_by_key(|mark| mark.origin());
         old.dedup_by_key(|mark| (mark.origin(), self.matcher(*mark).event));
         let old = old.into_iter().map(|mark| self.recalled(mark));
-        old.chain(numbers.into_iter().filter_map(|number| self.logged(number)))
+        old.chain(numbers.into_iter().filter_map(|number| self.context.witnessed(number)))
             .chain(shutdown.last().map(|&mark| self.recalled(mark)))
             .collect()
     }
@@ -120,19 +120,6 @@ impl<B: Body> Case<'_, B> {
         agrees.then(|| known().next().is_some())
     }
 
-    fn logged(&self, number: usize) -> Option<Witnessed> {
-        let (Context { spec, world, log, .. }, record) = (self.context, self.context.log.record(number));
-        let (event, arguments) = (record.event?, log.arguments(number));
-        let count = spec.events[event.0].parameters.len();
-        Some(Witnessed {
-            event,
-            origin: record.origin,
-            arguments: arguments[..count].iter().map(|&argument| world.atoms.literal(argument)).collect(),
-            time: record.has_time.then_some(record.time),
-            thread: world.atoms.integer(arguments[count]),
-        })
-    }
-
     fn recalled(&self, mark: Mark) -> Witnessed {
         let (matcher, atoms) = (self.matcher(mark), &self.context.world.atoms);
         let count = self.context.spec.events[matcher.event.0].parameters.len();
@@ -146,6 +133,22 @@ impl<B: Body> Case<'_, B> {
         let thread = values.pop().flatten().and_then(|thread| atoms.integer(thread));
         let arguments = values.into_iter().map(|value| atoms.literal(value?)).collect();
         Witnessed { event: matcher.event, origin: mark.origin(), arguments, time: None, thread }
+    }
+}
+
+impl Context<'_> {
+    /// A record that is in the log.
+    pub fn witnessed(&self, number: usize) -> Option<Witnessed> {
+        let (Context { spec, world, log, .. }, record) = (self, self.log.record(number));
+        let (event, arguments) = (record.event?, log.arguments(number));
+        let count = spec.events[event.0].parameters.len();
+        Some(Witnessed {
+            event,
+            origin: record.origin,
+            arguments: arguments[..count].iter().map(|&argument| world.atoms.literal(argument)).collect(),
+            time: record.has_time.then_some(record.time),
+            thread: world.atoms.integer(arguments[count]),
+        })
     }
 }
 

@@ -163,6 +163,7 @@ impl<'a> Slice<'a> {
                     !matcher.is_matched(&rest)
                 })]
             }),
+            Body::Rules(_) => unreachable!("rules have an evaluator of their own"),
             Body::Concurrent(_) => unreachable!("a monitor refuses it"),
             Body::Assert(formula) => Box::new(move |more| vec![self.holds(formula, &steps, more)]),
         }

@@ -70,8 +70,8 @@ pub fn compute(operation: Arithmetic, left: &Literal, right: &Literal) -> Option
         && (operation != Divide || left % right == 0)
     {
         return Some(Integer(match operation {
-            Add => left + right,
-            Subtract => left - right,
+            Add | AddDecimals => left + right,
+            Subtract | SubtractDecimals => left - right,
             Multiply => left * right,
             Divide => left / right,
             Remainder => left % right,
@@ -84,6 +84,8 @@ pub fn compute(operation: Arithmetic, left: &Literal, right: &Literal) -> Option
     }
     let (left, right) = (number(left)?, number(right)?);
     Some(canonical(&Float(match operation {
+        AddDecimals => ((left + right) * 1e9).round() / 1e9,
+        SubtractDecimals => ((left - right) * 1e9).round() / 1e9,
         Add => left + right,
         Subtract => left - right,
         Multiply => left * right,
