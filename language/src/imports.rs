@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::source::{SourceId, Sources, Span};
 use crate::syntax::{self, Import};
-use crate::{lex, limits, parse};
+use crate::{lex, limits, parse, qtl};
 
 /// A parsed file.
 pub struct Unit {
@@ -39,12 +39,20 @@ pub fn alone(name: &str, text: &str, sources: &mut Sources, diagnostics: &mut Di
         return Vec::new();
     }
     let source = sources.add(name.to_owned(), text, false);
-    let syntax = parse::file(&lex::tokens(source, &sources[source].text, diagnostics), diagnostics);
+    let syntax = parsed(source, sources, diagnostics);
     for Import::Bundled(name) | Import::File(name) in &syntax.imports {
         let diagnostic = Diagnostic::new(name.span, "a spec that is given as text cannot import another");
         diagnostics.report(diagnostic.help("join the two texts, or load the spec from a file"));
     }
     vec![Unit { source, imports: Vec::new(), syntax }]
+}
+
+fn parsed(source: SourceId, sources: &Sources, diagnostics: &mut Diagnostics) -> syntax::File {
+    let text = &sources[source].text;
+    if qtl::is_name_of_one(&sources[source].name) {
+        return qtl::file(source, text, diagnostics);
+    }
+    parse::file(&lex::tokens(source, text, diagnostics), diagnostics)
 }
 
 #[derive(PartialEq, Eq, Hash)]
@@ -85,8 +93,7 @@ impl<'a> Gatherer<'a> {
         let source = self.add(&location, import).map_err(|error| self.diagnostics.report(error)).ok()?;
         self.seen.insert(identity, source);
 
-        let tokens = lex::tokens(source, &self.sources[source].text, self.diagnostics);
-        let syntax = parse::file(&tokens, self.diagnostics);
+        let syntax = parsed(source, self.sources, self.diagnostics);
         let folder = match &location {
             Location::File(path) => path.parent().unwrap_or(path),
             Location::Bundled { .. } => Path::new(""),

@@ -58,6 +58,17 @@ pub struct Token<'a> {
 
 /// The tokens of a file, of which the last is [`Kind::End`].
 pub fn tokens<'a>(source: SourceId, text: &'a str, diagnostics: &mut Diagnostics) -> Vec<Token<'a>> {
+    tokens_by(skip_blanks, scan, source, text, diagnostics)
+}
+
+/// As [`tokens`], for any language's blanks and tokens.
+pub fn tokens_by<'a>(
+    skip_blanks: fn(&str) -> &str,
+    scan: fn(char, &str) -> (usize, Result<Kind, String>),
+    source: SourceId,
+    text: &'a str,
+    diagnostics: &mut Diagnostics,
+) -> Vec<Token<'a>> {
     let mut tokens = Vec::new();
     let mut end = 0;
     loop {
@@ -75,7 +86,7 @@ pub fn tokens<'a>(source: SourceId, text: &'a str, diagnostics: &mut Diagnostics
     tokens
 }
 
-fn skip_blanks(mut text: &str) -> &str {
+pub fn skip_blanks(mut text: &str) -> &str {
     loop {
         text = text.trim_start();
         if !text.starts_with("//") {
@@ -132,7 +143,7 @@ fn number_length(text: &str) -> usize {
 }
 
 /// The length and content of the string or quoted name that `text` starts with.
-fn quoted(quote: char, text: &str) -> (usize, Result<String, String>) {
+pub fn quoted(quote: char, text: &str) -> (usize, Result<String, String>) {
     let mut content = String::new();
     let mut fault = None;
     let mut characters = text.char_indices().skip(1).take_while(|(_, c)| !matches!(c, '\r' | '\n'));

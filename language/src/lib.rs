@@ -21,6 +21,7 @@ mod lower;
 mod parse;
 pub mod pointcut;
 pub mod property;
+mod qtl;
 mod resolve;
 pub mod rules;
 mod source;
@@ -46,10 +47,11 @@ pub fn load(roots: &[impl AsRef<Path>], bundled: &[(&str, &str)]) -> Result<spec
     let mut diagnostics = Diagnostics::default();
     let mut units = imports::gather(roots, bundled, &mut sources, &mut diagnostics);
     supersede::bundled_blocks(&mut units, &sources);
+    qtl::share_events(&mut units);
     check(&units, &[], sources, diagnostics)
 }
 
-/// Loads a spec that imports nothing, and that diagnostics call `name`.
+/// Loads a spec that imports nothing, and that diagnostics call `name`. It is DejaVu's if that ends in `.qtl`.
 ///
 /// Its properties may call `functions`, each a name and a number of arguments.
 pub fn load_text(name: &str, text: &str, functions: &[(&str, usize)]) -> Result<spec::Spec, LoadError> {

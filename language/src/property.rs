@@ -47,6 +47,8 @@ pub struct Property {
     pub answers: Vec<VariableId>,
     /// Every event pattern in it, once each. Every quantified variable is in one of them.
     pub alphabet: Vec<Pattern>,
+    /// How many of the last of those only make every record a step. Only a property of a `.qtl` file has any.
+    pub filler_patterns: usize,
     /// What each slice must do.
     pub body: Body,
     /// What the [recursive uses](Formula::Recursive) in its formula mean.
@@ -247,6 +249,16 @@ pub enum Piece {
 }
 
 impl Property {
+    /// Whether it is of a `.qtl` file, so that it is judged afresh at every record.
+    pub fn is_qtl(&self) -> bool {
+        self.filler_patterns > 0
+    }
+
+    /// The patterns of the events that it names.
+    pub fn named_patterns(&self) -> &[Pattern] {
+        &self.alphabet[..self.alphabet.len() - self.filler_patterns]
+    }
+
     /// Whether it needs the times of events.
     pub fn is_timed(&self) -> bool {
         matches!(&self.body, Body::Assert(formula) if formula.is_timed())

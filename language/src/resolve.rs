@@ -145,6 +145,11 @@ impl<'a> Declarations<'a> {
         }
     }
 
+    /// The `def` that a name means, if it clearly means one.
+    pub fn def(&self, name: &Name) -> Option<&'a Def> {
+        if let Ok(Some(Declared::Def(def))) = self.find(&name.text, name.span) { Some(def) } else { None }
+    }
+
     /// With its declaration, unless it is built in.
     pub fn event(&self, name: &str) -> Option<(EventId, Option<&'a Event>)> {
         self.events.get(name).copied()

@@ -11,6 +11,9 @@ use crate::pointcut::{Origin, Pointcut};
 use crate::property::{Property, Severity};
 use crate::value::Type;
 
+/// The name of [`Spec::other_event`].
+pub(crate) const OTHER_EVENT: &str = "other event";
+
 /// Everything that the spec files of one run declare, in the order of declaration.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Spec {
@@ -28,6 +31,8 @@ pub struct Spec {
     pub hierarchy: Hierarchy,
     /// The operations of all `ordering` blocks.
     pub orderings: Vec<Operation<OrderingRole>>,
+    /// Whether its time bounds are in [ticks](Self::in_ticks), in place of nanoseconds.
+    pub counts_ticks: bool,
     /// The texts that its origins point into.
     pub sources: Sources,
 }
@@ -36,6 +41,16 @@ impl Spec {
     /// The event of this name.
     pub fn event_id(&self, name: &str) -> Option<EventId> {
         self.events.iter().position(|event| event.name == name).map(EventId)
+    }
+
+    /// What a record of an undeclared event is, if a property sees those.
+    pub fn other_event(&self) -> Option<EventId> {
+        self.events.iter().rposition(|event| event.origin.is_none() && event.name == OTHER_EVENT).map(EventId)
+    }
+
+    /// Whether it has properties, and all are of `.qtl` files.
+    pub fn is_qtl(&self) -> bool {
+        !self.properties.is_empty() && self.properties.iter().all(Property::is_qtl)
     }
 
     /// Draws a diagnostic that underlines a place in the spec, with no final line break. `styled` adds ANSI colours.
@@ -74,7 +89,7 @@ pub struct Event {
     pub pointcut: Option<Pointcut>,
     /// How the spec derives it, if it does. It has no pointcut then.
     pub derivation: Option<Derivation>,
-    /// Its name in the spec; `None` for `startup` and `shutdown`.
+    /// Its name in the spec; `None` for `startup`, `shutdown` and [the other event](Spec::other_event).
     pub origin: Option<Origin>,
 }
 

@@ -1,4 +1,4 @@
-//! Each `diagnostics/NAME.rv` must be refused with exactly `NAME.stderr`. `BLESS=1` rewrites those files.
+//! Each `diagnostics/NAME.rv` or `.qtl` must be refused with exactly `NAME.stderr`. `BLESS=1` rewrites those files.
 
 use std::path::Path;
 use std::{env, fs};
@@ -10,7 +10,9 @@ const BUNDLED: &[(&str, &str)] = &[("locks", "const EOWNERDEAD = 130\n"), ("file
 fn main() {
     env::set_current_dir("tests/diagnostics").unwrap();
     let names = fs::read_dir(".").unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let trials = names.filter(|name| name.ends_with(".rv")).map(|name| Trial::test(name.clone(), move || check(&name)));
+    let trials = names
+        .filter(|name| name.ends_with(".rv") || name.ends_with(".qtl"))
+        .map(|name| Trial::test(name.clone(), move || check(&name)));
     libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
 }
 

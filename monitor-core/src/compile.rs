@@ -32,7 +32,7 @@ pub fn is_finite(property: &Property) -> bool {
         }
         Written::Match(_) | Written::Never(_) => true,
         Written::Concurrent(_) | Written::Rules(_) => false,
-        Written::Assert(formula) => formula.is_propositional(),
+        Written::Assert(formula) => formula.is_propositional() && !property.is_qtl(),
     }
 }
 

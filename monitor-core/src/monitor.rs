@@ -30,6 +30,8 @@ pub struct Monitor {
     checkers: Vec<Box<dyn Checker>>,
     /// By event. It is empty once the trace has ended.
     intake: Vec<Intake>,
+    /// What a record of an undeclared event is, if a property sees those.
+    other: Option<EventId>,
     log: Log,
     /// How many records of the log have been judged.
     judged: usize,
@@ -95,6 +97,7 @@ impl Monitor {
             world,
             checkers,
             intake,
+            other: spec.other_event(),
             log: Log::new(spec.events.iter().map(|event| event.parameters.len()).max().unwrap_or(0)),
             judged: 0,
             records: 0,
@@ -129,6 +132,7 @@ impl Monitor {
         let (&Record { event, time, thread, process, origin, .. }, count) = (record, arguments.len());
         let event = match event.map(|event| (event, self.intake.get(event.0))) {
             Some((event, Some(&Intake { arguments, is_seen, .. }))) if arguments == count => is_seen.then_some(event),
+            None if self.other.is_some() => return self.feed_other(record),
             None if !self.is_finished => None,
             _ => return Err(self.refusal_of(event, count)),
         };
@@ -156,6 +160,11 @@ impl Monitor {
             self.catch_up();
         }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn feed_other(&mut self, record: &Record<'_>) -> Result<(), RecordError> {
+        self.feed(&Record { event: self.other, arguments: &[], ..*record })
     }
 
     #[cold]
@@ -188,10 +197,13 @@ impl Monitor {
         Ok(())
     }
 
-    /// Takes a record that has only an event's name and arguments.
+    /// Takes a record that has only an event's name and arguments. Only for a `.qtl` spec may the event be undeclared.
     pub fn emit(&mut self, event: &str, arguments: &[Value<'_>]) -> Result<(), RecordError> {
-        let event = self.spec.event_id(event).ok_or_else(|| RecordError::UnknownEvent(event.into()))?;
-        self.feed(&Record { event: Some(event), arguments, ..Record::default() })
+        let event = match self.spec.event_id(event) {
+            None if self.other.is_none() => return Err(RecordError::UnknownEvent(event.into())),
+            found => found,
+        };
+        self.feed(&Record { event, arguments, ..Record::default() })
     }
 
     /// Whether any property has a time bound.

@@ -51,6 +51,12 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
     } else if spec.properties.is_empty() && !events {
         return Err(Failure::NoProperties);
     }
+    let is_timed_log =
+        spec.is_qtl() && trace.file_name().is_some_and(|name| name.to_string_lossy().contains(".timed."));
+    let spec = if is_timed_log { spec.in_ticks() } else { spec };
+    if is_timed_log {
+        monitor = Monitor::new(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
+    }
     let mut batches = trace::read(&spec, source).map_err(unreadable)?;
     let mut report = TraceReport::new(&spec, &name, reporting.format, output);
     let mut census = Census::default();

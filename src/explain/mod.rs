@@ -58,6 +58,9 @@ pub fn run(explain: &Explain) -> Result<Exit, Failure> {
     if let Body::Rules(_) = property.body {
         return Err(refuse("has no automaton, because it has rules", "add `-- PROGRAM` to see its sites"));
     }
+    if property.is_qtl() {
+        return Err(refuse("has no automaton, because it is of a `.qtl` file", "add `-- PROGRAM` to see its sites"));
+    }
     let diagram = Diagram::of(&spec, index).map_err(|refusal| Failure::refused(&spec, &refusal))?.ok_or_else(|| {
         let help =
             "it can be checked but not drawn; if `for each` can replace its `forall`, each slice has an automaton";

@@ -36,7 +36,10 @@ struct Actor {
 
 impl Cast {
     pub fn started(&mut self, key: ProcessKey, program: &Program, spec: &Spec) {
-        let absent = (EventId::SHUTDOWN.0 + 1..spec.events.len()).map(EventId).collect();
+        let absent = (EventId::SHUTDOWN.0 + 1..spec.events.len())
+            .map(EventId)
+            .filter(|&id| Some(id) != spec.other_event())
+            .collect();
         self.processes.insert(key, Member { program: program.clone(), absent, living: HashSet::default() });
         self.changed.insert(key);
     }

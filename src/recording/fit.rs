@@ -39,10 +39,10 @@ impl Fit {
         let is_there = |id: EventId| events.iter().any(|it| it.target.as_ref().is_some_and(|(own, _)| *own == id));
         let missing: Vec<_> = (EventId::SHUTDOWN.0 + 1..spec.events.len())
             .map(EventId)
-            .filter(|&id| !is_there(id) && !spec.is_derived(id))
+            .filter(|&id| !is_there(id) && !spec.is_derived(id) && Some(id) != spec.other_event())
             .collect();
         for property in spec.consumers().filter(|property| !is_optional(&property.origin)) {
-            if let Some(pattern) = property.alphabet.iter().find(|pattern| missing.contains(&pattern.event)) {
+            if let Some(pattern) = property.named_patterns().iter().find(|pattern| missing.contains(&pattern.event)) {
                 let event = &spec.events[pattern.event.0];
                 let (message, help) = misfit(&property.name, event, header);
                 return Err(Failure::in_spec(spec, event.origin.as_ref().unwrap_or(&property.origin), &message, &help));

@@ -114,7 +114,7 @@ impl Reader<'_> {
     ) -> Result<(), Fault> {
         if self.format.is_none() {
             let may_wait = !is_last && cursor.text.len() <= LONGEST_RECORD;
-            self.format = opening::find_format(cursor, &self.names, may_wait)?;
+            self.format = opening::find_format(cursor, &mut self.names, may_wait)?;
         }
         match &mut self.format {
             Some(Format::Csv(table)) => table.read(cursor, &mut self.names, arena, records),

@@ -29,6 +29,8 @@ pub struct Census {
     pub near_misses: BTreeMap<EventId, (String, u64)>,
     /// Whether any record had a time.
     pub has_times: bool,
+    /// The first line of a `.timed.` log whose time is before an earlier one.
+    pub first_step_back: Option<u64>,
     /// Whether any record said which thread it is of.
     pub has_threads: bool,
     /// Events that rvtrace's own summaries in the trace admit to have lost.
@@ -52,8 +54,17 @@ pub struct Names<'s> {
 impl<'s> Names<'s> {
     pub fn new(spec: &'s Spec) -> Self {
         let known = spec.events.iter().zip(0..).map(|(event, id)| (event.name.as_str().into(), Some(EventId(id))));
+        let known = known.filter(|&(_, id)| id != spec.other_event());
         let folded = spec.events.iter().map(|event| fold(&event.name)).collect();
         Self { spec, census: Census::default(), known: known.collect(), recent: Recent::new(), folded }
+    }
+
+    /// In DejaVu's logs, `startup` and `shutdown` are names like any other. Its specs have them with a prime.
+    pub fn drop_built_in(&mut self) {
+        for event in &self.spec.events[..=EventId::SHUTDOWN.0] {
+            self.known.insert(event.name.as_str().into(), self.spec.event_id(&format!("{}'", event.name)));
+        }
+        self.folded[..=EventId::SHUTDOWN.0].fill(String::new());
     }
 
     /// `None` for a name that has to be [examined](Self::examine), and `Some(None)` for one that has been.

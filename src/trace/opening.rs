@@ -11,7 +11,7 @@ use super::{Fault, Format};
 const MOST_ROWS: usize = 1000;
 
 /// Moves the cursor to the first record. Returns `None` if that depends on lines yet to come.
-pub fn find_format(cursor: &mut Cursor, names: &Names, may_wait: bool) -> Result<Option<Format>, Fault> {
+pub fn find_format(cursor: &mut Cursor, names: &mut Names, may_wait: bool) -> Result<Option<Format>, Fault> {
     let (arena, mut fields) = (Bump::new(), Vec::new());
     let mut announced = None;
     // The first row that is a record of an undeclared event, unless a header follows.
@@ -30,6 +30,10 @@ pub fn find_format(cursor: &mut Cursor, names: &Names, may_wait: bool) -> Result
         let line = line.trim_ascii();
         if line.starts_with('{') && line != "{" {
             *cursor = here;
+            if names.spec.counts_ticks {
+                let help = "JSON Lines have seconds under `time`; give the file a name without `.timed.`";
+                return Err(Fault::new("a `.timed.` log must be CSV".into(), help));
+            }
             return Ok(Some(Format::JsonLines));
         } else if matches!(line, "{" | "[") || line.strip_prefix('[').is_some_and(|it| it.trim_start().starts_with('{'))
         {
@@ -38,6 +42,9 @@ pub fn find_format(cursor: &mut Cursor, names: &Names, may_wait: bool) -> Result
         } else if let Some(separator) = announcement(line) {
             (announced, here) = (Some(separator), next_line);
             continue;
+        } else if names.spec.is_qtl() {
+            *cursor = here;
+            return Ok(Some(Format::Csv(Table::of_dejavu(announced.unwrap_or(b','), names)?)));
         }
 
         let separator = announced.or_else(|| csv::first_separator(here)).unwrap_or(b',');

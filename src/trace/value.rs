@@ -48,6 +48,24 @@ pub fn untyped(text: &str, comma: Comma) -> Result<Value<'_>, Misfit> {
     })
 }
 
+/// A field of one of DejaVu's logs. Only one spelling of a number is that number, unless it `is_ordered`.
+#[inline(always)]
+pub fn of_dejavu(text: &str, is_ordered: bool) -> Value<'_> {
+    let whole = match text.as_bytes() {
+        _ if is_ordered => plain_whole(text).or_else(|| text.parse().ok()),
+        [b'0'..=b'9', ..] | [b'-', b'1'..=b'9', ..] => plain_whole(text),
+        _ => None,
+    };
+    match whole {
+        Some(whole) if let Ok(signed) = whole.try_into() => Value::Signed(signed),
+        Some(whole) if let Ok(unsigned) = whole.try_into() => Value::Unsigned(unsigned),
+        None if is_ordered && let Some(number) = text.parse().ok().filter(|it: &f64| it.is_finite()) => {
+            Value::Float(number)
+        }
+        _ => Value::Text(text),
+    }
+}
+
 /// Whether a CSV field of no declared type with this text is read as one.
 pub fn is_number_or_boolean(text: &str) -> bool {
     untyped(text, Comma::Unlikely).is_ok_and(|value| !matches!(value, Value::Text(_) | Value::Null))

@@ -14,17 +14,18 @@ mod value;
 mod watch;
 
 use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, nearest};
 use crate::imports::Unit;
 use crate::limits;
 use crate::resolve::{BUILT_IN_EVENTS, Declarations, Declared};
 use crate::source::{Sources, Span};
-use crate::spec::{Event, Spec};
+use crate::spec::{Event, OTHER_EVENT, Spec};
 use crate::syntax::{Definition, Name};
 use crate::value::{Literal, Type};
 use expression::Scope;
-use logic::Constant;
+use logic::{Constant, Cycles};
 
 type Lowered<T> = Result<T, Reported>;
 
@@ -44,6 +45,7 @@ pub fn spec<'a>(
         diagnostics,
         values,
         bad_defs,
+        cycles: Rc::new(Cycles::of(files().flat_map(|file| &file.defs), |name| declarations.def(name))),
         lock_names,
         knows_threads: files().any(|file| !file.locks.is_empty()) && files().any(|file| !file.orderings.is_empty()),
         events: Vec::new(),
@@ -62,6 +64,7 @@ pub fn spec<'a>(
     };
     let declared = files().flat_map(|file| &file.events).map(|event| lowerer.event(event));
     lowerer.events = BUILT_IN_EVENTS.into_iter().map(built_in).chain(declared).collect();
+    lowerer.events.extend(files().any(|file| file.is_qtl).then(|| built_in(OTHER_EVENT)));
     files().flat_map(|file| &file.watches).for_each(|watch| lowerer.watch(watch));
     let locks = files().flat_map(|file| &file.locks).map(|block| lowerer.lock(block)).collect();
     let orderings = files().flat_map(|file| &file.orderings).flat_map(|block| lowerer.ordering(block)).collect();
@@ -85,6 +88,7 @@ pub fn spec<'a>(
         locks,
         hierarchy,
         orderings,
+        counts_ticks: false,
         sources: sources.clone(),
     };
     derivation::check(&mut spec, lowerer.diagnostics);
@@ -99,6 +103,7 @@ struct Lowerer<'a> {
     values: HashMap<Span, Lowered<Constant>>,
     /// The `def`s that have an error whatever their arguments are, likewise.
     bad_defs: HashSet<Span>,
+    cycles: Rc<Cycles>,
     /// Those of the `lock` blocks, in order.
     lock_names: Vec<&'a str>,
     /// Whether the spec watches both locks and the order of threads.

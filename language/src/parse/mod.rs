@@ -10,9 +10,11 @@ mod operand;
 mod pointcut;
 mod property;
 mod rules;
+mod qtl;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::lex::{Kind, Token};
+use crate::qtl::Document;
 use crate::source::Span;
 use crate::syntax::{File, Name, TypedName};
 use crate::{habits, limits};
@@ -21,8 +23,12 @@ type Parsed<T> = Result<T, Reported>;
 
 /// Parses the output of [`crate::lex::tokens`].
 pub fn file(tokens: &[Token<'_>], diagnostics: &mut Diagnostics) -> File {
-    Parser { tokens, position: 0, nesting: 0, braces: 0, entry_start: 0, expression_end: usize::MAX, diagnostics }
-        .file()
+    Parser::new(tokens, diagnostics).file()
+}
+
+/// Parses the output of [`crate::qtl::lex::tokens`].
+pub fn qtl_document(tokens: &[Token<'_>], diagnostics: &mut Diagnostics) -> Document {
+    Parser::new(tokens, diagnostics).qtl_document()
 }
 
 struct Parser<'a> {
@@ -39,6 +45,10 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
+    fn new(tokens: &'a [Token<'a>], diagnostics: &'a mut Diagnostics) -> Self {
+        Self { tokens, position: 0, nesting: 0, braces: 0, entry_start: 0, expression_end: usize::MAX, diagnostics }
+    }
+
     fn ahead(&self, distance: usize) -> &'a Token<'a> {
         &self.tokens[(self.position + distance).min(self.tokens.len() - 1)]
     }

@@ -37,6 +37,8 @@ pub enum Term {
     /// A run of one of `or`, `and`, `|` and `&`, which is flat so that it may be long.
     Chain(Binary, Vec<Expression>),
     Implies(Box<Expression>, Box<Expression>),
+    /// `<->`, in a `.qtl` file.
+    Equivalent(Box<Expression>, Box<Expression>),
     /// With its one or two operands.
     Temporal(Temporal, Option<Box<Bounds>>, Vec<Expression>),
     Quantified(Binder, Vec<Name>, Box<Expression>),
@@ -112,12 +114,17 @@ pub enum Temporal {
     Until,
     Unless,
     Since,
+    /// `Z`, in a `.qtl` file.
+    SinceEarlier,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Binder {
     Forall,
     Exists,
+    /// Over the values seen so far, in a `.qtl` file.
+    ForallSeen,
+    ExistsSeen,
 }
 
 impl Temporal {
@@ -149,7 +156,10 @@ impl Term {
                 all.iter().collect()
             }
             Self::Unary(_, one) | Self::Quantified(_, _, one) | Self::Count(_, one) | Self::Repeat(one, _) => vec![one],
-            Self::Binary(_, left, right) | Self::Implies(left, right) | Self::AfterMatch(left, right) => {
+            Self::Binary(_, left, right)
+            | Self::Implies(left, right)
+            | Self::Equivalent(left, right)
+            | Self::AfterMatch(left, right) => {
                 vec![left, right]
             }
         }

@@ -9,6 +9,7 @@ pub use rules::{Application, Fact, Interval, Rule, Rules, Verb};
 use crate::hierarchy::ClassPattern;
 use crate::pointcut::{self, Moment};
 use crate::property::Quantifier;
+use crate::qtl;
 use crate::source::Span;
 
 #[derive(Debug, Default)]
@@ -22,6 +23,8 @@ pub struct File {
     pub properties: Vec<Property>,
     pub locks: Vec<Block>,
     pub orderings: Vec<Block>,
+    /// Whether it is one of DejaVu's.
+    pub is_qtl: bool,
     /// The classes of each `lock order`.
     pub lock_orders: Vec<Vec<(ClassPattern, Span)>>,
 }
@@ -142,6 +145,8 @@ pub struct Property {
 
 #[derive(Debug, Default)]
 pub struct Clauses {
+    /// Only for a `prop` of a `.qtl` file.
+    pub qtl: Option<qtl::Definitions>,
     pub quantifiers: Vec<(Share, Name)>,
     pub variables: Vec<Variable>,
     pub lets: Vec<(Name, Expression)>,

@@ -1,4 +1,4 @@
-//! Runs each `.rv` file under `tests/cases`. Its comments say what must happen:
+//! Runs each `.rv` and `.qtl` file under `tests/cases`. Its comments say what must happen:
 //!
 //! | Line | What follows `=>` |
 //! |---|---|
@@ -10,7 +10,7 @@
 //! | `// refused: text` | The spec does not load, and the error has this text |
 //!
 //! A line is about every property, or about those that it names, as in `// trace first second: …`.
-//! The record `missing()` stands for an unknown past. Each trace without one is also put to the reference evaluators, so the cases check those too.
+//! The record `missing()` stands for an unknown past. Each trace of a `.rv` file without one is also put to the reference evaluators, so the cases check those too.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -49,7 +49,7 @@ fn run(path: &Path) -> Result<(), Failed> {
     let expectations: Vec<_> = source.lines().filter_map(expectation).collect();
     assert!(!expectations.is_empty(), "the case expects nothing");
     let mut faults = Vec::new();
-    let loaded = language::load_text("case.rv", &source, &[]);
+    let loaded = language::load_text(&path.file_name().unwrap().to_string_lossy(), &source, &[]);
     for Expectation { kind, properties, text } in expectations {
         let spec = match (&loaded, kind) {
             (Err(error), "refused") if error.to_string().contains(text) => continue,
@@ -78,7 +78,7 @@ fn run(path: &Path) -> Result<(), Failed> {
                 faults.push(format!("{kind} {}: {text}, but found {found}", spec.properties[property].name));
             }
         }
-        if records.iter().all(|record| record.name != UNKNOWN_PAST) {
+        if !spec.is_qtl() && records.iter().all(|record| record.name != UNKNOWN_PAST) {
             faults.extend(agreement::check(spec, &records, &observation).err().map(|fault| format!("{text}: {fault}")));
         }
     }

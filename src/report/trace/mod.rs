@@ -142,7 +142,10 @@ impl<'s> TraceReport<'s> {
             let mut help = format!("the spec declares {}", examples(declared));
             if !census.examples.is_empty() {
                 help += &format!(", but the trace has {}", examples(&census.examples));
-                help += "; if its names are not in the first column, add a header row that calls theirs `event`";
+                help += match self.spec.is_qtl() {
+                    true => "; each row of a log must start with the name of its event",
+                    false => "; if its names are not in the first column, add a header row that calls theirs `event`",
+                };
             }
             doubts.push(caveat("no record is of an event that the spec declares", help));
         } else if matched > 0 && slices_by_thread(self.spec) && !census.has_threads {
@@ -157,6 +160,10 @@ impl<'s> TraceReport<'s> {
             let help = "give seconds under `time`, as a JSON key or a column of a CSV header";
             doubts.push(caveat(&format!("`{}` {need}, but no record has a time", timed.name), help.into()));
         }
+        if let Some(line) = census.first_step_back.filter(|_| self.spec.properties.iter().any(|it| it.is_timed())) {
+            let help = "such a row is taken to have the latest time before it; sort the log by time";
+            doubts.push(caveat(&format!("time goes back at {}:{line}", self.trace), help.into()));
+        }
         if census.lost > 0 {
             doubts.push(Caveat { message: format!("the recording lost {}", count(census.lost, "event")), help: None });
         }
@@ -167,7 +174,9 @@ impl<'s> TraceReport<'s> {
 /// The origin of a record is its line.
 fn finding(mut violation: Violation, spec: &Spec, trace: &Rc<str>) -> Finding {
     let line = |origin: u64| Some(origin).filter(|&line| line > 0);
-    let steps = std::mem::take(&mut violation.witness).into_iter().map(|witnessed| {
+    let steps = std::mem::take(&mut violation.witness).into_iter().map(|mut witnessed| {
+        // Ticks have no unit to show.
+        witnessed.time.take_if(|_| spec.counts_ticks);
         let line = line(witnessed.origin);
         let mut step = violation::step(witnessed, spec, false);
         step.recorded.iter_mut().for_each(|recorded| recorded.line = line);

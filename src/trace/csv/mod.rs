@@ -1,5 +1,6 @@
 //! Reads CSV: rows of `name,argument,…`, or rows under a header.
 
+mod dejavu;
 mod header;
 mod row;
 
@@ -22,6 +23,7 @@ pub struct Table {
     /// With no header it may yet change, since rows that have only a name do not show it.
     separator: u8,
     header: Option<Header>,
+    dejavu: Option<dejavu::Log>,
 }
 
 /// What a row is that has no known name.
@@ -34,11 +36,16 @@ enum Stranger {
 
 impl Table {
     pub fn with_header(separator: u8, fields: &[&str], spec: &Spec) -> Result<Self, Fault> {
-        Ok(Self { separator, header: Some(Header::new(fields, spec)?) })
+        Ok(Self { separator, header: Some(Header::new(fields, spec)?), dejavu: None })
     }
 
     pub fn without_header(separator: u8) -> Self {
-        Self { separator, header: None }
+        Self { separator, header: None, dejavu: None }
+    }
+
+    pub fn of_dejavu(separator: u8, names: &mut Names) -> Result<Self, Fault> {
+        names.drop_built_in();
+        Ok(Self { separator, header: None, dejavu: Some(dejavu::Log::new(names.spec)?) })
     }
 
     /// Stops at a bad row, or at one whose quotes the text does not close.
@@ -78,7 +85,7 @@ impl Table {
     ) -> Result<Option<Cursor<'t>>, Fault> {
         let Some(next) = split(row, self.separator, fields, arena)? else { return Ok(None) };
         let name = fields.get(self.header.as_ref().map_or(0, |header| header.event)).copied().unwrap_or_default();
-        let event = match names.get(name) {
+        let mut event = match names.get(name) {
             Some(event) => event,
             None => match self.stranger(row, name, fields, names)? {
                 Stranger::Undeclared => None,
@@ -88,6 +95,13 @@ impl Table {
         };
         match (&self.header, event) {
             (Some(header), _) => self.by_name(header, event, fields, names, records)?,
+            _ if let Some(log) = &mut self.dejavu => match log.row((event, row.line), &fields[1..], names, records) {
+                Err(_) if self.adopt_separator(row) => {
+                    records.retract();
+                    return Ok(Some(row));
+                }
+                outcome => event = outcome?,
+            },
             (None, Some(id)) => match self.in_order(names.event(id), &fields[1..], &mut records.arguments) {
                 // A name with only tabs after it is found whatever the separator.
                 Err(_) if self.adopt_separator(row) => {

@@ -16,6 +16,9 @@ impl<'a> Expander<'_, 'a> {
         place: Place,
         scope: &Scope<'a>,
     ) -> Lowered<Step<'a>> {
+        if let Some(def) = self.qtl.and_then(|qtl| qtl.find(&name.text)) {
+            return self.expand_predicate(def, arguments, place, scope);
+        }
         let declarations = self.lowerer.declarations;
         let event = declarations.event(&name.text);
         let is_own_event =
@@ -50,7 +53,7 @@ impl<'a> Expander<'_, 'a> {
             Meaning::Unknown(name) => !matches!(name.keyword(), "startup" | "shutdown" | "any"),
             Meaning::Other(Term::Binary(operator, ..)) => !operator.is_comparison(),
             Meaning::Other(term) => matches!(term, Term::Any | Term::Rest | Term::Unary(Unary::Negate, _)),
-            Meaning::Event(..) | Meaning::Function(..) | Meaning::Operator(..) => false,
+            Meaning::Event(..) | Meaning::Function(..) | Meaning::Operator(..) | Meaning::Recursive(..) => false,
         })
     }
 

@@ -24,6 +24,7 @@ impl<'a> Lowerer<'a> {
         let mut expander = Expander::new(self, def.name.span, Context::Def);
         // It stops at each parameter, so its result says nothing.
         let _ = expander.anything(&def.body, &Scope::of(def));
+        let _ = expander.check_recursions();
         if expander.draft.has_bad_def || self.diagnostics.count() > errors {
             self.bad_defs.insert(def.name.span);
         }

@@ -2,12 +2,12 @@
 
 use std::ptr;
 
-use super::Expander;
 use super::variables::{Read, bits};
 use crate::diagnostic::Diagnostic;
+use super::{Draft, Expander};
 use crate::formula::Formula;
 use crate::guarding;
-use crate::property::{Machine, Pattern, Role, Target, Transition};
+use crate::property::{Machine, Pattern, Role, Target, Transition, VariableId};
 
 /// What one state reads.
 pub(super) struct Reads {
@@ -96,23 +96,28 @@ impl Expander<'_, '_> {
 
     /// For the first formula of a property to be lowered.
     pub(super) fn check_guarding(&mut self, formula: &Formula) {
-        let mut comparisons = Vec::new();
-        collect_comparisons(formula, &mut comparisons);
-        for (variable, comparison) in guarding::unguarded_comparisons(formula, &self.draft.alphabet) {
-            if self.facts(variable).variable.role == Role::Let {
-                continue;
+        let Draft { recursions, instances, alphabet, comparisons, variables, .. } = &self.draft;
+        let is_sliced_by = |variable: VariableId| variables.0[variable.0].variable.role == Role::Quantified;
+        let faults = guarding::faults(formula, recursions, alphabet, self.cycles_of_uses(), is_sliced_by);
+        let bodies = recursions.iter().zip(instances).map(|(recursion, it)| (&recursion.body, &it.comparisons));
+        for ((body, places), faults) in bodies.chain([(formula, comparisons)]).zip(faults) {
+            let mut comparisons = Vec::new();
+            collect_comparisons(body, &mut comparisons);
+            for (variable, culprit) in faults.into_iter().filter(|(id, _)| variables.0[id.0].variable.role != Role::Let)
+            {
+                let index = comparisons.iter().position(|&other| ptr::eq(other, culprit));
+                let (place, name) = (places[index.expect("it is one of them")], &variables.0[variable.0].variable.name);
+                let (deed, part) = match culprit {
+                    Formula::Recursive(..) => ("must have finitely many values for this recursion", "use"),
+                    _ => ("is ordered or computed with", "comparison"),
+                };
+                let diagnostic = place
+                    .error(format!("`{name}` {deed}, but no present or past event gives it a value here"))
+                    .help(format!(
+                        "guard the {part} with a pattern, as in `event({name}) implies …` or `once event({name}) and …`"
+                    ));
+                self.lowerer.diagnostics.report(diagnostic);
             }
-            let index = comparisons.iter().position(|&other| ptr::eq(other, comparison));
-            let place = self.draft.comparisons[index.expect("it is one of them")];
-            let name = &self.facts(variable).variable.name;
-            let diagnostic = place
-                .error(format!(
-                    "`{name}` is ordered or computed with, but no present or past event gives it a value here"
-                ))
-                .help(format!(
-                    "guard the comparison with a pattern, as in `event({name}) implies …` or `once event({name}) and …`"
-                ));
-            self.report(diagnostic);
         }
     }
 }
@@ -120,7 +125,7 @@ impl Expander<'_, '_> {
 /// In the order in which they were lowered.
 fn collect_comparisons<'f>(formula: &'f Formula, comparisons: &mut Vec<&'f Formula>) {
     formula.operands().into_iter().for_each(|operand| collect_comparisons(operand, comparisons));
-    if let Formula::Compare(..) = formula {
+    if let Formula::Compare(..) | Formula::Recursive(..) = formula {
         comparisons.push(formula);
     }
 }

@@ -1,5 +1,6 @@
 //! Formulas, and the conditions of guards and actions.
 
+use super::recursion::Passage;
 use super::scope::{Meaning, Node, Place, Scope};
 use super::{Constant, Context, Expander, Lowered, every};
 use crate::formula::Formula;
@@ -10,8 +11,16 @@ use crate::value::Literal;
 
 impl<'a> Expander<'_, 'a> {
     pub(super) fn formula(&mut self, written: &'a Expression, scope: &Scope<'a>) -> Lowered<Formula> {
-        let node = self.resolve(written, scope)?;
+        let node = self.resolve_formula(written, scope)?;
         self.below(1, |this| this.formula_of(node))
+    }
+
+    /// As [`Self::resolve`], but it stops at a `def` that uses itself.
+    pub(super) fn resolve_formula(&mut self, written: &'a Expression, scope: &Scope<'a>) -> Lowered<Node<'a>> {
+        self.wants_formula = true;
+        let node = self.resolve(written, scope);
+        self.wants_formula = false;
+        node
     }
 
     pub(super) fn formula_of(&mut self, node: Node<'a>) -> Lowered<Formula> {
@@ -19,6 +28,7 @@ impl<'a> Expander<'_, 'a> {
             Meaning::Constant(Constant { literal: Literal::Bool(truth), .. }) => Ok(Formula::Constant(truth)),
             Meaning::Unknown(name) if self.is_in_formula() && !self.is_unread(name) => self.event(&node),
             Meaning::Event(..) => self.event(&node),
+            Meaning::Recursive(def, arguments) => self.recursive(def, arguments, &node),
             Meaning::Operator("not", inner) => self.not(inner, &node.scope),
             Meaning::Operator("count", _) => self.condition(node),
             Meaning::Operator(word, inner) => match Temporal::prefix(word) {
@@ -37,6 +47,7 @@ impl<'a> Expander<'_, 'a> {
                 self.junction(*operator, operands, &node.scope)
             }
             Term::Implies(premise, conclusion) => self.implication(premise, conclusion, &node.scope),
+            Term::Equivalent(left, right) => self.equivalence([left, right], &node.scope),
             Term::Binary(operator, left, right) if operator.is_comparison() => {
                 self.comparison(*operator, [left, right], &node)
             }
@@ -82,7 +93,9 @@ impl<'a> Expander<'_, 'a> {
     ) -> Lowered<Formula> {
         self.require_formula(node.place, "a quantifier")?;
         let (variables, body) = self.bind(names, body, &node.scope)?;
-        let quantify = if binder == Binder::Forall { Formula::Forall } else { Formula::Exists };
+        self.draft.seen.extend(variables.iter().filter(|_| matches!(binder, Binder::ForallSeen | Binder::ExistsSeen)));
+        let quantify =
+            if matches!(binder, Binder::Forall | Binder::ForallSeen) { Formula::Forall } else { Formula::Exists };
         Ok(variables.into_iter().rfold(body, |body, variable| quantify(variable, Box::new(body))))
     }
 
@@ -101,7 +114,8 @@ impl<'a> Expander<'_, 'a> {
 
     fn after_match(&mut self, regex: &'a Expression, after: &'a Expression, node: &Node<'a>) -> Lowered<Formula> {
         self.require_formula(node.place, "`|=>`")?;
-        let (regex, after) = (self.regex(regex, &node.scope), self.formula(after, &node.scope));
+        let (regex, after) =
+            (self.regex(regex, &node.scope), self.through(Passage::AHEAD, |this| this.formula(after, &node.scope)));
         Ok(Formula::AfterMatch(regex?, Box::new(after?)))
     }
 

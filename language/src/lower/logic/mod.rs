@@ -20,16 +20,22 @@ mod machine;
 mod message;
 mod pattern;
 mod property;
+mod qtl;
+mod recursion;
 mod regex;
 mod rules;
 mod scope;
+mod seen;
 mod temporal;
 mod term;
 mod variables;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
 
 pub(super) use constant::Constant;
+pub(super) use recursion::Cycles;
+use recursion::{Instance, Use, Within};
 use scope::Place;
 use variables::{Read, Variables};
 
@@ -38,7 +44,8 @@ use crate::aggregate::Let;
 use crate::diagnostic::{Diagnostic, Reported};
 use crate::doubt::Doubtful;
 use crate::limits;
-use crate::property::{Pattern, PatternId, VariableId};
+use crate::property::{Pattern, PatternId, Recursion, VariableId};
+use crate::qtl::Definitions;
 use crate::source::Span;
 use crate::spec::EventId;
 
@@ -48,6 +55,12 @@ struct Expander<'l, 'a> {
     /// The name of what it lowers.
     owner: Span,
     context: Context,
+    /// The macros and rules, if it is a property of a `.qtl` file.
+    qtl: Option<&'a Definitions>,
+    cycles: Rc<Cycles>,
+    within: Within,
+    /// Whether what is being resolved stands where a formula does.
+    wants_formula: bool,
     depth: usize,
     terms: usize,
     draft: Draft<'a>,
@@ -89,15 +102,33 @@ struct Draft<'a> {
     /// Whether it has rules or intervals, and so may compute with times.
     has_times: bool,
     reads: Vec<Read>,
-    /// Each comes after those inside it.
+    /// With the uses of recursions. Each comes after those inside it.
     comparisons: Vec<Place>,
+    recursions: Vec<Recursion>,
+    /// One for each of those.
+    instances: Vec<Instance<'a>>,
+    uses: Vec<Use>,
+    /// The variables that range over the values seen so far.
+    seen: BTreeSet<VariableId>,
     /// One for each place, however often a `def` is used.
     doubts: BTreeMap<Span, Doubtful>,
 }
 
 impl<'l, 'a> Expander<'l, 'a> {
     fn new(lowerer: &'l mut Lowerer<'a>, owner: Span, context: Context) -> Self {
-        Self { lowerer, owner, context, depth: 0, terms: 0, draft: Draft::default(), trial: Draft::default() }
+        Self {
+            cycles: Rc::clone(&lowerer.cycles),
+            qtl: None,
+            within: Within::default(),
+            wants_formula: false,
+            lowerer,
+            owner,
+            context,
+            depth: 0,
+            terms: 0,
+            draft: Draft::default(),
+            trial: Draft::default(),
+        }
     }
 
     fn fail<T>(&mut self, diagnostic: Diagnostic) -> Lowered<T> {

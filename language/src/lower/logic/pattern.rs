@@ -30,6 +30,11 @@ impl<'a> Expander<'_, 'a> {
         };
         let arguments = self.arguments(event, written, node, binds)?;
         self.draft.has_times |= self.lowerer.events[event.0].is_interval();
+        self.pattern_id(event, arguments)
+    }
+
+    /// Adds a pattern to the alphabet, unless it is there.
+    pub(super) fn pattern_id(&mut self, event: EventId, arguments: Vec<Argument>) -> Lowered<PatternId> {
         let key = (event, format!("{arguments:?}"));
         if let Some(&id) = self.draft.pattern_ids.get(&key) {
             return Ok(id);

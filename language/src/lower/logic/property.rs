@@ -1,10 +1,11 @@
 //! A property as a whole.
 
 use std::mem;
+use std::rc::Rc;
 
 use super::scope::Scope;
 use super::variables::bits;
-use super::{Context, Draft, Expander, Lowered, Lowerer, constant, every};
+use super::{Context, Cycles, Draft, Expander, Lowered, Lowerer, constant, every};
 use crate::diagnostic::{Diagnostic, nearest};
 use crate::formula::{Formula, Interval};
 use crate::limits;
@@ -46,6 +47,9 @@ impl<'a> Lowerer<'a> {
 
 impl<'a> Expander<'_, 'a> {
     fn property(&mut self, syntax::Property { name, clauses }: &'a syntax::Property) -> Lowered<Property> {
+        if let Some(qtl) = &clauses.qtl {
+            (self.qtl, self.cycles) = (Some(qtl), Rc::new(Cycles::of(qtl.rules.values(), |name| qtl.find(&name.text))));
+        }
         let quantifiers = self.quantifiers(clauses);
         let lets = self.lets(clauses);
         let vars = every(clauses.variables.iter().map(|variable| self.var(variable, clauses)));
@@ -62,6 +66,7 @@ impl<'a> Expander<'_, 'a> {
         let (body, assumption, _, ()) = (body?, assumption?, alphabet?, lets?);
         self.check_use_of_lets(&body, clauses)?;
         self.require_patterns(quantifiers.len())?;
+        let filler_patterns = if self.qtl.is_some() { self.see_every_record()? } else { 0 };
         let Draft { variables, alphabet, .. } = &self.draft;
         Ok(Property {
             name: name.text.clone(),
@@ -74,9 +79,10 @@ impl<'a> Expander<'_, 'a> {
             lets: self.draft.lets.clone(),
             answers: answers?,
             alphabet: alphabet.clone(),
+            filler_patterns,
             doubts: self.doubts(&body),
             body,
-            recursions: Vec::new(),
+            recursions: self.draft.recursions.clone(),
             semantics: semantics.transpose()?.unwrap_or_default(),
             assumption,
         })
@@ -141,9 +147,7 @@ impl<'a> Expander<'_, 'a> {
             Some(syntax::Body::Never(regex)) => {
                 self.concurrent(regex, clauses).unwrap_or_else(|| self.regex(regex, &scope).map(Body::Never))
             }
-            Some(syntax::Body::Assert(formula)) => {
-                self.formula(formula, &scope).inspect(|formula| self.check_guarding(formula)).map(Body::Assert)
-            }
+            Some(syntax::Body::Assert(formula)) => self.assertion(formula).map(Body::Assert),
             None => {
                 let diagnostic = Diagnostic::new(name.span, format!("`{}` has no body", name.text));
                 self.fail(diagnostic.help(match clauses.lets.first() {
@@ -160,12 +164,25 @@ impl<'a> Expander<'_, 'a> {
         (body, report)
     }
 
+    fn assertion(&mut self, written: &'a Expression) -> Lowered<Formula> {
+        let formula = self.formula(written, &Scope::default());
+        let mut formula = self.check_recursions().and(formula)?;
+        match self.qtl {
+            Some(_) => self.restrict_to_seen(&mut formula)?,
+            None => self.check_guarding(&formula),
+        }
+        Ok(formula)
+    }
+
     fn assumption(&mut self, written: &'a Expression) -> Lowered<Formula> {
         let formula = self.formula(written, &Scope::default())?;
         if formula.is_propositional() {
             return Ok(formula);
         }
-        self.fail(Diagnostic::new(written.span, "an assumption cannot have a quantifier, a comparison or a time bound"))
+        let is_recursive = formula.any(&|part| matches!(part, Formula::Recursive(..)));
+        let parts =
+            if is_recursive { "a `def` that uses itself" } else { "a quantifier, a comparison or a time bound" };
+        self.fail(Diagnostic::new(written.span, format!("an assumption cannot have {parts}")))
     }
 
     fn semantics(&mut self, name: &Name, clauses: &Clauses) -> Lowered<Semantics> {

@@ -55,6 +55,8 @@ pub(super) enum Meaning<'a> {
     Function(usize, &'a [Expression]),
     /// `not`, `prefixes`, `count` or a temporal operator, with its operand in parentheses.
     Operator(&'a str, &'a Expression),
+    /// A `def` that uses itself, where a formula is wanted.
+    Recursive(&'a Def, &'a [Expression]),
     /// Neither a name, a literal nor a call.
     Other(&'a Term),
 }
@@ -82,6 +84,28 @@ impl<'a> Scope<'a> {
 
     pub fn place(&self, span: Span) -> Place {
         Place { span, site: self.expansion.as_ref().and_then(|expansion| expansion.site) }
+    }
+
+    /// That of the body of a `def` that is used here.
+    pub fn inside(&self, def: &'a Def, arguments: &'a [Expression], place: Place) -> Self {
+        let expansion = Expansion { def, arguments, caller: self.clone(), site: place.site.or(Some(place.span)) };
+        Self { bound: Rc::default(), expansion: Some(Rc::new(expansion)) }
+    }
+
+    /// Whether every name means the same in both.
+    pub fn is(&self, other: &Self) -> bool {
+        self.bound == other.bound && self.expansion.as_ref().map(Rc::as_ptr) == other.expansion.as_ref().map(Rc::as_ptr)
+    }
+
+    /// What was given for a parameter, with its scope.
+    pub fn argument(&self, name: &str) -> Option<(&'a Expression, Self)> {
+        let Expansion { def, arguments, caller, .. } = self.expansion.as_deref()?;
+        Some((arguments.get(def.parameters.iter().position(|own| own.text == name)?)?, caller.clone()))
+    }
+
+    /// The `def`s that led here, innermost first.
+    pub fn defs(&self) -> impl Iterator<Item = &'a Def> {
+        self.expansions().map(|expansion| expansion.def)
     }
 
     fn expansions(&self) -> impl Iterator<Item = &Expansion<'a>> {
@@ -134,7 +158,7 @@ impl<'a> Expander<'_, 'a> {
 
     fn name(&mut self, name: &'a Name, scope: &Scope<'a>) -> Lowered<Step<'a>> {
         if let Some(variable) = self.variable(&name.text, scope) {
-            return Ok(Step::Stop(Meaning::Variable(variable)));
+            return Ok(Step::Stop(Meaning::Variable(self.within.own(variable))));
         }
         if let Some(expansion) = &scope.expansion
             && let Some(index) = expansion.def.parameters.iter().position(|parameter| parameter.text == name.text)
@@ -171,15 +195,17 @@ impl<'a> Expander<'_, 'a> {
             self.draft.has_bad_def = true;
             return Err(Reported::ELSEWHERE);
         }
+        if self.wants_formula && self.cycles.is_recursive(def) {
+            return Ok(Step::Stop(Meaning::Recursive(def, arguments)));
+        }
         if caller.expansions().any(|outer| outer.def.name.span == def.name.span) {
             let diagnostic = Diagnostic::new(place.span, format!("`{name}` is defined in terms of itself"));
-            let help = "a `def` is replaced by its body, so it cannot be recursive";
+            let help = "in a formula it may use itself under `previous`, `next` or `weak_next`";
             return self.fail(diagnostic.related(def.name.span, "declared here").help(help));
         }
-        if caller.expansions().count() == limits::NESTING {
+        if caller.expansions().count() >= limits::NESTING {
             return Err(self.too_large(limits::NESTING, "levels"));
         }
-        let expansion = Expansion { def, arguments, caller: caller.clone(), site: place.site.or(Some(place.span)) };
-        Ok(Step::Replace(&def.body, Scope { bound: Rc::default(), expansion: Some(Rc::new(expansion)) }))
+        Ok(Step::Replace(&def.body, caller.inside(def, arguments, place)))
     }
 }

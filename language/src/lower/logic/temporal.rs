@@ -1,5 +1,6 @@
 //! Temporal operators and their time bounds.
 
+use super::recursion::Passage;
 use super::scope::{Node, Place, Scope};
 use super::variables::bits;
 use super::{Constant, Expander, Lowered, every};
@@ -21,9 +22,11 @@ impl<'a> Expander<'_, 'a> {
         self.require_formula(node.place, "a temporal operator")?;
         self.refuse_subtraction(node, operands[0].span)?;
         let bounds = bounds.map_or(Ok(Interval::ANY), |bounds| self.interval(bounds, &node.scope));
-        let operands = every(operands.iter().map(|operand| self.formula(operand, &node.scope)));
+        let operands = self.through(Passage::of(operator), |this| {
+            every(operands.iter().map(|operand| this.formula(operand, &node.scope)))
+        });
         let formula = apply(operator, bounds?, operands?);
-        if matches!(operator, Temporal::Previous | Temporal::Once | Temporal::Historically | Temporal::Since) {
+        if Passage::of(operator).looks_back {
             self.limit_variables(&formula, node.place)?;
         }
         Ok(formula)
@@ -87,6 +90,7 @@ fn apply(operator: Temporal, bounds: Interval, mut operands: Vec<Formula>) -> Fo
         Temporal::Until => Formula::Until(bounds, next(), next()),
         Temporal::Unless => Formula::Unless(next(), next()),
         Temporal::Since => Formula::Since(bounds, next(), next()),
+        Temporal::SinceEarlier => Formula::SinceEarlier(bounds, next(), next()),
     }
 }
 
@@ -100,6 +104,7 @@ fn free_variables(formula: &Formula, alphabet: &[Pattern]) -> u64 {
         Formula::Compare(_, left, right) => {
             (inner | bits(left.variables()) | bits(right.variables())) & !(counted(left) | counted(right))
         }
+        Formula::Recursive(_, _, arguments) => bits(arguments.iter().flat_map(Term::variables)),
         _ => inner,
     }
 }

@@ -3,6 +3,7 @@
 use super::aggregate::Written;
 use super::constant::{self, Constant};
 use super::kinds::Kinds;
+use super::recursion::Passage;
 use super::scope::{Meaning, Node, Place, Scope};
 use super::variables::Read;
 use super::{Context, Expander, Lowered, every};
@@ -117,7 +118,8 @@ impl<'a> Expander<'_, 'a> {
 
     fn count(&mut self, variable: &'a Name, body: &'a Expression, node: &Node<'a>) -> Lowered<Operand> {
         self.require_formula(node.place, "`count`")?;
-        let (variables, body) = self.bind(std::slice::from_ref(variable), body, &node.scope)?;
+        let (variables, body) =
+            self.through(Passage::COUNT, |this| this.bind(std::slice::from_ref(variable), body, &node.scope))?;
         Ok(Operand::computed(Term::Count(variables[0], Box::new(body)), Kinds::NUMBER, node.place))
     }
 

@@ -2,30 +2,43 @@
 //!
 //! A variable ranges over all values, so `x > 3` can be judged only where an event pattern beside it has picked `x`.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod recursion;
 
-use crate::formula::{Comparison, Formula, Regex, Term};
-use crate::property::{Pattern, VariableId};
+use std::collections::BTreeSet;
+
+use recursion::Faults;
+pub(crate) use recursion::{Picks, faults};
+
+use crate::formula::{Comparison, Formula, Regex, Tense, Term};
+use crate::property::{Pattern, RecursionId, VariableId};
 
 type Variables = BTreeSet<VariableId>;
 
 /// The variables that `formula` orders or computes with, and that no present or past pattern in it guards there.
 pub fn unguarded(formula: &Formula, alphabet: &[Pattern]) -> Variables {
-    unguarded_comparisons(formula, alphabet).into_keys().collect()
+    unguarded_by(formula, alphabet, &Variables::new(), &|_, _, _| Variables::new()).into_keys().collect()
 }
 
-/// Each [`unguarded`] variable, with a comparison that makes it so.
-pub(crate) fn unguarded_comparisons<'a>(
+/// `of_use` says what a use of a recursion about the future computes with, given the variables bound `around` it.
+fn unguarded_by<'a>(
     formula: &'a Formula,
     alphabet: &[Pattern],
-) -> BTreeMap<VariableId, &'a Formula> {
-    let of = |inner| unguarded_comparisons(inner, alphabet).into_iter();
+    around: &Variables,
+    of_use: &dyn Fn(RecursionId, &[Term], &Variables) -> Variables,
+) -> Faults<'a> {
+    let of = |inner| unguarded_by(inner, alphabet, around, of_use).into_iter();
     let inner = || formula.operands().into_iter().flat_map(of);
     match formula {
         Formula::Compare(comparison, left, right) => {
             let is_ordered = matches!(comparison, Comparison::Less | Comparison::LessOrEqual);
             let computed = [left, right].into_iter().filter(|side| is_ordered || !matches!(side, Term::Variable(_)));
             computed.flat_map(Term::variables).map(|variable| (variable, formula)).chain(inner()).collect()
+        }
+        Formula::Recursive(Tense::Future, id, arguments) => {
+            of_use(*id, arguments, around).into_iter().map(|variable| (variable, formula)).collect()
+        }
+        Formula::Forall(variable, body) | Formula::Exists(variable, body) => {
+            unguarded_by(body, alphabet, &(around | &[*variable].into()), of_use)
         }
         Formula::And(_) | Formula::Or(_) => {
             // An operand matters only where the others leave the result open.
@@ -57,10 +70,20 @@ fn in_every_match(regex: &Regex, alphabet: &[Pattern]) -> Variables {
 
 /// The variables whose values have all been in some event by now, wherever `formula` has this truth value.
 pub fn picked(formula: &Formula, truth: bool, alphabet: &[Pattern]) -> Variables {
-    let of = |inner| picked(inner, truth, alphabet);
+    picked_by(formula, truth, alphabet, &|_, _| Variables::new())
+}
+
+fn picked_by(
+    formula: &Formula,
+    truth: bool,
+    alphabet: &[Pattern],
+    of_use: &dyn Fn(&Formula, bool) -> Variables,
+) -> Variables {
+    let of = |inner| picked_by(inner, truth, alphabet, of_use);
     match (formula, truth) {
         (Formula::Event(pattern), true) => alphabet[pattern.0].variables().collect(),
-        (Formula::Not(inner), _) => picked(inner, !truth, alphabet),
+        (Formula::Not(inner), _) => picked_by(inner, !truth, alphabet, of_use),
+        (Formula::Recursive(..), _) => of_use(formula, truth),
         (Formula::And(operands), true) | (Formula::Or(operands), false) => operands.iter().flat_map(of).collect(),
         (Formula::And(operands) | Formula::Or(operands), _) => {
             operands.iter().map(of).reduce(|all, one| &all & &one).unwrap_or_default()

@@ -1,0 +1,157 @@
+//! In a `.qtl` file, `forall`, `exists` and comparisons are about the values that have been seen for a variable: those
+//! with which one of its patterns has matched by now.
+//!
+//! That is a `once` of those patterns. It would keep every value for ever, so it is left out where the formula around
+//! it says as much.
+
+use std::collections::{BTreeSet, HashMap};
+use std::mem;
+
+use super::variables::bits;
+use super::{Expander, Lowered};
+use crate::formula::{Formula, Interval, Term};
+use crate::guarding::{self, Picks};
+use crate::property::{Argument, Pattern, Role, VariableId};
+use crate::qtl::operands_mut;
+use crate::syntax::Name;
+
+struct Restriction<'e, 'l, 'a> {
+    expander: &'e mut Expander<'l, 'a>,
+    picks: &'e Picks<'e>,
+    /// The patterns as they are written.
+    alphabet: &'e [Pattern],
+    /// Each variable that is passed to a rule, with the parameter.
+    flows: Vec<(VariableId, VariableId)>,
+    /// For each variable, what says that its value has been seen.
+    sightings: HashMap<VariableId, Formula>,
+}
+
+impl Expander<'_, '_> {
+    pub(super) fn restrict_to_seen(&mut self, formula: &mut Formula) -> Lowered<()> {
+        let (alphabet, flows) = (self.draft.alphabet.clone(), self.flows());
+        let mut recursions = mem::take(&mut self.draft.recursions);
+        let picks = &Picks::new(&alphabet, &recursions);
+        let mut restriction =
+            Restriction { expander: self, picks, alphabet: &alphabet, flows, sightings: HashMap::new() };
+        for body in recursions.iter_mut().map(|recursion| &mut recursion.body).chain([formula]) {
+            restriction.restrict(body, 0)?;
+        }
+        self.draft.recursions = recursions;
+        Ok(())
+    }
+}
+
+impl Restriction<'_, '_, '_> {
+    /// The formula matters only where the `known` variables, one bit each, have values that have been seen.
+    fn restrict(&mut self, formula: &mut Formula, known: u64) -> Lowered<()> {
+        let alphabet = self.alphabet;
+        let picked = |formula: &Formula, truth| bits(guarding::picked(formula, truth, alphabet));
+        let known = match formula {
+            Formula::Forall(..) | Formula::Exists(..) => return self.quantifiers(formula, known, Vec::new()),
+            Formula::Compare(..) => return self.comparison(formula, known),
+            Formula::And(_) => known | picked(formula, true),
+            Formula::Or(_) => known | picked(formula, false),
+            Formula::Not(_) => known,
+            Formula::Since(_, left, right) | Formula::SinceEarlier(_, left, right) => {
+                self.restrict(left, picked(right, true))?;
+                return self.restrict(right, 0);
+            }
+            // What has been seen by now may not have been before.
+            _ => 0,
+        };
+        operands_mut(formula).into_iter().try_for_each(|operand| self.restrict(operand, known))
+    }
+
+    /// The conditions go below a run of like quantifiers, so that a violation has the values of all of them.
+    fn quantifiers(&mut self, formula: &mut Formula, mut known: u64, mut conditions: Vec<Formula>) -> Lowered<()> {
+        let (kind, exists) = (mem::discriminant(formula), matches!(formula, Formula::Exists(..)));
+        let (Formula::Forall(variable, body) | Formula::Exists(variable, body)) = formula else { return Ok(()) };
+        if self.expander.draft.seen.contains(variable) && !self.picks.of(body, exists).contains(variable) {
+            let sighting = self.sighting(*variable)?;
+            conditions.push(if exists { sighting } else { Formula::Not(sighting.into()) });
+            known |= bits([*variable]);
+        }
+        if mem::discriminant(&**body) == kind {
+            return self.quantifiers(body, known, conditions);
+        }
+        self.restrict(body, known)?;
+        put_beside(body, conditions, if exists { Formula::And } else { Formula::Or });
+        Ok(())
+    }
+
+    fn comparison(&mut self, formula: &mut Formula, known: u64) -> Lowered<()> {
+        let Formula::Compare(_, left, right) = &*formula else { return Ok(()) };
+        let mut conditions = Vec::new();
+        for variable in BTreeSet::from_iter([left, right].into_iter().flat_map(Term::variables)) {
+            if self.patterns_of(variable).next().is_none() {
+                *formula = Formula::Constant(false);
+                return Ok(());
+            } else if known & bits([variable]) == 0 {
+                conditions.push(self.sighting(variable)?);
+            }
+        }
+        put_beside(formula, conditions, Formula::And);
+        Ok(())
+    }
+
+    /// Each pattern that gives a variable values, with what stands for the variable there: itself, or what rules pass
+    /// it to or take it from.
+    fn patterns_of<'s>(&'s self, variable: VariableId) -> impl Iterator<Item = (usize, VariableId)> + 's {
+        let closure = |mut set: u64, flows: &[(VariableId, VariableId)]| loop {
+            let grown = set | bits(flows.iter().filter(|(from, _)| set & bits([*from]) != 0).map(|&(_, to)| to));
+            if mem::replace(&mut set, grown) == grown {
+                break set;
+            }
+        };
+        let backwards = Vec::from_iter(self.flows.iter().map(|&(from, to)| (to, from)));
+        let aliases = closure(closure(bits([variable]), &backwards), &self.flows);
+        self.alphabet.iter().enumerate().flat_map(move |(index, pattern)| {
+            pattern.variables().filter(move |&own| aliases & bits([own]) != 0).map(move |own| (index, own))
+        })
+    }
+
+    fn sighting(&mut self, variable: VariableId) -> Lowered<Formula> {
+        if !self.sightings.contains_key(&variable) {
+            let mut ways = Vec::new();
+            for (index, alias) in Vec::from_iter(self.patterns_of(variable)) {
+                let way = self.projected(&self.alphabet[index], alias, variable)?;
+                ways.extend((!ways.contains(&way)).then_some(way));
+            }
+            let sighting = match ways.len() {
+                0 => Formula::Constant(false),
+                1 => Formula::Once(Interval::ANY, ways.remove(0).into()),
+                _ => Formula::Once(Interval::ANY, Formula::Or(ways).into()),
+            };
+            self.sightings.insert(variable, sighting);
+        }
+        self.expander.count_term("")?;
+        Ok(self.sightings[&variable].clone())
+    }
+
+    /// That a pattern matches with `variable` for `alias`, and any values for its other variables.
+    fn projected(&mut self, pattern: &Pattern, alias: VariableId, variable: VariableId) -> Lowered<Formula> {
+        let (mut arguments, mut repeated) = (pattern.arguments.clone(), Vec::new());
+        for own in BTreeSet::from_iter(pattern.variables()) {
+            let places = || (0..pattern.arguments.len()).filter(|&it| pattern.arguments[it] == Argument::Variable(own));
+            let replacement = if own == alias {
+                Argument::Variable(variable)
+            } else if places().count() == 1 {
+                Argument::Any
+            } else {
+                let facts = self.expander.facts(own);
+                let name = Name { text: facts.variable.name.clone(), span: facts.span, is_quoted: true };
+                Argument::Variable(*repeated.push_mut(self.expander.declare(&name, Role::Bound)?))
+            };
+            places().for_each(|place| arguments[place] = replacement.clone());
+        }
+        let event = Formula::Event(self.expander.pattern_id(pattern.event, arguments)?);
+        Ok(repeated.into_iter().rfold(event, |inner, own| Formula::Exists(own, inner.into())))
+    }
+}
+
+fn put_beside(formula: &mut Formula, mut conditions: Vec<Formula>, join: fn(Vec<Formula>) -> Formula) {
+    if !conditions.is_empty() {
+        conditions.push(mem::replace(formula, Formula::Constant(false)));
+        *formula = join(conditions);
+    }
+}
