@@ -37,7 +37,7 @@ impl Property {
 
     /// The events of its patterns.
     pub fn events(&self) -> impl Iterator<Item = EventId> + Clone {
-        self.alphabet.iter().map(|pattern| pattern.event)
+        self.named_patterns().iter().map(|pattern| pattern.event)
     }
 }
 

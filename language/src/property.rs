@@ -277,6 +277,7 @@ impl Property {
             quantifiers: Vec::new(),
             variables: Vec::new(),
             alphabet: Vec::new(),
+            filler_patterns: 0,
             lets: Vec::new(),
             answers: Vec::new(),
             recursions: Vec::new(),

@@ -18,12 +18,12 @@ use std::rc::Rc;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported, nearest};
 use crate::imports::Unit;
-use crate::limits;
 use crate::resolve::{BUILT_IN_EVENTS, Declarations, Declared};
 use crate::source::{Sources, Span};
 use crate::spec::{Event, OTHER_EVENT, Spec};
 use crate::syntax::{Definition, Name};
 use crate::value::{Literal, Type};
+use crate::{limits, qtl};
 use expression::Scope;
 use logic::{Constant, Cycles};
 
@@ -79,6 +79,7 @@ pub fn spec<'a>(
             properties.extend(lowered);
         }
     }
+    properties.iter_mut().for_each(|property| qtl::skip_derived_events(property, &lowerer.events));
     watch::drop_idle(&mut properties, &lowerer.events);
     let mut spec = Spec {
         files: sources.files(),

@@ -9,8 +9,8 @@ pub mod number;
 mod operand;
 mod pointcut;
 mod property;
-mod rules;
 mod qtl;
+mod rules;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};
 use crate::lex::{Kind, Token};

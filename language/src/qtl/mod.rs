@@ -14,9 +14,9 @@ use std::rc::Rc;
 use crate::diagnostic::Diagnostics;
 use crate::formula::Formula;
 use crate::imports::Unit;
-use crate::parse;
 use crate::source::SourceId;
 use crate::syntax::{Body, Clauses, Def, Event, Expression, File, Name, Property};
+use crate::{parse, property, spec};
 
 /// A `.qtl` file as it is written.
 #[derive(Default)]
@@ -81,6 +81,15 @@ pub fn share_events(units: &mut [Unit]) {
     for file in qtl {
         file.events.retain(|event| known.insert(event.name.text.clone()));
     }
+}
+
+/// A derived event is no record, so it is a step only for a `prop` that names it.
+pub fn skip_derived_events(property: &mut property::Property, events: &[spec::Event]) {
+    let mut fillers = property.alphabet.split_off(property.named_patterns().len());
+    let is_named = |event| property.alphabet.iter().any(|named| named.event == event);
+    fillers.retain(|filler| events[filler.event.0].derivation.is_none() || is_named(filler.event));
+    property.filler_patterns = fillers.len();
+    property.alphabet.extend(fillers);
 }
 
 /// The formulas directly inside one that a `prop` may have.

@@ -3,8 +3,8 @@
 use std::ptr;
 
 use super::variables::{Read, bits};
-use crate::diagnostic::Diagnostic;
 use super::{Draft, Expander};
+use crate::diagnostic::Diagnostic;
 use crate::formula::Formula;
 use crate::guarding;
 use crate::property::{Machine, Pattern, Role, Target, Transition, VariableId};
