@@ -26,6 +26,7 @@ pub const ALL: &[Group] = &[
     memory::GROUP,
     graphs::GROUP,
     traces::GROUP,
+    traces::first_order::GROUP,
 ];
 
 pub struct Group {

@@ -39,7 +39,8 @@ pub fn memory(bench: &Bench, spec: &str, trace: &Trace) -> Result<f64> {
 }
 
 fn verified(bench: &Bench, mut command: Command, spec: &str, trace: &Trace) -> Result<Cost> {
-    command.args(["check", "--spec"]).arg(build::root().join(format!("xtask/properties/{spec}.rv")));
+    let ending = if spec.ends_with(".qtl") { "" } else { ".rv" };
+    command.args(["check", "--spec"]).arg(build::root().join(format!("xtask/properties/{spec}{ending}")));
     let run = measure::time(command.args(report::options(bench)).arg(trace.file.path()))?;
     let report = Report::take(bench, &run)?;
     let found: Vec<_> = report.errors.iter().map(|error| error["event_index"].as_u64()).take(5).collect();

@@ -2,6 +2,7 @@
 
 mod aggregates;
 mod check;
+pub mod first_order;
 mod generate;
 mod reelay;
 mod scale;

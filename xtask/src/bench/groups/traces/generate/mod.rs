@@ -1,5 +1,7 @@
 //! Seeded traces. In each, the last event and no other is a violation.
 
+mod first_order;
+
 use std::fmt::{self, Display};
 use std::io::{BufWriter, Write};
 
@@ -8,6 +10,7 @@ use fastrand::Rng;
 use tempfile::NamedTempFile;
 
 use crate::bench::Bench;
+pub use first_order::Shape;
 
 const ITERATORS_OF_A_MAP: usize = 8;
 
@@ -26,6 +29,8 @@ pub enum Workload {
     Replies,
     /// Files are opened, read and closed.
     Files,
+    /// Its own shape says how many values are live.
+    FirstOrder(Shape),
     /// A write of up to 4,096 bytes every millisecond.
     Writes,
 }
@@ -81,6 +86,7 @@ impl Workload {
             Self::Iterator | Self::FreshIterator => writer.iterators(live, self == Self::FreshIterator),
             Self::Connection => writer.connection(),
             Self::Replies => writer.replies(),
+            Self::FirstOrder(shape) => writer.first_order(shape),
             Self::Files => writer.files(live),
             Self::Writes => writer.writes(live),
         }?;
