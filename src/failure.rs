@@ -109,6 +109,9 @@ impl Failure {
             Self::Plan(PlanError::TooManyLockTypes(_)) => "merge some `lock` blocks, or load fewer specs".into(),
             Self::Plan(PlanError::TooManyArguments(_)) => "test some of them in a `call` pointcut instead".into(),
             Self::Plan(PlanError::NeedsEbpf(_)) => "leave out `--backend`, or choose `ebpf`".into(),
+            Self::Plan(PlanError::CannotHold(_)) => {
+                "leave out `--backend ebpf`, and keep the property apart from what needs the kernel".into()
+            }
             Self::Plan(PlanError::NoLocksToProfile) => "add `--spec locks`, or a `lock` block".into(),
             Self::Launch(error) => error.help(),
             Self::Attach(error) => error.help(),

@@ -9,7 +9,7 @@ use language::doubt::{Doubt, Doubtful};
 use language::pointcut::Origin;
 use language::property::{Body, Machine, Property, Semantics, Severity};
 use language::spec::{EventId, Spec};
-use monitor_core::Outlook;
+use monitor_core::{Monitor, Outlook};
 
 use crate::cli::{Lint, VIOLATION};
 use crate::failure::Failure;
@@ -52,7 +52,7 @@ pub fn run(lint: &Lint) -> Exit {
 }
 
 fn study<'a>(spec: &'a Spec, roots: &[PathBuf], failures: &mut Vec<Failure>) -> Vec<Remark<'a>> {
-    let mut remarks = unused_events(spec, roots);
+    let (mut remarks, known) = (unused_events(spec, roots), failures.len());
     for (index, property) in spec.properties.iter().enumerate() {
         remarks.extend(property.doubts.iter().filter_map(doubtful));
         match Outlook::of(spec, index) {
@@ -64,6 +64,9 @@ fn study<'a>(spec: &'a Spec, roots: &[PathBuf], failures: &mut Vec<Failure>) -> 
             }
             Err(refusal) => failures.push(Failure::refused(spec, &refusal)),
         }
+    }
+    if failures.len() == known && spec.properties.iter().any(|property| !property.reactions.is_empty()) {
+        failures.extend(Monitor::leaving_races(spec).err().map(|refusal| Failure::refused(spec, &refusal)));
     }
     remarks.sort_by_key(|remark| remark.origin.span);
     remarks
@@ -121,6 +124,8 @@ fn fate<'a>(property: &'a Property, outlook: &Outlook) -> Option<Remark<'a>> {
     let is_lenient = matches!(property.semantics, Semantics::Ltl3 | Semantics::Weak);
     let (severity, fate, help) = match (outlook.can_fail, outlook.can_hold, outlook.can_settle) {
         _ if property.is_query() => return None,
+        // It is there for its matches.
+        (_, true, _) if !property.reactions.on_match.is_empty() => return None,
         (false, false, _) => (Severity::Warning, "assumes what no trace can do", "correct its `assuming`"),
         (false, _, false) if is_lenient => (
             Severity::Warning,

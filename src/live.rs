@@ -15,6 +15,7 @@ use crate::confirm::{self, FirstRun};
 use crate::failure::Failure;
 use crate::graph::Saving;
 use crate::observer::{RunObserver, Setup};
+use crate::reactions;
 use crate::recording::{Destination, Recorder};
 use crate::report::Reporter;
 
@@ -52,7 +53,8 @@ pub fn run(
         reach: subject.reach,
         profiled: *profile_locks,
     };
-    let plan = Plan::new(&spec, options)?;
+    let mut plan = Plan::new(&spec, options)?;
+    reactions::hold(&mut plan, &monitor)?;
     reporting.spare(spec.files.iter().chain(&subject.program).map(PathBuf::as_path))?;
     let unwritable = |cause| reporting.unwritable(STREAM, cause);
     // A launched program waits for whoever reads about it, and one that was running must not.

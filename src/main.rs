@@ -22,6 +22,7 @@ mod printout;
 mod program;
 mod properties;
 mod races;
+mod reactions;
 mod recording;
 mod report;
 mod spool;

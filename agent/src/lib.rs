@@ -25,9 +25,9 @@ pub use attach::{AttachError, Scope, Unattachable, attach};
 pub use ebpf::EbpfError;
 pub use error::{LaunchError, Unwatchable};
 pub use hang::{
-    Awaited, Blocker, Deadlock, DeadlockDetector, HungProcess, Inspector, Lookout, Sighted, Taking, Waiter,
+    Awaited, Blocker, Deadlock, DeadlockDetector, Inspector, Lookout, ProcessHandle, Sighted, Taking, Waiter,
 };
-pub use inline::Pause;
+pub use inline::{HeldThread, Pause};
 pub use kernel::{Btf, Kernel};
 pub use launch::{RerunEnd, launch, rerun};
 pub use machine::{Ability, Lack, Machine};
@@ -38,3 +38,4 @@ pub use stream::{
     Batch, CodeAddress, Elapsed, Entry, Happening, ProcessKey, Program, StackId, Stacks, Thread, TimedLock, Value,
 };
 pub use stream::{Holding, SharedLayout, Threading};
+pub use sys::command::run_apart;

@@ -22,6 +22,7 @@ mod parse;
 pub mod pointcut;
 pub mod property;
 mod qtl;
+pub mod reaction;
 mod resolve;
 pub mod rules;
 mod source;

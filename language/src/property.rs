@@ -4,6 +4,7 @@ use crate::aggregate::Let;
 use crate::doubt::Doubt;
 use crate::formula::{Formula, Regex, Term};
 use crate::pointcut::Origin;
+use crate::reaction::Reactions;
 use crate::rules::{Emit, Rules};
 use crate::spec::EventId;
 use crate::value::{Literal, Type};
@@ -35,6 +36,8 @@ pub struct Property {
     pub severity: Severity,
     /// What to say of a violation that has no message of its own.
     pub report: Option<Message>,
+    /// What is done about its violations and matches.
+    pub reactions: Reactions,
     /// Whether all processes share its slices.
     pub across_processes: bool,
     /// One for each of the first variables, outermost first.
@@ -269,6 +272,7 @@ impl Property {
     /// One with no clause but its body.
     pub(crate) fn bare(name: &str, origin: Origin, body: Body) -> Self {
         Self {
+            reactions: Reactions::default(),
             name: name.into(),
             origin,
             severity: Severity::default(),
@@ -304,6 +308,13 @@ impl Piece {
                 value(id).map_or_else(|| format!("{{{}}}", variable.name), |value| value.shown(variable.ty))
             }
         }
+    }
+}
+
+impl Message {
+    /// Those that it shows.
+    pub fn variables(&self) -> impl Iterator<Item = VariableId> {
+        self.0.iter().filter_map(|piece| if let Piece::Variable(id) = piece { Some(*id) } else { None })
     }
 }
 

@@ -66,6 +66,15 @@ pub enum Cause {
     TooFew(u64, u64),
     /// The assumption is false.
     OutOfModel,
+    /// No failure, but a match, which is reported in the same way.
+    Satisfied,
+}
+
+impl Cause {
+    /// Whether it is a violation of the body.
+    pub fn is_fault(self) -> bool {
+        !matches!(self, Self::OutOfModel | Self::Satisfied)
+    }
 }
 
 /// A violation as an engine finds it.
@@ -98,6 +107,14 @@ impl Turn<'_> {
         self.scope.load(self.layout, self.key);
     }
 
+    /// Gives the same slice a turn whose failures and derived events do not count.
+    pub fn aside(&mut self, moment: &Moment<'_>, letter: Letter, work: impl FnOnce(&mut Turn<'_>)) {
+        let emitted = self.world.emitted.len();
+        let (world, scope, failures) = (&mut *self.world, &mut *self.scope, &mut Vec::new());
+        work(&mut Turn { world, scope, moment, letter, may_write_globals: false, failures, ..*self });
+        self.world.emitted.truncate(emitted);
+    }
+
     #[cold]
     pub fn fail(&mut self, cause: Cause) {
         self.failures.push(Failure { cause, values: Vec::new(), since: None });
@@ -111,6 +128,9 @@ pub trait Body: Send {
 
     /// Whether [`Self::step_by_letter`] usually works.
     const GOES_BY_LETTERS: bool = false;
+
+    /// Whether it does what the property's reactions ask of a body.
+    const REACTS: bool = false;
 
     /// Whether witnesses should come from the latest events with a violation's values, not from its slice's changes.
     fn is_first_order(&self) -> bool {
@@ -129,6 +149,26 @@ pub trait Body: Send {
     #[inline]
     fn step_by_letter(&self, _state: &mut Self::State, _letter: Letter) -> Option<bool> {
         None
+    }
+
+    /// Reports what [`Self::step`] would.
+    fn rehearse(&self, state: &Self::State, turn: &mut Turn<'_>) {
+        self.step(&mut state.clone(), turn);
+    }
+
+    /// Whether a letter can make any slice fail. If in doubt, it can.
+    fn can_fail_on(&self, _letter: Letter) -> bool {
+        true
+    }
+
+    /// Likewise, whether it can leave one matching.
+    fn can_succeed_on(&self, _letter: Letter) -> bool {
+        true
+    }
+
+    /// Whether it has done all that the body asks, for good.
+    fn has_succeeded(&self, state: &Self::State) -> bool {
+        self.verdict(state) == Verdict::True
     }
 
     /// Reports what fails if the slice ends here. It has had its `shutdown`.

@@ -52,10 +52,10 @@ pub fn sliced<B: Body + 'static>(
     is_late: bool,
 ) -> Result<Box<dyn Checker>, Refused> {
     if property.lets.is_empty() {
-        return Ok(Box::new(Slicer::new(index, property, body, (alphabet, letters), layout, scope).late_if(is_late)));
+        return Ok(Slicer::new(index, property, body, (alphabet, letters), layout, scope).boxed(is_late));
     }
     let body = Aggregated::new(body, property, &alphabet, atoms, is_late)?;
-    Ok(Box::new(Slicer::new(index, property, body, (alphabet, letters), layout, scope).late_if(is_late)))
+    Ok(Slicer::new(index, property, body, (alphabet, letters), layout, scope).boxed(is_late))
 }
 
 /// The checker of a property that has this [invariant](Property::invariant).
@@ -71,7 +71,7 @@ pub fn invariant(
     let body = Invariant::new(formula, property, &alphabet, atoms)?;
     let layout = scope.layout(&quantified, body.program.links(&[body.root]))?;
     let body = Aggregated::new(body, property, &alphabet, atoms, is_late)?;
-    Ok(Box::new(Slicer::new(index, property, body, (alphabet, Letters::default()), layout, scope).late_if(is_late)))
+    Ok(Slicer::new(index, property, body, (alphabet, Letters::default()), layout, scope).boxed(is_late))
 }
 
 pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Result<Box<dyn Checker>, Refused> {
@@ -98,7 +98,8 @@ pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Result<Box<dyn C
             let layout = scope.layout(&quantified, body.program.links(&[body.root]))?;
             sliced(index, property, body, (alphabet, letters, layout, scope), atoms, false)?
         }
-        Written::Machine(machine) if !is_finite(property) => {
+        // An automaton does not tell `ok` from any other state in which nothing can fail.
+        Written::Machine(machine) if !is_finite(property) || !property.reactions.on_match.is_empty() => {
             let (letters, kinds) = letters(spec, property, &alphabet)?;
             let mut body = GuardedMachine::new(machine, property, (&alphabet, &letters, kinds), atoms, &mut scope)?;
             body.property = index;

@@ -80,6 +80,11 @@ impl Log {
         &mut self.arguments[place * self.stride..][..self.stride]
     }
 
+    /// Takes the last record back.
+    pub fn pop(&mut self) {
+        self.written -= 1;
+    }
+
     #[inline]
     pub fn written(&self) -> usize {
         self.written

@@ -1,13 +1,16 @@
 //! The engine for machines with guards or variables.
 
 use language::property::{Machine, Message, Piece, Property, Role, StateId, Target, Transition, VariableId};
+use language::reaction::Reaction;
 use language::spec::EventId;
 use smallvec::SmallVec;
 
 use crate::alphabet::{Alphabet, Kinds, Letter, Letters};
 use crate::atom::{Atom, Atoms};
 use crate::automaton::binding::{self, Exit};
-use crate::automaton::{Control, Graph, HOLDS, Move, Next, Prospects, assumption_graph, reads_earlier_value};
+use crate::automaton::{
+    Control, Graph, HOLDS, Move, Next, OUT_OF_MODEL, Prospects, assumption_graph, reads_earlier_value,
+};
 use crate::body::{Body, Cause, Failure, Turn};
 use crate::derivation::Emitted;
 use crate::formula::{Evaluator, Expression, Lowering, NodeId, Nodes, Program};
@@ -291,7 +294,11 @@ fn shows_earlier_value(machine: &Machine, property: &Property) -> bool {
         let bound = Vec::from_iter(property.alphabet[own.pattern.0].variables());
         matches!(&own.target, Target::Error(message) if shows(message, &bound))
     };
+    let is_in_command = |reaction: &Reaction| {
+        matches!(reaction, Reaction::Run(_)) && property.variables.len() > property.quantifiers.len()
+    };
     shows(&property.report, &[])
+        || property.reactions.on_violation.iter().any(is_in_command)
         || machine.states.iter().any(|state| shows(&state.message, &[]) || state.transitions.iter().any(on_error))
 }
 
@@ -324,6 +331,24 @@ impl Body for GuardedMachine {
         let has_changed = way.target != before as usize || state.values != values;
         self.arrive(state, way, self.assumption.nodes[state.assumed as usize].moves[turn.letter.0].target, turn);
         has_changed
+    }
+
+    fn can_fail_on(&self, letter: Letter) -> bool {
+        let nodes = || (0..self.assumption.nodes.len()).filter(|&node| node != OUT_OF_MODEL);
+        let fails = |way: &Move, prospects: &Prospects| {
+            nodes().any(|node| prospects.arrive(&self.control, *way, node).1.is_some_and(Cause::is_fault))
+        };
+        let mut ways = self.control.moves.iter().flat_map(|moves| &moves[letter.0]);
+        ways.any(|way| self.prospects.iter().any(|prospects| fails(way, prospects)))
+    }
+
+    fn can_succeed_on(&self, letter: Letter) -> bool {
+        let ok = self.control.ok();
+        self.control.moves[..ok].iter().flat_map(|moves| &moves[letter.0]).any(|way| way.target == ok)
+    }
+
+    fn has_succeeded(&self, state: &State) -> bool {
+        state.control as usize == self.control.ok()
     }
 
     fn end(&self, state: &State, turn: &mut Turn<'_>) {

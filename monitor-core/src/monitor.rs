@@ -1,7 +1,9 @@
 //! Checks every property of a spec on one trace.
 
 mod deriving;
+mod enforcing;
 
+pub use enforcing::Decisive;
 use foldhash::HashMap;
 use language::property::Property;
 use language::spec::{EventId, Spec};
@@ -14,7 +16,8 @@ use crate::log::{Log, Logged};
 use crate::repeats::Repeats;
 use crate::slicer::{Checker, Context};
 use crate::{
-    Answer, BlindSpot, Record, RecordError, Refusal, Refused, Sites, Time, Value, Verdict, Violation, compile, late,
+    Answer, BlindSpot, Kind, Record, RecordError, Refusal, Refused, Sites, Time, Value, Verdict, Violation, compile,
+    late,
 };
 
 /// How many records are judged together.
@@ -92,7 +95,7 @@ impl Monitor {
             .filter(|property| !property.is_of_races())
             .flat_map(|property| &property.alphabet)
             .for_each(|pattern| intake[pattern.event.0].is_seen = true);
-        Ok(Self {
+        Self {
             spec: spec.clone(),
             world,
             checkers,
@@ -108,7 +111,8 @@ impl Monitor {
             repeats: None,
             derivation,
             is_finished: false,
-        })
+        }
+        .check_reactions()
     }
 
     /// The spec that it checks.
@@ -291,6 +295,10 @@ impl Monitor {
         let derivation = self.derivation.take();
         self.judge_batch(derivation.as_ref().map_or(&[], |derivation| &derivation.emitters));
         self.derivation = derivation;
+        self.collect_atoms();
+    }
+
+    fn collect_atoms(&mut self) {
         if self.world.atoms.is_collection_due() {
             self.world.atoms.collect(|hold| {
                 self.log.trace(hold);
@@ -311,8 +319,22 @@ impl Monitor {
 
     /// The violations since the last call, in the order in which they became certain.
     pub fn violations(&mut self) -> Vec<Violation> {
+        self.take_findings(|kind| kind != Kind::Matched)
+    }
+
+    /// Likewise the matches of the properties that have `on match`.
+    pub fn matches(&mut self) -> Vec<Violation> {
+        self.take_findings(|kind| kind == Kind::Matched)
+    }
+
+    /// Both, in one order.
+    pub fn findings(&mut self) -> Vec<Violation> {
+        self.take_findings(|_| true)
+    }
+
+    fn take_findings(&mut self, is_wanted: impl Fn(Kind) -> bool) -> Vec<Violation> {
         self.catch_up();
-        std::mem::take(&mut self.violations).into_iter().map(|(_, violation)| violation).collect()
+        self.violations.extract_if(.., |(_, found)| is_wanted(found.kind)).map(|(_, found)| found).collect()
     }
 
     /// The answers of the queries, for the processes that have ended since the last call. [`Self::finish`] ends all.

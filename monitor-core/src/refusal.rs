@@ -22,6 +22,7 @@ pub enum Refused {
     Concurrent,
     LargeRecursion,
     ReplayedRecursion,
+    Unenforceable,
 }
 
 impl Refused {
@@ -45,6 +46,10 @@ impl Refused {
             Self::ReplayedRecursion => (
                 "a recursive definition is inside a past operator that looks ahead, or that orders a later value",
                 "move the future operator or the comparison outside the past operator",
+            ),
+            Self::Unenforceable => (
+                "it has `enforce`, but no `call` of a function or system call can violate it",
+                "only a call can be refused; for any other violation, write `on violation`",
             ),
             Self::ComparedVariables => {
                 ("too many of its variables are compared with each other", "split it into several properties")

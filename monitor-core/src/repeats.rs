@@ -7,6 +7,8 @@ use foldhash::quality::FixedState;
 use language::spec::EventId;
 use smallvec::SmallVec;
 
+use crate::Kind;
+
 /// The fingerprint of a property and of the places in a witness.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Sites(u64);
@@ -26,7 +28,7 @@ impl Repeats {
     }
 
     /// `None` for a repeat. `kind` has all else that tells two violations apart.
-    pub fn admit(&mut self, kind: (usize, bool), mut outline: Outline) -> Option<Sites> {
+    pub fn admit(&mut self, kind: (usize, bool, Kind), mut outline: Outline) -> Option<Sites> {
         let last = outline.iter().max().map(|&(origin, event)| (origin & self.site_mask, event));
         outline.iter_mut().for_each(|(origin, _)| *origin &= self.site_mask);
         outline.sort_unstable();

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use language::property::{Semantics, Severity};
+use language::reaction::Reaction;
 use language::spec::EventId;
 use language::value::{Literal, Type};
 
@@ -25,12 +26,27 @@ pub enum Verdict {
     OutOfModel,
 }
 
-/// One way in which a trace breaks a property.
+/// What has become of a slice.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// It has failed.
+    #[default]
+    Violated,
+    /// It would have, but the record was [refused](crate::Monitor::refuse).
+    Prevented,
+    /// It has matched, which is no fault.
+    Matched,
+}
+
+/// One way in which a trace breaks a property, or a match of a property that has `on match`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Violation {
     /// An index into the spec's properties.
     pub property: usize,
-    /// That of the property, or at most a warning if it is the assumption that the trace breaks.
+    /// Which of those.
+    pub kind: Kind,
+    /// That of the property. It is at most a warning if it was prevented or only breaks the assumption, and a note
+    /// for a match.
     pub severity: Severity,
     /// What is wrong, as a clause.
     pub message: String,
@@ -42,6 +58,10 @@ pub struct Violation {
     pub process: Option<i64>,
     /// The values of the quantified variables, and of a formula's outer `forall`.
     pub bindings: Vec<Binding>,
+    /// The reactions that it calls for, in order. The monitor has done any `reset`, and leaves the rest to its user.
+    pub reactions: Vec<Reaction>,
+    /// If any is left to the user, the value of each of the property's variables that has one.
+    pub values: Vec<Option<Literal>>,
     /// Whether it stands for further bindings, too many to list, which differ in the variables that it leaves out.
     pub stands_for_more: bool,
     /// A few of the events that led there, oldest first.
@@ -89,6 +109,22 @@ pub struct Witnessed {
     pub time: Option<Time>,
     /// Its thread.
     pub thread: Option<i64>,
+}
+
+impl Kind {
+    /// That of such a finding of a property with this one.
+    pub(crate) fn severity(self, severity: Severity) -> Severity {
+        match (self, severity) {
+            (Self::Matched, _) => Severity::Note,
+            (Self::Prevented, Severity::Error) => Severity::Warning,
+            _ => severity,
+        }
+    }
+
+    /// Which of some reactions such a finding calls for. A slice that has not changed has no need to start again.
+    pub(crate) fn calls_for(self, reactions: &[Reaction]) -> Vec<Reaction> {
+        reactions.iter().filter(|&reaction| self != Self::Prevented || *reaction != Reaction::Reset).cloned().collect()
+    }
 }
 
 impl Verdict {

@@ -9,13 +9,14 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 
 use agent::Exit;
-use monitor_core::Monitor;
+use monitor_core::{Monitor, Violation};
 
 use crate::cli::Check;
 use crate::failure::Failure;
+use crate::reactions::{Reactor, Source};
 use crate::recording::is_recording;
 use crate::report::{EventLines, Output, TraceReport};
 use crate::trace::{self, BadRecord, Batch, Census};
@@ -64,6 +65,9 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
     if *events {
         monitor.keep_derived();
     }
+    Source::Trace.remark(&spec).iter().for_each(|remark| report.remark(remark));
+    let (teller, deeds) = mpsc::channel();
+    let mut reactor = Reactor::new(Arc::new(spec.clone()), Source::Trace, Arc::new(move |deed| _ = teller.send(deed)));
     while !report.has_failed()
         && let Some(batch) = batches.next()
     {
@@ -72,12 +76,15 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
             listing::write(&batch, refused.as_ref().map(|record| record.line), monitor.derived(), lines);
             progress.aside(|| report.lines(&lines.take()));
         }
-        let violations = monitor.violations();
+        let violations = react(&mut monitor, &mut reactor);
         census = batch.census;
         if *events || report.has_news(&violations, &census) {
             progress.aside(|| report.update(violations, &census));
         }
+        deeds.try_iter().for_each(|deed| progress.aside(|| report.deed(&deed)));
         if let Some(record) = refused.or(batch.failure) {
+            reactor.finish();
+            deeds.try_iter().for_each(|deed| report.deed(&deed));
             report.abandon();
             return Err(Failure::BadRecord { trace: name.into(), record });
         }
@@ -85,19 +92,30 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
     }
     drop(progress);
     if report.has_failed() {
+        reactor.finish();
         return reporting.exit(STREAM, report.abandon(), CUT_SHORT);
     }
 
     if !prefix {
         monitor.finish();
     }
-    report.update(monitor.violations(), &census);
+    report.update(react(&mut monitor, &mut reactor), &census);
+    reactor.finish();
+    deeds.try_iter().for_each(|deed| report.deed(&deed));
     report.answer(&monitor.answers());
     report.answer(&monitor.interim_answers());
     let outcome = report.finish(&census, &monitor.sure_verdicts(), *prefix);
     // The process is about to end, and freeing millions of slices takes time.
     std::mem::forget(monitor);
     reporting.exit(STREAM, outcome, Exit::Status(0))
+}
+
+/// The latest violations and matches, whose reactions have been started.
+fn react(monitor: &mut Monitor, reactor: &mut Reactor) -> Vec<Violation> {
+    let findings = monitor.findings();
+    findings.iter().for_each(|found| reactor.prepare(found, None, None));
+    reactor.dispatch(None);
+    findings
 }
 
 fn feed(batch: &Batch, monitor: &mut Monitor) -> Result<(), BadRecord> {

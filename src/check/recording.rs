@@ -12,6 +12,7 @@ use crate::failure::Failure;
 use crate::graph::Saving;
 use crate::observer::{RunObserver, Setup};
 use crate::properties::Options;
+use crate::reactions::Source;
 use crate::recording::Replay;
 use crate::report::{Caveat, Output, Reporter};
 
@@ -27,11 +28,15 @@ pub fn run(
     let unreadable = |cause| Failure::BadRecording { name: name.into(), cause };
     let (replay, optional_specs) = (Replay::open(source).map_err(unreadable)?, specs.optional_files());
     let fit = replay.fit(&mut spec, &optional_specs)?;
-    let setup =
-        Setup { judging: Options { has_times: true, prints_events: *events }, optional_specs, ..Setup::default() };
+    let setup = Setup {
+        judging: Options { has_times: true, prints_events: *events, source: Source::Recording },
+        optional_specs,
+        ..Setup::default()
+    };
     let reporter = Reporter::with_output(reporting.format, output);
     let used = reporting.output.as_deref().into_iter().chain([&**trace]);
     let saving = save_graph.as_deref().map(|path| Saving::of_run(path, (&spec, &reporter), used)).transpose()?;
+    Source::Recording.remark(&spec).into_iter().for_each(|remark| reporter.remark(remark));
     let observer = RunObserver::new(&spec, setup, monitor, reporter);
 
     let is_complete = replay.play(&fit, &observer).inspect_err(|_| observer.abandon()).map_err(unreadable)?;

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use agent::Exit;
 use language::property::{Body, Property};
+use language::reaction::Reactions;
 use language::spec::Spec;
 use monitor_core::Verdict;
 use monitor_core::diagram::{Diagram, Edge};
@@ -105,7 +106,14 @@ fn caption(property: &Property) -> Vec<String> {
         Body::Machine(_) => "On any other event of the slice a skip state stays, and the others fail.",
         _ => "Each state shows its verdict. A dashed red edge is a violation.",
     };
-    [property.name.clone()].into_iter().chain(slices).chain([legend.into()]).collect()
+    let Reactions { on_violation, on_match, enforcement } = &property.reactions;
+    let clauses = [("violation", on_violation), ("match", on_match)].into_iter().filter(|(_, all)| !all.is_empty());
+    let reactions = clauses
+        .map(|(occasion, all)| {
+            format!("On {occasion}: {}.", Vec::from_iter(all.iter().map(ToString::to_string)).join(", "))
+        })
+        .chain(enforcement.map(|enforcement| format!("A call that would violate it is refused: {enforcement}.")));
+    [property.name.clone()].into_iter().chain(slices).chain([legend.into()]).chain(reactions).collect()
 }
 
 /// Text as one line with no character that a terminal obeys or XML forbids.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use agent::{DeadlockDetector, HungProcess};
+use agent::{DeadlockDetector, HeldThread, ProcessHandle, Tid};
 use language::spec::Spec;
 
 use crate::mutex::lock;
@@ -57,13 +57,14 @@ impl Hangs {
         lock(&self.unwatched_waits).iter().cloned().collect()
     }
 
-    pub fn react(&self, processes: &[HungProcess]) {
+    pub fn react(&self, processes: &[ProcessHandle]) {
         if self.on_deadlock == OnDeadlock::Report {
             return;
         }
         // The death of one may free the others, so all cores come first.
-        let cores =
-            Vec::from_iter(processes.iter().map(|it| (self.on_deadlock == OnDeadlock::Core).then(|| write_core(it))));
+        let cores = Vec::from_iter(
+            processes.iter().map(|it| (self.on_deadlock == OnDeadlock::Core).then(|| write_core(it, None))),
+        );
         for (process, core) in processes.iter().zip(cores) {
             let pid = process.pid.0;
             let fate = match process.kill() {
@@ -83,8 +84,8 @@ impl Hangs {
 }
 
 /// The file is new, and only its owner can read it. Half a file is not left behind.
-fn write_core(process: &HungProcess) -> io::Result<PathBuf> {
+pub fn write_core(process: &ProcessHandle, culprit: Option<(Tid, &HeldThread)>) -> io::Result<PathBuf> {
     let file = tempfile::Builder::new().prefix(&format!("core.{}.", process.pid.0)).tempfile_in(".")?;
-    process.write_core(file.as_file())?;
+    process.write_core(file.as_file(), culprit)?;
     Ok(file.keep()?.1.components().collect())
 }

@@ -19,10 +19,11 @@ use crate::coverage::{Coverage, News, Unmatched};
 use crate::locks::Locks;
 use crate::mutex::lock;
 use crate::properties::{Judge, Options};
+use crate::reactions::Source;
 use crate::recording::Recorder;
 use crate::report::{Caveat, Outcome, Reporter, Summary};
 use hangs::Hangs;
-pub use hangs::OnDeadlock;
+pub use hangs::{OnDeadlock, write_core};
 use process::Tally;
 pub use process::Watch;
 
@@ -63,7 +64,7 @@ pub struct RunObserver {
 
 impl Setup {
     pub fn of(spec: &Spec, plan: &Plan, prints_events: bool) -> Self {
-        let judging = Options { has_times: plan.has_times(), prints_events };
+        let judging = Options { has_times: plan.has_times(), prints_events, source: Source::Program };
         let subjects = plan.targets().iter().map(|target| target.subject).collect();
         Self {
             unmatched: Some(Unmatched::new(spec, plan)),

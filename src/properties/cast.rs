@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use agent::{Pid, ProcessKey, Program, Thread, Tid};
+use agent::{Pid, ProcessHandle, ProcessKey, Program, Thread, Tid};
 use foldhash::{HashMap, HashSet};
 use language::spec::{EventId, Spec};
 
@@ -25,6 +25,7 @@ struct Member {
     /// The events that it cannot be expected to raise.
     absent: Vec<EventId>,
     living: HashSet<Tid>,
+    handle: Option<ProcessHandle>,
 }
 
 struct Actor {
@@ -40,8 +41,18 @@ impl Cast {
             .map(EventId)
             .filter(|&id| Some(id) != spec.other_event())
             .collect();
-        self.processes.insert(key, Member { program: program.clone(), absent, living: HashSet::default() });
+        self.processes
+            .insert(key, Member { program: program.clone(), absent, living: HashSet::default(), handle: None });
         self.changed.insert(key);
+    }
+
+    pub fn reachable(&mut self, key: ProcessKey, handle: &ProcessHandle) {
+        self.processes.entry(key).and_modify(|member| member.handle = Some(handle.clone()));
+    }
+
+    /// Only a running program's processes have one, and only if something may have to be done to them.
+    pub fn handle(&self, key: ProcessKey) -> Option<&ProcessHandle> {
+        self.processes.get(&key)?.handle.as_ref()
     }
 
     /// An event stays expected when its code is unloaded. Nothing is expected of a copy.

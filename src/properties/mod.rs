@@ -2,6 +2,7 @@
 
 mod cast;
 mod feed;
+mod held;
 mod origin;
 #[cfg(test)]
 mod tests;
@@ -11,11 +12,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use agent::{Batch, Elapsed, Entry, Happening, ProcessKey, Stacks, Tid};
+use language::reaction::Reaction;
 use language::spec::{EventId, Spec};
 use monitor_core::{Answer, BlindSpot, Monitor, Record, Verdict};
 
 use crate::races::Races;
-use crate::report::{LiveViolation, Place, Reporter, answer_line};
+use crate::reactions::{Culprit, Reactor, Source};
+use crate::report::{Deed, Fate, LiveViolation, Place, Reporter, answer_line};
 pub use cast::Cast;
 pub use feed::arguments;
 use feed::time_of;
@@ -31,6 +34,7 @@ pub struct Judge {
     races: Option<Races>,
     cast: Cast,
     reporter: Arc<Reporter>,
+    reactor: Reactor,
     /// Only for `--events`.
     transcript: Option<Transcript>,
     has_times: bool,
@@ -51,6 +55,7 @@ pub struct Options {
     /// Whether the times of events mean anything.
     pub has_times: bool,
     pub prints_events: bool,
+    pub source: Source,
 }
 
 /// How the properties fared.
@@ -67,18 +72,25 @@ impl Judge {
         spec: &Arc<Spec>,
         mut monitor: Monitor,
         reporter: &Arc<Reporter>,
-        Options { has_times, prints_events }: Options,
+        Options { has_times, prints_events, source }: Options,
     ) -> Self {
         monitor.fold_repeats(origin::STACK_MASK);
         if prints_events {
             monitor.keep_derived();
         }
+        let own_reporter = Arc::clone(reporter);
+        let tell = move |deed: Deed| {
+            let is_urgent = deed.fate == Fate::Stopped;
+            own_reporter.deed(deed);
+            is_urgent.then(|| own_reporter.catch_up());
+        };
         Self {
             spec: Arc::clone(spec),
             monitor,
             races: Races::new(spec),
             cast: Cast::default(),
             reporter: Arc::clone(reporter),
+            reactor: Reactor::new(Arc::clone(spec), source, Arc::new(tell)),
             transcript: prints_events.then(|| Transcript::new(spec, reporter)),
             has_times,
             has_attached: false,
@@ -97,24 +109,36 @@ impl Judge {
             if matches!(first.what, Happening::Event { .. } | Happening::Holding { .. }) {
                 self.update_expectations();
             }
-            let before = self.events;
-            let (events, others) = rest.split_at(self.feed(rest, batch));
-            self.seek_races(&rest[..rest.len().min(events.len() + 1)], before, batch);
-            if let Some(transcript) = &mut self.transcript {
-                transcript.events((events, before), self.monitor.derived(), batch, &self.cast);
-            }
+            let others = self.take_events(rest, batch);
             // What follows may take away a process or a thread that they name.
             self.report();
             let Some((entry, later)) = others.split_first() else { break };
-            self.follow(entry);
             rest = later;
+            if let Happening::Held { process, entries, ref thread } = entry.what {
+                let group = rest.split_off(..entries as usize).unwrap_or_default();
+                self.held(process, group, thread.as_ref(), batch);
+            }
+            self.follow(entry);
         }
         self.report();
         self.transcript.iter_mut().for_each(Transcript::flush);
     }
 
+    /// Takes the events that some entries start with, and returns the rest.
+    fn take_events<'e>(&mut self, entries: &'e [Entry], batch: &Batch) -> &'e [Entry] {
+        let before = self.events;
+        let (events, others) = entries.split_at(self.feed(entries, batch));
+        self.seek_races(&entries[..entries.len().min(events.len() + 1)], before, batch);
+        if let Some(transcript) = &mut self.transcript {
+            transcript.events((events, before), self.monitor.derived(), batch, &self.cast);
+        }
+        others
+    }
+
     fn follow(&mut self, entry: &Entry) {
         match entry.what {
+            Happening::Held { .. } => {}
+            Happening::Reachable(key, ref handle) => self.cast.reachable(key, handle),
             Happening::Event { .. } | Happening::Holding { .. } | Happening::Threading(..) | Happening::Layout(..) => {}
             Happening::Started(key, ref program) => {
                 self.update_expectations();
@@ -187,21 +211,33 @@ impl Judge {
     }
 
     fn report(&mut self) {
+        self.report_at(None);
+    }
+
+    /// A thread that is `held` at the last event goes on at once, unless something is to be done to its process.
+    fn report_at(&mut self, held: Option<(ProcessKey, Culprit)>) {
+        let (findings, (own_key, culprit)) = (self.monitor.findings(), held.unzip());
+        let is_touched = findings.iter().flat_map(|found| &found.reactions).any(Reaction::touches_process);
+        let culprit = culprit.filter(|culprit| is_touched && culprit.thread.keep());
         if let Some(races) = self.races.as_mut().filter(|races| races.has_news()) {
             self.transcript.iter_mut().for_each(Transcript::flush);
             races.report(&self.reporter, &self.cast, &self.stacks);
         }
-        for violation in self.monitor.violations() {
+        for violation in findings {
             self.transcript.iter_mut().for_each(Transcript::flush);
             let place = |witnessed: &monitor_core::Witnessed| {
                 let stack = self.stacks.get(origin::stack(witnessed.origin));
                 Place { stack, thread: witnessed.thread.and_then(|tid| self.cast.thread(Tid(tid as i32))) }
             };
             let places = violation.witness.iter().map(place).collect();
-            let program = violation.process.and_then(|key| self.cast.program(ProcessKey(key as u32))).cloned();
+            let key = violation.process.map(|key| ProcessKey(key as u32));
+            let program = key.and_then(|key| self.cast.program(key)).cloned();
+            let pid = key.or(own_key).and_then(|key| self.cast.program(key)).map(|program| program.pid.0);
+            self.reactor.prepare(&violation, pid, key.or(own_key).and_then(|key| self.cast.handle(key)));
             self.reporter.violation(LiveViolation { spec: Arc::clone(&self.spec), violation, program, places });
             self.counted += 1;
         }
+        self.reactor.dispatch(culprit);
         if self.counted >= MOST_COUNTED {
             self.counted = 0;
             self.reporter.repeats(self.monitor.take_repeats());
@@ -228,6 +264,7 @@ impl Judge {
             self.monitor.finish();
         }
         self.report();
+        self.reactor.finish();
         self.transcript.iter_mut().for_each(Transcript::finish);
         self.answer(Monitor::answers);
         self.answer(Monitor::interim_answers);

@@ -71,6 +71,9 @@ impl Namer<'_> {
         let bindings: Vec<_> = (0..property.variables.len()).map(binding).collect();
         Violation {
             property: index,
+            kind: monitor_core::Kind::Violated,
+            reactions: Vec::new(),
+            values: Vec::new(),
             severity: property.severity,
             message: self.message(property, &bindings, sides.map(|(_, it)| it.event)),
             event_index: Some(self.event_index),

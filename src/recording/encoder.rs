@@ -114,10 +114,17 @@ impl<W: Write> Encoder<W> {
             let item = Item::Stack(frames.collect());
             self.item(&item)?;
         }
+        // How many of the next entries were refused.
+        let mut refused = 0;
         for agent::Entry { time, what } in &batch.entries {
+            let is_refused = refused > 0;
+            refused -= u32::from(is_refused);
+            if let Happening::Held { entries, thread: Some(thread), .. } = what {
+                refused = if thread.is_refused() { *entries } else { 0 };
+            }
+            let Some(entry) = entry(what, is_refused, batch, |layout| self.layout(layout)) else { continue };
             let delay = time.0.saturating_sub(self.time);
             self.time += delay;
-            let entry = entry(what, batch, |layout| self.layout(layout));
             self.item(&Item::Entry(delay, entry))?;
             if let Happening::Event { values, .. } = what {
                 let values = &batch.values[values.start as usize..values.end as usize];
@@ -133,8 +140,18 @@ fn numbers(events: &[EventId]) -> Vec<u32> {
 }
 
 #[inline]
-fn entry(what: &Happening, batch: &Batch, stored: impl FnOnce(&Layout) -> Vec<Loaded>) -> Entry {
-    match *what {
+fn entry(
+    what: &Happening,
+    is_refused: bool,
+    batch: &Batch,
+    stored: impl FnOnce(&Layout) -> Vec<Loaded>,
+) -> Option<Entry> {
+    Some(match *what {
+        Happening::Event { event, process, tid, stack, .. } if is_refused => {
+            Entry::Refused { event: event.0 as u32, process: process.0, tid: tid.0, stack: stack.0 }
+        }
+        _ if is_refused => return None,
+        Happening::Held { .. } | Happening::Reachable(..) => return None,
         Happening::Event { event, process, tid, stack, .. } => {
             Entry::Event { event: event.0 as u32, process: process.0, tid: tid.0, stack: stack.0 }
         }
@@ -163,7 +180,7 @@ fn entry(what: &Happening, batch: &Batch, stored: impl FnOnce(&Layout) -> Vec<Lo
             Entry::Threading { process: key.0, thread: thread.0, threading: threading.into() }
         }
         Happening::Layout(key, ref layout) => Entry::Layout { process: key.0, layout: stored(&layout.0) },
-    }
+    })
 }
 
 #[inline]

@@ -128,6 +128,13 @@ pub enum Entry {
         process: u32,
         layout: Vec<Loaded>,
     },
+    /// `Event`, for one that was refused and has not happened.
+    Refused {
+        event: u32,
+        process: u32,
+        tid: i32,
+        stack: u32,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use monitor_core::Time;
+use monitor_core::{Kind, Time};
 use serde_json::{Map, Value};
 use symbols::{FunctionName, Location, NoLocation};
 
@@ -50,6 +50,9 @@ pub struct Extra {
     pub reason: Option<&'static str>,
     /// Whether it stands for more bindings than its own.
     pub stands_for_more: bool,
+    pub kind: Kind,
+    /// What the spec has for it after `on`.
+    pub reactions: Vec<String>,
 }
 
 /// A place in a trace file.

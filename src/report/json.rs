@@ -1,5 +1,6 @@
 //! Writes findings for scripts, one object a line.
 
+use monitor_core::Kind;
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
@@ -23,7 +24,11 @@ struct Violation<'a> {
     message: &'a str,
     notes: &'a [String],
     pid: Option<i64>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    prevented: bool,
     property: &'a str,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    reactions: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<&'a str>,
     severity: Severity,
@@ -60,13 +65,15 @@ pub fn finding(finding: &Finding) -> String {
         message: &finding.message,
         notes: &finding.notes,
         pid: finding.pid,
+        prevented: finding.extra.kind == Kind::Prevented,
         property: &finding.property,
+        reactions: &finding.extra.reactions,
         reason: finding.extra.reason,
         severity: finding.severity,
         stands_for_more: finding.extra.stands_for_more,
         witness,
     };
-    line("violation", &violation)
+    line(if finding.extra.kind == Kind::Matched { "match" } else { "violation" }, &violation)
 }
 
 pub fn caveat(caveat: &Caveat) -> String {

@@ -2,6 +2,7 @@
 
 mod answer;
 mod call_site;
+mod deed;
 mod escape;
 mod events;
 mod finding;
@@ -30,6 +31,7 @@ mod violation;
 
 pub use answer::answer_line;
 pub use call_site::{focus, focus_pair};
+pub use deed::{Deed, Fate};
 pub use escape::{for_terminal, in_json};
 pub use events::EventLines;
 pub use finding::{Finding, Frame, ModuleAddress};

@@ -3,12 +3,13 @@
 use std::io;
 
 use annotate_snippets::Renderer;
+use monitor_core::Kind;
 
 use super::finding::{Finding, Severity};
 use super::output::Output;
 use super::profile::Profile;
 use super::properties::Repeated;
-use super::{Caveat, Format, Outcome, Suspect, Trial, json, text};
+use super::{Caveat, Deed, Format, Outcome, Suspect, Trial, json, text};
 use crate::spool::{Backlog, Spool};
 
 /// Records are written without a [`Printer::flush`] once they have this many bytes.
@@ -50,7 +51,12 @@ impl Printer {
     }
 
     pub fn finding(&mut self, finding: &Finding) {
-        self.count(&finding.property, finding.severity);
+        match finding.extra.kind {
+            Kind::Matched => {}
+            // The trace that did happen has not broken the property.
+            Kind::Prevented => self.tally(finding.severity),
+            Kind::Violated => self.count(&finding.property, finding.severity),
+        }
         self.write(&match self.format {
             Format::Text => text::finding(finding, &self.renderer),
             Format::Json => json::finding(finding),
@@ -59,14 +65,26 @@ impl Printer {
 
     /// For a finding that is not shown.
     pub fn count(&mut self, property: &str, severity: Severity) {
+        self.tally(severity);
+        if !self.outcome.violated.contains(property) {
+            self.outcome.violated.insert(property.into());
+        }
+    }
+
+    fn tally(&mut self, severity: Severity) {
         *match severity {
             Severity::Error => &mut self.outcome.errors,
             Severity::Warning => &mut self.outcome.warnings,
             Severity::Note => &mut self.outcome.notes,
         } += 1;
-        if !self.outcome.violated.contains(property) {
-            self.outcome.violated.insert(property.into());
-        }
+    }
+
+    pub fn deed(&mut self, deed: &Deed) {
+        self.write(&match self.format {
+            Format::Text if deed.is_shortfall() => text::caveat(&deed.remark(), &self.renderer),
+            Format::Text => text::remark(&deed.remark(), &self.renderer),
+            Format::Json => deed.json(),
+        });
     }
 
     pub fn caveat(&mut self, caveat: &Caveat) {

@@ -19,7 +19,7 @@ use super::profile::{Profile, Sample};
 use super::properties::{self, LiveViolation, Shown};
 use super::repeats::RawRepeats;
 use super::resolver::Resolver;
-use super::{Caveat, Format, LockFinding, Outcome, RaceFinding, Summary, Suspect, Trial};
+use super::{Caveat, Deed, Format, LockFinding, Outcome, RaceFinding, Summary, Suspect, Trial};
 use crate::locks::classes::{Judge, Said, Settings, Task};
 use crate::mutex::lock;
 use crate::spool::Backlog;
@@ -64,6 +64,9 @@ enum Message {
     Lines(String),
     Caveat(Caveat),
     Remark(Caveat),
+    Deed(Box<Deed>),
+    /// It is dropped once all before it has been written.
+    Marker(SyncSender<()>),
     Suspects(SyncSender<Vec<Suspect>>),
     Trial(Box<(Suspect, Trial)>),
     BeginProfile(Duration),
@@ -136,6 +139,18 @@ impl Reporter {
     /// Queues something that takes nothing from the verdicts.
     pub fn remark(&self, remark: Caveat) {
         self.queue(Message::Remark(remark));
+    }
+
+    /// Queues what has come of a reaction.
+    pub fn deed(&self, deed: Deed) {
+        self.queue(Message::Deed(Box::new(deed)));
+    }
+
+    /// Waits until all that is queued has been written.
+    pub fn catch_up(&self) {
+        let (marker, dropped) = mpsc::sync_channel(0);
+        self.queue(Message::Marker(marker));
+        _ = dropped.recv();
     }
 
     /// Has the report end with a profile of the waits and holds that are longer than this.
@@ -250,6 +265,8 @@ fn report(messages: Receiver<Message>, printer: &Mutex<Printer>, settings: Setti
             Message::Repeats(repeats) => shown.add(repeats),
             Message::Lines(lines) => lock(printer).write(&lines),
             Message::Remark(remark) => lock(printer).remark(&remark),
+            Message::Deed(deed) => lock(printer).deed(&deed),
+            Message::Marker(marker) => drop(marker),
             Message::Caveat(caveat) => lock(printer).caveat(&caveat),
             Message::BeginProfile(least) => profile.least = Some(least),
             Message::Samples(layout, samples) => profile.add(&layout, samples, &mut resolver),

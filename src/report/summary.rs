@@ -188,9 +188,14 @@ impl Conclusion for Summary {
     }
 }
 
-fn repeated(Repeated { property, site, count, .. }: &Repeated) -> String {
+fn repeated(Repeated { property, site, count, prevented, matched, .. }: &Repeated) -> String {
     let site = site.as_ref().map(|site| format!(" in {site}")).unwrap_or_default();
-    format!("`{property}` was violated {count} times{site}, and shown once")
+    let fate = match () {
+        () if *prevented => "enforced",
+        () if *matched => "matched",
+        () => "violated",
+    };
+    format!("`{property}` was {fate} {count} times{site}, and shown once")
 }
 
 impl LockSummary {

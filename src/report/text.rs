@@ -1,6 +1,7 @@
 //! Writes findings for people.
 
 use annotate_snippets::{AnnotationKind, Element, Group, Level, Origin, Renderer, Snippet};
+use monitor_core::Kind;
 use symbols::{Location, NoLocation};
 
 use super::Caveat;
@@ -14,6 +15,7 @@ const MOST_CALLERS: usize = 6;
 
 pub fn finding(finding: &Finding, renderer: &Renderer) -> String {
     let level = match finding.severity {
+        _ if finding.extra.kind == Kind::Matched => Level::NOTE.with_name("match"),
         Severity::Error => Level::ERROR,
         Severity::Warning => Level::WARNING,
         Severity::Note => Level::NOTE,

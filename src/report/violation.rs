@@ -4,7 +4,7 @@ use std::fmt::{Display, Write};
 
 use language::property;
 use language::spec::Spec;
-use monitor_core::{Binding, Violation, Witnessed};
+use monitor_core::{Binding, Kind, Violation, Witnessed};
 use serde_json::Map;
 
 use super::finding::{Extra, Finding, Recorded, Severity, Stack, Step};
@@ -27,6 +27,14 @@ pub fn finding(violation: Violation, spec: &Spec) -> Finding {
     if violation.stands_for_more {
         notes.push("it stands for more bindings, which differ in the variables that are not shown".into());
     }
+    if let Some(enforcement) = property.reactions.enforcement.filter(|_| violation.kind == Kind::Prevented) {
+        notes.push(format!("the call was prevented, by `enforce {enforcement}`"));
+    }
+    let reactions = Vec::from_iter(violation.reactions.iter().map(ToString::to_string));
+    if !reactions.is_empty() {
+        let occasion = if violation.kind == Kind::Matched { "match" } else { "violation" };
+        notes.push(format!("on {occasion}: {}", reactions.join(", ")));
+    }
     notes.push(format!("`{}` is declared at {}", property.name, property.origin));
     Finding {
         property: property.name.clone(),
@@ -39,7 +47,12 @@ pub fn finding(violation: Violation, spec: &Spec) -> Finding {
         witness: Vec::new(),
         notes,
         help: None,
-        extra: Extra { stands_for_more: violation.stands_for_more, ..Extra::default() },
+        extra: Extra {
+            stands_for_more: violation.stands_for_more,
+            kind: violation.kind,
+            reactions,
+            ..Extra::default()
+        },
     }
 }
 

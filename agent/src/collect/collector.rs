@@ -28,9 +28,9 @@ const NOBODY: u64 = u64::MAX;
 pub struct Collector<'a> {
     run: &'a Run,
     inlet: Inlet<'a>,
-    batch: Batch,
+    pub(super) batch: Batch,
     /// That of the last entry, and the last that the clock was seen to show.
-    time: Elapsed,
+    pub(super) time: Elapsed,
     clock: Elapsed,
     /// The arena's count of lost events, and how many of those have been told as a gap.
     lost: (&'a AtomicU64, u64),
@@ -38,7 +38,7 @@ pub struct Collector<'a> {
     plain: Vec<Plain>,
     names: Names,
     looks_for_races: bool,
-    rings: Vec<RingState>,
+    pub(super) rings: Vec<RingState>,
     /// By serial number.
     processes: HashMap<u32, Known>,
 }
@@ -54,15 +54,17 @@ struct Known {
     stacks: HashMap<Box<[u64]>, StackId>,
 }
 
-struct RingState {
+pub(super) struct RingState {
     /// The serial number of the process above the number of the thread that last used it, and who that is.
     user: u64,
-    identity: (ProcessKey, Tid),
+    pub identity: (ProcessKey, Tid),
     stacks: Vec<StackId>,
     texts: Texts,
     /// The holds that have come for its next event, and the thread that has them.
     holds: Vec<Holding>,
     holder: Option<ThreadId>,
+    /// Its held events that have yet to happen, each by itself.
+    pub kept: Vec<Batch>,
 }
 
 impl<'a> Collector<'a> {
@@ -125,7 +127,7 @@ impl<'a> Collector<'a> {
     }
 
     #[inline(always)]
-    fn hand_in_if_full(&mut self) {
+    pub(super) fn hand_in_if_full(&mut self) {
         if self.batch.entries.len() >= BATCH_ENTRIES {
             self.hand_in(self.time);
         }
@@ -161,7 +163,7 @@ impl<'a> Collector<'a> {
         next
     }
 
-    fn any_event(&mut self, words: &[u64], ring: usize, serial: u32) -> Result<(), Malformed> {
+    pub(super) fn any_event(&mut self, words: &[u64], ring: usize, serial: u32) -> Result<(), Malformed> {
         let (tag, words) = match *words {
             [tag, time, ref words @ ..] if Tag(tag).is(Tag::TIMED) => {
                 self.advance(time);
@@ -192,7 +194,7 @@ impl<'a> Collector<'a> {
     }
 
     #[inline(always)]
-    fn identify(&mut self, &Record { ring, process, head, .. }: &Record) -> Result<(), Malformed> {
+    pub(super) fn identify(&mut self, &Record { ring, process, head, .. }: &Record) -> Result<(), Malformed> {
         let user = u64::from(process) << 32 | u64::from(head.thread);
         if self.rings.get(ring).is_some_and(|ring| ring.user == user) {
             return Ok(());
@@ -313,9 +315,18 @@ impl<'a> Collector<'a> {
 
     /// Likewise for that of the record's thread, which may be a child of `vfork`.
     pub fn lose_thread(&mut self, record: &Record) {
-        match self.processes.get(&record.process).and_then(|known| known.threads.get(&record.head.thread)) {
-            Some(&(key, _)) => self.add(Happening::Lost(key)),
-            None => self.lose_process(record.process),
+        self.key_of(record).into_iter().for_each(|key| self.add(Happening::Lost(key)));
+    }
+
+    pub(super) fn key_of(&self, record: &Record) -> Option<ProcessKey> {
+        let known = self.processes.get(&record.process)?;
+        Some(known.threads.get(&record.head.thread).map_or(known.key, |&(key, _)| key))
+    }
+
+    /// Has other families hand in their events, if some of this one's wait for those.
+    pub fn hurry_others(&self) {
+        if self.inlet.is_waiting() {
+            self.run.hurry();
         }
     }
 
@@ -346,7 +357,9 @@ impl<'a> Collector<'a> {
     fn add_gaps(&mut self) {
         let entries = &mut self.batch.entries;
         for key in self.processes.values().map(|known| known.key) {
-            let is_event = |what: &Happening| matches!(what, Happening::Event { .. } | Happening::Holding { .. });
+            let is_event = |what: &Happening| {
+                matches!(what, Happening::Event { .. } | Happening::Holding { .. } | Happening::Held { .. })
+            };
             let first = entries.iter().position(|it| is_event(&it.what) && it.what.process() == Some(key));
             let time = first.map_or(self.time, |first| entries[first].time);
             entries.insert(first.unwrap_or(entries.len()), Entry { time, what: Happening::Lost(key) });
@@ -370,7 +383,7 @@ impl<'a> Collector<'a> {
         self.add(Happening::Ended(key));
     }
 
-    fn add(&mut self, what: Happening) {
+    pub(super) fn add(&mut self, what: Happening) {
         self.batch.entries.push(Entry { time: self.time, what });
     }
 
@@ -392,6 +405,7 @@ fn ring_state(rings: &mut Vec<RingState>, index: usize) -> &mut RingState {
             texts: Texts::default(),
             holds: Vec::new(),
             holder: None,
+            kept: Vec::new(),
         });
     }
     &mut rings[index]

@@ -1,12 +1,9 @@
-//! What a lookout finds, and what can be done about it.
+//! What a lookout finds.
 
-use std::fs::File;
-use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::{Inspector, core_file};
-use crate::sys::process::PidFd;
+use super::ProcessHandle;
 use crate::{Layout, Pid, Tid};
 
 /// Threads that will never go on.
@@ -14,7 +11,7 @@ pub struct Deadlock {
     /// Each waits for the next, and the last for the first. The first is of the process whose lookout found them.
     pub waiters: Vec<Waiter>,
     /// Their processes, each once.
-    pub processes: Vec<HungProcess>,
+    pub processes: Vec<ProcessHandle>,
 }
 
 /// A thread of a deadlock.
@@ -85,38 +82,4 @@ pub struct Taking {
     pub site: u64,
     /// Whether it was taken for reading.
     pub shared: bool,
-}
-
-/// A process that has a thread in a deadlock. It is held by a descriptor, so no later one with its pid is hit.
-pub struct HungProcess {
-    /// Its id.
-    pub pid: Pid,
-    pub(super) handle: io::Result<PidFd>,
-    pub(super) inspector: Option<Inspector>,
-}
-
-impl HungProcess {
-    /// Ends it with `SIGKILL`.
-    pub fn kill(&self) -> io::Result<()> {
-        self.handle()?.kill()
-    }
-
-    /// Writes its memory and the registers of its threads as an ELF core file. It is stopped meanwhile.
-    pub fn write_core(&self, file: &File) -> io::Result<()> {
-        let gone = || io::Error::from_raw_os_error(libc::ESRCH);
-        let (handle, inspector) = (self.handle()?, self.inspector.as_ref().filter(|_| !self.has_ended()));
-        let (pid, file, handle) = (self.pid, file.try_clone()?, handle.try_clone()?);
-        inspector.ok_or_else(gone)?.while_stopped(pid, None, move |threads| match handle.has_ended() {
-            true => Err(gone()),
-            false => core_file::write(&file, pid, threads),
-        })?
-    }
-
-    fn has_ended(&self) -> bool {
-        self.handle.as_ref().is_ok_and(PidFd::has_ended)
-    }
-
-    fn handle(&self) -> io::Result<&PidFd> {
-        self.handle.as_ref().map_err(|error| io::Error::new(error.kind(), error.to_string()))
-    }
 }

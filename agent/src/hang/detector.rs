@@ -13,7 +13,7 @@ use super::proof::{self, Failure};
 use super::survey::Survey;
 use super::wait::{self, Word};
 use super::wait_graph::{Tie, WaitGraph};
-use super::{Awaited, Blocker, Deadlock, HungProcess, Taking, Waiter};
+use super::{Awaited, Blocker, Deadlock, ProcessHandle, Taking, Waiter};
 use crate::mutex::lock;
 use crate::procfs::{self, Memory};
 use crate::sys::process::PidFd;
@@ -160,13 +160,11 @@ impl DeadlockDetector {
     }
 }
 
-fn hung_processes(graph: &WaitGraph, circle: &[usize]) -> Vec<HungProcess> {
+fn hung_processes(graph: &WaitGraph, circle: &[usize]) -> Vec<ProcessHandle> {
     let mut seen = HashSet::default();
     let surveys = circle.iter().map(|&node| graph.threads[node].0).filter(|survey| seen.insert(survey.process.pid));
-    let hung = |Survey { process, inspector, .. }: &Survey| HungProcess {
-        pid: process.pid,
-        handle: PidFd::open(process.pid),
-        inspector: inspector.clone(),
+    let hung = |Survey { process, inspector, .. }: &Survey| {
+        ProcessHandle::new(process.pid, PidFd::open(process.pid), inspector.clone())
     };
     surveys.map(hung).collect()
 }

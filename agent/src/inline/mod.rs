@@ -18,4 +18,4 @@ mod tasks;
 
 pub use attached::{detach, join, stop_threads, visit};
 pub use exec::start_family;
-pub use family::{Inbox, Pause};
+pub use family::{HeldThread, Inbox, Pause};

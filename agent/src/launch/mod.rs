@@ -18,7 +18,7 @@ use crate::run::Run;
 use crate::sys::child::{Bystander, Surroundings, Waiting};
 use crate::sys::inherited::{self, Inherited};
 use crate::sys::ptrace::{Tracee, Until};
-use crate::sys::{process, signal};
+use crate::sys::{command, process, signal};
 use crate::{Exit, LaunchError, Notice, Observer, Pid, inline, procfs};
 
 /// Runs `program` with the probes of `plan` until it ends. Every [`crate::ProcessObserver`] has ended by the return.
@@ -53,7 +53,10 @@ pub fn launch(
         Err(_) => failure.read().map_or(Ok(()), |error| Err(exec_error(program.into(), error)))?,
         Ok(()) => {}
     }
-    let outlived: Vec<_> = procfs::descendants(Pid::own()).into_iter().filter(|&pid| procfs::is_running(pid)).collect();
+    let outlived: Vec<_> = procfs::descendants(Pid::own())
+        .into_iter()
+        .filter(|&pid| procfs::is_running(pid) && !command::is_of_command(pid))
+        .collect();
     if !outlived.is_empty() {
         run.observer.notice(Notice::Outlived(outlived));
     }

@@ -82,7 +82,7 @@ fn kill_all(is_meant: impl Fn(Pid) -> bool) {
         // Each is judged after it has been opened, so that a later process with its pid cannot be hit.
         let open = |pid| PidFd::open(pid).ok().filter(|_| is_victim(pid));
         let victims = Vec::from_iter(procfs::descendants(Pid::own()).into_iter().filter_map(open));
-        if victims.iter().filter(|victim| victim.kill().is_ok()).count() == 0 {
+        if victims.iter().filter(|victim| victim.signal(libc::SIGKILL).is_ok()).count() == 0 {
             return;
         }
         std::thread::sleep(POLL);

@@ -14,7 +14,7 @@ pub use outlet::{Inlet, Outlet};
 pub use stacks::{CodeAddress, StackId, Stacks, TimedLock};
 pub use threading::{Holding, SharedLayout, Threading};
 
-use crate::{Pid, ThreadId, Tid};
+use crate::{HeldThread, Pid, ProcessHandle, ThreadId, Tid};
 
 /// One program in one process. Never reused in a run, as a pid is by `execve`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -96,6 +96,17 @@ pub enum Happening {
     Threading(ProcessKey, ThreadId, Threading),
     /// Resolves the addresses of the holds that follow. Likewise.
     Layout(ProcessKey, SharedLayout),
+    /// The next entries, which are in the same batch, are the events of one probe. They happen unless they are refused.
+    Held {
+        /// Their process.
+        process: ProcessKey,
+        /// How many, with their holds.
+        entries: u32,
+        /// It waits for the verdict. `None` in a recording, which marks only those that were refused.
+        thread: Option<HeldThread>,
+    },
+    /// It follows the start of a process, if the plan [reacts](probes::Plan::reacts) and the process is still there.
+    Reachable(ProcessKey, Box<ProcessHandle>),
     /// Nothing happened until now. If the plan has times, it comes at least ten times a second.
     Tick,
 }
@@ -171,7 +182,7 @@ impl Batch {
         self.holds.clear();
     }
 
-    fn push_from(&mut self, other: &Self, entry: &Entry) {
+    pub(crate) fn push_from(&mut self, other: &Self, entry: &Entry) {
         let mut entry = entry.clone();
         if let Happening::Event { values, .. } = &mut entry.what {
             let first = self.values.len() as u32;
@@ -198,6 +209,7 @@ impl Happening {
             Self::Thread(process, _) | Self::ThreadEnded(process, _) | Self::Gap(process) => Some(process),
             Self::Sites(process, _) | Self::Lost(process) => Some(process),
             Self::Holding { process, .. } | Self::Threading(process, ..) | Self::Layout(process, _) => Some(process),
+            Self::Held { process, .. } | Self::Reachable(process, _) => Some(process),
             Self::Tick => None,
         }
     }

@@ -83,6 +83,11 @@ impl Outlet {
 }
 
 impl Inlet<'_> {
+    /// Whether some entries wait for other families.
+    pub fn is_waiting(&self) -> bool {
+        self.outlet.has_times && self.outlet.merge().0.waiting(self.family) > 0
+    }
+
     /// Empties a batch. No later entry will be of a time before `until`.
     pub fn hand_in(&self, batch: &mut Batch, until: Elapsed, hurry_others: impl FnOnce()) {
         let is_ahead = |(merge, _): &mut (Merge, Batch)| merge.waiting(self.family) > MOST_WAITING;

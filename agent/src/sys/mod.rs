@@ -5,6 +5,7 @@
 pub mod bpf;
 pub mod child;
 pub mod clock;
+pub mod command;
 pub mod futex;
 pub mod inherited;
 pub mod nudge;

@@ -183,17 +183,37 @@ pub struct PidFd(OwnedFd);
 
 impl PidFd {
     pub fn open(pid: Pid) -> io::Result<Self> {
+        Self::open_with(pid.0, 0)
+    }
+
+    /// One that names a thread, from Linux 6.9 on.
+    pub fn open_thread(tid: Tid) -> io::Result<Self> {
+        const PIDFD_THREAD: libc::c_int = libc::O_EXCL;
+        Self::open_with(tid.0, PIDFD_THREAD)
+    }
+
+    fn open_with(id: i32, flags: libc::c_int) -> io::Result<Self> {
         // SAFETY: the descriptor is new.
-        unsafe { check(libc::syscall(libc::SYS_pidfd_open, pid.0, 0)).map(|fd| Self(OwnedFd::from_raw_fd(fd as _))) }
+        unsafe { check(libc::syscall(libc::SYS_pidfd_open, id, flags)).map(|fd| Self(OwnedFd::from_raw_fd(fd as _))) }
     }
 
     pub fn try_clone(&self) -> io::Result<Self> {
         self.0.try_clone().map(Self)
     }
 
-    pub fn kill(&self) -> io::Result<()> {
+    pub fn signal(&self, signal: Signal) -> io::Result<()> {
+        self.send(signal, 0)
+    }
+
+    /// Signals the whole process of a thread. The kernel wakes that thread for it, unless it has the signal blocked.
+    pub fn signal_process_by_thread(&self, signal: Signal) -> io::Result<()> {
+        const PIDFD_SIGNAL_THREAD_GROUP: libc::c_int = 2;
+        self.send(signal, PIDFD_SIGNAL_THREAD_GROUP)
+    }
+
+    fn send(&self, signal: Signal, flags: libc::c_int) -> io::Result<()> {
         // SAFETY: it takes a null pointer for the signal's details.
-        check(unsafe { libc::syscall(libc::SYS_pidfd_send_signal, self.0.as_raw_fd(), libc::SIGKILL, 0_usize, 0) })
+        check(unsafe { libc::syscall(libc::SYS_pidfd_send_signal, self.0.as_raw_fd(), signal, 0_usize, flags) })
             .map(drop)
     }
 

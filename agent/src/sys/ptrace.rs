@@ -48,6 +48,7 @@ pub enum Until {
 pub struct Tracee(pub Tid);
 
 /// The registers of a stopped thread.
+#[derive(Clone)]
 pub struct ThreadState {
     pub tid: Tid,
     pub registers: Registers,

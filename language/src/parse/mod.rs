@@ -10,6 +10,7 @@ mod operand;
 mod pointcut;
 mod property;
 mod qtl;
+mod reaction;
 mod rules;
 
 use crate::diagnostic::{Diagnostic, Diagnostics, Reported};

@@ -43,7 +43,8 @@ impl Parser<'_> {
     }
 
     pub(super) fn at_clause(&self) -> bool {
-        CLAUSES.contains(&self.peek().text) && !matches!(self.ahead(1).text, "->" | "=" | "==" | "," | ")")
+        self.at_reactions()
+            || CLAUSES.contains(&self.peek().text) && !matches!(self.ahead(1).text, "->" | "=" | "==" | "," | ")")
             // An event may have any name, and only these clauses go on with a parenthesis.
             && (self.ahead(1).text != "(" || matches!(self.peek().text, "match" | "never" | "assert" | "assuming"))
     }
@@ -61,6 +62,8 @@ impl Parser<'_> {
                     }
                 };
             }
+            "on" if self.ahead(1).text != "(" && self.eat("on") => return self.reactions(&mut clauses.reactions),
+            "enforce" if self.eat("enforce") => return self.enforcement(&mut clauses.reactions),
             other if !CLAUSES.contains(&other) => return self.unknown_clause(),
             _ => self.advance(),
         };

@@ -1,6 +1,7 @@
 //! The syntax tree: a spec as it was written, with its names unresolved.
 
 mod expression;
+pub mod reaction;
 mod rules;
 
 pub use expression::{Aggregate, Binary, Binder, Bounds, Expression, Temporal, Term, Unary};
@@ -158,6 +159,7 @@ pub struct Clauses {
     pub semantics: Option<Name>,
     pub assumption: Option<Expression>,
     pub across_processes: bool,
+    pub reactions: reaction::Reactions,
 }
 
 #[derive(Debug)]

@@ -11,7 +11,7 @@ use lets::Lets;
 pub use lets::warm_ups;
 use tally::Tally;
 
-use crate::alphabet::Alphabet;
+use crate::alphabet::{Alphabet, Letter};
 use crate::atom::{Atom, Atoms};
 use crate::body::{Body, Turn};
 use crate::table::{Mask, Topics};
@@ -114,6 +114,18 @@ impl<B: Body> Body for Aggregated<B> {
         }
         self.lets.recall(&state.tallies, turn);
         Some(self.answers.iter().map(|&variable| turn.scope.get(variable)).collect())
+    }
+
+    fn can_fail_on(&self, letter: Letter) -> bool {
+        self.inner.can_fail_on(letter)
+    }
+
+    fn can_succeed_on(&self, letter: Letter) -> bool {
+        self.inner.can_succeed_on(letter)
+    }
+
+    fn has_succeeded(&self, state: &Self::State) -> bool {
+        self.inner.has_succeeded(&state.inner)
     }
 
     fn verdict(&self, state: &Self::State) -> Verdict {

@@ -172,6 +172,26 @@ impl Body for Automaton {
         Some(state as usize)
     }
 
+    fn can_fail_on(&self, letter: Letter) -> bool {
+        let fails = |own: &Packed| own.cause.checked_sub(1).is_some_and(|index| self.causes[index as usize].is_fault());
+        self.moves.iter().skip(letter.0).step_by(self.letters).any(fails)
+    }
+
+    fn can_succeed_on(&self, letter: Letter) -> bool {
+        let holds = |own: &Packed| matches!(self.verdict(&own.target), Verdict::True | Verdict::PresumablyTrue);
+        // Every graph has a state that always holds, whether or not anything leads there.
+        let is_reached = |state| {
+            self.moves
+                .chunks(self.letters)
+                .enumerate()
+                .any(|(from, moves)| from != state && moves.iter().any(|own| own.target as usize == state))
+        };
+        let mut moves = self.moves.iter().skip(letter.0).step_by(self.letters).enumerate();
+        moves.any(|(from, own)| {
+            holds(own) && (from != HOLDS || self.start.is_some_and(|it| it.target == 0) || is_reached(from))
+        })
+    }
+
     fn end(&self, &state: &u32, turn: &mut Turn<'_>) {
         self.states[state as usize].ending.into_iter().for_each(|cause| turn.fail(cause));
     }

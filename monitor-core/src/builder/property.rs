@@ -124,6 +124,26 @@ impl Property {
         })
     }
 
+    /// `on violation reset`
+    pub fn reset_on_violation(&mut self) -> &mut Self {
+        self.add("on violation reset")
+    }
+
+    /// `on match note`, so that [`Monitor::matches`](crate::Monitor::matches) has its matches.
+    pub fn note_matches(&mut self) -> &mut Self {
+        self.add("on match note")
+    }
+
+    /// `on match reset`
+    pub fn reset_on_match(&mut self) -> &mut Self {
+        self.add("on match reset")
+    }
+
+    /// `enforce return`, so that [`Monitor::objector`](crate::Monitor::objector) asks it.
+    pub fn enforce(&mut self) -> &mut Self {
+        self.add("enforce return")
+    }
+
     /// All processes share its slices.
     pub fn across_processes(&mut self) -> &mut Self {
         self.add("across processes")

@@ -29,6 +29,9 @@ pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Option<Box<dyn C
     if property.quantifiers.iter().any(|&quantifier| quantifier != Quantifier::Each) {
         return None;
     }
+    if property.reactions.need_whole_past() {
+        return None;
+    }
     if let Some(formula) = property.invariant() {
         let warm_ups = warm_ups(property);
         let can_be_known = formula.any(&|part| property.lets_compared(part).iter().any(|id| warm_ups[id.0] < i64::MAX));

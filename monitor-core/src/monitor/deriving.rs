@@ -9,7 +9,7 @@ use crate::derivation::{Derivation, Derived, Emitted};
 use crate::log::Logged;
 use crate::rules::intervals::Span;
 use crate::slicer::Context;
-use crate::{BlindSpot, Violation};
+use crate::{BlindSpot, Kind, Violation};
 
 impl Monitor {
     /// From now on keeps each derived event until [`Self::derived`] takes it.
@@ -104,7 +104,10 @@ impl Monitor {
         );
         let violation = Violation {
             property,
+            kind: Kind::Violated,
             severity: Severity::Error,
+            reactions: Vec::new(),
+            values: Vec::new(),
             message,
             event_index: Some(index),
             origin: Some(origin),

@@ -12,7 +12,7 @@ use super::book::{Book, Process};
 use super::facts::Facts;
 use crate::atom::{Atom, Atoms};
 use crate::body::Moment;
-use crate::slicer::{Checker, Context, Sight};
+use crate::slicer::{Checker, Context, Rehearsal, Sight};
 use crate::{BlindSpot, Refused, Time, Verdict};
 
 pub struct RuleChecker {
@@ -59,7 +59,7 @@ impl RuleChecker {
         let is_lost = self.processes.get(&key).is_some_and(|old| old.sight == Sight::Lost);
         let mut process = self.book.process(sight);
         // Values that only the past had could make up for all that fail.
-        if is_lost || process.tally.is_some() {
+        if is_lost || process.tally.is_some() || self.book.property.reactions.need_whole_past() {
             process.sight = Sight::Lost;
         }
         self.processes.insert(key, process);
@@ -121,6 +121,20 @@ impl Checker for RuleChecker {
                 (self.is_blind, self.has_stopped, self.has_begun) = (true, true, true);
             }
         }
+    }
+
+    fn rehearse(&mut self, rehearsal: Rehearsal, context: &mut Context<'_>) -> bool {
+        let (log, number) = (context.log, context.end - 1);
+        let is_own = |moment: &Moment| !self.has_stopped && self.book.has_declared(moment.event);
+        let Some(moment) = log.moment(number).filter(is_own) else { return false };
+        context.process = self.key(log.record(number).process);
+        let place = self.processes.get_index_of(&context.process).unwrap_or_else(|| self.start(moment.time, context));
+        let process = &mut self.processes[place];
+        process.sight != Sight::Lost && self.book.rehearse(rehearsal, &moment, process, context)
+    }
+
+    fn can_fail_at(&self, event: EventId) -> bool {
+        self.book.can_fail_at(event)
     }
 
     fn is_blind(&self) -> bool {

@@ -2,6 +2,7 @@
 
 use language::formula::Term;
 use language::property::{Message, Piece, Property};
+use language::reaction::Reaction;
 use language::spec::EventId;
 use language::value::Literal;
 
@@ -11,10 +12,11 @@ use super::plan::Plan;
 use super::tally::Shortfall;
 use crate::atom::Atom;
 use crate::slicer::{Context, too_few};
-use crate::{Binding, Violation, Witnessed};
+use crate::{Binding, Kind, Violation, Witnessed};
 
 pub struct Reporter<'a, 'c> {
     pub index: usize,
+    pub kind: Kind,
     pub property: &'a Property,
     pub plan: &'a Plan,
     pub facts: &'a [Facts],
@@ -59,7 +61,10 @@ impl Reporter<'_, '_> {
         let sources = used.iter().filter_map(|&(kind, row)| self.facts[kind].source(row));
         let outline = sources.map(|source| (source.origin, self.plan.rules[source.rule as usize].matcher.event));
         let outline = outline.chain(last.map(|event| (origin_of(event), event))).collect();
-        let sites = match self.context.repeats.as_mut().map(|repeats| repeats.admit((self.index, false), outline)) {
+        let reactions = self.kind.calls_for(&self.property.reactions.on_violation);
+        let is_external = reactions.iter().any(Reaction::is_external);
+        let repeats = self.context.repeats.as_mut().filter(|_| !is_external);
+        let sites = match repeats.map(|repeats| repeats.admit((self.index, false, self.kind), outline)) {
             Some(None) => return,
             admitted => admitted.flatten(),
         };
@@ -75,7 +80,10 @@ impl Reporter<'_, '_> {
         });
         let violation = Violation {
             property: self.index,
-            severity: self.property.severity,
+            kind: self.kind,
+            severity: self.kind.severity(self.property.severity),
+            reactions,
+            values: values.iter().filter(|_| is_external).map(|&value| self.literal(value)).collect(),
             message: say(self),
             event_index: (!is_ending).then(|| record.map_or(1, |record| record.index)),
             origin: record.map(|record| record.origin),

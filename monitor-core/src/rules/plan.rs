@@ -62,6 +62,11 @@ impl Plan {
             let plan = |rule| Planner { lowering, indexes: &mut indexes, bound: 0 }.rule(rule, alphabet);
             Vec::from_iter(written.rules.iter().map(plan))
         })?;
+        let binding = Vec::from_iter(0..property.quantifiers.len());
+        for own in indexes.iter_mut().filter(|own| property.reactions.resets_on_violation() && !own.contains(&binding))
+        {
+            own.push(binding.clone());
+        }
         let mut by_event = vec![Vec::new(); rules.iter().map(|rule| rule.matcher.event.0 + 1).max().unwrap_or(0)];
         rules.iter().enumerate().for_each(|(number, rule)| by_event[rule.matcher.event.0].push(number));
         Ok(Self { written, terms, rules, by_event, indexes })

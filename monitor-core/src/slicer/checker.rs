@@ -6,7 +6,7 @@ use indexmap::map::Entry;
 use language::spec::EventId;
 
 use super::slices::Slices;
-use super::{Context, Plan, Slicer, worst};
+use super::{Context, Plan, Rehearsal, Slicer, worst};
 use crate::atom::Atom;
 use crate::body::{Body, Moment};
 use crate::{Answer, BlindSpot, Time, Verdict};
@@ -28,6 +28,24 @@ pub trait Checker: Send {
     }
     fn slices(&self) -> usize;
     fn trace(&self, hold: &mut dyn FnMut(Atom));
+
+    /// Whether the last record of the context would be a violation. Nothing changes but the time.
+    fn rehearse(&mut self, _: Rehearsal, _: &mut Context<'_>) -> bool {
+        false
+    }
+
+    fn can_fail_at(&self, _: EventId) -> bool {
+        false
+    }
+
+    /// Whether a value that an event brings can turn an earlier failure into a violation.
+    fn can_reveal_at(&self, _: EventId) -> bool {
+        false
+    }
+
+    fn can_match_at(&self, _: EventId) -> bool {
+        false
+    }
 }
 
 /// What a property sees of a process.
@@ -157,6 +175,22 @@ impl<B: Body> Checker for Slicer<B> {
                 (self.is_blind, self.has_stopped) = (true, true);
             }
         }
+    }
+
+    fn rehearse(&mut self, rehearsal: Rehearsal, context: &mut Context<'_>) -> bool {
+        B::REACTS && self.rehearse_last(rehearsal, context)
+    }
+
+    fn can_fail_at(&self, event: EventId) -> bool {
+        B::REACTS && self.can_decide(event, true)
+    }
+
+    fn can_reveal_at(&self, event: EventId) -> bool {
+        self.plan.tracked != 0 && self.plan.has_declared(event)
+    }
+
+    fn can_match_at(&self, event: EventId) -> bool {
+        B::REACTS && self.can_decide(event, false)
     }
 
     fn is_blind(&self) -> bool {

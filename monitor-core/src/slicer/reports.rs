@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 use language::property::{Quantifier, Semantics};
+use language::reaction::Reaction;
 
 use super::findings::Context;
 use super::judgement::{Judgement, WHOLE, leans_true};
@@ -14,7 +15,7 @@ use crate::body::{Body, Cause, Failure};
 use crate::table::{EVERYTHING, Judge, Key, Row, Topics};
 
 /// A failure that stands for more bindings than this is reported for so many, and once more for the rest.
-const MOST_BINDINGS: usize = 1000;
+pub const MOST_BINDINGS: usize = 1000;
 
 /// What has been reported.
 #[derive(Clone, Default)]
@@ -41,16 +42,28 @@ impl Standing {
         is_for_more: bool,
         context: &mut Context<'_>,
     ) {
-        *(if failed.failure.cause == Cause::OutOfModel { &mut self.is_out_of_model } else { &mut self.has_failed }) =
-            true;
+        self.is_out_of_model |= failed.failure.cause == Cause::OutOfModel;
+        self.has_failed |= failed.failure.cause.is_fault();
         context.report(plan, key, failed, is_for_more);
     }
 }
 
 impl<B> Plan<B> {
+    pub(super) fn reactions_to(&self, cause: Cause) -> &[Reaction] {
+        match cause {
+            Cause::OutOfModel => &[],
+            Cause::Satisfied => &self.property.reactions.on_match,
+            _ => &self.property.reactions.on_violation,
+        }
+    }
+
+    pub(super) fn resets_after(&self, cause: Cause) -> bool {
+        self.reactions_to(cause).contains(&Reaction::Reset)
+    }
+
     /// Whether a slice's failure is a violation by itself, rather than one vote under `for some` or `for at least`.
     pub(super) fn reports_slice(&self, cause: Cause) -> bool {
-        self.is_universal || cause == Cause::OutOfModel
+        self.is_universal || !cause.is_fault()
     }
 }
 

@@ -21,7 +21,7 @@ use crate::table::{Change, EVERYTHING, Key, Row, Seed, Table, slots};
 
 pub struct Slices<B: Body> {
     pub(super) table: Table<Slice<B::State>>,
-    scope: Scope,
+    pub(super) scope: Scope,
     pub(super) domains: Domains,
     pub(super) debts: Debts,
     /// The rows that have debts, and perhaps some that no longer do.

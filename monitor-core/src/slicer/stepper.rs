@@ -5,7 +5,7 @@ use super::matches::Matches;
 use super::{Plan, Slice};
 use crate::alphabet::Letter;
 use crate::atom::Atom;
-use crate::body::{Body, Failure, Moment, Turn, World};
+use crate::body::{Body, Cause, Failure, Moment, Turn, World};
 use crate::log::Mark;
 use crate::scope::Scope;
 use crate::table::{Change, Judge, Key, Row, Table, Topics};
@@ -92,10 +92,13 @@ impl<B: Body> Stepper<'_, B> {
         }
         let mark = pattern.map(|pattern| Mark::new(self.moment.origin, pattern));
         let has_failed = !failures.is_empty();
+        let restarts = B::REACTS && failures.iter().any(|failure| plan.resets_after(failure.cause));
         if has_failed {
             self.note(failures, key, slice, mark);
         }
-        if let Some(mark) = mark.filter(|_| is_marked) {
+        if restarts {
+            slice.marks = Default::default();
+        } else if let Some(mark) = mark.filter(|_| is_marked) {
             slice.mark(mark);
         }
         has_failed
@@ -111,7 +114,8 @@ impl<B: Body> Stepper<'_, B> {
     #[cold]
     fn note(&mut self, failures: Vec<Failure>, key: &Key, slice: &mut Slice<B::State>, last: Option<Mark>) {
         for failure in failures {
-            let is_reported = self.plan.reports_slice(failure.cause);
+            // A match is for the bindings that there are now.
+            let is_reported = self.plan.reports_slice(failure.cause) && failure.cause != Cause::Satisfied;
             let failed = Failed { failure, marks: slice.marks, last };
             if is_reported && !self.domains.is_complete(key) {
                 self.debts.0.push((slice.debt, failed.clone()));

@@ -12,6 +12,7 @@ mod generate;
 mod late;
 mod leucker;
 mod observation;
+mod reactions;
 mod reference;
 mod scopes;
 mod trace;
@@ -22,6 +23,6 @@ use std::process::ExitCode;
 fn main() -> ExitCode {
     let trials: Vec<_> =
         [differential::trials(), late::trials(), leucker::trials(), cases::trials()].into_iter().flatten().collect();
-    let trials = [trials, aggregates::trials(), scopes::trials()].into_iter().flatten().collect();
+    let trials = [trials, aggregates::trials(), reactions::trials(), scopes::trials()].into_iter().flatten().collect();
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit_code()
 }

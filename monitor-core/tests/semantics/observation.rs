@@ -53,6 +53,11 @@ pub fn feed(monitor: &mut Monitor, entry: &Entry, index: u64) {
     if entry.name == UNKNOWN_PAST {
         monitor.allow_for(&BlindSpot::UnknownPast { process: entry.process });
     }
+    let fed = with_record(monitor, entry, index, Monitor::feed);
+    fed.unwrap_or_else(|error| panic!("record {index}, {entry}, is refused: {error}"));
+}
+
+pub fn with_record<T>(monitor: &mut Monitor, entry: &Entry, index: u64, work: fn(&mut Monitor, &Record) -> T) -> T {
     let arguments: Vec<_> = entry.arguments.iter().map(|argument| value(argument, index.is_multiple_of(2))).collect();
     let record = Record {
         event: monitor.spec().event_id(&entry.name),
@@ -62,7 +67,7 @@ pub fn feed(monitor: &mut Monitor, entry: &Entry, index: u64) {
         process: entry.process,
         origin: None,
     };
-    monitor.feed(&record).unwrap_or_else(|error| panic!("record {index}, {entry}, is refused: {error}"));
+    work(monitor, &record)
 }
 
 fn value(literal: &Literal, prefers_signed: bool) -> Value<'_> {

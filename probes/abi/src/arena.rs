@@ -144,6 +144,13 @@ pub enum Answer {
         /// In bytes.
         length: u64,
     },
+    /// Leave the call undone.
+    Refuse {
+        /// What it gives.
+        result: Option<u64>,
+        /// 0 leaves it as it is.
+        errno: u16,
+    },
 }
 
 impl Reader {
@@ -163,6 +170,11 @@ impl Reader {
         self.request.compare_exchange(OPEN, WITHDRAWN, SeqCst, SeqCst).is_ok()
     }
 
+    /// Whether the thread has given up its last request.
+    pub fn is_withdrawn(&self) -> bool {
+        self.request.load(SeqCst) == WITHDRAWN
+    }
+
     /// The futex on which to wait for an answer.
     pub fn answer_futex(&self) -> &AtomicU32 {
         &self.answer
@@ -174,6 +186,8 @@ impl Reader {
             Answer::Proceed => (1, [0, 0]),
             Answer::Layout(layout) => (2, [layout.into(), 0]),
             Answer::Map { address, length } => (3, [address, length]),
+            Answer::Refuse { result: Some(result), errno } => (4, [result, errno.into()]),
+            Answer::Refuse { result: None, errno } => (5, [0, errno.into()]),
         };
         self.operands.iter().zip(operands).for_each(|(slot, operand)| slot.store(operand, Relaxed));
         self.answer.store(kind, core::sync::atomic::Ordering::Release);
@@ -187,6 +201,7 @@ impl Reader {
             0 => None,
             2 => Some(Answer::Layout(first as u32)),
             3 => Some(Answer::Map { address: first, length: second }),
+            4 | 5 => Some(Answer::Refuse { result: (kind == 4).then_some(first), errno: second as u16 }),
             _ => Some(Answer::Proceed),
         }
     }

@@ -24,6 +24,8 @@ pub struct Registers {
     pub remembered: [u64; REMEMBERED_VALUES],
     /// The [span](crate::timing) that the probe has ended, if any.
     pub span: [u64; crate::timing::SPAN_WORDS],
+    /// Only a probe that may wait for a verdict sets it.
+    pub group: crate::hold::Group,
 }
 
 /// A lock type whose bytes the runtime knows.

@@ -9,6 +9,7 @@ pub mod arena;
 pub mod blocks;
 pub mod call;
 pub mod event;
+pub mod hold;
 pub mod ledger;
 pub mod record;
 pub mod rust;

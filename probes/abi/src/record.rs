@@ -91,6 +91,13 @@ kinds! {
     Mappings,
     /// A request for leave to begin the wait of the `Dependency` before it. No words.
     Pause,
+    /// As `Event`, but it happens only with the `Verdict` or `Unheld` that counts it.
+    HeldEvent,
+    /// A request: how many of the ring's latest held events it is for, whether their call can be refused, and a
+    /// [`Context`](crate::hold::Context).
+    Verdict,
+    /// How many of the ring's latest held events have happened without a verdict.
+    Unheld,
 }
 
 /// The first word of a record.

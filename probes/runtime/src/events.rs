@@ -12,14 +12,20 @@ use crate::{known_stacks, losses, process, stack, surroundings, text, x86_64};
 /// `sources` has a [`Source`] for each value.
 #[unsafe(no_mangle)]
 extern "C" fn rvtrace_raise(registers: &Registers, tag: Tag, caller: u64, values: *const u64, sources: u64) {
+    send(Kind::Event, registers, tag, caller, values, sources);
+}
+
+/// Returns whether it was sent.
+#[inline(always)]
+pub fn send(kind: Kind, registers: &Registers, tag: Tag, caller: u64, values: *const u64, sources: u64) -> bool {
     if !process::arena().agent_is_alive() {
-        return;
+        return false;
     }
     // SAFETY: generated code passes that many.
     let values = unsafe { core::slice::from_raw_parts(values, tag.values()) };
-    thread::with(registers.rsp, |thread| {
+    let is_sent = thread::with(registers.rsp, |thread| {
         if process::is_attached() && !losses::admit_event(thread, sources.count_ones() as usize) {
-            return;
+            return false;
         }
         if sources != 0 || !thread.is_named() {
             send_texts(thread, registers, values, sources);
@@ -34,15 +40,17 @@ extern "C" fn rvtrace_raise(registers: &Registers, tag: Tag, caller: u64, values
         let is_shared = tag.is(Tag::ORDERED) || !core::ptr::eq(thread, x86_64::current_block());
         let is_ordered = is_shared && process::arena().rings_used.load(Relaxed) > 1;
         match tag.is(Tag::TIMED) {
-            true => send_timed(thread, is_ordered, tag, values),
-            false => thread.sender().send_short(Kind::Event, is_ordered, [tag.0], values),
+            true => send_timed(thread, kind, is_ordered, tag, values),
+            false => thread.sender().send_short(kind, is_ordered, [tag.0], values),
         }
+        true
     });
+    is_sent == Some(true)
 }
 
 #[inline(never)]
-fn send_timed(thread: &Thread, is_ordered: bool, tag: Tag, values: &[u64]) {
-    thread.sender().send_short(Kind::Event, is_ordered, [tag.0, surroundings::now()], values);
+fn send_timed(thread: &Thread, kind: Kind, is_ordered: bool, tag: Tag, values: &[u64]) {
+    thread.sender().send_short(kind, is_ordered, [tag.0, surroundings::now()], values);
 }
 
 /// They are sent even if there are none, so that a gap in the records of locks and threads comes before the event.

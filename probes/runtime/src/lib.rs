@@ -47,6 +47,7 @@ mod text;
 mod thread;
 mod timing;
 mod unmapping;
+mod verdicts;
 mod x86_64;
 
 #[cfg(image)]

@@ -65,7 +65,7 @@ fn report_modules(thread: &Thread) {
                 }
                 return LAYOUT.store(layout, Relaxed);
             }
-            Some(Answer::Proceed) | None => return,
+            Some(Answer::Proceed | Answer::Refuse { .. }) | None => return,
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::{losses, sys};
 /// An agent whose pulse stands still for this many nanoseconds is stopped.
 const LIMIT: u64 = 1_000_000_000;
 /// If one wait takes longer than this, the process has been stopped too.
-const LONGEST_WAIT: u64 = 100_000_000;
+pub const LONGEST_WAIT: u64 = 100_000_000;
 
 /// Whether the process has gone on without probes that it asked for. A fork inherits it.
 static LACKS_PROBES: AtomicBool = AtomicBool::new(false);

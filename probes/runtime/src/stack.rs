@@ -42,6 +42,8 @@ pub struct Walker {
     has_news: bool,
     /// Whether the last visit ended at a rule that the agent has yet to give.
     pub is_cut_short: bool,
+    /// Whether its thread has had a held event, and so must get on even if the agent stalls.
+    pub is_impatient: bool,
     /// While a probe within a function runs, an address just after the start of its instruction. Else 0.
     pub site: u64,
 }
@@ -107,6 +109,7 @@ impl Walker {
             true if !losses::has_room(sender, MOST_SHOWN as usize / 8) => return self.do_without(),
             true if sender.room() < RING_WORDS * 7 / 8 => 0,
             true => 2,
+            false if self.is_impatient => 40,
             false => usize::MAX,
         };
         let words = readable_bytes(frame.sp, MOST_SHOWN) as usize / 8;

@@ -69,6 +69,24 @@ pub fn extents(target: u64) -> impl Iterator<Item = Range<u64>> {
     extents.filter(move |extent| extent[0] == target).map(|&[_, start, end]| start..end)
 }
 
+pub fn set_errno(value: i32) {
+    let Surroundings { errno_location, errno_offset, .. } = told().0;
+    let address = match (errno_location, errno_offset) {
+        _ if !has_thread_storage() => return,
+        (0, 0) => return,
+        (0, offset) => x86_64::thread_pointer().wrapping_add(offset),
+        // SAFETY: it is `__errno_location`, which only adds a number to the thread pointer.
+        (function, _) => unsafe { core::mem::transmute::<u64, extern "C" fn() -> u64>(function)() },
+    };
+    // SAFETY: it is this thread's `errno`.
+    unsafe { (address as *mut i32).write_volatile(value) };
+}
+
+/// Whether the program has set its thread pointer.
+fn has_thread_storage() -> bool {
+    x86_64::stored_thread_pointer() != core::ptr::from_ref(&crate::thread::RETIRED) as u64
+}
+
 pub fn errno() -> i32 {
     let function = told().0.errno_location;
     // The function may have a probe that asks for `errno`.
@@ -79,7 +97,7 @@ pub fn errno() -> i32 {
     }
     match if function == 0 { told().0.errno_offset as i64 } else { ERRNO_OFFSET.load(Relaxed) } {
         0 | 1 => 0,
-        _ if x86_64::stored_thread_pointer() == core::ptr::from_ref(&crate::thread::RETIRED) as u64 => 0,
+        _ if !has_thread_storage() => 0,
         // SAFETY: every thread of the C library has it at the same offset.
         offset => unsafe { (x86_64::thread_pointer().wrapping_add_signed(offset) as *const i32).read_volatile() },
     }

@@ -71,7 +71,7 @@ impl Steps<'_> {
                     conditions.iter().for_each(|condition| evaluator.require(condition));
                     self.add(evaluator.code, site, steps);
                 }
-                Step::ArriveBack(_) => unreachable!("only trampolines have it"),
+                Step::ArriveBack(_) | Step::Held(_) => unreachable!("only trampolines have these"),
             });
         }
     }
@@ -222,7 +222,7 @@ fn synchronise(code: &mut Code, said: Said, value: Value) {
 
 fn raise(evaluator: &mut Evaluator, alternatives: &[Raise]) {
     let raised = evaluator.skip;
-    for Raise { conditions, tag, caller, values, sources } in alternatives {
+    for Raise { conditions, tag, caller, values, sources, .. } in alternatives {
         skippable(evaluator.code, evaluator.site, |evaluator| {
             conditions.iter().for_each(|condition| evaluator.require(condition));
             let first = 3 + usize::from(tag.is(Tag::TIMED));

@@ -6,6 +6,7 @@ use language::spec::{EventId, Spec};
 use language::value::Type;
 
 use super::Options;
+use super::holds::Hold;
 
 #[derive(Debug)]
 pub struct Planned {
@@ -13,13 +14,14 @@ pub struct Planned {
     pub types: Vec<Option<Type>>,
     /// Those of its [`Tag`].
     pub flags: u64,
+    pub hold: Hold,
 }
 
 pub fn plan(spec: &Spec, options: Options) -> Vec<Planned> {
     let flag = |is_set, flag| if is_set { flag } else { 0 };
     let flags = flag(options.times, Tag::TIMED | Tag::ORDERED) | flag(options.stacks, Tag::STACKED);
     let types = spec.events.iter().map(|event| event.parameters.iter().map(|parameter| parameter.ty).collect());
-    let mut events: Vec<_> = types.map(|types| Planned { types, flags }).collect();
+    let mut events: Vec<_> = types.map(|types| Planned { types, flags, hold: Hold::default() }).collect();
     for property in spec.consumers() {
         let flags = Tag::STACKED | flag(!keeps_threads_apart(property), Tag::ORDERED);
         let flags = flags | flag(property.is_of_races(), Tag::WITH_HOLDS);

@@ -3,6 +3,7 @@
 mod dormant;
 mod early;
 mod events;
+mod holds;
 mod probe;
 mod timing;
 
@@ -43,6 +44,9 @@ pub enum PlanError {
     /// A profile of locks was asked for.
     #[error("`--profile-locks` needs a spec that watches locks")]
     NoLocksToProfile,
+    /// It has what asks for that.
+    #[error("{0} needs a thread to wait at its event, which the eBPF back end cannot do")]
+    CannotHold(String),
 }
 
 /// A way to get control at a site.
@@ -117,6 +121,7 @@ pub struct Plan {
     /// The alternatives of `lock:held` and `lock:waited`, which the probes that time locks raise.
     pub(crate) timed: Vec<(Period, Probe)>,
     shapes: Shapes,
+    reacts: bool,
 }
 
 impl Plan {
@@ -251,6 +256,7 @@ impl Plan {
     /// Whether the runtime must be told of its [surroundings](abi::event::Surroundings).
     pub fn needs_surroundings(&self) -> bool {
         self.options.times
+            || self.events.iter().any(|event| event.hold.may_refuse)
             || self.times_locks()
             || self.follows_unmapping()
             || self.probes.iter().any(Probe::needs_surroundings)

@@ -71,7 +71,8 @@ impl Setting<'_> {
         }
         let flags = planned.flags | if typing.is_at_boundary() { Tag::AT_BOUNDARY } else { 0 };
         let tag = Tag::new(typing.plan.shapes().number(Shape { event, meanings }), values.len() as u8, flags);
-        Ok(Raise { conditions: self.conditions(probe)?, tag, caller: typing.caller(), values, sources })
+        let waits = period.is_none() && planned.hold.waits_at(probe.moment);
+        Ok(Raise { conditions: self.conditions(probe)?, tag, caller: typing.caller(), values, sources, waits })
     }
 
     pub(super) fn conditions(&self, probe: &Probe) -> Result<Vec<Term>, Obstacle> {

@@ -103,7 +103,7 @@ impl<'a> Function<'a> {
         let (returns, calls): (Vec<_>, Vec<_>) =
             all.into_iter().partition(|(probe, ..)| probe.moment == Moment::Return);
         let placed = match self.found.form {
-            Form::Variable(bytes) => self.watch(bytes, &calls, finder.plan, sites).map_err(|why| (&calls, why)),
+            Form::Variable(bytes) => self.watch(bytes, &calls, finder, sites).map_err(|why| (&calls, why)),
             _ => self.probe(&calls, &returns, finder, sites).map_err(|why| (&returns, why)),
         };
         if let Err((steps, obstacle)) = placed {
@@ -113,7 +113,8 @@ impl<'a> Function<'a> {
         }
     }
 
-    fn watch(&self, bytes: u64, all: &[Lowered], plan: &Plan, sites: &mut Sites) -> Result<(), Obstacle> {
+    fn watch(&self, bytes: u64, all: &[Lowered], finder: &Finder, sites: &mut Sites) -> Result<(), Obstacle> {
+        let plan = finder.plan;
         if all.is_empty() {
             return Ok(());
         } else if !matches!(bytes, 1 | 2 | 4 | 8) || !self.found.address.is_multiple_of(bytes) {
@@ -124,7 +125,8 @@ impl<'a> Function<'a> {
             return Err(Obstacle::NeedsTracer);
         }
         let variable = sites.variables.entry(self.found.address).or_default();
-        let at = |moment| merged(all.iter().filter(|(probe, ..)| probe.moment == moment));
+        let of = |moment| merged(all.iter().filter(|(probe, ..)| probe.moment == moment));
+        let at = |moment| self.hold(of(moment), moment, finder.types, Vec::new());
         (variable.bytes, variable.on_read, variable.on_write) = (bytes as u8, at(Moment::Get), at(Moment::Set));
         variable.needed_by.extend(needs(all));
         Ok(())
@@ -138,8 +140,8 @@ impl<'a> Function<'a> {
         sites: &mut Sites,
     ) -> Result<(), Obstacle> {
         let counted = returns.iter().filter(|(probe, ..)| probe.effect == Effect::Count);
-        let mut steps: Vec<_> =
-            counted.map(|(probe, ..)| Step::Call(Call::plain("enter", probe.target.0 as u64))).collect();
+        let count = |routine| counted.clone().map(move |it| Step::Call(Call::plain(routine, it.0.target.0 as u64)));
+        let (mut steps, mut undo) = (Vec::from_iter(count("enter")), Vec::from_iter(count("leave")));
         let is_counted = !steps.is_empty();
         steps.extend(merged(calls.iter().filter(|(probe, ..)| !probe.effect.is_of_block())));
         let remembered = if returns.is_empty() { None } else { self.probe_returns(returns, finder, sites)? };
@@ -153,8 +155,10 @@ impl<'a> Function<'a> {
             for &jump in &self.tail_calls {
                 sites.needed(jump, needed_by.iter().copied()).before.push(Step::Remember(mark.clone()));
             }
+            undo.push(Step::Recall(mark.clone()));
             steps.push(Step::Recall(mark));
         }
+        let steps = self.hold(steps, Moment::Call, finder.types, undo);
         if !steps.is_empty() {
             let site = sites.needed(self.found.address, needed_by);
             if self.is_at(self.found.address) { &mut site.entry } else { &mut site.before }.extend(steps);
@@ -177,6 +181,7 @@ impl<'a> Function<'a> {
             effect => matches!(effect, Effect::AbandonCall(_)),
         };
         let steps = merged(all.iter().filter(|step| !is_paired(step)));
+        let steps = self.hold(steps, Moment::Return, finder.types, Vec::new());
         let returning = Arc::new(match self.found.form {
             Form::Inlined(..) => return Err(Obstacle::Inlined),
             Form::SystemCall(_) => Return::new(address + 1, Term::Constant(0), steps),

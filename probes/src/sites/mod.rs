@@ -3,6 +3,7 @@
 mod actions;
 mod expand;
 mod function;
+mod holding;
 mod locks;
 mod own;
 mod rust;

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use abi::call::Operation;
 use abi::event::Tag;
+use abi::hold::Way;
 
 use crate::Term;
 
@@ -13,6 +14,8 @@ pub enum Step {
     AtInstruction(AtInstruction),
     /// Raises an event by the first of its alternatives that applies.
     Raise(Vec<Raise>),
+    /// Raises events, and may wait for the verdict on them.
+    Held(Held),
     /// Keeps values for a return.
     Remember(Arc<Return>),
     /// Takes the return's steps, if the call that is ending is one that was remembered for it.
@@ -72,6 +75,21 @@ pub struct Raise {
     pub values: Vec<Term>,
     /// A [`Source`](abi::event::Source) for each value.
     pub sources: u64,
+    /// Whether its thread waits for the verdict on it.
+    pub waits: bool,
+}
+
+/// The events of a site at which a thread may wait.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Held {
+    /// Each is a [`Step::Raise`].
+    pub events: Vec<Step>,
+    /// Where a core file shows the thread, and whether that is past a return address which is still on the stack.
+    pub place: Term,
+    pub has_returned: bool,
+    pub way: Way,
+    /// What a refused call must do before it leaves.
+    pub undo: Vec<Step>,
 }
 
 impl Call {
@@ -95,6 +113,7 @@ impl Step {
             Self::AtInstruction(step) => vec![&step.conditions],
             Self::When(conditions, _) => vec![conditions],
             Self::Raise(alternatives) => alternatives.iter().map(|raise| &raise.conditions[..]).collect(),
+            Self::Held(held) => held.events.iter().flat_map(Self::conditions).collect(),
             _ => vec![&[]],
         }
     }
@@ -106,7 +125,9 @@ impl Step {
             Self::AtInstruction(step) => step.operands.iter().collect(),
             Self::Raise(alternatives) => alternatives.iter().flat_map(|raise| &raise.values).collect(),
             Self::Remember(returning) => returning.kept.iter().collect(),
-            Self::When(_, steps) => steps.iter().flat_map(Self::terms).collect(),
+            Self::When(_, steps) | Self::Held(Held { events: steps, .. }) => {
+                steps.iter().flat_map(Self::terms).collect()
+            }
             _ => Vec::new(),
         };
         self.conditions().into_iter().flatten().chain(values).collect()

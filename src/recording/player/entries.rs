@@ -25,7 +25,7 @@ impl Player<'_> {
                 .ok_or("it names a process that is not running")
         };
         let what = match entry {
-            Entry::Event { event, process, tid, stack } => {
+            Entry::Event { event, process, tid, stack } | Entry::Refused { event, process, tid, stack } => {
                 let recorded = self.fit.events.get(event as usize).ok_or("it names an event that it lacks")?;
                 values.clear();
                 for _ in 0..recorded.parameters {
@@ -35,6 +35,10 @@ impl Player<'_> {
                 let (process, stack, start) =
                     (key(process)?, self.modules.stack(stack)?, self.batch.values.len() as u32);
                 places.iter().for_each(|&place| push_value(&mut self.batch, values[place]));
+                if let Entry::Refused { .. } = entry {
+                    let what = Happening::Held { process, entries: 1, thread: None };
+                    self.batch.entries.push(agent::Entry { time: Elapsed(self.time), what });
+                }
                 Happening::Event {
                     event: *event,
                     process,
@@ -79,7 +83,7 @@ impl Player<'_> {
             }
         };
         self.batch.entries.push(agent::Entry { time: Elapsed(self.time), what });
-        if self.batch.entries.len() == MOST_BATCHED {
+        if self.batch.entries.len() >= MOST_BATCHED {
             self.deliver();
         }
         Ok(())

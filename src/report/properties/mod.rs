@@ -7,13 +7,16 @@ use std::sync::Arc;
 
 use agent::{CodeAddress, Pid, Program, TimedLock};
 use language::spec::{EventId, Spec};
-use monitor_core::{Violation, Witnessed};
+use monitor_core::{Kind, Violation, Witnessed};
 
 use super::finding::{Finding, Scene, Stack, Step};
 use super::resolver::Resolver;
 use super::{ThreadRef, call_site, violation};
 use crate::trace::Seconds;
 pub use repeats::{Repeated, Shown};
+
+const UNPREVENTED: &str =
+    "it was not prevented: either it came at no call that can be refused, or the verdict was late";
 
 /// A violation, with what the run knows beyond the monitor.
 pub struct LiveViolation {
@@ -66,7 +69,10 @@ pub fn explain(live: LiveViolation, resolver: &mut Resolver, shown: &mut Shown) 
         .map(|Program { pid, path, .. }| format!("{} ({})", pid.0, path.file_name().unwrap_or_default().display()));
     let process = process.map(|process| process + if violation.event_index.is_none() { ", at its end" } else { "" });
     let circumstances = violation::circumstances(&violation.bindings, process);
+    let is_enforced = spec.properties[violation.property].reactions.enforcement.is_some();
+    let has_slipped = is_enforced && violation.kind == Kind::Violated && violation.event_index.is_some();
     let mut finding = violation::finding(violation, &spec);
+    finding.notes.splice(..0, has_slipped.then(|| UNPREVENTED.into()));
     finding.notes.splice(..0, Some(circumstances).filter(|text| !text.is_empty()));
     Some(Finding { pid: program.map(|program| program.pid.0.into()), witness, ..finding })
 }

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 use language::property::Severity;
 use language::spec::Spec;
-use monitor_core::{Sites, Violation};
+use monitor_core::{Kind, Sites, Violation};
 
 use crate::report::call_site::CallSite;
 use crate::report::finding::Stack;
@@ -24,14 +24,18 @@ pub struct Repeated {
     pub site: Option<String>,
     /// With the one that was shown.
     pub count: u64,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub prevented: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub matched: bool,
 }
 
 #[derive(Default)]
 pub struct Shown {
     /// Each with the other call sites of its witness.
     reports: Vec<(Repeated, BTreeSet<u64>)>,
-    /// Indexes into those, by property, severity and last call site.
-    by_ending: HashMap<(usize, Severity, Option<u64>), Vec<usize>>,
+    /// Indexes into those, by property, severity, kind and last call site.
+    by_ending: HashMap<(usize, Severity, Kind, Option<u64>), Vec<usize>>,
     /// Indexes into those, by what the monitor counts under.
     by_sites: HashMap<Sites, usize>,
 }
@@ -43,7 +47,7 @@ impl Shown {
         let sites = events.zip(stacks).map(|(event, stack)| (event, fingerprint((event, CallSite::of(stack)))));
         let mut sites: Vec<_> = sites.collect();
         let last = sites.pop();
-        let ending = |site| (violation.property, violation.severity, site);
+        let ending = |site| (violation.property, violation.severity, violation.kind, site);
         // An earlier violation of the same kind is in the witness only because it came shortly before.
         let is_culprit = |&(event, site): &(_, u64)| {
             last.is_some_and(|last| {
@@ -57,7 +61,8 @@ impl Shown {
         let index = known.unwrap_or_else(|| {
             let (property, message) = (spec.properties[violation.property].name.clone(), violation.message.clone());
             let site = stacks.iter().rev().find_map(Stack::focused).map(ToString::to_string);
-            self.reports.push((Repeated { property, message, site, count: 0 }, others));
+            let (prevented, matched) = (violation.kind == Kind::Prevented, violation.kind == Kind::Matched);
+            self.reports.push((Repeated { property, message, site, count: 0, prevented, matched }, others));
             *alike.push_mut(self.reports.len() - 1)
         });
         self.reports[index].0.count += 1;

@@ -51,6 +51,7 @@ impl LockTraceReport<'_> {
         let judged = |name| {
             let violations = findings.iter().filter(|finding| finding.property == name).count() as u64;
             Judged {
+                matches: 0,
                 name,
                 verdict: Some(if violations == 0 { clean } else { Verdict::False }),
                 violations,

@@ -7,12 +7,12 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use language::spec::{EventId, Spec};
-use monitor_core::{Answer, Verdict, Violation};
+use monitor_core::{Answer, Kind, Verdict, Violation};
 
 use super::finding::{Finding, InTrace, Scene};
 use super::outcome::count;
 use super::printer::Printer;
-use super::{Caveat, Format, Outcome, Output, answer_line, violation};
+use super::{Caveat, Deed, Format, Outcome, Output, answer_line, violation};
 use crate::trace::{Census, slices_by_thread};
 pub use locks::LockTraceReport;
 use summary::{Judged, TraceSummary, examples};
@@ -29,6 +29,7 @@ pub struct TraceReport<'s> {
     most_shown: u64,
     /// How many each property has had.
     violations: Vec<u64>,
+    matches: Vec<u64>,
     /// The events whose near misses have been told.
     misspelt: BTreeSet<EventId>,
 }
@@ -42,6 +43,7 @@ impl<'s> TraceReport<'s> {
             printer: Printer::new(format, output),
             most_shown: if format == Format::Text { MOST_SHOWN } else { u64::MAX },
             violations: vec![0; spec.properties.len()],
+            matches: vec![0; spec.properties.len()],
             misspelt: BTreeSet::new(),
         }
     }
@@ -61,16 +63,20 @@ impl<'s> TraceReport<'s> {
             });
         }
         for violation in violations {
-            let (property, so_far) =
-                (&self.spec.properties[violation.property], &mut self.violations[violation.property]);
+            let is_match = violation.kind == Kind::Matched;
+            let (counts, noun) =
+                if is_match { (&mut self.matches, "matches") } else { (&mut self.violations, "violations") };
+            let (property, so_far) = (&self.spec.properties[violation.property], &mut counts[violation.property]);
             *so_far += 1;
             if *so_far > self.most_shown {
-                self.printer.count(&property.name, violation.severity.into());
+                if !is_match {
+                    self.printer.count(&property.name, violation.severity.into());
+                }
                 continue;
             }
             let mut finding = finding(violation, self.spec, &self.trace);
             if *so_far == self.most_shown {
-                finding.notes.push("any more of its violations are only counted; --format json lists them all".into());
+                finding.notes.push(format!("any more of its {noun} are only counted; --format json lists them all"));
             }
             self.printer.finding(&finding);
         }
@@ -84,6 +90,15 @@ impl<'s> TraceReport<'s> {
     /// Writes lines of `--events`.
     pub fn lines(&mut self, lines: &str) {
         self.printer.write(lines);
+    }
+
+    pub fn remark(&mut self, remark: &Caveat) {
+        self.printer.remark(remark);
+    }
+
+    pub fn deed(&mut self, deed: &Deed) {
+        self.printer.deed(deed);
+        self.printer.flush();
     }
 
     /// Whether the report can no longer be written.
@@ -107,11 +122,12 @@ impl<'s> TraceReport<'s> {
             });
         }
         let near_miss = census.near_misses.values().next().map(|(name, _)| format!("`{name}` was not checked"));
-        let properties = self.spec.properties.iter().zip(verdicts).zip(&self.violations);
-        let properties = properties.map(|((property, &verdict), &violations)| Judged {
+        let properties = self.spec.properties.iter().zip(verdicts).zip(self.violations.iter().zip(&self.matches));
+        let properties = properties.map(|((property, &verdict), (&violations, &matches))| Judged {
             name: &property.name,
             verdict: verdict.filter(|_| !census.unknown.contains(&property.name)),
             violations,
+            matches,
             shown: violations.min(self.most_shown),
         });
         let doubt = doubts.into_iter().next().map(|caveat| caveat.message).or(near_miss);

@@ -25,6 +25,7 @@ pub struct Judged<'a> {
     pub name: &'a str,
     pub verdict: Option<Verdict>,
     pub violations: u64,
+    pub matches: u64,
     pub shown: u64,
 }
 
@@ -53,7 +54,12 @@ impl Conclusion for TraceSummary<'_> {
                 (all, shown) if all == shown => format!(" ({})", count(all, "violation")),
                 (all, shown) => format!(" ({all} violations, {shown} shown)"),
             };
-            format!("{:width$}  {}{tally}", property.name, self.verdict(property).replace('_', " "))
+            let matches = match property.matches {
+                0 => String::new(),
+                1 => ", 1 match".into(),
+                all => format!(", {all} matches"),
+            };
+            format!("{:width$}  {}{tally}{matches}", property.name, self.verdict(property).replace('_', " "))
         };
         let clean = match self.is_prefix {
             _ if self.properties.iter().any(|it| it.verdict.is_none()) => "no violations in the part that was watched",

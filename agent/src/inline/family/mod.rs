@@ -1,5 +1,6 @@
 //! Serves one family: hands its events to the observer, and notices its processes start and end.
 
+mod held;
 mod inbox;
 mod requests;
 
@@ -12,6 +13,7 @@ use std::time::{Duration, Instant};
 use abi::arena::Header;
 use abi::record::{Head, Kind};
 use foldhash::HashMap;
+pub use held::HeldThread;
 pub use inbox::{Inbox, Pause};
 
 use super::drain::Drain;
@@ -29,6 +31,8 @@ use crate::{Event, Inspector, Layout, Pid, Process, ProcessObserver, ThreadId, T
 
 /// How long an event or the end of a process may go unnoticed.
 const TICK: Duration = Duration::from_millis(50);
+/// How long it stays awake after a verdict. Another request is likely, and waking up takes longer than judging.
+const SPIN: Duration = Duration::from_micros(30);
 /// How long a family that has no process left waits for a child that has yet to announce itself.
 const LINGER: Duration = Duration::from_secs(10);
 
@@ -67,6 +71,8 @@ pub struct Family<'a> {
     dropped: u64,
     /// Whether the first process has started. All others are copies.
     has_begun: bool,
+    /// Whether a thread has asked for a verdict in this pass.
+    has_held: bool,
 }
 
 impl<'a> Family<'a> {
@@ -85,6 +91,7 @@ impl<'a> Family<'a> {
             lost: 0,
             dropped: 0,
             has_begun: false,
+            has_held: false,
         }
     }
 
@@ -113,6 +120,10 @@ impl<'a> Family<'a> {
                 ended = self.members.keys().copied().collect();
             }
             self.collector.hand_in(now);
+            let has_held = std::mem::take(&mut self.has_held);
+            if has_held {
+                self.collector.hurry_others();
+            }
             ended.into_iter().for_each(|serial| self.end(serial, &mut drain));
             if is_tick {
                 self.members.values_mut().for_each(|member| member.observer.caught_up(&member.process));
@@ -125,6 +136,10 @@ impl<'a> Family<'a> {
                     self.inbox.arena.discard_rings();
                 }
                 return;
+            }
+            let spin_until = has_held.then(|| Instant::now() + SPIN);
+            while spin_until.is_some_and(|until| header.doorbell.0.load(Relaxed) == 0 && Instant::now() < until) {
+                std::thread::yield_now();
             }
             futex::wait(&header.doorbell.0, 0, TICK.saturating_sub(last_tick.elapsed()));
         }
@@ -176,6 +191,7 @@ impl<'a> Family<'a> {
                 // Only a parent outside its pid namespace has no id for a process.
                 self.run.has_pid_namespaces.fetch_or(parent == 0, Relaxed);
                 self.start(record, Pid(pid as i32), layout as u32, time);
+                self.offer_handle(record, Pid(pid as i32));
             }
             (Kind::EventGap, &[dropped]) => self.tell_gap(dropped),
             (Kind::WentOn, &[is_exec]) => self.went_on(record, is_exec != 0)?,
@@ -184,6 +200,8 @@ impl<'a> Family<'a> {
                 let Member { process, observer, .. } = self.members.get_mut(&record.process).ok_or(Malformed)?;
                 observer.pause(process, ThreadId(record.head.thread), pause);
             }
+            (Kind::HeldEvent, _) => self.collector.held_event(record)?,
+            (Kind::Verdict | Kind::Unheld, _) => self.end_group(record)?,
             (Kind::Text, _) => self.collector.text(record)?,
             (Kind::Holds, _) => self.collector.holds(record),
             (Kind::Stack, _) => self.collector.stack(record)?,
@@ -195,6 +213,13 @@ impl<'a> Family<'a> {
             }
             (Kind::ReturnAddress | Kind::ModulesChanged | Kind::Exec | Kind::Unwind | Kind::Mappings, _) => {
                 self.answer(record)?
+            }
+            (Kind::ThreadStarted, &[_, pid, _]) => {
+                self.observe(record)?;
+                // A child of `vfork` is a process of its own.
+                if self.members.get(&record.process).is_some_and(|member| member.own_id.0 != pid as i32) {
+                    self.offer_handle(record, Pid(pid as i32));
+                }
             }
             _ => self.observe(record)?,
         }

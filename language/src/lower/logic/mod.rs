@@ -5,6 +5,7 @@
 
 mod aggregate;
 mod call;
+mod command;
 mod comparison;
 mod concurrent;
 mod constant;
@@ -21,6 +22,7 @@ mod message;
 mod pattern;
 mod property;
 mod qtl;
+mod reaction;
 mod recursion;
 mod regex;
 mod rules;

@@ -10,6 +10,7 @@ use crate::diagnostic::{Diagnostic, nearest};
 use crate::formula::{Formula, Interval};
 use crate::limits;
 use crate::property::{Body, Message, Property, Quantifier, Role, Semantics, Severity};
+use crate::reaction::Reaction;
 use crate::source::Span;
 use crate::syntax::{self, Clauses, Expression, Name, Share};
 
@@ -23,6 +24,9 @@ const SEMANTICS: &[(&str, Semantics)] = &[
     ("weak", Semantics::Weak),
     ("strong", Semantics::Strong),
 ];
+
+/// What follows `report`, and `on violation`.
+type Responses = (Lowered<Option<Message>>, Lowered<Vec<Reaction>>);
 
 impl<'a> Lowerer<'a> {
     pub(in crate::lower) fn property(&mut self, written: &'a syntax::Property) -> Lowered<Property> {
@@ -55,7 +59,7 @@ impl<'a> Expander<'_, 'a> {
         let vars = every(clauses.variables.iter().map(|variable| self.var(variable, clauses)));
         // Without all of its variables, the body would only give errors that are not real.
         let (quantifiers, _) = (quantifiers?, vars?);
-        let (body, report) = self.body(name, clauses);
+        let (body, (report, on_violation)) = self.body(name, clauses);
         let assumption = clauses.assumption.as_ref().map(|written| self.assumption(written)).transpose();
         let alphabet = every(clauses.alphabet.iter().map(|written| self.regex(written, &Scope::default())));
         let severity =
@@ -67,12 +71,14 @@ impl<'a> Expander<'_, 'a> {
         self.check_use_of_lets(&body, clauses)?;
         self.require_patterns(quantifiers.len())?;
         let filler_patterns = if self.qtl.is_some() { self.see_every_record()? } else { 0 };
+        let reactions = self.reactions(clauses, &body, on_violation)?;
         let Draft { variables, alphabet, .. } = &self.draft;
         Ok(Property {
             name: name.text.clone(),
             origin: self.lowerer.sources.origin(name.span),
             severity: severity.transpose()?.unwrap_or_default(),
             report: report?,
+            reactions,
             across_processes: clauses.across_processes,
             quantifiers,
             variables: variables.0.iter().map(|facts| facts.variable.clone()).collect(),
@@ -125,9 +131,12 @@ impl<'a> Expander<'_, 'a> {
         self.declare(&written.name, if written.is_global { Role::Global(first) } else { Role::Local(first) }).map(drop)
     }
 
-    fn body(&mut self, name: &Name, clauses: &'a Clauses) -> (Lowered<Body>, Lowered<Option<Message>>) {
+    fn body(&mut self, name: &Name, clauses: &'a Clauses) -> (Lowered<Body>, Responses) {
         let report = |this: &mut Self, scope: &Scope<'a>| {
-            clauses.report.as_ref().map(|text| this.message(text, scope)).transpose()
+            (
+                clauses.report.as_ref().map(|text| this.message(text, scope)).transpose(),
+                this.on_violation(clauses, scope),
+            )
         };
         let scope = Scope::default();
         let body = match clauses.body.as_ref().map(|(_, body)| body) {
@@ -159,7 +168,7 @@ impl<'a> Expander<'_, 'a> {
         let report = match &body {
             Ok(Body::Assert(formula)) => report(self, &scope.with(&formula.outer_variables())),
             Ok(_) => report(self, &scope),
-            Err(reported) => Err(*reported),
+            Err(reported) => (Err(*reported), Err(*reported)),
         };
         (body, report)
     }

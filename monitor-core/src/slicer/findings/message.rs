@@ -1,6 +1,6 @@
 //! Says what is wrong, in the spec's words if it has any.
 
-use language::property::{Message, Piece, Property, Quantifier, Role, Target};
+use language::property::{Body as Written, Message, Piece, Property, Quantifier, Role, Target};
 
 use super::Case;
 use crate::body::{Body, Cause};
@@ -15,7 +15,7 @@ impl<B: Body> Case<'_, B> {
             Cause::Pending(id) | Cause::Doomed(id) => &self.state(id).message,
             _ => &None,
         };
-        let is_of_the_spec = matches!(cause, Cause::Undefined(..) | Cause::OutOfModel);
+        let is_of_the_spec = matches!(cause, Cause::Undefined(..) | Cause::OutOfModel | Cause::Satisfied);
         match own.as_ref().or(property.report.as_ref()).filter(|_| !is_of_the_spec) {
             Some(Message(pieces)) => pieces.iter().map(|piece| self.piece(piece)).collect(),
             None => self.plain_message(),
@@ -66,6 +66,14 @@ impl<B: Body> Case<'_, B> {
             (Cause::Unfulfilled, _) => "the trace ends before the assertion is fulfilled".into(),
             (Cause::Expired, _) => "a time bound passes before the assertion is fulfilled".into(),
             (Cause::OutOfModel, _) => "the trace breaks the assumption, so the property is not judged".into(),
+            (Cause::Satisfied, event) => {
+                let event = event.map_or("the passing of time".into(), |event| format!("`{event}`"));
+                match property.body {
+                    Written::Machine(_) => format!("{event} leads to `ok`"),
+                    Written::Assert(_) => format!("{event} makes the assertion true"),
+                    _ => format!("{event} completes the pattern"),
+                }
+            }
             (Cause::TooFew(holding, seen), _) => too_few(property, self.plan.leading, holding, seen),
         }
     }

@@ -5,6 +5,7 @@ mod message;
 mod witness;
 
 use language::property::{Role, Severity, VariableId};
+use language::reaction::Reaction;
 use language::spec::Spec;
 pub use message::too_few;
 
@@ -16,7 +17,7 @@ use crate::body::{Body, Cause, World};
 use crate::log::{Log, Mark};
 use crate::repeats::Repeats;
 use crate::table::Key;
-use crate::{Binding, Violation};
+use crate::{Binding, Kind, Violation};
 
 /// Where in the trace the monitor is.
 pub struct Context<'a> {
@@ -43,9 +44,22 @@ struct Case<'a, B: Body> {
 
 impl Context<'_> {
     pub(super) fn report<B: Body>(&mut self, plan: &Plan<B>, key: &Key, failed: &Failed, stands_for_more: bool) {
-        let outline = self.repeats.is_some().then(|| Case { context: self, plan, key, failed }.outline());
-        let kind = (plan.index, failed.failure.cause == Cause::OutOfModel);
-        let sites = match self.repeats.as_mut().zip(outline).map(|(repeats, outline)| repeats.admit(kind, outline)) {
+        let kind = if failed.failure.cause == Cause::Satisfied { Kind::Matched } else { Kind::Violated };
+        self.report_as(kind, plan, key, failed, stands_for_more);
+    }
+
+    pub(super) fn report_prevented<B: Body>(&mut self, plan: &Plan<B>, key: &Key, failed: &Failed) {
+        self.report_as(Kind::Prevented, plan, key, failed, false);
+    }
+
+    fn report_as<B: Body>(&mut self, kind: Kind, plan: &Plan<B>, key: &Key, failed: &Failed, stands_for_more: bool) {
+        let reactions = plan.reactions_to(failed.failure.cause);
+        // Each repeat calls for the reactions again.
+        let is_external = reactions.iter().any(Reaction::is_external);
+        let is_folded = self.repeats.is_some() && !is_external;
+        let outline = is_folded.then(|| Case { context: self, plan, key, failed }.outline());
+        let sort = (plan.index, failed.failure.cause == Cause::OutOfModel, kind);
+        let sites = match self.repeats.as_mut().zip(outline).map(|(repeats, outline)| repeats.admit(sort, outline)) {
             Some(None) => return,
             admitted => admitted.flatten(),
         };
@@ -60,11 +74,15 @@ impl Context<'_> {
                 value: self.world.atoms.literal(case.value(id)?)?,
             })
         };
+        let values = (0..property.variables.len()).filter(|_| is_external).map(VariableId);
         let violation = Violation {
             property: plan.index,
+            kind,
+            reactions: kind.calls_for(reactions),
+            values: values.map(|id| self.world.atoms.literal(case.value(id)?)).collect(),
             severity: match (failed.failure.cause, property.severity) {
                 (Cause::OutOfModel, Severity::Error) => Severity::Warning,
-                (_, severity) => severity,
+                (_, severity) => kind.severity(severity),
             },
             message: case.message(),
             event_index: (!self.is_ending).then(|| record.map_or(1, |record| record.index)),

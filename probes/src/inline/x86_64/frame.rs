@@ -73,6 +73,11 @@ pub fn remembered(slot: usize) -> MemoryOperand {
     at(RBX, (offset_of!(Registers, remembered) + 8 * slot) as i64)
 }
 
+/// The events that a probe has sent, if it may wait for a verdict.
+pub fn group() -> MemoryOperand {
+    at(RBX, offset_of!(Registers, group) as i64)
+}
+
 /// The two subroutines, which all of a module's probes share.
 #[derive(Clone, Copy)]
 pub struct Frame {
@@ -114,6 +119,11 @@ impl Frame {
         code.branch(Code::Call_rel32_64, self.save);
         reset_stack(code);
         inside(code);
+        self.leave(code);
+    }
+
+    /// Restores the program's state, from inside a frame.
+    pub fn leave(self, code: &mut Assembler) {
         code.copy(RSP, RBX);
         code.branch(Code::Call_rel32_64, self.restore);
         code.load_address(RSP, at(RSP, SIZE));

@@ -9,7 +9,7 @@ use iced_x86::{Code, Instruction};
 
 use super::assembler::{Assembler, Label, Place, at};
 use super::expression::Evaluator;
-use super::frame;
+use super::frame::{self, Frame};
 use crate::sites::steps::{Call, Raise, Return, Step};
 use crate::{LockKind, Term};
 
@@ -19,6 +19,9 @@ pub struct Steps {
     bodies: BTreeMap<LockKind, Label>,
     /// The code for returns that happen elsewhere, by their key.
     continuations: BTreeMap<u64, (Label, Arc<Return>)>,
+    pub frame: Frame,
+    /// The instruction after that of the latest site, where a refused system call goes on.
+    pub next: Option<Place>,
 }
 
 impl Steps {
@@ -30,7 +33,8 @@ impl Steps {
             ranges.iter().flat_map(|range| [range.start, range.end]).for_each(|end| code.address(Place::Module(end)));
             (kind, label)
         };
-        Self { bodies: bodies.iter().map(list).collect(), continuations: BTreeMap::new() }
+        let bodies = bodies.iter().map(list).collect();
+        Self { bodies, continuations: BTreeMap::new(), frame: Frame::define(code), next: None }
     }
 
     pub fn add(&mut self, code: &mut Assembler, steps: &[Step], kept: &[Term]) {
@@ -42,7 +46,8 @@ impl Steps {
                     let ([first, second], operation) = (&step.operands, Term::Constant(step.operation.0.into()));
                     evaluator.call(step.routine, &[first, &operation, second, &Term::Address(step.address + 1)]);
                 }
-                Step::Raise(alternatives) => raise(evaluator, alternatives),
+                Step::Raise(alternatives) => raise(evaluator, alternatives, |_| "raise"),
+                Step::Held(held) => self.held(evaluator, held),
                 Step::Remember(returning) => remember(evaluator, returning),
                 Step::Recall(returning) | Step::RecallOwn(returning) => {
                     pair(evaluator, if matches!(step, Step::Recall(_)) { "recall" } else { "recall_own" }, returning);
@@ -92,9 +97,10 @@ impl Steps {
     }
 }
 
-fn raise(evaluator: &mut Evaluator, alternatives: &[Raise]) {
+/// `routine` names that of an event, given whether its thread waits at it.
+pub fn raise(evaluator: &mut Evaluator, alternatives: &[Raise], routine: fn(bool) -> &'static str) {
     let raised = evaluator.skip;
-    for Raise { conditions, tag, caller, values, sources } in alternatives {
+    for Raise { conditions, tag, caller, values, sources, waits } in alternatives {
         skippable(evaluator.code, evaluator.kept, |evaluator| {
             conditions.iter().for_each(|condition| evaluator.require(condition));
             evaluator.code.load_address(RSP, at(RSP, -8 * values.len().next_multiple_of(2) as i64));
@@ -108,7 +114,7 @@ fn raise(evaluator: &mut Evaluator, alternatives: &[Raise]) {
             code.copy(RDX, RAX);
             code.copy(RCX, RSP);
             code.load_constant(R8, *sources);
-            frame::call_runtime(code, "raise");
+            frame::call_runtime(code, routine(*waits));
             if alternatives.len() > 1 {
                 code.jump(raised);
             }
@@ -144,7 +150,7 @@ fn arrive_back(evaluator: &mut Evaluator, address: u64) {
     evaluator.code.add(Instruction::with1(Code::Jmp_rm64, RAX));
 }
 
-fn skippable(code: &mut Assembler, kept: &[Term], inside: impl FnOnce(&mut Evaluator)) {
+pub fn skippable(code: &mut Assembler, kept: &[Term], inside: impl FnOnce(&mut Evaluator)) {
     let skip = code.label();
     inside(&mut Evaluator { code, kept, skip, pushed: None });
     code.bind(skip);

@@ -75,13 +75,8 @@ impl ResultTest {
 impl<'a> Stubs<'a> {
     pub fn new(bodies: &BTreeMap<LockKind, Vec<Range<u64>>>) -> Self {
         let mut code = Assembler::new();
-        Self {
-            steps: Steps::new(&mut code, bodies),
-            frame: Frame::define(&mut code),
-            code,
-            detours: Vec::new(),
-            at_calls: None,
-        }
+        let steps = Steps::new(&mut code, bodies);
+        Self { frame: steps.frame, steps, code, detours: Vec::new(), at_calls: None }
     }
 
     pub fn entry(&mut self, steps: &'a [Step], listing: &Listing, index: usize) {
@@ -98,6 +93,7 @@ impl<'a> Stubs<'a> {
 
     /// What runs however control comes to a site. `next` is the instruction after its own.
     pub fn arrival(&mut self, site: &'a Site, (listing, index): (&Listing, usize), next: Place) {
+        self.steps.next = Some(next);
         let is_apart = |step: &Step| matches!(step, Step::AtInstruction(_));
         for steps in site.before.chunk_by(|first, second| !is_apart(first) && !is_apart(second)) {
             match steps {
