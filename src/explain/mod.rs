@@ -65,7 +65,7 @@ pub fn run(explain: &Explain) -> Result<Exit, Failure> {
     let diagram = Diagram::of(&spec, index).map_err(|refusal| Failure::refused(&spec, &refusal))?.ok_or_else(|| {
         let help =
             "it can be checked but not drawn; if `for each` can replace its `forall`, each slice has an automaton";
-        refuse("has no finite automaton, because it has a quantifier, a comparison or a time bound", help)
+        refuse("has no finite automaton, because it has a quantifier, a comparison, a recursion or a time bound", help)
     })?;
     let picture = match format {
         Picture::Dot => dot::draw(&diagram, &caption(property)),

@@ -37,9 +37,13 @@ impl Fit {
         let events = header.events.iter().map(|it| Recorded { parameters: it.parameters.len(), target: target(it) });
         let events: Vec<_> = events.collect();
         let is_there = |id: EventId| events.iter().any(|it| it.target.as_ref().is_some_and(|(own, _)| *own == id));
+        // To a `.qtl` property every event is a step, but it cannot miss one that no program raises.
+        let is_named = |id| spec.consumers().any(|property| property.events().any(|own| own == id));
+        let is_only_a_step =
+            |id: EventId| spec.other_event().is_some() && spec.events[id.0].pointcut.is_none() && !is_named(id);
         let missing: Vec<_> = (EventId::SHUTDOWN.0 + 1..spec.events.len())
             .map(EventId)
-            .filter(|&id| !is_there(id) && !spec.is_derived(id) && Some(id) != spec.other_event())
+            .filter(|&id| !is_there(id) && !spec.is_derived(id) && !is_only_a_step(id))
             .collect();
         for property in spec.consumers().filter(|property| !is_optional(&property.origin)) {
             if let Some(pattern) = property.named_patterns().iter().find(|pattern| missing.contains(&pattern.event)) {

@@ -50,21 +50,21 @@ pub(crate) fn faults<'a>(
     }
 }
 
-/// As [`picked`](super::picked), but it sees into recursions about the past.
-pub(crate) struct Picks<'a> {
-    alphabet: &'a [Pattern],
+/// As [`picked`](super::picked), but it sees into recursions about the past. The default sees into none.
+#[derive(Default)]
+pub(crate) struct Picks {
     /// By recursion and truth value, whether each parameter is picked.
     parameters: Vec<[Vec<bool>; 2]>,
 }
 
-impl<'a> Picks<'a> {
+impl Picks {
     /// Each cycle leads to an earlier event, so whatever a body picks if its own uses do, it does pick.
-    pub fn new(alphabet: &'a [Pattern], recursions: &[Recursion]) -> Self {
+    pub fn new(alphabet: &[Pattern], recursions: &[Recursion]) -> Self {
         let all = |recursion: &Recursion| [(); 2].map(|()| vec![true; recursion.parameters.len()]);
-        let mut picks = Self { alphabet, parameters: recursions.iter().map(all).collect() };
+        let mut picks = Self { parameters: recursions.iter().map(all).collect() };
         loop {
             let fewer = Vec::from_iter(recursions.iter().map(|Recursion { parameters, body }| {
-                let picked = [false, true].map(|truth| picks.of(body, truth));
+                let picked = [false, true].map(|truth| picks.of(body, truth, alphabet));
                 picked.map(|picked| parameters.iter().map(|own| picked.contains(own)).collect())
             }));
             if std::mem::replace(&mut picks.parameters, fewer) == picks.parameters {
@@ -73,10 +73,11 @@ impl<'a> Picks<'a> {
         }
     }
 
-    pub fn of(&self, formula: &Formula, truth: bool) -> Variables {
-        picked_by(formula, truth, self.alphabet, &|formula, truth| {
+    pub fn of(&self, formula: &Formula, truth: bool, alphabet: &[Pattern]) -> Variables {
+        picked_by(formula, truth, alphabet, &|formula, truth| {
             let Formula::Recursive(Tense::Past, id, arguments) = formula else { return Variables::new() };
-            let picked = arguments.iter().zip(&self.parameters[id.0][usize::from(truth)]).filter(|(_, is_it)| **is_it);
+            let flags = self.parameters.get(id.0).into_iter().flat_map(|by_truth| &by_truth[usize::from(truth)]);
+            let picked = arguments.iter().zip(flags).filter(|(_, is_it)| **is_it);
             picked.flat_map(|(argument, _)| argument.variables()).collect()
         })
     }

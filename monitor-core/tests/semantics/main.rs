@@ -2,7 +2,7 @@
 //!
 //! `cases` runs the files of `tests/cases`, `leucker` checks the laws of each `semantics`, and `differential`
 //! compares the monitor with the plain evaluators in `reference` on what `generate` makes up. `late` hides a part of
-//! each such trace from the monitor.
+//! each such trace from the monitor. `qtl` does as `differential` for DejaVu's files.
 
 mod aggregates;
 mod agreement;
@@ -12,6 +12,7 @@ mod generate;
 mod late;
 mod leucker;
 mod observation;
+mod qtl;
 mod reactions;
 mod reference;
 mod scopes;
@@ -23,6 +24,9 @@ use std::process::ExitCode;
 fn main() -> ExitCode {
     let trials: Vec<_> =
         [differential::trials(), late::trials(), leucker::trials(), cases::trials()].into_iter().flatten().collect();
-    let trials = [trials, aggregates::trials(), reactions::trials(), scopes::trials()].into_iter().flatten().collect();
+    let trials = [trials, aggregates::trials(), qtl::trials(), reactions::trials(), scopes::trials()]
+        .into_iter()
+        .flatten()
+        .collect();
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit_code()
 }

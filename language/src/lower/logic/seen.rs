@@ -17,7 +17,6 @@ use crate::syntax::Name;
 
 struct Restriction<'e, 'l, 'a> {
     expander: &'e mut Expander<'l, 'a>,
-    picks: &'e Picks<'e>,
     /// The patterns as they are written.
     alphabet: &'e [Pattern],
     /// Each variable that is passed to a rule, with the parameter.
@@ -30,11 +29,15 @@ impl Expander<'_, '_> {
     pub(super) fn restrict_to_seen(&mut self, formula: &mut Formula) -> Lowered<()> {
         let (alphabet, flows) = (self.draft.alphabet.clone(), self.flows());
         let mut recursions = mem::take(&mut self.draft.recursions);
-        let picks = &Picks::new(&alphabet, &recursions);
-        let mut restriction =
-            Restriction { expander: self, picks, alphabet: &alphabet, flows, sightings: HashMap::new() };
+        let mut restriction = Restriction { expander: self, alphabet: &alphabet, flows, sightings: HashMap::new() };
+        // What a rule picks is known only once its own quantifiers are restricted.
+        for recursion in &mut recursions {
+            restriction.quantifiers(&mut recursion.body, &Picks::default())?;
+        }
+        let picks = Picks::new(&restriction.expander.draft.alphabet, &recursions);
+        restriction.quantifiers(formula, &picks)?;
         for body in recursions.iter_mut().map(|recursion| &mut recursion.body).chain([formula]) {
-            restriction.restrict(body, 0)?;
+            restriction.comparisons(body, 0)?;
         }
         self.draft.recursions = recursions;
         Ok(())
@@ -42,41 +45,48 @@ impl Expander<'_, '_> {
 }
 
 impl Restriction<'_, '_, '_> {
+    /// The conditions go below a run of like quantifiers, so that a violation has the values of all of them.
+    fn quantifiers(&mut self, mut formula: &mut Formula, picks: &Picks) -> Lowered<()> {
+        let (exists, mut run) = (matches!(formula, Formula::Exists(..)), Vec::new());
+        while let (&mut Formula::Forall(variable, _), false) | (&mut Formula::Exists(variable, _), true) =
+            (&mut *formula, exists)
+        {
+            run.push(variable);
+            formula = operands_mut(formula).remove(0);
+        }
+        if run.is_empty() {
+            return operands_mut(formula).into_iter().try_for_each(|operand| self.quantifiers(operand, picks));
+        }
+        self.quantifiers(formula, picks)?;
+        let picked = picks.of(formula, exists, &self.expander.draft.alphabet);
+        run.retain(|variable| self.expander.draft.seen.contains(variable) && !picked.contains(variable));
+        let sightings = run.into_iter().map(|variable| self.sighting(variable)).collect::<Lowered<Vec<_>>>()?;
+        match exists {
+            true => put_beside(formula, sightings, Formula::And),
+            false => {
+                put_beside(formula, sightings.into_iter().map(|it| Formula::Not(it.into())).collect(), Formula::Or)
+            }
+        }
+        Ok(())
+    }
+
     /// The formula matters only where the `known` variables, one bit each, have values that have been seen.
-    fn restrict(&mut self, formula: &mut Formula, known: u64) -> Lowered<()> {
-        let alphabet = self.alphabet;
-        let picked = |formula: &Formula, truth| bits(guarding::picked(formula, truth, alphabet));
+    fn comparisons(&mut self, formula: &mut Formula, known: u64) -> Lowered<()> {
+        let picked = |formula: &Formula, truth| bits(guarding::picked(formula, truth, &self.expander.draft.alphabet));
         let known = match formula {
-            Formula::Forall(..) | Formula::Exists(..) => return self.quantifiers(formula, known, Vec::new()),
             Formula::Compare(..) => return self.comparison(formula, known),
             Formula::And(_) => known | picked(formula, true),
             Formula::Or(_) => known | picked(formula, false),
-            Formula::Not(_) => known,
+            Formula::Not(_) | Formula::Forall(..) | Formula::Exists(..) => known,
             Formula::Since(_, left, right) | Formula::SinceEarlier(_, left, right) => {
-                self.restrict(left, picked(right, true))?;
-                return self.restrict(right, 0);
+                let known = picked(right, true);
+                self.comparisons(left, known)?;
+                return self.comparisons(right, 0);
             }
             // What has been seen by now may not have been before.
             _ => 0,
         };
-        operands_mut(formula).into_iter().try_for_each(|operand| self.restrict(operand, known))
-    }
-
-    /// The conditions go below a run of like quantifiers, so that a violation has the values of all of them.
-    fn quantifiers(&mut self, formula: &mut Formula, mut known: u64, mut conditions: Vec<Formula>) -> Lowered<()> {
-        let (kind, exists) = (mem::discriminant(formula), matches!(formula, Formula::Exists(..)));
-        let (Formula::Forall(variable, body) | Formula::Exists(variable, body)) = formula else { return Ok(()) };
-        if self.expander.draft.seen.contains(variable) && !self.picks.of(body, exists).contains(variable) {
-            let sighting = self.sighting(*variable)?;
-            conditions.push(if exists { sighting } else { Formula::Not(sighting.into()) });
-            known |= bits([*variable]);
-        }
-        if mem::discriminant(&**body) == kind {
-            return self.quantifiers(body, known, conditions);
-        }
-        self.restrict(body, known)?;
-        put_beside(body, conditions, if exists { Formula::And } else { Formula::Or });
-        Ok(())
+        operands_mut(formula).into_iter().try_for_each(|operand| self.comparisons(operand, known))
     }
 
     fn comparison(&mut self, formula: &mut Formula, known: u64) -> Lowered<()> {

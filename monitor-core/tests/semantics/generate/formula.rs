@@ -20,12 +20,18 @@ impl Operators {
 }
 
 #[derive(Clone)]
-struct Scope {
+pub struct Scope {
     operators: Operators,
     /// The variables of the `forall`s, `exists` and counts around.
     bound: Vec<&'static str>,
     /// The variables that may be ordered.
     guarded: Vec<String>,
+}
+
+impl Scope {
+    pub fn with(operators: Operators, bound: &[&'static str]) -> Self {
+        Self { operators, bound: bound.into(), guarded: Vec::new() }
+    }
 }
 
 const BOUND_NAMES: [&str; 3] = ["u", "v", "w"];
@@ -34,7 +40,7 @@ impl Generator {
     pub(super) fn assertion(&mut self, mut operators: Operators) -> String {
         let is_invariant = !operators.future;
         operators.future &= !(operators.bounds && self.one_in(3));
-        let scope = Scope { operators, bound: Vec::new(), guarded: Vec::new() };
+        let scope = Scope::with(operators, &[]);
         // Only where verdicts are anticipated must short continuations be enough.
         let size = self.rng.usize(2..=if operators.quantifiers { 8 } else { 6 });
         let formula = match self.rng.u8(if is_invariant { 2 } else { 0 }..6) {
@@ -47,7 +53,7 @@ impl Generator {
     }
 
     pub(super) fn assumption(&mut self) -> String {
-        let scope = Scope { operators: Operators::PROPOSITIONAL, bound: Vec::new(), guarded: Vec::new() };
+        let scope = Scope::with(Operators::PROPOSITIONAL, &[]);
         match self.rng.u8(..4) {
             0 => self.formula(&scope, 3),
             1 => format!("eventually {}", self.formula(&scope, 1)),
@@ -55,7 +61,7 @@ impl Generator {
         }
     }
 
-    fn formula(&mut self, scope: &Scope, size: usize) -> String {
+    pub(super) fn formula(&mut self, scope: &Scope, size: usize) -> String {
         let Operators { future, quantifiers, .. } = scope.operators;
         if size <= 1 {
             return self.atom(scope);

@@ -3,6 +3,7 @@
 mod formula;
 mod machine;
 mod pattern;
+mod recursion;
 mod trace;
 
 use fastrand::Rng;
@@ -55,7 +56,7 @@ const fn family(name: &'static str, seeds: u64, variables: usize, body: fn(&mut 
     Family { name, seeds, variables, body, is_mixed: false, has_times: false, longest_trace: 8, gap: 0 }
 }
 
-pub static FAMILIES: [Family; 19] = [
+pub static FAMILIES: [Family; 21] = [
     family("machines", 60, 3, Generator::plain_machine),
     family("machines_with_variables", 100, 3, Generator::machine_with_variables),
     family("machines_with_globals", 50, 2, Generator::machine_with_globals),
@@ -67,6 +68,8 @@ pub static FAMILIES: [Family; 19] = [
     family("assumptions", 80, 1, Generator::body_with_assumption),
     family("first_order", 100, 2, |it| it.assertion(Operators::FIRST_ORDER) + &it.rare_reading(4)),
     family("first_order_past", 100, 2, |it| it.assertion(Operators::FIRST_ORDER_PAST)),
+    family("recursive_past", 60, 1, |it| it.recursive_assertion(false)),
+    family("recursive_future", 60, 1, |it| it.recursive_assertion(true)),
     Family { has_times: true, ..family("timed", 100, 2, |it| it.assertion(Operators::TIMED) + &it.rare_reading(4)) },
     Family { has_times: true, ..family("timed_first_order", 60, 1, |it| it.assertion(Operators::ALL)) },
     Family { is_mixed: true, ..family("some_and_at_least", 50, 3, Generator::any_body) },
@@ -97,6 +100,8 @@ pub struct Generator {
     patterns: Vec<EventPattern>,
     /// Every pattern written so far, which traces then follow.
     written: Vec<EventPattern>,
+    /// The `def`s that the properties so far use.
+    defs: String,
     has_threads: bool,
     has_processes: bool,
 }
@@ -119,6 +124,7 @@ impl Generator {
             variables: Vec::new(),
             patterns: Vec::new(),
             written: Vec::new(),
+            defs: String::new(),
             has_threads,
             has_processes,
         }
@@ -143,7 +149,7 @@ impl Generator {
         } else {
             String::new()
         };
-        names.iter().fold(format!("{EVENTS}{filler}"), |text, name| text + &self.property(name))
+        names.iter().fold(format!("{EVENTS}{filler}"), |text, name| text + &self.property(name)) + &self.defs
     }
 
     fn property(&mut self, name: &str) -> String {
