@@ -100,7 +100,7 @@ impl Monitor {
         let (end, name) = (self.log.written(), &self.spec.events[emitted.event.0].name);
         let &Logged { index, origin, process, .. } = self.log.record(end - 1);
         let message = format!(
-            "`{name}` is emitted in a cycle that has not ended after {CYCLIC_EVENTS} events, so no more events are emitted"
+            "`{name}` is emitted in a cycle that has not ended after {CYCLIC_EVENTS} events, so no emitted event is judged further"
         );
         let violation = Violation {
             property,

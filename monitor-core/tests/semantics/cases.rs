@@ -7,6 +7,7 @@
 //! | `// verdicts: T => V V … V` | The verdict after each record, and then after the end |
 //! | `// violations: T => 3{x=a} end{x=b}` | Every violation in any order, or `none` |
 //! | `// message: T => text` | That of the first violation |
+//! | `// derived: T => 2:name(a) …` | Every derived event in order, after the index of its record |
 //! | `// refused: text` | The spec does not load, and the error has this text |
 //!
 //! A line is about every property, or about those that it names, as in `// trace first second: …`.
@@ -15,13 +16,13 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use language::property::Severity;
+use language::property::{Body, Severity};
 use libtest_mimic::{Failed, Trial};
 
 use crate::observation::{Observation, UNKNOWN_PAST, summary};
 use crate::{agreement, trace};
 
-const KINDS: [&str; 6] = ["trace", "prefix", "verdicts", "violations", "message", "refused"];
+const KINDS: [&str; 7] = ["derived", "trace", "prefix", "verdicts", "violations", "message", "refused"];
 
 struct Expectation<'a> {
     kind: &'a str,
@@ -78,7 +79,10 @@ fn run(path: &Path) -> Result<(), Failed> {
                 faults.push(format!("{kind} {}: {text}, but found {found}", spec.properties[property].name));
             }
         }
-        if !spec.is_qtl() && records.iter().all(|record| record.name != UNKNOWN_PAST) {
+        // Rules and intervals have evaluators of their own.
+        let is_plain =
+            spec.derivers().next().is_none() && !spec.properties.iter().any(|it| matches!(it.body, Body::Rules(_)));
+        if is_plain && !spec.is_qtl() && records.iter().all(|record| record.name != UNKNOWN_PAST) {
             faults.extend(agreement::check(spec, &records, &observation).err().map(|fault| format!("{text}: {fault}")));
         }
     }
@@ -101,6 +105,7 @@ fn result(kind: &str, observation: &Observation, property: usize) -> String {
             Some(first) => first.event_index.map_or("end".to_owned(), |index| index.to_string()),
             None => "ok".to_owned(),
         },
+        "derived" => observation.derived.join(" "),
         "prefix" => verdicts[verdicts.len() - 2].clone(),
         "verdicts" => verdicts[1..].join(" "),
         "violations" => violations.map(summary).reduce(|all, one| format!("{all} {one}")).unwrap_or("none".to_owned()),

@@ -9,12 +9,14 @@ mod agreement;
 mod cases;
 mod differential;
 mod generate;
+mod intervals;
 mod late;
 mod leucker;
 mod observation;
 mod qtl;
 mod reactions;
 mod reference;
+mod rules;
 mod scopes;
 mod trace;
 mod witness;
@@ -24,9 +26,17 @@ use std::process::ExitCode;
 fn main() -> ExitCode {
     let trials: Vec<_> =
         [differential::trials(), late::trials(), leucker::trials(), cases::trials()].into_iter().flatten().collect();
-    let trials = [trials, aggregates::trials(), qtl::trials(), reactions::trials(), scopes::trials()]
-        .into_iter()
-        .flatten()
-        .collect();
+    let trials = [
+        trials,
+        rules::trials(),
+        intervals::trials(),
+        aggregates::trials(),
+        qtl::trials(),
+        reactions::trials(),
+        scopes::trials(),
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit_code()
 }

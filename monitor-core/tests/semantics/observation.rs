@@ -14,6 +14,8 @@ pub struct Observation {
     pub violations: Vec<Violation>,
     /// For each violation, how many records had been fed when it came out; `None` if it took the end.
     pub delivered: Vec<Option<u64>>,
+    /// As cases write them: `3:name(a,1)`.
+    pub derived: Vec<String>,
     /// Those of all properties before any record, after each record, and after the end.
     pub verdicts: Vec<Vec<Verdict>>,
 }
@@ -22,6 +24,7 @@ impl Observation {
     /// Asks after every record.
     pub fn of(spec: &Spec, trace: &[Entry]) -> Result<Self, Refusal> {
         let mut monitor = Monitor::new(spec)?;
+        monitor.keep_derived();
         let mut verdicts = vec![monitor.verdicts()];
         let mut found = Vec::new();
         for (entry, index) in trace.iter().zip(1..) {
@@ -33,7 +36,11 @@ impl Observation {
         verdicts.push(monitor.verdicts());
         found.extend(monitor.violations().into_iter().map(|violation| (violation, None)));
         let (violations, delivered) = found.into_iter().unzip();
-        Ok(Self { violations, delivered, verdicts })
+        let derived = monitor.derived().into_iter().map(|derived| {
+            let arguments = Vec::from_iter(derived.arguments.iter().map(|value| value.shown(None)));
+            format!("{}:{}({})", derived.index, spec.events[derived.event.0].name, arguments.join(","))
+        });
+        Ok(Self { violations, delivered, derived: derived.collect(), verdicts })
     }
 
     pub fn violations_of(&self, property: usize) -> impl Iterator<Item = &Violation> {

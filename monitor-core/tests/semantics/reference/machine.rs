@@ -38,7 +38,7 @@ pub struct Instance<'a> {
     pub place: Place,
 }
 
-struct Unbound;
+pub struct Unbound;
 
 /// The first values of the local and global variables.
 pub fn initial(property: &Property) -> Values {
@@ -140,7 +140,7 @@ impl<'a> Instance<'a> {
     }
 }
 
-fn condition(guard: &Formula, store: &Values) -> Result<bool, Unbound> {
+pub fn condition(guard: &Formula, store: &Values) -> Result<bool, Unbound> {
     match guard {
         Formula::Constant(truth) => Ok(*truth),
         Formula::Not(inner) => Ok(!condition(inner, store)?),
@@ -153,7 +153,7 @@ fn condition(guard: &Formula, store: &Values) -> Result<bool, Unbound> {
     }
 }
 
-fn evaluate(term: &Term, store: &Values) -> Result<Option<Literal>, Unbound> {
+pub fn evaluate(term: &Term, store: &Values) -> Result<Option<Literal>, Unbound> {
     Ok(match term {
         Term::Literal(literal) => Some(canonical(literal)),
         Term::Variable(variable) => Some(store[variable.0].clone().ok_or(Unbound)?),

@@ -3,9 +3,11 @@
 
 pub mod event;
 pub mod formula;
+pub mod intervals;
 pub mod lasso;
 mod machine;
 pub mod pattern;
+pub mod rules;
 pub mod run;
 pub mod slice;
 pub mod slicing;

@@ -5,6 +5,7 @@ mod check;
 pub mod first_order;
 mod generate;
 mod reelay;
+mod rules;
 mod scale;
 mod speed;
 
@@ -23,11 +24,13 @@ pub const GROUP: Group = Group {
 /// Prints its own table.
 type Benchmark = fn(&Bench) -> Result<()>;
 
-const BENCHMARKS: [(&str, Benchmark); 6] = [
+const BENCHMARKS: [(&str, Benchmark); 8] = [
     ("awk", speed::against_awk),
     ("formats", speed::formats),
     ("slices", scale::slices),
     ("length", scale::length),
+    ("rules", rules::rules),
+    ("intervals", rules::intervals),
     ("aggregates", aggregates::run),
     ("reelay", reelay::run),
 ];

@@ -31,6 +31,8 @@ pub enum Workload {
     Files,
     /// Its own shape says how many values are live.
     FirstOrder(Shape),
+    /// Units boot, an event every millisecond. They send only while another boot is far away, but for the last time.
+    Boots,
     /// A write of up to 4,096 bytes every millisecond.
     Writes,
 }
@@ -88,6 +90,7 @@ impl Workload {
             Self::Replies => writer.replies(),
             Self::FirstOrder(shape) => writer.first_order(shape),
             Self::Files => writer.files(live),
+            Self::Boots => writer.boots(live),
             Self::Writes => writer.writes(live),
         }?;
         writer.out.flush()?;
@@ -193,6 +196,24 @@ impl Writer<'_> {
             exchange(self, delay)?;
         }
         exchange(self, 51)
+    }
+
+    fn boots(&mut self, live: usize) -> Result<()> {
+        writeln!(self.out, "event,time,unit")?;
+        // All units take each step before any takes the next, so a step lasts `live` milliseconds.
+        let step = |writer: &mut Self, name: &str, units: usize| {
+            (0..units).try_for_each(|unit| {
+                let time = format!("{}.{:03}", writer.events / 1000, writer.events % 1000);
+                writer.event(name, &[&time, &Id("u", "spacecraft/unit/", unit)])
+            })
+        };
+        while self.goes_on() {
+            let boots = ["boot_start", "boot_end"].repeat(self.random.usize(1..4));
+            boots.into_iter().chain(["downlink"; 3]).try_for_each(|name| step(self, name, live))?;
+        }
+        ["boot_start", "boot_end", "downlink", "boot_start", "boot_end"]
+            .into_iter()
+            .try_for_each(|name| step(self, name, 1))
     }
 
     fn writes(&mut self, live: usize) -> Result<()> {
