@@ -91,7 +91,7 @@ pub enum RecordError {
     /// The spec emits this event, or makes it as an interval.
     #[error("the spec derives `{0}`, so a trace cannot have it")]
     Derived(String),
-    /// Only a spec with time bounds or intervals minds this.
+    /// Only a spec with time bounds, intervals or rules that read `time` minds this.
     #[error("its time is before that of an earlier record of its process")]
     TimeGoesBack,
     /// The trace has ended.

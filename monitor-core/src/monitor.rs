@@ -5,7 +5,6 @@ mod enforcing;
 
 pub use enforcing::Decisive;
 use foldhash::HashMap;
-use language::property::Property;
 use language::spec::{EventId, Spec};
 use language::value::Literal;
 
@@ -41,7 +40,7 @@ pub struct Monitor {
     /// How many records there have been, whether or not they are in the log, and the time of the last.
     records: u64,
     time: Option<Time>,
-    /// Only for a spec with time bounds: the time of each process but that of the last record.
+    /// Only for a spec that needs times: the time of each process but that of the last record.
     clocks: Option<HashMap<Option<i64>, Time>>,
     violations: Vec<(usize, Violation)>,
     repeats: Option<Repeats>,
@@ -105,7 +104,7 @@ impl Monitor {
             judged: 0,
             records: 0,
             time: None,
-            clocks: (spec.properties.iter().any(Property::is_timed) || !spec.intervals.is_empty())
+            clocks: (spec.properties.iter().any(|it| it.is_timed() || it.reads_time()) || !spec.intervals.is_empty())
                 .then(HashMap::default),
             violations: Vec::new(),
             repeats: None,

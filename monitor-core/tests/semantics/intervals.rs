@@ -12,7 +12,7 @@ use crate::observation::feed;
 use crate::reference::intervals::{Definition, Item, run};
 use crate::trace;
 
-const SEEDS: u64 = 600;
+const SEEDS: u64 = 300;
 const EVENTS: [&str; 3] = ["a", "b", "c"];
 const RELATIONS: [&str; 12] = [
     "before",

@@ -4,8 +4,8 @@ use super::rules::conjuncts;
 use super::scope::Scope;
 use super::variables::bits;
 use super::{Context, Expander, Lowered, Lowerer, constant, every};
-use crate::diagnostic::Diagnostic;
-use crate::formula::{Comparison, Formula, Term};
+use crate::diagnostic::{Diagnostic, Reported};
+use crate::formula::{Arithmetic, Comparison, Formula, Term};
 use crate::interval::{Definition, ENDS, Link, Relation};
 use crate::property::{Argument, Body, PatternId, Property, Role, VariableId};
 use crate::rules::Rules;
@@ -24,7 +24,7 @@ impl<'a> Expander<'_, 'a> {
     fn definition(&mut self, written: &'a syntax::Interval) -> Lowered<Definition> {
         let (event, declared) = match self.lowerer.declarations.event(&written.name.text) {
             Some((event, Some(declared))) if declared.name.span == written.name.span => (event, declared),
-            _ => return Err(crate::diagnostic::Reported::ELSEWHERE),
+            _ => return Err(Reported::ELSEWHERE),
         };
         let left = self.part(&written.left)?;
         let right = written.right.as_ref().map(|(link, right)| Ok((*link, self.part(right)?))).transpose()?;
@@ -102,7 +102,7 @@ impl<'a> Expander<'_, 'a> {
         let bound = |condition: &Formula| match condition {
             Formula::Compare(
                 order @ (Comparison::Less | Comparison::LessOrEqual),
-                Term::Arithmetic(crate::formula::Arithmetic::SubtractDecimals, end, begin),
+                Term::Arithmetic(Arithmetic::SubtractDecimals, end, begin),
                 Term::Literal(seconds),
             ) if is_among(end, ends) && is_among(begin, begins) => Some(
                 ((constant::real(seconds) * 1e9).round() as i64).saturating_sub((*order == Comparison::Less).into()),

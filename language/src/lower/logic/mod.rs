@@ -12,6 +12,7 @@ mod constant;
 mod def;
 mod doubts;
 mod emit;
+mod fact;
 mod flow;
 mod formula;
 mod interval;

@@ -1,15 +1,15 @@
-//! Facts and rules. A name has one type in a property, but each rule gives it a value of its own.
+//! Rules. A name has one type in a property, but each rule gives it a value of its own.
 
-use super::call::wrong_count;
+use super::fact::test_of_fact;
 use super::scope::{Meaning, Scope};
 use super::variables::bits;
-use super::{Context, Expander, Lowered, every};
+use super::{Expander, Lowered, every};
 use crate::diagnostic::Diagnostic;
 use crate::formula::Term;
 use crate::property::{Role, VariableId};
-use crate::resolve::{self, declared_twice};
-use crate::rules::{Fact, FactPattern, Rule, Rules};
-use crate::syntax::{self, Application, Binary, Expression, Name, Unary, Verb};
+use crate::resolve;
+use crate::rules::{Rule, Rules};
+use crate::syntax::{self, Application, Binary, Expression, Verb};
 
 /// What the parts of a rule are lowered against.
 struct Setting<'a> {
@@ -38,27 +38,9 @@ impl<'a> Expander<'_, 'a> {
         Ok(rules)
     }
 
-    fn fact(&mut self, written: &syntax::Fact, quantified: usize) -> Lowered<Fact> {
-        if let Some((_, Some(event))) = self.lowerer.declarations.event(&written.name.text) {
-            return self
-                .fail(declared_twice(&written.name, event.name.span).help("a fact and an event need two names"));
-        }
-        resolve::distinct(written.parameters.iter().map(|parameter| &parameter.name), self.lowerer.diagnostics);
-        let own = every(written.parameters.iter().map(|parameter| {
-            let (id, ty) = (self.named_or_free(&parameter.name)?, self.lowerer.type_of(parameter)?);
-            self.facts(id).variable.ty = ty.or(self.facts(id).variable.ty);
-            Ok(id)
-        }))?;
-        let parameters: Vec<_> = (0..quantified).map(VariableId).chain(own).collect();
-        self.draft.reads.clear();
-        let message = written.message.as_ref().map(|text| self.message(text, &Scope::default())).transpose()?;
-        self.require_bound(bits(parameters.iter().copied()), "the message of a fact shows its parameters")?;
-        let (name, origin) = (written.name.text.clone(), self.lowerer.sources.origin(written.name.span));
-        Ok(Fact { name, origin, parameters, is_pending: written.is_pending, message })
-    }
-
     fn rule(&mut self, written: &'a syntax::Rule, mut setting: Setting<'a>) -> Lowered<Rule> {
         const HELP: &str = "a rule gets its values from its event and from the facts that it finds; `_` is any value";
+        let Setting { facts, quantified, .. } = setting;
         let pattern = self.binding_pattern(&written.pattern)?;
         setting.bound = bits(self.draft.alphabet[pattern.0].variables());
         let mut rule = Rule {
@@ -75,11 +57,11 @@ impl<'a> Expander<'_, 'a> {
             origin: self.lowerer.sources.origin(written.span),
         };
         self.draft.reads.clear();
-        let parts = written.guard.iter().flat_map(conjuncts).map(|part| (part, test_of_fact(part, setting.facts)));
+        let parts = written.guard.iter().flat_map(conjuncts).map(|part| (part, test_of_fact(part, facts)));
         let (joined, others): (Vec<_>, Vec<_>) = parts.partition(|(_, test)| matches!(test, Some((true, ..))));
         for (_, name, arguments) in joined.into_iter().filter_map(|(_, test)| test) {
             self.declare_names(arguments)?;
-            let found = self.fact_pattern(name, arguments, &setting)?;
+            let found = self.fact_pattern(name, arguments, facts, quantified)?;
             self.note_time(&mut rule, &mut setting);
             let whole = found.arguments.iter().flatten().filter(|term| matches!(term, Term::Variable(_)));
             let computed = found.arguments.iter().flatten().filter(|term| !matches!(term, Term::Variable(_)));
@@ -91,9 +73,9 @@ impl<'a> Expander<'_, 'a> {
         }
         for (part, test) in others {
             match test {
-                Some((_, name, arguments)) => rule.absent.push(self.fact_pattern(name, arguments, &setting)?),
+                Some((_, name, arguments)) => rule.absent.push(self.fact_pattern(name, arguments, facts, quantified)?),
                 None => {
-                    self.refuse_inner_fact(part, setting.facts)?;
+                    self.refuse_inner_fact(part, facts)?;
                     rule.conditions.push(self.formula(part, &Scope::default())?);
                 }
             }
@@ -101,9 +83,9 @@ impl<'a> Expander<'_, 'a> {
         for (verb, action @ Application { name, arguments }) in &written.actions {
             match verb {
                 Verb::Emit => rule.emits.push(self.emit(action)?),
-                Verb::Remove => rule.removes.push(self.fact_pattern(name, arguments, &setting)?),
+                Verb::Remove => rule.removes.push(self.fact_pattern(name, arguments, facts, quantified)?),
                 Verb::Add => {
-                    let added = self.fact_pattern(name, arguments, &setting)?;
+                    let added = self.fact_pattern(name, arguments, facts, quantified)?;
                     if added.arguments.contains(&None) {
                         return self.fail(Diagnostic::new(name.span, "`add` needs a value for every parameter"));
                     }
@@ -139,65 +121,6 @@ impl<'a> Expander<'_, 'a> {
         Ok(())
     }
 
-    fn fact_pattern(&mut self, name: &Name, written: &'a [Expression], setting: &Setting<'a>) -> Lowered<FactPattern> {
-        let Some(fact) = setting.facts.iter().position(|fact| fact.name.text == name.text) else {
-            self.lowerer.diagnostics.covers(name.span).map_or(Ok(()), Err)?;
-            let help = match self.is_event(name) {
-                true => "it is an event, which `emit` raises".into(),
-                false => format!("declare it in the property, as in `fact {}(x)`", name.text),
-            };
-            let unknown = Diagnostic::new(name.span, format!("there is no fact `{}`", name.text)).help(help);
-            return self.fail(unknown.near(&name.text, setting.facts.iter().map(|fact| fact.name.text.as_str())));
-        };
-        let (declared, has_rest) = (&setting.facts[fact], written.last().is_some_and(is_rest));
-        let (wanted, listed) = (declared.parameters.len(), &written[..written.len() - usize::from(has_rest)]);
-        if listed.len() > wanted || listed.len() < wanted && !has_rest {
-            let diagnostic = wrong_count(&name.text, wanted, listed.len(), Scope::default().place(name.span));
-            return self.fail(diagnostic.related(declared.name.span, "declared here"));
-        }
-        let own = every(listed.iter().map(|argument| match argument.term {
-            syntax::Term::Any => Ok(None),
-            _ => self.within(Context::Action, |this| this.operand(argument, &Scope::default())).map(|it| Some(it.term)),
-        }))?;
-        let slice = (0..setting.quantified).map(|slot| Some(Term::Variable(VariableId(slot))));
-        let mut arguments: Vec<_> = slice.chain(own).collect();
-        arguments.resize(setting.quantified + wanted, None);
-        Ok(FactPattern { fact, arguments })
-    }
-
-    fn refuse_inner_fact(&mut self, written: &Expression, facts: &[syntax::Fact]) -> Lowered<()> {
-        if test_of_fact(written, facts).is_some() {
-            let diagnostic =
-                Diagnostic::new(written.span, "a guard joins a fact, or `not` and a fact, only with `and`");
-            return self.fail(diagnostic.help("write a rule for each alternative"));
-        }
-        if let syntax::Term::Call(name, _) = &written.term
-            && let Some(near) = crate::nearest(&name.text, facts.iter().map(|fact| fact.name.text.as_str()))
-            && !self.lowerer.declarations.callable_in(name.span.source).any(|known| known == name.text)
-        {
-            let unknown = Diagnostic::new(name.span, format!("there is no fact `{}`", name.text));
-            return self.fail(unknown.help(format!("did you mean `{near}`?")));
-        }
-        written.term.operands().into_iter().try_for_each(|operand| self.refuse_inner_fact(operand, facts))
-    }
-
-    /// A value is shown by the type that it had in its event, whichever facts it has been through.
-    fn pass_types(&mut self, Rules { facts, rules }: &Rules) {
-        let patterns = rules.iter().flat_map(|rule| rule.adds.iter().chain(&rule.present));
-        let places = patterns.flat_map(|pattern| facts[pattern.fact].parameters.iter().zip(&pattern.arguments));
-        for (&parameter, argument) in places.clone().chain(places) {
-            let Some(Term::Variable(variable)) = *argument else { continue };
-            let ty = self.facts(parameter).variable.ty.or(self.facts(variable).variable.ty);
-            for id in [parameter, variable] {
-                self.facts(id).variable.ty = self.facts(id).variable.ty.or(ty);
-            }
-        }
-    }
-
-    pub(super) fn named_or_free(&mut self, name: &Name) -> Lowered<VariableId> {
-        self.draft.variables.named(&name.text).map_or_else(|| self.declare(name, Role::Free), Ok)
-    }
-
     /// Makes a variable of each argument that is a new name. One in capitals may be a misspelt constant.
     pub(super) fn declare_names(&mut self, arguments: &'a [Expression]) -> Lowered<()> {
         for argument in arguments.iter().filter(|argument| matches!(argument.term, syntax::Term::Name(_))) {
@@ -218,21 +141,4 @@ pub(super) fn conjuncts(written: &Expression) -> Vec<&Expression> {
         syntax::Term::Chain(Binary::And, operands) => operands.iter().flat_map(conjuncts).collect(),
         _ => vec![written],
     }
-}
-
-/// `fact(…)` or `not fact(…)`, with whether it is the first.
-fn test_of_fact<'e>(written: &'e Expression, facts: &[syntax::Fact]) -> Option<(bool, &'e Name, &'e [Expression])> {
-    let inner = match &written.term {
-        syntax::Term::Call(name, arguments) if facts.iter().any(|fact| fact.name.text == name.text) => {
-            return Some((true, name, arguments));
-        }
-        syntax::Term::Call(name, operands) if name.keyword() == "not" && operands.len() == 1 => &operands[0],
-        syntax::Term::Unary(Unary::Not, inner) => inner,
-        _ => return None,
-    };
-    test_of_fact(inner, facts).filter(|test| test.0).map(|(_, name, arguments)| (false, name, arguments))
-}
-
-fn is_rest(written: &Expression) -> bool {
-    matches!(written.term, syntax::Term::Rest)
 }
