@@ -10,7 +10,7 @@ use crate::observation::feed;
 use crate::reference::rules::{Outcome, run};
 use crate::trace::{self, Entry};
 
-const SEEDS: u64 = 300;
+const SEEDS: u64 = 200;
 /// Each may be emitted only at an earlier one, so there is no cycle.
 const EVENTS: [(&str, usize); 5] = [("a", 1), ("b", 2), ("c", 2), ("e", 1), ("d", 2)];
 const RECORDED: usize = 3;

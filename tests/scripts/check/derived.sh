@@ -6,11 +6,11 @@ property echo { rule ping(n) do emit pong(n)  rule pong(n) if n > 0 do emit pong
 END
 exits 66 rvtrace check --spec echo.rv - <<<$'ping,0\nping,1\nping,1'
 prints '^error\[echo\]: `pong` is emitted in a cycle that has not ended' '<stdin>:2' '1 error'
-exits 2 rvtrace check --spec echo.rv - <<<'pong,0'
+exits 125 rvtrace check --spec echo.rv - <<<'pong,0'
 says 'the spec derives `pong`, so a trace cannot have it'
-exits 2 rvtrace explain --spec echo.rv
+exits 125 rvtrace explain --spec echo.rv
 says 'has no automaton, because it has rules'
-exits 2 rvtrace --spec echo.rv -- true
+exits 125 rvtrace --spec echo.rv -- true
 says 'needs the event `ping`, which no program can raise'
 
 echo 'event a() interval pair() = a() before a() property p { never pair() }' >pair.rv
