@@ -19,4 +19,4 @@ prints '`p` depends on times, but no record has a time'
 
 echo 'event put(k, v) property once { fact has(k)  rule put(k, _) do add has(k)  rule put(k, _) if has(k) -> error }' >once.rv
 { seq -f 'put,a-long-key-%g,1' 2000; echo put,a-long-key-7,2; } | exits 66 rvtrace check --spec once.rv -
-prints 'line 7: put\(a-long-key-7, _\)' 'line 2001: put\(a-long-key-7, 2\)' '1 error'
+prints 'line 7: +put\(a-long-key-7, _\)' 'line 2001: put\(a-long-key-7, 2\)' '1 error'
