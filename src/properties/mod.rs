@@ -17,7 +17,7 @@ use language::spec::{EventId, Spec};
 use monitor_core::{Answer, BlindSpot, Monitor, Record, Verdict};
 
 use crate::races::Races;
-use crate::reactions::{Culprit, Reactor, Source};
+use crate::reactions::{self, Culprit, Reactor, Source};
 use crate::report::{Deed, Fate, LiveViolation, Place, Reporter, answer_line};
 pub use cast::Cast;
 pub use feed::arguments;
@@ -144,7 +144,9 @@ impl Judge {
                 self.update_expectations();
                 self.cast.started(key, program, &self.spec);
                 if program.was_running {
-                    self.has_attached = true;
+                    if !std::mem::replace(&mut self.has_attached, true) {
+                        reactions::late_remark(&self.spec).into_iter().for_each(|remark| self.reporter.remark(remark));
+                    }
                     self.allow_for(BlindSpot::UnknownPast { process: Some(key.0.into()) });
                 } else {
                     self.lifecycle(EventId::STARTUP, key, entry.time);

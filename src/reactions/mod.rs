@@ -18,7 +18,7 @@ use monitor_core::{Kind, Violation};
 use ration::{Ration, Share};
 use worker::{Job, Task, Worker};
 
-use crate::report::{Caveat, Deed, Fate};
+use crate::report::{Caveat, Deed, Fate, list};
 
 /// With this many jobs waiting, further ones are left out.
 const QUEUE_LENGTH: usize = 1024;
@@ -86,6 +86,18 @@ impl Source {
         };
         is_lacking.then(|| Caveat { message: message.into(), help: None })
     }
+}
+
+/// What to say of a process whose past is unknown, if the spec looks for matches.
+pub fn late_remark(spec: &Spec) -> Option<Caveat> {
+    let matching = spec.properties.iter().filter(|property| !property.reactions.on_match.is_empty());
+    let names = Vec::from_iter(matching.map(|property| &property.name));
+    (!names.is_empty()).then(|| Caveat {
+        message: format!("the matches of {} are not reported in a process that was already running", list(names)),
+        help: Some(
+            "launch the program, or write the sequence as a `never` with `severity note` and `on violation`".into(),
+        ),
+    })
 }
 
 impl Reactor {

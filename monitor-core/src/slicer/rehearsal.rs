@@ -91,6 +91,10 @@ impl<B: Body> Slices<B> {
                 bindings.extend(self.completions(plan, key, seeds));
             }
         }
+        // A comparison can give a row to a value that no event has had.
+        let has_appeared =
+            |slot, value| self.domains.has(slot, value) || seeds.iter().any(|it| it.key.get(slot) == Some(value));
+        bindings.retain(|key| (0..plan.layout.own_slots()).all(|slot| has_appeared(slot, key.values()[slot])));
         if bindings.len() > 1 {
             bindings.sort_by_cached_key(|key| (self.domains.age(key.values()), *key.values()));
             bindings.dedup();

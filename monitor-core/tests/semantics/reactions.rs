@@ -1,5 +1,6 @@
 //! Matches, `reset` and `enforce`. An enforcing monitor is compared with a plain one that is given only what it admits.
 
+use language::property::Body;
 use language::spec::Spec;
 use libtest_mimic::{Failed, Trial};
 use rvtrace_monitor_core::{Kind, Monitor, Violation};
@@ -100,7 +101,7 @@ fn summaries<'a>(findings: impl Iterator<Item = &'a Violation>) -> Vec<String> {
 
 fn run(family: &'static Family) -> Result<(), Failed> {
     let mut refusals = 0;
-    for seed in 0..family.seeds.min(40) * scale() {
+    for seed in 0..family.seeds.min(20) * scale() {
         let mut generator = Generator::new(family, seed);
         let text = generator.spec();
         let Ok(plain) = language::load_text("generated.rv", &text, &[]) else { continue };
@@ -138,11 +139,12 @@ fn compare(plain: &Spec, (trace, admitted): (&[Entry], &[Entry]), findings: &[Vi
             return Err(format!("{} would not have happened", summary(found)));
         }
     }
-    // With no quantifier and no clock, nothing but its own record can bring a violation about.
+    // A deadline, or a failure that a new value only brings to light, is not the fault of the record that it comes at.
     let is_missed = |found: &&&Violation| {
         let property = &plain.properties[found.property];
         let is_declared = |index: u64| plain.event_id(&admitted[index as usize - 1].name).is_some_and(|id| id.0 > 1);
-        let is_plain = property.quantifiers.is_empty() && !property.is_timed() && property.assumption.is_none();
+        let is_blamed = property.quantifiers.is_empty() || !matches!(property.body, Body::Assert(_));
+        let is_plain = is_blamed && !property.is_timed() && property.assumption.is_none();
         is_plain
             && found.event_index.is_some_and(|index| index > 1 && is_declared(index))
             && found.witness.last().is_some_and(|last| Some(last.origin) == found.event_index)

@@ -60,7 +60,7 @@ const PLAIN: Capture = Capture {
 /// For what stops the thread at each event.
 const SLOW: Capture = Capture { steps: 50_000, ..PLAIN };
 
-pub const ALL: [Capture; 11] = [
+pub const ALL: [Capture; 12] = [
     Capture { target: CHECKED, ..PLAIN },
     Capture { name: "result", spec: "result", uftrace: RESULTS, target: HARDER, ..PLAIN },
     Capture { name: "result_and_argument", spec: "result_and_argument", uftrace: RESULTS, target: HARDER, ..PLAIN },
@@ -84,6 +84,7 @@ pub const ALL: [Capture; 11] = [
     Capture { name: "field", spec: "field", steps: UFTRACE_STEPS, ..PLAIN },
     Capture { name: "cflow", spec: "cflow", ..PLAIN },
     Capture { name: "record", rvtrace: &["--record", "recording"], steps: UFTRACE_STEPS, ..PLAIN },
+    Capture { name: "enforced", spec: "enforced", ..SLOW },
     Capture { name: "breakpoint", rvtrace: &["--backend", "ptrace"], ..SLOW },
     Capture { name: "watchpoint", spec: "watchpoint", probed: Probed::Sends, ..SLOW },
 ];
