@@ -122,7 +122,7 @@ fn misfit(clauses: &Clauses, body: &Body) -> Option<Diagnostic> {
         ),
         (Body::Never(_), Some(span)) => Some(
             Diagnostic::new(span, "a match of a `never` is a violation")
-                .help("write `on violation`, or `match any*; R` for a pattern that is no fault"),
+                .help("write `on violation`; `severity note` keeps it from failing the run"),
         ),
         (_, Some(span)) if clauses.assumption.is_some() => Some(
             Diagnostic::new(span, "under `assuming`, a slice can count as true without having matched")
