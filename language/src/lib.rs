@@ -10,6 +10,7 @@ pub mod doubt;
 pub mod expression;
 pub mod formula;
 mod glob;
+pub mod grammar;
 pub mod guarding;
 mod habits;
 pub mod hierarchy;

@@ -20,6 +20,8 @@ pub const PAST_VARIABLES: usize = 8;
 pub const VARIABLES: usize = 64;
 /// Different event patterns in one property.
 pub const PATTERNS: usize = 1024;
+/// Different lists of arguments that one property gives a recursive `def` in a pattern.
+pub const USES_OF_A_RULE: usize = 64;
 /// Terms in one property, once each `def` is replaced by its body.
 pub const PROPERTY_TERMS: usize = 100_000;
 /// Terms in one expression of a pointcut, once each `let` name is replaced by its value.

@@ -3,6 +3,7 @@
 use crate::aggregate::Let;
 use crate::doubt::Doubt;
 use crate::formula::{Formula, Regex, Term};
+use crate::grammar::Grammar;
 use crate::pointcut::Origin;
 use crate::reaction::Reactions;
 use crate::rules::{Emit, Rules};
@@ -159,6 +160,8 @@ pub enum Body {
     Match(Regex),
     /// `never R`
     Never(Regex),
+    /// `match R` or `never R`, where `R` has a recursive `def` or a local variable.
+    Grammar(Grammar),
     /// `assert F`
     Assert(Formula),
     /// `never concurrent(A, B)`, with the patterns that `|` joins on each side. All quantifiers are `for each`.

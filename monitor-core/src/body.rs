@@ -7,6 +7,7 @@ use crate::alphabet::Letter;
 use crate::atom::{Atom, Atoms};
 use crate::derivation::Emitted;
 use crate::formula::{Obligation, Write};
+use crate::grammar::Expected;
 use crate::log::Mark;
 use crate::scope::Scope;
 use crate::table::{Key, Layout, Mask, Topics};
@@ -54,6 +55,8 @@ pub enum Cause {
     Mismatch,
     /// The slice ends before its match does.
     Incomplete,
+    /// A grammar can take neither the event nor, if there is none, the end of the slice.
+    Misfit(Expected),
     /// What must never happen has.
     Matched,
     /// A formula is false.

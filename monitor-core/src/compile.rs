@@ -11,6 +11,7 @@ use crate::atom::Atoms;
 use crate::automaton::{Automaton, assumption_graph};
 use crate::body::Body;
 use crate::formula::{Interpreter, NodeId, unfolded};
+use crate::grammar::{Past, Recogniser};
 use crate::machine::GuardedMachine;
 use crate::refusal::Budget;
 use crate::rules::RuleChecker;
@@ -31,7 +32,7 @@ pub fn is_finite(property: &Property) -> bool {
                     .all(|transition| transition.guard.is_none() && transition.emits.is_empty())
         }
         Written::Match(_) | Written::Never(_) => true,
-        Written::Concurrent(_) | Written::Rules(_) => false,
+        Written::Grammar(_) | Written::Concurrent(_) | Written::Rules(_) => false,
         Written::Assert(formula) => formula.is_propositional() && !property.is_qtl(),
     }
 }
@@ -85,6 +86,12 @@ pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Result<Box<dyn C
     Ok(match &property.body {
         Written::Concurrent(_) => Box::new(Unjudged),
         Written::Rules(rules) => Box::new(RuleChecker::new(index, property, rules, atoms)?),
+        Written::Grammar(grammar) => {
+            let (letters, kinds) = letters(spec, property, &alphabet)?;
+            let body = Recogniser::new(grammar, property, (&alphabet, &letters, &kinds.any), Past::Known)?;
+            let layout = scope.layout(&quantified, |_, _| false)?;
+            sliced(index, property, body, (alphabet, letters, layout, scope), atoms, false)?
+        }
         Written::Assert(formula) if !is_finite(property) => {
             let (letters, assumption) = match &property.assumption {
                 None => (Letters::default(), None),

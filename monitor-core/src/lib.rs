@@ -14,6 +14,7 @@ pub mod diagram;
 mod event;
 mod formula;
 mod harmless;
+mod grammar;
 mod late;
 mod log;
 mod machine;

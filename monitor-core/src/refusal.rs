@@ -20,6 +20,7 @@ pub enum Refused {
     Combinations,
     ComparedVariables,
     Concurrent,
+    LeftRecursion,
     LargeRecursion,
     ReplayedRecursion,
     Unenforceable,
@@ -50,6 +51,10 @@ impl Refused {
             Self::Unenforceable => (
                 "it has `enforce`, but no `call` of a function or system call can violate it",
                 "only a call can be refused; for any other violation, write `on violation`",
+            ),
+            Self::LeftRecursion => (
+                "a `def` that can begin with itself gives itself other local variables than it was given",
+                "put an event before the recursive use, or repeat with `*`",
             ),
             Self::ComparedVariables => {
                 ("too many of its variables are compared with each other", "split it into several properties")

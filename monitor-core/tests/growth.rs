@@ -95,3 +95,49 @@ fn slices_whose_windows_have_emptied_are_freed() {
     late.allow_for(&BlindSpot::UnknownPast { process: None });
     assert_eq!(fed(late, &["a"]).slices(), 13);
 }
+
+const GRAMMARS: &str = "def nested(x) = (a(x); nested(x); b(x))*
+    def pairs(x) = (pairs(x); pairs(x) | a(x); pairs(x); b(x))?
+    def twice(x) = (a(x); twice(x)*; b(x))*
+    def idle(x) = (a(x); busy(x))?  def busy(x) = a(x); busy(x) | b(x); (busy(x) | idle(x))
+    def lifo = (exists l . a(l); lifo; b(l))*";
+
+fn with_grammars(property: &str) -> Monitor {
+    Monitor::from_text(&format!("{EVENTS} {GRAMMARS} property p {{ {property} }}")).unwrap()
+}
+
+#[test]
+fn slices_of_a_grammar_are_freed() {
+    for body in ["match nested(x)", "match pairs(x)", "match twice(x)", "match startup; nested(x); shutdown"] {
+        assert_eq!(fed(with_grammars(&format!("for each x {body}")), &["a", "a", "b", "b"]).slices(), 1, "{body}");
+    }
+    let never = with_grammars("for each x never nested(x); pair(x, _)");
+    assert_eq!(fed(never, &["a", "a", "b", "b"]).slices(), 1);
+}
+
+/// With work for each level at each event this would not finish, and with recursion it would overflow the stack.
+#[test]
+fn depth_costs_a_grammar_nothing() {
+    const DEPTH: usize = 10_000;
+    for body in ["match pairs(1)", "match twice(1)", "match prefixes(lifo)", "match idle(1)", "never lifo; beat()"] {
+        let mut monitor = with_grammars(body);
+        let events = ["a", "a", "b"].into_iter().cycle().take(3 * DEPTH).chain(["b"; 100]);
+        events.for_each(|name| monitor.emit(name, &[1.into()]).unwrap());
+        assert_eq!(monitor.violations(), [], "{body}");
+    }
+}
+
+#[test]
+fn the_witness_has_the_innermost_open_event_however_old() {
+    let mut monitor = with_grammars("match lifo");
+    ["the outermost one", "one that stays open"]
+        .into_iter()
+        .for_each(|name| monitor.emit("a", &[name.into()]).unwrap());
+    for name in (0..10_000).map(|number| format!("{number} comes and goes")) {
+        ["a", "b"].into_iter().for_each(|event| monitor.emit(event, &[name.as_str().into()]).unwrap());
+    }
+    monitor.finish();
+    let [violation] = &monitor.violations()[..] else { panic!("there is not one violation") };
+    assert_eq!(violation.message, "the trace ends while the pattern expects `a(_)` or `b(\"one that stays open\")`");
+    assert_eq!(Vec::from_iter(violation.witness.iter().map(|event| event.origin)), [1, 2, 20_001, 20_002]);
+}

@@ -104,6 +104,7 @@ fn caption(property: &Property) -> Vec<String> {
     let slices = (!sliced.is_empty()).then(|| format!("One copy runs for each binding of {}.", sliced.join(", ")));
     let legend = match property.body {
         Body::Machine(_) => "On any other event of the slice a skip state stays, and the others fail.",
+        Body::Grammar(_) => "An edge `<rule>` takes a match of that rule, which is not empty.",
         _ => "Each state shows its verdict. A dashed red edge is a violation.",
     };
     let Reactions { on_violation, on_match, enforcement } = &property.reactions;

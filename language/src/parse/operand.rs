@@ -15,6 +15,7 @@ impl Parser<'_> {
     pub(super) fn operand(&mut self, floor: Precedence, mode: Mode) -> Parsed<Expression> {
         let (word, next) = (self.peek().text, self.ahead(1).text);
         let is_logical = mode.is_temporal() && floor < Precedence::Comparison;
+        let is_in_pattern = mode.is_temporal() && matches!(floor, Precedence::BitOr | Precedence::Sequence);
         let takes_operand = next != "(" && (self.starts_operand(1) || matches!(next, "[" | "{"));
         match word {
             "-" => self.unary(Unary::Negate, Precedence::Product, mode),
@@ -23,6 +24,9 @@ impl Parser<'_> {
             "not" if takes_operand || mode.is_pointcut() => self.unary(Unary::Not, Precedence::Until, mode),
             "forall" if takes_operand && is_logical => self.quantified(Binder::Forall, mode),
             "exists" if takes_operand && is_logical => self.quantified(Binder::Exists, mode),
+            "exists" if takes_operand && is_in_pattern && matches!(self.ahead(2).text, "." | ",") => {
+                self.quantified(Binder::Exists, mode)
+            }
             "{" if mode == Mode::Formula => self.after_match(),
             _ => match Temporal::prefix(word) {
                 Some(operator) if is_logical && (takes_operand || next == "<" && self.ahead(2).text == ">") => {

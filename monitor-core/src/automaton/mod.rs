@@ -16,6 +16,7 @@ pub use control::{Control, Prospects, reads_earlier_value};
 pub use graph::{FAILED, Graph, HOLDS, Move, Next, OUT_OF_MODEL, Outcome, Source};
 use language::property::{self, Property, Quantifier};
 pub use regex::Dfa;
+pub use search::spread_backwards;
 use temporal::Assertion;
 pub use temporal::assumption_graph;
 
@@ -40,6 +41,7 @@ pub fn graph(
             let control = Control::of_regex(regex, false, letters, expected, budget)?;
             if keeps_checking { control } else { control.with_final_failures() }
         }
+        property::Body::Grammar(_) => return Err(Refused::States),
         property::Body::Concurrent(_) => return Err(Refused::Concurrent),
         property::Body::Rules(_) => unreachable!("rules are not finite"),
         property::Body::Assert(formula) => {

@@ -16,6 +16,7 @@ use crate::atom::Atoms;
 use crate::automaton::Automaton;
 use crate::compile::{invariant, is_finite, letters, sliced};
 use crate::formula::{Interpreter, NodeId, unfolded};
+use crate::grammar::{Past, Recogniser};
 use crate::machine::GuardedMachine;
 use crate::rules::{RuleChecker, can_fail_late};
 use crate::scope::Scope;
@@ -64,6 +65,12 @@ pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Option<Box<dyn C
         }
         Written::Rules(rules) if can_fail_late(rules) => {
             Box::new(RuleChecker::new(index, property, rules, atoms).ok()?)
+        }
+        Written::Grammar(grammar) => {
+            let (letters, kinds) = letters(spec, property, &alphabet).ok()?;
+            let body = Recogniser::new(grammar, property, (&alphabet, &letters, &kinds.any), Past::Unknown).ok()?;
+            let (layout, body) = (scope.layout(&quantified, |_, _| false).ok()?, body.is_open().then_some(body)?);
+            sliced(index, property, body, (alphabet, letters, layout, scope), atoms, true).ok()?
         }
         Written::Rules(_) | Written::Match(_) | Written::Never(_) | Written::Concurrent(_) => return None,
     })

@@ -15,6 +15,7 @@ use crate::atom::Atoms;
 use crate::automaton::{self, Control, Graph, Move, Next, Outcome, Prospects, assumption_graph};
 use crate::body::Cause;
 use crate::formula::{Interpreter, unfolded};
+use crate::grammar::{Past, Recogniser};
 use crate::refusal::Budget;
 use crate::scope::Scope;
 use crate::{Refusal, Refused, compile};
@@ -80,6 +81,9 @@ impl Outlook {
         }
         let (letters, kinds) = compile::letters(spec, property, &alphabet)?;
         match &property.body {
+            Body::Grammar(grammar) => {
+                Ok(Recogniser::new(grammar, property, (&alphabet, &letters, &kinds.any), Past::Known)?.outlook())
+            }
             Body::Machine(machine) => Self::of_machine(machine, property, &letters, &kinds.any),
             _ => {
                 let graph = automaton::graph(property, &letters, &kinds.any, &mut Budget::default())?;

@@ -124,6 +124,7 @@ fn comparable(property: &Property, mut reports: Vec<Report>) -> Vec<Report> {
                 _ => (false, false, has_forall),
             }
         }
+        Body::Grammar(grammar) => (!grammar.is_wanted, false, false),
         body => (matches!(body, Body::Never(_)), false, false),
     };
     // Under `strong` an `always` fails at the end, which may or may not count apart from a bad `shutdown`.

@@ -1,9 +1,9 @@
 //! Constants, and `def`s by themselves.
 
-use super::scope::{Meaning, Scope};
+use super::scope::{Meaning, Node, Scope};
 use super::{Constant, Context, Expander, Lowered, Lowerer, every};
 use crate::resolve;
-use crate::syntax::{Binary, Def, Definition, Expression, Term, Unary};
+use crate::syntax::{Binary, Binder, Def, Definition, Expression, Term, Unary};
 use crate::value::Type;
 
 impl<'a> Lowerer<'a> {
@@ -35,18 +35,27 @@ impl<'a> Expander<'_, 'a> {
     /// Checks an expression as whichever of a formula, a pattern and a value it looks like.
     fn anything(&mut self, written: &'a Expression, scope: &Scope<'a>) -> Lowered<()> {
         let node = self.resolve(written, scope)?;
+        self.anything_of(node)
+    }
+
+    fn anything_of(&mut self, node: Node<'a>) -> Lowered<()> {
         match node.meaning {
             Meaning::Other(
                 term @ (Term::Chain(Binary::BitOr | Binary::BitAnd, _) | Term::Unary(Unary::Complement, _)),
             ) => {
-                let operands = term.operands().into_iter();
-                self.below(1, |this| every(operands.map(|operand| this.anything(operand, &node.scope))).map(drop))
+                let check = |this: &mut Self, operand| {
+                    this.resolve_pattern(operand, &node.scope).and_then(|operand| this.anything_of(operand))
+                };
+                self.below(1, |this| every(term.operands().into_iter().map(|operand| check(this, operand))).map(drop))
+            }
+            Meaning::Other(Term::Quantified(Binder::Exists, _, body)) if self.is_pattern(body, &node.scope)? => {
+                self.phrase_of(&node).map(drop)
             }
             Meaning::Other(Term::Any) => Ok(()),
-            Meaning::Unknown(name) if name.keyword() == "any" || self.is_event(name) => self.regex_of(&node).map(drop),
-            Meaning::Operator("prefixes", _) | Meaning::Other(Term::Sequence(_) | Term::Repeat(..)) => {
-                self.regex_of(&node).map(drop)
-            }
+            Meaning::Unknown(name) if name.keyword() == "any" || self.is_event(name) => self.phrase_of(&node).map(drop),
+            Meaning::Operator("prefixes", _)
+            | Meaning::Nonterminal(..)
+            | Meaning::Other(Term::Sequence(_) | Term::Repeat(..)) => self.phrase_of(&node).map(drop),
             Meaning::Event(..) => self.formula_of(node).map(drop),
             _ => self.operand_of(node, true).map(drop),
         }

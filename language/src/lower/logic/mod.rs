@@ -15,6 +15,7 @@ mod emit;
 mod fact;
 mod flow;
 mod formula;
+mod grammar;
 mod interval;
 mod kinds;
 mod lets;
@@ -105,6 +106,7 @@ struct Draft<'a> {
     /// Whether it has rules or intervals, and so may compute with times.
     has_times: bool,
     reads: Vec<Read>,
+    rules: grammar::Rules<'a>,
     /// With the uses of recursions. Each comes after those inside it.
     comparisons: Vec<Place>,
     recursions: Vec<Recursion>,

@@ -152,9 +152,9 @@ impl<'a> Expander<'_, 'a> {
             Some(syntax::Body::Rules(rules)) => {
                 self.within(Context::Guard, |this| this.rules(rules, clauses)).map(Body::Rules)
             }
-            Some(syntax::Body::Match(regex)) => self.regex(regex, &scope).map(Body::Match),
+            Some(syntax::Body::Match(regex)) => self.pattern_body(regex, true),
             Some(syntax::Body::Never(regex)) => {
-                self.concurrent(regex, clauses).unwrap_or_else(|| self.regex(regex, &scope).map(Body::Never))
+                self.concurrent(regex, clauses).unwrap_or_else(|| self.pattern_body(regex, false))
             }
             Some(syntax::Body::Assert(formula)) => self.assertion(formula).map(Body::Assert),
             None => {

@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 use language::property::{Argument, Body as Written, Pattern, State, StateId, Target, Transition, VariableId};
-use language::spec::EventId;
+use language::spec::{EventId, Spec};
 use language::value::Literal;
 
 use super::Case;
@@ -27,30 +27,12 @@ impl<B: Body> Case<'_, B> {
     /// The patterns that lead anywhere but to `error`, as a list in words.
     pub(super) fn expected(&self, id: StateId) -> String {
         let ways = self.state(id).transitions.iter().filter(|own| !matches!(own.target, Target::Error(_)));
-        let patterns: IndexSet<_> = ways.map(|own| self.written(self.pattern(own))).collect();
-        let mut listed = Vec::from_iter(patterns.iter().take(MOST_EXPECTED).cloned());
-        if patterns.len() > MOST_EXPECTED {
-            listed.push(format!("{} more", patterns.len() - MOST_EXPECTED));
-        }
-        match &listed[..] {
-            [] => "no event".into(),
-            [only] => only.clone(),
-            [others @ .., last] => format!("{} or {last}", others.join(", ")),
-        }
+        let name = |id: VariableId| self.plan.property.variables[id.0].name.clone();
+        alternatives(ways.map(|own| written_with(self.context.spec, self.pattern(own), name)).collect())
     }
 
     fn pattern(&self, transition: &Transition) -> &Pattern {
         &self.plan.property.alphabet[transition.pattern.0]
-    }
-
-    fn written(&self, pattern: &Pattern) -> String {
-        let name = &self.context.spec.events[pattern.event.0].name;
-        let arguments = Vec::from_iter(pattern.arguments.iter().map(|argument| match argument {
-            Argument::Any => "_".into(),
-            Argument::Literal(literal) => literal.to_string(),
-            Argument::Variable(id) => self.plan.property.variables[id.0].name.clone(),
-        }));
-        if arguments.is_empty() { format!("`{name}`") } else { format!("`{name}({})`", arguments.join(", ")) }
     }
 
     /// A guard saw the event's values in the variables that its pattern binds, not the ones that the slice still has.
@@ -108,4 +90,27 @@ impl<B: Body> Case<'_, B> {
         }
         found
     }
+}
+
+/// Some patterns as a list in words.
+pub(super) fn alternatives(patterns: IndexSet<String>) -> String {
+    let mut listed = Vec::from_iter(patterns.iter().take(MOST_EXPECTED).cloned());
+    if patterns.len() > MOST_EXPECTED {
+        listed.push(format!("{} more", patterns.len() - MOST_EXPECTED));
+    }
+    match &listed[..] {
+        [] => "no event".into(),
+        [only] => only.clone(),
+        [others @ .., last] => format!("{} or {last}", others.join(", ")),
+    }
+}
+
+pub(super) fn written_with(spec: &Spec, pattern: &Pattern, variable: impl Fn(VariableId) -> String) -> String {
+    let name = &spec.events[pattern.event.0].name;
+    let arguments = Vec::from_iter(pattern.arguments.iter().map(|argument| match argument {
+        Argument::Any => "_".into(),
+        Argument::Literal(literal) => literal.to_string(),
+        Argument::Variable(id) => variable(*id),
+    }));
+    if arguments.is_empty() { format!("`{name}`") } else { format!("`{name}({})`", arguments.join(", ")) }
 }

@@ -54,6 +54,12 @@ impl<B: Body> Case<'_, B> {
             (Cause::Mismatch, Some(event)) => format!("`{event}` does not fit the pattern"),
             (Cause::Mismatch, None) => "no trace can match the pattern".into(),
             (Cause::Incomplete, _) => "the trace ends before the pattern is complete".into(),
+            (Cause::Misfit(expected), Some(event)) => {
+                format!("`{event}` does not fit the pattern, which expects {}", self.expected_of_grammar(expected))
+            }
+            (Cause::Misfit(expected), None) => {
+                format!("the trace ends while the pattern expects {}", self.expected_of_grammar(expected))
+            }
             (Cause::Matched, Some(event)) => format!("`{event}` completes a sequence that must never happen"),
             (Cause::Matched, None) => {
                 "the start or end of the trace completes a sequence that must never happen".into()

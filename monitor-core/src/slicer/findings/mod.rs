@@ -1,5 +1,6 @@
 //! Describes a failure: its bindings, its witness and its message.
 
+mod grammar;
 mod machine;
 mod message;
 mod witness;

@@ -1,6 +1,7 @@
 //! Makes up the text of small specs, and traces that they have something to say about.
 
 mod formula;
+mod grammar;
 mod machine;
 mod pattern;
 mod recursion;
@@ -56,12 +57,16 @@ const fn family(name: &'static str, seeds: u64, variables: usize, body: fn(&mut 
     Family { name, seeds, variables, body, is_mixed: false, has_times: false, longest_trace: 8, gap: 0 }
 }
 
-pub static FAMILIES: [Family; 21] = [
+pub static FAMILIES: [Family; 25] = [
     family("machines", 60, 3, Generator::plain_machine),
     family("machines_with_variables", 100, 3, Generator::machine_with_variables),
     family("machines_with_globals", 50, 2, Generator::machine_with_globals),
     family("match", 60, 2, Generator::match_body),
     family("never", 50, 3, Generator::never_body),
+    family("grammars", 25, 2, Generator::grammar),
+    Family { longest_trace: 6, ..family("grammars_with_locals", 15, 1, Generator::grammar_with_locals) },
+    Family { longest_trace: 5, ..family("grammars_with_assumptions", 10, 0, Generator::grammar_with_assumption) },
+    Family { is_mixed: true, ..family("grammars_for_some", 10, 2, Generator::grammar) },
     family("formulas", 100, 2, |it| it.assertion(Operators::PROPOSITIONAL)),
     family("past_formulas", 30, 3, |it| it.assertion(Operators::PAST)),
     family("readings", 100, 1, |it| it.assertion(Operators::PROPOSITIONAL) + &it.reading(6)),

@@ -4,6 +4,7 @@
 pub mod event;
 pub mod formula;
 pub mod intervals;
+mod grammar;
 pub mod lasso;
 mod machine;
 pub mod pattern;

@@ -3,11 +3,13 @@
 use std::collections::BTreeSet;
 
 use language::formula::{Formula, Interval};
+use language::grammar::Grammar;
 use language::property::{Body, Property, Semantics};
 use language::value::Literal;
 
 use super::event::{Event, SHUTDOWN, Step, one_of_each_kind, words};
 use super::formula::{Finite, Truth};
+use super::grammar::Parser;
 use super::machine::{Instance, Place};
 use super::pattern::{Matcher, Rest};
 use super::run::{Moment, Run};
@@ -120,6 +122,10 @@ impl<'a> Slice<'a> {
                 matcher
                     .is_matched(&matcher.after_all(&Rest::from(regex).as_suffix(), steps.iter().map(|step| step.event)))
             }
+            Body::Grammar(grammar) if !grammar.is_wanted => {
+                let (matcher, events) = (self.matcher(), steps.iter().map(|step| step.event).collect());
+                Parser::new(grammar, &matcher, events).completions().contains(&steps.len())
+            }
             _ if self.property.semantics == Semantics::Ltl3 && moment == self.run.end() => false,
             Body::Assert(Formula::Always(Interval::ANY, inner)) if !inner.looks_ahead() => {
                 !self.truth(inner, &steps, steps.len() - 1, self.run.records[moment].time, self.binding).holds()
@@ -164,6 +170,11 @@ impl<'a> Slice<'a> {
                 })]
             }),
             Body::Rules(_) => unreachable!("rules have an evaluator of their own"),
+            Body::Grammar(grammar) => Box::new(move |more| {
+                let mut parser =
+                    Parser::new(grammar, &matcher, steps.iter().chain(more).map(|step| step.event).collect());
+                vec![if grammar.is_wanted { parser.matches() } else { parser.completions().is_empty() }]
+            }),
             Body::Concurrent(_) => unreachable!("a monitor refuses it"),
             Body::Assert(formula) => Box::new(move |more| vec![self.holds(formula, &steps, more)]),
         }
@@ -238,6 +249,7 @@ impl<'a> Slice<'a> {
         let assumed = || self.continuations(moment, kinds(), self.horizon).filter(is_assumed);
         let certain = || Fate::common(assumed().flat_map(|more| outcomes(&more)));
         let is_early = self.timing == Timing::Earliest;
+        let early_success = || is_early.then(certain).flatten().filter(|&fate| fate == Fate::Holds);
         let is_structural = matches!(self.property.semantics, Semantics::Fltl4 | Semantics::Weak | Semantics::Strong);
         let is_broken = |assumption| {
             if is_structural && matches!(&self.property.body, Body::Assert(formula) if formula.is_propositional()) {
@@ -249,8 +261,15 @@ impl<'a> Slice<'a> {
         match &self.property.body {
             Body::Assert(formula) if self.is_infinite() => self.infinite_fate(formula, &steps),
             _ if self.property.assumption.as_ref().is_some_and(is_broken) => Some(Fate::OutOfModel),
-            Body::Never(_) if !outcomes(&[])[0] => Some(Fate::Fails),
-            Body::Never(_) => is_early.then(certain).flatten().filter(|&fate| fate == Fate::Holds),
+            Body::Never(_) | Body::Grammar(Grammar { is_wanted: false, .. }) if !outcomes(&[])[0] => Some(Fate::Fails),
+            Body::Grammar(grammar) if grammar.is_wanted => {
+                let (matcher, events) = (self.matcher(), steps.iter().map(|step| step.event).collect());
+                let is_free = self.property.assumption.is_none() && self.possible.iter().all(Event::is_ordinary);
+                let can_hold = Parser::new(grammar, &matcher, events).is_prefix()
+                    && (is_free || assumed().any(|more| outcomes(&more)[0]));
+                if can_hold { early_success() } else { Some(Fate::Fails) }
+            }
+            Body::Never(_) | Body::Grammar(_) => early_success(),
             Body::Assert(formula) if is_early && !is_structural && !formula.is_propositional() => Fate::common(
                 self.continuations(moment, self.possible.iter().collect(), OPTIONAL_HORIZON)
                     .flat_map(|more| outcomes(&more)),

@@ -27,6 +27,7 @@ pub const ALL: &[Group] = &[
     graphs::GROUP,
     traces::GROUP,
     traces::first_order::GROUP,
+    traces::grammars::GROUP,
 ];
 
 pub struct Group {

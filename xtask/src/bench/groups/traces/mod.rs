@@ -4,6 +4,7 @@ mod aggregates;
 mod check;
 pub mod first_order;
 mod generate;
+pub mod grammars;
 mod reelay;
 mod rules;
 mod scale;

@@ -35,6 +35,10 @@ pub enum Workload {
     Boots,
     /// A write of up to 4,096 bytes every millisecond.
     Writes,
+    /// Tasks take up to 16 locks, and release them in the opposite order.
+    Locks,
+    /// The same, but they release none in the first half.
+    DeepLocks,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -92,6 +96,7 @@ impl Workload {
             Self::Files => writer.files(live),
             Self::Boots => writer.boots(live),
             Self::Writes => writer.writes(live),
+            Self::Locks | Self::DeepLocks => writer.locks(live, self == Self::DeepLocks),
         }?;
         writer.out.flush()?;
         let events = writer.events;
@@ -168,6 +173,25 @@ impl Writer<'_> {
         }
         self.event("update", &[&map(0)])?;
         self.event("use", &[&Address(iterators[0].0)])
+    }
+
+    fn locks(&mut self, live: usize, is_deep: bool) -> Result<()> {
+        let (task, lock) = (|number| Id("t", "worker-pool-", number), |number| Id("l", "accounts/lock/", number));
+        (0..live).try_for_each(|number| self.event("idle", &[&task(number)]))?;
+        let mut held = vec![Vec::new(); live];
+        while self.events < self.wanted >> u8::from(is_deep) {
+            let (number, new) = (self.random.usize(..live), self.random.usize(..1000));
+            if is_deep || held[number].is_empty() || held[number].len() < 16 && self.percent(50) {
+                held[number].push(new);
+                self.event("lock", &[&task(number), &lock(new)])?;
+            } else if let Some(last) = held[number].pop() {
+                self.event("unlock", &[&task(number), &lock(last)])?;
+            }
+        }
+        for (number, own) in held.iter().enumerate() {
+            own.iter().rev().try_for_each(|&last| self.event("unlock", &[&task(number), &lock(last)]))?;
+        }
+        self.event("unlock", &[&task(0), &lock(0)])
     }
 
     fn connection(&mut self) -> Result<()> {

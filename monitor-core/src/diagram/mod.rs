@@ -1,5 +1,7 @@
 //! A property's automaton as labelled states and edges, ready to be drawn.
 
+mod grammar;
+
 use indexmap::{IndexMap, IndexSet};
 use language::property::{Argument, Body, Machine, PatternId, Property, StateId, Target};
 use language::spec::Spec;
@@ -11,7 +13,7 @@ use crate::body::Cause;
 use crate::refusal::Budget;
 use crate::{Refusal, Refused, Verdict, compile};
 
-/// A machine as it is written, or the minimal automaton of a pattern or a propositional formula.
+/// A machine as it is written, or the minimal automaton of a pattern, a grammar's rules or a propositional formula.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagram {
     /// The first is the initial one.
@@ -49,6 +51,9 @@ impl Diagram {
         let property = &spec.properties[index];
         match &property.body {
             Body::Machine(machine) => Ok(Some(Self::of_machine(spec, property, machine))),
+            Body::Grammar(grammar) => {
+                Self::of_grammar(spec, property, grammar).map(Some).map_err(|refused| refused.of(index, &property.name))
+            }
             _ if !compile::is_finite(property) => Ok(None),
             _ => Self::of_automaton(spec, property).map(Some).map_err(|refused| refused.of(index, &property.name)),
         }
@@ -116,15 +121,7 @@ struct Names(Vec<(Letter, String, Vec<Letter>)>);
 
 impl Names {
     fn new(spec: &Spec, property: &Property, letters: &Letters, occurring: Vec<Letter>) -> Self {
-        let written = |id: &PatternId| {
-            let pattern = &property.alphabet[id.0];
-            let arguments = pattern.arguments.iter().map(|argument| match argument {
-                Argument::Any => "_".into(),
-                Argument::Literal(literal) => literal.to_string(),
-                Argument::Variable(variable) => property.variables[variable.0].name.clone(),
-            });
-            format!("{}({})", spec.events[pattern.event.0].name, Vec::from_iter(arguments).join(", "))
-        };
+        let written = |&id: &PatternId| written(spec, property, id);
         let name = |&letter: &Letter| {
             let own = letters.patterns(letter);
             let is_part =
@@ -150,4 +147,14 @@ impl Names {
         }
         edges
     }
+}
+
+fn written(spec: &Spec, property: &Property, id: PatternId) -> String {
+    let pattern = &property.alphabet[id.0];
+    let arguments = pattern.arguments.iter().map(|argument| match argument {
+        Argument::Any => "_".into(),
+        Argument::Literal(literal) => literal.to_string(),
+        Argument::Variable(variable) => property.variables[variable.0].name.clone(),
+    });
+    format!("{}({})", spec.events[pattern.event.0].name, Vec::from_iter(arguments).join(", "))
 }
