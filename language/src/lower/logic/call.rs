@@ -53,8 +53,7 @@ impl<'a> Expander<'_, 'a> {
             Meaning::Unknown(name) => !matches!(name.keyword(), "startup" | "shutdown" | "any"),
             Meaning::Other(Term::Binary(operator, ..)) => !operator.is_comparison(),
             Meaning::Other(term) => matches!(term, Term::Any | Term::Rest | Term::Unary(Unary::Negate, _)),
-            Meaning::Event(..) | Meaning::Function(..) | Meaning::Operator(..) => false,
-            Meaning::Recursive(..) | Meaning::Nonterminal(..) => false,
+            Meaning::Event(..) | Meaning::Function(..) | Meaning::Operator(..) | Meaning::Recursive(..) => false,
         })
     }
 

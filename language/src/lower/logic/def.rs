@@ -44,7 +44,7 @@ impl<'a> Expander<'_, 'a> {
                 term @ (Term::Chain(Binary::BitOr | Binary::BitAnd, _) | Term::Unary(Unary::Complement, _)),
             ) => {
                 let check = |this: &mut Self, operand| {
-                    this.resolve_pattern(operand, &node.scope).and_then(|operand| this.anything_of(operand))
+                    this.resolve_to_recursion(operand, &node.scope).and_then(|operand| this.anything_of(operand))
                 };
                 self.below(1, |this| every(term.operands().into_iter().map(|operand| check(this, operand))).map(drop))
             }
@@ -54,7 +54,7 @@ impl<'a> Expander<'_, 'a> {
             Meaning::Other(Term::Any) => Ok(()),
             Meaning::Unknown(name) if name.keyword() == "any" || self.is_event(name) => self.phrase_of(&node).map(drop),
             Meaning::Operator("prefixes", _)
-            | Meaning::Nonterminal(..)
+            | Meaning::Recursive(..)
             | Meaning::Other(Term::Sequence(_) | Term::Repeat(..)) => self.phrase_of(&node).map(drop),
             Meaning::Event(..) => self.formula_of(node).map(drop),
             _ => self.operand_of(node, true).map(drop),

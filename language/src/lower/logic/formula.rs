@@ -11,15 +11,15 @@ use crate::value::Literal;
 
 impl<'a> Expander<'_, 'a> {
     pub(super) fn formula(&mut self, written: &'a Expression, scope: &Scope<'a>) -> Lowered<Formula> {
-        let node = self.resolve_formula(written, scope)?;
+        let node = self.resolve_to_recursion(written, scope)?;
         self.below(1, |this| this.formula_of(node))
     }
 
     /// As [`Self::resolve`], but it stops at a `def` that uses itself.
-    pub(super) fn resolve_formula(&mut self, written: &'a Expression, scope: &Scope<'a>) -> Lowered<Node<'a>> {
-        self.wants_formula = true;
+    pub(super) fn resolve_to_recursion(&mut self, written: &'a Expression, scope: &Scope<'a>) -> Lowered<Node<'a>> {
+        self.stops_at_recursion = true;
         let node = self.resolve(written, scope);
-        self.wants_formula = false;
+        self.stops_at_recursion = false;
         node
     }
 

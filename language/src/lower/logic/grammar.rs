@@ -1,9 +1,8 @@
 //! Recursive `def`s and local variables in patterns.
 //!
-//! A `def` that is met inside itself becomes a rule, once for each list of arguments. The trial run of a property finds
-//! those `def`s, so that the real one makes a rule of even their first use.
+//! A `def` that uses itself becomes a rule, once for each list of arguments.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::VecDeque;
 
 use super::scope::{Meaning, Node, Scope};
 use super::variables::bits;
@@ -19,10 +18,6 @@ use crate::{limits, resolve};
 /// What has been collected of a property's grammar.
 #[derive(Default)]
 pub(super) struct Rules<'a> {
-    /// Whether what is being resolved stands where a pattern does.
-    expects_pattern: bool,
-    /// By the spans of their names.
-    recursive: BTreeSet<Span>,
     uses: Vec<Use<'a>>,
     /// The scopes of the bodies that have yet to be lowered, which are those of the last uses.
     waiting: VecDeque<Scope<'a>>,
@@ -72,22 +67,6 @@ impl<'a> Expander<'_, 'a> {
         }))
     }
 
-    /// As [`Self::resolve`], but it stops at a recursive `def`.
-    pub(super) fn resolve_pattern(&mut self, written: &'a Expression, scope: &Scope<'a>) -> Lowered<Node<'a>> {
-        self.draft.rules.expects_pattern = true;
-        let node = self.resolve(written, scope);
-        self.draft.rules.expects_pattern = false;
-        node
-    }
-
-    pub(super) fn is_nonterminal(&mut self, def: &'a Def, caller: &Scope<'a>) -> bool {
-        let (rules, name) = (&mut self.draft.rules, def.name.span);
-        if rules.expects_pattern && caller.defs().any(|outer| outer == name) {
-            rules.recursive.extend(caller.defs().take_while(|&outer| outer != name).chain([name]));
-        }
-        rules.expects_pattern && (rules.recursive.contains(&name) || self.trial.rules.recursive.contains(&name))
-    }
-
     pub(super) fn nonterminal(&mut self, def: &'a Def, written: &'a [Expression], node: &Node<'a>) -> Lowered<Phrase> {
         let mut locals = Vec::new();
         let arguments = every(written.iter().map(|argument| self.given(argument, &node.scope, &mut locals)))?;
@@ -114,7 +93,7 @@ impl<'a> Expander<'_, 'a> {
                 locals.len() - 1
             })
         };
-        let node = self.resolve_pattern(written, scope)?;
+        let node = self.resolve_to_recursion(written, scope)?;
         if !self.is_value(&node)? {
             let phrase = self.below(1, |this| this.phrase_of(&node))?;
             let free = self.free_locals(&phrase);
@@ -134,7 +113,7 @@ impl<'a> Expander<'_, 'a> {
     fn is_value(&mut self, node: &Node<'a>) -> Lowered<bool> {
         match node.meaning {
             Meaning::Other(term @ (Term::Chain(..) | Term::Unary(..))) => {
-                let first = self.resolve_pattern(term.operands()[0], &node.scope)?;
+                let first = self.resolve_to_recursion(term.operands()[0], &node.scope)?;
                 self.below(1, |this| this.is_value(&first))
             }
             Meaning::Unknown(name) => Ok(name.keyword() != "any" && !self.is_event(name)),

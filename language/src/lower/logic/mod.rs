@@ -63,8 +63,8 @@ struct Expander<'l, 'a> {
     qtl: Option<&'a Definitions>,
     cycles: Rc<Cycles>,
     within: Within,
-    /// Whether what is being resolved stands where a formula does.
-    wants_formula: bool,
+    /// Whether what is being resolved stands where a formula or a pattern does.
+    stops_at_recursion: bool,
     depth: usize,
     terms: usize,
     draft: Draft<'a>,
@@ -125,7 +125,7 @@ impl<'l, 'a> Expander<'l, 'a> {
             cycles: Rc::clone(&lowerer.cycles),
             qtl: None,
             within: Within::default(),
-            wants_formula: false,
+            stops_at_recursion: false,
             lowerer,
             owner,
             context,

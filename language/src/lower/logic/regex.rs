@@ -24,7 +24,7 @@ impl<'a> Expander<'_, 'a> {
     }
 
     pub(super) fn phrase(&mut self, written: &'a Expression, scope: &Scope<'a>) -> Lowered<Phrase> {
-        let node = self.resolve_pattern(written, scope)?;
+        let node = self.resolve_to_recursion(written, scope)?;
         self.below(1, |this| this.phrase_of(&node))
     }
 
@@ -36,7 +36,7 @@ impl<'a> Expander<'_, 'a> {
                 pattern if self.locals_of(pattern) == 0 => Phrase::Regular(Regex::Event(pattern)),
                 pattern => Phrase::Binding(pattern),
             },
-            Meaning::Nonterminal(def, arguments) => self.nonterminal(def, arguments, node)?,
+            Meaning::Recursive(def, arguments) => self.nonterminal(def, arguments, node)?,
             Meaning::Other(Term::Quantified(Binder::Exists, names, body)) => self.exists(names, body, node)?,
             Meaning::Operator("prefixes", inner) => match self.phrase(inner, scope)? {
                 Phrase::Regular(inner) => Phrase::Regular(Regex::Prefixes(Box::new(inner))),

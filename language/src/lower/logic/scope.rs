@@ -55,10 +55,8 @@ pub(super) enum Meaning<'a> {
     Function(usize, &'a [Expression]),
     /// `not`, `prefixes`, `count` or a temporal operator, with its operand in parentheses.
     Operator(&'a str, &'a Expression),
-    /// A `def` that uses itself, where a formula is wanted.
+    /// A `def` that uses itself, where a formula or a pattern is wanted.
     Recursive(&'a Def, &'a [Expression]),
-    /// A recursive `def` in a pattern.
-    Nonterminal(&'a Def, &'a [Expression]),
     /// Neither a name, a literal nor a call.
     Other(&'a Term),
 }
@@ -78,21 +76,6 @@ impl<'a> Scope<'a> {
 
     pub fn with(&self, variables: &[VariableId]) -> Self {
         Self { bound: [&self.bound, variables].concat().into(), ..self.clone() }
-    }
-
-    /// That of the body of a `def` that is used here.
-    pub fn inside(&self, def: &'a Def, arguments: &'a [Expression], place: Place) -> Self {
-        let expansion = Expansion { def, arguments, caller: self.clone(), site: place.site.or(Some(place.span)) };
-        Self { bound: Rc::default(), expansion: Some(Rc::new(expansion)) }
-    }
-
-    pub fn is(&self, other: &Self) -> bool {
-        self.bound == other.bound && self.expansion.as_ref().map(Rc::as_ptr) == other.expansion.as_ref().map(Rc::as_ptr)
-    }
-
-    /// The names of the `def`s whose uses led here, innermost first.
-    pub fn defs(&self) -> impl Iterator<Item = Span> {
-        self.expansions().map(|expansion| expansion.def.name.span)
     }
 
     pub fn is_in_def(&self) -> bool {
@@ -212,15 +195,12 @@ impl<'a> Expander<'_, 'a> {
             self.draft.has_bad_def = true;
             return Err(Reported::ELSEWHERE);
         }
-        if self.wants_formula && self.cycles.is_recursive(def) {
+        if self.stops_at_recursion && self.cycles.is_recursive(def) {
             return Ok(Step::Stop(Meaning::Recursive(def, arguments)));
-        }
-        if self.is_nonterminal(def, caller) {
-            return Ok(Step::Stop(Meaning::Nonterminal(def, arguments)));
         }
         if caller.expansions().any(|outer| outer.def.name.span == def.name.span) {
             let diagnostic = Diagnostic::new(place.span, format!("`{name}` is defined in terms of itself"));
-            let help = "in a formula it may use itself under `previous`, `next` or `weak_next`";
+            let help = "it may use itself in a pattern, or in a formula under `previous`, `next` or `weak_next`";
             return self.fail(diagnostic.related(def.name.span, "declared here").help(help));
         }
         if caller.expansions().count() >= limits::NESTING {

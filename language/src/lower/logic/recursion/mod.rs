@@ -186,7 +186,7 @@ impl<'a> Expander<'_, 'a> {
 
     fn changing_argument(&mut self, def: &Def, written: &'a Expression, scope: &Scope<'a>) -> Lowered<Term> {
         use syntax::Term::{Binary as Infix, Chain, Unary as Prefix};
-        let node = self.resolve_formula(written, scope)?;
+        let node = self.resolve_to_recursion(written, scope)?;
         let (name, place) = (&def.name.text, node.place);
         let is_value = match node.meaning {
             Meaning::Constant(_) if self.qtl.is_some() => {
