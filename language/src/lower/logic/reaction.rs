@@ -3,6 +3,7 @@
 use super::scope::Scope;
 use super::{Expander, Lowered, constant, every};
 use crate::diagnostic::Diagnostic;
+use crate::grammar::Grammar;
 use crate::property::{Body, Quantifier, VariableId};
 use crate::reaction::{self, Enforcement, Reaction, Reactions, Signal};
 use crate::source::Span;
@@ -120,7 +121,7 @@ fn misfit(clauses: &Clauses, body: &Body) -> Option<Diagnostic> {
             Diagnostic::new(span, "rules have no match")
                 .help("have a rule `emit` an event, and `match` that in another property"),
         ),
-        (Body::Never(_), Some(span)) => Some(
+        (Body::Never(_) | Body::Grammar(Grammar { is_wanted: false, .. }), Some(span)) => Some(
             Diagnostic::new(span, "a match of a `never` is a violation")
                 .help("write `on violation`; `severity note` keeps it from failing the run"),
         ),
