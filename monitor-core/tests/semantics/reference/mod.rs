@@ -3,8 +3,8 @@
 
 pub mod event;
 pub mod formula;
-pub mod intervals;
 mod grammar;
+pub mod intervals;
 pub mod lasso;
 mod machine;
 pub mod pattern;
