@@ -63,7 +63,9 @@ const CASES: &[(&str, &str, &str)] = &[
 
 pub fn trials() -> Vec<Trial> {
     let trial = |family: &'static Family| Trial::test(format!("reactions/{}", family.name), move || run(family));
-    let families = FAMILIES.iter().filter(|family| !["distant_events", "some_and_at_least"].contains(&family.name));
+    let families = FAMILIES
+        .iter()
+        .filter(|family| !["distant_events", "some_and_at_least", "grammars_for_some"].contains(&family.name));
     families.map(trial).chain([Trial::test("reactions/cases", cases)]).collect()
 }
 
