@@ -12,10 +12,12 @@ use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 
 use crate::bundled::Bundled;
 use crate::doctor::Doctor;
+use crate::estimate::{self, Learn};
 use crate::explain::Explain;
 use crate::failure::Failure;
 use crate::graph::Graphs;
 use crate::list::List;
+use crate::mine::Mine;
 use crate::observer::OnDeadlock;
 use crate::report::{Format, Outcome};
 
@@ -71,6 +73,10 @@ pub enum Task {
     /// Check the properties of a spec on a trace file or a recording
     #[command(after_help = CHECK_STATUSES)]
     Check(Check),
+    /// Propose a spec of lifecycles and orders from the traces of good runs
+    Mine(Mine),
+    /// Learn from complete traces how likely each property is to hold where events are missing
+    Learn(Learn),
     /// Merge saved lock graphs: find their cycles, draw them, or print the lock order that they imply
     Graph(Graphs),
     /// Find errors in specs, and parts of them that can have no effect
@@ -102,6 +108,9 @@ pub struct Check {
     /// Print every declared event, with the derived events and intervals
     #[arg(long)]
     pub events: bool,
+    /// The trace is a sample, in which each event was kept with this chance, such as 10%
+    #[arg(long, value_name = "SHARE", value_parser = estimate::share)]
+    pub sampled: Option<f64>,
     /// Save how the locks of a recording are nested to this file, for `rvtrace graph`
     #[arg(long, value_name = "FILE")]
     pub save_graph: Option<PathBuf>,
@@ -143,6 +152,9 @@ pub struct Reporting {
     /// Fail on notes and warnings too, and if a part of the program could not be watched
     #[arg(long)]
     pub strict: bool,
+    /// Where events are missing, say how likely each property is to have held, by what `rvtrace learn` saved
+    #[arg(long, value_name = "FILE")]
+    pub model: Option<PathBuf>,
 }
 
 /// How a program is watched.

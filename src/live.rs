@@ -12,6 +12,7 @@ use probes::{Options, Plan, Reach};
 
 use crate::cli::{Reporting, Specs, Watching, same_file};
 use crate::confirm::{self, FirstRun};
+use crate::estimate;
 use crate::failure::Failure;
 use crate::graph::Saving;
 use crate::observer::{RunObserver, Setup};
@@ -44,7 +45,13 @@ pub fn run(
     let Watching { backend, events, record, save_graph, profile_locks, on_deadlock, confirm } = watching;
     let spec = specs.load()?;
     require_pointcuts(&spec)?;
-    let monitor = Monitor::leaving_races(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
+    let mut monitor = Monitor::leaving_races(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
+    estimate::prepare(
+        (&spec, &mut monitor),
+        reporting.model.as_deref(),
+        None,
+        [&reporting.output, record, save_graph],
+    )?;
     let options = Options {
         backend: (*backend).into(),
         times: *events || record.is_some(),

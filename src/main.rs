@@ -6,8 +6,10 @@ mod bundled;
 mod check;
 mod cli;
 mod confirm;
+mod corpus;
 mod coverage;
 mod doctor;
+mod estimate;
 mod explain;
 mod failure;
 mod graph;
@@ -16,6 +18,7 @@ mod lint;
 mod list;
 mod live;
 mod locks;
+mod mine;
 mod mutex;
 mod observer;
 mod printout;
@@ -36,6 +39,8 @@ use failure::Failure;
 fn main() {
     let ending = match Cli::try_parse() {
         Ok(Cli { task: Some(Task::Check(check)), .. }) => check::run(&check),
+        Ok(Cli { task: Some(Task::Mine(mine)), .. }) => mine::run(&mine),
+        Ok(Cli { task: Some(Task::Learn(learn)), .. }) => estimate::learn(&learn),
         Ok(Cli { task: Some(Task::Graph(graphs)), .. }) => graph::run(&graphs),
         Ok(Cli { task: Some(Task::Lint(lint)), .. }) => Ok(lint::run(&lint)),
         Ok(Cli { task: Some(Task::Explain(explain)), .. }) => explain::run(&explain),

@@ -2,6 +2,7 @@
 
 mod deriving;
 mod enforcing;
+mod listening;
 
 pub use enforcing::Decisive;
 use foldhash::HashMap;
@@ -11,6 +12,8 @@ use language::value::Literal;
 use crate::atom::Atom;
 use crate::body::World;
 use crate::derivation::Derivation;
+use crate::estimation::Estimator;
+use crate::listener::{self, Shared};
 use crate::log::{Log, Logged};
 use crate::repeats::Repeats;
 use crate::slicer::{Checker, Context};
@@ -46,6 +49,9 @@ pub struct Monitor {
     repeats: Option<Repeats>,
     derivation: Option<Box<Derivation>>,
     is_finished: bool,
+    listener: Option<Shared>,
+    /// The listener, if it is one.
+    estimator: Option<Shared<Estimator>>,
 }
 
 #[derive(Clone, Copy)]
@@ -110,6 +116,8 @@ impl Monitor {
             repeats: None,
             derivation,
             is_finished: false,
+            listener: None,
+            estimator: None,
         }
         .check_reactions()
     }
@@ -234,6 +242,7 @@ impl Monitor {
             Some(_) => self.pass_on(spot),
             None => self.checkers.iter_mut().for_each(|checker| checker.allow_for(spot)),
         }
+        self.listener.iter().for_each(|own| listener::lock(own).allow_for(spot));
     }
 
     /// Whether a property, given by its index, can still be violated or answered after
@@ -285,6 +294,8 @@ impl Monitor {
             }
         });
         self.violations[known..].sort_by_key(|&(end, _)| end);
+        let heard = (&self.spec, &self.log, &self.world.atoms);
+        self.listener.iter().for_each(|own| listener::tell(own, records.clone(), heard));
     }
 
     fn catch_up(&mut self) {
@@ -302,6 +313,7 @@ impl Monitor {
             self.world.atoms.collect(|hold| {
                 self.log.trace(hold);
                 self.derivation.iter().for_each(|derivation| derivation.intervals.trace(hold));
+                self.listener.iter().for_each(|own| listener::lock(own).trace(hold));
                 self.checkers.iter().for_each(|checker| checker.trace(hold));
             });
         }
@@ -313,6 +325,7 @@ impl Monitor {
         self.intake.clear();
         if !std::mem::replace(&mut self.is_finished, true) {
             self.each_checker(|checker, context| checker.finish(context));
+            self.listener.iter().for_each(|own| listener::lock(own).finish(&self.world.atoms));
         }
     }
 

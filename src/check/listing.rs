@@ -11,8 +11,8 @@ pub fn write(batch: &Batch, refused: Option<u64>, derived: Vec<Derived>, lines: 
     let (mut derived, mut spots) = (derived.into_iter().peekable(), batch.blind_spots().iter().peekable());
     let mut records = batch.records().take_while(|record| record.origin != refused);
     for number in 0.. {
-        while let Some((_, spot)) = spots.next_if(|&&(before, _)| before == number) {
-            lines.blind_spot(spot, |pid| pid.try_into().ok().map(Pid));
+        while let Some((_, spot, missing)) = spots.next_if(|&&(before, ..)| before == number) {
+            lines.blind_spot(spot, *missing, |pid| pid.try_into().ok().map(Pid));
         }
         let Some(record) = records.next() else { break };
         record.event.into_iter().for_each(|event| lines.recorded(event, &record));

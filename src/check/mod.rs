@@ -12,9 +12,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 
 use agent::Exit;
-use monitor_core::{Monitor, Violation};
+use monitor_core::{BlindSpot, Monitor, Violation};
 
 use crate::cli::Check;
+use crate::estimate;
 use crate::failure::Failure;
 use crate::reactions::{Reactor, Source};
 use crate::recording::is_recording;
@@ -27,22 +28,26 @@ const STREAM: &str = "standard output";
 const CUT_SHORT: Exit = Exit::Killed(13);
 
 pub fn run(check: &Check) -> Result<Exit, Failure> {
-    let Check { specs, reporting, prefix, events, save_graph, trace } = check;
+    let Check { specs, reporting, prefix, events, sampled, save_graph, trace } = check;
     let spec = specs.load()?;
     let mut monitor = Monitor::leaving_races(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
+    estimate::prepare((&spec, &mut monitor), reporting.model.as_deref(), *sampled, [&reporting.output, save_graph])?;
     let is_stdin = trace == Path::new("-");
     let (name, path) =
         if is_stdin { ("<stdin>".into(), "/dev/stdin".as_ref()) } else { (trace.to_string_lossy(), &**trace) };
     let unreadable = |cause| Failure::NoTrace { path: trace.clone(), cause };
-    let file = if is_stdin { io::stdin().as_fd().try_clone_to_owned().map(File::from) } else { open(trace) };
-    let file = file.map_err(unreadable)?;
+    let file = open(trace).map_err(unreadable)?;
     reporting.spare(spec.files.iter().map(PathBuf::as_path).chain([path]))?;
     let output = Output::open(reporting.output.as_deref(), io::stdout());
     let output = output.map_err(|cause| reporting.unwritable(STREAM, cause))?;
 
     let mut progress = Progress::new(&file, &output);
     let mut source = BufReader::new(progress.watch(file));
-    if is_recording(source.fill_buf().map_err(unreadable)?) {
+    let is_recording = is_recording(source.fill_buf().map_err(unreadable)?);
+    if sampled.is_some() && (is_recording || spec.properties.is_empty()) {
+        let message = "only properties are checked on a sample, and only on CSV or JSON Lines".into();
+        return Err(Failure::Refused { message, help: "leave out --sampled".into() });
+    } else if is_recording {
         return recording::run(check, (spec, monitor), (&name, source), output);
     } else if save_graph.is_some() {
         let message = format!("there is no graph to save, since `{name}` is no recording");
@@ -104,7 +109,7 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
     deeds.try_iter().for_each(|deed| report.deed(&deed));
     report.answer(&monitor.answers());
     report.answer(&monitor.interim_answers());
-    let outcome = report.finish(&census, &monitor.sure_verdicts(), *prefix);
+    let outcome = report.finish(&census, (&monitor.sure_verdicts(), &monitor.estimates()), *prefix);
     // The process is about to end, and freeing millions of slices takes time.
     std::mem::forget(monitor);
     reporting.exit(STREAM, outcome, Exit::Status(0))
@@ -118,10 +123,13 @@ fn react(monitor: &mut Monitor, reactor: &mut Reactor) -> Vec<Violation> {
     findings
 }
 
-fn feed(batch: &Batch, monitor: &mut Monitor) -> Result<(), BadRecord> {
+pub fn feed(batch: &Batch, monitor: &mut Monitor) -> Result<(), BadRecord> {
     let (mut records, mut fed) = (batch.records(), 0);
-    for (before, spot) in
-        batch.blind_spots().iter().map(|(before, spot)| (*before, Some(spot))).chain([(usize::MAX, None)])
+    for (before, spot) in batch
+        .blind_spots()
+        .iter()
+        .map(|(before, spot, missing)| (*before, Some((spot, *missing))))
+        .chain([(usize::MAX, None)])
     {
         for record in records.by_ref().take(before - fed) {
             monitor
@@ -129,12 +137,17 @@ fn feed(batch: &Batch, monitor: &mut Monitor) -> Result<(), BadRecord> {
                 .map_err(|error| BadRecord { line: record.origin.unwrap_or(0), fault: error.into() })?;
         }
         fed = before;
-        spot.into_iter().for_each(|spot| monitor.allow_for(spot));
+        match spot {
+            Some((&BlindSpot::UnknownPast { process }, Some(events))) => monitor.allow_for_missing(process, events),
+            Some((spot, _)) => monitor.allow_for(spot),
+            None => {}
+        }
     }
     Ok(())
 }
 
-fn open(path: &Path) -> io::Result<File> {
-    let file = File::open(path)?;
+/// `-` is standard input.
+pub fn open(path: &Path) -> io::Result<File> {
+    let file = if path == "-" { io::stdin().as_fd().try_clone_to_owned()?.into() } else { File::open(path)? };
     if file.metadata()?.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { Ok(file) }
 }

@@ -61,6 +61,6 @@ impl Graphs {
     }
 
     pub fn reporting(&self) -> Reporting {
-        Reporting { format: Format::Text, output: self.output.clone(), strict: self.strict }
+        Reporting { format: Format::Text, output: self.output.clone(), strict: self.strict, model: None }
     }
 }

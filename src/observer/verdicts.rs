@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use language::property::Property;
 use language::spec::{EventId, Spec};
+use monitor_core::estimation::NoEstimate;
 
 use crate::coverage::Coverage;
 use crate::properties::Judged;
@@ -12,9 +13,11 @@ use crate::report::EventSummary;
 
 pub fn summary(spec: &Spec, judged: Judged, coverage: &Coverage, optional_specs: &BTreeSet<String>) -> EventSummary {
     let mut summary = EventSummary { events: judged.events, unprobed: coverage.unprobed(), ..EventSummary::default() };
-    let mut picked = BTreeSet::new();
+    let (mut picked, mut estimates) = (BTreeSet::new(), judged.estimates.into_iter());
     for ((property, verdict), needs_start) in spec.properties.iter().zip(judged.verdicts).zip(judged.needs_start) {
         let (origin, applies) = (&property.origin, applies(spec, property, coverage));
+        let estimate =
+            estimates.next().map(|own| if coverage.is_partial() { own.and(Err(NoEstimate::Uncounted)) } else { own });
         let is_optional = origin.bundled && optional_specs.contains(&origin.file);
         if applies && origin.bundled {
             picked.insert(&origin.file);
@@ -23,6 +26,7 @@ pub fn summary(spec: &Spec, judged: Judged, coverage: &Coverage, optional_specs:
         } else if origin.bundled {
             summary.inapplicable.push(property.name.clone());
         }
+        summary.estimates.extend(estimate.filter(|_| applies).map(|own| (property.name.clone(), own)));
         summary.need_start.extend((applies && needs_start).then(|| property.name.clone()));
         let verdict = verdict.filter(|_| applies && !coverage.is_partial());
         summary.verdicts.push((property.name.clone(), verdict));

@@ -18,7 +18,7 @@ use monitor_core::{Answer, BlindSpot, Monitor, Record, Verdict};
 
 use crate::races::Races;
 use crate::reactions::{self, Culprit, Reactor, Source};
-use crate::report::{Deed, Fate, LiveViolation, Place, Reporter, answer_line};
+use crate::report::{Deed, Estimated, Fate, LiveViolation, Place, Reporter, answer_line};
 pub use cast::Cast;
 pub use feed::arguments;
 use feed::time_of;
@@ -65,6 +65,8 @@ pub struct Judged {
     pub verdicts: Vec<Option<Verdict>>,
     /// By property, whether it needs the start of a process, and the run lacks one.
     pub needs_start: Vec<bool>,
+    /// By property, if there is a model.
+    pub estimates: Vec<Estimated>,
 }
 
 impl Judge {
@@ -163,6 +165,11 @@ impl Judge {
             Happening::Thread(key, ref thread) => self.cast.named(key, thread),
             Happening::ThreadEnded(key, tid) => self.cast.thread_ended(key, tid),
             Happening::Gap(key) => self.allow_for(BlindSpot::UnknownPast { process: Some(key.0.into()) }),
+            Happening::Dropped(key, events) => {
+                let process = Some(key.0.into());
+                self.transcribe(&BlindSpot::UnknownPast { process }, Some(events));
+                self.monitor.allow_for_missing(process, events);
+            }
             Happening::Lost(key) => self.allow_for(BlindSpot::Gap { process: Some(key.0.into()) }),
             Happening::Tick if self.monitor.has_deadlines() => {
                 self.update_expectations();
@@ -204,12 +211,16 @@ impl Judge {
 
     #[cold]
     fn allow_for(&mut self, spot: BlindSpot) {
+        self.transcribe(&spot, None);
+        self.monitor.allow_for(&spot);
+    }
+
+    fn transcribe(&mut self, spot: &BlindSpot, missing: Option<u64>) {
         // Without its start, the events of an attached process would mislead any spec that they are checked against.
         let is_needed = self.has_attached || self.spec.consumers().next().is_some();
         if let Some(transcript) = self.transcript.as_mut().filter(|_| is_needed) {
-            transcript.blind_spot(&spot, &self.cast);
+            transcript.blind_spot(spot, missing, &self.cast);
         }
-        self.monitor.allow_for(&spot);
     }
 
     fn report(&mut self) {
@@ -284,6 +295,6 @@ impl Judge {
                 *verdict = races.has_seen_all(property).then_some(clean);
             }
         }
-        Judged { events: self.events, verdicts, needs_start }
+        Judged { events: self.events, verdicts, needs_start, estimates: self.monitor.estimates() }
     }
 }

@@ -52,8 +52,8 @@ impl Transcript {
         self.lines.lifecycle(event, program, time_of(time));
     }
 
-    pub fn blind_spot(&mut self, spot: &BlindSpot, cast: &Cast) {
-        self.lines.blind_spot(spot, |key| Some(cast.program(ProcessKey(key as u32))?.pid));
+    pub fn blind_spot(&mut self, spot: &BlindSpot, missing: Option<u64>, cast: &Cast) {
+        self.lines.blind_spot(spot, missing, |key| Some(cast.program(ProcessKey(key as u32))?.pid));
     }
 
     pub fn flush(&mut self) {

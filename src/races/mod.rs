@@ -65,8 +65,13 @@ impl Races {
         }
         let holder = self.holder.take();
         let Some(member) = self.processes.get_mut(&key) else { return };
-        self.has_gap |=
-            matches!(what, Happening::Gap(_) | Happening::Lost(_) | Happening::Threading(_, _, Threading::Gap));
+        self.has_gap |= matches!(
+            what,
+            Happening::Gap(_)
+                | Happening::Dropped(..)
+                | Happening::Lost(_)
+                | Happening::Threading(_, _, Threading::Gap)
+        );
         match *what {
             Happening::Holding { thread, ref holds, .. } => {
                 self.holder = Some(thread);
@@ -81,7 +86,7 @@ impl Races {
             },
             Happening::Threading(_, thread, threading) => member.follow(thread, threading),
             Happening::Layout(_, ref layout) => member.layout = Arc::clone(&layout.0),
-            Happening::Gap(_) => member.forget_past(),
+            Happening::Gap(_) | Happening::Dropped(..) => member.forget_past(),
             Happening::Ended(_) => member.end(),
             _ => {}
         }

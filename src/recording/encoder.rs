@@ -170,6 +170,7 @@ fn entry(
         }
         Happening::ThreadEnded(key, tid) => Entry::ThreadEnded { process: key.0, tid: tid.0 },
         Happening::Gap(key) => Entry::Gap { process: key.0 },
+        Happening::Dropped(key, events) => Entry::Dropped { process: key.0, events },
         Happening::Lost(key) => Entry::Lost { process: key.0 },
         Happening::Tick => Entry::Tick,
         Happening::Holding { event, process, thread, ref holds } => {

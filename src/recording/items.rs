@@ -135,6 +135,11 @@ pub enum Entry {
         tid: i32,
         stack: u32,
     },
+    /// `Gap`, with how many events are missing.
+    Dropped {
+        process: u32,
+        events: u64,
+    },
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

@@ -28,6 +28,11 @@ impl<R: Read> Replay<R> {
         Ok(Self { frames, header })
     }
 
+    /// The name and parameters of each event that had a pointcut.
+    pub fn events(&self) -> impl Iterator<Item = (&str, &[(String, Option<String>)])> {
+        self.header.events.iter().filter(|event| event.is_captured).map(|it| (it.name.as_str(), &it.parameters[..]))
+    }
+
     /// Drops the spec's `lock` blocks that were not recorded.
     pub fn fit(&self, spec: &mut Spec, optional_specs: &BTreeSet<String>) -> Result<Fit, Failure> {
         Fit::new(&self.header, spec, optional_specs)

@@ -110,10 +110,10 @@ impl EventLines {
     }
 
     /// Only JSON has these, so that it is judged as the run was.
-    pub fn blind_spot(&mut self, spot: &BlindSpot, pid_of: impl Fn(i64) -> Option<Pid>) {
+    pub fn blind_spot(&mut self, spot: &BlindSpot, missing: Option<u64>, pid_of: impl Fn(i64) -> Option<Pid>) {
         let pid = |process: &Option<i64>| process.and_then(&pid_of).map(|pid| pid.0);
         let names = |events: &[EventId]| Vec::from_iter(events.iter().map(|id| &self.spec.events[id.0].name));
-        let fields = match spot {
+        let mut fields = match spot {
             _ if self.format == Format::Text => return,
             BlindSpot::Absent { process, events } => {
                 json!({ "kind": "absent", "pid": pid(process), "events": names(events) })
@@ -122,6 +122,7 @@ impl EventLines {
             BlindSpot::UnknownPast { process } => json!({ "kind": "unknown_past", "pid": pid(process) }),
             BlindSpot::Unseen(events) => json!({ "kind": "unseen", "events": names(events) }),
         };
+        missing.into_iter().for_each(|events| fields["missing"] = events.into());
         self.text += &json::line("blind_spot", &fields);
     }
 
@@ -143,7 +144,7 @@ impl EventLines {
 
     /// Has a check of the lines judge nothing from here on.
     pub fn lose_sight_of_all(&mut self) {
-        self.blind_spot(&BlindSpot::Unseen((0..self.spec.events.len()).map(EventId).collect()), |_| None);
+        self.blind_spot(&BlindSpot::Unseen((0..self.spec.events.len()).map(EventId).collect()), None, |_| None);
     }
 
     /// Ends the line that starts here.

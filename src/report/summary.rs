@@ -8,7 +8,7 @@ use serde_json::{Map, json};
 use super::outcome::{count, list};
 use super::printer::Conclusion;
 use super::properties::Repeated;
-use super::{Outcome, escape};
+use super::{Estimated, Outcome, escape, estimates};
 
 /// The text names at most this many modules.
 const MOST_MODULES: usize = 4;
@@ -56,6 +56,8 @@ pub struct EventSummary {
     pub events: u64,
     /// `None` if the lack of a violation proves nothing.
     pub verdicts: Vec<(String, Option<Verdict>)>,
+    /// If there is a model, how likely each is to have held.
+    pub estimates: Vec<(String, Estimated)>,
     /// The bundled properties for whose events the program has no code.
     pub inapplicable: Vec<String>,
     /// The properties that no process can be seen to violate once its start has been missed, if one's was.
@@ -132,6 +134,7 @@ impl Conclusion for Summary {
                 fields["need_start"] = json!(events.need_start);
             }
             fields["unprobed"] = json!(events.unprobed);
+            estimates::add_to(&mut fields, events.estimates.iter().map(|(name, it)| (name.as_str(), it)));
             events.picked.iter().for_each(|picked| fields["specs"] = json!(picked));
         }
         outcome.summary(fields)
@@ -171,6 +174,8 @@ impl Conclusion for Summary {
             if !events.inapplicable.is_empty() {
                 lines.push(format!("the program has no code for the events of {}", list(&events.inapplicable)));
             }
+            let estimated = events.estimates.iter().filter(|(name, _)| unknown.contains(&name));
+            let estimated = Vec::from_iter(estimated.map(|(name, it)| format!("`{name}` {}", estimates::text(it))));
             let (unjudged, unknown): (Vec<_>, Vec<_>) =
                 unknown.into_iter().partition(|it| events.need_start.contains(it));
             if !unjudged.is_empty() {
@@ -179,6 +184,7 @@ impl Conclusion for Summary {
             let why =
                 if self.has_attached { ": a violation may depend on what came before the attachment" } else { "" };
             lines.extend((!unknown.is_empty()).then(|| format!("no verdict on {}{why}", list(unknown))));
+            lines.extend(estimated);
         }
         if !self.unwatched_waits().is_empty() {
             lines.push(format!("threads waited on futexes of no watched lock in {}", list(self.unwatched_waits())));

@@ -37,7 +37,7 @@ pub(super) struct Records<'t> {
     pub arguments: Vec<Value<'t>>,
     /// One for each record, or none if the format has no place for them.
     pub stamps: Vec<Stamps>,
-    blind_spots: Vec<(usize, BlindSpot)>,
+    blind_spots: Vec<(usize, BlindSpot, Option<u64>)>,
 }
 
 struct Head {
@@ -78,8 +78,16 @@ impl Records<'_> {
         self.heads.push(Head { line, end: self.arguments.len() as u32, event });
     }
 
-    pub fn push_blind_spot(&mut self, spot: BlindSpot) {
-        self.blind_spots.push((self.heads.len(), spot));
+    pub fn push_blind_spot(&mut self, spot: BlindSpot, missing: Option<u64>) {
+        self.blind_spots.push((self.heads.len(), spot, missing));
+    }
+
+    /// Takes back the stamps of a line that says how many events of its process are missing.
+    pub fn push_missing(&mut self, events: u64) {
+        let stamps = (self.stamps.len() > self.heads.len()).then(|| self.stamps.pop()).flatten();
+        if events > 0 {
+            self.push_blind_spot(BlindSpot::UnknownPast { process: stamps.and_then(|it| it.process) }, Some(events));
+        }
     }
 
     /// Drops the arguments of a record that is not completed.
@@ -99,8 +107,8 @@ impl Records<'_> {
 }
 
 impl Batch {
-    /// Each with how many of the records come before it.
-    pub fn blind_spots(&self) -> &[(usize, BlindSpot)] {
+    /// Each with how many of the records come before it, and how many events are missing there if that is known.
+    pub fn blind_spots(&self) -> &[(usize, BlindSpot, Option<u64>)] {
         &self.parsed.borrow_dependent().blind_spots
     }
 

@@ -136,6 +136,14 @@ impl<'s> Names<'s> {
     }
 }
 
+/// The count of `missing:25`, which stands in place of an event's name.
+pub fn missing(name: &str) -> Result<Option<u64>, Fault> {
+    let bad = |_| {
+        Fault::new(format!("`{}` has no count", excerpt(name)), "write how many events are missing, as in `missing:25`")
+    };
+    name.strip_prefix("missing:").map(|count| count.trim_start().parse().map_err(bad)).transpose()
+}
+
 /// A name without its case, spacing and punctuation.
 pub fn fold(name: &str) -> String {
     name.chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect()

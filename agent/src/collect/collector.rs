@@ -348,8 +348,10 @@ impl<'a> Collector<'a> {
     }
 
     /// Some events were dropped after all that have been collected.
-    pub fn gap(&mut self) {
-        let gaps = self.processes.values().map(|known| Entry { time: self.time, what: Happening::Gap(known.key) });
+    pub fn gap(&mut self, events: u64) {
+        let share = |place: u64| events.saturating_add(place) / self.processes.len() as u64;
+        let gaps = (0..).zip(self.processes.values()).map(|(place, known)| Happening::Dropped(known.key, share(place)));
+        let gaps = gaps.map(|what| Entry { time: self.time, what });
         self.batch.entries.extend(gaps);
     }
 

@@ -79,6 +79,8 @@ pub enum Happening {
     /// the missing ones would have, and before any entry, even a tick, that would have come after one of them. A process
     /// that outlives the run has this before its end.
     Gap(ProcessKey),
+    /// A `Gap` of so many events. Nothing says whose they were, so each process that may have had them has an equal share.
+    Dropped(ProcessKey, u64),
     /// Events of the process are missing, and nothing says where. It is judged no further.
     Lost(ProcessKey),
     /// The locks of the thread that raises the next entry, which is an event of a `never concurrent`.
@@ -207,7 +209,7 @@ impl Happening {
         match *self {
             Self::Event { process, .. } | Self::Started(process, _) | Self::Ended(process) => Some(process),
             Self::Thread(process, _) | Self::ThreadEnded(process, _) | Self::Gap(process) => Some(process),
-            Self::Sites(process, _) | Self::Lost(process) => Some(process),
+            Self::Sites(process, _) | Self::Dropped(process, _) | Self::Lost(process) => Some(process),
             Self::Holding { process, .. } | Self::Threading(process, ..) | Self::Layout(process, _) => Some(process),
             Self::Held { process, .. } | Self::Reachable(process, _) => Some(process),
             Self::Tick => None,

@@ -68,6 +68,7 @@ impl Player<'_> {
             }
             Entry::ThreadEnded { process, tid } => Happening::ThreadEnded(ProcessKey(process), Tid(tid)),
             Entry::Gap { process } => Happening::Gap(ProcessKey(process)),
+            Entry::Dropped { process, events } => Happening::Dropped(ProcessKey(process), events),
             Entry::Lost { process } => Happening::Lost(ProcessKey(process)),
             Entry::Tick => Happening::Tick,
             Entry::Holding { event, process, thread, holds } => {

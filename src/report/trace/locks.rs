@@ -59,6 +59,7 @@ impl LockTraceReport<'_> {
             }
         };
         printer.finish(&TraceSummary {
+            estimates: &[],
             trace: &self.file,
             census: &Census { records: self.trace.events, ..Census::default() },
             properties: PROPERTIES

@@ -12,7 +12,7 @@ use monitor_core::{Answer, Kind, Verdict, Violation};
 use super::finding::{Finding, InTrace, Scene};
 use super::outcome::count;
 use super::printer::Printer;
-use super::{Caveat, Deed, Format, Outcome, Output, answer_line, violation};
+use super::{Caveat, Deed, Estimated, Format, Outcome, Output, answer_line, violation};
 use crate::trace::{Census, slices_by_thread};
 pub use locks::LockTraceReport;
 use summary::{Judged, TraceSummary, examples};
@@ -112,7 +112,12 @@ impl<'s> TraceReport<'s> {
     }
 
     /// A verdict is `None` if the property has missed a part of the trace.
-    pub fn finish(mut self, census: &Census, verdicts: &[Option<Verdict>], is_prefix: bool) -> Outcome {
+    pub fn finish(
+        mut self,
+        census: &Census,
+        (verdicts, estimates): (&[Option<Verdict>], &[Estimated]),
+        is_prefix: bool,
+    ) -> Outcome {
         let doubts = self.doubts(census);
         doubts.iter().for_each(|caveat| self.printer.caveat(caveat));
         for property in self.spec.properties.iter().filter(|property| property.is_of_races()) {
@@ -135,6 +140,7 @@ impl<'s> TraceReport<'s> {
             trace: &self.trace,
             census,
             properties: properties.collect(),
+            estimates,
             doubt,
             is_prefix,
         })

@@ -5,7 +5,7 @@ use serde_json::{Map, json};
 
 use crate::report::outcome::count;
 use crate::report::printer::Conclusion;
-use crate::report::{Outcome, for_terminal};
+use crate::report::{Estimated, Outcome, estimates, for_terminal};
 use crate::trace::Census;
 
 /// A list names at most this many events.
@@ -15,6 +15,8 @@ pub struct TraceSummary<'a> {
     pub trace: &'a str,
     pub census: &'a Census,
     pub properties: Vec<Judged<'a>>,
+    /// By property, if there is a model.
+    pub estimates: &'a [Estimated],
     /// Why the lack of a violation proves nothing.
     pub doubt: Option<String>,
     pub is_prefix: bool,
@@ -43,14 +45,17 @@ impl Conclusion for TraceSummary<'_> {
     fn json(&self, outcome: &Outcome) -> String {
         let verdicts: Map<_, _> = self.properties.iter().map(|it| (it.name.into(), self.verdict(it).into())).collect();
         let Census { records, undeclared, lost, .. } = self.census;
-        outcome.summary(json!({ "events": records, "undeclared": undeclared, "lost": lost, "verdicts": verdicts }))
+        let mut fields = json!({ "events": records, "undeclared": undeclared, "lost": lost, "verdicts": verdicts });
+        estimates::add_to(&mut fields, self.properties.iter().map(|it| it.name).zip(self.estimates));
+        outcome.summary(fields)
     }
 
     fn text(&self, outcome: &Outcome) -> String {
         let width = self.properties.iter().map(|property| property.name.chars().count()).max().unwrap_or(0);
-        let line = |property: &Judged| {
+        let line = |(index, property): (usize, &Judged)| {
+            let estimate = self.estimates.get(index).filter(|_| self.verdict(property) == "unknown");
             let tally = match (property.violations, property.shown) {
-                (0, _) => String::new(),
+                (0, _) => estimate.map(|it| format!(", and {}", estimates::text(it))).unwrap_or_default(),
                 (all, shown) if all == shown => format!(" ({})", count(all, "violation")),
                 (all, shown) => format!(" ({all} violations, {shown} shown)"),
             };
@@ -71,7 +76,7 @@ impl Conclusion for TraceSummary<'_> {
         if self.census.undeclared > 0 {
             last += &format!(", {} of them undeclared: {}", self.census.undeclared, examples(&self.census.examples));
         }
-        self.properties.iter().map(line).chain([last]).map(|line| for_terminal(&line) + "\n").collect()
+        self.properties.iter().enumerate().map(line).chain([last]).map(|line| for_terminal(&line) + "\n").collect()
     }
 }
 

@@ -10,7 +10,7 @@ use monitor_core::Value;
 
 use super::batch::{Records, Stamps};
 use super::lines::Cursor;
-use super::names::Names;
+use super::names::{Names, missing};
 use super::number::Comma;
 use super::{Fault, ROOM, value};
 use header::Header;
@@ -30,6 +30,8 @@ pub struct Table {
 enum Stranger {
     Undeclared,
     NoRecord,
+    /// It says that so many events are missing here.
+    Missing(u64),
     /// It has to be split again.
     OtherSeparator,
 }
@@ -90,6 +92,11 @@ impl Table {
             None => match self.stranger(row, name, fields, names)? {
                 Stranger::Undeclared => None,
                 Stranger::NoRecord => return Ok(Some(next)),
+                Stranger::Missing(events) => {
+                    self.header.iter().try_for_each(|header| self.by_name(header, None, fields, names, records))?;
+                    records.push_missing(events);
+                    return Ok(Some(next));
+                }
                 Stranger::OtherSeparator => return Ok(Some(row)),
             },
         };
@@ -183,6 +190,8 @@ impl Table {
             // Files that were joined each bring their own.
             self.header = Some(Header::new(fields, names.spec)?);
             Ok(Stranger::NoRecord)
+        } else if let Some(events) = missing(name)? {
+            Ok(Stranger::Missing(events))
         } else {
             names.examine(name, row.line).map(|()| Stranger::Undeclared)
         }

@@ -13,7 +13,7 @@ use super::Fault;
 use super::batch::{Records, Stamps};
 use super::error::{Misfit, Signature, excerpt};
 use super::lines::Cursor;
-use super::names::Names;
+use super::names::{Names, missing};
 use super::number::Comma;
 use super::value::{self, Stamp};
 use object::{Member, Object, find};
@@ -44,7 +44,10 @@ fn record<'t>(object: &Object<'t>, line: u64, names: &mut Names, records: &mut R
         Some(member) => return Err(misshapen("event", member, "a string")),
         None => return report::read(object, names, records),
     };
-    let event = names.get(name).map_or_else(|| names.examine(name, line).map(|()| None), Ok)?;
+    let (event, missing) = match names.get(name) {
+        Some(event) => (event, None),
+        None => (None, missing(name)?.map_or_else(|| names.examine(name, line).map(|()| None), |it| Ok(Some(it)))?),
+    };
     // What `--events` marks as derived is no record, unless the spec declares it as a plain event.
     if event.is_none_or(|id| names.spec.is_derived(id)) && is_marked_derived(object) {
         return Ok(());
@@ -58,7 +61,10 @@ fn record<'t>(object: &Object<'t>, line: u64, names: &mut Names, records: &mut R
             stamp.read(member.text, Comma::Unlikely, names.spec, stamps)?;
         }
     }
-    records.push(event, line);
+    match missing {
+        Some(events) => records.push_missing(events),
+        None => records.push(event, line),
+    }
     Ok(())
 }
 

@@ -28,13 +28,14 @@ pub fn read(object: &Object, names: &mut Names, records: &mut Records) -> Result
             let (process, events): (_, Vec<String>) =
                 (field(object, "pid")?, field(object, "events")?.unwrap_or_default());
             let events = events.iter().filter_map(|name| names.spec.event_id(name)).collect();
-            records.push_blind_spot(match find(&object.members, "kind")?.map(|member| member.text) {
+            let spot = match find(&object.members, "kind")?.map(|member| member.text) {
                 Some("absent") => BlindSpot::Absent { process, events },
                 Some("unseen") => BlindSpot::Unseen(events),
                 Some("unknown_past") => BlindSpot::UnknownPast { process },
                 Some("gap") => BlindSpot::Gap { process },
                 _ => return Err(Fault::new("the `kind` of this blind spot is unknown".into(), "use a later rvtrace")),
-            });
+            };
+            records.push_blind_spot(spot, field(object, "missing")?);
         }
         Some(_) => {}
     }

@@ -139,8 +139,7 @@ impl<'a> Reader<'a> {
     /// Nothing says whose records were lost.
     fn allow_for_loss(&mut self, count: u64) {
         if count > self.lost.0 {
-            self.lost.0 = count;
-            self.collector.gap();
+            self.collector.gap(count - std::mem::replace(&mut self.lost.0, count));
             self.members_mut().for_each(|member| member.observer.event(&member.process, FIRST_THREAD, Event::Gap));
         }
     }

@@ -159,8 +159,7 @@ impl<'a> Family<'a> {
 
     fn tell_gap(&mut self, dropped: u64) {
         if dropped > self.dropped {
-            self.dropped = dropped;
-            self.collector.gap();
+            self.collector.gap(dropped - std::mem::replace(&mut self.dropped, dropped));
         }
     }
 
