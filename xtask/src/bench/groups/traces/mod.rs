@@ -5,6 +5,7 @@ mod check;
 pub mod first_order;
 mod generate;
 pub mod grammars;
+mod learning;
 mod reelay;
 mod rules;
 mod scale;
@@ -25,7 +26,8 @@ pub const GROUP: Group = Group {
 /// Prints its own table.
 type Benchmark = fn(&Bench) -> Result<()>;
 
-const BENCHMARKS: [(&str, Benchmark); 8] = [
+const BENCHMARKS: [(&str, Benchmark); 9] = [
+const BENCHMARKS: [(&str, Benchmark); 9] = [
     ("awk", speed::against_awk),
     ("formats", speed::formats),
     ("slices", scale::slices),
@@ -33,6 +35,7 @@ const BENCHMARKS: [(&str, Benchmark); 8] = [
     ("rules", rules::rules),
     ("intervals", rules::intervals),
     ("aggregates", aggregates::run),
+    ("learning", learning::run),
     ("reelay", reelay::run),
 ];
 
