@@ -49,7 +49,10 @@ pub fn run(Mine { specs, output, min_support, traces }: &Mine) -> Result<Exit, F
     proposals.retain(|proposal| !violated.contains(&proposal.name));
     if !violated.is_empty() {
         let message = format!("left out {}, which the rest of the traces suggest", list(&violated));
-        warn(&Caveat { message, help: Some("a trace breaks it after a gap, so that run may not be good".into()) });
+        warn(&Caveat {
+            message,
+            help: Some("a trace breaks it, as one with a gap can, so that run may not be good".into()),
+        });
     }
     if proposals.is_empty() {
         return Err(Failure::Refused {

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use language::property::Property;
 use language::spec::{EventId, Spec};
-use monitor_core::estimation::NoEstimate;
 
 use crate::coverage::Coverage;
 use crate::properties::Judged;
@@ -16,8 +15,7 @@ pub fn summary(spec: &Spec, judged: Judged, coverage: &Coverage, optional_specs:
     let (mut picked, mut estimates) = (BTreeSet::new(), judged.estimates.into_iter());
     for ((property, verdict), needs_start) in spec.properties.iter().zip(judged.verdicts).zip(judged.needs_start) {
         let (origin, applies) = (&property.origin, applies(spec, property, coverage));
-        let estimate =
-            estimates.next().map(|own| if coverage.is_partial() { own.and(Err(NoEstimate::Uncounted)) } else { own });
+        let estimate = estimates.next();
         let is_optional = origin.bundled && optional_specs.contains(&origin.file);
         if applies && origin.bundled {
             picked.insert(&origin.file);

@@ -16,7 +16,7 @@ prints 'object \} property 1 \{ never gets its .if.'
 
 echo 'event open(f) event use(f) event close(f)' >events.rv
 printf 'open,%s\nuse,%s\nclose,%s\n' a a a b b b c c c >good.csv
-printf 'missing:4\nclose,a\nuse,a\n' >bad.csv
+printf 'missing:4\nuse,z\n' >bad.csv
 exits 125 rvtrace mine --spec events.rv good.csv bad.csv
 says 'left out .f_lifecycle.' 'support no lifecycle'
 exits 125 rvtrace mine --spec events.rv --min-support 4 good.csv

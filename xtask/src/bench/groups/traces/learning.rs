@@ -45,7 +45,10 @@ pub fn run(bench: &Bench) -> Result<()> {
                 return awk(trace);
             }
             let mut command = Command::new(&bench.rvtrace);
-            command.args(arguments).arg("--spec").arg(build::root().join(format!("xtask/properties/lifecycle_{spec}.rv")));
+            command
+                .args(arguments)
+                .arg("--spec")
+                .arg(build::root().join(format!("xtask/properties/lifecycle_{spec}.rv")));
             let run = measure::time(command.arg("--output").arg(written.path()).arg(trace.file.path()))?;
             ensure!(run.status.success(), "{title} failed ({}):\n{}", run.status, run.stderr);
             ensure!(fs::read_to_string(written)?.contains(wanted), "{title} did not write \"{wanted}\"");

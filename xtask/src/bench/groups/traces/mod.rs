@@ -27,7 +27,6 @@ pub const GROUP: Group = Group {
 type Benchmark = fn(&Bench) -> Result<()>;
 
 const BENCHMARKS: [(&str, Benchmark); 9] = [
-const BENCHMARKS: [(&str, Benchmark); 9] = [
     ("awk", speed::against_awk),
     ("formats", speed::formats),
     ("slices", scale::slices),
