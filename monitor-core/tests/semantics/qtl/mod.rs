@@ -19,7 +19,10 @@ pub fn trials() -> Vec<Trial> {
     let kinds = [("macros", false, false), ("rules", true, false), ("time", false, true), ("timed_rules", true, true)];
     let seeded =
         kinds.map(|(name, has_rules, has_time)| Trial::test(format!("qtl/{name}"), move || run(has_rules, has_time)));
-    seeded.into_iter().chain([Trial::test("qtl/emit", any_name_is_a_step)]).collect()
+    seeded
+        .into_iter()
+        .chain([Trial::test("qtl/emit", any_name_is_a_step), Trial::test("qtl/seen", seen_values_cost_nothing)])
+        .collect()
 }
 
 fn any_name_is_a_step() -> Result<(), Failed> {
@@ -31,12 +34,34 @@ fn any_name_is_a_step() -> Result<(), Failed> {
     Ok(())
 }
 
+/// Where the body can matter only for a value that has been seen, nothing more is remembered.
+fn seen_values_cost_nothing() -> Result<(), Failed> {
+    let meaning = |text: &str| language::load_text("p.qtl", text, &[]).map(|mut spec| spec.properties.remove(0).body);
+    for (seen, is_free) in [
+        ("forall l . acq(1,l) -> ! exists t . @ [acq(t,l),rel(t,l))", true),
+        ("forall x . forall y . b(y) & P a(x) -> x < y", true),
+        ("forall x . r(x) -> !b(x) where r(x) := a(x) | @r(x)", true),
+        ("forall x . r(x) -> !b(1) where r(x) := a(x) | @r(x)", true),
+        ("forall x . P a(x)", false),
+        ("exists x . r(x) where r(x) := a(x) | !@r(x)", false),
+    ] {
+        let all = seen.replace("forall", "Forall").replace("exists", "Exists");
+        assert_eq!(meaning(&format!("prop p : {seen}"))? == meaning(&format!("prop p : {all}"))?, is_free, "{seen}");
+    }
+    Ok(())
+}
+
 fn run(has_rules: bool, has_time: bool) -> Result<(), Failed> {
     let (mut events, mut violations, mut faults) = (0, 0, Vec::new());
+    let mut too_large = Vec::new();
     for seed in 0..SEEDS * scale() {
         let mut generator = Generator::new(Rng::with_seed(seed), has_time);
         let (text, prop) = generator.document(has_rules);
         let spec = language::load_text("generated.qtl", &text, &[]).map_err(|error| format!("{text}\n{error}"))?;
+        if Monitor::new(&spec).is_err() {
+            too_large.push(text);
+            continue;
+        }
         for log in (0..LOGS_PER_SPEC).map(|_| generator.log()) {
             let expected = reference::violations(&prop, &log);
             let found: Vec<_> = violations_at_once(&spec, &log).iter().map(|it| it.event_index.unwrap_or(0)).collect();
@@ -48,6 +73,7 @@ fn run(has_rules: bool, has_time: bool) -> Result<(), Failed> {
         }
     }
     assert!((events / 5..events * 4 / 5).contains(&violations), "{violations} of {events} events are violations");
+    assert!(too_large.len() as u64 * 50 <= SEEDS * scale(), "the monitor refuses:\n{}", too_large.join("\n\n"));
     faults.sort_by_key(String::len);
     if faults.is_empty() { Ok(()) } else { Err(faults[..faults.len().min(3)].join("\n").into()) }
 }

@@ -48,8 +48,9 @@ impl<'a> Slicing<'a> {
         let matched = arguments
             .filter_map(|argument| if let Argument::Literal(value) = argument { Some(canonical(value)) } else { None });
         let carried = distinct(run.records.iter().flat_map(|record| record.event.arguments.clone()));
-        let compared =
-            if let Body::Assert(body) = &property.body { formula::named_values(body, &carried) } else { Vec::new() };
+        let assertion = if let Body::Assert(body) = &property.body { Some(body) } else { None };
+        let bodies = assertion.into_iter().chain(property.recursions.iter().map(|recursion| &recursion.body));
+        let compared = bodies.flat_map(|body| formula::named_values(body, &carried));
         let literals = distinct(matched.chain(compared));
         let variables = 0..property.quantifiers.len();
         let domains: Vec<_> = variables.clone().map(|variable| run.domain(property, variable)).collect();
@@ -85,7 +86,7 @@ impl<'a> Slicing<'a> {
     }
 
     fn possible(&self, binding: &Values) -> Vec<Event> {
-        if matches!(&self.property.body, Body::Assert(body) if body.any(&|inner| matches!(inner, Formula::Compare(..) | Formula::Forall(..) | Formula::Exists(..))))
+        if matches!(&self.property.body, Body::Assert(body) if body.any(&|inner| matches!(inner, Formula::Compare(..) | Formula::Forall(..) | Formula::Exists(..) | Formula::Recursive(..))))
         {
             return event::possible(self.spec, self.property, binding, &self.universe);
         }
