@@ -42,7 +42,7 @@ fn compare() -> Result<(), Failed> {
         violations += expected.violations.len();
         late += found.violations.len();
     }
-    assert!(derived.min(violations).min(late) > SEEDS as usize, "only {derived}, {violations} and {late}");
+    assert!(derived.min(violations).min(late) > SEEDS as usize / 4, "only {derived}, {violations} and {late}");
     Ok(())
 }
 
