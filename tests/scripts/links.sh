@@ -12,8 +12,9 @@ for page in "$root/README.md" "$root"/docs/*.md; do
     # In code, `count[0, 1s](a())` is no link.
     prose "$page" | sed 's/`[^`]*`//g' | { grep -oP '\]\(\K(?!https:)[^)]+' || true; } | while IFS='#' read -r file anchor; do
         target=${page%/*}/${file:-${page##*/}}
-        [[ -e $target && (-z $anchor || $(anchors "$target" | grep -Fx -- "$anchor")) ]] ||
+        if [[ ! -e $target ]] || { [[ $anchor ]] && ! grep -qFx -- "$anchor" <(anchors "$target"); }; then
             echo "${page##*/} links to $file#$anchor"
+        fi
     done
 done >broken
 diff /dev/null broken
