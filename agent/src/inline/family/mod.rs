@@ -139,7 +139,7 @@ impl<'a> Family<'a> {
             }
             let spin_until = has_held.then(|| Instant::now() + SPIN);
             while spin_until.is_some_and(|until| header.doorbell.0.load(Relaxed) == 0 && Instant::now() < until) {
-                std::thread::yield_now();
+                std::hint::spin_loop();
             }
             futex::wait(&header.doorbell.0, 0, TICK.saturating_sub(last_tick.elapsed()));
         }
