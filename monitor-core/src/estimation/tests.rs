@@ -78,7 +78,7 @@ fn with_gaps(mut trace: Trace, random: &mut Rng) -> Trace {
 
 /// Prints the reliability by fifths, and holds it and the Brier score to their bounds.
 fn calibrate(kept: f64, damage: impl Fn(Trace, &mut Rng) -> Trace) {
-    let runs = std::env::var("RVTRACE_CALIBRATION_RUNS").map_or(300, |runs| runs.parse().unwrap());
+    let runs = 300;
     let (spec, mut random) = (load(SPEC), Rng::with_seed(7));
     let model = learn(&spec, (0..300).map(|_| run(&mut random)));
     let (mut bins, mut squares) = ([[0.0; 3]; 5], 0.0);

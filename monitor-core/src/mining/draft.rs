@@ -158,11 +158,17 @@ impl Pattern {
         self.name.replace(|character: char| !character.is_alphanumeric(), "_")
     }
 
-    /// The same event with no object.
-    fn blanks(&self) -> impl Iterator<Item = Self> {
-        self.blanks.iter().map(|&(positions, blank)| {
-            let literal = if let Blank::Number(number) = blank { number.to_string() } else { "null".into() };
-            Self { arguments: vec![None; self.arguments.len()], ..self.clone() }.with(positions, &literal)
+    /// What matches the same event with no object. With a guard, that leaves an object at another position its turn.
+    fn blanks(&self, needs_guard: bool) -> impl Iterator<Item = String> {
+        self.blanks.iter().map(move |&(positions, blank)| {
+            let bare = Self { arguments: vec![None; self.arguments.len()], ..self.clone() };
+            match (blank, &self.arguments[positions.ilog2() as usize]) {
+                (Blank::Number(number), Some(name)) if needs_guard => {
+                    format!("{} if {name} == {number}", self.written())
+                }
+                (Blank::Number(number), _) => bare.with(positions, &number.to_string()).written(),
+                (Blank::Null, _) => bare.with(positions, "null").written(),
+            }
         })
     }
 
@@ -188,8 +194,9 @@ impl Draft {
             // The first that matches is taken.
             transitions.sort_by_key(|(pattern, _)| Reverse(pattern.arguments.iter().flatten().count()));
             // The slice of a value that is no object never leaves the first state.
-            let blanks = transitions.iter().filter(|_| index == 0).flat_map(|(pattern, _)| pattern.blanks());
-            for blank in BTreeSet::from_iter(blanks.map(|pattern| pattern.written())) {
+            let patterns = transitions.iter().map(|(pattern, _)| pattern).filter(|_| index == 0);
+            let is_shared = |event| patterns.clone().filter(|other| other.event == event).count() > 1;
+            for blank in BTreeSet::from_iter(patterns.clone().flat_map(|own| own.blanks(is_shared(own.event)))) {
                 _ = writeln!(text, "        {blank} -> {name}");
             }
             for (pattern, target) in transitions {

@@ -115,6 +115,9 @@ impl Orders {
 pub fn of_objects(subject: &Subject<'_>, least_support: u64) -> Vec<Draft> {
     let is_use = |symbol: usize| subject.kind.symbols[symbol].role == Role::Uses;
     let found = subject.tally.orders.find(|a, b| is_use(a) && is_use(b), least_support).into_iter();
+    // An event may both begin an object and use it.
+    let makers = (0..).zip(&subject.tally.counts).filter(|(_, [outside, _])| *outside > 0).map(|(symbol, _)| symbol);
+    let found = found.filter(|&(order, a, ..)| order != Order::Precedence || !makers.clone().eq([a]));
     found.map(|(order, a, b, it)| draft(order, [a, b].map(|it| subject.pattern(it)), it, Some(subject))).collect()
 }
 

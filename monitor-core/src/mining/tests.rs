@@ -131,7 +131,13 @@ fn an_update_spoils_the_iterators_of_its_map() {
     let events = "event create(map: ptr, it: ptr)  event update(map: ptr)  event advance(it: ptr)";
     let round = |n: i64| {
         let (map, it) = (1 + n % 2, 100 + n);
-        [("create", vec![map, it]), ("advance", vec![it]), ("advance", vec![it]), ("update", vec![map])]
+        [
+            ("create", vec![map, it]),
+            ("advance", vec![it]),
+            ("advance", vec![it]),
+            ("update", vec![map]),
+            ("update", vec![map]),
+        ]
     };
     let proposals = mined(events, &[(0..30).flat_map(round).collect()]);
     let stale = vec![("create", vec![1, 9]), ("update", vec![1]), ("advance", vec![9])];
