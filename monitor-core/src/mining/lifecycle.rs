@@ -11,11 +11,12 @@ pub fn draft(subject: &Subject<'_>, least_support: u64) -> Option<Draft> {
     let seen = (0..kind.symbols.len()).filter(|&symbol| counts(symbol) != [0, 0]);
     let makers = Vec::from_iter(seen.clone().filter(|&symbol| counts(symbol)[0] > 0 && role(symbol) != Role::Ends));
     let enders = Vec::from_iter(seen.clone().filter(|&symbol| role(symbol) == Role::Ends));
-    let forbids = seen.clone().any(|symbol| counts(symbol)[0] == 0);
-    // With no end, it only says that one event comes before another.
-    let is_luck = enders.is_empty() && !is_beyond_chance(0.5, tally.support.objects, seen.clone().count());
     let must_end = tally.left == 0 && tally.ended >= least_support;
-    if makers.is_empty() || !forbids && !must_end || is_luck || tally.support.objects < least_support {
+    // Otherwise it only says which events come first, as they might in any order if they are most of the events.
+    let of_makers: u64 = makers.iter().flat_map(|&symbol| counts(symbol)).sum();
+    let share = of_makers as f64 / tally.support.events as f64;
+    let is_luck = !must_end && !is_beyond_chance(share.max(0.5), tally.support.objects, seen.clone().count());
+    if makers.is_empty() || is_luck || tally.support.objects < least_support {
         return None;
     }
 
