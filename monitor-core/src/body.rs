@@ -135,6 +135,9 @@ pub trait Body: Send {
     /// Whether it does what the property's reactions ask of a body.
     const REACTS: bool = false;
 
+    /// Whether it needs [`Self::share`].
+    const SHARES: bool = false;
+
     /// Whether witnesses should come from the latest events with a violation's values, not from its slice's changes.
     fn is_first_order(&self) -> bool {
         false
@@ -144,6 +147,9 @@ pub trait Body: Send {
     fn unbound_at_failure(&self) -> Mask;
 
     fn begin(&self, state: &mut Self::State, turn: &mut Turn<'_>);
+
+    /// Does what an event asks of all slices alike, before any of them steps.
+    fn share(&self, _turn: &mut Turn<'_>) {}
 
     /// Returns whether the event belongs in a witness.
     fn step(&self, state: &mut Self::State, turn: &mut Turn<'_>) -> bool;

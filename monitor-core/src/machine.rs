@@ -1,6 +1,6 @@
 //! The engine for machines with guards or variables.
 
-use language::property::{Machine, Message, Piece, Property, Role, StateId, Target, Transition, VariableId};
+use language::property::{Machine, Message, PatternId, Piece, Property, Role, StateId, Target, Transition, VariableId};
 use language::reaction::Reaction;
 use language::spec::EventId;
 use smallvec::SmallVec;
@@ -132,12 +132,15 @@ impl GuardedMachine {
             has_startup: letters.startup.is_some(),
             unbound_at_failure: Mask::MAX,
         };
-        machine.study(letters, property.assumption.is_some());
+        machine.study(letters, property);
         Ok(machine)
     }
 
     /// Finds which events each state cares about, and what a failing slice may lack.
-    fn study(&mut self, letters: &Letters, has_assumption: bool) {
+    fn study(&mut self, letters: &Letters, property: &Property) {
+        let has_assumption = property.assumption.is_some();
+        // The pattern of an aggregate that all slices share would otherwise have its events visit each of them.
+        let is_needless = |id: &PatternId| !property.lets.is_empty() && self.program.alphabet.matchers[id.0].mask == 0;
         let mut exits = Vec::new();
         for (state, moves) in self.control.moves.iter().enumerate() {
             let has_data = |letter: Letter| {
@@ -153,7 +156,7 @@ impl GuardedMachine {
                     has_assumption || letters.is_lifecycle(letter) || has_data(letter) || moves[letter.0][..] != stays
                 })
             };
-            self.interests.push(letters.topics(reactions()));
+            self.interests.push(letters.topics_avoiding(reactions(), is_needless));
             let mut own = vec![Exit {
                 binds: 0,
                 target: state,

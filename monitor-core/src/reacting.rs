@@ -127,6 +127,7 @@ impl<B: Body> Reacting<B> {
 impl<B: Body> Body for Reacting<B> {
     type State = State<B::State>;
     const REACTS: bool = true;
+    const SHARES: bool = B::SHARES;
 
     fn is_first_order(&self) -> bool {
         self.body.is_first_order()
@@ -139,6 +140,10 @@ impl<B: Body> Body for Reacting<B> {
 
     fn begin(&self, state: &mut Self::State, turn: &mut Turn<'_>) {
         self.body.begin(&mut state.own, turn);
+    }
+
+    fn share(&self, turn: &mut Turn<'_>) {
+        self.body.share(turn);
     }
 
     fn step(&self, state: &mut Self::State, turn: &mut Turn<'_>) -> bool {

@@ -2,6 +2,7 @@
 
 use language::property::VariableId;
 
+use crate::aggregate::Tally;
 use crate::atom::Atom;
 use crate::table::{Key, Layout, MOST_SLOTS};
 use crate::{Refused, Time};
@@ -16,6 +17,8 @@ pub struct Scope {
     pub splits: Vec<(VariableId, Atom)>,
     /// The time of the first record that its slices have had.
     pub begun: Time,
+    /// Those of the aggregates that are the same in all of its slices.
+    pub tallies: Box<[Tally]>,
 }
 
 impl Scope {

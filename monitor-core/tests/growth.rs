@@ -141,3 +141,12 @@ fn the_witness_has_the_innermost_open_event_however_old() {
     assert_eq!(violation.message, "the trace ends while the pattern expects `a(_)` or `b(\"one that stays open\")`");
     assert_eq!(Vec::from_iter(violation.witness.iter().map(|event| event.origin)), [1, 2, 20_001, 20_002]);
 }
+
+#[test]
+fn an_aggregate_of_all_slices_keeps_none_of_them() {
+    let lets = "let own = count[0, 10ms](a(x)), all = count(a(_))";
+    assert_eq!(
+        after(&format!("for each x  {lets}  skip state s {{ a(x) if own > all -> error }}"), &["a"]).slices(),
+        12
+    );
+}

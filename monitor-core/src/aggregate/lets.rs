@@ -4,6 +4,7 @@ use language::aggregate::{Derived, Let, Statistic};
 use language::formula::Interval;
 use language::property::{Property, Role, VariableId};
 
+use super::dependence::{shares, warm_ups};
 use super::tally::Tally;
 use crate::alphabet::{Alphabet, Matcher, topic};
 use crate::atom::{Atom, Atoms, Number};
@@ -14,15 +15,22 @@ use crate::{Refused, Time};
 
 pub struct Lets {
     program: Program,
-    /// Each reads only those before it.
-    all: Vec<Compiled>,
+    /// Those that each slice has its own of, and those that are the same in all, which a process keeps once.
+    pub own: Group,
+    shared: Group,
     /// Those that have names.
     pub named: Vec<VariableId>,
+    /// What stands for a value that rests on an unknown past.
+    unknown: Atom,
+}
+
+#[derive(Default)]
+pub struct Group {
+    /// Each reads only those before it, and shared ones.
+    all: Vec<Compiled>,
     pub topics: Topics,
     /// How many are aggregates.
     tallies: usize,
-    /// What stands for a value that rests on an unknown past.
-    unknown: Atom,
 }
 
 struct Compiled {
@@ -38,7 +46,7 @@ enum Work {
 }
 
 struct Aggregate {
-    /// An index into a slice's tallies.
+    /// An index into its group's tallies.
     tally: usize,
     statistic: Statistic,
     window: Interval,
@@ -52,21 +60,13 @@ struct Source {
     condition: Option<NodeId>,
 }
 
-/// By variable, for how many nanoseconds after an unknown past its value rests on that. `i64::MAX` is for good.
-pub fn warm_ups(property: &Property) -> Vec<i64> {
-    let mut all = vec![0; property.variables.len()];
-    for Let { variable, inputs, value } in &property.lets {
-        let own = if let Derived::Aggregate(aggregate) = value { aggregate.window.to } else { 0 };
-        all[variable.0] = own.saturating_add(inputs.iter().map(|input| all[input.0]).max().unwrap_or(0));
-    }
-    all
-}
-
 impl Lets {
     pub fn new(property: &Property, alphabet: &Alphabet, atoms: &mut Atoms, is_late: bool) -> Result<Self, Refused> {
-        let (mut nodes, mut tallies, mut topics, warm_ups) = (Nodes::default(), 0, 0, warm_ups(property));
-        let mut lowering = Lowering { nodes: &mut nodes, atoms, alphabet: None };
-        let compile = |Let { variable, value, .. }: &Let| {
+        let (mut nodes, warm_ups, shares) = (Nodes::default(), warm_ups(property), shares(property));
+        let (mut lowering, mut groups) =
+            (Lowering { nodes: &mut nodes, atoms, alphabet: None }, <[Group; 2]>::default());
+        for Let { variable, value, .. } in &property.lets {
+            let group = &mut groups[usize::from(shares[variable.0])];
             let work = match value {
                 Derived::Term(term) => Work::Term(lowering.term(term)),
                 Derived::Aggregate(written) => {
@@ -76,37 +76,52 @@ impl Lets {
                         condition: source.condition.as_ref().map(|condition| lowering.formula(condition)),
                     });
                     let (sources, sample) = (sources.collect(), lowering.term(&written.sample));
-                    written.sources.iter().for_each(|source| topics |= topic(source.pattern));
-                    tallies += 1;
+                    written.sources.iter().for_each(|source| group.topics |= topic(source.pattern));
+                    group.tallies += 1;
                     let (statistic, window) = (written.statistic, written.window);
-                    Work::Aggregate(Aggregate { tally: tallies - 1, statistic, window, sample, sources })
+                    Work::Aggregate(Aggregate { tally: group.tallies - 1, statistic, window, sample, sources })
                 }
             };
-            Compiled { variable: *variable, warm_up: is_late.then_some(warm_ups[variable.0]), work }
-        };
-        let all = property.lets.iter().map(compile).collect();
+            group.all.push(Compiled { variable: *variable, warm_up: is_late.then_some(warm_ups[variable.0]), work });
+        }
+        let [own, shared] = groups;
         let named =
             property.lets.iter().map(|own| own.variable).filter(|id| property.variables[id.0].role == Role::Let);
         // A machine lets a guard that reads an unbound variable go both ways.
         let unknown = if property.invariant().is_some() { Atom::NULL } else { Atom::UNBOUND };
         let program = Program::new(&nodes, property, alphabet)?;
-        Ok(Self { program, all, named: named.collect(), topics, tallies, unknown })
+        Ok(Self { program, own, shared, named: named.collect(), unknown })
     }
 
-    /// Brings a slice's tallies up to the turn's time, adds its event to them, and puts all values in scope. There are
-    /// no tallies while all are empty. Returns whether the event has contributed.
+    /// Adds the turn's event to the tallies that all slices share, and leaves their values in scope.
+    #[inline]
+    pub fn share(&self, turn: &mut Turn<'_>) {
+        if !self.shared.all.is_empty() {
+            let mut tallies = std::mem::take(&mut turn.scope.tallies);
+            self.take(&self.shared, &mut tallies, turn);
+            turn.scope.tallies = tallies;
+        }
+    }
+
+    /// As [`Self::share`], for a slice's own. Returns whether the event has contributed.
     #[inline]
     pub fn step(&self, tallies: &mut Box<[Tally]>, turn: &mut Turn<'_>) -> bool {
         turn.load();
+        self.take(&self.own, tallies, turn)
+    }
+
+    /// There are no tallies while all are empty.
+    #[inline]
+    fn take(&self, group: &Group, tallies: &mut Box<[Tally]>, turn: &mut Turn<'_>) -> bool {
         let (mut evaluator, mut has_contributed) = (Evaluator::new(&self.program, turn), false);
-        for own in &self.all {
+        for own in &group.all {
             if let Work::Aggregate(aggregate @ Aggregate { tally, statistic, window, .. }) = &own.work
                 && own.warm_up != Some(i64::MAX)
             {
                 let now = evaluator.moment.time;
                 if let Some(sample) = aggregate.sample(&mut evaluator) {
                     if tallies.is_empty() {
-                        *tallies = vec![Tally::default(); self.tallies].into();
+                        *tallies = vec![Tally::default(); group.tallies].into();
                     }
                     tallies[*tally].add(sample, now, *statistic, *window);
                     has_contributed = true;
@@ -121,10 +136,13 @@ impl Lets {
     /// Puts in scope the values at the turn's time, with no event.
     #[cold]
     pub fn recall(&self, tallies: &[Tally], turn: &mut Turn<'_>) {
-        let mut tallies = Box::from(tallies);
-        self.slide(&mut tallies, turn.moment.time);
+        let (mut shared, mut own) = (std::mem::take(&mut turn.scope.tallies), Box::from(tallies));
         let mut evaluator = Evaluator::new(&self.program, turn);
-        self.all.iter().for_each(|own| self.show(own, &tallies, &mut evaluator));
+        for (group, tallies) in [(&self.shared, &mut shared), (&self.own, &mut own)] {
+            group.slide(tallies, evaluator.moment.time);
+            group.all.iter().for_each(|own| self.show(own, tallies, &mut evaluator));
+        }
+        turn.scope.tallies = shared;
     }
 
     #[inline]
@@ -145,7 +163,9 @@ impl Lets {
         };
         evaluator.scope.set(own.variable, value.unwrap_or(Atom::NULL));
     }
+}
 
+impl Group {
     fn aggregates(&self) -> impl Iterator<Item = &Aggregate> {
         self.all.iter().filter_map(|own| if let Work::Aggregate(it) = &own.work { Some(it) } else { None })
     }

@@ -1,15 +1,16 @@
 //! Gives any body its property's `let`s: each slice has their tallies beside its state, and their values are in scope
 //! whenever it steps.
 
+mod dependence;
 mod invariant;
 mod lets;
 mod tally;
 
+pub use dependence::warm_ups;
 pub use invariant::Invariant;
 use language::property::{Property, VariableId};
 use lets::Lets;
-pub use lets::warm_ups;
-use tally::Tally;
+pub use tally::Tally;
 
 use crate::alphabet::{Alphabet, Letter};
 use crate::atom::{Atom, Atoms};
@@ -73,6 +74,7 @@ impl<B: Body> Aggregated<B> {
 
 impl<B: Body> Body for Aggregated<B> {
     type State = State<B::State>;
+    const SHARES: bool = true;
 
     fn is_first_order(&self) -> bool {
         self.inner.is_first_order()
@@ -84,6 +86,11 @@ impl<B: Body> Body for Aggregated<B> {
 
     fn begin(&self, state: &mut Self::State, turn: &mut Turn<'_>) {
         self.without_event(&state.tallies, turn, |turn| self.inner.begin(&mut state.inner, turn));
+    }
+
+    #[inline]
+    fn share(&self, turn: &mut Turn<'_>) {
+        self.lets.share(turn);
     }
 
     #[inline]
@@ -99,7 +106,7 @@ impl<B: Body> Body for Aggregated<B> {
         if self.is_over(&state.inner) {
             (state.tallies, state.due) = Default::default();
         } else if self.has_window && state.due.is_none() {
-            state.due = self.lets.lasts_until(&state.tallies);
+            state.due = self.lets.own.lasts_until(&state.tallies);
         }
         has_changed || has_contributed
     }
@@ -134,7 +141,7 @@ impl<B: Body> Body for Aggregated<B> {
 
     #[inline]
     fn interests(&self, state: &Self::State) -> Topics {
-        if self.is_over(&state.inner) { 0 } else { self.inner.interests(&state.inner) | self.lets.topics }
+        if self.is_over(&state.inner) { 0 } else { self.inner.interests(&state.inner) | self.lets.own.topics }
     }
 
     #[inline]
@@ -143,8 +150,8 @@ impl<B: Body> Body for Aggregated<B> {
     }
 
     fn expire(&self, state: &mut Self::State, turn: &mut Turn<'_>) {
-        self.lets.slide(&mut state.tallies, turn.moment.time);
-        state.due = self.lets.lasts_until(&state.tallies);
+        self.lets.own.slide(&mut state.tallies, turn.moment.time);
+        state.due = self.lets.own.lasts_until(&state.tallies);
         if self.inner.deadline(&state.inner).is_some_and(|deadline| deadline < turn.moment.time) {
             self.without_event(&state.tallies, turn, |turn| self.inner.expire(&mut state.inner, turn));
         }

@@ -148,10 +148,21 @@ impl Letters {
 
     /// Enough topics that each of these letters has a pattern of one.
     pub fn topics(&self, letters: impl Iterator<Item = Letter>) -> Topics {
+        self.topics_avoiding(letters, |_| false)
+    }
+
+    /// As [`Self::topics`], with those of some patterns only for a letter that has no other.
+    pub fn topics_avoiding(
+        &self,
+        letters: impl Iterator<Item = Letter>,
+        avoids: impl Fn(&PatternId) -> bool,
+    ) -> Topics {
         let mut sets: Vec<_> = letters.map(|letter| self.patterns(letter)).collect();
         sets.sort_by_key(|set| set.len());
         sets.into_iter().fold(0, |topics, set| {
-            let own = set.iter().fold(0, |own, &pattern| own | topic(pattern));
+            let has_other = !set.iter().all(&avoids);
+            let chosen = set.iter().filter(|pattern| !(has_other && avoids(pattern)));
+            let own = chosen.fold(0, |own, &pattern| own | topic(pattern));
             if own & topics == 0 { topics | own } else { topics }
         })
     }

@@ -171,6 +171,9 @@ impl<B: Body> Slices<B> {
             self.meet_values(plan, context);
         }
         let (table, mut stepper) = self.stepper(plan, Action::Step, moment, context.world);
+        if B::SHARES {
+            stepper.share();
+        }
         let seeds = stepper.matches.seeds();
         if plan.has_globals && stepper.domains.tracked != 0 {
             separate_writers(table, seeds, &stepper);

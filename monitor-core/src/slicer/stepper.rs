@@ -72,6 +72,11 @@ impl<B: Body> Stepper<'_, B> {
         );
     }
 
+    #[inline]
+    pub fn share(&mut self) {
+        self.plan.body.share(&mut self.turn(&Key::default(), Letter::default(), &mut Vec::new()));
+    }
+
     pub fn answer(&mut self, key: &Key, state: &B::State) -> Option<Vec<Atom>> {
         self.plan.body.answer(state, &mut self.turn(key, Letter::default(), &mut Vec::new()))
     }

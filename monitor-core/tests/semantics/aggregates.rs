@@ -34,6 +34,8 @@ struct Aggregate {
     to: Option<i64>,
     /// Whether it takes `a(x, n)`, and `b(y, n)`.
     takes: [bool; 2],
+    /// Whether its patterns have `_` for `x` and `y`.
+    is_of_all: bool,
     above: Option<f64>,
 }
 
@@ -45,6 +47,7 @@ impl Aggregate {
             from,
             to: (rng.u8(..4) > 0).then(|| from + rng.i64(0..4)),
             takes: rng.choice([[true, false], [false, true], [true, true]]).unwrap(),
+            is_of_all: rng.u8(..4) == 0,
             above: rng.bool().then(|| rng.i64(-1..2) as f64),
         }
     }
@@ -53,7 +56,7 @@ impl Aggregate {
         let counts = |event: &&Event| {
             let side = usize::from(!event.is_a);
             self.takes[side]
-                && event.key == binding[side]
+                && (self.is_of_all || event.key == binding[side])
                 && (self.from..=self.to.unwrap_or(i64::MAX)).contains(&(now - event.second))
                 && self.above.is_none_or(|least| event.n > least)
         };
@@ -72,7 +75,8 @@ impl Aggregate {
 impl fmt::Display for Aggregate {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let condition = self.above.map_or(String::new(), |least| format!(" and n > {least}"));
-        let sources = ["a(x, n)", "b(y, n)"].into_iter().zip(self.takes).filter(|&(_, is_taken)| is_taken);
+        let sources = if self.is_of_all { ["a(_, n)", "b(_, n)"] } else { ["a(x, n)", "b(y, n)"] };
+        let sources = sources.into_iter().zip(self.takes).filter(|&(_, is_taken)| is_taken);
         let sources = Vec::from_iter(sources.map(|(pattern, _)| format!("{pattern}{condition}"))).join(" or ");
         let (to, sample) = (self.to.map_or("..".into(), |to| format!("{to}s")), self.statistic != "count");
         write!(f, "{}[{}s, {to}]({}{sources})", self.statistic, self.from, if sample { "n . " } else { "" })
@@ -127,12 +131,13 @@ fn run() -> Result<(), Failed> {
         for binding in VALUES.into_iter().flat_map(|x| VALUES.map(|y| [x, y])) {
             let complete = 4 + binding[1] as u64;
             let bad = (1..).zip(&events).filter(|&(index, event)| {
-                event.key == binding[usize::from(!event.is_a)]
+                let side = usize::from(!event.is_a);
+                (event.key == binding[side] || aggregate.is_of_all && aggregate.takes[side])
                     && aggregate.value(&events[..index], binding, event.second).is_some_and(|value| value > bound)
             });
             let at = |(index, _): (usize, _)| ((index as u64).max(complete), binding);
             expected[0].extend(bad.clone().map(at));
-            expected[1].extend({ bad }.find(|(_, event)| event.is_a).map(at));
+            expected[1].extend({ bad }.find(|(_, event)| event.is_a && event.key == binding[0]).map(at));
         }
         let context = format!("seed {seed}\n{spec}\n{trace}");
         let (found, answers) = monitored(&spec, &trace);
