@@ -1,5 +1,7 @@
 //! What the slicer asks of a property's body, whichever engine runs it.
 
+use std::ops::Range;
+
 use language::property::{StateId, VariableId};
 use language::spec::EventId;
 
@@ -8,7 +10,7 @@ use crate::atom::{Atom, Atoms};
 use crate::derivation::Emitted;
 use crate::formula::{Obligation, Write};
 use crate::grammar::Expected;
-use crate::log::Mark;
+use crate::log::{Log, Mark};
 use crate::scope::Scope;
 use crate::table::{Key, Layout, Mask, Topics};
 use crate::{Function, Time, Verdict};
@@ -205,6 +207,9 @@ pub trait Body: Send {
 
     /// Brings a state whose deadline has passed up to the turn's time.
     fn expire(&self, _state: &mut Self::State, _turn: &mut Turn<'_>) {}
+
+    /// Brings what the only slice will need for some records into the cache.
+    fn warm(&self, _state: &Self::State, _log: &Log, _records: Range<usize>) {}
 
     /// Names each value that the state holds.
     fn trace(&self, _state: &Self::State, _hold: &mut dyn FnMut(Atom)) {}

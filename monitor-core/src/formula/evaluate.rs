@@ -9,7 +9,7 @@ use language::formula::Comparison;
 use language::property::{PatternId, VariableId};
 use smallvec::SmallVec;
 
-use super::forcing::{Forced, NOTHING};
+use super::forcing::{Forced, NOTHING, Way};
 use super::history::History;
 use super::memory::Memories;
 use super::nodes::{Expression, Node, NodeId};
@@ -69,7 +69,23 @@ impl<'a> Evaluator<'a> {
 
     #[inline]
     pub fn holds(&mut self, id: NodeId) -> bool {
-        self.known[id.0].unwrap_or_else(|| self.work_out(id))
+        self.known[id.0].unwrap_or_else(|| self.follow(id))
+    }
+
+    fn follow(&mut self, id: NodeId) -> bool {
+        let (way, is_negated) = self.forced.way(id);
+        let truth = match way {
+            Way::Usual(id) => self.work_out(id),
+            Way::Match(pattern) => self.matches(pattern),
+            Way::Recall(id) => self.recall(id),
+            Way::Bind(variable, position, body) => {
+                if self.pinned & bit(variable) == 0 {
+                    self.scope.set(variable, self.moment.arguments[usize::from(position)]);
+                }
+                self.holds(body)
+            }
+        };
+        truth != is_negated
     }
 
     fn work_out(&mut self, id: NodeId) -> bool {
@@ -81,10 +97,6 @@ impl<'a> Evaluator<'a> {
             Node::Junction(all, ref operands) if self.program.facts[id.0].choices == 0 => self.all_hold(all, operands),
             Node::Junction(all, ref operands) => self.narrowest_first(id, all, operands),
             Node::Forall(variable, body) if self.pinned & bit(variable) != 0 => self.holds(body),
-            Node::Forall(variable, body) if let Some(position) = self.forced.position(id) => {
-                self.scope.set(variable, self.moment.arguments[position]);
-                self.holds(body)
-            }
             Node::Forall(variable, body) => self.for_all(variable, body),
             ref past @ (Node::Previous { .. } | Node::Since { .. })
                 if past.is_replayed() || self.replaying.is_some() =>

@@ -1,9 +1,9 @@
-//! Which variables an event leaves no choice about.
+//! What is left of a formula at one kind of event, and which variables that leaves no choice about.
 //!
 //! At a `close`, `forall f . close(f) implies F` can be false only for the `f` that the event has. So `F` is worked out
 //! for that one at once, with no generic value tried first.
 
-use language::property::VariableId;
+use language::property::{PatternId, VariableId};
 use language::spec::EventId;
 use smallvec::SmallVec;
 
@@ -14,13 +14,24 @@ use super::program::Program;
 /// What one kind of event forces.
 #[derive(Clone, Debug)]
 pub struct Forced {
-    /// By node, the position of the only value that can make a `forall` false.
-    positions: Vec<Option<u8>>,
+    /// By node, what it comes down to, and whether it is the opposite of that.
+    ways: Vec<(Way, bool)>,
     /// By plan, some slots, and the positions of the only values for which it can change.
     slots: Vec<SmallVec<[(u8, u8); 4]>>,
 }
 
-pub static NOTHING: Forced = Forced { positions: Vec::new(), slots: Vec::new() };
+/// How to work out a node whose truth is not known.
+#[derive(Clone, Copy, Debug)]
+pub enum Way {
+    Usual(NodeId),
+    Match(PatternId),
+    /// A `since` that this event does not touch.
+    Recall(NodeId),
+    /// A `forall`, with the position of the only value that can make its body false.
+    Bind(VariableId, u8, NodeId),
+}
+
+pub static NOTHING: Forced = Forced { ways: Vec::new(), slots: Vec::new() };
 
 /// The values that some variables must have for a node to have some truth. `None` if it cannot have that.
 type Needs = Option<SmallVec<[(VariableId, usize); 4]>>;
@@ -40,8 +51,26 @@ impl Forced {
             let &(_, position) = needs.iter().flatten().find(|(own, _)| *own == variable && own.0 >= quantified)?;
             u8::try_from(position).ok()
         };
-        let of_node =
-            |node: &Node| if let Node::Forall(id, body) = *node { position(&needs[body.0][0], id) } else { None };
+        let (known, mut ways) = (program.known_at(event), Vec::<(Way, bool)>::with_capacity(program.nodes.len()));
+        for (id, node) in (0..).map(NodeId).zip(&program.nodes) {
+            let mut open = node.operands().into_iter().filter(|operand| known[operand.0].is_none());
+            ways.push(match (node, open.next().filter(|_| open.next().is_none())) {
+                (&Node::Event(pattern), _) => (Way::Match(pattern), false),
+                (Node::Not(_), Some(only)) => (ways[only.0].0, !ways[only.0].1),
+                (Node::Junction(..), Some(only)) => ways[only.0],
+                (&Node::Forall(variable, body), _) if let Some(position) = position(&needs[body.0][0], variable) => {
+                    (Way::Bind(variable, position, body), false)
+                }
+                _ if node.is_replayed() => (Way::Usual(id), false),
+                (Node::Previous { .. } | Node::Recall(..), _) => (Way::Recall(id), false),
+                (Node::Since { left, right, .. }, _)
+                    if (known[left.0], known[right.0]) == (Some(true), Some(false)) =>
+                {
+                    (Way::Recall(id), false)
+                }
+                _ => (Way::Usual(id), false),
+            });
+        }
         let of_plan = |plan: &Plan| {
             let broken = plan.left.map_or(Some(SmallVec::new()), |left| needs[left.0][0].clone());
             let to_change = either([&broken, &needs[plan.right.0][1]]);
@@ -50,12 +79,12 @@ impl Forced {
                 .filter_map(|(slot, &id)| Some((slot, position(&to_change, id)?)))
                 .collect()
         };
-        Self { positions: program.nodes.iter().map(of_node).collect(), slots: plans.iter().map(of_plan).collect() }
+        Self { ways, slots: plans.iter().map(of_plan).collect() }
     }
 
     #[inline]
-    pub fn position(&self, forall: NodeId) -> Option<usize> {
-        self.positions.get(forall.0).copied().flatten().map(usize::from)
+    pub fn way(&self, id: NodeId) -> (Way, bool) {
+        self.ways.get(id.0).copied().unwrap_or((Way::Usual(id), false))
     }
 
     #[inline]

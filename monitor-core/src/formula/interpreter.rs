@@ -5,6 +5,7 @@ use super::nodes::{Node, NodeId, Nodes};
 use super::plans::Plans;
 use super::program::{Program, bit};
 use super::unfolding::tenses;
+use super::warm::Lookups;
 use super::watch::Watch;
 use crate::Refused;
 use crate::alphabet::{Alphabet, Matcher, topic};
@@ -18,6 +19,7 @@ use language::property::{Property, Quantifier, Semantics, VariableId};
 pub struct Interpreter {
     pub program: Program,
     pub(super) plans: Plans,
+    pub(super) lookups: Lookups,
     /// The formula, without any `always` among its first `forall`s.
     pub root: NodeId,
     /// Whether there was one, so that the root must hold at every event; and whether that goes on after a violation.
@@ -88,6 +90,7 @@ impl Interpreter {
         let history = events.map(|events| (events, positions.max().map_or(0, |last| last + 1)));
         let semantics = property.semantics;
         Ok(Self {
+            lookups: Lookups::new(&plans, alphabet),
             program,
             plans,
             root,

@@ -22,6 +22,7 @@ mod round;
 mod shape;
 mod stepping;
 mod unfolding;
+mod warm;
 mod watch;
 
 pub use changes::Write;

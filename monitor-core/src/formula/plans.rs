@@ -59,6 +59,16 @@ pub struct Plans {
     forced: Vec<Forced>,
 }
 
+impl Source {
+    pub fn references(&self) -> impl Iterator<Item = &Reference> {
+        let (one, other) = match self {
+            Self::Table(only) => (only, None),
+            Self::Order { first, last, .. } => (first, Some(last)),
+        };
+        [one].into_iter().chain(other)
+    }
+}
+
 impl Plan {
     /// Whether an event leaves its memory as it is, whatever the values.
     #[inline]

@@ -1,5 +1,7 @@
 //! What one slice of an interpreted formula remembers, and what events and time do to it.
 
+use std::ops::Range;
+
 use super::Interpreter;
 use super::evaluate::Evaluator;
 use super::history::{Assignment, History};
@@ -11,6 +13,7 @@ use super::round::Round;
 use crate::atom::Atom;
 use crate::automaton::{FAILED, Graph};
 use crate::body::{Body, Cause, Failure, Turn};
+use crate::log::Log;
 use crate::table::{Mask, Topics};
 use crate::{Time, Verdict};
 use language::property::Semantics;
@@ -224,6 +227,10 @@ impl Body for Interpreter {
             overdue.into_iter().for_each(|obligation| round.carry_on(obligation, Evaluator::expire));
         });
         self.conclude(state, turn, failures);
+    }
+
+    fn warm(&self, state: &State, log: &Log, records: Range<usize>) {
+        self.lookups.warm(&state.memories, log, records);
     }
 
     fn trace(&self, state: &State, hold: &mut dyn FnMut(Atom)) {

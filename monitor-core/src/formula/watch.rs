@@ -34,11 +34,9 @@ impl Plans {
         let is_inside = inside(roots.iter().copied(), &program.nodes, |id| self.of_node[id.0].is_none());
         for (index, node) in program.nodes.iter().enumerate().filter(|&(index, _)| is_inside[index]) {
             let references = if let Node::Since { .. } = node { &mut watch.present } else { &mut watch.earlier };
-            match (node, &self.of_node[index]) {
-                (&Node::Event(pattern), _) => watch.patterns.push(pattern),
-                (_, Some(Source::Table(only))) => references.push(only.clone()),
-                (_, Some(Source::Order { first, last, .. })) => references.extend([first.clone(), last.clone()]),
-                (_, None) => {}
+            references.extend(self.of_node[index].iter().flat_map(Source::references).cloned());
+            if let Node::Event(pattern) = *node {
+                watch.patterns.push(pattern);
             }
         }
         watch.present.iter().chain(&watch.earlier).for_each(|reference| self.all[reference.plan].is_watched = true);

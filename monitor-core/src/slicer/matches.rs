@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::Plan;
 use crate::alphabet::{Letter, Matcher, topic};
 use crate::body::{Body, Moment};
-use crate::table::{Key, Seed};
+use crate::table::{EVERYTHING, Key, Seed};
 
 pub struct Matches {
     /// One for each distinct binding; the rest are spare.
@@ -45,6 +45,13 @@ impl Matches {
                 (seed.topics, self.distinct) = (topic(only.id), 1);
                 self.for_all = Some((plan.letters.of(&[only.id]), only.id));
                 only.admits(moment.arguments)
+            }
+            // There is one slice, and it has no use for letters.
+            matchers @ [_, ..] if plan.layout.variables.is_empty() && plan.letters.all().next().is_none() => {
+                let first = matchers.iter().find(|matcher| matcher.admits(moment.arguments));
+                (self.seeds[0].topics, self.distinct) = (EVERYTHING, 1);
+                self.for_all = first.map(|first| (Letter::default(), first.id));
+                first.is_some()
             }
             matchers => self.find_among(matchers, plan, moment),
         }

@@ -145,7 +145,9 @@ impl<B: Body> Slices<B> {
 
     /// Brings what some records will need into the cache. One record alone would wait for each miss in turn.
     pub fn warm(&self, plan: &Plan<B>, log: &Log, records: Range<usize>) {
-        if self.table.is_large() {
+        if plan.layout.variables.is_empty() {
+            plan.body.warm(&self.table.entry(Row::ROOT).state, log, records);
+        } else if self.table.is_large() {
             let (width, mut key) = (self.table.values(Row::ROOT).len(), Key::default());
             let (mut masks, mut values) =
                 (Vec::with_capacity(records.len()), Vec::with_capacity(records.len() * width));

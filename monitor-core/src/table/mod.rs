@@ -196,10 +196,9 @@ impl<E: Clone + Default> Table<E> {
             let known = group.indexes.iter().position(|index| (index.by, index.topics) == (by, topics));
             let position = known.unwrap_or_else(|| {
                 // In a fixed order, so that reports do not depend on the hasher's seed.
-                let (mut index, mut rows) =
-                    (Index::new(by, topics), Vec::from_iter(group.rows.iter().copied().filter(cares)));
+                let (mut index, mut rows) = (Index::new(by, topics), Vec::from_iter(group.rows.iter().copied()));
                 rows.sort_unstable();
-                rows.into_iter().for_each(|row| index.insert(keys, row));
+                rows.into_iter().filter(cares).for_each(|row| index.insert(keys, row));
                 group.indexes.push(index);
                 group.indexes.len() - 1
             });

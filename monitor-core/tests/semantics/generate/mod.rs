@@ -5,6 +5,7 @@ mod grammar;
 mod machine;
 mod pattern;
 mod recursion;
+mod relations;
 mod trace;
 
 use fastrand::Rng;
@@ -57,7 +58,8 @@ const fn family(name: &'static str, seeds: u64, variables: usize, body: fn(&mut 
     Family { name, seeds, variables, body, is_mixed: false, has_times: false, longest_trace: 8, gap: 0 }
 }
 
-pub static FAMILIES: [Family; 25] = [
+pub static FAMILIES: [Family; 26] = [
+    Family { longest_trace: 12, ..family("relations", 40, 0, Generator::relations) },
     family("machines", 60, 3, Generator::plain_machine),
     family("machines_with_variables", 100, 3, Generator::machine_with_variables),
     family("machines_with_globals", 50, 2, Generator::machine_with_globals),
