@@ -21,6 +21,16 @@ pub struct Write {
     effect: Effect,
 }
 
+impl Write {
+    /// Whether its cells have something after it.
+    pub fn fills(&self) -> bool {
+        match &self.effect {
+            Effect::Apply(operation) => operation.starts,
+            Effect::Assign(cell) => cell.only().is_some(),
+        }
+    }
+}
+
 enum Effect {
     Apply(Operation),
     Assign(Cell),

@@ -29,8 +29,8 @@ pub struct History {
     pub events: VecDeque<Remembered>,
     /// How many events there have been, with the present one.
     pub steps: i64,
-    /// By plan, where the event before this one changed the memories that are watched.
-    pub changed: Vec<(usize, Key)>,
+    /// By plan, where the event before this one changed the memories that are watched, and whether it filled them.
+    pub changed: Vec<(usize, Key, bool)>,
     /// Which check last failed, and for which values.
     pub culprit: Option<(usize, Assignment)>,
 }
@@ -55,7 +55,7 @@ impl History {
 
     pub fn trace(&self, hold: &mut dyn FnMut(Atom)) {
         let carried = self.events.iter().flat_map(|remembered| &remembered.arguments);
-        let changed = self.changed.iter().flat_map(|(_, key)| key.values());
+        let changed = self.changed.iter().flat_map(|(_, key, _)| key.values());
         let blamed = self.culprit.iter().flat_map(|(_, values)| values).map(|(_, value)| value);
         carried.chain(changed).chain(blamed).copied().for_each(hold);
     }

@@ -124,7 +124,13 @@ fn checks(root: NodeId, program: &Program, plans: &mut Plans) -> Vec<(NodeId, Op
         while let Node::Forall(variable, inner) = program.nodes[body.0] {
             (body, variables) = (inner, variables | bit(variable));
         }
-        (part, program.when_blank[part.0].is_none().then(|| plans.watch(program, &[part], variables)).flatten())
+        (
+            part,
+            program.when_blank[part.0]
+                .is_none()
+                .then(|| plans.watch(program, &[(part, [true, false])], variables))
+                .flatten(),
+        )
     };
     parts.into_iter().map(check).collect()
 }

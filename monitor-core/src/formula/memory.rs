@@ -2,7 +2,7 @@
 
 use super::cell::Cell;
 use super::evaluate::{Evaluator, breadth};
-use super::nodes::NodeId;
+use super::nodes::{Link, NodeId};
 use super::plans::{Plan, Plans, Reference, Source};
 use super::program::set_of;
 use crate::Time;
@@ -100,20 +100,24 @@ impl Evaluator<'_> {
                 let now = plan.now(self.moment.time, self.history.steps);
                 self.read(reference, |cell| cell.holds(plan.bounds, now))
             }
-            Source::Order { first, last, is_earlier } => self.is_in_order(first, last, *is_earlier),
+            Source::Order { earlier, later, link } => self.is_in_order(earlier, later, *link),
         }
     }
 
-    fn is_in_order(&mut self, first: &Reference, last: &Reference, is_earlier: bool) -> bool {
-        let [of_first, of_last] = [first, last].map(|side| set_of(side.variables.iter().copied()));
-        let open = self.open_among(of_first | of_last);
-        let is_before = |first: Time, last: Time| first < last || first == last && !is_earlier;
-        if breadth(of_first, open) < breadth(of_last, open) {
-            let Some(first) = self.read(first, Cell::only) else { return false };
-            self.read(last, |cell| cell.only().is_some_and(|last| is_before(first, last)))
+    fn is_in_order(&mut self, earlier: &Reference, later: &Reference, link: Link) -> bool {
+        let [of_earlier, of_later] = [earlier, later].map(|side| set_of(side.variables.iter().copied()));
+        let open = self.open_among(of_earlier | of_later);
+        let fits = |earlier: Option<Time>, later: Time| match link {
+            Link::Once => earlier.is_some_and(|earlier| earlier <= later),
+            Link::PreviousOnce => earlier.is_some_and(|earlier| earlier < later),
+            Link::Unbroken => earlier.is_none_or(|earlier| earlier <= later),
+        };
+        if breadth(of_earlier, open) < breadth(of_later, open) {
+            let earlier = self.read(earlier, Cell::only);
+            fits(earlier, Time(i64::MAX))
+                && self.read(later, |cell| cell.only().is_some_and(|later| fits(earlier, later)))
         } else {
-            let Some(last) = self.read(last, Cell::only) else { return false };
-            self.read(first, |cell| cell.only().is_some_and(|first| is_before(first, last)))
+            self.read(later, Cell::only).is_some_and(|later| self.read(earlier, |cell| fits(cell.only(), later)))
         }
     }
 

@@ -48,13 +48,23 @@ pub enum Node {
 pub enum Kept {
     Table,
     Replayed,
-    /// It is `once (last and once first)`, which is true if `first` first held no later than `last` last did; or
-    /// earlier, if there is a `previous` between them. That takes a row for each value, and not for each pair.
+    /// Its truth is the order of two moments, at which these held. That takes a row for each value, and not for each pair.
     Order {
-        first: NodeId,
-        last: NodeId,
-        is_earlier: bool,
+        earlier: NodeId,
+        later: NodeId,
+        link: Link,
     },
+}
+
+/// What a `since` asks of the two moments of its order. The later is the last at which its node held.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Link {
+    /// `once (later and once earlier)`: the earlier first held by then.
+    Once,
+    /// `once (later and previous once earlier)`: it first held before then.
+    PreviousOnce,
+    /// `not earlier since later`: it has not held after then.
+    Unbroken,
 }
 
 /// What a recursive `def` means.
@@ -164,7 +174,9 @@ impl Node {
             Self::Compare(..) | Self::Recall(..) | Self::Recur(..) => {
                 self.parts().filter_map(Expression::node).collect()
             }
-            Self::Since { left, right, kept: Kept::Order { first, last, .. }, .. } => vec![left, right, first, last],
+            Self::Since { left, right, kept: Kept::Order { earlier, later, .. }, .. } => {
+                vec![left, right, earlier, later]
+            }
             Self::Junction(_, ref operands) => operands.clone(),
             Self::Until(_, left, right) | Self::Since { left, right, .. } => vec![left, right],
             Self::Not(inner) | Self::Forall(_, inner) | Self::Next(inner) => vec![inner],

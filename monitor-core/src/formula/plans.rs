@@ -6,7 +6,7 @@ use language::property::{Property, Role, VariableId};
 use language::spec::EventId;
 
 use super::forcing::{Forced, NOTHING};
-use super::nodes::{Expression, Kept, Node, NodeId, inside};
+use super::nodes::{Expression, Kept, Link, Node, NodeId, inside};
 use super::program::{Program, Variables, bit, members, set_of};
 use super::shape::Shape;
 use super::watch::Watch;
@@ -45,7 +45,7 @@ pub struct Reference {
 #[derive(Clone, Debug)]
 pub enum Source {
     Table(Reference),
-    Order { first: Reference, last: Reference, is_earlier: bool },
+    Order { earlier: Reference, later: Reference, link: Link },
 }
 
 pub struct Plans {
@@ -63,7 +63,7 @@ impl Source {
     pub fn references(&self) -> impl Iterator<Item = &Reference> {
         let (one, other) = match self {
             Self::Table(only) => (only, None),
-            Self::Order { first, last, .. } => (first, Some(last)),
+            Self::Order { earlier, later, .. } => (earlier, Some(later)),
         };
         [one].into_iter().chain(other)
     }
@@ -134,7 +134,9 @@ impl Plans {
         // Otherwise the same operation does something new at each event.
         let settles = bounds == Interval::ANY || counts_steps && bounds == FIRST;
         let variables = set_of(layout.variables[..layout.own_slots()].iter().copied());
-        let operands = Vec::from_iter(left.into_iter().chain([right]));
+        // What has held `once` stays, so only a right side that turns true is news to it.
+        let is_once = left.is_some_and(|left| program.nodes[left.0] == Node::Constant(true));
+        let operands = Vec::from_iter(left.into_iter().chain([right]).map(|operand| (operand, [!is_once, true])));
         (settles && !is_led_by_event && variables != 0).then(|| self.watch(program, &operands, variables)).flatten()
     }
 
@@ -173,14 +175,17 @@ impl Planner<'_> {
             Node::Previous { inner, .. } if is_plain(inner) => return Ok(self.plans.of_node[inner.0].clone()),
             Node::Previous { inner, .. } => Source::Table(self.shared(None, inner, Interval::ANY)?),
             // A slice that counted its steps would never be like another.
-            Node::Since { left, kept: Kept::Order { first, last, is_earlier }, .. }
-                if self.property.quantifiers.is_empty() =>
-            {
-                let (first, last) =
-                    (self.shared(Some(left), first, Interval::ANY)?, self.shared(Some(left), last, LAST)?);
-                self.plans.all[first.plan].bounds = FIRST;
-                [first.plan, last.plan].into_iter().for_each(|plan| self.plans.all[plan].counts_steps = true);
-                Source::Order { first, last, is_earlier }
+            Node::Since { kept: Kept::Order { earlier, later, link }, .. } if self.property.quantifiers.is_empty() => {
+                let truth = self.program.nodes.iter().position(|node| *node == Node::Constant(true)).map(NodeId);
+                let mut stamped = |node, bounds| {
+                    // The first moment also says whether there has been any, so a `once` can share it.
+                    let reference = self.shared(truth, node, if bounds == FIRST { Interval::ANY } else { bounds })?;
+                    let plan = &mut self.plans.all[reference.plan];
+                    (plan.bounds, plan.counts_steps) = (bounds, true);
+                    Ok(reference)
+                };
+                let earlier = stamped(earlier, if link == Link::Unbroken { LAST } else { FIRST })?;
+                Source::Order { earlier, later: stamped(later, LAST)?, link }
             }
             Node::Since { bounds, left, right, .. } => Source::Table(self.shared(Some(left), right, bounds)?),
             Node::Recall(id, ref arguments) => {

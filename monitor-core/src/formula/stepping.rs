@@ -173,7 +173,7 @@ impl Body for Interpreter {
             history.culprit = culprit;
             history.changed.clear();
             let watched = writes.iter().filter(|write| self.plans.all[write.plan].is_watched);
-            history.changed.extend(watched.map(|write| (write.plan, write.key.clone())));
+            history.changed.extend(watched.map(|write| (write.plan, write.key.clone(), write.fills())));
             state.status =
                 if !self.is_sliced && (is_early || !failures.is_empty()) { Status::Failing } else { Status::Open };
         }

@@ -28,13 +28,14 @@ impl Generator {
         let arguments = Vec::from_iter(event.arguments.iter().map(|own| numbered(own).unwrap_or(own.clone())));
         let event = format!("{}({})", event.event, arguments.join(", "));
         if size == 0 {
-            return format!("(once {event})");
+            return if self.one_in(3) { event } else { format!("(once {event})") };
         }
         let inner = self.relation(size - 1);
-        match self.rng.u8(..6) {
+        match self.rng.u8(..8) {
             0 | 1 => format!("(once ({event} and {inner}))"),
             2 | 3 => format!("(once ({event} and previous {inner}))"),
-            4 => format!("(not {event} since {inner})"),
+            4 | 5 => format!("(not {event} since {inner})"),
+            6 => format!("(not ({event} or {}) since {inner})", self.relation(0)),
             _ => format!("(historically ({event} implies {inner}))"),
         }
     }
