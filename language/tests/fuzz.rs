@@ -134,7 +134,7 @@ fn assert_sound(spec: &Spec, property: &Property) {
                 );
             }
         }
-        Body::Match(_) | Body::Never(_) | Body::Grammar(_) | Body::Concurrent(_) => {}
+        Body::Match(_) | Body::Never(_) | Body::Grammar(_) | Body::Rules(_) | Body::Concurrent(_) => {}
     }
 }
 

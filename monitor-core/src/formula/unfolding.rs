@@ -23,7 +23,8 @@ pub fn unfolded(source: &Property) -> Unfolded<Cow<'_, Property>> {
         return Ok(Cow::Borrowed(source));
     }
     let result = Property { recursions: Vec::new(), ..source.clone() };
-    let mut unfolder = Unfolder { source, result, tables: Vec::new(), open: Vec::new(), terms: 0, depth: 0 };
+    let mut unfolder =
+        Unfolder { source, result, tables: Vec::new(), open: Vec::new(), spare: Vec::new(), terms: 0, depth: 0 };
     let body = Body::Assert(unfolder.formula(formula, &Names { is_outside: true, ..Names::default() })?);
     Ok(Cow::Owned(Property { body, ..unfolder.result }))
 }
@@ -65,14 +66,17 @@ struct Names {
     is_copy: bool,
     /// Whether it is in no recursion's body.
     is_outside: bool,
+    /// The last of the new variables in scope. An inner one must come after it.
+    newest: Option<VariableId>,
 }
 
 impl Names {
-    fn of_copy(parameters: &[VariableId], arguments: &[VariableId]) -> Self {
+    fn of_copy(parameters: &[VariableId], arguments: &[VariableId], newest: Option<VariableId>) -> Self {
         Self {
             renamed: parameters.iter().copied().zip(arguments.iter().copied()).collect(),
             is_copy: true,
             is_outside: false,
+            newest,
         }
     }
 
@@ -88,6 +92,8 @@ struct Unfolder<'s> {
     tables: Vec<(&'s Formula, RecursionId)>,
     /// The recursions about the future whose copies are being made, and those copies.
     open: Vec<(RecursionId, RecursionId)>,
+    /// The variables that copies bind. Those that are not inside each other share them.
+    spare: Vec<VariableId>,
     terms: usize,
     depth: usize,
 }
@@ -131,8 +137,8 @@ impl<'s> Unfolder<'s> {
             Formula::Previous(ref inner) => self.previous(inner, names)?,
             Formula::Recursive(Tense::Past, id, ref arguments) => {
                 let Recursion { parameters, body } = &self.source.recursions[id.0];
-                self.with_variables(id, arguments, names, |this, own| {
-                    this.formula(body, &Names::of_copy(parameters, &own))
+                self.with_variables(id, arguments, names, |this, own, newest| {
+                    this.formula(body, &Names::of_copy(parameters, &own, newest))
                 })?
             }
             Formula::Recursive(Tense::Future, id, ref arguments) => {
@@ -168,7 +174,7 @@ impl<'s> Unfolder<'s> {
             Formula::Recursive(_, id, arguments) if arguments.iter().all(|it| it.formulas().is_empty()) => {
                 let Recursion { parameters, body } = &self.source.recursions[id.0];
                 let table = self.table(body, |_| Ok((parameters.clone(), Names::default())))?;
-                self.with_variables(*id, arguments, names, |_, variables| Ok(recall(table, variables)))?
+                self.with_variables(*id, arguments, names, |_, variables, _| Ok(recall(table, variables)))?
             }
             _ if names.is_outside => Formula::Previous(self.formula(inner, names)?.into()),
             // A copy of it would have itself inside.
@@ -218,7 +224,7 @@ impl<'s> Unfolder<'s> {
 
     fn parameters(&mut self, old: &[VariableId]) -> Unfolded<(Vec<VariableId>, Names)> {
         let new = old.iter().map(|&variable| self.fresh(variable)).collect::<Unfolded<Vec<_>>>()?;
-        Ok((new.clone(), Names::of_copy(old, &new)))
+        Ok((new.clone(), Names::of_copy(old, &new, new.last().copied())))
     }
 
     /// Gives `make` a bound variable for each argument of a recursion.
@@ -227,16 +233,16 @@ impl<'s> Unfolder<'s> {
         id: RecursionId,
         arguments: &'s [Term],
         names: &Names,
-        make: impl FnOnce(&mut Self, Vec<VariableId>) -> Unfolded<Formula>,
+        make: impl FnOnce(&mut Self, Vec<VariableId>, Option<VariableId>) -> Unfolded<Formula>,
     ) -> Unfolded<Formula> {
-        let (mut variables, mut equations) = (Vec::new(), Vec::new());
+        let (mut variables, mut equations, mut names) = (Vec::new(), Vec::new(), names.clone());
         for (argument, &parameter) in arguments.iter().zip(&self.source.recursions[id.0].parameters) {
-            variables.push(match self.term(argument, names)? {
-                Term::Variable(variable) if self.result.variables[variable.0].role == Role::Bound => variable,
-                value => equations.push_mut((self.fresh(parameter)?, value)).0,
+            variables.push(match *argument {
+                Term::Variable(variable) if self.source.variables[variable.0].role == Role::Bound => names.of(variable),
+                _ => equations.push_mut((self.inner(parameter, &mut names)?, self.term(argument, &names)?)).0,
             });
         }
-        Ok(equations.into_iter().rfold(make(self, variables)?, |inner, (variable, value)| {
+        Ok(equations.into_iter().rfold(make(self, variables, names.newest)?, |inner, (variable, value)| {
             let equation = Formula::Compare(Comparison::Equal, Term::Variable(variable), value);
             Formula::Exists(variable, Formula::And(vec![equation, inner]).into())
         }))
@@ -248,10 +254,22 @@ impl<'s> Unfolder<'s> {
         if id < limits::VARIABLES { Ok(VariableId(id)) } else { Err(Refused::LargeRecursion) }
     }
 
+    /// Puts a variable in scope that is none of the others there.
+    fn inner(&mut self, like: VariableId, names: &mut Names) -> Unfolded<VariableId> {
+        let variable = match self.spare.iter().find(|&&spare| Some(spare) > names.newest) {
+            // A recursion about the future may enter its body again from inside it.
+            _ if !self.open.is_empty() => self.fresh(like)?,
+            Some(&spare) => spare,
+            None => self.fresh(like).map(|new| *self.spare.push_mut(new))?,
+        };
+        Ok(*names.newest.insert(variable))
+    }
+
     fn bind(&mut self, variable: VariableId, names: &Names) -> Unfolded<Names> {
         let mut names = names.clone();
         if names.is_copy {
-            names.renamed.push((variable, self.fresh(variable)?));
+            let new = self.inner(variable, &mut names)?;
+            names.renamed.push((variable, new));
         }
         Ok(names)
     }

@@ -53,15 +53,11 @@ fn seen_values_cost_nothing() -> Result<(), Failed> {
 
 fn run(has_rules: bool, has_time: bool) -> Result<(), Failed> {
     let (mut events, mut violations, mut faults) = (0, 0, Vec::new());
-    let mut too_large = Vec::new();
     for seed in 0..SEEDS * scale() {
         let mut generator = Generator::new(Rng::with_seed(seed), has_time);
         let (text, prop) = generator.document(has_rules);
         let spec = language::load_text("generated.qtl", &text, &[]).map_err(|error| format!("{text}\n{error}"))?;
-        if Monitor::new(&spec).is_err() {
-            too_large.push(text);
-            continue;
-        }
+        Monitor::new(&spec).map_err(|refusal| format!("{text}\n{refusal}"))?;
         for log in (0..LOGS_PER_SPEC).map(|_| generator.log()) {
             let expected = reference::violations(&prop, &log);
             let found: Vec<_> = violations_at_once(&spec, &log).iter().map(|it| it.event_index.unwrap_or(0)).collect();
@@ -73,7 +69,6 @@ fn run(has_rules: bool, has_time: bool) -> Result<(), Failed> {
         }
     }
     assert!((events / 5..events * 4 / 5).contains(&violations), "{violations} of {events} events are violations");
-    assert!(too_large.len() as u64 * 50 <= SEEDS * scale(), "the monitor refuses:\n{}", too_large.join("\n\n"));
     faults.sort_by_key(String::len);
     if faults.is_empty() { Ok(()) } else { Err(faults[..faults.len().min(3)].join("\n").into()) }
 }
