@@ -61,10 +61,13 @@ pub fn tokens<'a>(source: SourceId, text: &'a str, diagnostics: &mut Diagnostics
     tokens_by(skip_blanks, scan, source, text, diagnostics)
 }
 
+/// Gives the length and kind of the token that a text starts with, from its first character.
+type Scanner = fn(char, &str) -> (usize, Result<Kind, String>);
+
 /// As [`tokens`], for any language's blanks and tokens.
 pub fn tokens_by<'a>(
     skip_blanks: fn(&str) -> &str,
-    scan: fn(char, &str) -> (usize, Result<Kind, String>),
+    scan: Scanner,
     source: SourceId,
     text: &'a str,
     diagnostics: &mut Diagnostics,

@@ -86,8 +86,10 @@ impl fmt::Display for Aggregate {
 /// The index of a record, and the values of `x` and `y`.
 type Violations = BTreeSet<(u64, [i64; 2])>;
 
+type Answers = Vec<([i64; 2], Option<f64>)>;
+
 /// Those of the invariant, of the machine, and the answers that have both values.
-fn monitored(spec: &str, trace: &str) -> ([Violations; 2], Vec<([i64; 2], Option<f64>)>) {
+fn monitored(spec: &str, trace: &str) -> ([Violations; 2], Answers) {
     let mut monitor = Monitor::from_text(spec).unwrap_or_else(|error| panic!("{error}"));
     trace::parse(trace).iter().zip(1..).for_each(|(entry, index)| feed(&mut monitor, entry, index));
     monitor.finish();

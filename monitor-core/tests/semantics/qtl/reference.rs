@@ -45,11 +45,14 @@ pub enum Formula {
 /// A variable, its value, and the formula that it is bound in.
 type Binding<'a> = (&'a str, i128, &'a Formula);
 
+/// A formula, a position, and the values of the variables.
+type Question = (usize, usize, Vec<i128>);
+
 struct Evaluator<'a> {
     prop: &'a Prop,
     log: &'a [Entry],
     /// By rule, position and arguments.
-    known: RefCell<HashMap<(usize, usize, Vec<i128>), bool>>,
+    known: RefCell<HashMap<Question, bool>>,
 }
 
 /// The events, from 1, at which the formula is false.
