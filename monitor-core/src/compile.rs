@@ -10,9 +10,11 @@ use crate::alphabet::{Alphabet, Kinds, Letters};
 use crate::atom::Atoms;
 use crate::automaton::{Automaton, assumption_graph};
 use crate::body::Body;
+use crate::engine::Engine;
 use crate::formula::{Interpreter, NodeId, unfolded};
 use crate::grammar::{Past, Recogniser};
 use crate::machine::GuardedMachine;
+use crate::reacting::Reacting;
 use crate::refusal::Budget;
 use crate::rules::RuleChecker;
 use crate::scope::Scope;
@@ -43,20 +45,54 @@ pub fn letters(spec: &Spec, property: &Property, alphabet: &Alphabet) -> Result<
     Ok((letters, kinds))
 }
 
-/// Puts a body in a slicer, with the property's `let`s around it.
-pub fn sliced<B: Body + 'static>(
+/// What a slicer needs beside its body.
+type Parts = (Alphabet, Letters, Layout, Scope);
+
+/// Puts a body in a slicer, with the property's `let`s and reactions around it.
+pub fn sliced<B: Body + Into<Engine> + 'static>(
     index: usize,
     property: &Property,
     body: B,
-    (alphabet, letters, layout, scope): (Alphabet, Letters, Layout, Scope),
+    parts: Parts,
     atoms: &mut Atoms,
     is_late: bool,
 ) -> Result<Box<dyn Checker>, Refused> {
-    if property.lets.is_empty() {
-        return Ok(Slicer::new(index, property, body, (alphabet, letters), layout, scope).boxed(is_late));
+    if property.lets.is_empty() && property.reactions.is_empty() {
+        return Ok(slicer(index, property, body, parts, is_late));
     }
-    let body = Aggregated::new(body, property, &alphabet, atoms, is_late)?;
-    Ok(Slicer::new(index, property, body, (alphabet, letters), layout, scope).boxed(is_late))
+    wrapped(index, property, body.into(), parts, atoms, is_late)
+}
+
+fn wrapped(
+    index: usize,
+    property: &Property,
+    body: Engine,
+    parts: Parts,
+    atoms: &mut Atoms,
+    is_late: bool,
+) -> Result<Box<dyn Checker>, Refused> {
+    let (alphabet, letters, ..) = &parts;
+    if property.lets.is_empty() {
+        let body = Reacting::new(body, property, (alphabet, letters), is_late);
+        return Ok(slicer(index, property, body, parts, is_late));
+    }
+    let body = Aggregated::new(body, property, alphabet, atoms, is_late)?;
+    if property.reactions.is_empty() {
+        return Ok(slicer(index, property, body, parts, is_late));
+    }
+    let body = Reacting::new(body, property, (alphabet, letters), is_late);
+    Ok(slicer(index, property, body, parts, is_late))
+}
+
+fn slicer(
+    index: usize,
+    property: &Property,
+    body: impl Body + 'static,
+    parts: Parts,
+    is_late: bool,
+) -> Box<dyn Checker> {
+    let (alphabet, letters, layout, scope) = parts;
+    Box::new(Slicer::new(index, property, body, (alphabet, letters), layout, scope).late_if(is_late))
 }
 
 /// The checker of a property that has this [invariant](Property::invariant).
@@ -71,8 +107,7 @@ pub fn invariant(
     let quantified: Vec<_> = (0..property.quantifiers.len()).map(VariableId).collect();
     let body = Invariant::new(formula, property, &alphabet, atoms)?;
     let layout = scope.layout(&quantified, body.program.links(&[body.root]))?;
-    let body = Aggregated::new(body, property, &alphabet, atoms, is_late)?;
-    Ok(Slicer::new(index, property, body, (alphabet, Letters::default()), layout, scope).boxed(is_late))
+    wrapped(index, property, body.into(), (alphabet, Letters::default(), layout, scope), atoms, is_late)
 }
 
 pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Result<Box<dyn Checker>, Refused> {

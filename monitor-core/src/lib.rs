@@ -11,6 +11,7 @@ pub mod builder;
 mod compile;
 mod derivation;
 pub mod diagram;
+mod engine;
 pub mod estimation;
 mod event;
 mod formula;

@@ -2,12 +2,15 @@
 
 use std::cell::Cell;
 
+use std::ops::Range;
+
 use language::property::{Body as Written, Property, Role};
 use language::spec::EventId;
 
 use crate::alphabet::{Alphabet, Letter, Letters};
 use crate::atom::Atom;
 use crate::body::{Body, Cause, Moment, Turn};
+use crate::log::Log;
 use crate::table::{Mask, Topics};
 use crate::{Time, Verdict};
 
@@ -82,7 +85,7 @@ impl<B: Body> Reacting<B> {
             startup: (has(EventId::STARTUP) && !is_late).then(|| letters.startup.unwrap_or_default()),
             has_whole_bindings: alphabet.matchers.iter().all(|matcher| matcher.mask.count_ones() >= quantified)
                 && !property.is_timed(),
-            keeps_understudy: quantified == 0 && !B::GOES_BY_LETTERS && !has_globals,
+            keeps_understudy: quantified == 0 && !has_globals,
         }
     }
 
@@ -223,6 +226,10 @@ impl<B: Body> Body for Reacting<B> {
             turn.aside(turn.moment, turn.letter, |turn| self.body.expire(&mut understudy.state, turn));
         }
         self.advance(state, turn, |own, turn| self.body.expire(own, turn));
+    }
+
+    fn warm(&self, state: &Self::State, log: &Log, records: Range<usize>) {
+        self.body.warm(&state.own, log, records);
     }
 
     fn trace(&self, state: &Self::State, hold: &mut dyn FnMut(Atom)) {

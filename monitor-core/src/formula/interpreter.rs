@@ -54,10 +54,20 @@ impl Interpreter {
             body = inner;
         }
         let mut lowering = Lowering { nodes: &mut nodes, atoms, alphabet: Some(&property.alphabet) };
-        let body = lowering.formula(body);
+        let (looks_ahead, body) = (body.looks_ahead(), lowering.formula(body));
         property.recursions.iter().zip(tenses(property)).for_each(|(own, tense)| lowering.recursion(own, tense));
-        let root = outer.iter().rfold(body, |inner, &variable| nodes.add(Node::Forall(variable, inner)));
-        let (program, is_sliced) = (Program::new(&nodes, property, alphabet)?, !property.quantifiers.is_empty());
+        let is_sliced = !property.quantifiers.is_empty();
+        let for_all =
+            |nodes: &mut Nodes, body| outer.iter().rfold(body, |inner, &id| nodes.add(Node::Forall(id, inner)));
+        let root = match nodes[body].clone() {
+            // Apart, each may be led to other values by an event.
+            Node::Junction(true, parts) if repeats && !is_sliced && !looks_ahead => {
+                let parts = parts.into_iter().map(|part| for_all(&mut nodes, part)).collect();
+                nodes.add(Node::Junction(true, parts))
+            }
+            _ => for_all(&mut nodes, body),
+        };
+        let program = Program::new(&nodes, property, alphabet)?;
         let mut plans = Plans::new(&program, root, property, scope)?;
         let checks = if repeats && !is_sliced { checks(root, &program, &mut plans) } else { vec![(root, None)] };
         let mut reached = program.nodes.iter().zip(program.reached_from([root]));

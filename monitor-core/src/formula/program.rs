@@ -4,7 +4,7 @@ use language::formula::{Comparison, Interval, Regex};
 use language::property::{PatternId, Property, Role, VariableId};
 use language::spec::EventId;
 
-use super::nodes::{Expression, Node, NodeId, Nodes, Recursion, inside, junction};
+use super::nodes::{Expression, Kept, Node, NodeId, Nodes, Recursion, inside, junction};
 use crate::Refused;
 use crate::alphabet::{Alphabet, Letters};
 use crate::automaton::Dfa;
@@ -42,6 +42,8 @@ pub struct Facts {
     pub choices: u32,
     /// Cheaper operands are tried first.
     cost: u8,
+    /// How many tables it may ask, which orders the operands of one cost.
+    reads: u8,
 }
 
 /// The pattern of a `|=>`.
@@ -98,7 +100,7 @@ impl Program {
         };
         for mut node in all {
             if let Node::Junction(_, operands) = &mut node {
-                operands.sort_by_key(|operand| program.facts[operand.0].cost);
+                operands.sort_by_key(|operand| (program.facts[operand.0].cost, program.facts[operand.0].reads));
             }
             program.facts.push(program.facts_of(&node));
             program.nodes.push(node);
@@ -167,6 +169,7 @@ impl Program {
                 is_replayed: all.is_replayed || one.is_replayed,
                 choices: 0,
                 cost: all.cost.max(one.cost),
+                reads: all.reads.saturating_add(one.reads),
             });
         let variables_of = |pattern: &PatternId| {
             self.alphabet.matchers[pattern.0].variables.iter().fold(0, |all, &(_, variable)| all | bit(variable))
@@ -205,6 +208,7 @@ impl Program {
             }
             Node::Previous { .. } | Node::Since { .. } => {
                 facts.is_replayed |= node.is_replayed();
+                facts.reads = 1 + u8::from(matches!(node, Node::Since { kept: Kept::Order { .. }, .. }));
                 RECALLING
             }
             Node::AfterMatch(regex, _) => {

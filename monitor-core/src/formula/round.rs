@@ -37,6 +37,9 @@ impl<'a> Round<'_, 'a> {
     pub fn check(&mut self, writes: &[Write], has_held: bool) -> Option<(usize, Assignment)> {
         let (history, known) = (self.evaluator.history, self.failures.len());
         for (index, (node, watch)) in self.interpreter.checks.iter().enumerate() {
+            if self.evaluator.known[node.0] == Some(true) {
+                continue;
+            }
             let Some(watch) = watch else {
                 self.require(*node, &Assignment::new());
                 if self.failures.len() > known {

@@ -21,7 +21,7 @@ use crate::machine::GuardedMachine;
 use crate::rules::{RuleChecker, can_fail_late};
 use crate::scope::Scope;
 use crate::slicer::Checker;
-use machine::LateMachine;
+pub use machine::LateMachine;
 
 /// `None` if some past excuses everything, or if the property is too large or of a form that cannot be judged late.
 pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Option<Box<dyn Checker>> {

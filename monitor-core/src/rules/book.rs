@@ -45,7 +45,7 @@ impl Book {
         Ok(Self { index, property: property.clone(), alphabet: Alphabet::new(property, atoms), exact, late })
     }
 
-    fn plan(&self, sight: Sight) -> &Plan {
+    pub fn plan(&self, sight: Sight) -> &Plan {
         if sight == Sight::Late { &self.late } else { &self.exact }
     }
 

@@ -70,6 +70,11 @@ impl RuleChecker {
 impl Checker for RuleChecker {
     fn judge(&mut self, records: Range<usize>, context: &mut Context<'_>) {
         let (log, mut place) = (context.log, 0);
+        if let Some(process) =
+            records.clone().next().and_then(|first| self.processes.get(&self.key(log.record(first).process)))
+        {
+            self.book.plan(process.sight).warm(&process.facts, log, records.clone());
+        }
         for number in if self.has_stopped { 0..0 } else { records } {
             let record = log.record(number);
             (context.end, context.process) = (number + 1, self.key(record.process));

@@ -8,6 +8,7 @@ use hashbrown::hash_table::Entry;
 
 use crate::Time;
 use crate::atom::Atom;
+use crate::table::FEWEST_WARMED;
 
 pub type Row = u32;
 
@@ -86,6 +87,25 @@ impl Facts {
         let has_key = |row| columns.iter().zip(key).all(|(&column, &value)| self.values(row)[column] == value);
         let first = heads.find(spread(hash), |&(row, own)| own == hash && has_key(row)).map(|&(row, _)| row);
         std::iter::successors(first, |&row| Some(links.get(row as usize)?[1]).filter(|&next| next != NO_ROW))
+    }
+
+    /// Whether lookups would miss the cache.
+    pub fn is_large(&self) -> bool {
+        self.sources.len() >= FEWEST_WARMED
+    }
+
+    /// Loads what finding some keys will need. The loads do not depend on each other, so their cache misses overlap.
+    pub fn warm(&self, index: usize, keys: impl Iterator<Item = impl Iterator<Item = Atom>>) {
+        let Index { heads, links, .. } = &self.indexes[index];
+        let hashes = Vec::from_iter(keys.map(|key| spread(hash(&self.hasher, key))));
+        let rows = Vec::from_iter(hashes.into_iter().filter_map(|hash| Some(heads.find(hash, |_| true)?.0)));
+        let read = |&row: &Row| {
+            let (first, link) = (self.values(row).first().map(|value| value.bits()), links.get(row as usize));
+            first.unwrap_or(0)
+                ^ u64::from(link.map_or(0, |link| link[1]))
+                ^ u64::from(self.sources[row as usize].is_some())
+        };
+        std::hint::black_box(rows.iter().map(read).fold(0, |all, one| all ^ one));
     }
 
     /// One that is there already keeps its source.

@@ -1,15 +1,20 @@
 //! Orders the parts of each guard, so that every fact is looked up by as many values as are known.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
 use language::formula::Term;
 use language::property::{Property, VariableId};
 use language::rules::{FactPattern, Rule, Rules};
 use language::spec::EventId;
 
+use super::facts::Facts;
 use super::terms::Terms;
 use crate::Refused;
 use crate::alphabet::{Alphabet, Matcher};
 use crate::atom::Atoms;
 use crate::formula::{Expression, Lowering, NodeId};
+use crate::log::Log;
 
 pub struct Plan {
     /// As they were written.
@@ -20,7 +25,11 @@ pub struct Plan {
     by_event: Vec<Vec<usize>>,
     /// By kind of fact, the columns of each of its indexes.
     pub indexes: Vec<Vec<Vec<usize>>>,
+    foreseen: Foreseen,
 }
+
+/// By kind of fact and index, the events that have a whole key for it, and where.
+type Foreseen = BTreeMap<(usize, usize), BTreeSet<(EventId, Vec<usize>)>>;
 
 pub struct Planned {
     pub matcher: Matcher,
@@ -69,13 +78,46 @@ impl Plan {
         }
         let mut by_event = vec![Vec::new(); rules.iter().map(|rule| rule.matcher.event.0 + 1).max().unwrap_or(0)];
         rules.iter().enumerate().for_each(|(number, rule)| by_event[rule.matcher.event.0].push(number));
-        Ok(Self { written, terms, rules, by_event, indexes })
+        Ok(Self { foreseen: foreseen(&rules, &indexes), written, terms, rules, by_event, indexes })
+    }
+
+    /// Brings the facts that some records will look up into the cache.
+    pub fn warm(&self, facts: &[Facts], log: &Log, records: Range<usize>) {
+        for (&(kind, index), keys) in self.foreseen.iter().filter(|&(&(kind, _), _)| facts[kind].is_large()) {
+            let of_moments = records.clone().filter_map(|number| log.moment(number)).flat_map(|moment| {
+                let own = keys.iter().filter(move |(event, _)| *event == moment.event);
+                own.map(move |(_, positions)| positions.iter().map(move |&position| moment.arguments[position]))
+            });
+            facts[kind].warm(index, of_moments);
+        }
     }
 
     #[inline]
     pub fn of_event(&self, event: EventId) -> &[usize] {
         self.by_event.get(event.0).map_or(&[], Vec::as_slice)
     }
+}
+
+fn foreseen(rules: &[Planned], indexes: &[Vec<Vec<usize>>]) -> Foreseen {
+    let mut foreseen = Foreseen::new();
+    for Planned { matcher, steps, removes, adds, .. } in rules {
+        let mut foresee = |place, key: Vec<&Expression>| {
+            let position =
+                |value: &Expression| Some(matcher.variables.iter().find(|own| Some(own.1) == value.variable())?.0);
+            let positions: Option<_> = key.into_iter().map(position).collect();
+            foreseen.entry(place).or_default().extend(positions.map(|positions| (matcher.event, positions)));
+        };
+        let tested = steps
+            .iter()
+            .filter_map(|step| if let Step::Absent(own) | Step::Present(own) = step { Some(own) } else { None });
+        tested.chain(removes).for_each(|lookup| foresee((lookup.fact, lookup.index), lookup.key.iter().collect()));
+        for (kind, values) in adds {
+            for (index, columns) in indexes[*kind].iter().enumerate() {
+                foresee((*kind, index), columns.iter().map(|&column| &values[column]).collect());
+            }
+        }
+    }
+    foreseen
 }
 
 impl Planner<'_, '_> {

@@ -34,7 +34,6 @@ use slices::Slices;
 
 use crate::alphabet::{Alphabet, Letters};
 use crate::body::Body;
-use crate::reacting::Reacting;
 use crate::scope::Scope;
 use crate::table::{Layout, Mask};
 use crate::{Answer, Verdict};
@@ -122,19 +121,6 @@ impl<B: Body> Slicer<B> {
             answers: Vec::new(),
             late: OnceCell::new(),
         }
-    }
-
-    /// With what the property's reactions need, if it has any.
-    pub fn boxed(self, is_late: bool) -> Box<dyn Checker>
-    where
-        B: 'static,
-    {
-        if self.plan.property.reactions.is_empty() {
-            return Box::new(self.late_if(is_late));
-        }
-        let Plan { index, property, body, alphabet, letters, layout, scope, .. } = self.plan;
-        let body = Reacting::new(body, &property, (&alphabet, &letters), is_late);
-        Box::new(Slicer::new(index, &property, body, (alphabet, letters), layout, scope).late_if(is_late))
     }
 
     fn end(&mut self, mut slices: Slices<B>, context: &mut Context<'_>) {

@@ -180,7 +180,10 @@ impl<B: Body> Slices<B> {
         if plan.has_globals && stepper.domains.tracked != 0 {
             separate_writers(table, seeds, &stepper);
         }
-        table.update(seeds, &mut stepper);
+        match table.only_entry().filter(|_| !plan.is_timed && plan.is_universal) {
+            Some(only) => _ = stepper.step(&seeds[0].key, only, &mut Vec::new()),
+            None => table.update(seeds, &mut stepper),
+        }
         if table.is_untidy() || plan.is_timed || !(self.failed.is_empty() && self.debts.is_empty() && plan.is_universal)
         {
             self.conclude(plan, moment, context);

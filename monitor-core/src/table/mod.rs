@@ -18,6 +18,7 @@ use keys::Keys;
 pub use keys::Row;
 pub use narrow::{Lookup, Narrow};
 pub use update::{Change, Seed};
+pub use warm::FEWEST_WARMED;
 
 use crate::atom::Atom;
 
@@ -112,6 +113,12 @@ impl<E: Clone + Default> Table<E> {
         &self.entries[row.index()]
     }
 
+    /// That of a table with no slots. Changing it does not count as [touching](Self::touched) it.
+    #[inline]
+    pub fn only_entry(&mut self) -> Option<&mut E> {
+        self.entries.first_mut().filter(|_| self.total == 0)
+    }
+
     #[inline]
     pub fn values(&self, row: Row) -> &[Atom] {
         self.keys.of(row)
@@ -148,7 +155,8 @@ impl<E: Clone + Default> Table<E> {
 
     #[inline]
     pub fn owner(&self, key: &Key) -> Row {
-        self.find(key).or_else(|| self.ancestors(key).next().map(|(_, row)| row)).unwrap_or(Row::ROOT)
+        let mut within = self.groups.iter().filter(|group| group.mask & !key.mask() == 0);
+        within.find_map(|group| group.find(&self.keys, key.values())).unwrap_or(Row::ROOT)
     }
 
     /// The rows but the root whose keys are proper parts of this one, the largest first.

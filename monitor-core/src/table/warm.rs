@@ -6,7 +6,7 @@ use super::{Mask, Row, Table};
 use crate::atom::Atom;
 
 /// Fewer rows than this are in the cache anyway.
-const FEWEST_WARMED: usize = if cfg!(debug_assertions) { 4 } else { 1 << 14 };
+pub const FEWEST_WARMED: usize = if cfg!(debug_assertions) { 4 } else { 1 << 13 };
 
 impl<E> Table<E> {
     #[inline]
