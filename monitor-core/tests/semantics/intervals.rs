@@ -39,13 +39,14 @@ fn compare() -> Result<(), Failed> {
         let random = &mut Rng::with_seed(seed);
         let (definitions, events) = (definitions(random), events(random));
         let (text, mut expected) = (written(&definitions), run(&definitions, &events));
+        expected.iter_mut().for_each(|item| (item.begin.1, item.end.1) = (0, 0));
         expected.sort();
         let case = format!("seed {seed}\n{text}\n{}", Vec::from_iter(events.iter().map(record)).join(" "));
         assert_eq!(observe(&text, &events, 0), expected, "{case}");
 
         // What is hidden ends before what is seen begins.
-        let middle = events[random.usize(..events.len())].begin;
-        let found = observe(&text, &events, events.partition_point(|event| event.begin < middle));
+        let middle = events[random.usize(..events.len())].begin.0;
+        let found = observe(&text, &events, events.partition_point(|event| event.begin.0 < middle));
         assert!(found.iter().all(|item| expected.contains(item)), "{case}\nfrom {middle}: {found:?}");
         late += found.len();
         let has_made = |definition: &&Definition| expected.iter().any(|item| item.name == definition.name);
@@ -73,7 +74,7 @@ fn memory_is_flat() -> Result<(), Failed> {
 }
 
 fn record(Item { name, key, value, begin, .. }: &Item) -> String {
-    format!("{name}({key},{value})@{begin}")
+    format!("{name}({key},{value})@{}", begin.0)
 }
 
 /// The first records are `hidden` from the monitor.
@@ -89,7 +90,7 @@ fn observe(text: &str, events: &[Item], hidden: usize) -> Vec<Item> {
         let mut numbers = derived.arguments.iter().rev().map(Literal::to_string).map(|text| text.parse().unwrap());
         let [end, begin, key] = [(); 3].map(|()| numbers.next().unwrap_or(0));
         let name = spec.events[derived.event.0].name.clone();
-        Item { index: derived.index + hidden as u64, name, key, value: 0, begin, end }
+        Item { index: derived.index + hidden as u64, name, key, value: 0, begin: (begin, 0), end: (end, 0) }
     }));
     made.sort();
     made
@@ -100,7 +101,7 @@ fn events(random: &mut Rng) -> Vec<Item> {
     let event = |index| {
         time += random.i64(0..3);
         let name = EVENTS[random.usize(..EVENTS.len())].into();
-        Item { index, name, key: random.i64(0..2), value: random.i64(0..3), begin: time, end: time }
+        Item { index, name, key: random.i64(0..2), value: random.i64(0..3), begin: (time, index), end: (time, index) }
     };
     (1..40).map(event).collect()
 }

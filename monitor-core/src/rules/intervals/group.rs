@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use language::interval::{Link, Relation};
 use smallvec::SmallVec;
 
-use super::span::{LEFT, RIGHT, Region, Span};
+use super::span::{LEFT, Point, RIGHT, Region, Span};
 use crate::atom::Atom;
 
 pub type Values = SmallVec<[Atom; 2]>;
@@ -24,7 +24,7 @@ pub struct Part {
 #[derive(Default)]
 pub struct Shelf {
     pub parts: VecDeque<Part>,
-    longest: i64,
+    longest: Point,
 }
 
 #[derive(Default)]
@@ -47,7 +47,7 @@ pub struct Prospect {
 
 impl Shelf {
     pub fn insert(&mut self, part: Part) {
-        self.longest = self.longest.max(part.span.length());
+        self.longest = self.longest.max(part.span.end.saturating_sub(part.span.begin));
         match self.parts.back() {
             Some(last) if last.span.begin > part.span.begin => {
                 self.parts.insert(self.parts.partition_point(|other| other.span.begin <= part.span.begin), part);
@@ -120,8 +120,13 @@ impl Group {
     }
 
     /// The earliest beginning of a part.
-    pub fn earliest(&self) -> i64 {
-        self.sides.iter().filter_map(|shelf| shelf.parts.front()).map(|part| part.span.begin).min().unwrap_or(i64::MAX)
+    pub fn earliest(&self) -> Point {
+        self.sides
+            .iter()
+            .filter_map(|shelf| shelf.parts.front())
+            .map(|part| part.span.begin)
+            .min()
+            .unwrap_or(Point::MAX)
     }
 
     pub fn len(&self) -> usize {

@@ -8,7 +8,7 @@ use language::property::{PatternId, VariableId};
 use language::spec::EventId;
 
 use super::group::{Group, Part, Prospect, Values};
-use super::span::{LEFT, RIGHT, Span};
+use super::span::{LEFT, RIGHT, Span, time_of};
 use crate::alphabet::Matcher;
 use crate::atom::{Atom, Atoms};
 use crate::body::{Moment, World};
@@ -111,8 +111,9 @@ impl Maker {
                 // No candidate then has an earlier one strictly around it.
                 candidates.sort_by_key(|(span, _)| (Reverse(span.begin), span.end));
                 for (span, mut arguments) in candidates.drain(..).filter(|(span, _)| !is_joined || group.make(*span)) {
-                    arguments
-                        .extend([span.begin, span.end].map(|it| evaluator.world.atoms.of_number(Time(it).seconds())));
+                    arguments.extend(
+                        [span.begin, span.end].map(|it| evaluator.world.atoms.of_number(time_of(it).seconds())),
+                    );
                     let (event, span) = (recipe.event, Some(span));
                     evaluator.world.emitted.push(Emitted { event, arguments, span, rank: 0, property: None });
                 }
@@ -184,9 +185,9 @@ impl Recipe {
 
     /// Gives values to `begin`, `end` and the names after `let`. Returns whether each has one.
     fn prepare(&self, span: Span, evaluator: &mut Evaluator<'_>) -> bool {
-        for (variable, time) in self.ends.into_iter().zip([span.begin, span.end]) {
+        for (variable, point) in self.ends.into_iter().zip([span.begin, span.end]) {
             if let Some(variable) = variable {
-                evaluator.scope.set(variable, evaluator.world.atoms.of_number(Time(time).seconds()));
+                evaluator.scope.set(variable, evaluator.world.atoms.of_number(time_of(point).seconds()));
             }
         }
         self.lets

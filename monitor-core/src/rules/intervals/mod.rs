@@ -11,7 +11,7 @@ use language::interval::{Link, Relation};
 use language::spec::{EventId, Spec};
 use maker::{Groups, Maker};
 pub use span::Span;
-use span::{LEFT, RIGHT};
+use span::{LEFT, Point, RIGHT, point, time_of};
 
 use crate::atom::{Atom, Atoms};
 use crate::body::World;
@@ -48,10 +48,10 @@ struct Traits {
 
 struct Store {
     groups: Groups,
-    /// The latest time that it has had. It stays in order even across processes.
-    now: i64,
+    /// The latest point that it has had. It stays in order even across processes.
+    now: Point,
     /// No interval that it is yet to make begins earlier.
-    horizon: i64,
+    horizon: Point,
 }
 
 impl Intervals {
@@ -92,7 +92,7 @@ impl Intervals {
             }
             let stores = stores_of(&mut self.stores, record.process.filter(|_| !is_shared), self.traits.len());
             let now = &mut stores[number].now;
-            *now = record.time.0.max(*now);
+            *now = point(record.time.max(time_of(*now)), record.index);
             self.makers[number].offer(side, arguments, span.unwrap_or(Span::at(*now)), self.serial);
         }
         self.serial += u64::from(!self.takers[event.0].is_empty());
@@ -110,14 +110,14 @@ impl Intervals {
 
     /// Frees all that has become useless, once enough has been added to pay for that. No maker may have new parts.
     #[inline]
-    pub fn sweep_if_due(&mut self, process: Option<i64>, Time(time): Time) {
+    pub fn sweep_if_due(&mut self, process: Option<i64>, time: Time) {
         if self.serial < self.next_sweep {
             return;
         }
         for (&own, stores) in &mut self.stores {
             for (number, Maker { recipe, .. }) in self.makers.iter().enumerate() {
                 if own == process && !self.traits[number].is_shared {
-                    stores[number].now = time.max(stores[number].now);
+                    stores[number].now = point(time, 0).max(stores[number].now);
                 }
                 let (coming, store) = (coming(&self.traits, stores, number), &mut stores[number]);
                 let prospect = recipe.prospect(coming);
@@ -129,7 +129,7 @@ impl Intervals {
                         .values()
                         .map(|it| it.earliest())
                         .chain(coming.map(|it| it.begin))
-                        .fold(i64::MAX, i64::min),
+                        .fold(Point::MAX, Point::min),
                     _ => coming[LEFT].begin,
                 };
             }
@@ -178,7 +178,7 @@ impl Intervals {
 
 impl Store {
     fn new() -> Self {
-        Self { groups: Groups::default(), now: i64::MIN, horizon: i64::MIN }
+        Self { groups: Groups::default(), now: Point::MIN, horizon: Point::MIN }
     }
 }
 
@@ -193,7 +193,7 @@ fn coming(traits: &[Traits], stores: &[Store], number: usize) -> [Span; 2] {
     let now = stores[number].now;
     traits[number].sources.map(|source| match source {
         None => Span::at(now),
-        Some(source) if traits[source].is_shared != traits[number].is_shared => Span::at(i64::MIN),
+        Some(source) if traits[source].is_shared != traits[number].is_shared => Span::at(Point::MIN),
         Some(source) => {
             let begin = stores[source].horizon;
             Span { begin, end: if traits[source].is_prompt && !traits[source].is_shared { now } else { begin } }

@@ -2,11 +2,26 @@
 
 use language::interval::Relation;
 
-/// In nanoseconds, with both ends included.
+use crate::Time;
+
+/// A time in nanoseconds, and in the lower half the index of a record, which orders those of one time.
+pub type Point = i128;
+
+const LAST_RECORD: Point = u64::MAX as Point;
+
+pub fn point(Time(time): Time, record: u64) -> Point {
+    Point::from(time) << u64::BITS | Point::from(record)
+}
+
+pub fn time_of(point: Point) -> Time {
+    Time((point >> u64::BITS) as i64)
+}
+
+/// With both ends included.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Span {
-    pub begin: i64,
-    pub end: i64,
+    pub begin: Point,
+    pub end: Point,
 }
 
 /// The spans whose beginning is within one span, and whose end is within another.
@@ -21,26 +36,32 @@ pub const LEFT: usize = 0;
 pub const RIGHT: usize = 1;
 
 impl Span {
-    pub const ALL: Self = Self { begin: i64::MIN, end: i64::MAX };
+    pub const ALL: Self = Self { begin: Point::MIN, end: Point::MAX };
 
-    pub fn at(time: i64) -> Self {
-        Self { begin: time, end: time }
+    pub fn at(point: Point) -> Self {
+        Self { begin: point, end: point }
     }
 
-    fn since(begin: i64) -> Self {
+    /// All the points that have the same time.
+    fn around(point: Point) -> Self {
+        Self { begin: point & !LAST_RECORD, end: point | LAST_RECORD }
+    }
+
+    fn since(begin: Point) -> Self {
         Self { begin, ..Self::ALL }
     }
 
-    fn until(end: i64) -> Self {
+    fn until(end: Point) -> Self {
         Self { end, ..Self::ALL }
     }
 
+    /// In nanoseconds.
     pub fn length(self) -> i64 {
-        self.end.saturating_sub(self.begin)
+        time_of(self.end).0.saturating_sub(time_of(self.begin).0)
     }
 
-    fn has(self, time: i64) -> bool {
-        (self.begin..=self.end).contains(&time)
+    fn has(self, point: Point) -> bool {
+        (self.begin..=self.end).contains(&point)
     }
 
     /// That of the interval which two related spans make.
@@ -58,13 +79,13 @@ impl Span {
         let (begins, ends) = match (relation, side) {
             (Relation::Before, LEFT) => (Self::ALL, Self::until(begin.saturating_sub(1))),
             (Relation::Before, _) => (Self::since(end.saturating_add(1)), Self::ALL),
-            (Relation::Meet, LEFT) => (Self::ALL, Self::at(begin)),
-            (Relation::Meet, _) => (Self::at(end), Self::ALL),
+            (Relation::Meet, LEFT) => (Self::ALL, Self::around(begin)),
+            (Relation::Meet, _) => (Self::around(end), Self::ALL),
             (Relation::During, LEFT) => (Self::since(begin), Self::until(end)),
             (Relation::During, _) => (Self::until(begin), Self::since(end)),
-            (Relation::Coincide, _) => (Self::at(begin), Self::at(end)),
-            (Relation::Start, _) => (Self::at(begin), Self::ALL),
-            (Relation::Finish, _) => (Self::ALL, Self::at(end)),
+            (Relation::Coincide, _) => (Self::around(begin), Self::around(end)),
+            (Relation::Start, _) => (Self::around(begin), Self::ALL),
+            (Relation::Finish, _) => (Self::ALL, Self::around(end)),
             (Relation::Overlap | Relation::Slice, _) => {
                 (Self::until(end.saturating_sub(1)), Self::since(begin.saturating_add(1)))
             }

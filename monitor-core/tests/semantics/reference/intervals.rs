@@ -11,9 +11,12 @@ pub struct Item {
     /// That of an interval with no key is 0, and so is the value of any interval.
     pub key: i64,
     pub value: i64,
-    pub begin: i64,
-    pub end: i64,
+    pub begin: Point,
+    pub end: Point,
 }
+
+/// A time, and the index of the record that has it.
+pub type Point = (i64, u64);
 
 pub struct Definition {
     pub name: String,
@@ -71,24 +74,24 @@ impl Definition {
         candidates.iter().filter(is_minimal).cloned().collect()
     }
 
-    fn span(&self, a: &Item, b: &Item) -> Option<(i64, i64)> {
+    fn span(&self, a: &Item, b: &Item) -> Option<(Point, Point)> {
         let (whole, overlaps) = ((a.begin.min(b.begin), a.end.max(b.end)), a.begin < b.end && b.begin < a.end);
         let (holds, (begin, end)) = match self.relation {
             "before" => (a.end < b.begin, (a.begin, b.end)),
-            "meet" => (a.end == b.begin, (a.begin, b.end)),
+            "meet" => (a.end.0 == b.begin.0, whole),
             "during" => (b.begin <= a.begin && a.end <= b.end, (b.begin, b.end)),
-            "coincide" => (a.begin == b.begin && a.end == b.end, whole),
-            "start" => (a.begin == b.begin, whole),
-            "finish" => (a.end == b.end, whole),
+            "coincide" => (a.begin.0 == b.begin.0 && a.end.0 == b.end.0, whole),
+            "start" => (a.begin.0 == b.begin.0, whole),
+            "finish" => (a.end.0 == b.end.0, whole),
             "overlap" => (overlaps, whole),
             "slice" => (overlaps, (a.begin.max(b.begin), a.end.min(b.end))),
             "also" => (true, whole),
             "unless after" => (b.end < a.begin, (a.begin, a.end)),
-            "unless follow" => (b.end == a.begin, (a.begin, a.end)),
+            "unless follow" => (b.end.0 == a.begin.0, (a.begin, a.end)),
             "unless contain" => (a.begin <= b.begin && b.end <= a.end, (a.begin, a.end)),
             other => panic!("`{other}` is no relation"),
         };
         let fits = (!self.is_keyed || a.key == b.key) && (!self.compares || a.value <= b.value);
-        (holds && fits && self.longest.is_none_or(|longest| end - begin <= longest)).then_some((begin, end))
+        (holds && fits && self.longest.is_none_or(|longest| end.0 - begin.0 <= longest)).then_some((begin, end))
     }
 }
