@@ -121,11 +121,16 @@ impl Recogniser {
         Outlook { can_fail, can_hold, can_settle: true, ..Outlook::default() }
     }
 
+    fn has_locals(&self) -> bool {
+        self.program.places.iter().any(|places| !places.is_empty())
+    }
+
     /// Some frames after `startup` or `shutdown`, if the property sees that.
     fn after(&self, frames: &[Frame], letter: Option<Letter>) -> Vec<Frame> {
         let Some(letter) = letter else { return frames.to_vec() };
         let (Self { program, prospects, .. }, mut room) = (self, Room::default());
-        Round { program, prospects, room: &mut room, letter, arguments: &[], origin: 0 }.run(frames);
+        Round { program, prospects, room: &mut room, letter, arguments: &[], origin: 0, notes_match: false }
+            .run(frames);
         room.arrived
     }
 
@@ -185,6 +190,11 @@ impl Recogniser {
 impl Body for Recogniser {
     type State = Parses;
 
+    /// The slice has then been changed by the events of other values too.
+    fn is_first_order(&self) -> bool {
+        !self.is_wanted && self.has_locals()
+    }
+
     fn unbound_at_failure(&self) -> Mask {
         self.unbound_at_failure
     }
@@ -200,11 +210,16 @@ impl Body for Recogniser {
             return false;
         }
         let (room, arguments, origin) = (&mut *self.room.borrow_mut(), turn.moment.arguments, turn.moment.origin);
-        Round { program, prospects, room, letter, arguments, origin }.run(&parses.frames);
+        Round { program, prospects, room, letter, arguments, origin, notes_match: !self.is_wanted }.run(&parses.frames);
         let has_moved = !are_alike(&parses.frames, &room.arrived);
         parses.phase = prospects.after(parses.phase, letter);
         if let Some(cause) = self.settle(parses, &mut room.arrived, true) {
-            turn.failures.push(self.failure(cause, &parses.frames));
+            turn.failures.push(match room.completed.take().filter(|_| cause == Cause::Matched) {
+                Some((locals, opened)) if self.has_locals() => {
+                    Failure { cause, values: locals.all().to_vec(), since: Some(opened).filter(|mark| mark.is_set()) }
+                }
+                _ => self.failure(cause, &parses.frames),
+            });
         }
         if parses.settled.is_some() {
             parses.frames = smallvec![];
@@ -236,7 +251,7 @@ impl Body for Recogniser {
     }
 
     fn trace(&self, parses: &Parses, hold: &mut dyn FnMut(Atom)) {
-        if self.program.places.iter().any(|places| !places.is_empty()) {
+        if self.has_locals() {
             descend(&parses.frames, |frame| {
                 frame.locals.all().iter().for_each(|&(_, value)| hold(value));
                 true

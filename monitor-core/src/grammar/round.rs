@@ -26,6 +26,8 @@ pub struct Room {
     /// Those that have taken the event: the ones that are then at the end of a rule, and the rest.
     finished: BinaryHeap<Frame>,
     pub arrived: Vec<Frame>,
+    /// The values and the opening event of a match that the event has completed.
+    pub completed: Option<(Locals, Mark)>,
 }
 
 /// How a rule is entered.
@@ -46,11 +48,14 @@ pub struct Round<'a> {
     pub letter: Letter,
     pub arguments: &'a [Atom],
     pub origin: u64,
+    /// Whether to fill in [`Room::completed`].
+    pub notes_match: bool,
 }
 
 impl Round<'_> {
     /// Leaves the new frames in `arrived`, sorted and each once.
     pub fn run(mut self, frames: &[Frame]) {
+        self.room.completed = None;
         frames.iter().for_each(|frame| self.go_on(frame));
         while let Some(frame) = highest(&mut self.room.returned) {
             self.go_on(&frame);
@@ -114,6 +119,9 @@ impl Round<'_> {
         if places.all(|&(position, variable)| locals.bind(variable, self.arguments[position])) {
             let opens = point.is_at_rest || point.descents.is_empty() && !next.descents.is_empty();
             let opened = if opens { self.mark(binding) } else { frame.opened };
+            if next.accepts && self.notes_match && frame.is_outermost() {
+                self.room.completed = Some((locals.clone(), opened));
+            }
             let locals = locals.only(next.live | frame.results());
             self.arrive(Frame { state: target, call: 0, locals, opened, below: frame.below.clone() });
         }
