@@ -8,6 +8,7 @@ use agent::Exit;
 use language::doubt::{Doubt, Doubtful};
 use language::pointcut::Origin;
 use language::property::{Body, Machine, Property, Semantics, Severity};
+use language::rules::Rules;
 use language::spec::{EventId, Spec};
 use monitor_core::{Monitor, Outlook};
 
@@ -60,6 +61,8 @@ fn study<'a>(spec: &'a Spec, roots: &[PathBuf], failures: &mut Vec<Failure>) -> 
                 remarks.extend(fate(property, &outlook).into_iter().chain(history(property, &outlook)));
                 if let Body::Machine(machine) = &property.body {
                     remarks.extend(unreachable(machine, &outlook).chain(shadowed(machine, &outlook)));
+                } else if let Body::Rules(rules) = &property.body {
+                    remarks.extend(never_added(rules));
                 }
             }
             Err(refusal) => failures.push(Failure::refused(spec, &refusal)),
@@ -70,6 +73,14 @@ fn study<'a>(spec: &'a Spec, roots: &[PathBuf], failures: &mut Vec<Failure>) -> 
     }
     remarks.sort_by_key(|remark| remark.origin.span);
     remarks
+}
+
+fn never_added(rules: &Rules) -> impl Iterator<Item = Remark<'_>> {
+    let is_added = |index| rules.rules.iter().flat_map(|rule| &rule.adds).any(|added| added.fact == index);
+    rules.facts.iter().enumerate().filter(move |&(index, _)| !is_added(index)).map(|(_, fact)| {
+        let help = "a guard that needs it is never true; `add` it in some rule, or remove it";
+        Remark::warning(&fact.origin, format!("no rule adds the fact `{}`", fact.name), help)
+    })
 }
 
 /// An imported file, or a spec with no property, declares its events for others to use.

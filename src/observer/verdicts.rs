@@ -26,6 +26,7 @@ pub fn summary(spec: &Spec, judged: Judged, coverage: &Coverage, optional_specs:
         }
         summary.estimates.extend(estimate.filter(|_| applies).map(|own| (property.name.clone(), own)));
         summary.need_start.extend((applies && needs_start).then(|| property.name.clone()));
+        summary.queries.extend(property.is_query().then(|| property.name.clone()));
         let verdict = verdict.filter(|_| applies && !coverage.is_partial());
         summary.verdicts.push((property.name.clone(), verdict));
         if applies && origin.bundled && property.alphabet.iter().any(|it| spec.events[it.event.0].is_of_watch()) {

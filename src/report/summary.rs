@@ -62,6 +62,8 @@ pub struct EventSummary {
     pub inapplicable: Vec<String>,
     /// The properties that no process can be seen to violate once its start has been missed, if one's was.
     pub need_start: Vec<String>,
+    /// The properties that are queries, and so need no verdict.
+    pub queries: Vec<String>,
     /// With `--spec auto`, the bundled specs that apply.
     pub picked: Option<Vec<String>>,
     /// How many functions could not be probed for an event, by reason.
@@ -176,8 +178,10 @@ impl Conclusion for Summary {
             }
             let estimated = events.estimates.iter().filter(|(name, _)| unknown.contains(&name));
             let estimated = Vec::from_iter(estimated.map(|(name, it)| format!("`{name}` {}", estimates::text(it))));
-            let (unjudged, unknown): (Vec<_>, Vec<_>) =
-                unknown.into_iter().partition(|it| events.need_start.contains(it));
+            let (unjudged, unknown): (Vec<_>, Vec<_>) = unknown
+                .into_iter()
+                .filter(|it| !events.queries.contains(it))
+                .partition(|it| events.need_start.contains(it));
             if !unjudged.is_empty() {
                 lines.push(format!("{} can be judged only from the start of a process", list(unjudged)));
             }

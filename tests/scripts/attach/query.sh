@@ -9,5 +9,6 @@ for backend in "${backends[@]}"; do
     watch --backend "$backend"
     leave 0
     says "^answer\[ticks\]: seen = $(grep -c ' tick()' err); in process $servant; only of the events that were seen$"
+    never_says 'no verdict on .*ticks'
 done
 dismiss

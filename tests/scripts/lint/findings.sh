@@ -68,3 +68,11 @@ finds 'never a("true")' 'warning the string "true" never matches a CSV field her
 finds 'never a("007") | a("text") | a(404)'
 echo 'event reply(code: str) property p { never reply("404") }' >typed.rv
 exits 0 rvtrace lint --strict typed.rv
+
+echo 'event a(x) property p { fact f(x)  fact g(x)  rule a(x) do add f(x)  rule a(x) if g(x) -> error }' >facts.rv
+exits 0 rvtrace lint facts.rv
+says 'no rule adds the fact .g.'
+never_says 'the fact .f.'
+echo 'event a(x) property p { state s { a(_) if time > 1 -> error } }' >time.rv
+exits 125 rvtrace lint time.rv
+says 'only a .rule. can read'

@@ -103,6 +103,9 @@ impl<'a> Expander<'_, 'a> {
             (Context::Formula | Context::Def, _) if is_free => place
                 .error(format!("`{text}` is not quantified, so it means `_` and has no value"))
                 .help(format!("bind it with `forall {text} . …` or `exists {text} . …`")),
+            (Context::Guard | Context::Action | Context::Formula, _) if text == "time" => place
+                .error("there is no value `time`")
+                .help("only a `rule` can read an event's time; elsewhere use a time bound, a window or an `interval`"),
             _ => {
                 let mut unknown = place.error(format!("there is no value `{text}`"));
                 if scope.is_in_def() {
