@@ -58,6 +58,17 @@ pub struct Source {
     pub condition: Option<Formula>,
 }
 
+/// How far a property's aggregates concern its body.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Tallied {
+    /// The `let`s and aggregates that a guard, an action, a formula or a query reads, directly or through others.
+    pub judged: Vec<VariableId>,
+    /// The patterns whose events are tallied, but are no steps of the body.
+    pub stepless: Vec<PatternId>,
+    /// Those of them that serve only messages. They give no value to a variable that another pattern has.
+    pub shown: Vec<PatternId>,
+}
+
 impl Statistic {
     pub(crate) fn named(word: &str) -> Option<Self> {
         Some(match word {

@@ -1,6 +1,6 @@
 //! Checked properties. No `def` or constant is left in them.
 
-use crate::aggregate::Let;
+use crate::aggregate::{Let, Tallied};
 use crate::doubt::Doubt;
 use crate::formula::{Formula, Regex, Term};
 use crate::grammar::Grammar;
@@ -47,6 +47,8 @@ pub struct Property {
     pub variables: Vec<Variable>,
     /// In the order in which to work them out.
     pub lets: Vec<Let>,
+    /// How far those concern its body.
+    pub tallied: Tallied,
     /// The `let`s after `answer`.
     pub answers: Vec<VariableId>,
     /// Every event pattern in it, once each. Every quantified variable is in one of them.
@@ -286,6 +288,7 @@ impl Property {
             alphabet: Vec::new(),
             filler_patterns: 0,
             lets: Vec::new(),
+            tallied: Tallied::default(),
             answers: Vec::new(),
             recursions: Vec::new(),
             body,

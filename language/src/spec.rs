@@ -33,6 +33,8 @@ pub struct Spec {
     pub orderings: Vec<Operation<OrderingRole>>,
     /// Whether its time bounds are in [ticks](Self::in_ticks), in place of nanoseconds.
     pub counts_ticks: bool,
+    /// The first time bound of a `.qtl` file that has a unit, and so cannot be taken for ticks.
+    pub qtl_time_unit: Option<Origin>,
     /// The texts that its origins point into.
     pub sources: Sources,
 }

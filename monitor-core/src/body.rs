@@ -153,6 +153,11 @@ pub trait Body: Send {
     /// Does what an event asks of all slices alike, before any of them steps.
     fn share(&self, _turn: &mut Turn<'_>) {}
 
+    /// Whether the event is in the slice only for its aggregates.
+    fn only_tallies(&self, _turn: &Turn<'_>) -> bool {
+        false
+    }
+
     /// Returns whether the event belongs in a witness.
     fn step(&self, state: &mut Self::State, turn: &mut Turn<'_>) -> bool;
 

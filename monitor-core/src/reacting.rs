@@ -161,6 +161,9 @@ impl<B: Body> Body for Reacting<B> {
                 Some(_) => state.understudy.set(None),
             }
         }
+        if self.body.only_tallies(turn) {
+            return self.body.step(&mut state.own, turn);
+        }
         let mut is_marked = false;
         state.is_excused = false;
         self.advance(state, turn, |own, turn| is_marked = self.body.step(own, turn));

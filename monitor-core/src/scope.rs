@@ -19,6 +19,8 @@ pub struct Scope {
     pub begun: Time,
     /// Those of the aggregates that are the same in all of its slices.
     pub tallies: Box<[Tally]>,
+    /// Whether the present event has given an aggregate something that is no number.
+    pub has_no_number: bool,
 }
 
 impl Scope {

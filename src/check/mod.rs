@@ -59,6 +59,10 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
     }
     let is_timed_log =
         spec.is_qtl() && trace.file_name().is_some_and(|name| name.to_string_lossy().contains(".timed."));
+    if let Some(origin) = spec.qtl_time_unit.as_ref().filter(|_| is_timed_log) {
+        let message = format!("{origin}: this bound has a unit, but the times of a `.timed.` log have none");
+        return Err(Failure::Refused { message, help: "write it as a whole number, in the unit of the log".into() });
+    }
     let spec = if is_timed_log { spec.in_ticks() } else { spec };
     if is_timed_log {
         monitor = Monitor::new(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;

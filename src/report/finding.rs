@@ -92,6 +92,8 @@ pub struct Recorded {
     /// In a trace file; `None` for a `startup` or `shutdown` that the file leaves out.
     pub line: Option<u64>,
     pub time: Option<Time>,
+    /// The time of a row of a `.timed.` log, which has no unit.
+    pub ticks: Option<i64>,
     pub tid: Option<i64>,
 }
 

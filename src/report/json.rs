@@ -47,6 +47,8 @@ struct Witnessed<'a> {
     stack: Vec<Value>,
     thread: Option<u32>,
     thread_name: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ticks: Option<i64>,
     tid: Option<i64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     time: Option<Option<Box<RawValue>>>,
@@ -107,6 +109,7 @@ fn step<'a>(step: &'a Step, finding: &Finding) -> Witnessed<'a> {
         stack: step.stack.frames.iter().map(|shared| frame(shared)).collect(),
         thread: thread.map(|thread| thread.number),
         thread_name: thread.and_then(|thread| thread.name.as_deref()),
+        ticks: step.recorded.and_then(|recorded| recorded.ticks),
         tid: thread.and_then(|thread| thread.tid).map(|tid| tid.0.into()).or_else(|| step.recorded?.tid),
         time: step.recorded.map(|recorded| recorded.time.map(exactly)).filter(|time| time.is_some() || !is_in_file),
     }

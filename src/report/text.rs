@@ -68,9 +68,10 @@ fn in_trace<'a>(finding: &Finding, place: &InTrace) -> Vec<Element<'a>> {
 }
 
 fn circumstances(step: &Step) -> String {
-    let Some(Recorded { line, time, tid }) = step.recorded else { return String::new() };
+    let Some(Recorded { line, time, ticks, tid }) = step.recorded else { return String::new() };
     let line = line.map_or_else(|| "implied".into(), |line| format!("line {line}"));
-    let details = [time.map(|time| format!(", at {} s", Seconds(time))), tid.map(|tid| format!(", thread {tid}"))];
+    let time = time.map(|time| format!(", at {} s", Seconds(time))).or(ticks.map(|ticks| format!(", at {ticks}")));
+    let details = [time, tid.map(|tid| format!(", thread {tid}"))];
     line + &details.into_iter().flatten().collect::<String>() + ":"
 }
 

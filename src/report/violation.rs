@@ -93,7 +93,7 @@ pub fn step(witnessed: Witnessed, spec: &Spec, names_parameters: bool) -> Step {
             None => label.push(if names_parameters { '?' } else { '_' }),
         }
     }
-    let recorded = Recorded { line: None, time, tid: thread };
+    let recorded = Recorded { line: None, time, ticks: None, tid: thread };
     let event = event.name.clone();
     Step { event, thread: None, args, label: label + ")", stack: Stack::default(), recorded: Some(recorded) }
 }

@@ -90,6 +90,7 @@ pub fn spec<'a>(
         hierarchy,
         orderings,
         counts_ticks: false,
+        qtl_time_unit: files().find_map(|file| file.time_unit).map(|span| sources.origin(span)),
         sources: sources.clone(),
     };
     derivation::check(&mut spec, lowerer.diagnostics);

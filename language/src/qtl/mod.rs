@@ -14,6 +14,7 @@ use std::rc::Rc;
 use crate::diagnostic::Diagnostics;
 use crate::formula::Formula;
 use crate::imports::Unit;
+use crate::lex::Kind;
 use crate::source::SourceId;
 use crate::syntax::{Body, Clauses, Def, Event, Expression, File, Name, Property};
 use crate::{parse, property, spec};
@@ -53,7 +54,8 @@ pub fn is_name_of_one(file: &str) -> bool {
 
 pub fn file(source: SourceId, text: &str, diagnostics: &mut Diagnostics) -> File {
     let errors = diagnostics.count();
-    let document = parse::qtl_document(&lex::tokens(source, text, diagnostics), diagnostics);
+    let tokens = lex::tokens(source, text, diagnostics);
+    let document = parse::qtl_document(&tokens, diagnostics);
     if diagnostics.count() > errors {
         return File::default();
     }
@@ -69,6 +71,11 @@ pub fn file(source: SourceId, text: &str, diagnostics: &mut Diagnostics) -> File
         events: document.events.into_iter().chain(inferred).collect(),
         properties: document.props.into_iter().map(property).collect(),
         is_qtl: true,
+        // Only a bound may be a number that ends in a letter.
+        time_unit: tokens
+            .iter()
+            .find(|it| matches!(it.kind, Kind::Number) && it.text.ends_with(char::is_alphabetic))
+            .map(|it| it.span),
         ..File::default()
     }
 }

@@ -12,9 +12,10 @@ impl Spec {
     ///
     /// # Panics
     ///
-    /// Unless it [is of `.qtl` files](Self::is_qtl) and counts in seconds.
+    /// Unless it [is of `.qtl` files](Self::is_qtl), counts in seconds, and has [no unit](Self::qtl_time_unit).
     pub fn in_ticks(mut self) -> Self {
         assert!(self.is_qtl() && !self.counts_ticks, "only a `.qtl` spec can count ticks");
+        assert!(self.qtl_time_unit.is_none(), "ticks have no unit");
         for property in &mut self.properties {
             property.recursions.iter_mut().for_each(|recursion| rescale(&mut recursion.body));
             if let Body::Assert(formula) = &mut property.body {

@@ -26,6 +26,8 @@ pub struct File {
     pub orderings: Vec<Block>,
     /// Whether it is one of DejaVu's.
     pub is_qtl: bool,
+    /// In one of those, the first time bound that has a unit.
+    pub time_unit: Option<Span>,
     /// The classes of each `lock order`.
     pub lock_orders: Vec<Vec<(ClassPattern, Span)>>,
 }

@@ -28,7 +28,9 @@ impl Invariant {
     ) -> Result<Self, Refused> {
         let mut nodes = Nodes::default();
         let root = Lowering { nodes: &mut nodes, atoms, alphabet: None }.formula(&lenient(formula, true, property));
-        let matchers = || alphabet.matchers.iter().filter(|_| !property.is_query());
+        let matchers = || {
+            alphabet.matchers.iter().filter(|own| !property.is_query() && !property.tallied.stepless.contains(&own.id))
+        };
         Ok(Self {
             program: Program::new(&nodes, property, alphabet)?,
             root,
@@ -40,18 +42,28 @@ impl Invariant {
 }
 
 /// A comparison of a `let` that has no value gets the truth that `suits` the assertion. So the greatest of no samples
-/// passes no bound, and neither does an aggregate that rests on an unknown past.
+/// passes no bound, and neither does an aggregate that rests on an unknown past. A test for `null` is excused only
+/// by an unknown past.
 fn lenient(formula: &Formula, suits: bool, property: &Property) -> Formula {
     let each = |operands: &[Formula]| operands.iter().map(|operand| lenient(operand, suits, property)).collect();
     match formula {
         Formula::Not(inner) => Formula::Not(Box::new(lenient(inner, !suits, property))),
         Formula::And(operands) => Formula::And(each(operands)),
         Formula::Or(operands) => Formula::Or(each(operands)),
+        _ if property.lets_compared(formula).is_empty() => formula.clone(),
         _ => {
-            let comparison = if suits { Comparison::Equal } else { Comparison::NotEqual };
-            let test = |id| Formula::Compare(comparison, Term::Variable(id), Term::Literal(Literal::Null));
-            let parts = [formula.clone()].into_iter().chain(property.lets_compared(formula).into_iter().map(test));
-            if suits { Formula::Or(parts.collect()) } else { Formula::And(parts.collect()) }
+            let null = || Term::Literal(Literal::Null);
+            let asks_for_null = matches!(formula, Formula::Compare(Comparison::Equal | Comparison::NotEqual, left, right)
+                if *left == null() || *right == null());
+            // Both are false of a `let` that is unknown.
+            let tests = &[Comparison::NotEqual, Comparison::Equal][..=usize::from(asks_for_null)];
+            let counts =
+                |id| Formula::Or(tests.iter().map(|&it| Formula::Compare(it, Term::Variable(id), null())).collect());
+            let all_count = Formula::And(property.lets_compared(formula).into_iter().map(counts).collect());
+            match suits {
+                true => Formula::Or(vec![formula.clone(), Formula::Not(all_count.into())]),
+                false => Formula::And(vec![formula.clone(), all_count]),
+            }
         }
     }
 }

@@ -20,8 +20,6 @@ pub struct Lets {
     shared: Group,
     /// Those that have names.
     pub named: Vec<VariableId>,
-    /// What stands for a value that rests on an unknown past.
-    unknown: Atom,
 }
 
 #[derive(Default)]
@@ -51,6 +49,8 @@ struct Aggregate {
     statistic: Statistic,
     window: Interval,
     sample: Expression,
+    /// The variables of the sample, if the verdict or an answer rests on it.
+    inputs: Vec<VariableId>,
     sources: Vec<Source>,
 }
 
@@ -79,7 +79,9 @@ impl Lets {
                     written.sources.iter().for_each(|source| group.topics |= topic(source.pattern));
                     group.tallies += 1;
                     let (statistic, window) = (written.statistic, written.window);
-                    Work::Aggregate(Aggregate { tally: group.tallies - 1, statistic, window, sample, sources })
+                    let mut inputs = written.sample.variables();
+                    inputs.retain(|_| property.tallied.judged.contains(variable));
+                    Work::Aggregate(Aggregate { tally: group.tallies - 1, statistic, window, sample, inputs, sources })
                 }
             };
             group.all.push(Compiled { variable: *variable, warm_up: is_late.then_some(warm_ups[variable.0]), work });
@@ -87,15 +89,14 @@ impl Lets {
         let [own, shared] = groups;
         let named =
             property.lets.iter().map(|own| own.variable).filter(|id| property.variables[id.0].role == Role::Let);
-        // A machine lets a guard that reads an unbound variable go both ways.
-        let unknown = if property.invariant().is_some() { Atom::NULL } else { Atom::UNBOUND };
         let program = Program::new(&nodes, property, alphabet)?;
-        Ok(Self { program, own, shared, named: named.collect(), unknown })
+        Ok(Self { program, own, shared, named: named.collect() })
     }
 
     /// Adds the turn's event to the tallies that all slices share, and leaves their values in scope.
     #[inline]
     pub fn share(&self, turn: &mut Turn<'_>) {
+        turn.scope.has_no_number = false;
         if !self.shared.all.is_empty() {
             let mut tallies = std::mem::take(&mut turn.scope.tallies);
             self.take(&self.shared, &mut tallies, turn);
@@ -152,7 +153,8 @@ impl Lets {
                 .warm_up
                 .is_some_and(|wait| evaluator.moment.time.0.saturating_sub(evaluator.scope.begun.0) <= wait) =>
             {
-                Some(self.unknown)
+                // A guard that reads this goes both ways, and a bound on it is not checked.
+                Some(Atom::UNBOUND)
             }
             Work::Term(term) => evaluator.value(term),
             &Work::Aggregate(Aggregate { tally, statistic, .. }) => {
@@ -198,7 +200,12 @@ impl Aggregate {
             binds.iter().for_each(|&(position, variable)| evaluator.scope.set(variable, arguments[position]));
             condition.is_none_or(|condition| evaluator.holds(condition))
         })?;
-        let sample = evaluator.value(&self.sample)?;
-        evaluator.world.atoms.number(sample).filter(|number| !number.is_nan())
+        let sample = evaluator.value(&self.sample).and_then(|sample| evaluator.world.atoms.number(sample));
+        if sample.is_none() {
+            let is_bad =
+                |value| ![Atom::NULL, Atom::UNBOUND].contains(&value) && evaluator.world.atoms.number(value).is_none();
+            evaluator.scope.has_no_number |= self.inputs.iter().any(|&input| is_bad(evaluator.scope.get(input)));
+        }
+        sample.filter(|number| !number.is_nan())
     }
 }

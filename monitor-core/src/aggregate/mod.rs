@@ -12,7 +12,7 @@ use language::property::{Property, VariableId};
 use lets::Lets;
 pub use tally::Tally;
 
-use crate::alphabet::{Alphabet, Letter};
+use crate::alphabet::{Alphabet, Letter, Matcher};
 use crate::atom::{Atom, Atoms};
 use crate::body::{Body, Turn};
 use crate::table::{Mask, Topics};
@@ -23,6 +23,8 @@ pub struct Aggregated<B> {
     lets: Lets,
     has_window: bool,
     answers: Vec<VariableId>,
+    /// By event, the patterns that step the body, if the event has any that does not.
+    steps: Vec<Option<Vec<Matcher>>>,
 }
 
 #[derive(Clone, Default, PartialEq)]
@@ -32,6 +34,8 @@ pub struct State<S> {
     tallies: Box<[Tally]>,
     /// When to see whether its windows have emptied. A new sample leaves it as it is, so that it is seldom scheduled.
     due: Option<Time>,
+    /// Whether it is a query's, and has had a sample. It then stays, even if its windows empty.
+    owes_answer: bool,
 }
 
 impl<B: Body> Aggregated<B> {
@@ -43,7 +47,13 @@ impl<B: Body> Aggregated<B> {
         is_late: bool,
     ) -> Result<Self, Refused> {
         let lets = Lets::new(property, alphabet, atoms, is_late)?;
-        Ok(Self { inner, lets, has_window: property.has_window(), answers: property.answers.clone() })
+        let (stepless, mut steps) = (&property.tallied.stepless, Vec::new());
+        for event in stepless.iter().map(|id| property.alphabet[id.0].event) {
+            let own = alphabet.of_event(event).iter().filter(|matcher| !stepless.contains(&matcher.id));
+            steps.resize(steps.len().max(event.0 + 1), None);
+            steps[event.0] = Some(own.cloned().collect());
+        }
+        Ok(Self { inner, lets, has_window: property.has_window(), answers: property.answers.clone(), steps })
     }
 
     /// Whether nothing will read its `let`s again.
@@ -94,12 +104,19 @@ impl<B: Body> Body for Aggregated<B> {
     }
 
     #[inline]
+    fn only_tallies(&self, turn: &Turn<'_>) -> bool {
+        let steps = self.steps.get(turn.moment.event.0).and_then(Option::as_ref);
+        steps.is_some_and(|steps| !steps.iter().any(|matcher| matcher.concerns(turn.moment.arguments, turn.key)))
+    }
+
+    #[inline]
     fn step(&self, state: &mut Self::State, turn: &mut Turn<'_>) -> bool {
         if self.is_over(&state.inner) {
             return false;
         }
         let (known, has_contributed) = (turn.failures.len(), self.lets.step(&mut state.tallies, turn));
-        let has_changed = self.inner.step(&mut state.inner, turn);
+        let has_changed = !self.only_tallies(turn) && self.inner.step(&mut state.inner, turn);
+        state.owes_answer |= has_contributed && !self.answers.is_empty();
         if turn.failures.len() > known {
             self.describe(known, turn);
         }
@@ -116,7 +133,7 @@ impl<B: Body> Body for Aggregated<B> {
     }
 
     fn answer(&self, state: &Self::State, turn: &mut Turn<'_>) -> Option<Vec<Atom>> {
-        if state.tallies.is_empty() && !turn.layout.variables.is_empty() {
+        if !state.owes_answer && !turn.layout.variables.is_empty() {
             return None;
         }
         self.lets.recall(&state.tallies, turn);

@@ -48,8 +48,12 @@ impl Kinds {
             }
         }
         let questions = Vec::from_iter(questions);
+        let is_step = |&letter: &Letter| {
+            let patterns = letters.patterns(letter);
+            patterns.is_empty() || !patterns.iter().all(|id| property.tallied.stepless.contains(id))
+        };
         let Some(partitions) = partitions(&questions) else {
-            return Ok(Self { questions, each: Vec::new(), any: letters.all().collect() });
+            return Ok(Self { questions, each: Vec::new(), any: letters.all().filter(is_step).collect() });
         };
         let mut each = BTreeMap::new();
         for partition in partitions {
@@ -61,7 +65,9 @@ impl Kinds {
             };
             let answers = questions.iter().map(|(left, right)| class(left) == class(right)).collect();
             if let std::collections::btree_map::Entry::Vacant(kind) = each.entry(answers) {
-                kind.insert(Vec::from_iter(demands.matchable(meetable)?.iter().filter_map(|set| letters.find(set))));
+                kind.insert(Vec::from_iter(
+                    demands.matchable(meetable)?.iter().filter_map(|set| letters.find(set)).filter(is_step),
+                ));
             }
         }
         let any = BTreeSet::from_iter(each.values().flatten().copied()).into_iter().collect();

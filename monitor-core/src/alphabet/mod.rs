@@ -9,7 +9,7 @@ use language::spec::EventId;
 pub use letters::{Letter, Letters};
 
 use crate::atom::{Atom, Atoms};
-use crate::table::{EVENT_TOPICS, Key, Mask, Topics};
+use crate::table::{EVENT_TOPICS, Key, Mask, Topics, slots};
 
 /// An event pattern, ready to match. An event's thread counts as a last argument.
 #[derive(Clone, Debug)]
@@ -57,6 +57,12 @@ impl Matcher {
     #[inline]
     pub fn admits(&self, arguments: &[Atom]) -> bool {
         self.has_constants_of(arguments) && self.repeats.iter().all(|&(one, other)| arguments[one] == arguments[other])
+    }
+
+    /// Whether an event of its kind matches for the slice of this key.
+    #[inline]
+    pub fn concerns(&self, arguments: &[Atom], key: &Key) -> bool {
+        self.admits(arguments) && slots(self.mask).all(|slot| key.get(slot) == Some(arguments[self.slots[slot]]))
     }
 
     pub fn has_conditions(&self) -> bool {

@@ -32,10 +32,10 @@ use shortcut::Route;
 use slice::Slice;
 use slices::Slices;
 
-use crate::alphabet::{Alphabet, Letters};
+use crate::alphabet::{Alphabet, Letters, topic};
 use crate::body::Body;
 use crate::scope::Scope;
-use crate::table::{Layout, Mask};
+use crate::table::{Layout, Mask, Topics};
 use crate::{Answer, Verdict};
 
 /// A property with its engine.
@@ -56,6 +56,8 @@ pub struct Plan<B> {
     is_late: bool,
     /// The slots whose values must be remembered.
     tracked: Mask,
+    /// The topics of the patterns that do more than serve messages, and the slots that those have.
+    judged: (Topics, Mask),
     routes: Vec<Route>,
     lanes: Lanes,
 }
@@ -91,6 +93,8 @@ impl<B: Body> Slicer<B> {
         let needs_all =
             !is_universal || !layout.pairs.is_empty() || has_globals && !alphabet.gives_one_binding(layout.total());
         let tracked = if needs_all { Mask::MAX } else { body.unbound_at_failure() } & ((1 << layout.own_slots()) - 1);
+        let judged = alphabet.matchers.iter().filter(|matcher| !property.tallied.shown.contains(&matcher.id));
+        let judged = judged.fold((0, 0), |(topics, mask), matcher| (topics | topic(matcher.id), mask | matcher.mask));
         let (property, is_timed) = (property.clone(), property.is_timed());
         let mut plan = Plan {
             index,
@@ -106,6 +110,7 @@ impl<B: Body> Slicer<B> {
             is_timed,
             is_late: false,
             tracked,
+            judged,
             routes: Vec::new(),
             lanes: Lanes::default(),
         };
@@ -124,6 +129,9 @@ impl<B: Body> Slicer<B> {
     }
 
     fn end(&mut self, mut slices: Slices<B>, context: &mut Context<'_>) {
+        if slices.has_had_no_number {
+            self.ended = Some(Verdict::False);
+        }
         if !slices.sight.is_judged() {
             self.ended = worst(self.ended.into_iter().chain([slices.standing.verdict().unwrap_or(Verdict::True)]));
             return;
@@ -142,7 +150,9 @@ impl<B: Body> Slicer<B> {
     }
 
     fn verdict_of(&self, slices: &Slices<B>, context: &mut Context<'_>) -> Verdict {
-        if !slices.sight.is_judged() {
+        if slices.has_had_no_number {
+            return Verdict::False;
+        } else if !slices.sight.is_judged() {
             return slices.standing.verdict().unwrap_or(Verdict::PresumablyTrue).under(self.plan.property.semantics);
         }
         let mut verdict = slices.verdict(&self.plan);

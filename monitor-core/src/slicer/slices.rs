@@ -36,6 +36,8 @@ pub struct Slices<B: Body> {
     pub(super) failed: Vec<(Key, Failed)>,
     pub(super) standing: super::reports::Standing,
     pub(super) sight: Sight,
+    /// Whether an aggregate has been given something that is no number, which fails the property.
+    pub(super) has_had_no_number: bool,
 }
 
 impl<B: Body> Clone for Slices<B> {
@@ -54,6 +56,7 @@ impl<B: Body> Clone for Slices<B> {
             failed: Vec::new(),
             standing: self.standing.clone(),
             sight: self.sight,
+            has_had_no_number: self.has_had_no_number,
         }
     }
 }
@@ -75,6 +78,7 @@ impl<B: Body> Slices<B> {
             failed: Vec::new(),
             standing: Default::default(),
             sight,
+            has_had_no_number: false,
         }
     }
 
@@ -184,8 +188,11 @@ impl<B: Body> Slices<B> {
             Some(only) => _ = stepper.step(&seeds[0].key, only, &mut Vec::new()),
             None => table.update(seeds, &mut stepper),
         }
-        if table.is_untidy() || plan.is_timed || !(self.failed.is_empty() && self.debts.is_empty() && plan.is_universal)
-        {
+        let is_untidy = table.is_untidy();
+        if B::SHARES && self.scope.has_no_number && !std::mem::replace(&mut self.has_had_no_number, true) {
+            context.report_no_number(plan, moment);
+        }
+        if is_untidy || plan.is_timed || !(self.failed.is_empty() && self.debts.is_empty() && plan.is_universal) {
             self.conclude(plan, moment, context);
         }
         self.table.forget_touched();
@@ -193,7 +200,9 @@ impl<B: Body> Slices<B> {
 
     fn meet_values(&mut self, plan: &Plan<B>, context: &mut Context<'_>) {
         for seed in 0..self.matches.seeds().len() {
-            for slot in slots(self.matches.seeds()[seed].key.mask() & self.domains.tracked) {
+            let (Seed { key, topics }, (judged, its_slots)) = (&self.matches.seeds()[seed], plan.judged);
+            let given = if topics & judged == 0 { key.mask() & !its_slots } else { key.mask() };
+            for slot in slots(given & self.domains.tracked) {
                 let value = self.matches.seeds()[seed].key.values()[slot];
                 if self.domains.add(slot, value, context.end as u64) {
                     self.welcome(plan, slot, value, context);

@@ -159,7 +159,7 @@ impl LockTraceReport<'_> {
             args: Map::from_iter(args.map(|(name, text)| (name.into(), Value::from(text)))),
             label: format!("`{thread}` {verb} `{lock}`{}", self.at(" at", location.into())),
             stack: Stack::default(),
-            recorded: Some(Recorded { line: Some(line), time: None, tid: None }),
+            recorded: Some(Recorded { line: Some(line), time: None, ticks: None, tid: None }),
         }
     }
 

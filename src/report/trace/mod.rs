@@ -57,6 +57,13 @@ impl<'s> TraceReport<'s> {
     pub fn update(&mut self, violations: Vec<Violation>, census: &Census) {
         for (&meant, (name, line)) in census.near_misses.iter().filter(|(meant, _)| self.misspelt.insert(**meant)) {
             let (trace, meant) = (&self.trace, &self.spec.events[meant.0].name);
+            if self.spec.is_qtl() {
+                self.printer.remark(&Caveat {
+                    message: format!("{trace}:{line}: `{name}` looks like `{meant}`, but is another event"),
+                    help: Some("it is a step like any other; if it is a slip, spell it as the spec does".into()),
+                });
+                continue;
+            }
             self.printer.caveat(&Caveat {
                 message: format!("{trace}:{line}: `{name}` looks like `{meant}`, but is not declared and not checked"),
                 help: Some("spell it as the spec does, or if it is another event, declare that too".into()),
@@ -126,7 +133,12 @@ impl<'s> TraceReport<'s> {
                 help: Some("check `never concurrent` on the program, or on what --record saves of it".into()),
             });
         }
-        let near_miss = census.near_misses.values().next().map(|(name, _)| format!("`{name}` was not checked"));
+        let near_miss = census
+            .near_misses
+            .values()
+            .next()
+            .filter(|_| !self.spec.is_qtl())
+            .map(|(name, _)| format!("`{name}` was not checked"));
         let properties = self.spec.properties.iter().zip(verdicts).zip(self.violations.iter().zip(&self.matches));
         let properties = properties.map(|((property, &verdict), (&violations, &matches))| Judged {
             name: &property.name,
@@ -197,11 +209,10 @@ impl<'s> TraceReport<'s> {
 fn finding(mut violation: Violation, spec: &Spec, trace: &Rc<str>) -> Finding {
     let line = |origin: u64| Some(origin).filter(|&line| line > 0);
     let steps = std::mem::take(&mut violation.witness).into_iter().map(|mut witnessed| {
-        // Ticks have no unit to show.
-        witnessed.time.take_if(|_| spec.counts_ticks);
+        let ticks = witnessed.time.take_if(|_| spec.counts_ticks).map(|time| time.0);
         let line = line(witnessed.origin);
         let mut step = violation::step(witnessed, spec, false);
-        step.recorded.iter_mut().for_each(|recorded| recorded.line = line);
+        step.recorded.iter_mut().for_each(|recorded| (recorded.line, recorded.ticks) = (line, ticks));
         step
     });
     let heading = violation::circumstances(&violation.bindings, violation.process);

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use language::formula::{Comparison, Formula, Term};
-use language::property::{Argument, Body, Property};
+use language::property::{Argument, Body, Pattern, Property};
 use language::spec::{EventId, Spec};
-use monitor_core::Time;
+use monitor_core::{Time, Value};
 
 use crate::trace::batch::{Records, Stamps};
 use crate::trace::error::excerpt;
@@ -18,8 +18,17 @@ const NAMING: &str = "the last field of a row is its time if the name of the log
 pub struct Log {
     /// The latest time so far, if its rows have any.
     clock: Option<Time>,
-    /// By event: for each parameter, whether its values are ordered. `None` if no property names the event.
-    ordered: Vec<Option<Vec<bool>>>,
+    /// By event, one for each parameter. `None` if no property names the event.
+    columns: Vec<Option<Vec<Column>>>,
+}
+
+/// How the properties take the values of a parameter.
+#[derive(Clone, Copy, PartialEq)]
+enum Column {
+    Text,
+    Ordered,
+    /// Some order them and some match their text, so each must mean the same both ways.
+    Both,
 }
 
 /// Something that holds a value.
@@ -34,12 +43,21 @@ impl Log {
         if let Some(timed) = spec.properties.iter().find(|property| property.is_timed() && !spec.counts_ticks) {
             return Err(Fault::new(format!("`{}` has a time bound, but this log has no times", timed.name), NAMING));
         }
-        let (holders, mut ordered) = (ordered_holders(spec), vec![None; spec.events.len()]);
-        for pattern in spec.properties.iter().flat_map(Property::named_patterns) {
-            let is_ordered = |position| holders.contains(&Holder::Parameter { event: pattern.event.0, position });
-            ordered[pattern.event.0] = Some((0..pattern.arguments.len()).map(is_ordered).collect());
+        let (of_all, mut columns) = (ordered_holders(&spec.properties), vec![None; spec.events.len()]);
+        for property in &spec.properties {
+            let own = ordered_holders(std::slice::from_ref(property));
+            for Pattern { event: EventId(event), arguments, .. } in property.named_patterns() {
+                let all = columns[*event].get_or_insert_with(|| vec![Column::Text; arguments.len()]);
+                for (position, (column, argument)) in all.iter_mut().zip(arguments).enumerate() {
+                    let holder = Holder::Parameter { event: *event, position };
+                    if of_all.contains(&holder) && *column != Column::Both {
+                        let is_agreed = own.contains(&holder) || *argument == Argument::Any;
+                        *column = if is_agreed { Column::Ordered } else { Column::Both };
+                    }
+                }
+            }
         }
-        Ok(Self { clock: spec.counts_ticks.then_some(Time(i64::MIN)), ordered })
+        Ok(Self { clock: spec.counts_ticks.then_some(Time(i64::MIN)), columns })
     }
 
     /// Reads the fields after a row's name. Returns the event that the record is of.
@@ -57,20 +75,19 @@ impl Log {
             let text = fields.get(last).copied().unwrap_or_default();
             (time, fields) = (Some(Time(text.parse().map_err(|_| no_time(text))?)), &fields[..last]);
         }
-        let named = id.and_then(|id| Some((&spec.events[id.0], self.ordered[id.0].as_ref()?)));
-        if let Some((event, ordered)) = named {
-            if fields.len() != ordered.len() && !(filled(fields)..fields.len()).contains(&ordered.len()) {
-                let found = if fields.len() < ordered.len() { fields.len() } else { filled(fields) };
+        let named = id.and_then(|id| Some((&spec.events[id.0], self.columns[id.0].as_ref()?)));
+        if let Some((event, columns)) = named {
+            if fields.len() != columns.len() && !(filled(fields)..fields.len()).contains(&columns.len()) {
+                let found = if fields.len() < columns.len() { fields.len() } else { filled(fields) };
                 return Err(Fault::arity(event, found, &format!("; {NAMING}")));
             }
-            for (index, ((parameter, field), &is_ordered)) in
-                event.parameters.iter().zip(fields).zip(ordered).enumerate()
-            {
+            for (index, ((parameter, field), &column)) in event.parameters.iter().zip(fields).zip(columns).enumerate() {
                 records.arguments.push(match parameter.ty {
                     Some(ty) => {
                         value::typed(field, ty, Comma::Unlikely).map_err(|it| it.in_argument(field, event, index))?
                     }
-                    None => value::of_dejavu(field, is_ordered),
+                    None if column == Column::Both => plain(field)?,
+                    None => value::of_dejavu(field, column == Column::Ordered),
                 });
             }
         }
@@ -91,15 +108,30 @@ fn filled(fields: &[&str]) -> usize {
     fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1)
 }
 
+/// A value that equals only those with the same text, even if it is ordered.
+fn plain(text: &str) -> Result<Value<'_>, Fault> {
+    match (value::of_dejavu(text, true), value::of_dejavu(text, false)) {
+        (Value::Text(_), as_text) | (_, as_text @ (Value::Signed(_) | Value::Unsigned(_))) => Ok(as_text),
+        (Value::Float(number), _) if number.fract() != 0.0 && number.to_string() == text => Ok(Value::Float(number)),
+        _ => Err(Fault::new(
+            format!(
+                "`{}` is a number to a property that orders it, but other text to one that does not",
+                excerpt(text)
+            ),
+            "write numbers plainly, as `7` or `7.5`, or check those properties apart",
+        )),
+    }
+}
+
 #[cold]
 fn no_time(text: &str) -> Fault {
     Fault::new(format!("the row ends with `{}`, which is not a time in whole numbers", excerpt(text)), NAMING)
 }
 
 /// The variables that are ordered, and all that may have to equal them.
-fn ordered_holders(spec: &Spec) -> BTreeSet<Holder> {
+fn ordered_holders(properties: &[Property]) -> BTreeSet<Holder> {
     let (mut ordered, mut links) = (BTreeSet::new(), Vec::new());
-    for (index, property) in spec.properties.iter().enumerate() {
+    for (index, property) in properties.iter().enumerate() {
         let holder = |variable| Holder::Variable { property: index, variable };
         let of_term = |term: &Term| term.variables().pop().map(|id| holder(id.0));
         for pattern in &property.alphabet {

@@ -22,6 +22,7 @@ pub use row::{first_separator, split};
 pub struct Table {
     /// With no header it may yet change, since rows that have only a name do not show it.
     separator: u8,
+    is_settled: bool,
     header: Option<Header>,
     dejavu: Option<dejavu::Log>,
 }
@@ -38,16 +39,16 @@ enum Stranger {
 
 impl Table {
     pub fn with_header(separator: u8, fields: &[&str], spec: &Spec) -> Result<Self, Fault> {
-        Ok(Self { separator, header: Some(Header::new(fields, spec)?), dejavu: None })
+        Ok(Self { separator, is_settled: true, header: Some(Header::new(fields, spec)?), dejavu: None })
     }
 
     pub fn without_header(separator: u8) -> Self {
-        Self { separator, header: None, dejavu: None }
+        Self { separator, is_settled: false, header: None, dejavu: None }
     }
 
     pub fn of_dejavu(separator: u8, names: &mut Names) -> Result<Self, Fault> {
         names.drop_built_in();
-        Ok(Self { separator, header: None, dejavu: Some(dejavu::Log::new(names.spec)?) })
+        Ok(Self { separator, is_settled: false, header: None, dejavu: Some(dejavu::Log::new(names.spec)?) })
     }
 
     /// Stops at a bad row, or at one whose quotes the text does not close.
@@ -107,7 +108,11 @@ impl Table {
                     records.retract();
                     return Ok(Some(row));
                 }
-                outcome => event = outcome?,
+                outcome => {
+                    event = outcome?;
+                    // Any text is a name in a log, so an unknown one proves no separator but the usual.
+                    self.is_settled |= fields.len() > 1 && (event.is_some() || self.separator == b',');
+                }
             },
             (None, Some(id)) => match self.in_order(names.event(id), &fields[1..], &mut records.arguments) {
                 // A name with only tabs after it is found whatever the separator.
@@ -200,7 +205,7 @@ impl Table {
     /// Takes the separator that follows a row's name. Returns whether it is a new one.
     #[cold]
     fn adopt_separator(&mut self, row: Cursor) -> bool {
-        let is_open = self.header.is_none() && SEPARATORS.contains(&self.separator);
+        let is_open = !self.is_settled && SEPARATORS.contains(&self.separator);
         let other = first_separator(row).filter(|&other| is_open && other != self.separator);
         self.separator = other.unwrap_or(self.separator);
         other.is_some()

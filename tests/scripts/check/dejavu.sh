@@ -47,3 +47,32 @@ exits 0 rvtrace lint --strict adjacent.qtl paced.qtl
 printf '%s\n' 'events a, spare' 'prop p : a' >spare.qtl
 exits 0 rvtrace lint spare.qtl
 says 'no property uses the event .spare.'
+
+# Ticks have no unit.
+printf '%s\n' a,x,10 b,x,100 >run.timed.csv
+exits 66 rvtrace check --spec paced.qtl run.timed.csv
+prints 'line 2, at 100: b.x.'
+echo 'prop paced : Forall x . b(x) -> P[<=50ms] a(x)' >unit.qtl
+exits 125 rvtrace check --spec unit.qtl run.timed.csv
+says 'unit.qtl:1: this bound has a unit'
+
+# A property that orders a column makes no values equal for another.
+echo 'prop known : Forall x . a(x) -> P b(x)' | tee known.qtl | cat - small.qtl >both.qtl
+printf '%s\n' b,007 a,7 >run.csv
+exits 125 rvtrace check --spec both.qtl run.csv
+says 'run.csv:1: .007. is a number to a property that orders it'
+printf '%s\n' b,7.5 a,7.5 b,name a,7 >run.csv
+[[ $(violations both.qtl run.csv) == 4 ]]
+
+# Other names are steps, however they look.
+printf '%s\n' b,1 B,2 'a;2' a,1 >run.csv
+exits 0 rvtrace check --spec known.qtl --strict run.csv
+prints '^known +true' 'is another event'
+
+# Digits are text where a parameter is.
+echo 'event a(x: str)' >typed.rv
+printf '%s\n' 'prop p : !a("7")' 'prop q : Forall x . a(x) -> !(x = "7")' >seven.qtl
+printf '%s\n' a,07 a,7 | exits 66 rvtrace check --spec typed.rv --spec seven.qtl -
+prints '^p +false .1 violation' '^q +false .1 violation'
+printf '%s\n' 'log|x' b,1 a,2 >run.csv
+[[ $(violations known.qtl run.csv) == 3 ]]

@@ -16,3 +16,8 @@ exits 0 rvtrace check --spec sizes.rv --strict trace.csv
 grep '^answer' out | diff expected -
 exits 0 rvtrace check --spec sizes.rv --prefix trace.csv
 grep '^answer' out | diff expected -
+
+# A slice whose windows have emptied still has its answer.
+echo 'event sent(to, n)  property lately { for each to  let bytes = sum[0, 1s](n . sent(to, n))  answer bytes }' >lately.rv
+printf '%s\n' time,event,to,n 0,sent,a,6 5,sent,b,7 | exits 0 rvtrace check --spec lately.rv -
+prints 'bytes = 0; with to = a' 'bytes = 7; with to = b'

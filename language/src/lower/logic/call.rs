@@ -71,6 +71,10 @@ impl<'a> Expander<'_, 'a> {
             word if Statistic::named(word).is_some() && self.context == Context::Let => place
                 .error(format!("there is no event or `def` `{text}`"))
                 .help(format!("say what each event contributes: `{text}(n . wrote(fd, n))`")),
+            "absent" | "throughout" | "occurs" | "at_most_once" | "at_most_twice" | "precedes" | "chain_precedes"
+            | "precedes_chain" | "leads_to" | "chain_leads_to" | "leads_to_chain" => place
+                .error(format!("there is no event or `def` `{text}`"))
+                .help("for the specification pattern of that name, write `import scopes`"),
             "forall" | "exists" => {
                 place.error(format!("there is no event `{text}`")).help(format!("write `{text} x . F`"))
             }

@@ -32,7 +32,15 @@ impl<'a> Expander<'_, 'a> {
             self.below(1, |this| this.operand_of(side, is_ordered))
         };
         let (left, right) = (side(sides[0]), side(sides[1]));
-        self.compare(comparison, left?, right?, node.place)
+        let (left, right) = (left?, right?);
+        let [left_type, right_type] = [&left, &right].map(|side| self.type_of(&side.term).filter(|_| !is_ordered));
+        self.compare(comparison, self.beside(left, right_type), self.beside(right, left_type), node.place)
+    }
+
+    fn beside(&self, side: Operand, ty: Option<Type>) -> Operand {
+        let text = if let Term::Literal(literal) = &side.term { self.as_qtl_text(literal, ty) } else { None };
+        let place = side.place;
+        text.map_or(side, |text| Operand::known(text.into(), place))
     }
 
     /// A value where a condition is wanted.

@@ -1,11 +1,13 @@
 //! A property's `let`s, and the bodies that are made of them: an invariant and a query.
 
+use std::collections::BTreeSet;
 use std::mem;
 
 use super::kinds::Kinds;
 use super::scope::Scope;
+use super::variables::bits;
 use super::{Context, Expander, Lowered, every};
-use crate::aggregate::{Derived, Let};
+use crate::aggregate::{Derived, Let, Tallied};
 use crate::diagnostic::Diagnostic;
 use crate::formula::{Formula, Interval, Term};
 use crate::property::{Body, Quantifier, Role, VariableId};
@@ -32,6 +34,26 @@ impl<'a> Expander<'_, 'a> {
         let inputs = reads.iter().map(|read| read.variable).collect();
         self.draft.lets.push(Let { variable, inputs, value: Derived::Term(value.term) });
         Ok(())
+    }
+
+    /// The patterns that only aggregates have, by what the body makes of those.
+    pub(super) fn tallied(&self, body: &Body, answers: &[VariableId]) -> Tallied {
+        let mut judged = self.draft.judged | bits(answers.iter().copied());
+        let (mut all, mut read) = (BTreeSet::new(), BTreeSet::new());
+        for Let { variable, inputs, value } in self.draft.lets.iter().rev() {
+            let is_read = judged & bits([*variable]) != 0;
+            judged |= bits(inputs.iter().copied().filter(|_| is_read));
+            if let Derived::Aggregate(aggregate) = value {
+                all.extend(aggregate.sources.iter().map(|source| source.pattern));
+                read.extend(aggregate.sources.iter().map(|source| source.pattern).filter(|_| is_read));
+            }
+        }
+        let own = &all - &self.draft.outside_aggregates;
+        let shown = Vec::from_iter(own.difference(&read).copied());
+        // A formula that reads an aggregate is judged whenever that changes.
+        let stepless = if matches!(body, Body::Assert(_)) { shown.clone() } else { Vec::from_iter(own) };
+        let judged = self.draft.lets.iter().map(|own| own.variable).filter(|&id| judged & bits([id]) != 0).collect();
+        Tallied { judged, stepless, shown }
     }
 
     fn role(&self, variable: VariableId) -> &Role {

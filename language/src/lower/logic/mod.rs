@@ -30,6 +30,7 @@ mod regex;
 mod rules;
 mod scope;
 mod seen;
+mod stretches;
 mod temporal;
 mod term;
 mod variables;
@@ -95,6 +96,10 @@ struct Draft<'a> {
     alphabet: Vec<Pattern>,
     /// By their arguments as text, since floats have no hash.
     pattern_ids: HashMap<(EventId, String), PatternId>,
+    /// Those that are written outside aggregates.
+    outside_aggregates: BTreeSet<PatternId>,
+    /// One bit for each variable that a guard, an action or a formula reads.
+    judged: u64,
     /// If so, the alphabet is not whole.
     has_bad_pattern: bool,
     /// Whether it uses a `def` whose error has been reported.

@@ -3,7 +3,7 @@
 use super::call::wrong_count;
 use super::kinds::Kinds;
 use super::scope::{Meaning, Node, Place, Scope};
-use super::{Expander, Lowered, constant, every};
+use super::{Context, Expander, Lowered, constant, every};
 use crate::diagnostic::Reported;
 use crate::doubt::Doubtful;
 use crate::interval::ENDS;
@@ -30,7 +30,11 @@ impl<'a> Expander<'_, 'a> {
         };
         let arguments = self.arguments(event, written, node, binds)?;
         self.draft.has_times |= self.lowerer.events[event.0].is_interval();
-        self.pattern_id(event, arguments)
+        let id = self.pattern_id(event, arguments)?;
+        if self.context != Context::Aggregate {
+            self.draft.outside_aggregates.insert(id);
+        }
+        Ok(id)
     }
 
     /// Adds a pattern to the alphabet, unless it is there.
@@ -133,7 +137,7 @@ impl<'a> Expander<'_, 'a> {
                 if let (Literal::Text(text), None) = (&literal, ty) {
                     self.doubt(place.span, Doubtful::UntypedText(text.clone()));
                 }
-                self.fit(&literal, ty, place).map(Argument::Literal)
+                self.fit(&self.as_qtl_text(&literal, ty).unwrap_or(literal), ty, place).map(Argument::Literal)
             }
         }
     }

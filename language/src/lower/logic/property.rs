@@ -72,6 +72,7 @@ impl<'a> Expander<'_, 'a> {
         self.require_patterns(quantifiers.len())?;
         let filler_patterns = if self.qtl.is_some() { self.see_every_record()? } else { 0 };
         let reactions = self.reactions(clauses, &body, on_violation)?;
+        let answers = answers?;
         let Draft { variables, alphabet, .. } = &self.draft;
         Ok(Property {
             name: name.text.clone(),
@@ -83,7 +84,8 @@ impl<'a> Expander<'_, 'a> {
             quantifiers,
             variables: variables.0.iter().map(|facts| facts.variable.clone()).collect(),
             lets: self.draft.lets.clone(),
-            answers: answers?,
+            tallied: self.tallied(&body, &answers),
+            answers,
             alphabet: alphabet.clone(),
             filler_patterns,
             doubts: self.doubts(&body),

@@ -4,10 +4,10 @@ use super::scope::{Meaning, Place, Scope, Step};
 use super::{Expander, Lowered};
 use crate::diagnostic::Diagnostic;
 use crate::formula::Formula;
-use crate::limits;
 use crate::property::Argument;
 use crate::spec::EventId;
 use crate::syntax::{Def, Expression};
+use crate::value::{Literal, Type};
 
 impl<'a> Expander<'_, 'a> {
     /// As [`Self::expand`], for a macro or a rule. Every cycle passes through a rule, so no macro is a recursion.
@@ -27,10 +27,7 @@ impl<'a> Expander<'_, 'a> {
             let help = "make it a rule after `where`, which may use itself under `@`";
             return self.fail(diagnostic.related(def.name.span, "declared here").help(help));
         }
-        if caller.defs().count() >= limits::NESTING {
-            return Err(self.too_large(limits::NESTING, "levels"));
-        }
-        Ok(Step::Replace(&def.body, caller.inside(def, arguments, place)))
+        self.enter_def(def, caller.inside(def, arguments, place))
     }
 
     pub(super) fn equivalence(&mut self, sides: [&'a Expression; 2], scope: &Scope<'a>) -> Lowered<Formula> {
@@ -42,6 +39,14 @@ impl<'a> Expander<'_, 'a> {
         self.count_term("")?;
         let neither = [&left, &right].map(|side| Formula::Not(side.clone().into()));
         Ok(Formula::Or(vec![Formula::And(vec![left, right]), Formula::And(neither.into())]))
+    }
+
+    /// QTL has no types, so a constant that looks like a number is text beside a `str`.
+    pub(super) fn as_qtl_text(&self, literal: &Literal, beside: Option<Type>) -> Option<Literal> {
+        match (literal, beside) {
+            (Literal::Integer(number), Some(Type::Text)) => self.qtl.map(|_| Literal::Text(number.to_string())),
+            _ => None,
+        }
     }
 
     /// Adds the patterns that make every record a step, and returns how many they are.

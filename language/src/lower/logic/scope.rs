@@ -83,7 +83,12 @@ impl<'a> Scope<'a> {
     }
 
     pub fn place(&self, span: Span) -> Place {
-        Place { span, site: self.expansion.as_ref().and_then(|expansion| expansion.site) }
+        Place { span, site: self.site() }
+    }
+
+    /// The outermost use of a `def` that led here.
+    pub fn site(&self) -> Option<Span> {
+        self.expansion.as_ref().and_then(|expansion| expansion.site)
     }
 
     /// That of the body of a `def` that is used here.
@@ -122,25 +127,28 @@ impl<'a> Expander<'_, 'a> {
     pub(super) fn resolve(&mut self, mut written: &'a Expression, scope: &Scope<'a>) -> Lowered<Node<'a>> {
         let mut scope = scope.clone();
         loop {
-            self.count_term(if let Term::Name(name) | Term::Call(name, _) = &written.term { &name.text } else { "" })?;
-            let place = scope.place(written.span);
-            let step = match &written.term {
-                Term::Name(name) => self.name(name, &scope)?,
-                Term::Call(name, arguments) => self.call(name, arguments, place, &scope)?,
-                Term::Literal(literal) => Step::Stop(Meaning::Constant(literal.clone().into())),
-                &Term::Duration(nanoseconds) => Step::Stop(Meaning::Constant(Constant::duration(nanoseconds.into()))),
-                other => Step::Stop(Meaning::Other(other)),
-            };
-            match step {
+            match self.step(written, &scope)? {
                 Step::Replace(inner, inner_scope) => (written, scope) = (inner, inner_scope),
                 Step::Stop(meaning) => {
                     if let Meaning::Constant(Constant { literal: Literal::Text(text), .. }) = &meaning {
                         self.count_term(text)?;
                     }
-                    return Ok(Node { meaning, scope, place });
+                    return Ok(Node { meaning, place: scope.place(written.span), scope });
                 }
             }
         }
+    }
+
+    /// Looks through one `def` or parameter.
+    pub(super) fn step(&mut self, written: &'a Expression, scope: &Scope<'a>) -> Lowered<Step<'a>> {
+        self.count_term(if let Term::Name(name) | Term::Call(name, _) = &written.term { &name.text } else { "" })?;
+        Ok(match &written.term {
+            Term::Name(name) => self.name(name, scope)?,
+            Term::Call(name, arguments) => self.call(name, arguments, scope.place(written.span), scope)?,
+            Term::Literal(literal) => Step::Stop(Meaning::Constant(literal.clone().into())),
+            &Term::Duration(nanoseconds) => Step::Stop(Meaning::Constant(Constant::duration(nanoseconds.into()))),
+            other => Step::Stop(Meaning::Other(other)),
+        })
     }
 
     /// The variable of this name, unless it is a free one that nothing has read.
@@ -203,9 +211,13 @@ impl<'a> Expander<'_, 'a> {
             let help = "it may use itself in a pattern, or in a formula under `previous`, `next` or `weak_next`";
             return self.fail(diagnostic.related(def.name.span, "declared here").help(help));
         }
-        if caller.expansions().count() >= limits::NESTING {
+        self.enter_def(def, caller.inside(def, arguments, place))
+    }
+
+    pub(super) fn enter_def(&mut self, def: &'a Def, inside: Scope<'a>) -> Lowered<Step<'a>> {
+        if inside.expansions().count() > limits::NESTING {
             return Err(self.too_large(limits::NESTING, "levels"));
         }
-        Ok(Step::Replace(&def.body, caller.inside(def, arguments, place)))
+        self.body_or_marked(def, inside)
     }
 }

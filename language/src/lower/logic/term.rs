@@ -5,7 +5,7 @@ use super::constant::{self, Constant};
 use super::kinds::Kinds;
 use super::recursion::Passage;
 use super::scope::{Meaning, Node, Place, Scope};
-use super::variables::Read;
+use super::variables::{Read, bits};
 use super::{Context, Expander, Lowered, every};
 use crate::aggregate::Statistic;
 use crate::formula::{Arithmetic, Term};
@@ -58,7 +58,12 @@ impl<'a> Expander<'_, 'a> {
         let (scope, place) = (&node.scope, node.place);
         match node.meaning {
             Meaning::Constant(constant) => Ok(Operand::known(constant, place)),
-            Meaning::Variable(variable) => self.read(Read { variable, place, is_computed }),
+            Meaning::Variable(variable) => {
+                if !matches!(self.context, Context::Let | Context::Aggregate) {
+                    self.draft.judged |= bits([variable]);
+                }
+                self.read(Read { variable, place, is_computed })
+            }
             Meaning::Unknown(name) => {
                 let variable = self.free_variable(name, scope)?;
                 self.read(Read { variable, place, is_computed })

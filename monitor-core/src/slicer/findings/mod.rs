@@ -14,7 +14,7 @@ use super::Plan;
 use super::stepper::Failed;
 use crate::alphabet::Matcher;
 use crate::atom::Atom;
-use crate::body::{Body, Cause, World};
+use crate::body::{Body, Cause, Moment, World};
 use crate::log::{Log, Mark};
 use crate::repeats::Repeats;
 use crate::table::Key;
@@ -51,6 +51,28 @@ impl Context<'_> {
 
     pub(super) fn report_prevented<B: Body>(&mut self, plan: &Plan<B>, key: &Key, failed: &Failed) {
         self.report_as(Kind::Prevented, plan, key, failed, false);
+    }
+
+    /// The present event is at fault, and not some slices: an aggregate may be that of all.
+    #[cold]
+    pub(super) fn report_no_number<B>(&mut self, plan: &Plan<B>, moment: &Moment<'_>) {
+        let (number, event) = (self.end.checked_sub(1), &self.spec.events[moment.event.0].name);
+        let violation = Violation {
+            property: plan.index,
+            kind: Kind::Violated,
+            reactions: Vec::new(),
+            values: Vec::new(),
+            severity: plan.property.severity,
+            message: format!("`{event}` gives an aggregate a value that is no number"),
+            event_index: number.map(|number| self.log.record(number).index),
+            origin: Some(moment.origin),
+            process: self.process,
+            bindings: Vec::new(),
+            stands_for_more: false,
+            witness: number.and_then(|number| self.witnessed(number)).into_iter().collect(),
+            sites: None,
+        };
+        self.violations.push((self.end, violation));
     }
 
     fn report_as<B: Body>(&mut self, kind: Kind, plan: &Plan<B>, key: &Key, failed: &Failed, stands_for_more: bool) {

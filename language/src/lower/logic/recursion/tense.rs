@@ -53,6 +53,11 @@ impl Expander<'_, '_> {
         lowered
     }
 
+    /// Whether what is being lowered can be asked at another event than the first of its slice.
+    pub(in crate::lower::logic) fn may_be_after_first_event(&self) -> bool {
+        self.within.passage.looks_back || self.within.passage.looks_ahead || self.within.recursion.is_some()
+    }
+
     /// A test of whether a use of one recursion by another is part of a cycle.
     pub(in crate::lower::logic) fn cycles_of_uses(&self) -> impl Fn(RecursionId, RecursionId) -> bool + use<> {
         in_cycles(self.draft.uses.iter().filter_map(|it| Some((it.caller?, it.callee))).collect())
