@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use language::formula::{Comparison, Formula, Term};
 use language::property::{Argument, Body, Pattern, Property};
 use language::spec::{EventId, Spec};
+use language::value::Literal;
 use monitor_core::{Time, Value};
 
 use crate::trace::batch::{Records, Stamps};
@@ -20,6 +21,8 @@ pub struct Log {
     clock: Option<Time>,
     /// By event, one for each parameter. `None` if no property names the event.
     columns: Vec<Option<Vec<Column>>>,
+    /// The strings that the properties match or compare values with.
+    texts: BTreeSet<String>,
 }
 
 /// How the properties take the values of a parameter.
@@ -57,7 +60,7 @@ impl Log {
                 }
             }
         }
-        Ok(Self { clock: spec.counts_ticks.then_some(Time(i64::MIN)), columns })
+        Ok(Self { clock: spec.counts_ticks.then_some(Time(i64::MIN)), columns, texts: texts(spec) })
     }
 
     /// Reads the fields after a row's name. Returns the event that the record is of.
@@ -86,7 +89,7 @@ impl Log {
                     Some(ty) => {
                         value::typed(field, ty, Comma::Unlikely).map_err(|it| it.in_argument(field, event, index))?
                     }
-                    None if column == Column::Both => plain(field)?,
+                    None if column == Column::Both => plain(field, &self.texts)?,
                     None => value::of_dejavu(field, column == Column::Ordered),
                 });
             }
@@ -109,16 +112,18 @@ fn filled(fields: &[&str]) -> usize {
 }
 
 /// A value that equals only those with the same text, even if it is ordered.
-fn plain(text: &str) -> Result<Value<'_>, Fault> {
+fn plain<'t>(text: &'t str, texts: &BTreeSet<String>) -> Result<Value<'t>, Fault> {
     match (value::of_dejavu(text, true), value::of_dejavu(text, false)) {
         (Value::Text(_), as_text) | (_, as_text @ (Value::Signed(_) | Value::Unsigned(_))) => Ok(as_text),
-        (Value::Float(number), _) if number.fract() != 0.0 && number.to_string() == text => Ok(Value::Float(number)),
+        (Value::Float(number), _) if number.fract() != 0.0 && number.to_string() == text && !texts.contains(text) => {
+            Ok(Value::Float(number))
+        }
         _ => Err(Fault::new(
             format!(
                 "`{}` is a number to a property that orders it, but other text to one that does not",
                 excerpt(text)
             ),
-            "write numbers plainly, as `7` or `7.5`, or check those properties apart",
+            "check those properties apart, or write numbers plainly: `7`, and not `007`",
         )),
     }
 }
@@ -126,6 +131,28 @@ fn plain(text: &str) -> Result<Value<'_>, Fault> {
 #[cold]
 fn no_time(text: &str) -> Fault {
     Fault::new(format!("the row ends with `{}`, which is not a time in whole numbers", excerpt(text)), NAMING)
+}
+
+/// All the parts of a property's formula and rules.
+fn formulas(property: &Property) -> impl Iterator<Item = &Formula> {
+    let own = if let Body::Assert(formula) = &property.body { Some(formula) } else { None };
+    let mut pending = Vec::from_iter(property.recursions.iter().map(|recursion| &recursion.body).chain(own));
+    std::iter::from_fn(move || pending.pop().inspect(|formula| pending.extend(formula.operands())))
+}
+
+fn texts(spec: &Spec) -> BTreeSet<String> {
+    let arguments = spec.properties.iter().flat_map(|property| &property.alphabet).flat_map(|it| &it.arguments);
+    let matched = arguments.filter_map(|it| if let Argument::Literal(literal) = it { Some(literal) } else { None });
+    let compared = spec.properties.iter().flat_map(formulas).filter_map(|formula| match formula {
+        Formula::Compare(_, Term::Literal(literal), _) | Formula::Compare(_, _, Term::Literal(literal)) => {
+            Some(literal)
+        }
+        _ => None,
+    });
+    matched
+        .chain(compared)
+        .filter_map(|it| if let Literal::Text(text) = it { Some(text.clone()) } else { None })
+        .collect()
 }
 
 /// The variables that are ordered, and all that may have to equal them.
@@ -141,10 +168,7 @@ fn ordered_holders(properties: &[Property]) -> BTreeSet<Holder> {
                 }
             }
         }
-        let Body::Assert(formula) = &property.body else { continue };
-        let mut pending = Vec::from_iter(property.recursions.iter().map(|recursion| &recursion.body).chain([formula]));
-        while let Some(formula) = pending.pop() {
-            pending.extend(formula.operands());
+        for formula in formulas(property) {
             match formula {
                 Formula::Compare(Comparison::Equal, left, right) => links.extend(of_term(left).zip(of_term(right))),
                 Formula::Compare(_, left, right) => ordered.extend(of_term(left).into_iter().chain(of_term(right))),

@@ -63,6 +63,9 @@ exits 125 rvtrace check --spec both.qtl run.csv
 says 'run.csv:1: .007. is a number to a property that orders it'
 printf '%s\n' b,7.5 a,7.5 b,name a,7 >run.csv
 [[ $(violations both.qtl run.csv) == 4 ]]
+echo 'prop other : !a("7.5")' >>both.qtl
+exits 125 rvtrace check --spec both.qtl run.csv
+says '.7.5. is a number to a property'
 
 # Other names are steps, however they look.
 printf '%s\n' b,1 B,2 'a;2' a,1 >run.csv
