@@ -1,6 +1,7 @@
 //! Values and their types.
 
 use std::fmt;
+use std::ops::Range;
 
 use crate::pointcut::Integer;
 
@@ -47,6 +48,14 @@ impl Type {
             Self::Single => Integer { bytes: 4, signed: false },
             Self::Double | Self::Pointer | Self::Text => Integer::WORD,
         }
+    }
+
+    /// The whole numbers that its [storage](Self::storage) can hold.
+    pub fn wholes(self) -> Range<i128> {
+        let storage = self.storage();
+        let values = 1_i128 << (8 * storage.bytes);
+        let least = if storage.signed { -values / 2 } else { 0 };
+        least..least + values
     }
 
     /// Whether it is `f32` or `f64`.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use language::property::{StateId, VariableId};
 use language::spec::EventId;
+use language::value::Type;
 
 use crate::alphabet::Letter;
 use crate::atom::{Atom, Atoms};
@@ -20,6 +21,8 @@ use crate::{Function, Time, Verdict};
 pub struct World {
     pub atoms: Atoms,
     pub functions: Vec<Function>,
+    /// By event, those of its parameters.
+    pub types: Vec<Vec<Option<Type>>>,
     /// What the present event has caused so far.
     pub emitted: Vec<Emitted>,
     /// Empty, and kept only for their room.

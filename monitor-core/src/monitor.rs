@@ -83,7 +83,8 @@ impl Monitor {
     }
 
     fn compile(spec: &Spec, functions: Vec<Function>) -> Result<Self, Refusal> {
-        let mut world = World { functions, ..World::default() };
+        let types = spec.events.iter().map(|event| event.parameters.iter().map(|it| it.ty).collect()).collect();
+        let mut world = World { functions, types, ..World::default() };
         let checker = |index: usize| {
             compile::checker(spec, index, &mut world.atoms)
                 .map_err(|refused| refused.of(index, &spec.properties[index].name))

@@ -3,9 +3,11 @@
 use std::cmp::Ordering;
 
 use language::spec::{EventId, Spec};
+use language::value::Type;
 use smallvec::SmallVec;
 
-use crate::atom::{Atom, Atoms};
+use crate::atom::{Atom, Atoms, Number};
+use crate::body::World;
 use crate::formula::{Evaluator, Expression};
 use crate::rules::intervals::Span;
 
@@ -23,12 +25,15 @@ pub struct Emitted {
 }
 
 impl Emitted {
-    /// Carries out the `emit`s of a rule or a transition. Returns whether all of their arguments have values.
+    /// Carries out the `emit`s of a rule or a transition. Returns whether all arguments have values of their types.
     #[inline]
     pub fn raise(emits: &[(EventId, Vec<Expression>)], property: usize, evaluator: &mut Evaluator<'_>) -> bool {
         let mut is_defined = true;
         for (rank, &(event, ref arguments)) in emits.iter().enumerate() {
-            let arguments: Option<_> = arguments.iter().map(|argument| evaluator.value(argument)).collect();
+            let arguments: Option<Arguments> = arguments.iter().map(|argument| evaluator.value(argument)).collect();
+            let World { types, atoms, .. } = &*evaluator.world;
+            let fits = |(&value, ty): (&Atom, &Option<Type>)| ty.is_none_or(|ty| is_of_type(value, ty, atoms));
+            let arguments = arguments.filter(|all| all.iter().zip(&types[event.0]).all(fits));
             is_defined &= arguments.is_some();
             let emitted =
                 arguments.map(|arguments| Self { event, arguments, span: None, rank, property: Some(property) });
@@ -47,6 +52,15 @@ impl Emitted {
         all.sort_by(|a, b| name(a).cmp(name(b)).then_with(|| by_values(a, b)).then(a.rank.cmp(&b.rank)));
         all.dedup_by(|one, other| (one.event, &one.arguments, one.span) == (other.event, &other.arguments, other.span));
         all.sort_by_key(|emitted| emitted.rank);
+    }
+}
+
+fn is_of_type(value: Atom, ty: Type, atoms: &Atoms) -> bool {
+    match (atoms.number(value), ty) {
+        (None, _) if value == Atom::NULL => true,
+        (None, _) => ty == if value == Atom::TRUE || value == Atom::FALSE { Type::Bool } else { Type::Text },
+        (Some(Number::Integer(number)), Type::Integer(_) | Type::Pointer) => ty.wholes().contains(&number),
+        (Some(_), _) => ty.is_float(),
     }
 }
 

@@ -72,12 +72,7 @@ pub(super) fn fit(literal: &Literal, ty: Option<Type>) -> Option<Literal> {
         (_, Some(Type::Single)) => number((real(literal) as f32).into()),
         (Literal::Float(_), None) | (_, Some(Type::Double)) => number(real(literal)),
         (_, None) => whole(literal).filter(|number| WORDS.contains(number)).map(Literal::Integer),
-        (_, Some(ty)) => {
-            let storage = ty.storage();
-            let values = 1_i128 << (8 * storage.bytes);
-            let least = if storage.signed { -values / 2 } else { 0 };
-            whole(literal).filter(|number| (least..least + values).contains(number)).map(Literal::Integer)
-        }
+        (_, Some(ty)) => whole(literal).filter(|number| ty.wholes().contains(number)).map(Literal::Integer),
     }
 }
 
