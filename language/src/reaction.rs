@@ -54,7 +54,7 @@ pub struct Command {
 /// What the caller of a refused call gets.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Enforcement {
-    /// As a machine word; `None` for a function that returns nothing.
+    /// As a machine word; `None` gives 0 if the function has a result.
     pub result: Option<u64>,
     /// `None` leaves it as it is.
     pub errno: Option<u16>,

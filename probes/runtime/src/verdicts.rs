@@ -60,12 +60,11 @@ extern "C" fn rvtrace_await_verdict(registers: &mut Registers, context: &Context
         answer.or_else(|| wait(sender, &mut waited))
     });
     let Some(Some(Answer::Refuse { result, errno })) = answer else { return false };
-    match (way, result) {
-        (Way::None, _) => return false,
-        (Way::SkipSystemCall, _) if errno != 0 => registers.rax = u64::from(errno).wrapping_neg(),
-        (Way::SkipSystemCall, _) => registers.rax = result.unwrap_or(0),
-        (Way::Return, Some(result)) => registers.rax = result,
-        (Way::Return | Way::ReturnNothing, _) => {}
+    match way {
+        Way::None => return false,
+        Way::SkipSystemCall if errno != 0 => registers.rax = u64::from(errno).wrapping_neg(),
+        Way::SkipSystemCall | Way::Return => registers.rax = result.unwrap_or(0),
+        Way::ReturnNothing => {}
     }
     if errno != 0 && way != Way::SkipSystemCall {
         surroundings::set_errno(errno.into());

@@ -17,7 +17,7 @@ const LAUNCHERS: &str = "env busybox toybox sudo doas su runuser ssh xargs find 
 impl<'a> Expander<'_, 'a> {
     pub(super) fn command(&mut self, program: &Name, written: &[Name], scope: &Scope<'a>) -> Lowered<Command> {
         let path = self.message(program, scope);
-        let arguments = every(written.iter().map(|argument| self.message(argument, scope)));
+        let arguments = every(written.iter().map(|argument| self.command_argument(argument, scope)));
         let (path, arguments) = (path?, arguments?);
         if let Some(word) = [program].into_iter().chain(written).find(|word| word.text.contains('\0')) {
             return self.fail(Diagnostic::new(word.span, "a command cannot have a NUL character"));
@@ -38,6 +38,22 @@ impl<'a> Expander<'_, 'a> {
             return self.fail(diagnostic);
         }
         Ok(Command { program: path, arguments })
+    }
+
+    /// In `${NAME}`, a name that the spec lacks is meant for a shell.
+    fn command_argument(&mut self, written: &Name, scope: &Scope<'a>) -> Lowered<Message> {
+        let braced = written.text.split("${").skip(1).filter_map(|rest| Some(rest.split_once('}')?.0));
+        for name in braced.filter(|name| name.starts_with(|first: char| first.is_ascii_uppercase())) {
+            let is_known = self.draft.variables.0.iter().any(|it| it.variable.name == name)
+                || self.variable(name, scope).is_some()
+                || self.lowerer.declared(name, written.span)?.is_some();
+            if !is_known {
+                let message = format!("`{{{name}}}` would show a variable of the property, and there is none");
+                let help = format!("to leave the braces to a shell, double them: `${{{{{name}}}}}`");
+                return self.fail(Diagnostic::new(written.span, message).help(help));
+            }
+        }
+        self.message(written, scope)
     }
 }
 
