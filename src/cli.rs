@@ -108,7 +108,7 @@ pub struct Check {
     /// Print every declared event, with the derived events and intervals
     #[arg(long)]
     pub events: bool,
-    /// The trace is a sample, in which each event was kept with this chance, such as 10%
+    /// The trace is a sample, in which each event was kept with this chance, such as 10%; needs --model
     #[arg(long, value_name = "SHARE", value_parser = estimate::share)]
     pub sampled: Option<f64>,
     /// Save how the locks of a recording are nested to this file, for `rvtrace graph`

@@ -11,10 +11,11 @@ use monitor_core::Monitor;
 use crate::check;
 use crate::failure::Failure;
 use crate::observer::{RunObserver, Setup};
+use crate::printout::warn;
 use crate::properties::Options;
 use crate::recording::{Replay, is_recording};
-use crate::report::{Caveat, Format, Output, Reporter};
-use crate::trace;
+use crate::report::{Caveat, Format, Output, Reporter, doubts, misspelling};
+use crate::trace::{self, Census};
 
 pub struct Trace {
     path: PathBuf,
@@ -29,6 +30,10 @@ pub struct Played {
     pub is_complete: bool,
     /// The names of the properties that it violates.
     pub violated: BTreeSet<String>,
+    /// What a check of a recording would warn of.
+    caveats: Vec<Caveat>,
+    /// `None` for a recording.
+    census: Option<Census>,
 }
 
 impl Trace {
@@ -86,13 +91,16 @@ impl Trace {
         );
         let is_complete = replay.play(&fit, &observer).inspect_err(|_| observer.abandon());
         let is_complete = is_complete.map_err(|cause| Failure::BadRecording { name: self.name.clone(), cause })?;
-        let cut = Caveat { message: "the recording was cut short".into(), help: None };
+        let cut = Caveat {
+            message: "the recording was cut short, so what is live at its end counts for nothing".into(),
+            help: None,
+        };
         let outcome = if is_complete { observer.finish() } else { observer.finish_prefix(cut) };
-        Ok(Played { is_complete, violated: outcome.violated })
+        Ok(Played { is_complete, violated: outcome.violated, caveats: outcome.first_caveats, census: None })
     }
 
     fn play_lines(&self, spec: &Spec, mut monitor: Monitor) -> Result<Played, Failure> {
-        let (mut violated, mut has_blind_spots, mut census) = (BTreeSet::new(), false, trace::Census::default());
+        let (mut violated, mut has_blind_spots, mut census) = (BTreeSet::new(), false, Census::default());
         for batch in trace::read(spec, self.source()?.0).map_err(|cause| self.unreadable(cause))? {
             has_blind_spots |= !batch.blind_spots().is_empty();
             if let Some(record) = check::feed(&batch, &mut monitor).err().or(batch.failure) {
@@ -106,19 +114,28 @@ impl Trace {
             return refused(format!("`{}` lost events, and does not say where", self.name), "use what --record saves");
         } else if census.records == census.undeclared {
             let message = format!("no record of `{}` is of an event that the spec declares", self.name);
-            return refused(message, "`rvtrace check` shows what it has instead");
+            let help = doubts(spec, &self.name, &census).into_iter().find_map(|doubt| doubt.help);
+            return refused(message, &help.unwrap_or_default());
         }
         monitor.finish();
         violated.extend(monitor.violations().iter().map(|violation| violation.property));
         let violated = violated.into_iter().map(|index| spec.properties[index].name.clone()).collect();
-        Ok(Played { is_complete: true, violated })
+        Ok(Played { is_complete: true, violated, caveats: Vec::new(), census: Some(census) })
+    }
+
+    /// Gives the warnings that a check of it against `spec` would.
+    pub fn warn(&self, spec: &Spec, Played { caveats, census, .. }: &Played) {
+        let named =
+            |caveat: &Caveat| Caveat { message: format!("{}: {}", self.name, caveat.message), ..caveat.clone() };
+        caveats.iter().for_each(|caveat| warn(&named(caveat)));
+        if let Some(census) = census {
+            census.near_misses.iter().for_each(|near_miss| warn(&misspelling(spec, &self.name, near_miss)));
+            doubts(spec, &self.name, census).iter().for_each(|doubt| warn(&named(doubt)));
+        }
     }
 }
 
-/// Refuses an `--output` that is one of the specs or traces, and opens those.
-pub fn open(paths: &[PathBuf], spec_files: &[PathBuf], output: Option<&Path>) -> Result<Vec<Trace>, Failure> {
-    let inputs = paths.iter().chain(spec_files).map(|path| if path == "-" { Path::new("/dev/stdin") } else { path });
-    crate::cli::spare(output, inputs)?;
+pub fn open(paths: &[PathBuf]) -> Result<Vec<Trace>, Failure> {
     paths.iter().map(|path| Trace::open(path)).collect()
 }
 

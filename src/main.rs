@@ -22,6 +22,7 @@ mod mine;
 mod mutex;
 mod observer;
 mod printout;
+mod product;
 mod program;
 mod properties;
 mod races;

@@ -82,11 +82,22 @@ pub fn write(model: Model, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{header}\n{body}")
 }
 
+/// An editor may have put a byte order mark first.
+fn split(bytes: &[u8]) -> Option<(Header, &[u8])> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    let (header, body) = bytes.split_at(memchr::memchr(b'\n', bytes).unwrap_or(bytes.len()));
+    Some((serde_json::from_slice(header).ok()?, body))
+}
+
+/// It may be damaged, or of any version.
+pub fn is_model(bytes: &[u8]) -> bool {
+    split(bytes).is_some()
+}
+
 pub fn read(path: &Path) -> Result<Model, Unreadable> {
     let mut bytes = Vec::new();
     File::open(path)?.take(MOST_BYTES).read_to_end(&mut bytes)?;
-    let (header, body) = bytes.split_at(memchr::memchr(b'\n', &bytes).unwrap_or(bytes.len()));
-    let Header { rvtrace_model: version, crc32 } = serde_json::from_slice(header).or(Err(Unreadable::Foreign))?;
+    let (Header { rvtrace_model: version, crc32 }, body) = split(&bytes).ok_or(Unreadable::Foreign)?;
     if version > VERSION {
         return Err(Unreadable::Newer(version));
     } else if crc32 != checksum(body) {

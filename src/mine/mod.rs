@@ -1,20 +1,30 @@
 //! `rvtrace mine`: from the traces of good runs to a spec that holds on all of them.
 
+mod heading;
 mod preamble;
 
 use std::collections::BTreeSet;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use agent::Exit;
 use language::spec::Spec;
-use monitor_core::mining::{self, Proposal};
+use monitor_core::mining::{self, Mined, Proposal};
 
 use crate::corpus::{self, Trace};
 use crate::failure::Failure;
 use crate::printout::{print, warn};
+use crate::product::Sort;
+use crate::properties::STACK_MASK;
 use crate::report::{Caveat, list};
 use preamble::Events;
+
+const SPEC: Sort = Sort {
+    noun: "spec",
+    mode: 0o666,
+    is_replaceable: heading::is_unedited,
+    replaceable: "a spec as `rvtrace mine` left it",
+};
 
 /// The arguments of `rvtrace mine`.
 #[derive(Debug, clap::Args)]
@@ -26,7 +36,7 @@ pub struct Mine {
     #[arg(long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Propose nothing that fewer objects than this speak for
-    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u64).range(1..))]
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = at_least_one)]
     min_support: u64,
     /// Recordings, CSV or JSON Lines of good runs; - is standard input
     #[arg(value_name = "TRACE", required = true)]
@@ -35,14 +45,24 @@ pub struct Mine {
 
 pub fn run(Mine { specs, output, min_support, traces }: &Mine) -> Result<Exit, Failure> {
     let given = (!specs.is_empty()).then(|| language::load(specs, specs::BUNDLED)).transpose()?;
-    let traces = corpus::open(traces, given.as_ref().map_or(&[], |spec| &spec.files), output.as_deref())?;
+    let spec_files = given.as_ref().map_or(&[][..], |spec| &spec.files);
+    let product = output.as_deref().map(|path| SPEC.open(path, [traces, spec_files])).transpose()?;
+    let traces = corpus::open(traces)?;
     let events = match given {
         Some(spec) => Events::imported(spec, specs)?,
         None => Events::recorded(&traces)?,
     };
     let bare = corpus::events_of(&events.spec);
-    let mut proposals = mining::mine(&events.spec, *min_support, |listen| {
-        traces.iter().try_for_each(|trace| trace.play(&bare, listen).map(drop))
+    let mut warned = 0;
+    let Mined { mut proposals, setback } = mining::mine(&events.spec, *min_support, STACK_MASK, |listen| {
+        for (index, trace) in traces.iter().enumerate() {
+            let played = trace.play(&bare, listen)?;
+            if index == warned {
+                trace.warn(&bare, &played);
+                warned += 1;
+            }
+        }
+        Ok::<_, Failure>(())
     })?;
 
     let violated = violated(&events, &proposals, &traces)?;
@@ -55,18 +75,25 @@ pub fn run(Mine { specs, output, min_support, traces }: &Mine) -> Result<Exit, F
         });
     }
     if proposals.is_empty() {
+        let setback = setback.map(|setback| format!(": {setback}")).unwrap_or_default();
         return Err(Failure::Refused {
-            message: "the traces support no lifecycle or order".into(),
+            message: format!("the traces support no lifecycle or order{setback}"),
             help: "give more or longer runs, with the start of each process, or lower --min-support".into(),
         });
     }
     let text = text(events.preamble(&proposals, Some(output.as_deref())), &proposals);
-    print(output.as_deref(), |out| {
-        write!(
-            out,
-            "// Proposed by `rvtrace mine`. It says what some runs did, which may be less than is allowed.\n{text}"
-        )
-    })
+    let write = |out: &mut dyn Write| out.write_all(heading::with_heading(&text).as_bytes());
+    match product {
+        Some(product) => product.write(write).map(|()| Exit::Status(0)),
+        None => print(None, write).map_err(|failure| match failure {
+            Failure::Output { cause, .. } => SPEC.unwritable(Path::new("/dev/stdout"), &cause),
+            other => other,
+        }),
+    }
+}
+
+fn at_least_one(text: &str) -> Result<u64, &'static str> {
+    text.parse().ok().filter(|&number| number > 0).ok_or("write a whole number, 1 or more")
 }
 
 fn text(preamble: String, proposals: &[Proposal]) -> String {

@@ -120,6 +120,11 @@ impl RunObserver {
         self.judge.iter().for_each(|judge| lock(judge).lose_sight_of(events));
     }
 
+    /// As [`Judge::refusals`].
+    pub fn refusals(&self) -> u64 {
+        self.judge.as_ref().map_or(0, |judge| lock(judge).refusals())
+    }
+
     /// Ends the report, once every process has ended.
     pub fn finish(&self) -> Outcome {
         let unmatched = lock(&self.unmatched).take();

@@ -1,6 +1,6 @@
 //! Judges the events at which a thread waits, before they happen.
 
-use agent::{Batch, Entry, Happening, HeldThread, ProcessKey};
+use agent::{Batch, Entry, Happening, HeldThread, ProcessKey, Tid};
 use language::reaction::Enforcement;
 use monitor_core::{Monitor, Record, RecordError};
 
@@ -10,12 +10,38 @@ use crate::reactions::Culprit;
 
 type Rehearse = fn(&mut Monitor, &Record<'_>) -> Result<Option<usize>, RecordError>;
 
+/// Counts the refused calls of a recording. The events of one call have one thread and time.
+#[derive(Default)]
+pub struct Refusals {
+    pub calls: u64,
+    last: Option<(Tid, u64)>,
+}
+
+impl Refusals {
+    pub fn add_at(&mut self, tid: Tid, time: u64) {
+        self.calls += u64::from(self.last.replace((tid, time)) != Some((tid, time)));
+    }
+
+    fn add(&mut self, entry: &Entry) {
+        if let Happening::Event { tid, .. } = entry.what {
+            self.add_at(tid, entry.time.0);
+        }
+    }
+}
+
 impl Judge {
+    /// How many of a recording's refused calls have been reported as prevented.
+    pub fn refusals(&self) -> u64 {
+        self.refusals.calls
+    }
+
     /// With no thread, a recording says that these events were refused.
     pub(super) fn held(&mut self, process: ProcessKey, group: &[Entry], thread: Option<&HeldThread>, batch: &Batch) {
         self.update_expectations();
         let Some(thread) = thread else {
-            self.rehearse(group, batch, Monitor::refuse);
+            if self.rehearse(group, batch, Monitor::refuse).is_some() {
+                group.iter().for_each(|entry| self.refusals.add(entry));
+            }
             return self.report();
         };
         let objection = thread.is_refusable().then(|| self.rehearse(group, batch, Monitor::objector)).flatten();

@@ -22,6 +22,8 @@ use crate::report::{Deed, Estimated, Fate, LiveViolation, Place, Reporter, answe
 pub use cast::Cast;
 pub use feed::arguments;
 use feed::time_of;
+pub use held::Refusals;
+pub use origin::STACK_MASK;
 use transcript::Transcript;
 
 /// The monitor's repeats are collected at this many first violations, which keeps its memory and the reporter's flat.
@@ -48,6 +50,7 @@ pub struct Judge {
     /// How many violations the monitor is counting repeats of.
     counted: usize,
     stacks: Stacks,
+    refusals: Refusals,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -101,6 +104,7 @@ impl Judge {
             unseen: BTreeSet::new(),
             counted: 0,
             stacks: Stacks::default(),
+            refusals: Refusals::default(),
         }
     }
 
@@ -147,7 +151,8 @@ impl Judge {
                 self.cast.started(key, program, &self.spec);
                 if program.was_running {
                     if !std::mem::replace(&mut self.has_attached, true) {
-                        reactions::late_remark(&self.spec).into_iter().for_each(|remark| self.reporter.remark(remark));
+                        let remarks = reactions::late_remarks(&self.spec, &mut self.monitor);
+                        remarks.into_iter().for_each(|remark| self.reporter.remark(remark));
                     }
                     self.allow_for(BlindSpot::UnknownPast { process: Some(key.0.into()) });
                 } else {

@@ -12,9 +12,10 @@ use std::thread::{self, JoinHandle};
 
 use agent::{HeldThread, ProcessHandle, Tid};
 pub use holds::hold;
+use language::property::Property;
 use language::reaction::{Enforcement, Reaction};
 use language::spec::Spec;
-use monitor_core::{Kind, Violation};
+use monitor_core::{Kind, Monitor, Violation};
 use ration::{Ration, Share};
 use worker::{Job, Task, Worker};
 
@@ -88,16 +89,28 @@ impl Source {
     }
 }
 
-/// What to say of a process whose past is unknown, if the spec looks for matches.
-pub fn late_remark(spec: &Spec) -> Option<Caveat> {
-    let matching = spec.properties.iter().filter(|property| !property.reactions.on_match.is_empty());
-    let names = Vec::from_iter(matching.map(|property| &property.name));
-    (!names.is_empty()).then(|| Caveat {
-        message: format!("the matches of {} are not reported in a process that was already running", list(names)),
+/// What to say of a process whose past is unknown: which clauses do nothing there.
+pub fn late_remarks(spec: &Spec, monitor: &mut Monitor) -> Vec<Caveat> {
+    let (mut matching, mut remarks) = (Vec::new(), Vec::new());
+    for (index, Property { name, reactions, .. }) in spec.properties.iter().enumerate() {
+        matching.extend((!reactions.on_match.is_empty()).then_some(name));
+        let idle = match reactions.enforcement {
+            Some(_) => format!("the `enforce` of `{name}` refuses no call"),
+            None if reactions.on_violation.is_empty() => continue,
+            None => format!("the `on violation` of `{name}` does nothing"),
+        };
+        remarks.extend((!monitor.can_judge_late(index)).then(|| Caveat {
+            message: format!("{idle} in a process that was already running"),
+            help: Some("the property can be judged only from the start of a process, so launch the program".into()),
+        }));
+    }
+    remarks.extend((!matching.is_empty()).then(|| Caveat {
+        message: format!("the matches of {} are not reported in a process that was already running", list(matching)),
         help: Some(
             "launch the program, or write the sequence as a `never` with `severity note` and `on violation`".into(),
         ),
-    })
+    }));
+    remarks
 }
 
 impl Reactor {

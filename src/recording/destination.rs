@@ -1,10 +1,11 @@
 //! Where a recording goes.
 
-use std::fs::File;
+use std::fs::{File, Permissions};
 use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use tempfile::{NamedTempFile, TempPath};
+use tempfile::{Builder, TempPath};
 
 use crate::spool::Spool;
 
@@ -29,6 +30,11 @@ pub struct Rename(TempPath, PathBuf);
 impl Destination {
     /// A pipe or a device is written as it is.
     pub fn open(path: &Path) -> io::Result<Self> {
+        Self::with_mode(path, 0o600)
+    }
+
+    /// For a file that others may read too.
+    pub fn with_mode(path: &Path, mode: u32) -> io::Result<Self> {
         let path = match path.metadata() {
             Ok(old) if old.is_file() => File::options().write(true).open(path).and_then(|_| path.canonicalize())?,
             Ok(_) => return Ok(Self { sink: Sink::Direct(File::options().write(true).open(path)?), rename: None }),
@@ -39,9 +45,8 @@ impl Destination {
         };
         // Its error would name the temporary file.
         let folder = path.parent().unwrap_or(&path);
-        let new = folder
-            .metadata()
-            .and_then(|_| Ok(NamedTempFile::with_prefix_in(".rvtrace", folder).map_err(|it| it.kind())?))?;
+        let create = || Builder::new().prefix(".rvtrace").permissions(Permissions::from_mode(mode)).tempfile_in(folder);
+        let new = folder.metadata().and_then(|_| Ok(create().map_err(|it| it.kind())?))?;
         let (file, temporary) = new.into_parts();
         Ok(Self { sink: Sink::Direct(file), rename: Some(Rename(temporary, path)) })
     }

@@ -49,6 +49,7 @@ impl<R: Read> Replay<R> {
             player.deliver();
             is_complete = played.map_err(|cause| self.frames.damaged(cause))?;
         }
+        player.tell_refusals();
         player.end_processes();
         Ok(is_complete)
     }

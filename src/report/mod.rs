@@ -42,7 +42,7 @@ pub use lock_names::split_bit;
 pub use locks::classes::{ClassEdge, ClassEnd, against_hierarchy, class_cycle};
 pub use locks::races::{RaceFinding, RaceProblem, Racer};
 pub use locks::wording;
-pub use outcome::{Outcome, list};
+pub use outcome::{Outcome, count, list};
 pub use output::Output;
 pub use profile::{Sample, Times};
 pub use properties::{LiveViolation, Place};
@@ -52,7 +52,7 @@ pub use reporter::Reporter;
 pub use resolver::Resolver;
 pub use resolver::is_runtime;
 pub use summary::{EventSummary, LockSummary, Probed, Summary, Watched};
-pub use trace::{LockTraceReport, TraceReport};
+pub use trace::{LockTraceReport, TraceReport, doubts, misspelling};
 pub use trials::{Suspect, Trial};
 
 /// How reports are written.

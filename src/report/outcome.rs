@@ -5,8 +5,8 @@ use std::io;
 
 use serde_json::Value;
 
-use super::json;
 use super::properties::Repeated;
+use super::{Caveat, json};
 
 /// A list has at most this many names.
 const MOST_LISTED: usize = 6;
@@ -22,6 +22,8 @@ pub struct Outcome {
     pub notes: u64,
     /// Distinct caveats.
     pub caveats: u64,
+    /// The first few of them.
+    pub first_caveats: Vec<Caveat>,
     /// The properties that have findings.
     pub violated: BTreeSet<String>,
     /// The findings that happened again, which the counts above have once.
@@ -54,7 +56,8 @@ impl Outcome {
     }
 }
 
-pub(super) fn count(number: u64, noun: &str) -> String {
+/// A number with its noun, in the singular or the plural.
+pub fn count(number: u64, noun: &str) -> String {
     let ending = match number {
         1 => "",
         _ if noun.ends_with('s') => "es",

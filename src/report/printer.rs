@@ -14,6 +14,8 @@ use crate::spool::{Backlog, Spool};
 
 /// Records are written without a [`Printer::flush`] once they have this many bytes.
 const MOST_UNWRITTEN: usize = 64 << 10;
+/// An outcome has the text of this many caveats.
+const MOST_KEPT: usize = 16;
 
 /// The last record of a report.
 pub trait Conclusion {
@@ -89,6 +91,9 @@ impl Printer {
 
     pub fn caveat(&mut self, caveat: &Caveat) {
         self.outcome.caveats += 1;
+        if self.outcome.first_caveats.len() < MOST_KEPT {
+            self.outcome.first_caveats.push(caveat.clone());
+        }
         self.write(&match self.format {
             Format::Text => text::caveat(caveat, &self.renderer),
             Format::Json => json::caveat(caveat),

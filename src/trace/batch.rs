@@ -101,6 +101,7 @@ impl Records<'_> {
         census.records += self.heads.len() as u64;
         census.undeclared += count(|event| event == UNDECLARED);
         census.built_in += count(|event| event as usize <= EventId::SHUTDOWN.0);
+        census.missing = self.blind_spots.iter().filter_map(|spot| spot.2).fold(census.missing, u64::saturating_add);
         census.has_times = census.has_times || self.stamps.iter().any(|stamps| stamps.time.is_some());
         census.has_threads = census.has_threads || self.stamps.iter().any(|stamps| stamps.thread.is_some());
     }

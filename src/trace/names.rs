@@ -35,7 +35,9 @@ pub struct Census {
     pub has_threads: bool,
     /// Events that rvtrace's own summaries in the trace admit to have lost.
     pub lost: u64,
-    /// Whether the last of them has every property of the spec, so the run was watched for its events.
+    /// Those that its gaps are said to lack, which such a summary counts too.
+    pub missing: u64,
+    /// Whether the last summary has every property of the spec, so the run was watched for its events.
     pub was_judged: bool,
     /// The properties of the spec that those summaries have no verdict on.
     pub unknown: BTreeSet<String>,

@@ -15,6 +15,8 @@ pub enum Role {
     #[default]
     Uses,
     Ends,
+    /// It names the value whether or not that is an object, and changes nothing.
+    Aside,
 }
 
 /// A value that stands for no object.

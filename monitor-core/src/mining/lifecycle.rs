@@ -4,7 +4,8 @@ use super::draft::{Draft, State, Subject, Target};
 use super::kind::Role;
 use super::support::is_beyond_chance;
 
-pub fn draft(subject: &Subject<'_>, least_support: u64) -> Option<Draft> {
+/// The error says what stands in the way.
+pub fn draft(subject: &Subject<'_>, least_support: u64) -> Result<Draft, String> {
     let (Subject { kind, tally, variable, .. }, object) = (subject, subject.shown());
     let counts = |symbol: usize| tally.counts.get(symbol).copied().unwrap_or_default();
     let role = |symbol: usize| kind.symbols[symbol].role;
@@ -17,7 +18,7 @@ pub fn draft(subject: &Subject<'_>, least_support: u64) -> Option<Draft> {
     let share = of_makers as f64 / tally.support.events as f64;
     let is_luck = !must_end && !is_beyond_chance(share.max(0.5), tally.support.objects, seen.clone().count());
     if makers.is_empty() || is_luck || tally.support.objects < least_support {
-        return None;
+        return Err(setback(subject, &makers, least_support));
     }
 
     let (made, ended) = (subject.either(makers.clone()), subject.either(enders.clone()));
@@ -46,7 +47,7 @@ pub fn draft(subject: &Subject<'_>, least_support: u64) -> Option<Draft> {
         true => format!("must end with {ended}"),
         false => format!("may end with {ended}"),
     };
-    Some(Draft {
+    Ok(Draft {
         name: format!("{variable}_lifecycle"),
         meaning: format!("Each {variable} begins with {made}, and {ending}."),
         support: tally.support.shown(["object", "objects"]),
@@ -60,4 +61,21 @@ pub fn draft(subject: &Subject<'_>, least_support: u64) -> Option<Draft> {
             },
         ],
     })
+}
+
+fn setback(subject: &Subject<'_>, makers: &[usize], least_support: u64) -> String {
+    let Subject { kind, tally, variable, .. } = subject;
+    let (objects, mut faults) = (tally.support.objects, Vec::new());
+    for &symbol in makers.iter().filter(|&&symbol| kind.symbols[symbol].role == Role::Uses) {
+        faults.push(format!("{} came first to {}", subject.pattern(symbol).shown(), tally.counts[symbol][0]));
+    }
+    if kind.with_role(Role::Ends).next().is_none() {
+        faults.push("no event is always the last".into());
+    } else if tally.left > 0 {
+        faults.push(format!("{} never came to {}", subject.either(kind.with_role(Role::Ends)), tally.left));
+    }
+    match faults.is_empty() || objects < least_support {
+        true => format!("there are too few objects called `{variable}`: {objects}"),
+        false => format!("of the {objects} objects called `{variable}`, {}", faults.join(", and ")),
+    }
 }

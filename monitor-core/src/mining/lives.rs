@@ -57,12 +57,13 @@ pub struct Lives {
     processes: Processes<Memory>,
     now: u64,
     trace: u64,
+    site_mask: u64,
 }
 
 impl Lives {
-    pub fn new(spec: &Spec, kinds: Vec<Kind>) -> Self {
+    pub fn new(spec: &Spec, kinds: Vec<Kind>, site_mask: u64) -> Self {
         let (tallies, (ties, of_processes, processes)) = (vec![Tally::default(); kinds.len()], Default::default());
-        Self { kinds: Kinds::new(spec, kinds), tallies, ties, of_processes, processes, now: 0, trace: 0 }
+        Self { kinds: Kinds::new(spec, kinds), tallies, ties, of_processes, processes, now: 0, trace: 0, site_mask }
     }
 
     pub fn begin_trace(&mut self) {
@@ -94,9 +95,9 @@ impl Listener for Lives {
     fn event(&mut self, process: Process, moment: &Moment<'_>, atoms: &Atoms) {
         let Some((Memory { objects, ended, history }, is_whole)) = self.processes.get(process) else { return };
         self.now += 1;
-        let (now, trace) = (self.now, self.trace);
+        let (now, trace, site) = (self.now, self.trace, moment.origin & self.site_mask);
         if is_whole {
-            self.of_processes.step(history, moment.event.0, now, trace);
+            self.of_processes.step(history, moment.event.0, now, (trace, 0));
         }
         objects.resize_with(self.tallies.len(), HashMap::default);
         ended.resize(self.tallies.len(), 0);
@@ -104,8 +105,8 @@ impl Listener for Lives {
         let role = |mention: &Mention| self.kinds.all[mention.kind].symbols[mention.symbol].role;
         for mention @ &Mention { kind, symbol, value } in &mentions {
             let (tally, role, known) = (&mut self.tallies[kind], role(mention), objects[kind].get(&value));
-            // It may be an object from the unknown past.
-            if known.is_none() && !is_whole && role != Role::Begins {
+            // One that is not known may be from the unknown past.
+            if role == Role::Aside || known.is_none() && !is_whole && role != Role::Begins {
                 continue;
             }
             let is_new = known.is_none() || role == Role::Begins;
@@ -124,7 +125,7 @@ impl Listener for Lives {
             if is_new {
                 *object = Object { born: now, ..Object::default() };
             }
-            tally.orders.step(&mut object.history, symbol, now, trace);
+            tally.orders.step(&mut object.history, symbol, now, (trace, site));
             if role == Role::Ends {
                 tally.orders.end(&object.history);
                 self.ties.end_parent(object);

@@ -10,6 +10,7 @@ mod lives;
 mod orders;
 mod processes;
 mod roles;
+mod succession;
 mod support;
 mod survey;
 #[cfg(test)]
@@ -28,15 +29,26 @@ use survey::Survey;
 use crate::Monitor;
 use crate::listener::{Shared, lock};
 
+/// What came of mining.
+#[derive(Clone, Debug)]
+pub struct Mined {
+    /// The properties that the traces suggest.
+    pub proposals: Vec<Proposal>,
+    /// Why the commonest kind of object that has no lifecycle has none, as a clause.
+    pub setback: Option<String>,
+}
+
 /// Proposes properties for the events of a spec. Each holds on what was heard of processes that had no blind spot.
 ///
 /// `play` must feed all traces, the same each time, each to a monitor of its own that it has given to its argument
-/// first. No property is proposed for fewer than `least_support` objects.
+/// first. No property is proposed for fewer than `least_support` objects. `site_mask` has the bits of a record's
+/// origin that say where in a program it happened.
 pub fn mine<E>(
     spec: &Spec,
     least_support: u64,
+    site_mask: u64,
     mut play: impl FnMut(&dyn Fn(&mut Monitor)) -> Result<(), E>,
-) -> Result<Vec<Proposal>, E> {
+) -> Result<Mined, E> {
     let survey: Shared<_> = Arc::new(Mutex::new(Survey::new(spec)));
     play(&|monitor| {
         lock(&survey).begin_trace();
@@ -54,7 +66,7 @@ pub fn mine<E>(
     let kinds = lock(&roles).kinds();
     drop(roles);
 
-    let lives: Shared<_> = Arc::new(Mutex::new(Lives::new(spec, kinds)));
+    let lives: Shared<_> = Arc::new(Mutex::new(Lives::new(spec, kinds, site_mask)));
     play(&|monitor| {
         lock(&lives).begin_trace();
         monitor.listen(lives.clone());
@@ -62,13 +74,17 @@ pub fn mine<E>(
 
     let lives = lock(&lives);
     let subjects = lives.subjects(spec);
-    let mut drafts = Vec::new();
+    let (mut drafts, mut setbacks) = (Vec::new(), Vec::new());
     for subject in subjects.iter().flatten() {
-        drafts.extend(lifecycle::draft(subject, least_support));
+        match lifecycle::draft(subject, least_support) {
+            Ok(draft) => drafts.push(draft),
+            Err(setback) => setbacks.push((subject.tally.support.events, setback)),
+        }
         drafts.extend(orders::of_objects(subject, least_support));
     }
     drafts.extend(lives.ties.drafts(&subjects, least_support));
     drafts.extend(orders::of_processes(spec, &lives.of_processes, &subjects, &unseen, least_support));
     let mut names: BTreeSet<_> = spec.properties.iter().map(|property| property.name.clone()).collect();
-    Ok(drafts.into_iter().map(|draft| draft.written(&mut names)).collect())
+    let proposals = drafts.into_iter().map(|draft| draft.written(&mut names)).collect();
+    Ok(Mined { proposals, setback: setbacks.into_iter().max().map(|(_, setback)| setback) })
 }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::draft::{Draft, Pattern, State, Subject, Target};
 use super::kind::Role;
-use super::support::{Support, is_beyond_chance};
+use super::support::{Sites, Support, is_beyond_chance};
 
 /// A bit for each symbol. Those beyond its width are in no set, so nothing is said to need them.
 pub type Set = u128;
@@ -29,6 +29,8 @@ struct Always {
     support: Support,
     /// How many of its lives were seen to end.
     ended: u64,
+    /// Of its first event in each life.
+    sites: Sites,
 }
 
 #[derive(Clone, Default)]
@@ -47,11 +49,18 @@ fn set_of(history: &[(usize, u64)]) -> Set {
 
 impl Orders {
     #[inline]
-    pub fn step(&mut self, history: &mut History, symbol: usize, now: u64, trace: u64) {
+    pub fn step(&mut self, history: &mut History, symbol: usize, now: u64, (trace, site): (u64, u64)) {
         if self.0.len() <= symbol {
             self.0.resize(
                 symbol + 1,
-                Always { before: !0, between: !0, after: !0, support: Support::default(), ended: 0 },
+                Always {
+                    before: !0,
+                    between: !0,
+                    after: !0,
+                    support: Support::default(),
+                    ended: 0,
+                    sites: Sites::default(),
+                },
             );
         }
         let (always, place) = (&mut self.0[symbol], history.iter().rposition(|&(own, _)| own == symbol));
@@ -61,7 +70,10 @@ impl Orders {
                 always.between &= set_of(&history[place + 1..]);
                 history.remove(place);
             }
-            None => always.before &= set_of(history),
+            None => {
+                always.before &= set_of(history);
+                always.sites.add(trace, site);
+            }
         }
         history.push((symbol, now));
     }
@@ -86,8 +98,12 @@ impl Orders {
             // If the events of a life were shuffled, the commoner of the two would mostly come first, and last too.
             let share = first.support.events as f64 / (first.support.events + second.support.events) as f64;
             let (is_so, chance, times) = match order {
-                Order::Precedence => (precedes, share, second.support.objects),
-                Order::Response => (responds, 1.0 - share, first.ended),
+                Order::Precedence => (precedes && !second.sites.is_habit(), share, second.support.objects),
+                // If `b` always leads to `a` too, it drives a loop, and another run may leave that early.
+                Order::Response => {
+                    let is_loop = first.before & bit(b) != 0;
+                    (responds && !is_loop && !first.sites.is_habit(), 1.0 - share, first.ended)
+                }
                 Order::Alternation => {
                     let take_turns = first.between & bit(b) != 0 && second.between & bit(a) != 0;
                     let repeats = first.support.events - first.support.objects;

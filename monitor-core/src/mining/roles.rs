@@ -8,6 +8,7 @@ use petgraph::unionfind::UnionFind;
 
 use super::kind::{Kind, Kinds, Mention, Role};
 use super::processes::Processes;
+use super::succession::{Counts, Reading, Succession, Trail};
 use crate::BlindSpot;
 use crate::atom::{Atom, Atoms};
 use crate::body::Moment;
@@ -16,29 +17,20 @@ use crate::listener::{Listener, Process};
 /// How many values of a kind are followed in one process.
 const QUOTA: usize = 1 << 14;
 
-#[derive(Clone, Default)]
-struct Counts {
-    events: u64,
-    /// How often it was the first that a process did with a value.
-    firsts: u64,
-    /// By symbol, how often that came next.
-    next: Vec<u64>,
-}
-
 pub struct Roles {
     kinds: Kinds,
-    /// By kind and symbol.
-    counts: Vec<Vec<Counts>>,
+    /// By kind.
+    successions: Vec<Succession>,
     /// By kind, the most values that a process had.
     variety: Vec<usize>,
-    /// By kind, the last symbol of each value.
-    processes: Processes<Vec<HashMap<Atom, usize>>>,
+    /// By kind, the last symbols of each value.
+    processes: Processes<Vec<HashMap<Atom, Trail>>>,
 }
 
 impl Roles {
     pub fn new(spec: &Spec, kinds: Vec<Kind>) -> Self {
-        let (counts, variety) = (vec![Vec::new(); kinds.len()], vec![0; kinds.len()]);
-        Self { kinds: Kinds::new(spec, kinds), counts, variety, processes: Processes::default() }
+        let (successions, variety) = (vec![Succession::default(); kinds.len()], vec![0; kinds.len()]);
+        Self { kinds: Kinds::new(spec, kinds), successions, variety, processes: Processes::default() }
     }
 
     pub fn begin_trace(&mut self) {
@@ -48,11 +40,9 @@ impl Roles {
     /// The kinds, with roles. Those that only took turns at the same addresses are told apart.
     pub fn kinds(&self) -> Vec<Kind> {
         let mut kinds = Vec::new();
-        for ((kind, counts), &variety) in self.kinds.all.iter().zip(&self.counts).zip(&self.variety) {
-            let (mut kind, mut counts) = (kind.clone(), counts.clone());
-            counts.resize(kind.symbols.len(), Counts::default());
-            counts.iter_mut().for_each(|own| own.next.resize(kind.symbols.len(), 0));
-            kind.symbols.iter_mut().zip(roles(&counts)).for_each(|(symbol, role)| symbol.role = role);
+        for ((kind, succession), &variety) in self.kinds.all.iter().zip(&self.successions).zip(&self.variety) {
+            let (mut kind, Reading { roles, counts }) = (kind.clone(), succession.reading(kind.symbols.len()));
+            kind.symbols.iter_mut().zip(roles).for_each(|(symbol, role)| symbol.role = role);
             // A status is the same few numbers over and over, and nothing ends it.
             let is_of_objects = |part: &Kind| {
                 part.symbols.len() > 1 && (!part.is_small || variety > 1 && part.with_role(Role::Ends).next().is_some())
@@ -60,32 +50,6 @@ impl Roles {
             kinds.extend(parts(kind, &counts).filter(is_of_objects));
         }
         kinds
-    }
-}
-
-/// What ends an object is followed only by what begins one, which mostly comes first or after such an end.
-fn roles(counts: &[Counts]) -> Vec<Role> {
-    let all = || 0..counts.len();
-    let mut begins = Vec::from_iter(counts.iter().map(|own| own.firsts > 0));
-    loop {
-        let ends = |symbol: usize| {
-            let Counts { events, firsts, next } = &counts[symbol];
-            let is_ever_last = next.iter().sum::<u64>() < *events;
-            is_ever_last && 2 * firsts < *events && all().all(|to| next[to] == 0 || begins[to] && to != symbol)
-        };
-        let ends = Vec::from_iter(all().map(ends));
-        let fresh =
-            |to: usize| counts[to].firsts + all().filter(|&it| ends[it]).map(|it| counts[it].next[to]).sum::<u64>();
-        let fewer = Vec::from_iter(all().map(|to| begins[to] && 2 * fresh(to) > counts[to].events));
-        if fewer == begins {
-            let role = |symbol: usize| match (begins[symbol], ends[symbol]) {
-                (true, _) => Role::Begins,
-                (_, true) => Role::Ends,
-                _ => Role::Uses,
-            };
-            return all().map(role).collect();
-        }
-        begins = fewer;
     }
 }
 
@@ -100,7 +64,7 @@ fn parts(kind: Kind, counts: &[Counts]) -> impl Iterator<Item = Kind> {
             }
         }
     }
-    // What the sample never had stays with the first that it did.
+    // What the sample never had, or was passed over, stays with the first that it did.
     let sampled = counts.iter().position(|own| own.events > 0).unwrap_or(0);
     (0..counts.len()).filter(|&symbol| counts[symbol].events == 0).for_each(|symbol| _ = sets.union(sampled, symbol));
     let mut parts = BTreeMap::<_, Vec<_>>::new();
@@ -111,20 +75,14 @@ fn parts(kind: Kind, counts: &[Counts]) -> impl Iterator<Item = Kind> {
 impl Listener for Roles {
     fn event(&mut self, process: Process, moment: &Moment<'_>, atoms: &Atoms) {
         let Some((values, is_whole)) = self.processes.get(process) else { return };
-        values.resize_with(self.counts.len(), HashMap::default);
+        values.resize_with(self.successions.len(), HashMap::default);
         for Mention { kind, symbol, value } in self.kinds.mentions(moment, atoms) {
-            let (values, counts) = (&mut values[kind], &mut self.counts[kind]);
-            counts.resize_with(counts.len().max(symbol + 1), Counts::default);
-            if let Some(last) = values.get_mut(&value) {
-                let next = &mut counts[std::mem::replace(last, symbol)].next;
-                next.resize(next.len().max(symbol + 1), 0);
-                next[symbol] += 1;
-                counts[symbol].events += 1;
+            let (values, succession) = (&mut values[kind], &mut self.successions[kind]);
+            if let Some(trail) = values.get_mut(&value) {
+                succession.step(trail, symbol);
             } else if values.len() < QUOTA {
-                values.insert(value, symbol);
+                values.insert(value, succession.begin(symbol, is_whole));
                 self.variety[kind] = self.variety[kind].max(values.len());
-                counts[symbol].firsts += u64::from(is_whole);
-                counts[symbol].events += 1;
             }
         }
     }

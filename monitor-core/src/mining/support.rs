@@ -32,3 +32,25 @@ impl Support {
 pub fn is_beyond_chance(chance: f64, times: u64, tried: usize) -> bool {
     chance.powf(times as f64) * tried as f64 <= SIGNIFICANCE
 }
+
+/// Where in a program something happened. One loop that always does the same shows its own habit, and no rule.
+#[derive(Clone, Copy, Default)]
+pub struct Sites {
+    /// With its trace, since each numbers them anew.
+    last: (u64, u64),
+    has_repeat: bool,
+    has_variety: bool,
+}
+
+impl Sites {
+    /// A `site` of 0 is not known.
+    pub fn add(&mut self, trace: u64, site: u64) {
+        let (last_trace, last_site) = std::mem::replace(&mut self.last, (trace, site));
+        self.has_repeat |= last_trace == trace && last_site == site;
+        self.has_variety |= site == 0 || last_trace == trace && last_site != site;
+    }
+
+    pub fn is_habit(&self) -> bool {
+        self.has_repeat && !self.has_variety
+    }
+}

@@ -34,7 +34,7 @@ fn mined(events: &str, traces: &[Trace]) -> Vec<Proposal> {
         }
         Ok::<_, ()>(())
     };
-    mine(&spec, 3, all).unwrap()
+    mine(&spec, 3, 0, all).unwrap().proposals
 }
 
 fn names(proposals: &[Proposal]) -> Vec<&str> {
@@ -124,6 +124,21 @@ fn descriptors_are_objects_and_statuses_are_not() {
         });
     }
     assert_eq!(names(&mined(events, &[trace])), ["fd_lifecycle"]);
+}
+
+#[test]
+fn an_event_that_keeps_no_order_does_not_hide_a_lifecycle() {
+    let events = "event lend(s: ptr)  event prepare(s: ptr)  event step(s: ptr)  event finalize(s: ptr)";
+    let names = ["lend", "prepare", "step", "finalize"];
+    let event = |letter| Some((*names.iter().find(|name| name.starts_with(letter))?, vec![1 << 20]));
+    let trace = |story: &str| Trace::from_iter(story.chars().filter_map(event));
+    // In the last, what is lent is also used.
+    for story in ["l psf pssf psf psf l", "l psf l plsf psf ll pssf", "lss psf psf ls psf pssf psf"] {
+        let proposals = mined(events, &vec![trace(story); 4]);
+        assert_eq!(violated(events, &proposals, &trace(story)), [""; 0], "{story}");
+        assert_eq!(violated(events, &proposals, &trace("psf")), [""; 0], "{story}");
+        assert_eq!(violated(events, &proposals, &trace("psfs")), ["s_lifecycle"], "{story}");
+    }
 }
 
 #[test]

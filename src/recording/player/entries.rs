@@ -27,6 +27,9 @@ impl Player<'_> {
         let what = match entry {
             Entry::Event { event, process, tid, stack } | Entry::Refused { event, process, tid, stack } => {
                 let recorded = self.fit.events.get(event as usize).ok_or("it names an event that it lacks")?;
+                if let Entry::Refused { .. } = entry {
+                    self.refusals.add_at(Tid(tid), self.time);
+                }
                 values.clear();
                 for _ in 0..recorded.parameters {
                     values.push(take(bytes)?);

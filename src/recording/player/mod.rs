@@ -16,7 +16,8 @@ use super::items::Item;
 use super::modules::Modules;
 use crate::coverage::{News, Unprobed};
 use crate::observer::{RunObserver, Watch};
-use crate::report::{Caveat, Probed};
+use crate::properties::Refusals;
+use crate::report::{Caveat, Probed, count};
 
 /// No real run has more at once.
 const MOST_PROCESSES: usize = 1 << 16;
@@ -31,12 +32,13 @@ pub struct Player<'a> {
     /// Those of the stream that have started and not ended.
     running: HashSet<u32>,
     processes: BTreeMap<u32, (Process, Watch)>,
+    refusals: Refusals,
 }
 
 impl<'a> Player<'a> {
     pub fn new(observer: &'a RunObserver, fit: &'a Fit) -> Self {
-        let (modules, batch, running, processes) = Default::default();
-        Self { observer, fit, modules, batch, time: 0, running, processes }
+        let (modules, batch, running, processes, refusals) = Default::default();
+        Self { observer, fit, modules, batch, time: 0, running, processes, refusals }
     }
 
     /// Returns whether it has the end.
@@ -80,6 +82,20 @@ impl<'a> Player<'a> {
             }
         }
         Ok(false)
+    }
+
+    /// Tells of the refused calls that no property has reported, since the run might have gone otherwise with them.
+    pub fn tell_refusals(&self) {
+        let untold = self.refusals.calls.saturating_sub(self.observer.refusals());
+        if untold > 0 {
+            self.observer.hear(News::LockCaveat(Caveat {
+                message: format!(
+                    "`enforce` refused {} in the recorded run, which no property sees",
+                    count(untold, "call")
+                ),
+                help: Some("check it with the spec of that run to see why, or record a run without `enforce`".into()),
+            }));
+        }
     }
 
     pub fn deliver(&mut self) {

@@ -1,5 +1,6 @@
 //! Reports the check of a trace file.
 
+mod doubts;
 mod locks;
 mod summary;
 
@@ -10,12 +11,12 @@ use language::spec::{EventId, Spec};
 use monitor_core::{Answer, Kind, Verdict, Violation};
 
 use super::finding::{Finding, InTrace, Scene};
-use super::outcome::count;
 use super::printer::Printer;
 use super::{Caveat, Deed, Estimated, Format, Outcome, Output, answer_line, violation};
-use crate::trace::{Census, slices_by_thread};
+use crate::trace::Census;
+pub use doubts::{doubts, misspelling};
 pub use locks::LockTraceReport;
-use summary::{Judged, TraceSummary, examples};
+use summary::{Judged, TraceSummary};
 
 /// The text shows this many violations of each property, and counts the rest.
 const MOST_SHOWN: u64 = 5;
@@ -55,19 +56,9 @@ impl<'s> TraceReport<'s> {
 
     /// Tells at once what a part of the trace has brought.
     pub fn update(&mut self, violations: Vec<Violation>, census: &Census) {
-        for (&meant, (name, line)) in census.near_misses.iter().filter(|(meant, _)| self.misspelt.insert(**meant)) {
-            let (trace, meant) = (&self.trace, &self.spec.events[meant.0].name);
-            if self.spec.is_qtl() {
-                self.printer.remark(&Caveat {
-                    message: format!("{trace}:{line}: `{name}` looks like `{meant}`, but is another event"),
-                    help: Some("it is a step like any other; if it is a slip, spell it as the spec does".into()),
-                });
-                continue;
-            }
-            self.printer.caveat(&Caveat {
-                message: format!("{trace}:{line}: `{name}` looks like `{meant}`, but is not declared and not checked"),
-                help: Some("spell it as the spec does, or if it is another event, declare that too".into()),
-            });
+        for near_miss in census.near_misses.iter().filter(|(meant, _)| self.misspelt.insert(**meant)) {
+            let tell = if self.spec.is_qtl() { Printer::remark } else { Printer::caveat };
+            tell(&mut self.printer, &misspelling(self.spec, &self.trace, near_miss));
         }
         for violation in violations {
             let is_match = violation.kind == Kind::Matched;
@@ -125,7 +116,7 @@ impl<'s> TraceReport<'s> {
         (verdicts, estimates): (&[Option<Verdict>], &[Estimated]),
         is_prefix: bool,
     ) -> Outcome {
-        let doubts = self.doubts(census);
+        let doubts = doubts(self.spec, &self.trace, census);
         doubts.iter().for_each(|caveat| self.printer.caveat(caveat));
         for property in self.spec.properties.iter().filter(|property| property.is_of_races()) {
             self.printer.caveat(&Caveat {
@@ -156,52 +147,6 @@ impl<'s> TraceReport<'s> {
             doubt,
             is_prefix,
         })
-    }
-
-    /// Why the trace as a whole may not mean what the monitor took it to.
-    fn doubts(&self, census: &Census) -> Vec<Caveat> {
-        let caveat = |message: &str, help: String| Caveat { message: message.into(), help: Some(help) };
-        let declared: Vec<_> = self
-            .spec
-            .events
-            .iter()
-            .filter(|event| event.origin.is_some() && event.derivation.is_none())
-            .map(|it| &it.name)
-            .collect();
-        let matched = census.records - census.undeclared - if declared.is_empty() { 0 } else { census.built_in };
-        let mut doubts = Vec::new();
-        if census.records == 0 {
-            doubts.push(caveat("the trace has no records", "check the program that wrote it".into()));
-        } else if matched == 0 && !census.was_judged {
-            let mut help = format!("the spec declares {}", examples(declared));
-            if !census.examples.is_empty() {
-                help += &format!(", but the trace has {}", examples(&census.examples));
-                help += match self.spec.is_qtl() {
-                    true => "; each row of a log must start with the name of its event",
-                    false => "; if its names are not in the first column, add a header row that calls theirs `event`",
-                };
-            }
-            doubts.push(caveat("no record is of an event that the spec declares", help));
-        } else if matched > 0 && slices_by_thread(self.spec) && !census.has_threads {
-            let help = "`for each thread` needs a number under `tid`, as a JSON key or a column of a CSV header";
-            doubts.push(caveat("no record says which thread it is of", help.into()));
-        }
-        let timed = self.spec.properties.iter().find(|property| self.spec.needs_times(property));
-        if let Some(timed) =
-            timed.or(self.spec.intervals.first().map(|it| &it.frame)).filter(|_| matched > 0 && !census.has_times)
-        {
-            let need = if timed.is_timed() { "has a time bound" } else { "depends on times" };
-            let help = "give seconds under `time`, as a JSON key or a column of a CSV header";
-            doubts.push(caveat(&format!("`{}` {need}, but no record has a time", timed.name), help.into()));
-        }
-        if let Some(line) = census.first_step_back.filter(|_| self.spec.properties.iter().any(|it| it.is_timed())) {
-            let help = "such a row is taken to have the latest time before it; sort the log by time";
-            doubts.push(caveat(&format!("time goes back at {}:{line}", self.trace), help.into()));
-        }
-        if census.lost > 0 {
-            doubts.push(Caveat { message: format!("the recording lost {}", count(census.lost, "event")), help: None });
-        }
-        doubts
     }
 }
 

@@ -34,7 +34,9 @@ pub struct Judged<'a> {
 impl TraceSummary<'_> {
     fn verdict(&self, property: &Judged) -> String {
         // An unfinished trace may well have had no event yet, and the language has a verdict for that.
-        let is_yet_to_begin = self.is_prefix && self.census.records == self.census.undeclared && self.census.lost == 0;
+        let is_yet_to_begin = self.is_prefix
+            && self.census.records == self.census.undeclared
+            && self.census.lost.max(self.census.missing) == 0;
         let is_unknown = self.doubt.is_some() && property.violations == 0 && !is_yet_to_begin;
         let found = (property.violations > 0).then_some(Verdict::False);
         property.verdict.or(found).filter(|_| !is_unknown).map_or_else(|| "unknown".into(), |it| it.to_string())
@@ -44,7 +46,8 @@ impl TraceSummary<'_> {
 impl Conclusion for TraceSummary<'_> {
     fn json(&self, outcome: &Outcome) -> String {
         let verdicts: Map<_, _> = self.properties.iter().map(|it| (it.name.into(), self.verdict(it).into())).collect();
-        let Census { records, undeclared, lost, .. } = self.census;
+        let Census { records, undeclared, lost, missing, .. } = self.census;
+        let lost = lost.max(missing);
         let mut fields = json!({ "events": records, "undeclared": undeclared, "lost": lost, "verdicts": verdicts });
         estimates::add_to(&mut fields, self.properties.iter().map(|it| it.name).zip(self.estimates));
         outcome.summary(fields)

@@ -26,3 +26,25 @@ exits 125 rvtrace mine --spec events.rv --output good.csv good.csv
 says 'would overwrite'
 echo 'open,a,b' | exits 125 rvtrace mine --spec events.rv good.csv -
 says '<stdin>:1: '
+exits 125 rvtrace mine --spec events.rv --min-support 0 good.csv
+says '1 or more'
+sed 1s/a/NA/ good.csv | exits 125 rvtrace mine --spec events.rv -
+says 'of the 4 objects called .f., .*.close. never came to 1'
+echo OPEN,d | cat good.csv - | exits 0 rvtrace mine --spec events.rv -
+[[ $(grep -c '<stdin>:10: .OPEN. looks like .open.' err) == 1 ]]
+
+# Only what can be mined again is replaced.
+exits 125 rvtrace mine --spec events.rv --output bad.csv good.csv
+says 'the spec would overwrite .bad.csv., which is not a spec'
+grep -q missing bad.csv
+ln -s mined.rv elsewhere/link.rv
+umask 022
+for _ in new again; do
+    exits 0 rvtrace mine --spec events.rv --output elsewhere/link.rv good.csv
+    [[ -L elsewhere/link.rv && $(stat -c %a elsewhere/mined.rv) == 644 ]]
+done
+echo '// Reviewed.' >>elsewhere/mined.rv
+exits 125 rvtrace mine --spec events.rv --output elsewhere/mined.rv good.csv
+grep -q Reviewed elsewhere/mined.rv
+exits 125 rvtrace mine --spec events.rv --output nowhere/mined.rv good.csv
+says 'cannot write the spec'

@@ -20,6 +20,10 @@ for way in 'inline libc' 'ptrace libc' 'auto syscall'; do
     diff live out
 done
 
+descriptors 'enforce return'
+exits 0 rvtrace --spec spec.rv -- ./closes stale
+[[ $(grep -c 'close gave 0: Success' out) == 2 ]]
+
 cat >spec.rv <<'END'
 event allocated(p: ptr) = return libc:malloc() -> p
 event freed(p: ptr) = call libc:free(p) if p != 0
