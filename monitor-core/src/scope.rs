@@ -14,6 +14,8 @@ pub struct Scope {
     values: Vec<Atom>,
     /// Each has a variable, after the property's own, for whether the two are equal.
     pairs: Vec<(VariableId, VariableId)>,
+    /// One bit for each variable whose `forall` was last false.
+    pub refuting: u64,
     pub splits: Vec<(VariableId, Atom)>,
     /// The time of the first record that its slices have had.
     pub begun: Time,

@@ -6,8 +6,20 @@ use smallvec::SmallVec;
 use crate::Time;
 
 /// The times at which the right side of a `since` held, with the left side holding ever after; as few as its bounds need.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Debug, Default, PartialEq)]
 pub struct Cell(SmallVec<[Time; 1]>);
+
+/// The derived one would go through an iterator.
+impl Clone for Cell {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self(match self.0[..] {
+            [] => SmallVec::new(),
+            [only] => SmallVec::from_buf([only]),
+            ref all => SmallVec::from_slice(all),
+        })
+    }
+}
 
 /// What the operands come to at an event. Doing it twice is the same as doing it once.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,10 +34,12 @@ impl Operation {
 
 impl Cell {
     #[inline]
+    pub fn is_set(&self) -> bool {
+        !self.0.is_empty()
+    }
+
+    #[inline]
     pub fn holds(&self, bounds: Interval, now: Time) -> bool {
-        if bounds == Interval::ANY {
-            return !self.0.is_empty();
-        }
         let old_enough = self.0.partition_point(|then| now.0.saturating_sub(then.0) >= bounds.from);
         self.0[..old_enough].last().is_some_and(|then| now.0.saturating_sub(then.0) <= bounds.to)
     }

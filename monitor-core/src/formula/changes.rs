@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::cell::{Cell, Operation};
 use super::evaluate::Evaluator;
-use super::memory::{Cells, FIRST_SWEEP, Memories, Memory};
+use super::memory::{Cells, FIRST_SWEEP, Memory};
 use super::plans::{Plan, Plans};
 use crate::Time;
 use crate::atom::Atom;
@@ -26,7 +26,7 @@ impl Write {
     pub fn fills(&self) -> bool {
         match &self.effect {
             Effect::Apply(operation) => operation.starts,
-            Effect::Assign(cell) => cell.only().is_some(),
+            Effect::Assign(cell) => cell.is_set(),
         }
     }
 }
@@ -49,18 +49,20 @@ impl Evaluator<'_> {
     #[inline]
     pub fn gather(&mut self, writes: &mut Vec<Write>) {
         let Plans { all, recursions, .. } = self.plans;
-        for index in (*recursions..all.len()).chain(0..*recursions) {
+        let mut splits = std::mem::take(&mut self.world.spare_splits);
+        for turn in *recursions..all.len() + recursions {
+            let index = if turn < all.len() { turn } else { turn - all.len() };
             let plan = &all[index];
             if plan.ignores(self.known) {
                 continue;
             }
-            let shared = if plan.shares_variables { &plan.layout.variables[..] } else { &[] };
-            let outside: SmallVec<[_; 4]> = shared.iter().map(|&variable| self.scope.get(variable)).collect();
-            let mut splits = std::mem::take(&mut self.world.spare_splits);
+            let shared = plan.shares_variables.then(|| {
+                SmallVec::<[_; 4]>::from_iter(plan.layout.variables.iter().map(|&id| (id, self.scope.get(id))))
+            });
             self.gather_for(&mut Gathering { index, plan, key: Key::default(), splits: &mut splits, writes });
-            self.world.spare_splits = splits;
-            shared.iter().zip(outside).for_each(|(&variable, value)| self.scope.set(variable, value));
+            shared.iter().flatten().for_each(|&(variable, value)| self.scope.set(variable, value));
         }
+        self.world.spare_splits = splits;
     }
 
     #[inline]
@@ -83,46 +85,47 @@ impl Evaluator<'_> {
         }
     }
 
+    #[inline]
+    fn operation(&mut self, plan: &Plan, key: &Key) -> Operation {
+        self.scope.load(&plan.layout, key);
+        let starts = self.holds(plan.right);
+        Operation {
+            starts,
+            keeps: !(starts && plan.bounds.from == 0) && plan.left.is_some_and(|left| self.holds(left)),
+        }
+    }
+
     /// Finds the keys that extend the present one for which the event does something. If a write to a part of that key
     /// has been gathered, those for which it does nothing need their cells back.
     fn gather_under(&mut self, gathering: &mut Gathering<'_>, mut is_overwritten: bool) {
         let Gathering { index, plan, ref key, ref mut splits, ref mut writes } = *gathering;
-        let (start, outer_splits) = (splits.len(), self.scope.splits.len());
-        self.scope.load(&plan.layout, key);
-        let starts = self.holds(plan.right);
-        let keeps = !(starts && plan.bounds.from == 0) && plan.left.is_some_and(|left| self.holds(left));
-        let (operation, memory) = (Operation { starts, keeps }, &mut self.memories[index]);
         if key.mask() == plan.layout.total() && !is_overwritten {
+            let operation = self.operation(plan, key);
             if operation != Operation::NONE
-                && (!plan.is_watched || memory.cell(key).is_changed_by(operation, plan.bounds))
+                && (!plan.is_watched || self.memories[index].cell(key).is_changed_by(operation, plan.bounds))
             {
                 writes.push(Write { plan: index, key: key.clone(), effect: Effect::Apply(operation) });
             }
             return;
         }
-        self.scope.take_splits_of(outer_splits, &plan.layout, splits);
-        if let Memory::Keyed(keyed) = memory
-            && (operation != Operation::NONE || is_overwritten)
-        {
-            let old = keyed.0.entry(keyed.0.owner(key)).clone();
-            let mut new = old.clone();
+        let (start, outer_splits, old) =
+            (splits.len(), self.scope.splits.len(), self.memories[index].cell(key).clone());
+        let (is_settled, mut new) = (plan.is_once && old.is_set(), old.clone());
+        let mut needs_rows = true;
+        if !is_settled {
+            let operation = self.operation(plan, key);
+            self.scope.take_splits_of(outer_splits, &plan.layout, splits);
             new.apply(operation, plan.bounds, plan.now(self.moment.time, self.history.steps));
             is_overwritten |= new != old;
-            if keeps || !is_overwritten {
-                keyed.0.agreeing_entries(
-                    key,
-                    EVERYTHING,
-                    &Cells,
-                    |mask| mask & !key.mask() != 0,
-                    |mask, _, values, cell| {
-                        let slot = (mask & !key.mask()).trailing_zeros() as usize;
-                        splits.extend((*cell != old).then_some((slot, values[slot])));
-                    },
-                );
-            }
-            writes.extend(is_overwritten.then(|| Write { plan: index, key: key.clone(), effect: Effect::Assign(new) }));
+            needs_rows = if is_overwritten { operation.keeps } else { operation != Operation::NONE };
         }
-        splits[start..].sort_unstable();
+        if needs_rows {
+            self.memories[index].unlike(key, &old, splits);
+        }
+        writes.extend(is_overwritten.then(|| Write { plan: index, key: key.clone(), effect: Effect::Assign(new) }));
+        if splits.len() > start + 1 {
+            splits[start..].sort_unstable();
+        }
         for position in start..gathering.splits.len() {
             let (split @ (slot, value), before) = (gathering.splits[position], gathering.key.mask());
             let is_new = position == start || gathering.splits[position - 1] != split;
@@ -135,13 +138,15 @@ impl Evaluator<'_> {
     }
 }
 
-impl Plans {
+impl Evaluator<'_> {
     #[inline]
-    pub fn commit(&self, memories: &mut Memories, writes: &mut Vec<Write>, time: Time, steps: i64) {
-        for Write { plan: index, key, effect } in writes.iter() {
-            let plan = &self.all[*index];
+    pub fn commit(&mut self, writes: &[Write]) {
+        let (time, steps) = (self.moment.time, self.history.steps);
+        self.is_committed = true;
+        for Write { plan: index, key, effect } in writes {
+            let plan = &self.plans.all[*index];
             let mut writer = Writer { effect, bounds: plan.bounds, now: plan.now(time, steps) };
-            let (table, next_sweep) = match &mut memories[*index] {
+            let (table, next_sweep) = match &mut self.memories[*index] {
                 Memory::Plain(cell) => {
                     writer.write(cell);
                     continue;
@@ -160,7 +165,6 @@ impl Plans {
                 *next_sweep = FIRST_SWEEP + 2 * table.len();
             }
         }
-        writes.clear();
     }
 }
 

@@ -41,6 +41,8 @@ pub struct Evaluator<'a> {
     /// beside it will make moot; so it must not keep that guard from being asked.
     pub guesses: u32,
     pub has_read_unbound: bool,
+    /// Whether the memories have this event already.
+    pub is_committed: bool,
 }
 
 impl<'a> Evaluator<'a> {
@@ -64,6 +66,7 @@ impl<'a> Evaluator<'a> {
             pinned: 0,
             guesses: 0,
             has_read_unbound: false,
+            is_committed: false,
         }
     }
 
@@ -73,8 +76,8 @@ impl<'a> Evaluator<'a> {
     }
 
     fn follow(&mut self, id: NodeId) -> bool {
-        let (way, is_negated) = self.forced.way(id);
-        let truth = match way {
+        let Some((way, is_negated)) = self.forced.way(id) else { return self.work_out(id) };
+        let truth = match *way {
             Way::Usual(id) => self.work_out(id),
             Way::Match(pattern) => self.matches(pattern),
             Way::Recall(id) => self.recall(id),
@@ -85,9 +88,10 @@ impl<'a> Evaluator<'a> {
                 self.holds(body)
             }
         };
-        truth != is_negated
+        truth != *is_negated
     }
 
+    #[inline(never)]
     fn work_out(&mut self, id: NodeId) -> bool {
         match self.program.nodes[id.0] {
             Node::Constant(truth) => truth,
@@ -104,6 +108,7 @@ impl<'a> Evaluator<'a> {
                 self.replay(id) == Residual::Known(true)
             }
             Node::Previous { .. } | Node::Recall(..) => self.recall(id),
+            Node::Since { .. } if self.is_committed => self.recall(id),
             Node::Since { bounds, left, right, is_strict, .. } => {
                 bounds.from == 0 && !is_strict && self.holds(right) || self.holds(left) && self.recall(id)
             }
@@ -155,7 +160,15 @@ impl<'a> Evaluator<'a> {
 
     /// If it is false, the variable is left with a value that shows so.
     fn for_all(&mut self, variable: VariableId, body: NodeId) -> bool {
-        let guesses = self.guesses;
+        let (guesses, last) = (self.guesses, self.scope.get(variable));
+        // What made it false last time often does again.
+        if self.scope.refuting & bit(variable) != 0 && last.generic_of().is_none() && last != Atom::UNBOUND {
+            if !self.holds(body) && self.guesses == guesses {
+                return false;
+            }
+            self.guesses = guesses;
+        }
+        self.scope.refuting &= !bit(variable);
         let (for_others, special) = self.try_generic(variable, |this| this.holds(body));
         if !for_others && self.guesses == guesses {
             return false;
@@ -164,6 +177,7 @@ impl<'a> Evaluator<'a> {
             this.scope.set(variable, value);
             this.holds(body)
         });
+        self.scope.refuting |= if for_special { 0 } else { bit(variable) };
         for_others && for_special
     }
 

@@ -83,8 +83,8 @@ impl Forced {
     }
 
     #[inline]
-    pub fn way(&self, id: NodeId) -> (Way, bool) {
-        self.ways.get(id.0).copied().unwrap_or((Way::Usual(id), false))
+    pub fn way(&self, id: NodeId) -> Option<&(Way, bool)> {
+        self.ways.get(id.0)
     }
 
     #[inline]

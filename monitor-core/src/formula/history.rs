@@ -32,7 +32,7 @@ pub struct History {
     /// By plan, where the event before this one changed the memories that are watched, and whether it filled them.
     pub changed: Vec<(usize, Key, bool)>,
     /// Which check last failed, and for which values.
-    pub culprit: Option<(usize, Assignment)>,
+    pub culprit: Option<(NodeId, Assignment)>,
 }
 
 /// Values for some variables.

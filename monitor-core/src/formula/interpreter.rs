@@ -16,6 +16,9 @@ use crate::table::Topics;
 use language::formula::{Formula, Interval};
 use language::property::{Property, Quantifier, Semantics, VariableId};
 
+/// A part of a formula. One with a watch is checked only where it may have turned false.
+pub type Check = (NodeId, Option<Watch>);
+
 pub struct Interpreter {
     pub program: Program,
     pub(super) plans: Plans,
@@ -26,8 +29,9 @@ pub struct Interpreter {
     pub(super) repeats: bool,
     pub(super) keeps_checking: bool,
     pub(super) outer: Vec<VariableId>,
-    /// The parts of a root that repeats. One with a watch is checked only where its truth may have changed.
-    pub(super) checks: Vec<(NodeId, Option<Watch>)>,
+    /// The parts of a root that repeats: those that need the memories from before an event, and those that need only
+    /// what it leaves in them.
+    pub(super) checks: [Vec<Check>; 2],
     /// If a slice needs a history: how many events to keep, and how many arguments of each.
     pub(super) history: Option<(usize, usize)>,
     pub(super) is_sliced: bool,
@@ -97,6 +101,8 @@ impl Interpreter {
                 .filter(|matcher| !(can_idle && is_idle(matcher)))
                 .fold(0, |all, own| all | topic(own.id))
         });
+        let (after, before) =
+            checks.into_iter().partition(|(_, watch)| watch.as_ref().is_some_and(Watch::is_of_present));
         let history = events.map(|events| (events, positions.max().map_or(0, |last| last + 1)));
         let semantics = property.semantics;
         Ok(Self {
@@ -107,7 +113,7 @@ impl Interpreter {
             repeats,
             keeps_checking,
             outer,
-            checks,
+            checks: [before, after],
             history,
             is_sliced,
             interests,
@@ -124,7 +130,7 @@ impl Interpreter {
 }
 
 /// A part that an event leads to its values needs no watch.
-fn checks(root: NodeId, program: &Program, plans: &mut Plans) -> Vec<(NodeId, Option<Watch>)> {
+fn checks(root: NodeId, program: &Program, plans: &mut Plans) -> Vec<Check> {
     let parts = match &program.nodes[root.0] {
         Node::Junction(true, parts) if !program.facts[root.0].looks_ahead => parts.clone(),
         _ => vec![root],
@@ -134,13 +140,8 @@ fn checks(root: NodeId, program: &Program, plans: &mut Plans) -> Vec<(NodeId, Op
         while let Node::Forall(variable, inner) = program.nodes[body.0] {
             (body, variables) = (inner, variables | bit(variable));
         }
-        (
-            part,
-            program.when_blank[part.0]
-                .is_none()
-                .then(|| plans.watch(program, &[(part, [true, false])], variables))
-                .flatten(),
-        )
+        let is_led = program.when_blank[part.0].is_some();
+        (part, if is_led { None } else { plans.watch(program, &[(part, [true, false])], variables) })
     };
     parts.into_iter().map(check).collect()
 }

@@ -1,12 +1,12 @@
 //! Turns formulas into nodes.
 
 use language::formula::{Formula, Interval, Tense, Term};
-use language::guarding::{picked, unguarded};
+use language::guarding::unguarded;
 use language::property::{Pattern, Recursion as Written, RecursionId};
 
-use super::hoisting::{conjuncts, hoisted};
-use super::nodes::{Expression, Kept, Link, Node, NodeId, Nodes, Recursion};
-use super::unfolding::free_variables;
+use super::hoisting::hoisted;
+use super::nodes::{Expression, Kept, Node, NodeId, Nodes, Recursion};
+use super::ordering::{apart, order};
 use crate::atom::Atoms;
 
 pub struct Lowering<'a> {
@@ -105,57 +105,20 @@ impl Lowering<'_> {
         {
             return self.formula(&better);
         }
-        let kept = if looks_ahead || is_unbounded(left) || is_unbounded(right) {
+        let is_replayed = looks_ahead || is_unbounded(left) || is_unbounded(right);
+        let plain = self.alphabet.filter(|_| !is_replayed && bounds == Interval::ANY);
+        let kept = if let Some((earlier, later, link)) = plain.and_then(|alphabet| order(left, right, alphabet)) {
+            self.add(Node::Constant(true));
+            Kept::Order { earlier: self.formula(&earlier), later: self.formula(&later), link }
+        } else if let Some(parts) = plain.and_then(|alphabet| apart(left, right, alphabet)) {
+            return self.formula(&parts);
+        } else if is_replayed {
             Kept::Replayed
-        } else if bounds != Interval::ANY {
-            Kept::Table
-        } else if let breaks @ [_, _, ..] = &conjuncts(left.clone())[..]
-            && breaks.iter().any(|one| self.order(one, right).is_some())
-        {
-            // The last `right` is the best for each of them.
-            let apart = breaks.iter().map(|one| self.since(bounds, one, right, false)).collect();
-            return self.add(Node::Junction(true, apart));
         } else {
-            self.order(left, right).map_or(Kept::Table, |(earlier, later, link)| {
-                self.add(Node::Constant(true));
-                Kept::Order { earlier: self.formula(&earlier), later: self.formula(&later), link }
-            })
+            Kept::Table
         };
         let node = Node::Since { bounds, left: self.formula(left), right: self.formula(right), is_strict, kept };
         self.add(node)
-    }
-
-    /// `left since right` as an order of two moments, if it has such a form and a table would be their product.
-    fn order(&self, left: &Formula, right: &Formula) -> Option<(Formula, Formula, Link)> {
-        let once = |part: &Formula| match part {
-            Formula::Once(Interval::ANY, earlier) => Some((*earlier.clone(), Link::Once)),
-            Formula::Previous(inner) if let Formula::Once(Interval::ANY, earlier) = &**inner => {
-                Some((*earlier.clone(), Link::PreviousOnce))
-            }
-            _ => None,
-        };
-        let (earlier, later, link) = match left {
-            Formula::Not(earlier) => (*earlier.clone(), right.clone(), Link::Unbroken),
-            Formula::Constant(true) => {
-                let mut parts = conjuncts(right.clone());
-                let (position, (earlier, link)) =
-                    parts.iter().enumerate().find_map(|(at, part)| Some((at, once(part)?)))?;
-                parts.remove(position);
-                (earlier, Formula::And(parts), link)
-            }
-            _ => return None,
-        };
-        // No two rows would be alike, so rows that lack a value would have to be joined.
-        let alphabet = self.alphabet?;
-        let variables = |side| {
-            let free = free_variables(side, alphabet);
-            (picked(side, true, alphabet).is_superset(&free) && unguarded(side, alphabet).is_empty()).then_some(free)
-        };
-        let (of_earlier, of_later) = (variables(&earlier)?, variables(&later)?);
-        // A table also frees the rows that a later `right` covers.
-        let is_product =
-            !of_earlier.is_subset(&of_later) && (link != Link::Unbroken || !of_later.is_subset(&of_earlier));
-        is_product.then_some((earlier, later, link))
     }
 
     /// Adds the next recursion of an unfolded property.

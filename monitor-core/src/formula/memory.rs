@@ -1,5 +1,7 @@
 //! What past operators remember: their truth at the event before, for every assignment of their variables.
 
+use language::formula::Interval;
+
 use super::cell::Cell;
 use super::evaluate::{Evaluator, breadth};
 use super::nodes::{Link, NodeId};
@@ -38,6 +40,22 @@ impl Memory {
             Self::Plain(cell) => cell,
             Self::Keyed(keyed) => keyed.0.entry(keyed.0.owner(key)),
         }
+    }
+
+    /// Adds a split towards each row that agrees with a key, and has more values and another cell.
+    #[inline]
+    pub fn unlike(&mut self, key: &Key, own: &Cell, splits: &mut Vec<(usize, Atom)>) {
+        let Self::Keyed(keyed) = self else { return };
+        keyed.0.agreeing_entries(
+            key,
+            EVERYTHING,
+            &Cells,
+            |mask| mask & !key.mask() != 0,
+            |mask, _, values, cell| {
+                let slot = (mask & !key.mask()).trailing_zeros() as usize;
+                splits.extend((cell != own).then_some((slot, values[slot])));
+            },
+        );
     }
 
     pub fn trace(&self, hold: &mut dyn FnMut(Atom)) {
@@ -95,11 +113,15 @@ impl Evaluator<'_> {
             return false;
         }
         match self.plans.of_node[id.0].as_ref().expect("each past operator that is reached has a plan") {
-            Source::Table(reference) => {
-                let plan = &self.plans.all[reference.plan];
-                let now = plan.now(self.moment.time, self.history.steps);
-                self.read(reference, |cell| cell.holds(plan.bounds, now))
-            }
+            Source::Table(reference) => match self.plans.all[reference.plan] {
+                Plan { bounds: Interval::ANY, .. } | Plan { counts_steps: true, .. } => {
+                    self.read(reference, Cell::is_set)
+                }
+                Plan { bounds, .. } => {
+                    let now = self.moment.time;
+                    self.read(reference, |cell| cell.holds(bounds, now))
+                }
+            },
             Source::Order { earlier, later, link } => self.is_in_order(earlier, later, *link),
         }
     }

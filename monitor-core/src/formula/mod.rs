@@ -12,6 +12,7 @@ mod interpreter;
 mod lowering;
 mod memory;
 mod nodes;
+mod ordering;
 mod plans;
 mod pool;
 mod program;

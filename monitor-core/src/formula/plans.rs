@@ -25,6 +25,8 @@ pub struct Plan {
     pub(super) bounds: Interval,
     /// Whether its cells have the numbers of steps in place of times.
     pub(super) counts_steps: bool,
+    /// Whether a cell that is set stays as it is.
+    pub(super) is_once: bool,
     pub(super) layout: Layout,
     /// Whether its layout has variables that mean something outside it.
     pub(super) shares_variables: bool,
@@ -128,14 +130,13 @@ impl Plans {
     }
 
     fn watch_operands(&mut self, program: &Program, index: usize) -> Option<Watch> {
-        let Plan { left, right, bounds, counts_steps, ref layout, .. } = self.all[index];
+        let Plan { left, right, bounds, is_once, ref layout, .. } = self.all[index];
         let is_led_by_event =
             program.when_blank[right.0] == Some(false) && left.is_none_or(|left| program.when_blank[left.0].is_some());
         // Otherwise the same operation does something new at each event.
-        let settles = bounds == Interval::ANY || counts_steps && bounds == FIRST;
+        let settles = bounds == Interval::ANY || is_once;
         let variables = set_of(layout.variables[..layout.own_slots()].iter().copied());
         // What has held `once` stays, so only a right side that turns true is news to it.
-        let is_once = left.is_some_and(|left| program.nodes[left.0] == Node::Constant(true));
         let operands = Vec::from_iter(left.into_iter().chain([right]).map(|operand| (operand, [!is_once, true])));
         (settles && !is_led_by_event && variables != 0).then(|| self.watch(program, &operands, variables)).flatten()
     }
@@ -228,8 +229,20 @@ impl Planner<'_> {
             self.scope.layout(variables, self.program.links(&Vec::from_iter(left.into_iter().chain([right]))))?;
         let shares_variables =
             !layout.pairs.is_empty() || variables.iter().any(|id| id.0 < self.property.quantifiers.len());
+        let is_once =
+            bounds == Interval::ANY && left.is_some_and(|left| self.program.nodes[left.0] == Node::Constant(true));
         let (counts_steps, watch, is_watched) = (false, None, false);
-        self.plans.all.push(Plan { left, right, bounds, counts_steps, layout, shares_variables, watch, is_watched });
+        self.plans.all.push(Plan {
+            left,
+            right,
+            bounds,
+            counts_steps,
+            is_once,
+            layout,
+            shares_variables,
+            watch,
+            is_watched,
+        });
         Ok(self.plans.all.len() - 1)
     }
 }

@@ -5,6 +5,7 @@ use super::changes::Write;
 use super::evaluate::Evaluator;
 use super::forcing::NOTHING;
 use super::history::Assignment;
+use super::interpreter::Check;
 use super::nodes::NodeId;
 use super::pool::{Obligation, Pool, Sleep};
 use super::program::{bit, members};
@@ -30,41 +31,40 @@ impl<'a> Round<'_, 'a> {
         self.settle(residual, &mut values, since);
     }
 
-    /// Requires the formula of an `always` at this event. `has_held` says whether it held at the one before.
-    ///
-    /// If it fails where that may last, returns the check and the values to try first at the next.
+    /// Requires some parts of the formula of an `always` at this event, and returns whether one fails. `has_held` says
+    /// whether the formula held at the event before. If a failure may last, `culprit` gets what to try first at the next.
     #[inline]
-    pub fn check(&mut self, writes: &[Write], has_held: bool) -> Option<(usize, Assignment)> {
-        let (history, known) = (self.evaluator.history, self.failures.len());
-        for (index, (node, watch)) in self.interpreter.checks.iter().enumerate() {
-            if self.evaluator.known[node.0] == Some(true) {
-                continue;
+    pub fn check(
+        &mut self,
+        checks: &[Check],
+        writes: &[Write],
+        has_held: bool,
+        culprit: &mut Option<(NodeId, Assignment)>,
+    ) -> bool {
+        let (history, known) = (self.evaluator.history, self.evaluator.known);
+        checks.iter().filter(|(node, _)| known[node.0] != Some(true)).any(|&(node, ref watch)| {
+            let Some(watch) = watch else { return self.fails(node, &Assignment::new()) };
+            if has_held && watch.is_quiet(history, writes) {
+                return false;
             }
-            let Some(watch) = watch else {
-                self.require(*node, &Assignment::new());
-                if self.failures.len() > known {
-                    return None;
-                }
-                continue;
-            };
             let stirred = watch.stirred(self.evaluator, writes);
-            let culprit = history.culprit.iter().filter(|(check, _)| *check == index).map(|(_, values)| values);
+            let last = history.culprit.iter().filter(|(check, _)| *check == node).map(|(_, values)| values);
             let everything = (!has_held || stirred.is_none()).then(Assignment::new);
-            for assignment in stirred.iter().flatten().chain(culprit).chain(&everything) {
-                self.require(*node, assignment);
-                if self.failures.len() > known {
-                    let values = members(watch.variables).map(|id| (id, self.evaluator.scope.get(id)));
-                    let is_value = |&(_, value): &(_, Atom)| value != Atom::UNBOUND && value.generic_of().is_none();
-                    return Some((index, values.filter(is_value).collect()));
-                }
+            let has_failed =
+                stirred.iter().flatten().chain(last).chain(&everything).any(|values| self.fails(node, values));
+            if has_failed {
+                let values = members(watch.variables).map(|id| (id, self.evaluator.scope.get(id)));
+                let is_value = |&(_, value): &(_, Atom)| value != Atom::UNBOUND && value.generic_of().is_none();
+                *culprit = Some((node, values.filter(is_value).collect()));
             }
-        }
-        None
+            has_failed
+        })
     }
 
-    /// Requires a node for the assignments that extend one.
+    /// Requires a node for the assignments that extend one, and returns whether that fails now.
     #[inline]
-    fn require(&mut self, node: NodeId, assignment: &Assignment) {
+    fn fails(&mut self, node: NodeId, assignment: &Assignment) -> bool {
+        let known = self.failures.len();
         self.enter(assignment);
         self.evaluator.pinned = assignment.iter().fold(0, |pinned, &(variable, _)| pinned | bit(variable));
         let residual = self.evaluator.progress(node);
@@ -72,6 +72,7 @@ impl<'a> Round<'_, 'a> {
         if residual != Residual::Known(true) {
             self.settle(residual, &mut Assignment::new(), None);
         }
+        self.failures.len() > known
     }
 
     #[inline]

@@ -164,11 +164,14 @@ impl Body for Interpreter {
                 woken.drain(..).for_each(|obligation| round.carry_on(obligation, Evaluator::advance));
                 round.evaluator.world.spare_obligations = woken;
             }
-            if self.repeats && !is_early && round.evaluator.known[self.root.0] != Some(true) {
-                culprit = round.check(&writes, status == Status::Open);
+            let is_required = self.repeats && !is_early && round.evaluator.known[self.root.0] != Some(true);
+            let [before, after] = &self.checks;
+            let has_failed = is_required && round.check(before, &writes, status == Status::Open, &mut culprit);
+            round.evaluator.commit(&writes);
+            if is_required && !has_failed && !after.is_empty() {
+                round.check(after, &writes, status == Status::Open, &mut culprit);
             }
         });
-        let steps = state.history.as_ref().map_or(0, |history| history.steps);
         if let Some(history) = &mut state.history {
             history.culprit = culprit;
             history.changed.clear();
@@ -177,7 +180,7 @@ impl Body for Interpreter {
             state.status =
                 if !self.is_sliced && (is_early || !failures.is_empty()) { Status::Failing } else { Status::Open };
         }
-        self.plans.commit(&mut state.memories, &mut writes, turn.moment.time, steps);
+        writes.clear();
         turn.world.spare_writes = writes;
         self.conclude(state, turn, failures);
         true

@@ -8,8 +8,9 @@ use language::spec::EventId;
 use super::memory::{Memories, Memory};
 use super::plans::{Plans, Source};
 use crate::alphabet::{Alphabet, Matcher};
+use crate::atom::Atom;
 use crate::log::Log;
-use crate::table::{Key, Row};
+use crate::table::Row;
 
 /// A pattern that has the variables of a table's user: its event, and for some slots the position of their value.
 type Lookup = (EventId, Vec<(usize, usize)>);
@@ -38,21 +39,28 @@ impl Lookups {
     pub fn warm(&self, memories: &Memories, log: &Log, records: Range<usize>) {
         for (memory, lookups) in memories.iter().zip(&self.0) {
             let Memory::Keyed(keyed) = memory else { continue };
-            if !keyed.0.is_large() {
+            let table = &keyed.0;
+            if !table.is_large() {
                 continue;
             }
-            let (width, mut key) = (keyed.0.values(Row::ROOT).len(), Key::default());
+            let mask = |slots: &[(usize, usize)]| slots.iter().fold(0, |mask, (slot, _)| mask | 1 << slot);
+            let lookups = lookups.iter().map(|(event, slots)| (*event, mask(slots), slots));
+            let (lookups, width) =
+                (Vec::from_iter(lookups.filter(|&(_, mask, _)| table.can_warm(mask))), table.values(Row::ROOT).len());
+            if lookups.is_empty() {
+                continue;
+            }
             let (mut masks, mut values) =
                 (Vec::with_capacity(records.len()), Vec::with_capacity(records.len() * width));
             for moment in records.clone().filter_map(|number| log.moment(number)) {
-                for (_, slots) in lookups.iter().filter(|(event, _)| *event == moment.event) {
-                    key.keep(0);
-                    slots.iter().for_each(|&(slot, position)| key.set(slot, moment.arguments[position]));
-                    masks.push(key.mask());
-                    key.values()[..width].iter().for_each(|&value| values.push(value));
+                for &(_, mask, slots) in lookups.iter().filter(|(event, ..)| *event == moment.event) {
+                    let start = values.len();
+                    masks.push(mask);
+                    values.resize(start + width, Atom::UNBOUND);
+                    slots.iter().for_each(|&(slot, position)| values[start + slot] = moment.arguments[position]);
                 }
             }
-            keyed.0.warm(&masks, &values, |cell| cell.only().map_or(0, |time| time.0 as u64));
+            table.warm(&masks, &values, |cell| cell.only().map_or(0, |time| time.0 as u64));
         }
     }
 }

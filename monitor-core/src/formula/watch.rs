@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::changes::Write;
 use super::evaluate::Evaluator;
-use super::history::{Assignment, Remembered};
+use super::history::{Assignment, History, Remembered};
 use super::nodes::{Link, Node, NodeId};
 use super::plans::{Plans, Reference, Source};
 use super::program::{Program, Variables, bit};
@@ -67,8 +67,20 @@ impl Plans {
 }
 
 impl Watch {
+    /// Whether it reads no memory as it was before the event.
+    pub fn is_of_present(&self) -> bool {
+        self.earlier.is_empty()
+    }
+
     pub fn has_patterns(&self) -> bool {
         !self.patterns.is_empty()
+    }
+
+    /// Whether it is plain that nothing is [stirred](Self::stirred), as it mostly is.
+    #[inline]
+    pub fn is_quiet(&self, history: &History, writes: &[Write]) -> bool {
+        let concerns = |write: &Write| self.present.iter().any(|(reference, _)| reference.plan == write.plan);
+        history.steps > 1 && self.patterns.is_empty() && self.earlier.is_empty() && !writes.iter().any(concerns)
     }
 
     /// Each assignment whose truth may have turned so extends one of these. `None` if any may have.

@@ -6,12 +6,20 @@ use super::{Mask, Row, Table};
 use crate::atom::Atom;
 
 /// Fewer rows than this are in the cache anyway.
-pub const FEWEST_WARMED: usize = if cfg!(debug_assertions) { 4 } else { 1 << 13 };
+pub const FEWEST_WARMED: usize = if cfg!(debug_assertions) { 4 } else { 1 << 14 };
 
 impl<E> Table<E> {
     #[inline]
     pub fn is_large(&self) -> bool {
         self.entries.len() >= FEWEST_WARMED
+    }
+
+    /// Whether a key with these slots can be looked up in something that is large by itself.
+    pub fn can_warm(&self, mask: Mask) -> bool {
+        self.groups.iter().any(|group| {
+            let mut masks = group.indexes.iter().map(|index| index.by).chain([group.mask]);
+            group.rows.len() >= FEWEST_WARMED && masks.any(|own| own != 0 && own & !mask == 0)
+        })
     }
 
     /// Each key is a mask, and as many `values` as a row has. `read` reads both ends of an entry.

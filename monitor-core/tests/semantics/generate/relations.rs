@@ -31,10 +31,12 @@ impl Generator {
             return if self.one_in(3) { event } else { format!("(once {event})") };
         }
         let inner = self.relation(size - 1);
-        match self.rng.u8(..8) {
+        match self.rng.u8(..10) {
             0 | 1 => format!("(once ({event} and {inner}))"),
             2 | 3 => format!("(once ({event} and previous {inner}))"),
             4 | 5 => format!("(not {event} since {inner})"),
+            7 => format!("(not {event} since ({} or {inner}))", self.relation(0)),
+            8 => format!("(not {} since ({event} and {inner}))", self.relation(0)),
             6 => format!("(not ({event} or {}) since {inner})", self.relation(0)),
             _ => format!("(historically ({event} implies {inner}))"),
         }
