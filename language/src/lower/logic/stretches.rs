@@ -19,7 +19,8 @@ impl<'a> Expander<'_, 'a> {
                 if self.may_be_after_first_event()
                     && let Some((written, scope)) = inside.argument("Scope") =>
             {
-                if self.use_of("from_first_event", true, written, &scope)?.is_some() {
+                let first = self.use_of("from_first_event", true, written, &scope)?;
+                if first.is_some() {
                     let message = "this pattern is used at later events, but its scope counts from the first";
                     let help = "under a temporal operator, give it `globally` or a condition such as \
                                 `during(Open, Close)`, or write the formula with `until` or `unless`";
