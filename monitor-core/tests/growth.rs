@@ -87,10 +87,12 @@ fn each_obligation_that_one_event_breaks_is_reported() {
 
 #[test]
 fn slices_whose_windows_have_emptied_are_freed() {
-    for body in ["assert always n < 9", "skip state s { a(x) if n > 9 -> error }", "never b(x)", "answer n"] {
+    for body in ["assert always n < 9", "skip state s { a(x) if n > 9 -> error }", "never b(x)"] {
         let property = format!("for each x  let n = count[0, 10ms](a(x))  {body}");
         assert_eq!(after(&property, &["a"]).slices(), 12, "{body}");
     }
+    // A query owes each slice an answer.
+    assert_eq!(after("for each x  let n = count[0, 10ms](a(x))  answer n", &["a"]).slices(), 1 + ROUNDS as usize);
     let mut late = monitor("for each x  let n = count[0, 10ms](a(x))  skip state s { a(x) if n > 9 -> error }");
     late.allow_for(&BlindSpot::UnknownPast { process: None });
     assert_eq!(fed(late, &["a"]).slices(), 13);
