@@ -6,6 +6,7 @@ use super::Topics;
 use super::key::Mask;
 use super::keys::{Keys, Row};
 use crate::atom::Atom;
+use crate::monitor::BATCH;
 
 #[derive(Clone, Copy, Debug)]
 struct Link {
@@ -27,8 +28,16 @@ pub struct Index {
 }
 
 impl Index {
-    pub fn new(by: Mask, topics: Topics) -> Self {
-        Self { by, topics, heads: HashTable::new(), links: Vec::new() }
+    pub fn of(by: Mask, topics: Topics, keys: &Keys, rows: &[Row]) -> Self {
+        let mut index = Self { by, topics, heads: HashTable::with_capacity(rows.len()), links: Vec::new() };
+        for batch in rows.chunks(BATCH) {
+            // These loads do not depend on each other, so their cache misses overlap.
+            let is_taken = |&&row: &&Row| index.heads.find(keys.hash(keys.of(row), by), |_| true).is_some();
+            std::hint::black_box(batch.iter().filter(is_taken).count());
+            batch.iter().for_each(|&row| index.insert(keys, row));
+        }
+        index.heads.shrink_to_fit(|&head| keys.hash(keys.of(head), by));
+        index
     }
 
     #[inline]

@@ -64,21 +64,28 @@ impl Keys {
     /// The table's own way would read the keys in no order, and wait for each.
     #[cold]
     fn make_room(&self, table: &mut HashTable<Row>, mask: Mask) {
-        let mut is_there = vec![0_u64; (self.values.len() / self.width).div_ceil(64)];
-        if table.len() < is_there.len() {
+        if table.len() < self.values.len() / self.width / 64 {
             return;
         }
-        table.iter().for_each(|row| is_there[row.index() / 64] |= 1 << (row.index() % 64));
-        let capacity = table.len() + table.len() / 2 + 1;
+        let (rows, capacity) = (self.in_order(table), table.len() + table.len() / 2 + 1);
         *table = HashTable::new();
         table.reserve(capacity, |_| 0);
-        for (first, mut bits) in (0..).step_by(64).zip(is_there) {
-            while bits != 0 {
-                let row = Row(first + bits.trailing_zeros());
-                table.insert_unique(self.hash(self.of(row), mask), row, |&row| self.hash(self.of(row), mask));
-                bits &= bits - 1;
-            }
+        for row in rows {
+            table.insert_unique(self.hash(self.of(row), mask), row, |&row| self.hash(self.of(row), mask));
         }
+    }
+
+    /// The rows of a table, by their numbers.
+    pub fn in_order(&self, table: &HashTable<Row>) -> impl Iterator<Item = Row> + use<> {
+        let mut is_there = vec![0_u64; (self.values.len() / self.width).div_ceil(64)];
+        table.iter().for_each(|row| is_there[row.index() / 64] |= 1 << (row.index() % 64));
+        (0..).step_by(64).zip(is_there).flat_map(|(first, mut bits)| {
+            std::iter::from_fn(move || {
+                let row = (bits != 0).then(|| Row(first + bits.trailing_zeros()));
+                bits &= bits.wrapping_sub(1);
+                row
+            })
+        })
     }
 
     #[inline]

@@ -204,10 +204,8 @@ impl<E: Clone + Default> Table<E> {
             let known = group.indexes.iter().position(|index| (index.by, index.topics) == (by, topics));
             let position = known.unwrap_or_else(|| {
                 // In a fixed order, so that reports do not depend on the hasher's seed.
-                let (mut index, mut rows) = (Index::new(by, topics), Vec::from_iter(group.rows.iter().copied()));
-                rows.sort_unstable();
-                rows.into_iter().filter(cares).for_each(|row| index.insert(keys, row));
-                group.indexes.push(index);
+                let rows = Vec::from_iter(keys.in_order(&group.rows).filter(cares));
+                group.indexes.push(Index::of(by, topics, keys, &rows));
                 group.indexes.len() - 1
             });
             group.indexes[position].rows(keys, key.values()).for_each(|row| visit(mask, row));
