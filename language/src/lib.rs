@@ -32,6 +32,7 @@ mod supersede;
 mod syntax;
 pub mod system_calls;
 pub mod value;
+pub mod variables;
 
 use std::path::Path;
 

@@ -1,12 +1,12 @@
 //! What past operators remember: their truth at the event before, for every assignment of their variables.
 
 use language::formula::Interval;
+use language::variables::bits;
 
 use super::cell::Cell;
 use super::evaluate::{Evaluator, breadth};
 use super::nodes::{Link, NodeId};
 use super::plans::{Plan, Plans, Reference, Source};
-use super::program::set_of;
 use crate::Time;
 use crate::atom::Atom;
 use crate::table::{EVERYTHING, Judge, Key, Table, Topics, interests, slots};
@@ -127,7 +127,7 @@ impl Evaluator<'_> {
     }
 
     fn is_in_order(&mut self, earlier: &Reference, later: &Reference, link: Link) -> bool {
-        let [of_earlier, of_later] = [earlier, later].map(|side| set_of(side.variables.iter().copied()));
+        let [of_earlier, of_later] = [earlier, later].map(|side| bits(side.variables.iter().copied()));
         let open = self.open_among(of_earlier | of_later);
         let fits = |earlier: Option<Time>, later: Time| match link {
             Link::Once => earlier.is_some_and(|earlier| earlier <= later),

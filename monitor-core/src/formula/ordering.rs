@@ -3,10 +3,10 @@
 use language::formula::{Formula, Interval};
 use language::guarding::{picked, unguarded};
 use language::property::Pattern;
+use language::variables::{bits, free_variables};
 
 use super::hoisting::conjuncts;
 use super::nodes::Link;
-use super::unfolding::free_variables;
 
 /// Taking a `since` apart copies its operands, so they must be small.
 const MOST_PARTS: usize = 32;
@@ -34,11 +34,11 @@ pub fn order(left: &Formula, right: &Formula, alphabet: &[Pattern]) -> Option<(F
     // No two rows would be alike, so rows that lack a value would have to be joined.
     let variables = |side| {
         let free = free_variables(side, alphabet);
-        (picked(side, true, alphabet).is_superset(&free) && unguarded(side, alphabet).is_empty()).then_some(free)
+        (free & !bits(picked(side, true, alphabet)) == 0 && unguarded(side, alphabet).is_empty()).then_some(free)
     };
     let (of_earlier, of_later) = (variables(&earlier)?, variables(&later)?);
     // A table also frees the rows that a later `right` covers.
-    let is_product = !of_earlier.is_subset(&of_later) && (link != Link::Unbroken || !of_later.is_subset(&of_earlier));
+    let is_product = of_earlier & !of_later != 0 && (link != Link::Unbroken || of_later & !of_earlier != 0);
     is_product.then_some((earlier, later, link))
 }
 

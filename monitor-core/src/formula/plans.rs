@@ -4,10 +4,11 @@ use foldhash::HashMap;
 use language::formula::{Interval, Tense};
 use language::property::{Property, Role, VariableId};
 use language::spec::EventId;
+use language::variables::bits;
 
 use super::forcing::{Forced, NOTHING};
 use super::nodes::{Expression, Kept, Link, Node, NodeId, inside};
-use super::program::{Program, Variables, bit, members, set_of};
+use super::program::{Program, Variables, bit, members};
 use super::shape::Shape;
 use super::watch::Watch;
 use crate::scope::Scope;
@@ -105,7 +106,7 @@ impl Plans {
                     let is_inside = program.nodes.iter().zip(inside([recursion.body], &program.nodes, |_| true));
                     let bound = is_inside
                         .filter_map(|pair| if let (Node::Forall(id, _), true) = pair { Some(*id) } else { None });
-                    planner.plans.recurring |= set_of(bound.chain(recursion.parameters.iter().copied()));
+                    planner.plans.recurring |= bits(bound.chain(recursion.parameters.iter().copied()));
                     roots.push(recursion.body);
                 }
             }
@@ -135,7 +136,7 @@ impl Plans {
             program.when_blank[right.0] == Some(false) && left.is_none_or(|left| program.when_blank[left.0].is_some());
         // Otherwise the same operation does something new at each event.
         let settles = bounds == Interval::ANY || is_once;
-        let variables = set_of(layout.variables[..layout.own_slots()].iter().copied());
+        let variables = bits(layout.variables[..layout.own_slots()].iter().copied());
         // What has held `once` stays, so only a right side that turns true is news to it.
         let operands = Vec::from_iter(left.into_iter().chain([right]).map(|operand| (operand, [!is_once, true])));
         (settles && !is_led_by_event && variables != 0).then(|| self.watch(program, &operands, variables)).flatten()

@@ -3,6 +3,7 @@
 use language::formula::{Comparison, Interval, Regex};
 use language::property::{PatternId, Property, Role, VariableId};
 use language::spec::EventId;
+use language::variables::bits;
 
 use super::nodes::{Expression, Kept, Node, NodeId, Nodes, Recursion, inside, junction};
 use crate::Refused;
@@ -86,7 +87,7 @@ impl Program {
         let compared = comparisons().flat_map(|(node, _)| node.parts()).filter_map(Expression::variable);
         let mut program = Self {
             recursions: nodes.recursions.clone(),
-            compared_in_recursions: set_of(compared.filter(|id| id.0 < property.quantifiers.len())),
+            compared_in_recursions: bits(compared.filter(|id| id.0 < property.quantifiers.len())),
             recursions_equate: comparisons().any(|(node, _)| equated(node).is_some()),
             nodes: Vec::new(),
             facts: Vec::new(),
@@ -229,7 +230,7 @@ impl Program {
         for (node, _) in self.nodes.iter().zip(is_inside).filter(|&(_, is_inside)| is_inside) {
             let linked = match node {
                 Node::Recall(..) | Node::Recur(..) if self.recursions_equate => {
-                    set_of(node.parts().filter_map(Expression::variable)) | self.compared_in_recursions
+                    bits(node.parts().filter_map(Expression::variable)) | self.compared_in_recursions
                 }
                 _ => equated(node).unwrap_or(0),
             } & self.may_be_generic;
@@ -240,10 +241,6 @@ impl Program {
         }
         move |left, right| groups.iter().any(|group| group & bit(left) != 0 && group & bit(right) != 0)
     }
-}
-
-pub fn set_of(variables: impl IntoIterator<Item = VariableId>) -> Variables {
-    variables.into_iter().fold(0, |all, variable| all | bit(variable))
 }
 
 /// The two variables of a `==` or `!=` between them.
@@ -274,7 +271,7 @@ impl Pattern {
     }
 }
 
-pub fn collect_events(regex: &Regex, events: &mut Vec<PatternId>) {
+fn collect_events(regex: &Regex, events: &mut Vec<PatternId>) {
     match regex {
         Regex::Event(pattern) => events.push(*pattern),
         Regex::Any => {}

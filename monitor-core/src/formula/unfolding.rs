@@ -5,14 +5,14 @@
 //! that its variables come after those around that use.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
 
 use language::formula::{Comparison, Formula, Regex, Tense, Term};
 use language::guarding::unguarded;
 use language::limits;
-use language::property::{Argument, Body, Pattern, PatternId, Property, Recursion, RecursionId, Role, VariableId};
+use language::property::{Argument, Body, PatternId, Property, Recursion, RecursionId, Role, VariableId};
+use language::variables::free_variables;
 
-use super::program::collect_events;
+use super::program::members;
 use crate::Refused;
 
 type Unfolded<T> = Result<T, Refused>;
@@ -32,30 +32,6 @@ pub fn unfolded(source: &Property) -> Unfolded<Cow<'_, Property>> {
 /// That of each recursion of an unfolded property.
 pub fn tenses(property: &Property) -> impl Iterator<Item = Tense> {
     property.recursions.iter().map(|recursion| if recursion.body.looks_ahead() { Tense::Future } else { Tense::Past })
-}
-
-pub fn free_variables(formula: &Formula, alphabet: &[Pattern]) -> BTreeSet<VariableId> {
-    fn of_term(term: &Term, alphabet: &[Pattern]) -> BTreeSet<VariableId> {
-        match term {
-            Term::Count(variable, inner) => &free_variables(inner, alphabet) - &[*variable].into(),
-            Term::Arithmetic(_, left, right) => &of_term(left, alphabet) | &of_term(right, alphabet),
-            Term::Call(_, arguments) => arguments.iter().flat_map(|argument| of_term(argument, alphabet)).collect(),
-            _ => term.variables().into_iter().collect(),
-        }
-    }
-    let mut patterns = Vec::new();
-    match formula {
-        Formula::Compare(_, left, right) => return &of_term(left, alphabet) | &of_term(right, alphabet),
-        Formula::Recursive(_, _, arguments) => return arguments.iter().flat_map(|it| of_term(it, alphabet)).collect(),
-        Formula::Forall(variable, inner) | Formula::Exists(variable, inner) => {
-            return &free_variables(inner, alphabet) - &[*variable].into();
-        }
-        Formula::Event(pattern) => patterns.push(*pattern),
-        Formula::AfterMatch(regex, _) => collect_events(regex, &mut patterns),
-        _ => {}
-    }
-    let own = patterns.into_iter().flat_map(|pattern| alphabet[pattern.0].variables());
-    own.chain(formula.operands().into_iter().flat_map(|inner| free_variables(inner, alphabet))).collect()
 }
 
 /// What the variables of a formula are called in its copy.
@@ -179,7 +155,7 @@ impl<'s> Unfolder<'s> {
             _ if names.is_outside => Formula::Previous(self.formula(inner, names)?.into()),
             // A copy of it would have itself inside.
             _ => {
-                let mut free = Vec::from_iter(free_variables(inner, &self.source.alphabet));
+                let mut free = Vec::from_iter(members(free_variables(inner, &self.source.alphabet)));
                 free.retain(|id| self.source.variables[id.0].role == Role::Bound);
                 let table = self.table(inner, |this| this.parameters(&free))?;
                 recall(table, free.into_iter().map(|variable| names.of(variable)).collect())

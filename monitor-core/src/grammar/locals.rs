@@ -8,10 +8,6 @@ use crate::atom::Atom;
 /// One bit for each variable.
 pub type Variables = u64;
 
-pub fn set_of(variables: impl IntoIterator<Item = VariableId>) -> Variables {
-    variables.into_iter().fold(0, |set, variable| set | 1 << variable.0)
-}
-
 /// Those that are bound, in the order of their variables.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Locals(SmallVec<[(VariableId, Atom); 1]>);

@@ -2,8 +2,9 @@
 
 use foldhash::HashSet;
 use language::property::PatternId;
+use language::variables::bits;
 
-use super::locals::{Locals, set_of};
+use super::locals::Locals;
 use super::program::Program;
 use super::stack::{Frame, descend};
 use crate::alphabet::Letter;
@@ -50,7 +51,7 @@ impl Program {
                         letters.insert(letter);
                         continue;
                     };
-                    let own = set_of(self.places[pattern.0].iter().map(|&(_, variable)| variable));
+                    let own = bits(self.places[pattern.0].iter().map(|&(_, variable)| variable));
                     expected.add(pattern, locals.only(own & !shift.fresh) == values.only(own));
                 }
             }

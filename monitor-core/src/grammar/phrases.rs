@@ -8,8 +8,8 @@ use indexmap::IndexSet;
 use language::formula::Regex;
 use language::grammar::{Grammar, Phrase};
 use language::property::VariableId;
+use language::variables::bits;
 
-use super::locals::set_of;
 use super::network::{Chart, END, Input, Network};
 use crate::Refused;
 use crate::alphabet::{Letter, Letters};
@@ -137,7 +137,7 @@ impl<'a> Phrases<'a> {
             }
             Phrase::Exists(variables, inner) => {
                 let inside = self.network.nodes(1);
-                self.network.jump(from, set_of(variables.iter().copied()), inside);
+                self.network.jump(from, bits(variables.iter().copied()), inside);
                 self.build(inner, inside, end, cut)?;
             }
             Phrase::Either(parts) => parts.iter().try_for_each(|part| self.build(part, from, end, cut))?,

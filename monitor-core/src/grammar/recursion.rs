@@ -7,11 +7,12 @@ use std::collections::BTreeMap;
 
 use language::grammar::Grammar;
 use language::property::VariableId;
+use language::variables::bits;
 use petgraph::algo::kosaraju_scc;
 use petgraph::graphmap::DiGraphMap;
 
 use super::Past;
-use super::locals::{Variables, set_of};
+use super::locals::Variables;
 use super::network::{Chart, END, Input, Network, Symbol};
 use super::phrases::{Call, Phrases};
 use crate::Refused;
@@ -84,9 +85,9 @@ impl<'a> Rules<'a> {
             Input::Letter(_) => 0,
             Input::Binding(pattern) => {
                 let matcher = &self.alphabet.matchers[pattern.0];
-                set_of(matcher.variables.iter().map(|&(_, variable)| variable)) & !Variables::from(matcher.mask)
+                bits(matcher.variables.iter().map(|&(_, variable)| variable)) & !Variables::from(matcher.mask)
             }
-            Input::Call(call) => set_of(self.calls[call].1.iter().copied()),
+            Input::Call(call) => bits(self.calls[call].1.iter().copied()),
         };
         chart.gather(budget, |symbol, target, live| (read(symbol.input) | live[target]) & !symbol.fresh)
     }
@@ -120,7 +121,7 @@ impl<'a> Rules<'a> {
 
     /// A rule need not call itself if it may then end, and all else that may follow could follow any match of it.
     fn without_right_recursion(&self, rule: usize, chart: &Chart, budget: &mut Budget) -> Result<Chart, Refused> {
-        let (live, parameters) = (self.live(chart, budget)?, set_of(self.parameters(rule).iter().copied()));
+        let (live, parameters) = (self.live(chart, budget)?, bits(self.parameters(rule).iter().copied()));
         let ends = || (0..chart.states.len()).filter(|&state| chart.states[state].accepts);
         let mut adds_nothing = vec![false; chart.states.len()];
         for state in ends().filter(|&state| live[state] & !parameters == 0) {

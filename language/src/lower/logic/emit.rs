@@ -5,13 +5,13 @@ use std::mem;
 use super::call::wrong_count;
 use super::kinds::Kinds;
 use super::scope::Scope;
-use super::variables::bits;
 use super::{Context, Expander, Lowered, every};
 use crate::derivation::Derivation;
 use crate::diagnostic::Diagnostic;
 use crate::property::PatternId;
 use crate::rules::Emit;
 use crate::syntax::{Application, Expression, Term};
+use crate::variables::bits;
 
 impl<'a> Expander<'_, 'a> {
     pub(super) fn binding_pattern(&mut self, written: &'a Expression) -> Lowered<PatternId> {

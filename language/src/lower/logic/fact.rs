@@ -2,7 +2,6 @@
 
 use super::call::wrong_count;
 use super::scope::Scope;
-use super::variables::bits;
 use super::{Context, Expander, Lowered, every};
 use crate::diagnostic::Diagnostic;
 use crate::formula::Term;
@@ -10,6 +9,7 @@ use crate::property::{Role, VariableId};
 use crate::resolve::{self, declared_twice};
 use crate::rules::{Fact, FactPattern, Rules};
 use crate::syntax::{self, Expression, Name, Unary};
+use crate::variables::bits;
 
 impl<'a> Expander<'_, 'a> {
     pub(super) fn fact(&mut self, written: &syntax::Fact, quantified: usize) -> Lowered<Fact> {

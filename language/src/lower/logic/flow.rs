@@ -2,12 +2,13 @@
 
 use std::ptr;
 
-use super::variables::{Read, bits};
+use super::variables::Read;
 use super::{Draft, Expander};
 use crate::diagnostic::Diagnostic;
 use crate::formula::Formula;
 use crate::guarding;
 use crate::property::{Machine, Pattern, Role, Target, Transition, VariableId};
+use crate::variables::bits;
 
 /// What one state reads.
 pub(super) struct Reads {

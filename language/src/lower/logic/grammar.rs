@@ -5,7 +5,6 @@
 use std::collections::VecDeque;
 
 use super::scope::{Meaning, Node, Scope};
-use super::variables::bits;
 use super::{Expander, Lowered, every};
 use crate::diagnostic::Diagnostic;
 use crate::grammar::{Grammar, Phrase, Rule};
@@ -13,6 +12,7 @@ use crate::property::{Body, PatternId, Role, VariableId};
 use crate::source::Span;
 use crate::syntax::{Binary, Binder, Def, Expression, Name, Term, Unary};
 use crate::value::Literal;
+use crate::variables::bits;
 use crate::{limits, resolve};
 
 /// What has been collected of a property's grammar.

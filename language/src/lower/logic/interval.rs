@@ -2,7 +2,6 @@
 
 use super::rules::conjuncts;
 use super::scope::Scope;
-use super::variables::bits;
 use super::{Context, Expander, Lowered, Lowerer, constant, every};
 use crate::diagnostic::{Diagnostic, Reported};
 use crate::formula::{Arithmetic, Comparison, Formula, Term};
@@ -11,6 +10,7 @@ use crate::property::{Argument, Body, PatternId, Property, Role, VariableId};
 use crate::rules::Rules;
 use crate::spec::EventId;
 use crate::syntax::{self, Expression};
+use crate::variables::bits;
 
 const HELP: &str = "an interval gets its values from its patterns and from `let`, but none from what follows `unless`";
 

@@ -5,7 +5,6 @@ use std::mem;
 
 use super::kinds::Kinds;
 use super::scope::Scope;
-use super::variables::bits;
 use super::{Context, Expander, Lowered, every};
 use crate::aggregate::{Derived, Let, Tallied};
 use crate::diagnostic::Diagnostic;
@@ -13,6 +12,7 @@ use crate::formula::{Formula, Interval, Term};
 use crate::property::{Body, Quantifier, Role, VariableId};
 use crate::resolve;
 use crate::syntax::{self, Clauses, Expression, Name};
+use crate::variables::bits;
 
 impl<'a> Expander<'_, 'a> {
     pub(super) fn lets(&mut self, clauses: &'a Clauses) -> Lowered<()> {

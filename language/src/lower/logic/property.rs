@@ -4,7 +4,6 @@ use std::mem;
 use std::rc::Rc;
 
 use super::scope::Scope;
-use super::variables::bits;
 use super::{Context, Cycles, Draft, Expander, Lowered, Lowerer, constant, every};
 use crate::diagnostic::{Diagnostic, nearest};
 use crate::formula::{Formula, Interval};
@@ -13,6 +12,7 @@ use crate::property::{Body, Message, Property, Quantifier, Role, Semantics, Seve
 use crate::reaction::Reaction;
 use crate::source::Span;
 use crate::syntax::{self, Clauses, Expression, Name, Share};
+use crate::variables::bits;
 
 const SEVERITIES: &[(&str, Severity)] =
     &[("error", Severity::Error), ("warning", Severity::Warning), ("note", Severity::Note)];

@@ -2,7 +2,6 @@
 
 use super::fact::test_of_fact;
 use super::scope::{Meaning, Scope};
-use super::variables::bits;
 use super::{Expander, Lowered, every};
 use crate::diagnostic::Diagnostic;
 use crate::formula::Term;
@@ -10,6 +9,7 @@ use crate::property::{Role, VariableId};
 use crate::resolve;
 use crate::rules::{Rule, Rules};
 use crate::syntax::{self, Application, Binary, Expression, Verb};
+use crate::variables::bits;
 
 /// What the parts of a rule are lowered against.
 struct Setting<'a> {

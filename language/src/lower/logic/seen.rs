@@ -7,13 +7,13 @@
 use std::collections::{BTreeSet, HashMap};
 use std::mem;
 
-use super::variables::bits;
 use super::{Expander, Lowered};
 use crate::formula::{Formula, Interval, Term};
 use crate::guarding::{self, Picks};
 use crate::property::{Argument, Pattern, Role, VariableId};
 use crate::qtl::operands_mut;
 use crate::syntax::Name;
+use crate::variables::bits;
 
 struct Restriction<'e, 'l, 'a> {
     expander: &'e mut Expander<'l, 'a>,

@@ -5,12 +5,13 @@ use super::constant::{self, Constant};
 use super::kinds::Kinds;
 use super::recursion::Passage;
 use super::scope::{Meaning, Node, Place, Scope};
-use super::variables::{Read, bits};
+use super::variables::Read;
 use super::{Context, Expander, Lowered, every};
 use crate::aggregate::Statistic;
 use crate::formula::{Arithmetic, Term};
 use crate::syntax::{self, Binary, Expression, Name, Unary};
 use crate::value::Literal;
+use crate::variables::bits;
 
 pub(super) struct Operand {
     pub term: Term,

@@ -33,11 +33,6 @@ pub(super) struct Read {
     pub is_computed: bool,
 }
 
-/// One bit for each variable.
-pub(super) fn bits(variables: impl IntoIterator<Item = VariableId>) -> u64 {
-    variables.into_iter().fold(0, |bits, variable| bits | 1 << variable.0)
-}
-
 /// Whether only a part of the property can see such a variable.
 fn is_nested(role: &Role) -> bool {
     matches!(role, Role::Bound | Role::Part)
