@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io;
+use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -19,7 +20,7 @@ use crate::graph::Graphs;
 use crate::list::List;
 use crate::mine::Mine;
 use crate::observer::OnDeadlock;
-use crate::report::{Format, Outcome};
+use crate::report::{Form, Outcome, Output, Printer};
 
 pub const VIOLATION: Exit = Exit::Status(66);
 
@@ -141,11 +142,11 @@ pub struct Specs {
 }
 
 /// How findings are told.
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 pub struct Reporting {
     /// How reports are written
     #[arg(long, value_enum, default_value_t)]
-    pub format: Format,
+    pub format: Form,
     /// Write reports to this file, not to standard error
     #[arg(long, value_name = "FILE")]
     pub output: Option<PathBuf>,
@@ -275,6 +276,12 @@ pub fn unwritable(output: Option<&Path>, stream: &str, cause: io::Error) -> Fail
 }
 
 impl Reporting {
+    /// Opens the report, which without `--output` goes to the standard stream of this name.
+    pub fn printer(&self, name: &str, stream: impl AsFd) -> Result<Printer, Failure> {
+        let output = Output::open(self.output.as_deref(), stream).map_err(|cause| self.unwritable(name, cause))?;
+        Ok(Printer::new(self.format, output))
+    }
+
     pub fn spare<'a>(&self, inputs: impl Iterator<Item = &'a Path>) -> Result<(), Failure> {
         spare(self.output.as_deref(), inputs)
     }

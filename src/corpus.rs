@@ -14,7 +14,7 @@ use crate::observer::{RunObserver, Setup};
 use crate::printout::warn;
 use crate::properties::Options;
 use crate::recording::{Replay, is_recording};
-use crate::report::{Caveat, Format, Output, Reporter, doubts, misspelling};
+use crate::report::{Caveat, Format, Output, Printer, Reporter, doubts, misspelling};
 use crate::trace::{self, Census};
 
 pub struct Trace {
@@ -87,7 +87,7 @@ impl Trace {
             &Spec { properties, ..spec },
             setup,
             monitor,
-            Reporter::with_output(Format::Json, nowhere),
+            Reporter::new(Printer::new(Format::Json, nowhere)),
         );
         let is_complete = replay.play(&fit, &observer).inspect_err(|_| observer.abandon());
         let is_complete = is_complete.map_err(|cause| Failure::BadRecording { name: self.name.clone(), cause })?;

@@ -63,10 +63,9 @@ pub fn run(
     let mut plan = Plan::new(&spec, options)?;
     reactions::hold(&mut plan, &monitor)?;
     reporting.spare(spec.files.iter().chain(&subject.program).map(PathBuf::as_path))?;
-    let unwritable = |cause| reporting.unwritable(STREAM, cause);
+    let printer = reporting.printer(STREAM, std::io::stderr())?;
     // A launched program waits for whoever reads about it, and one that was running must not.
-    let reporter = if subject.is_running { Reporter::spooled } else { Reporter::new };
-    let reporter = reporter(reporting.format, reporting.output.as_deref()).map_err(unwritable)?;
+    let reporter = Reporter::new(if subject.is_running { printer.spooled() } else { printer });
     let command = subject.command.clone();
     let used =
         subject.files.iter().chain(&subject.program).chain(&reporting.output).chain(record).map(PathBuf::as_path);

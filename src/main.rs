@@ -31,6 +31,7 @@ mod recording;
 mod report;
 mod spool;
 mod trace;
+mod triage;
 
 use clap::Parser;
 

@@ -19,7 +19,7 @@ use crate::estimate;
 use crate::failure::Failure;
 use crate::reactions::{Reactor, Source};
 use crate::recording::is_recording;
-use crate::report::{EventLines, Output, TraceReport};
+use crate::report::{EventLines, TraceReport};
 use crate::trace::{self, BadRecord, Batch, Census};
 use progress::Progress;
 
@@ -38,22 +38,21 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
     let unreadable = |cause| Failure::NoTrace { path: trace.clone(), cause };
     let file = open(trace).map_err(unreadable)?;
     reporting.spare(spec.files.iter().map(PathBuf::as_path).chain([path]))?;
-    let output = Output::open(reporting.output.as_deref(), io::stdout());
-    let output = output.map_err(|cause| reporting.unwritable(STREAM, cause))?;
+    let printer = reporting.printer(STREAM, io::stdout())?;
 
-    let mut progress = Progress::new(&file, &output);
+    let mut progress = Progress::new(&file, &printer);
     let mut source = BufReader::new(progress.watch(file));
     let is_recording = is_recording(source.fill_buf().map_err(unreadable)?);
     if sampled.is_some() && (is_recording || spec.properties.is_empty()) {
         let message = "only properties are checked on a sample, and only on CSV or JSON Lines".into();
         return Err(Failure::Refused { message, help: "leave out --sampled".into() });
     } else if is_recording {
-        return recording::run(check, (spec, monitor), (&name, source), output);
+        return recording::run(check, (spec, monitor), (&name, source), printer);
     } else if save_graph.is_some() {
         let message = format!("there is no graph to save, since `{name}` is no recording");
         return Err(Failure::Refused { message, help: "check a file that --record wrote".into() });
     } else if spec.properties.is_empty() && !spec.locks.is_empty() {
-        return rapid::run(check, &spec.hierarchy, (&name, source), output, progress);
+        return rapid::run(check, &spec.hierarchy, (&name, source), printer, progress);
     } else if spec.properties.is_empty() && !events {
         return Err(Failure::NoProperties);
     }
@@ -68,9 +67,9 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
         monitor = Monitor::new(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
     }
     let mut batches = trace::read(&spec, source).map_err(unreadable)?;
-    let mut report = TraceReport::new(&spec, &name, reporting.format, output);
+    let mut lines = events.then(|| EventLines::new(Arc::new(spec.clone()), printer.format()));
+    let mut report = TraceReport::new(&spec, &name, printer);
     let mut census = Census::default();
-    let mut lines = events.then(|| EventLines::new(Arc::new(spec.clone()), reporting.format));
     if *events {
         monitor.keep_derived();
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use indicatif::{HumanCount, ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::report::Output;
+use crate::report::Printer;
 
 /// A shorter check shows nothing.
 const PATIENCE: Duration = Duration::from_millis(250);
@@ -20,12 +20,12 @@ pub struct Progress {
 }
 
 impl Progress {
-    pub fn new(trace: &File, output: &Output) -> Self {
+    pub fn new(trace: &File, printer: &Printer) -> Self {
         let length = trace.metadata().ok().filter(|file| file.is_file()).map(|file| file.len());
         let style = ProgressStyle::with_template(if length.is_some() { FOR_FILE } else { FOR_STREAM });
         let bar = ProgressBar::with_draw_target(length, ProgressDrawTarget::hidden());
         // The bar cannot make way for what `| jq` prints, or for what is typed.
-        let is_due = io::stderr().is_terminal() && !output.is_piped() && !trace.is_terminal();
+        let is_due = io::stderr().is_terminal() && !printer.is_piped() && !trace.is_terminal();
         Self { bar: bar.with_style(style.expect("the templates are valid")), is_due }
     }
 

@@ -10,14 +10,14 @@ use super::progress::Progress;
 use crate::cli::Check;
 use crate::failure::Failure;
 use crate::locks::TraceLocks;
-use crate::report::{LockTraceReport, Output};
+use crate::report::{LockTraceReport, Printer};
 use crate::trace::{Fault, LockTrace};
 
 pub fn run(
     check: &Check,
     hierarchy: &Hierarchy,
     (name, source): (&str, impl Read + Send + 'static),
-    output: Output,
+    printer: Printer,
     progress: Progress,
 ) -> Result<Exit, Failure> {
     let (mut trace, mut locks) = (LockTrace::default(), TraceLocks::new(!hierarchy.levels.is_empty()));
@@ -31,7 +31,7 @@ pub fn run(
         _ if trace.events == 0 && !is_named_so => Err(Failure::NoProperties),
         _ => {
             let report = LockTraceReport { trace: &trace, hierarchy, file: name.into(), is_prefix: check.prefix };
-            let outcome = report.write(&locks.finish(), check.reporting.format, output);
+            let outcome = report.write(&locks.finish(), printer);
             check.reporting.exit(STREAM, outcome, Exit::Status(0))
         }
     }

@@ -14,13 +14,13 @@ use crate::observer::{RunObserver, Setup};
 use crate::properties::Options;
 use crate::reactions::Source;
 use crate::recording::Replay;
-use crate::report::{Caveat, Output, Reporter};
+use crate::report::{Caveat, Printer, Reporter};
 
 pub fn run(
     Check { specs, reporting, events, save_graph, trace, .. }: &Check,
     (mut spec, monitor): (Spec, Monitor),
     (name, source): (&str, impl Read),
-    output: Output,
+    printer: Printer,
 ) -> Result<Exit, Failure> {
     if spec.properties.is_empty() && spec.locks.is_empty() && !events {
         return Err(Failure::NoProperties);
@@ -33,7 +33,7 @@ pub fn run(
         optional_specs,
         ..Setup::default()
     };
-    let reporter = Reporter::with_output(reporting.format, output);
+    let reporter = Reporter::new(printer);
     let used = reporting.output.as_deref().into_iter().chain([&**trace]);
     let saving = save_graph.as_deref().map(|path| Saving::of_run(path, (&spec, &reporter), used)).transpose()?;
     Source::Recording.remark(&spec).into_iter().for_each(|remark| reporter.remark(remark));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 
 use crate::cli::Reporting;
-use crate::report::Format;
+use crate::report::Form;
 
 const STATUSES: &str = "\
 Exit status:
@@ -61,6 +61,7 @@ impl Graphs {
     }
 
     pub fn reporting(&self) -> Reporting {
-        Reporting { format: Format::Text, output: self.output.clone(), strict: self.strict, model: None }
+        let format = if matches!(self.view(), View::Json) { Form::Json } else { Form::Text };
+        Reporting { format, output: self.output.clone(), strict: self.strict, ..Reporting::default() }
     }
 }

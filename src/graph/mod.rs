@@ -18,7 +18,7 @@ use agent::Exit;
 use crate::cli::VIOLATION;
 use crate::failure::Failure;
 use crate::printout::{print, warn};
-use crate::report::{Format, GraphReport, Output};
+use crate::report::GraphReport;
 pub use arguments::Graphs;
 use arguments::View;
 pub use merged::{Hold, Merged, Nesting, Run, Verdict};
@@ -35,16 +35,15 @@ pub fn run(graphs: &Graphs) -> Result<Exit, Failure> {
     let mut merged = Merged::default();
     files.iter().try_for_each(|file| read::file(file, &mut merged))?;
 
-    let report = |format| {
-        let output = Output::open(output, io::stdout()).map_err(|cause| reporting.unwritable(STREAM, cause))?;
+    let report = || {
+        let printer = reporting.printer(STREAM, io::stdout())?;
         let (findings, remarks) = cycles::judge(&merged);
         let (classes, edges) = merged.size();
         let report = GraphReport { files: files.len(), classes, edges, findings, remarks, caveats: merged.caveats() };
-        reporting.exit(STREAM, report.write(format, output), Exit::Status(0))
+        reporting.exit(STREAM, report.write(printer), Exit::Status(0))
     };
     let exit = match graphs.view() {
-        View::Text => report(Format::Text)?,
-        View::Json => report(Format::Json)?,
+        View::Text | View::Json => report()?,
         View::Dot => print(output, |out| out.write_all(picture::dot(&merged).as_bytes()))?,
         View::Svg => picture::svg(&merged).and_then(|svg| print(output, |out| out.write_all(svg.as_bytes())))?,
         View::Spec => {

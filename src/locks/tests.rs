@@ -33,7 +33,7 @@ impl Story {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("mine.rv"), spec).unwrap();
         let spec = language::load(&[folder.path().join("mine.rv")], specs::BUNDLED).unwrap();
-        let reporter = Reporter::new(Format::Json, Some(&folder.path().join("report"))).unwrap();
+        let reporter = Reporter::to_file(Format::Json, &folder.path().join("report")).unwrap();
         let plan = Plan::new(&spec, Default::default()).unwrap();
         let observer = RunObserver::new(&spec, Setup::of(&spec, &plan, false), Monitor::new(&spec).unwrap(), reporter);
         let process = Process { pid: Pid(0), program: "app".into(), layout: Arc::default(), was_running: false };

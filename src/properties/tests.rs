@@ -42,7 +42,7 @@ impl Story {
     fn of(spec: Spec, optional_specs: &[&str]) -> Self {
         let (folder, optional_specs) =
             (tempfile::tempdir().unwrap(), optional_specs.iter().map(|&it| it.into()).collect());
-        let reporter = Reporter::new(Format::Json, Some(&folder.path().join("report"))).unwrap();
+        let reporter = Reporter::to_file(Format::Json, &folder.path().join("report")).unwrap();
         let setup =
             Setup { judging: Options { has_times: true, ..Options::default() }, optional_specs, ..Setup::default() };
         let observer = RunObserver::new(&spec, setup, Monitor::new(&spec).unwrap(), reporter);

@@ -28,7 +28,7 @@ fn fixture(version: usize) -> (Spec, Vec<u8>) {
 fn replay(spec: &Spec, recording: &[u8]) -> Option<bool> {
     let (replay, mut spec) = (Replay::open(recording).ok()?, spec.clone());
     let fit = replay.fit(&mut spec, &BTreeSet::new()).ok()?;
-    let reporter = Reporter::new(Format::Text, Some(Path::new("/dev/null"))).unwrap();
+    let reporter = Reporter::to_file(Format::Text, Path::new("/dev/null")).unwrap();
     let observer = RunObserver::new(&spec, Setup::default(), Monitor::new(&spec).unwrap(), reporter);
     let is_complete = replay.play(&fit, &observer).ok();
     assert!(observer.finish().failure.is_none());

@@ -1,4 +1,4 @@
-//! A violation of any property, with names in place of addresses: what both formats are written from.
+//! A violation of any property, with names in place of addresses: what every format is written from.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -11,7 +11,7 @@ use symbols::{FunctionName, Location, NoLocation};
 use super::ThreadRef;
 
 /// How much a finding matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Error,
@@ -53,6 +53,9 @@ pub struct Extra {
     pub kind: Kind,
     /// What the spec has for it after `on`.
     pub reactions: Vec<String>,
+    /// The command lines that showed it, as far as they are known yet, and how many more did.
+    pub commands: Vec<String>,
+    pub more_commands: u64,
 }
 
 /// A place in a trace file.

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::finding::Finding;
 use super::outcome::count;
 use super::printer::{Conclusion, Printer};
-use super::{Caveat, Format, Outcome, Output};
+use super::{Caveat, Outcome};
 
 pub struct GraphReport {
     pub files: usize,
@@ -17,8 +17,7 @@ pub struct GraphReport {
 }
 
 impl GraphReport {
-    pub fn write(&self, format: Format, output: Output) -> Outcome {
-        let mut printer = Printer::new(format, output);
+    pub fn write(&self, mut printer: Printer) -> Outcome {
         self.findings.iter().for_each(|finding| printer.finding(finding));
         self.remarks.iter().for_each(|remark| printer.remark(remark));
         self.caveats.iter().for_each(|caveat| printer.caveat(caveat));

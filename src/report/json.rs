@@ -8,14 +8,18 @@ use serde_json::{Map, Value, json};
 use super::finding::{Finding, Frame, Severity, Step};
 use super::{Caveat, escape};
 use crate::trace::Seconds;
+use crate::triage::{Identity, Standing};
 
 /// A trace may have millions, so these borrow where the rarer records build a [`Value`].
 #[derive(Serialize)]
 struct Violation<'a> {
     bindings: &'a Map<String, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    command: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     cycles: Option<&'a Value>,
     event_index: Option<u64>,
+    fingerprint: &'a str,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     held: Vec<Witnessed<'a>>,
     help: Option<&'a str>,
@@ -31,9 +35,14 @@ struct Violation<'a> {
     reactions: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<&'a str>,
+    scenes: Vec<&'a str>,
     severity: Severity,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     stands_for_more: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    suppression: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trace: Option<&'a str>,
     witness: Vec<Witnessed<'a>>,
 }
 
@@ -41,9 +50,12 @@ struct Violation<'a> {
 struct Witnessed<'a> {
     args: &'a Map<String, Value>,
     event: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    focus: Option<usize>,
     label: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
     line: Option<Option<u64>>,
+    scene: usize,
     stack: Vec<Value>,
     thread: Option<u32>,
     thread_name: Option<&'a str>,
@@ -54,13 +66,22 @@ struct Witnessed<'a> {
     time: Option<Option<Box<RawValue>>>,
 }
 
-pub fn finding(finding: &Finding) -> String {
-    let steps = finding.witness.iter().flat_map(|scene| &scene.steps).map(|it| step(it, finding));
+pub fn finding(finding: &Finding, Identity { fingerprint, standing }: &Identity) -> String {
+    let scenes = finding.witness.iter().enumerate();
+    let steps = scenes.flat_map(|(index, scene)| scene.steps.iter().map(move |it| step(it, index, finding)));
+    let (kind, suppression) = match standing {
+        _ if finding.extra.kind == Kind::Matched => ("match", None),
+        Standing::New => ("violation", None),
+        Standing::Known => ("known", None),
+        Standing::Suppressed(rule) => ("suppressed", Some(rule.as_str())),
+    };
     let (held, witness) = steps.partition(|step| finding.property == "deadlock" && step.event == Step::HOLDS);
     let violation = Violation {
         bindings: &finding.bindings,
+        command: finding.extra.commands.first().map(String::as_str),
         cycles: finding.extra.cycles.as_ref(),
         event_index: finding.event_index,
+        fingerprint,
         held,
         help: finding.help.as_deref(),
         line: finding.in_trace.as_ref().map(|place| place.line),
@@ -71,11 +92,14 @@ pub fn finding(finding: &Finding) -> String {
         property: &finding.property,
         reactions: &finding.extra.reactions,
         reason: finding.extra.reason,
+        scenes: finding.witness.iter().map(|scene| scene.heading.as_str()).collect(),
         severity: finding.severity,
         stands_for_more: finding.extra.stands_for_more,
+        suppression,
+        trace: finding.in_trace.as_ref().map(|place| &*place.file),
         witness,
     };
-    line(if finding.extra.kind == Kind::Matched { "match" } else { "violation" }, &violation)
+    line(kind, &violation)
 }
 
 pub fn caveat(caveat: &Caveat) -> String {
@@ -97,15 +121,17 @@ pub fn line(kind: &str, fields: &impl Serialize) -> String {
     escape::in_json(serde_json::to_string(&Record { r#type: kind, fields }).expect("every key is a string")) + "\n"
 }
 
-fn step<'a>(step: &'a Step, finding: &Finding) -> Witnessed<'a> {
+fn step<'a>(step: &'a Step, scene: usize, finding: &Finding) -> Witnessed<'a> {
     let is_in_file = finding.in_trace.is_some();
     let thread = step.thread.as_ref();
     let exactly = |time| RawValue::from_string(Seconds(time).to_string()).expect("it is a decimal number");
     Witnessed {
         args: &step.args,
         event: &step.event,
+        focus: step.stack.focused().map(|_| step.stack.focus),
         label: &step.label,
         line: step.recorded.filter(|_| is_in_file).map(|recorded| recorded.line),
+        scene,
         stack: step.stack.frames.iter().map(|shared| frame(shared)).collect(),
         thread: thread.map(|thread| thread.number),
         thread_name: thread.and_then(|thread| thread.name.as_deref()),
@@ -119,6 +145,7 @@ pub fn frame(frame: &Frame) -> Value {
     let location = frame.location.as_ref().ok();
     json!({
         "function": frame.function.as_ref().map(|function| &function.full),
+        "name": frame.name(),
         "file": location.map(|location| location.file.to_string_lossy()),
         "line": location.map(|location| location.line),
         "column": location.and_then(|location| location.column),

@@ -1,8 +1,9 @@
-//! Presents findings: names their addresses, drops repeats, and writes text or JSON Lines.
+//! Presents findings: names their addresses, drops repeats, and writes them in each format.
 
 mod answer;
 mod call_site;
 mod deed;
+mod documents;
 mod escape;
 mod estimates;
 mod events;
@@ -20,6 +21,7 @@ mod raw;
 mod repeats;
 mod reporter;
 mod resolver;
+mod saved;
 mod source;
 mod summary;
 #[cfg(test)]
@@ -44,6 +46,7 @@ pub use locks::races::{RaceFinding, RaceProblem, Racer};
 pub use locks::wording;
 pub use outcome::{Outcome, count, list};
 pub use output::Output;
+pub use printer::Printer;
 pub use profile::{Sample, Times};
 pub use properties::{LiveViolation, Place};
 pub use raw::{CycleEdge, Latency, LockFinding, LockProblem, LockRef, Stuck, Taken, ThreadRef, Whereabouts};
@@ -55,7 +58,40 @@ pub use summary::{EventSummary, LockSummary, Probed, Summary, Watched};
 pub use trace::{LockTraceReport, TraceReport, doubts, misspelling};
 pub use trials::{Suspect, Trial};
 
-/// How reports are written.
+/// What a report of findings is written as.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Form {
+    /// For people
+    #[default]
+    Text,
+    /// One JSON object a line
+    Json,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+    /// JUnit XML, for the test results of a CI system
+    Junit,
+    /// One page, with source, graphs and timelines
+    Html,
+}
+
+impl From<Format> for Form {
+    fn from(format: Format) -> Self {
+        if format == Format::Text { Self::Text } else { Self::Json }
+    }
+}
+
+impl Form {
+    fn document(self) -> Option<documents::Document> {
+        match self {
+            Self::Text | Self::Json => None,
+            Self::Sarif => Some(documents::Document::Sarif),
+            Self::Junit => Some(documents::Document::Junit),
+            Self::Html => Some(documents::Document::Html),
+        }
+    }
+}
+
+/// How records are written, each as it comes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
     /// For people
@@ -66,7 +102,7 @@ pub enum Format {
 }
 
 /// Something that limits what the run could see. It is written at once, and once only.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, serde::Deserialize)]
 pub struct Caveat {
     /// What is wrong, as a clause.
     pub message: String,

@@ -5,12 +5,15 @@ use std::io;
 use annotate_snippets::Renderer;
 use monitor_core::Kind;
 
+use super::documents::{Background, Document};
 use super::finding::{Finding, Severity};
 use super::output::Output;
 use super::profile::Profile;
 use super::properties::Repeated;
-use super::{Caveat, Deed, Format, Outcome, Suspect, Trial, json, text};
+use super::saved::Saved;
+use super::{Caveat, Deed, Form, Format, Outcome, Suspect, Trial, json, text};
 use crate::spool::{Backlog, Spool};
+use crate::triage::Triage;
 
 /// Records are written without a [`Printer::flush`] once they have this many bytes.
 const MOST_UNWRITTEN: usize = 64 << 10;
@@ -29,6 +32,10 @@ pub struct Printer {
     sink: Sink,
     outcome: Outcome,
     unwritten: String,
+    /// What the JSON records become at the end. Until then they stay unwritten.
+    document: Option<Document>,
+    pub background: Background,
+    pub triage: Triage,
 }
 
 enum Sink {
@@ -37,9 +44,29 @@ enum Sink {
 }
 
 impl Printer {
-    pub fn new(format: Format, output: Output) -> Self {
+    pub fn new(form: impl Into<Form>, output: Output) -> Self {
+        let form = form.into();
         let renderer = if output.takes_colour() { Renderer::styled() } else { Renderer::plain() };
-        Self { format, renderer, sink: Sink::Direct(output), outcome: Outcome::default(), unwritten: String::new() }
+        Self {
+            format: if form == Form::Text { Format::Text } else { Format::Json },
+            renderer,
+            sink: Sink::Direct(output),
+            outcome: Outcome::default(),
+            unwritten: String::new(),
+            document: form.document(),
+            background: Background::default(),
+            triage: Triage::default(),
+        }
+    }
+
+    /// That of what [`Self::write`] is given.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// Whether another program reads it, and may show it on the terminal at any moment.
+    pub fn is_piped(&self) -> bool {
+        matches!(&self.sink, Sink::Direct(output) if output.is_piped())
     }
 
     /// One that waits for its reader only at the end of the report.
@@ -53,6 +80,7 @@ impl Printer {
     }
 
     pub fn finding(&mut self, finding: &Finding) {
+        let identity = self.triage.judge(finding);
         match finding.extra.kind {
             Kind::Matched => {}
             // The trace that did happen has not broken the property.
@@ -61,7 +89,7 @@ impl Printer {
         }
         self.write(&match self.format {
             Format::Text => text::finding(finding, &self.renderer),
-            Format::Json => json::finding(finding),
+            Format::Json => json::finding(finding, &identity),
         });
     }
 
@@ -138,6 +166,13 @@ impl Printer {
 
     /// Ends the report with no summary. An earlier report in its file does not stay to supply one.
     pub fn abandon(&mut self) -> Outcome {
+        if let Some(document) = self.document.take() {
+            let mut report = Saved::default();
+            match self.unwritten.lines().try_for_each(|record| report.add(record)) {
+                Ok(()) => self.unwritten = document.write(&report, &self.background),
+                Err(error) => self.fail(error.into()),
+            }
+        }
         self.write_out();
         if let Sink::Spooled(spool) = &mut self.sink
             && let Err(error) = spool.finish()
@@ -165,6 +200,9 @@ impl Printer {
     }
 
     fn write_out(&mut self) {
+        if self.document.is_some() {
+            return;
+        }
         if !self.has_failed() {
             let written = match &mut self.sink {
                 Sink::Direct(output) => output.write(self.unwritten.as_bytes()),

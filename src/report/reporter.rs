@@ -1,7 +1,6 @@
 //! Takes findings from the threads that drain events, and reports them on a thread of its own.
 
 use std::io;
-use std::path::Path;
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::{self, JoinHandle};
@@ -13,7 +12,6 @@ use monitor_core::Sites;
 
 use super::finding::Finding;
 use super::locks::LockFindings;
-use super::output::Output;
 use super::printer::Printer;
 use super::profile::{Profile, Sample};
 use super::properties::{self, LiveViolation, Shown};
@@ -74,23 +72,15 @@ enum Message {
 }
 
 impl Reporter {
-    /// Reports to a file, which it creates, or else to standard error.
-    pub fn new(format: Format, output: Option<&Path>) -> io::Result<Self> {
-        Ok(Self::with_output(format, Output::open(output, io::stderr())?))
-    }
-
-    pub fn with_output(format: Format, output: Output) -> Self {
-        Self::with_printer(format, Printer::new(format, output))
-    }
-
-    /// As [`Self::new`], but only the end of the report waits for its reader.
-    pub fn spooled(format: Format, output: Option<&Path>) -> io::Result<Self> {
-        Ok(Self::with_printer(format, Printer::new(format, Output::open(output, io::stderr())?).spooled()))
-    }
-
-    fn with_printer(format: Format, printer: Printer) -> Self {
+    pub fn new(printer: Printer) -> Self {
+        let format = printer.format();
         let (intake, class_settings) = Default::default();
         Self { format, intake, class_settings, backlog: printer.backlog(), printer: Arc::new(Mutex::new(printer)) }
+    }
+
+    #[cfg(test)]
+    pub fn to_file(format: Format, path: &std::path::Path) -> io::Result<Self> {
+        Ok(Self::new(Printer::new(format, super::Output::open(Some(path), io::stderr())?)))
     }
 
     /// Whether the reader of a spooled report is so far behind that it must be sent no more [`Self::lines`].

@@ -31,7 +31,7 @@ pub use error::{BadRecord, Fault};
 use lines::Cursor;
 pub use names::Census;
 use names::Names;
-pub use number::Seconds;
+pub use number::{Seconds, time};
 pub use rapid::{Act, LockTrace, Operation};
 pub use value::{is_number_or_boolean, slices_by_thread};
 

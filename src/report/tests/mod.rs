@@ -34,7 +34,7 @@ fn summary() -> Summary {
 /// What a reporter writes when `send` has used it.
 fn written(format: Format, summary: &Summary, send: impl FnOnce(&Reporter)) -> (String, Outcome) {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let reporter = Reporter::new(format, Some(file.path())).unwrap();
+    let reporter = Reporter::to_file(format, file.path()).unwrap();
     send(&reporter);
     let outcome = reporter.finish(summary);
     (std::fs::read_to_string(file.path()).unwrap(), outcome)

@@ -13,7 +13,7 @@ use crate::locks::{Inversion, TraceFindings};
 use crate::report::finding::{Finding, InTrace, Recorded, Scene, Severity, Stack, Step};
 use crate::report::locks::{finding, wording};
 use crate::report::printer::Printer;
-use crate::report::{Caveat, Format, Outcome, Output, list};
+use crate::report::{Caveat, Outcome, list};
 use crate::trace::{Act, Census, LockTrace, Operation};
 
 const HIERARCHY: &str = "lock_hierarchy";
@@ -28,13 +28,12 @@ pub struct LockTraceReport<'a> {
 }
 
 impl LockTraceReport<'_> {
-    pub fn write(&self, found: &TraceFindings, format: Format, output: Output) -> Outcome {
+    pub fn write(&self, found: &TraceFindings, mut printer: Printer) -> Outcome {
         let findings: Vec<_> = (found.inversions.iter().map(|inversion| self.inversion(inversion)))
             .chain(found.deadlocks.iter().map(|requests| self.deadlock(requests)))
             .chain(self.against_hierarchy(&found.nestings))
             .chain(found.strays.iter().map(|release| self.stray(release)))
             .collect();
-        let mut printer = Printer::new(format, output);
         findings.iter().for_each(|finding| printer.finding(finding));
         let doubt = match found.losses {
             _ if self.trace.locks.count() == 0 => Some("the trace has no lock operation"),

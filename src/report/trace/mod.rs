@@ -12,7 +12,7 @@ use monitor_core::{Answer, Kind, Verdict, Violation};
 
 use super::finding::{Finding, InTrace, Scene};
 use super::printer::Printer;
-use super::{Caveat, Deed, Estimated, Format, Outcome, Output, answer_line, violation};
+use super::{Caveat, Deed, Estimated, Format, Outcome, answer_line, violation};
 use crate::trace::Census;
 pub use doubts::{doubts, misspelling};
 pub use locks::LockTraceReport;
@@ -36,12 +36,13 @@ pub struct TraceReport<'s> {
 }
 
 impl<'s> TraceReport<'s> {
-    pub fn new(spec: &'s Spec, trace: &str, format: Format, output: Output) -> Self {
+    pub fn new(spec: &'s Spec, trace: &str, printer: Printer) -> Self {
+        let format = printer.format();
         Self {
             spec,
             trace: trace.into(),
             format,
-            printer: Printer::new(format, output),
+            printer,
             most_shown: if format == Format::Text { MOST_SHOWN } else { u64::MAX },
             violations: vec![0; spec.properties.len()],
             matches: vec![0; spec.properties.len()],

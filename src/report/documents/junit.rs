@@ -1,0 +1,7 @@
+//! junit.
+
+use crate::report::saved::Saved;
+
+pub fn write(_report: &Saved) -> String {
+    todo!()
+}

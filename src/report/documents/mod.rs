@@ -1,0 +1,26 @@
+//! Reports that are one document, and so are written at the end.
+
+mod html;
+mod junit;
+mod sarif;
+
+use super::saved::Saved;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Document {
+    Sarif,
+    Junit,
+    Html,
+}
+
+pub use html::Background;
+
+impl Document {
+    pub fn write(self, report: &Saved, background: &Background) -> String {
+        match self {
+            Self::Sarif => sarif::write(report),
+            Self::Junit => junit::write(report),
+            Self::Html => html::write(report, background),
+        }
+    }
+}
