@@ -278,8 +278,11 @@ pub fn unwritable(output: Option<&Path>, stream: &str, cause: io::Error) -> Fail
 impl Reporting {
     /// Opens the report, which without `--output` goes to the standard stream of this name.
     pub fn printer(&self, name: &str, stream: impl AsFd) -> Result<Printer, Failure> {
-        let output = Output::open(self.output.as_deref(), stream).map_err(|cause| self.unwritable(name, cause))?;
-        Ok(Printer::new(self.format, output))
+        let output = match self.output.as_deref() {
+            Some(path) if self.format.is_document() => Output::whole(path),
+            path => Output::open(path, stream),
+        };
+        Ok(Printer::new(self.format, output.map_err(|cause| self.unwritable(name, cause))?))
     }
 
     pub fn spare<'a>(&self, inputs: impl Iterator<Item = &'a Path>) -> Result<(), Failure> {

@@ -12,12 +12,13 @@ use probes::{Options, Plan, Reach};
 
 use crate::cli::{Reporting, Specs, Watching, same_file};
 use crate::confirm::{self, FirstRun};
+use crate::destination::Destination;
 use crate::estimate;
 use crate::failure::Failure;
 use crate::graph::Saving;
 use crate::observer::{RunObserver, Setup};
 use crate::reactions;
-use crate::recording::{Destination, Recorder};
+use crate::recording::{Recorder, Sink};
 use crate::report::Reporter;
 
 const STREAM: &str = "standard error";
@@ -70,7 +71,6 @@ pub fn run(
     let used =
         subject.files.iter().chain(&subject.program).chain(&reporting.output).chain(record).map(PathBuf::as_path);
     let saving = save_graph.as_deref().map(|path| Saving::of_run(path, (&spec, &reporter), used)).transpose()?;
-    saving.iter().zip(record).try_for_each(|(saving, record)| saving.spare(record))?;
     let recorder = record.as_deref().map(|path| recorder(path, &spec, reporting, subject)).transpose()?;
     let setup = Setup {
         optional_specs: specs.optional_files(),
@@ -83,7 +83,10 @@ pub fn run(
     let start = Instant::now();
     let exit = watch(plan, observer.clone());
 
-    let exit = exit.inspect_err(|_| recorder.iter().for_each(|recorder| recorder.discard()))?;
+    let exit = exit.inspect_err(|_| {
+        observer.reporter().withdraw();
+        recorder.iter().for_each(|recorder| recorder.abandon());
+    })?;
     if *confirm {
         let first = FirstRun { spec: &spec, backend: options.backend, command: &command, took: start.elapsed(), exit };
         confirm::run(&first, observer.reporter());
@@ -106,8 +109,10 @@ fn recorder(path: &Path, spec: &Spec, reporting: &Reporting, subject: Subject) -
     if same_file(path, used.iter().map(PathBuf::as_path)).is_some() {
         return Err(Failure::RecordsOver(path.into()));
     }
-    let destination = Destination::open(path).map_err(|cause| Failure::NoRecording { path: path.into(), cause })?;
-    Ok(Arc::new(Recorder::new(if subject.is_running { destination.spooled() } else { destination }, spec)))
+    let (stream, draft) =
+        Destination::streaming(path).map_err(|cause| Failure::NoRecording { path: path.into(), cause })?;
+    let sink = if subject.is_running { Sink::spooled(stream) } else { Sink::Direct(stream) };
+    Ok(Arc::new(Recorder::new(sink, draft, spec)))
 }
 
 /// A property would judge half a story if one of its events came only from trace files.

@@ -8,6 +8,7 @@ mod cli;
 mod confirm;
 mod corpus;
 mod coverage;
+mod destination;
 mod doctor;
 mod estimate;
 mod explain;

@@ -1,29 +1,38 @@
 //! What a command prints when it runs no program and checks no trace.
 
-use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::Path;
 
 use agent::Exit;
-use annotate_snippets::{Level, Renderer};
+use annotate_snippets::{Group, Level, Renderer};
 use serde::Serialize;
 
 use crate::cli;
+use crate::destination::{Destination, Readers, buffered};
 use crate::failure::Failure;
 use crate::report::{Caveat, for_terminal, in_json};
 
 /// One long cell does not push the rest of its column further than this.
 const WIDEST_COLUMN: usize = 56;
 
-/// Writes to a file, or else to standard output, whose reader may leave early.
+/// Writes to a private file, or else to standard output, whose reader may leave early.
 pub fn print(output: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Exit, Failure> {
-    let buffered = |out: &mut dyn Write| {
-        let mut out = BufWriter::new(out);
-        write(&mut out).and_then(|()| out.flush())
-    };
+    print_for(Readers::Owner, output, write)
+}
+
+/// As [`print`], for a spec or what only describes one.
+pub fn publish(output: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Exit, Failure> {
+    print_for(Readers::Anyone, output, write)
+}
+
+fn print_for(
+    readers: Readers,
+    output: Option<&Path>,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<Exit, Failure> {
     let written = match output {
-        Some(path) => File::create(path).and_then(|mut file| buffered(&mut file)),
-        None => buffered(&mut io::stdout().lock()),
+        Some(path) => Destination::open_for(path, readers).and_then(|file| file.write_whole(write)),
+        None => buffered(&mut io::stdout().lock(), write),
     };
     match written {
         Err(cause) if output.is_some() || cause.kind() != io::ErrorKind::BrokenPipe => {
@@ -69,4 +78,10 @@ pub fn warn(caveat: &Caveat) {
     let warning = Level::WARNING.primary_title(for_terminal(&caveat.message)).elements(help);
     // There is nowhere else to say that this failed.
     _ = writeln!(anstream::stderr(), "{}", Renderer::styled().render(&[warning]));
+}
+
+/// Says something on standard error that is no part of a report.
+pub fn note(message: &str) {
+    let note = Group::with_title(Level::NOTE.primary_title(for_terminal(message)));
+    _ = writeln!(anstream::stderr(), "{}", Renderer::styled().render(&[note]));
 }

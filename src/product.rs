@@ -5,8 +5,8 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use crate::cli::same_file;
+use crate::destination::{Destination, Readers};
 use crate::failure::Failure;
-use crate::recording::Destination;
 
 /// No more of an old file is looked at.
 const MOST_READ: u64 = 64 << 20;
@@ -14,8 +14,7 @@ const MOST_READ: u64 = 64 << 20;
 /// A kind of file.
 pub struct Sort {
     pub noun: &'static str,
-    /// Its permissions, before the umask.
-    pub mode: u32,
+    pub readers: Readers,
     /// Whether a file with these bytes can be made again, and the same as a clause.
     pub is_replaceable: fn(&[u8]) -> bool,
     pub replaceable: &'static str,
@@ -47,7 +46,7 @@ impl Sort {
         if !old.is_empty() && !(self.is_replaceable)(&old) {
             return Err(overwrites(&format!("is not {replaceable}")));
         }
-        let destination = Destination::with_mode(&past_dangling_links(path), self.mode).map_err(unwritable)?;
+        let destination = Destination::open_for(path, self.readers).map_err(unwritable)?;
         Ok(Product { sort: self, path, destination })
     }
 
@@ -62,13 +61,5 @@ impl Sort {
 impl Product<'_> {
     pub fn write(self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
         self.destination.write_whole(write).map_err(|cause| self.sort.unwritable(self.path, &cause))
-    }
-}
-
-/// A loop of links gives another error, so this ends.
-fn past_dangling_links(path: &Path) -> PathBuf {
-    match (path.try_exists(), path.read_link()) {
-        (Ok(false), Ok(target)) => past_dangling_links(&path.with_file_name("").join(target)),
-        _ => path.into(),
     }
 }

@@ -39,3 +39,4 @@ pub use stream::{
 };
 pub use stream::{Holding, SharedLayout, Threading};
 pub use sys::command::run_apart;
+pub use sys::process::identity;

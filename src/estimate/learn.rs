@@ -8,12 +8,14 @@ use monitor_core::estimation::Learner;
 use super::file;
 use crate::cli::Specs;
 use crate::corpus;
+use crate::destination::Readers;
 use crate::failure::Failure;
 use crate::printout::warn;
 use crate::product::Sort;
 use crate::report::Caveat;
 
-const MODEL: Sort = Sort { noun: "model", mode: 0o600, is_replaceable: file::is_model, replaceable: "a model" };
+const MODEL: Sort =
+    Sort { noun: "model", readers: Readers::Owner, is_replaceable: file::is_model, replaceable: "a model" };
 
 /// The arguments of `rvtrace learn`.
 #[derive(Debug, clap::Args)]

@@ -17,7 +17,7 @@ use monitor_core::diagram::{Diagram, Edge};
 
 use crate::cli;
 use crate::failure::Failure;
-use crate::printout::print;
+use crate::printout::publish;
 use crate::report::for_terminal;
 pub use arguments::Explain;
 use arguments::Notation;
@@ -75,7 +75,7 @@ pub fn run(explain: &Explain) -> Result<Exit, Failure> {
             refuse(&format!("is too large to lay out as SVG, with {states} states and {edges} edges"), help)
         })?,
     };
-    print(output, |out| out.write_all(picture.as_bytes()))
+    publish(output, |out| out.write_all(picture.as_bytes()))
 }
 
 fn format_of(output: Option<&Path>) -> Result<Picture, Failure> {

@@ -17,7 +17,7 @@ use agent::Exit;
 
 use crate::cli::VIOLATION;
 use crate::failure::Failure;
-use crate::printout::{print, warn};
+use crate::printout::{print, publish, warn};
 use crate::report::GraphReport;
 pub use arguments::Graphs;
 use arguments::View;
@@ -48,7 +48,7 @@ pub fn run(graphs: &Graphs) -> Result<Exit, Failure> {
         View::Svg => picture::svg(&merged).and_then(|svg| print(output, |out| out.write_all(svg.as_bytes())))?,
         View::Spec => {
             let (spec, caveats) = order::spec(&merged);
-            let exit = print(output, |out| out.write_all(spec.as_bytes()))?;
+            let exit = publish(output, |out| out.write_all(spec.as_bytes()))?;
             caveats.iter().for_each(warn);
             let has_error = || cycles::judge(&merged).0.iter().any(|finding| finding.extra.reason.is_none());
             if !caveats.is_empty() && (reporting.strict || has_error()) { VIOLATION } else { exit }

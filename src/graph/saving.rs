@@ -8,16 +8,15 @@ use language::spec::Spec;
 
 use super::{Merged, format};
 use crate::cli::same_file;
+use crate::destination::Destination;
 use crate::failure::Failure;
 use crate::mutex::lock;
-use crate::recording::Destination;
 use crate::report::Reporter;
 
 /// A graph has the program's names and paths, so it is as private as a recording.
 pub struct Saving {
     path: PathBuf,
-    /// A pipe or device, which is opened only once. A file is not made until all is known.
-    stream: Option<Destination>,
+    destination: Destination,
     graph: Arc<Mutex<Merged>>,
 }
 
@@ -29,7 +28,7 @@ impl Saving {
             return Err(overwrites(path));
         }
         let destination = Destination::open(path).map_err(|cause| unwritable(path, &cause))?;
-        Ok(Self { path: path.into(), stream: Some(destination).filter(Destination::is_stream), graph: Arc::default() })
+        Ok(Self { path: path.into(), destination, graph: Arc::default() })
     }
 
     /// As [`Self::open`], for the graph of a run under `spec`.
@@ -47,12 +46,6 @@ impl Saving {
         Ok(saving)
     }
 
-    /// Refuses another output of the run that would get the same name.
-    pub fn spare(&self, output: &Path) -> Result<(), Failure> {
-        let is_same = std::path::absolute(output).ok() == std::path::absolute(&self.path).ok();
-        if is_same { Err(overwrites(output)) } else { Ok(()) }
-    }
-
     /// Writes the graph of the run, once its report has ended.
     pub fn finish(self) -> Result<(), Failure> {
         let graph = std::mem::take(&mut *lock(&self.graph));
@@ -60,8 +53,7 @@ impl Saving {
     }
 
     pub fn write(self, graph: &Merged) -> Result<(), Failure> {
-        let destination = self.stream.map_or_else(|| Destination::open(&self.path), Ok);
-        let written = destination.and_then(|destination| destination.write_whole(|out| format::write(graph, out)));
+        let written = self.destination.write_whole(|out| format::write(graph, out));
         written.map_err(|cause| unwritable(&self.path, &cause))
     }
 }

@@ -12,6 +12,7 @@ use language::spec::Spec;
 use monitor_core::mining::{self, Mined, Proposal};
 
 use crate::corpus::{self, Trace};
+use crate::destination::Readers;
 use crate::failure::Failure;
 use crate::printout::{print, warn};
 use crate::product::Sort;
@@ -21,7 +22,7 @@ use preamble::Events;
 
 const SPEC: Sort = Sort {
     noun: "spec",
-    mode: 0o666,
+    readers: Readers::Anyone,
     is_replaceable: heading::is_unedited,
     replaceable: "a spec as `rvtrace mine` left it",
 };

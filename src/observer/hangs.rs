@@ -9,6 +9,7 @@ use std::time::Duration;
 use agent::{DeadlockDetector, HeldThread, ProcessHandle, Tid};
 use language::spec::Spec;
 
+use crate::destination;
 use crate::mutex::lock;
 use crate::report::{Caveat, Reporter};
 
@@ -85,7 +86,5 @@ impl Hangs {
 
 /// The file is new, and only its owner can read it. Half a file is not left behind.
 pub fn write_core(process: &ProcessHandle, culprit: Option<(Tid, &HeldThread)>) -> io::Result<PathBuf> {
-    let file = tempfile::Builder::new().prefix(&format!("core.{}.", process.pid.0)).tempfile_in(".")?;
-    process.write_core(file.as_file(), culprit)?;
-    Ok(file.keep()?.1.components().collect())
+    destination::write_new(&format!("core.{}.", process.pid.0), |file| process.write_core(file, culprit))
 }

@@ -4,7 +4,6 @@
 //! `replay` goes the other way, with `fit` to match the recording to a spec, `modules` to find its files, and
 //! `player` to tell its items.
 
-mod destination;
 mod encoder;
 mod fit;
 mod frames;
@@ -14,15 +13,16 @@ mod modules;
 mod player;
 mod recorder;
 mod replay;
+mod sink;
 #[cfg(test)]
 mod tests;
 mod threading;
 mod waiters;
 
-pub use destination::Destination;
 pub use frames::is_recording;
 pub use recorder::{ProcessRecorder, Recorder};
 pub use replay::Replay;
+pub use sink::Sink;
 
 /// Why a recording cannot be read. Each is a clause about it.
 #[derive(Debug, thiserror::Error)]

@@ -8,10 +8,11 @@ use std::thread::{self, JoinHandle};
 use agent::{Batch, Entry, Event, Happening, Layout, Process, StackId, Stacks, ThreadId, Totals, Waiter};
 use language::spec::Spec;
 
-use super::destination::{Destination, Rename, Sink};
+use super::Sink;
 use super::encoder::{self, Message};
 use super::items::{self, Declaration, Header, Step};
 use crate::coverage::News;
+use crate::destination::Draft;
 use crate::locks::Asides;
 use crate::mutex::lock;
 
@@ -23,7 +24,7 @@ pub struct Recorder(Mutex<Intake>);
 
 struct Intake {
     worker: Worker,
-    rename: Option<Rename>,
+    draft: Draft,
     /// How many stacks and processes have been sent.
     stacks: u32,
     processes: u32,
@@ -45,14 +46,14 @@ pub struct ProcessRecorder {
 }
 
 impl Recorder {
-    pub fn new(Destination { sink, rename }: Destination, spec: &Spec) -> Self {
+    pub fn new(sink: Sink, draft: Draft, spec: &Spec) -> Self {
         let events = spec.events.iter().map(|event| Declaration {
             name: event.name.clone(),
             parameters: event.parameters.iter().map(|it| (it.name.clone(), it.ty.map(|ty| ty.to_string()))).collect(),
             is_captured: event.pointcut.is_some(),
         });
         let header = Header { events: events.collect(), locks: spec.locks.iter().map(|it| it.name.clone()).collect() };
-        Self(Mutex::new(Intake { worker: Worker::Unstarted(sink, header), rename, stacks: 0, processes: 0 }))
+        Self(Mutex::new(Intake { worker: Worker::Unstarted(sink, header), draft, stacks: 0, processes: 0 }))
     }
 
     pub fn news(&self, news: &News) {
@@ -68,7 +69,6 @@ impl Recorder {
 
     pub fn process(self: &Arc<Self>, process: &Process) -> ProcessRecorder {
         let mut intake = lock(&self.0);
-        intake.take_name();
         intake.processes = intake.processes.wrapping_add(1);
         let (number, layout) = (intake.processes, Arc::clone(&process.layout));
         intake.send(Message::Started(number, process.clone()));
@@ -78,28 +78,31 @@ impl Recorder {
     /// Completes the file.
     pub fn finish(&self) -> io::Result<()> {
         let mut intake = lock(&self.0);
-        intake.take_name();
         intake.send(Message::End);
-        match std::mem::replace(&mut intake.worker, Worker::Ended(Ok(()))) {
+        let draft = std::mem::take(&mut intake.draft);
+        let written = match std::mem::replace(&mut intake.worker, Worker::Ended(Ok(()))) {
             Worker::Running(_, thread) => thread.join().unwrap_or_else(|_| Err(io::Error::other("its thread crashed"))),
             Worker::Ended(result) => result,
             Worker::Unstarted(..) => unreachable!("a message starts it"),
-        }
+        };
+        written.and_then(|()| draft.complete())
     }
 
-    /// Leaves no file, if the program never started.
-    pub fn discard(&self) {
-        lock(&self.0).rename = None;
+    /// Leaves the file unfinished, or leaves none if the program never started.
+    pub fn abandon(&self) {
+        let mut intake = lock(&self.0);
+        if let Worker::Running(queue, thread) = std::mem::replace(&mut intake.worker, Worker::Ended(Ok(()))) {
+            drop(queue);
+            _ = thread.join();
+        }
+        let draft = std::mem::take(&mut intake.draft);
+        if intake.processes == 0 {
+            draft.discard();
+        }
     }
 }
 
 impl Intake {
-    fn take_name(&mut self) {
-        if let Some(Err(error)) = self.rename.take().map(Rename::apply) {
-            self.worker = Worker::Ended(Err(error));
-        }
-    }
-
     fn send(&mut self, message: Message) {
         self.worker = match std::mem::replace(&mut self.worker, Worker::Ended(Ok(()))) {
             Worker::Unstarted(mut sink, header) => {

@@ -81,6 +81,10 @@ impl From<Format> for Form {
 }
 
 impl Form {
+    pub fn is_document(self) -> bool {
+        self.document().is_some()
+    }
+
     fn document(self) -> Option<documents::Document> {
         match self {
             Self::Text | Self::Json => None,

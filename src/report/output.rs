@@ -1,68 +1,77 @@
 //! Where a report goes.
 
-use std::fs::{File, Metadata};
 use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
-use std::os::unix::fs::{FileTypeExt, MetadataExt};
+use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
-use std::time::Duration;
 
-/// How long to wait for room in a stream that the program has made non-blocking.
-const RETRY: Duration = Duration::from_millis(2);
+use crate::destination::{Destination, Draft, Stream};
+use crate::spool::{Backlog, Spool};
 
-/// A descriptor of our own, which the program does not inherit.
 pub struct Output {
-    file: File,
-    /// A launch that fails must not destroy the last report, so it stays until the first write.
-    has_old_report: bool,
+    sink: Sink,
+    draft: Draft,
+}
+
+enum Sink {
+    Direct(Stream),
+    Spooled(Spool),
+    /// A file that appears at the end, and what it will hold.
+    Whole(Destination, Vec<u8>),
+    Closed,
 }
 
 impl Output {
-    /// A file, or else a standard stream.
+    /// A file that can be read as it grows, or else a standard stream.
     pub fn open(path: Option<&Path>, stream: impl AsFd) -> io::Result<Self> {
-        let Some(path) = path else { return Ok(Self { file: duplicate(stream)?, has_old_report: false }) };
-        if let Some(file) = path.metadata().ok().and_then(|named| standard_stream(&named)) {
-            return Ok(Self { file, has_old_report: false });
-        }
-        let file = File::options().write(true).create(true).truncate(false).open(path)?;
-        Ok(Self { has_old_report: file.metadata()?.is_file(), file })
+        let (stream, draft) = path.map_or_else(|| Destination::standard(stream)?.begin(), Destination::streaming)?;
+        Ok(Self { sink: Sink::Direct(stream), draft })
+    }
+
+    /// A file that appears only whole.
+    pub fn whole(path: &Path) -> io::Result<Self> {
+        Ok(Self { sink: Sink::Whole(Destination::open(path)?, Vec::new()), draft: Draft::default() })
+    }
+
+    /// One that waits for its reader only as it is closed.
+    pub fn spooled(self) -> Self {
+        let Sink::Direct(mut stream) = self.sink else { return self };
+        Self { sink: Sink::Spooled(Spool::new(move |piece| stream.write_all(piece))), ..self }
+    }
+
+    pub fn backlog(&self) -> Option<Backlog> {
+        if let Sink::Spooled(spool) = &self.sink { Some(spool.backlog().clone()) } else { None }
     }
 
     pub fn takes_colour(&self) -> bool {
-        self.file.is_terminal() && anstream::AutoStream::choice(&self.file) != anstream::ColorChoice::Never
+        let Sink::Direct(stream) = &self.sink else { return false };
+        stream.file().is_terminal() && anstream::AutoStream::choice(stream.file()) != anstream::ColorChoice::Never
     }
 
     /// Whether another program reads it, and may show it on the terminal at any moment.
     pub fn is_piped(&self) -> bool {
-        self.file.metadata().is_ok_and(|file| file.file_type().is_fifo() || file.file_type().is_socket())
+        let Sink::Direct(stream) = &self.sink else { return false };
+        stream.file().metadata().is_ok_and(|file| file.file_type().is_fifo() || file.file_type().is_socket())
     }
 
-    /// Writes at once, and in one piece if it can, so that the program's own output does not split it.
     pub fn write(&mut self, text: &[u8]) -> io::Result<()> {
-        if std::mem::take(&mut self.has_old_report) {
-            self.file.set_len(0)?;
+        match &mut self.sink {
+            Sink::Direct(stream) => stream.write_all(text),
+            Sink::Spooled(spool) => spool.push(text),
+            Sink::Whole(_, bytes) => bytes.write_all(text),
+            Sink::Closed => Ok(()),
         }
-        let mut rest = text;
-        while !rest.is_empty() {
-            match self.file.write(rest) {
-                Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
-                Ok(written) => rest = &rest[written..],
-                Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-                Err(error) if error.kind() == io::ErrorKind::WouldBlock => std::thread::sleep(RETRY),
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(())
     }
-}
 
-/// The program writes to these too. Opening one anew would give an offset of its own, and overwrite that.
-fn standard_stream(named: &Metadata) -> Option<File> {
-    let is_named =
-        |stream: &File| stream.metadata().is_ok_and(|its| (its.dev(), its.ino()) == (named.dev(), named.ino()));
-    [duplicate(io::stdout()), duplicate(io::stderr())].into_iter().flatten().find(is_named)
-}
-
-fn duplicate(stream: impl AsFd) -> io::Result<File> {
-    stream.as_fd().try_clone_to_owned().map(File::from)
+    /// Only a complete report takes the place of an older one.
+    pub fn close(&mut self, is_complete: bool) -> io::Result<()> {
+        let draft = std::mem::take(&mut self.draft);
+        match std::mem::replace(&mut self.sink, Sink::Closed) {
+            Sink::Spooled(mut spool) => spool.finish()?,
+            Sink::Whole(file, bytes) if is_complete => file.write_whole(|out| out.write_all(&bytes))?,
+            Sink::Whole(file, bytes) => file.begin().and_then(|(mut stream, _draft)| stream.write_all(&bytes))?,
+            Sink::Direct(_) | Sink::Closed => {}
+        }
+        if is_complete { draft.complete() } else { Ok(()) }
+    }
 }

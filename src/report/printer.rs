@@ -12,7 +12,7 @@ use super::profile::Profile;
 use super::properties::Repeated;
 use super::saved::Saved;
 use super::{Caveat, Deed, Form, Format, Outcome, Suspect, Trial, json, text};
-use crate::spool::{Backlog, Spool};
+use crate::spool::Backlog;
 use crate::triage::Triage;
 
 /// Records are written without a [`Printer::flush`] once they have this many bytes.
@@ -29,18 +29,13 @@ pub trait Conclusion {
 pub struct Printer {
     format: Format,
     renderer: Renderer,
-    sink: Sink,
+    output: Output,
     outcome: Outcome,
     unwritten: String,
     /// What the JSON records become at the end. Until then they stay unwritten.
     document: Option<Document>,
     pub background: Background,
     pub triage: Triage,
-}
-
-enum Sink {
-    Direct(Output),
-    Spooled(Spool),
 }
 
 impl Printer {
@@ -50,7 +45,7 @@ impl Printer {
         Self {
             format: if form == Form::Text { Format::Text } else { Format::Json },
             renderer,
-            sink: Sink::Direct(output),
+            output,
             outcome: Outcome::default(),
             unwritten: String::new(),
             document: form.document(),
@@ -66,17 +61,16 @@ impl Printer {
 
     /// Whether another program reads it, and may show it on the terminal at any moment.
     pub fn is_piped(&self) -> bool {
-        matches!(&self.sink, Sink::Direct(output) if output.is_piped())
+        self.output.is_piped()
     }
 
     /// One that waits for its reader only at the end of the report.
     pub fn spooled(self) -> Self {
-        let Sink::Direct(mut output) = self.sink else { return self };
-        Self { sink: Sink::Spooled(Spool::new(move |piece| output.write(piece))), ..self }
+        Self { output: self.output.spooled(), ..self }
     }
 
     pub fn backlog(&self) -> Option<Backlog> {
-        if let Sink::Spooled(spool) = &self.sink { Some(spool.backlog().clone()) } else { None }
+        self.output.backlog()
     }
 
     pub fn finding(&mut self, finding: &Finding) {
@@ -161,11 +155,15 @@ impl Printer {
             Format::Text => summary.text(&self.outcome),
             Format::Json => summary.json(&self.outcome),
         });
-        self.abandon()
+        self.end(true)
     }
 
-    /// Ends the report with no summary. An earlier report in its file does not stay to supply one.
+    /// Ends the report with no summary, so it does not take the place of an older one.
     pub fn abandon(&mut self) -> Outcome {
+        self.end(false)
+    }
+
+    fn end(&mut self, is_complete: bool) -> Outcome {
         if let Some(document) = self.document.take() {
             let mut report = Saved::default();
             match self.unwritten.lines().try_for_each(|record| report.add(record)) {
@@ -174,12 +172,15 @@ impl Printer {
             }
         }
         self.write_out();
-        if let Sink::Spooled(spool) = &mut self.sink
-            && let Err(error) = spool.finish()
-        {
+        self.close(is_complete);
+        std::mem::take(&mut self.outcome)
+    }
+
+    /// Nothing more is written.
+    pub fn close(&mut self, is_complete: bool) {
+        if let Err(error) = self.output.close(is_complete && !self.has_failed()) {
             self.fail(error);
         }
-        std::mem::take(&mut self.outcome)
     }
 
     pub fn has_failed(&self) -> bool {
@@ -204,11 +205,7 @@ impl Printer {
             return;
         }
         if !self.has_failed() {
-            let written = match &mut self.sink {
-                Sink::Direct(output) => output.write(self.unwritten.as_bytes()),
-                Sink::Spooled(spool) => spool.push(self.unwritten.as_bytes()),
-            };
-            self.outcome.failure = written.err();
+            self.outcome.failure = self.output.write(self.unwritten.as_bytes()).err();
         }
         self.unwritten.clear();
     }

@@ -189,6 +189,12 @@ impl Reporter {
         lock(&self.printer).abandon();
     }
 
+    /// Ends the report of a run that could not begin.
+    pub fn withdraw(&self) {
+        self.drain();
+        lock(&self.printer).close(false);
+    }
+
     fn drain(&self) {
         let worker = std::mem::replace(&mut lock(&self.intake).worker, Worker::Finished);
         if let Worker::Running(queue, thread) = worker {

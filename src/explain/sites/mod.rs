@@ -16,7 +16,7 @@ use super::{Explain, Notation};
 use crate::cli;
 use crate::coverage::Unmatched;
 use crate::failure::Failure;
-use crate::printout::print;
+use crate::printout::publish;
 use crate::program::{self, Program};
 use crate::report::Caveat;
 use uses::Uses;
@@ -86,7 +86,7 @@ pub fn run(explain: &Explain, program: &OsStr) -> Result<Exit, Failure> {
         help: Some(help.into()),
     }));
     survey.caveats.extend(unmatched.caveats());
-    print(output, |out| write(out, &survey))
+    publish(output, |out| write(out, &survey))
 }
 
 impl<'a> Survey<'a> {

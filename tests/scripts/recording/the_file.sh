@@ -6,7 +6,7 @@ source "$TESTS/scripts/handles.bash"
 echo old >run.rec
 chmod 666 run.rec
 exits 127 run --record run.rec -- ./missing
-[[ $(cat run.rec) == old && -z $(find . -name '.rvtrace*') ]]
+[[ $(cat run.rec) == old && -z $(find . -name '.rvtrace*' -o -name '*.partial') ]]
 
 (umask 0 && exits 0 run --record run.rec -- sh -c './handles; ls -a . /proc/self/fd/* -l || true')
 never_prints '\.rvtrace|-> .*run\.rec'
