@@ -11,7 +11,7 @@ use symbols::{FunctionName, Location, NoLocation};
 use super::ThreadRef;
 
 /// How much a finding matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Error,
@@ -51,6 +51,8 @@ pub struct Extra {
     /// Whether it stands for more bindings than its own.
     pub stands_for_more: bool,
     pub kind: Kind,
+    /// Whether it is of accesses that nothing puts in order.
+    pub is_race: bool,
     /// What the spec has for it after `on`.
     pub reactions: Vec<String>,
     /// The command lines that showed it, as far as they are known yet, and how many more did.

@@ -31,6 +31,8 @@ struct Violation<'a> {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     prevented: bool,
     property: &'a str,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    race: bool,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     reactions: &'a [String],
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -90,6 +92,7 @@ pub fn finding(finding: &Finding, Identity { fingerprint, standing }: &Identity)
         pid: finding.pid,
         prevented: finding.extra.kind == Kind::Prevented,
         property: &finding.property,
+        race: finding.extra.is_race,
         reactions: &finding.extra.reactions,
         reason: finding.extra.reason,
         scenes: finding.witness.iter().map(|scene| scene.heading.as_str()).collect(),

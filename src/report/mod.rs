@@ -33,12 +33,12 @@ mod values;
 mod violation;
 
 pub use answer::answer_line;
-pub use call_site::{focus, focus_pair};
+pub use call_site::{focus, focus_pair, is_vague};
 pub use deed::{Deed, Fate};
 pub use escape::{for_terminal, in_json};
 pub use estimates::Estimated;
 pub use events::EventLines;
-pub use finding::{Finding, Frame, ModuleAddress};
+pub use finding::{Finding, Frame, ModuleAddress, Severity, Stack, Step};
 pub use graph::GraphReport;
 pub use lock_names::split_bit;
 pub use locks::classes::{ClassEdge, ClassEnd, against_hierarchy, class_cycle};

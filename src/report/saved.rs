@@ -72,6 +72,8 @@ struct Violation {
     #[serde(default)]
     prevented: bool,
     #[serde(default)]
+    race: bool,
+    #[serde(default)]
     reactions: Vec<String>,
     command: Option<String>,
 }
@@ -171,6 +173,7 @@ impl Violation {
                 reason: REASONS.into_iter().find(|&reason| Some(reason) == self.reason.as_deref()),
                 stands_for_more: self.stands_for_more,
                 kind,
+                is_race: self.race,
                 reactions: self.reactions,
                 commands: Vec::from_iter(self.command),
                 more_commands: 0,

@@ -1,6 +1,20 @@
 //! Tells new findings from those that a baseline knows or a suppression excuses.
 
+mod essence;
+mod names;
+
 use crate::report::Finding;
+use essence::Essence;
+
+const LOCK_PROPERTIES: [&str; 7] = [
+    "lock_order",
+    "lock_order_latent",
+    "lock_hierarchy",
+    "deadlock",
+    "unlock_unowned",
+    "destroy_locked",
+    "exit_locked",
+];
 
 /// What a finding is across runs.
 #[derive(Clone, Debug, Default)]
@@ -25,7 +39,7 @@ pub enum Standing {
 pub struct Triage {}
 
 impl Triage {
-    pub fn judge(&mut self, _finding: &Finding) -> Identity {
-        Identity::default()
+    pub fn judge(&mut self, finding: &Finding) -> Identity {
+        Identity { fingerprint: Essence::of(finding).0.fingerprint(), standing: Standing::New }
     }
 }

@@ -47,7 +47,7 @@ pub use libraries::Libraries;
 pub use listed::Listed;
 pub use markers::Marker;
 pub use module::{Module, ModuleError, Segment};
-pub use names::{Variant, demangle, may_have_path, path_of};
+pub use names::{Variant, demangle, may_have_path, path_of, without_arguments};
 pub use owners::{Elements, GlobalLock, Owner, Traced, Trail, mentions_lock};
 pub use selectors::Selector;
 pub use signature::Signature;

@@ -128,7 +128,7 @@ fn cpp(name: &[u8], options: DemangleOptions) -> Option<String> {
 }
 
 /// Drops the `<…>`, `(…)` and `[abi:…]` that follow names.
-pub(crate) fn without_arguments(mut rest: &str) -> String {
+pub fn without_arguments(mut rest: &str) -> String {
     const OPERATORS: [&str; 8] = ["()", "[]", "<=>", "<<=", "<<", "<=", "<", ""];
     let mut path = String::with_capacity(rest.len());
     let mut after_operator = false;

@@ -10,10 +10,19 @@ use gimli::Reader as _;
 use object::elf;
 
 use crate::dwarf::{self, Dwarf, Reader};
+use crate::entries::{Entries, EntryId};
 use crate::index::Index;
 use crate::names::without_suffix;
 use crate::owners::Readings;
 use crate::{Address, Module, Selector, demangle, path_of};
+
+const CPP: [gimli::DwLang; 5] = [
+    gimli::DW_LANG_C_plus_plus,
+    gimli::DW_LANG_C_plus_plus_11,
+    gimli::DW_LANG_C_plus_plus_14,
+    gimli::DW_LANG_C_plus_plus_17,
+    gimli::DW_LANG_C_plus_plus_20,
+];
 
 /// A function that is running at some address.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -73,6 +82,8 @@ pub struct Symbolizer {
     pub(crate) module: Arc<Module>,
     dwarf: OnceCell<Option<Arc<Dwarf>>>,
     lines: OnceCell<Result<addr2line::Context<Reader>, NoLocation>>,
+    /// For the scopes of functions that have no mangled names.
+    entries: OnceCell<Entries>,
     /// The size and name of each variable found so far, by its start.
     objects: BTreeMap<u64, (u64, String)>,
     pub(crate) index: Option<Index>,
@@ -82,8 +93,8 @@ pub struct Symbolizer {
 impl Symbolizer {
     /// Reads nothing yet.
     pub fn new(module: Arc<Module>) -> Self {
-        let (objects, readings) = Default::default();
-        Self { module, dwarf: OnceCell::new(), lines: OnceCell::new(), objects, index: None, readings }
+        let (entries, objects, readings) = Default::default();
+        Self { module, dwarf: OnceCell::new(), lines: OnceCell::new(), entries, objects, index: None, readings }
     }
 
     /// The functions at `address`: the inlined ones from the innermost, then the one that holds them. Never empty.
@@ -141,7 +152,12 @@ impl Symbolizer {
         let mut found = lines.find_frames(address.0).skip_all_loads().map_err(|_| NoLocation::Damaged)?;
         let mut frames = Vec::new();
         while let Some(frame) = found.next().map_err(|_| NoLocation::Damaged)? {
-            let function = frame.function.and_then(|name| Some(FunctionName::new(&name.name.to_slice().ok()?)));
+            let function = frame.function.and_then(|function| {
+                let name = function.name.to_slice().ok()?;
+                let is_bare = !name.starts_with(b"_Z") && function.language.is_some_and(|it| CPP.contains(&it));
+                let scoped = frame.dw_die_offset.filter(|_| is_bare).and_then(|entry| self.inlined(address, entry));
+                Some(scoped.unwrap_or_else(|| FunctionName::new(&name)))
+            });
             let location = frame.location.and_then(|at| {
                 let column = at.column.filter(|&column| column > 0);
                 Some(Location { file: at.file?.into(), line: at.line.filter(|&line| line > 0)?, column })
@@ -149,6 +165,15 @@ impl Symbolizer {
             frames.push(Frame { function, location: location.ok_or(NoLocation::NotCovered) });
         }
         if frames.is_empty() { Err(NoLocation::NotCovered) } else { Ok(frames) }
+    }
+
+    /// gcc gives an inlined lambda or static C++ function only its bare name, and it has no symbol.
+    fn inlined(&self, address: Address, entry: gimli::UnitOffset) -> Option<FunctionName> {
+        let (unit, dwarf) = (self.lines().ok()?.find_dwarf_and_unit(address.0).skip_all_loads()?, self.dwarf()?);
+        let id = EntryId(unit.header.offset().0.checked_add(entry.0)? as u64);
+        let entry = self.entries.get_or_init(|| Entries::new(dwarf)).get(id)?;
+        let path = (entry.tag() == gimli::DW_TAG_inlined_subroutine).then(|| entry.path())??;
+        Some(FunctionName { full: path.clone(), path })
     }
 
     fn object_around(&mut self, address: Address) -> Option<(Address, String)> {

@@ -98,6 +98,21 @@ impl NamedLock<'_> {
         Some(fingerprint((&self.address.module, name.start, fields)))
     }
 
+    /// What it and its like are called in every run, whichever compiler made the program.
+    fn class_name(&self) -> Option<String> {
+        let Some(DataName { variable, selectors, .. }) = &self.name else {
+            let sole = (self.raw.address == SOLE_LOCK).then(|| self.raw.kind.to_string());
+            return sole.or_else(|| Some(self.owner.as_ref()?.name.clone()));
+        };
+        // clang calls a local static of C `function.variable`.
+        let variable = variable.rsplit('.').next()?.to_owned();
+        Some(selectors.iter().fold(variable, |name, selector| match selector {
+            Selector::Field(field) => format!("{name}.{field}"),
+            Selector::Index(_) => name + "[]",
+            Selector::Bytes(_) => name,
+        }))
+    }
+
     /// Its name for scripts.
     fn value(&self) -> Value {
         let name =
@@ -108,7 +123,8 @@ impl NamedLock<'_> {
 
     fn step(&self, event: &str, thread: &ThreadRef, label: String, stack: Stack) -> Step {
         let label = through_wrapper(label, &stack);
-        let args = Map::from_iter([("l".into(), format!("{:#x}", self.raw.address).into())]);
+        let mut args = Map::from_iter([("l".into(), format!("{:#x}", self.raw.address).into())]);
+        args.extend(self.class_name().map(|class| ("class".into(), class.into())));
         Step { event: event.into(), thread: Some(thread.clone()), args, label, stack, recorded: None }
     }
 

@@ -46,10 +46,11 @@ impl LockFindings {
     pub fn explain_race(&mut self, raw: RaceFinding, resolver: &mut Resolver) -> Option<Finding> {
         let RaceFinding { spec, pid, event_index, problem } = raw;
         let mut teller = Teller { findings: self, resolver, spec: &spec };
-        let finding = match problem {
+        let mut finding = match problem {
             RaceProblem::Concurrent { violation, racers } => teller.concurrent(violation, &racers),
             RaceProblem::Views { lock, together, apart } => teller.views(&lock, &together, &apart),
         }?;
+        finding.extra.is_race = true;
         Some(Finding { pid: Some(pid.0.into()), event_index: Some(event_index), ..finding })
     }
 }

@@ -120,6 +120,7 @@ impl LockTraceReport<'_> {
     fn nested(&self, held: &str, site: u64, request: &Operation) -> Step {
         let mut step = self.step(request);
         step.label += &format!(", and holds `{held}`{}", self.at(" from", site));
+        step.args.insert("holds".into(), held.into());
         step
     }
 
