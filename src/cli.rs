@@ -20,7 +20,7 @@ use crate::graph::Graphs;
 use crate::list::List;
 use crate::mine::Mine;
 use crate::observer::OnDeadlock;
-use crate::report::{Form, Outcome, Output, Printer};
+use crate::report::{Form, Outcome, Output, Printer, Report};
 
 pub const VIOLATION: Exit = Exit::Status(66);
 
@@ -74,6 +74,8 @@ pub enum Task {
     /// Check the properties of a spec on a trace file or a recording
     #[command(after_help = CHECK_STATUSES)]
     Check(Check),
+    /// Merge JSON reports, add names from debug files, and write them in any format
+    Report(Report),
     /// Propose a spec of lifecycles and orders from the traces of good runs
     Mine(Mine),
     /// Learn from complete traces how likely each property is to hold where events are missing

@@ -42,6 +42,7 @@ use failure::Failure;
 fn main() {
     let ending = match Cli::try_parse() {
         Ok(Cli { task: Some(Task::Check(check)), .. }) => check::run(&check),
+        Ok(Cli { task: Some(Task::Report(report)), .. }) => report.run(),
         Ok(Cli { task: Some(Task::Mine(mine)), .. }) => mine::run(&mine),
         Ok(Cli { task: Some(Task::Learn(learn)), .. }) => estimate::learn(&learn),
         Ok(Cli { task: Some(Task::Graph(graphs)), .. }) => graph::run(&graphs),

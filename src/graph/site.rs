@@ -51,7 +51,7 @@ impl Site {
             Rc::new(Frame {
                 function: function.map(|path| FunctionName { full: path.clone(), path }),
                 location: location.ok_or(NoLocation::NotRead),
-                address: ModuleAddress { module: module.map(PathBuf::from), offset },
+                address: ModuleAddress { module: module.map(PathBuf::from), build_id: None, offset },
                 library,
             })
         };

@@ -13,22 +13,26 @@ use super::{Format, for_terminal, json};
 /// `pid` is what to call its process.
 pub fn answer_line(answer: &Answer, pid: Option<i64>, spec: &Spec, format: Format) -> String {
     let (Answer { bindings, values, is_partial, .. }, property) = (answer, &spec.properties[answer.property].name);
-    if format == Format::Json {
-        let object = |all: &[Binding]| {
-            Map::from_iter(all.iter().map(|own| (own.name.clone(), for_scripts(own.value.clone(), own.ty))))
-        };
-        let (bindings, values) = (object(bindings), object(values));
-        let fields =
-            json!({ "property": property, "pid": pid, "bindings": bindings, "values": values, "partial": is_partial });
-        return json::line("answer", &fields);
-    }
-    let (mut line, circumstances) =
-        (format!("answer[{property}]: {}", list_values(values)), circumstances(bindings, pid));
+    let (mut message, circumstances) = (list_values(values), circumstances(bindings, pid));
     if !circumstances.is_empty() {
-        _ = write!(line, "; {circumstances}");
+        _ = write!(message, "; {circumstances}");
     }
     if *is_partial {
-        line += "; only of the events that were seen";
+        message += "; only of the events that were seen";
     }
-    for_terminal(&line) + "\n"
+    if format == Format::Text {
+        return answer_text(property, &message);
+    }
+    let object = |all: &[Binding]| {
+        Map::from_iter(all.iter().map(|own| (own.name.clone(), for_scripts(own.value.clone(), own.ty))))
+    };
+    let fields = json!({
+        "property": property, "pid": pid, "bindings": object(bindings), "values": object(values),
+        "partial": is_partial, "message": message,
+    });
+    json::line("answer", &fields)
+}
+
+pub fn answer_text(property: &str, message: &str) -> String {
+    for_terminal(&format!("answer[{property}]: {message}")) + "\n"
 }

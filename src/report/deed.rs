@@ -85,11 +85,12 @@ impl Deed {
     }
 
     pub(super) fn json(&self) -> String {
-        let Self { property, reaction, pid, tid, .. } = self;
+        let (Self { property, reaction, pid, tid, .. }, Caveat { message, help }) = (self, self.remark());
         let mut fields = json!({
             "property": property, "on": self.occasion(), "reaction": reaction, "pid": pid, "tid": tid,
-            "message": self.remark().message,
+            "message": message,
         });
+        help.iter().for_each(|help| fields["help"] = json!(help));
         self.arguments.iter().for_each(|arguments| fields["arguments"] = json!(arguments));
         let (outcome, detail) = match &self.fate {
             Fate::Stopped | Fate::Signalled => ("done", None),

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use monitor_core::{Kind, Time};
 use serde_json::{Map, Value};
-use symbols::{FunctionName, Location, NoLocation};
+use symbols::{FunctionName, Location, Module, NoLocation};
 
 use super::ThreadRef;
 
@@ -58,6 +58,23 @@ pub struct Extra {
     /// The command lines that showed it, as far as they are known yet, and how many more did.
     pub commands: Vec<String>,
     pub more_commands: u64,
+    /// The locks that a debug file may have better names for.
+    pub unnamed: Vec<Unnamed>,
+}
+
+/// A lock as a run without debug information knows it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Unnamed {
+    /// What the sentences of its finding call it.
+    pub phrase: String,
+    /// What the bindings and cycles call it.
+    pub value: String,
+    /// The name of its `lock` block.
+    pub kind: String,
+    pub address: ModuleAddress,
+    /// Which of the locks in the word at that address it is.
+    pub bit: u64,
+    pub created_at: Option<ModuleAddress>,
 }
 
 /// A place in a trace file.
@@ -126,6 +143,8 @@ pub struct Frame {
 pub struct ModuleAddress {
     /// `None` outside all modules, where `offset` is the address in the process.
     pub module: Option<PathBuf>,
+    /// The module's, in hexadecimal.
+    pub build_id: Option<String>,
     pub offset: u64,
 }
 
@@ -170,6 +189,11 @@ impl fmt::Display for Frame {
 }
 
 impl ModuleAddress {
+    pub fn new(module: Option<&Module>, offset: u64) -> Self {
+        let build_id = module.and_then(Module::build_id).map(symbols::hex);
+        Self { module: module.map(|module| module.path().to_owned()), build_id, offset }
+    }
+
     pub fn module_name(&self) -> Option<std::borrow::Cow<'_, str>> {
         Some(self.module.as_ref()?.file_name()?.to_string_lossy())
     }

@@ -4,11 +4,19 @@ use monitor_core::Kind;
 use serde::Serialize;
 use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
+use symbols::NoLocation;
 
-use super::finding::{Finding, Frame, Severity, Step};
+use super::finding::{Finding, Frame, ModuleAddress, Severity, Step, Unnamed};
 use super::{Caveat, escape};
 use crate::trace::Seconds;
 use crate::triage::{Identity, Standing};
+
+/// What a frame's `no_line` may be.
+pub const NO_LINE: [(NoLocation, &str); 3] = [
+    (NoLocation::NoDebugInfo, "no_debug_info"),
+    (NoLocation::NotCovered, "not_covered"),
+    (NoLocation::Damaged, "damaged"),
+];
 
 /// A trace may have millions, so these borrow where the rarer records build a [`Value`].
 #[derive(Serialize)]
@@ -45,6 +53,8 @@ struct Violation<'a> {
     suppression: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     trace: Option<&'a str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    unnamed: Vec<Value>,
     witness: Vec<Witnessed<'a>>,
 }
 
@@ -100,6 +110,7 @@ pub fn finding(finding: &Finding, Identity { fingerprint, standing }: &Identity)
         stands_for_more: finding.extra.stands_for_more,
         suppression,
         trace: finding.in_trace.as_ref().map(|place| &*place.file),
+        unnamed: finding.extra.unnamed.iter().map(unnamed).collect(),
         witness,
     };
     line(kind, &violation)
@@ -111,6 +122,12 @@ pub fn caveat(caveat: &Caveat) -> String {
 
 pub fn remark(remark: &Caveat) -> String {
     line("remark", &json!({ "message": remark.message, "help": remark.help }))
+}
+
+/// Adds the lines of its text to the record of a summary.
+pub fn with_text(record: &str, text: &str) -> String {
+    let fields = record.trim_end().strip_suffix('}').expect("a record is an object");
+    format!("{fields},\"text\":{}}}\n", json!(Vec::from_iter(text.lines())))
 }
 
 /// An object with a `type`, and then the fields of another.
@@ -146,14 +163,30 @@ fn step<'a>(step: &'a Step, scene: usize, finding: &Finding) -> Witnessed<'a> {
 
 pub fn frame(frame: &Frame) -> Value {
     let location = frame.location.as_ref().ok();
-    json!({
+    let mut fields = json!({
         "function": frame.function.as_ref().map(|function| &function.full),
         "name": frame.name(),
         "file": location.map(|location| location.file.to_string_lossy()),
         "line": location.map(|location| location.line),
         "column": location.and_then(|location| location.column),
-        "module": frame.address.module_name(),
-        "offset": format!("{:#x}", frame.address.offset),
         "library": frame.library,
-    })
+    });
+    if let Some((_, why)) = NO_LINE.into_iter().find(|(why, _)| frame.location == Err(*why)) {
+        fields["no_line"] = why.into();
+    }
+    at(&frame.address, fields)
+}
+
+fn unnamed(Unnamed { phrase, value, kind, address, bit, created_at }: &Unnamed) -> Value {
+    let created_at = created_at.as_ref().map(|address| at(address, json!({})));
+    at(address, json!({ "phrase": phrase, "value": value, "kind": kind, "bit": bit, "created_at": created_at }))
+}
+
+/// Adds the fields of an address to an object.
+fn at(address: &ModuleAddress, mut fields: Value) -> Value {
+    fields["module"] = json!(address.module_name());
+    fields["module_path"] = json!(address.module.as_deref().map(std::path::Path::to_string_lossy));
+    fields["build_id"] = json!(address.build_id);
+    fields["offset"] = format!("{:#x}", address.offset).into();
+    fields
 }

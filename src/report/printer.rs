@@ -10,13 +10,15 @@ use super::finding::{Finding, Severity};
 use super::output::Output;
 use super::profile::Profile;
 use super::properties::Repeated;
-use super::saved::Saved;
+use super::saved::{MOST_IN_DOCUMENT, Saved};
 use super::{Caveat, Deed, Form, Format, Outcome, Suspect, Trial, json, text};
 use crate::spool::Backlog;
 use crate::triage::Triage;
 
 /// Records are written without a [`Printer::flush`] once they have this many bytes.
 const MOST_UNWRITTEN: usize = 64 << 10;
+/// The text shows this many violations of each property of a trace, and counts the rest.
+const MOST_SHOWN: u64 = 5;
 /// An outcome has the text of this many caveats.
 const MOST_KEPT: usize = 16;
 
@@ -57,6 +59,15 @@ impl Printer {
     /// That of what [`Self::write`] is given.
     pub fn format(&self) -> Format {
         self.format
+    }
+
+    /// How many violations of each property of a trace it should be given. The rest are only counted.
+    pub fn most_shown(&self) -> u64 {
+        match self.format {
+            Format::Text => MOST_SHOWN,
+            Format::Json if self.document.is_some() => MOST_IN_DOCUMENT,
+            Format::Json => u64::MAX,
+        }
     }
 
     /// Whether another program reads it, and may show it on the terminal at any moment.
@@ -111,6 +122,11 @@ impl Printer {
         });
     }
 
+    /// The text of a reaction that was not done.
+    pub fn shortfall(&mut self, notice: &Caveat) {
+        self.write(&text::caveat(notice, &self.renderer));
+    }
+
     pub fn caveat(&mut self, caveat: &Caveat) {
         self.outcome.caveats += 1;
         if self.outcome.first_caveats.len() < MOST_KEPT {
@@ -153,7 +169,7 @@ impl Printer {
     pub fn finish(&mut self, summary: &impl Conclusion) -> Outcome {
         self.write(&match self.format {
             Format::Text => summary.text(&self.outcome),
-            Format::Json => summary.json(&self.outcome),
+            Format::Json => json::with_text(&summary.json(&self.outcome), &summary.text(&self.outcome)),
         });
         self.end(true)
     }

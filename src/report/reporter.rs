@@ -27,7 +27,7 @@ const QUEUE_LENGTH: usize = 256;
 /// With this many bytes unread, a report is backed up. Findings are few, since repeats are only counted.
 const MOST_UNREAD: usize = 4 << 20;
 /// DWARF and mangled names are parsed recursively. Only the pages that are touched cost memory.
-const STACK_SIZE: usize = 64 << 20;
+pub const STACK_SIZE: usize = 64 << 20;
 
 /// Owns the output. Its thread starts with the first finding or caveat, so it can be made before a launch.
 pub struct Reporter {

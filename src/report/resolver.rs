@@ -88,7 +88,7 @@ impl Resolver {
             None => frames.push(Rc::new(Frame {
                 function: None,
                 location: Err(NoLocation::NotRead),
-                address: ModuleAddress { module: None, offset },
+                address: ModuleAddress::new(None, offset),
                 library: false,
             })),
         }
@@ -98,7 +98,7 @@ impl Resolver {
     pub fn data(&mut self, layout: &Layout, address: u64) -> (ModuleAddress, Option<DataName>) {
         let (word, bit) = lock_names::split_bit(address);
         let Some((loaded, at)) = layout.locate(word) else {
-            return (ModuleAddress { module: None, offset: address }, None);
+            return (ModuleAddress::new(None, address), None);
         };
         (in_module(&loaded.module, at), self.data_name(&loaded.module, at).map(|name| lock_names::familiar(name, bit)))
     }
@@ -156,7 +156,7 @@ pub fn is_runtime(module: &Module) -> bool {
 }
 
 fn in_module(module: &Module, at: Address) -> ModuleAddress {
-    ModuleAddress { module: Some(module.path().to_owned()), offset: at.0 }
+    ModuleAddress::new(Some(module), at.0)
 }
 
 /// Whether a frame is library code that was compiled or linked into the user's module.

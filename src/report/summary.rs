@@ -198,7 +198,7 @@ impl Conclusion for Summary {
     }
 }
 
-fn repeated(Repeated { property, site, count, prevented, matched, .. }: &Repeated) -> String {
+pub fn repeated(Repeated { property, site, count, prevented, matched, .. }: &Repeated) -> String {
     let site = site.as_ref().map(|site| format!(" in {site}")).unwrap_or_default();
     let fate = match () {
         () if *prevented => "enforced",

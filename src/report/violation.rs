@@ -10,6 +10,8 @@ use serde_json::Map;
 use super::finding::{Extra, Finding, Recorded, Severity, Stack, Step};
 use super::values::{for_scripts, show};
 
+const DECLARED: &str = "` is declared at ";
+
 /// It has no witness yet.
 pub fn finding(violation: Violation, spec: &Spec) -> Finding {
     let property = &spec.properties[violation.property];
@@ -35,7 +37,7 @@ pub fn finding(violation: Violation, spec: &Spec) -> Finding {
         let occasion = if violation.kind == Kind::Matched { "match" } else { "violation" };
         notes.push(format!("on {occasion}: {}", reactions.join(", ")));
     }
-    notes.push(format!("`{}` is declared at {}", property.name, property.origin));
+    notes.push(format!("`{}{DECLARED}{}", property.name, property.origin));
     Finding {
         property: property.name.clone(),
         severity: violation.severity.into(),
@@ -54,6 +56,16 @@ pub fn finding(violation: Violation, spec: &Spec) -> Finding {
             ..Extra::default()
         },
     }
+}
+
+/// The file and line of a finding's property, if a spec declares that.
+pub fn declaration(finding: &Finding) -> Option<(&str, u32)> {
+    let origin = finding
+        .notes
+        .iter()
+        .rev()
+        .find_map(|note| note.strip_prefix('`')?.strip_prefix(&finding.property)?.strip_prefix(DECLARED))?;
+    origin.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)))
 }
 
 /// Such as `with fd = 3, in process 40`. It may be empty.

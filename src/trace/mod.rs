@@ -41,6 +41,22 @@ const LONGEST_RECORD: usize = 4 << 20;
 /// allocated, in a cache line with its data, which makes parsing three times as slow.
 const ROOM: usize = 256;
 
+/// Gives each line of a text that may be compressed to `take`, with its number, for as long as that returns `true`.
+pub fn each_line(source: impl Read + Send + 'static, mut take: impl FnMut(u64, &str) -> bool) -> Result<(), BadRecord> {
+    let mut line = 1;
+    for chunk in input::chunks(source).map_err(|cause| BadRecord { line, fault: cause.into() })? {
+        let mut cursor = Cursor { text: &chunk.map_err(|fault| BadRecord { line, fault })?, offset: 0, line };
+        while let Some((text, next)) = cursor.whole_line() {
+            if !take(cursor.line, text) {
+                return Ok(());
+            }
+            cursor = next;
+        }
+        line = cursor.line;
+    }
+    Ok(())
+}
+
 /// Reads a trace as the events of a spec. Each batch comes as soon as its lines have, and there is at least one.
 pub fn read(spec: &Spec, source: impl Read + Send + 'static) -> io::Result<impl Iterator<Item = Batch>> {
     let (spec, mut chunks) = (spec.clone(), input::chunks(source)?);

@@ -30,9 +30,13 @@ fn standard_link(file: &Elf) -> Option<(&[u8], &[u8])> {
 }
 
 fn by_build_id(id: &[u8]) -> Option<Elf> {
-    let (first, rest) = id.split_first()?;
-    let rest: String = rest.iter().map(|byte| format!("{byte:02x}")).collect();
+    let (first, rest) = id.split_first().map(|(first, rest)| (first, hex(rest)))?;
     open_with_id(Path::new(&format!("{DEBUG_ROOT}/.build-id/{first:02x}/{rest}.debug")), id)
+}
+
+/// A build id as `readelf` and `file` show it.
+pub fn hex(id: &[u8]) -> String {
+    id.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
 fn open_with_id(path: &Path, id: &[u8]) -> Option<Elf> {

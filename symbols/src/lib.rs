@@ -41,6 +41,7 @@ mod unwind;
 mod whereabouts;
 
 pub use copies::Copied;
+pub use debug_file::hex;
 pub use declarations::Declarations;
 pub use fields::{Bits, Field};
 pub use libraries::Libraries;

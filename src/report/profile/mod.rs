@@ -1,5 +1,6 @@
 //! The profile of locks: the long waits and holds of all processes, summed by class and call site.
 
+mod read;
 mod write;
 
 use std::ops::AddAssign;

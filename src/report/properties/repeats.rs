@@ -15,7 +15,7 @@ use crate::report::finding::Stack;
 use crate::report::repeats::fingerprint;
 
 /// A violation that happened more than once.
-#[derive(Clone, Debug, serde::Serialize)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Repeated {
     pub property: String,
     /// That of the one that was shown.
@@ -24,9 +24,9 @@ pub struct Repeated {
     pub site: Option<String>,
     /// With the one that was shown.
     pub count: u64,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub prevented: bool,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub matched: bool,
 }
 

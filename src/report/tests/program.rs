@@ -110,6 +110,7 @@ impl Program {
     pub fn report(&self, format: Format, findings: impl IntoIterator<Item = LockFinding>) -> String {
         let folder = format!("{}/", self.folder.path().canonicalize().unwrap().display());
         let report = super::reported(format, findings).0.replace(&folder, "");
+        let report = self.module.build_id().map_or(report.clone(), |id| report.replace(&symbols::hex(id), "…"));
         let parts = report.split("0x").enumerate();
         let parts = parts.map(|(index, part)| part.trim_start_matches(|c: char| index > 0 && c.is_ascii_hexdigit()));
         parts.collect::<Vec<_>>().join("0x…")

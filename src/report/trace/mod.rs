@@ -18,9 +18,6 @@ pub use doubts::{doubts, misspelling};
 pub use locks::LockTraceReport;
 use summary::{Judged, TraceSummary};
 
-/// The text shows this many violations of each property, and counts the rest.
-const MOST_SHOWN: u64 = 5;
-
 pub struct TraceReport<'s> {
     spec: &'s Spec,
     /// What the trace is called.
@@ -42,8 +39,8 @@ impl<'s> TraceReport<'s> {
             spec,
             trace: trace.into(),
             format,
+            most_shown: printer.most_shown(),
             printer,
-            most_shown: if format == Format::Text { MOST_SHOWN } else { u64::MAX },
             violations: vec![0; spec.properties.len()],
             matches: vec![0; spec.properties.len()],
             misspelt: BTreeSet::new(),
@@ -63,8 +60,7 @@ impl<'s> TraceReport<'s> {
         }
         for violation in violations {
             let is_match = violation.kind == Kind::Matched;
-            let (counts, noun) =
-                if is_match { (&mut self.matches, "matches") } else { (&mut self.violations, "violations") };
+            let counts = if is_match { &mut self.matches } else { &mut self.violations };
             let (property, so_far) = (&self.spec.properties[violation.property], &mut counts[violation.property]);
             *so_far += 1;
             if *so_far > self.most_shown {
@@ -75,7 +71,7 @@ impl<'s> TraceReport<'s> {
             }
             let mut finding = finding(violation, self.spec, &self.trace);
             if *so_far == self.most_shown {
-                finding.notes.push(format!("any more of its {noun} are only counted; --format json lists them all"));
+                finding.notes.push(only_counted(is_match));
             }
             self.printer.finding(&finding);
         }
@@ -149,6 +145,17 @@ impl<'s> TraceReport<'s> {
             is_prefix,
         })
     }
+}
+
+/// The note of the last finding of a property that is shown.
+pub fn only_counted(is_match: bool) -> String {
+    let noun = if is_match { "matches" } else { "violations" };
+    format!("any more of its {noun} are only counted; --format json lists them all")
+}
+
+/// Whether it is of a trace, and of a property that may have any number of violations there.
+pub fn is_of_spec(finding: &Finding) -> bool {
+    finding.in_trace.is_some() && violation::declaration(finding).is_some()
 }
 
 /// The origin of a record is its line.

@@ -30,5 +30,5 @@ for backend in "${backends[@]}"; do
     prints '^error\[flood\]: 50 rows in an hour'
 done
 exits 0 rvtrace check --spec rows.rv --strict --format json run.rec
-prints '^\{"type":"answer","bindings":\{\},"partial":false,"pid":[0-9]+,"property":"rows","values":\{"last":101,"rows":50\}\}$'
+prints '^\{"type":"answer","bindings":\{\},"message":"[^"]*","partial":false,"pid":[0-9]+,"property":"rows","values":\{"last":101,"rows":50\}\}$'
 exits 0 rvtrace lint --strict flood.rv

@@ -1,4 +1,4 @@
-//! Reads a JSON report back. Every document is made from one, so a run and `rvtrace report` give the same.
+//! Reads a finding back from its record. What an earlier version did not write is made up for where it can be.
 
 use std::rc::Rc;
 
@@ -9,41 +9,17 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use symbols::{FunctionName, Location, NoLocation};
 
-use super::finding::{Extra, Finding, Frame, InTrace, ModuleAddress, Recorded, Scene, Severity, Stack, Step};
-use super::{Caveat, ThreadRef};
+use crate::report::finding::{
+    Extra, Finding, Frame, InTrace, ModuleAddress, Recorded, Scene, Severity, Stack, Step, Unnamed,
+};
+use crate::report::{ThreadRef, call_site, json};
 use crate::trace;
 use crate::triage::{Identity, Standing};
 
 const REASONS: [&str; 4] = ["gate", "same_thread", "ordered", "class"];
 
-/// A report, as `--format json` has it.
-#[derive(Default)]
-pub struct Saved {
-    /// With the matches, and those that a baseline or a suppression excuses.
-    pub findings: Vec<(Finding, Identity)>,
-    pub caveats: Vec<Caveat>,
-    pub remarks: Vec<Caveat>,
-    /// The records of all other types but `event`, in order.
-    pub others: Vec<Value>,
-    /// `None` if the run did not get to its end.
-    pub summary: Option<Value>,
-}
-
 #[derive(Deserialize)]
-struct Typed {
-    r#type: String,
-}
-
-#[derive(Deserialize)]
-struct ShownBy {
-    finding: usize,
-    commands: Vec<String>,
-    #[serde(default)]
-    more: u64,
-}
-
-#[derive(Deserialize)]
-struct Violation {
+pub struct Violation {
     property: String,
     severity: Severity,
     message: String,
@@ -53,7 +29,8 @@ struct Violation {
     pid: Option<i64>,
     event_index: Option<u64>,
     trace: Option<String>,
-    line: Option<u64>,
+    #[serde(default, deserialize_with = "present")]
+    line: Option<Option<u64>>,
     #[serde(default)]
     bindings: Map<String, Value>,
     #[serde(default)]
@@ -76,6 +53,8 @@ struct Violation {
     #[serde(default)]
     reactions: Vec<String>,
     command: Option<String>,
+    #[serde(default)]
+    unnamed: Vec<SavedLock>,
 }
 
 #[derive(Deserialize)]
@@ -85,12 +64,10 @@ struct Witnessed {
     args: Map<String, Value>,
     #[serde(default)]
     label: String,
-    #[serde(default)]
-    scene: usize,
+    scene: Option<usize>,
     #[serde(default)]
     stack: Vec<SavedFrame>,
-    #[serde(default)]
-    focus: usize,
+    focus: Option<usize>,
     thread: Option<u32>,
     thread_name: Option<String>,
     tid: Option<i64>,
@@ -108,44 +85,46 @@ pub struct SavedFrame {
     file: Option<String>,
     line: Option<u32>,
     column: Option<u32>,
-    module: Option<String>,
-    offset: Option<String>,
+    no_line: Option<String>,
+    #[serde(flatten)]
+    address: SavedAddress,
     #[serde(default)]
     library: bool,
 }
 
-impl Saved {
-    pub fn add(&mut self, record: &str) -> serde_json::Result<()> {
-        let kind = serde_json::from_str::<Typed>(record)?.r#type;
-        match kind.as_str() {
-            "violation" | "match" | "known" | "suppressed" => {
-                self.findings.push(serde_json::from_str::<Violation>(record)?.into_finding(&kind));
-            }
-            "shown_by" => {
-                let ShownBy { finding, commands, more } = serde_json::from_str(record)?;
-                if let Some((finding, _)) = self.findings.get_mut(finding.wrapping_sub(1)) {
-                    (finding.extra.commands, finding.extra.more_commands) = (commands, more);
-                }
-            }
-            "caveat" => self.caveats.push(serde_json::from_str(record)?),
-            "remark" => self.remarks.push(serde_json::from_str(record)?),
-            "summary" => self.summary = Some(serde_json::from_str(record)?),
-            "event" => {}
-            _ => self.others.push(serde_json::from_str(record)?),
-        }
-        Ok(())
-    }
+#[derive(Deserialize)]
+struct SavedLock {
+    phrase: String,
+    value: String,
+    kind: String,
+    #[serde(flatten)]
+    address: SavedAddress,
+    bit: u8,
+    created_at: Option<SavedAddress>,
+}
+
+#[derive(Deserialize)]
+struct SavedAddress {
+    module: Option<String>,
+    module_path: Option<String>,
+    build_id: Option<String>,
+    offset: Option<String>,
 }
 
 impl Violation {
-    fn into_finding(self, record: &str) -> (Finding, Identity) {
+    pub fn into_finding(self, record: &str) -> (Finding, Identity) {
         let mut witness = Vec::from_iter(self.scenes.into_iter().map(|heading| Scene { heading, steps: Vec::new() }));
+        let trace = self.trace.or_else(|| self.line.map(|_| "the trace".into()));
         for step in self.held.into_iter().chain(self.witness) {
-            if witness.is_empty() {
-                witness.push(Scene { heading: String::new(), steps: Vec::new() });
-            }
-            let scene = step.scene.min(witness.len() - 1);
-            witness[scene].steps.push(step.into_step(self.trace.is_some()));
+            let (scene, step) = (step.scene, step.into_step(trace.is_some()));
+            let scene = scene.filter(|&scene| scene < witness.len()).unwrap_or_else(|| {
+                let heading = step.thread.as_ref().map(ToString::to_string).unwrap_or_default();
+                if witness.last().is_none_or(|last| last.heading != heading) {
+                    witness.push(Scene { heading, steps: Vec::new() });
+                }
+                witness.len() - 1
+            });
+            witness[scene].steps.push(step);
         }
         let kind = match record {
             "match" => Kind::Matched,
@@ -163,7 +142,7 @@ impl Violation {
             message: self.message,
             pid: self.pid,
             event_index: self.event_index,
-            in_trace: self.trace.map(|file| InTrace { file: file.into(), line: self.line }),
+            in_trace: trace.map(|file| InTrace { file: file.into(), line: self.line.flatten() }),
             bindings: self.bindings,
             witness,
             notes: self.notes,
@@ -177,6 +156,7 @@ impl Violation {
                 reactions: self.reactions,
                 commands: Vec::from_iter(self.command),
                 more_commands: 0,
+                unnamed: self.unnamed.into_iter().map(Into::into).collect(),
             },
         };
         (finding, Identity { fingerprint: self.fingerprint, standing })
@@ -198,26 +178,42 @@ impl Witnessed {
             thread: self.thread.map(|number| ThreadRef { number, tid, name: self.thread_name }),
             args: self.args,
             label: self.label,
-            stack: Stack { focus: self.focus.min(frames.len().saturating_sub(1)), frames },
+            stack: match self.focus.filter(|&focus| focus < frames.len()) {
+                Some(focus) => Stack { frames, focus },
+                None => call_site::innermost_own(frames),
+            },
             recorded,
         }
     }
 }
 
 impl From<SavedFrame> for Frame {
-    fn from(SavedFrame { function, name, file, line, column, module, offset, library }: SavedFrame) -> Self {
+    fn from(SavedFrame { function, name, file, line, column, no_line, address, library }: SavedFrame) -> Self {
         let location = file.zip(line).map(|(file, line)| Location { file: file.into(), line, column });
-        let offset = offset.and_then(|offset| u64::from_str_radix(offset.strip_prefix("0x")?, 16).ok());
+        let why = json::NO_LINE.into_iter().find(|&(_, word)| Some(word) == no_line.as_deref());
         Self {
             function: function.map(|full| FunctionName { path: name.unwrap_or_else(|| full.clone()), full }),
-            location: location.ok_or(NoLocation::NotRead),
-            address: ModuleAddress { module: module.map(Into::into), offset: offset.unwrap_or(0) },
+            location: location.ok_or(why.map_or(NoLocation::NotRead, |(why, _)| why)),
+            address: address.into(),
             library,
         }
     }
 }
 
+impl From<SavedLock> for Unnamed {
+    fn from(SavedLock { phrase, value, kind, address, bit, created_at }: SavedLock) -> Self {
+        Self { phrase, value, kind, address: address.into(), bit: bit.into(), created_at: created_at.map(Into::into) }
+    }
+}
+
+impl From<SavedAddress> for ModuleAddress {
+    fn from(SavedAddress { module, module_path, build_id, offset }: SavedAddress) -> Self {
+        let offset = offset.and_then(|offset| u64::from_str_radix(offset.strip_prefix("0x")?, 16).ok());
+        Self { module: module_path.or(module).map(Into::into), build_id, offset: offset.unwrap_or(0) }
+    }
+}
+
 /// Tells a null from a field that is left out.
-fn present<'de, D: serde::Deserializer<'de>>(field: D) -> Result<Option<Box<RawValue>>, D::Error> {
-    Box::deserialize(field).map(Some)
+fn present<'de, D: serde::Deserializer<'de>, T: Deserialize<'de>>(field: D) -> Result<Option<T>, D::Error> {
+    T::deserialize(field).map(Some)
 }

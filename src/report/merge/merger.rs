@@ -1,0 +1,167 @@
+//! Sends the records of one run after another to a printer, each finding and caveat once.
+
+use std::path::Path;
+
+use foldhash::{HashMap, HashSet};
+use monitor_core::Kind;
+use serde_json::Value;
+
+use super::read::{self, Taken};
+use super::sameness;
+use super::totals::Totals;
+use crate::failure::Failure;
+use crate::report::answer::answer_text;
+use crate::report::finding::Finding;
+use crate::report::profile::Profile;
+use crate::report::saved::Record;
+use crate::report::{Caveat, Format, Outcome, Printer, count, in_json, trace};
+use crate::triage::{Identity, Standing};
+
+pub struct Merger {
+    printer: Printer,
+    /// By its key, the run that first had a finding.
+    findings: HashMap<u64, usize>,
+    /// How many violations, and how many matches, each property of a trace has had.
+    of_traces: HashMap<(String, bool), u64>,
+    notices: HashSet<Caveat>,
+    profile: Profile,
+    totals: Totals,
+    /// How many `event` and `blind_spot` records were left out.
+    events: u64,
+    run: Run,
+}
+
+/// A file has one, or several if reports were joined end to end.
+#[derive(Default)]
+struct Run {
+    number: usize,
+    has_begun: bool,
+    violations: u64,
+}
+
+impl Merger {
+    pub fn new(printer: Printer) -> Self {
+        let (findings, of_traces, notices, profile, totals, events, run) = Default::default();
+        Self { printer, findings, of_traces, notices, profile, totals, events, run }
+    }
+
+    /// Among other files, an empty one is a run that had yet to report anything.
+    pub fn add_file(&mut self, path: &Path, is_among_others: bool) -> Result<(), Failure> {
+        let name = read::name(path);
+        let reading = read::file(path, |record, line| self.add(record, line, &name))?;
+        if reading.records == 0 && !is_among_others {
+            return Err(read::empty(path));
+        }
+        if reading.strays > 0 {
+            let (lines, first) = (count(reading.strays, "line"), reading.first_stray);
+            self.printer.remark(&Caveat {
+                message: format!("passed over {lines} that rvtrace did not write, from {name}:{first} on"),
+                help: Some("--output keeps a report apart from what the program prints".into()),
+            });
+        }
+        if self.run.has_begun || reading.records == 0 {
+            self.printer.caveat(&Caveat {
+                message: format!("the report `{name}` has no summary, so its run may have had more findings"),
+                help: Some("rvtrace was killed, stopped at a bad record, or is still writing it".into()),
+            });
+            self.end_run(None);
+        }
+        Ok(())
+    }
+
+    pub fn finish(mut self) -> Outcome {
+        if self.events > 0 {
+            let message = format!("left out {} of --events", count(self.events, "record"));
+            self.printer.remark(&Caveat { message, help: Some("`rvtrace check --events` reads them".into()) });
+        }
+        self.printer.profile(self.profile);
+        self.printer.finish(&self.totals)
+    }
+
+    pub fn abandon(mut self) {
+        self.printer.abandon();
+    }
+
+    fn add(&mut self, record: Record, line: &str, file: &str) -> Taken {
+        match record {
+            Record::Finding(saved) => self.finding(saved.0, saved.1),
+            Record::ShownBy(_) => {}
+            Record::Caveat(caveat) if self.notices.insert(caveat.clone()) => self.printer.caveat(&caveat),
+            Record::Remark(remark) if self.notices.insert(remark.clone()) => self.printer.remark(&remark),
+            Record::Caveat(_) | Record::Remark(_) => {}
+            Record::Event => self.events += 1,
+            Record::Other(kind, _) if kind == "blind_spot" => self.events += 1,
+            Record::Other(kind, fields) if kind == "lock_profile" => {
+                self.profile.add_saved(&fields, |class, site| (class, site))?;
+            }
+            Record::Other(kind, fields) if is_own(&kind, &fields) => self.other(&kind, &fields, line),
+            Record::Other(..) => return Ok(false),
+            Record::Summary(summary) => {
+                if let missing @ 1.. = summary["violations"].as_u64().unwrap_or(0).saturating_sub(self.run.violations) {
+                    let message = format!("`{file}` lacks {} that its summary counts", count(missing, "finding"));
+                    self.printer.caveat(&Caveat { message, help: None });
+                }
+                self.end_run(Some(summary));
+                return Ok(true);
+            }
+        }
+        self.run.has_begun = true;
+        Ok(true)
+    }
+
+    fn end_run(&mut self, summary: Option<Value>) {
+        self.totals.add(summary);
+        self.run = Run { number: self.run.number + 1, ..Run::default() };
+    }
+
+    fn finding(&mut self, mut finding: Finding, saved: Identity) {
+        let is_match = finding.extra.kind == Kind::Matched;
+        self.run.violations += u64::from(!is_match && saved.standing == Standing::New);
+        // A run has judged its own repeats, and knew more of them.
+        if *self.findings.entry(sameness::key(&finding)).or_insert(self.run.number) != self.run.number {
+            return;
+        }
+        if trace::is_of_spec(&finding) {
+            let so_far = self.of_traces.entry((finding.property.clone(), is_match)).or_default();
+            *so_far += 1;
+            let most = self.printer.most_shown();
+            if *so_far == most {
+                finding.notes.push(trace::only_counted(is_match));
+            } else if *so_far > most {
+                if !is_match {
+                    self.printer.count(&finding.property, finding.severity);
+                    self.totals.abridged.insert(finding.property, (*so_far, most));
+                }
+                return;
+            }
+        }
+        self.printer.finding(&finding);
+    }
+
+    fn other(&mut self, kind: &str, fields: &Value, line: &str) {
+        let notice = notice(fields);
+        match (self.printer.format(), kind) {
+            (Format::Json, _) => self.printer.write(&(in_json(line.into()) + "\n")),
+            (_, "answer") => {
+                self.printer.write(&answer_text(fields["property"].as_str().unwrap_or("?"), &notice.message))
+            }
+            (_, "reaction") if fields["outcome"] != "done" => self.printer.shortfall(&notice),
+            _ => self.printer.remark(&notice),
+        }
+    }
+}
+
+/// A program may log objects that have a `type` too.
+fn is_own(kind: &str, fields: &Value) -> bool {
+    matches!(kind, "answer" | "reaction") && fields["property"].is_string()
+        || fields["message"].is_string() && fields.get("help").is_some()
+}
+
+/// An answer of an earlier version has no message.
+fn notice(fields: &Value) -> Caveat {
+    let bare = || format!("{}; with {}", fields["values"], fields["bindings"]);
+    Caveat {
+        message: fields["message"].as_str().map_or_else(bare, From::from),
+        help: fields["help"].as_str().map(From::from),
+    }
+}

@@ -1,0 +1,67 @@
+//! `rvtrace report`: tells saved JSON reports again, as one report.
+
+mod merger;
+mod read;
+mod sameness;
+mod totals;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::thread;
+
+use agent::Exit;
+use clap::Args;
+
+use super::reporter::STACK_SIZE;
+use crate::cli::Reporting;
+use crate::failure::Failure;
+use merger::Merger;
+
+const STREAM: &str = "standard output";
+
+const STATUSES: &str = "\
+Exit status:
+  0    The reports have no error
+  66   They have an error, or with --strict anything was reported
+  125  rvtrace itself failed, or a file is no report";
+
+/// The arguments of `rvtrace report`.
+#[derive(Debug, Args)]
+#[command(after_help = STATUSES)]
+#[command(mut_arg("output", |output| output.help("Write the report to this file, not to standard output")))]
+#[command(mut_arg("model", |model| model.hide(true)))]
+pub struct Report {
+    #[command(flatten)]
+    reporting: Reporting,
+    /// Reports that --format json wrote, plain or compressed with gzip or zstd; - is standard input
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+}
+
+impl Report {
+    pub fn run(&self) -> Result<Exit, Failure> {
+        thread::scope(|scope| {
+            let worker = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, || self.merge());
+            let worker = worker.map_err(|cause| self.reporting.unwritable(STREAM, cause))?;
+            worker.join().unwrap_or_else(|crash| std::panic::resume_unwind(crash))
+        })
+    }
+
+    fn merge(&self) -> Result<Exit, Failure> {
+        let Self { reporting, files } = self;
+        if reporting.model.is_some() {
+            let message = "a report has no events for --model to estimate from".into();
+            return Err(Failure::Refused { message, help: "give it to the run, or to `rvtrace check`".into() });
+        }
+        reporting.spare(files.iter().map(|file| if file == "-" { Path::new("/dev/stdin") } else { file }))?;
+        let mut merger = Merger::new(reporting.printer(STREAM, io::stdout())?);
+        let read = files.iter().try_for_each(|file| merger.add_file(file, files.len() > 1));
+        match read {
+            Ok(()) => reporting.exit(STREAM, merger.finish(), Exit::Status(0)),
+            Err(failure) => {
+                merger.abandon();
+                Err(failure)
+            }
+        }
+    }
+}

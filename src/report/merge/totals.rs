@@ -1,0 +1,163 @@
+//! The summary of merged reports.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Value, json};
+
+use crate::report::outcome::{count, list};
+use crate::report::printer::Conclusion;
+use crate::report::properties::Repeated;
+use crate::report::{Outcome, for_terminal, summary};
+
+/// Of several runs' verdicts on a property, the first of these stands.
+const VERDICTS: [&str; 7] =
+    ["false", "out_of_model", "presumably_false", "unknown", "inconclusive", "presumably_true", "true"];
+/// The counts that are made anew, since a finding of several runs counts once.
+const COUNTS: [&str; 7] = ["violations", "errors", "warnings", "notes", "caveats", "known", "suppressed"];
+
+#[derive(Default)]
+pub struct Totals {
+    /// The sum of the summaries.
+    fields: Value,
+    /// How many runs there were, and how many of them have no summary.
+    runs: u64,
+    cut_short: u64,
+    /// For each property of a trace that has more violations than are shown: how many it has, and how many are.
+    pub abridged: BTreeMap<String, (u64, u64)>,
+}
+
+impl Totals {
+    /// `None` for a run that did not get to its end.
+    pub fn add(&mut self, summary: Option<Value>) {
+        let Some(summary) = summary else {
+            (self.runs, self.cut_short) = (self.runs + 1, self.cut_short + 1);
+            return;
+        };
+        self.runs = self.runs.saturating_add(summary["reports"].as_u64().unwrap_or(1));
+        self.cut_short += u64::from(summary["cut_short"] == true);
+        add("", &mut self.fields, summary);
+    }
+
+    fn fields(&self, outcome: &Outcome) -> Value {
+        let mut fields = self.fields.as_object().cloned().unwrap_or_default();
+        // Probabilities do not add up.
+        fields.retain(|name, _| name != "type" && name != "text" && (name != "estimates" || self.runs == 1));
+        fields.retain(|name, _| !COUNTS.contains(&name.as_str()));
+        let mut verdicts = self.fields["verdicts"].as_object().cloned().unwrap_or_default();
+        if self.cut_short > 0 {
+            verdicts.values_mut().for_each(|verdict| add("verdicts", verdict, "unknown".into()));
+            fields.insert("cut_short".into(), true.into());
+        }
+        for name in &outcome.violated {
+            let verdict = verdicts.entry(name).or_insert(Value::Null);
+            *verdict = if *verdict == "out_of_model" { verdict.take() } else { "false".into() };
+        }
+        fields.insert("verdicts".into(), verdicts.into());
+        fields.extend((self.runs > 1).then(|| ("reports".into(), self.runs.into())));
+        for name in ["events", "lost"] {
+            fields.entry(name).or_insert(json!(0));
+        }
+        fields.into()
+    }
+
+    /// What a run said itself, if it is the only one and its counts still stand.
+    fn own_text(&self, outcome: &Outcome) -> Option<Vec<String>> {
+        let now: Value = serde_json::from_str(&self.json(outcome)).ok()?;
+        let stands = |name: &&str| now[*name].as_u64().unwrap_or(0) == self.fields[*name].as_u64().unwrap_or(0);
+        let lines = self.fields["text"].as_array().filter(|_| self.runs == 1 && COUNTS.iter().all(stands))?;
+        let abridge = |line: &str| match line.split_once(' ').and_then(|(property, _)| self.abridged.get(property)) {
+            Some((all, shown)) => {
+                line.replace(&format!("({all} violations)"), &format!("({all} violations, {shown} shown)"))
+            }
+            None => line.into(),
+        };
+        Some(lines.iter().filter_map(Value::as_str).map(abridge).collect())
+    }
+
+    fn merged_text(&self, outcome: &Outcome) -> Vec<String> {
+        let fields = self.fields(outcome);
+        let number = |name: &str| fields[name].as_u64();
+        let repeats = fields["repeats"].as_array().into_iter().flatten();
+        let repeats = repeats.filter_map(|repeat| serde_json::from_value::<Repeated>(repeat.clone()).ok());
+        let mut lines = Vec::from_iter(repeats.map(|repeat| summary::repeated(&repeat)));
+        let abridged = self.abridged.iter();
+        lines.extend(abridged.map(|(name, (all, shown))| format!("`{name}` has {all} violations, {shown} shown")));
+
+        let verdicts = fields["verdicts"].as_object().cloned().unwrap_or_default();
+        let inapplicable = fields["inapplicable"].as_array().map_or(&[][..], |names| names);
+        let having = |verdict: &str| Vec::from_iter(verdicts.iter().filter(|(_, its)| *its == verdict).map(|it| it.0));
+        let mut unknown = having("unknown");
+        let is_all_unknown = unknown.len() == verdicts.len();
+        unknown.retain(|name| !inapplicable.iter().any(|other| other == *name));
+        let doubt = match number("lost") {
+            _ if self.cut_short > 0 => Some(format!("{} did not end", count(self.cut_short, "run"))),
+            Some(lost @ 1..) => Some(format!("lost {}", count(lost, "event"))),
+            _ if is_all_unknown && fields["attached"] != true => Some("no property could be judged in full".into()),
+            _ => None,
+        };
+        if doubt.is_none() && !unknown.is_empty() {
+            lines.push(format!("no verdict on {}", list(&unknown)));
+        }
+        let clean = match () {
+            () if outcome.caveats > 0 || !unknown.is_empty() => "no violations in the part that was watched",
+            () if !having("presumably_true").is_empty() || !having("presumably_false").is_empty() => {
+                "no violations so far"
+            }
+            () => "no violations",
+        };
+        let mut last = format!("{}; read {}", outcome.headline(doubt, clean), count(self.runs, "report"));
+        if self.fields["events"].is_u64() {
+            last += &format!(", of {}", count(number("events").unwrap_or(0), "event"));
+        }
+        if let Some((threads, processes)) = number("threads").zip(number("processes")) {
+            last += &format!(" in {} of {}", count(threads, "thread"), count(processes, "process"));
+        }
+        lines.into_iter().chain([last]).map(|line| format!("rvtrace: {line}")).collect()
+    }
+}
+
+impl Conclusion for Totals {
+    fn json(&self, outcome: &Outcome) -> String {
+        outcome.summary(self.fields(outcome))
+    }
+
+    fn text(&self, outcome: &Outcome) -> String {
+        let lines = self.own_text(outcome).unwrap_or_else(|| self.merged_text(outcome));
+        lines.iter().map(|line| for_terminal(line) + "\n").collect()
+    }
+}
+
+/// Adds a part of a summary, which is in the field of this name.
+fn add(field: &str, sum: &mut Value, part: Value) {
+    let rank = |verdict: &str| VERDICTS.iter().position(|other| *other == verdict);
+    match (sum, part) {
+        (Value::Object(sum), Value::Object(part)) => {
+            for (name, part) in part {
+                add(if field.is_empty() { &name } else { field }, sum.entry(&name).or_insert(Value::Null), part);
+            }
+        }
+        (Value::Array(sum), Value::Array(part)) => part.into_iter().for_each(|item| add_item(field, sum, item)),
+        (Value::Number(sum), Value::Number(part)) => {
+            *sum = sum.as_u64().unwrap_or(0).saturating_add(part.as_u64().unwrap_or(0)).into();
+        }
+        (Value::Bool(sum), Value::Bool(part)) => *sum |= part,
+        (Value::String(sum), Value::String(part)) if rank(&part) < rank(sum) => *sum = part,
+        (sum @ Value::Null, part) => *sum = part,
+        _ => {}
+    }
+}
+
+fn add_item(field: &str, items: &mut Vec<Value>, mut item: Value) {
+    let is_repeat = field == "repeats" && item.is_object();
+    let is_same = |other: &&mut Value| match is_repeat {
+        true => {
+            other.is_object() && ["property", "site", "prevented", "matched"].iter().all(|key| other[key] == item[key])
+        }
+        false => **other == item,
+    };
+    match items.iter_mut().find(is_same) {
+        Some(same) if is_repeat => add(field, &mut same["count"], item["count"].take()),
+        Some(_) => {}
+        None => items.push(item),
+    }
+}
