@@ -185,6 +185,8 @@ pub struct Watching {
     /// Run the program again for each lock_order cycle, with delays that make it deadlock
     #[arg(long, conflicts_with_all = ["pid", "cgroup", "system"])]
     pub confirm: bool,
+    #[command(flatten)]
+    pub monitoring: crate::telemetry::Monitoring,
 }
 
 /// What to watch.

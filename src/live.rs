@@ -43,7 +43,7 @@ pub fn run(
     subject: Subject,
     watch: impl FnOnce(Plan, Arc<dyn Observer>) -> Result<Exit, Failure>,
 ) -> Result<Exit, Failure> {
-    let Watching { backend, events, record, save_graph, profile_locks, on_deadlock, confirm } = watching;
+    let Watching { backend, events, record, save_graph, profile_locks, on_deadlock, confirm, monitoring } = watching;
     let spec = specs.load()?;
     require_pointcuts(&spec)?;
     let mut monitor = Monitor::leaving_races(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
@@ -64,7 +64,9 @@ pub fn run(
     let mut plan = Plan::new(&spec, options)?;
     reactions::hold(&mut plan, &monitor)?;
     reporting.spare(spec.files.iter().chain(&subject.program).map(PathBuf::as_path))?;
-    let printer = reporting.printer(STREAM, std::io::stderr())?;
+    let telemetry = monitoring.open(&spec, subject.program.as_deref(), reporting)?;
+    let mut printer = reporting.printer(STREAM, std::io::stderr())?;
+    printer.telemetry.clone_from(&telemetry);
     // A launched program waits for whoever reads about it, and one that was running must not.
     let reporter = Reporter::new(if subject.is_running { printer.spooled() } else { printer });
     let command = subject.command.clone();
@@ -76,6 +78,7 @@ pub fn run(
         optional_specs: specs.optional_files(),
         recorder: recorder.clone(),
         on_deadlock: *on_deadlock,
+        telemetry,
         ..Setup::of(&spec, &plan, *events)
     };
     let observer = Arc::new(RunObserver::new(&spec, setup, monitor, reporter));

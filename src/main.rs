@@ -31,6 +31,7 @@ mod reactions;
 mod recording;
 mod report;
 mod spool;
+mod telemetry;
 mod trace;
 mod triage;
 

@@ -14,6 +14,29 @@ pub trait Observer: Send + Sync {
     fn events(&self, batch: &Batch, stacks: &Stacks);
     /// Something that bears on what the run can see. What concerns a module comes before any event from its code.
     fn notice(&self, notice: Notice);
+    /// Whether it wants [`Self::progress`], which takes a look at the counts of every thread.
+    fn follows_progress(&self) -> bool {
+        false
+    }
+    /// What the probes have counted since the last call. It comes several times a second.
+    fn progress(&self, _: Progress) {}
+}
+
+/// A part of the [`Totals`] of a run, while its processes are still running.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Progress {
+    /// How often a lock was taken or waited for.
+    pub acquisitions: u64,
+    /// Events that could not be delivered.
+    pub lost: u64,
+}
+
+impl Progress {
+    /// Rises to `total`, and returns by how much.
+    pub(crate) fn advance_to(&mut self, total: Self) -> Self {
+        let rise = |old: &mut u64, new: u64| new.saturating_sub(std::mem::replace(old, new.max(*old)));
+        Self { acquisitions: rise(&mut self.acquisitions, total.acquisitions), lost: rise(&mut self.lost, total.lost) }
+    }
 }
 
 /// Hears of the threads and locks of one process. The program waits when this falls behind, so slow work belongs on another thread.

@@ -273,6 +273,11 @@ impl Monitor {
         self.repeats.as_mut().map(Repeats::take).unwrap_or_default()
     }
 
+    /// How many violations of a property have been folded as repeats, whether or not their counts were taken.
+    pub fn folded(&self, property: usize) -> u64 {
+        self.repeats.as_ref().and_then(|repeats| repeats.folded.get(property)).copied().unwrap_or(0)
+    }
+
     fn each_checker<T>(&mut self, mut work: impl FnMut(&mut dyn Checker, &mut Context<'_>) -> T) -> Vec<T> {
         let Self { spec, world, log, violations, repeats, .. } = self;
         let repeats = repeats.as_mut();

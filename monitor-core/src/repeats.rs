@@ -20,11 +20,13 @@ pub struct Repeats {
     /// The part of an origin that tells where its event happened.
     site_mask: u64,
     counts: HashMap<Sites, u64>,
+    /// By property, the repeats of its violations. They are never taken.
+    pub folded: Vec<u64>,
 }
 
 impl Repeats {
     pub fn new(site_mask: u64) -> Self {
-        Self { site_mask, counts: HashMap::default() }
+        Self { site_mask, counts: HashMap::default(), folded: Vec::new() }
     }
 
     /// `None` for a repeat. `kind` has all else that tells two violations apart.
@@ -35,6 +37,10 @@ impl Repeats {
         outline.dedup();
         let sites = Sites(FixedState::default().hash_one((kind, last, &outline[..])));
         let count = self.counts.entry(sites).and_modify(|count| *count += 1).or_insert(0);
+        if let (1.., (property, _, Kind::Violated | Kind::Prevented)) = (*count, kind) {
+            self.folded.resize(self.folded.len().max(property + 1), 0);
+            self.folded[property] += 1;
+        }
         (*count == 0).then_some(sites)
     }
 

@@ -35,6 +35,11 @@ const GRAPH_BYTES: usize = 40 << 20;
 const PROPERTIES: [&str; 6] =
     ["lock_order", "lock_order_latent", "deadlock", "unlock_unowned", "destroy_locked", "exit_locked"];
 
+/// The names of what is checked of locks.
+pub fn properties(has_hierarchy: bool) -> impl Iterator<Item = &'static str> {
+    PROPERTIES.into_iter().chain(has_hierarchy.then_some("lock_hierarchy"))
+}
+
 /// What the lock analyses of a run's processes share.
 pub struct Locks {
     reporter: Arc<Reporter>,
@@ -103,12 +108,11 @@ impl Locks {
         if self.has_hierarchy {
             self.reporter.classes(Task::Conclude);
         }
-        let hierarchy = self.has_hierarchy.then_some("lock_hierarchy");
         let counts = self.kinds.iter().map(|kind| kind.to_string()).zip(totals.by_kind.iter().copied());
         let mut by_kind = Vec::from_iter(counts.filter(|&(_, count)| count > 0));
         by_kind.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
         LockSummary {
-            properties: PROPERTIES.into_iter().chain(hierarchy).map(String::from).collect(),
+            properties: properties(self.has_hierarchy).map(String::from).collect(),
             acquisitions: totals.acquisitions,
             by_kind,
             unwatched_waits,

@@ -22,6 +22,7 @@ use crate::properties::{Judge, Options};
 use crate::reactions::Source;
 use crate::recording::Recorder;
 use crate::report::{Caveat, Outcome, Reporter, Summary};
+use crate::telemetry::Telemetry;
 use hangs::Hangs;
 pub use hangs::{OnDeadlock, write_core};
 use process::Tally;
@@ -41,6 +42,7 @@ pub struct Setup {
     /// As [`Plan::profiled`].
     pub profiled: Option<Duration>,
     pub on_deadlock: OnDeadlock,
+    pub telemetry: Option<Arc<Telemetry>>,
 }
 
 /// Judges a run.
@@ -60,6 +62,7 @@ pub struct RunObserver {
     /// Until it has been heard. That starts threads, so it waits for the first process.
     profiled: Mutex<Option<Duration>>,
     optional_specs: BTreeSet<String>,
+    telemetry: Option<Arc<Telemetry>>,
 }
 
 impl Setup {
@@ -78,7 +81,7 @@ impl Setup {
 
 impl RunObserver {
     pub fn new(spec: &Spec, setup: Setup, monitor: Monitor, reporter: Reporter) -> Self {
-        let Setup { unmatched, subjects, judging, recorder, optional_specs, profiled, on_deadlock } = setup;
+        let Setup { unmatched, subjects, judging, recorder, optional_specs, profiled, on_deadlock, telemetry } = setup;
         let (spec, reporter) = (Arc::new(spec.clone()), Arc::new(reporter));
         let has_events = spec.events.iter().any(|event| event.origin.is_some());
         let judge = (has_events || judging.prints_events || !spec.properties.is_empty())
@@ -98,6 +101,7 @@ impl RunObserver {
             tally: Arc::default(),
             profiled: Mutex::new(profiled),
             optional_specs,
+            telemetry,
         }
     }
 
@@ -167,6 +171,7 @@ impl RunObserver {
 impl Observer for RunObserver {
     fn process_started(&self, process: &Process) -> Box<dyn ProcessObserver> {
         lock(&self.profiled).take().into_iter().for_each(|least| self.hear(News::Profiled(least)));
+        self.telemetry.iter().for_each(|telemetry| telemetry.start(&self.reporter));
         Box::new(Watch::new(self, process).live(process))
     }
 
@@ -177,7 +182,22 @@ impl Observer for RunObserver {
             lock(&self.coverage).catch_up(&self.spec, &self.reporter);
         }
         judge.iter_mut().for_each(|judge| judge.judge(batch, stacks));
+        if let (Some(telemetry), Some(judge)) = (&self.telemetry, &judge) {
+            telemetry.metrics.judged(judge.events(), judge.occurrences());
+        }
         self.recorder.iter().for_each(|recorder| recorder.batch(batch, stacks));
+    }
+
+    fn follows_progress(&self) -> bool {
+        self.telemetry.is_some()
+    }
+
+    fn progress(&self, more: agent::Progress) {
+        if let Some(telemetry) = &self.telemetry {
+            // A control group may have no process yet.
+            telemetry.start(&self.reporter);
+            telemetry.metrics.probes_counted(more);
+        }
     }
 
     fn notice(&self, notice: Notice) {

@@ -37,6 +37,7 @@ pub struct Watch {
     /// Likewise those that were found hung, and that no probe has told of.
     unheard: HashSet<Tid>,
     tally: Arc<Mutex<Tally>>,
+    _counted: Option<crate::telemetry::Running>,
 }
 
 impl Watch {
@@ -50,6 +51,7 @@ impl Watch {
             running: HashMap::default(),
             unheard: HashSet::default(),
             tally: Arc::clone(&run.tally),
+            _counted: run.telemetry.as_ref().map(|telemetry| telemetry.metrics.process_started()),
         }
     }
 

@@ -14,7 +14,7 @@ use std::sync::Arc;
 use agent::{Batch, Elapsed, Entry, Happening, ProcessKey, Stacks, Tid};
 use language::reaction::Reaction;
 use language::spec::{EventId, Spec};
-use monitor_core::{Answer, BlindSpot, Monitor, Record, Verdict};
+use monitor_core::{Answer, BlindSpot, Kind, Monitor, Record, Verdict};
 
 use crate::races::Races;
 use crate::reactions::{self, Culprit, Reactor, Source};
@@ -49,6 +49,8 @@ pub struct Judge {
     unseen: BTreeSet<EventId>,
     /// How many violations the monitor is counting repeats of.
     counted: usize,
+    /// By property, the violations that the monitor has not folded.
+    unfolded: Vec<u64>,
     stacks: Stacks,
     refusals: Refusals,
 }
@@ -103,6 +105,7 @@ impl Judge {
             lifecycles: 0,
             unseen: BTreeSet::new(),
             counted: 0,
+            unfolded: vec![0; spec.properties.len()],
             stacks: Stacks::default(),
             refusals: Refusals::default(),
         }
@@ -128,6 +131,15 @@ impl Judge {
         }
         self.report();
         self.transcript.iter_mut().for_each(Transcript::flush);
+    }
+
+    pub fn events(&self) -> u64 {
+        self.events
+    }
+
+    /// By property, its violations so far with their repeats.
+    pub fn occurrences(&self) -> impl Iterator<Item = u64> {
+        self.unfolded.iter().enumerate().map(|(property, unfolded)| unfolded + self.monitor.folded(property))
     }
 
     /// Takes the events that some entries start with, and returns the rest.
@@ -242,6 +254,7 @@ impl Judge {
             races.report(&self.reporter, &self.cast, &self.stacks);
         }
         for violation in findings {
+            self.unfolded[violation.property] += u64::from(violation.kind != Kind::Matched);
             self.transcript.iter_mut().for_each(Transcript::flush);
             let place = |witnessed: &monitor_core::Witnessed| {
                 let stack = self.stacks.get(origin::stack(witnessed.origin));

@@ -1,6 +1,7 @@
 //! Writes records in the chosen format, and counts them.
 
 use std::io;
+use std::sync::Arc;
 
 use annotate_snippets::Renderer;
 use monitor_core::Kind;
@@ -13,6 +14,7 @@ use super::properties::Repeated;
 use super::saved::{MOST_IN_DOCUMENT, Saved};
 use super::{Caveat, Deed, Form, Format, Outcome, Suspect, Trial, json, text};
 use crate::spool::Backlog;
+use crate::telemetry::Telemetry;
 use crate::triage::Triage;
 
 /// Records are written without a [`Printer::flush`] once they have this many bytes.
@@ -38,6 +40,7 @@ pub struct Printer {
     document: Option<Document>,
     pub background: Background,
     pub triage: Triage,
+    pub telemetry: Option<Arc<Telemetry>>,
 }
 
 impl Printer {
@@ -53,6 +56,7 @@ impl Printer {
             document: form.document(),
             background: Background::default(),
             triage: Triage::default(),
+            telemetry: None,
         }
     }
 
@@ -86,6 +90,7 @@ impl Printer {
 
     pub fn finding(&mut self, finding: &Finding) {
         let identity = self.triage.judge(finding);
+        self.telemetry.iter().for_each(|telemetry| telemetry.finding(finding, &identity));
         match finding.extra.kind {
             Kind::Matched => {}
             // The trace that did happen has not broken the property.
@@ -129,6 +134,7 @@ impl Printer {
 
     pub fn caveat(&mut self, caveat: &Caveat) {
         self.outcome.caveats += 1;
+        self.telemetry.iter().for_each(|telemetry| _ = telemetry.metrics.caveats.inc());
         if self.outcome.first_caveats.len() < MOST_KEPT {
             self.outcome.first_caveats.push(caveat.clone());
         }
@@ -167,6 +173,7 @@ impl Printer {
     }
 
     pub fn finish(&mut self, summary: &impl Conclusion) -> Outcome {
+        self.telemetry.take().and_then(|telemetry| telemetry.finish()).inspect(|loss| self.remark(loss));
         self.write(&match self.format {
             Format::Text => summary.text(&self.outcome),
             Format::Json => json::with_text(&summary.json(&self.outcome), &summary.text(&self.outcome)),

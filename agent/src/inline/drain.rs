@@ -72,6 +72,12 @@ impl<'a> Drain<'a> {
         (0..kinds).map(|kind| counts(kind).fold(0, u64::saturating_add)).collect()
     }
 
+    /// The same for all kinds, and all processes that have not been freed.
+    pub fn all_acquisitions(&self, kinds: usize) -> u64 {
+        let counts = self.readers.iter().flat_map(|reader| &reader.ring.acquisitions.0[..kinds]);
+        counts.map(|count| count.load(Relaxed)).fold(0, u64::saturating_add)
+    }
+
     /// Offers the rings of a process that has ended to others.
     pub fn free(&mut self, process: u32) {
         let readers = self.readers.iter_mut().enumerate();

@@ -13,7 +13,7 @@ use crate::ebpf::watched::Description;
 use crate::kernel::Kernel;
 use crate::life::Life;
 use crate::mutex::lock;
-use crate::{Event, Inspector, Layout, Pid, Process, ProcessObserver, ThreadId, Tid, Totals, procfs};
+use crate::{Event, Inspector, Layout, Pid, Process, ProcessObserver, Progress, ThreadId, Tid, Totals, procfs};
 
 pub const FIRST_THREAD: ThreadId = ThreadId(1);
 
@@ -216,6 +216,11 @@ impl Reader<'_> {
 
     fn all_lost(&self) -> u64 {
         self.lost.0 + self.session.maps.shared().mislaid.load(Relaxed)
+    }
+
+    pub(super) fn progress(&self) -> Progress {
+        let Totals { acquisitions, lost, .. } = Totals::new(self.all_acquisitions(), self.all_lost());
+        Progress { acquisitions, lost }
     }
 
     fn conclude(&mut self, member: Member) {

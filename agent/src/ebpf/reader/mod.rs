@@ -58,6 +58,7 @@ pub fn words_of(bytes: &[u8]) -> impl Iterator<Item = u64> {
 pub fn serve(session: &Session, mut ring: Ring, mailbox: &Mailbox) {
     let shared = session.maps.shared();
     let (mut reader, mut last_tick, mut ticks) = (Reader::new(session), Instant::now(), 0_u64);
+    let mut progress = crate::Progress::default();
     loop {
         // What is learnt before a pass can be acted on after it, when all earlier records are in.
         let (letter, is_tick, now) = (mailbox.take(), last_tick.elapsed() >= TICK, session.run.outlet.now());
@@ -71,6 +72,9 @@ pub fn serve(session: &Session, mut ring: Ring, mailbox: &Mailbox) {
         reader.end(&ended, true);
         if is_tick || is_last {
             reader.members_mut().for_each(|member| member.observer.caught_up(&member.process));
+            if session.run.observer.follows_progress() {
+                session.run.observer.progress(progress.advance_to(reader.progress()));
+            }
             (last_tick, ticks) = (Instant::now(), ticks + 1);
             if session.pid_namespace.is_some() && !session.follows && ticks.is_multiple_of(TICKS_OF_SWEEP) {
                 reader.sweep_strays();

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use crate::mutex::lock;
-use crate::{Batch, Notice, Observer, Process, ProcessObserver, Stacks};
+use crate::{Batch, Notice, Observer, Process, ProcessObserver, Progress, Stacks};
 
 pub struct Quiet {
     observer: Arc<dyn Observer>,
@@ -26,6 +26,7 @@ impl Quiet {
     }
 }
 
+#[warn(clippy::missing_trait_methods, reason = "a default would hide a call from the observer inside")]
 impl Observer for Quiet {
     fn process_started(&self, process: &Process) -> Box<dyn ProcessObserver> {
         self.observer.process_started(process)
@@ -33,6 +34,14 @@ impl Observer for Quiet {
 
     fn events(&self, batch: &Batch, stacks: &Stacks) {
         self.observer.events(batch, stacks);
+    }
+
+    fn follows_progress(&self) -> bool {
+        self.observer.follows_progress()
+    }
+
+    fn progress(&self, more: Progress) {
+        self.observer.progress(more);
     }
 
     fn notice(&self, notice: Notice) {

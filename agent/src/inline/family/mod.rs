@@ -27,7 +27,7 @@ use crate::collect::unwind::Unwinder;
 use crate::life::Life;
 use crate::run::Run;
 use crate::sys::futex;
-use crate::{Event, Inspector, Layout, Pid, Process, ProcessObserver, ThreadId, Totals};
+use crate::{Event, Inspector, Layout, Pid, Process, ProcessObserver, Progress, ThreadId, Totals};
 
 /// How long an event or the end of a process may go unnoticed.
 const TICK: Duration = Duration::from_millis(50);
@@ -67,6 +67,10 @@ pub struct Family<'a> {
     collector: Collector<'a>,
     /// How many of the arena's lost events a process has been charged with.
     lost: u64,
+    /// The acquisitions of the processes whose rings have been freed.
+    freed: u64,
+    /// What the observer has been told so far.
+    progress: Progress,
     /// How many dropped events a gap has been told for.
     dropped: u64,
     /// Whether the first process has started. All others are copies.
@@ -89,6 +93,8 @@ impl<'a> Family<'a> {
             decoder,
             collector,
             lost: 0,
+            freed: 0,
+            progress: Progress::default(),
             dropped: 0,
             has_begun: false,
             has_held: false,
@@ -125,6 +131,9 @@ impl<'a> Family<'a> {
                 self.collector.hurry_others();
             }
             ended.into_iter().for_each(|serial| self.end(serial, &mut drain));
+            if (is_tick || self.members.is_empty()) && self.run.observer.follows_progress() {
+                self.tell_progress(&drain);
+            }
             if is_tick {
                 self.members.values_mut().for_each(|member| member.observer.caught_up(&member.process));
                 last_tick = Instant::now();
@@ -169,18 +178,29 @@ impl<'a> Family<'a> {
         self.members.iter().filter(|(_, member)| has_ended(member)).map(|(&serial, _)| serial).collect()
     }
 
+    fn all_lost(&self) -> u64 {
+        let Header { lost, dropped_events, dropped_records, .. } = self.inbox.arena.header();
+        [lost, dropped_events, dropped_records].map(|it| it.load(Relaxed)).into_iter().fold(0, u64::saturating_add)
+    }
+
+    fn tell_progress(&mut self, drain: &Drain) {
+        let acquisitions = drain.all_acquisitions(self.run.catalog.plan().lock_kinds()).saturating_add(self.freed);
+        let total = Progress { acquisitions, lost: self.all_lost() };
+        self.run.observer.progress(self.progress.advance_to(total));
+    }
+
     fn end(&mut self, serial: u32, drain: &mut Drain) {
         let Some(member) = self.members.remove(&serial) else { return };
-        let Header { lost, dropped_events, dropped_records, .. } = self.inbox.arena.header();
-        let lost =
-            [lost, dropped_events, dropped_records].map(|it| it.load(Relaxed)).into_iter().fold(0, u64::saturating_add);
+        let lost = self.all_lost();
         let lost = lost.saturating_sub(std::mem::replace(&mut self.lost, lost));
         let totals = Totals::new(drain.acquisitions(serial, self.run.catalog.plan().lock_kinds()), lost);
+        let acquisitions = totals.acquisitions;
         self.collector.process_ended(serial);
         member.observer.ended(&member.process, totals);
         // A process that outlives the run still writes to its rings.
         if !self.inbox.is_finishing() {
             drain.free(serial);
+            self.freed = self.freed.saturating_add(acquisitions);
         }
     }
 
