@@ -286,7 +286,17 @@ impl Reporting {
             Some(path) if self.format.is_document() => Output::whole(path),
             path => Output::open(path, stream),
         };
-        Ok(Printer::new(self.format, output.map_err(|cause| self.unwritable(name, cause))?))
+        Ok(Printer::new(self.format, output.map_err(|cause| self.unwritable(name, cause))?)
+            .for_run(self.strict, self.output.as_deref()))
+    }
+
+    /// A document has no place for events.
+    pub fn allow_events(&self, events: bool) -> Result<(), Failure> {
+        if !events || !self.format.is_document() {
+            return Ok(());
+        }
+        let help = "save them with --format json, and make the document of that with `rvtrace report`".into();
+        Err(Failure::Refused { message: "--events needs --format text or json".into(), help })
     }
 
     pub fn spare<'a>(&self, inputs: impl Iterator<Item = &'a Path>) -> Result<(), Failure> {

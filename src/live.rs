@@ -44,6 +44,7 @@ pub fn run(
     watch: impl FnOnce(Plan, Arc<dyn Observer>) -> Result<Exit, Failure>,
 ) -> Result<Exit, Failure> {
     let Watching { backend, events, record, save_graph, profile_locks, on_deadlock, confirm, monitoring } = watching;
+    reporting.allow_events(*events)?;
     let spec = specs.load()?;
     require_pointcuts(&spec)?;
     let mut monitor = Monitor::leaving_races(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;

@@ -29,6 +29,7 @@ const CUT_SHORT: Exit = Exit::Killed(13);
 
 pub fn run(check: &Check) -> Result<Exit, Failure> {
     let Check { specs, reporting, prefix, events, sampled, save_graph, trace } = check;
+    reporting.allow_events(*events)?;
     let spec = specs.load()?;
     let mut monitor = Monitor::leaving_races(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
     estimate::prepare((&spec, &mut monitor), reporting.model.as_deref(), *sampled, [&reporting.output, save_graph])?;

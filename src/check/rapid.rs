@@ -17,7 +17,7 @@ pub fn run(
     check: &Check,
     hierarchy: &Hierarchy,
     (name, source): (&str, impl Read + Send + 'static),
-    printer: Printer,
+    mut printer: Printer,
     progress: Progress,
 ) -> Result<Exit, Failure> {
     let (mut trace, mut locks) = (LockTrace::default(), TraceLocks::new(!hierarchy.levels.is_empty()));
@@ -26,6 +26,7 @@ pub fn run(
     let is_named_so = name.split('.').skip(1).any(|extension| extension == "std");
     match read.map_err(|cause| Failure::NoTrace { path: check.trace.clone(), cause })? {
         Err(record) if trace.events > 0 || is_named_so || !matches!(record.fault, Fault::Worded(_)) => {
+            printer.abandon();
             Err(Failure::BadRecord { trace: name.into(), record })
         }
         _ if trace.events == 0 && !is_named_so => Err(Failure::NoProperties),

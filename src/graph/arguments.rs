@@ -41,6 +41,10 @@ pub enum View {
     Text,
     /// Its cycles, as one JSON object a line
     Json,
+    /// Its cycles, as SARIF 2.1.0
+    Sarif,
+    /// Its cycles, as JUnit XML
+    Junit,
     /// An image that a browser shows
     Svg,
     /// A graph for Graphviz to lay out
@@ -53,6 +57,7 @@ impl Graphs {
     pub fn view(&self) -> View {
         let extension = self.output.as_deref().and_then(Path::extension).map(|it| it.to_string_lossy().to_lowercase());
         self.format.unwrap_or(match extension.as_deref() {
+            Some("sarif") => View::Sarif,
             Some("svg") => View::Svg,
             Some("dot" | "gv") => View::Dot,
             Some("rv") => View::Spec,
@@ -61,7 +66,12 @@ impl Graphs {
     }
 
     pub fn reporting(&self) -> Reporting {
-        let format = if matches!(self.view(), View::Json) { Form::Json } else { Form::Text };
+        let format = match self.view() {
+            View::Json => Form::Json,
+            View::Sarif => Form::Sarif,
+            View::Junit => Form::Junit,
+            _ => Form::Text,
+        };
         Reporting { format, output: self.output.clone(), strict: self.strict, ..Reporting::default() }
     }
 }

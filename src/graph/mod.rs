@@ -43,7 +43,7 @@ pub fn run(graphs: &Graphs) -> Result<Exit, Failure> {
         reporting.exit(STREAM, report.write(printer), Exit::Status(0))
     };
     let exit = match graphs.view() {
-        View::Text | View::Json => report()?,
+        View::Text | View::Json | View::Sarif | View::Junit => report()?,
         View::Dot => print(output, |out| out.write_all(picture::dot(&merged).as_bytes()))?,
         View::Svg => picture::svg(&merged).and_then(|svg| print(output, |out| out.write_all(svg.as_bytes())))?,
         View::Spec => {

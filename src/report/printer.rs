@@ -6,7 +6,7 @@ use std::sync::Arc;
 use annotate_snippets::Renderer;
 use monitor_core::Kind;
 
-use super::documents::{Background, Document};
+use super::documents::{Background, Document, Echo};
 use super::finding::{Finding, Severity};
 use super::output::Output;
 use super::profile::Profile;
@@ -38,6 +38,9 @@ pub struct Printer {
     unwritten: String,
     /// What the JSON records become at the end. Until then they stay unwritten.
     document: Option<Document>,
+    /// Whether the document should fail warnings, notes and caveats too.
+    is_strict: bool,
+    echo: Option<Echo>,
     pub background: Background,
     pub triage: Triage,
     pub telemetry: Option<Arc<Telemetry>>,
@@ -54,10 +57,17 @@ impl Printer {
             outcome: Outcome::default(),
             unwritten: String::new(),
             document: form.document(),
+            is_strict: false,
+            echo: None,
             background: Background::default(),
             triage: Triage::default(),
             telemetry: None,
         }
+    }
+
+    /// Tells it what a document depends on. `path` is where that goes, if not to a standard stream.
+    pub fn for_run(self, is_strict: bool, path: Option<&std::path::Path>) -> Self {
+        Self { is_strict, echo: self.document.and(path).and_then(Echo::of), ..self }
     }
 
     /// That of what [`Self::write`] is given.
@@ -97,6 +107,7 @@ impl Printer {
             Kind::Prevented => self.tally(finding.severity),
             Kind::Violated => self.count(&finding.property, finding.severity),
         }
+        self.echo.iter_mut().for_each(|echo| echo.finding(finding));
         self.write(&match self.format {
             Format::Text => text::finding(finding, &self.renderer),
             Format::Json => json::finding(finding, &identity),
@@ -135,6 +146,7 @@ impl Printer {
     pub fn caveat(&mut self, caveat: &Caveat) {
         self.outcome.caveats += 1;
         self.telemetry.iter().for_each(|telemetry| _ = telemetry.metrics.caveats.inc());
+        self.echo.iter_mut().for_each(|echo| echo.caveat(caveat));
         if self.outcome.first_caveats.len() < MOST_KEPT {
             self.outcome.first_caveats.push(caveat.clone());
         }
@@ -178,7 +190,10 @@ impl Printer {
             Format::Text => summary.text(&self.outcome),
             Format::Json => json::with_text(&summary.json(&self.outcome), &summary.text(&self.outcome)),
         });
-        self.end(true)
+        let echo = self.echo.take().map(|echo| (echo, summary.text(&self.outcome)));
+        let outcome = self.end(true);
+        echo.into_iter().filter(|_| outcome.failure.is_none()).for_each(|(echo, summary)| echo.finish(&summary));
+        outcome
     }
 
     /// Ends the report with no summary, so it does not take the place of an older one.
@@ -188,7 +203,7 @@ impl Printer {
 
     fn end(&mut self, is_complete: bool) -> Outcome {
         if let Some(document) = self.document.take() {
-            let mut report = Saved::default();
+            let mut report = Saved::new(self.is_strict);
             match self.unwritten.lines().try_for_each(|record| report.add(record)) {
                 Ok(()) => self.unwritten = document.write(&report, &self.background),
                 Err(error) => self.fail(error.into()),

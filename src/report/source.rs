@@ -3,8 +3,9 @@
 use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
 use symbols::Location;
 
 use super::escape;
@@ -43,6 +44,22 @@ impl Excerpt {
             excerpt.text.push('\n');
         }
         Some(excerpt)
+    }
+}
+
+/// Finds columns as editors count them, and reads each file once.
+#[derive(Default)]
+pub struct Columns(HashMap<PathBuf, Vec<String>>);
+
+impl Columns {
+    /// Those of the call at a location, in UTF-16 code units from 1. A compiler counts bytes, so it takes the source.
+    pub fn of_call(&mut self, Location { file, line, column }: &Location) -> Option<Range<usize>> {
+        let lines = self.0.entry(file.clone()).or_insert_with(|| {
+            read_file(file).unwrap_or_default().trim_start_matches('\u{feff}').lines().map(From::from).collect()
+        });
+        let line = lines.get((*line as usize).checked_sub(1)?).filter(|line| line.len() <= LONGEST_LINE)?;
+        let (call, units) = (call_around(line, *column), |end| line[..end].encode_utf16().count() + 1);
+        (!call.is_empty()).then(|| units(call.start)..units(call.end))
     }
 }
 

@@ -1,5 +1,7 @@
 //! Reports that are one document, and so are written at the end.
 
+mod asides;
+mod echo;
 mod html;
 mod junit;
 mod sarif;
@@ -13,6 +15,7 @@ pub enum Document {
     Html,
 }
 
+pub use echo::Echo;
 pub use html::Background;
 
 impl Document {

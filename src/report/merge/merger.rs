@@ -139,7 +139,7 @@ impl Merger {
     }
 
     fn other(&mut self, kind: &str, fields: &Value, line: &str) {
-        let notice = notice(fields);
+        let notice = Caveat::of_record(fields);
         match (self.printer.format(), kind) {
             (Format::Json, _) => self.printer.write(&(in_json(line.into()) + "\n")),
             (_, "answer") => {
@@ -155,13 +155,4 @@ impl Merger {
 fn is_own(kind: &str, fields: &Value) -> bool {
     matches!(kind, "answer" | "reaction") && fields["property"].is_string()
         || fields["message"].is_string() && fields.get("help").is_some()
-}
-
-/// An answer of an earlier version has no message.
-fn notice(fields: &Value) -> Caveat {
-    let bare = || format!("{}; with {}", fields["values"], fields["bindings"]);
-    Caveat {
-        message: fields["message"].as_str().map_or_else(bare, From::from),
-        help: fields["help"].as_str().map(From::from),
-    }
 }

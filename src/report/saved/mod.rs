@@ -80,7 +80,20 @@ impl Record {
     }
 }
 
+impl Caveat {
+    /// What any other record says to people. An answer of an earlier version has no message.
+    pub(super) fn of_record(fields: &Value) -> Self {
+        let bare = || format!("{}; with {}", fields["values"], fields["bindings"]);
+        let help = fields["help"].as_str().map(From::from);
+        Self { message: fields["message"].as_str().map_or_else(bare, From::from), help }
+    }
+}
+
 impl Saved {
+    pub fn new(is_strict: bool) -> Self {
+        Self { is_strict, ..Self::default() }
+    }
+
     pub fn add(&mut self, record: &str) -> serde_json::Result<()> {
         match Record::parse(record)? {
             Record::Finding(finding) => self.findings.push(*finding),

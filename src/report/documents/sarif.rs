@@ -1,7 +1,0 @@
-//! sarif.
-
-use crate::report::saved::Saved;
-
-pub fn write(_report: &Saved) -> String {
-    todo!()
-}
