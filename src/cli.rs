@@ -20,7 +20,7 @@ use crate::graph::Graphs;
 use crate::list::List;
 use crate::mine::Mine;
 use crate::observer::OnDeadlock;
-use crate::report::{Form, Outcome, Output, Printer, Report};
+use crate::report::{Debugging, Form, Outcome, Output, Printer, Report};
 
 pub const VIOLATION: Exit = Exit::Status(66);
 
@@ -117,6 +117,8 @@ pub struct Check {
     /// Save how the locks of a recording are nested to this file, for `rvtrace graph`
     #[arg(long, value_name = "FILE")]
     pub save_graph: Option<PathBuf>,
+    #[command(flatten)]
+    pub debugging: Debugging,
     /// A recording, or CSV, JSON Lines or a RAPID lock trace, plain or compressed with gzip or zstd; - is standard input
     pub trace: PathBuf,
 }

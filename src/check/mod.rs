@@ -28,7 +28,7 @@ const STREAM: &str = "standard output";
 const CUT_SHORT: Exit = Exit::Killed(13);
 
 pub fn run(check: &Check) -> Result<Exit, Failure> {
-    let Check { specs, reporting, prefix, events, sampled, save_graph, trace } = check;
+    let Check { specs, reporting, prefix, events, sampled, save_graph, debugging, trace } = check;
     reporting.allow_events(*events)?;
     let spec = specs.load()?;
     let mut monitor = Monitor::leaving_races(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
@@ -38,7 +38,7 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
         if is_stdin { ("<stdin>".into(), "/dev/stdin".as_ref()) } else { (trace.to_string_lossy(), &**trace) };
     let unreadable = |cause| Failure::NoTrace { path: trace.clone(), cause };
     let file = open(trace).map_err(unreadable)?;
-    reporting.spare(spec.files.iter().map(PathBuf::as_path).chain([path]))?;
+    reporting.spare(spec.files.iter().chain(&debugging.paths).map(PathBuf::as_path).chain([path]))?;
     let printer = reporting.printer(STREAM, io::stdout())?;
 
     let mut progress = Progress::new(&file, &printer);
@@ -49,6 +49,12 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
         return Err(Failure::Refused { message, help: "leave out --sampled".into() });
     } else if is_recording {
         return recording::run(check, (spec, monitor), (&name, source), printer);
+    } else if !debugging.paths.is_empty() {
+        let message = format!("`{name}` is no recording, so it has no addresses for --debug to name");
+        return Err(Failure::Refused {
+            message,
+            help: "leave out --debug; a JSON report goes to `rvtrace report`".into(),
+        });
     } else if save_graph.is_some() {
         let message = format!("there is no graph to save, since `{name}` is no recording");
         return Err(Failure::Refused { message, help: "check a file that --record wrote".into() });

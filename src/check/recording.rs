@@ -17,7 +17,7 @@ use crate::recording::Replay;
 use crate::report::{Caveat, Printer, Reporter};
 
 pub fn run(
-    Check { specs, reporting, events, save_graph, trace, .. }: &Check,
+    Check { specs, reporting, events, save_graph, debugging, trace, .. }: &Check,
     (mut spec, monitor): (Spec, Monitor),
     (name, source): (&str, impl Read),
     printer: Printer,
@@ -27,6 +27,7 @@ pub fn run(
     }
     let unreadable = |cause| Failure::BadRecording { name: name.into(), cause };
     let (replay, optional_specs) = (Replay::open(source).map_err(unreadable)?, specs.optional_files());
+    let replay = replay.with_debug_files(debugging.open()?);
     let fit = replay.fit(&mut spec, &optional_specs)?;
     let setup = Setup {
         judging: Options { has_times: true, prints_events: *events, source: Source::Recording },

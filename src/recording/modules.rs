@@ -7,11 +7,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use agent::{Kernel, Layout, LoadedModule, StackId, Stacks};
-use symbols::Module;
+use symbols::{DebugFiles, Module};
 
 use super::Damage;
 use super::items::{Identity, Loaded};
-use crate::report::Caveat;
+use crate::report::{Caveat, mismatch};
 
 /// Each stays mapped, and the kernel allows a process about twice as many mappings.
 const MOST_MODULES: usize = 32_000;
@@ -26,6 +26,7 @@ pub struct Modules {
     pub stacks: Stacks,
     /// By recorded number, from 1.
     stack_ids: Vec<StackId>,
+    debug_files: DebugFiles,
 }
 
 pub fn identity(module: &Module) -> Identity {
@@ -34,19 +35,33 @@ pub fn identity(module: &Module) -> Identity {
 }
 
 impl Modules {
+    pub fn new(debug_files: DebugFiles) -> Self {
+        Self { debug_files, ..Self::default() }
+    }
+
     /// Gives what there is to say if the file is not the one that was recorded.
     pub fn add(&mut self, path: &Path, recorded: &Identity) -> Result<Option<Caveat>, Damage> {
         if self.apart.modules.len() == MOST_MODULES {
             return Err("it has too many modules");
         }
-        let (module, remark) = match open(path, recorded) {
-            Ok(module) => (module, None),
+        let id = if let Identity::BuildId(id) = recorded { Some(&id[..]) } else { None };
+        let id = id.filter(|_| path != Kernel::PATH);
+        let opened = open(path, recorded);
+        let is_wanting = opened.is_err() || !self.debug_files.is_empty();
+        let better = id.filter(|_| is_wanting).and_then(|id| self.debug_files.module(path, id));
+        let (module, remark) = match better.map_or(opened, Ok) {
+            // A run has many libraries, so only one that seems to have been meant is spoken of.
+            Ok(module) => {
+                let is_meant = id.is_some_and(|id| self.debug_files.has_namesake(module.name(), id));
+                let remark = (is_meant && !module.has_debug_info()).then(|| mismatch(&self.debug_files, path, id));
+                (module, remark.flatten())
+            }
             Err(reason) => {
                 let message = format!("the code of `{}` is shown as offsets, since {reason}", path.display());
                 let help = Some(match path == Kernel::PATH {
                     true => "for functions, check it as root under the kernel that ran; the offsets are from `_stext`"
                         .into(),
-                    false => "for functions and source lines, put the file that ran back at that path".into(),
+                    false => "for functions and source lines, put the file that ran back at that path, or name it with --debug".into(),
                 });
                 (stand_in(path).map_err(|_| "one of its modules has no stand-in")?, Some(Caveat { message, help }))
             }

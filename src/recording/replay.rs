@@ -4,11 +4,13 @@ use std::collections::BTreeSet;
 use std::io::Read;
 
 use language::spec::Spec;
+use symbols::DebugFiles;
 
 use super::Unreadable;
 use super::fit::Fit;
 use super::frames::{FrameReader, take};
 use super::items::Header;
+use super::modules::Modules;
 use super::player::Player;
 use crate::coverage::News;
 use crate::failure::Failure;
@@ -18,6 +20,7 @@ use crate::observer::RunObserver;
 pub struct Replay<R> {
     frames: FrameReader<R>,
     header: Header,
+    debug_files: DebugFiles,
 }
 
 impl<R: Read> Replay<R> {
@@ -25,7 +28,11 @@ impl<R: Read> Replay<R> {
         let mut frames = FrameReader::new(file)?;
         let first = frames.next()?.ok_or(Unreadable::Empty)?;
         let header = take(&mut &first[..]).map_err(|cause| frames.damaged(cause))?;
-        Ok(Self { frames, header })
+        Ok(Self { frames, header, debug_files: DebugFiles::default() })
+    }
+
+    pub fn with_debug_files(self, debug_files: DebugFiles) -> Self {
+        Self { debug_files, ..self }
     }
 
     /// The name and parameters of each event that had a pointcut.
@@ -42,7 +49,7 @@ impl<R: Read> Replay<R> {
     pub fn play(mut self, fit: &Fit, observer: &RunObserver) -> Result<bool, Unreadable> {
         observer.lose_sight_of(&fit.missing);
         fit.caveat.iter().for_each(|caveat| observer.hear(News::LockCaveat(caveat.clone())));
-        let mut player = Player::new(observer, fit);
+        let mut player = Player::new(observer, fit, Modules::new(self.debug_files));
         let mut is_complete = false;
         while let Some(frame) = self.frames.next()? {
             let played = if is_complete { Err("something follows the end") } else { player.frame(&frame) };

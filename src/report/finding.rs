@@ -72,8 +72,8 @@ pub struct Unnamed {
     /// The name of its `lock` block.
     pub kind: String,
     pub address: ModuleAddress,
-    /// Which of the locks in the word at that address it is.
-    pub bit: u64,
+    /// Its number in its process, as the `l` of a step has it.
+    pub in_process: u64,
     pub created_at: Option<ModuleAddress>,
 }
 
@@ -168,6 +168,11 @@ impl Frame {
     /// The function's name without parameters.
     pub fn name(&self) -> Option<&str> {
         self.function.as_ref().map(|function| function.path.as_str())
+    }
+
+    /// Whether a debug file could tell more of it.
+    pub fn lacks_debug_info(&self) -> bool {
+        self.location == Err(NoLocation::NoDebugInfo)
     }
 
     /// The file and line, or else the module and offset.

@@ -177,9 +177,10 @@ pub fn frame(frame: &Frame) -> Value {
     at(&frame.address, fields)
 }
 
-fn unnamed(Unnamed { phrase, value, kind, address, bit, created_at }: &Unnamed) -> Value {
+fn unnamed(Unnamed { phrase, value, kind, address, in_process, created_at }: &Unnamed) -> Value {
     let created_at = created_at.as_ref().map(|address| at(address, json!({})));
-    at(address, json!({ "phrase": phrase, "value": value, "kind": kind, "bit": bit, "created_at": created_at }))
+    let l = format!("{in_process:#x}");
+    at(address, json!({ "phrase": phrase, "value": value, "kind": kind, "l": l, "created_at": created_at }))
 }
 
 /// Adds the fields of an address to an object.

@@ -24,6 +24,7 @@ mod reporter;
 mod resolver;
 mod saved;
 mod source;
+mod stripped;
 mod summary;
 #[cfg(test)]
 mod tests;
@@ -56,6 +57,7 @@ pub use repeats::fingerprint;
 pub use reporter::Reporter;
 pub use resolver::Resolver;
 pub use resolver::is_runtime;
+pub use stripped::{Debugging, mismatch};
 pub use summary::{EventSummary, LockSummary, Probed, Summary, Watched};
 pub use trace::{LockTraceReport, TraceReport, doubts, misspelling};
 pub use trials::{Suspect, Trial};

@@ -137,7 +137,12 @@ fn in_one_function<'a>(first: &'a Step, second: &'a Step) -> bool {
 /// How to get source lines, for each module whose code is shown without them.
 fn missing_lines(finding: &Finding) -> Vec<String> {
     let frames = finding.witness.iter().flat_map(|scene| &scene.steps).filter_map(|step| step.stack.focused());
-    let advice = frames.filter(|frame| !frame.library).filter_map(|frame| {
+    let frames = frames.filter(|frame| !frame.library);
+    let builds = frames.clone().filter(|frame| frame.lacks_debug_info()).filter_map(|Frame { address, .. }| {
+        let (module, id) = (address.module_name()?, address.build_id.as_ref()?);
+        Some(format!("{module} has the build id {id}; `rvtrace report --debug FILE` adds its names to a JSON report"))
+    });
+    let advice = frames.filter_map(|frame| {
         let module = frame.address.module_name()?;
         Some(match frame.location.as_ref().err()? {
             NoLocation::NotRead => return None,
@@ -152,7 +157,7 @@ fn missing_lines(finding: &Finding) -> Vec<String> {
             }
         })
     });
-    let mut advice: Vec<_> = advice.collect();
+    let mut advice: Vec<_> = advice.chain(builds).collect();
     advice.sort_unstable();
     advice.dedup();
     advice

@@ -29,9 +29,18 @@ fn standard_link(file: &Elf) -> Option<(&[u8], &[u8])> {
     split_string(file.section_bytes(".debug_sup")?.get(3..)?)
 }
 
-fn by_build_id(id: &[u8]) -> Option<Elf> {
+/// The build id of that file.
+pub(crate) fn supplement_id(file: &Elf) -> Option<&[u8]> {
+    Some(split_string(file.section_bytes(".gnu_debugaltlink")?)?.1)
+}
+
+pub(crate) fn by_build_id(id: &[u8]) -> Option<Elf> {
+    in_folder(Path::new(DEBUG_ROOT), id)
+}
+
+pub(crate) fn in_folder(folder: &Path, id: &[u8]) -> Option<Elf> {
     let (first, rest) = id.split_first().map(|(first, rest)| (first, hex(rest)))?;
-    open_with_id(Path::new(&format!("{DEBUG_ROOT}/.build-id/{first:02x}/{rest}.debug")), id)
+    open_with_id(&folder.join(format!(".build-id/{first:02x}/{rest}.debug")), id)
 }
 
 /// A build id as `readelf` and `file` show it.
@@ -39,7 +48,7 @@ pub fn hex(id: &[u8]) -> String {
     id.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-fn open_with_id(path: &Path, id: &[u8]) -> Option<Elf> {
+pub(crate) fn open_with_id(path: &Path, id: &[u8]) -> Option<Elf> {
     Elf::open_named(path).filter(|file| file.build_id() == Some(id))
 }
 

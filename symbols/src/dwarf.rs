@@ -47,7 +47,7 @@ unsafe impl gimli::CloneStableDeref for Section {}
 pub(crate) fn load(module: &Module) -> Option<Arc<Dwarf>> {
     let file = module.file_with(".debug_info")?;
     let mut dwarf = load_one(file);
-    if let Some(supplement) = debug_file::supplement_of(file) {
+    if let Some(supplement) = module.supplement.clone().or_else(|| debug_file::supplement_of(file)) {
         dwarf.set_sup(load_one(&supplement));
     }
     Some(Arc::new(dwarf))

@@ -14,7 +14,7 @@ use crate::ModuleError;
 
 pub(crate) type Header = FileHeader64<LE>;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Elf {
     pub path: PathBuf,
     pub map: Arc<Mmap>,
@@ -71,6 +71,11 @@ impl Elf {
     /// The bytes of a section as they are stored.
     pub fn section_bytes(&self, name: &str) -> Option<&[u8]> {
         self.section(name)?.data(LE, self.bytes()).ok().filter(|bytes| !bytes.is_empty())
+    }
+
+    /// Whether it has bytes in a section, which may be compressed as `.zdebug_*`.
+    pub fn has_debug_section(&self, name: &str) -> bool {
+        self.section_bytes(name).or_else(|| self.section_bytes(&name.replacen('.', ".z", 1))).is_some()
     }
 
     /// The bytes of a debug section, which may be compressed, in today's way or as `.zdebug_*`.

@@ -6,6 +6,7 @@
 mod call_frames;
 mod copies;
 mod debug_file;
+mod debug_files;
 mod declarations;
 mod dwarf;
 mod elf;
@@ -42,6 +43,7 @@ mod whereabouts;
 
 pub use copies::Copied;
 pub use debug_file::hex;
+pub use debug_files::{Candidate, DebugFiles};
 pub use declarations::Declarations;
 pub use fields::{Bits, Field};
 pub use libraries::Libraries;

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 use std::{fmt, io};
 
@@ -53,9 +53,12 @@ pub struct Segment {
 /// An executable or library.
 pub struct Module {
     pub(crate) elf: Elf,
+    path: PathBuf,
     name: String,
     segments: Vec<Segment>,
     debug_file: OnceLock<Option<Elf>>,
+    /// What `dwz` took out of the debug file, if that is not where the file says.
+    pub(crate) supplement: Option<Elf>,
     pub(crate) c_library: OnceLock<Option<CLibrary>>,
     pub(crate) code: OnceLock<Vec<Range<u64>>>,
     pub(crate) boundaries: OnceLock<Vec<u64>>,
@@ -75,10 +78,12 @@ impl Module {
         let loaded = headers.iter().filter(|header| header.p_type(LE) == elf::PT_LOAD);
         let segments = loaded.map(Segment::new).collect::<Result<_, _>>()?;
         Ok(Self {
-            name: elf.path.file_name().unwrap_or(elf.path.as_os_str()).to_string_lossy().into_owned(),
+            path: elf.path.clone(),
+            name: name_of(&elf.path),
             elf,
             segments,
             debug_file: OnceLock::new(),
+            supplement: None,
             c_library: OnceLock::new(),
             code: OnceLock::new(),
             boundaries: OnceLock::new(),
@@ -88,9 +93,23 @@ impl Module {
         })
     }
 
+    /// The module that ran at `path`, from files of its build that may be anywhere.
+    pub(crate) fn assembled(
+        path: &Path,
+        code: Option<Elf>,
+        debug: Elf,
+        supplement: Option<Elf>,
+    ) -> Result<Self, ModuleError> {
+        let has_code = code.is_some();
+        let mut module = Self::of(code.unwrap_or_else(|| debug.clone()))?;
+        // The segments of a debug file may claim the bytes that they had.
+        module.segments.iter_mut().filter(|_| !has_code).for_each(|segment| segment.file_size = 0);
+        Ok(Self { path: path.into(), name: name_of(path), debug_file: Some(debug).into(), supplement, ..module })
+    }
+
     /// The path that it was opened with.
     pub fn path(&self) -> &Path {
-        &self.elf.path
+        &self.path
     }
 
     /// Its file name.
@@ -133,6 +152,11 @@ impl Module {
         self.elf.section(name).is_some()
     }
 
+    /// Whether there is DWARF, here or in a debug file.
+    pub fn has_debug_info(&self) -> bool {
+        self.file_with(".debug_info").is_some()
+    }
+
     /// Whether rustc has compiled some of it, as each compiler notes in a section that `strip` keeps.
     pub fn has_rust_code(&self) -> bool {
         self.elf.section_bytes(".comment").is_some_and(|notes| memchr::memmem::find(notes, b"rustc version").is_some())
@@ -166,11 +190,14 @@ impl Module {
 
     /// The first of the module's own file and its separate debug file that has this section.
     pub(crate) fn file_with(&self, section: &str) -> Option<&Elf> {
-        let compressed = section.replacen('.', ".z", 1);
-        let has_it = |file: &&Elf| file.section_bytes(section).or_else(|| file.section_bytes(&compressed)).is_some();
+        let has_it = |file: &&Elf| file.has_debug_section(section);
         let separate = || self.debug_file.get_or_init(|| debug_file::of_module(&self.elf)).as_ref().filter(has_it);
         Some(&self.elf).filter(has_it).or_else(separate)
     }
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into_owned()
 }
 
 impl fmt::Debug for Module {

@@ -36,8 +36,8 @@ pub struct Player<'a> {
 }
 
 impl<'a> Player<'a> {
-    pub fn new(observer: &'a RunObserver, fit: &'a Fit) -> Self {
-        let (modules, batch, running, processes, refusals) = Default::default();
+    pub fn new(observer: &'a RunObserver, fit: &'a Fit, modules: Modules) -> Self {
+        let (batch, running, processes, refusals) = Default::default();
         Self { observer, fit, modules, batch, time: 0, running, processes, refusals }
     }
 

@@ -51,7 +51,7 @@ impl Process<'_> {
 
     fn edge<'a>(&mut self, raw: &'a CycleEdge) -> Edge<'a> {
         let layout = raw.process.as_ref().map_or(self.layout, |(_, layout)| layout);
-        let mut own = Process { resolver: self.resolver, reported: self.reported, layout };
+        let mut own = Process { resolver: self.resolver, reported: self.reported, unnamed: self.unnamed, layout };
         let stack = if raw.stack.is_empty() { std::slice::from_ref(&raw.wanted.site) } else { &raw.stack };
         let [held_at, wanted_at] = [&[raw.held.site], stack].map(|stack| own.resolver.frames(layout, stack));
         let (held_at, wanted_at) = match raw.is_of_queued_writer() {
@@ -104,7 +104,7 @@ fn help(edges: &[&Edge]) -> Option<String> {
         "release it before reading it again, since a writer that comes in between goes first".into()
     } else if others.iter().all(|edge| edge.sites() == first.sites()) {
         let key = if first.held.raw.whereabouts.is_some() { "name or offset" } else { "address" };
-        format!("one piece of code takes them in either order; have it take the lock with the lower {key} first")
+        wording::either_order(key)
     } else {
         wording::one_order(&first.held, &first.wanted)
     })

@@ -5,6 +5,7 @@ mod cycle;
 mod deadlock;
 mod misuse;
 pub mod races;
+pub mod unnamed;
 pub mod wording;
 
 use std::fmt;
@@ -16,7 +17,7 @@ use language::spec::SOLE_LOCK;
 use serde_json::{Map, Value};
 use symbols::{DataName, Selector};
 
-use super::finding::{Extra, Finding, ModuleAddress, Severity, Stack, Step};
+use super::finding::{Extra, Finding, ModuleAddress, Severity, Stack, Step, Unnamed};
 use super::outcome::join;
 use super::repeats::fingerprint;
 use super::resolver::Resolver;
@@ -30,12 +31,16 @@ const MOST_LISTED: usize = 8;
 #[derive(Default)]
 pub struct LockFindings {
     reported: HashSet<u64>,
+    /// Those of the finding that is being explained.
+    unnamed: Vec<Unnamed>,
 }
 
 impl LockFindings {
     /// `None` if it repeats an earlier finding.
     pub fn explain(&mut self, raw: &LockFinding, resolver: &mut Resolver) -> Option<Finding> {
-        let mut process = Process { resolver, reported: &mut self.reported, layout: &raw.layout };
+        self.unnamed.clear();
+        let mut process =
+            Process { resolver, reported: &mut self.reported, unnamed: &mut self.unnamed, layout: &raw.layout };
         let finding = match &raw.problem {
             LockProblem::Cycle { edges, latent } => process.cycle(edges, latent.as_ref()),
             LockProblem::UnlockUnowned { thread, lock, stack, holder } => {
@@ -47,6 +52,7 @@ impl LockFindings {
             LockProblem::ExitLocked { thread, held } => process.exit_locked(thread, held),
             LockProblem::Deadlock(threads) => Some(process.deadlock(threads)),
         }?;
+        let finding = unnamed::add_to(finding, std::mem::take(&mut self.unnamed));
         Some(Finding { pid: Some(raw.pid.0.into()), event_index: raw.event_index, ..finding })
     }
 }
@@ -55,6 +61,7 @@ impl LockFindings {
 struct Process<'a> {
     resolver: &'a mut Resolver,
     reported: &'a mut HashSet<u64>,
+    unnamed: &'a mut Vec<Unnamed>,
     layout: &'a Layout,
 }
 
@@ -68,7 +75,9 @@ impl Process<'_> {
         let (address, name) = self.resolver.data(self.layout, raw.address);
         let sighting = Sighting { address: raw.address, created_at: raw.created_at, stack };
         let owner = name.is_none().then(|| classify(self.resolver, self.layout, sighting)).flatten();
-        NamedLock { raw, address, name, owner: owner.filter(|class| class.source == Source::Name) }
+        let lock = NamedLock { raw, address, name, owner: owner.filter(|class| class.source == Source::Name) };
+        self.keep_if_unnamed(&lock);
+        lock
     }
 
     fn stack(&mut self, addresses: &[u64]) -> Stack {
@@ -181,14 +190,14 @@ pub fn finding(property: &str, severity: Severity, message: String) -> Finding {
     }
 }
 
-fn through_wrapper(label: String, stack: &Stack) -> String {
+pub(super) fn through_wrapper(label: String, stack: &Stack) -> String {
     match call_site::wrapper(stack) {
         Some(wrapper) => format!("{label}, through {}", wrapper.name().map_or_else(|| wrapper.position(), From::from)),
         None => label,
     }
 }
 
-fn mode(shared: bool) -> &'static str {
+pub(super) fn mode(shared: bool) -> &'static str {
     if shared { " for reading" } else { "" }
 }
 

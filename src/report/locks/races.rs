@@ -7,7 +7,7 @@ use language::spec::Spec;
 use language::value::Literal;
 use monitor_core::{Violation, Witnessed};
 
-use super::{LockFindings, MOST_LISTED, Process, finding, list, mode};
+use super::{LockFindings, MOST_LISTED, Process, finding, list, mode, unnamed};
 use crate::races::VIEW_CONSISTENCY;
 use crate::report::call_site::{self, CallSite};
 use crate::report::finding::{Finding, Scene, Severity, Stack, Step};
@@ -45,12 +45,14 @@ impl LockFindings {
     /// `None` if it repeats an earlier finding.
     pub fn explain_race(&mut self, raw: RaceFinding, resolver: &mut Resolver) -> Option<Finding> {
         let RaceFinding { spec, pid, event_index, problem } = raw;
+        self.unnamed.clear();
         let mut teller = Teller { findings: self, resolver, spec: &spec };
         let mut finding = match problem {
             RaceProblem::Concurrent { violation, racers } => teller.concurrent(violation, &racers),
             RaceProblem::Views { lock, together, apart } => teller.views(&lock, &together, &apart),
         }?;
         finding.extra.is_race = true;
+        let finding = unnamed::add_to(finding, std::mem::take(&mut self.unnamed));
         Some(Finding { pid: Some(pid.0.into()), event_index: Some(event_index), ..finding })
     }
 }
@@ -164,6 +166,11 @@ impl Teller<'_> {
     }
 
     fn process<'p>(&'p mut self, layout: &'p Layout) -> Process<'p> {
-        Process { resolver: self.resolver, reported: &mut self.findings.reported, layout }
+        Process {
+            resolver: self.resolver,
+            reported: &mut self.findings.reported,
+            unnamed: &mut self.findings.unnamed,
+            layout,
+        }
     }
 }

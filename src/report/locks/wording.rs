@@ -3,6 +3,8 @@
 use super::finding;
 use crate::report::finding::{Finding, Severity};
 
+pub const ONE_PIECE: &str = "one piece of code takes them in either order";
+
 /// A `lock_order` error, or with a reason and its excuse a `lock_order_latent` note. `locks` lists `count` of them.
 pub fn of_cycle(locks: &str, count: usize, latent: Option<(&'static str, String)>) -> Finding {
     let fault = match count {
@@ -32,6 +34,10 @@ pub fn ordered() -> (&'static str, String) {
 
 pub fn class() -> (&'static str, String) {
     ("class", "so far on different locks of these classes".into())
+}
+
+pub fn either_order(key: &str) -> String {
+    format!("{ONE_PIECE}; have it take the lock with the lower {key} first")
 }
 
 pub fn one_order(first: impl std::fmt::Display, second: impl std::fmt::Display) -> String {

@@ -14,11 +14,13 @@ use crate::report::answer::answer_text;
 use crate::report::finding::Finding;
 use crate::report::profile::Profile;
 use crate::report::saved::Record;
+use crate::report::stripped::Namer;
 use crate::report::{Caveat, Format, Outcome, Printer, count, in_json, trace};
 use crate::triage::{Identity, Standing};
 
 pub struct Merger {
     printer: Printer,
+    namer: Namer,
     /// By its key, the run that first had a finding.
     findings: HashMap<u64, usize>,
     /// How many violations, and how many matches, each property of a trace has had.
@@ -40,9 +42,9 @@ struct Run {
 }
 
 impl Merger {
-    pub fn new(printer: Printer) -> Self {
+    pub fn new(printer: Printer, namer: Namer) -> Self {
         let (findings, of_traces, notices, profile, totals, events, run) = Default::default();
-        Self { printer, findings, of_traces, notices, profile, totals, events, run }
+        Self { printer, namer, findings, of_traces, notices, profile, totals, events, run }
     }
 
     /// Among other files, an empty one is a run that had yet to report anything.
@@ -92,11 +94,15 @@ impl Merger {
             Record::Event => self.events += 1,
             Record::Other(kind, _) if kind == "blind_spot" => self.events += 1,
             Record::Other(kind, fields) if kind == "lock_profile" => {
-                self.profile.add_saved(&fields, |class, site| (class, site))?;
+                self.profile.add_saved(&fields, |class, site| self.namer.row(class, site))?;
             }
-            Record::Other(kind, fields) if is_own(&kind, &fields) => self.other(&kind, &fields, line),
+            Record::Other(kind, mut fields) if is_own(&kind, &fields) => {
+                let is_renamed = kind == "confirmation" && self.namer.record(&mut fields);
+                self.other(&kind, &fields, &if is_renamed { fields.to_string() } else { line.into() });
+            }
             Record::Other(..) => return Ok(false),
-            Record::Summary(summary) => {
+            Record::Summary(mut summary) => {
+                self.namer.record(&mut summary);
                 if let missing @ 1.. = summary["violations"].as_u64().unwrap_or(0).saturating_sub(self.run.violations) {
                     let message = format!("`{file}` lacks {} that its summary counts", count(missing, "finding"));
                     self.printer.caveat(&Caveat { message, help: None });
@@ -111,16 +117,21 @@ impl Merger {
 
     fn end_run(&mut self, summary: Option<Value>) {
         self.totals.add(summary);
+        self.namer.end_run();
+        self.namer.take_remarks().iter().for_each(|remark| self.printer.remark(remark));
         self.run = Run { number: self.run.number + 1, ..Run::default() };
     }
 
     fn finding(&mut self, mut finding: Finding, saved: Identity) {
         let is_match = finding.extra.kind == Kind::Matched;
         self.run.violations += u64::from(!is_match && saved.standing == Standing::New);
-        // A run has judged its own repeats, and knew more of them.
-        if *self.findings.entry(sameness::key(&finding)).or_insert(self.run.number) != self.run.number {
+        // A run has judged its own repeats, but without lines it took each copy of a call for another.
+        let may_repeat = self.namer.finding(&mut finding) && finding.property != "deadlock";
+        let (key, run) = (sameness::key(&finding), self.run.number);
+        if self.findings.get(&key).is_some_and(|&first| first != run || may_repeat) {
             return;
         }
+        self.findings.insert(key, run);
         if trace::is_of_spec(&finding) {
             let so_far = self.of_traces.entry((finding.property.clone(), is_match)).or_default();
             *so_far += 1;

@@ -13,6 +13,7 @@ use agent::Exit;
 use clap::Args;
 
 use super::reporter::STACK_SIZE;
+use super::stripped::{Debugging, Namer};
 use crate::cli::Reporting;
 use crate::failure::Failure;
 use merger::Merger;
@@ -33,6 +34,8 @@ Exit status:
 pub struct Report {
     #[command(flatten)]
     reporting: Reporting,
+    #[command(flatten)]
+    debugging: Debugging,
     /// Reports that --format json wrote, plain or compressed with gzip or zstd; - is standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
@@ -48,13 +51,15 @@ impl Report {
     }
 
     fn merge(&self) -> Result<Exit, Failure> {
-        let Self { reporting, files } = self;
+        let Self { reporting, debugging, files } = self;
         if reporting.model.is_some() {
             let message = "a report has no events for --model to estimate from".into();
             return Err(Failure::Refused { message, help: "give it to the run, or to `rvtrace check`".into() });
         }
         reporting.spare(files.iter().map(|file| if file == "-" { Path::new("/dev/stdin") } else { file }))?;
-        let mut merger = Merger::new(reporting.printer(STREAM, io::stdout())?);
+        reporting.spare(debugging.paths.iter().map(PathBuf::as_path))?;
+        let namer = Namer::new(debugging.open()?);
+        let mut merger = Merger::new(reporting.printer(STREAM, io::stdout())?, namer);
         let read = files.iter().try_for_each(|file| merger.add_file(file, files.len() > 1));
         match read {
             Ok(()) => reporting.exit(STREAM, merger.finish(), Exit::Status(0)),

@@ -105,14 +105,22 @@ impl Totals {
             }
             () => "no violations",
         };
-        let mut last = format!("{}; read {}", outcome.headline(doubt, clean), count(self.runs, "report"));
-        if self.fields["events"].is_u64() {
-            last += &format!(", of {}", count(number("events").unwrap_or(0), "event"));
+        lines.push(format!("{}; {}", outcome.headline(doubt, clean), self.extent()));
+        lines.into_iter().map(|line| format!("rvtrace: {line}")).collect()
+    }
+
+    /// What was seen, in the words of the run if there is only one.
+    fn extent(&self) -> String {
+        let own = self.fields["text"].as_array().filter(|_| self.runs == 1).and_then(|lines| lines.last()?.as_str());
+        let start = |line: &str| ["; saw ", "; read ", "; merged "].iter().filter_map(|verb| line.find(verb)).min();
+        if let Some(extent) = own.and_then(|line| line[start(line)?..].strip_prefix("; ")) {
+            return extent.into();
         }
-        if let Some((threads, processes)) = number("threads").zip(number("processes")) {
-            last += &format!(" in {} of {}", count(threads, "thread"), count(processes, "process"));
-        }
-        lines.into_iter().chain([last]).map(|line| format!("rvtrace: {line}")).collect()
+        let counted = |field: &str, noun| self.fields[field].as_u64().map(|number| count(number, noun));
+        let events = counted("events", "event").map(|events| format!(", of {events}"));
+        let actors = counted("threads", "thread").zip(counted("processes", "process"));
+        let actors = actors.map(|(threads, processes)| format!(" in {threads} of {processes}"));
+        format!("read {}{}", count(self.runs, "report"), String::from_iter(events.into_iter().chain(actors)))
     }
 }
 

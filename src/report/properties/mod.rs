@@ -48,7 +48,7 @@ pub fn explain(live: LiveViolation, resolver: &mut Resolver, shown: &mut Shown) 
         return None;
     }
     let (witnessed, mut witness) = (std::mem::take(&mut violation.witness), Vec::new());
-    let count = witnessed.len();
+    let (count, mut unnamed) = (witnessed.len(), Vec::new());
     for (index, ((witnessed, place), stack)) in witnessed.into_iter().zip(places).zip(stacks).enumerate() {
         let order = match index {
             _ if count == 1 => "",
@@ -58,7 +58,7 @@ pub fn explain(live: LiveViolation, resolver: &mut Resolver, shown: &mut Shown) 
         let heading = format!("{order}{}", heading(&witnessed, &place, &spec, program.is_none()));
         let step = step(witnessed, place.thread, stack, &spec);
         let steps = match &locks[index] {
-            Some(lock) => timed::steps(lock, &place.stack, step, resolver),
+            Some(lock) => timed::steps(lock, &place.stack, step, resolver, &mut unnamed),
             None => vec![step],
         };
         witness.push(Scene { heading, steps });
@@ -72,6 +72,7 @@ pub fn explain(live: LiveViolation, resolver: &mut Resolver, shown: &mut Shown) 
     let is_enforced = spec.properties[violation.property].reactions.enforcement.is_some();
     let has_slipped = is_enforced && violation.kind == Kind::Violated && violation.event_index.is_some();
     let mut finding = violation::finding(violation, &spec);
+    finding.extra.unnamed = unnamed;
     finding.notes.splice(..0, has_slipped.then(|| UNPREVENTED.into()));
     finding.notes.splice(..0, Some(circumstances).filter(|text| !text.is_empty()));
     Some(Finding { pid: program.map(|program| program.pid.0.into()), witness, ..finding })

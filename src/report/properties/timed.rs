@@ -7,17 +7,32 @@ use serde_json::Map;
 
 use crate::locks::classes::{Sighting, classify};
 use crate::report::call_site;
-use crate::report::finding::Step;
+use crate::report::finding::{ModuleAddress, Step, Unnamed};
 use crate::report::resolver::Resolver;
 
 /// `event` is the last of them, and happened at `end`.
-pub fn steps(lock: &TimedLock, end: &[CodeAddress], mut event: Step, resolver: &mut Resolver) -> Vec<Step> {
+pub fn steps(
+    lock: &TimedLock,
+    end: &[CodeAddress],
+    mut event: Step,
+    resolver: &mut Resolver,
+    unnamed: &mut Vec<Unnamed>,
+) -> Vec<Step> {
     let variable = lock.variable.as_ref().and_then(|variable| resolver.variable(variable));
     let name = variable.map(|name| name.to_string()).or_else(|| {
         let mut stacks = lock.taken_at.iter().map(std::slice::from_ref).chain([end]);
         stacks.find_map(|stack| field(stack, resolver))
     });
-    let name = name.map_or_else(|| "the lock".into(), |name| format!("`{name}`"));
+    let bare = lock.variable.as_ref().filter(|it| it.module.as_ref().is_some_and(|module| !module.has_debug_info()));
+    let bare = bare.map(|variable| ModuleAddress::new(variable.module.as_deref(), variable.address));
+    let value = name.clone().or(bare.as_ref().map(ToString::to_string)).unwrap_or_default();
+    let name = match (name, &bare) {
+        (Some(name), _) => format!("`{name}`"),
+        (None, Some(address)) => format!("the lock at {address}"),
+        (None, None) => "the lock".into(),
+    };
+    let (phrase, kind) = (name.clone(), "lock".into());
+    unnamed.extend(bare.map(|address| Unnamed { phrase, value, kind, address, in_process: 0, created_at: None }));
     let Some(taken_at) = &lock.taken_at else {
         event.label = format!("waits for {name}: {}", event.label);
         return vec![event];

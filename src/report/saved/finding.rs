@@ -99,7 +99,7 @@ struct SavedLock {
     kind: String,
     #[serde(flatten)]
     address: SavedAddress,
-    bit: u8,
+    l: String,
     created_at: Option<SavedAddress>,
 }
 
@@ -201,16 +201,20 @@ impl From<SavedFrame> for Frame {
 }
 
 impl From<SavedLock> for Unnamed {
-    fn from(SavedLock { phrase, value, kind, address, bit, created_at }: SavedLock) -> Self {
-        Self { phrase, value, kind, address: address.into(), bit: bit.into(), created_at: created_at.map(Into::into) }
+    fn from(SavedLock { phrase, value, kind, address, l, created_at }: SavedLock) -> Self {
+        let (address, created_at) = (address.into(), created_at.map(Into::into));
+        Self { phrase, value, kind, address, in_process: number(&l), created_at }
     }
 }
 
 impl From<SavedAddress> for ModuleAddress {
     fn from(SavedAddress { module, module_path, build_id, offset }: SavedAddress) -> Self {
-        let offset = offset.and_then(|offset| u64::from_str_radix(offset.strip_prefix("0x")?, 16).ok());
-        Self { module: module_path.or(module).map(Into::into), build_id, offset: offset.unwrap_or(0) }
+        Self { module: module_path.or(module).map(Into::into), build_id, offset: offset.as_deref().map_or(0, number) }
     }
+}
+
+fn number(hexadecimal: &str) -> u64 {
+    u64::from_str_radix(hexadecimal.trim_start_matches("0x"), 16).unwrap_or(0)
 }
 
 /// Tells a null from a field that is left out.
