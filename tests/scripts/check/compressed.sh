@@ -6,9 +6,9 @@ mv out expected
 for compress in gzip zstd pzstd; do
     $compress -c <run.csv >packed
     exits 66 check --format json packed
-    diff expected out
+    sed s/run.csv/packed/g expected | diff - out
     exits 66 check --format json - <packed
-    diff expected out
+    sed 's/run.csv/<stdin>/g' expected | diff - out
 
     head -c 30000 packed | exits 125 check -
     says '^error: <stdin>:[0-9]+: cannot read it' 'help:'
