@@ -18,6 +18,7 @@ use crate::explain::Explain;
 use crate::failure::Failure;
 use crate::graph::Graphs;
 use crate::list::List;
+use crate::memory::MemoryLimit;
 use crate::mine::Mine;
 use crate::observer::OnDeadlock;
 use crate::report::{Debugging, Form, Outcome, Output, Printer, Report};
@@ -160,6 +161,8 @@ pub struct Reporting {
     /// Where events are missing, say how likely each property is to have held, by what `rvtrace learn` saved
     #[arg(long, value_name = "FILE")]
     pub model: Option<PathBuf>,
+    #[command(flatten)]
+    pub memory: MemoryLimit,
 }
 
 /// How a program is watched.

@@ -54,6 +54,7 @@ pub fn run(
         None,
         [&reporting.output, record, save_graph],
     )?;
+    reporting.memory.impose()?;
     let options = Options {
         backend: (*backend).into(),
         times: *events || record.is_some(),

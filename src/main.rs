@@ -19,6 +19,7 @@ mod lint;
 mod list;
 mod live;
 mod locks;
+mod memory;
 mod mine;
 mod mutex;
 mod observer;

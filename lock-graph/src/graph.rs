@@ -31,6 +31,7 @@ pub struct Graph {
     held: Vec<HeldLock>,
     most_bytes: usize,
     sweep_at: usize,
+    evicted_bytes: usize,
 }
 
 impl Graph {
@@ -139,8 +140,27 @@ impl Graph {
     pub fn forget_past(&mut self) {
         self.settle();
         let (findings, losses) = (std::mem::take(&mut self.findings), self.losses);
-        *self = Self { findings, losses, ..Self::new(self.most_bytes) };
+        *self = Self { findings, losses, evicted_bytes: self.evicted_bytes, ..Self::new(self.most_bytes) };
         *self.order() = Order::with_unknown_past();
+    }
+
+    /// Changes `most_bytes`, and returns what it was.
+    pub fn limit(&mut self, most_bytes: usize) -> usize {
+        self.sweep_at = self.sweep_at.min(most_bytes);
+        std::mem::replace(&mut self.most_bytes, most_bytes)
+    }
+
+    /// Forgets every lock and frees their memory, as [`Self::forget_past`] does, and counts them as evicted.
+    pub fn evict_all(&mut self) {
+        let has_edges = |(_, node): &(_, &Node)| node.is_end(FROM) || node.is_end(TO);
+        self.losses.evicted += self.edges.nodes.iter().filter(has_edges).count() as u64;
+        self.evicted_bytes += self.bytes();
+        self.forget_past();
+    }
+
+    /// About how much memory the evicted locks had.
+    pub fn evicted_bytes(&self) -> usize {
+        self.evicted_bytes
     }
 
     /// Drops the dependencies that a running thread has made so far.
@@ -227,8 +247,10 @@ impl Graph {
             self.settle();
         }
         while self.bytes() > nearly_full && self.edges.nodes.len() > 0 {
+            let before = self.bytes();
             self.evict();
             self.witnesses.sweep();
+            self.evicted_bytes += before.saturating_sub(self.bytes());
         }
         let interval = SWEEP_INTERVAL.max(self.bytes() / 2).max(self.witnesses.peak() * size_of::<Witness>());
         self.sweep_at = self.most_bytes.min(self.bytes() + interval);

@@ -13,6 +13,7 @@ use crate::formula::{Obligation, Write};
 use crate::grammar::Expected;
 use crate::log::{Log, Mark};
 use crate::scope::Scope;
+use crate::shedding::{Ration, Shed};
 use crate::table::{Key, Layout, Mask, Topics};
 use crate::{Function, Time, Verdict};
 
@@ -25,6 +26,9 @@ pub struct World {
     pub types: Vec<Vec<Option<Type>>>,
     /// What the present event has caused so far.
     pub emitted: Vec<Emitted>,
+    pub ration: Ration,
+    /// What has been shed, and has yet to be asked for.
+    pub shed: Vec<Shed>,
     /// Empty, and kept only for their room.
     pub spare_splits: Vec<(usize, Atom)>,
     pub spare_writes: Vec<Write>,
@@ -218,6 +222,11 @@ pub trait Body: Send {
 
     /// Brings what the only slice will need for some records into the cache.
     fn warm(&self, _state: &Self::State, _log: &Log, _records: Range<usize>) {}
+
+    /// About how many bytes the state has on the heap.
+    fn bytes(&self, _state: &Self::State) -> usize {
+        0
+    }
 
     /// Names each value that the state holds.
     fn trace(&self, _state: &Self::State, _hold: &mut dyn FnMut(Atom)) {}

@@ -129,6 +129,10 @@ impl Body for Engine {
         forward!(self, |body, &state| body.warm(state, log, records));
     }
 
+    fn bytes(&self, state: &State) -> usize {
+        forward!(self, |body, &state| body.bytes(state))
+    }
+
     fn trace(&self, state: &State, hold: &mut dyn FnMut(Atom)) {
         forward!(self, |body, &state| body.trace(state, hold));
     }

@@ -16,6 +16,7 @@ use crate::derivation::Emitted;
 use crate::formula::{Evaluator, Expression, Lowering, NodeId, Nodes, Program};
 use crate::refusal::Budget;
 use crate::scope::Scope;
+use crate::shedding::spilled;
 use crate::table::{Mask, Topics};
 use crate::{Refused, Verdict};
 
@@ -366,6 +367,10 @@ impl Body for GuardedMachine {
     #[inline]
     fn interests(&self, state: &State) -> Topics {
         if self.is_over(state) { 0 } else { self.interests[state.control as usize] }
+    }
+
+    fn bytes(&self, state: &State) -> usize {
+        spilled(&state.values)
     }
 
     fn trace(&self, state: &State, hold: &mut dyn FnMut(Atom)) {

@@ -3,6 +3,7 @@
 mod deriving;
 mod enforcing;
 mod listening;
+mod shedding;
 
 pub use enforcing::Decisive;
 use foldhash::HashMap;
@@ -256,10 +257,10 @@ impl Monitor {
 
     /// As [`Self::verdicts`], with `None` for a property that a blind spot has kept from a part of the trace.
     pub fn sure_verdicts(&mut self) -> Vec<Option<Verdict>> {
-        let verdicts = self.verdicts().into_iter().zip(&self.checkers);
-        verdicts
-            .map(|(verdict, checker)| (verdict == Verdict::False || !checker.is_blind()).then_some(verdict))
-            .collect()
+        let verdicts = self.verdicts().into_iter().enumerate();
+        let is_doubted = |index| self.derivation.as_ref().is_some_and(|it| it.doubted.contains(&index));
+        let is_whole = |index: usize| !self.checkers[index].is_blind() && !is_doubted(index);
+        verdicts.map(|(index, verdict)| (verdict == Verdict::False || is_whole(index)).then_some(verdict)).collect()
     }
 
     /// From now on only counts a violation if an earlier one of its property had a witness with the same events at the
@@ -316,13 +317,17 @@ impl Monitor {
 
     fn collect_atoms(&mut self) {
         if self.world.atoms.is_collection_due() {
-            self.world.atoms.collect(|hold| {
-                self.log.trace(hold);
-                self.derivation.iter().for_each(|derivation| derivation.intervals.trace(hold));
-                self.listener.iter().for_each(|own| listener::lock(own).trace(hold));
-                self.checkers.iter().for_each(|checker| checker.trace(hold));
-            });
+            self.collect_atoms_now();
         }
+    }
+
+    fn collect_atoms_now(&mut self) {
+        self.world.atoms.collect(|hold| {
+            self.log.trace(hold);
+            self.derivation.iter().for_each(|derivation| derivation.intervals.trace(hold));
+            self.listener.iter().for_each(|own| listener::lock(own).trace(hold));
+            self.checkers.iter().for_each(|checker| checker.trace(hold));
+        });
     }
 
     /// Ends the trace, with a `shutdown` for each process that has had none.
@@ -352,6 +357,7 @@ impl Monitor {
 
     fn take_findings(&mut self, is_wanted: impl Fn(Kind) -> bool) -> Vec<Violation> {
         self.catch_up();
+        self.world.ration.renew();
         self.violations.extract_if(.., |(_, found)| is_wanted(found.kind)).map(|(_, found)| found).collect()
     }
 
@@ -370,10 +376,10 @@ impl Monitor {
     /// The verdict of each property. One with time bounds is inconclusive, not true, if no record has had a time.
     pub fn verdicts(&mut self) -> Vec<Verdict> {
         self.catch_up();
-        let (known, repeats) = (self.violations.len(), self.repeats.take());
+        let (known, repeats, ration) = (self.violations.len(), self.repeats.take(), self.world.ration.clone());
         let mut verdicts = self.each_checker(|checker, context| checker.verdict(context));
         self.violations.truncate(known);
-        self.repeats = repeats;
+        (self.repeats, self.world.ration) = (repeats, ration);
         let lacks_time = self.records > 0 && self.time.is_none();
         for (verdict, property) in verdicts.iter_mut().zip(&self.spec.properties) {
             if lacks_time && self.spec.needs_times(property) && *verdict == Verdict::True {

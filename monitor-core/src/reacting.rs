@@ -235,6 +235,10 @@ impl<B: Body> Body for Reacting<B> {
         self.body.warm(&state.own, log, records);
     }
 
+    fn bytes(&self, state: &Self::State) -> usize {
+        self.body.bytes(&state.own) * (1 + usize::from(self.keeps_understudy))
+    }
+
     fn trace(&self, state: &Self::State, hold: &mut dyn FnMut(Atom)) {
         self.body.trace(&state.own, hold);
         let understudy = state.understudy.take().inspect(|understudy| {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::atom::Atom;
-use crate::slicer::{Checker, Context};
+use crate::slicer::{Checker, Context, Sight};
 use crate::{BlindSpot, Time, Verdict};
 
 pub struct Unjudged;
@@ -27,6 +27,18 @@ impl Checker for Unjudged {
 
     fn slices(&self) -> usize {
         0
+    }
+
+    fn bytes(&self) -> usize {
+        0
+    }
+
+    fn running(&self) -> Vec<(Option<i64>, Sight)> {
+        Vec::new()
+    }
+
+    fn has_failed(&self) -> bool {
+        false
     }
 
     fn trace(&self, _: &mut dyn FnMut(Atom)) {}

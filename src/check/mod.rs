@@ -17,6 +17,7 @@ use monitor_core::{BlindSpot, Monitor, Violation};
 use crate::cli::Check;
 use crate::estimate;
 use crate::failure::Failure;
+use crate::memory::{self, MonitorKeeper};
 use crate::reactions::{Reactor, Source};
 use crate::recording::is_recording;
 use crate::report::{EventLines, TraceReport};
@@ -33,6 +34,7 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
     let spec = specs.load()?;
     let mut monitor = Monitor::leaving_races(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
     estimate::prepare((&spec, &mut monitor), reporting.model.as_deref(), *sampled, [&reporting.output, save_graph])?;
+    reporting.memory.impose()?;
     let is_stdin = trace == Path::new("-");
     let (name, path) =
         if is_stdin { ("<stdin>".into(), "/dev/stdin".as_ref()) } else { (trace.to_string_lossy(), &**trace) };
@@ -83,6 +85,7 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
     Source::Trace.remark(&spec).iter().for_each(|remark| report.remark(remark));
     let (teller, deeds) = mpsc::channel();
     let mut reactor = Reactor::new(Arc::new(spec.clone()), Source::Trace, Arc::new(move |deed| _ = teller.send(deed)));
+    let mut keeper = MonitorKeeper::new(&mut monitor);
     while !report.has_failed()
         && let Some(batch) = batches.next()
     {
@@ -92,9 +95,16 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
             progress.aside(|| report.lines(&lines.take()));
         }
         let violations = react(&mut monitor, &mut reactor);
+        let records = batch.census.records - census.records;
         census = batch.census;
         if *events || report.has_news(&violations, &census) {
             progress.aside(|| report.update(violations, &census));
+        }
+        if let Some(keeper) = &mut keeper {
+            let answers = monitor.answers();
+            (!answers.is_empty()).then(|| progress.aside(|| report.answer(&answers)));
+            keeper.keep(&mut monitor, records as usize);
+            memory::tell(|caveat| progress.aside(|| report.caveat(&caveat)));
         }
         deeds.try_iter().for_each(|deed| progress.aside(|| report.deed(&deed)));
         if let Some(record) = refused.or(batch.failure) {
@@ -119,6 +129,8 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
     deeds.try_iter().for_each(|deed| report.deed(&deed));
     report.answer(&monitor.answers());
     report.answer(&monitor.interim_answers());
+    MonitorKeeper::account(&mut monitor);
+    memory::last_look(|caveat| report.caveat(&caveat));
     let outcome = report.finish(&census, (&monitor.sure_verdicts(), &monitor.estimates()), *prefix);
     // The process is about to end, and freeing millions of slices takes time.
     std::mem::forget(monitor);

@@ -10,6 +10,7 @@ use super::progress::Progress;
 use crate::cli::Check;
 use crate::failure::Failure;
 use crate::locks::TraceLocks;
+use crate::memory;
 use crate::report::{LockTraceReport, Printer};
 use crate::trace::{Fault, LockTrace};
 
@@ -32,7 +33,9 @@ pub fn run(
         _ if trace.events == 0 && !is_named_so => Err(Failure::NoProperties),
         _ => {
             let report = LockTraceReport { trace: &trace, hierarchy, file: name.into(), is_prefix: check.prefix };
-            let outcome = report.write(&locks.finish(), printer);
+            let found = locks.finish();
+            memory::last_look(|caveat| printer.caveat(&caveat));
+            let outcome = report.write(&found, printer);
             check.reporting.exit(STREAM, outcome, Exit::Status(0))
         }
     }

@@ -6,10 +6,13 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use lock_graph::{Cycle, Dependency, Graph, Hold, Losses, Place, Step, ThreadId};
 
+use crate::memory::{self, Part};
 use crate::trace::{Act, Operation};
 
 /// A trace does not say when a lock ends, so its graph gets more room than that of a process.
 const GRAPH_BYTES: usize = 1 << 30;
+/// Under a limit the graph gets one part in so many. Its lines, its searches and the names of locks need the rest.
+const GRAPH_PART: usize = 8;
 
 pub struct TraceLocks {
     graph: Graph,
@@ -19,6 +22,9 @@ pub struct TraceLocks {
     lines: HashMap<(ThreadId, u64, u64), u64>,
     /// Only if there is a hierarchy to check: each lock and location of a hold, with the first request of each under it.
     nestings: Option<IndexMap<(u32, u64, Act, u32), Operation>>,
+    /// The cycles that have been taken from the graph, and how many locks it had evicted by then.
+    cycles: Vec<Cycle>,
+    evicted: u64,
     strays: Vec<Operation>,
     stray_locations: HashSet<u32>,
 }
@@ -55,7 +61,8 @@ impl TraceLocks {
     pub fn new(has_hierarchy: bool) -> Self {
         let ((threads, lines, strays, stray_locations), nestings) =
             (Default::default(), has_hierarchy.then(IndexMap::new));
-        Self { graph: Graph::new(GRAPH_BYTES), threads, lines, nestings, strays, stray_locations }
+        let graph = Graph::new(memory::share(GRAPH_PART, GRAPH_BYTES));
+        Self { graph, threads, lines, nestings, cycles: Vec::new(), evicted: 0, strays, stray_locations }
     }
 
     pub fn judge(&mut self, operation: Operation) {
@@ -102,11 +109,28 @@ impl TraceLocks {
                 order.departed(id, child.into());
             }
         }
+        if self.graph.losses().evicted > self.evicted {
+            self.follow_eviction();
+        }
+    }
+
+    /// Drops the lines of evicted locks, but for those of cycles.
+    #[cold]
+    fn follow_eviction(&mut self) {
+        self.evicted = self.graph.losses().evicted;
+        self.cycles.extend(self.graph.take_cycles());
+        let steps = self.cycles.iter().flat_map(|cycle| &cycle.steps);
+        let wanted = HashSet::from_iter(steps.map(|step| step.wanted.lock.place.address));
+        self.lines.retain(|(_, lock, _), _| self.graph.has(place(*lock as u32)) || wanted.contains(lock));
     }
 
     pub fn finish(mut self) -> TraceFindings {
+        if self.evicted > 0 {
+            memory::note(Part::Locks, self.graph.evicted_bytes(), || memory::CYCLE_IS_MISSED);
+        }
         let (every_cycle, has_all_lock_sets) = self.graph.every_real_cycle();
-        let mut cycles = self.graph.take_cycles();
+        let mut cycles = std::mem::take(&mut self.cycles);
+        cycles.extend(self.graph.take_cycles());
         cycles.sort_by_key(|cycle| cycle.latent.is_some());
         let mut inversions = Vec::<Inversion>::new();
         let (mut by_sites, mut by_site) = (HashMap::default(), HashMap::default());

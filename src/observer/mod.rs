@@ -17,6 +17,7 @@ use probes::{Obstacle, Plan, Subject};
 
 use crate::coverage::{Coverage, News, Unmatched};
 use crate::locks::Locks;
+use crate::memory;
 use crate::mutex::lock;
 use crate::properties::{Judge, Options};
 use crate::reactions::Source;
@@ -155,6 +156,7 @@ impl RunObserver {
             let message = "some events could not be delivered, so a violation may have been missed".into();
             coverage.hear(News::Caveat(Caveat { message, help: None }), &self.reporter);
         }
+        memory::last_look(|caveat| self.reporter.caveat(caveat));
         self.reporter.finish(&Summary {
             locks: self.locks.as_ref().map(|locks| locks.summary(&tally.totals, self.hangs.unwatched_waits())),
             events: judged.map(|judged| verdicts::summary(&self.spec, judged, &coverage, &self.optional_specs)),

@@ -3,6 +3,7 @@
 mod cast;
 mod feed;
 mod held;
+mod limited;
 mod origin;
 #[cfg(test)]
 mod tests;
@@ -16,6 +17,7 @@ use language::reaction::Reaction;
 use language::spec::{EventId, Spec};
 use monitor_core::{Answer, BlindSpot, Kind, Monitor, Record, Verdict};
 
+use crate::memory::{self, MonitorKeeper};
 use crate::races::Races;
 use crate::reactions::{self, Culprit, Reactor, Source};
 use crate::report::{Deed, Estimated, Fate, LiveViolation, Place, Reporter, answer_line};
@@ -53,6 +55,8 @@ pub struct Judge {
     unfolded: Vec<u64>,
     stacks: Stacks,
     refusals: Refusals,
+    /// Only for `--max-memory`.
+    keeper: Option<MonitorKeeper>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -93,6 +97,7 @@ impl Judge {
         };
         Self {
             spec: Arc::clone(spec),
+            keeper: MonitorKeeper::new(&mut monitor),
             monitor,
             races: Races::new(spec),
             cast: Cast::default(),
@@ -118,7 +123,11 @@ impl Judge {
             if matches!(first.what, Happening::Event { .. } | Happening::Holding { .. }) {
                 self.update_expectations();
             }
-            let others = self.take_events(rest, batch);
+            let others = if self.keeper.is_some() {
+                self.take_events_in_steps(rest, batch)
+            } else {
+                self.take_events(rest, batch)
+            };
             // What follows may take away a process or a thread that they name.
             self.report();
             let Some((entry, later)) = others.split_first() else { break };
@@ -130,6 +139,7 @@ impl Judge {
             self.follow(entry);
         }
         self.report();
+        self.keep_within_limit(batch.entries.len());
         self.transcript.iter_mut().for_each(Transcript::flush);
     }
 
@@ -295,6 +305,8 @@ impl Judge {
             self.monitor.finish();
         }
         self.report();
+        MonitorKeeper::account(&mut self.monitor);
+        memory::tell(|caveat| self.reporter.caveat(caveat));
         self.reactor.finish();
         self.transcript.iter_mut().for_each(Transcript::finish);
         self.answer(Monitor::answers);

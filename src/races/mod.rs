@@ -4,8 +4,10 @@ mod intake;
 mod occurrence;
 mod process;
 mod rules;
+mod shedding;
 mod views;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use agent::{Batch, Happening, Held, ProcessKey, Program, Stacks, ThreadId, Threading};
@@ -14,6 +16,7 @@ use language::spec::{EventId, Spec};
 use lock_graph::{Hold, Place, Race};
 use monitor_core::Time;
 
+use crate::memory::Meter;
 use crate::properties::Cast;
 use crate::report::{Caveat, Reporter, list};
 use intake::{Intake, Raised};
@@ -38,6 +41,9 @@ pub struct Races {
     bare: Vec<bool>,
     has_gap: bool,
     has_given_up: bool,
+    meter: Meter,
+    /// The rules that have lost accesses to the limit on memory.
+    shed: BTreeSet<usize>,
 }
 
 impl Races {
@@ -53,6 +59,8 @@ impl Races {
             bare: vec![false; spec.events.len()],
             has_gap: false,
             has_given_up: false,
+            meter: Meter::default(),
+            shed: BTreeSet::new(),
         })
     }
 
@@ -133,7 +141,10 @@ impl Races {
     /// Whether a property, given by its index, would have been found violated if it was.
     pub fn has_seen_all(&self, property: usize) -> bool {
         let mut events = self.spec.properties[property].alphabet.iter().map(|pattern| pattern.event.0);
-        !self.has_gap && !self.has_given_up && !events.any(|event| self.unseen[event] || self.bare[event])
+        !self.has_gap
+            && !self.has_given_up
+            && !self.has_shed(property)
+            && !events.any(|event| self.unseen[event] || self.bare[event])
     }
 }
 

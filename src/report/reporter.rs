@@ -19,6 +19,7 @@ use super::repeats::RawRepeats;
 use super::resolver::Resolver;
 use super::{Caveat, Deed, Format, LockFinding, Outcome, RaceFinding, Summary, Suspect, Trial};
 use crate::locks::classes::{Judge, Said, Settings, Task};
+use crate::memory;
 use crate::mutex::lock;
 use crate::spool::Backlog;
 
@@ -85,7 +86,7 @@ impl Reporter {
 
     /// Whether the reader of a spooled report is so far behind that it must be sent no more [`Self::lines`].
     pub fn is_backed_up(&self) -> bool {
-        self.backlog.as_ref().is_some_and(|backlog| backlog.bytes() >= MOST_UNREAD)
+        self.backlog.as_ref().is_some_and(|backlog| backlog.bytes() >= memory::share(16, MOST_UNREAD))
     }
 
     /// Queues a finding, which is dropped if it repeats an earlier one.
@@ -267,6 +268,7 @@ fn report(messages: Receiver<Message>, printer: &Mutex<Printer>, settings: Setti
             Message::BeginProfile(least) => profile.least = Some(least),
             Message::Samples(layout, samples) => profile.add(&layout, samples, &mut resolver),
         }
+        memory::tell(|caveat| lock(printer).caveat(&caveat));
         lock(printer).flush();
     }
     lock(printer).profile(profile);

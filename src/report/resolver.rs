@@ -10,6 +10,7 @@ use symbols::{Address, DataName, Module, NoLocation, Symbolizer};
 use super::finding::{Frame, ModuleAddress};
 use super::lock_names;
 use crate::locks::classes::ModuleClasses;
+use crate::memory::DwarfAllowance;
 
 /// A build may run thousands of programs, so all is forgotten at this many modules.
 const MOST_MODULES: usize = 64;
@@ -52,6 +53,7 @@ const LIBRARY_PREFIXES: &[&str] = &[
 pub struct Resolver {
     /// Each entry keeps its module alive, so no other module gets that key.
     modules: HashMap<*const Module, Known>,
+    allowance: DwarfAllowance,
 }
 
 struct Known {
@@ -121,11 +123,13 @@ impl Resolver {
 
     fn known(&mut self, module: &Arc<Module>) -> &mut Known {
         let key = Arc::as_ptr(module);
-        if self.modules.len() >= MOST_MODULES && !self.modules.contains_key(&key) {
-            self.modules.clear();
+        if !self.modules.contains_key(&key)
+            && (self.modules.len() >= MOST_MODULES || self.allowance.must_clear_for(module))
+        {
+            (self.modules, self.allowance) = Default::default();
         }
         self.modules.entry(key).or_insert_with(|| Known {
-            symbolizer: Symbolizer::new(Arc::clone(module)),
+            symbolizer: self.allowance.symbolizer(module),
             is_runtime: is_runtime(module),
             frames: HashMap::default(),
             classes: ModuleClasses::default(),

@@ -9,6 +9,7 @@ use super::outcome::{count, list};
 use super::printer::Conclusion;
 use super::properties::Repeated;
 use super::{Estimated, Outcome, escape, estimates};
+use crate::memory;
 
 /// The text names at most this many modules.
 const MOST_MODULES: usize = 4;
@@ -96,9 +97,11 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 impl Conclusion for Summary {
     fn json(&self, outcome: &Outcome) -> String {
-        let of_locks =
-            (!self.has_attached && self.doubt().is_none() && self.acquisitions() > 0 && outcome.caveats == 0)
-                .then_some(Verdict::True);
+        let of_locks = (!self.has_attached
+            && self.doubt().is_none()
+            && self.acquisitions() > 0
+            && outcome.caveats == memory::caveats_beside_locks())
+        .then_some(Verdict::True);
         let of_locks = self.locks.iter().flat_map(|locks| &locks.properties).map(|name| (name, of_locks));
         let of_events = self.events.iter().flat_map(|events| &events.verdicts).map(|(name, verdict)| (name, *verdict));
         let word = |verdict: Option<Verdict>| verdict.map_or_else(|| "unknown".into(), |verdict| verdict.to_string());
@@ -139,6 +142,7 @@ impl Conclusion for Summary {
             estimates::add_to(&mut fields, events.estimates.iter().map(|(name, it)| (name.as_str(), it)));
             events.picked.iter().for_each(|picked| fields["specs"] = json!(picked));
         }
+        memory::add_to(&mut fields);
         outcome.summary(fields)
     }
 
@@ -193,6 +197,7 @@ impl Conclusion for Summary {
         if !self.unwatched_waits().is_empty() {
             lines.push(format!("threads waited on futexes of no watched lock in {}", list(self.unwatched_waits())));
         }
+        lines.extend(memory::lines());
         lines.push(clauses.join("; "));
         lines.iter().map(|line| format!("rvtrace: {}\n", escape::for_terminal(line))).collect()
     }

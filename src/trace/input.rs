@@ -7,9 +7,12 @@ use flate2::bufread::MultiGzDecoder;
 
 use super::ahead::Ahead;
 use super::{Fault, LONGEST_RECORD};
+use crate::memory;
 
 /// Enough to pay for waking a thread, and little enough to stay in the cache.
 const CHUNK_BYTES: usize = 96 << 10;
+/// Under a limit on memory it is one part in so many, since the monitor can shed only between chunks.
+const CHUNK_PART: usize = 4096;
 
 /// Each line has its line break. Nothing follows a fault.
 pub fn chunks(source: impl Read + Send + 'static) -> io::Result<Ahead<Result<String, Fault>>> {
@@ -23,7 +26,7 @@ pub fn chunks(source: impl Read + Send + 'static) -> io::Result<Ahead<Result<Str
 
 fn decoded(source: impl Read + 'static) -> io::Result<Box<dyn BufRead>> {
     fn buffered(source: impl Read + 'static) -> Box<dyn BufRead> {
-        Box::new(BufReader::with_capacity(CHUNK_BYTES, source))
+        Box::new(BufReader::with_capacity(memory::share(CHUNK_PART, CHUNK_BYTES), source))
     }
     let (magic, bytes) = peek(buffered(source))?;
     let (mark, text) = peek(match magic[..] {

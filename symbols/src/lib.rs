@@ -13,6 +13,7 @@ mod elf;
 mod entries;
 mod epilogues;
 mod fields;
+mod footprint;
 mod index;
 mod instances;
 mod joins;

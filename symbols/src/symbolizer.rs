@@ -97,6 +97,11 @@ impl Symbolizer {
         Self { module, dwarf: OnceCell::new(), lines: OnceCell::new(), entries, objects, index: None, readings }
     }
 
+    /// One that never reads DWARF, as if the module had none.
+    pub fn without_dwarf(module: Arc<Module>) -> Self {
+        Self { dwarf: None.into(), lines: Err(NoLocation::NotRead).into(), ..Self::new(module) }
+    }
+
     /// The functions at `address`: the inlined ones from the innermost, then the one that holds them. Never empty.
     pub fn frames(&self, address: Address) -> Vec<Frame> {
         let mut frames =

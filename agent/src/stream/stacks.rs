@@ -10,6 +10,8 @@ use crate::mutex::lock;
 
 /// Past this many, a new stack keeps only its innermost frame.
 const MOST_WHOLE: usize = 1 << (StackId::BITS - 1);
+/// What a stack takes beside its frames, with its places in the list and the table.
+const OVERHEAD: usize = 112;
 /// A frame is the number of its module, from 1, above its address there.
 const ADDRESS_BITS: u32 = 47;
 /// Stands between the frames of an event and its [`TimedLock`]. No process can map this address.
@@ -65,6 +67,9 @@ struct Table {
     stacks: Vec<Arc<[u64]>>,
     ids: HashMap<Arc<[u64]>, StackId>,
     scratch: Vec<u64>,
+    /// About how much memory the stacks have, and whether new ones must be short for that reason.
+    bytes: usize,
+    is_short: bool,
 }
 
 impl Stacks {
@@ -96,6 +101,12 @@ impl Stacks {
         table.complete(layout, [LOCK_FOLLOWS, variable].into_iter().chain(taken_at))
     }
 
+    /// If they have so many bytes, each new one keeps only its innermost frame. Returns whether that begins now.
+    pub fn shorten_past(&self, bytes: usize) -> bool {
+        let table = &mut *self.table();
+        table.bytes >= bytes && !std::mem::replace(&mut table.is_short, true)
+    }
+
     fn table(&self) -> MutexGuard<'_, Table> {
         lock(&self.0)
     }
@@ -109,7 +120,7 @@ impl Table {
                 layout.locate(address).map_or((0, address), |(loaded, at)| (self.module_number(&loaded.module), at.0));
             self.scratch.push(module << ADDRESS_BITS | (address % (1 << ADDRESS_BITS)));
         }
-        if self.stacks.len() >= MOST_WHOLE && !self.ids.contains_key(&self.scratch[..]) {
+        if (self.is_short || self.stacks.len() >= MOST_WHOLE) && !self.ids.contains_key(&self.scratch[..]) {
             self.scratch.truncate(1);
         }
         self.ids.get(&self.scratch[..]).copied().unwrap_or_else(|| self.add())
@@ -137,6 +148,7 @@ impl Table {
             return StackId::UNKNOWN;
         }
         let frames: Arc<[u64]> = self.scratch[..].into();
+        self.bytes += size_of_val(&*frames) + OVERHEAD;
         self.stacks.push(frames.clone());
         let id = StackId(self.stacks.len() as u32);
         self.ids.insert(frames, id);

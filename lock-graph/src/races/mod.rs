@@ -5,6 +5,7 @@
 //! pairs, and uses that set only to skip sites. An access that repeats an earlier one of its thread costs a look-up.
 
 mod guards;
+mod shedding;
 mod site;
 
 use std::cell::LazyCell;
@@ -112,7 +113,7 @@ impl<T: Clone> Races<T> {
         let sites = &mut sides[own];
         let place = sites.binary_search_by_key(&name, |site| site.name).unwrap_or_else(|place| {
             sites.reserve_exact(1);
-            sites.insert(place, Site::new(name, guards));
+            sites.insert(place, Site::new((rule, name), guards));
             place
         });
         let is_repeat = sites[place].standing_for(thread, segment, guards).map(|summary| summary.time = time).is_some();

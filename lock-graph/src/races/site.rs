@@ -29,6 +29,7 @@ pub struct Summary<T> {
 }
 
 pub struct Site<T> {
+    pub rule: usize,
     pub name: u64,
     /// The locks of every access so far, which is Eraser's set of candidates.
     pub common: Vec<Guard>,
@@ -41,8 +42,15 @@ pub struct Site<T> {
 }
 
 impl<T> Site<T> {
-    pub fn new(name: u64, guards: &[Guard]) -> Self {
-        Self { name, common: guards.into(), summaries: Vec::with_capacity(1), is_sampled: false, crowd: LEAST_CROWD }
+    pub fn new((rule, name): (usize, u64), guards: &[Guard]) -> Self {
+        Self {
+            rule,
+            name,
+            common: guards.into(),
+            summaries: Vec::with_capacity(1),
+            is_sampled: false,
+            crowd: LEAST_CROWD,
+        }
     }
 
     fn range_of(&self, thread: ThreadId) -> Range<usize> {

@@ -174,6 +174,10 @@ impl<B: Body> Body for Aggregated<B> {
         }
     }
 
+    fn bytes(&self, state: &Self::State) -> usize {
+        self.inner.bytes(&state.inner) + state.tallies.iter().map(Tally::bytes).sum::<usize>()
+    }
+
     fn trace(&self, state: &Self::State, hold: &mut dyn FnMut(Atom)) {
         self.inner.trace(&state.inner, hold);
     }

@@ -28,6 +28,10 @@ impl Tally {
         self.count == 0 && self.samples.is_empty()
     }
 
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>() + self.samples.capacity() * size_of::<(Time, Number)>()
+    }
+
     /// The last time at which a window that has an end still has a sample.
     pub fn lasts_until(&self, window: Interval) -> Option<Time> {
         self.samples.back().filter(|_| window.to != i64::MAX).map(|(time, _)| Time(time.0.saturating_add(window.to)))

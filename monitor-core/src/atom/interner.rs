@@ -25,6 +25,15 @@ enum Large {
 }
 
 impl Large {
+    /// With its place in the table.
+    fn bytes(&self) -> usize {
+        match self {
+            Self::Vacant => 0,
+            Self::Text(text) if text.is_heap_allocated() => size_of::<Self>() + 32 + text.capacity(),
+            _ => size_of::<Self>() + 16,
+        }
+    }
+
     fn hash(&self, hasher: &RandomState) -> u64 {
         match self {
             Self::Text(text) => hasher.hash_one(text.as_str()),
@@ -157,6 +166,22 @@ impl Atoms {
     pub fn pin(&mut self) {
         self.pinned = self.values.len();
         self.next_collection = self.pinned + FEWEST_COLLECTED;
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.values.iter().map(Large::bytes).sum()
+    }
+
+    /// Those of the values that `trace` names.
+    pub fn bytes_of(&self, trace: impl FnOnce(&mut dyn FnMut(Atom))) -> usize {
+        let (mut is_counted, mut bytes) = (vec![false; self.values.len()], 0);
+        if self.values.len() > self.pinned {
+            trace(&mut |atom| {
+                let new = atom.interned_at().filter(|&place| !std::mem::replace(&mut is_counted[place], true));
+                bytes += new.map_or(0, |place| self.values[place].bytes());
+            });
+        }
+        bytes
     }
 
     pub fn is_collection_due(&self) -> bool {

@@ -96,14 +96,14 @@ impl Blindness {
     }
 
     /// The derived events that are among these or depend on them.
-    fn downstream(&self, events: &[EventId]) -> Vec<EventId> {
+    pub fn downstream(&self, events: &[EventId]) -> Vec<EventId> {
         let depends = |(own, upstream): &&(_, BTreeSet<_>)| events.iter().any(|it| it == own || upstream.contains(it));
         self.upstream.iter().filter(depends).map(|it| it.0).collect()
     }
 }
 
 /// Whether it judges each event by that event alone.
-fn is_memoryless(property: &Property) -> bool {
+pub fn is_memoryless(property: &Property) -> bool {
     let is_one_event = |regex: &Regex| matches!(regex, Regex::Event(_));
     let has_no_memory = match &property.body {
         Body::Rules(rules) => rules.facts.is_empty(),

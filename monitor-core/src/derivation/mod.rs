@@ -6,9 +6,9 @@
 mod blindness;
 mod emitted;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 
-pub use blindness::Blindness;
+pub use blindness::{Blindness, is_memoryless};
 pub use emitted::{Arguments, Emitted};
 use language::spec::{EventId, Spec};
 use language::value::Literal;
@@ -45,6 +45,8 @@ pub struct Derivation {
     pub queue: VecDeque<(Emitted, usize)>,
     /// Those that have yet to be asked for, if they are wanted.
     pub kept: Option<Vec<Derived>>,
+    /// The properties that go on being judged, though shedding keeps some derived events from them.
+    pub doubted: BTreeSet<usize>,
 }
 
 impl Derivation {
@@ -60,6 +62,7 @@ impl Derivation {
             blindness,
             queue: VecDeque::new(),
             kept: None,
+            doubted: BTreeSet::new(),
         })))
     }
 }

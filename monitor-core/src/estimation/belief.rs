@@ -34,6 +34,11 @@ enum State {
 }
 
 impl Belief {
+    /// What it has on the heap.
+    pub fn bytes(&self) -> usize {
+        if let State::Weights(weights) = &self.state { size_of_val(&weights[..]) } else { 0 }
+    }
+
     /// That of all the slices of a process, before it has begun.
     pub fn at_start(dynamics: &Dynamics) -> Self {
         let mut weights = vec![0.0; dynamics.source() + 1];

@@ -81,6 +81,18 @@ impl Estimator {
         self.properties.iter_mut().map(estimate).collect()
     }
 
+    /// About how much memory it has for a property.
+    pub fn bytes(&self, property: usize) -> usize {
+        let runs = self.properties[property].iter().flat_map(|follower| follower.processes.values());
+        runs.map(|run| run.slices.bytes(Belief::bytes)).sum()
+    }
+
+    pub fn shed(&mut self, property: usize) {
+        if self.properties[property].is_ok() {
+            self.properties[property] = Err(NoEstimate::Shed);
+        }
+    }
+
     /// A property is given up if `work` returns false.
     fn each(&mut self, mut work: impl FnMut(&mut Follower) -> bool) {
         for property in &mut self.properties {

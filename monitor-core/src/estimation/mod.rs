@@ -50,4 +50,6 @@ pub enum NoEstimate {
     NotLearned,
     #[error("events are missing, and nothing says how many or where")]
     Uncounted,
+    #[error("its slices were shed to save memory")]
+    Shed,
 }

@@ -8,6 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use super::contexts::Contexts;
 use crate::atom::Atom;
 use crate::body::Moment;
+use crate::shedding::hashed;
 
 /// Below this many, no slice is forgotten.
 const FEWEST_SWEPT: usize = 1 << 15;
@@ -86,6 +87,11 @@ impl<S> Population<S> {
             }
         }
         self.next_sweep = FEWEST_SWEPT.max(2 * self.slices.len());
+    }
+
+    pub fn bytes(&self, of_slice: impl Fn(&S) -> usize) -> usize {
+        let tables = hashed::<usize>(self.slices.capacity()) + hashed::<(Key, [usize; 7])>(self.by_part.capacity());
+        tables + self.slices.values().map(|slice| size_of::<(u64, Key, S)>() + of_slice(slice)).sum::<usize>()
     }
 
     pub fn trace(&self, hold: &mut dyn FnMut(Atom)) {

@@ -4,6 +4,7 @@ use language::formula::Interval;
 use smallvec::SmallVec;
 
 use crate::Time;
+use crate::shedding::spilled;
 
 /// The times at which the right side of a `since` held, with the left side holding ever after; as few as its bounds need.
 #[derive(Debug, Default, PartialEq)]
@@ -76,6 +77,10 @@ impl Cell {
     #[inline]
     pub fn only(&self) -> Option<Time> {
         self.0.first().copied()
+    }
+
+    pub fn bytes(&self) -> usize {
+        spilled(&self.0)
     }
 
     /// A number that only equal cells have.

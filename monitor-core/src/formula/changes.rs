@@ -12,6 +12,7 @@ use super::memory::{Cells, FIRST_SWEEP, Memory};
 use super::plans::{Plan, Plans};
 use crate::Time;
 use crate::atom::Atom;
+use crate::shedding::claim;
 use crate::table::{Change, EVERYTHING, Judge, Key, Seed, Table, Topics};
 
 /// A change to the cells of all the assignments that extend a key. A later one may undo a part of it.
@@ -104,6 +105,7 @@ impl Evaluator<'_> {
             if operation != Operation::NONE
                 && (!plan.is_watched || self.memories[index].cell(key).is_changed_by(operation, plan.bounds))
             {
+                claim(size_of::<Write>());
                 writes.push(Write { plan: index, key: key.clone(), effect: Effect::Apply(operation) });
             }
             return;
@@ -122,6 +124,7 @@ impl Evaluator<'_> {
         if needs_rows {
             self.memories[index].unlike(key, &old, splits);
         }
+        claim(size_of::<Write>());
         writes.extend(is_overwritten.then(|| Write { plan: index, key: key.clone(), effect: Effect::Assign(new) }));
         if splits.len() > start + 1 {
             splits[start..].sort_unstable();

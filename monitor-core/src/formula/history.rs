@@ -53,6 +53,10 @@ impl History {
         self.events.push_back(Remembered { event: moment.event, arguments, time: moment.time });
     }
 
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>() + self.events.capacity() * size_of::<Remembered>() + size_of_val(&self.changed[..])
+    }
+
     pub fn trace(&self, hold: &mut dyn FnMut(Atom)) {
         let carried = self.events.iter().flat_map(|remembered| &remembered.arguments);
         let changed = self.changed.iter().flat_map(|(_, key, _)| key.values());

@@ -58,6 +58,14 @@ impl Memory {
         );
     }
 
+    pub fn bytes(&self) -> usize {
+        size_of::<Self>()
+            + match self {
+                Self::Plain(cell) => cell.bytes(),
+                Self::Keyed(keyed) => size_of_val(&**keyed) + keyed.0.bytes(Cell::bytes),
+            }
+    }
+
     pub fn trace(&self, hold: &mut dyn FnMut(Atom)) {
         if let Self::Keyed(keyed) = self {
             keyed.0.rows().flat_map(|row| keyed.0.values(row)).copied().for_each(hold);

@@ -15,6 +15,7 @@ use crate::atom::Atom;
 use crate::body::Moment;
 use crate::log::Mark;
 use crate::scope::Scope;
+use crate::shedding::{sorted, spilled};
 
 /// Up to this many are all advanced at every event. Debug builds index early, so that tests meet it.
 const FEW: usize = if cfg!(debug_assertions) { 2 } else { 6 };
@@ -115,6 +116,14 @@ impl PartialEq for Pool {
 }
 
 impl Pool {
+    pub fn bytes(&self) -> usize {
+        let asleep = self.sleepers.as_ref().map_or(0, |sleepers| {
+            sorted::<(u64, Obligation, [Tag; 3])>(sleepers.all.len()) + sorted::<(Tag, u64)>(sleepers.tags.len())
+        });
+        let own: usize = self.iter().map(|it| spilled(&it.values) + it.residual.bytes()).sum();
+        self.awake.capacity() * size_of::<Obligation>() + asleep + own
+    }
+
     #[inline]
     pub fn len(&self) -> usize {
         self.awake.len() + self.sleepers.as_ref().map_or(0, |sleepers| sleepers.all.len())

@@ -9,6 +9,7 @@ use language::property::VariableId;
 use super::nodes::NodeId;
 use crate::Time;
 use crate::atom::Atom;
+use crate::shedding::sorted;
 
 /// Stands for infinitely many in a count.
 pub const INFINITE: u64 = u64::MAX - 1;
@@ -72,6 +73,21 @@ impl Hash for Cases {
 }
 
 impl Residual {
+    /// What it has on the heap.
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::Known(_) | Self::Waiting(_) => 0,
+            Self::Junction(_, parts) => size_of_val(&parts[..]) + parts.iter().map(Self::bytes).sum::<usize>(),
+            Self::Cases(cases) => {
+                let parts: usize = cases.open.values().chain([&cases.others]).map(Self::bytes).sum();
+                size_of::<Cases>()
+                    + sorted::<(Atom, Self)>(cases.open.len())
+                    + sorted::<Atom>(cases.closed.len())
+                    + parts
+            }
+        }
+    }
+
     pub fn next(node: NodeId, stage: Stage, is_strong: bool) -> Self {
         Self::Waiting(Waiting { node, stage, is_negated: false, is_strong })
     }

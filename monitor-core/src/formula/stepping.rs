@@ -236,6 +236,11 @@ impl Body for Interpreter {
         self.lookups.warm(&state.memories, log, records);
     }
 
+    fn bytes(&self, state: &State) -> usize {
+        let memories: usize = state.memories.iter().map(|memory| memory.bytes()).sum();
+        memories + state.pool.bytes() + state.history.as_ref().map_or(0, |history| history.bytes())
+    }
+
     fn trace(&self, state: &State, hold: &mut dyn FnMut(Atom)) {
         state.memories.iter().for_each(|memory| memory.trace(hold));
         state.history.iter().for_each(|history| history.trace(hold));

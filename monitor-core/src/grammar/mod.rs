@@ -29,6 +29,7 @@ use crate::atom::Atom;
 use crate::automaton::assumption_graph;
 use crate::body::{Body, Cause, Failure, Turn};
 use crate::refusal::Budget;
+use crate::shedding::spilled;
 use crate::table::{Mask, Topics};
 use crate::{Outlook, Refused, Verdict};
 
@@ -248,6 +249,17 @@ impl Body for Recogniser {
 
     fn number(&self, parses: &Parses) -> Option<usize> {
         parses.settled.map(|verdict| 1 + verdict as usize).or_else(|| (*parses == self.start.0).then_some(0))
+    }
+
+    fn bytes(&self, parses: &Parses) -> usize {
+        let mut bytes = spilled(&parses.frames);
+        descend(&parses.frames, |frame| {
+            // Beside a level are its counts of references, and the allocator's header.
+            bytes += frame.below.as_ref().map_or(0, |level| size_of_val(&**level) + 32 + spilled(&level.callers));
+            bytes += size_of_val(frame.locals.all());
+            true
+        });
+        bytes
     }
 
     fn trace(&self, parses: &Parses, hold: &mut dyn FnMut(Atom)) {

@@ -17,6 +17,7 @@ use crate::automaton::{HOLDS, Move, Next};
 use crate::body::{Body, Cause, Failure, Turn};
 use crate::formula::Evaluator;
 use crate::machine::{GuardedMachine, Rule};
+use crate::shedding::spilled;
 use crate::table::{Mask, Topics};
 
 type Values = SmallVec<[Atom; 2]>;
@@ -198,6 +199,11 @@ impl Body for LateMachine {
     fn interests(&self, state: &State) -> Topics {
         let State::Open(members) = state else { return 0 };
         members.iter().fold(0, |topics, &(at, _)| topics | self.exact.interests[at])
+    }
+
+    fn bytes(&self, state: &State) -> usize {
+        let State::Open(members) = state else { return 0 };
+        spilled(members) + members.iter().map(|(_, values)| spilled(values)).sum::<usize>()
     }
 
     fn trace(&self, state: &State, hold: &mut dyn FnMut(Atom)) {

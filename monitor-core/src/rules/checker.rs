@@ -177,6 +177,21 @@ impl Checker for RuleChecker {
         self.processes.values().flat_map(|process| &process.facts).map(Facts::len).sum()
     }
 
+    fn bytes(&self) -> usize {
+        let of_process = |Process { facts, tally, .. }: &Process| {
+            facts.iter().map(Facts::bytes).chain(tally.iter().map(|tally| tally.bytes())).sum::<usize>()
+        };
+        self.processes.values().map(of_process).sum()
+    }
+
+    fn running(&self) -> Vec<(Option<i64>, Sight)> {
+        self.processes.iter().map(|(&key, process)| (key, process.sight)).collect()
+    }
+
+    fn has_failed(&self) -> bool {
+        self.has_failed
+    }
+
     fn trace(&self, hold: &mut dyn FnMut(Atom)) {
         for Process { facts, tally, .. } in self.processes.values() {
             facts.iter().for_each(|facts| facts.trace(hold));

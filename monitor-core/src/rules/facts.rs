@@ -8,6 +8,7 @@ use hashbrown::hash_table::Entry;
 
 use crate::Time;
 use crate::atom::Atom;
+use crate::shedding::hashed;
 use crate::table::FEWEST_WARMED;
 
 pub type Row = u32;
@@ -163,6 +164,13 @@ impl Facts {
         }
         fact.fill(Atom::VACANT);
         self.vacant.push(row);
+    }
+
+    pub fn bytes(&self) -> usize {
+        let of_index = |index: &Index| hashed::<(Row, u32)>(index.heads.capacity()) + size_of_val(&index.links[..]);
+        size_of_val(&self.values[..])
+            + size_of_val(&self.sources[..])
+            + self.indexes.iter().map(of_index).sum::<usize>()
     }
 
     pub fn trace(&self, hold: &mut dyn FnMut(Atom)) {

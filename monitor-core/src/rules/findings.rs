@@ -55,6 +55,9 @@ impl Reporter<'_, '_> {
 
     /// `values` are by variable, and `last` is the event that fails.
     fn report(&mut self, values: &[Atom], used: &[Place], last: Option<EventId>, say: impl FnOnce(&Self) -> String) {
+        if self.context.world.ration.is_spent(self.index) {
+            return;
+        }
         let Context { log, end, is_ending, .. } = *self.context;
         let record = end.checked_sub(1).map(|number| log.record(number)).filter(|_| !is_ending);
         let origin_of = |event| record.filter(|_| event > EventId::SHUTDOWN).map_or(0, |record| record.origin);
@@ -93,6 +96,7 @@ impl Reporter<'_, '_> {
             witness,
             sites,
         };
+        self.context.world.ration.spend(self.index);
         self.context.violations.push((end, violation));
     }
 

@@ -10,6 +10,10 @@ use super::terms;
 use crate::atom::Atom;
 use crate::derivation::Emitted;
 use crate::formula::{Evaluator, Expression};
+use crate::shedding::claim;
+
+/// About what a fact takes while it waits to be added, and then in its store.
+const ADDED_BYTES: usize = 192;
 
 /// A fact, by its kind and row.
 pub type Place = (usize, Row);
@@ -119,6 +123,7 @@ impl<'a> Firing<'a, '_> {
             }
         }
         for (action, (kind, arguments)) in rule.adds.iter().enumerate() {
+            claim(ADDED_BYTES);
             let Effects { added, values, .. } = &mut *self.effects;
             let start = values.len();
             values.extend(arguments.iter().map_while(|expression| value(self.evaluator, expression)));
@@ -135,6 +140,7 @@ impl<'a> Firing<'a, '_> {
 
     #[cold]
     fn fail(&mut self, is_undefined: bool) {
+        claim(4 * size_of::<Fault>());
         let all = self.evaluator.scope.values().iter().enumerate();
         let values =
             all.map(|(id, &value)| if self.rule.bound >> id & 1 != 0 { value } else { Atom::UNBOUND }).collect();

@@ -8,6 +8,7 @@ use language::property::Quantifier;
 
 use crate::alphabet::Matcher;
 use crate::atom::Atom;
+use crate::shedding::{hashed, sorted};
 use crate::slicer::is_enough;
 
 #[derive(Clone)]
@@ -29,6 +30,11 @@ impl Tally {
             seen: vec![IndexSet::default(); quantifiers.len()],
             failed: BTreeSet::new(),
         })
+    }
+
+    pub fn bytes(&self) -> usize {
+        let seen = self.seen.iter().map(|seen| seen.len() * size_of::<[u64; 2]>() + hashed::<usize>(seen.capacity()));
+        seen.sum::<usize>() + sorted::<[Atom; 5]>(self.failed.len())
     }
 
     pub fn see(&mut self, matchers: &[Matcher], arguments: &[Atom]) {

@@ -9,6 +9,7 @@ use super::slices::Slices;
 use super::{Context, Plan, Rehearsal, Slicer, worst};
 use crate::atom::Atom;
 use crate::body::{Body, Moment};
+use crate::shedding::Succession;
 use crate::{Answer, BlindSpot, Time, Verdict};
 
 /// A property that is being checked, whatever its engine.
@@ -27,7 +28,17 @@ pub trait Checker: Send {
         Vec::new()
     }
     fn slices(&self) -> usize;
+    /// About how much memory it has, without its long values.
+    fn bytes(&self) -> usize;
+    /// The processes that it follows.
+    fn running(&self) -> Vec<(Option<i64>, Sight)>;
+    /// Whether it has found a violation.
+    fn has_failed(&self) -> bool;
     fn trace(&self, hold: &mut dyn FnMut(Atom));
+
+    fn succession(&mut self) -> Option<&mut Succession> {
+        None
+    }
 
     /// Whether the last record of the context would be a violation. Nothing changes but the time.
     fn rehearse(&mut self, _: Rehearsal, _: &mut Context<'_>) -> bool {
@@ -233,6 +244,22 @@ impl<B: Body> Checker for Slicer<B> {
     fn slices(&self) -> usize {
         let late = self.late.get().into_iter().flatten().map(|late| late.slices());
         self.processes.values().map(Slices::len).chain(late).sum()
+    }
+
+    fn bytes(&self) -> usize {
+        let late = self.late.get().into_iter().flatten().map(|late| late.bytes());
+        self.processes.values().map(|slices| slices.bytes(&self.plan)).chain(late).sum()
+    }
+
+    fn running(&self) -> Vec<(Option<i64>, Sight)> {
+        self.processes.iter().map(|(&process, slices)| (process, slices.sight)).collect()
+    }
+
+    fn has_failed(&self) -> bool {
+        let has_failed = |it: &Slices<B>| it.has_had_no_number || it.standing.verdict() == Some(Verdict::False);
+        self.ended == Some(Verdict::False)
+            || self.processes.values().any(has_failed)
+            || self.late.get().into_iter().flatten().any(|late| late.has_failed())
     }
 
     fn trace(&self, hold: &mut dyn FnMut(Atom)) {

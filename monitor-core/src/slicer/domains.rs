@@ -4,6 +4,7 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use crate::atom::Atom;
+use crate::shedding::hashed;
 use crate::table::{Key, Layout, Mask, slots};
 
 /// They are kept only for the `tracked` slots. A slice that lacks the value of any other cannot fail, so nothing ever
@@ -68,6 +69,10 @@ impl Domains {
             });
             layout.extend(key, values)
         })
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.values.iter().map(|known| known.len() * size_of::<[u64; 3]>() + hashed::<usize>(known.capacity())).sum()
     }
 
     pub fn trace(&self, hold: &mut dyn FnMut(Atom)) {

@@ -13,11 +13,16 @@ use super::matches::Matches;
 use super::stepper::{Action, Debts, Failed, Stepper};
 use super::{Plan, Slice};
 use crate::Time;
+use crate::aggregate::Tally;
 use crate::atom::Atom;
 use crate::body::{Body, Moment, World};
 use crate::log::Log;
 use crate::scope::Scope;
+use crate::shedding::{hashed, sorted};
 use crate::table::{Change, EVERYTHING, Key, Row, Seed, Table, slots};
+
+/// About what each slice of a query will need for its answer.
+const ANSWER_BYTES: usize = 256;
 
 pub struct Slices<B: Body> {
     pub(super) table: Table<Slice<B::State>>,
@@ -238,6 +243,19 @@ impl<B: Body> Slices<B> {
         }
         self.failed.sort_by_key(|(_, failed)| failed.marks[0]);
         self.report_ending(plan, context);
+    }
+
+    pub fn bytes(&self, plan: &Plan<B>) -> usize {
+        let answers = if plan.property.is_query() { self.table.len() * ANSWER_BYTES } else { 0 };
+        let lists = sorted::<(Time, Row)>(self.deadlines.len() + self.debtors.len())
+            + hashed::<[Atom; 5]>(self.standing.reported.capacity());
+        let shared: usize = self.scope.tallies.iter().map(Tally::bytes).sum();
+        self.table.bytes(|slice| plan.body.bytes(&slice.state))
+            + self.domains.bytes()
+            + self.debts.bytes()
+            + answers
+            + lists
+            + shared
     }
 
     pub fn trace(&self, plan: &Plan<B>, hold: &mut dyn FnMut(Atom)) {

@@ -8,6 +8,7 @@ use crate::atom::Atom;
 use crate::body::{Body, Cause, Failure, Moment, Turn, World};
 use crate::log::Mark;
 use crate::scope::Scope;
+use crate::shedding::claim;
 use crate::table::{Change, Judge, Key, Row, Table, Topics};
 
 /// A failure, with the events that led to it.
@@ -36,6 +37,10 @@ impl Debts {
             std::iter::successors(debt(latest), |(before, _)| debt(*before)).map(|(_, failed)| failed).collect();
         all.reverse();
         all
+    }
+
+    pub fn bytes(&self) -> usize {
+        size_of_val(&self.0[..])
     }
 
     pub fn trace(&self, hold: &mut dyn FnMut(Atom)) {
@@ -67,9 +72,20 @@ impl<B: Body> Stepper<'_, B> {
     pub fn end(&mut self, table: &Table<Slice<B::State>>, row: Row) {
         let (key, slice, mut failures) = (table.key(row), table.entry(row), Vec::new());
         self.plan.body.end(&slice.state, &mut self.turn(&key, Letter::default(), &mut failures));
-        self.failed.extend(
-            failures.into_iter().map(|failure| (key.clone(), Failed { failure, marks: slice.marks, last: None })),
-        );
+        for failure in failures {
+            if self.plan.reports_slice(failure.cause) {
+                self.queue(&key, Failed { failure, marks: slice.marks, last: None });
+            }
+        }
+    }
+
+    /// Has a failure reported after this step.
+    fn queue(&mut self, key: &Key, failed: Failed) {
+        let is_one_finding = self.plan.reports_slice(failed.failure.cause) && self.domains.is_complete(key);
+        if !(is_one_finding && self.world.ration.turns_away(self.plan.index, self.failed.len())) {
+            claim(size_of::<(Key, Failed)>());
+            self.failed.push((key.clone(), failed));
+        }
     }
 
     #[inline]
@@ -126,7 +142,7 @@ impl<B: Body> Stepper<'_, B> {
                 self.debts.0.push((slice.debt, failed.clone()));
                 slice.debt = self.debts.0.len() as u32;
             }
-            self.failed.push((key.clone(), failed));
+            self.queue(key, failed);
         }
     }
 }

@@ -7,6 +7,7 @@ use super::key::Mask;
 use super::keys::{Keys, Row};
 use crate::atom::Atom;
 use crate::monitor::BATCH;
+use crate::shedding::hashed;
 
 #[derive(Clone, Copy, Debug)]
 struct Link {
@@ -48,6 +49,10 @@ impl Index {
     #[inline]
     pub fn after(&self, row: Row) -> Row {
         self.link(row).after
+    }
+
+    pub fn bytes(&self) -> usize {
+        hashed::<Row>(self.heads.capacity()) + size_of_val(&self.links[..])
     }
 
     pub fn heads(&self) -> &HashTable<Row> {

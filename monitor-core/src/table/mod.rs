@@ -21,6 +21,7 @@ pub use update::{Change, Seed};
 pub use warm::FEWEST_WARMED;
 
 use crate::atom::Atom;
+use crate::shedding::hashed;
 
 /// Kinds of event, one bit each.
 pub type Topics = u64;
@@ -98,6 +99,15 @@ impl<E: Clone + Default> Table<E> {
 
     pub fn len(&self) -> usize {
         self.keys.len()
+    }
+
+    /// Vacant rows count too.
+    pub fn bytes(&self, of_entry: impl Fn(&E) -> usize) -> usize {
+        let of_group = |group: &Group| {
+            hashed::<Row>(group.rows.capacity()) + group.indexes.iter().map(Index::bytes).sum::<usize>()
+        };
+        let rows = self.entries.len() * (size_of::<E>() + self.keys.width() * size_of::<Atom>());
+        rows + self.groups.iter().map(of_group).chain(self.entries.iter().map(of_entry)).sum::<usize>()
     }
 
     pub fn rows(&self) -> impl Iterator<Item = Row> {

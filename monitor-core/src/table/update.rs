@@ -8,6 +8,10 @@ use smallvec::SmallVec;
 
 use super::{EVERYTHING, Group, Judge, Key, LIKENESSES, Mask, Row, Table, Topics, UNLIKE_ANY};
 use crate::atom::Atom;
+use crate::shedding::claim;
+
+/// About what a key takes while it is tried: in the queue, among those that have been tried, and as a row.
+const TRIAL_BYTES: usize = 4 * size_of::<Key>();
 
 /// Only bindings that extend a seed's key can change, and only if their entry cares about one of its topics.
 #[derive(Clone, Debug, Default)]
@@ -132,6 +136,7 @@ impl<E: Clone + Default> Table<E> {
             }
         }
         if !partials.is_empty() {
+            claim(partials.len() * TRIAL_BYTES);
             let joined =
                 partials.into_iter().filter_map(|(row, seed)| self.layout.join(&self.key(row), &seeds[seed].key));
             self.explore(joined.map(|key| (key, false)).collect(), seeds, change);
@@ -140,6 +145,7 @@ impl<E: Clone + Default> Table<E> {
 
     /// Gives keys rows of their own, with the entries that they have now.
     pub fn separate(&mut self, keys: impl Iterator<Item = Key>, judge: &impl Judge<E>) {
+        let keys = keys.inspect(|_| claim(TRIAL_BYTES));
         self.explore(keys.map(|key| (key, true)).collect(), &[], &mut Unchanged(judge));
     }
 
@@ -149,6 +155,7 @@ impl<E: Clone + Default> Table<E> {
         let (layout, mut splits) = (self.layout.clone(), Vec::new());
         self.is_untidy = true;
         while let Some((key, is_needed)) = queue.pop() {
+            claim(TRIAL_BYTES * if tried.len() == tried.capacity() { tried.len() } else { 1 });
             let own = self.find(&key);
             let is_done = |&was_kept: &bool| was_kept || !is_needed || own.is_some();
             if own.is_some() && key.mask() == self.total || tried.get(&key).is_some_and(is_done) {
@@ -190,6 +197,7 @@ impl<E: Clone + Default> Table<E> {
             |_, other, _| others.push(other),
         );
         others.retain(|&other| !judge.same(key, self.entry(row), self.entry(other)));
+        claim(others.len() * TRIAL_BYTES);
         queue.extend(others.into_iter().filter_map(|other| Some((self.layout.join(key, &self.key(other))?, true))));
     }
 

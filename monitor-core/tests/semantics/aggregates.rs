@@ -105,11 +105,16 @@ fn monitored(spec: &str, trace: &str) -> ([Violations; 2], Answers) {
     (violations, answers.collect())
 }
 
-fn run() -> Result<(), Failed> {
-    let (mut failures, mut late_failures, mut answered) = (0, 0, 0);
-    for seed in 0..200 * scale() {
-        let mut rng = Rng::with_seed(seed);
-        let (aggregate, bound) = (Aggregate::random(&mut rng), rng.i64(0..4) as f64);
+struct Case {
+    aggregate: Aggregate,
+    bound: f64,
+    spec: String,
+    events: Vec<Event>,
+}
+
+impl Case {
+    fn random(rng: &mut Rng) -> Self {
+        let (aggregate, bound) = (Aggregate::random(rng), rng.i64(0..4) as f64);
         let clauses = format!("for each x, y  let v = {aggregate}  alphabet a(x, _), b(y, _)");
         let spec = format!(
             "event a(x, n) event b(y, n)
@@ -124,10 +129,26 @@ fn run() -> Result<(), Failed> {
             second += rng.choice([0, 0, 0, 1, 1, 5]).unwrap();
             Event { is_a: rng.bool(), key: rng.i64(0..3), n: rng.i64(-8..16) as f64 / 4.0, second }
         }));
-        let written = |event: &Event| {
-            format!("{}({},{})@{} ", if event.is_a { "a" } else { "b" }, event.key, event.n, event.second)
-        };
-        let trace = String::from_iter(events.iter().map(written));
+        Self { aggregate, bound, spec, events }
+    }
+}
+
+fn written(event: &Event) -> String {
+    format!("{}({},{})@{} ", if event.is_a { "a" } else { "b" }, event.key, event.n, event.second)
+}
+
+/// A spec and a trace.
+pub fn case(rng: &mut Rng) -> (String, Vec<trace::Entry>) {
+    let Case { spec, events, .. } = Case::random(rng);
+    (spec, trace::parse(&String::from_iter(events.iter().map(written))))
+}
+
+fn run() -> Result<(), Failed> {
+    let (mut failures, mut late_failures, mut answered) = (0, 0, 0);
+    for seed in 0..200 * scale() {
+        let mut rng = Rng::with_seed(seed);
+        let Case { aggregate, bound, spec, events } = Case::random(&mut rng);
+        let (trace, second) = (String::from_iter(events.iter().map(written)), events[events.len() - 1].second);
 
         let mut expected = <[Violations; 2]>::default();
         for binding in VALUES.into_iter().flat_map(|x| VALUES.map(|y| [x, y])) {

@@ -73,6 +73,14 @@ fn memory_is_flat() -> Result<(), Failed> {
     Ok(())
 }
 
+/// A spec, with a property that needs all of one interval and a property that needs none, and a trace.
+pub fn case(random: &mut Rng) -> (String, Vec<trace::Entry>) {
+    let (definitions, events) = (definitions(random), events(random));
+    let name = &definitions[random.usize(..definitions.len())].name;
+    let properties = format!("property all {{ assert eventually {name}(..) }} property none {{ never {name}(..) }}");
+    (written(&definitions) + &properties, trace::parse(&Vec::from_iter(events.iter().map(record)).join(" ")))
+}
+
 fn record(Item { name, key, value, begin, .. }: &Item) -> String {
     format!("{name}({key},{value})@{}", begin.0)
 }

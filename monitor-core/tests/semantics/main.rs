@@ -2,7 +2,8 @@
 //!
 //! `cases` runs the files of `tests/cases`, `leucker` checks the laws of each `semantics`, and `differential`
 //! compares the monitor with the plain evaluators in `reference` on what `generate` makes up. `late` hides a part of
-//! each such trace from the monitor. `qtl` does as `differential` for DejaVu's files.
+//! each such trace from the monitor, and `shedding` has it forget.
+//! `qtl` does as `differential` for DejaVu's files.
 
 mod aggregates;
 mod agreement;
@@ -18,6 +19,7 @@ mod reactions;
 mod reference;
 mod rules;
 mod scopes;
+mod shedding;
 mod trace;
 mod witness;
 
@@ -34,6 +36,7 @@ fn main() -> ExitCode {
         qtl::trials(),
         reactions::trials(),
         scopes::trials(),
+        shedding::trials(),
     ]
     .into_iter()
     .flatten()

@@ -64,6 +64,11 @@ fn observe(spec: &Spec, trace: &[Entry], hidden: usize) -> Outcome {
     Outcome { derived: derived.collect(), violations }
 }
 
+/// A spec and a trace.
+pub fn case(random: &mut Rng) -> (String, Vec<Entry>) {
+    (spec(random), trace(random))
+}
+
 fn trace(random: &mut Rng) -> Vec<Entry> {
     let records = (0..random.usize(2..70)).map(|time| {
         let (name, count) = EVENTS[random.usize(..RECORDED)];

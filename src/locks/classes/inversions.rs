@@ -11,10 +11,13 @@ use super::Class;
 use super::classed::Classed;
 use super::hierarchy::Ranking;
 use super::nestings::Hold;
+use crate::memory::{self, Part};
 use crate::report::{Finding, Resolver, class_cycle, wording};
 
 /// Past this many holds, new nestings are dropped. Programs have far fewer ways to nest their classes.
 const MOST_HOLDS: usize = 1 << 15;
+/// About what a hold takes, with its share of its nesting and of the graph.
+const HOLD_BYTES: usize = 512;
 /// This many frames tell nestings apart.
 const FRAMES: usize = 4;
 /// The number of all locks that have no class. Nothing waits for them, but they may be gates.
@@ -58,6 +61,10 @@ impl Inversions {
         } else if self.holds >= MOST_HOLDS {
             self.has_dropped = true;
             return;
+        } else if (self.holds * HOLD_BYTES) as isize > memory::spare().max(memory::LEAST_SHED as isize) {
+            self.has_dropped = true;
+            let bytes = nesting.held.len() * HOLD_BYTES;
+            return memory::note(Part::Classes, bytes, || "an inversion of classes may be missed");
         }
         let held = Vec::from_iter(nesting.held.iter().map(|(hold, class)| self.hold(hold, class.as_deref())));
         let wanted = self.hold(&nesting.raw.wanted, Some(&nesting.wanted));

@@ -18,11 +18,13 @@ use super::samples::Samples;
 use super::sharing::Sharing;
 use super::threads::Threads;
 use super::{GRAPH_BYTES, Locks, Outside};
+use crate::memory::{self, GraphKeeper};
 use crate::report::{LockProblem, Taken};
 
 pub struct ProcessLocks {
     run: Arc<Locks>,
     graph: Graph,
+    keeper: GraphKeeper,
     threads: Threads,
     sharing: Sharing,
     code: Code,
@@ -50,6 +52,7 @@ impl ProcessLocks {
             nestings: Nestings::new(&run.reporter, process, run.has_hierarchy),
             run,
             graph,
+            keeper: GraphKeeper::default(),
             threads: Threads::default(),
             code: Code::new(&process.layout),
             scopes: Scopes::default(),
@@ -66,6 +69,11 @@ impl ProcessLocks {
     pub fn event(&mut self, process: &Process, thread: ThreadId, event: Event<'_>) {
         self.follow_layout(process);
         self.uncounted += 1;
+        if memory::is_limited() {
+            self.keeper.keep(&mut self.graph);
+            self.report_cycles(process);
+            memory::tell(|caveat| self.run.reporter.caveat(caveat));
+        }
         if self.scopes.take(self.graph.order(), thread, Threading::of(event)) {
             return;
         }

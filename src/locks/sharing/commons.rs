@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use lock_graph::{Cycle, Graph, Place, Step, ThreadId};
 
 use crate::locks::{GRAPH_BYTES, turnstile};
+use crate::memory::GraphKeeper;
 use crate::report::{CycleEdge, Latency, LockFinding, LockProblem, LockRef, Taken, ThreadRef};
 
 const SMALLEST_SWEEP: usize = 1024;
@@ -16,6 +17,7 @@ pub struct Commons {
     pub threads: HashMap<ThreadId, Participant>,
     /// Each as the last process to use it has it.
     pub locks: HashMap<Place, LockRef>,
+    keeper: GraphKeeper,
     last_thread: u32,
     sweep_at: usize,
 }
@@ -29,8 +31,8 @@ pub struct Participant {
 
 impl Default for Commons {
     fn default() -> Self {
-        let (threads, locks) = Default::default();
-        Self { graph: Graph::new(GRAPH_BYTES), threads, locks, last_thread: 0, sweep_at: SMALLEST_SWEEP }
+        let (threads, locks, keeper) = Default::default();
+        Self { graph: Graph::new(GRAPH_BYTES), threads, locks, keeper, last_thread: 0, sweep_at: SMALLEST_SWEEP }
     }
 }
 
@@ -42,6 +44,7 @@ impl Commons {
 
     /// The new cycles that go through several processes. Each process finds its own with all that it knows.
     pub fn take_findings(&mut self) -> Vec<LockFinding> {
+        self.keeper.keep(&mut self.graph);
         let cycles = self.graph.take_cycles().into_iter().filter(turnstile::is_news);
         let findings = cycles.filter_map(|cycle| self.finding(cycle)).collect();
         self.sweep_if_due();

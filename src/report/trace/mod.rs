@@ -87,6 +87,11 @@ impl<'s> TraceReport<'s> {
         self.printer.write(lines);
     }
 
+    pub fn caveat(&mut self, caveat: &Caveat) {
+        self.printer.caveat(caveat);
+        self.printer.flush();
+    }
+
     pub fn remark(&mut self, remark: &Caveat) {
         self.printer.remark(remark);
     }

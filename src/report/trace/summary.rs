@@ -3,6 +3,7 @@
 use monitor_core::Verdict;
 use serde_json::{Map, json};
 
+use crate::memory;
 use crate::report::outcome::count;
 use crate::report::printer::Conclusion;
 use crate::report::{Estimated, Outcome, estimates, for_terminal};
@@ -50,6 +51,7 @@ impl Conclusion for TraceSummary<'_> {
         let lost = lost.max(missing);
         let mut fields = json!({ "events": records, "undeclared": undeclared, "lost": lost, "verdicts": verdicts });
         estimates::add_to(&mut fields, self.properties.iter().map(|it| it.name).zip(self.estimates));
+        memory::add_to(&mut fields);
         outcome.summary(fields)
     }
 
@@ -79,7 +81,15 @@ impl Conclusion for TraceSummary<'_> {
         if self.census.undeclared > 0 {
             last += &format!(", {} of them undeclared: {}", self.census.undeclared, examples(&self.census.examples));
         }
-        self.properties.iter().enumerate().map(line).chain([last]).map(|line| for_terminal(&line) + "\n").collect()
+        let shed = memory::lines().into_iter().map(|line| format!("rvtrace: {line}"));
+        self.properties
+            .iter()
+            .enumerate()
+            .map(line)
+            .chain(shed)
+            .chain([last])
+            .map(|line| for_terminal(&line) + "\n")
+            .collect()
     }
 }
 

@@ -7,6 +7,7 @@ use smallvec::SmallVec;
 
 use super::span::{LEFT, Point, RIGHT, Region, Span};
 use crate::atom::Atom;
+use crate::shedding::spilled;
 
 pub type Values = SmallVec<[Atom; 2]>;
 
@@ -67,6 +68,11 @@ impl Shelf {
 }
 
 impl Group {
+    /// What it has on the heap.
+    pub fn bytes(&self) -> usize {
+        spilled(&self.made) + self.sides.iter().map(|shelf| shelf.parts.capacity() * size_of::<Part>()).sum::<usize>()
+    }
+
     /// Whether an interval that was made lies inside a span.
     pub fn has_made_inside(&self, span: Span) -> bool {
         let first = self.made.partition_point(|made| made.begin < span.begin);

@@ -7,6 +7,7 @@ mod maker;
 mod span;
 
 use foldhash::{HashMap, HashSet};
+use group::{Group, Values};
 use language::interval::{Link, Relation};
 use language::spec::{EventId, Spec};
 use maker::{Groups, Maker};
@@ -16,6 +17,7 @@ use span::{LEFT, Point, RIGHT, point, time_of};
 use crate::atom::{Atom, Atoms};
 use crate::body::World;
 use crate::log::Logged;
+use crate::shedding::hashed;
 use crate::{Refusal, Time};
 
 /// No sweep is worth starting for fewer new parts. Debug builds sweep early, so that tests meet it.
@@ -163,20 +165,58 @@ impl Intervals {
         all.for_each(|(maker, traits)| traits.has_stopped |= events.contains(&maker.recipe.event));
     }
 
+    /// Frees the parts of one. It goes on as after an unknown past, if it can and is made of events alone.
+    pub fn shed(&mut self, event: EventId) {
+        let Some(number) = self.number(event) else { return };
+        let traits = &mut self.traits[number];
+        traits.has_stopped |= !traits.works_late || traits.sources != [None; 2];
+        self.free(number);
+    }
+
+    /// Makes no more of those that have one of these as a part, and frees what they have.
+    pub fn stop_takers_of(&mut self, events: &[EventId]) {
+        for (number, _) in Vec::from_iter(events.iter().flat_map(|event| &self.takers[event.0]).copied()) {
+            self.traits[number].has_stopped = true;
+            self.free(number);
+        }
+    }
+
+    fn free(&mut self, number: usize) {
+        self.stores.values_mut().for_each(|stores| stores[number].groups = Groups::default());
+    }
+
+    fn number(&self, event: EventId) -> Option<usize> {
+        self.makers.iter().position(|maker| maker.recipe.event == event)
+    }
+
+    /// About how much memory one has, with its long values.
+    pub fn bytes(&self, event: EventId, atoms: &Atoms) -> usize {
+        let Some(number) = self.number(event) else { return 0 };
+        let stores = || self.stores.values().map(|stores| &stores[number]);
+        let of_store = |Store { groups, .. }: &Store| {
+            hashed::<(Values, Group)>(groups.capacity()) + groups.values().map(Group::bytes).sum::<usize>()
+        };
+        stores().map(of_store).sum::<usize>() + atoms.bytes_of(|hold| stores().for_each(|store| store.trace(hold)))
+    }
+
     /// How many parts and spans it keeps.
     pub fn len(&self) -> usize {
         self.stores.values().flatten().flat_map(|store| store.groups.values()).map(|group| group.len()).sum()
     }
 
     pub fn trace(&self, hold: &mut dyn FnMut(Atom)) {
-        for (key, group) in self.stores.values().flatten().flat_map(|store| &store.groups) {
-            let parts = group.sides.iter().flat_map(|shelf| &shelf.parts);
-            parts.flat_map(|part| &part.values).chain(key).copied().for_each(&mut *hold);
-        }
+        self.stores.values().flatten().for_each(|store| store.trace(hold));
     }
 }
 
 impl Store {
+    fn trace(&self, hold: &mut dyn FnMut(Atom)) {
+        for (key, group) in &self.groups {
+            let parts = group.sides.iter().flat_map(|shelf| &shelf.parts);
+            parts.flat_map(|part| &part.values).chain(key).copied().for_each(&mut *hold);
+        }
+    }
+
     fn new() -> Self {
         Self { groups: Groups::default(), now: Point::MIN, horizon: Point::MIN }
     }

@@ -76,6 +76,9 @@ impl Context<'_> {
     }
 
     fn report_as<B: Body>(&mut self, kind: Kind, plan: &Plan<B>, key: &Key, failed: &Failed, stands_for_more: bool) {
+        if self.world.ration.is_spent(plan.index) {
+            return;
+        }
         let reactions = plan.reactions_to(failed.failure.cause);
         // Each repeat calls for the reactions again.
         let is_external = reactions.iter().any(Reaction::is_external);
@@ -116,6 +119,7 @@ impl Context<'_> {
             witness: case.witness(),
             sites,
         };
+        self.world.ration.spend(plan.index);
         self.violations.push((self.end, violation));
     }
 }
