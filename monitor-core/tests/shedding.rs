@@ -42,9 +42,9 @@ fn each_kind_of_leak_is_shed_and_a_small_property_is_left_whole() {
         ("property p { for each x never a(x); a(x) }", 0),
         ("property p { for each x never a(x); a(x) }", 400),
         ("property p { for each x skip state s { a(x) if x >= 0 -> t } skip state t { b(x) -> s } }", 0),
-        ("def nest() = (a(_); nest(); b(_))*  property p { match nest(); beat()* }", 0),
+        ("def nest() = a(_); nest()?; b(_)  property p { never nest(); beat() }", 0),
         ("property p { assert always forall x . (b(x) implies once a(x)) }", 0),
-        ("property p { assert always forall x . (a(x) implies eventually b(x)) }", 0),
+        ("property p { assert always forall x . (a(x) implies (not beat() unless b(x))) }", 0),
         ("property p { fact f(x) rule a(x) do add f(x) rule b(x) if f(x) -> error }", 0),
         ("property p { let n = count[0, 1s](a(_)) assert always n < 1000000 }", 0),
         ("property p { for each x let n = count(a(x)) answer n }", 0),
@@ -74,8 +74,11 @@ fn the_latest_slices_outlive_a_shedding() {
 fn a_late_form_that_leaks_does_not_cost_a_steady_property_its_verdict() {
     let mut monitor = monitor("property p { for each x match (a(x); b(x))* }");
     (0..6500).for_each(|number| feed(&mut monitor, "a", number.into(), 0));
-    let limit = weight(&mut monitor) * 29 / 10;
+    let mut limit = usize::MAX;
     for number in 10_000..30_000 {
+        if number == 12_000 {
+            limit = weight(&mut monitor) * 29 / 10;
+        }
         ["a", "b"].into_iter().for_each(|name| feed(&mut monitor, name, number.into(), 0));
         (number % 500 == 0).then(|| monitor.keep_within(limit));
     }

@@ -23,7 +23,7 @@ pub fn weakened(formula: &Formula, property: &Property) -> Option<(Formula, Opti
     // A pattern of the past may have been all that kept a variable to finitely many values.
     let loose = |formula| unguarded(formula, &property.alphabet);
     let is_guarded = loose(&weaker).is_subset(&loose(formula));
-    is_guarded.then_some((weaker, rewriter.warm_up))
+    (is_guarded && !is_plainly(&weaker, true)).then_some((weaker, rewriter.warm_up))
 }
 
 struct Rewriter {
@@ -133,6 +133,19 @@ impl Rewriter {
             Some(left) => Formula::Or(vec![seen, Formula::Historically(Interval::ANY, left)]),
             None => Formula::Constant(true),
         }
+    }
+}
+
+/// Whether its constants make it `truth` on any trace.
+fn is_plainly(formula: &Formula, truth: bool) -> bool {
+    match (formula, truth) {
+        (Formula::Constant(own), _) => *own == truth,
+        (Formula::Not(inner), _) => is_plainly(inner, !truth),
+        (Formula::And(all), true) | (Formula::Or(all), false) => all.iter().all(|one| is_plainly(one, truth)),
+        (Formula::And(any) | Formula::Or(any), _) => any.iter().any(|one| is_plainly(one, truth)),
+        (Formula::Forall(_, inner) | Formula::Always(_, inner), true)
+        | (Formula::Exists(_, inner) | Formula::Eventually(_, inner), false) => is_plainly(inner, truth),
+        _ => false,
     }
 }
 

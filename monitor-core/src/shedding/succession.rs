@@ -7,7 +7,7 @@ use std::ops::Range;
 use language::spec::{EventId, Spec};
 
 use super::burst::guarded;
-use super::{Gauge, Holder, LEAST_SHED, Ration, Shed};
+use super::{Gauge, Holder, Ration, Shed};
 use crate::atom::{Atom, Atoms};
 use crate::body::World;
 use crate::slicer::{Checker, Context, Rehearsal, Sight};
@@ -43,7 +43,7 @@ impl Succession {
     pub fn disinherit(&mut self) -> bool {
         let is_burden = |(heir, then): &mut (Box<dyn Checker>, usize)| {
             let grown = self.ruler.bytes().saturating_sub(*then);
-            heir.bytes() >= LEAST_SHED.max(8 * grown)
+            heir.bytes() > 8 * grown
         };
         self.heir.take_if(is_burden).is_some()
     }

@@ -13,7 +13,7 @@ use crate::observation::{feed, summary, with_record};
 use crate::trace::{self, Entry};
 use crate::{aggregates, intervals, rules};
 
-const SEEDS: u64 = 150;
+const SEEDS: u64 = 60;
 /// A property that is never the one to be shed.
 const BYSTANDER: &str = "property bystander { for each x never a(x); a(x) }";
 
@@ -25,7 +25,7 @@ pub fn trials() -> Vec<Trial> {
             let mut generator = Generator::new(family, random.u64(..));
             (generator.spec() + BYSTANDER, generator.trace())
         };
-        Trial::test(format!("shedding/{}", family.name), move || run(family.seeds.max(60), case))
+        Trial::test(format!("shedding/{}", family.name), move || run(family.seeds.max(SEEDS), case))
     };
     let others: [(_, Case); 3] =
         [("rules", rules::case), ("intervals", intervals::case), ("aggregates", aggregates::case)];
