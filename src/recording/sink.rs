@@ -8,6 +8,10 @@ use crate::spool::Spool;
 /// A spooled recording is cut short once this many bytes of it are unread.
 const MOST_UNREAD: usize = 16 << 20;
 
+fn most_unread() -> usize {
+    crate::memory::share(8, MOST_UNREAD)
+}
+
 /// Each write is a whole frame, so a spooled one is cut between two. Only its `flush` waits for the reader.
 pub enum Sink {
     Direct(Stream),
@@ -25,8 +29,8 @@ impl Write for Sink {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         match self {
             Self::Direct(file) => file.write(bytes),
-            Self::Spooled(spool) if spool.backlog().bytes() >= MOST_UNREAD => {
-                let cause = format!("it was cut short when {} MiB of it waited to be written", MOST_UNREAD >> 20);
+            Self::Spooled(spool) if spool.backlog().bytes() >= most_unread() => {
+                let cause = format!("it was cut short when {} MiB of it waited to be written", most_unread() >> 20);
                 Err(io::Error::new(io::ErrorKind::WouldBlock, cause))
             }
             Self::Spooled(spool) => spool.push(bytes).map(|()| bytes.len()),
