@@ -21,6 +21,7 @@ use crate::list::List;
 use crate::memory::MemoryLimit;
 use crate::mine::Mine;
 use crate::observer::OnDeadlock;
+use crate::only_exe::OnlyExe;
 use crate::report::{Debugging, Form, Outcome, Output, Printer, Report};
 
 pub const VIOLATION: Exit = Exit::Status(66);
@@ -171,6 +172,8 @@ pub struct Watching {
     /// How calls are captured
     #[arg(long, value_enum, default_value_t)]
     pub backend: Backend,
+    #[command(flatten)]
+    pub only_exe: OnlyExe,
     /// Print every declared event
     #[arg(long)]
     pub events: bool,

@@ -43,7 +43,8 @@ pub fn run(
     subject: Subject,
     watch: impl FnOnce(Plan, Arc<dyn Observer>) -> Result<Exit, Failure>,
 ) -> Result<Exit, Failure> {
-    let Watching { backend, events, record, save_graph, profile_locks, on_deadlock, confirm, monitoring } = watching;
+    let Watching { backend, only_exe, events, record, save_graph, profile_locks, on_deadlock, confirm, monitoring } =
+        watching;
     reporting.allow_events(*events)?;
     let spec = specs.load()?;
     require_pointcuts(&spec)?;
@@ -78,6 +79,7 @@ pub fn run(
     let recorder = record.as_deref().map(|path| recorder(path, &spec, reporting, subject)).transpose()?;
     let setup = Setup {
         optional_specs: specs.optional_files(),
+        chosen: only_exe.chosen(),
         recorder: recorder.clone(),
         on_deadlock: *on_deadlock,
         telemetry,

@@ -23,6 +23,7 @@ mod memory;
 mod mine;
 mod mutex;
 mod observer;
+mod only_exe;
 mod printout;
 mod product;
 mod program;

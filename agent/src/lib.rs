@@ -6,6 +6,7 @@ mod ebpf;
 mod error;
 mod hang;
 mod inline;
+mod invocation;
 mod kernel;
 mod launch;
 mod life;
@@ -28,6 +29,7 @@ pub use hang::{
     Awaited, Blocker, Deadlock, DeadlockDetector, Inspector, Lookout, ProcessHandle, Sighted, Taking, Waiter,
 };
 pub use inline::{HeldThread, Pause};
+pub use invocation::{Choice, Invocation};
 pub use kernel::{Btf, Kernel};
 pub use launch::{RerunEnd, launch, rerun};
 pub use machine::{Ability, Lack, Machine};

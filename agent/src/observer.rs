@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use probes::{EventId, LockKind, Period, TargetId};
 
-use crate::{Batch, Inspector, Pause, Pid, Process, Stacks, Tid};
+use crate::{Batch, Choice, Inspector, Pause, Pid, Process, Stacks, Tid};
 
 /// Hears of a whole run, from several threads.
 pub trait Observer: Send + Sync {
@@ -14,6 +14,10 @@ pub trait Observer: Send + Sync {
     fn events(&self, batch: &Batch, stacks: &Stacks);
     /// Something that bears on what the run can see. What concerns a module comes before any event from its code.
     fn notice(&self, notice: Notice);
+    /// Which programs the run is about, if not all.
+    fn choice(&self) -> Option<&dyn Choice> {
+        None
+    }
     /// Whether it wants [`Self::progress`], which takes a look at the counts of every thread.
     fn follows_progress(&self) -> bool {
         false
@@ -312,6 +316,13 @@ pub enum Notice {
         reason: String,
         /// What would let it be watched, as a clause.
         help: String,
+    },
+    /// As `Unwatched`, for a program that is passed over anyway. The programs that it starts may go unnoticed.
+    Unfollowed {
+        /// The program, or its library.
+        program: PathBuf,
+        /// Why, as a clause.
+        reason: String,
     },
     /// These processes were still running when the launched one ended. They go on unwatched.
     Outlived(Vec<Pid>),

@@ -3,6 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use crate::Invocation;
+
 /// A process id.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Pid(pub i32);
@@ -29,6 +31,8 @@ pub struct Process {
     pub pid: Pid,
     /// The executable.
     pub program: PathBuf,
+    /// How that was started.
+    pub invocation: Invocation,
     /// Its modules at present. Keep a clone to resolve addresses later.
     pub layout: Arc<Layout>,
     /// Whether it, or the process that it was forked from, was running before rvtrace attached.

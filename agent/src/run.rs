@@ -13,7 +13,7 @@ use crate::modules::Catalog;
 use crate::mutex::lock;
 use crate::ptrace::Supervisor;
 use crate::stream::Outlet;
-use crate::{Notice, Observer, Pid, procfs};
+use crate::{Observer, Pid, procfs};
 
 pub struct Run {
     pub catalog: Catalog,
@@ -26,6 +26,8 @@ pub struct Run {
     pub supervisor: Supervisor,
     /// Whether the observer may hold threads up as they begin to wait for locks.
     pub pauses: bool,
+    /// That of the program which was launched or attached to.
+    pub first_command: OnceLock<Arc<str>>,
     attached: OnceLock<Attached>,
     families: Mutex<Families>,
     family_left: Condvar,
@@ -61,6 +63,7 @@ impl Run {
             has_pid_namespaces,
             supervisor,
             pauses: false,
+            first_command: OnceLock::new(),
             attached,
             families,
             family_left,
@@ -122,15 +125,6 @@ impl Run {
         families.finishing = true;
         families.served.values().for_each(|inbox| inbox.finish());
         drop(self.family_left.wait_while(families, |families| !families.served.is_empty()));
-    }
-
-    pub fn unwatched(&self, pid: Pid, program: impl Into<PathBuf>, reason: impl ToString, help: impl Into<String>) {
-        self.observer.notice(Notice::Unwatched {
-            pid,
-            program: program.into(),
-            reason: reason.to_string(),
-            help: help.into(),
-        });
     }
 
     pub fn has_too_many_extents(&self, pid: Pid, program: &Path) {

@@ -263,8 +263,8 @@ impl Monitor {
         verdicts.map(|(index, verdict)| (verdict == Verdict::False || is_whole(index)).then_some(verdict)).collect()
     }
 
-    /// From now on only counts a violation if an earlier one of its property had a witness with the same events at the
-    /// same places, and with the same last. The place of an event is the part of its origin under `site_mask`.
+    /// From now on only counts a violation if an earlier one of its property and process had a witness with the same events
+    /// at the same places, and with the same last. The place of an event is the part of its origin under `site_mask`.
     pub fn fold_repeats(&mut self, site_mask: u64) {
         self.repeats = Some(Repeats::new(site_mask));
     }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use crate::Kind;
 
-/// The fingerprint of a property and of the places in a witness.
+/// The fingerprint of a property, a process and the places in a witness.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Sites(u64);
 
@@ -30,7 +30,7 @@ impl Repeats {
     }
 
     /// `None` for a repeat. `kind` has all else that tells two violations apart.
-    pub fn admit(&mut self, kind: (usize, bool, Kind), mut outline: Outline) -> Option<Sites> {
+    pub fn admit(&mut self, kind: (usize, bool, Kind, Option<i64>), mut outline: Outline) -> Option<Sites> {
         let last = outline.iter().max().map(|&(origin, event)| (origin & self.site_mask, event));
         outline.iter_mut().for_each(|(origin, _)| *origin &= self.site_mask);
         outline.sort_unstable();

@@ -124,7 +124,14 @@ impl ProcessObserver for RerunProcess {
                 Stuck::new(ThreadRef { number: waiter.rank, tid: Some(waiter.tid), name: waiter.name.clone() }, waiter)
             };
             let problem = LockProblem::Deadlock(deadlock.waiters.into_iter().map(stuck).collect());
-            let finding = LockFinding { pid: process.pid, layout: process.layout.clone(), event_index: None, problem };
+            let invocations = vec![process.invocation.clone()];
+            let finding = LockFinding {
+                pid: process.pid,
+                invocations,
+                layout: process.layout.clone(),
+                event_index: None,
+                problem,
+            };
             lock(&self.rerun.deadlock).get_or_insert(finding);
         }
     }

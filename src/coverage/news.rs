@@ -69,6 +69,10 @@ impl News {
                 let extent = if coverage.has_probes_in(&program) { " in full" } else { "" };
                 Self::Caveat(caveat(format!("`{}` is not watched{extent}: {reason}", program.display()), help))
             }
+            Notice::Unfollowed { program, reason } => Self::Remark(Caveat {
+                message: format!("any program that `{}` starts may go unwatched: {reason}", program.display()),
+                help: None,
+            }),
             Notice::Trapping { module, name, reason, others } => {
                 let others = if others == 0 { String::new() } else { format!(", as do {others} more") };
                 Self::Remark(caveat(

@@ -52,6 +52,7 @@ impl Site {
                 function: function.map(|path| FunctionName { full: path.clone(), path }),
                 location: location.ok_or(NoLocation::NotRead),
                 address: ModuleAddress { module: module.map(PathBuf::from), build_id: None, offset },
+                in_function: None,
                 library,
             })
         };

@@ -15,10 +15,12 @@ mod threads;
 mod traits;
 mod turnstile;
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex};
 
+use agent::{Invocation, Pid};
+use foldhash::HashMap;
 use language::spec::{Layout, Spec};
 use lock_graph::Place;
 
@@ -52,6 +54,8 @@ pub struct Locks {
     /// How many events have been seen. A process adds its own in batches.
     events: AtomicU64,
     evicted: AtomicU64,
+    /// Those of the processes that are running.
+    invocations: Mutex<HashMap<Pid, Invocation>>,
     has_hierarchy: bool,
 }
 
@@ -65,7 +69,18 @@ impl Locks {
         reporter.class_settings().hierarchy = spec.hierarchy.clone();
         let (traits, destructors) = (traits::Traits::of(spec), endings::Destructors::of(spec));
         (!kinds.is_empty()).then(|| {
-            Arc::new(Self { reporter, kinds, layouts, society, traits, destructors, events, evicted, has_hierarchy })
+            Arc::new(Self {
+                reporter,
+                kinds,
+                layouts,
+                society,
+                traits,
+                destructors,
+                events,
+                evicted,
+                invocations: Mutex::default(),
+                has_hierarchy,
+            })
         })
     }
 

@@ -36,7 +36,13 @@ impl Story {
         let reporter = Reporter::to_file(Format::Json, &folder.path().join("report")).unwrap();
         let plan = Plan::new(&spec, Default::default()).unwrap();
         let observer = RunObserver::new(&spec, Setup::of(&spec, &plan, false), Monitor::new(&spec).unwrap(), reporter);
-        let process = Process { pid: Pid(0), program: "app".into(), layout: Arc::default(), was_running: false };
+        let process = Process {
+            pid: Pid(0),
+            program: "app".into(),
+            invocation: Default::default(),
+            layout: Arc::default(),
+            was_running: false,
+        };
         let locks = observer.process_started(&process);
         Self { folder, observer, process, locks }
     }

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use agent::{Batch, Happening, Notice, Observer, Process, ProcessObserver, Stacks};
+use agent::{Batch, Choice, Happening, Notice, Observer, Process, ProcessObserver, Stacks};
 use language::spec::{EventId, Spec};
 use monitor_core::Monitor;
 use probes::{Obstacle, Plan, Subject};
@@ -19,10 +19,11 @@ use crate::coverage::{Coverage, News, Unmatched};
 use crate::locks::Locks;
 use crate::memory;
 use crate::mutex::lock;
+use crate::only_exe::Chosen;
 use crate::properties::{Judge, Options};
 use crate::reactions::Source;
 use crate::recording::Recorder;
-use crate::report::{Caveat, Outcome, Reporter, Summary};
+use crate::report::{Caveat, Outcome, Reporter, Summary, fingerprint};
 use crate::telemetry::Telemetry;
 use hangs::Hangs;
 pub use hangs::{OnDeadlock, write_core};
@@ -44,6 +45,8 @@ pub struct Setup {
     pub profiled: Option<Duration>,
     pub on_deadlock: OnDeadlock,
     pub telemetry: Option<Arc<Telemetry>>,
+    /// The programs to watch, if not all.
+    pub chosen: Option<Chosen>,
 }
 
 /// Judges a run.
@@ -64,6 +67,9 @@ pub struct RunObserver {
     profiled: Mutex<Option<Duration>>,
     optional_specs: BTreeSet<String>,
     telemetry: Option<Arc<Telemetry>>,
+    chosen: Option<Chosen>,
+    /// The fingerprints of the programs whose children are said to go unseen.
+    unfollowed: Mutex<BTreeSet<u64>>,
 }
 
 impl Setup {
@@ -82,7 +88,8 @@ impl Setup {
 
 impl RunObserver {
     pub fn new(spec: &Spec, setup: Setup, monitor: Monitor, reporter: Reporter) -> Self {
-        let Setup { unmatched, subjects, judging, recorder, optional_specs, profiled, on_deadlock, telemetry } = setup;
+        let Setup { unmatched, subjects, judging, recorder, optional_specs, profiled, on_deadlock, telemetry, chosen } =
+            setup;
         let (spec, reporter) = (Arc::new(spec.clone()), Arc::new(reporter));
         let has_events = spec.events.iter().any(|event| event.origin.is_some());
         let judge = (has_events || judging.prints_events || !spec.properties.is_empty())
@@ -103,6 +110,8 @@ impl RunObserver {
             profiled: Mutex::new(profiled),
             optional_specs,
             telemetry,
+            chosen,
+            unfollowed: Mutex::default(),
         }
     }
 
@@ -132,7 +141,8 @@ impl RunObserver {
 
     /// Ends the report, once every process has ended.
     pub fn finish(&self) -> Outcome {
-        let unmatched = lock(&self.unmatched).take();
+        self.chosen.iter().flat_map(Chosen::caveats).for_each(|caveat| self.hear(News::Caveat(caveat)));
+        let unmatched = lock(&self.unmatched).take().filter(|_| self.chosen.as_ref().is_none_or(Chosen::has_matched));
         unmatched.iter().flat_map(Unmatched::caveats).for_each(|caveat| self.hear(News::Caveat(caveat)));
         self.conclude(false)
     }
@@ -202,6 +212,10 @@ impl Observer for RunObserver {
         }
     }
 
+    fn choice(&self) -> Option<&dyn Choice> {
+        self.chosen.as_ref().map(|chosen| chosen as _)
+    }
+
     fn notice(&self, notice: Notice) {
         if let Some(unmatched) = &mut *lock(&self.unmatched) {
             match &notice {
@@ -214,6 +228,10 @@ impl Observer for RunObserver {
             }
         }
         if matches!(notice, Notice::Trapping { .. }) && self.is_trapping.swap(true, Relaxed) {
+            return;
+        }
+        if matches!(&notice, Notice::Unfollowed { program, .. } if !lock(&self.unfollowed).insert(fingerprint(program)))
+        {
             return;
         }
         let news = News::of(notice, &self.subjects, &lock(&self.coverage));

@@ -58,7 +58,8 @@ impl Watch {
     /// Has it look for deadlocks in the process itself, which a replay cannot.
     pub fn live(mut self, process: &Process) -> Self {
         let first = Instant::now() + if process.was_running { Duration::ZERO } else { YOUTH };
-        self.lookout = self.locks.as_ref().map(|_| Lookout::new(&self.hangs.detector, process.pid, first));
+        let locks = self.locks.as_ref().filter(|_| !process.invocation.is_passed_over);
+        self.lookout = locks.map(|_| Lookout::new(&self.hangs.detector, process.pid, first));
         self
     }
 
@@ -153,9 +154,13 @@ impl ProcessObserver for Watch {
             recorder.ended(process, &totals, asides.unwrap_or_default());
         }
         let mut tally = lock(&self.tally);
+        // eBPF counts for the whole run, and tells that of whichever process ends next.
+        tally.totals.add(&totals);
+        if process.invocation.is_passed_over {
+            return;
+        }
         tally.processes += 1;
         tally.has_attached |= process.was_running;
         tally.threads += (self.threads + self.unheard.len() as u64).max(1);
-        tally.totals.add(&totals);
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, VecDeque};
 
-use agent::{Pid, ProcessHandle, ProcessKey, Program, Thread, Tid};
+use agent::{Invocation, Pid, ProcessHandle, ProcessKey, Program, Thread, Tid};
 use foldhash::{HashMap, HashSet};
 use language::spec::{EventId, Spec};
 
@@ -31,6 +31,7 @@ struct Member {
 struct Actor {
     process: ProcessKey,
     pid: Pid,
+    invocation: Invocation,
     identity: ThreadRef,
     has_ended: bool,
 }
@@ -92,7 +93,16 @@ impl Cast {
         let number = thread.id.0.saturating_sub(member.program.first_thread.0).saturating_add(1);
         let identity = ThreadRef { number, tid: Some(thread.tid), name: Some(thread.name.clone()) };
         member.living.insert(thread.tid);
-        self.threads.insert(thread.tid, Actor { process: key, pid: member.program.pid, identity, has_ended: false });
+        self.threads.insert(
+            thread.tid,
+            Actor {
+                process: key,
+                pid: member.program.pid,
+                invocation: member.program.invocation.clone(),
+                identity,
+                has_ended: false,
+            },
+        );
     }
 
     pub fn thread_ended(&mut self, key: ProcessKey, tid: Tid) {
@@ -106,6 +116,11 @@ impl Cast {
         {
             self.threads.remove(&oldest);
         }
+    }
+
+    /// That of the latest thread with an id.
+    pub fn invocation(&self, tid: Tid) -> Option<&Invocation> {
+        self.threads.get(&tid).map(|actor| &actor.invocation)
     }
 
     /// The latest thread with an id, and its process.

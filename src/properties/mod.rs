@@ -275,7 +275,20 @@ impl Judge {
             let program = key.and_then(|key| self.cast.program(key)).cloned();
             let pid = key.or(own_key).and_then(|key| self.cast.program(key)).map(|program| program.pid.0);
             self.reactor.prepare(&violation, pid, key.or(own_key).and_then(|key| self.cast.handle(key)));
-            self.reporter.violation(LiveViolation { spec: Arc::clone(&self.spec), violation, program, places });
+            let invocations = match &program {
+                Some(program) => vec![program.invocation.clone()],
+                None => {
+                    let threads = violation.witness.iter().rev().filter_map(|witnessed| witnessed.thread);
+                    threads.filter_map(|tid| self.cast.invocation(Tid(tid as i32))).cloned().collect()
+                }
+            };
+            self.reporter.violation(LiveViolation {
+                spec: Arc::clone(&self.spec),
+                violation,
+                program,
+                invocations,
+                places,
+            });
             self.counted += 1;
         }
         self.reactor.dispatch(culprit);

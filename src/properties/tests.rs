@@ -55,7 +55,14 @@ impl Story {
 
     fn start(&mut self, key: u32, pid: i32, has_sites: bool, is_copy: bool) {
         let (pid, path) = (Pid(100 + pid), if has_sites { "app" } else { "sh" }.into());
-        let program = Program { pid, path, is_copy, was_running: false, first_thread: ThreadId(7) };
+        let program = Program {
+            pid,
+            path,
+            invocation: Default::default(),
+            is_copy,
+            was_running: false,
+            first_thread: ThreadId(7),
+        };
         self.tell(Happening::Started(ProcessKey(key), Box::new(program)));
         if has_sites {
             self.tell(Happening::Sites(ProcessKey(key), [EventId(2), EventId(3)].into()));
@@ -177,8 +184,14 @@ fn judging_goes_on_after_a_gap() {
 #[test]
 fn a_process_that_was_running_has_no_startup_and_owes_nothing_if_it_goes_on() {
     let mut story = Story::unstarted(&format!("{CLOSED} {OPENS} property first {{ never startup; close(_) }}"));
-    let program =
-        Program { pid: Pid(100), path: "app".into(), is_copy: false, was_running: true, first_thread: ThreadId(7) };
+    let program = Program {
+        pid: Pid(100),
+        path: "app".into(),
+        invocation: Default::default(),
+        is_copy: false,
+        was_running: true,
+        first_thread: ThreadId(7),
+    };
     story.tell(Happening::Started(ProcessKey(0), Box::new(program)));
     ["close", "open"].into_iter().for_each(|event| story.raise(0, event, 3, &[0x10]));
     story.tell(Happening::Gap(ProcessKey(0)));

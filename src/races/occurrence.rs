@@ -56,7 +56,13 @@ impl Namer<'_> {
             }
             _ => unreachable!("views have slices of their own"),
         };
-        RaceFinding { spec: Arc::clone(self.spec), pid: self.program.pid, event_index: self.event_index, problem }
+        RaceFinding {
+            spec: Arc::clone(self.spec),
+            pid: self.program.pid,
+            invocation: self.program.invocation.clone(),
+            event_index: self.event_index,
+            problem,
+        }
     }
 
     fn violation(&self, index: usize, sides: [(PatternId, &Occurrence); 2]) -> Violation {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use agent::{Batch, CodeAddress, Happening, Layout, Pid, Process, Program};
+use agent::{Batch, CodeAddress, Happening, Invocation, Layout, Pid, Process, Program};
 use foldhash::HashMap;
 use language::spec::EventId;
 use symbols::Module;
@@ -48,7 +48,8 @@ pub fn write(file: impl Write, header: &Header, messages: Receiver<Message>) -> 
         match messages.recv_timeout(due.saturating_duration_since(Instant::now())) {
             Ok(Message::News(news)) => encoder.news(news)?,
             Ok(Message::Batch(batch, stacks)) => encoder.batch(&batch, &stacks)?,
-            Ok(Message::Started(number, Process { pid: Pid(pid), program, layout, was_running })) => {
+            Ok(Message::Started(number, Process { pid: Pid(pid), program, invocation, layout, was_running })) => {
+                encoder.invocation(&invocation)?;
                 let (program, layout) = (program.as_path().into(), encoder.layout(&layout));
                 let step = match was_running {
                     true => Step::Attached { pid, program, layout },
@@ -82,6 +83,10 @@ impl<W: Write> Encoder<W> {
             self.frames.add(&Item::Module(path.clone(), identity.clone()));
             next
         })
+    }
+
+    fn invocation(&mut self, &Invocation { ref command, is_first, is_passed_over }: &Invocation) -> io::Result<()> {
+        self.item(&Item::Invocation { command: command.to_string(), is_first, is_passed_over })
     }
 
     fn layout(&mut self, layout: &Layout) -> Vec<Loaded> {
@@ -122,6 +127,9 @@ impl<W: Write> Encoder<W> {
             if let Happening::Held { entries, thread: Some(thread), .. } = what {
                 refused = if thread.is_refused() { *entries } else { 0 };
             }
+            if let Happening::Started(_, program) = what {
+                self.invocation(&program.invocation)?;
+            }
             let Some(entry) = entry(what, is_refused, batch, |layout| self.layout(layout)) else { continue };
             let delay = time.0.saturating_sub(self.time);
             self.time += delay;
@@ -156,7 +164,7 @@ fn entry(
             Entry::Event { event: event.0 as u32, process: process.0, tid: tid.0, stack: stack.0 }
         }
         Happening::Started(key, ref program) => {
-            let Program { pid: Pid(pid), ref path, is_copy, was_running, first_thread } = **program;
+            let Program { pid: Pid(pid), ref path, is_copy, was_running, first_thread, .. } = **program;
             let (process, program, first_thread) = (key.0, path.as_path().into(), first_thread.0);
             match was_running {
                 true => Entry::Attached { process, pid, program, is_copy, first_thread },

@@ -9,7 +9,7 @@ use super::{Damage, Unreadable};
 
 /// No text starts with its first byte.
 const SIGNATURE: &[u8; 8] = b"\x89rvtrace";
-pub const VERSION: u32 = 4;
+pub const VERSION: u32 = 5;
 /// A frame is written once it has this many bytes of items.
 const USUAL_BYTES: usize = 256 << 10;
 /// No frame has more, compressed or not.

@@ -60,6 +60,12 @@ pub enum Item {
     End,
     /// The run has a profile of the waits and holds of over so many nanoseconds.
     Profiled(u64),
+    /// How the program was started whose start, or attachment, is the next item of either kind.
+    Invocation {
+        command: String,
+        is_first: bool,
+        is_passed_over: bool,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -4,14 +4,16 @@
 
 use std::rc::Rc;
 
-use symbols::Location;
+use symbols::{Location, without_dots};
 
 use super::finding::{Frame, ModuleAddress, Stack};
 
-/// A call, the same in every process and in every copy that the compiler made of it.
+/// A call, the same in every process and program, and in every copy that the compiler made of it.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub enum CallSite<'a> {
-    Source(&'a Location),
+    Source(Location),
+    /// As [`Frame::in_function`].
+    InFunction((u64, u64)),
     Code(&'a ModuleAddress),
 }
 
@@ -21,8 +23,11 @@ impl<'a> CallSite<'a> {
         stack.focused().map(Self::of_frame)
     }
 
-    fn of_frame(frame: &'a Frame) -> Self {
-        frame.location.as_ref().map_or(Self::Code(&frame.address), Self::Source)
+    pub fn of_frame(frame: &'a Frame) -> Self {
+        match &frame.location {
+            Ok(location) => Self::Source(Location { file: without_dots(&location.file), ..*location }),
+            Err(_) => frame.in_function.map_or(Self::Code(&frame.address), Self::InFunction),
+        }
     }
 }
 

@@ -134,6 +134,8 @@ pub struct Frame {
     pub function: Option<FunctionName>,
     pub location: Result<Location, NoLocation>,
     pub address: ModuleAddress,
+    /// Without a location: what its function is known by in every program that has it, and its offset there.
+    pub in_function: Option<(u64, u64)>,
     /// Whether it belongs to the C library or a language's standard library, rather than to the user.
     pub library: bool,
 }

@@ -3,6 +3,7 @@
 use std::io;
 use std::sync::Arc;
 
+use agent::{Invocation, Pid};
 use annotate_snippets::Renderer;
 use monitor_core::Kind;
 
@@ -12,10 +13,11 @@ use super::output::Output;
 use super::profile::Profile;
 use super::properties::Repeated;
 use super::saved::{MOST_IN_DOCUMENT, Saved};
+use super::shown_by::{Showing, ShownBy};
 use super::{Caveat, Deed, Form, Format, Outcome, Suspect, Trial, json, text};
 use crate::spool::Backlog;
 use crate::telemetry::Telemetry;
-use crate::triage::Triage;
+use crate::triage::{Standing, Triage};
 
 /// Records are written without a [`Printer::flush`] once they have this many bytes.
 const MOST_UNWRITTEN: usize = 64 << 10;
@@ -41,6 +43,9 @@ pub struct Printer {
     /// Whether the document should fail warnings, notes and caveats too.
     is_strict: bool,
     echo: Option<Echo>,
+    /// How many findings it has been given.
+    findings: usize,
+    shown_by: ShownBy,
     pub background: Background,
     pub triage: Triage,
     pub telemetry: Option<Arc<Telemetry>>,
@@ -59,6 +64,8 @@ impl Printer {
             document: form.document(),
             is_strict: false,
             echo: None,
+            findings: 0,
+            shown_by: ShownBy::default(),
             background: Background::default(),
             triage: Triage::default(),
             telemetry: None,
@@ -98,7 +105,40 @@ impl Printer {
         self.output.backlog()
     }
 
+    /// Writes a finding of a program, with the first of the commands that took part in it. A repeat only adds those.
+    pub fn showing(&mut self, Showing { key, finding }: Showing, invocations: &[Invocation]) {
+        if let Some(mut finding) = finding {
+            if let Some(Invocation { command, is_first, .. }) = invocations.iter().find(|it| !it.command.is_empty()) {
+                finding.extra.commands = vec![command.to_string()];
+                finding
+                    .notes
+                    .extend((self.format == Format::Text && !is_first).then(|| format!("the command was: {command}")));
+            }
+            let is_shown = self.judge(&finding);
+            self.shown_by.begin(key, self.findings, is_shown.then_some(&finding));
+        }
+        invocations.iter().for_each(|invocation| self.shown_by.add(key, invocation));
+    }
+
+    /// A repeat of a deadlock cannot wait for the end, which it may keep from coming.
+    pub fn hung_again(&mut self, key: u64, Pid(pid): Pid) {
+        if let Some(title) = self.shown_by.title(key) {
+            self.remark(&Caveat { message: format!("process {pid} too has {title}"), help: None });
+        }
+    }
+
+    /// Writes which commands showed the findings that several did.
+    pub fn list_commands(&mut self) {
+        std::mem::take(&mut self.shown_by).into_records(self.format).for_each(|record| self.write(&record));
+    }
+
     pub fn finding(&mut self, finding: &Finding) {
+        self.judge(finding);
+    }
+
+    /// Returns whether the text shows it.
+    fn judge(&mut self, finding: &Finding) -> bool {
+        self.findings += 1;
         let identity = self.triage.judge(finding);
         self.telemetry.iter().for_each(|telemetry| telemetry.finding(finding, &identity));
         match finding.extra.kind {
@@ -112,6 +152,7 @@ impl Printer {
             Format::Text => text::finding(finding, &self.renderer),
             Format::Json => json::finding(finding, &identity),
         });
+        identity.standing == Standing::New
     }
 
     /// For a finding that is not shown.

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
-use agent::{Layout, Pid, Tid};
+use agent::{Invocation, Layout, Pid, Tid};
 
 /// A finding about the locks of one process.
 #[derive(Clone, Debug)]
 pub struct LockFinding {
     /// The process.
     pub pid: Pid,
+    /// That of the process, and then those of any others that take part.
+    pub invocations: Vec<Invocation>,
     /// Resolves every address in `problem`.
     pub layout: Arc<Layout>,
     /// How many events of the run had been seen when it was found; `None` if it was found at the end.

@@ -1,7 +1,9 @@
 //! Fingerprints of findings, so that each is reported once.
 
 use std::hash::{BuildHasher, Hash, Hasher};
+use std::sync::Arc;
 
+use agent::LoadedModule;
 use foldhash::HashSet;
 use foldhash::quality::FixedState;
 
@@ -22,7 +24,7 @@ pub fn fingerprint_of_set(parts: impl IntoIterator<Item = u64>) -> u64 {
     fingerprint(parts)
 }
 
-/// Recognises a repeat by its addresses alone, before it is queued or symbolised.
+/// Recognises a repeat by its addresses and command alone, before it is queued or symbolised.
 #[derive(Default)]
 pub struct RawRepeats(HashSet<u64>);
 
@@ -36,7 +38,11 @@ impl RawRepeats {
 }
 
 fn raw_fingerprint(finding: &LockFinding) -> u64 {
-    let locate = |address| finding.layout.locate(address).map(|(loaded, at)| (loaded.module.path().as_os_str(), at));
+    // A file may be rebuilt in the middle of a run.
+    let locate = |address| {
+        let (LoadedModule { module, .. }, at) = finding.layout.locate(address)?;
+        Some((Arc::as_ptr(module), module.path().as_os_str(), module.build_id(), at))
+    };
     let part = |locks: &[u64], site: &[u64], stack: &[u64]| {
         let mut hasher = FixedState::default().build_hasher();
         // Locks outside modules have no names, so only their call sites tell them apart.
@@ -62,5 +68,6 @@ fn raw_fingerprint(finding: &LockFinding) -> u64 {
             (None, fingerprint_of_set(threads.iter().map(|stuck| fingerprint((finding.pid, stuck.thread.tid)))))
         }
     };
-    fingerprint((std::mem::discriminant(&finding.problem), reason, parts))
+    let commands = fingerprint_of_set(finding.invocations.iter().map(|it| fingerprint(&it.command)));
+    fingerprint((std::mem::discriminant(&finding.problem), reason, parts, commands))
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
-use agent::Layout;
+use agent::{Invocation, Layout};
 use foldhash::HashSet;
 use monitor_core::Sites;
 
@@ -17,7 +17,7 @@ use super::profile::{Profile, Sample};
 use super::properties::{self, LiveViolation, Shown};
 use super::repeats::RawRepeats;
 use super::resolver::Resolver;
-use super::{Caveat, Deed, Format, LockFinding, Outcome, RaceFinding, Summary, Suspect, Trial};
+use super::{Caveat, Deed, Format, LockFinding, LockProblem, Outcome, RaceFinding, Showing, Summary, Suspect, Trial};
 use crate::locks::classes::{Judge, Said, Settings, Task};
 use crate::memory;
 use crate::mutex::lock;
@@ -233,32 +233,44 @@ impl Reporter {
 
 fn report(messages: Receiver<Message>, printer: &Mutex<Printer>, settings: Settings) {
     let (mut locks, mut shown, mut resolver) = (LockFindings::default(), Shown::default(), Resolver::default());
-    let print = |finding: Option<Finding>| finding.iter().for_each(|finding| lock(printer).finding(finding));
+    let print = |showing: Showing, invocations: &[Invocation]| lock(printer).showing(showing, invocations);
     let mut profile = Profile::default();
     let mut classes = Judge::new(settings);
     let mut suspects = Vec::new();
     for message in messages {
         match message {
             Message::Lock(raw) => {
-                let finding = locks.explain(&raw, &mut resolver);
-                suspects.extend(finding.as_ref().and_then(|finding| Suspect::of(raw, finding)));
-                print(finding);
+                let showing = locks.explain(&raw, &mut resolver);
+                match (&showing.finding, &raw.problem) {
+                    (Some(finding), _) => suspects.extend(Suspect::of(&raw, finding)),
+                    (None, LockProblem::Deadlock(_)) => lock(printer).hung_again(showing.key, raw.pid),
+                    (None, _) => {}
+                }
+                print(showing, &raw.invocations);
             }
             Message::Suspects(answer) => _ = answer.send(std::mem::take(&mut suspects)),
             Message::Trial(tried) => {
                 if let Trial::Confirmed { deadlock, .. } = &tried.1 {
                     let notes = vec!["this was a rerun, in which rvtrace delayed the threads".into()];
-                    print(locks.explain(deadlock, &mut resolver).map(|finding| Finding { notes, ..finding }));
+                    // It is shown even if the first run had it too.
+                    let showing = LockFindings::default().explain(deadlock, &mut resolver);
+                    print(showing.map(|finding| Finding { notes, ..finding }), &deadlock.invocations);
                 }
                 lock(printer).trial(&tried.0, &tried.1);
             }
-            Message::Classes(task) => classes.work(task, &mut resolver).iter().for_each(|said| match said {
-                Said::Finding(finding) => lock(printer).finding(finding),
-                Said::Caveat(caveat) => lock(printer).caveat(caveat),
-                Said::Remark(remark) => lock(printer).remark(remark),
+            Message::Classes(task) => classes.work(task, &mut resolver).into_iter().for_each(|said| match said {
+                Said::Finding(showing, invocation) => print(*showing, &[invocation]),
+                Said::Caveat(caveat) => lock(printer).caveat(&caveat),
+                Said::Remark(remark) => lock(printer).remark(&remark),
             }),
-            Message::Violation(live) => print(properties::explain(*live, &mut resolver, &mut shown)),
-            Message::Race(raw) => print(locks.explain_race(*raw, &mut resolver)),
+            Message::Violation(mut live) => {
+                let invocations = std::mem::take(&mut live.invocations);
+                print(properties::explain(*live, &mut resolver, &mut shown), &invocations);
+            }
+            Message::Race(raw) => {
+                let invocation = raw.invocation.clone();
+                print(locks.explain_race(*raw, &mut resolver), &[invocation]);
+            }
             Message::Repeats(repeats) => shown.add(repeats),
             Message::Lines(lines) => lock(printer).write(&lines),
             Message::Remark(remark) => lock(printer).remark(&remark),
@@ -271,6 +283,7 @@ fn report(messages: Receiver<Message>, printer: &Mutex<Printer>, settings: Setti
         memory::tell(|caveat| lock(printer).caveat(&caveat));
         lock(printer).flush();
     }
+    lock(printer).list_commands();
     lock(printer).profile(profile);
     lock(printer).set_repeated(shown.repeated());
 }

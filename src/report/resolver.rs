@@ -9,6 +9,7 @@ use symbols::{Address, DataName, Module, NoLocation, Symbolizer};
 
 use super::finding::{Frame, ModuleAddress};
 use super::lock_names;
+use super::repeats::fingerprint;
 use crate::locks::classes::ModuleClasses;
 use crate::memory::DwarfAllowance;
 
@@ -61,6 +62,8 @@ struct Known {
     /// Reports fold a runtime's frames, so its large debug file is not worth reading.
     is_runtime: bool,
     frames: HashMap<Address, Vec<Rc<Frame>>>,
+    /// By their starts.
+    variables: HashMap<Address, u64>,
     classes: ModuleClasses,
 }
 
@@ -91,6 +94,7 @@ impl Resolver {
                 function: None,
                 location: Err(NoLocation::NotRead),
                 address: ModuleAddress::new(None, offset),
+                in_function: None,
                 library: false,
             })),
         }
@@ -103,6 +107,13 @@ impl Resolver {
             return (ModuleAddress::new(None, address), None);
         };
         (in_module(&loaded.module, at), self.data_name(&loaded.module, at).map(|name| lock_names::familiar(name, bit)))
+    }
+
+    /// What the variable that [`Self::data`] has named is known by in every program that has it.
+    pub fn definition(&mut self, layout: &Layout, address: u64, name: &DataName) -> Option<u64> {
+        let Known { symbolizer, variables, .. } =
+            self.known(&layout.locate(lock_names::split_bit(address).0)?.0.module);
+        Some(*variables.entry(name.start).or_insert_with(|| fingerprint(symbolizer.variable_definition(name))))
     }
 
     /// The name of some data that has been located.
@@ -132,6 +143,7 @@ impl Resolver {
             symbolizer: self.allowance.symbolizer(module),
             is_runtime: is_runtime(module),
             frames: HashMap::default(),
+            variables: HashMap::default(),
             classes: ModuleClasses::default(),
         })
     }
@@ -143,6 +155,7 @@ impl Known {
             let frames =
                 if self.is_runtime { vec![self.symbolizer.symbol_frame(at)] } else { self.symbolizer.frames(at) };
             let placed = |frame: symbols::Frame| Frame {
+                in_function: frame.location.is_err().then(|| in_function(module, at, &frame)).flatten(),
                 library: self.is_runtime || is_library(module, &frame),
                 function: frame.function,
                 // A module with nothing in it stands in for a recorded one that has gone, which has been said.
@@ -157,6 +170,14 @@ impl Known {
 /// Whether it is a C library, a loader or the runtime of a language.
 pub fn is_runtime(module: &Module) -> bool {
     RUNTIMES.iter().any(|start| module.soname().unwrap_or(module.name()).starts_with(start))
+}
+
+/// Each program has a `main` of its own. A copy of a stripped file is known by its build id.
+fn in_function(module: &Module, at: Address, frame: &symbols::Frame) -> Option<(u64, u64)> {
+    let file = module.build_id().ok_or(module.path());
+    let Some((function, offset)) = module.function_definition(at) else { return Some((fingerprint(file.ok()?), at.0)) };
+    let is_main = frame.function.as_ref().is_some_and(|function| function.path == "main");
+    Some((fingerprint((function, is_main.then_some(file))), offset))
 }
 
 fn in_module(module: &Module, at: Address) -> ModuleAddress {

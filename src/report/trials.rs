@@ -32,10 +32,10 @@ pub enum Trial {
 }
 
 impl Suspect {
-    pub(super) fn of(raw: LockFinding, finding: &Finding) -> Option<Self> {
-        let LockProblem::Cycle { edges, latent: None } = raw.problem else { return None };
+    pub(super) fn of(raw: &LockFinding, finding: &Finding) -> Option<Self> {
+        let LockProblem::Cycle { edges, latent: None } = &raw.problem else { return None };
         let (message, cycles) = (finding.message.clone(), finding.extra.cycles.clone()?);
-        Some(Self { edges, layout: raw.layout, message, cycles })
+        Some(Self { edges: edges.clone(), layout: Arc::clone(&raw.layout), message, cycles })
     }
 
     pub(super) fn remark(&self, trial: &Trial) -> Caveat {

@@ -209,6 +209,15 @@ impl Module {
         self.tables().find_map(|table| table.around(address, kind))
     }
 
+    /// The source file of a local symbol, whose name the table has before the symbols of that file.
+    pub(crate) fn file_of(&self, symbol: Symbol) -> Option<&[u8]> {
+        let table = self.full_table()?;
+        let is_it =
+            |it: &Sym64<LE>| it.st_value(LE) == symbol.start && table.name(it).is_some_and(|it| it.0 == symbol.name);
+        let index = table.symbols.iter().position(is_it).filter(|&index| table.symbols[index].is_local())?;
+        Some(table.name(table.symbols[..index].iter().rfind(|it| it.st_type() == elf::STT_FILE)?)?.0)
+    }
+
     pub(crate) fn imports(&self, name: &str) -> bool {
         self.imported().any(|its| its == name.as_bytes())
     }

@@ -241,8 +241,9 @@ impl<'a> Collector<'a> {
         Ok(())
     }
 
+    /// One that is passed over stays unknown, and so has no place in the stream.
     pub fn process_started(&mut self, record: &Record, own_id: Pid, process: &Process, is_copy: bool, time: u64) {
-        if !self.processes.contains_key(&record.process) {
+        if !process.invocation.is_passed_over && !self.processes.contains_key(&record.process) {
             let key = self.start(record, process.pid, process, is_copy, time);
             let known = Known {
                 key,
@@ -373,8 +374,14 @@ impl<'a> Collector<'a> {
         let key = self.inlet.outlet.new_key();
         self.advance(time);
         let first_thread = ThreadId(record.head.thread);
-        let program =
-            Program { pid, path: process.program.clone(), is_copy, was_running: process.was_running, first_thread };
+        let program = Program {
+            pid,
+            path: process.program.clone(),
+            invocation: process.invocation.clone(),
+            is_copy,
+            was_running: process.was_running,
+            first_thread,
+        };
         self.add(Happening::Started(key, Box::new(program)));
         self.add_layout(key, process);
         key

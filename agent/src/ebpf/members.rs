@@ -81,7 +81,7 @@ impl Session {
         let mut new: Vec<_> = new.collect();
         new.sort_by_key(|pid| pid.0);
         // One process's patches keep uprobes out of its files for all.
-        new.iter().for_each(|&pid| _ = lock(&self.find_or_add(pid, true)).scan(self));
-        new.into_iter().for_each(|pid| self.post.tell(Message::Describe(self.refresh(pid, true))));
+        new.iter().for_each(|&pid| _ = lock(&self.find_or_add(pid, true, &[])).scan(self));
+        new.into_iter().for_each(|pid| self.post.tell(Message::Describe(self.refresh(pid, true, &[]))));
     }
 }

@@ -207,6 +207,7 @@ impl Session {
             pid_namespace: self.pid_namespace,
             has_cgroup: self.cgroup.is_some(),
             follows: self.follows,
+            is_selective: self.run.observer.choice().is_some(),
             may_slow: !self.plan().attaches(),
         })?)
     }
@@ -215,8 +216,8 @@ impl Session {
         lock(&self.watched).get(&pid).cloned()
     }
 
-    fn find_or_add(&self, pid: Pid, was_running: bool) -> Arc<Mutex<Watched>> {
-        let new = || Arc::new(Mutex::new(Watched::new(self, pid, was_running)));
+    fn find_or_add(&self, pid: Pid, was_running: bool, name: &[u8]) -> Arc<Mutex<Watched>> {
+        let new = || Arc::new(Mutex::new(Watched::named(self, pid, was_running, name)));
         lock(&self.watched).entry(pid).or_insert_with(new).clone()
     }
 
@@ -227,9 +228,10 @@ impl Session {
         description
     }
 
-    /// Catches up with a process, which may be one that the run has not heard of. It may have ended too.
-    fn refresh(&self, pid: Pid, was_running: bool) -> Description {
-        let watched = self.find_or_add(pid, was_running);
+    /// Catches up with a process, which may be one that the run has not heard of. It may have ended too, and left
+    /// only its `name`.
+    fn refresh(&self, pid: Pid, was_running: bool, name: &[u8]) -> Description {
+        let watched = self.find_or_add(pid, was_running, name);
         let mut watched = lock(&watched);
         match watched.update(self) {
             Err(error) if self.has_uprobes() && !procfs::is_gone(&error) => watched.report_unreadable(self, &error),

@@ -61,13 +61,15 @@ impl Request {
         };
         let Err(reason) = followed else { return };
         if !reason.is_death() {
-            let child = || format!("a process that {} starts", procfs::name(self.pid)).into();
-            let program = if ask == Ask::Exec { self.path() } else { child() };
-            if procfs::is_traced_by_agent(self.tid) {
-                let reason = "it was started by a signal handler, amid the start of another";
-                self.session.run.unwatched(self.pid, program, reason, "use `--backend inline`");
+            let (run, amid) = (&self.session.run, "it was started by a signal handler, amid the start of another");
+            let (reason, help) = match procfs::is_traced_by_agent(self.tid) {
+                true => (amid.into(), "use `--backend inline`".into()),
+                false => (reason.to_string(), reason.help()),
+            };
+            if ask == Ask::Exec {
+                run.unentered(self.tid, self.path(), reason, help);
             } else {
-                self.session.run.unwatched(self.pid, program, &reason, reason.help());
+                run.unwatched(self.pid, format!("a process that {} starts", procfs::name(self.pid)), reason, help);
             }
         }
         if ask == Ask::Exec {
@@ -101,7 +103,7 @@ impl Request {
             session.post.tell(Message::Nothing);
         }
         if ask != Ask::Room && (!session.follows || session.find(self.pid).is_some()) {
-            session.post.tell(Message::Describe(session.refresh(self.pid, true)));
+            session.post.tell(Message::Describe(session.refresh(self.pid, true, &[])));
         }
         if let (Ask::ReturnAddress, Some(watched)) = (ask, session.find(self.pid)) {
             let probed = lock(&watched).probe_return_address(session, address, Continuation::decode(continuation));

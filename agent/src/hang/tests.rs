@@ -34,7 +34,13 @@ fn each_scene(compiler: &[&str], scenes: &[&str], check: impl Fn(&str, &Subject)
             assert_eq!(child.try_wait().unwrap(), None, "{scene}");
             std::thread::sleep(Duration::from_millis(2));
         }
-        let process = Process { pid, program: program.clone(), layout: Arc::new(layout(pid)), was_running: true };
+        let process = Process {
+            pid,
+            program: program.clone(),
+            invocation: Default::default(),
+            layout: Arc::new(layout(pid)),
+            was_running: true,
+        };
         let mut subject = Subject { child, process, locks };
         check(scene, &subject);
         subject.child.wait().unwrap();

@@ -52,7 +52,7 @@ fn start_family_elsewhere(run: &Arc<Run>, mut tracee: Tracee) -> Result<(), Unwa
 
 fn inject(run: &Run, tracee: &mut Tracee) -> Result<(Runtime, Arena), Unwatchable> {
     let inject = if run.catalog.plan().attaches() { inject_after_exec } else { inject::inject };
-    inject(tracee, run.file_size_limit)
+    inject(tracee, run)
 }
 
 /// Calls `let_run` once the runtime would find the agent listening, or never will.
@@ -98,13 +98,13 @@ impl Request {
 
     /// Lets the task run its next program unwatched.
     fn refuse(&self, run: &Run, reason: &Unwatchable) {
-        self.report(run, self.pid, reason);
+        self.report(run, self.tid, reason);
         self.proceed();
     }
 
-    fn report(&self, run: &Run, pid: Pid, reason: &Unwatchable) {
+    fn report(&self, run: &Run, tid: Tid, reason: &Unwatchable) {
         if !reason.is_death() {
-            run.unwatched(pid, &self.path, reason, reason.help());
+            run.unentered(tid, self.path.clone(), reason, reason.help());
         }
     }
 
@@ -118,7 +118,7 @@ impl Request {
         let in_next_program = move |tracee: Tracee| {
             request.inbox.replaced(tracee.pid());
             let started = start_family_elsewhere(&own_run, tracee);
-            started.unwrap_or_else(|reason| request.report(&own_run, tracee.pid(), &reason));
+            started.unwrap_or_else(|reason| request.report(&own_run, tracee.pid().leader(), &reason));
         };
         if run.supervisor.follow_exec(self.tid, in_next_program) {
             return self.proceed();
@@ -135,7 +135,9 @@ impl Request {
         let pid = tracee.pid();
         self.inbox.replaced(pid);
         // This lets go of the old family's arena.
-        start_family(run, tracee, move |result| result.unwrap_or_else(|reason| self.report(run, pid, &reason)));
+        start_family(run, tracee, move |result| {
+            result.unwrap_or_else(|reason| self.report(run, pid.leader(), &reason))
+        });
     }
 }
 

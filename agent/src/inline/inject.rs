@@ -15,11 +15,12 @@ use probes::inline::Image;
 
 use super::arena::Arena;
 use super::attached::Ledger;
-use crate::Tid;
 use crate::error::Unwatchable;
 use crate::procfs::{self, Maps, Memory};
+use crate::run::Run;
 use crate::sys::process;
 use crate::sys::ptrace::{LONG_MODE, Registers, Tracee};
+use crate::{Invocation, Tid};
 
 /// Room for trampolines that is mapped with the runtime. Libraries are mapped nearby, and pages cost only once used.
 pub const SPARE_BYTES: u64 = 1 << 20;
@@ -34,6 +35,7 @@ pub struct Runtime {
     pub first: Tid,
     /// The executable.
     pub program: PathBuf,
+    pub invocation: Invocation,
     /// Only an attachment has changes to undo.
     pub ledger: Option<Ledger>,
     /// Whether the program had run before it came.
@@ -41,7 +43,7 @@ pub struct Runtime {
 }
 
 /// `tracee` is stopped in `execve`. Once it is let go, the program starts through the runtime.
-pub fn inject(tracee: &mut Tracee, file_size_limit: u64) -> Result<(Runtime, Arena), Unwatchable> {
+pub fn inject(tracee: &mut Tracee, run: &Run) -> Result<(Runtime, Arena), Unwatchable> {
     let (image, tid) = (Image::get(), tracee.pid().leader());
     let original = tracee.registers()?;
     require_watchable(tid, &original)?;
@@ -59,7 +61,7 @@ pub fn inject(tracee: &mut Tracee, file_size_limit: u64) -> Result<(Runtime, Are
     let spare = tracee.next_result()?;
     tracee.next_result()?;
     let descriptor = procfs::path(tid, &format!("fd/{}", tracee.next_result()?));
-    let arena = Arena::new(File::options().read(true).write(true).open(descriptor)?, file_size_limit)?;
+    let arena = Arena::new(File::options().read(true).write(true).open(descriptor)?, run.file_size_limit)?;
     let settings = Settings {
         arena: tracee.next_result()?,
         entry: original.rip,
@@ -72,11 +74,12 @@ pub fn inject(tracee: &mut Tracee, file_size_limit: u64) -> Result<(Runtime, Are
     let base = spare + SPARE_BYTES;
     write_image(&memory, base, &settings)?;
     let program = fs::read_link(procfs::path(tid, "exe"))?;
+    let invocation = run.invocation(tid, &program);
 
     start_through_runtime(*tracee, base, &original)?;
     memory.write(at, &borrowed)?;
     let (spare, nonce) = (spare..base, settings.nonce);
-    Ok((Runtime { base, spare, nonce, first: tid, program, ledger: None, was_running: false }, arena))
+    Ok((Runtime { base, spare, nonce, first: tid, program, invocation, ledger: None, was_running: false }, arena))
 }
 
 pub fn require_watchable(tid: Tid, registers: &Registers) -> Result<(), Unwatchable> {

@@ -120,11 +120,13 @@ impl Installed {
             if self.modules.iter().any(|placed| placed.has(mapping)) || self.passed_over.contains(&key) {
                 continue;
             }
-            let prepared = process.run.catalog.module_of(process.tid, mapping).unwrap_or_else(|error| {
-                let help = "keep it in place and readable while the program runs";
-                process.run.unwatched(process.pid, mapping.path, format!("it cannot be read: {error}"), help);
-                None
-            });
+            let is_passed_over = process.runtime.invocation.is_passed_over;
+            let prepared =
+                process.run.catalog.module_of(process.tid, mapping, is_passed_over).unwrap_or_else(|error| {
+                    let help = "keep it in place and readable while the program runs";
+                    process.run.unwatched(process.pid, mapping.path, format!("it cannot be read: {error}"), help);
+                    None
+                });
             let Some((loaded, prepared)) =
                 prepared.and_then(|prepared| Some((modules::place(&prepared.module, mapping)?, prepared)))
             else {

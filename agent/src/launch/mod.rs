@@ -55,7 +55,7 @@ pub fn launch(
     }
     let outlived: Vec<_> = procfs::descendants(Pid::own())
         .into_iter()
-        .filter(|&pid| procfs::is_running(pid) && !command::is_of_command(pid))
+        .filter(|&pid| procfs::is_running(pid) && !command::is_of_command(pid) && run.is_about(pid))
         .collect();
     if !outlived.is_empty() {
         run.observer.notice(Notice::Outlived(outlived));

@@ -43,12 +43,15 @@ type Entry = Arc<OnceLock<Option<Arc<Prepared>>>>;
 
 pub struct Catalog {
     plan: Plan,
-    entries: Mutex<HashMap<FileId, Entry>>,
+    /// The plan for programs that are passed over.
+    following: OnceLock<Plan>,
+    /// By the file, and whether it is for those.
+    entries: Mutex<HashMap<(FileId, bool), Entry>>,
 }
 
 impl Catalog {
     pub fn new(plan: Plan) -> Self {
-        Self { plan, entries: Mutex::default() }
+        Self { plan, following: OnceLock::new(), entries: Mutex::default() }
     }
 
     pub fn plan(&self) -> &Plan {
@@ -61,26 +64,26 @@ impl Catalog {
         if let Ok(maps) = Maps::read(own)
             && let Some(library) = maps.iter().find(|mapping| mapping.path.ends_with("libc.so.6"))
         {
-            let _ = self.mapped(own, &library);
+            let _ = self.mapped(own, &library, false);
         }
     }
 
     /// The module that a task has mapped; `None` if the file is something else, such as a compiler's output buffer.
-    pub fn module_of(&self, tid: Tid, mapping: &Mapping) -> io::Result<Option<Arc<Prepared>>> {
+    pub fn module_of(&self, tid: Tid, mapping: &Mapping, is_passed_over: bool) -> io::Result<Option<Arc<Prepared>>> {
         let program = || {
             let path = procfs::path(tid, "exe");
-            self.module_at(&path, &fs::metadata(&path).ok()?, &fs::read_link(&path).ok()?).ok()?
+            self.module_at(&path, &fs::metadata(&path).ok()?, &fs::read_link(&path).ok()?, false).ok()?
         };
-        Ok(self.mapped(tid, mapping)?.map(|prepared| prepared.for_program(&self.plan, program)))
+        Ok(self.mapped(tid, mapping, is_passed_over)?.map(|prepared| prepared.for_program(&self.plan, program)))
     }
 
-    fn mapped(&self, tid: Tid, mapping: &Mapping) -> io::Result<Option<Arc<Prepared>>> {
+    fn mapped(&self, tid: Tid, mapping: &Mapping, is_passed_over: bool) -> io::Result<Option<Arc<Prepared>>> {
         // The task may have another root, and the file may have been deleted or replaced.
         let inside = procfs::path(tid, "root").join(mapping.path.strip_prefix("/").unwrap_or(mapping.path));
         let by_address = procfs::path(tid, &format!("map_files/{:x}-{:x}", mapping.range.start, mapping.range.end));
         let is_it = |path: PathBuf| Some((fs::metadata(&path).ok().filter(|file| file.ino() == mapping.inode)?, path));
         match [inside, mapping.path.to_owned(), procfs::path(tid, "exe"), by_address].into_iter().find_map(is_it) {
-            Some((metadata, path)) => self.module_at(&path, &metadata, mapping.path),
+            Some((metadata, path)) => self.module_at(&path, &metadata, mapping.path, is_passed_over),
             None if ["/memfd:", "/dev/", "/SYSV"]
                 .iter()
                 .any(|kind| mapping.path.to_string_lossy().starts_with(kind)) =>
@@ -91,11 +94,17 @@ impl Catalog {
         }
     }
 
-    fn module_at(&self, path: &Path, metadata: &Metadata, name: &Path) -> io::Result<Option<Arc<Prepared>>> {
+    fn module_at(
+        &self,
+        path: &Path,
+        metadata: &Metadata,
+        name: &Path,
+        is_passed_over: bool,
+    ) -> io::Result<Option<Arc<Prepared>>> {
         if !metadata.is_file() {
             return Ok(None);
         }
-        let entry = self.entry(metadata);
+        let entry = self.entry(metadata, is_passed_over);
         if let Some(known) = entry.get() {
             return Ok(known.clone());
         }
@@ -107,14 +116,17 @@ impl Catalog {
             Err(error) => return Err(io::Error::other(error)),
         };
         let prepare = |module| {
-            let mut prepared = Prepared::new(&self.plan, Arc::new(module));
+            let mut prepared = match is_passed_over {
+                true => Prepared::new(self.following.get_or_init(|| self.plan.following()), Arc::new(module)).silent(),
+                false => Prepared::new(&self.plan, Arc::new(module)),
+            };
             prepared.file = (self.plan.backend() == Backend::Ebpf).then_some(file);
             Arc::new(prepared)
         };
         Ok(entry.get_or_init(|| module.map(prepare)).clone())
     }
 
-    fn entry(&self, file: &Metadata) -> Entry {
+    fn entry(&self, file: &Metadata, is_passed_over: bool) -> Entry {
         let mut entries = lock(&self.entries);
         if entries.len() >= MOST_KEPT && entries.len() == entries.capacity() {
             entries.retain(|_, entry| {
@@ -127,7 +139,7 @@ impl Catalog {
             size: file.len(),
             modified: (file.mtime(), file.mtime_nsec()),
         };
-        entries.entry(id).or_default().clone()
+        entries.entry((id, is_passed_over)).or_default().clone()
     }
 }
 

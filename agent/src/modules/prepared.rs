@@ -58,6 +58,11 @@ impl Prepared {
         }
     }
 
+    /// One that has no [notices](Self::notices), since its probes are not those of the run's plan.
+    pub(crate) fn silent(self) -> Self {
+        Self { announced: true.into(), ..self }
+    }
+
     /// The module with the probes that a program needs in it. Most modules are the same for all.
     pub fn for_program(self: Arc<Self>, plan: &Plan, program: impl FnOnce() -> Option<Arc<Self>>) -> Arc<Self> {
         let Some(awake) = self.awake.as_ref().filter(|_| program().is_some_and(|program| program.wakes(plan))) else {

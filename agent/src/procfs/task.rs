@@ -168,6 +168,14 @@ pub fn descendants(root: Pid) -> Vec<Pid> {
     found.split_off(1)
 }
 
+/// At most so many bytes of its arguments, each with a zero after it. There are none if it is gone.
+pub fn arguments(tid: Tid, most: usize) -> Vec<u8> {
+    let mut bytes = vec![0; most];
+    let length = File::open(path(tid, "cmdline")).and_then(|file| file.read_at(&mut bytes, 0));
+    bytes.truncate(length.unwrap_or(0));
+    bytes
+}
+
 /// What the kernel told a program at its start. It is full of random addresses, and forks inherit it.
 pub fn auxiliary_vector(tid: Tid) -> Option<Vec<u8>> {
     read(tid, "auxv").ok()

@@ -123,8 +123,14 @@ mod tests {
     }
 
     fn started(key: u32) -> Happening {
-        let program =
-            Program { pid: Pid(7), path: "app".into(), is_copy: false, was_running: false, first_thread: ThreadId(1) };
+        let program = Program {
+            pid: Pid(7),
+            path: "app".into(),
+            invocation: Default::default(),
+            is_copy: false,
+            was_running: false,
+            first_thread: ThreadId(1),
+        };
         Happening::Started(ProcessKey(key), Box::new(program))
     }
 

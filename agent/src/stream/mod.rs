@@ -120,6 +120,8 @@ pub struct Program {
     pub pid: Pid,
     /// The executable.
     pub path: PathBuf,
+    /// How that was started.
+    pub invocation: crate::Invocation,
     /// Whether it began by `fork` or `vfork`, in the middle of its parent's story.
     pub is_copy: bool,
     /// As [`Process::was_running`](crate::Process::was_running): its earlier events are not known.

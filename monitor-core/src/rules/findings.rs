@@ -58,7 +58,7 @@ impl Reporter<'_, '_> {
         if self.context.world.ration.is_spent(self.index) {
             return;
         }
-        let Context { log, end, is_ending, .. } = *self.context;
+        let Context { log, end, is_ending, process, .. } = *self.context;
         let record = end.checked_sub(1).map(|number| log.record(number)).filter(|_| !is_ending);
         let origin_of = |event| record.filter(|_| event > EventId::SHUTDOWN).map_or(0, |record| record.origin);
         let sources = used.iter().filter_map(|&(kind, row)| self.facts[kind].source(row));
@@ -67,7 +67,7 @@ impl Reporter<'_, '_> {
         let reactions = self.kind.calls_for(&self.property.reactions.on_violation);
         let is_external = reactions.iter().any(Reaction::is_external);
         let repeats = self.context.repeats.as_mut().filter(|_| !is_external);
-        let sites = match repeats.map(|repeats| repeats.admit((self.index, false, self.kind), outline)) {
+        let sites = match repeats.map(|repeats| repeats.admit((self.index, false, self.kind, process), outline)) {
             Some(None) => return,
             admitted => admitted.flatten(),
         };

@@ -256,6 +256,7 @@ words! { in_value -> usize, 0;
     EXTENTS[1],
     ERRNO[2],
     LOADER[2],
+    IS_PASSED_OVER[1],
     /// The size of a [`ProcessState`].
     => PROCESS_WORDS
 }
@@ -281,6 +282,8 @@ pub struct ProcessState {
     pub errno: [u64; 2],
     /// The code whose accesses to variables do not count.
     pub loader: std::ops::Range<u64>,
+    /// Whether the probes that all processes have must do nothing in it.
+    pub is_passed_over: bool,
 }
 
 impl ProcessState {
@@ -296,9 +299,24 @@ impl ProcessState {
             extents,
             errno: [offset, slot],
             ref loader,
+            is_passed_over,
         } = *self;
-        let [tie, heir, layout, was_running] = [tie, heir, layout, was_running.into()].map(u64::from);
-        [tie, heir, layout, was_running, origin, threads_at_fork, extents, offset, slot, loader.start, loader.end]
+        let [tie, heir, layout, was_running, is_passed_over] =
+            [tie, heir, layout, was_running.into(), is_passed_over.into()].map(u64::from);
+        [
+            tie,
+            heir,
+            layout,
+            was_running,
+            origin,
+            threads_at_fork,
+            extents,
+            offset,
+            slot,
+            loader.start,
+            loader.end,
+            is_passed_over,
+        ]
     }
 }
 

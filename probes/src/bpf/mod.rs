@@ -53,6 +53,8 @@ pub struct Environment<'a> {
     pub has_cgroup: bool,
     /// Whether each process has uprobes of its own, so that the agent must follow it through `fork` and `execve`.
     pub follows: bool,
+    /// Whether some processes may be [passed over](ProcessState::is_passed_over).
+    pub is_selective: bool,
     /// Whether a thread is held when the ring is nearly full.
     pub may_slow: bool,
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::code::{Code, Helper, Label, Operand, Place, Value, values};
-use super::layout::{ARMED, LAYOUT, LOADER, ORIGIN, RULES_LAYOUT, TIE, WRITTEN};
+use super::layout::{ARMED, IS_PASSED_OVER, LAYOUT, LOADER, ORIGIN, RULES_LAYOUT, TIE, WRITTEN};
 use super::registers::{self, CONTEXT};
 use super::routines::{lifecycle, thread};
 use super::steps::Steps;
@@ -118,6 +118,10 @@ impl Generator<'_> {
             process
         });
         thread::require_watched(&mut code, ids);
+        if self.environment.is_selective && process.is_none() {
+            let process = code.look_up(Map::Processes, &[ids >> 32]);
+            code.give_if(process.differs_from(0).and(process.field(IS_PASSED_OVER)), 0);
+        }
         thread::with_block(&mut code, ids, |code| {
             process.inspect(|process| code.set(RULES_LAYOUT, process.field(LAYOUT)));
             code.block(|code, done| {

@@ -3,6 +3,7 @@
 mod dormant;
 mod early;
 mod events;
+mod following;
 mod holds;
 mod probe;
 mod timing;

@@ -48,6 +48,15 @@ impl Class {
         self.source == Source::Wrapper
     }
 
+    /// What is left of its name in another program that has the same code, which may have other namesakes and offsets.
+    pub fn common_name(&self) -> &str {
+        if self.source != Source::Name && self.name.contains("+0x") {
+            ""
+        } else {
+            self.name.split('@').next().unwrap_or_default()
+        }
+    }
+
     pub fn names(&self) -> impl Iterator<Item = &str> {
         [&self.name].into_iter().chain(&self.aliases).map(String::as_str)
     }

@@ -8,7 +8,7 @@ use language::hierarchy::{Chain, Hierarchy, Level};
 
 use super::classed::Classed;
 use super::{Class, Said};
-use crate::report::{Caveat, Finding, Resolver, against_hierarchy, list};
+use crate::report::{Caveat, Finding, Resolver, Showing, against_hierarchy, fingerprint, list};
 
 const MOST_SUGGESTED: usize = 3;
 
@@ -20,7 +20,7 @@ pub struct Ranking {
     levels: Vec<Vec<usize>>,
     /// Whether holding the one and waiting for the other is against the order.
     is_forbidden: HashMap<[usize; 2], bool>,
-    reported: HashSet<(u64, usize, usize)>,
+    reported: HashSet<u64>,
     /// By level.
     presence: Vec<Presence>,
     /// Names that a level may have been meant to have.
@@ -43,7 +43,7 @@ impl Ranking {
         Self { hierarchy, numbers, levels, is_forbidden, reported, presence, names, searched }
     }
 
-    pub fn judge(&mut self, nesting: &Classed, resolver: &mut Resolver, found: &mut Vec<Finding>) {
+    pub fn judge(&mut self, nesting: &Classed, resolver: &mut Resolver, found: &mut Vec<Showing>) {
         let wanted = self.number(&nesting.wanted);
         for (hold, class) in nesting.held.iter().filter_map(|(hold, class)| Some((hold, class.as_deref()?))) {
             let held = self.number(class);
@@ -51,10 +51,11 @@ impl Ranking {
             let is_forbidden = *self.is_forbidden.entry([held, wanted]).or_insert_with(|| chain().is_some());
             let Some(chain) = is_forbidden.then(chain).flatten() else { continue };
             let edge = nesting.edge((hold, class), resolver);
-            if self.reported.insert((edge.sites(), chain.levels[0], chain.levels[chain.origins.len()])) {
+            let key = fingerprint(("hierarchy", edge.sites(), chain.levels[0], chain.levels[chain.origins.len()]));
+            found.push(Showing::once(key, &mut self.reported, || {
                 let finding = against_hierarchy(edge, &self.hierarchy.spell(&chain), &chain.origins);
-                found.push(Finding { event_index: Some(nesting.raw.event_index), ..finding });
-            }
+                Finding { event_index: Some(nesting.raw.event_index), ..finding }
+            }));
         }
     }
 

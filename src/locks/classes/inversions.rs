@@ -12,7 +12,7 @@ use super::classed::Classed;
 use super::hierarchy::Ranking;
 use super::nestings::Hold;
 use crate::memory::{self, Part};
-use crate::report::{Finding, Resolver, class_cycle, wording};
+use crate::report::{ClassEdge, Finding, Resolver, Showing, class_cycle, fingerprint, wording};
 
 /// Past this many holds, new nestings are dropped. Programs have far fewer ways to nest their classes.
 const MOST_HOLDS: usize = 1 << 15;
@@ -22,6 +22,10 @@ const HOLD_BYTES: usize = 512;
 const FRAMES: usize = 4;
 /// The number of all locks that have no class. Nothing waits for them, but they may be gates.
 const UNKNOWN: u64 = u64::MAX;
+
+/// The keys of a run's notes, by their classes and the call sites of each edge. Namesakes in another program have none
+/// of those sites.
+pub type Noted = HashMap<(u64, u64), u64>;
 
 pub struct Inversions {
     /// The index of each is its thread in the graph, since any thread might run any code.
@@ -33,13 +37,15 @@ pub struct Inversions {
     graph: Graph,
     /// The edges of the cycles that have been reported of single locks.
     excused: HashSet<[u64; 2]>,
+    /// The sets of classes whose inversion it has shown.
+    shown: HashSet<Vec<String>>,
     /// Those cycles by their classes, each with the reason why it was only latent.
     pub cycles: BTreeSet<(BTreeSet<String>, Option<&'static str>)>,
 }
 
 impl Default for Inversions {
     fn default() -> Self {
-        let (nestings, seen, numbers, excused, cycles) = Default::default();
+        let (nestings, seen, numbers, excused, shown, cycles) = Default::default();
         Self {
             nestings,
             seen,
@@ -48,6 +54,7 @@ impl Default for Inversions {
             numbers,
             graph: Graph::new(usize::MAX >> 1),
             excused,
+            shown,
             cycles,
         }
     }
@@ -92,31 +99,26 @@ impl Inversions {
 
     pub fn retract(&mut self, thread: ThreadId) {
         if self.nestings.iter().any(|nesting| nesting.raw.id == thread) {
-            let Self { nestings, numbers, excused, cycles, has_dropped, .. } = std::mem::take(self);
-            *self = Self { numbers, excused, cycles, has_dropped, ..Self::default() };
+            let Self { nestings, numbers, excused, shown, cycles, has_dropped, .. } = std::mem::take(self);
+            *self = Self { numbers, excused, shown, cycles, has_dropped, ..Self::default() };
             nestings.into_iter().filter(|nesting| nesting.raw.id != thread).for_each(|nesting| self.add(nesting));
         }
     }
 
     /// A note for each new set of classes that has a cycle with no gate.
-    pub fn search(
-        &mut self,
-        noted: &mut HashSet<Vec<String>>,
-        ranking: Option<&Ranking>,
-        resolver: &mut Resolver,
-    ) -> Vec<Finding> {
+    pub fn search(&mut self, noted: &mut Noted, ranking: Option<&Ranking>, resolver: &mut Resolver) -> Vec<Showing> {
         self.graph.settle();
         let cycles = self.graph.take_cycles().into_iter().filter(|cycle| cycle.latent.is_none());
         cycles.filter_map(|cycle| self.note(&cycle, noted, ranking, resolver)).collect()
     }
 
     fn note(
-        &self,
+        &mut self,
         Cycle { steps, .. }: &Cycle,
-        noted: &mut HashSet<Vec<String>>,
+        noted: &mut Noted,
         ranking: Option<&Ranking>,
         resolver: &mut Resolver,
-    ) -> Option<Finding> {
+    ) -> Option<Showing> {
         let ends = |step: &Step| [step.held.lock.place.address, step.wanted.lock.place.address];
         let witness = |step: &Step| {
             let nesting = &self.nestings[step.thread.0 as usize];
@@ -132,12 +134,20 @@ impl Inversions {
         let is_reported = steps.iter().all(|step| self.excused.contains(&ends(step)))
             || ranking
                 .is_some_and(|it| witnesses.iter().any(|(nesting, (_, held))| it.has_forbidden(held, &nesting.wanted)));
-        if is_of_addresses || is_reported || !noted.insert(classes) {
+        if is_of_addresses || is_reported || !self.shown.insert(classes) {
             return None;
         }
         let event_index = witnesses.iter().map(|(nesting, _)| nesting.raw.event_index).max();
-        let edges = witnesses.into_iter().map(|(nesting, held)| nesting.edge(held, resolver)).collect();
-        Some(Finding { event_index, ..class_cycle(edges, Some(wording::class())) })
+        let mut names = Vec::from_iter(witnesses.iter().map(|(_, (_, class))| class.common_name()));
+        names.sort_unstable();
+        let edges: Vec<ClassEdge> = witnesses.iter().map(|&(nesting, held)| nesting.edge(held, resolver)).collect();
+        let places = Vec::from_iter(edges.iter().map(|edge| (fingerprint(&names), edge.sites())));
+        if let Some(&key) = places.iter().find_map(|place| noted.get(place)) {
+            return Some(Showing::repeat(key));
+        }
+        let key = fingerprint(("classes", &places));
+        noted.extend(places.into_iter().map(|place| (place, key)));
+        Some(Showing::first(key, Finding { event_index, ..class_cycle(edges, Some(wording::class())) }))
     }
 
     fn hold(&mut self, hold: &Hold, class: Option<&Class>) -> lock_graph::Hold {

@@ -2,19 +2,19 @@
 
 use std::sync::{Arc, Mutex};
 
-use agent::Layout;
-use foldhash::{HashMap, HashSet};
+use agent::{Invocation, Layout};
+use foldhash::HashMap;
 use language::hierarchy::Hierarchy;
 
 use super::backlog::Backlog;
 use super::classed::{Classed, is_sure};
 use super::hierarchy::Ranking;
-use super::inversions::Inversions;
+use super::inversions::{Inversions, Noted};
 use super::nestings::{Batch, Item};
 use super::{Sighting, classify, export};
 use crate::graph::Merged;
 use crate::mutex::lock;
-use crate::report::{Caveat, CycleEdge, Finding, Latency, Resolver, Taken, focus};
+use crate::report::{Caveat, CycleEdge, Finding, Latency, Resolver, Showing, Taken, focus};
 
 /// What a run wants of classes, beyond their inversions.
 #[derive(Clone, Default)]
@@ -33,7 +33,7 @@ pub enum Task {
 
 /// Something for the report.
 pub enum Said {
-    Finding(Box<Finding>),
+    Finding(Box<Showing>, Invocation),
     Caveat(Caveat),
     Remark(Caveat),
 }
@@ -45,8 +45,7 @@ pub struct Judge {
     processes: HashMap<u64, Inversions>,
     /// Likewise those whose locks need no names yet.
     backlogs: HashMap<u64, Backlog>,
-    /// The sets of classes whose inversion has been noted.
-    noted: HashSet<Vec<String>>,
+    noted: Noted,
     /// Whether it is yet to be said that some lock has no class. That matters only if classes were asked for.
     minds_unclassed: bool,
 }
@@ -66,8 +65,12 @@ impl Judge {
         }
     }
 
-    fn judge(&mut self, Batch { serial, pid, program, layout, items }: Batch, resolver: &mut Resolver) -> Vec<Said> {
-        let (mut found, mut said, mut unclassed) = (Vec::new(), Vec::new(), None);
+    fn judge(
+        &mut self,
+        Batch { serial, pid, program, invocation, layout, items }: Batch,
+        resolver: &mut Resolver,
+    ) -> Vec<Said> {
+        let (mut found, mut said, mut unclassed) = (Vec::<Showing>::new(), Vec::new(), None);
         for (layout, item) in self.due(serial, &layout, items, resolver) {
             let process = self.processes.entry(serial).or_default();
             match item {
@@ -104,7 +107,8 @@ impl Judge {
                 help: Some("a lock on the heap is named after its field, which takes debug information, and at times less optimisation".into()),
             }));
         }
-        let found = found.into_iter().map(|it| Said::Finding(Box::new(Finding { pid: Some(pid.0.into()), ..it })));
+        let found = found.into_iter().map(|it| it.map(|finding| Finding { pid: Some(pid.0.into()), ..finding }));
+        let found = found.map(|it| Said::Finding(Box::new(it), invocation.clone()));
         found.chain(said).collect()
     }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use agent::{Held, Layout, Lock, Pid, Process, ThreadId};
+use agent::{Held, Invocation, Layout, Lock, Pid, Process, ThreadId};
 use foldhash::HashSet;
 
 use super::{Sighting, Task};
@@ -64,6 +64,7 @@ pub struct Batch {
     pub serial: u64,
     pub pid: Pid,
     pub program: String,
+    pub invocation: Invocation,
     pub layout: Arc<Layout>,
     pub items: Vec<Item>,
 }
@@ -165,7 +166,8 @@ impl Nestings {
             let (layout, items) = (Arc::clone(&self.layout), std::mem::take(&mut self.items));
             let program = process.program.file_name().unwrap_or_default().to_string_lossy().into();
             self.size = 0;
-            self.reporter.classes(Task::Judge(Batch { serial: self.serial, pid: process.pid, program, layout, items }));
+            let (serial, pid, invocation) = (self.serial, process.pid, process.invocation.clone());
+            self.reporter.classes(Task::Judge(Batch { serial, pid, program, invocation, layout, items }));
         }
     }
 }

@@ -53,8 +53,12 @@ impl ProcessLocks {
         }
         self.report_cycles(process);
         if self.sharing.is_sharing() {
-            let participant =
-                || Participant { pid: process.pid, layout: self.code.layout(), thread: self.threads.describe(thread) };
+            let participant = || Participant {
+                pid: process.pid,
+                invocation: process.invocation.clone(),
+                layout: self.code.layout(),
+                thread: self.threads.describe(thread),
+            };
             self.sharing.depend(thread, dependency, participant);
         }
     }

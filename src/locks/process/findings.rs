@@ -10,6 +10,7 @@ use probes::LockKind;
 
 use super::{ProcessLocks, place};
 use crate::locks::turnstile;
+use crate::mutex::lock;
 use crate::report::{Caveat, CycleEdge, Latency, LockFinding, LockProblem, LockRef, Stuck, Taken};
 
 impl ProcessLocks {
@@ -24,8 +25,16 @@ impl ProcessLocks {
             let known = stuck.object.as_ref().filter(|_| is_alone).and_then(known);
             Stuck { object: known.or(stuck.object), ..stuck }
         };
+        let others = waiters.iter().filter_map(|waiter| lock(&self.run.invocations).get(&waiter.pid).cloned());
+        let invocations = [process.invocation.clone()].into_iter().chain(others).collect();
         let problem = LockProblem::Deadlock(waiters.into_iter().map(stuck).collect());
-        let finding = LockFinding { pid: process.pid, layout: Arc::clone(&process.layout), event_index: None, problem };
+        let finding = LockFinding {
+            pid: process.pid,
+            invocations,
+            layout: Arc::clone(&process.layout),
+            event_index: None,
+            problem,
+        };
         self.run.reporter.lock_finding(finding);
     }
 
@@ -75,7 +84,8 @@ impl ProcessLocks {
 
     pub(super) fn report(&self, process: &Process, problem: LockProblem) {
         let event_index = (!self.has_ended).then(|| self.run.events.load(Relaxed) + self.uncounted);
-        let finding = LockFinding { pid: process.pid, layout: self.code.layout(), event_index, problem };
+        let invocations = vec![process.invocation.clone()];
+        let finding = LockFinding { pid: process.pid, invocations, layout: self.code.layout(), event_index, problem };
         self.run.reporter.lock_finding(finding);
     }
 }

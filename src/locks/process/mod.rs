@@ -3,6 +3,7 @@
 mod dependencies;
 mod findings;
 
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -19,6 +20,7 @@ use super::sharing::Sharing;
 use super::threads::Threads;
 use super::{GRAPH_BYTES, Locks, Outside};
 use crate::memory::{self, GraphKeeper};
+use crate::mutex::lock;
 use crate::report::{LockProblem, Taken};
 
 pub struct ProcessLocks {
@@ -47,9 +49,10 @@ impl ProcessLocks {
         if process.was_running {
             graph.forget_past();
         }
+        lock(&run.invocations).insert(process.pid, process.invocation.clone());
         Self {
             sharing: Sharing::new(Arc::clone(&run), process.pid),
-            nestings: Nestings::new(&run.reporter, process, run.has_hierarchy),
+            nestings: Nestings::new(&run.reporter, process, run.has_hierarchy && !process.invocation.is_passed_over),
             run,
             graph,
             keeper: GraphKeeper::default(),
@@ -150,6 +153,12 @@ impl ProcessLocks {
 
         self.hand_in_samples();
         self.sharing.ended();
+        // The next program of the process may have begun already.
+        if let Entry::Occupied(known) = lock(&self.run.invocations).entry(process.pid)
+            && *known.get() == process.invocation
+        {
+            known.remove();
+        }
         self.run.admit(self.graph.losses(), format_args!("the locks of `{}`", process.program.display()));
     }
 

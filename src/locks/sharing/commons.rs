@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use agent::{Layout, Pid};
+use agent::{Invocation, Layout, Pid};
 use foldhash::{HashMap, HashSet};
 use lock_graph::{Cycle, Graph, Place, Step, ThreadId};
 
@@ -25,6 +25,7 @@ pub struct Commons {
 /// A thread, with what a report needs after its process has ended.
 pub struct Participant {
     pub pid: Pid,
+    pub invocation: Invocation,
     pub layout: Arc<Layout>,
     pub thread: ThreadRef,
 }
@@ -52,12 +53,15 @@ impl Commons {
     }
 
     fn finding(&self, Cycle { steps, latent }: Cycle) -> Option<LockFinding> {
+        let invocations =
+            steps.iter().filter_map(|step| Some(self.threads.get(&step.thread)?.invocation.clone())).collect();
         let edges: Vec<_> = steps.into_iter().map(|step| self.edge(step)).collect::<Option<_>>()?;
         let (pid, layout) = edges.first()?.process.clone()?;
         let is_alone = edges.iter().flat_map(|edge| &edge.process).all(|(other, _)| *other == pid);
         let latent = latent.map(|latency| Latency::of(latency, |gate| self.locks.get(&gate.place).cloned()));
         (!is_alone).then(|| LockFinding {
             pid,
+            invocations,
             layout,
             event_index: None,
             problem: LockProblem::Cycle { edges, latent },
@@ -65,7 +69,7 @@ impl Commons {
     }
 
     fn edge(&self, Step { thread, held, wanted, stack }: Step) -> Option<CycleEdge> {
-        let Participant { pid, layout, thread } = self.threads.get(&thread)?;
+        let Participant { pid, layout, thread, .. } = self.threads.get(&thread)?;
         let taken = |lock_graph::Taken { lock, shared, site }| {
             Some(Taken { lock: self.locks.get(&turnstile::lock_of(lock.place))?.clone(), shared, site })
         };

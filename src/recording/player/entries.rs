@@ -56,8 +56,15 @@ impl Player<'_> {
                     return Err("it starts a process twice, or too many at once");
                 }
                 let (path, was_running) = (program.path()?, matches!(entry, Entry::Attached { .. }));
-                let program =
-                    Program { pid: Pid(pid), path, is_copy, was_running, first_thread: ThreadId(first_thread) };
+                let invocation = std::mem::take(&mut self.invocation);
+                let program = Program {
+                    pid: Pid(pid),
+                    path,
+                    invocation,
+                    is_copy,
+                    was_running,
+                    first_thread: ThreadId(first_thread),
+                };
                 Happening::Started(ProcessKey(process), Box::new(program))
             }
             Entry::Sites { process, events } => Happening::Sites(key(process)?, self.fit.known(&events).into()),

@@ -6,7 +6,7 @@ mod steps;
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use agent::{Batch, Observer, Process};
+use agent::{Batch, Invocation, Observer, Process};
 use foldhash::HashSet;
 
 use super::Damage;
@@ -33,12 +33,14 @@ pub struct Player<'a> {
     running: HashSet<u32>,
     processes: BTreeMap<u32, (Process, Watch)>,
     refusals: Refusals,
+    /// That of the next process to start.
+    invocation: Invocation,
 }
 
 impl<'a> Player<'a> {
     pub fn new(observer: &'a RunObserver, fit: &'a Fit, modules: Modules) -> Self {
-        let (batch, running, processes, refusals) = Default::default();
-        Self { observer, fit, modules, batch, time: 0, running, processes, refusals }
+        let (batch, running, processes, refusals, invocation) = Default::default();
+        Self { observer, fit, modules, batch, time: 0, running, processes, refusals, invocation }
     }
 
     /// Returns whether it has the end.
@@ -73,6 +75,13 @@ impl<'a> Player<'a> {
                 Item::Remark(message, help) => Some(News::Remark(Caveat { message, help })),
                 Item::Profiled(least) => {
                     self.fit.kinds.iter().any(Option::is_some).then_some(News::Profiled(Duration::from_nanos(least)))
+                }
+                Item::Invocation { command, .. } if command.len() > Invocation::LONGEST => {
+                    return Err("it has a command that is too long");
+                }
+                Item::Invocation { command, is_first, is_passed_over } => {
+                    self.invocation = Invocation { command: command.into(), is_first, is_passed_over };
+                    None
                 }
                 Item::End => return Ok(true),
             };

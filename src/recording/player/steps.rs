@@ -22,7 +22,8 @@ impl Player<'_> {
         self.deliver();
         if let Step::Started { pid, program, layout } | Step::Attached { pid, program, layout } = &step {
             let (layout, was_running) = (self.modules.layout(layout)?, matches!(step, Step::Attached { .. }));
-            let process = Process { pid: Pid(*pid), program: program.path()?, layout, was_running };
+            let invocation = std::mem::take(&mut self.invocation);
+            let process = Process { pid: Pid(*pid), program: program.path()?, invocation, layout, was_running };
             let watch = Watch::new(self.observer, &process);
             let is_new =
                 self.processes.len() < MOST_PROCESSES && self.processes.insert(number, (process, watch)).is_none();

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::{NamedLock, Process, list, mode, representatives, wording};
 use crate::report::call_site::{self, CallSite};
-use crate::report::finding::{Finding, Scene, Stack};
+use crate::report::finding::{Scene, Stack};
 use crate::report::repeats::{fingerprint, fingerprint_of_set};
-use crate::report::{CycleEdge, Latency};
+use crate::report::{CycleEdge, Latency, Showing};
 
 struct Edge<'a> {
     raw: &'a CycleEdge,
@@ -17,7 +17,7 @@ struct Edge<'a> {
 }
 
 impl Process<'_> {
-    pub(super) fn cycle(&mut self, edges: &[CycleEdge], latent: Option<&Latency>) -> Option<Finding> {
+    pub(super) fn cycle(&mut self, edges: &[CycleEdge], latent: Option<&Latency>) -> Showing {
         let mut edges: Vec<_> = edges.iter().map(|edge| self.edge(edge)).collect();
         // Each lock is in two edges, and one may tell more of it than the other.
         for (index, next) in (0..edges.len()).zip((0..edges.len()).cycle().skip(1)) {
@@ -28,7 +28,7 @@ impl Process<'_> {
         let key = |latent: Option<&Latency>| fingerprint((sites, latent.map(std::mem::discriminant)));
         // An error makes a later note needless, but never the other way round.
         if self.reported.contains(&key(None)) || !self.reported.insert(key(latent)) {
-            return None;
+            return Showing::repeat(key(latent));
         }
 
         let holders: Vec<_> = edges.iter().filter(|edge| !edge.raw.is_of_queued_writer()).collect();
@@ -46,7 +46,7 @@ impl Process<'_> {
         }
         finding.notes.extend(shown.iter().filter_map(|edge| self.origin(&edge.held)));
         finding.witness = shown.into_iter().map(Edge::into_scene).collect();
-        Some(finding)
+        Showing::first(key(latent), finding)
     }
 
     fn edge<'a>(&mut self, raw: &'a CycleEdge) -> Edge<'a> {

@@ -1,12 +1,15 @@
 //! Explains `deadlock`.
 
 use std::fmt;
+use std::mem::discriminant;
 
 use agent::{Awaited, Blocker, Taking, Waiter};
 use serde_json::{Map, Value, json};
 
 use super::{NamedLock, Process, finding, list, mode};
+use crate::report::call_site::{CallSite, focus, focus_pair};
 use crate::report::finding::{Finding, Scene, Severity, Stack, Step};
+use crate::report::repeats::{fingerprint, fingerprint_of_set};
 use crate::report::{LockRef, Stuck, ThreadRef};
 
 /// What a thread waits for, as far as that has a name.
@@ -18,7 +21,8 @@ enum Named<'a> {
 }
 
 impl<'a> Process<'a> {
-    pub(super) fn deadlock(&mut self, threads: &'a [Stuck]) -> Finding {
+    /// With what it has in common with the same deadlock in another process.
+    pub(super) fn deadlock(&mut self, threads: &'a [Stuck]) -> (u64, Finding) {
         let wanted = Vec::from_iter(threads.iter().map(|stuck| self.wanted(stuck)));
         let count = threads.len();
         let before = |place: usize| (place + count - 1) % count;
@@ -31,12 +35,15 @@ impl<'a> Process<'a> {
         finding.bindings.extend(["x", "y"].map(String::from).into_iter().zip(names.iter().cloned()));
         (finding.extra.cycles, finding.help) = (Some(json!([names])), Some(help.into()));
         let has_other_processes = threads.iter().any(|stuck| stuck.waiter.pid != threads[0].waiter.pid);
+        let (mut places, has_holds) = (Vec::new(), threads.iter().any(|it| taking_of(it.waiter.blocker).is_some()));
         for (place, stuck) in threads.iter().enumerate() {
             self.layout = &stuck.waiter.layout;
             let (thread, waiter) = (&stuck.thread, &stuck.waiter);
             let (held, blocker) = (&wanted[before(place)], threads[before(place)].waiter.blocker);
             let next = &threads[(place + 1) % count].thread;
             let (wait, mut step) = wanted[place].wait(stuck, next, self.stack(&waiter.stack));
+            let sites = self.sites(taking_of(blocker), &waiter.stack, has_holds);
+            places.push(fingerprint((sites, &step.event, discriminant(&blocker), wanted[place].class())));
             let (mut holds, mut steps) = (String::new(), Vec::new());
             match (blocker, held) {
                 (Blocker::Next(taking), Named::Lock(_) | Named::File(_)) => {
@@ -56,7 +63,19 @@ impl<'a> Process<'a> {
                 .witness
                 .push(Scene { heading: format!("{thread} (tid {}){process}{holds} {wait}", waiter.tid.0), steps });
         }
-        finding
+        (fingerprint(("deadlock", fingerprint_of_set(places))), finding)
+    }
+
+    /// Where a thread took its lock and where it waits, as for a cycle. If no hold of the deadlock is known, a wrapper
+    /// cannot be told from the code that uses it, so the caller counts too.
+    fn sites(&mut self, taking: Option<Taking>, stack: &[u64], has_holds: bool) -> u64 {
+        let held = self.resolver.frames(self.layout, taking.map(|taking| taking.site).as_slice());
+        let (held, mut wanted) = focus_pair(held, self.resolver.frames(self.layout, stack));
+        if taking.is_none() {
+            wanted = focus(wanted.frames);
+        }
+        let caller = wanted.callers().next().filter(|_| !has_holds).map(CallSite::of_frame);
+        fingerprint((CallSite::of(&held), CallSite::of(&wanted), caller))
     }
 
     fn wanted(&mut self, stuck: &'a Stuck) -> Named<'a> {
@@ -84,6 +103,10 @@ impl Stuck {
         let object = object.map(|(address, kind)| LockRef { address, kind, created_at: None, whereabouts: None });
         Self { thread, object, waiter }
     }
+}
+
+fn taking_of(blocker: Blocker) -> Option<Taking> {
+    if let Blocker::Next(taking) | Blocker::Gone(taking) = blocker { taking } else { None }
 }
 
 /// The message, and the help.
@@ -131,6 +154,10 @@ fn headline(threads: &[Stuck], wanted: &[Named], locks: &[&Named]) -> (String, &
 }
 
 impl Named<'_> {
+    fn class(&self) -> Option<u64> {
+        if let Self::Lock(named) | Self::Barrier(named) = self { named.class() } else { None }
+    }
+
     /// A lock's name for scripts.
     fn value(&self) -> Option<Value> {
         match self {

@@ -2,9 +2,9 @@
 
 use super::{NamedLock, Process, finding, list, representatives};
 use crate::report::call_site::CallSite;
-use crate::report::finding::{Finding, Scene, Severity, Stack};
+use crate::report::finding::{Scene, Severity, Stack};
 use crate::report::repeats::{fingerprint, fingerprint_of_set};
-use crate::report::{LockRef, Taken, ThreadRef};
+use crate::report::{LockRef, Showing, Taken, ThreadRef};
 
 #[derive(Clone, Copy, Hash)]
 pub(super) enum Misuse {
@@ -20,10 +20,11 @@ impl Process<'_> {
         lock: &LockRef,
         stack: &[u64],
         holder: Option<&(ThreadRef, u64)>,
-    ) -> Option<Finding> {
+    ) -> Showing {
         let (lock, stack) = (self.lock_at(lock, stack), self.stack(stack));
-        if !self.reported.insert(fingerprint((misuse, CallSite::of(&stack), lock.class()))) {
-            return None;
+        let key = fingerprint((misuse, CallSite::of(&stack), lock.class()));
+        if !self.reported.insert(key) {
+            return Showing::repeat(key);
         }
         let (property, event, verb, fault, help) = match misuse {
             Misuse::Unlock => (
@@ -54,27 +55,28 @@ impl Process<'_> {
             steps: vec![lock.acquisition(holder, "takes", false, self.stack(&[*site]))],
         }));
         finding.witness.push(Scene { heading: format!("{thread} {verb} {lock}"), steps: vec![step] });
-        Some(finding)
+        Showing::first(key, finding)
     }
 
-    pub(super) fn exit_locked(&mut self, thread: &ThreadRef, held: &[Taken]) -> Option<Finding> {
+    pub(super) fn exit_locked(&mut self, thread: &ThreadRef, held: &[Taken]) -> Showing {
         let held: Vec<_> = held
             .iter()
             .map(|taken| (self.lock_at(&taken.lock, &[taken.site]), self.stack(&[taken.site]), taken))
             .collect();
-        let key = |(lock, stack, _): &(NamedLock, Stack, &Taken)| fingerprint((CallSite::of(stack), lock.class()));
-        if !self.reported.insert(fingerprint(("exit", fingerprint_of_set(held.iter().map(key))))) {
-            return None;
+        let place = |(lock, stack, _): &(NamedLock, Stack, &Taken)| fingerprint((CallSite::of(stack), lock.class()));
+        let key = fingerprint(("exit", fingerprint_of_set(held.iter().map(place))));
+        if !self.reported.insert(key) {
+            return Showing::repeat(key);
         }
         let message = format!("{thread} ends while it holds {}", list(held.iter().map(|(lock, ..)| lock)));
         let mut finding = finding("exit_locked", Severity::Warning, message);
         finding.bindings.extend(held.first().map(|(lock, ..)| ("l".into(), lock.value())));
         finding.help = Some("unlock on every path out of the thread, or the next thread to ask waits for ever".into());
-        for (lock, stack, taken) in representatives(held, key) {
+        for (lock, stack, taken) in representatives(held, place) {
             finding.notes.extend(self.origin(&lock));
             let steps = vec![lock.acquisition(thread, "takes", taken.shared, stack)];
             finding.witness.push(Scene { heading: format!("{thread} never unlocks {lock}"), steps });
         }
-        Some(finding)
+        Showing::first(key, finding)
     }
 }

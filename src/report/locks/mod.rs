@@ -11,8 +11,8 @@ pub mod wording;
 use std::fmt;
 use std::sync::Arc;
 
-use agent::Layout;
-use foldhash::HashSet;
+use agent::{Layout, Pid};
+use foldhash::{HashMap, HashSet};
 use language::spec::SOLE_LOCK;
 use serde_json::{Map, Value};
 use symbols::{DataName, Selector};
@@ -21,7 +21,7 @@ use super::finding::{Extra, Finding, ModuleAddress, Severity, Stack, Step, Unnam
 use super::outcome::join;
 use super::repeats::fingerprint;
 use super::resolver::Resolver;
-use super::{LockFinding, LockProblem, LockRef, ThreadRef, Whereabouts, call_site, lock_names};
+use super::{LockFinding, LockProblem, LockRef, Showing, ThreadRef, Whereabouts, call_site, lock_names};
 use crate::locks::classes::{Class, Sighting, Source, classify};
 use misuse::Misuse;
 
@@ -31,17 +31,18 @@ const MOST_LISTED: usize = 8;
 #[derive(Default)]
 pub struct LockFindings {
     reported: HashSet<u64>,
+    /// By the key of each deadlock, the first process that had it.
+    hung: HashMap<u64, Pid>,
     /// Those of the finding that is being explained.
     unnamed: Vec<Unnamed>,
 }
 
 impl LockFindings {
-    /// `None` if it repeats an earlier finding.
-    pub fn explain(&mut self, raw: &LockFinding, resolver: &mut Resolver) -> Option<Finding> {
+    pub fn explain(&mut self, raw: &LockFinding, resolver: &mut Resolver) -> Showing {
         self.unnamed.clear();
         let mut process =
             Process { resolver, reported: &mut self.reported, unnamed: &mut self.unnamed, layout: &raw.layout };
-        let finding = match &raw.problem {
+        let showing = match &raw.problem {
             LockProblem::Cycle { edges, latent } => process.cycle(edges, latent.as_ref()),
             LockProblem::UnlockUnowned { thread, lock, stack, holder } => {
                 process.misuse(Misuse::Unlock, thread, lock, stack, holder.as_ref())
@@ -50,10 +51,14 @@ impl LockFindings {
                 process.misuse(Misuse::Destroy, thread, lock, stack, holder.as_ref())
             }
             LockProblem::ExitLocked { thread, held } => process.exit_locked(thread, held),
-            LockProblem::Deadlock(threads) => Some(process.deadlock(threads)),
-        }?;
-        let finding = unnamed::add_to(finding, std::mem::take(&mut self.unnamed));
-        Some(Finding { pid: Some(raw.pid.0.into()), event_index: raw.event_index, ..finding })
+            LockProblem::Deadlock(threads) => {
+                // Each deadlock of one process is of other threads, which its user may have to look at.
+                let (key, finding) = process.deadlock(threads);
+                Showing { key, finding: (*self.hung.entry(key).or_insert(raw.pid) == raw.pid).then_some(finding) }
+            }
+        };
+        let showing = showing.map(|finding| unnamed::add_to(finding, std::mem::take(&mut self.unnamed)));
+        showing.map(|finding| Finding { pid: Some(raw.pid.0.into()), event_index: raw.event_index, ..finding })
     }
 }
 
@@ -75,7 +80,9 @@ impl Process<'_> {
         let (address, name) = self.resolver.data(self.layout, raw.address);
         let sighting = Sighting { address: raw.address, created_at: raw.created_at, stack };
         let owner = name.is_none().then(|| classify(self.resolver, self.layout, sighting)).flatten();
-        let lock = NamedLock { raw, address, name, owner: owner.filter(|class| class.source == Source::Name) };
+        let definition = name.as_ref().and_then(|name| self.resolver.definition(self.layout, raw.address, name));
+        let lock =
+            NamedLock { raw, address, name, definition, owner: owner.filter(|class| class.source == Source::Name) };
         self.keep_if_unnamed(&lock);
         lock
     }
@@ -95,6 +102,8 @@ struct NamedLock<'a> {
     raw: &'a LockRef,
     address: ModuleAddress,
     name: Option<DataName>,
+    /// That of the variable which has the name.
+    definition: Option<u64>,
     /// The field that a lock with no name is, or what points at it.
     owner: Option<Arc<Class>>,
 }
@@ -104,7 +113,7 @@ impl NamedLock<'_> {
     fn class(&self) -> Option<u64> {
         let name = self.name.as_ref()?;
         let fields: Vec<_> = name.selectors.iter().filter(|selector| matches!(selector, Selector::Field(_))).collect();
-        Some(fingerprint((&self.address.module, name.start, fields)))
+        Some(fingerprint((self.definition, fields)))
     }
 
     /// What it and its like are called in every run, whichever compiler made the program.

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use agent::{CodeAddress, Layout, Pid};
+use agent::{CodeAddress, Invocation, Layout, Pid};
 use language::spec::Spec;
 use language::value::Literal;
 use monitor_core::{Violation, Witnessed};
@@ -13,12 +13,13 @@ use crate::report::call_site::{self, CallSite};
 use crate::report::finding::{Finding, Scene, Severity, Stack, Step};
 use crate::report::repeats::{fingerprint, fingerprint_of_set};
 use crate::report::resolver::Resolver;
-use crate::report::{LockRef, Taken, ThreadRef, violation};
+use crate::report::{LockRef, Showing, Taken, ThreadRef, violation};
 
 /// A finding about two threads of one process.
 pub struct RaceFinding {
     pub spec: Arc<Spec>,
     pub pid: Pid,
+    pub invocation: Invocation,
     pub event_index: u64,
     pub problem: RaceProblem,
 }
@@ -42,18 +43,24 @@ pub struct Racer {
 }
 
 impl LockFindings {
-    /// `None` if it repeats an earlier finding.
-    pub fn explain_race(&mut self, raw: RaceFinding, resolver: &mut Resolver) -> Option<Finding> {
-        let RaceFinding { spec, pid, event_index, problem } = raw;
+    pub fn explain_race(&mut self, raw: RaceFinding, resolver: &mut Resolver) -> Showing {
+        let RaceFinding { spec, pid, event_index, problem, .. } = raw;
         self.unnamed.clear();
         let mut teller = Teller { findings: self, resolver, spec: &spec };
+        let key = match &problem {
+            RaceProblem::Concurrent { violation, racers } => teller.key(violation.property, racers),
+            RaceProblem::Views { apart, .. } => teller.key(usize::MAX, apart),
+        };
+        if !teller.findings.reported.insert(key) {
+            return Showing::repeat(key);
+        }
         let mut finding = match problem {
             RaceProblem::Concurrent { violation, racers } => teller.concurrent(violation, &racers),
             RaceProblem::Views { lock, together, apart } => teller.views(&lock, &together, &apart),
-        }?;
+        };
         finding.extra.is_race = true;
         let finding = unnamed::add_to(finding, std::mem::take(&mut self.unnamed));
-        Some(Finding { pid: Some(pid.0.into()), event_index: Some(event_index), ..finding })
+        Showing::first(key, Finding { pid: Some(pid.0.into()), event_index: Some(event_index), ..finding })
     }
 }
 
@@ -64,8 +71,7 @@ struct Teller<'a> {
 }
 
 impl Teller<'_> {
-    fn concurrent(&mut self, violation: Violation, racers: &[Racer; 2]) -> Option<Finding> {
-        self.require_new(violation.property, racers)?;
+    fn concurrent(&mut self, violation: Violation, racers: &[Racer; 2]) -> Finding {
         let is_of_variable = self.variable(&racers[0]).is_some();
         let circumstances = violation::circumstances(&violation.bindings, None::<u32>);
         let mut finding = violation::finding(violation, self.spec);
@@ -85,11 +91,10 @@ impl Teller<'_> {
             _ if is_of_variable => "hold one lock at both places, or make the variable atomic".into(),
             _ => "hold one lock at both places".into(),
         });
-        Some(finding)
+        finding
     }
 
-    fn views(&mut self, lock: &LockRef, together: &[Racer; 2], apart: &[Racer; 2]) -> Option<Finding> {
-        self.require_new(usize::MAX, apart)?;
+    fn views(&mut self, lock: &LockRef, together: &[Racer; 2], apart: &[Racer; 2]) -> Finding {
         let [x, y] = apart.each_ref().map(|racer| self.variable(racer).map_or("", |(name, _)| name));
         let named = self.process(&apart[0].layout).lock(lock);
         let message = format!("one thread uses `{x}` and `{y}` together under {named}, and another uses them apart");
@@ -107,18 +112,18 @@ impl Teller<'_> {
             scene(format!("uses `{y}` in another"), &apart[1..]),
         ];
         finding.help = Some(format!("if they belong together, keep {named} from the use of `{x}` to that of `{y}`"));
-        Some(finding)
+        finding
     }
 
     /// `x += 1` may be two instructions, so without lines all those of a function are one place.
-    fn require_new(&mut self, rule: usize, racers: &[Racer; 2]) -> Option<()> {
+    fn key(&mut self, rule: usize, racers: &[Racer; 2]) -> u64 {
         let places = racers.each_ref().map(|racer| {
             let (stack, variable) = (self.stack(racer), self.variable(racer).map(|(name, _)| name));
-            let function =
-                stack.focused().filter(|it| variable.is_some() && it.location.is_err()).and_then(|it| it.name());
+            let named = stack.focused().filter(|it| variable.is_some() && it.function.is_some());
+            let function = named.and_then(|it| it.in_function).map(|(function, _)| function);
             fingerprint((variable, function.ok_or_else(|| CallSite::of(&stack))))
         });
-        self.findings.reported.insert(fingerprint(("race", rule, fingerprint_of_set(places)))).then_some(())
+        fingerprint(("race", rule, fingerprint_of_set(places)))
     }
 
     fn scene(&mut self, racer: &Racer) -> Scene {

@@ -5,13 +5,13 @@ mod timed;
 
 use std::sync::Arc;
 
-use agent::{CodeAddress, Pid, Program, TimedLock};
+use agent::{CodeAddress, Invocation, Pid, Program, TimedLock};
 use language::spec::{EventId, Spec};
 use monitor_core::{Kind, Violation, Witnessed};
 
 use super::finding::{Finding, Scene, Stack, Step};
 use super::resolver::Resolver;
-use super::{ThreadRef, call_site, violation};
+use super::{Showing, ThreadRef, call_site, violation};
 use crate::trace::Seconds;
 pub use repeats::{Repeated, Shown};
 
@@ -24,6 +24,8 @@ pub struct LiveViolation {
     pub violation: Violation,
     /// `None` for a property across processes.
     pub program: Option<Program>,
+    /// That of the process, or across processes those of the witness, the last first.
+    pub invocations: Vec<Invocation>,
     /// One for each event of the witness.
     pub places: Vec<Place>,
 }
@@ -35,17 +37,17 @@ pub struct Place {
     pub thread: Option<(Pid, ThreadRef)>,
 }
 
-/// `None` if it repeats an earlier finding.
-pub fn explain(live: LiveViolation, resolver: &mut Resolver, shown: &mut Shown) -> Option<Finding> {
-    let LiveViolation { spec, mut violation, program, mut places } = live;
+pub fn explain(live: LiveViolation, resolver: &mut Resolver, shown: &mut Shown) -> Showing {
+    let LiveViolation { spec, mut violation, program, mut places, .. } = live;
     let locks: Vec<_> = places.iter_mut().map(|place| TimedLock::take(&mut place.stack)).collect();
     let stack = |(place, lock): (&Place, &Option<_>)| match lock {
         Some(_) => call_site::focus(resolver.code(&place.stack)),
         None => call_site::innermost_own(resolver.code(&place.stack)),
     };
     let stacks: Vec<_> = places.iter().zip(&locks).map(stack).collect();
-    if !shown.is_new(&violation, &spec, &stacks) {
-        return None;
+    let (key, is_new) = shown.admit(&violation, &spec, &stacks);
+    if !is_new {
+        return Showing::repeat(key);
     }
     let (witnessed, mut witness) = (std::mem::take(&mut violation.witness), Vec::new());
     let (count, mut unnamed) = (witnessed.len(), Vec::new());
@@ -75,7 +77,7 @@ pub fn explain(live: LiveViolation, resolver: &mut Resolver, shown: &mut Shown) 
     finding.extra.unnamed = unnamed;
     finding.notes.splice(..0, has_slipped.then(|| UNPREVENTED.into()));
     finding.notes.splice(..0, Some(circumstances).filter(|text| !text.is_empty()));
-    Some(Finding { pid: program.map(|program| program.pid.0.into()), witness, ..finding })
+    Showing::first(key, Finding { pid: program.map(|program| program.pid.0.into()), witness, ..finding })
 }
 
 fn heading(witnessed: &Witnessed, place: &Place, spec: &Spec, names_process: bool) -> String {

@@ -41,8 +41,8 @@ pub struct Shown {
 }
 
 impl Shown {
-    /// `stacks` are those of its witness.
-    pub fn is_new(&mut self, violation: &Violation, spec: &Spec, stacks: &[Stack]) -> bool {
+    /// The key of its finding, and whether that is new. `stacks` are those of its witness.
+    pub fn admit(&mut self, violation: &Violation, spec: &Spec, stacks: &[Stack]) -> (u64, bool) {
         let events = violation.witness.iter().map(|witnessed| witnessed.event);
         let sites = events.zip(stacks).map(|(event, stack)| (event, fingerprint((event, CallSite::of(stack)))));
         let mut sites: Vec<_> = sites.collect();
@@ -67,7 +67,7 @@ impl Shown {
         });
         self.reports[index].0.count += 1;
         self.by_sites.extend(violation.sites.map(|sites| (sites, index)));
-        known.is_none()
+        (fingerprint(("property", index)), known.is_none())
     }
 
     /// Adds what the monitor has counted, and forgets as it has.

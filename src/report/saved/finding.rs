@@ -195,6 +195,7 @@ impl From<SavedFrame> for Frame {
             function: function.map(|full| FunctionName { path: name.unwrap_or_else(|| full.clone()), full }),
             location: location.ok_or(why.map_or(NoLocation::NotRead, |(why, _)| why)),
             address: address.into(),
+            in_function: None,
             library,
         }
     }

@@ -103,7 +103,13 @@ impl Program {
     pub fn finding(&self, problem: LockProblem) -> LockFinding {
         let range = self.module.segments()[0].address.0 + self.bias..end_of(&self.module) + self.bias;
         let modules = vec![LoadedModule { module: Arc::clone(&self.module), bias: self.bias, range }];
-        LockFinding { pid: Pid(40), layout: Arc::new(Layout { modules }), event_index: Some(4), problem }
+        LockFinding {
+            pid: Pid(40),
+            invocations: Vec::new(),
+            layout: Arc::new(Layout { modules }),
+            event_index: Some(4),
+            problem,
+        }
     }
 
     /// A report without what depends on the folder, the compiler and the allocator.

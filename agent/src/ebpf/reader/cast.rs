@@ -93,7 +93,7 @@ impl Reader<'_> {
         let pid = Pid(pid as i32);
         if !self.members.contains_key(&pid) {
             let name = self.threads.get(&tid).map(|thread| name_in(thread.name)).unwrap_or_default();
-            self.describe(self.session.refresh(pid, true).or_named(&name));
+            self.describe(self.session.refresh(pid, true, &name));
         }
         self.members.get_mut(&pid).expect("it was just described")
     }
@@ -147,7 +147,16 @@ impl Reader<'_> {
     fn kernel_member(&mut self) -> &mut Member {
         let member = self.kernel.take().unwrap_or_else(|| {
             let layout = Arc::new(Layout { modules: Vec::from_iter(self.session.kernel().map(|(it, _)| it.clone())) });
-            self.member(Process { pid: Pid(0), program: Kernel::PATH.into(), layout, was_running: true }, Life::Over)
+            self.member(
+                Process {
+                    pid: Pid(0),
+                    program: Kernel::PATH.into(),
+                    invocation: Default::default(),
+                    layout,
+                    was_running: true,
+                },
+                Life::Over,
+            )
         });
         self.kernel.insert(member)
     }

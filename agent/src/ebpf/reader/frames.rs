@@ -62,7 +62,7 @@ impl Reader<'_> {
                 break;
             }
             // With no uprobe in its loader, nothing has told of the libraries that it has loaded since.
-            self.describe(session.refresh(Pid(prefix.pid as i32), true));
+            self.describe(session.refresh(Pid(prefix.pid as i32), true, &[]));
         }
         self.thread(prefix).parts[prefix.realm as usize].frames = frames;
     }

@@ -20,6 +20,7 @@ impl Reader<'_> {
     pub(super) fn take(&mut self, prefix: Prefix, words: &[u64]) -> Result<(), Malformed> {
         let realm = prefix.realm as usize;
         match (Said::of(prefix).ok_or(Malformed)?, words) {
+            (said, _) if self.is_unwanted(prefix, said) => self.thread(prefix).parts[realm] = Default::default(),
             (Said::Event, _) => return self.event(prefix, words),
             (Said::Hold, &[lock, caller, operation]) => {
                 self.thread(prefix).parts[realm].holds.push([lock, caller, operation])
@@ -64,6 +65,14 @@ impl Reader<'_> {
             (said, _) => return self.lock_record(prefix, said, words),
         }
         Ok(())
+    }
+
+    /// Probes that all processes share send these until they have been told that a process is passed over.
+    fn is_unwanted(&mut self, prefix: Prefix, said: Said) -> bool {
+        use Said::{Dependency, DestroyLocked, Event, LongHold, LongWait, UnlockUnowned};
+        matches!(said, Event | Dependency | UnlockUnowned | DestroyLocked | LongWait | LongHold)
+            && self.session.run.observer.choice().is_some()
+            && self.process_of(prefix).process.invocation.is_passed_over
     }
 
     fn event(&mut self, prefix: Prefix, words: &[u64]) -> Result<(), Malformed> {
@@ -155,6 +164,9 @@ impl Reader<'_> {
         if thread.ids[Realm::User as usize].is_some() {
             let mut holds = self.take_holds(prefix, held)?;
             distinct(&mut holds);
+            if self.process_of(prefix).process.invocation.is_passed_over {
+                holds.clear();
+            }
             self.words.clear();
             self.words.extend([pointer].iter().chain(holds.iter().flatten()));
             self.observe(prefix, Realm::User, Kind::ThreadEnded)?;
@@ -174,7 +186,7 @@ impl Reader<'_> {
         if !session.has_uprobes() && session.kernel().is_none_or(|(_, kernel)| kernel.probes.events.is_empty()) {
             return;
         }
-        let description = session.refresh(pid, session.follows).or_named(name);
+        let description = session.refresh(pid, session.follows, name);
         let program = description.process.program.clone();
         self.describe(description);
         if session.has_uprobes() && session.find(pid).is_some_and(|watched| lock(&watched).may_have_run_unprobed()) {

@@ -15,16 +15,17 @@ use symbols::Address;
 
 use super::loader::Link;
 use super::uprobes::{self, LateProbe, Tie, UprobeSet};
-use super::{EbpfError, Session};
+use super::{EbpfError, Session, closing};
 use crate::modules::{self, Prepared};
 use crate::mutex::lock;
 use crate::procfs::{self, Mapping, Maps, Memory};
-use crate::{Layout, LoadedModule, Pid, Process, Tid};
+use crate::{Invocation, Layout, LoadedModule, Pid, Process, Tid};
 
 /// One program in one process.
 pub struct Watched {
     pid: Pid,
     program: PathBuf,
+    invocation: Invocation,
     is_copy: bool,
     state: ProcessState,
     modules: Vec<Placed>,
@@ -53,32 +54,36 @@ pub struct Description {
     pub sites: Box<[EventId]>,
 }
 
-impl Description {
-    /// Names a process that is gone already.
-    pub fn or_named(mut self, name: &[u8]) -> Self {
-        if self.process.program.as_os_str().is_empty() {
-            self.process.program = String::from_utf8_lossy(name).into_owned().into();
-        }
-        self
-    }
-}
-
 impl Watched {
     pub fn new(session: &Session, pid: Pid, was_running: bool) -> Self {
+        Self::named(session, pid, was_running, &[])
+    }
+
+    /// `name` stands for the program of a process that is gone already.
+    pub fn named(session: &Session, pid: Pid, was_running: bool, name: &[u8]) -> Self {
         let living = procfs::living_task(pid);
         let executable = living.and_then(|tid| std::fs::read_link(procfs::path(tid, "exe")).ok());
-        let state = ProcessState { was_running, origin: session.new_number().into(), ..ProcessState::default() };
+        let name =
+            || Some(procfs::name(pid)).filter(|it| !it.is_empty()).unwrap_or(String::from_utf8_lossy(name).into());
+        let program = executable.unwrap_or_else(|| name().into());
+        let invocation = session.run.invocation(living.unwrap_or(pid.leader()), &program);
+        let (origin, is_passed_over) = (session.new_number().into(), invocation.is_passed_over);
+        let state = ProcessState { was_running, origin, is_passed_over, ..ProcessState::default() };
         // The first thread will do for as long as it lives.
         let tie = living.filter(|&tid| tid != pid.leader()).map_or(Tie::Process(pid), Tie::Thread);
         let (modules, uprobes) = (Vec::new(), UprobeSet::new(tie));
         let layout = Arc::new(Layout { modules: Vec::from_iter(session.kernel().map(|(loaded, _)| loaded.clone())) });
-        let program = executable.unwrap_or_else(|| procfs::name(pid).into());
-        Self { pid, program, is_copy: false, state, modules, layout, uprobes, is_all_new: true }
+        Self { pid, program, invocation, is_copy: false, state, modules, layout, uprobes, is_all_new: true }
     }
 
-    /// Takes over the uprobes of the program that the process ran before.
+    /// Takes over the uprobes of the program that the process ran before. If only one of the two is passed over, they
+    /// are the wrong ones, and would fire beside its own.
     pub fn succeed(&mut self, earlier: &mut Self) {
-        std::mem::swap(&mut self.uprobes, &mut earlier.uprobes);
+        if self.invocation.is_passed_over == earlier.invocation.is_passed_over {
+            std::mem::swap(&mut self.uprobes, &mut earlier.uprobes);
+        } else {
+            closing::now(earlier.take_links());
+        }
     }
 
     pub fn is_tied_to_first_thread(&self) -> bool {
@@ -100,6 +105,9 @@ impl Watched {
 
     /// The first half of an update.
     pub fn scan(&mut self, session: &Session) -> io::Result<()> {
+        if self.invocation.is_passed_over && !session.follows {
+            return Ok(());
+        }
         let tid = procfs::living_task(self.pid).ok_or(io::ErrorKind::NotFound)?;
         let maps = Maps::read(tid)?;
         let code: Vec<_> = maps.iter().filter(|mapping| mapping.executable && mapping.inode != 0).collect();
@@ -125,7 +133,7 @@ impl Watched {
 
     fn add(&mut self, session: &Session, tid: Tid, mapping: &Mapping) {
         let run = &session.run;
-        let prepared = run.catalog.module_of(tid, mapping).unwrap_or_else(|error| {
+        let prepared = run.catalog.module_of(tid, mapping, self.invocation.is_passed_over).unwrap_or_else(|error| {
             if session.has_uprobes() && procfs::is_alive(tid) {
                 let help = "keep it in place and readable while the program runs";
                 run.unwatched(self.pid, mapping.path, format!("it cannot be read: {error}"), help);
@@ -225,7 +233,7 @@ impl Watched {
         let sites: BTreeSet<_> = all.flat_map(|prepared| &prepared.probes.events).copied().collect();
         let (program, layout, was_running) = (self.program.clone(), self.layout.clone(), self.state.was_running);
         Description {
-            process: Process { pid: self.pid, program, layout, was_running },
+            process: Process { pid: self.pid, program, invocation: self.invocation.clone(), layout, was_running },
             is_copy: self.is_copy,
             layout_number: self.state.layout,
             sites: sites.into_iter().collect(),
@@ -234,7 +242,9 @@ impl Watched {
 
     /// Whether it may have needed probes when it had none, not even one in its loader to make it wait.
     pub fn may_have_run_unprobed(&self) -> bool {
-        self.is_all_new && !matches!(&self.modules[..], [only] if only.prepared.probes.probed.is_empty())
+        !self.invocation.is_passed_over
+            && self.is_all_new
+            && !matches!(&self.modules[..], [only] if only.prepared.probes.probed.is_empty())
     }
 
     /// Whether probes can tell its threads from others. If not, that is reported.

@@ -27,6 +27,7 @@ impl Watched {
         let threads_at_fork = procfs::tasks(self.pid).count() as u64;
         let copy = Self {
             program: self.program.clone(),
+            invocation: self.invocation.clone(),
             is_copy: true,
             state: ProcessState { threads_at_fork, heir: 0, ..self.state.clone() },
             modules: self.modules.clone(),

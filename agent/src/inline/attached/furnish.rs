@@ -17,6 +17,7 @@ use crate::error::Unwatchable;
 use crate::inline::arena::Arena;
 use crate::inline::inject::{self, Runtime, SPARE_BYTES};
 use crate::procfs::{self, Maps, Memory};
+use crate::run::Run;
 use crate::sys::ptrace::Tracee;
 
 /// `entry` is the program's first instruction, if it has yet to run that.
@@ -24,13 +25,13 @@ pub fn furnish(
     host: &mut Host,
     (tid, memory): (Tid, &Memory),
     entry: Option<u64>,
-    file_size_limit: u64,
+    run: &Run,
 ) -> io::Result<(Runtime, Arena)> {
     let (image, ledger) = (Image::get(), size_of::<Header>() as u64);
     let (spare, base) = (ledger + LEDGER_BYTES, ledger + LEDGER_BYTES + SPARE_BYTES);
     let (data, length) = (base + image.data_start(), base + image.size());
     let (start, file) = host.map_arena(length)?;
-    let arena = Arena::new(file, file_size_limit)?;
+    let arena = Arena::new(file, run.file_size_limit)?;
     let footprint = &arena.header().footprint;
     footprint.changes.store(ledger, Relaxed);
     footprint.mappings.store(base + image.offset_of("mappings"), Relaxed);
@@ -43,12 +44,14 @@ pub fn furnish(
     let nonce = RandomState::new().hash_one(tid);
     let settings = Settings { arena: start, entry: entry.unwrap_or(0), nonce, process: 0, is_attached: 1 };
     inject::write_image(memory, start + base, &settings)?;
+    let program = fs::read_link(procfs::path(tid, "exe"))?;
     let runtime = Runtime {
         base: start + base,
         spare: start + spare..start + base,
         nonce,
         first: tid,
-        program: fs::read_link(procfs::path(tid, "exe"))?,
+        invocation: run.invocation(tid, &program),
+        program,
         ledger: Some(Ledger(start + ledger)),
         was_running: entry.is_none(),
     };
@@ -56,14 +59,14 @@ pub fn furnish(
 }
 
 /// As [`inject::inject`], for a program that an attached process starts.
-pub fn inject_after_exec(tracee: &mut Tracee, file_size_limit: u64) -> Result<(Runtime, Arena), Unwatchable> {
+pub fn inject_after_exec(tracee: &mut Tracee, run: &Run) -> Result<(Runtime, Arena), Unwatchable> {
     let (original, tid) = (tracee.registers()?, tracee.pid().leader());
     inject::require_watchable(tid, &original)?;
     seccomp::require_tolerance(&[*tracee])?;
     let memory = Memory::open(tid).map_err(Unwatchable::Sealed)?;
     tracee.step_to_system_call()?;
     let mut host = Host::borrow(*tracee, &memory, &Maps::read(tid)?)?;
-    let (runtime, arena) = furnish(&mut host, (tid, &memory), Some(original.rip), file_size_limit)?;
+    let (runtime, arena) = furnish(&mut host, (tid, &memory), Some(original.rip), run)?;
     drop(host);
     inject::start_through_runtime(*tracee, runtime.base, &original)?;
     Ok((runtime, arena))

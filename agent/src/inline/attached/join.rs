@@ -29,7 +29,7 @@ const PATIENCE: Duration = Duration::from_secs(2);
 pub fn join(plan: probes::Plan, pid: Pid, observer: Arc<dyn Observer>) -> Result<Arc<Run>, Unattachable> {
     let quiet = Arc::new(Quiet::new(observer));
     let run = Arc::new(Run::new(Catalog::new(plan), quiet.clone(), process::raise_limits()));
-    let layout = prepare_modules(&run.catalog, pid)?;
+    let layout = prepare_modules(&run, pid)?;
     run.attach_to(pid);
     if run.has_pulse() {
         super::pulse::start(&run)?;
@@ -47,11 +47,13 @@ pub fn join(plan: probes::Plan, pid: Pid, observer: Arc<dyn Observer>) -> Result
 }
 
 /// All that takes long is done while the process still runs.
-fn prepare_modules(catalog: &Catalog, pid: Pid) -> Result<Layout, Unattachable> {
+fn prepare_modules(run: &Run, pid: Pid) -> Result<Layout, Unattachable> {
     let tid = procfs::living_task(pid).ok_or(Unattachable::Zombie)?;
     let maps = Maps::read(tid)?;
     let code = maps.iter().filter(|mapping| mapping.executable && mapping.inode != 0);
-    let modules = code.filter_map(|it| modules::place(&catalog.module_of(tid, &it).ok()??.module, &it));
+    let is_passed_over = !run.is_about(pid);
+    let modules =
+        code.filter_map(|it| modules::place(&run.catalog.module_of(tid, &it, is_passed_over).ok()??.module, &it));
     Image::get();
     Ok(Layout { modules: modules.collect() })
 }
@@ -73,7 +75,7 @@ fn serve(run: &Arc<Run>, pid: Pid, layout: &Layout, joined: impl FnOnce()) -> Re
     let host = own.min_by_key(|context| !context.is_in_system_call()).ok_or(Unattachable::Zombie)?.thread;
     let mut host = Host::borrow(host, memory, &frozen.maps)?;
     residues.iter().try_for_each(|residue| residue.unmap(&mut host))?;
-    let (runtime, arena) = furnish(&mut host, (tid, memory), None, run.file_size_limit)?;
+    let (runtime, arena) = furnish(&mut host, (tid, memory), None, run)?;
     let inbox = Arc::new(Inbox::new(arena));
     let (_membership, header) = (run.join(inbox.clone()), inbox.arena.header());
     let _alive = SignOfLife::new(&header.agent);

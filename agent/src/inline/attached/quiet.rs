@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use crate::mutex::lock;
-use crate::{Batch, Notice, Observer, Process, ProcessObserver, Progress, Stacks};
+use crate::{Batch, Choice, Notice, Observer, Process, ProcessObserver, Progress, Stacks};
 
 pub struct Quiet {
     observer: Arc<dyn Observer>,
@@ -42,6 +42,10 @@ impl Observer for Quiet {
 
     fn progress(&self, more: Progress) {
         self.observer.progress(more);
+    }
+
+    fn choice(&self) -> Option<&dyn Choice> {
+        self.observer.choice()
     }
 
     fn notice(&self, notice: Notice) {

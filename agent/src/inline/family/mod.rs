@@ -280,6 +280,7 @@ impl<'a> Family<'a> {
         let process = Process {
             pid: life.pid().unwrap_or(own_id),
             program: self.runtime.program.clone(),
+            invocation: self.runtime.invocation.clone(),
             layout: modules.layout.clone(),
             was_running: self.runtime.was_running,
         };

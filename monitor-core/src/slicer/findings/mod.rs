@@ -84,7 +84,7 @@ impl Context<'_> {
         let is_external = reactions.iter().any(Reaction::is_external);
         let is_folded = self.repeats.is_some() && !is_external;
         let outline = is_folded.then(|| Case { context: self, plan, key, failed }.outline());
-        let sort = (plan.index, failed.failure.cause == Cause::OutOfModel, kind);
+        let sort = (plan.index, failed.failure.cause == Cause::OutOfModel, kind, self.process);
         let sites = match self.repeats.as_mut().zip(outline).map(|(repeats, outline)| repeats.admit(sort, outline)) {
             Some(None) => return,
             admitted => admitted.flatten(),
