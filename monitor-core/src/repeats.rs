@@ -37,7 +37,7 @@ impl Repeats {
         outline.dedup();
         let sites = Sites(FixedState::default().hash_one((kind, last, &outline[..])));
         let count = self.counts.entry(sites).and_modify(|count| *count += 1).or_insert(0);
-        if let (1.., (property, _, Kind::Violated | Kind::Prevented)) = (*count, kind) {
+        if let (1.., (property, _, Kind::Violated | Kind::Prevented, _)) = (*count, kind) {
             self.folded.resize(self.folded.len().max(property + 1), 0);
             self.folded[property] += 1;
         }

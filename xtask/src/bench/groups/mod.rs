@@ -10,6 +10,7 @@ mod shapes;
 mod startup;
 mod timing;
 mod traces;
+mod tree;
 
 use anyhow::Result;
 
@@ -21,6 +22,7 @@ pub const ALL: &[Group] = &[
     events::GROUP,
     programs::GROUP,
     startup::GROUP,
+    tree::GROUP,
     attach::GROUP,
     ebpf::GROUP,
     memory::GROUP,

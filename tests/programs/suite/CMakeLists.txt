@@ -1,0 +1,12 @@
+# A library with faults, and two test programs that it is linked into.
+cmake_minimum_required(VERSION 3.13)
+project(suite C)
+enable_testing()
+add_library(bank STATIC bank.c)
+foreach(program first second)
+    add_executable(${program} ${program}.c)
+    target_link_libraries(${program} bank pthread)
+    foreach(deed calm invert)
+        add_test(NAME ${program}_${deed} COMMAND ${program} ${deed})
+    endforeach()
+endforeach()
