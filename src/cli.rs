@@ -23,6 +23,7 @@ use crate::mine::Mine;
 use crate::observer::OnDeadlock;
 use crate::only_exe::OnlyExe;
 use crate::report::{Debugging, Form, Outcome, Output, Printer, Report};
+use crate::triage::Triaging;
 
 pub const VIOLATION: Exit = Exit::Status(66);
 
@@ -164,6 +165,8 @@ pub struct Reporting {
     pub model: Option<PathBuf>,
     #[command(flatten)]
     pub memory: MemoryLimit,
+    #[command(flatten)]
+    pub triaging: Triaging,
 }
 
 /// How a program is watched.
@@ -290,12 +293,15 @@ pub fn unwritable(output: Option<&Path>, stream: &str, cause: io::Error) -> Fail
 impl Reporting {
     /// Opens the report, which without `--output` goes to the standard stream of this name.
     pub fn printer(&self, name: &str, stream: impl AsFd) -> Result<Printer, Failure> {
+        self.triaging.spare([&self.output])?;
+        let triage = self.triaging.open()?;
         let output = match self.output.as_deref() {
             Some(path) if self.format.is_document() => Output::whole(path),
             path => Output::open(path, stream),
         };
-        Ok(Printer::new(self.format, output.map_err(|cause| self.unwritable(name, cause))?)
-            .for_run(self.strict, self.output.as_deref()))
+        let mut printer = Printer::new(self.format, output.map_err(|cause| self.unwritable(name, cause))?);
+        printer.triage = triage;
+        Ok(printer.for_run(self.strict, self.output.as_deref()))
     }
 
     /// A document has no place for events.
@@ -321,6 +327,7 @@ impl Reporting {
         let is_unwanted = |cause: &io::Error| cause.kind() == io::ErrorKind::BrokenPipe && self.output.is_none();
         match outcome.failure.take() {
             Some(cause) if !is_unwanted(&cause) => Err(self.unwritable(stream, cause)),
+            _ if let Some(failure) = outcome.unsaved.take() => Err(failure),
             _ if self.rejects(&outcome) => Ok(VIOLATION),
             _ => Ok(otherwise),
         }
@@ -328,7 +335,8 @@ impl Reporting {
 
     /// Whether what was reported fails the run.
     fn rejects(&self, outcome: &Outcome) -> bool {
-        outcome.errors > 0 || self.strict && outcome.warnings + outcome.notes + outcome.caveats > 0
+        let has_finding = outcome.errors > 0 || self.strict && outcome.warnings + outcome.notes > 0;
+        has_finding && !self.triaging.accepts_all() || self.strict && outcome.caveats > 0
     }
 }
 

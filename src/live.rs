@@ -67,6 +67,7 @@ pub fn run(
     let mut plan = Plan::new(&spec, options)?;
     reactions::hold(&mut plan, &monitor)?;
     reporting.spare(spec.files.iter().chain(&subject.program).map(PathBuf::as_path))?;
+    reporting.triaging.spare([record, save_graph])?;
     let telemetry = monitoring.open(&spec, subject.program.as_deref(), reporting)?;
     let mut printer = reporting.printer(STREAM, std::io::stderr())?;
     printer.telemetry.clone_from(&telemetry);

@@ -41,6 +41,7 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
     let unreadable = |cause| Failure::NoTrace { path: trace.clone(), cause };
     let file = open(trace).map_err(unreadable)?;
     reporting.spare(spec.files.iter().chain(&debugging.paths).map(PathBuf::as_path).chain([path]))?;
+    reporting.triaging.spare([save_graph])?;
     let printer = reporting.printer(STREAM, io::stdout())?;
 
     let mut progress = Progress::new(&file, &printer);

@@ -6,6 +6,7 @@ use clap::{Args, ValueEnum};
 
 use crate::cli::Reporting;
 use crate::report::Form;
+use crate::triage::Triaging;
 
 const STATUSES: &str = "\
 Exit status:
@@ -26,6 +27,8 @@ pub struct Graphs {
     /// Fail on notes and warnings too
     #[arg(long)]
     strict: bool,
+    #[command(flatten)]
+    triaging: Triaging,
     /// Save the merged graph to this file, which may be one of those that are read
     #[arg(long, value_name = "FILE")]
     pub save_graph: Option<PathBuf>,
@@ -72,6 +75,7 @@ impl Graphs {
             View::Junit => Form::Junit,
             _ => Form::Text,
         };
-        Reporting { format, output: self.output.clone(), strict: self.strict, ..Reporting::default() }
+        let (output, triaging) = (self.output.clone(), self.triaging.clone());
+        Reporting { format, output, strict: self.strict, triaging, ..Reporting::default() }
     }
 }

@@ -31,6 +31,11 @@ pub fn run(graphs: &Graphs) -> Result<Exit, Failure> {
     let (reporting, files) = (graphs.reporting(), &graphs.files);
     let output = reporting.output.as_deref();
     reporting.spare(files.iter().map(PathBuf::as_path))?;
+    reporting.triaging.spare([&graphs.save_graph])?;
+    if reporting.triaging.is_on() && matches!(graphs.view(), View::Svg | View::Dot | View::Spec) {
+        let message = "baselines and suppressions are for reports, not for pictures or specs".into();
+        return Err(Failure::Refused { message, help: "leave them out, or choose --format text or json".into() });
+    }
     let saving = graphs.save_graph.as_deref().map(|path| Saving::open(path, output.into_iter())).transpose()?;
     let mut merged = Merged::default();
     files.iter().try_for_each(|file| read::file(file, &mut merged))?;

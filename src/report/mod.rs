@@ -7,6 +7,7 @@ mod documents;
 mod escape;
 mod estimates;
 mod events;
+mod excuses;
 mod finding;
 mod graph;
 mod json;

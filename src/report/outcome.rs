@@ -3,10 +3,14 @@
 use std::collections::BTreeSet;
 use std::io;
 
+use monitor_core::Kind;
 use serde_json::Value;
 
+use super::excuses::Excuses;
 use super::properties::Repeated;
-use super::{Caveat, json};
+use super::{Caveat, Finding, json};
+use crate::failure::Failure;
+use crate::triage::Standing;
 
 /// A list has at most this many names.
 const MOST_LISTED: usize = 6;
@@ -14,12 +18,14 @@ const MOST_LISTED: usize = 6;
 /// What was reported.
 #[derive(Debug, Default)]
 pub struct Outcome {
-    /// Findings of severity `error`.
+    /// New findings of severity `error`.
     pub errors: u64,
-    /// Findings of severity `warning`.
+    /// New findings of severity `warning`.
     pub warnings: u64,
-    /// Findings of severity `note`.
+    /// New findings of severity `note`.
     pub notes: u64,
+    /// The findings that are not new.
+    pub excuses: Excuses,
     /// Distinct caveats.
     pub caveats: u64,
     /// The first few of them.
@@ -30,19 +36,32 @@ pub struct Outcome {
     pub repeated: Vec<Repeated>,
     /// Why the report is incomplete, if it is. The caller tells the user.
     pub failure: Option<io::Error>,
+    /// Why the baseline that was asked for has not been saved.
+    pub unsaved: Option<Failure>,
 }
 
 impl Outcome {
+    /// Counts a finding that is not new, and says how many of those its property has had. It is violated all the same.
+    pub(super) fn excuse(&mut self, finding: &Finding, standing: &Standing) -> u64 {
+        if finding.extra.kind == Kind::Violated && !self.violated.contains(&finding.property) {
+            self.violated.insert(finding.property.clone());
+        }
+        self.excuses.add(finding, standing)
+    }
+
     /// The first clause of a summary. A `doubt` is why the lack of a violation proves nothing.
     pub(super) fn headline(&self, doubt: Option<String>, clean: &str) -> String {
         let found = [(self.errors, "error"), (self.warnings, "warning"), (self.notes, "note")];
         let found: Vec<_> = found.iter().filter(|(number, _)| *number > 0).map(|&(n, noun)| count(n, noun)).collect();
-        match (found.is_empty(), doubt) {
+        let excused = self.excuses.text();
+        let headline = match (found.is_empty(), doubt) {
             (false, None) => found.join(", "),
             (false, Some(doubt)) => format!("{}, and there may be more: {doubt}", found.join(", ")),
             (true, Some(doubt)) => format!("no verdict: {doubt}"),
+            (true, None) if excused.is_some() => clean.replacen("no ", "no new ", 1),
             (true, None) => clean.into(),
-        }
+        };
+        excused.iter().fold(headline, |headline, excused| format!("{headline}; {excused}"))
     }
 
     /// The JSON summary that has the counts and these `fields`.
@@ -52,6 +71,7 @@ impl Outcome {
         for (name, number) in [("errors", errors), ("warnings", warnings), ("notes", notes), ("caveats", caveats)] {
             fields[name] = number.into();
         }
+        self.excuses.add_to(&mut fields);
         json::line("summary", &fields)
     }
 }

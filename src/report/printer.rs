@@ -14,10 +14,10 @@ use super::profile::Profile;
 use super::properties::Repeated;
 use super::saved::{MOST_IN_DOCUMENT, Saved};
 use super::shown_by::{Showing, ShownBy};
-use super::{Caveat, Deed, Form, Format, Outcome, Suspect, Trial, json, text};
+use super::{Caveat, Deed, Form, Format, Outcome, Suspect, Trial, excuses, json, text};
 use crate::spool::Backlog;
 use crate::telemetry::Telemetry;
-use crate::triage::{Standing, Triage};
+use crate::triage::{Identity, Standing, Triage};
 
 /// Records are written without a [`Printer::flush`] once they have this many bytes.
 const MOST_UNWRITTEN: usize = 64 << 10;
@@ -138,24 +138,52 @@ impl Printer {
 
     /// Returns whether the text shows it.
     fn judge(&mut self, finding: &Finding) -> bool {
-        self.findings += 1;
         let identity = self.triage.judge(finding);
+        let is_new = identity.standing == Standing::New;
+        self.judged(finding, identity);
+        is_new
+    }
+
+    pub fn judged(&mut self, finding: &Finding, identity: Identity) {
         self.telemetry.iter().for_each(|telemetry| telemetry.finding(finding, &identity));
         match finding.extra.kind {
+            _ if identity.standing != Standing::New => return self.excuse(finding, &identity),
             Kind::Matched => {}
             // The trace that did happen has not broken the property.
             Kind::Prevented => self.tally(finding.severity),
             Kind::Violated => self.count(&finding.property, finding.severity),
         }
+        self.findings += 1;
         self.echo.iter_mut().for_each(|echo| echo.finding(finding));
         self.write(&match self.format {
             Format::Text => text::finding(finding, &self.renderer),
             Format::Json => json::finding(finding, &identity),
         });
-        identity.standing == Standing::New
     }
 
-    /// For a finding that is not shown.
+    fn excuse(&mut self, finding: &Finding, identity: &Identity) {
+        let so_far = self.outcome.excuse(finding, &identity.standing);
+        if self.format == Format::Json && so_far <= self.most_shown() {
+            self.findings += 1;
+            self.write(&json::finding(finding, identity));
+        }
+        excuses::hang(finding, &identity.standing).iter().for_each(|remark| self.remark(remark));
+    }
+
+    /// How many findings of a property were known or suppressed.
+    pub fn excused(&self, property: &str) -> u64 {
+        self.outcome.excuses.of(property)
+    }
+
+    /// For a finding that is counted and not shown, if it is new.
+    pub fn beyond_limit(&mut self, finding: &Finding, identity: Identity) {
+        match identity.standing {
+            Standing::New => self.count(&finding.property, finding.severity),
+            _ => self.judged(finding, identity),
+        }
+    }
+
+    /// For a new finding that is not shown.
     pub fn count(&mut self, property: &str, severity: Severity) {
         self.tally(severity);
         if !self.outcome.violated.contains(property) {
@@ -218,6 +246,7 @@ impl Printer {
 
     pub fn set_repeated(&mut self, repeated: Vec<Repeated>) {
         self.outcome.repeated = repeated;
+        self.outcome.repeated.retain(|repeated| !self.outcome.excuses.covers(repeated));
     }
 
     /// Nothing is written after a failure, so a report with a gap never has a summary.
@@ -226,6 +255,8 @@ impl Printer {
     }
 
     pub fn finish(&mut self, summary: &impl Conclusion) -> Outcome {
+        self.outcome.excuses.are_counted = self.triage.is_on();
+        self.triage.remarks().iter().for_each(|remark| self.remark(remark));
         self.telemetry.take().and_then(|telemetry| telemetry.finish()).inspect(|loss| self.remark(loss));
         self.write(&match self.format {
             Format::Text => summary.text(&self.outcome),
@@ -234,7 +265,7 @@ impl Printer {
         let echo = self.echo.take().map(|echo| (echo, summary.text(&self.outcome)));
         let outcome = self.end(true);
         echo.into_iter().filter(|_| outcome.failure.is_none()).for_each(|(echo, summary)| echo.finish(&summary));
-        outcome
+        Outcome { unsaved: self.triage.save(outcome.failure.is_none()).err(), ..outcome }
     }
 
     /// Ends the report with no summary, so it does not take the place of an older one.

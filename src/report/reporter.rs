@@ -241,12 +241,14 @@ fn report(messages: Receiver<Message>, printer: &Mutex<Printer>, settings: Setti
         match message {
             Message::Lock(raw) => {
                 let showing = locks.explain(&raw, &mut resolver);
-                match (&showing.finding, &raw.problem) {
-                    (Some(finding), _) => suspects.extend(Suspect::of(&raw, finding)),
-                    (None, LockProblem::Deadlock(_)) => lock(printer).hung_again(showing.key, raw.pid),
-                    (None, _) => {}
+                let suspect = showing.finding.as_ref().and_then(|finding| Suspect::of(&raw, finding));
+                if let (None, LockProblem::Deadlock(_)) = (&showing.finding, &raw.problem) {
+                    lock(printer).hung_again(showing.key, raw.pid);
                 }
+                let excused = lock(printer).excused("lock_order");
                 print(showing, &raw.invocations);
+                // A rerun of a cycle that is not new would fail the run with its deadlock.
+                suspects.extend(suspect.filter(|_| lock(printer).excused("lock_order") == excused));
             }
             Message::Suspects(answer) => _ = answer.send(std::mem::take(&mut suspects)),
             Message::Trial(tried) => {

@@ -1,10 +1,23 @@
 //! Tells new findings from those that a baseline knows or a suppression excuses.
 
+mod arguments;
+mod baseline;
 mod essence;
+mod format;
 mod names;
+mod saving;
+mod suppressions;
+mod template;
 
-use crate::report::Finding;
+use monitor_core::Kind;
+
+use crate::failure::Failure;
+use crate::report::{Caveat, Finding};
+pub use arguments::Triaging;
+use baseline::Baseline;
 use essence::Essence;
+use saving::Saving;
+use suppressions::Suppressions;
 
 const LOCK_PROPERTIES: [&str; 7] = [
     "lock_order",
@@ -36,10 +49,52 @@ pub enum Standing {
 }
 
 #[derive(Default)]
-pub struct Triage {}
+pub struct Triage {
+    suppressions: Option<Suppressions>,
+    baseline: Option<Baseline>,
+    saving: Option<Saving>,
+}
 
 impl Triage {
+    /// Whether it must judge every finding, even one that is only counted.
+    pub fn is_on(&self) -> bool {
+        self.suppressions.is_some() || self.baseline.is_some() || self.saving.is_some()
+    }
+
     pub fn judge(&mut self, finding: &Finding) -> Identity {
-        Identity { fingerprint: Essence::of(finding).0.fingerprint(), standing: Standing::New }
+        self.judge_again(finding, Standing::New)
+    }
+
+    /// For a finding of a saved report. Its standing there holds unless a file of that kind is given again.
+    pub fn judge_again(&mut self, finding: &Finding, earlier: Standing) -> Identity {
+        let (essence, place) = Essence::of(finding);
+        let fingerprint = essence.fingerprint();
+        let standing = if finding.extra.kind == Kind::Matched {
+            Standing::New
+        } else if let Some(rule) = self.suppressions.as_mut().and_then(|rules| rules.excuse(finding, &fingerprint)) {
+            Standing::Suppressed(rule)
+        } else if self.suppressions.is_none() && matches!(earlier, Standing::Suppressed(_)) {
+            earlier
+        } else {
+            let was_known = earlier == Standing::Known;
+            let is_known = self.baseline.as_mut().map_or(was_known, |known| known.claim(&essence, &fingerprint, place));
+            if let Some(saving) = &mut self.saving {
+                saving.add(essence, place);
+            }
+            if is_known { Standing::Known } else { Standing::New }
+        };
+        Identity { fingerprint, standing }
+    }
+
+    /// What is to be said at the end of a report.
+    pub fn remarks(&self) -> Vec<Caveat> {
+        let unused = self.suppressions.iter().flat_map(Suppressions::unused);
+        let of_baseline = self.baseline.iter().flat_map(Baseline::remarks);
+        unused.chain(of_baseline).chain(self.saving.iter().flat_map(Saving::remarks)).collect()
+    }
+
+    /// Writes the baseline, if one is asked for, once the report has ended.
+    pub fn save(&mut self, is_report_whole: bool) -> Result<(), Failure> {
+        self.saving.take().map_or(Ok(()), |saving| saving.write(is_report_whole))
     }
 }

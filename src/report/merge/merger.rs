@@ -15,7 +15,7 @@ use crate::report::finding::Finding;
 use crate::report::profile::Profile;
 use crate::report::saved::Record;
 use crate::report::stripped::Namer;
-use crate::report::{Caveat, Format, Outcome, Printer, count, in_json, trace};
+use crate::report::{Caveat, Format, Outcome, Printer, count, fingerprint, in_json, trace};
 use crate::triage::{Identity, Standing};
 
 pub struct Merger {
@@ -127,12 +127,13 @@ impl Merger {
         self.run.violations += u64::from(!is_match && saved.standing == Standing::New);
         // A run has judged its own repeats, but without lines it took each copy of a call for another.
         let may_repeat = self.namer.finding(&mut finding) && finding.property != "deadlock";
-        let (key, run) = (sameness::key(&finding), self.run.number);
+        let (key, run) = (fingerprint((sameness::key(&finding), saved.standing == Standing::New)), self.run.number);
         if self.findings.get(&key).is_some_and(|&first| first != run || may_repeat) {
             return;
         }
         self.findings.insert(key, run);
-        if trace::is_of_spec(&finding) {
+        let identity = self.printer.triage.judge_again(&finding, saved.standing);
+        if identity.standing == Standing::New && trace::is_of_spec(&finding) {
             let so_far = self.of_traces.entry((finding.property.clone(), is_match)).or_default();
             *so_far += 1;
             let most = self.printer.most_shown();
@@ -146,7 +147,7 @@ impl Merger {
                 return;
             }
         }
-        self.printer.finding(&finding);
+        self.printer.judged(&finding, identity);
     }
 
     fn other(&mut self, kind: &str, fields: &Value, line: &str) {

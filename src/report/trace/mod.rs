@@ -14,6 +14,7 @@ use super::finding::{Finding, InTrace, Scene};
 use super::printer::Printer;
 use super::{Caveat, Deed, Estimated, Format, Outcome, answer_line, violation};
 use crate::trace::Census;
+use crate::triage::Standing;
 pub use doubts::{doubts, misspelling};
 pub use locks::LockTraceReport;
 use summary::{Judged, TraceSummary};
@@ -63,17 +64,20 @@ impl<'s> TraceReport<'s> {
             let counts = if is_match { &mut self.matches } else { &mut self.violations };
             let (property, so_far) = (&self.spec.properties[violation.property], &mut counts[violation.property]);
             *so_far += 1;
-            if *so_far > self.most_shown {
+            let so_far = *so_far - if is_match { 0 } else { self.printer.excused(&property.name) };
+            if so_far > self.most_shown && (is_match || !self.printer.triage.is_on()) {
                 if !is_match {
                     self.printer.count(&property.name, violation.severity.into());
                 }
                 continue;
             }
             let mut finding = finding(violation, self.spec, &self.trace);
-            if *so_far == self.most_shown {
+            let identity = self.printer.triage.judge(&finding);
+            if so_far == self.most_shown && identity.standing == Standing::New {
                 finding.notes.push(only_counted(is_match));
             }
-            self.printer.finding(&finding);
+            let tell = if so_far > self.most_shown { Printer::beyond_limit } else { Printer::judged };
+            tell(&mut self.printer, &finding, identity);
         }
         self.printer.flush();
     }

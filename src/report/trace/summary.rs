@@ -59,10 +59,13 @@ impl Conclusion for TraceSummary<'_> {
         let width = self.properties.iter().map(|property| property.name.chars().count()).max().unwrap_or(0);
         let line = |(index, property): (usize, &Judged)| {
             let estimate = self.estimates.get(index).filter(|_| self.verdict(property) == "unknown");
-            let tally = match (property.violations, property.shown) {
+            let excused = outcome.excuses.of(property.name);
+            let others = if excused > 0 { format!(", and {excused} known or suppressed") } else { String::new() };
+            let tally = match (property.violations - excused, property.shown) {
+                (0, _) if excused > 0 => format!(" ({excused} known or suppressed)"),
                 (0, _) => estimate.map(|it| format!(", and {}", estimates::text(it))).unwrap_or_default(),
-                (all, shown) if all == shown => format!(" ({})", count(all, "violation")),
-                (all, shown) => format!(" ({all} violations, {shown} shown)"),
+                (all, shown) if all <= shown => format!(" ({}{others})", count(all, "violation")),
+                (all, shown) => format!(" ({all} violations, {shown} shown{others})"),
             };
             let matches = match property.matches {
                 0 => String::new(),
