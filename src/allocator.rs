@@ -10,6 +10,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize};
 pub const PAGE: usize = 4096;
 /// The pages that a smaller block leaves unused would be too large a share of it.
 const LEAST_BYTES: usize = 4 << 20;
+/// Memory is measured each time that so much has been allocated, and before so large a block is freed.
+const SAMPLED_BYTES: usize = 1 << 20;
 
 #[global_allocator]
 static ALLOCATOR: WithHugePages = WithHugePages;
@@ -48,8 +50,8 @@ pub fn turnover(more: usize) -> usize {
 #[inline]
 fn advised(block: *mut u8, size: usize) -> *mut u8 {
     let is_frugal = IS_FRUGAL.load(Relaxed);
-    if is_frugal {
-        turnover(size);
+    if is_frugal && turnover(size) % SAMPLED_BYTES < size {
+        crate::memory::sample();
     }
     if size >= LEAST_BYTES && !block.is_null() {
         let before = block.addr() % PAGE;
@@ -78,6 +80,9 @@ unsafe impl GlobalAlloc for WithHugePages {
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        if layout.size() >= SAMPLED_BYTES && IS_FRUGAL.load(Relaxed) {
+            crate::memory::sample();
+        }
         // SAFETY: the caller's promise.
         unsafe { System.dealloc(block, layout) }
     }

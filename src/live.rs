@@ -55,7 +55,7 @@ pub fn run(
         None,
         [&reporting.output, record, save_graph],
     )?;
-    reporting.memory.impose()?;
+    reporting.memory.impose(spec.events.iter().any(|event| event.pointcut.is_some()))?;
     let options = Options {
         backend: (*backend).into(),
         times: *events || record.is_some(),

@@ -34,7 +34,7 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
     let spec = specs.load()?;
     let mut monitor = Monitor::leaving_races(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
     estimate::prepare((&spec, &mut monitor), reporting.model.as_deref(), *sampled, [&reporting.output, save_graph])?;
-    reporting.memory.impose()?;
+    reporting.memory.impose(false)?;
     let is_stdin = trace == Path::new("-");
     let (name, path) =
         if is_stdin { ("<stdin>".into(), "/dev/stdin".as_ref()) } else { (trace.to_string_lossy(), &**trace) };

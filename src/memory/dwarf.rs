@@ -15,6 +15,11 @@ const PART: usize = 3;
 pub struct DwarfAllowance(usize);
 
 impl DwarfAllowance {
+    /// Whether the symbolizers must go. They grow with each unit that they are asked about.
+    pub fn is_overdrawn(&self) -> bool {
+        self.0 >= LEAST_SHED && super::gauge::is_short()
+    }
+
     /// Whether a new module has room only without the others.
     pub fn must_clear_for(&self, module: &Module) -> bool {
         let bytes = footprint(module);

@@ -23,12 +23,14 @@ pub struct Gauge {
     read_at: AtomicUsize,
     /// The least reading since free memory was last given back.
     tidied: AtomicUsize,
+    /// The greatest of all.
+    pub peak: AtomicUsize,
 }
 
 impl Gauge {
     pub fn open() -> io::Result<Self> {
-        let (statm, [resident, read_at, tidied]) = (File::open("/proc/self/statm")?, Default::default());
-        let gauge = Self { statm, resident, read_at, tidied };
+        let (statm, [resident, read_at, tidied, peak]) = (File::open("/proc/self/statm")?, Default::default());
+        let gauge = Self { statm, resident, read_at, tidied, peak };
         gauge.measure().map(|_| gauge).ok_or_else(|| io::ErrorKind::InvalidData.into())
     }
 
@@ -37,7 +39,9 @@ impl Gauge {
         let mut line = [0; 128];
         let length = self.statm.read_at(&mut line, 0).ok()?;
         let mut pages = str::from_utf8(&line[..length]).ok()?.split(' ').skip(1).map(|it| it.parse::<usize>().ok());
-        Some(pages.next()??.saturating_sub(pages.next()??) * PAGE)
+        let resident = pages.next()??.saturating_sub(pages.next()??) * PAGE;
+        self.peak.fetch_max(resident, Relaxed);
+        Some(resident)
     }
 
     pub fn read(&self) -> usize {
@@ -76,8 +80,8 @@ impl Budget {
         if resident > self.limit / 4 && resident >= self.gauge.tidied.load(Relaxed) + self.step() {
             resident = self.gauge.tidy();
         }
-        if resident > self.limit {
-            ledger::note_excess(self, resident);
+        if self.gauge.peak.load(Relaxed) > self.limit {
+            ledger::note_excess(self);
         }
         resident
     }
@@ -87,16 +91,27 @@ impl Budget {
     }
 }
 
+/// Catches a peak that no holder would see. It neither allocates nor waits, so the allocator may call it.
+#[cold]
+pub fn sample() {
+    BUDGET.get().map(|budget| budget.gauge.measure());
+}
+
 /// How many bytes are left for the holders, or are lacking.
 pub fn spare() -> isize {
     BUDGET.get().map_or(isize::MAX, |budget| budget.spare(budget.resident(0)))
 }
 
-/// Whether one step of the monitor may go on to take so many bytes. It may use half of the margin.
+/// Whether so many more bytes may be taken at once. That may use half of the margin.
 pub fn has_room(bytes: usize) -> bool {
     BUDGET
         .get()
         .is_none_or(|budget| budget.spare(budget.look()) + (budget.limit / MARGIN / 2) as isize >= bytes as isize)
+}
+
+/// Whether more than that half is in use.
+pub fn is_short() -> bool {
+    BUDGET.get().is_some_and(|budget| budget.spare(budget.resident(0)) < -((budget.limit / MARGIN / 2) as isize))
 }
 
 /// Tells one holder when to weigh itself, which may take a walk over all that it has.

@@ -1,6 +1,7 @@
 //! What has been shed: a caveat the first time for each holder, and counts for the summary.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::Ordering::Relaxed;
 
 use serde_json::{Value, json};
 
@@ -28,8 +29,7 @@ pub struct Ledger {
     shed: BTreeMap<Part, (u64, usize)>,
     /// By property, the findings that were only counted.
     unlisted: BTreeMap<String, u64>,
-    /// The most that was seen in use, if that was over the limit.
-    excess: Option<usize>,
+    is_exceeded: bool,
     untold: Vec<Caveat>,
 }
 
@@ -86,15 +86,14 @@ pub fn note_unlisted(property: &str, findings: u64) {
     *ledger.unlisted.entry(property.into()).or_default() += findings;
 }
 
-pub(super) fn note_excess(budget: &Budget, resident: usize) {
+pub(super) fn note_excess(budget: &Budget) {
     let mut ledger = lock(&budget.ledger);
-    if ledger.excess.is_none() {
+    if !std::mem::replace(&mut ledger.is_exceeded, true) {
         ledger.say(format!(
             "rvtrace has gone over its limit of {}, with memory that it could not shed",
             Size(budget.limit)
         ));
     }
-    ledger.excess = ledger.excess.max(Some(resident));
 }
 
 /// Hands over the caveats that have yet to be written.
@@ -114,7 +113,7 @@ pub fn last_look(write: impl FnMut(Caveat)) {
 pub fn caveats_beside_locks() -> u64 {
     BUDGET.get().map(|budget| lock(&budget.ledger)).map_or(0, |ledger| {
         let shed = ledger.shed.keys().filter(|part| matches!(part, Part::Property(_) | Part::Interval(_)));
-        (shed.count() + ledger.unlisted.len() + usize::from(ledger.excess.is_some())) as u64
+        (shed.count() + ledger.unlisted.len() + usize::from(ledger.is_exceeded)) as u64
     })
 }
 
@@ -126,8 +125,7 @@ pub fn add_to(fields: &mut Value) {
         let (kind, name) = part.kind_and_name();
         json!({ "kind": kind, "name": name, "times": times, "bytes": bytes })
     }));
-    fields["memory"] =
-        json!({ "limit": budget.limit, "shed": shed, "unlisted": ledger.unlisted, "exceeded": ledger.excess });
+    fields["memory"] = json!({ "limit": budget.limit, "shed": shed, "unlisted": ledger.unlisted, "peak": budget.gauge.peak.load(Relaxed) });
 }
 
 /// Likewise the lines of a text summary.
@@ -140,7 +138,8 @@ pub fn lines() -> Vec<String> {
     });
     let unlisted =
         ledger.unlisted.iter().map(|(name, &it)| format!("only counted {} of `{name}`", count(it, "further finding")));
-    let excess =
-        ledger.excess.map(|most| format!("used {}, which is over the limit of {}", Size(most), Size(budget.limit)));
+    let excess = ledger.is_exceeded.then(|| {
+        format!("used {}, which is over the limit of {}", Size(budget.gauge.peak.load(Relaxed)), Size(budget.limit))
+    });
     shed.chain(unlisted).chain(excess).collect()
 }

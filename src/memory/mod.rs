@@ -13,7 +13,7 @@ mod size;
 use std::sync::OnceLock;
 
 pub use dwarf::DwarfAllowance;
-pub use gauge::{Meter, spare};
+pub use gauge::{Meter, sample, spare};
 pub use graph::{CYCLE_IS_MISSED, GraphKeeper};
 pub use ledger::{Part, add_to, caveats_beside_locks, last_look, lines, note, tell};
 pub use monitor::MonitorKeeper;
@@ -24,6 +24,8 @@ use crate::failure::Failure;
 
 /// What any run needs for its threads, queues and reports, with some room to check in.
 const LEAST: usize = 16 << 20;
+/// Finding the sites of events reads the code and the debug information of each library.
+const LEAST_WITH_POINTCUTS: usize = 24 << 20;
 /// Less is not worth what would be lost with it.
 pub const LEAST_SHED: usize = 128 << 10;
 
@@ -45,7 +47,7 @@ pub struct MemoryLimit {
 
 impl MemoryLimit {
     /// It comes once the spec has been compiled, since that stays in memory.
-    pub fn impose(&self) -> Result<(), Failure> {
+    pub fn impose(&self, has_pointcuts: bool) -> Result<(), Failure> {
         let Some(Size(limit)) = self.max_memory else { return Ok(()) };
         allocator::be_frugal();
         let gauge = gauge::Gauge::open().map_err(|cause| Failure::Refused {
@@ -54,9 +56,10 @@ impl MemoryLimit {
         })?;
         // A property that is shed is compiled again, and its late form beside it.
         let needed = 3 * gauge.read();
-        if limit < LEAST.max(needed) {
+        let floor = if has_pointcuts { LEAST_WITH_POINTCUTS } else { LEAST };
+        if limit < floor.max(needed) {
             // The next run may start with a few more pages.
-            let least = Size(LEAST.max((needed + needed / 16).next_multiple_of(1 << 20)));
+            let least = Size(floor.max((needed + needed / 16).next_multiple_of(1 << 20)));
             return Err(Failure::Refused {
                 message: format!("a limit of {} is too small to check this spec in", Size(limit)),
                 help: format!("the least that will do is --max-memory {}M", least.0 >> 20),

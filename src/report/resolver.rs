@@ -134,9 +134,8 @@ impl Resolver {
 
     fn known(&mut self, module: &Arc<Module>) -> &mut Known {
         let key = Arc::as_ptr(module);
-        if !self.modules.contains_key(&key)
-            && (self.modules.len() >= MOST_MODULES || self.allowance.must_clear_for(module))
-        {
+        let is_full = || self.modules.len() >= MOST_MODULES || self.allowance.must_clear_for(module);
+        if self.allowance.is_overdrawn() || !self.modules.contains_key(&key) && is_full() {
             (self.modules, self.allowance) = Default::default();
         }
         self.modules.entry(key).or_insert_with(|| Known {

@@ -7,9 +7,12 @@ use foldhash::HashMap;
 use super::error::excerpt;
 use super::lines::Cursor;
 use super::{BadRecord, Fault, input};
+use crate::memory;
 
 /// A title or a header may take up this many lines.
 const MOST_TITLES: u64 = 20;
+/// What the tables of names need for each, to grow.
+const GROWTH_BYTES: u64 = 64;
 /// What may stand between the fields, or around them.
 const PUNCTUATION: [char; 6] = ['|', ',', ';', '\t', ' ', '"'];
 
@@ -63,6 +66,8 @@ pub struct LockTrace {
     pub locations: Names,
     /// Of any kind. With none, the text is not such a trace.
     pub events: u64,
+    /// Whether the rest is unread, since its names would pass the limit on memory.
+    pub is_cut_short: bool,
 }
 
 impl LockTrace {
@@ -73,19 +78,35 @@ impl LockTrace {
         mut judge: impl FnMut(Operation),
     ) -> io::Result<Result<(), BadRecord>> {
         let mut line = 1;
-        Ok(input::chunks(source)?.try_for_each(|chunk| {
-            let text = chunk.map_err(|fault| BadRecord { line, fault })?;
-            let mut cursor = Cursor { text: &text, offset: 0, line };
-            while let Some((row, next)) = cursor.whole_line() {
-                match self.operation(row, cursor.line) {
-                    Ok(operation) => operation.into_iter().for_each(&mut judge),
-                    Err(_) if self.events == 0 && cursor.line <= MOST_TITLES && !begins_as_event(row) => {}
-                    Err(fault) => return Err(BadRecord { line: cursor.line, fault }),
-                }
-                (cursor, line) = (next, next.line);
+        for chunk in input::chunks(source)? {
+            let names = self.threads.count() + self.locks.count() + self.locations.count();
+            self.is_cut_short = memory::spare() < (names * GROWTH_BYTES) as isize;
+            if self.is_cut_short {
+                break;
+            } else if let Err(record) = self.read_chunk(chunk, &mut line, &mut judge) {
+                return Ok(Err(record));
             }
-            Ok(())
-        }))
+        }
+        Ok(Ok(()))
+    }
+
+    fn read_chunk(
+        &mut self,
+        chunk: Result<String, Fault>,
+        line: &mut u64,
+        mut judge: impl FnMut(Operation),
+    ) -> Result<(), BadRecord> {
+        let text = chunk.map_err(|fault| BadRecord { line: *line, fault })?;
+        let mut cursor = Cursor { text: &text, offset: 0, line: *line };
+        while let Some((row, next)) = cursor.whole_line() {
+            match self.operation(row, cursor.line) {
+                Ok(operation) => operation.into_iter().for_each(&mut judge),
+                Err(_) if self.events == 0 && cursor.line <= MOST_TITLES && !begins_as_event(row) => {}
+                Err(fault) => return Err(BadRecord { line: cursor.line, fault }),
+            }
+            (cursor, *line) = (next, next.line);
+        }
+        Ok(())
     }
 
     fn operation(&mut self, row: &str, line: u64) -> Result<Option<Operation>, Fault> {

@@ -5,7 +5,7 @@ use object::{CompressionFormat, LittleEndian as LE, Object, ObjectSection};
 use crate::Module;
 
 /// All abbreviations are parsed at once, to this many times their size.
-const ABBREVIATION_GROWTH: usize = 16;
+const ABBREVIATION_GROWTH: usize = 24;
 /// Entries and lines are parsed only for the units that are asked about. They are taken to need one part in so many.
 const PARSED_PART: usize = 2;
 

@@ -36,6 +36,9 @@ impl LockTraceReport<'_> {
             .collect();
         findings.iter().for_each(|finding| printer.finding(finding));
         let doubt = match found.losses {
+            _ if self.trace.is_cut_short => {
+                Some("the rest of the trace is unread, since its names would pass --max-memory")
+            }
             _ if self.trace.locks.count() == 0 => Some("the trace has no lock operation"),
             Losses { evicted: 0, unfinished_searches: 0 } => None,
             _ => Some("the locks are too many or too entangled to try every cycle"),

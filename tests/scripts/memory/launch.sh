@@ -4,18 +4,25 @@ source "$TESTS/scripts/memory/limit.bash"
 build programs/leaks.c
 spec=(--spec "$TESTS/specs/leaks.rv")
 
-within 66 rvtrace "${limit[@]}" "${spec[@]}" --format json -- ./leaks handles 200000
+within 24 66 rvtrace --max-memory 24M "${spec[@]}" --format json -- ./leaks handles 200000
 prints '^done$'
 counts 1 '"type":"violation"' err
-counts 1 '"type":"caveat".*16 MiB.*MiB of what `closed_once` remembers; it is still checked' err
+counts 1 '"type":"caveat".*24 MiB.*MiB of what `closed_once` remembers; it is still checked' err
 counts 1 '"type":"caveat".*`opened_first`.*judged no further' err
 says '"199999 is closed, but is not open"' 'leaks\.c"' '"closed_once":"false"' '"opened_first":"unknown"'
-says '"greets_once":"true"' '"unshared":"true"' '"exceeded":null' '"kind":"property","name":"closed_once","times":[1-9]'
+says '"greets_once":"true"' '"unshared":"true"' '"kind":"property","name":"closed_once","times":[1-9]'
 
-within 66 rvtrace "${limit[@]}" "${spec[@]}" -- ./leaks accesses 40000
+within 24 66 rvtrace --max-memory 24M "${spec[@]}" -- ./leaks accesses 25000
 counts 1 '^error' err
 says '^error\[unshared\]' '^rvtrace: shed about .* of what `unshared` remembers, in [0-9]+ steps'
 
-within 66 rvtrace "${limit[@]}" -- ./leaks locks 90000
+within 16 66 rvtrace --max-memory 16M -- ./leaks locks 70000
 counts 1 '^error' err
 says '^error\[lock_order\]: .*`first`' 'to stay within 16 MiB, .* lock graphs' 'forgot [0-9]+ locks to save memory'
+
+# Debug information that would take more than the limit is left unread.
+head -c 30000000 /dev/zero >ranges
+objcopy --add-section .debug_ranges=ranges leaks
+objcopy --compress-debug-sections leaks
+within 16 66 rvtrace --max-memory 16M -- ./leaks locks 1
+says '^error\[lock_order\]: .*`first`' 'left the debug information of `leaks` unread, which needs about 28'
