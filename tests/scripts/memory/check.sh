@@ -8,7 +8,7 @@ seq -f "%0100.0f-handle" 80000 >handles
 sed 's/: ptr//' "$TESTS/specs/files.rv" >files.rv
 within 16 66 rvtrace check --spec files.rv --max-memory 16M --prefix trace.csv
 counts 1 '^rvtrace: warning: to stay within 16 MiB, rvtrace shed about .* of what `only_when_open` remembers' out
-prints '^only_when_open +false \(1 violation\)' 'trace.csv:80052' '^rvtrace: shed about .*, in [0-9]+ steps'
+prints '^only_when_open +false \(1 violation\)' 'trace.csv:80052' '^rvtrace: shed about .*, in [0-9]+ step'
 
 # Every slice fails at the end, and their findings would take many times the memory.
 seq -f 'open,a.txt,%.0f' 30000 >trace.csv

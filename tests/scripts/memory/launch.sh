@@ -12,9 +12,9 @@ counts 1 '"type":"caveat".*`opened_first`.*judged no further' err
 says '"199999 is closed, but is not open"' 'leaks\.c"' '"closed_once":"false"' '"opened_first":"unknown"'
 says '"greets_once":"true"' '"unshared":"true"' '"kind":"property","name":"closed_once","times":[1-9]'
 
-within 24 66 rvtrace --max-memory 24M "${spec[@]}" -- ./leaks accesses 25000
+within 24 66 rvtrace --max-memory 24M "${spec[@]}" -- ./leaks accesses 30000
 counts 1 '^error' err
-says '^error\[unshared\]' '^rvtrace: shed about .* of what `unshared` remembers, in [0-9]+ steps'
+says '^error\[unshared\]' '^rvtrace: shed about .* of what `unshared` remembers, in [0-9]+ step'
 
 within 16 66 rvtrace --max-memory 16M -- ./leaks locks 70000
 counts 1 '^error' err
