@@ -1,3 +1,4 @@
+# shellcheck shell=bash disable=SC2016
 # A trace that leaks is checked within the limit, and so is one whose events multiply slices or findings.
 # shellcheck source=tests/scripts/memory/limit.bash
 source "$TESTS/scripts/memory/limit.bash"

@@ -1,3 +1,4 @@
+# shellcheck shell=bash disable=SC2016
 # A program that leaks is checked within the limit, with no false violation, and its later mistake is still found.
 # shellcheck source=tests/scripts/memory/limit.bash
 source "$TESTS/scripts/memory/limit.bash"

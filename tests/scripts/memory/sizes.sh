@@ -1,3 +1,4 @@
+# shellcheck shell=bash
 # A limit that is no size, or is too small, is refused before the program runs. One that is never neared changes nothing.
 exits 125 rvtrace --max-memory 64 -- touch ran
 says 'needs a unit, as in 64M'
