@@ -58,6 +58,8 @@ pub struct Extra {
     /// The command lines that showed it, as far as they are known yet, and how many more did.
     pub commands: Vec<String>,
     pub more_commands: u64,
+    /// Whether the first is the one that the run began with, so that its user knows it.
+    pub is_of_first_command: bool,
     /// The locks that a debug file may have better names for.
     pub unnamed: Vec<Unnamed>,
 }

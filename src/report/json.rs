@@ -28,6 +28,8 @@ struct Violation<'a> {
     cycles: Option<&'a Value>,
     event_index: Option<u64>,
     fingerprint: &'a str,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    first_command: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     held: Vec<Witnessed<'a>>,
     help: Option<&'a str>,
@@ -94,6 +96,7 @@ pub fn finding(finding: &Finding, Identity { fingerprint, standing }: &Identity)
         cycles: finding.extra.cycles.as_ref(),
         event_index: finding.event_index,
         fingerprint,
+        first_command: finding.extra.is_of_first_command,
         held,
         help: finding.help.as_deref(),
         line: finding.in_trace.as_ref().map(|place| place.line),

@@ -110,12 +110,10 @@ impl Printer {
         if let Some(mut finding) = finding {
             if let Some(Invocation { command, is_first, .. }) = invocations.iter().find(|it| !it.command.is_empty()) {
                 finding.extra.commands = vec![command.to_string()];
-                finding
-                    .notes
-                    .extend((self.format == Format::Text && !is_first).then(|| format!("the command was: {command}")));
+                finding.extra.is_of_first_command = *is_first;
             }
-            let is_shown = self.judge(&finding);
-            self.shown_by.begin(key, self.findings, is_shown.then_some(&finding));
+            let identity = self.triage.judge(&finding);
+            self.begin(key, &finding, identity);
         }
         invocations.iter().for_each(|invocation| self.shown_by.add(key, invocation));
     }
@@ -133,15 +131,24 @@ impl Printer {
     }
 
     pub fn finding(&mut self, finding: &Finding) {
-        self.judge(finding);
+        let identity = self.triage.judge(finding);
+        self.judged(finding, identity);
     }
 
-    /// Returns whether the text shows it.
-    fn judge(&mut self, finding: &Finding) -> bool {
-        let identity = self.triage.judge(finding);
-        let is_new = identity.standing == Standing::New;
+    /// Writes a finding to which commands may be added under this key.
+    pub fn begin(&mut self, key: u64, finding: &Finding, identity: Identity) {
+        let is_shown = identity.standing == Standing::New;
         self.judged(finding, identity);
-        is_new
+        if finding.in_trace.is_none() {
+            self.shown_by.begin(key, self.findings, is_shown.then_some(finding));
+        }
+    }
+
+    /// For those of a saved report, which has only counted `more`.
+    pub fn add_commands(&mut self, key: u64, commands: Vec<String>, more: u64) {
+        let invocation = |command: String| Invocation { command: command.into(), ..Invocation::default() };
+        commands.into_iter().for_each(|command| self.shown_by.add(key, &invocation(command)));
+        self.shown_by.add_counted(key, more);
     }
 
     pub fn judged(&mut self, finding: &Finding, identity: Identity) {

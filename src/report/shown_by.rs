@@ -82,6 +82,12 @@ impl ShownBy {
         entry.more += u64::from(self.counted.insert(fingerprint((index, command))));
     }
 
+    pub fn add_counted(&mut self, key: u64, more: u64) {
+        if let Some(entry) = self.by_key.get(&key).map(|&index| &mut self.findings[index]) {
+            entry.more = entry.more.saturating_add(more).min(u32::MAX.into());
+        }
+    }
+
     /// The first line of a finding that the text shows.
     pub fn title(&self, key: u64) -> Option<&str> {
         self.findings[*self.by_key.get(&key)?].title.as_deref()

@@ -27,7 +27,9 @@ pub fn finding(finding: &Finding, renderer: &Renderer) -> String {
         None => groups.extend(finding.witness.iter().flat_map(|told| scene(told, &level))),
     }
 
-    let notes = finding.notes.iter().cloned().chain(missing_lines(finding));
+    let command = finding.extra.commands.first().filter(|_| !finding.extra.is_of_first_command);
+    let command = command.map(|command| format!("the command was: {command}"));
+    let notes = finding.notes.iter().cloned().chain(command).chain(missing_lines(finding));
     let notes = notes.map(|note| Level::NOTE.message(for_terminal(&note)));
     let help = finding.help.iter().map(|help| Level::HELP.message(for_terminal(help)));
     let last = groups.pop().map(|group| group.elements(notes.chain(help)));

@@ -7,22 +7,24 @@ use monitor_core::Kind;
 use serde_json::Value;
 
 use super::read::{self, Taken};
-use super::sameness;
+use super::repeats::Repeats;
+use super::sameness::{Seen, Source};
 use super::totals::Totals;
 use crate::failure::Failure;
 use crate::report::answer::answer_text;
 use crate::report::finding::Finding;
 use crate::report::profile::Profile;
-use crate::report::saved::Record;
+use crate::report::saved::{Record, ShownBy};
 use crate::report::stripped::Namer;
-use crate::report::{Caveat, Format, Outcome, Printer, count, fingerprint, in_json, trace};
+use crate::report::{Caveat, Format, Outcome, Printer, count, excuses, in_json, trace};
 use crate::triage::{Identity, Standing};
 
 pub struct Merger {
     printer: Printer,
     namer: Namer,
-    /// By its key, the run that first had a finding.
-    findings: HashMap<u64, usize>,
+    has_several_files: bool,
+    seen: Seen,
+    repeats: Repeats,
     /// How many violations, and how many matches, each property of a trace has had.
     of_traces: HashMap<(String, bool), u64>,
     notices: HashSet<Caveat>,
@@ -39,19 +41,21 @@ struct Run {
     number: usize,
     has_begun: bool,
     violations: u64,
+    /// The key of each of its findings.
+    findings: Vec<u64>,
 }
 
 impl Merger {
-    pub fn new(printer: Printer, namer: Namer) -> Self {
-        let (findings, of_traces, notices, profile, totals, events, run) = Default::default();
-        Self { printer, namer, findings, of_traces, notices, profile, totals, events, run }
+    pub fn new(printer: Printer, namer: Namer, has_several_files: bool) -> Self {
+        let (seen, repeats, of_traces, notices, profile, totals, events, run) = Default::default();
+        Self { printer, namer, has_several_files, seen, repeats, of_traces, notices, profile, totals, events, run }
     }
 
     /// Among other files, an empty one is a run that had yet to report anything.
-    pub fn add_file(&mut self, path: &Path, is_among_others: bool) -> Result<(), Failure> {
+    pub fn add_file(&mut self, path: &Path) -> Result<(), Failure> {
         let name = read::name(path);
         let reading = read::file(path, |record, line| self.add(record, line, &name))?;
-        if reading.records == 0 && !is_among_others {
+        if reading.records == 0 && !self.has_several_files {
             return Err(read::empty(path));
         }
         if reading.strays > 0 {
@@ -76,7 +80,9 @@ impl Merger {
             let message = format!("left out {} of --events", count(self.events, "record"));
             self.printer.remark(&Caveat { message, help: Some("`rvtrace check --events` reads them".into()) });
         }
+        self.printer.list_commands();
         self.printer.profile(self.profile);
+        self.printer.set_repeated(self.repeats.into_repeated());
         self.printer.finish(&self.totals)
     }
 
@@ -87,7 +93,11 @@ impl Merger {
     fn add(&mut self, record: Record, line: &str, file: &str) -> Taken {
         match record {
             Record::Finding(saved) => self.finding(saved.0, saved.1),
-            Record::ShownBy(_) => {}
+            Record::ShownBy(ShownBy { finding, commands, more }) => {
+                if let Some(&key) = self.run.findings.get(finding.wrapping_sub(1)) {
+                    self.printer.add_commands(key, commands, more);
+                }
+            }
             Record::Caveat(caveat) if self.notices.insert(caveat.clone()) => self.printer.caveat(&caveat),
             Record::Remark(remark) if self.notices.insert(remark.clone()) => self.printer.remark(&remark),
             Record::Caveat(_) | Record::Remark(_) => {}
@@ -116,6 +126,7 @@ impl Merger {
     }
 
     fn end_run(&mut self, summary: Option<Value>) {
+        self.repeats.end_run(summary.as_ref().unwrap_or_default());
         self.totals.add(summary);
         self.namer.end_run();
         self.namer.take_remarks().iter().for_each(|remark| self.printer.remark(remark));
@@ -123,15 +134,24 @@ impl Merger {
     }
 
     fn finding(&mut self, mut finding: Finding, saved: Identity) {
-        let is_match = finding.extra.kind == Kind::Matched;
-        self.run.violations += u64::from(!is_match && saved.standing == Standing::New);
-        // A run has judged its own repeats, but without lines it took each copy of a call for another.
-        let may_repeat = self.namer.finding(&mut finding) && finding.property != "deadlock";
-        let (key, run) = (fingerprint((sameness::key(&finding), saved.standing == Standing::New)), self.run.number);
-        if self.findings.get(&key).is_some_and(|&first| first != run || may_repeat) {
-            return;
+        self.run.violations += u64::from(finding.extra.kind != Kind::Matched && saved.standing == Standing::New);
+        let has_new_lines = self.namer.finding(&mut finding);
+        let source = Source { run: self.run.number, has_new_lines, is_excused: saved.standing != Standing::New };
+        let (key, is_first) = self.seen.admit(&finding, source);
+        self.run.findings.push(key);
+        self.repeats.add(key, &finding);
+        // The printer says this again if it is still true.
+        self.notices.extend(excuses::hang(&finding, &saved.standing).filter(|_| source.is_excused));
+        let commands = finding.extra.commands.clone();
+        if is_first {
+            finding.extra.is_of_first_command &= !self.has_several_files;
+            self.first(key, finding, saved);
         }
-        self.findings.insert(key, run);
+        self.printer.add_commands(key, commands, 0);
+    }
+
+    fn first(&mut self, key: u64, mut finding: Finding, saved: Identity) {
+        let is_match = finding.extra.kind == Kind::Matched;
         let identity = self.printer.triage.judge_again(&finding, saved.standing);
         if identity.standing == Standing::New && trace::is_of_spec(&finding) {
             let so_far = self.of_traces.entry((finding.property.clone(), is_match)).or_default();
@@ -147,7 +167,7 @@ impl Merger {
                 return;
             }
         }
-        self.printer.judged(&finding, identity);
+        self.printer.begin(key, &finding, identity);
     }
 
     fn other(&mut self, kind: &str, fields: &Value, line: &str) {

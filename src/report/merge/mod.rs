@@ -2,6 +2,7 @@
 
 mod merger;
 mod read;
+mod repeats;
 mod sameness;
 mod totals;
 
@@ -59,8 +60,8 @@ impl Report {
         reporting.spare(files.iter().map(|file| if file == "-" { Path::new("/dev/stdin") } else { file }))?;
         reporting.spare(debugging.paths.iter().map(PathBuf::as_path))?;
         let namer = Namer::new(debugging.open()?);
-        let mut merger = Merger::new(reporting.printer(STREAM, io::stdout())?, namer);
-        let read = files.iter().try_for_each(|file| merger.add_file(file, files.len() > 1));
+        let mut merger = Merger::new(reporting.printer(STREAM, io::stdout())?, namer, files.len() > 1);
+        let read = files.iter().try_for_each(|file| merger.add_file(file));
         match read {
             Ok(()) => reporting.exit(STREAM, merger.finish(), Exit::Status(0)),
             Err(failure) => {

@@ -1,30 +1,85 @@
 //! Tells which findings of several reports are one, as a run would have if it had seen them all.
 
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
 use serde_json::Value;
 
 use crate::report::call_site::CallSite;
 use crate::report::finding::{Finding, Step};
 use crate::report::repeats::{fingerprint, fingerprint_of_set};
 
-/// It leaves out what differs from one process to the next: threads, addresses, values and the start of a cycle.
-pub fn key(finding: &Finding) -> u64 {
-    let Finding { property, severity, message, bindings, extra, .. } = finding;
-    let steps = || finding.witness.iter().flat_map(|scene| &scene.steps);
-    let particulars = match &finding.in_trace {
-        Some(place) => {
-            let labels = Vec::from_iter(steps().map(|step| &step.label));
-            fingerprint((&place.file, place.line, finding.event_index, message, bindings, labels))
+#[derive(Default)]
+pub struct Seen {
+    of_programs: HashMap<u64, Vec<Earlier>>,
+    /// The run of each finding of a trace, of which there may be millions.
+    of_traces: HashMap<u64, usize>,
+}
+
+struct Earlier {
+    key: u64,
+    run: usize,
+    /// For a property of a spec, the call sites that led to its last.
+    others: BTreeSet<u64>,
+}
+
+/// Where a finding comes from.
+#[derive(Clone, Copy)]
+pub struct Source {
+    pub run: usize,
+    /// A run has judged its own repeats, but without lines it took each copy of a call for another.
+    pub has_new_lines: bool,
+    /// One that an earlier run has excused must not hide one that fails.
+    pub is_excused: bool,
+}
+
+impl Seen {
+    /// The key of its finding, and whether that is new.
+    pub fn admit(&mut self, finding: &Finding, source: Source) -> (u64, bool) {
+        let Finding { property, severity, message, bindings, extra, .. } = finding;
+        let kind = fingerprint((property, *severity as u8, extra.kind, extra.reason, source.is_excused));
+        if let Some(place) = &finding.in_trace {
+            let labels = Vec::from_iter(steps(finding).map(|step| &step.label));
+            let key = fingerprint((kind, &place.file, place.line, finding.event_index, message, bindings, labels));
+            return (key, *self.of_traces.entry(key).or_insert(source.run) == source.run);
         }
-        None => {
-            let cycle = extra.cycles.as_ref().and_then(|cycles| cycles[0].as_array());
-            let is_of_locks = steps().all(|step| step.recorded.is_none());
-            let bound =
-                bindings.iter().filter(|(name, _)| is_of_locks || property == "data_race" && *name == "variable");
-            let names = cycle.map_or_else(|| Vec::from_iter(bound.map(|(_, name)| name)), Vec::from_iter);
-            fingerprint((fingerprint_of_set(steps().map(site)), fingerprint_of_set(names.into_iter().map(class))))
+        let is_of_spec = !extra.is_race && steps(finding).any(|step| step.recorded.is_some());
+        let (group, others) =
+            if is_of_spec { self.of_events(kind, finding) } else { (of_locks(kind, finding), [].into()) };
+        let may_repeat =
+            |earlier: &Earlier| earlier.run != source.run || source.has_new_lines && property != "deadlock";
+        let alike = self.of_programs.entry(group).or_default();
+        if let Some(earlier) = alike.iter().find(|earlier| may_repeat(earlier) && others.is_subset(&earlier.others)) {
+            return (earlier.key, false);
         }
-    };
-    fingerprint((property, *severity as u8, extra.kind, extra.reason, particulars))
+        let key = fingerprint((group, alike.len()));
+        alike.push(Earlier { key, run: source.run, others });
+        (key, true)
+    }
+
+    /// Its last call site, and the others but those of earlier violations. docs/json.md has the rule, under Repeats.
+    fn of_events(&self, kind: u64, finding: &Finding) -> (u64, BTreeSet<u64>) {
+        let mut events = Vec::from_iter(steps(finding).filter(|step| step.recorded.is_some()));
+        let (last, ending) = (events.pop(), |step| fingerprint((kind, site(step))));
+        let group = last.map_or(kind, ending);
+        let others = events.into_iter().map(ending);
+        (group, others.filter(|other| *other != group && !self.of_programs.contains_key(other)).collect())
+    }
+}
+
+/// It leaves out what differs from one process to the next: threads, addresses and the start of a cycle.
+fn of_locks(kind: u64, finding: &Finding) -> u64 {
+    let Finding { bindings, extra, .. } = finding;
+    let cycle = extra.cycles.as_ref().and_then(|cycles| cycles[0].as_array());
+    let bound = bindings.iter().filter(|(name, _)| !extra.is_race || *name == "variable").map(|(_, value)| value);
+    let names = cycle.map_or_else(|| Vec::from_iter(bound), Vec::from_iter);
+    // Of a race, only the two accesses count, and not the locks around them.
+    let sites = steps(finding).filter(|step| !extra.is_race || step.recorded.is_some()).map(site);
+    fingerprint((kind, fingerprint_of_set(sites), fingerprint_of_set(names.into_iter().map(class))))
+}
+
+fn steps(finding: &Finding) -> impl Iterator<Item = &Step> {
+    finding.witness.iter().flat_map(|scene| &scene.steps)
 }
 
 fn site(step: &Step) -> u64 {

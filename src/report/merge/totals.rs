@@ -6,7 +6,6 @@ use serde_json::{Value, json};
 
 use crate::report::outcome::{count, list};
 use crate::report::printer::Conclusion;
-use crate::report::properties::Repeated;
 use crate::report::{Outcome, for_terminal, summary};
 
 /// Of several runs' verdicts on a property, the first of these stands.
@@ -29,13 +28,15 @@ pub struct Totals {
 impl Totals {
     /// `None` for a run that did not get to its end.
     pub fn add(&mut self, summary: Option<Value>) {
-        let Some(summary) = summary else {
+        let Some(mut summary) = summary else {
             (self.runs, self.cut_short) = (self.runs + 1, self.cut_short + 1);
             return;
         };
         self.runs = self.runs.saturating_add(summary["reports"].as_u64().unwrap_or(1));
         self.cut_short += u64::from(summary["cut_short"] == true);
-        add("", &mut self.fields, summary);
+        // They are counted anew.
+        summary.get_mut("repeats").and_then(Value::as_array_mut).into_iter().for_each(Vec::clear);
+        add(&mut self.fields, summary);
     }
 
     fn fields(&self, outcome: &Outcome) -> Value {
@@ -45,16 +46,17 @@ impl Totals {
         fields.retain(|name, _| !COUNTS.contains(&name.as_str()));
         let mut verdicts = self.fields["verdicts"].as_object().cloned().unwrap_or_default();
         if self.cut_short > 0 {
-            verdicts.values_mut().for_each(|verdict| add("verdicts", verdict, "unknown".into()));
+            verdicts.values_mut().for_each(|verdict| add(verdict, "unknown".into()));
             fields.insert("cut_short".into(), true.into());
         }
         for name in &outcome.violated {
             let verdict = verdicts.entry(name).or_insert(Value::Null);
             *verdict = if *verdict == "out_of_model" { verdict.take() } else { "false".into() };
         }
+        fields.entry("repeats").and_modify(|repeats| *repeats = json!(outcome.repeated));
         fields.insert("verdicts".into(), verdicts.into());
         fields.extend((self.runs > 1).then(|| ("reports".into(), self.runs.into())));
-        for name in ["events", "lost"] {
+        for name in ["events", "lost"].into_iter().filter(|_| self.cut_short > 0) {
             fields.entry(name).or_insert(json!(0));
         }
         fields.into()
@@ -77,9 +79,7 @@ impl Totals {
     fn merged_text(&self, outcome: &Outcome) -> Vec<String> {
         let fields = self.fields(outcome);
         let number = |name: &str| fields[name].as_u64();
-        let repeats = fields["repeats"].as_array().into_iter().flatten();
-        let repeats = repeats.filter_map(|repeat| serde_json::from_value::<Repeated>(repeat.clone()).ok());
-        let mut lines = Vec::from_iter(repeats.map(|repeat| summary::repeated(&repeat)));
+        let mut lines = Vec::from_iter(outcome.repeated.iter().map(summary::repeated));
         let abridged = self.abridged.iter();
         lines.extend(abridged.map(|(name, (all, shown))| format!("`{name}` has {all} violations, {shown} shown")));
 
@@ -97,6 +97,10 @@ impl Totals {
         };
         if doubt.is_none() && !unknown.is_empty() {
             lines.push(format!("no verdict on {}", list(&unknown)));
+        }
+        if let Some(functions) = fields["unwatched_waits"].as_array() {
+            let functions = list(functions.iter().filter_map(Value::as_str));
+            lines.push(format!("threads waited on futexes of no watched lock in {functions}"));
         }
         let clean = match () {
             () if outcome.caveats > 0 || !unknown.is_empty() => "no violations in the part that was watched",
@@ -120,7 +124,13 @@ impl Totals {
         let events = counted("events", "event").map(|events| format!(", of {events}"));
         let actors = counted("threads", "thread").zip(counted("processes", "process"));
         let actors = actors.map(|(threads, processes)| format!(" in {threads} of {processes}"));
-        format!("read {}{}", count(self.runs, "report"), String::from_iter(events.into_iter().chain(actors)))
+        let evicted = counted("evicted", "lock").filter(|_| self.fields["evicted"] != 0);
+        let evicted = evicted.map(|locks| format!("; forgot {locks} to save memory, and any cycle through them"));
+        format!(
+            "read {}{}",
+            count(self.runs, "report"),
+            String::from_iter([events, actors, evicted].into_iter().flatten())
+        )
     }
 }
 
@@ -135,16 +145,22 @@ impl Conclusion for Totals {
     }
 }
 
-/// Adds a part of a summary, which is in the field of this name.
-fn add(field: &str, sum: &mut Value, part: Value) {
+fn add(sum: &mut Value, part: Value) {
     let rank = |verdict: &str| VERDICTS.iter().position(|other| *other == verdict);
     match (sum, part) {
         (Value::Object(sum), Value::Object(part)) => {
             for (name, part) in part {
-                add(if field.is_empty() { &name } else { field }, sum.entry(&name).or_insert(Value::Null), part);
+                let sum = sum.entry(&name).or_insert(Value::Null);
+                // A limit is that of each run.
+                if name != "limit" || !sum.is_number() {
+                    add(sum, part);
+                }
             }
         }
-        (Value::Array(sum), Value::Array(part)) => part.into_iter().for_each(|item| add_item(field, sum, item)),
+        (Value::Array(sum), Value::Array(mut part)) => {
+            part.retain(|item| !sum.contains(item));
+            sum.extend(part);
+        }
         (Value::Number(sum), Value::Number(part)) => {
             *sum = sum.as_u64().unwrap_or(0).saturating_add(part.as_u64().unwrap_or(0)).into();
         }
@@ -152,20 +168,5 @@ fn add(field: &str, sum: &mut Value, part: Value) {
         (Value::String(sum), Value::String(part)) if rank(&part) < rank(sum) => *sum = part,
         (sum @ Value::Null, part) => *sum = part,
         _ => {}
-    }
-}
-
-fn add_item(field: &str, items: &mut Vec<Value>, mut item: Value) {
-    let is_repeat = field == "repeats" && item.is_object();
-    let is_same = |other: &&mut Value| match is_repeat {
-        true => {
-            other.is_object() && ["property", "site", "prevented", "matched"].iter().all(|key| other[key] == item[key])
-        }
-        false => **other == item,
-    };
-    match items.iter_mut().find(is_same) {
-        Some(same) if is_repeat => add(field, &mut same["count"], item["count"].take()),
-        Some(_) => {}
-        None => items.push(item),
     }
 }

@@ -54,6 +54,8 @@ pub struct Violation {
     reactions: Vec<String>,
     command: Option<String>,
     #[serde(default)]
+    first_command: bool,
+    #[serde(default)]
     unnamed: Vec<SavedLock>,
 }
 
@@ -156,6 +158,7 @@ impl Violation {
                 reactions: self.reactions,
                 commands: Vec::from_iter(self.command),
                 more_commands: 0,
+                is_of_first_command: self.first_command,
                 unnamed: self.unnamed.into_iter().map(Into::into).collect(),
             },
         };
