@@ -34,15 +34,16 @@ printf '%s\n' 'T1|acq(a)|1' 'T2|acq(b)|2' 'T1|req(b)|3' 'T2|req(a)|4' 'T3|rel(c)
 same check --spec locks locks.std
 prints '^error\[deadlock\]' '^error\[unlock_unowned\]'
 
-# What no recording has is compared between two runs, without their ids and times.
+# What no recording has is compared between two runs, without their ids and addresses.
 alike() {
     exits 66 rvtrace --output text "$@"
     exits 66 rvtrace --format json --output run.json "$@"
     exits 66 rvtrace report --format json run.json
     diff run.json out
     exits 66 rvtrace report run.json
-    diff <(grep -E -e '-->|^ *[0-9]* [|=]' text | grep -v thread | sort) <(grep -E -e '-->|^ *[0-9]* [|=]' out | grep -v thread | sort)
+    diff <(masked text) <(masked out)
 }
+masked() { sed -E 's/0x[0-9a-f]+|(thread|tid|process) [0-9]+//g' "$1" | sort; }
 build programs/hangs.c
 alike --on-deadlock kill -- ./hangs mutex
 grep -q '"held":\[' run.json
