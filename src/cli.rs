@@ -198,6 +198,8 @@ pub struct Watching {
     pub confirm: bool,
     #[command(flatten)]
     pub monitoring: crate::telemetry::Monitoring,
+    #[command(flatten)]
+    pub overhead: crate::budget::Overhead,
 }
 
 /// What to watch.

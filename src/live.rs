@@ -43,7 +43,7 @@ pub fn run(
     subject: Subject,
     watch: impl FnOnce(Plan, Arc<dyn Observer>) -> Result<Exit, Failure>,
 ) -> Result<Exit, Failure> {
-    let Watching { backend, only_exe, events, record, save_graph, profile_locks, on_deadlock, confirm, monitoring } =
+    let Watching { backend, only_exe, events, record, save_graph, profile_locks, on_deadlock, confirm, monitoring, overhead } =
         watching;
     reporting.allow_events(*events)?;
     let spec = specs.load()?;
@@ -66,6 +66,7 @@ pub fn run(
     };
     let mut plan = Plan::new(&spec, options)?;
     reactions::hold(&mut plan, &monitor)?;
+    overhead.limit(&mut plan, &spec, *on_deadlock);
     reporting.spare(spec.files.iter().chain(&subject.program).map(PathBuf::as_path))?;
     reporting.triaging.spare([record, save_graph])?;
     let telemetry = monitoring.open(&spec, subject.program.as_deref(), reporting)?;

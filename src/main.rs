@@ -2,6 +2,7 @@
 
 mod allocator;
 mod attach;
+mod budget;
 mod bundled;
 mod check;
 mod cli;

@@ -1,6 +1,7 @@
 //! Starts or joins programs, installs probes and drains their events. It knows no logic: an [`Observer`] judges.
 
 mod attach;
+mod budget;
 mod collect;
 mod ebpf;
 mod error;
@@ -23,6 +24,7 @@ mod stream;
 mod sys;
 
 pub use attach::{AttachError, Scope, Unattachable, attach};
+pub use budget::Shedding;
 pub use ebpf::EbpfError;
 pub use error::{LaunchError, Unwatchable};
 pub use hang::{

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use probes::{EventId, LockKind, Period, TargetId};
 
-use crate::{Batch, Choice, Inspector, Pause, Pid, Process, Stacks, Tid};
+use crate::{Batch, Choice, Inspector, Pause, Pid, Process, Shedding, Stacks, Tid};
 
 /// Hears of a whole run, from several threads.
 pub trait Observer: Send + Sync {
@@ -326,4 +326,8 @@ pub enum Notice {
     },
     /// These processes were still running when the launched one ended. They go on unwatched.
     Outlived(Vec<Pid>),
+    /// Some probes are about to stop. None does before this has been heard, and nothing of theirs is told once it has.
+    Shed(Shedding),
+    /// The guards among the probes, which are never shed, add this share of the program's time, which is over the budget.
+    CostlyGuards(f64),
 }

@@ -8,6 +8,7 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, OnceLock};
 use abi::event::MOST_EXTENTS;
 use foldhash::HashMap;
 
+use crate::budget::{Meter, Metered};
 use crate::inline::Inbox;
 use crate::modules::Catalog;
 use crate::mutex::lock;
@@ -19,6 +20,8 @@ pub struct Run {
     pub catalog: Catalog,
     pub observer: Arc<dyn Observer>,
     pub outlet: Outlet,
+    /// Only if the overhead is limited.
+    pub meter: Option<Arc<Meter>>,
     /// The largest file that this process may make, in bytes.
     pub file_size_limit: u64,
     /// Whether some process has started a pid namespace, and so may go by another id than the agent's for it.
@@ -54,11 +57,14 @@ pub struct Membership<'a>(&'a Run, u64);
 impl Run {
     pub fn new(catalog: Catalog, observer: Arc<dyn Observer>, file_size_limit: u64) -> Self {
         let (has_pid_namespaces, supervisor, attached, families, family_left) = Default::default();
+        let meter = catalog.plan().budget().map(|budget| Arc::new(Meter::new(budget, &observer)));
+        let observer = meter.clone().map_or(observer, |meter| Arc::new(Metered::new(meter)));
         let outlet = Outlet::new(observer.clone(), catalog.plan().has_times());
         Self {
             catalog,
             observer,
             outlet,
+            meter,
             file_size_limit,
             has_pid_namespaces,
             supervisor,

@@ -4,6 +4,7 @@
 //! what was [`Found`] there.
 
 pub mod bpf;
+mod budget;
 mod compile;
 mod found;
 pub mod inline;
@@ -17,6 +18,7 @@ mod typing;
 mod x86_64;
 
 pub use abi::rust::{GRANULE as RUST_GRANULE, SCOPE as RUST_SCOPE};
+pub use budget::{Budget, Gate, Part, Parts, cost};
 pub use compile::{CLibrary, Compiled, Probed, Refusal, Request, Text, Way, compile};
 pub use found::{Field, Form, Found, Marker, Parameters, TypeId, TypeKind, Types};
 pub use language::expression::Operator;

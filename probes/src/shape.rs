@@ -65,6 +65,10 @@ impl Shapes {
         })
     }
 
+    pub(crate) fn event_of(&self, number: u32) -> EventId {
+        self.table().shapes[number as usize].event
+    }
+
     /// Those from this number on.
     pub fn from(&self, first: usize) -> Vec<Arc<Shape>> {
         self.table().shapes.get(first..).unwrap_or_default().to_vec()

@@ -47,6 +47,7 @@ impl Coverage {
             }
             News::LockCaveat(caveat) | News::Caveat(caveat) => reporter.caveat(caveat),
             News::Remark(remark) => reporter.remark(remark),
+            News::Shed(_) => {}
             News::Profiled(least) => reporter.begin_profile(least),
         }
     }

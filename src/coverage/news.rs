@@ -10,6 +10,7 @@ use probes::{Obstacle, Subject, TargetId};
 use symbols::Module;
 
 use super::Coverage;
+use crate::budget::{self, Shed};
 use crate::report::{Caveat, Probed};
 
 /// A caveat lists at most this many processes.
@@ -30,6 +31,8 @@ pub enum News {
     Remark(Caveat),
     /// The waits for locks, and the holds, that are longer than this are told.
     Profiled(Duration),
+    /// Some probes stop here, to keep the run within `--max-overhead`.
+    Shed(Shed),
 }
 
 /// A function or variable that cannot be probed.
@@ -82,6 +85,8 @@ impl News {
                         .into(),
                 ))
             }
+            Notice::Shed(shedding) => Self::Shed(shedding.into()),
+            Notice::CostlyGuards(share) => Self::Remark(budget::costly_guards(share)),
             Notice::Outlived(pids) if pids.is_empty() => return None,
             Notice::Outlived(pids) => Self::Caveat(caveat(
                 format!("{} outlived the program, and what follows there is not watched", processes(&pids)),

@@ -118,6 +118,10 @@ impl Locks {
         self.evicted.fetch_add(losses.evicted, Relaxed);
     }
 
+    pub fn properties(&self) -> Vec<String> {
+        properties(self.has_hierarchy).map(String::from).collect()
+    }
+
     pub fn summary(&self, totals: &agent::Totals, unwatched_waits: Vec<String>) -> LockSummary {
         self.admit(self.society.losses(), format_args!("the locks that processes share"));
         if self.has_hierarchy {
@@ -127,7 +131,7 @@ impl Locks {
         let mut by_kind = Vec::from_iter(counts.filter(|&(_, count)| count > 0));
         by_kind.sort_by_key(|&(_, count)| std::cmp::Reverse(count));
         LockSummary {
-            properties: properties(self.has_hierarchy).map(String::from).collect(),
+            properties: self.properties(),
             acquisitions: totals.acquisitions,
             by_kind,
             unwatched_waits,

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::io;
 use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -34,6 +35,8 @@ pub struct Hangs {
     on_deadlock: OnDeadlock,
     reporter: Arc<Reporter>,
     unwatched_waits: Mutex<BTreeSet<String>>,
+    /// Set before the probes of locks are shed. The holds that they leave behind are stale.
+    pub is_blind: AtomicBool,
 }
 
 impl Hangs {
@@ -44,6 +47,7 @@ impl Hangs {
             on_deadlock,
             reporter: Arc::clone(reporter),
             unwatched_waits: Mutex::default(),
+            is_blind: false.into(),
         }
     }
 

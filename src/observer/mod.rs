@@ -2,6 +2,7 @@
 
 mod hangs;
 mod process;
+mod shedding;
 mod verdicts;
 
 use std::collections::BTreeSet;
@@ -15,6 +16,7 @@ use language::spec::{EventId, Spec};
 use monitor_core::Monitor;
 use probes::{Obstacle, Plan, Subject};
 
+use crate::budget::Dropped;
 use crate::coverage::{Coverage, News, Unmatched};
 use crate::locks::Locks;
 use crate::memory;
@@ -70,6 +72,7 @@ pub struct RunObserver {
     chosen: Option<Chosen>,
     /// The fingerprints of the programs whose children are said to go unseen.
     unfollowed: Mutex<BTreeSet<u64>>,
+    shed: Mutex<Vec<Dropped>>,
 }
 
 impl Setup {
@@ -112,6 +115,7 @@ impl RunObserver {
             telemetry,
             chosen,
             unfollowed: Mutex::default(),
+            shed: Mutex::default(),
         }
     }
 
@@ -125,6 +129,9 @@ impl RunObserver {
         self.recorder.iter().for_each(|recorder| recorder.news(&news));
         if let (News::Unprobed(_, events), Some(judge)) = (&news, &mut judge) {
             judge.lose_sight_of(events);
+        }
+        if let News::Shed(shed) = &news {
+            self.shed(shed, judge.as_deref_mut());
         }
         lock(&self.coverage).hear(news, &self.reporter);
     }
@@ -176,6 +183,7 @@ impl RunObserver {
             processes: tally.processes,
             threads: tally.threads,
             watched: coverage.watched(),
+            shed: lock(&self.shed).clone(),
         })
     }
 }

@@ -1,6 +1,7 @@
 //! Hears the threads, modules and locks of one process.
 
 use std::io;
+use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -81,6 +82,7 @@ impl Watch {
 
     fn look(&mut self, process: &Process, how: fn(&mut Lookout, &Process) -> io::Result<Sighted>) {
         match self.lookout.as_mut().map(|lookout| how(lookout, process)) {
+            _ if self.hangs.is_blind.load(SeqCst) => self.lookout = None,
             Some(Ok(Sighted { deadlocks, unwatched_waits })) => {
                 for Deadlock { waiters, processes } in deadlocks {
                     self.deadlock(process, waiters);

@@ -13,6 +13,7 @@ use symbols::Module;
 use super::frames::FrameWriter;
 use super::items::{Bytes, Entry, Header, Identity, Item, Loaded, Step, Value};
 use super::modules::identity;
+use crate::budget::Shed;
 use crate::coverage::{News, Unprobed};
 use crate::report::{Caveat, Probed};
 
@@ -109,6 +110,9 @@ impl<W: Write> Encoder<W> {
             News::Caveat(Caveat { message, help }) => Item::Caveat(message, help),
             News::Remark(Caveat { message, help }) => Item::Remark(message, help),
             News::Profiled(least) => Item::Profiled(least.as_nanos() as u64),
+            News::Shed(Shed { events, locks, share, budget }) => {
+                Item::Shed { events: numbers(&events), locks, share, budget }
+            }
         };
         self.item(&item)
     }

@@ -66,6 +66,13 @@ pub enum Item {
         is_first: bool,
         is_passed_over: bool,
     },
+    /// The probes of these events stop here, and perhaps those of locks. Shares are of the program's own time.
+    Shed {
+        events: Vec<u32>,
+        locks: bool,
+        share: f64,
+        budget: f64,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -9,6 +9,7 @@ use super::outcome::{count, list};
 use super::printer::Conclusion;
 use super::properties::Repeated;
 use super::{Estimated, Outcome, escape, estimates};
+use crate::budget::Dropped;
 use crate::memory;
 
 /// The text names at most this many modules.
@@ -33,6 +34,8 @@ pub struct Summary {
     pub threads: u64,
     /// Where the probes were. If this is empty, the run saw nothing and is not called clean.
     pub watched: Vec<Watched>,
+    /// Each time that probes were shed, which has a caveat.
+    pub shed: Vec<Dropped>,
 }
 
 /// What the lock analysis saw.
@@ -97,10 +100,11 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 
 impl Conclusion for Summary {
     fn json(&self, outcome: &Outcome) -> String {
+        let beside_locks = self.shed.iter().filter(|shed| !shed.locks).count() as u64;
         let of_locks = (!self.has_attached
             && self.doubt().is_none()
             && self.acquisitions() > 0
-            && outcome.caveats == memory::caveats_beside_locks())
+            && outcome.caveats == memory::caveats_beside_locks() + beside_locks)
         .then_some(Verdict::True);
         let of_locks = self.locks.iter().flat_map(|locks| &locks.properties).map(|name| (name, of_locks));
         let of_events = self.events.iter().flat_map(|events| &events.verdicts).map(|(name, verdict)| (name, *verdict));
@@ -127,6 +131,9 @@ impl Conclusion for Summary {
         }
         if !self.unwatched_waits().is_empty() {
             fields["unwatched_waits"] = json!(self.unwatched_waits());
+        }
+        if !self.shed.is_empty() {
+            fields["shed"] = json!(self.shed);
         }
         if self.has_attached {
             fields["attached"] = true.into();
@@ -172,6 +179,7 @@ impl Conclusion for Summary {
                 .push(format!("forgot {} to save memory, and any cycle through them", count(self.evicted(), "lock")));
         }
         let mut lines: Vec<_> = outcome.repeated.iter().map(repeated).collect();
+        lines.extend(self.shed.iter().map(Dropped::summary));
         if let Some(events) = &self.events {
             lines.extend(events.picked.iter().map(|picked| match &picked[..] {
                 [] => "no bundled spec applies".into(),
@@ -253,8 +261,11 @@ impl Summary {
             Some("nothing was watched".into())
         } else if self.lost > 0 {
             Some(format!("lost {}", count(self.lost, "event")))
-        } else if self.acquisitions() > 0 || verdicts.iter().any(is_judged) {
+        } else if self.acquisitions() > 0 && !self.shed.iter().any(|shed| shed.locks) || verdicts.iter().any(is_judged)
+        {
             None
+        } else if !self.shed.is_empty() {
+            Some("probes were shed".into())
         } else if self.locks.is_none() && self.events.is_none() {
             Some("nothing that the spec names was watched".into())
         } else if verdicts.is_empty() {

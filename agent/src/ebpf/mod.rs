@@ -13,6 +13,7 @@ mod members;
 mod programs;
 mod reader;
 mod requests;
+mod shedding;
 mod uprobes;
 mod watched;
 
@@ -32,6 +33,7 @@ use probes::bpf::{Environment, GenerateError, Map};
 use probes::{Plan, Reach};
 use programs::Programs;
 use reader::{Message, Post};
+use shedding::Sheddable;
 use uprobes::{Tie, UprobeSet};
 use watched::{Description, Watched};
 
@@ -63,6 +65,7 @@ pub struct Session {
     programs: Mutex<Programs>,
     tables: Arc<Mutex<Tables>>,
     closing: Closing,
+    sheddable: Sheddable,
     post: Post,
     last_number: AtomicU32,
 }
@@ -91,6 +94,7 @@ impl Session {
             everywhere: UprobeSet::new(Tie::Everyone).into(),
             programs: programs.into(),
             closing: Closing::default(),
+            sheddable: Sheddable::default(),
             post,
             last_number: AtomicU32::new(0),
         });

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 
 use foldhash::HashMap;
-use probes::Obstacle;
 use probes::bpf::{self, Anchor, Continuation, Program};
+use probes::{Gate, Obstacle};
 
 use super::loader::{Link, Loader, UprobeProgram};
 use super::{EbpfError, Session};
@@ -34,8 +34,8 @@ struct Loaded {
     programs: Vec<WithSites>,
 }
 
-/// With their addresses.
-type WithSites = (UprobeProgram, Vec<u64>);
+/// With their addresses and gates.
+type WithSites = (UprobeProgram, Vec<(u64, Option<&'static Gate>)>);
 
 impl Programs {
     pub fn new() -> Result<Self, EbpfError> {
@@ -48,17 +48,17 @@ impl Programs {
         let names: HashMap<_, _> = prepared.probes.found.iter().map(|found| (found.address, found)).collect();
         let programs =
             session.generate(|environment| prepared.probes.bpf.programs(environment, KERNEL, loaded.bias))?;
-        for Program { anchor, elf, .. } in programs {
-            let Anchor::Addresses(addresses) = &anchor else {
-                self.at_tracepoint(&anchor, &elf)?;
+        for program in programs {
+            let Program { anchor: Anchor::Addresses(addresses), elf, gates, .. } = &program else {
+                self.at_tracepoint(session, &program)?;
                 continue;
             };
             let own: Vec<_> = addresses.iter().map(|address| &*names[address].name).collect();
-            let refusals = match self.loader.in_kernel(&elf, &own) {
+            let refusals = match self.loader.in_kernel(elf, &own) {
                 Err(error) if own.len() > 1 => return Err(error),
                 Err(error) => vec![(0, error)],
                 Ok((link, refusals)) => {
-                    self.links.push(link);
+                    self.links.push(session.sheddable.behind(gates[0], link));
                     refusals
                 }
             };
@@ -79,16 +79,17 @@ impl Programs {
     }
 
     pub fn keep_house(&mut self, session: &Session) -> Result<(), EbpfError> {
-        session
-            .generate(bpf::housekeeping)?
-            .iter()
-            .try_for_each(|program| self.at_tracepoint(&program.anchor, &program.elf))
+        session.generate(bpf::housekeeping)?.iter().try_for_each(|program| self.at_tracepoint(session, program))
     }
 
-    fn at_tracepoint(&mut self, anchor: &Anchor, elf: &[u8]) -> Result<(), EbpfError> {
+    fn at_tracepoint(
+        &mut self,
+        session: &Session,
+        Program { anchor, elf, gates, .. }: &Program,
+    ) -> Result<(), EbpfError> {
         let Anchor::Named(name) = anchor else { unreachable!("only modules have variables") };
         let (link, refusals) = self.loader.in_kernel(elf, &[name])?;
-        self.links.push(link);
+        self.links.push(session.sheddable.behind(gates[0], link));
         refusals.into_iter().next().map_or(Ok(()), |(_, error)| Err(error))
     }
 
@@ -118,9 +119,9 @@ impl Programs {
             self.modules.retain(|_, loaded| Arc::strong_count(&loaded.prepared) > 2);
         }
         let (number, mut programs) = (self.last + 1, Vec::new());
-        for Program { anchor, elf, .. } in session.generate(|it| prepared.probes.bpf.programs(it, number, 0))? {
+        for Program { anchor, elf, gates, .. } in session.generate(|it| prepared.probes.bpf.programs(it, number, 0))? {
             let Anchor::Addresses(addresses) = anchor else { unreachable!("a module has only instructions") };
-            programs.push((UprobeProgram::new(elf), addresses));
+            programs.push((UprobeProgram::new(elf), addresses.into_iter().zip(gates).collect()));
         }
         self.last += u64::from(!programs.is_empty());
         self.modules.insert(Arc::as_ptr(prepared).addr(), Loaded { prepared: prepared.clone(), number, programs });
@@ -143,11 +144,13 @@ impl Programs {
         let (probes, mut links) = (&prepared.probes, Vec::new());
         let programs =
             session.generate(|environment| probes.bpf.watchpoints(environment, KERNEL, loaded.bias, origin))?;
-        for Program { anchor, elf, .. } in programs {
+        for Program { anchor, elf, gates, .. } in
+            programs.into_iter().filter(|it| !it.gates[0].is_some_and(Gate::is_closed))
+        {
             let Anchor::Variable(address, bytes, reads) = anchor else { unreachable!("they are watchpoints") };
             let threads: Vec<_> = procfs::tasks(pid).collect();
             match self.loader.watch(&elf, loaded.bias.wrapping_add(address), bytes, reads, &threads) {
-                Ok(link) => links.push(link),
+                Ok(link) => links.push(session.sheddable.behind(gates[0], link)),
                 Err(EbpfError::Unattached(_)) => {
                     for found in probes.watched_at(address) {
                         let events = session.plan().events_of(found.target);

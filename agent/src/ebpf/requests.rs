@@ -100,7 +100,10 @@ impl Request {
         let newest = session.maps.shared().armed.load(SeqCst);
         // The reader may have yet to learn that the process runs another program.
         if ask == Ask::Room || !session.follows {
+            let start = std::time::Instant::now();
             session.post.tell(Message::Nothing);
+            let waited = if ask == Ask::Room { start.elapsed().as_nanos() as u64 } else { 0 };
+            session.maps.shared().tallies.waited.fetch_add(waited, SeqCst);
         }
         if ask != Ask::Room && (!session.follows || session.find(self.pid).is_some()) {
             session.post.tell(Message::Describe(session.refresh(self.pid, true, &[])));

@@ -1,11 +1,13 @@
 //! The uprobes of one process, or of all.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
 use std::os::fd::AsRawFd;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use probes::Gate;
 use probes::bpf::{self, indexed};
 use symbols::{Address, Module};
 
@@ -75,13 +77,18 @@ impl UprobeSet {
         require_spare_descriptors()?;
         let (loader, own) = programs.of_module(session, prepared)?;
         let attached = own.iter_mut().try_for_each(|(program, sites)| {
-            let semaphore = |&address| prepared.probes.bpf.semaphore(address).map_or(0, |it| offset_in(module, it));
-            let uprobes = Uprobes {
-                offsets: sites.iter().map(|&address| offset_in(module, address)).collect(),
-                semaphores: sites.iter().map(semaphore).collect(),
-                cookies: (0..sites.len() as u32).map(|site| indexed(self.tie.id(), site)).collect(),
-            };
-            loader.attach(program, &path_of(prepared), &uprobes, self.tie, &mut links)
+            let mut by_gate = BTreeMap::<_, (_, Uprobes)>::new();
+            for (site, &(address, gate)) in (0..).zip(&*sites).filter(|(_, it)| !it.1.is_some_and(Gate::is_closed)) {
+                let (_, uprobes) =
+                    by_gate.entry(gate.map(|it| it.number)).or_insert_with(|| (gate, Uprobes::default()));
+                uprobes.offsets.push(offset_in(module, address));
+                uprobes.semaphores.push(prepared.probes.bpf.semaphore(address).map_or(0, |it| offset_in(module, it)));
+                uprobes.cookies.push(indexed(self.tie.id(), site));
+            }
+            by_gate.into_values().try_for_each(|(gate, uprobes)| {
+                let attach = |own: &mut _| loader.attach(program, &path_of(prepared), &uprobes, self.tie, own);
+                session.sheddable.add_behind(gate, &mut links, attach)
+            })
         });
         // Some of a module's probes would tell half a story.
         if attached.is_ok() {
@@ -108,7 +115,8 @@ impl UprobeSet {
         let (offsets, cookies) =
             (vec![offset_in(&host.module, address)], vec![indexed(self.tie.id(), continuation.site)]);
         let uprobes = Uprobes { offsets, semaphores: vec![0], cookies };
-        loader.attach(program, &path_of(host), &uprobes, self.tie, &mut self.links)?;
+        let attach = |own: &mut _| loader.attach(program, &path_of(host), &uprobes, self.tie, own);
+        session.sheddable.add_behind(session.plan().gate_of_late_uprobe(), &mut self.links, attach)?;
         self.late.push(probe);
         self.spare_agent();
         Ok(())

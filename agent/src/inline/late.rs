@@ -85,7 +85,8 @@ impl Waiting<'_> {
             LateEntry::Breakpoint => false,
         };
         if !is_done {
-            self.break_at(placed, Breakpoint { address: at, original: original(address)[0], trampoline })?;
+            let gate = plan.gate_of_late_breakpoint();
+            self.break_at(placed, Breakpoint { address: at, original: original(address)[0], trampoline, gate })?;
         }
         Ok(Answer::Proceed)
     }

@@ -98,7 +98,17 @@ pub fn session(pid: Pid) -> Option<Pid> {
 
 /// Some fields of a thread's own `stat`, counted from 0 for the one after its name.
 fn numbers_of_stat<const N: usize>(tid: Tid, places: [usize; N]) -> Option<[u64; N]> {
-    let stat = read(tid, &format!("task/{}/stat", tid.0)).ok()?;
+    numbers_in_stat(&read(tid, &format!("task/{}/stat", tid.0)).ok()?, places)
+}
+
+/// The nanoseconds for which a process has run, with the children that it has waited for.
+pub fn time_used(pid: Pid) -> Option<u64> {
+    /// On x86-64 the kernel tells times in hundredths of a second, whatever its own clock.
+    const TICK: u64 = 10_000_000;
+    numbers_in_stat(&read(pid.leader(), "stat").ok()?, [11, 12, 13, 14]).map(|ticks| ticks.iter().sum::<u64>() * TICK)
+}
+
+fn numbers_in_stat<const N: usize>(stat: &[u8], places: [usize; N]) -> Option<[u64; N]> {
     let after_name = str::from_utf8(stat.rsplit(|&byte| byte == b')').next()?).ok()?;
     let numbers = places.iter().map(|&place| after_name.split_whitespace().nth(place)?.parse().ok());
     numbers.collect::<Option<Vec<_>>>()?.try_into().ok()

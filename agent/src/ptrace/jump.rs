@@ -44,7 +44,7 @@ impl Tracer {
         let write = |address, bytes| memory.write(address, bytes).map_err(Unwatchable::Sealed);
         let original = memory.read(address, jump.bytes.len()).map_err(Unwatchable::Sealed)?;
         write(address, &[INT3])?;
-        space.add_breakpoints([Breakpoint { address, original: original[0], trampoline: jump.trampoline }]);
+        space.add_breakpoints([Breakpoint { address, original: original[0], trampoline: jump.trampoline, gate: None }]);
         space.table.borrow_mut().unfinished_jump = Some((address, original.clone()));
 
         let is_empty = self.empty_window(&space, memory, jump);

@@ -65,6 +65,22 @@ impl Space {
         self.table.borrow().breakpoints.get(&address).map(|breakpoint| breakpoint.trampoline)
     }
 
+    /// A breakpoint that has been shed is taken out at its next trap, in each process that has it or ever gets it. It
+    /// stays in the table, for threads that have hit it already.
+    pub fn count_breakpoint(&self, address: u64) {
+        let table = self.table.borrow();
+        let Some(&breakpoint @ Breakpoint { gate: Some(gate), .. }) = table.breakpoints.get(&address) else { return };
+        gate.count(1);
+        if let Some(memory) = self.memory.as_ref().filter(|_| gate.is_closed()) {
+            breakpoints::restore(memory, vec![breakpoint]);
+        }
+    }
+
+    /// Each thread gives up the debug registers of those that have been shed at its next stop.
+    pub fn shed_watchpoints(&self) {
+        self.table.borrow_mut().slots.retain(|watchpoint| !watchpoint.gate.is_some_and(probes::Gate::is_closed));
+    }
+
     pub fn breakpoints(&self) -> Vec<Breakpoint> {
         self.table.borrow().breakpoints.values().copied().collect()
     }
@@ -80,7 +96,7 @@ impl Space {
         if table.breakpoints.keys().any(|address| addresses.contains(address)) {
             Rc::make_mut(&mut table.breakpoints).retain(|address, _| !addresses.contains(address));
         }
-        table.slots.remove(addresses);
+        table.slots.retain(|watchpoint| !addresses.contains(&watchpoint.address));
     }
 
     /// Restores the code. The breakpoints stay in the table, for threads that have hit one already.

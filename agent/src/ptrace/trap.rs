@@ -20,6 +20,9 @@ impl Task {
         }
         let site = registers.rip.wrapping_sub(1);
         let Some(trampoline) = self.space.trampoline(site) else { return Ok(false) };
+        if code == libc::SI_KERNEL {
+            self.space.count_breakpoint(site);
+        }
         match code {
             libc::SI_KERNEL => self.tracee.jump(trampoline).map(|()| true),
             // A thread has room for one pending `SIGTRAP`, and this one has displaced the breakpoint's.
@@ -37,11 +40,13 @@ impl Task {
 
     /// One instruction may hit several watchpoints, and then each stub returns into the next.
     fn call_stubs(&self, mut registers: Registers) -> io::Result<()> {
+        self.space.shed_watchpoints();
         let table = self.space.table.borrow();
         let watcher =
             table.watcher.as_ref().filter(|watcher| !watcher.unseen.iter().any(|code| code.contains(&registers.rip)));
         let Some(watcher) = watcher else { return Ok(()) };
         for (watchpoint, stub) in self.slots.hits(self.tracee, &table.slots)?.into_iter().rev() {
+            watchpoint.gate.inspect(|gate| gate.count(1));
             let frame = registers.rsp.wrapping_sub(FRAME_BYTES);
             match write_frame(&self.space, frame, registers.rip, watchpoint) {
                 Ok(()) => (registers.rsp, registers.rip) = (frame, stub),

@@ -51,8 +51,8 @@ impl Slots {
         Some(self)
     }
 
-    pub fn remove(&mut self, addresses: &Range<u64>) {
-        self.0 = self.0.map(|slot| slot.filter(|(watchpoint, _)| !addresses.contains(&watchpoint.address)));
+    pub fn retain(&mut self, is_kept: impl Fn(&Watchpoint) -> bool) {
+        self.0 = self.0.map(|slot| slot.filter(|(watchpoint, _)| is_kept(watchpoint)));
     }
 
     /// Sets the registers of a stopped thread.

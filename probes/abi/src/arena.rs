@@ -4,6 +4,7 @@ use core::ops::Range;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
+use crate::budget::Tallies;
 use crate::ledger::Footprint;
 use crate::unwind::RuleCache;
 
@@ -72,6 +73,8 @@ pub struct Header {
     pub claimed: [AtomicU64; MAX_RINGS.div_ceil(64)],
     /// What the agent has learnt about unwinding.
     pub rules: RuleCache,
+    /// Untouched unless the run limits its overhead.
+    pub tallies: Tallies,
 }
 
 impl Header {

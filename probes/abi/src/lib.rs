@@ -7,6 +7,7 @@
 
 pub mod arena;
 pub mod blocks;
+pub mod budget;
 pub mod call;
 pub mod event;
 pub mod hold;

@@ -23,6 +23,7 @@ mod depth;
 mod events;
 mod exec;
 mod files;
+mod gates;
 mod held;
 mod known_stacks;
 mod lifecycle;

@@ -7,7 +7,7 @@ use abi::arena::{Answer, CHUNKS, RING_WORDS, Ring, chunk_of, chunk_rings};
 use abi::record::{Head, Kind, MAX_WORDS, PREFIX_WORDS};
 
 use crate::process::{self, arena};
-use crate::{losses, sys, x86_64};
+use crate::{losses, surroundings, sys, x86_64};
 
 const CAPACITY: u32 = RING_WORDS as u32;
 
@@ -186,6 +186,16 @@ pub fn wait_for_agent(futex: &AtomicU32, value: u32) -> Option<()> {
     })
 }
 
+/// Likewise, for room. The time counts as overhead.
+#[cold]
+#[inline(never)]
+fn wait_for_reader(tail: &AtomicU32, value: u32) -> Option<()> {
+    let start = surroundings::now();
+    wait_for_agent(tail, value)?;
+    arena().tallies.waited.fetch_add(surroundings::now().saturating_sub(start), Relaxed);
+    Some(())
+}
+
 /// A record being written.
 pub struct Record {
     ring: &'static Ring,
@@ -234,7 +244,7 @@ impl Record {
                 return true;
             }
             reader.waiting.store(1, Relaxed);
-            if wait_for_agent(&reader.tail, tail).is_none() {
+            if wait_for_reader(&reader.tail, tail).is_none() {
                 return false;
             }
         }

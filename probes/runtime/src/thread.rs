@@ -11,6 +11,7 @@ use abi::record::Kind;
 
 use crate::calls::Calls;
 use crate::depth::{Adopted, OpenCounts};
+use crate::gates::{self, Gates};
 use crate::held::Held;
 use crate::known_stacks::KnownStacks;
 use crate::lifecycle::{self, Cloning};
@@ -58,6 +59,7 @@ pub struct Thread {
     pub in_use: AtomicBool,
     next: *mut Thread,
     next_free: AtomicPtr<Thread>,
+    pub gates: Gates,
     pub known_stacks: KnownStacks,
     pub texts: text::Buffers,
     /// How many of its calls have left their function through a pointer.
@@ -72,10 +74,10 @@ pub struct Thread {
 
 /// The start of a block that is nobody's: for a thread that has yet to get its own, or has given it up.
 #[repr(C)]
-pub struct Retired(&'static Retired, [u64; 2]);
+pub struct Retired(&'static Retired, [u64; 2], [u64; gates::OFFSET / 8 - 3], Gates);
 
 #[unsafe(export_name = "rvtrace_retired")]
-pub static RETIRED: Retired = Retired(&RETIRED, [NOBODY; 2]);
+pub static RETIRED: Retired = Retired(&RETIRED, [NOBODY; 2], [0; _], Gates::new());
 
 #[unsafe(export_name = "rvtrace_block_offsets")]
 static OFFSETS: [usize; Offset::COUNT] = {

@@ -3,6 +3,7 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
+use abi::budget::Tallies;
 use abi::call::REMEMBERED_VALUES;
 use abi::event::LONGEST_TEXT;
 use abi::unwind::RuleCache;
@@ -99,6 +100,8 @@ pub struct Shared {
     counts: [[AtomicU64; COUNT_COLUMNS]; COUNT_ROWS],
     /// Not 0 once [`Map::Marks`] has an entry.
     has_marks: AtomicU64,
+    /// Untouched unless the run limits its overhead.
+    pub tallies: Tallies,
     /// For new entries of maps.
     zeros: [AtomicU64; TEXTS_WORDS],
 }
@@ -118,7 +121,7 @@ macro_rules! shared {
 
 shared! { ARMED: armed, ALARM: alarm, LOST: lost, MISLAID: mislaid, RULES: rules, ZEROS: zeros, CGROUP: cgroup, }
 shared! { IS_UNANSWERED: is_unanswered, IMPATIENT_UNTIL: impatient_until, }
-shared! { REMAPPINGS: remappings, HAS_LOCKED_FILES: has_locked_files, }
+shared! { REMAPPINGS: remappings, HAS_LOCKED_FILES: has_locked_files, TALLIES: tallies, }
 shared! { HAS_OVERFLOWED: has_overflowed, GENERATIONS: generations, COUNTS: counts, HAS_MARKS: has_marks, }
 
 /// Lays out runs of words one after another.

@@ -4,6 +4,7 @@
 //! and `terms` write the code of each site, and that calls the `routines`. All of it is written in the language of `code`.
 
 mod code;
+mod gates;
 mod guard;
 mod layout;
 mod messages;
@@ -14,7 +15,7 @@ pub(crate) mod support;
 mod terms;
 mod x86_64;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 pub use layout::{
@@ -96,6 +97,8 @@ pub struct Probes {
     bodies: BTreeMap<LockKind, Vec<Range<u64>>>,
     /// The semaphore of the marker that each probe is for.
     semaphores: BTreeMap<u64, u64>,
+    /// The instructions whose uprobes take one trap, and not two.
+    emulated: BTreeSet<u64>,
 }
 
 /// What a probe does for one site, which may be an instruction nearby.
@@ -109,8 +112,8 @@ enum Work {
     Steps(Vec<Step>),
     /// Those of an entry that the function's own jumps lead to as well.
     UnlessLooping(Vec<Step>),
-    /// Tells the entry that such a jump is being taken.
-    Loop,
+    /// Tells the entry, which has these steps, that such a jump is being taken.
+    Loop(Vec<Step>),
     /// Before a system call that may start or end a task.
     Lifecycle,
 }
@@ -165,6 +168,7 @@ impl Probes {
         }
         for (address, action) in x86_64::place(code, sites)? {
             probes.points.entry((Hook::Uprobe, address, false)).or_default().push(action);
+            probes.emulated.extend(x86_64::takes_one_trap(code.text.bytes_from(address)).then_some(address));
         }
         let semaphore = |it: &Found| if let Form::Marker(marker) = &it.form { marker.semaphore } else { None };
         probes.semaphores = found.iter().filter_map(|it| Some((it.address, semaphore(it)?))).collect();

@@ -8,9 +8,9 @@ use super::registers::{self, CONTEXT};
 use super::routines::{lifecycle, thread};
 use super::steps::Steps;
 use super::terms::Site;
-use super::{Action, Continuation, Environment, GenerateError, Hook, Map, Probes, Variable, View, Work, guard};
+use super::{Action, Continuation, Environment, GenerateError, Hook, Map, Probes, Variable, View, Work, gates, guard};
 use crate::sites::steps::Step;
-use crate::{Integer, Subject, Term, system_calls};
+use crate::{Gate, Integer, Subject, Term, cost, system_calls};
 
 /// How many sites a program has at first. It is halved until its jumps reach.
 const MOST_SITES: usize = 256;
@@ -23,6 +23,8 @@ pub struct Program {
     pub anchor: Anchor,
     /// The file.
     pub elf: Vec<u8>,
+    /// That of each place in the anchor, which may be detached once it is closed. Only uprobes have different ones.
+    pub gates: Vec<Option<&'static Gate>>,
 }
 
 /// Where a program goes. Addresses are as the module's file has them.
@@ -57,7 +59,10 @@ impl Probes {
         let mut groups = BTreeMap::<_, Vec<Point>>::new();
         for (&(hook, address, is_return), actions) in &self.points {
             let is_shared = matches!(hook, Hook::Uprobe | Hook::Kprobe);
-            groups.entry((hook, is_return, if is_shared { 0 } else { address })).or_default().push((address, actions));
+            // The kprobes of one program are detached together.
+            let gate = (hook == Hook::Kprobe).then(|| self.gate(environment.plan, hook, (address, actions))).flatten();
+            let apart = if is_shared { gate.map_or(0, |gate| gate.number as u64 + 1) } else { address };
+            groups.entry((hook, is_return, apart)).or_default().push((address, actions));
         }
         for ((hook, is_return, _), points) in groups {
             points.chunks(MOST_SITES).try_for_each(|points| generator.add(hook, is_return, points))?;
@@ -82,15 +87,16 @@ impl Generator<'_> {
             Hook::SystemCall => Anchor::Named(if is_return { "sys_exit" } else { "sys_enter" }),
             _ => Anchor::Addresses(points.iter().map(|&(address, _)| address).collect()),
         };
-        match self.write(hook, points) {
+        let gates: Vec<_> = points.iter().map(|&point| self.probes.gate(self.environment.plan, hook, point)).collect();
+        match self.write(hook, points, &gates) {
             Err(GenerateError::TooLong) if points.len() > 1 => {
                 points.chunks(points.len().div_ceil(2)).try_for_each(|half| self.add(hook, is_return, half))
             }
-            elf => elf.map(|elf| self.programs.push(Program { hook, anchor, elf })),
+            elf => elf.map(|elf| self.programs.push(Program { hook, anchor, elf, gates })),
         }
     }
 
-    fn write(&self, hook: Hook, points: &[Point]) -> Result<Vec<u8>, GenerateError> {
+    fn write(&self, hook: Hook, points: &[Point], gates: &[Option<&Gate>]) -> Result<Vec<u8>, GenerateError> {
         let mut code = begin(self.environment, hook, self.number);
         let registers = if hook == Hook::SystemCall { self.require_system_call(&mut code) } else { CONTEXT };
         let (ip, steps) = (registers::instruction_pointer(registers), self.steps(points));
@@ -103,9 +109,14 @@ impl Generator<'_> {
             None => (ip - self.bias, points.iter().map(|&(address, _)| address).collect()),
         };
         let guards: Vec<_> = points.iter().map(|&(_, actions)| guard::of(actions)).collect();
-        if matches!(hook, Hook::Uprobe | Hook::Kprobe) && guards.iter().any(Option::is_some) {
+        let (plan, has_guards) = (self.environment.plan, guards.iter().any(Option::is_some));
+        let gate = |index: usize| gates.get(index).copied().unwrap_or_else(|| plan.gate_of_late_uprobe());
+        // A probe in the kernel runs for every task, so it is counted only once that is known to be watched.
+        let is_limited = plan.budget().is_some();
+        if hook == Hook::Uprobe && (has_guards || is_limited) || hook == Hook::Kprobe && has_guards && !is_limited {
             code.block(|code, may_pass| {
                 dispatch(code, &key, &bounds, 0, may_pass, &|code, index| {
+                    gates::count(code, gate(index));
                     guards.get(index).into_iter().flatten().for_each(|guard| code.give_if(guard.clone().is(0), 0));
                 });
             });
@@ -126,6 +137,7 @@ impl Generator<'_> {
             process.inspect(|process| code.set(RULES_LAYOUT, process.field(LAYOUT)));
             code.block(|code, done| {
                 dispatch(code, &key, &bounds, 0, done, &|code, index| {
+                    gates::count(code, gate(index).filter(|_| hook != Hook::Uprobe));
                     let site = |bias| self.site(registers, bias);
                     let Some(&(address, actions)) = points.get(index) else {
                         return steps.arrive_back(code, &site(0.into()), &steps.continuations[index - points.len()]);
@@ -184,6 +196,9 @@ impl Generator<'_> {
     fn watchpoint(&self, variable: &Variable, is_read: bool, origin: u64) -> Result<Program, GenerateError> {
         let mut code = begin(self.environment, Hook::Watchpoint, self.number);
         code.give_if(registers::are_of_program(CONTEXT).is(0), 0);
+        let gate =
+            self.environment.plan.gate(variable.on_read.iter().chain(&variable.on_write), cost::KERNEL_WATCHPOINT);
+        gates::count(&mut code, gate);
         let ids = thread::running(&mut code);
         thread::with_block(&mut code, ids, |code| {
             let process = thread::process(code);
@@ -199,7 +214,7 @@ impl Generator<'_> {
             self.steps(&[]).add(code, &site, if is_read { &variable.on_read } else { &variable.on_write });
         });
         let anchor = Anchor::Variable(variable.address, variable.bytes, is_read);
-        Ok(Program { hook: Hook::Watchpoint, anchor, elf: code.finish()? })
+        Ok(Program { hook: Hook::Watchpoint, anchor, elf: code.finish()?, gates: vec![gate] })
     }
 }
 
@@ -224,7 +239,7 @@ pub fn housekeeping(environment: &Environment) -> Generated {
     let program = |name, write: fn(&mut Code)| {
         let mut code = begin(environment, Hook::Tracepoint, 1);
         write(&mut code);
-        Ok(Program { hook: Hook::Tracepoint, anchor: Anchor::Named(name), elf: code.finish()? })
+        Ok(Program { hook: Hook::Tracepoint, anchor: Anchor::Named(name), elf: code.finish()?, gates: vec![None] })
     };
     // A task that is freed has no id left but that of the first namespace.
     let freed = environment

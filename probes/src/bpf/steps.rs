@@ -14,7 +14,7 @@ use super::layout::{
 use super::registers::{self, RAX, RSP, SYSTEM_CALL_ARGUMENTS};
 use super::routines::{calls, files, holds, lifecycle, locks, ring, rust_locks, sharing, stack, text, thread, timing};
 use super::terms::{Evaluator, Site};
-use super::{Action, Ask, Continuation, Hook, Realm, Said, View, Work};
+use super::{Action, Ask, Continuation, Hook, Realm, Said, View, Work, gates};
 use crate::sites::steps::{AtInstruction, Call, Raise, Return, Step};
 use crate::{Fetch, LockKind, Operator, Term};
 
@@ -36,13 +36,13 @@ impl Steps<'_> {
             match work {
                 Work::Steps(steps) => self.add(evaluator.code, site, steps),
                 Work::UnlessLooping(steps) => {
-                    let stack = evaluator.register(RSP, 0);
+                    let stack = mark_of_loop(evaluator, steps);
                     let is_looping = evaluator.code.keep(LOOPING.is(stack));
                     evaluator.code.when(is_looping, |code| code.set(LOOPING, 0));
                     evaluator.code.when(is_looping.is(0), |code| self.add(code, site, steps));
                 }
-                Work::Loop => {
-                    let stack = evaluator.register(RSP, 0);
+                Work::Loop(steps) => {
+                    let stack = mark_of_loop(evaluator, steps);
                     evaluator.code.set(LOOPING, stack);
                 }
                 Work::Lifecycle => {
@@ -57,6 +57,8 @@ impl Steps<'_> {
 
     pub fn add(&self, code: &mut Code, site: &Site, steps: &[Step]) {
         for step in steps {
+            let (gate, shed) = (code.environment.plan.gate([step], 0), code.label());
+            gates::skip_if_closed(code, gate, shed);
             skippable(code, site, |evaluator| match step {
                 Step::Call(call) => self.call(evaluator, call),
                 Step::AtInstruction(step) => at_instruction(evaluator, step),
@@ -73,6 +75,7 @@ impl Steps<'_> {
                 }
                 Step::ArriveBack(_) | Step::Held(_) => unreachable!("only trampolines have these"),
             });
+            code.bind(shed);
         }
     }
 
@@ -184,6 +187,18 @@ impl Steps<'_> {
             routine => unreachable!("`{routine}` was not refused"),
         }
         None
+    }
+}
+
+/// The stack pointer. If the entry's probe is shed before it has taken the mark, no other must take that for its own.
+fn mark_of_loop(evaluator: &mut Evaluator, steps: &[Step]) -> Value {
+    let stack = evaluator.register(RSP, 0);
+    match evaluator.code.environment.plan.gate(steps, 0) {
+        Some(gate) => {
+            evaluator.code.set(TEMPORARIES, stack + ((gate.number as u64 + 1) << 48));
+            TEMPORARIES.into()
+        }
+        None => stack,
     }
 }
 

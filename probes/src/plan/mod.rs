@@ -9,6 +9,7 @@ mod probe;
 mod timing;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::Duration;
 
 use abi::call::{MAX_LOCK_KINDS, REMEMBERED_VALUES};
@@ -17,7 +18,7 @@ use language::expression::{BuiltIn, Expression};
 use language::pointcut::{Alternative, Moment, Period, Subject, Target};
 use language::spec::{EventId, Layout, LockTraits, RustLock, Spec};
 
-use crate::Shapes;
+use crate::{Budget, Shapes};
 pub(crate) use events::Planned;
 pub(crate) use probe::{Effect, Probe};
 pub(crate) use timing::Timing;
@@ -123,6 +124,7 @@ pub struct Plan {
     pub(crate) timed: Vec<(Period, Probe)>,
     shapes: Shapes,
     reacts: bool,
+    pub(crate) budget: Option<Arc<Budget>>,
 }
 
 impl Plan {
@@ -259,6 +261,7 @@ impl Plan {
         self.options.times
             || self.events.iter().any(|event| event.hold.may_refuse)
             || self.times_locks()
+            || self.budget.is_some()
             || self.follows_unmapping()
             || self.probes.iter().any(Probe::needs_surroundings)
     }

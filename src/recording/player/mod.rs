@@ -14,6 +14,7 @@ use super::fit::Fit;
 use super::frames::take;
 use super::items::Item;
 use super::modules::Modules;
+use crate::budget::Shed;
 use crate::coverage::{News, Unprobed};
 use crate::observer::{RunObserver, Watch};
 use crate::properties::Refusals;
@@ -82,6 +83,11 @@ impl<'a> Player<'a> {
                 Item::Invocation { command, is_first, is_passed_over } => {
                     self.invocation = Invocation { command: command.into(), is_first, is_passed_over };
                     None
+}
+                Item::Shed { events, locks, share, budget } => {
+                    let (events, locks) =
+                        (self.fit.known(&events), locks && self.fit.kinds.iter().any(Option::is_some));
+                    (locks || !events.is_empty()).then_some(News::Shed(Shed { events, locks, share, budget }))
                 }
                 Item::End => return Ok(true),
             };

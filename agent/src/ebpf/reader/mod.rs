@@ -75,6 +75,7 @@ pub fn serve(session: &Session, mut ring: Ring, mailbox: &Mailbox) {
             if session.run.observer.follows_progress() {
                 session.run.observer.progress(progress.advance_to(reader.progress()));
             }
+            session.keep_to_budget();
             (last_tick, ticks) = (Instant::now(), ticks + 1);
             if session.pid_namespace.is_some() && !session.follows && ticks.is_multiple_of(TICKS_OF_SWEEP) {
                 reader.sweep_strays();

@@ -104,6 +104,7 @@ impl<'a> Family<'a> {
     pub fn serve(mut self) {
         let header = self.inbox.arena.header();
         header.pauses.store(self.run.pauses.into(), Relaxed);
+        self.run.meter.iter().for_each(|meter| meter.publish(&header.tallies));
         let mut drain = Drain::new(&self.inbox.arena);
         let (mut last_tick, mut last_member) = (Instant::now(), Instant::now());
         loop {
@@ -133,6 +134,9 @@ impl<'a> Family<'a> {
             ended.into_iter().for_each(|serial| self.end(serial, &mut drain));
             if (is_tick || self.members.is_empty()) && self.run.observer.follows_progress() {
                 self.tell_progress(&drain);
+}
+            if let Some(meter) = self.run.meter.as_ref().filter(|_| is_tick || self.members.is_empty()) {
+                meter.exchange(&header.tallies);
             }
             if is_tick {
                 self.members.values_mut().for_each(|member| member.observer.caught_up(&member.process));

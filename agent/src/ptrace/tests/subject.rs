@@ -77,7 +77,12 @@ impl Subject {
     }
 
     pub fn breakpoint(&self) -> Breakpoint {
-        Breakpoint { address: self.address(Symbol::Site), original: 0x55, trampoline: self.address(Symbol::Trampoline) }
+        Breakpoint {
+            address: self.address(Symbol::Site),
+            original: 0x55,
+            trampoline: self.address(Symbol::Trampoline),
+            gate: None,
+        }
     }
 
     pub fn jump(&self, site: Symbol) -> bool {
@@ -91,7 +96,8 @@ impl Subject {
     pub fn watch(&self, offset: u64, bytes: u8, reads: bool, writes: bool) -> bool {
         let (on_read, on_write) =
             (reads.then(|| self.address(Symbol::OnRead)), writes.then(|| self.address(Symbol::OnWrite)));
-        let watchpoint = Watchpoint { address: self.address(Symbol::Variables) + offset, bytes, on_read, on_write };
+        let watchpoint =
+            Watchpoint { address: self.address(Symbol::Variables) + offset, bytes, on_read, on_write, gate: None };
         let (tid, watcher) =
             (self.tid, || Watcher { unseen: Vec::new(), report: Box::new(|_, reason| panic!("{reason}")) });
         self.supervisor.traced(tid, move |tracer| tracer.watch(tid, watchpoint, watcher())).unwrap()

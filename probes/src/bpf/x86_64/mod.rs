@@ -53,6 +53,11 @@ pub fn takes_uprobe(bytes: &[u8]) -> bool {
     decode(bytes, 0).next().is_some_and(|instruction| is_probeable(&instruction, bytes))
 }
 
+/// Whether a uprobe there is emulated.
+pub fn takes_one_trap(bytes: &[u8]) -> bool {
+    decode(bytes, 0).next().is_some_and(|instruction| is_emulated(&instruction))
+}
+
 /// As [`ProcessState::errno`](super::ProcessState::errno), from the code of `__errno_location` at an address.
 pub fn errno_place(bytes: &[u8], address: u64) -> [u64; 2] {
     const MOST_INSTRUCTIONS: usize = 12;

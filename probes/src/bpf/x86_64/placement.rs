@@ -83,7 +83,7 @@ impl Placer<'_> {
         }
         for jump in loops {
             let (at, view) = self.before(self.instruction(jump), true, &needs)?;
-            early.push((at, Action { view, work: Work::Loop }));
+            early.push((at, Action { view, work: Work::Loop(site.entry.clone()) }));
         }
         Some(())
     }
@@ -211,7 +211,7 @@ impl Needs {
                 Work::Lifecycle => {
                     needs.registers.extend([0, 1, 4].map(|it| SYSTEM_CALL_ARGUMENTS[it]).into_iter().chain([RAX]))
                 }
-                Work::Loop => {}
+                Work::Loop(_) => {}
             }
         }
         needs

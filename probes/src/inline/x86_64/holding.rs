@@ -10,7 +10,7 @@ use super::frame;
 use super::steps::{Steps, raise, skippable};
 use crate::sites::steps::{Held, Step};
 
-impl Steps {
+impl Steps<'_> {
     pub(super) fn held(&mut self, evaluator: &mut Evaluator, held: &Held) {
         evaluator.code.load_constant(RAX, 0);
         evaluator.code.store(frame::group(), RAX);

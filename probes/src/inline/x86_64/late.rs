@@ -47,7 +47,7 @@ impl Trampolines {
     pub fn late_probe(&self, plan: &Plan, code: &Disassembly, address: u64, area: u64) -> Result<LateProbe, Obstacle> {
         let mut site = Site::default();
         site.before.push(Step::ArriveBack(address));
-        let mut stubs = Stubs::new(&Default::default());
+        let mut stubs = Stubs::new(plan, &Default::default());
         let start = stubs.code.label();
         if let Some(offset) = self.hook_at(address) {
             let hook = area.wrapping_add(offset);

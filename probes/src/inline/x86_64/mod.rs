@@ -4,6 +4,7 @@ mod assembler;
 mod expression;
 mod fast_path;
 mod frame;
+mod gates;
 mod holding;
 mod islands;
 mod late;

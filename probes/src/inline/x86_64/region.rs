@@ -12,16 +12,18 @@ use super::late;
 use super::stubs::{ResultTest, Stubs};
 use super::windows::{JUMP_BYTES, SHORT_JUMP_BYTES, Windows};
 use crate::sites::Site;
+use crate::sites::steps::Step;
 use crate::x86_64::is_lifecycle;
 use crate::x86_64::landings::Landings;
 use crate::x86_64::listing::{Disassembly, destination, ends_flow, is_call, is_padding};
-use crate::{Backend, Obstacle, Plan};
+use crate::{Backend, Gate, Obstacle, Plan, cost};
 
 /// A listing with its sites, by index.
 pub struct Region<'a> {
     windows: Windows<'a>,
     sites: BTreeMap<usize, &'a Site>,
     backend: Backend,
+    is_limited: bool,
     /// The sites that no control reaches in their own place.
     bypassed: Vec<usize>,
     islands: Islands,
@@ -41,6 +43,8 @@ pub struct Patch {
     pub leads_on: bool,
     /// The address of each of its instructions, the copy of that, and whether it is a `syscall`.
     pub copies: Vec<(u64, Label, bool)>,
+    /// That of its breakpoint.
+    pub gate: Option<&'static Gate>,
 }
 
 /// What goes in the place of a window's first bytes.
@@ -65,7 +69,8 @@ impl<'a> Region<'a> {
         let (mut windows, backend) = (Windows::new(landings), plan.backend());
         windows.avoids_page_ends = plan.attaches() && backend != Backend::Ptrace;
         windows.least_bytes = if backend == Backend::Ptrace { 1 } else { JUMP_BYTES };
-        Self { windows, sites: BTreeMap::new(), backend, bypassed: Vec::new(), islands: Islands::new() }
+        let is_limited = plan.budget().is_some();
+        Self { windows, sites: BTreeMap::new(), backend, is_limited, bypassed: Vec::new(), islands: Islands::new() }
     }
 
     /// Makes room for a site, unless the code before it shows that its probes would never do anything.
@@ -174,6 +179,26 @@ impl<'a> Region<'a> {
             && self.windows.landings.constant_rax(index) == Some(EXIT.into())
     }
 
+    /// Those that would go wrong if a window ran in its own place again; `None` if the program or the runtime would.
+    fn steps_relying_on(&self, window: &Range<usize>) -> Option<Vec<&'a Step>> {
+        let instructions = &self.windows.landings.listing.instructions;
+        let index_of = |address| instructions.binary_search_by_key(&address, Instruction::ip).ok();
+        let targets = instructions[window.clone()].iter().filter(|it| !is_call(it)).filter_map(destination);
+        let targets: Vec<_> = targets.filter_map(index_of).collect();
+        let has_door =
+            |index| self.windows.chosen.iter().any(|it| it.start == index && self.door(it) != Door::Bypassed);
+        if targets.iter().chain([&window.end]).any(|&index| self.windows.is_moved(index) && !has_door(index)) {
+            return None;
+        }
+        // A jump to an entry goes past its probe.
+        let mut steps: Vec<_> = targets.iter().filter_map(|it| self.sites.get(it)).flat_map(|it| &it.entry).collect();
+        let led_to = usize::from(!self.windows.is_moved(window.end));
+        for (_, site) in self.sites.range(window.start..window.end + led_to) {
+            steps.extend((!site.is_followed).then_some([&site.entry, &site.before, &site.exit])?.into_iter().flatten());
+        }
+        Some(steps)
+    }
+
     /// `has_hooks` says whether calls may depart, and so need probes at return addresses later.
     pub fn assemble(&self, code: &Disassembly, stubs: &mut Stubs<'a>, has_hooks: bool) -> Vec<Patch> {
         let listing = &*self.windows.landings.listing;
@@ -218,7 +243,10 @@ impl<'a> Region<'a> {
             }
             let original = code.text.bytes_from(address)[..(end - address) as usize].to_vec();
             let waits = self.windows.jumps_into(window).next().is_some();
-            Patch { address, original, trampoline, door, waits, has_hook, leads_on: led_to.is_some(), copies }
+            let steps = (is_breakpoint && self.is_limited).then(|| self.steps_relying_on(window)).flatten();
+            let hook = has_hook.then_some(&Step::ArriveBack(0));
+            let gate = steps.and_then(|steps| stubs.gate(steps.into_iter().chain(hook), cost::BREAKPOINT));
+            Patch { address, original, trampoline, door, waits, has_hook, leads_on: led_to.is_some(), copies, gate }
         };
         self.windows.chosen.iter().map(patch).collect()
     }

@@ -10,11 +10,13 @@ use iced_x86::{Code, Instruction};
 use super::assembler::{Assembler, Label, Place, at};
 use super::expression::Evaluator;
 use super::frame::{self, Frame};
+use super::gates;
 use crate::sites::steps::{Call, Raise, Return, Step};
-use crate::{LockKind, Term};
+use crate::{LockKind, Plan, Term, cost};
 
 /// What the steps of a module refer to.
-pub struct Steps {
+pub struct Steps<'a> {
+    pub plan: &'a Plan,
     /// The lists of the code that takes each kind of lock.
     bodies: BTreeMap<LockKind, Label>,
     /// The code for returns that happen elsewhere, by their key.
@@ -24,8 +26,8 @@ pub struct Steps {
     pub next: Option<Place>,
 }
 
-impl Steps {
-    pub fn new(code: &mut Assembler, bodies: &BTreeMap<LockKind, Vec<Range<u64>>>) -> Self {
+impl<'a> Steps<'a> {
+    pub fn new(plan: &'a Plan, code: &mut Assembler, bodies: &BTreeMap<LockKind, Vec<Range<u64>>>) -> Self {
         let list = |(&kind, ranges): (&LockKind, &Vec<Range<u64>>)| {
             let label = code.label();
             code.bind(label);
@@ -34,11 +36,13 @@ impl Steps {
             (kind, label)
         };
         let bodies = bodies.iter().map(list).collect();
-        Self { bodies, continuations: BTreeMap::new(), frame: Frame::define(code), next: None }
+        Self { plan, bodies, continuations: BTreeMap::new(), frame: Frame::define(code), next: None }
     }
 
     pub fn add(&mut self, code: &mut Assembler, steps: &[Step], kept: &[Term]) {
         for step in steps {
+            let shed = code.label();
+            gates::pass(code, self.plan.budget().and_then(|_| self.plan.gate([step], cost::of_step(step))), shed, None);
             skippable(code, kept, |evaluator| match step {
                 Step::Call(call) => self.call(evaluator, call),
                 Step::AtInstruction(step) => {
@@ -61,6 +65,7 @@ impl Steps {
                 }
                 &Step::ArriveBack(address) => arrive_back(evaluator, address),
             });
+            code.bind(shed);
         }
     }
 

@@ -13,17 +13,18 @@ use super::assembler::{Assembled, Assembler, Label, Place, at};
 use super::expression::{Evaluator, SCRATCH, is_light};
 use super::fast_path::FastPath;
 use super::frame::{self, Frame, RED_ZONE};
+use super::gates;
 use super::mid_function::MidFunction;
 use super::steps::Steps;
 use crate::sites::Site;
 use crate::sites::steps::Step;
 use crate::x86_64::listing::Listing;
-use crate::{Fetch, LockKind, Term};
+use crate::{Fetch, Gate, LockKind, Plan, Term, cost};
 
 pub struct Stubs<'a> {
     pub code: Assembler,
     frame: Frame,
-    steps: Steps,
+    steps: Steps<'a>,
     /// Full paths that follow all else, so that the usual way through a probe takes no branch.
     detours: Vec<Detour<'a>>,
     /// The one subroutine for the calls of `free`, of which a Rust program can have tens of thousands.
@@ -73,13 +74,14 @@ impl ResultTest {
 }
 
 impl<'a> Stubs<'a> {
-    pub fn new(bodies: &BTreeMap<LockKind, Vec<Range<u64>>>) -> Self {
+    pub fn new(plan: &'a Plan, bodies: &BTreeMap<LockKind, Vec<Range<u64>>>) -> Self {
         let mut code = Assembler::new();
-        let steps = Steps::new(&mut code, bodies);
+        let steps = Steps::new(plan, &mut code, bodies);
         Self { frame: steps.frame, steps, code, detours: Vec::new(), at_calls: None }
     }
 
     pub fn entry(&mut self, steps: &'a [Step], listing: &Listing, index: usize) {
+        let shed = self.light_gate(steps);
         match steps {
             [first @ .., Step::Call(call)] if let Some(fast) = FastPath::new(call, listing, index) => {
                 self.filtered(first);
@@ -89,6 +91,19 @@ impl<'a> Stubs<'a> {
             }
             _ => self.filtered(steps),
         }
+        self.code.bind(shed);
+    }
+
+    /// Goes where the flags are free, and returns the label to bind after the steps.
+    fn light_gate(&mut self, steps: &[Step]) -> Label {
+        let shed = self.code.label();
+        gates::pass(&mut self.code, self.steps.plan.gate(steps, cost::LIGHT), shed, Some(self.frame));
+        shed
+    }
+
+    /// That of a trap which leads to some steps.
+    pub fn gate<'s>(&self, steps: impl IntoIterator<Item = &'s Step>, cost: u64) -> Option<&'static Gate> {
+        self.steps.plan.gate(steps, cost)
     }
 
     /// What runs however control comes to a site. `next` is the instruction after its own.
@@ -98,13 +113,16 @@ impl<'a> Stubs<'a> {
         for steps in site.before.chunk_by(|first, second| !is_apart(first) && !is_apart(second)) {
             match steps {
                 [Step::AtInstruction(step)] if let Some(fast) = MidFunction::at_any_call(step) => {
+                    let shed = self.light_gate(steps);
                     let (start, ..) = self.at_calls.get_or_insert_with(|| (self.code.label(), fast, steps));
                     self.code.branch(Code::Call_rel32_64, *start);
+                    self.code.bind(shed);
                 }
                 [Step::AtInstruction(step)] if let Some(fast) = MidFunction::new(step, listing, index) => {
-                    let start = self.code.label();
+                    let (shed, start) = (self.light_gate(steps), self.code.label());
                     fast.attempt(&mut self.code, start);
                     self.detour(start, Some(Abandoned::MidFunction(fast)), steps);
+                    self.code.bind(shed);
                 }
                 _ => self.before(steps),
             }
@@ -118,7 +136,14 @@ impl<'a> Stubs<'a> {
     /// Takes steps, and leaves everything as it was.
     pub fn before(&mut self, steps: &[Step]) {
         if !steps.is_empty() {
-            self.frame.around(&mut self.code, |code| self.steps.add(code, steps, &[]));
+            let (gate, [shed, done]) = (self.gate(steps, cost::FRAME), [(); 2].map(|()| self.code.label()));
+            gates::look(&mut self.code, gate, shed);
+            self.frame.around(&mut self.code, |code| {
+                gates::pass(code, gate, done, None);
+                self.steps.add(code, steps, &[]);
+                code.bind(done);
+            });
+            self.code.bind(shed);
         }
     }
 
@@ -141,7 +166,11 @@ impl<'a> Stubs<'a> {
     }
 
     fn exit(&mut self, steps: &'a [Step]) {
-        let Some(test) = ResultTest::of(steps) else { return self.filtered(steps) };
+        let Some(test) = ResultTest::of(steps) else {
+            let shed = self.light_gate(steps);
+            self.filtered(steps);
+            return self.code.bind(shed);
+        };
         let start = self.code.label();
         self.code.add(Instruction::with2(Code::Cmp_EAX_imm32, EAX, test.value));
         self.code.branch(if test.must_equal { Code::Je_rel32_64 } else { Code::Jne_rel32_64 }, start);

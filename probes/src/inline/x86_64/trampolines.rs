@@ -12,7 +12,7 @@ use crate::sites::{Blocked, Group, Sites};
 use crate::x86_64::branches::BranchTargets;
 use crate::x86_64::landings::Landings;
 use crate::x86_64::listing::Disassembly;
-use crate::{Obstacle, Plan, Way};
+use crate::{Gate, Obstacle, Plan, Way, cost};
 
 /// How far apart trampolines and any part of their module may be.
 pub const REACH: u64 = (1 << 31) - (1 << 20);
@@ -22,11 +22,13 @@ pub struct Trampolines {
     code: Assembled,
     /// In order of address.
     patches: Vec<Patch>,
-    /// Each is an address and a size, with the code for a read and for a write.
-    variables: Vec<(u64, u8, [Option<Label>; 2])>,
+    variables: Vec<Watched>,
     /// For late probes, of which a large program needs thousands.
     pub(super) branch_targets: OnceLock<BranchTargets>,
 }
+
+/// An address and a size, with the code for a read and for a write.
+type Watched = (u64, u8, [Option<Label>; 2], Option<&'static Gate>);
 
 /// What to write to one process.
 #[derive(Default)]
@@ -51,6 +53,8 @@ pub struct Breakpoint {
     pub original: u8,
     /// Where a thread that hits it must go on.
     pub trampoline: u64,
+    /// It may be taken out once this is closed.
+    pub gate: Option<&'static Gate>,
 }
 
 /// An instruction that runs in a trampoline, where a thread has the same state as at the original.
@@ -78,6 +82,8 @@ pub struct Watchpoint {
     pub on_read: Option<u64>,
     /// Likewise, for one that has written it.
     pub on_write: Option<u64>,
+    /// It may be taken out once this is closed.
+    pub gate: Option<&'static Gate>,
 }
 
 impl Trampolines {
@@ -119,14 +125,15 @@ impl Trampolines {
         if !blocked.is_empty() {
             return Err(blocked);
         }
-        let (mut stubs, has_hooks) = (Stubs::new(&sites.bodies), plan.has_departures());
+        let (mut stubs, has_hooks) = (Stubs::new(plan, &sites.bodies), plan.has_departures());
         let mut patches: Vec<_> = regions.values().flat_map(|it| it.assemble(code, &mut stubs, has_hooks)).collect();
         patches.sort_by_key(|patch| patch.address);
         let variables = sites.variables.iter().map(|(&address, variable)| {
             let on_write = stubs.access(&variable.on_write);
             let on_read =
                 if variable.on_read == variable.on_write { on_write } else { stubs.access(&variable.on_read) };
-            (address, variable.bytes, [on_read, on_write])
+            let gate = plan.gate(variable.on_read.iter().chain(&variable.on_write), cost::WATCHPOINT);
+            (address, variable.bytes, [on_read, on_write], gate)
         });
         Ok(Self { variables: variables.collect(), code: stubs.finish(), patches, branch_targets: OnceLock::new() })
     }
@@ -182,16 +189,19 @@ impl Trampolines {
                     islands.push((island, &[][..], jump(island, trampoline)?.into()));
                     short.push((address, original, short_jump(address, island).into()));
                 }
-                Door::Breakpoint => linked.breakpoints.push(Breakpoint { address, original: original[0], trampoline }),
+                Door::Breakpoint => {
+                    linked.breakpoints.push(Breakpoint { address, original: original[0], trampoline, gate: patch.gate })
+                }
                 Door::Bypassed => {}
             }
         }
         linked.patches.extend([waiting, islands, short].into_iter().flatten());
-        linked.watchpoints.extend(self.variables.iter().map(|&(address, bytes, [read, write])| Watchpoint {
+        linked.watchpoints.extend(self.variables.iter().map(|&(address, bytes, [read, write], gate)| Watchpoint {
             address: bias.wrapping_add(address),
             bytes,
             on_read: read.map(code_at),
             on_write: write.map(code_at),
+            gate,
         }));
         Some(linked)
     }

@@ -5,6 +5,7 @@ mod ebpf;
 mod events;
 mod graphs;
 mod memory;
+mod overhead;
 mod programs;
 mod shapes;
 mod startup;
@@ -20,6 +21,7 @@ pub const ALL: &[Group] = &[
     shapes::GROUP,
     timing::GROUP,
     events::GROUP,
+    overhead::GROUP,
     programs::GROUP,
     startup::GROUP,
     tree::GROUP,
