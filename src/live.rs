@@ -43,8 +43,18 @@ pub fn run(
     subject: Subject,
     watch: impl FnOnce(Plan, Arc<dyn Observer>) -> Result<Exit, Failure>,
 ) -> Result<Exit, Failure> {
-    let Watching { backend, only_exe, events, record, save_graph, profile_locks, on_deadlock, confirm, monitoring, overhead } =
-        watching;
+    let Watching {
+        backend,
+        only_exe,
+        events,
+        record,
+        save_graph,
+        profile_locks,
+        on_deadlock,
+        confirm,
+        monitoring,
+        overhead,
+    } = watching;
     reporting.allow_events(*events)?;
     let spec = specs.load()?;
     require_pointcuts(&spec)?;

@@ -105,7 +105,7 @@ impl Conclusion for Summary {
             && self.doubt().is_none()
             && self.acquisitions() > 0
             && outcome.caveats == memory::caveats_beside_locks() + beside_locks)
-        .then_some(Verdict::True);
+            .then_some(Verdict::True);
         let of_locks = self.locks.iter().flat_map(|locks| &locks.properties).map(|name| (name, of_locks));
         let of_events = self.events.iter().flat_map(|events| &events.verdicts).map(|(name, verdict)| (name, *verdict));
         let word = |verdict: Option<Verdict>| verdict.map_or_else(|| "unknown".into(), |verdict| verdict.to_string());

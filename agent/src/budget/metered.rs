@@ -11,8 +11,8 @@ use super::judging::LOCK_RECORD;
 use crate::mutex::lock;
 use crate::sys::clock;
 use crate::{
-    Batch, Choice, Progress, Entry, Event, Happening, Inspector, Notice, Observer, Pause, Process, ProcessObserver, Stacks, ThreadId,
-    Totals,
+    Batch, Choice, Entry, Event, Happening, Inspector, Notice, Observer, Pause, Process, ProcessObserver, Progress,
+    Stacks, ThreadId, Totals,
 };
 
 /// While the run is over its budget, a batch is judged event by event after this many nanoseconds.

@@ -83,7 +83,7 @@ impl<'a> Player<'a> {
                 Item::Invocation { command, is_first, is_passed_over } => {
                     self.invocation = Invocation { command: command.into(), is_first, is_passed_over };
                     None
-}
+                }
                 Item::Shed { events, locks, share, budget } => {
                     let (events, locks) =
                         (self.fit.known(&events), locks && self.fit.kinds.iter().any(Option::is_some));

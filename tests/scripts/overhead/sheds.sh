@@ -26,9 +26,9 @@ runs_without() {
 
 check_end() {
     [[ $(jq -s -c 'map(select(.type == "violation" and .severity != "note").property) | unique' err) == '["careful"]' ]]
-    summary err '.repeats[0].count == 3 and .verdicts.careful == "false"'
-    summary err '.verdicts | del(.careful, .lock_order_latent) | all(. == "unknown")'
-    summary err '[.shed[].events[]] | sort == ["answered", "asked", "bare", "greeted", "sifted", "touched"]'
+    summary err 'any(.repeats[]; .property == "careful" and .count == 3) and .verdicts.careful == "false"'
+    summary err '.verdicts | del(.careful, .heard, .lock_order_latent) | all(. == "unknown")'
+    summary err '[.shed[].events[]] - ["knocked"] | sort == ["answered", "asked", "bare", "greeted", "sifted", "touched"]'
     summary err '[.shed[].properties[]] | contains(["paired", "prompt", "polite", "apart", "locked", "positive", "deadlock"])'
     summary err 'any(.shed[]; .locks) and all(.shed[]; .overhead > 0)'
     says "added about [0-9.]+% to the program's time, to keep within .--max-overhead 0.1%.; .* judged no further"
@@ -46,13 +46,17 @@ launched() {
     check_end
 }
 
-# A gate that was taken before the attachment is not seen.
+# The work begins once the probes are in, since the locks from before that would not be seen.
 attached() {
-    ORDERLY=1 ../overworked >out &
+    echo 'event knocked() = call knock(..)  property heard { never knocked()  severity note }' >door.rv
+    touch closed
+    ../overworked >out &
     local server=$!
     soon test -e progress
-    rvtrace --backend "$1" "${options[@]}" --pid "$server" 2>err &
+    rvtrace --backend "$1" "${options[@]}" --spec door.rv --pid "$server" 2>err &
     local watcher=$!
+    soon grep -qs '"property":"heard"' err
+    rm closed
     soon has_shed asked sifted lock_order
     soon has_no_trap "$server"
     touch stop

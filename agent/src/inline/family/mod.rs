@@ -134,7 +134,7 @@ impl<'a> Family<'a> {
             ended.into_iter().for_each(|serial| self.end(serial, &mut drain));
             if (is_tick || self.members.is_empty()) && self.run.observer.follows_progress() {
                 self.tell_progress(&drain);
-}
+            }
             if let Some(meter) = self.run.meter.as_ref().filter(|_| is_tick || self.members.is_empty()) {
                 meter.exchange(&header.tallies);
             }
