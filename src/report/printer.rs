@@ -120,9 +120,8 @@ impl Printer {
 
     /// A repeat of a deadlock cannot wait for the end, which it may keep from coming.
     pub fn hung_again(&mut self, key: u64, Pid(pid): Pid) {
-        if let Some(title) = self.shown_by.title(key) {
-            self.remark(&Caveat { message: format!("process {pid} too has {title}"), help: None });
-        }
+        let title = self.shown_by.title(key).unwrap_or("a deadlock that is known or suppressed");
+        self.remark(&Caveat { message: format!("process {pid} too has {title}"), help: None });
     }
 
     /// Writes which commands showed the findings that several did.
@@ -170,11 +169,14 @@ impl Printer {
 
     fn excuse(&mut self, finding: &Finding, identity: &Identity) {
         let so_far = self.outcome.excuse(finding, &identity.standing);
-        if self.format == Format::Json && so_far <= self.most_shown() {
+        if self.format == Format::Json && (finding.in_trace.is_none() || so_far <= self.most_shown()) {
             self.findings += 1;
             self.write(&json::finding(finding, identity));
         }
-        excuses::hang(finding, &identity.standing).iter().for_each(|remark| self.remark(remark));
+        if let Some(remark) = excuses::hang(finding, &identity.standing) {
+            self.echo.iter().for_each(|echo| echo.remark(&remark));
+            self.remark(&remark);
+        }
     }
 
     /// How many findings of a property were known or suppressed.

@@ -44,6 +44,14 @@ __attribute__((noinline)) void empty(struct cart *own) { NEST(c, own->mutex); ow
 static void fill_it(void) { fill(cart); }
 static void empty_it(void) { empty(cart); }
 
+/* The locks of two types meet at the same calls. */
+struct order { int number; pthread_mutex_t mutex; } *order;
+__attribute__((noinline)) void nest(pthread_mutex_t *outer, pthread_mutex_t *inner) { NEST(*outer, *inner); }
+static void cart_first(void) { nest(&cart->mutex, &c); KEEP_FRAME(); }
+static void cart_last(void) { nest(&c, &cart->mutex); KEEP_FRAME(); }
+static void order_first(void) { nest(&order->mutex, &c); KEEP_FRAME(); }
+static void order_last(void) { nest(&c, &order->mutex); KEEP_FRAME(); }
+
 static void stray(void) { static MUTEX(own); UNLOCK(own); KEEP_FRAME(); }
 static void keep(void) { LOCK(row[0]); KEEP_FRAME(); }
 static void hang(void) { LOCK(c); LOCK(c); KEEP_FRAME(); }
@@ -67,6 +75,7 @@ static void nothing(void) {}
 
 int main(int count, char **words) {
     cart = calloc(1, sizeof *cart);
+    order = calloc(1, sizeof *order);
     for (int i = 1; i < count; i++) {
         if (!strcmp(words[i], "inversion")) both(forward, BACKWARD);
         if (!strcmp(words[i], "latent")) forward(), BACKWARD();
@@ -74,6 +83,8 @@ int main(int count, char **words) {
         if (!strcmp(words[i], "wrapped")) both(row_first, row_last);
         if (!strcmp(words[i], "field")) both(fill_it, empty_it);
         if (!strcmp(words[i], "classes")) fill(calloc(1, sizeof *cart)), empty(calloc(1, sizeof *cart));
+        if (!strcmp(words[i], "carts")) both(cart_first, cart_last);
+        if (!strcmp(words[i], "orders")) both(order_first, order_last);
         if (!strcmp(words[i], "stray")) stray();
         if (!strcmp(words[i], "keep")) both(keep, nothing);
         if (!strcmp(words[i], "hang")) hang();

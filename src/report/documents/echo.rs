@@ -43,6 +43,11 @@ impl Echo {
         }
     }
 
+    /// For one that cannot wait for the document.
+    pub fn remark(&self, remark: &Caveat) {
+        tell(&text::remark(remark, &Renderer::styled()));
+    }
+
     /// The document has been written.
     pub fn finish(self, summary: &str) {
         let is_abridged = self.findings.max(self.caveats) > MOST_TOLD;

@@ -109,9 +109,9 @@ struct NamedLock<'a> {
 }
 
 impl NamedLock<'_> {
-    /// The same for the elements of an array, and for all locks without names.
+    /// The same for the elements of an array, for one field of all objects, and for all other locks without names.
     fn class(&self) -> Option<u64> {
-        let name = self.name.as_ref()?;
+        let Some(name) = &self.name else { return self.owner.as_ref().map(|class| fingerprint(&class.name)) };
         let fields: Vec<_> = name.selectors.iter().filter(|selector| matches!(selector, Selector::Field(_))).collect();
         Some(fingerprint((self.definition, fields)))
     }

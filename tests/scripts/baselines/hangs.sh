@@ -4,8 +4,11 @@
 source "$TESTS/scripts/baselines/faults.bash"
 stored=$TESTS/baselines/version_1.baseline
 faults -O2
-exits 137 rvtrace --baseline "$stored" --on-deadlock kill -- ./faults hang
+exits 0 rvtrace --baseline "$stored" --on-deadlock kill -- sh -c './faults hang & ./faults hang; wait'
+says 'too has a deadlock that is known' '1 known finding'
 says 'process [0-9]+ is in a deadlock that the baseline has: thread 1 .* waiting for `c`' 'was killed'
+exits 137 rvtrace --baseline "$stored" --on-deadlock kill --format sarif --output report -- ./faults hang
+says 'is in a deadlock that the baseline has'
 exits 0 rvtrace --baseline "$stored" --confirm -- ./faults inversion
 never_says confirmed
 

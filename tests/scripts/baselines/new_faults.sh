@@ -11,6 +11,10 @@ says '1 error; saw' 'latent:2: the entry for `lock_order_latent` \(a then b in f
 exits 0 rvtrace --baseline known --strict -- ./faults latent
 says '1 known finding'
 
+exits 0 rvtrace --save-baseline carts -- ./faults carts
+exits 66 rvtrace --baseline carts -- ./faults carts orders
+says '`order.mutex`' '1 error; 1 known finding'
+
 faults -DBACKWARD=other_function
 exits 66 rvtrace --baseline known -- ./faults inversion split
 says 'in other_function' '1 error; 1 known finding'
@@ -35,3 +39,10 @@ exits 0 rvtrace --save-baseline stripped -- ./faults inversion
 says 'without symbols'
 exits 0 rvtrace --baseline stripped -- ./faults inversion
 exits 66 rvtrace --baseline stripped -- ./faults wrapped
+
+# With its debug file, the report of a stripped run is judged as any other.
+faults -O2
+strip faults -o bare
+program=./bare every exits 66 rvtrace --format json --output bare.json
+exits 0 rvtrace report bare.json --debug faults --strict --baseline "$TESTS/baselines/version_1.baseline"
+prints '6 known findings'
