@@ -324,6 +324,8 @@ pub enum Notice {
         /// Why, as a clause.
         reason: String,
     },
+    /// A part of Rust's compiler is passed over, though the run has no [`Choice`].
+    CompilerPassedOver,
     /// These processes were still running when the launched one ended. They go on unwatched.
     Outlived(Vec<Pid>),
     /// Some probes are about to stop. None does before this has been heard, and nothing of theirs is told once it has.

@@ -76,6 +76,10 @@ impl News {
                 message: format!("any program that `{}` starts may go unwatched: {reason}", program.display()),
                 help: None,
             }),
+            Notice::CompilerPassedOver => Self::Remark(Caveat {
+                message: "Rust's compiler is not watched, which takes `--only-exe '*'`".into(),
+                help: None,
+            }),
             Notice::Trapping { module, name, reason, others } => {
                 let others = if others == 0 { String::new() } else { format!(", as do {others} more") };
                 Self::Remark(caveat(

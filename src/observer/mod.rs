@@ -70,8 +70,8 @@ pub struct RunObserver {
     optional_specs: BTreeSet<String>,
     telemetry: Option<Arc<Telemetry>>,
     chosen: Option<Chosen>,
-    /// The fingerprints of the programs whose children are said to go unseen.
-    unfollowed: Mutex<BTreeSet<u64>>,
+    /// The fingerprints of the remarks on programs that are passed over.
+    told: Mutex<BTreeSet<u64>>,
     shed: Mutex<Vec<Dropped>>,
 }
 
@@ -114,7 +114,7 @@ impl RunObserver {
             optional_specs,
             telemetry,
             chosen,
-            unfollowed: Mutex::default(),
+            told: Mutex::default(),
             shed: Mutex::default(),
         }
     }
@@ -238,11 +238,9 @@ impl Observer for RunObserver {
         if matches!(notice, Notice::Trapping { .. }) && self.is_trapping.swap(true, Relaxed) {
             return;
         }
-        if matches!(&notice, Notice::Unfollowed { program, .. } if !lock(&self.unfollowed).insert(fingerprint(program)))
-        {
-            return;
-        }
+        let is_told_once = matches!(notice, Notice::Unfollowed { .. } | Notice::CompilerPassedOver);
         let news = News::of(notice, &self.subjects, &lock(&self.coverage));
-        news.into_iter().for_each(|news| self.hear(news));
+        let is_new = |news: &News| !matches!(news, News::Remark(it) if is_told_once && !lock(&self.told).insert(fingerprint(it)));
+        news.into_iter().filter(is_new).for_each(|news| self.hear(news));
     }
 }

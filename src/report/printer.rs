@@ -43,7 +43,7 @@ pub struct Printer {
     /// Whether the document should fail warnings, notes and caveats too.
     is_strict: bool,
     echo: Option<Echo>,
-    /// How many findings it has been given.
+    /// How many findings it has written.
     findings: usize,
     shown_by: ShownBy,
     pub background: Background,
@@ -136,9 +136,9 @@ impl Printer {
 
     /// Writes a finding to which commands may be added under this key.
     pub fn begin(&mut self, key: u64, finding: &Finding, identity: Identity) {
-        let is_shown = identity.standing == Standing::New;
+        let (is_shown, before) = (identity.standing == Standing::New, self.findings);
         self.judged(finding, identity);
-        if finding.in_trace.is_none() {
+        if finding.in_trace.is_none() && self.findings > before {
             self.shown_by.begin(key, self.findings, is_shown.then_some(finding));
         }
     }

@@ -19,8 +19,8 @@ for mask in 0 277; do
 done
 umask 022
 exits 0 rvtrace graph graph --output graph.dot
-exits 66 check --format json --output json bad.csv
-[[ $(stat -c %a graph.dot json) == $'600\n600' ]]
+exits 66 check --format junit --output junit.xml bad.csv
+[[ $(stat -c %a graph.dot junit.xml) == $'600\n600' ]]
 no_leftovers
 
 # What a killed run found is beside the older files, and a later run leaves it there.
@@ -65,6 +65,7 @@ exits 0 rvtrace --output shared -- rm shared shared.partial
 is_private shared
 
 # A document is not there until it is whole, and still has a name of its own.
+exits 0 rvtrace --format sarif --output new.sarif -- test ! -e new.sarif
 exits 125 rvtrace --format sarif --output twice --record ./twice -- touch ran
 says 'another output of this run'
 

@@ -11,6 +11,10 @@ use probes::Reach;
 use crate::run::Run;
 use crate::{Notice, Pid, Tid, procfs};
 
+/// `cargo test` runs these for every example in the documentation. They take long to search, and their locks cannot be
+/// probed even so.
+const COMPILER: [&str; 5] = ["rustc", "rustdoc", "clippy-driver", "rust-lld", "gcc-ld/ld.lld"];
+
 /// How a program was started. A fork has its parent's.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Invocation {
@@ -44,7 +48,21 @@ impl Run {
         let is_one_tree = self.catalog.plan().reach() == Reach::Process;
         let is_first = is_one_tree && *self.first_command.get_or_init(|| command.clone()) == command;
         let is_left_out = |choice: &dyn Choice| !choice.admits(&names::of_task(tid, name, &read, choice));
-        Invocation { command, is_first, is_passed_over: self.observer.choice().is_some_and(is_left_out) }
+        let is_passed_over = self.observer.choice().map_or_else(|| self.passes_over_compiler(name), is_left_out);
+        Invocation { command, is_first, is_passed_over }
+    }
+
+    /// Whether a program is a part of Rust's compiler that the first command does not name, which is then told.
+    fn passes_over_compiler(&self, program: &Path) -> bool {
+        let is_named = |name: &&str| {
+            self.first_command.get().is_none_or(|first| first.split(' ').any(|word| Path::new(word).ends_with(name)))
+        };
+        let is_compiler = COMPILER.iter().any(|name| program.ends_with(name)) && !COMPILER.iter().any(is_named);
+        let is_passed_over = is_compiler && !self.catalog.plan().has_kernel_probes();
+        if is_passed_over {
+            self.observer.notice(Notice::CompilerPassedOver);
+        }
+        is_passed_over
     }
 
     /// Tells that a process, or its library `file`, lacks some probes.

@@ -2,6 +2,7 @@
 
 mod rerun;
 mod stand_in;
+mod stragglers;
 
 use std::ffi::{OsStr, OsString};
 use std::io::{self, PipeWriter};
@@ -18,8 +19,8 @@ use crate::run::Run;
 use crate::sys::child::{Bystander, Surroundings, Waiting};
 use crate::sys::inherited::{self, Inherited};
 use crate::sys::ptrace::{Tracee, Until};
-use crate::sys::{command, process, signal};
-use crate::{Exit, LaunchError, Notice, Observer, Pid, inline, procfs};
+use crate::sys::{process, signal};
+use crate::{Exit, LaunchError, Notice, Observer, Pid, inline};
 
 /// Runs `program` with the probes of `plan` until it ends. Every [`crate::ProcessObserver`] has ended by the return.
 ///
@@ -45,6 +46,7 @@ pub fn launch(
     let started = start(&run, session.clone(), pid, gate);
     let _ = inherited::release_descriptors();
     let exit = stand_in::until_exit(pid, bystander, &run.supervisor);
+    stragglers::let_end(&run);
     session.iter().for_each(|session| session.stop());
     run.finish();
     run.supervisor.finish();
@@ -53,10 +55,7 @@ pub fn launch(
         Err(_) => failure.read().map_or(Ok(()), |error| Err(exec_error(program.into(), error)))?,
         Ok(()) => {}
     }
-    let outlived: Vec<_> = procfs::descendants(Pid::own())
-        .into_iter()
-        .filter(|&pid| procfs::is_running(pid) && !command::is_of_command(pid) && run.is_about(pid))
-        .collect();
+    let outlived = stragglers::find(&run);
     if !outlived.is_empty() {
         run.observer.notice(Notice::Outlived(outlived));
     }

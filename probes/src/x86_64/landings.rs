@@ -21,6 +21,12 @@ pub struct Landings {
     jumps: Vec<(usize, usize)>,
 }
 
+/// Whether some bytes that look like a branch may be one. Past a `lock` prefix, a false one would cost a site its probe.
+fn may_branch(code: &Disassembly, source: u64, target: u64) -> bool {
+    let listing = code.around(source).filter(|listing| source < listing.end());
+    listing.is_none_or(|listing| listing.instructions.iter().any(|it| destination(it) == Some(target)))
+}
+
 impl Landings {
     /// Looks through the module once, for all the listings, which are keyed by their start.
     pub fn of_all(code: &Disassembly, listings: impl Iterator<Item = Rc<Listing>>) -> BTreeMap<u64, Self> {
@@ -38,6 +44,7 @@ impl Landings {
                 if pages.may_contain(target)
                     && let Some((_, landings)) = all.range_mut(..=target).next_back()
                     && !landings.listing.region.contains(&source)
+                    && (!landings.is_past_lock(target) || may_branch(code, source, target))
                 {
                     landings.pin(target);
                 }
@@ -89,12 +96,18 @@ impl Landings {
         let index = instructions.partition_point(|instruction| instruction.next_ip() <= address);
         match instructions.get(index) {
             Some(instruction) if instruction.ip() == address => self.pinned[index] = true,
-            Some(instruction) if instruction.ip() + 1 == address && instruction.has_lock_prefix() => {
+            Some(_) if self.is_past_lock(address) => {
                 self.pinned.iter_mut().skip(index).take(2).for_each(|pinned| *pinned = true);
                 self.entered_midway.push(index);
             }
             _ => {}
         }
+    }
+
+    fn is_past_lock(&self, address: u64) -> bool {
+        self.listing
+            .index_of(address.wrapping_sub(1))
+            .is_some_and(|index| self.listing.instructions[index].has_lock_prefix())
     }
 
     /// Notes that an instruction runs. A marker's `nop` looks like padding, but starts its block itself.
