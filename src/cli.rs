@@ -96,6 +96,12 @@ pub enum Task {
     Specs(Bundled),
     /// Show what this machine and user allow, and the command that would allow more
     Doctor(Doctor),
+    /// Serve an editor with errors, completion and hover for specs, by the Language Server Protocol
+    Lsp(crate::lsp::Lsp),
+    /// Print a script that completes rvtrace's options in a shell
+    Completions(crate::shell::Completions),
+    /// Print the manual page, in roff
+    Man,
 }
 
 /// The arguments of `rvtrace check`.

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 
 use agent::Exit;
 use language::doubt::{Doubt, Doubtful};
+use language::editing::{self, Buffers, Problem, identity};
 use language::pointcut::Origin;
 use language::property::{Body, Machine, Property, Semantics, Severity};
 use language::rules::Rules;
 use language::spec::{EventId, Spec};
-use monitor_core::{Monitor, Outlook};
+use monitor_core::{Monitor, Outlook, Refusal};
 
 use crate::cli::{Lint, VIOLATION};
 use crate::failure::Failure;
@@ -38,7 +39,11 @@ pub fn run(lint: &Lint) -> Exit {
     let (mut failures, mut remarks) = (Vec::new(), Vec::new());
     for roots in [&lint.specs[..]].into_iter().filter(|roots| !roots.is_empty()).chain(lint.files.chunks(1)) {
         match language::load(roots, specs::BUNDLED) {
-            Ok(spec) => remarks.extend(study(&spec, roots, &mut failures).iter().map(|remark| remark.render(&spec))),
+            Ok(spec) => {
+                let (refusals, own) = study(&spec, roots);
+                failures.extend(refusals.iter().map(|refusal| Failure::refused(&spec, refusal)));
+                remarks.extend(own.iter().map(|remark| remark.render(&spec)));
+            }
             Err(error) => failures.push(error.into()),
         }
     }
@@ -52,8 +57,25 @@ pub fn run(lint: &Lint) -> Exit {
     failed.unwrap_or(if lint.strict && !remarks.is_empty() { VIOLATION } else { Exit::Status(0) })
 }
 
-fn study<'a>(spec: &'a Spec, roots: &[PathBuf], failures: &mut Vec<Failure>) -> Vec<Remark<'a>> {
-    let (mut remarks, known) = (unused_events(spec, roots), failures.len());
+/// What [`run`] says of one file, with some texts in the place of files.
+pub fn problems(root: &Path, buffers: &Buffers) -> Vec<Problem> {
+    let spec = match editing::load(root, specs::BUNDLED, buffers) {
+        Ok(spec) => spec,
+        Err(error) => return error.problems().collect(),
+    };
+    let (refusals, remarks) = study(&spec, &[root.into()]);
+    let refusals = refusals.into_iter().map(|refusal| Remark {
+        severity: Severity::Error,
+        ..Remark::warning(&spec.properties[refusal.property].origin, refusal.to_string(), refusal.help)
+    });
+    let problem = |Remark { severity, origin, message, help }| {
+        Problem::new(&spec.sources, Some(origin.span), severity, &message, Some(&help))
+    };
+    refusals.chain(remarks).map(problem).collect()
+}
+
+fn study<'a>(spec: &'a Spec, roots: &[PathBuf]) -> (Vec<Refusal>, Vec<Remark<'a>>) {
+    let (mut refusals, mut remarks) = (Vec::new(), unused_events(spec, roots));
     for (index, property) in spec.properties.iter().enumerate() {
         remarks.extend(property.doubts.iter().filter_map(doubtful));
         match Outlook::of(spec, index) {
@@ -65,14 +87,14 @@ fn study<'a>(spec: &'a Spec, roots: &[PathBuf], failures: &mut Vec<Failure>) -> 
                     remarks.extend(never_added(rules));
                 }
             }
-            Err(refusal) => failures.push(Failure::refused(spec, &refusal)),
+            Err(refusal) => refusals.push(refusal),
         }
     }
-    if failures.len() == known && spec.properties.iter().any(|property| !property.reactions.is_empty()) {
-        failures.extend(Monitor::leaving_races(spec).err().map(|refusal| Failure::refused(spec, &refusal)));
+    if refusals.is_empty() && spec.properties.iter().any(|property| !property.reactions.is_empty()) {
+        refusals.extend(Monitor::leaving_races(spec).err());
     }
     remarks.sort_by_key(|remark| remark.origin.span);
-    remarks
+    (refusals, remarks)
 }
 
 fn never_added(rules: &Rules) -> impl Iterator<Item = Remark<'_>> {
@@ -85,7 +107,6 @@ fn never_added(rules: &Rules) -> impl Iterator<Item = Remark<'_>> {
 
 /// An imported file, or a spec with no property, declares its events for others to use.
 fn unused_events<'a>(spec: &'a Spec, roots: &[PathBuf]) -> Vec<Remark<'a>> {
-    let identity = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
     let roots: HashSet<_> = roots.iter().map(|root| identity(root)).collect();
     let used: HashSet<_> =
         spec.consumers().flat_map(Property::events).chain(spec.derivers().map(|(event, _)| event)).collect();

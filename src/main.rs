@@ -20,6 +20,7 @@ mod lint;
 mod list;
 mod live;
 mod locks;
+mod lsp;
 mod memory;
 mod mine;
 mod mutex;
@@ -33,6 +34,7 @@ mod races;
 mod reactions;
 mod recording;
 mod report;
+mod shell;
 mod spool;
 mod telemetry;
 mod trace;
@@ -55,6 +57,9 @@ fn main() {
         Ok(Cli { task: Some(Task::List(list)), .. }) => list::run(&list),
         Ok(Cli { task: Some(Task::Specs(bundled)), .. }) => bundled::run(&bundled),
         Ok(Cli { task: Some(Task::Doctor(doctor)), .. }) => doctor::run(&doctor),
+        Ok(Cli { task: Some(Task::Lsp(_)), .. }) => lsp::run(),
+        Ok(Cli { task: Some(Task::Completions(completions)), .. }) => completions.run(),
+        Ok(Cli { task: Some(Task::Man), .. }) => shell::manual(),
         Ok(Cli { specs, reporting, watching, target, .. }) => match target.scope() {
             Some(scope) => attach::run(&specs, &reporting, &watching, &scope, target.duration),
             None => launch::run(&specs, &reporting, &watching, &target.command),

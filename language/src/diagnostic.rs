@@ -4,6 +4,7 @@ use std::fmt;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
+use crate::editing::{Place, Problem};
 use crate::limits;
 use crate::property::Severity;
 use crate::source::{Sources, Span};
@@ -146,6 +147,14 @@ impl LoadError {
         diagnostics.sort_by_key(|diagnostic| diagnostic.span);
         diagnostics.extend(stopped);
         Self { sources, diagnostics }
+    }
+
+    /// Its diagnostics, for an editor.
+    pub fn problems(&self) -> impl Iterator<Item = Problem> {
+        self.diagnostics.iter().map(|Diagnostic { message, span, related, help }| Problem {
+            related: related.iter().map(|&(span, label)| (Place::new(&self.sources, span), label)).collect(),
+            ..Problem::new(&self.sources, *span, Severity::Error, message, help.as_deref())
+        })
     }
 
     /// As it is displayed, but with ANSI colours.

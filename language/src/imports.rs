@@ -6,6 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Diagnostic, Diagnostics};
+use crate::editing::{Buffers, identity};
 use crate::source::{SourceId, Sources, Span};
 use crate::syntax::{self, Import};
 use crate::{lex, limits, parse, qtl};
@@ -17,14 +18,22 @@ pub struct Unit {
     pub syntax: syntax::File,
 }
 
+/// Where texts come from, beside files.
+#[derive(Clone, Copy)]
+pub struct Shelf<'a> {
+    pub bundled: &'a [(&'a str, &'a str)],
+    /// Only in an editor.
+    pub buffers: Option<&'a Buffers>,
+}
+
 /// Every file of the run. Each comes after those that it imports, unless they import it in turn.
 pub fn gather(
     roots: &[impl AsRef<Path>],
-    bundled: &[(&str, &str)],
+    Shelf { bundled, buffers }: Shelf<'_>,
     sources: &mut Sources,
     diagnostics: &mut Diagnostics,
 ) -> Vec<Unit> {
-    let mut gatherer = Gatherer { bundled, sources, diagnostics, seen: HashMap::new(), units: Vec::new() };
+    let mut gatherer = Gatherer { bundled, buffers, sources, diagnostics, seen: HashMap::new(), units: Vec::new() };
     for root in roots {
         let location = gatherer.locate(Path::new(""), root.as_ref());
         gatherer.visit(location, None);
@@ -63,6 +72,7 @@ enum Location<'a> {
 
 struct Gatherer<'a> {
     bundled: &'a [(&'a str, &'a str)],
+    buffers: Option<&'a Buffers>,
     sources: &'a mut Sources,
     diagnostics: &'a mut Diagnostics,
     seen: HashMap<Location<'a>, SourceId>,
@@ -77,14 +87,15 @@ impl<'a> Gatherer<'a> {
     /// A bare bundled name is never a file, so that a program called `locks` does not hide the default spec.
     fn locate(&self, folder: &Path, written: &Path) -> Location<'a> {
         let path = folder.join(written);
-        let name = written.to_str().map(|name| name.strip_suffix(".rv").filter(|_| !path.exists()).unwrap_or(name));
+        let exists = || path.exists() || self.buffer(&path).is_some();
+        let name = written.to_str().map(|name| name.strip_suffix(".rv").filter(|_| !exists()).unwrap_or(name));
         name.and_then(|name| self.find_bundled(name)).unwrap_or(Location::File(path))
     }
 
     fn visit(&mut self, location: Location<'a>, import: Option<Span>) -> Option<SourceId> {
         let identity = match &location {
             // A pipe has no canonical path, and a missing file is reported when it is read.
-            Location::File(path) => Location::File(path.canonicalize().unwrap_or_else(|_| path.clone())),
+            Location::File(path) => Location::File(identity(path)),
             &Location::Bundled { name, text } => Location::Bundled { name, text },
         };
         if let Some(&source) = self.seen.get(&identity) {
@@ -105,7 +116,8 @@ impl<'a> Gatherer<'a> {
 
     fn follow(&mut self, import: &Import, folder: &Path) -> Option<SourceId> {
         match import {
-            _ if self.diagnostics.is_full() => None,
+            // An editor suggests what is imported, however many errors there are.
+            _ if self.diagnostics.is_full() && self.buffers.is_none() => None,
             Import::File(path) => self.visit(self.locate(folder, Path::new(&path.text)), Some(path.span)),
             Import::Bundled(name) => {
                 let Some(location) = self.find_bundled(&name.text) else {
@@ -127,10 +139,12 @@ impl<'a> Gatherer<'a> {
             return Err(Diagnostic::new(import, format!("a run may load at most {} specs", limits::FILES)));
         }
         let path = match location {
-            Location::Bundled { name, text } => return Ok(self.sources.add(format!("{name}.rv"), text, true)),
+            Location::Bundled { name, text } => {
+                return Ok(self.sources.add_imported(format!("{name}.rv"), text, true, import));
+            }
             Location::File(path) => path,
         };
-        let text = read(path).map_err(|error| {
+        let text = self.read(path).map_err(|error| {
             let refusal =
                 |cause| Diagnostic::new(import, format!("cannot read the spec `{}`: {cause}", path.display()));
             match error.kind() {
@@ -148,7 +162,22 @@ impl<'a> Gatherer<'a> {
                 _ => refusal(error.to_string()),
             }
         })?;
-        Ok(self.sources.add(path.display().to_string(), &text, false))
+        Ok(self.sources.add_imported(path.display().to_string(), &text, false, import))
+    }
+
+    fn buffer(&self, path: &Path) -> Option<&'a str> {
+        self.buffers?.get(&identity(path)).map(|text| &**text)
+    }
+
+    fn read(&self, path: &Path) -> io::Result<String> {
+        match self.buffer(path) {
+            Some(text) if text.len() > limits::FILE_BYTES => Err(too_large()),
+            Some(text) => Ok(text.into()),
+            None if self.buffers.is_some() && !path.metadata()?.is_file() => {
+                Err(io::Error::other("it is no regular file"))
+            }
+            None => read(path),
+        }
     }
 }
 

@@ -103,8 +103,12 @@ fn line_length(text: &str) -> usize {
     text.find(['\r', '\n']).unwrap_or(text.len())
 }
 
+pub fn is_of_word(character: char) -> bool {
+    character.is_alphanumeric() || character == '_'
+}
+
 fn word_length(text: &str) -> usize {
-    text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len())
+    text.find(|character| !is_of_word(character)).unwrap_or(text.len())
 }
 
 /// The length of the token that `text` starts with, and its kind or what is wrong with it.

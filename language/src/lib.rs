@@ -7,6 +7,7 @@ pub mod aggregate;
 pub mod derivation;
 mod diagnostic;
 pub mod doubt;
+pub mod editing;
 pub mod expression;
 pub mod formula;
 mod glob;
@@ -38,7 +39,7 @@ use std::path::Path;
 
 use diagnostic::Diagnostics;
 pub use diagnostic::{LoadError, nearest, typos};
-use imports::Unit;
+use imports::{Shelf, Unit};
 pub use parse::number::duration;
 pub use source::{Sources, Span};
 
@@ -46,9 +47,13 @@ pub use source::{Sources, Span};
 ///
 /// `locks` always means the bundled spec of that name. `locks.rv` means it unless there is such a file.
 pub fn load(roots: &[impl AsRef<Path>], bundled: &[(&str, &str)]) -> Result<spec::Spec, LoadError> {
+    load_from(roots, Shelf { bundled, buffers: None })
+}
+
+fn load_from(roots: &[impl AsRef<Path>], shelf: Shelf<'_>) -> Result<spec::Spec, LoadError> {
     let mut sources = Sources::default();
     let mut diagnostics = Diagnostics::default();
-    let mut units = imports::gather(roots, bundled, &mut sources, &mut diagnostics);
+    let mut units = imports::gather(roots, shelf, &mut sources, &mut diagnostics);
     supersede::bundled_blocks(&mut units, &sources);
     qtl::share_events(&mut units);
     check(&units, &[], sources, diagnostics)

@@ -39,6 +39,8 @@ pub struct Source {
     pub(crate) name: String,
     pub(crate) text: String,
     pub(crate) bundled: bool,
+    /// The first `import` of it.
+    pub(crate) importer: Option<Span>,
     line_breaks: Vec<usize>,
 }
 
@@ -48,10 +50,22 @@ pub struct Sources(Vec<Arc<Source>>);
 
 impl Sources {
     pub(crate) fn add(&mut self, name: String, text: &str, bundled: bool) -> SourceId {
+        self.add_imported(name, text, bundled, None)
+    }
+
+    pub(crate) fn add_imported(&mut self, name: String, text: &str, bundled: bool, importer: Option<Span>) -> SourceId {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");
         let line_breaks = text.match_indices('\n').map(|(offset, _)| offset).collect();
-        self.0.push(Arc::new(Source { name, text, bundled, line_breaks }));
+        self.0.push(Arc::new(Source { name, text, bundled, importer, line_breaks }));
         SourceId(self.0.len() - 1)
+    }
+
+    pub(crate) fn shared(&self, id: SourceId) -> Arc<Source> {
+        Arc::clone(&self.0[id.0])
+    }
+
+    pub(crate) fn ids(&self) -> impl Iterator<Item = SourceId> {
+        (0..self.0.len()).map(SourceId)
     }
 
     pub(crate) fn files(&self) -> Vec<PathBuf> {
