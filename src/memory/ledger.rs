@@ -117,6 +117,11 @@ pub fn caveats_beside_locks() -> u64 {
     })
 }
 
+/// How often anything has been shed.
+pub fn sheddings() -> u64 {
+    BUDGET.get().map_or(0, |budget| lock(&budget.ledger).shed.values().map(|&(times, _)| times).sum())
+}
+
 /// Adds to the fields of a JSON summary.
 pub fn add_to(fields: &mut Value) {
     let Some(budget) = BUDGET.get() else { return };

@@ -15,7 +15,7 @@ use std::sync::OnceLock;
 pub use dwarf::DwarfAllowance;
 pub use gauge::{Meter, sample, spare};
 pub use graph::{CYCLE_IS_MISSED, GraphKeeper};
-pub use ledger::{Part, add_to, caveats_beside_locks, last_look, lines, note, tell};
+pub use ledger::{Part, add_to, caveats_beside_locks, last_look, lines, note, sheddings, tell};
 pub use monitor::MonitorKeeper;
 use size::Size;
 

@@ -1,4 +1,4 @@
-//! What rvtrace itself uses, as the kernel has it at each scrape.
+//! What rvtrace itself uses, and what it has given up to use less, at each scrape.
 
 use std::fmt;
 
@@ -17,6 +17,9 @@ pub struct Usage;
 
 impl Collector for Usage {
     fn encode(&self, mut encoder: DescriptorEncoder<'_>) -> fmt::Result {
+        let (times, help) =
+            (ConstCounter::new(crate::memory::sheddings()), "Times that --max-memory has shed something.");
+        times.encode(encoder.encode_descriptor("memory_sheddings", help, None, times.metric_type())?)?;
         let Some([user, system, pages]) = read() else { return Ok(()) };
         let seconds = ConstCounter::new((user + system) as f64 / TICKS_PER_SECOND);
         let help = "Processor time of rvtrace, without that of the probes.";

@@ -37,11 +37,14 @@ fn attributes(finding: &Finding, fingerprint: &str, has_values: bool) -> Map<Str
     let frame = last.and_then(|step| step.stack.focused());
     let location = frame.and_then(|frame| frame.location.as_ref().ok());
     let witness = steps[steps.len().saturating_sub(MOST_STEPS)..].iter().map(|it| step(it, has_values));
+    let addresses = steps.iter().flat_map(|step| &step.stack.frames).map(|frame| &frame.address);
+    let build_ids = addresses.filter_map(|it| Some((it.module_name()?.into_owned(), json!(it.build_id.as_ref()?))));
     let attributes = [
         ("rvtrace.property", json!(finding.property)),
         ("rvtrace.fingerprint", json!(fingerprint)),
         ("rvtrace.prevented", json!((finding.extra.kind == monitor_core::Kind::Prevented).then_some(true))),
         ("rvtrace.witness", witness.collect()),
+        ("rvtrace.build_ids", Value::Object(build_ids.collect())),
         ("process.pid", json!(finding.pid)),
         ("thread.id", json!(last.and_then(|step| tid(step)))),
         ("code.function.name", json!(frame.and_then(|frame| frame.name()))),

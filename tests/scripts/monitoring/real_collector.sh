@@ -26,5 +26,6 @@ prints '^SeverityNumber: .*ERROR\(17\)' '^EventName: rvtrace.violation' '^Body: 
     'service.name: Str\(shop\)' 'deployment.environment.name: Str\(a b\)' "host.name: Str\($(uname -n)\)" \
     'rvtrace.property: Str\(lock_order\)' "rvtrace.fingerprint: Str\($(field fingerprint)\)" \
     "process.pid: Int\($(field pid)\)" 'code.function.name: Str\(nest\)' 'code.file.path: Str\(/.*/handles.c\)' \
-    'code.line.number: Int\([0-9]+\)' 'rvtrace.witness: Slice\(Map\(' 'event:Str\(acquire\)' '^nest_later \('
+    'code.line.number: Int\([0-9]+\)' 'rvtrace.witness: Slice\(Map\(' 'event:Str\(acquire\)' '^nest_later \(' \
+    'rvtrace.build_ids: Map\(.*handles:Str\([0-9a-f]{16,}\)'
 never_prints 'backwards|args:'

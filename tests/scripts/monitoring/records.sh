@@ -17,8 +17,17 @@ grep -qx 'POST /v1/logs' plain.headers
 grep -qi '^authorization: Bearer token' plain.headers
 grep -qa 'service\.name....handles' <(tr '\n' . <plain.bodies)
 exits 1 grep -Ea 'leaked|private-word' plain.bodies
-exits 66 run --otlp "http://$collector" --otlp-values -- ./handles leak
-soon grep -qa leaked plain.bodies
+exits 66 run --otlp "http://$collector" --otlp-values -- ./handles leak private-word
+soon grep -qa 'handles leak private-word' plain.bodies
+grep -qa leaked plain.bodies
+
+# What a baseline knows is counted apart, and is not sent.
+run --save-baseline baseline -- ./handles misuse 2>err || [[ $? == 66 ]]
+start --spec handles.rv --baseline baseline --otlp "http://$collector" -- ./handles misuse offend 1 wait
+soon shows 'excused_total{property="lifecycle",standing="known"} 1' 'otlp_sent_records_total 1' \
+    'violations_total{property="lifecycle",severity="error"} 0' 'otlp_pending_records 0' 'memory_sheddings_total 0'
+finish 66
+exits 1 grep -a 'used while it is free' plain.bodies
 
 openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=collector -keyout key -out certificate \
     -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=critical,CA:false 2>/dev/null
