@@ -3,6 +3,11 @@ for shell in zsh fish; do
     exits 0 rvtrace completions $shell
     prints 'spec.*locks races .* auto' 'on-deadlock'
 done
+# These show that what is mended in their scripts is still there to mend.
+prints 'not __fish_seen_subcommand_from check .*" -l backend'
+exits 0 rvtrace completions zsh
+prints '^ +_normal$' 'case .line\[1\] in'
+never_prints "line\[2\]|^'::command -- The program and its"
 exits 125 rvtrace completions csh
 
 rvtrace completions bash >rvtrace.bash
