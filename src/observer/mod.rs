@@ -131,6 +131,7 @@ impl RunObserver {
             judge.lose_sight_of(events);
         }
         if let News::Shed(shed) = &news {
+            self.telemetry.iter().for_each(|telemetry| _ = telemetry.metrics.overhead_sheddings.inc());
             self.shed(shed, judge.as_deref_mut());
         }
         lock(&self.coverage).hear(news, &self.reporter);

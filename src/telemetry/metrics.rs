@@ -30,6 +30,7 @@ pub struct Metrics {
     acquisitions: Counter,
     lost: Counter,
     pub caveats: Counter,
+    pub overhead_sheddings: Counter,
     pub(super) deliveries: Deliveries,
 }
 
@@ -110,6 +111,7 @@ impl Metrics {
         registry.register("occurrences", "Violations of any standing, with repeats", self.occurrences.clone());
         for (name, help, counter) in [
             ("caveats", "Reasons why a part of the program is not watched", &self.caveats),
+            ("overhead_sheddings", "Times that --max-overhead has shed probes", &self.overhead_sheddings),
             ("events", "Declared events", &self.events),
             ("lock_acquisitions", "Times that a lock was taken or waited for", &self.acquisitions),
             ("lost_events", "Events that could not be delivered", &self.lost),
