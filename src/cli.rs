@@ -22,7 +22,7 @@ use crate::memory::MemoryLimit;
 use crate::mine::Mine;
 use crate::observer::OnDeadlock;
 use crate::only_exe::OnlyExe;
-use crate::report::{Debugging, Form, Outcome, Output, Printer, Report};
+use crate::report::{Debugging, Form, Outcome, Output, Printer, Report, Rigour};
 use crate::triage::Triaging;
 
 pub const VIOLATION: Exit = Exit::Status(66);
@@ -309,7 +309,8 @@ impl Reporting {
         };
         let mut printer = Printer::new(self.format, output.map_err(|cause| self.unwritable(name, cause))?);
         printer.triage = triage;
-        Ok(printer.for_run(self.strict, self.output.as_deref()))
+        let rigour = Rigour { is_strict: self.strict, accepts_all: self.triaging.accepts_all() };
+        Ok(printer.for_run(rigour, self.output.as_deref()))
     }
 
     /// A document has no place for events.

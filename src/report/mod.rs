@@ -59,6 +59,7 @@ pub use repeats::fingerprint;
 pub use reporter::Reporter;
 pub use resolver::Resolver;
 pub use resolver::is_runtime;
+pub use saved::Rigour;
 pub use shown_by::Showing;
 pub use stripped::{Debugging, mismatch};
 pub use summary::{EventSummary, LockSummary, Probed, Summary, Watched};

@@ -12,7 +12,7 @@ use super::finding::{Finding, Severity};
 use super::output::Output;
 use super::profile::Profile;
 use super::properties::Repeated;
-use super::saved::{MOST_IN_DOCUMENT, Saved};
+use super::saved::{MOST_IN_DOCUMENT, Rigour, Saved};
 use super::shown_by::{Showing, ShownBy};
 use super::{Caveat, Deed, Form, Format, Outcome, Suspect, Trial, excuses, json, text};
 use crate::spool::Backlog;
@@ -40,8 +40,7 @@ pub struct Printer {
     unwritten: String,
     /// What the JSON records become at the end. Until then they stay unwritten.
     document: Option<Document>,
-    /// Whether the document should fail warnings, notes and caveats too.
-    is_strict: bool,
+    rigour: Rigour,
     echo: Option<Echo>,
     /// How many findings it has written.
     findings: usize,
@@ -62,7 +61,7 @@ impl Printer {
             outcome: Outcome::default(),
             unwritten: String::new(),
             document: form.document(),
-            is_strict: false,
+            rigour: Rigour::default(),
             echo: None,
             findings: 0,
             shown_by: ShownBy::default(),
@@ -73,8 +72,8 @@ impl Printer {
     }
 
     /// Tells it what a document depends on. `path` is where that goes, if not to a standard stream.
-    pub fn for_run(self, is_strict: bool, path: Option<&std::path::Path>) -> Self {
-        Self { is_strict, echo: self.document.and(path).and_then(Echo::of), ..self }
+    pub fn for_run(self, rigour: Rigour, path: Option<&std::path::Path>) -> Self {
+        Self { rigour, echo: self.document.and(path).and_then(Echo::of), ..self }
     }
 
     /// That of what [`Self::write`] is given.
@@ -284,7 +283,7 @@ impl Printer {
 
     fn end(&mut self, is_complete: bool) -> Outcome {
         if let Some(document) = self.document.take() {
-            let mut report = Saved::new(self.is_strict);
+            let mut report = Saved::new(self.rigour);
             match self.unwritten.lines().try_for_each(|record| report.add(record)) {
                 Ok(()) => self.unwritten = document.write(&report, &self.background),
                 Err(error) => self.fail(error.into()),

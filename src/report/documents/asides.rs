@@ -31,7 +31,8 @@ impl Saved {
     pub(super) fn fails(&self, finding: &Finding, identity: &Identity) -> bool {
         identity.standing == Standing::New
             && finding.extra.kind != monitor_core::Kind::Matched
-            && (self.is_strict || finding.severity == Severity::Error)
+            && !self.rigour.accepts_all
+            && (self.rigour.is_strict || finding.severity == Severity::Error)
     }
 }
 

@@ -12,7 +12,7 @@ use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::asides::UNFINISHED;
 use crate::report::finding::Finding;
-use crate::report::saved::Saved;
+use crate::report::saved::{Rigour, Saved};
 use crate::report::{Caveat, count, for_terminal, text};
 use crate::triage::{Identity, Standing};
 
@@ -67,6 +67,7 @@ fn of_finding(report: &Saved, finding: &Finding, identity: &Identity) -> Case {
     let function = frame.and_then(|frame| frame.name()).map(|name| format!(" in {name}")).unwrap_or_default();
     let fate = match &identity.standing {
         _ if report.fails(finding, identity) => (Fate::Failure, message.clone()),
+        Standing::New if report.rigour.accepts_all => (Fate::Skipped, format!("it goes into the baseline: {message}")),
         Standing::New => (Fate::Skipped, format!("it fails only with --strict: {message}")),
         Standing::Known => (Fate::Skipped, format!("the baseline has it: {message}")),
         Standing::Suppressed(rule) => (Fate::Skipped, format!("it is suppressed by `{rule}`: {message}")),
@@ -102,13 +103,14 @@ fn of_property(report: &Saved, (property, verdict): (&str, &str)) -> Case {
 /// It has all that belongs to no other case.
 fn of_run(report: &Saved, has_failure: bool) -> Case {
     let counted = |field: &str| report.summary.as_ref().and_then(|summary| summary[field].as_u64()).unwrap_or(0);
-    let failing = counted(if report.is_strict { "violations" } else { "errors" });
+    let Rigour { is_strict, accepts_all } = report.rigour;
+    let failing = counted(if is_strict { "violations" } else { "errors" });
     let fate = match report.caveats.first() {
         _ if !report.is_complete() => Some((Fate::Error, UNFINISHED.into())),
-        _ if failing > 0 && !has_failure => {
+        _ if failing > 0 && !has_failure && !accepts_all => {
             Some((Fate::Failure, format!("{} only counted", count(failing, "finding"))))
         }
-        Some(caveat) => Some((if report.is_strict { Fate::Failure } else { Fate::Skipped }, caveat.message.clone())),
+        Some(caveat) => Some((if is_strict { Fate::Failure } else { Fate::Skipped }, caveat.message.clone())),
         None => None,
     };
     let matches = report.findings.iter().filter(|(finding, _)| is_match(finding));

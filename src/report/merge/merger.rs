@@ -122,6 +122,10 @@ impl Merger {
             }
         }
         self.run.has_begun = true;
+        // It may be following a run, through a pipe.
+        if self.printer.format() == Format::Text {
+            self.printer.flush();
+        }
         Ok(true)
     }
 

@@ -28,10 +28,18 @@ pub struct Saved {
     pub others: Vec<Value>,
     /// `None` if the run did not get to its end.
     pub summary: Option<Value>,
-    /// Whether warnings, notes and caveats fail the run too.
-    pub is_strict: bool,
+    pub rigour: Rigour,
     /// How many of the others there were, by type and property.
     counts: BTreeMap<(String, String), u64>,
+}
+
+/// What fails a run.
+#[derive(Clone, Copy, Default)]
+pub struct Rigour {
+    /// Warnings, notes and caveats do too.
+    pub is_strict: bool,
+    /// No finding does, since all go into a new baseline.
+    pub accepts_all: bool,
 }
 
 /// One line of a report.
@@ -90,8 +98,8 @@ impl Caveat {
 }
 
 impl Saved {
-    pub fn new(is_strict: bool) -> Self {
-        Self { is_strict, ..Self::default() }
+    pub fn new(rigour: Rigour) -> Self {
+        Self { rigour, ..Self::default() }
     }
 
     pub fn add(&mut self, record: &str) -> serde_json::Result<()> {

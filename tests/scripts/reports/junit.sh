@@ -12,7 +12,8 @@ exits 66 rvtrace report --format junit --strict run.json
 as_junit out
 prints '^failures: 6, errors: 0'
 
-rvtrace report --save-baseline known run.json >out || [[ $? == 66 ]]
+exits 0 rvtrace report --format junit --save-baseline known run.json
+prints 'failures="0"' 'it goes into the baseline'
 exits 0 rvtrace report --format junit --strict --baseline known run.json
 as_junit out
 prints '^failures: 0, errors: 0' '^Skipped lock_order in audit .*the baseline has it'

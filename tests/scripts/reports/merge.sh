@@ -16,7 +16,7 @@ echo 'event opened() = call open_account(..)  property once_only { never opened(
 exits 66 rvtrace --spec opens.rv --format json --output opens.json -- ./misuses
 exits 66 rvtrace report opens.json opens.json
 prints '^rvtrace: `once_only` was violated 2 times in main \(.*:8[0-9]\)' '^rvtrace: 2 errors; read 2 reports'
-rvtrace report --save-baseline known one.json >out || [[ $? == 66 ]]
+exits 0 rvtrace report --save-baseline known one.json
 exits 0 rvtrace report --baseline known --format json --output known.json one.json
 exits 0 rvtrace report known.json
 prints '^rvtrace: no new violations; 6 known findings; saw'

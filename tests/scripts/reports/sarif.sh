@@ -18,7 +18,7 @@ exits 66 rvtrace report --format sarif bare.json
 as_sarif out
 prints '^error unlock_unowned bare\+0x[0-9a-f]+ \[1\]'
 
-rvtrace report --save-baseline known bare.json >out || [[ $? == 66 ]]
+exits 0 rvtrace report --save-baseline known bare.json
 echo 'destroy_locked:*' >rules
 exits 0 rvtrace report --format sarif --baseline known --suppressions rules bare.json
 as_sarif out
