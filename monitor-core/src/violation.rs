@@ -7,6 +7,7 @@ use language::reaction::Reaction;
 use language::spec::EventId;
 use language::value::{Literal, Type};
 
+use crate::diagram::Trail;
 use crate::{Sites, Time};
 
 /// What is known of a property.
@@ -66,6 +67,8 @@ pub struct Violation {
     pub stands_for_more: bool,
     /// A few of the events that led there, oldest first.
     pub witness: Vec<Witnessed>,
+    /// What its slice remembers of its way through the automaton, if it has one and the past is known.
+    pub trail: Option<Trail>,
     /// What its repeats are counted under, if the monitor [folds them](crate::Monitor::fold_repeats).
     pub sites: Option<Sites>,
 }

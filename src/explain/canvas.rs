@@ -82,6 +82,11 @@ impl Canvas {
     }
 }
 
+/// The tag before the shapes of a state or an edge. No label has it, since each `<` there is escaped.
+pub fn opening(id: Option<&str>) -> String {
+    id.map_or_else(|| "<g>".into(), |id| format!(r#"<g class="{id}">"#))
+}
+
 /// Not every viewer takes the alpha channel that the layout's colours have.
 fn rgb(colour: layout::core::color::Color) -> String {
     colour.to_web_color()[.."#rrggbb".len()].into()
@@ -93,10 +98,11 @@ fn rectangle(corner: Point, size: Point, style: &str) -> String {
 }
 
 impl RenderBackend for Canvas {
-    fn draw_rect(&mut self, corner: Point, size: Point, look: &StyleAttr, _: Option<String>, _: Option<ClipHandle>) {
+    fn draw_rect(&mut self, corner: Point, size: Point, look: &StyleAttr, id: Option<String>, _: Option<ClipHandle>) {
         let (fill, stroke) = (look.fill_color.map_or("none".into(), rgb), rgb(look.line_color));
         self.cover(corner, size);
-        self.shapes += &rectangle(corner, size, &format!(r#"rx="{}" fill="{fill}" stroke="{stroke}""#, look.rounded));
+        let shape = rectangle(corner, size, &format!(r#"rx="{}" fill="{fill}" stroke="{stroke}""#, look.rounded));
+        self.shapes.extend([&opening(id.as_deref()), &shape, "</g>\n"]);
     }
 
     fn draw_circle(&mut self, centre: Point, size: Point, look: &StyleAttr, _: Option<String>) {
@@ -127,7 +133,7 @@ impl RenderBackend for Canvas {
         is_dashed: bool,
         (has_tail, has_head): (bool, bool),
         look: &StyleAttr,
-        _: Option<String>,
+        id: Option<String>,
         _: &str,
     ) {
         let [first, .., last] = path else { return };
@@ -138,11 +144,13 @@ impl RenderBackend for Canvas {
             _ = write!(curve, "{before}{:.0} {:.0}{between}{:.0} {:.0}", one.x, one.y, other.x, other.y);
         }
         let (stroke, dashes) = (rgb(look.line_color), if is_dashed { "6 4" } else { "none" });
+        self.shapes += &opening(id.as_deref());
         _ = writeln!(self.shapes, r#"<path d="{curve}" fill="none" stroke="{stroke}" stroke-dasharray="{dashes}"/>"#);
         for (_, tail, tip) in [(has_tail, first.1, first.0), (has_head, last.0, last.1)].into_iter().filter(|end| end.0)
         {
             self.arrowhead(tail, tip, look);
         }
+        self.shapes += "</g>\n";
     }
 
     /// Only records are clipped, and a diagram has none.

@@ -12,7 +12,7 @@ use agent::Exit;
 use language::property::{Body, Property};
 use language::reaction::Reactions;
 use language::spec::Spec;
-use monitor_core::Verdict;
+use monitor_core::{Refusal, Verdict};
 use monitor_core::diagram::{Diagram, Edge};
 
 use crate::cli;
@@ -50,23 +50,8 @@ pub fn run(explain: &Explain) -> Result<Exit, Failure> {
     let refuse = |cause: &str, help| {
         Failure::in_spec(&spec, &property.origin, &format!("`{}` {cause}", for_terminal(&property.name)), help)
     };
-    if property.is_of_races() {
-        return Err(refuse(
-            "has no automaton, because it is a `never concurrent`",
-            "add `-- PROGRAM` to see its sites",
-        ));
-    }
-    if let Body::Rules(_) = property.body {
-        return Err(refuse("has no automaton, because it has rules", "add `-- PROGRAM` to see its sites"));
-    }
-    if property.is_qtl() {
-        return Err(refuse("has no automaton, because it is of a `.qtl` file", "add `-- PROGRAM` to see its sites"));
-    }
-    let diagram = Diagram::of(&spec, index).map_err(|refusal| Failure::refused(&spec, &refusal))?.ok_or_else(|| {
-        let help =
-            "it can be checked but not drawn; if `for each` can replace its `forall`, each slice has an automaton";
-        refuse("has no finite automaton, because it has a quantifier, a comparison, a recursion or a time bound", help)
-    })?;
+    let diagram = diagram(&spec, index).map_err(|refusal| Failure::refused(&spec, &refusal))?;
+    let diagram = diagram.map_err(|(cause, help)| refuse(cause, help))?;
     let picture = match format {
         Picture::Dot => dot::draw(&diagram, &caption(property)),
         Picture::Svg => svg::draw(&diagram, &caption(property)).ok_or_else(|| {
@@ -76,6 +61,24 @@ pub fn run(explain: &Explain) -> Result<Exit, Failure> {
         })?,
     };
     publish(output, |out| out.write_all(picture.as_bytes()))
+}
+
+/// Why a property cannot be drawn, as a clause about it, and what to do instead.
+type Undrawn = (&'static str, &'static str);
+
+/// That of the property at an index.
+pub fn diagram(spec: &Spec, index: usize) -> Result<Result<Diagram, Undrawn>, Refusal> {
+    const SITES: &str = "add `-- PROGRAM` to see its sites";
+    let property = &spec.properties[index];
+    Ok(match property.body {
+        Body::Concurrent(_) => Err(("has no automaton, because it is a `never concurrent`", SITES)),
+        Body::Rules(_) => Err(("has no automaton, because it has rules", SITES)),
+        _ if property.is_qtl() => Err(("has no automaton, because it is of a `.qtl` file", SITES)),
+        _ => Diagram::of(spec, index)?.ok_or((
+            "has no finite automaton, because it has a quantifier, a comparison, a recursion or a time bound",
+            "it can be checked but not drawn; if `for each` can replace its `forall`, each slice has an automaton",
+        )),
+    })
 }
 
 fn format_of(output: Option<&Path>) -> Result<Picture, Failure> {
@@ -99,7 +102,8 @@ fn choose(spec: &Spec, wanted: Option<&str>) -> Result<usize, Failure> {
     }
 }
 
-fn caption(property: &Property) -> Vec<String> {
+/// The name of a property, and then sentences about its picture.
+pub fn caption(property: &Property) -> Vec<String> {
     let sliced = Vec::from_iter(property.variables.iter().take(property.quantifiers.len()).map(|it| &*it.name));
     let slices = (!sliced.is_empty()).then(|| format!("One copy runs for each binding of {}.", sliced.join(", ")));
     let legend = match property.body {

@@ -88,6 +88,7 @@ impl Namer<'_> {
             bindings: bindings.into_iter().flatten().collect(),
             stands_for_more: false,
             witness: Vec::new(),
+            trail: None,
             sites: None,
         }
     }

@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 use symbols::{FunctionName, Location, Module, NoLocation};
 
 use super::ThreadRef;
+use super::trail::SavedTrail;
 
 /// How much a finding matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
@@ -55,6 +56,8 @@ pub struct Extra {
     pub is_race: bool,
     /// What the spec has for it after `on`.
     pub reactions: Vec<String>,
+    /// What its slice remembers of its way through the automaton.
+    pub trail: Option<SavedTrail>,
     /// The command lines that showed it, as far as they are known yet, and how many more did.
     pub commands: Vec<String>,
     pub more_commands: u64,

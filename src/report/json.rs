@@ -7,6 +7,7 @@ use serde_json::{Map, Value, json};
 use symbols::NoLocation;
 
 use super::finding::{Finding, Frame, ModuleAddress, Severity, Step, Unnamed};
+use super::trail::SavedTrail;
 use super::{Caveat, escape};
 use crate::trace::Seconds;
 use crate::triage::{Identity, Standing};
@@ -55,6 +56,8 @@ struct Violation<'a> {
     suppression: Option<&'a str>,
     #[serde(skip_serializing_if = "Option::is_none")]
     trace: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trail: Option<&'a SavedTrail>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     unnamed: Vec<Value>,
     witness: Vec<Witnessed<'a>>,
@@ -113,6 +116,7 @@ pub fn finding(finding: &Finding, Identity { fingerprint, standing }: &Identity)
         stands_for_more: finding.extra.stands_for_more,
         suppression,
         trace: finding.in_trace.as_ref().map(|place| &*place.file),
+        trail: finding.extra.trail.as_ref(),
         unnamed: finding.extra.unnamed.iter().map(unnamed).collect(),
         witness,
     };

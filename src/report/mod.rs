@@ -32,6 +32,7 @@ mod summary;
 mod tests;
 mod text;
 mod trace;
+mod trail;
 mod trials;
 mod values;
 mod violation;

@@ -8,6 +8,7 @@ use monitor_core::{Binding, Kind, Violation, Witnessed};
 use serde_json::Map;
 
 use super::finding::{Extra, Finding, Recorded, Severity, Stack, Step};
+use super::trail::SavedTrail;
 use super::values::{for_scripts, show};
 
 const DECLARED: &str = "` is declared at ";
@@ -53,6 +54,7 @@ pub fn finding(violation: Violation, spec: &Spec) -> Finding {
             stands_for_more: violation.stands_for_more,
             kind: violation.kind,
             reactions,
+            trail: violation.trail.map(|trail| SavedTrail(trail.written(spec, property))),
             ..Extra::default()
         },
     }

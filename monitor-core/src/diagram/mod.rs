@@ -1,6 +1,9 @@
 //! A property's automaton as labelled states and edges, ready to be drawn.
 
 mod grammar;
+mod moves;
+mod path;
+mod trail;
 
 use indexmap::{IndexMap, IndexSet};
 use language::property::{Argument, Body, Machine, PatternId, Property, StateId, Target};
@@ -12,6 +15,9 @@ use crate::automaton::{self, Graph, Move, Next};
 use crate::body::Cause;
 use crate::refusal::Budget;
 use crate::{Refusal, Refused, Verdict, compile};
+pub use moves::Moves;
+pub use path::{Path, Stride};
+pub use trail::{Trail, WrittenTrail};
 
 /// A machine as it is written, or the minimal automaton of a pattern, a grammar's rules or a propositional formula.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -61,7 +67,7 @@ impl Diagram {
 
     fn of_machine(spec: &Spec, property: &Property, machine: &Machine) -> Self {
         let state = |own: &language::property::State| {
-            let name = own.name.clone().unwrap_or_else(|| format!("(line {})", own.origin.line));
+            let name = state_name(own);
             let marks = [own.is_pending.then_some("[pending]"), own.skips.then_some("[skip]")];
             let verdict = if own.is_pending { Verdict::PresumablyFalse } else { Verdict::PresumablyTrue };
             State { label: [name].into_iter().chain(marks.into_iter().flatten().map(String::from)).collect(), verdict }
@@ -95,24 +101,38 @@ impl Diagram {
     fn of_automaton(spec: &Spec, property: &Property) -> Result<Self, Refused> {
         let (letters, kinds) = compile::letters(spec, property, &Alphabet::new(property, &mut Atoms::default()))?;
         let graph = automaton::graph(property, &letters, &kinds.any, &mut Budget::default())?;
-        let names = Names::new(spec, property, &letters, letters.continuing(&kinds.any));
+        let continuing = letters.continuing(&kinds.any);
+        let (nodes, names) = (Self::nodes(&graph, &continuing), Names::new(spec, property, &letters, continuing));
         let fails = |way: Move| way.cause.is_some_and(|cause| cause != Cause::OutOfModel);
-        let (mut nodes, mut states) = (IndexSet::from([graph.start.target]), Vec::new());
+        let mut states = Vec::new();
         let mut edges = vec![Edge { from: None, to: 0, fails: fails(graph.start), label: Vec::new() }];
-        while let Some(&node) = nodes.get_index(states.len()) {
-            let from = states.len();
+        for (from, &node) in nodes.iter().enumerate() {
             let verdict = graph.verdict(node);
             let shown = verdict.under(property.semantics).to_string();
-            let is_open = matches!(Move { target: node, cause: None }.outcome(), (Next::Open(_), _));
+            let is_open = Self::is_open(node);
             states
                 .push(State { label: is_open.then(|| from.to_string()).into_iter().chain([shown]).collect(), verdict });
             if is_open {
                 for ((target, fails), label) in names.edges(&graph, node, fails) {
-                    edges.push(Edge { from: Some(from), to: nodes.insert_full(target).0, fails, label });
+                    edges.extend(nodes.get_index_of(&target).map(|to| Edge { from: Some(from), to, fails, label }));
                 }
             }
         }
         Ok(Self { states, edges })
+    }
+
+    /// The nodes that some letters lead to, in the order of the states that show them.
+    fn nodes(graph: &Graph, letters: &[Letter]) -> IndexSet<usize> {
+        let (mut nodes, mut visited) = (IndexSet::from([graph.start.target]), 0);
+        while let Some(&node) = nodes.get_index(visited) {
+            nodes.extend(letters.iter().map(|letter| graph.nodes[node].moves[letter.0].target));
+            visited += 1;
+        }
+        nodes
+    }
+
+    fn is_open(node: usize) -> bool {
+        matches!(Move { target: node, cause: None }.outcome(), (Next::Open(_), _))
     }
 }
 
@@ -147,6 +167,10 @@ impl Names {
         }
         edges
     }
+}
+
+fn state_name(state: &language::property::State) -> String {
+    state.name.clone().unwrap_or_else(|| format!("(line {})", state.origin.line))
 }
 
 fn written(spec: &Spec, property: &Property, id: PatternId) -> String {

@@ -115,6 +115,7 @@ impl Monitor {
             bindings: Vec::new(),
             stands_for_more: false,
             witness: Vec::new(),
+            trail: None,
             sites: None,
         };
         self.violations.push((end, violation));

@@ -94,6 +94,7 @@ impl Reporter<'_, '_> {
             bindings: bindings.collect(),
             stands_for_more: false,
             witness,
+            trail: None,
             sites,
         };
         self.context.world.ration.spend(self.index);

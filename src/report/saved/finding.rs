@@ -13,6 +13,7 @@ use crate::report::finding::{
     Extra, Finding, Frame, InTrace, ModuleAddress, Recorded, Scene, Severity, Stack, Step, Unnamed,
 };
 use crate::report::{ThreadRef, call_site, json};
+use crate::report::trail::SavedTrail;
 use crate::trace;
 use crate::triage::{Identity, Standing};
 
@@ -52,6 +53,7 @@ pub struct Violation {
     race: bool,
     #[serde(default)]
     reactions: Vec<String>,
+    trail: Option<SavedTrail>,
     command: Option<String>,
     #[serde(default)]
     first_command: bool,
@@ -156,6 +158,7 @@ impl Violation {
                 kind,
                 is_race: self.race,
                 reactions: self.reactions,
+                trail: self.trail,
                 commands: Vec::from_iter(self.command),
                 more_commands: 0,
                 is_of_first_command: self.first_command,

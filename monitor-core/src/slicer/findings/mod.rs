@@ -3,6 +3,7 @@
 mod grammar;
 mod machine;
 mod message;
+mod trail;
 mod witness;
 
 use language::property::{Role, Severity, VariableId};
@@ -70,6 +71,7 @@ impl Context<'_> {
             bindings: Vec::new(),
             stands_for_more: false,
             witness: number.and_then(|number| self.witnessed(number)).into_iter().collect(),
+            trail: None,
             sites: None,
         };
         self.violations.push((self.end, violation));
@@ -117,6 +119,7 @@ impl Context<'_> {
             bindings: (0..property.variables.len()).map(VariableId).filter(is_bound).filter_map(binding).collect(),
             stands_for_more,
             witness: case.witness(),
+            trail: case.trail(),
             sites,
         };
         self.world.ration.spend(plan.index);
