@@ -151,7 +151,7 @@ pub struct Lint {
 pub struct Specs {
     /// A spec file, the name of a bundled spec, or `auto` for all of those that apply; may be repeated
     #[arg(long = "spec", value_name = "SPEC", default_value = "locks")]
-    roots: Vec<PathBuf>,
+    pub roots: Vec<PathBuf>,
 }
 
 /// How findings are told.

@@ -35,6 +35,17 @@ pub struct Subject {
     pub command: Vec<OsString>,
 }
 
+impl Subject {
+    fn name(&self) -> String {
+        match (&self.command[..], &self.program) {
+            ([], Some(program)) => program.canonicalize().unwrap_or_else(|_| program.clone()).display().to_string(),
+            ([], None) if self.reach == Reach::Cgroup => "a control group".into(),
+            ([], None) => "the whole system".into(),
+            (command, _) => command.join(" ".as_ref()).display().to_string(),
+        }
+    }
+}
+
 /// All that can be refused is refused before `watch` is called, which returns the status of a run with no findings.
 pub fn run(
     specs: &Specs,
@@ -81,6 +92,7 @@ pub fn run(
     reporting.triaging.spare([record, save_graph])?;
     let telemetry = monitoring.open(&spec, subject.program.as_deref(), reporting)?;
     let mut printer = reporting.printer(STREAM, std::io::stderr())?;
+    printer.introduce(|| subject.name(), &spec);
     printer.telemetry.clone_from(&telemetry);
     // A launched program waits for whoever reads about it, and one that was running must not.
     let reporter = Reporter::new(if subject.is_running { printer.spooled() } else { printer });

@@ -42,7 +42,8 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
     let file = open(trace).map_err(unreadable)?;
     reporting.spare(spec.files.iter().chain(&debugging.paths).map(PathBuf::as_path).chain([path]))?;
     reporting.triaging.spare([save_graph])?;
-    let printer = reporting.printer(STREAM, io::stdout())?;
+    let mut printer = reporting.printer(STREAM, io::stdout())?;
+    printer.introduce(|| name.to_string(), &spec);
 
     let mut progress = Progress::new(&file, &printer);
     let mut source = BufReader::new(progress.watch(file));

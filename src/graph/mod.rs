@@ -5,7 +5,7 @@ mod cycles;
 mod format;
 mod merged;
 mod order;
-mod picture;
+pub mod picture;
 mod read;
 mod saving;
 mod site;
@@ -22,6 +22,8 @@ use crate::report::GraphReport;
 pub use arguments::Graphs;
 use arguments::View;
 pub use merged::{Hold, Merged, Nesting, Run, Verdict};
+pub use order::Components;
+pub use read::file as read_into;
 pub use saving::Saving;
 pub use site::Site;
 

@@ -12,8 +12,8 @@ use crate::failure::Failure;
 
 /// An edge names at most this many functions.
 const MOST_FUNCTIONS: usize = 3;
-const LEGEND: &str = "An arrow leads from a lock that is held to one that is then taken.";
-const CYCLES: &str = "A dashed red one is on a cycle.";
+pub const LEGEND: &str = "An arrow leads from a lock that is held to one that is then taken.";
+pub const CYCLES: &str = "A dashed red one is on a cycle.";
 
 pub fn dot(merged: &Merged) -> String {
     explain::dot::draw(&diagram(merged, false), &[LEGEND.into(), CYCLES.into()])
@@ -36,7 +36,7 @@ pub fn svg(merged: &Merged) -> Result<String, Failure> {
     )
 }
 
-fn diagram(merged: &Merged, is_of_cycles: bool) -> Diagram {
+pub fn diagram(merged: &Merged, is_of_cycles: bool) -> Diagram {
     let edges = merged.edges();
     let Components { members, own } = Components::new(merged.classes.len(), edges.keys().copied());
     let functions = Vec::from_iter(merged.sites.iter().map(super::Site::function));

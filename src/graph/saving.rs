@@ -42,8 +42,9 @@ impl Saving {
             return Err(Failure::Refused { message, help: "add `--spec locks`".into() });
         }
         let saving = Self::open(path, used.chain(spec.files.iter().map(PathBuf::as_path)))?;
-        reporter.class_settings().graph = Some(Arc::clone(&saving.graph));
-        Ok(saving)
+        let mut settings = reporter.class_settings();
+        settings.saves_graph = true;
+        Ok(Self { graph: Arc::clone(settings.graph.get_or_insert_default()), ..saving })
     }
 
     /// Writes the graph of the run, once its report has ended.

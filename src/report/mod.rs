@@ -26,6 +26,7 @@ mod resolver;
 mod saved;
 mod shown_by;
 mod source;
+mod sources;
 mod stripped;
 mod summary;
 #[cfg(test)]

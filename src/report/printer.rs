@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use agent::{Invocation, Pid};
 use annotate_snippets::Renderer;
+use language::spec::Spec;
 use monitor_core::Kind;
 
 use super::documents::{Background, Document, Echo};
@@ -74,6 +75,13 @@ impl Printer {
     /// Tells it what a document depends on. `path` is where that goes, if not to a standard stream.
     pub fn for_run(self, rigour: Rigour, path: Option<&std::path::Path>) -> Self {
         Self { rigour, echo: self.document.and(path).and_then(Echo::of), ..self }
+    }
+
+    /// Says what is checked, and against what. Only a page shows that.
+    pub fn introduce(&mut self, subject: impl FnOnce() -> String, spec: &Spec) {
+        if self.document == Some(Document::Html) {
+            self.background = Background { subject: Some(subject()), spec: Some(spec.clone()), graph: None };
+        }
     }
 
     /// That of what [`Self::write`] is given.

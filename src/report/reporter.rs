@@ -73,9 +73,9 @@ enum Message {
 }
 
 impl Reporter {
-    pub fn new(printer: Printer) -> Self {
-        let format = printer.format();
-        let (intake, class_settings) = Default::default();
+    pub fn new(mut printer: Printer) -> Self {
+        let (format, intake) = (printer.format(), Mutex::default());
+        let class_settings = Mutex::new(Settings { graph: printer.background.graph_of_run(), ..Settings::default() });
         Self { format, intake, class_settings, backlog: printer.backlog(), printer: Arc::new(Mutex::new(printer)) }
     }
 

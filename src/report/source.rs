@@ -3,17 +3,17 @@
 use std::fs::File;
 use std::io::Read;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use foldhash::HashMap;
 use symbols::Location;
 
 use super::escape;
+use super::sources::Sources;
 
 /// Twice the size of SQLite's amalgamation.
 const LARGEST_FILE: u64 = 20 << 20;
 /// Longer lines are not written by people.
-const LONGEST_LINE: usize = 4096;
+pub const LONGEST_LINE: usize = 4096;
 
 /// Escaped lines of one file.
 pub struct Excerpt {
@@ -49,21 +49,18 @@ impl Excerpt {
 
 /// Finds columns as editors count them, and reads each file once.
 #[derive(Default)]
-pub struct Columns(HashMap<PathBuf, Vec<String>>);
+pub struct Columns(Sources);
 
 impl Columns {
     /// Those of the call at a location, in UTF-16 code units from 1. A compiler counts bytes, so it takes the source.
-    pub fn of_call(&mut self, Location { file, line, column }: &Location) -> Option<Range<usize>> {
-        let lines = self.0.entry(file.clone()).or_insert_with(|| {
-            read_file(file).unwrap_or_default().trim_start_matches('\u{feff}').lines().map(From::from).collect()
-        });
-        let line = lines.get((*line as usize).checked_sub(1)?).filter(|line| line.len() <= LONGEST_LINE)?;
-        let (call, units) = (call_around(line, *column), |end| line[..end].encode_utf16().count() + 1);
+    pub fn of_call(&mut self, location: &Location) -> Option<Range<usize>> {
+        let line = self.0.at(location)?.line(location.line)?;
+        let (call, units) = (call_around(line, location.column), |end| line[..end].encode_utf16().count() + 1);
         (!call.is_empty()).then(|| units(call.start)..units(call.end))
     }
 }
 
-fn read_file(path: &Path) -> Option<String> {
+pub fn read_file(path: &Path) -> Option<String> {
     // Merely opening a pipe or a device may block or act. Files in /proc that block claim to be empty.
     let size = path.metadata().ok().filter(|file| file.is_file() && file.len() <= LARGEST_FILE)?.len();
     let mut bytes = Vec::new();
@@ -72,7 +69,7 @@ fn read_file(path: &Path) -> Option<String> {
 }
 
 /// The call that a column points into, or else the whole line.
-fn call_around(line: &str, column: Option<u32>) -> Range<usize> {
+pub fn call_around(line: &str, column: Option<u32>) -> Range<usize> {
     let call = column.and_then(|column| call_at(line, (column as usize).checked_sub(1)?));
     call.unwrap_or_else(|| line.trim_end().len() - line.trim().len()..line.trim_end().len())
 }

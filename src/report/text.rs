@@ -119,19 +119,19 @@ fn aside<'a>(text: &str) -> Element<'a> {
     Level::NOTE.no_name().message(for_terminal(text)).into()
 }
 
-fn place(frame: &Frame) -> String {
+pub fn place(frame: &Frame) -> String {
     for_terminal(&frame.name().map_or_else(|| frame.position(), |name| format!("{} in {name}", frame.position())))
 }
 
-fn location(step: &Step) -> Option<&Location> {
+pub fn location(step: &Step) -> Option<&Location> {
     step.stack.focused()?.location.as_ref().ok()
 }
 
-fn is_in_library(step: &Step) -> bool {
+pub fn is_in_library(step: &Step) -> bool {
     step.stack.focused().is_some_and(|frame| frame.library)
 }
 
-fn in_one_function<'a>(first: &'a Step, second: &'a Step) -> bool {
+pub fn in_one_function<'a>(first: &'a Step, second: &'a Step) -> bool {
     let function = |step: &'a Step| Some((&location(step)?.file, &step.stack.focused()?.function));
     function(first) == function(second)
 }

@@ -22,6 +22,8 @@ pub struct Settings {
     pub hierarchy: Hierarchy,
     /// Each process is added to this as it ends.
     pub graph: Option<Arc<Mutex<Merged>>>,
+    /// Whether the user asked for that. If it is only drawn on a page, it adds nothing to the report.
+    pub saves_graph: bool,
 }
 
 /// Work for the reporter's thread.
@@ -41,6 +43,7 @@ pub enum Said {
 pub struct Judge {
     ranking: Option<Ranking>,
     graph: Option<Arc<Mutex<Merged>>>,
+    saves_graph: bool,
     /// By their serial numbers.
     processes: HashMap<u64, Inversions>,
     /// Likewise those whose locks need no names yet.
@@ -51,11 +54,11 @@ pub struct Judge {
 }
 
 impl Judge {
-    pub fn new(Settings { hierarchy, graph }: Settings) -> Self {
+    pub fn new(Settings { hierarchy, graph, saves_graph }: Settings) -> Self {
         let ranking = (!hierarchy.levels.is_empty()).then(|| Ranking::new(hierarchy));
         let (minds_unclassed, (processes, backlogs, noted)) =
-            (ranking.is_some() || graph.is_some(), Default::default());
-        Self { ranking, graph, processes, backlogs, noted, minds_unclassed }
+            (ranking.is_some() || saves_graph, Default::default());
+        Self { ranking, graph, saves_graph, processes, backlogs, noted, minds_unclassed }
     }
 
     pub fn work(&mut self, task: Task, resolver: &mut Resolver) -> Vec<Said> {
@@ -91,7 +94,7 @@ impl Judge {
                 Item::Ended => {
                     self.ranking.iter_mut().for_each(|ranking| ranking.look_through(&layout, resolver));
                     self.graph.iter().for_each(|graph| export::add_run(&mut lock(graph), &program, process, resolver));
-                    if process.has_dropped && self.graph.is_some() {
+                    if process.has_dropped && self.saves_graph {
                         let message = format!("`{program}` nests its locks in too many ways to save them all");
                         said.push(Said::Caveat(Caveat { message, help: None }));
                     }

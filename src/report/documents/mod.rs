@@ -16,7 +16,7 @@ pub enum Document {
 }
 
 pub use echo::Echo;
-pub use html::Background;
+pub use html::{Backdrop, Background};
 
 impl Document {
     pub fn write(self, report: &Saved, background: &Background) -> String {

@@ -13,6 +13,7 @@ use std::thread;
 use agent::Exit;
 use clap::Args;
 
+use super::documents::Backdrop;
 use super::reporter::STACK_SIZE;
 use super::stripped::{Debugging, Namer};
 use crate::cli::Reporting;
@@ -37,6 +38,8 @@ pub struct Report {
     reporting: Reporting,
     #[command(flatten)]
     debugging: Debugging,
+    #[command(flatten)]
+    backdrop: Backdrop,
     /// Reports that --format json wrote, plain or compressed with gzip or zstd; - is standard input
     #[arg(value_name = "FILE", required = true)]
     files: Vec<PathBuf>,
@@ -52,7 +55,7 @@ impl Report {
     }
 
     fn merge(&self) -> Result<Exit, Failure> {
-        let Self { reporting, debugging, files } = self;
+        let Self { reporting, debugging, backdrop, files } = self;
         if reporting.model.is_some() {
             let message = "a report has no events for --model to estimate from".into();
             return Err(Failure::Refused { message, help: "give it to the run, or to `rvtrace check`".into() });
@@ -60,7 +63,10 @@ impl Report {
         reporting.spare(files.iter().map(|file| if file == "-" { Path::new("/dev/stdin") } else { file }))?;
         reporting.spare(debugging.paths.iter().map(PathBuf::as_path))?;
         let namer = Namer::new(debugging.open()?);
-        let mut merger = Merger::new(reporting.printer(STREAM, io::stdout())?, namer, files.len() > 1);
+        let background = backdrop.load(reporting, files)?;
+        let mut printer = reporting.printer(STREAM, io::stdout())?;
+        printer.background = background;
+        let mut merger = Merger::new(printer, namer, files.len() > 1);
         let read = files.iter().try_for_each(|file| merger.add_file(file));
         match read {
             Ok(()) => reporting.exit(STREAM, merger.finish(), Exit::Status(0)),

@@ -18,6 +18,7 @@ use super::repeats::fingerprint;
 use super::resolver::Resolver;
 use super::{Format, Taken, Whereabouts};
 use crate::locks::classes::{Sighting, Source, classify};
+pub use write::rounded;
 
 /// Past this many, new classes are summed by their site alone. A program may lock files without end.
 const MOST_ROWS: usize = 1 << 12;
@@ -55,14 +56,14 @@ pub struct Profile {
 }
 
 /// The locks of one class at one call site.
-struct Row {
-    class: Option<String>,
-    kind: Arc<str>,
-    site: Rc<Frame>,
+pub struct Row {
+    pub class: Option<String>,
+    pub kind: Arc<str>,
+    pub site: Rc<Frame>,
     /// Whether the site is where holds ended, since they began in a wrapper.
-    is_release: bool,
-    waits: Times,
-    holds: Times,
+    pub is_release: bool,
+    pub waits: Times,
+    pub holds: Times,
 }
 
 impl Profile {
@@ -89,15 +90,19 @@ impl Profile {
     /// It is empty if the run has no profile.
     pub fn record(self, format: Format) -> String {
         let Some(least) = self.least else { return String::new() };
+        match format {
+            Format::Text => write::text(least, &self.worst_first()),
+            Format::Json => write::json(least, &self.worst_first()),
+        }
+    }
+
+    pub fn worst_first(self) -> Vec<Row> {
         let mut rows = Vec::from_iter(self.rows.into_values());
         rows.sort_by_cached_key(|row| {
             let total = row.waits.total.saturating_add(row.holds.total);
             (std::cmp::Reverse(total), row.class.clone(), row.site.position())
         });
-        match format {
-            Format::Text => write::text(least, &rows),
-            Format::Json => write::json(least, &rows),
-        }
+        rows
     }
 }
 

@@ -41,7 +41,7 @@ pub fn text(least: Duration, rows: &[Row]) -> String {
     text + "\n"
 }
 
-fn rounded(nanoseconds: u64) -> String {
+pub fn rounded(nanoseconds: u64) -> String {
     format!("{:.1?}", Duration::from_nanos(nanoseconds))
 }
 

@@ -7,16 +7,13 @@ use maud::{Markup, html};
 use monitor_core::Kind;
 
 use super::automata::Automata;
-use super::sources::Sources;
+use crate::report::sources::Sources;
 use super::text::{Prose, Text, pairs};
 use super::{timeline, witness};
 use crate::report::finding::{Finding, Severity};
-use crate::report::outcome::count;
 use crate::report::saved::Saved;
 use crate::triage::{Identity, Standing};
 
-/// A group has this many findings of one property, and counts the rest. A trace may have millions.
-const MOST_OF_A_PROPERTY: u64 = 2000;
 /// This many new findings are unfolded at first.
 const MOST_OPEN: usize = 10;
 /// The name and the title of each.
@@ -25,12 +22,8 @@ const GROUPS: [(&str, &str); 4] =
 
 pub struct Listing<'a>([Group<'a>; GROUPS.len()]);
 
-#[derive(Default)]
-struct Group<'a> {
-    /// The worst first.
-    entries: Vec<Entry<'a>>,
-    left_out: u64,
-}
+/// The worst first.
+type Group<'a> = Vec<Entry<'a>>;
 
 struct Entry<'a> {
     finding: &'a Finding,
@@ -43,7 +36,7 @@ struct Entry<'a> {
 impl<'a> Listing<'a> {
     pub fn of(report: &'a Saved) -> Self {
         let mut groups = <[Group; GROUPS.len()]>::default();
-        let (mut listed, mut namesakes) = (HashMap::<_, u64>::default(), HashMap::<_, u64>::default());
+        let mut namesakes = HashMap::<_, u64>::default();
         for ((finding, identity), number) in report.findings.iter().zip(1..) {
             let group = match identity.standing {
                 _ if finding.extra.kind == Kind::Matched => 1,
@@ -51,25 +44,21 @@ impl<'a> Listing<'a> {
                 Standing::Known => 2,
                 Standing::Suppressed(_) => 3,
             };
-            if *listed.entry((group, &finding.property)).and_modify(|it| *it += 1).or_insert(1) > MOST_OF_A_PROPERTY {
-                groups[group].left_out += 1;
-                continue;
-            }
             // A link to a fingerprint leads to the same finding in the next report.
             let name = String::from_iter(identity.fingerprint.chars().filter(char::is_ascii_alphanumeric));
             let anchor = match *namesakes.entry(name.clone()).and_modify(|it| *it += 1).or_insert(1) {
                 1 => format!("finding-{name}"),
                 later => format!("finding-{name}-{later}"),
             };
-            groups[group].entries.push(Entry { finding, identity, number, anchor });
+            groups[group].push(Entry { finding, identity, number, anchor });
         }
-        groups.iter_mut().for_each(|group| group.entries.sort_by_key(|entry| entry.finding.severity as u8));
+        groups.iter_mut().for_each(|group| group.sort_by_key(|entry| entry.finding.severity as u8));
         Self(groups)
     }
 
     pub fn write(&self, sources: &mut Sources, automata: &mut Automata<'_>) -> Option<Markup> {
-        let groups = Vec::from_iter(self.0.iter().zip(GROUPS).filter(|(group, _)| !group.entries.is_empty()));
-        let entries = || self.0.iter().flat_map(|group| &group.entries);
+        let groups = Vec::from_iter(self.0.iter().zip(GROUPS).filter(|(group, _)| !group.is_empty()));
+        let entries = || self.0.iter().flatten();
         entries().next()?;
         let severities = BTreeSet::from_iter(entries().map(|it| (it.finding.severity as u8, level(it.finding))));
         let properties = BTreeSet::from_iter(entries().map(|entry| entry.finding.property.as_str()));
@@ -83,18 +72,12 @@ impl<'a> Listing<'a> {
             }
             @for (group, (name, title)) in &groups {
                 @let list = html! {
-                    @for (index, entry) in group.entries.iter().enumerate() {
+                    @for (index, entry) in group.iter().enumerate() {
                         (entry.write(name, *name == "new" && index < MOST_OPEN, sources, automata))
-                    }
-                    @if group.left_out > 0 {
-                        p.quiet {
-                            (count(group.left_out, "more finding")) " left out, past " (MOST_OF_A_PROPERTY)
-                            " of one property. " (Prose("`--format json` has them all."))
-                        }
                     }
                 };
                 @if *name == "new" { (list) } @else {
-                    details.group { summary { (title) " (" (group.entries.len() as u64 + group.left_out) ")" } (list) }
+                    details.group { summary { (title) " (" (group.len()) ")" } (list) }
                 }
             }
         })

@@ -4,46 +4,33 @@
 //! through `text`, or as the labels of a picture.
 
 mod automata;
+mod background;
 mod findings;
 mod locks;
 mod overview;
 mod profile;
 mod records;
-mod sources;
 #[cfg(test)]
 mod tests;
 mod text;
 mod timeline;
 mod witness;
 
-use std::sync::{Arc, Mutex};
-
 use base64::prelude::{BASE64_STANDARD, Engine};
-use language::spec::Spec;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use ring::digest::{SHA256, digest};
 
-use crate::graph::Merged;
 use crate::mutex::lock;
 use crate::report::saved::Saved;
 use automata::Automata;
+pub use background::{Background, Backdrop};
 use findings::Listing;
 use overview::Overview;
-use sources::Sources;
+use crate::report::sources::Sources;
 use text::Text;
 
 const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
-
-/// What a page shows beyond the records of its report.
-#[derive(Default)]
-pub struct Background {
-    /// What was watched or checked.
-    pub subject: Option<String>,
-    pub spec: Option<Spec>,
-    /// A run adds each process to it as that ends.
-    pub graph: Option<Arc<Mutex<Merged>>>,
-}
 
 pub fn write(report: &Saved, Background { subject, spec, graph }: &Background) -> String {
     let (overview, listing, mut sources) = (Overview::of(report), Listing::of(report), Sources::default());

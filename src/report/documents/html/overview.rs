@@ -27,11 +27,16 @@ impl<'a> Overview<'a> {
     pub fn of(report: &'a Saved) -> Self {
         let summary = report.summary.as_ref().unwrap_or(&Value::Null);
         let violations = || report.findings.iter().filter(|(finding, _)| finding.extra.kind != Kind::Matched);
-        let new = |severity| violations().filter(|it| it.1.standing == Standing::New && it.0.severity == severity);
+        let new = |severity| violations().filter(move |it| it.1.standing == Standing::New && it.0.severity == severity);
         let found = [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Note, "note")];
-        let found = found.map(|(severity, noun)| (new(severity).count() as u64, noun));
-        let known = violations().filter(|(_, identity)| identity.standing == Standing::Known).count() as u64;
-        let suppressed = violations().filter(|it| matches!(it.1.standing, Standing::Suppressed(_))).count() as u64;
+        // A summary also counts those that a document leaves out.
+        let total = |field: &str, listed: usize| summary[field].as_u64().unwrap_or(0).max(listed as u64);
+        let found = found.map(|(severity, noun)| (total(&format!("{noun}s"), new(severity).count()), noun));
+        let known = total("known", violations().filter(|it| it.1.standing == Standing::Known).count());
+        let suppressed = violations().filter(|it| matches!(it.1.standing, Standing::Suppressed(_))).count();
+        let suppressed = total("suppressed", suppressed);
+        let unlisted = found.iter().fold(known.saturating_add(suppressed), |sum, it| sum.saturating_add(it.0));
+        let unlisted = unlisted.saturating_sub(violations().count() as u64);
 
         let verdicts = Vec::from_iter(summary["verdicts"].as_object().into_iter().flatten());
         let is_blind = summary["events"] == 0 || summary["watched"].as_array().is_some_and(Vec::is_empty);
@@ -41,11 +46,12 @@ impl<'a> Overview<'a> {
         let is_unfinished = verdicts.iter().any(|it| is_open(it.1));
         let number = |name: &str| summary[name].as_u64().filter(|&number| number > 0);
         let doubts = [
-            summary.is_null().then(|| "the run did not get to its end, so more may have gone wrong".into()),
+            (!report.is_complete()).then(|| "the run did not get to its end, so more may have gone wrong".into()),
             is_blind.then(|| "no event was seen, so nothing was shown to be right".into()),
             number("lost").map(|lost| format!("lost {}", count(lost, "event"))),
             number("evicted").map(|it| format!("forgot {} to save memory, and any cycle through them", count(it, "lock"))),
             (summary["attached"] == true).then(|| "nothing is known of what came before the attachment".into()),
+            (unlisted > 0).then(|| format!("this page leaves out {}; `--format json` has all", count(unlisted, "finding"))),
             (!unjudged.is_empty()).then(|| format!("no verdict on {}", list(&unjudged))),
         ];
         let doubts = Vec::from_iter(doubts.into_iter().flatten());
@@ -54,7 +60,7 @@ impl<'a> Overview<'a> {
         let none = if known + suppressed > 0 { "No new violations" } else { "No violations" };
         let (headline, tone) = match () {
             () if !said.is_empty() => (said.join(", "), found.iter().find(|it| it.0 > 0).map_or("", |it| it.1)),
-            () if summary.is_null() || is_blind => ("No verdict".into(), "doubt"),
+            () if !report.is_complete() || is_blind => ("No verdict".into(), "doubt"),
             () if verdicts.is_empty() => ("No property was checked".into(), "doubt"),
             () if summary["attached"] == true && report.caveats.is_empty() && number("lost").is_none() => {
                 (format!("{none} while attached"), "doubt")

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use maud::{Markup, html};
 
-use super::sources::{Source, Sources};
+use crate::report::sources::{Source, Sources};
 use super::text::{Prose, Text};
 use super::wide;
 use crate::report::finding::{Finding, Scene, Stack, Step};

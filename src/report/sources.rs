@@ -1,4 +1,4 @@
-//! The source files of a page, each read once.
+//! The source files of a document, each read once.
 
 use std::ops::Range;
 use std::path::PathBuf;
@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use foldhash::HashMap;
 use symbols::Location;
 
-use crate::report::source::{LONGEST_LINE, read_file};
+use super::source::{LONGEST_LINE, read_file};
 
 #[derive(Default)]
 pub struct Sources(HashMap<PathBuf, Option<Source>>);
