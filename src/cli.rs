@@ -15,6 +15,7 @@ use crate::bundled::Bundled;
 use crate::doctor::Doctor;
 use crate::estimate::{self, Learn};
 use crate::explain::Explain;
+use crate::export::Export;
 use crate::failure::Failure;
 use crate::graph::Graphs;
 use crate::list::List;
@@ -79,6 +80,8 @@ pub enum Task {
     Check(Check),
     /// Merge JSON reports, add names from debug files, and write them in any format
     Report(Report),
+    /// Write a recording as a trace that Perfetto shows
+    Export(Export),
     /// Propose a spec of lifecycles and orders from the traces of good runs
     Mine(Mine),
     /// Learn from complete traces how likely each property is to hold where events are missing
@@ -105,7 +108,7 @@ pub enum Task {
 }
 
 /// The arguments of `rvtrace check`.
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 #[command(mut_arg("roots", |specs| specs.default_value(None).required(true)))]
 #[command(mut_arg("output", |output| output.help("Write reports to this file, not to standard output")))]
 #[command(mut_arg("strict", |strict| strict.help("Fail on notes and warnings too, and on any doubt about the trace")))]
@@ -147,7 +150,7 @@ pub struct Lint {
 }
 
 /// What to check.
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 pub struct Specs {
     /// A spec file, the name of a bundled spec, or `auto` for all of those that apply; may be repeated
     #[arg(long = "spec", value_name = "SPEC", default_value = "locks")]

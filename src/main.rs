@@ -13,6 +13,7 @@ mod destination;
 mod doctor;
 mod estimate;
 mod explain;
+mod export;
 mod failure;
 mod graph;
 mod launch;
@@ -49,6 +50,7 @@ fn main() {
     let ending = match Cli::try_parse() {
         Ok(Cli { task: Some(Task::Check(check)), .. }) => check::run(&check),
         Ok(Cli { task: Some(Task::Report(report)), .. }) => report.run(),
+        Ok(Cli { task: Some(Task::Export(export)), .. }) => export.run(),
         Ok(Cli { task: Some(Task::Mine(mine)), .. }) => mine::run(&mine),
         Ok(Cli { task: Some(Task::Learn(learn)), .. }) => estimate::learn(&learn),
         Ok(Cli { task: Some(Task::Graph(graphs)), .. }) => graph::run(&graphs),

@@ -12,8 +12,8 @@ use agent::Exit;
 use language::property::{Body, Property};
 use language::reaction::Reactions;
 use language::spec::Spec;
-use monitor_core::{Refusal, Verdict};
 use monitor_core::diagram::{Diagram, Edge};
+use monitor_core::{Refusal, Verdict};
 
 use crate::cli;
 use crate::failure::Failure;

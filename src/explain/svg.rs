@@ -50,7 +50,13 @@ pub fn draw(diagram: &Diagram, caption: &[String]) -> Option<String> {
     }));
     for (index, edge) in diagram.edges.iter().enumerate() {
         let line_style = if edge.fails { LineStyleKind::Dashed } else { LineStyleKind::Normal };
-        let arrow = |label| Arrow { text: cells(label), look: look(ink(edge), None), line_style, properties: Some(Part::Edge(index).id()), ..Arrow::default() };
+        let arrow = |label| Arrow {
+            text: cells(label),
+            look: look(ink(edge), None),
+            line_style,
+            properties: Some(Part::Edge(index).id()),
+            ..Arrow::default()
+        };
         let (Some(from), to) = (edge.from.map(|from| states[from]).or(start), states[edge.to]) else { continue };
         // Two loops on one state would be drawn over each other, so one that fails makes a detour.
         if edge.fails && from == to {

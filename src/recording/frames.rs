@@ -5,6 +5,7 @@ use std::io::{self, Read, Write};
 use serde::{Deserialize, Serialize};
 use zstd::bulk::{Compressor, Decompressor};
 
+use super::items::Header;
 use super::{Damage, Unreadable};
 
 /// No text starts with its first byte.
@@ -91,6 +92,12 @@ impl<R: Read> FrameReader<R> {
         };
         let contents = frame.map(|frame| self.decompressor.decompress(&frame, MOST_BYTES)).transpose();
         contents.map_err(|_| self.damaged("it does not decompress to what its checksum says"))
+    }
+
+    /// The first frame.
+    pub fn header(&mut self) -> Result<Header, Unreadable> {
+        let first = self.next()?.ok_or(Unreadable::Empty)?;
+        take(&mut &first[..]).map_err(|cause| self.damaged(cause))
     }
 
     /// The error for the last frame.

@@ -2,12 +2,12 @@
 //!
 //! `recorder` queues what is heard, `encoder` turns it into `items` on a thread of its own, and `frames` stores those.
 //! `replay` goes the other way, with `fit` to match the recording to a spec, `modules` to find its files, and
-//! `player` to tell its items.
+//! `player` to tell its items. `walk` gives them as they are.
 
 mod encoder;
 mod fit;
 mod frames;
-mod items;
+pub mod items;
 mod lock_events;
 mod modules;
 mod player;
@@ -18,11 +18,15 @@ mod sink;
 mod tests;
 mod threading;
 mod waiters;
+mod walk;
 
 pub use frames::is_recording;
+pub use lock_events::LockEvent;
 pub use recorder::{ProcessRecorder, Recorder};
 pub use replay::Replay;
 pub use sink::Sink;
+pub use waiters::Blocked;
+pub use walk::{Visit, Walk};
 
 /// Why a recording cannot be read. Each is a clause about it.
 #[derive(Debug, thiserror::Error)]
@@ -38,7 +42,7 @@ pub enum Unreadable {
 }
 
 /// What is wrong with a frame, as a clause.
-type Damage = &'static str;
+pub type Damage = &'static str;
 
 impl Unreadable {
     pub fn help(&self) -> String {

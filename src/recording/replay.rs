@@ -8,7 +8,7 @@ use symbols::DebugFiles;
 
 use super::Unreadable;
 use super::fit::Fit;
-use super::frames::{FrameReader, take};
+use super::frames::FrameReader;
 use super::items::Header;
 use super::modules::Modules;
 use super::player::Player;
@@ -26,8 +26,7 @@ pub struct Replay<R> {
 impl<R: Read> Replay<R> {
     pub fn open(file: R) -> Result<Self, Unreadable> {
         let mut frames = FrameReader::new(file)?;
-        let first = frames.next()?.ok_or(Unreadable::Empty)?;
-        let header = take(&mut &first[..]).map_err(|cause| frames.damaged(cause))?;
+        let header = frames.header()?;
         Ok(Self { frames, header, debug_files: DebugFiles::default() })
     }
 

@@ -39,7 +39,7 @@ mod values;
 mod violation;
 
 pub use answer::answer_line;
-pub use call_site::{focus, focus_pair, is_vague};
+pub use call_site::{focus, focus_pair, innermost_own, is_vague};
 pub use deed::{Deed, Fate};
 pub use escape::{for_terminal, in_json};
 pub use estimates::Estimated;
@@ -58,7 +58,7 @@ pub use profile::{Sample, Times};
 pub use properties::{LiveViolation, Place};
 pub use raw::{CycleEdge, Latency, LockFinding, LockProblem, LockRef, Stuck, Taken, ThreadRef, Whereabouts};
 pub use repeats::fingerprint;
-pub use reporter::Reporter;
+pub use reporter::{Reporter, STACK_SIZE};
 pub use resolver::Resolver;
 pub use resolver::is_runtime;
 pub use saved::Rigour;

@@ -66,7 +66,10 @@ impl Moves {
             all.extend((0..diagram.states.len()).map(stay));
         }
         let can_fail = |verdict| is_machine || matches!(verdict, Verdict::PresumablyFalse | Verdict::False);
-        Some(Self { all, states: diagram.states.iter().map(|it| (it.label[0].clone(), can_fail(it.verdict))).collect() })
+        Some(Self {
+            all,
+            states: diagram.states.iter().map(|it| (it.label[0].clone(), can_fail(it.verdict))).collect(),
+        })
     }
 }
 

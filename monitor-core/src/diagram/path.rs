@@ -71,7 +71,9 @@ impl Moves {
         let mut strides = Vec::new();
         for (leg, ends) in legs.iter().zip(between.windows(2)) {
             match leg {
-                Leg::One(moves) => strides.push(only(moves.iter().copied().filter(|own| joins(own, &ends[0], &ends[1])))),
+                Leg::One(moves) => {
+                    strides.push(only(moves.iter().copied().filter(|own| joins(own, &ends[0], &ends[1]))))
+                }
                 Leg::Many(moves) => strides.extend(unavoidable(moves, &ends[0], &ends[1])),
             }
         }
@@ -102,7 +104,9 @@ fn between(legs: &[Leg<'_>], ends: States) -> Option<Vec<States>> {
 impl Leg<'_> {
     fn follow(&self, states: &States, is_backwards: bool) -> States {
         match self {
-            Self::One(moves) => arrows(moves, is_backwards).filter(|it| states.contains(&it.0)).map(|it| it.1).collect(),
+            Self::One(moves) => {
+                arrows(moves, is_backwards).filter(|it| states.contains(&it.0)).map(|it| it.1).collect()
+            }
             Self::Many(moves) => reach(moves, states, is_backwards).into_iter().collect(),
         }
     }
@@ -130,7 +134,12 @@ fn joins(own: &Move, from: &States, to: &States) -> bool {
 fn only<'a>(mut moves: impl Iterator<Item = &'a Move> + Clone) -> Option<Stride> {
     let &Move { from, to, edge, ref pattern, .. } = moves.next()?;
     let pattern = moves.clone().all(|other| other.pattern == *pattern).then(|| pattern.clone());
-    moves.all(|other| (other.from, other.to, other.edge) == (from, to, edge)).then_some(Stride { from, to, edge, pattern })
+    moves.all(|other| (other.from, other.to, other.edge) == (from, to, edge)).then_some(Stride {
+        from,
+        to,
+        edge,
+        pattern,
+    })
 }
 
 /// The strides that every way between two sets of states has, and gaps around them if there is more than one way.

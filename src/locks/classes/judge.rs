@@ -56,8 +56,7 @@ pub struct Judge {
 impl Judge {
     pub fn new(Settings { hierarchy, graph, saves_graph }: Settings) -> Self {
         let ranking = (!hierarchy.levels.is_empty()).then(|| Ranking::new(hierarchy));
-        let (minds_unclassed, (processes, backlogs, noted)) =
-            (ranking.is_some() || saves_graph, Default::default());
+        let (minds_unclassed, (processes, backlogs, noted)) = (ranking.is_some() || saves_graph, Default::default());
         Self { ranking, graph, saves_graph, processes, backlogs, noted, minds_unclassed }
     }
 

@@ -12,8 +12,8 @@ use symbols::{FunctionName, Location, NoLocation};
 use crate::report::finding::{
     Extra, Finding, Frame, InTrace, ModuleAddress, Recorded, Scene, Severity, Stack, Step, Unnamed,
 };
-use crate::report::{ThreadRef, call_site, json};
 use crate::report::trail::SavedTrail;
+use crate::report::{ThreadRef, call_site, json};
 use crate::trace;
 use crate::triage::{Identity, Standing};
 

@@ -60,7 +60,8 @@ impl<'s> Automata<'s> {
 
     /// The path of a finding's slice in words, which is kept for a picture.
     pub fn path(&mut self, finding: &Finding, number: usize, anchor: &str) -> Markup {
-        let Some((property, Ok(automaton))) = self.of(&finding.property).filter(|_| finding.extra.kind != Kind::Matched)
+        let Some((property, Ok(automaton))) =
+            self.of(&finding.property).filter(|_| finding.extra.kind != Kind::Matched)
         else {
             return html! {};
         };

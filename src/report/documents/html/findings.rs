@@ -7,11 +7,11 @@ use maud::{Markup, html};
 use monitor_core::Kind;
 
 use super::automata::Automata;
-use crate::report::sources::Sources;
 use super::text::{Prose, Text, pairs};
 use super::{timeline, witness};
 use crate::report::finding::{Finding, Severity};
 use crate::report::saved::Saved;
+use crate::report::sources::Sources;
 use crate::triage::{Identity, Standing};
 
 /// This many new findings are unfolded at first.

@@ -128,7 +128,8 @@ fn shown(diagram: &Diagram) -> Markup {
 /// The sets of edges that cycles join.
 fn knots(diagram: &Diagram) -> Vec<Diagram> {
     let cyclic = || diagram.edges.iter().filter(|edge| edge.fails);
-    let Components { own, .. } = Components::new(diagram.states.len(), cyclic().filter_map(|it| Some((it.from?, it.to))));
+    let Components { own, .. } =
+        Components::new(diagram.states.len(), cyclic().filter_map(|it| Some((it.from?, it.to))));
     let mut knots = BTreeMap::<_, Vec<_>>::new();
     cyclic().for_each(|edge| knots.entry(own[edge.to]).or_default().push(edge));
     knots.into_values().map(|edges| part(diagram, edges.into_iter())).collect()

@@ -22,11 +22,11 @@ use ring::digest::{SHA256, digest};
 
 use crate::mutex::lock;
 use crate::report::saved::Saved;
+use crate::report::sources::Sources;
 use automata::Automata;
-pub use background::{Background, Backdrop};
+pub use background::{Backdrop, Background};
 use findings::Listing;
 use overview::Overview;
-use crate::report::sources::Sources;
 use text::Text;
 
 const STYLE: &str = include_str!("page.css");

@@ -42,16 +42,20 @@ impl<'a> Overview<'a> {
         let is_blind = summary["events"] == 0 || summary["watched"].as_array().is_some_and(Vec::is_empty);
         let is_judged = |verdict: &Value| verdict != "unknown" && verdict != "out_of_model";
         let unjudged = Vec::from_iter(verdicts.iter().filter(|it| !is_judged(it.1)).map(|it| it.0));
-        let is_open = |verdict: &Value| verdict == "inconclusive" || verdict.as_str().is_some_and(|it| it.starts_with("presumably"));
+        let is_open = |verdict: &Value| {
+            verdict == "inconclusive" || verdict.as_str().is_some_and(|it| it.starts_with("presumably"))
+        };
         let is_unfinished = verdicts.iter().any(|it| is_open(it.1));
         let number = |name: &str| summary[name].as_u64().filter(|&number| number > 0);
         let doubts = [
             (!report.is_complete()).then(|| "the run did not get to its end, so more may have gone wrong".into()),
             is_blind.then(|| "no event was seen, so nothing was shown to be right".into()),
             number("lost").map(|lost| format!("lost {}", count(lost, "event"))),
-            number("evicted").map(|it| format!("forgot {} to save memory, and any cycle through them", count(it, "lock"))),
+            number("evicted")
+                .map(|it| format!("forgot {} to save memory, and any cycle through them", count(it, "lock"))),
             (summary["attached"] == true).then(|| "nothing is known of what came before the attachment".into()),
-            (unlisted > 0).then(|| format!("this page leaves out {}; `--format json` has all", count(unlisted, "finding"))),
+            (unlisted > 0)
+                .then(|| format!("this page leaves out {}; `--format json` has all", count(unlisted, "finding"))),
             (!unjudged.is_empty()).then(|| format!("no verdict on {}", list(&unjudged))),
         ];
         let doubts = Vec::from_iter(doubts.into_iter().flatten());
@@ -81,7 +85,8 @@ impl<'a> Overview<'a> {
             (summary["processes"].as_u64(), "process", "processes"),
             (Some(verdicts.len() as u64), "property", "properties"),
         ];
-        let counts = counts.into_iter().filter_map(|(number, one, many)| Some((number?, if number? == 1 { one } else { many })));
+        let counts =
+            counts.into_iter().filter_map(|(number, one, many)| Some((number?, if number? == 1 { one } else { many })));
         Self { report, headline, tone, doubts, counts: counts.collect() }
     }
 

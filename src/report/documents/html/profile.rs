@@ -2,12 +2,12 @@
 
 use maud::{Markup, html};
 
-use crate::report::sources::Sources;
 use super::text::{Prose, Text};
 use super::{locks, wide};
 use crate::report::outcome::count;
 use crate::report::profile::{Profile, Row, Times, rounded};
 use crate::report::saved::Saved;
+use crate::report::sources::Sources;
 
 pub const RECORD: &str = "lock_profile";
 const MOST_ROWS: usize = 200;

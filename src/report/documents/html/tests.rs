@@ -56,7 +56,8 @@ fn only_what_a_slice_did_is_marked() {
 
             // A slice that can only fail is not followed any further.
             let is_stillborn = trail.is_doomed && trail.last.is_none() && trail.changes.is_empty();
-            let length = violation.event_index.map_or(trace.len(), |index| if is_stillborn { 0 } else { index as usize });
+            let length =
+                violation.event_index.map_or(trace.len(), |index| if is_stillborn { 0 } else { index as usize });
             let (mut state, mut taken) = (0, Vec::new());
             for &event in trace[..length].iter().filter(|&&event| is_named(event)) {
                 let to = targets[state][event].or(skips[state].then_some(state));
@@ -68,7 +69,10 @@ fn only_what_a_slice_did_is_marked() {
             let mut rest = taken.iter();
             for stride in path.strides.iter().flatten() {
                 let is_of = |event| stride.pattern.as_ref().is_none_or(|it| it.starts_with(&format!("{event}(")));
-                assert!(rest.any(|&(from, to, event)| (from, to) == (stride.from, stride.to) && is_of(event)), "{story}");
+                assert!(
+                    rest.any(|&(from, to, event)| (from, to) == (stride.from, stride.to) && is_of(event)),
+                    "{story}"
+                );
             }
             *if path.strides.contains(&None) { &mut partial } else { &mut whole } += 1;
         }

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use maud::{Markup, html};
 
-use crate::report::sources::{Source, Sources};
 use super::text::{Prose, Text};
 use super::wide;
 use crate::report::finding::{Finding, Scene, Stack, Step};
 use crate::report::source::call_around;
+use crate::report::sources::{Source, Sources};
 use crate::report::text::{in_one_function, is_in_library, location, place};
 
 /// How many lines are shown on each side of a step.
