@@ -11,13 +11,15 @@ use super::moves::{Move, Moves, Silence};
 
 type States = BTreeSet<usize>;
 
-/// What a slice has certainly done since it was last as a new one is.
+/// What a slice has certainly done since it last started afresh.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Path {
     /// In order. `None` stands where it may have made moves that are not known.
     pub strides: Vec<Option<Stride>>,
     /// The state in which it failed, if that is known.
     pub end: Option<usize>,
+    /// Whether it failed with no event of its own, as by ending there.
+    pub has_ended: bool,
 }
 
 /// One move of a [`Path`], with indices into its diagram.
@@ -84,7 +86,7 @@ impl Moves {
             strides.push(only(last.into_iter()));
         }
         strides.dedup_by(|later, earlier| later.is_none() && earlier.is_none());
-        Some(Path { strides, end: ends.first().copied().filter(|_| ends.len() == 1) })
+        Some(Path { strides, end: ends.first().copied().filter(|_| ends.len() == 1), has_ended: trail.last.is_none() })
     }
 }
 

@@ -19,7 +19,7 @@ const SIZE: u64 = 1 << 40;
 const MOST_MODULES: usize = 8192;
 
 /// Where debug files are.
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 pub struct Debugging {
     /// A debug file or an unstripped binary, or a folder of them, for the names of a stripped program; may be repeated
     #[arg(long = "debug", value_name = "PATH")]

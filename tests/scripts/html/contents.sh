@@ -14,9 +14,8 @@ prints 'class="doubt"><h1>No violations so far'
 echo 'other,1' >other.csv
 page 0 check other.csv
 prints 'class="doubt"><h1>No verdict'
-exits 0 rvtrace --format html --output page.html -- true
-grep -q 'class="doubt"><h1>No verdict' page.html
-grep -q 'Run with <code>--profile-locks' page.html
+exits 0 rvtrace --spec "$TESTS/specs/handles.rv" --format html -- true
+says 'class="doubt"><h1>No verdict'
 
 cat >ring.rv <<'END'
 event step(x) event left(x) event right(x) event stop(x)
@@ -30,15 +29,14 @@ property ring {
     state east { step(x) -> four }
     state four { step(x) -> five }
     state five { step(x) -> six }
-    state six { step(x) -> idle }
+    state six { step(x) -> idle  stop(x) -> error }
 }
 property first_order { assert forall x. always (stop(x) -> once step(x)) }
 END
 printf '%s,1\n' step step step left step step step stop >long.csv
 printf '%s,1\n' step step left >short.csv
-sed -i 's/state six { step(x) -> idle }/state six { step(x) -> idle  stop(x) -> error }/' ring.rv
 page 66 rvtrace check --spec ring.rv short.csv
-says ' idle → step\(x\) → one → step\(x\) → two → left\(x\) fails here' 'It has no finite automaton'
+says ' idle → step\(x\) → one → step\(x\) → two → left\(x\) fails' 'It has no finite automaton'
 # Which way it went at `three` is forgotten, so neither is marked.
 page 66 rvtrace check --spec ring.rv long.csv
 says 'one … steps that were not kept.* → two .* → three … steps that were not kept, if any … four → step\(x\) → five → step\(x\) → six → stop\(x\) → error'
@@ -52,11 +50,11 @@ build programs/handles.c
 specs=(--spec locks --spec "$TESTS/specs/handles.rv")
 exits 66 rvtrace "${specs[@]}" --format json --output run.json --save-graph run.graph --record run.rec --profile-locks=0s -- ./handles leak invert
 page 66 rvtrace check "${specs[@]}" run.rec
-says '2 classes and 2 edges' 'free → take\(handle, _\) → held violation' 'Lock and siteWaits' 'in nest \(.*handles.c:[0-9]+\)'
+says '2 classes and 2 edges' 'free → take\(handle, _\) → held ends here' 'Lock and siteWaits' 'in nest \(.*handles.c:[0-9]+\)'
 page 66 rvtrace report run.json
 says 'only the cycles of the findings' 'give rvtrace report the --spec'
 page 66 rvtrace report "${specs[@]}" --graph run.graph run.json
-says '2 classes and 2 edges' 'free → take\(handle, _\) → held violation'
+says '2 classes and 2 edges' 'free → take\(handle, _\) → held ends here'
 exits 125 rvtrace report --format html --graph run.graph --output run.graph run.json
 exits 125 rvtrace report --graph run.graph run.json
 grep -v '"type":"\(summary\|violation\)"' run.json >cut.json
@@ -73,4 +71,5 @@ END
 cc -g -pthread large.c -o large
 exits 0 rvtrace --format html --output page.html --save-graph large.graph -- ./large
 grep -q '200 classes and 201 edges.*lie in 2 separate groups, with 2 drawn' page.html
+grep -q 'Run with <code>--profile-locks' page.html
 [[ $(grep -c '"type":"class"' large.graph) == 200 ]]

@@ -16,8 +16,7 @@ watch names.html -- ./renamed
 
 { cat "$TESTS/specs/files.rv" && echo 'event stray(n) property tidy { severity warning for each n never stray(n) }'; } >many.rv
 { seq 600 | sed 's/.*/open,file-&.txt,&/' && seq 400 | sed 's/^/stray,/'; } >many.csv
-exits 66 rvtrace check --spec many.rv --format json many.csv
-sed '0,/"type":"violation"/s//"type":"known"/; s/"warnings":400/"warnings":399/' out >many.json
-exits 66 rvtrace report --format html --spec many.rv --output many.html many.json
+echo stray,1 | rvtrace check --spec many.rv --save-baseline known - >out
+exits 66 rvtrace check --spec many.rv --baseline known --format html --output many.html many.csv
 
 HOME=$PWD python3 -B "$here/pages.py"

@@ -77,7 +77,7 @@ impl<'s> Automata<'s> {
         html! {
             h3 { "Path" }
             p.legend {
-                "What its slice did since it was last as a new one is, without the events that changed nothing. "
+                "The events that changed its slice, since that last started afresh. "
                 @if index < MOST_PICTURES { a href={ "#path-" (property) "-" (index) } { "See it on the automaton." } }
             }
             @if let Some((path, _)) = paths.get_index(index) { (in_words(path, diagram)) }
@@ -176,7 +176,7 @@ fn in_words(path: &Path, diagram: &Diagram) -> Markup {
             @if let Some(Stride { from, to, pattern, .. }) = stride {
                 @if at != Some(*from) { (state(*from)) }
                 span { "→ " (Text(pattern.as_deref().unwrap_or("an event"))) @if to.is_some() { " →" } }
-                @if let Some(to) = to { (state(*to)) } @else { " " em { "fails here" } }
+                @if let Some(to) = to { (state(*to)) } @else { " " }
             } @else {
                 " " i { "… steps that were not kept, if any …" } " "
             }
@@ -188,7 +188,7 @@ fn in_words(path: &Path, diagram: &Diagram) -> Markup {
         p.path {
             (PreEscaped(words))
             @if let Some(end) = path.end.filter(|&end| at != Some(end)) { (state(end)) }
-            @if path.strides.last().is_none_or(|last| last.as_ref().is_none_or(|it| it.to.is_some())) { em { "violation" } }
+            em { (if path.has_ended { "ends here" } else { "fails" }) }
         }
     }
 }

@@ -18,7 +18,9 @@ const BY_LANE: &str = "Each lane is in order. The order between lanes is not kno
 
 pub fn write(finding: &Finding) -> Markup {
     let steps = Vec::from_iter(finding.witness.iter().flat_map(|scene| &scene.steps));
-    let Some(&last) = steps.last() else { return html! {} };
+    if steps.is_empty() {
+        return html! {};
+    }
     let all = IndexSet::<_>::from_iter(steps.iter().map(|step| lane(step)));
     let lanes = Vec::from_iter(all.iter().take(MOST_LANES));
     let is_ordered = finding.in_trace.is_some() || steps.iter().any(|step| step.recorded.is_some());
@@ -32,10 +34,6 @@ pub fn write(finding: &Finding) -> Markup {
         (steps.iter().map(|&step| vec![step]).collect(), if is_ordered { IN_ORDER } else { BY_LANE })
     };
     rows.retain(|row| row.iter().any(|step| lanes.contains(&&lane(step))));
-    let is_primary = |step: &Step| match finding.extra.cycles {
-        Some(_) => finding.witness.iter().any(|scene| scene.steps.last().is_some_and(|it| std::ptr::eq(it, step))),
-        None => std::ptr::eq(step, last) && finding.event_index.is_some(),
-    };
     let has_times = steps.iter().any(|step| !when(step).is_empty());
     let table = html! {
         table {
@@ -46,7 +44,7 @@ pub fn write(finding: &Finding) -> Markup {
                     @for &own in &lanes {
                         td.lane {
                             @for step in row.iter().filter(|step| lane(step) == *own) {
-                                div.primary[is_primary(step)] {
+                                div.primary[witness::is_at_fault(step, finding)] {
                                     (witness::label(step))
                                     @if let Some(frame) = step.stack.focused() { " " small { (Text(frame.position())) } }
                                 }

@@ -20,7 +20,7 @@ const MOST_CALLERS: usize = 3;
 pub fn write(finding: &Finding, sources: &mut Sources) -> Markup {
     html! {
         @for scene in finding.witness.iter().filter(|_| finding.in_trace.is_none()) {
-            div.scene { h3 { (Prose(&scene.heading)) } (steps(scene, sources)) }
+            div.scene { h3 { (Prose(&scene.heading)) } (steps(scene, finding, sources)) }
         }
     }
 }
@@ -30,7 +30,13 @@ pub fn label(step: &Step) -> Markup {
     html! { @if step.recorded.is_some() { (Text(&step.label)) } @else { (Prose(&step.label)) } }
 }
 
-fn steps(scene: &Scene, sources: &mut Sources) -> Markup {
+/// Whether it is a step at which things went wrong: the last of the witness, or in a cycle the last of each thread.
+pub fn is_at_fault(step: &Step, finding: &Finding) -> bool {
+    let scenes = finding.witness.iter().rev().take(if finding.extra.cycles.is_some() { usize::MAX } else { 1 });
+    scenes.filter_map(|scene| scene.steps.last()).any(|last| std::ptr::eq(last, step))
+}
+
+fn steps(scene: &Scene, finding: &Finding, sources: &mut Sources) -> Markup {
     let Some(last) = scene.steps.last() else { return html! {} };
     let shown = Vec::from_iter(scene.steps.iter().filter(|step| std::ptr::eq(*step, last) || !is_in_library(step)));
     html! {
@@ -39,7 +45,7 @@ fn steps(scene: &Scene, sources: &mut Sources) -> Markup {
             @if let Some(source) = location(steps[0]).filter(|_| is_whole).and_then(|it| sources.at(it)) {
                 div.excerpt {
                     @if let Some(frame) = steps.last().and_then(|it| it.stack.focused()) { p { (Text(place(frame))) } }
-                    (wide("source", excerpt(source, steps, last)))
+                    (wide("source", excerpt(source, steps, finding)))
                 }
             } @else {
                 @for step in steps {
@@ -54,7 +60,7 @@ fn steps(scene: &Scene, sources: &mut Sources) -> Markup {
     }
 }
 
-fn excerpt(source: &Source, steps: &[&Step], primary: &Step) -> Markup {
+fn excerpt(source: &Source, steps: &[&Step], finding: &Finding) -> Markup {
     let located = Vec::from_iter(steps.iter().filter_map(|&step| Some((step, location(step)?))));
     let around = |line: u32| line.saturating_sub(CONTEXT)..=line.saturating_add(CONTEXT);
     let numbers = BTreeSet::from_iter(located.iter().flat_map(|(_, at)| around(at.line)));
@@ -68,7 +74,7 @@ fn excerpt(source: &Source, steps: &[&Step], primary: &Step) -> Markup {
                 @let gutter = html! { i { (format!("{number:width$}  ")) } };
                 @if let Some(&&(step, at)) = here.last() {
                     @let call = call_around(line, at.column);
-                    span.hit.primary[std::ptr::eq(step, primary)] {
+                    span.hit.primary[is_at_fault(step, finding)] {
                         (gutter) (Text(&line[..call.start])) mark { (Text(&line[call.clone()])) } (Text(&line[call.end..]))
                         // Under the call, whatever the tabs before it.
                         @let indent = String::from_iter(line.chars().take_while(|it| matches!(it, ' ' | '\t')));
