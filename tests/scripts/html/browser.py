@@ -52,17 +52,19 @@ class Browser:
     def heard(self, *methods: str) -> list[Any]:
         return [event["params"] for event in self.events if event["method"] in methods]
 
-    def open(self, page: str, scripts: bool = True, fragment: str = "") -> None:
+    def open(self, page: str, scripts: bool = True) -> None:
         """Fails if the page loads anything else, throws, or breaks its own policy."""
         self.call("Emulation.setScriptExecutionDisabled", value=not scripts)
         self.events.clear()
         url = Path(page).resolve().as_uri()
-        loader = self.call("Page.navigate", url=url + fragment)["loaderId"]
+        loader = self.call("Page.navigate", url=url)["loaderId"]
         self.call("Page.setLifecycleEventsEnabled", enabled=True)
         while not any((it["name"], it["loaderId"]) == ("load", loader) for it in self.heard("Page.lifecycleEvent")):
             self.events.append(self.receive())
-        assert [sent["request"]["url"] for sent in self.heard("Network.requestWillBeSent")] == [url], self.events
-        assert not self.heard("Runtime.exceptionThrown", "Log.entryAdded", "Page.javascriptDialogOpening"), self.events
+        loaded = [sent["request"]["url"] for sent in self.heard("Network.requestWillBeSent")]
+        assert loaded == [url], [other[:200] for other in loaded]
+        complaints = self.heard("Runtime.exceptionThrown", "Log.entryAdded", "Page.javascriptDialogOpening")
+        assert not complaints, complaints
 
     def value(self, expression: str) -> Any:
         answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)

@@ -31,7 +31,7 @@ property ring {
     state five { step(x) -> six }
     state six { step(x) -> idle  stop(x) -> error }
 }
-property first_order { assert forall x. always (stop(x) -> once step(x)) }
+property first_order { assert forall x. always (stop(x) implies once step(x)) }
 END
 printf '%s,1\n' step step step left step step step stop >long.csv
 printf '%s,1\n' step step left >short.csv

@@ -18,5 +18,6 @@ watch names.html -- ./renamed
 { seq 600 | sed 's/.*/open,file-&.txt,&/' && seq 400 | sed 's/^/stray,/'; } >many.csv
 echo stray,1 | rvtrace check --spec many.rv --save-baseline known - >out
 exits 66 rvtrace check --spec many.rv --baseline known --format html --output many.html many.csv
+rm err
 
 HOME=$PWD python3 -B "$here/pages.py"

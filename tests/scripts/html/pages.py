@@ -54,14 +54,14 @@ def many(browser: Browser) -> None:
     assert text(browser, "h1") == "600 errors, 399 warnings"
     assert browser.value(SHOWN) == 999, "the known one is folded"
     assert browser.value("new Set([...document.querySelectorAll('.body')].map((it) => it.id)).size") == 1000
-    assert choose(browser, "severity", "warning") == 399
+    assert choose(browser, "severity", "warning") == 400, "a filter unfolds the known one"
     assert choose(browser, "property", "only_when_open") == 0
     assert choose(browser, "severity", "") == 600
     assert choose(browser, "property", "") == 999
     assert choose(browser, "standing", "known") == 1
     assert choose(browser, "standing", "") == 999
     browser.value("document.querySelector('input').focus()")
-    browser.call("Input.insertText", text="CLOSED file-417.txt")
+    browser.call("Input.insertText", text="CLOSED 0x1a1")
     assert browser.value(SHOWN) == 1 and text(browser, "output") == "1 of 1000"
 
     # A link leads to its finding, though that is filtered out and folded.
