@@ -136,6 +136,7 @@ impl Exporter {
             Item::Unprobed { function, reason, cure, .. } => {
                 say("caveat", &format!("`{function}` was not probed: {reason}"), Some(cure));
             }
+            Item::Shed { .. } => say("caveat", "some probes were shed, so their events stop", None),
             _ => {}
         }
         Ok(())

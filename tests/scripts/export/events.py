@@ -10,7 +10,8 @@ begun: dict[str, Any] = {}
 stacks: dict[int, list[int]] = {}
 for event in sorted(events, key=lambda it: (it["ts"], -it.get("dur", 0))):
     phase, start = event["ph"], round(event["ts"] * 1000)
-    assert phase in "MiXbe" and start >= 0 and event["name"] and type(event["pid"]) is type(event["tid"]) is int, event
+    assert phase in "MiXbe" and start >= 0 and event["name"], event
+    assert isinstance(event["pid"], int) and isinstance(event["tid"], int), event
     assert phase != "i" or event["s"] in ("t", "p", "g"), event
     length = round(event.get("dur", 0) * 1000)
     if phase == "X":

@@ -66,7 +66,7 @@ def many(browser: Browser) -> None:
 
     # A link leads to its finding, though that is filtered out and folded.
     last = browser.value("[...document.querySelectorAll('.body')].pop().id")
-    browser.value(f"new Promise((done) => {{ addEventListener('hashchange', () => done()); location.hash = '{last}' }})")
+    browser.value(f"new Promise((done) => {{ onhashchange = () => done(); location.hash = '{last}' }})")
     assert browser.value(f"document.getElementById('{last}').checkVisibility()")
 
 

@@ -15,7 +15,7 @@ const ANSWER: &str = "answer";
 /// Columns that lead, in this order.
 const LEADING: [&str; 4] = ["message", "property", "bindings", "values"];
 /// The fields of a summary that other parts of the page have.
-const TOLD: [&str; 7] = ["type", "verdicts", "violations", "errors", "warnings", "notes", "caveats"];
+const TOLD: [&str; 8] = ["type", "text", "verdicts", "violations", "errors", "warnings", "notes", "caveats"];
 
 pub fn caveat(Caveat { message, help }: &Caveat) -> Markup {
     html! { li { (Prose(message)) @if let Some(help) = help { div.quiet { "help: " (Prose(help)) } } } }
