@@ -2,6 +2,7 @@
 # A finding names the commands that showed it, in a recording too.
 # shellcheck source=tests/scripts/trees/suite.bash
 source "$TESTS/scripts/trees/suite.bash"
+# shellcheck disable=SC2153 # The runner sets it.
 read -ra backends <<<"$BACKENDS"
 build_suite -g
 

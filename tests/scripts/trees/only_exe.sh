@@ -2,6 +2,7 @@
 # --only-exe leaves other programs unprobed and unjudged, and still follows their children.
 # shellcheck source=tests/scripts/trees/suite.bash
 source "$TESTS/scripts/trees/suite.bash"
+# shellcheck disable=SC2153 # The runner sets it.
 read -ra backends <<<"$BACKENDS"
 build_suite -g
 
