@@ -46,6 +46,10 @@ page 66 rvtrace check --spec ring.rv late.json
 says 'The path is not known'
 never_prints 'class="(taken|failed)"'
 
+printf 'T%s|%s|1\n' 1 'acq(a)' 1 'acq(b)' 1 'rel(b)' 1 'rel(a)' 2 'acq(b)' 2 'acq(a)' >cycle.std
+page 66 rvtrace check --spec locks cycle.std
+says 'thread T1thread T2'
+
 build programs/handles.c
 specs=(--spec locks --spec "$TESTS/specs/handles.rv")
 exits 66 rvtrace "${specs[@]}" --format json --output run.json --save-graph run.graph --record run.rec --profile-locks=0s -- ./handles leak invert

@@ -18,8 +18,8 @@ use crate::report::saved::Saved;
 /// Of a large graph, this many pieces are drawn.
 const MOST_PICTURES: usize = 8;
 const MOST_ROWS: usize = 2000;
-const OF_FINDINGS: &str = "These are only the cycles of the findings. For the whole graph, run with `--format html`, \
-    or with `--save-graph FILE` and then give `rvtrace report` that as `--graph FILE`.";
+const OF_FINDINGS: &str = "These are only the cycles of the findings. For the whole graph of a program, run it with \
+    `--format html`, or with `--save-graph FILE` and then give `rvtrace report` that as `--graph FILE`.";
 
 /// Whether locks were watched, or might have been.
 pub fn are_watched(report: &Saved) -> bool {

@@ -30,7 +30,7 @@ pub fn write(finding: &Finding) -> Markup {
         let depth = finding.witness.iter().map(|scene| scene.steps.len()).max().unwrap_or(0);
         ((0..depth).rev().map(|back| from_the_end(back).collect()).collect(), AS_THEY_MEET)
     } else {
-        let is_ordered = is_ordered && finding.extra.cycles.is_none() || all.len() == 1;
+        let is_ordered = (is_ordered || all.len() == 1) && finding.extra.cycles.is_none();
         (steps.iter().map(|&step| vec![step]).collect(), if is_ordered { IN_ORDER } else { BY_LANE })
     };
     rows.retain(|row| row.iter().any(|step| lanes.contains(&&lane(step))));
@@ -70,6 +70,10 @@ fn lane(step: &Step) -> String {
     match (&step.thread, step.recorded.and_then(|recorded| recorded.tid)) {
         (Some(thread), _) => thread.tid.map_or_else(|| thread.to_string(), |tid| format!("{thread}, tid {}", tid.0)),
         (None, Some(tid)) => format!("thread {tid}"),
+        // A RAPID trace has names for its threads.
+        (None, None) if step.args.contains_key("location") && step.args.contains_key("thread") => {
+            format!("thread {}", step.args["thread"].as_str().unwrap_or_default())
+        }
         (None, None) => match step.args.get("graph").and_then(|graph| graph.as_str()) {
             Some(graph) if step.recorded.is_none() => format!("a thread in {graph}"),
             _ => "no known thread".into(),
