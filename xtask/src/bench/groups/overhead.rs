@@ -19,7 +19,7 @@ pub const GROUP: Group = Group {
 };
 
 const ROUNDS: usize = 3;
-/// Shedding takes two or three seconds.
+/// Shedding takes two or three seconds, so a quick run is no shorter.
 const MILLISECONDS: u64 = 5_000;
 const LIMIT: &str = "--max-overhead=5%";
 
@@ -43,7 +43,7 @@ fn run(bench: &Bench, backends: &[String]) -> Result<()> {
                 command.args(report::options(bench)).args(matches!(way, Way::Limited).then_some(LIMIT));
                 command.arg("--").arg(&program);
             }
-            let run = measure::time(command.arg(bench.size(MILLISECONDS).to_string()))?;
+            let run = measure::time(command.arg(MILLISECONDS.to_string()))?;
             if !matches!(way, Way::Native) {
                 Report::take_planted(bench, &run)?;
             }
