@@ -24,6 +24,7 @@ use crate::mine::Mine;
 use crate::observer::OnDeadlock;
 use crate::only_exe::OnlyExe;
 use crate::report::{Debugging, Form, Outcome, Output, Printer, Report, Rigour};
+use crate::service::Service;
 use crate::triage::Triaging;
 
 pub const VIOLATION: Exit = Exit::Status(66);
@@ -209,6 +210,8 @@ pub struct Watching {
     pub monitoring: crate::telemetry::Monitoring,
     #[command(flatten)]
     pub overhead: crate::budget::Overhead,
+    #[command(flatten)]
+    pub service: Service,
 }
 
 /// What to watch.

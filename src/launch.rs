@@ -8,6 +8,7 @@ use agent::Exit;
 use crate::cli::{Reporting, Specs, Watching};
 use crate::failure::Failure;
 use crate::live::{self, Subject};
+use crate::service;
 
 pub fn run(specs: &Specs, reporting: &Reporting, watching: &Watching, command: &[OsString]) -> Result<Exit, Failure> {
     let (program, arguments) = command.split_first().expect("the command line requires a program");
@@ -21,6 +22,9 @@ pub fn run(specs: &Specs, reporting: &Reporting, watching: &Watching, command: &
         files,
         command: command.into(),
     };
+    if watching.service.keep_pid {
+        return service::run((program, arguments), |watch| live::run(specs, reporting, watching, subject, watch));
+    }
     live::run(specs, reporting, watching, subject, |plan, observer| {
         Ok(agent::launch(plan, program, arguments, observer)?)
     })

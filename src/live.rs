@@ -65,6 +65,7 @@ pub fn run(
         confirm,
         monitoring,
         overhead,
+        service,
     } = watching;
     reporting.allow_events(*events)?;
     let spec = specs.load()?;
@@ -82,6 +83,7 @@ pub fn run(
         times: *events || record.is_some(),
         stacks: record.is_some(),
         attaches: subject.is_running,
+        keeps_pid: service.keep_pid,
         reach: subject.reach,
         profiled: *profile_locks,
     };
@@ -94,13 +96,14 @@ pub fn run(
     let mut printer = reporting.printer(STREAM, std::io::stderr())?;
     printer.introduce(|| subject.name(), &spec);
     printer.telemetry.clone_from(&telemetry);
-    // A launched program waits for whoever reads about it, and one that was running must not.
-    let reporter = Reporter::new(if subject.is_running { printer.spooled() } else { printer });
+    // A launched program waits for whoever reads about it, and a service or one that was running must not.
+    let is_spared = plan.spares_processes();
+    let reporter = Reporter::new(if is_spared { printer.spooled() } else { printer });
     let command = subject.command.clone();
     let used =
         subject.files.iter().chain(&subject.program).chain(&reporting.output).chain(record).map(PathBuf::as_path);
     let saving = save_graph.as_deref().map(|path| Saving::of_run(path, (&spec, &reporter), used)).transpose()?;
-    let recorder = record.as_deref().map(|path| recorder(path, &spec, reporting, subject)).transpose()?;
+    let recorder = record.as_deref().map(|path| recorder(path, &spec, reporting, subject, is_spared)).transpose()?;
     let setup = Setup {
         optional_specs: specs.optional_files(),
         chosen: only_exe.chosen(),
@@ -112,7 +115,10 @@ pub fn run(
     let observer = Arc::new(RunObserver::new(&spec, setup, monitor, reporter));
 
     let start = Instant::now();
-    let exit = watch(plan, observer.clone());
+    let exit = match &saving {
+        Some(saving) if service.keep_pid => saving.while_running(observer.reporter(), || watch(plan, observer.clone())),
+        _ => watch(plan, observer.clone()),
+    };
 
     let exit = exit.inspect_err(|_| {
         observer.reporter().withdraw();
@@ -133,7 +139,13 @@ pub fn run(
 }
 
 /// It takes the place of no spec, report, standard stream, program or argument.
-fn recorder(path: &Path, spec: &Spec, reporting: &Reporting, subject: Subject) -> Result<Arc<Recorder>, Failure> {
+fn recorder(
+    path: &Path,
+    spec: &Spec,
+    reporting: &Reporting,
+    subject: Subject,
+    is_spooled: bool,
+) -> Result<Arc<Recorder>, Failure> {
     let mut used = subject.files;
     used.extend(subject.program.into_iter().chain(spec.files.clone()).chain(reporting.output.clone()));
     used.extend(["/dev/stdin", "/dev/stdout", "/dev/stderr"].map(PathBuf::from));
@@ -142,7 +154,7 @@ fn recorder(path: &Path, spec: &Spec, reporting: &Reporting, subject: Subject) -
     }
     let (stream, draft) =
         Destination::streaming(path).map_err(|cause| Failure::NoRecording { path: path.into(), cause })?;
-    let sink = if subject.is_running { Sink::spooled(stream) } else { Sink::Direct(stream) };
+    let sink = if is_spooled { Sink::spooled(stream) } else { Sink::Direct(stream) };
     Ok(Arc::new(Recorder::new(sink, draft, spec)))
 }
 

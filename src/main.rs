@@ -35,6 +35,7 @@ mod races;
 mod reactions;
 mod recording;
 mod report;
+mod service;
 mod shell;
 mod spool;
 mod telemetry;

@@ -52,6 +52,9 @@ pub enum Unwatchable {
     /// Reading a filter takes `CAP_SYS_ADMIN`, outside any sandbox.
     #[error("it has a seccomp filter that cannot be read, and that might kill it for what probes do")]
     UnknownFilter,
+    /// It died before the program started, or could not be made.
+    #[error("the process that was to watch it is gone")]
+    NoWatcher,
     /// The back end cannot be used.
     #[error(transparent)]
     Ebpf(#[from] EbpfError),
@@ -75,6 +78,11 @@ impl LaunchError {
             Self::NotExecutable(..) => "name a program or script that may be run; `chmod +x` allows that".into(),
             Self::Unwatchable(_, reason) => reason.help(),
         }
+    }
+
+    /// Whether it only says that the process died before its program could start.
+    pub fn is_death(&self) -> bool {
+        matches!(self, Self::Unwatchable(_, reason) if reason.is_death())
     }
 
     /// The exit status that stands for it: 126 and 127 as in the shell, else 125.
@@ -112,7 +120,7 @@ impl Unwatchable {
             Self::Unstoppable => "try again when it is not frozen, nor waits for a disk or a child of `vfork`",
             Self::Filtered(_) => "allow that in the filter, or use `--backend ebpf`, which injects nothing",
             Self::UnknownFilter => "run rvtrace with `sudo`, outside any container, so that it can check the filter",
-            Self::Resources(_) => "check the limits that `ulimit -a` shows, and any seccomp filter",
+            Self::Resources(_) | Self::NoWatcher => "check the limits that `ulimit -a` shows, and any seccomp filter",
         };
         help.into()
     }

@@ -33,7 +33,7 @@ pub use hang::{
 pub use inline::{HeldThread, Pause};
 pub use invocation::{Choice, Invocation};
 pub use kernel::{Btf, Kernel};
-pub use launch::{RerunEnd, launch, rerun};
+pub use launch::{RerunEnd, Watcher, launch, rerun};
 pub use machine::{Ability, Lack, Machine};
 pub use modules::Prepared;
 pub use observer::*;

@@ -10,6 +10,7 @@ use foldhash::HashMap;
 
 use crate::budget::{Meter, Metered};
 use crate::inline::Inbox;
+use crate::launch::Kept;
 use crate::modules::Catalog;
 use crate::mutex::lock;
 use crate::ptrace::Supervisor;
@@ -31,6 +32,8 @@ pub struct Run {
     pub pauses: bool,
     /// That of the program which was launched or attached to.
     pub first_command: OnceLock<Arc<str>>,
+    /// The program, if it keeps its pid.
+    pub kept: Option<Kept>,
     attached: OnceLock<Attached>,
     families: Mutex<Families>,
     family_left: Condvar,
@@ -70,6 +73,7 @@ impl Run {
             supervisor,
             pauses: false,
             first_command: OnceLock::new(),
+            kept: None,
             attached,
             families,
             family_left,
@@ -113,7 +117,7 @@ impl Run {
 
     /// Whether processes go on while rvtrace is stopped. One with breakpoints could not.
     pub fn has_pulse(&self) -> bool {
-        self.catalog.plan().attaches() && !self.catalog.plan().may_trap()
+        self.catalog.plan().spares_processes() && !self.catalog.plan().may_trap()
     }
 
     pub fn beat(&self) {
@@ -127,10 +131,19 @@ impl Run {
 
     /// Waits until every family has handed over its last events.
     pub fn finish(&self) {
+        self.begin_finishing();
+        self.await_end();
+    }
+
+    pub fn begin_finishing(&self) {
         let mut families = self.families();
         families.finishing = true;
         families.served.values().for_each(|inbox| inbox.finish());
-        drop(self.family_left.wait_while(families, |families| !families.served.is_empty()));
+    }
+
+    /// Waits until no family is left.
+    pub fn await_end(&self) {
+        drop(self.family_left.wait_while(self.families(), |families| !families.served.is_empty()));
     }
 
     pub fn has_too_many_extents(&self, pid: Pid, program: &Path) {

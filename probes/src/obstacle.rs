@@ -129,7 +129,7 @@ impl Obstacle {
             Self::UnseenDeallocation | Self::TooMuchCode => "build it without `lto`",
             Self::Unpaired => "correct the name, or give each half the prefix of its own module",
             Self::NoRoom | Self::NeedsTracer => {
-                "use `--backend auto`, which mixes the two, or with `--pid` use `--backend ptrace`"
+                "use `--backend auto`, which mixes the two, or with `--pid` use `--backend ptrace`; `--keep-pid` allows neither"
             }
             Self::NoRecord(_) => "build it with -g or install its debug file, or read at an offset: `*(p + 8)`",
             Self::NoField { fields, .. } if !fields.is_empty() => {

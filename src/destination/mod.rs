@@ -63,6 +63,10 @@ impl Destination {
         Ok(Self(Kind::Stream(Stream::duplicate(stream)?)))
     }
 
+    pub fn is_file(&self) -> bool {
+        matches!(self.0, Kind::File(..))
+    }
+
     pub fn begin(self) -> io::Result<(Stream, Draft)> {
         match self.0 {
             Kind::Stream(stream) => Ok((stream, Draft::default())),

@@ -11,7 +11,7 @@ use crate::report::{Caveat, list};
 type Table<T> = indexmap::IndexSet<T, RandomState>;
 
 /// Each part refers to those of the tables above it by their indices.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Merged {
     pub classes: Table<String>,
     pub sites: Table<Site>,

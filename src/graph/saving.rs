@@ -2,7 +2,10 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::Duration;
 
 use language::spec::Spec;
 
@@ -10,8 +13,13 @@ use super::{Merged, format};
 use crate::cli::same_file;
 use crate::destination::Destination;
 use crate::failure::Failure;
+use crate::locks::classes::Task;
 use crate::mutex::lock;
-use crate::report::Reporter;
+use crate::report::{Caveat, Reporter};
+
+/// Most of a graph is known soon after the start, so the rests between saves begin short and grow.
+const FIRST_REST: Duration = Duration::from_millis(250);
+const LONGEST_REST: Duration = Duration::from_secs(60);
 
 /// A graph has the program's names and paths, so it is as private as a recording.
 pub struct Saving {
@@ -47,6 +55,29 @@ impl Saving {
         Ok(Self { graph: Arc::clone(settings.graph.get_or_insert_default()), ..saving })
     }
 
+    /// Keeps a file up to date during a run that may never end well, as that of a service.
+    pub fn while_running<T>(&self, reporter: &Reporter, run: impl FnOnce() -> T) -> T {
+        let (path, (running, ended)) = (&self.path, mpsc::channel::<()>());
+        let keep_saving = move || {
+            let (mut rest, mut unsaved) = (FIRST_REST, None);
+            while ended.recv_timeout(rest) == Err(RecvTimeoutError::Timeout) {
+                rest = LONGEST_REST.min(2 * rest);
+                let (sender, changed) = mpsc::sync_channel(1);
+                reporter.classes(Task::Snapshot(sender));
+                let Some(graph) = changed.recv().ok().or(unsaved.take()) else { continue };
+                unsaved = write(Destination::open(path), &graph).err().map(|cause| {
+                    reporter.caveat(Caveat { message: unwritable(path, &cause).to_string(), help: None });
+                    graph
+                });
+            }
+        };
+        thread::scope(|scope| {
+            let _running = running;
+            let _ = self.destination.is_file().then(|| thread::Builder::new().spawn_scoped(scope, keep_saving));
+            run()
+        })
+    }
+
     /// Writes the graph of the run, once its report has ended.
     pub fn finish(self) -> Result<(), Failure> {
         let graph = std::mem::take(&mut *lock(&self.graph));
@@ -54,9 +85,12 @@ impl Saving {
     }
 
     pub fn write(self, graph: &Merged) -> Result<(), Failure> {
-        let written = self.destination.write_whole(|out| format::write(graph, out));
-        written.map_err(|cause| unwritable(&self.path, &cause))
+        write(Ok(self.destination), graph).map_err(|cause| unwritable(&self.path, &cause))
     }
+}
+
+fn write(destination: io::Result<Destination>, graph: &Merged) -> io::Result<()> {
+    destination?.write_whole(|out| format::write(graph, out))
 }
 
 fn overwrites(path: &Path) -> Failure {

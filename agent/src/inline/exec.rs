@@ -62,6 +62,7 @@ fn serve(run: &Arc<Run>, runtime: Runtime, arena: Arena, let_run: impl FnOnce())
     let _alive = SignOfLife::new(&inbox.arena.header().agent);
     // The first process announces itself as a forked one does.
     inbox.arena.header().forks_pending.store(1, Relaxed);
+    run.kept.iter().for_each(|kept| kept.brief(inbox.arena.header(), runtime.first));
     let_run();
     let installed = Installed::new(&runtime);
     Family::new(run, &inbox, runtime, installed).serve();
@@ -113,6 +114,8 @@ impl Request {
     }
 
     fn trace(self: Arc<Self>, run: &Arc<Run>) {
+        // A service's run ends with its last family, which must not seem to be this one.
+        let between_families = run.kept.as_ref().and_then(|_| run.join(self.inbox.clone()));
         let claim = run.supervisor.keep_off(self.pid);
         let (request, own_run) = (self.clone(), run.clone());
         let in_next_program = move |tracee: Tracee| {
@@ -136,7 +139,8 @@ impl Request {
         self.inbox.replaced(pid);
         // This lets go of the old family's arena.
         start_family(run, tracee, move |result| {
-            result.unwrap_or_else(|reason| self.report(run, pid.leader(), &reason))
+            result.unwrap_or_else(|reason| self.report(run, pid.leader(), &reason));
+            drop(between_families);
         });
     }
 }

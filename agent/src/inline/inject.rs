@@ -67,7 +67,7 @@ pub fn inject(tracee: &mut Tracee, run: &Run) -> Result<(Runtime, Arena), Unwatc
         entry: original.rip,
         nonce: RandomState::new().hash_one(tid),
         process: 0,
-        is_attached: 0,
+        is_attached: run.catalog.plan().spares_processes().into(),
     };
     tracee.next_result()?;
 
@@ -86,6 +86,7 @@ pub fn require_watchable(tid: Tid, registers: &Registers) -> Result<(), Unwatcha
     if registers.cs != LONG_MODE {
         return Err(Unwatchable::Narrow);
     }
+    procfs::require_own_ids().map_err(Unwatchable::Sealed)?;
     if process::is_privileged(&procfs::path(tid, "exe")).map_err(Unwatchable::Sealed)? {
         return Err(Unwatchable::Privileged);
     }

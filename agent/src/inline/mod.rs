@@ -16,6 +16,6 @@ mod patch;
 mod semaphores;
 mod tasks;
 
-pub use attached::{detach, join, stop_threads, visit};
+pub use attached::{detach, join, start_pulse, stop_threads, visit};
 pub use exec::start_family;
 pub use family::{HeldThread, Inbox, Pause};

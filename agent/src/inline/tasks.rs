@@ -23,8 +23,13 @@ pub struct Task {
 pub fn find(run: &Run, runtime: &Runtime, process: u32, own_id: Tid) -> Option<Task> {
     let address = runtime.base + Image::get().offset_of("settings") + std::mem::offset_of!(Settings, nonce) as u64;
     let identity = [runtime.nonce, process.into()].map(u64::to_ne_bytes);
-    let root = run.attached().map_or(Pid::own(), |attached| attached.pid);
-    let is_kin = |tid: Tid| tid == runtime.first || tid != Pid::own().leader() && procfs::is_within(root, tid);
+    let stranger = run.attached().map(|attached| attached.pid).or(run.kept.as_ref().map(|kept| kept.pid));
+    let root = stranger.unwrap_or(Pid::own());
+    let is_kin = |tid: Tid| match &run.kept {
+        _ if tid == runtime.first => true,
+        Some(kept) => kept.has(tid),
+        None => tid != Pid::own().leader() && procfs::is_within(root, tid),
+    };
     let check = |tid| {
         let memory = Memory::open(tid);
         let is_it = match &memory {
@@ -35,13 +40,14 @@ pub fn find(run: &Run, runtime: &Runtime, process: u32, own_id: Tid) -> Option<T
         };
         is_it.then_some(Task { tid, memory })
     };
-    // The orphans of an attached process go to another parent, and only the runtime shows whose they are.
+    // The orphans of an attached process or a service go to another parent, and only the runtime shows whose they are.
     let namespace = run.attached().and_then(|attached| attached.namespace.as_deref());
-    let direct = Some(own_id).filter(|&tid| namespace.is_none() && (run.attached().is_some() || is_kin(tid)));
+    let direct = Some(own_id).filter(|&tid| namespace.is_none() && (stranger.is_some() || is_kin(tid)));
     direct.and_then(check).or_else(|| {
         let others = run.has_pid_namespaces.load(Relaxed).then(|| procfs::descendants(root))?;
         let orphans = std::iter::once_with(|| namespace.map(procfs::processes_in)).flatten().flatten();
-        let all = run.attached().map(|_| root).into_iter().chain(others).chain(orphans);
+        let daemons = run.kept.iter().flat_map(|kept| procfs::processes().filter(|pid| kept.has(pid.leader())));
+        let all = stranger.into_iter().chain(others).chain(orphans).chain(daemons);
         all.flat_map(procfs::tasks).filter(|&tid| procfs::own_id(tid) == Some(own_id)).find_map(check)
     })
 }

@@ -1,6 +1,7 @@
 //! Starts a program under probes, and stands in for it until it ends.
 
 mod rerun;
+mod service;
 mod stand_in;
 mod stragglers;
 
@@ -11,6 +12,7 @@ use std::sync::{Arc, mpsc};
 
 use probes::Backend;
 pub use rerun::{RerunEnd, rerun};
+pub use service::{Exiting, Kept, Watcher};
 
 use crate::ebpf::Session;
 use crate::error::Unwatchable;

@@ -26,6 +26,14 @@ pub fn yama_scope() -> u8 {
     setting.trim().parse().unwrap_or(0)
 }
 
+/// An error if `/proc` is that of another pid namespace, where the id of a task means a stranger.
+pub fn require_own_ids() -> io::Result<()> {
+    match std::fs::read_link("/proc/self")? == Path::new(&std::process::id().to_string()) {
+        true => Ok(()),
+        false => Err(io::Error::other("that shows another pid namespace")),
+    }
+}
+
 /// An entry of a task's folder.
 pub fn path(tid: Tid, entry: &str) -> PathBuf {
     format!("/proc/{}/{entry}", tid.0).into()

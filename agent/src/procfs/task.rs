@@ -145,6 +145,10 @@ pub fn is_within(root: Pid, tid: Tid) -> bool {
     std::iter::successors(process_of(tid), |pid| parent(pid.leader())).any(|ancestor| ancestor == root)
 }
 
+pub fn share_control_groups(one: Tid, other: Tid) -> bool {
+    read(one, "cgroup").is_ok_and(|groups| read(other, "cgroup").is_ok_and(|others| groups == others))
+}
+
 pub fn processes() -> impl Iterator<Item = Pid> {
     numbers_in("/proc".into()).map(Pid)
 }

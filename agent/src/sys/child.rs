@@ -24,6 +24,28 @@ fn fork(work: impl FnOnce()) -> io::Result<Pid> {
     Ok(Pid(pid))
 }
 
+/// A program and its arguments, ready to be run with no allocation.
+pub struct Words {
+    pointers: Vec<*const libc::c_char>,
+    _strings: Vec<CString>,
+}
+
+impl Words {
+    pub fn new(program: &OsStr, arguments: &[OsString]) -> io::Result<Self> {
+        let words = std::iter::once(program).chain(arguments.iter().map(OsString::as_os_str));
+        let strings = words.map(|word| CString::new(word.as_bytes())).collect::<Result<Vec<_>, _>>()?;
+        let pointers = strings.iter().map(|word| word.as_ptr()).chain([std::ptr::null()]).collect();
+        Ok(Self { pointers, _strings: strings })
+    }
+
+    /// Returns only if it fails.
+    pub fn execute(&self) -> io::Error {
+        // SAFETY: the pointers are strings, and end with a null.
+        unsafe { libc::execvp(self.pointers[0], self.pointers.as_ptr()) };
+        io::Error::last_os_error()
+    }
+}
+
 /// A child that becomes the program once `gate` is closed, whether by the agent or by its death.
 pub struct Waiting {
     pub pid: Pid,
@@ -51,9 +73,7 @@ impl Waiting {
     ) -> io::Result<Self> {
         let null = || std::fs::File::options().read(true).write(true).open("/dev/null");
         let null = (surroundings == Surroundings::Apart).then(null).transpose()?;
-        let words = std::iter::once(program).chain(arguments.iter().map(OsString::as_os_str));
-        let words = words.map(|word| CString::new(word.as_bytes())).collect::<Result<Vec<_>, _>>()?;
-        let pointers: Vec<_> = words.iter().map(|word| word.as_ptr()).chain([std::ptr::null()]).collect();
+        let words = Words::new(program, arguments)?;
         let ((mut closing, gate), (failure, mut report)) = (io::pipe()?, io::pipe()?);
         let pid = fork(|| {
             // SAFETY: the child never drops `gate`.
@@ -68,9 +88,7 @@ impl Waiting {
             }
             let _ = closing.read(&mut [0]);
             inherited.restore();
-            // SAFETY: the pointers are strings, and end with a null.
-            unsafe { libc::execvp(pointers[0], pointers.as_ptr()) };
-            let _ = report.write(&io::Error::last_os_error().raw_os_error().unwrap_or(0).to_ne_bytes());
+            let _ = report.write(&words.execute().raw_os_error().unwrap_or(0).to_ne_bytes());
         })?;
         Ok(Self { pid, gate, failure: ExecFailure(failure) })
     }

@@ -39,8 +39,8 @@ impl Inherited {
         *FIRST.get_or_init(|| inherited)
     }
 
-    /// For a child, between `fork` and `exec`.
-    pub(super) fn restore(self) {
+    /// For a process that is about to become the program.
+    pub fn restore(self) {
         signal::set_ignored(libc::SIGCHLD, self.ignores_children);
         signal::set_ignored(libc::SIGPIPE, SIGPIPE_WAS_IGNORED.load(Relaxed));
         for (stream, _) in (0..).zip(&STREAM_WAS_CLOSED).filter(|(_, closed)| closed.load(Relaxed)) {

@@ -14,6 +14,7 @@ pub mod process;
 pub mod ptrace;
 pub mod shared;
 pub mod signal;
+pub mod split;
 pub mod terminal;
 pub mod trial;
 

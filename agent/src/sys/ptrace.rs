@@ -26,7 +26,7 @@ pub enum Stop {
     Exec,
     /// On its way into a system call, or out of one.
     SystemCall,
-    /// Having made a thread or a process.
+    /// Having made a thread or a process, or at another event that was asked for.
     Spawn,
     /// About to receive a signal.
     Signal(Signal),
@@ -86,6 +86,28 @@ impl Tracee {
     /// As [`Self::seize`], and all that the task starts is traced from birth.
     pub fn seize_with_offspring(tid: Tid) -> io::Result<Self> {
         Self(tid).request(libc::PTRACE_SEIZE, 0, (OPTIONS | OFFSPRING) as usize).map(|()| Self(tid))
+    }
+
+    /// As [`Self::seize`], and the task stops once more as it ends: after an `exit_group`, with all other threads killed.
+    /// That is a [`Stop::Spawn`].
+    pub fn seize_for_exit(tid: Tid) -> io::Result<Self> {
+        Self(tid).request(libc::PTRACE_SEIZE, 0, libc::PTRACE_O_TRACEEXIT as usize).map(|()| Self(tid))
+    }
+
+    /// Runs a stopped task into its next system call, and makes that the exit of its process.
+    pub fn divert_to_exit(&mut self, status: u8) -> io::Result<()> {
+        const NARROW_EXIT_GROUP: u64 = 252;
+        let registers = loop {
+            self.step_to_system_call()?;
+            let registers = self.registers()?;
+            if registers.rax as i64 == -i64::from(libc::ENOSYS) {
+                break registers;
+            }
+        };
+        self.set_registers(&match registers.cs {
+            LONG_MODE => Registers { orig_rax: libc::SYS_exit_group as u64, rdi: status.into(), ..registers },
+            _ => Registers { orig_rax: NARROW_EXIT_GROUP, rbx: status.into(), ..registers },
+        })
     }
 
     /// After an `execve` the task leads its process.

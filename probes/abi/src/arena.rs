@@ -56,6 +56,12 @@ pub struct Header {
     pub stopped_at: AtomicU32,
     /// Not 0 if a thread that has sent a dependency must ask before it goes on.
     pub pauses: AtomicU32,
+    /// The pid of a process whose exit waits for the agent, or 0.
+    pub kept_pid: AtomicU32,
+    /// A robust futex, as `agent` is, of the thread that this exit waits for.
+    pub exit_holder: AtomicU32,
+    /// The agent's pid if each process must give it leave to trace, and else 0.
+    pub ptracer: AtomicU32,
     /// Events that found no memory or no ring.
     pub lost: AtomicU64,
     /// Events of an attached process that found no room in their ring.

@@ -157,6 +157,7 @@ pub mod syscall {
     pub const VFORK: u32 = 58;
     pub const EXECVE: u32 = 59;
     pub const EXIT: u32 = 60;
+    pub const EXIT_GROUP: u32 = 231;
     pub const OPENAT: u32 = 257;
     pub const EXECVEAT: u32 = 322;
     pub const CLONE3: u32 = 435;
@@ -210,7 +211,7 @@ pub struct Settings {
     pub nonce: u64,
     /// The serial number of the process in its arena, which the runtime sets.
     pub process: u64,
-    /// Whether the run is an attachment, so that nothing may wait for room in a ring.
+    /// Whether the run is an attachment or of a service, so that nothing may wait for room in a ring.
     pub is_attached: u64,
 }
 

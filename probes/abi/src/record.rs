@@ -98,6 +98,8 @@ kinds! {
     Verdict,
     /// How many of the ring's latest held events have happened without a verdict.
     Unheld,
+    /// A request for leave to end the process: the tid as the thread knows it.
+    Exiting,
 }
 
 /// The first word of a record.

@@ -3,7 +3,7 @@
 use abi::call::{Registers, syscall};
 use abi::record::Kind;
 
-use crate::{patience, sys, thread};
+use crate::{patience, service, sys, thread};
 
 const AT_FDCWD: u64 = -100_i64 as u64;
 
@@ -17,6 +17,7 @@ pub fn before(registers: &Registers) {
     // The kernel withholds such a file's privileges from a process that is being traced.
     let is_privileged =
         file.change(sys::user, sys::group) || (sys::has_capabilities(path, directory) && sys::user() != 0);
+    service::admit_agent_for_exec();
     let request = [sys::tid().into(), path, is_privileged.into()];
     thread::with(registers.rsp, |thread| patience::ask(thread.sender(), Kind::Exec, &request));
 }

@@ -38,6 +38,7 @@ mod returns;
 mod ring;
 mod rust_locks;
 mod seen;
+mod service;
 mod sharing;
 mod signals;
 mod stack;

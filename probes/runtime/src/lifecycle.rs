@@ -10,7 +10,7 @@ use abi::record::{HOLD_WORDS, Kind};
 use crate::process::{self, LAYOUT, arena};
 use crate::ring::Sender;
 use crate::thread::{self, Thread};
-use crate::{exec, locks, patience, readable, seen, sharing, signals, surroundings, sys, x86_64};
+use crate::{exec, locks, patience, readable, seen, service, sharing, signals, surroundings, sys, x86_64};
 
 const CLONE_VM: u64 = 0x100;
 const CLONE_VFORK: u64 = 0x4000;
@@ -34,6 +34,8 @@ pub extern "C" fn program_started() {
     process::prepare_memory();
     process::renew();
     signals::program_started();
+    // An `execve` by a later thread has ended the task that gave leave.
+    service::admit_agent();
     if let Some(thread) = thread::claim(process::new_thread_id()) {
         announce_process(thread);
         thread.start();
@@ -103,6 +105,7 @@ fn forked(thread: &'static mut Thread) -> Option<&'static mut Thread> {
     }
     process::renew();
     process::THREADS_AT_FORK.store(thread::count(), Relaxed);
+    service::admit_agent_to_fork();
     seen::forked();
     readable::forked();
     sharing::forked();

@@ -103,6 +103,12 @@ pub fn thread_name() -> [u64; 2] {
     name
 }
 
+pub fn set_ptracer(pid: u32) {
+    const PR_SET_PTRACER: u64 = 0x5961_6d61;
+    // SAFETY: it touches no memory.
+    unsafe { system_call(PRCTL, [PR_SET_PTRACER, pid.into(), 0, 0, 0, 0]) };
+}
+
 pub fn on_alternate_signal_stack() -> bool {
     const SS_ONSTACK: u64 = 1;
     let mut stack = [0_u64; 3];
@@ -138,7 +144,7 @@ pub fn nap() {
     wait_for(&AtomicU32::new(0), 0, 100_000);
 }
 
-fn wait_for(futex: &AtomicU32, value: u32, nanoseconds: u64) {
+pub fn wait_for(futex: &AtomicU32, value: u32, nanoseconds: u64) {
     let timeout = [0, nanoseconds];
     // SAFETY: both pointers are valid.
     unsafe { system_call(FUTEX, [futex.as_ptr() as u64, 0, value.into(), &raw const timeout as u64, 0, 0]) };
@@ -202,7 +208,14 @@ pub fn action(signal: u64, new: Option<&Action>) -> Action {
 }
 
 pub fn block(signal: u64) {
-    let set = 1_u64 << (signal - 1);
+    block_set(1 << (signal - 1));
+}
+
+pub fn block_all() {
+    block_set(u64::MAX);
+}
+
+fn block_set(set: u64) {
     // SAFETY: the pointer is valid.
     unsafe { system_call(RT_SIGPROCMASK, [0, &raw const set as u64, 0, 8, 0, 0]) };
 }

@@ -88,6 +88,8 @@ pub struct Options {
     pub stacks: bool,
     /// The processes are running already, and must outlive rvtrace whatever happens to it.
     pub attaches: bool,
+    /// The program is a service that rvtrace becomes. It must outlive its watcher too, and never waits long for it.
+    pub keeps_pid: bool,
     /// Which they are.
     pub reach: Reach,
     /// The agent is told of each wait for a lock, and each hold of one, that is longer than this.
@@ -241,9 +243,19 @@ impl Plan {
         self.options.attaches
     }
 
+    /// As [`Options::keeps_pid`].
+    pub fn keeps_pid(&self) -> bool {
+        self.options.keeps_pid
+    }
+
+    /// Whether the processes must run on whatever happens to rvtrace, and so lose events sooner than wait.
+    pub fn spares_processes(&self) -> bool {
+        self.attaches() || self.keeps_pid()
+    }
+
     /// Whether breakpoints and watchpoints may be used. They need a tracer that lives as long as they do.
     pub fn may_trap(&self) -> bool {
-        self.backend() == Backend::Ptrace || self.backend() == Backend::Auto && !self.attaches()
+        self.backend() == Backend::Ptrace || self.backend() == Backend::Auto && !self.spares_processes()
     }
 
     /// Whether events have times: if that was asked for, or a property has a time bound or spans processes.

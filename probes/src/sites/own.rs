@@ -17,6 +17,12 @@ impl Finder<'_> {
         if self.plan.follows_unmapping() && self.request.has_room_on_stacks {
             wanted(Group::Unmapping).inspect(|&need| self.bracket_unmapping(sites, need));
         }
+        if self.plan.keeps_pid() && self.request.follows_system_calls {
+            for at in self.code.exit_system_calls() {
+                let Some(need) = wanted(Group::SystemCall(at)) else { continue };
+                sites.needed(at, [need]).before.push(Step::Call(Call::plain("may_exit", 0)));
+            }
+        }
         // Where each process has no probes of its own, only locks care how threads begin and end.
         if self.request.follows_system_calls && (self.plan.reach() != Reach::System || self.plan.has_user_locks()) {
             for at in self.code.lifecycle_system_calls(self.request.any_system_call) {

@@ -1,6 +1,6 @@
 //! Finds the `syscall` instructions of a module.
 
-use abi::call::syscall::{BRACKETED, EXIT};
+use abi::call::syscall::{BRACKETED, EXIT, EXIT_GROUP};
 use iced_x86::Code;
 
 use super::landings::Landings;
@@ -20,8 +20,16 @@ impl Disassembly<'_> {
     /// A C library has hundreds of others, whose functions are not worth decoding.
     pub fn lifecycle_system_calls(&self, any: Option<u64>) -> Vec<u64> {
         let any = any.and_then(|entry| self.text.region(entry)).unwrap_or_default();
-        let mut all = self.system_calls_after(|address, before| any.contains(&address) || loads_number(before));
+        let mut all =
+            self.system_calls_after(|address, before| any.contains(&address) || loads_number(before, is_lifecycle));
         all.retain(|&at| self.around(at).is_some_and(|listing| listing.is_sound() || self.text.is_described(at)));
+        all
+    }
+
+    /// Those that may end the process.
+    pub fn exit_system_calls(&self) -> Vec<u64> {
+        let mut all = self.system_calls_after(|_, before| loads_number(before, |number| number == EXIT_GROUP.into()));
+        all.retain(|&at| [None, Some(EXIT_GROUP)].iter().any(|&number| self.system_calls().contains(&(at, number))));
         all
     }
 
@@ -77,11 +85,11 @@ impl Disassembly<'_> {
     }
 }
 
-/// Whether the bytes look like a move of such a number to `al` or to any wider register.
-fn loads_number(bytes: &[u8]) -> bool {
+/// Whether the bytes look like a move of a wanted number to `al` or to any wider register.
+fn loads_number(bytes: &[u8], is_wanted: impl Fn(u64) -> bool) -> bool {
     (0..bytes.len()).any(|start| match bytes[start..] {
-        [0xb0, number, ..] => is_lifecycle(number.into()),
-        [0xb8..=0xc7, low, high, 0, 0, ..] => is_lifecycle(u16::from_le_bytes([low, high]).into()),
+        [0xb0, number, ..] => is_wanted(number.into()),
+        [0xb8..=0xc7, low, high, 0, 0, ..] => is_wanted(u16::from_le_bytes([low, high]).into()),
         _ => false,
     })
 }

@@ -1,5 +1,6 @@
 //! Gives the nestings of all processes their classes, and hands them to each check.
 
+use std::sync::mpsc::SyncSender;
 use std::sync::{Arc, Mutex};
 
 use agent::{Invocation, Layout};
@@ -29,6 +30,8 @@ pub struct Settings {
 /// Work for the reporter's thread.
 pub enum Task {
     Judge(Batch),
+    /// Asks for the graph with the running processes in it too. None comes if there is nothing new.
+    Snapshot(SyncSender<Merged>),
     /// All processes have ended.
     Conclude,
 }
@@ -44,27 +47,39 @@ pub struct Judge {
     ranking: Option<Ranking>,
     graph: Option<Arc<Mutex<Merged>>>,
     saves_graph: bool,
-    /// By their serial numbers.
-    processes: HashMap<u64, Inversions>,
+    /// By their serial numbers, each with the name of its program.
+    processes: HashMap<u64, (String, Inversions)>,
     /// Likewise those whose locks need no names yet.
     backlogs: HashMap<u64, Backlog>,
     noted: Noted,
     /// Whether it is yet to be said that some lock has no class. That matters only if classes were asked for.
     minds_unclassed: bool,
+    /// Whether anything has been judged since the last snapshot.
+    has_news: bool,
 }
 
 impl Judge {
     pub fn new(Settings { hierarchy, graph, saves_graph }: Settings) -> Self {
         let ranking = (!hierarchy.levels.is_empty()).then(|| Ranking::new(hierarchy));
         let (minds_unclassed, (processes, backlogs, noted)) = (ranking.is_some() || saves_graph, Default::default());
-        Self { ranking, graph, saves_graph, processes, backlogs, noted, minds_unclassed }
+        Self { ranking, graph, saves_graph, processes, backlogs, noted, minds_unclassed, has_news: false }
     }
 
     pub fn work(&mut self, task: Task, resolver: &mut Resolver) -> Vec<Said> {
         match task {
             Task::Judge(batch) => self.judge(batch, resolver),
+            Task::Snapshot(answer) => {
+                _ = self.snapshot(resolver).map(|graph| answer.send(graph));
+                Vec::new()
+            }
             Task::Conclude => self.ranking.iter().flat_map(Ranking::doubts).collect(),
         }
+    }
+
+    fn snapshot(&mut self, resolver: &mut Resolver) -> Option<Merged> {
+        let mut graph = lock(self.graph.as_ref().filter(|_| std::mem::take(&mut self.has_news))?).clone();
+        self.processes.values().for_each(|(program, process)| export::add_run(&mut graph, program, process, resolver));
+        Some(graph)
     }
 
     fn judge(
@@ -74,7 +89,8 @@ impl Judge {
     ) -> Vec<Said> {
         let (mut found, mut said, mut unclassed) = (Vec::<Showing>::new(), Vec::new(), None);
         for (layout, item) in self.due(serial, &layout, items, resolver) {
-            let process = self.processes.entry(serial).or_default();
+            let (_, process) = self.processes.entry(serial).or_insert_with(|| (program.clone(), Inversions::default()));
+            self.has_news = true;
             match item {
                 Item::Nesting(raw) => match Classed::new(raw, &layout, resolver) {
                     Ok(nesting) => {

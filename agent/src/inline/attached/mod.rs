@@ -22,3 +22,4 @@ pub use frozen::{Frozen, stop_threads, visit};
 pub use furnish::inject_after_exec;
 pub use join::join;
 pub use ledger::{Change, Ledger, Patch};
+pub use pulse::start as start_pulse;

@@ -1,4 +1,4 @@
-//! Shows attached processes that rvtrace is running, however long it takes over an answer.
+//! Shows attached processes and services that rvtrace is running, however long it takes over an answer.
 
 use std::io;
 use std::sync::Arc;

@@ -12,7 +12,7 @@ use crate::mutex::lock;
 
 /// How other threads reach a family's.
 pub struct Inbox {
-    pub(in crate::inline) arena: Arena,
+    pub(crate) arena: Arena,
     finishing: AtomicBool,
     replaced: Mutex<Vec<Pid>>,
 }
@@ -54,8 +54,8 @@ impl Inbox {
         self.arena.ring_doorbell();
     }
 
-    /// A process has begun another program.
-    pub(in crate::inline) fn replaced(&self, pid: Pid) {
+    /// A process has begun another program, or its exit.
+    pub(crate) fn replaced(&self, pid: Pid) {
         lock(&self.replaced).push(pid);
     }
 

@@ -24,10 +24,11 @@ use crate::collect::Record;
 use crate::collect::collector::Collector;
 use crate::collect::records::{Decoder, Malformed};
 use crate::collect::unwind::Unwinder;
+use crate::launch::Kept;
 use crate::life::Life;
 use crate::run::Run;
 use crate::sys::futex;
-use crate::{Event, Inspector, Layout, Pid, Process, ProcessObserver, Progress, ThreadId, Totals};
+use crate::{Event, Inspector, Layout, Pid, Process, ProcessObserver, Progress, ThreadId, Tid, Totals};
 
 /// How long an event or the end of a process may go unnoticed.
 const TICK: Duration = Duration::from_millis(50);
@@ -200,6 +201,7 @@ impl<'a> Family<'a> {
         let totals = Totals::new(drain.acquisitions(serial, self.run.catalog.plan().lock_kinds()), lost);
         let acquisitions = totals.acquisitions;
         self.collector.process_ended(serial);
+        self.run.kept.iter().for_each(|kept| kept.ended(member.process.pid));
         member.observer.ended(&member.process, totals);
         // A process that outlives the run still writes to its rings.
         if !self.inbox.is_finishing() {
@@ -212,7 +214,10 @@ impl<'a> Family<'a> {
         match (record.head.kind, record.words) {
             (Kind::ProcessStarted, &[pid, parent, layout, time]) => {
                 // Only a parent outside its pid namespace has no id for a process.
-                self.run.has_pid_namespaces.fetch_or(parent == 0, Relaxed);
+                let is_kept = |kept: &Kept| !self.has_begun && self.runtime.first == kept.pid.leader();
+                self.run
+                    .has_pid_namespaces
+                    .fetch_or(parent == 0 && !self.run.kept.as_ref().is_some_and(is_kept), Relaxed);
                 self.start(record, Pid(pid as i32), layout as u32, time);
                 self.offer_handle(record, Pid(pid as i32));
             }
@@ -223,6 +228,7 @@ impl<'a> Family<'a> {
                 let Member { process, observer, .. } = self.members.get_mut(&record.process).ok_or(Malformed)?;
                 observer.pause(process, ThreadId(record.head.thread), pause);
             }
+            (Kind::Exiting, &[tid]) => self.hold_exit(record, Tid(tid as i32)),
             (Kind::HeldEvent, _) => self.collector.held_event(record)?,
             (Kind::Verdict | Kind::Unheld, _) => self.end_group(record)?,
             (Kind::Text, _) => self.collector.text(record)?,
@@ -293,6 +299,7 @@ impl<'a> Family<'a> {
             self.collector.modules_changed(serial, &process, modules.sites());
         }
         self.members.entry(serial).or_insert_with(|| {
+            self.run.kept.iter().for_each(|kept| kept.started(process.pid));
             let mut observer = self.run.observer.process_started(&process);
             observer.inspect_with(Inspector::of_runtime(self.run, self.runtime.base));
             Member { observer, process, own_id, life, modules, mapping: (0..0, 0) }

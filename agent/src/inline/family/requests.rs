@@ -15,7 +15,8 @@ use crate::error::Unwatchable;
 use crate::inline::install::{Installed, Waiting};
 use crate::inline::late::Unreachable;
 use crate::inline::{exec, tasks};
-use crate::procfs::Maps;
+use crate::launch::Exiting;
+use crate::procfs::{self, Maps};
 use crate::{ThreadId, Tid, sharing};
 
 /// How many sets of modules are kept for children that announce themselves after their parents have moved on.
@@ -56,6 +57,16 @@ impl Family<'_> {
         Ok(())
     }
 
+    pub(super) fn hold_exit(&self, record: &Record, tid: Tid) {
+        let pid = self.members.get(&record.process).map(|member| member.process.pid);
+        match &self.run.kept {
+            Some(kept) if pid == Some(kept.pid) && procfs::process_of(tid) == pid => {
+                Exiting { tid, inbox: self.inbox.clone(), ring: record.ring }.hold(self.run);
+            }
+            _ => self.inbox.arena.answer(record.ring, Answer::Proceed),
+        }
+    }
+
     /// A thread has not waited for its answer, so code runs that has no probes.
     pub(super) fn went_on(&mut self, record: &Record, is_exec: bool) -> Result<(), Malformed> {
         let pid = self.members.get(&record.process).ok_or(Malformed)?.process.pid;
@@ -64,8 +75,9 @@ impl Family<'_> {
             self.collector.lose_process(record.process);
         }
         let deed = if is_exec { "started a program" } else { "waited in vain for probes" };
+        let again = if self.run.kept.is_some() { "restart it" } else { "attach again" };
         let (reason, help) =
-            (format!("it {deed} while rvtrace was stopped"), "attach again, and leave rvtrace running");
+            (format!("it {deed} while rvtrace was stopped"), format!("{again}, and leave rvtrace running"));
         self.run.unwatched(pid, &self.runtime.program, reason, help);
         Ok(())
     }
