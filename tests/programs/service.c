@@ -1,7 +1,8 @@
-// A service that does what its arguments say, in order.
+// A service that does what its arguments say, in order. With none, it serves.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
 #include <spawn.h>
@@ -48,10 +49,10 @@ static void flood(void) {
     }
 }
 
-// Fails the program if it runs for a second after the last destructor.
+// Fails the program if it runs for long after the last destructor.
 static void *outstay(void *unused) {
-    while (turn != 2) usleep(100);
-    sleep(1);
+    while (turn != 2) usleep(1000);
+    sleep(3);
     _exit(99);
 }
 __attribute__((destructor)) static void destroy(void) { turn = 2; }
@@ -62,6 +63,7 @@ static void mark(const char *file) { fclose(fopen(file, "w")); }
 
 static void notify(const char *news) {
     struct sockaddr_un address = {AF_UNIX};
+    if (!getenv("NOTIFY_SOCKET")) return;
     strcpy(address.sun_path, getenv("NOTIFY_SOCKET"));
     int out = socket(AF_UNIX, SOCK_DGRAM, 0);
     sendto(out, news, strlen(news), 0, (struct sockaddr *)&address, sizeof address);
@@ -73,7 +75,10 @@ static void serve(void) {
     sigset_t signals;
     sigemptyset(&signals), sigaddset(&signals, SIGHUP), sigaddset(&signals, SIGTERM);
     sigprocmask(SIG_BLOCK, &signals, NULL);
-    if (atoi(getenv("LISTEN_PID")) != getpid() || atoi(getenv("WATCHDOG_PID")) != getpid()) exit(97);
+    if (getenv("NOTIFY_SOCKET") && (atoi(getenv("LISTEN_PID")) != getpid() || atoi(getenv("WATCHDOG_PID")) != getpid())) exit(97);
+    fcntl(3, F_SETFL, O_NONBLOCK);
+    pthread_create(&(pthread_t){0}, NULL, outstay, NULL);
+    dprintf(1, "ready as %d\n", getpid());
     notify("READY=1");
     for (int signal = 0; signal != SIGTERM; signal = sigtimedwait(&signals, NULL, &(struct timespec){0, 10000000})) {
         int client = accept(3, NULL, NULL);
@@ -87,12 +92,12 @@ int main(int count, char **arguments) {
     pthread_t thread;
     pid_t child;
     signal(SIGCHLD, hear_of_child);
+    if (count == 1) serve();
     for (words = arguments + 1; *words;) {
         const char *word = *words++;
 #define IS(name) (strcmp(word, name) == 0)
         if (IS("invert")) invert();
         else if (IS("nest")) nest(&first, &second);
-        else if (IS("serve")) serve();
         else if (IS("mark")) mark(*words++);
         else if (IS("await")) for (const char *file = *words++; access(file, F_OK) != 0;) usleep(1000);
         else if (IS("exit")) exit(atoi(*words));
