@@ -4,6 +4,7 @@ mod bench;
 mod build;
 mod compare;
 mod demo;
+mod soak;
 mod vm;
 
 use clap::Parser;
@@ -16,6 +17,8 @@ enum Task {
     Demo,
     /// Measure what rvtrace costs, beside ThreadSanitizer, Helgrind, uftrace, awk and Reelay
     Bench(bench::Options),
+    /// Keep memcached loaded under rvtrace for 20 minutes, and show its throughput and the memory in use
+    Soak(soak::Options),
     /// Run rvtrace, ThreadSanitizer and Helgrind on the lock cases, and write the tables of docs/comparison.md
     Compare(compare::Options),
     /// Boot Debian's kernel under QEMU, and run the tests of tests/vm there
@@ -26,6 +29,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Demo => demo::run(),
         Task::Bench(options) => bench::run(options),
+        Task::Soak(options) => soak::run(options),
         Task::Compare(options) => compare::run(options),
         Task::Vm(options) => vm::run(&options),
     }

@@ -7,9 +7,9 @@ mod groups;
 mod measure;
 mod report;
 mod shape;
-mod statistics;
+pub mod statistics;
 pub mod table;
-mod target;
+pub mod target;
 
 use std::path::{self, PathBuf};
 
