@@ -1,6 +1,6 @@
 //! Exports the entries of a recording, which have times: its events, and its processes and threads.
 
-use std::collections::VecDeque;
+use std::collections::{VecDeque, hash_map};
 
 use agent::TimedLock;
 use foldhash::HashMap;
@@ -59,8 +59,8 @@ impl Events {
         let mut mark = |pid, title, args| tracks.mark(Place::Process(pid), visit.time, title, &args);
         match *entry {
             Entry::Event { event, process, tid, stack } | Entry::Refused { event, process, tid, stack } => {
-                if !self.sites.contains_key(&stack) {
-                    self.sites.insert(stack, Site::of(stack, visit, resolver)?);
+                if let hash_map::Entry::Vacant(site) = self.sites.entry(stack) {
+                    site.insert(Site::of(stack, visit, resolver)?);
                 }
                 let is_refused = matches!(entry, Entry::Refused { .. });
                 return self.event((event as usize, is_refused), (process, tid, stack), visit, tracks);

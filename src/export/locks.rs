@@ -180,7 +180,7 @@ impl Pen<'_> {
         let names = Vec::from_iter(newest.map(|&((address, ..), _, site)| self.lock(layout, address, &[site])));
         match held.len() {
             0 => String::new(),
-            ..=MOST_NAMED => format!(", holding {}", names.join(", ")),
+            1..=MOST_NAMED => format!(", holding {}", names.join(", ")),
             all => format!(", holding {} and {} more", names.join(", "), all - MOST_NAMED),
         }
     }

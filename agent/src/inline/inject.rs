@@ -67,7 +67,7 @@ pub fn inject(tracee: &mut Tracee, run: &Run) -> Result<(Runtime, Arena), Unwatc
         entry: original.rip,
         nonce: RandomState::new().hash_one(tid),
         process: 0,
-        is_attached: run.catalog.plan().spares_processes().into(),
+        is_spared: run.catalog.plan().spares_processes().into(),
     };
     tracee.next_result()?;
 

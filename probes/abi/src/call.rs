@@ -212,7 +212,7 @@ pub struct Settings {
     /// The serial number of the process in its arena, which the runtime sets.
     pub process: u64,
     /// Whether the run is an attachment or of a service, so that nothing may wait for room in a ring.
-    pub is_attached: u64,
+    pub is_spared: u64,
 }
 
 /// A thread that is there when the agent attaches.
@@ -229,7 +229,7 @@ pub struct Resident {
 impl Settings {
     /// As it lies in memory.
     pub fn words(&self) -> [u64; 5] {
-        [self.arena, self.entry, self.nonce, self.process, self.is_attached]
+        [self.arena, self.entry, self.nonce, self.process, self.is_spared]
     }
 }
 

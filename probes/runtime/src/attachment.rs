@@ -26,7 +26,7 @@ static MAPPINGS: Mappings = Mappings {
 
 /// Writes a new mapping down, for the next attachment to unmap.
 pub fn note_mapping(address: u64, length: u64) {
-    if process::is_attached()
+    if process::is_spared()
         && let Some(entry) = MAPPINGS.entries.get(MAPPINGS.count.fetch_add(1, Relaxed) as usize)
     {
         entry[1].store(address, Relaxed);

@@ -57,7 +57,7 @@ fn holding(is_meant: impl Fn(Hold) -> bool) -> u64 {
 
 #[unsafe(no_mangle)]
 extern "C" fn rvtrace_holding_lock(registers: &Registers, lock: u64) -> u64 {
-    (holding(|hold| hold.lock == lock) != 0 || process::is_attached() && owns_from_before(registers, lock, MUTEX_BYTES))
+    (holding(|hold| hold.lock == lock) != 0 || process::is_spared() && owns_from_before(registers, lock, MUTEX_BYTES))
         .into()
 }
 
@@ -66,7 +66,7 @@ extern "C" fn rvtrace_holding_within(registers: &Registers, target: u64) -> u64 
     let is_owned =
         |extent: Range<u64>| owns_from_before(registers, extent.start, extent.end.wrapping_sub(extent.start));
     let is_held = holding(|hold| surroundings::is_within(target, hold.lock)) != 0;
-    (is_held || process::is_attached() && surroundings::extents(target).any(is_owned)).into()
+    (is_held || process::is_spared() && surroundings::extents(target).any(is_owned)).into()
 }
 
 /// Whether a thread that is older than the attachment owns a mutex of glibc's near the start of some memory.

@@ -24,7 +24,7 @@ pub fn send(kind: Kind, registers: &Registers, tag: Tag, caller: u64, values: *c
     // SAFETY: generated code passes that many.
     let values = unsafe { core::slice::from_raw_parts(values, tag.values()) };
     let is_sent = thread::with(registers.rsp, |thread| {
-        if process::is_attached() && !losses::admit_event(thread, sources.count_ones() as usize) {
+        if process::is_spared() && !losses::admit_event(thread, sources.count_ones() as usize) {
             return false;
         }
         if sources != 0 || !thread.is_named() {
@@ -58,7 +58,7 @@ fn send_timed(thread: &Thread, kind: Kind, is_ordered: bool, tag: Tag, values: &
 fn send_holds(thread: &Thread) {
     let blocks = thread.outer_blocks().map(|outer| outer.held.slots()).chain([thread.held.slots()]);
     let words = blocks.clone().map(<[_]>::len).sum::<usize>() * HOLD_WORDS;
-    if process::is_attached() && !losses::admit(thread.sender(), Kind::Holds, words) {
+    if process::is_spared() && !losses::admit(thread.sender(), Kind::Holds, words) {
         return;
     }
     thread.sender().send_ordered(Kind::Holds, words, false, |record| {

@@ -149,7 +149,7 @@ pub fn first_time(thread: &mut Thread, registers: &Registers, wanted: Hold) {
         (false, _) => count > 0 && !is_recursive,
     };
     let (is_dependency, words) = (may_be_stuck && wanted.operation.is(Operation::WAITS), 1 + (count + 1) * HOLD_WORDS);
-    if is_dependency && process::is_attached() && !losses::admit_dependency(thread, chain, words) {
+    if is_dependency && process::is_spared() && !losses::admit_dependency(thread, chain, words) {
         return;
     }
     // A call that only continues an acquisition must not find a true recursion's hash.

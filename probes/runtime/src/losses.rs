@@ -1,5 +1,5 @@
-//! An attached process never waits for room in a ring. What does not fit is counted, and before any later record that
-//! could be misjudged without it, some thread sends a gap.
+//! A service or an attached process never waits for room in a ring. What does not fit is counted, and before any later
+//! record that could be misjudged without it, some thread sends a gap.
 
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};

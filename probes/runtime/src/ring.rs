@@ -70,7 +70,7 @@ impl Sender {
     /// agent lives. An attached one drops the record, and gets `false`.
     #[inline]
     pub fn send_with(self, kind: Kind, words: usize, fill: impl FnOnce(&mut Record)) -> bool {
-        let is_admitted = !process::is_attached() || losses::admit(self, kind, words);
+        let is_admitted = !process::is_spared() || losses::admit(self, kind, words);
         if is_admitted {
             self.send_ordered(kind, words, true, fill);
         }

@@ -104,8 +104,8 @@ impl Walker {
         if !arena().agent_is_alive() {
             return Rule::Outermost;
         }
-        // An attached process makes do with a shorter stack sooner than wait for an agent that is behind.
-        let patience = match process::is_attached() {
+        // A spared process makes do with a shorter stack sooner than wait for an agent that is behind.
+        let patience = match process::is_spared() {
             true if !losses::has_room(sender, MOST_SHOWN as usize / 8) => return self.do_without(),
             true if sender.room() < RING_WORDS * 7 / 8 => 0,
             true => 2,

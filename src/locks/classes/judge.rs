@@ -69,7 +69,9 @@ impl Judge {
         match task {
             Task::Judge(batch) => self.judge(batch, resolver),
             Task::Snapshot(answer) => {
-                _ = self.snapshot(resolver).map(|graph| answer.send(graph));
+                if let Some(graph) = self.snapshot(resolver) {
+                    _ = answer.send(graph);
+                }
                 Vec::new()
             }
             Task::Conclude => self.ranking.iter().flat_map(Ranking::doubts).collect(),

@@ -34,4 +34,4 @@ prints 'x .* watchpoint'
 exits 125 rvtrace --spec races -- true
 says 'no variable to watch' 'watch balance'
 exits 0 rvtrace --spec auto --format json -- true
-never_says race
+never_says '(^|[^t])race'

@@ -6,6 +6,7 @@ if [[ -z ${IS_APART-} ]]; then
     hierarchy=$(findmnt --noheadings --first-only --types cgroup2 --output TARGET) || ignore 'it needs cgroup v2'
     group=$hierarchy$(sed -n 's/^0:://p' /proc/self/cgroup)/rvtrace-test-$$
     mkdir "$group" 2>/dev/null || ignore 'it needs a control group of its own'
+    # shellcheck disable=SC2317 # `soon` calls it.
     remove_group() { find "$group" -depth -type d -delete 2>/dev/null; }
     status=0
     (

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The example's image, built by buildah and run by runc with the default capabilities and seccomp filter.
-command -v buildah >/dev/null && command -v runc >/dev/null || ignore 'it needs buildah and runc'
+type buildah runc &>/dev/null || ignore 'it needs buildah and runc'
 # shellcheck source=tests/scripts/service/apart.bash
 source "$TESTS/scripts/service/apart.bash"
 mount -t tmpfs caches /var/lib

@@ -26,6 +26,7 @@ exits 125 ./without_ptrace rvtrace --keep-pid -- touch ran
 says 'ptrace is refused'
 
 # This shows only once the process has become the program.
+# shellcheck disable=SC2016 # It is assembly.
 echo 'void _start(void) { __asm__("int $128" :: "a"(1), "b"(7)); }' >narrow.c
 cc -m32 -nostdlib -static narrow.c -o narrow
 refused 125 '32-bit' -- ./narrow
