@@ -74,11 +74,11 @@ impl Destination {
         }
     }
 
-    /// A file gets its name only once all of it is on the disk.
-    pub fn write_whole(self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
-        match self.0 {
-            Kind::Stream(mut stream) => buffered(&mut stream, write),
-            Kind::File(name, readers) => replace(name.path(), readers, |file| buffered(file, write)),
+    /// A file gets its name only once all of it is on the disk, and can be written anew.
+    pub fn write_whole(&self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+        match &self.0 {
+            Kind::Stream(stream) => buffered(&mut Stream::duplicate(stream.file())?, write),
+            Kind::File(name, readers) => replace(name.path(), *readers, |file| buffered(file, write)),
         }
     }
 }

@@ -57,7 +57,7 @@ impl Saving {
 
     /// Keeps a file up to date during a run that may never end well, as that of a service.
     pub fn while_running<T>(&self, reporter: &Reporter, run: impl FnOnce() -> T) -> T {
-        let (path, (running, ended)) = (&self.path, mpsc::channel::<()>());
+        let (running, ended) = mpsc::channel::<()>();
         let keep_saving = move || {
             let (mut rest, mut unsaved) = (FIRST_REST, None);
             while ended.recv_timeout(rest) == Err(RecvTimeoutError::Timeout) {
@@ -65,8 +65,8 @@ impl Saving {
                 let (sender, changed) = mpsc::sync_channel(1);
                 reporter.classes(Task::Snapshot(sender));
                 let Some(graph) = changed.recv().ok().or(unsaved.take()) else { continue };
-                unsaved = write(Destination::open(path), &graph).err().map(|cause| {
-                    reporter.caveat(Caveat { message: unwritable(path, &cause).to_string(), help: None });
+                unsaved = self.write(&graph).err().map(|failure| {
+                    reporter.caveat(Caveat { message: failure.to_string(), help: None });
                     graph
                 });
             }
@@ -84,13 +84,9 @@ impl Saving {
         self.write(&graph)
     }
 
-    pub fn write(self, graph: &Merged) -> Result<(), Failure> {
-        write(Ok(self.destination), graph).map_err(|cause| unwritable(&self.path, &cause))
+    pub fn write(&self, graph: &Merged) -> Result<(), Failure> {
+        self.destination.write_whole(|out| format::write(graph, out)).map_err(|cause| unwritable(&self.path, &cause))
     }
-}
-
-fn write(destination: io::Result<Destination>, graph: &Merged) -> io::Result<()> {
-    destination?.write_whole(|out| format::write(graph, out))
 }
 
 fn overwrites(path: &Path) -> Failure {

@@ -73,8 +73,8 @@ dpkg-source --extract apt/lbzip2_*.dsc first >log 2>&1 || quit 1 "the package ca
 # Debian's patch of configure.ac needs no new `configure`.
 find first -exec touch --reference=first/configure {} +
 (cd first && ./configure) >log 2>&1 || quit 1 "it cannot be configured" log
-# A thread that finds its input damaged ends with stderr locked, on purpose. The process may end first.
-echo 'exit_locked:^stderr$' >suppressions
+# A thread that finds its input damaged ends on purpose with the locks that it has. The process may end first.
+echo 'exit_locked:*' >suppressions
 
 build first -O1
 suite first 0

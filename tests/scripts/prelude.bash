@@ -57,6 +57,17 @@ soon() {
     done
 }
 
+# is_stopped PID: every thread of the process is.
+is_stopped() {
+    [[ $(grep -hso '^State:.[^Z]' "/proc/$1"/task/*/status | sort -u) == State:?T ]]
+}
+
+# freeze PID: stops a process, which runs on for a moment after the signal is sent.
+freeze() {
+    kill -STOP "$1"
+    soon is_stopped "$1"
+}
+
 # unprivileged COMMAND...: runs a command as a user other than root.
 unprivileged() {
     ((EUID == 0)) || { "$@"; return; }

@@ -23,6 +23,11 @@ pub fn target_folder() -> Result<PathBuf> {
 pub fn rvtrace() -> Result<PathBuf> {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["build", "--release", "--package", "rvtrace", "--message-format", "json-render-diagnostics"]);
+    // Build scripts watch what `cargo run` has set for xtask, so their crates would be built again.
+    let is_for_xtask = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
+    for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_for_xtask)) {
+        cargo.env_remove(name);
+    }
     let executable = |line: String| Some(serde_json::from_str::<Value>(&line).ok()?["executable"].as_str()?.into());
     succeed(&mut cargo)?.lines().map_while(Result::ok).find_map(executable).context("cargo built no executable")
 }

@@ -18,7 +18,7 @@ slowly() {
 
 # overflow ORDER...: stops rvtrace and fills the rings, then gives the order twice, before and as rvtrace goes on.
 overflow() {
-    kill -STOP "$watcher"
+    freeze "$watcher"
     order flood "$filling"
     order "$@"
     kill -CONT "$watcher"

@@ -12,7 +12,7 @@ events=(--spec turns.rv --events)
 
 # stopped COMMAND...: runs a command while rvtrace is stopped. Waiting at each step would take 20 seconds.
 stopped() {
-    kill -STOP "$watcher"
+    freeze "$watcher"
     local start=$SECONDS
     "$@"
     ((SECONDS - start < 10))

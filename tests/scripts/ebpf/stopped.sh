@@ -2,7 +2,6 @@
 # A launched program that forks can be stopped and continued, and one that is attached waits only once for a stopped rvtrace.
 build programs/followed.c
 echo 'event ticked(id: i32) = call tick(id)' >app.rv
-is_stopped() { grep -q '^State:.T' "/proc/$1/status"; }
 has_forked() { (($(wc -l <out) >= $1)); }
 
 set -m
@@ -25,10 +24,16 @@ rvtrace --backend ebpf --spec app.rv --events --pid "$program" 2>err &
 watcher=$!
 soon grep -q ticked err
 # One that rvtrace holds just then would stay stopped with it.
-kill -STOP "$program"
-soon is_stopped "$program"
-kill -STOP "$watcher"
-soon is_stopped "$watcher"
+is_at_rest() {
+    local child
+    read -r child <"/proc/$program/task/$program/children" || true
+    [[ -z $child ]] || grep -q '^State:.Z' "/proc/$child/status" || return
+    grep -q '^TracerPid:.0$' "/proc/$program/status"
+}
+until freeze "$program" && freeze "$watcher" && is_at_rest; do
+    kill -CONT "$watcher"
+    sleep 0.02
+done
 kill -CONT "$program"
 soon has_forked $(($(wc -l <out) + 300))
 kill -CONT "$watcher"

@@ -15,7 +15,7 @@ rvtrace --spec turns.rv --model turns.model --record run.rec --events --format j
 watcher=$!
 soon grep -qs '"tick"' report
 order hush
-kill -STOP "$watcher"
+freeze "$watcher"
 order flood 15000
 kill -CONT "$watcher"
 order flood 100

@@ -16,7 +16,7 @@ has_no_trap() {
 # A launched thread that sent anything would soon wait for room, or at a breakpoint.
 runs_without() {
     local before deadline=$((SECONDS + 2))
-    kill -STOP "$1"
+    freeze "$1"
     before=$(wc -c <progress)
     until (($(wc -c <progress) > before + 1 || SECONDS > deadline)); do sleep 0.01; done
     local after && after=$(wc -c <progress)

@@ -18,7 +18,7 @@ rvtrace --spec spec.rv --backend inline --format json --output report --pid "$pr
 watcher=$!
 soon grep -q is_attached report
 for _ in 1 2 3; do
-    kill -STOP "$watcher"
+    freeze "$watcher"
     sleep 0.1
     kill -CONT "$watcher"
     sleep 0.1

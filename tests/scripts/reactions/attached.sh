@@ -17,7 +17,7 @@ says 'the .enforce. of .ruled. refuses no call'
 never_says 'of .loans. refuses'
 order give 1 0
 order give 1 -1
-kill -STOP "$watcher"
+freeze "$watcher"
 order give 1 0
 order give 1 0
 kill -CONT "$watcher"

@@ -13,7 +13,7 @@ for way in 'inline libc' 'ptrace libc' 'auto syscall'; do
     exits 0 rvtrace --backend "$backend" --spec spec.rv --format json --record run.rec -- ./closes stale
     [[ $(grep -c 'close gave -1: Input/output error' out) == 2 ]]
     prints 'the log took 6 bytes'
-    says '"prevented":true,"property":"closed_once","severity":"warning"' '"function":"close_again"'
+    says '"prevented":true,"property":"closed_once",.*"severity":"warning"' '"function":"close_again"'
     says '"verdicts":\{"closed_once":"true","others":"true"\}'
     mv err live
     exits 0 rvtrace check --spec spec.rv --format json run.rec

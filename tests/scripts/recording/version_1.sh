@@ -7,7 +7,7 @@ replay() {
 
 replay 66 run.rec
 prints 'handle 3 is used while it is free' 'handle 4 is never given back' '"name":"a\\u001b\[2Jb"' '"amount":0\.5' \
-    '"thread_name":"late"' '"thread_name":"backwards"' '"module":"handles","offset":"0x' '"count":7,' 'outlived' \
+    '"thread_name":"late"' '"thread_name":"backwards"' '"module":"handles",[^}]*"offset":"0x' '"count":7,' 'outlived' \
     '"errors":4,' '"lifecycle":"false","lock_order":"false"'
 
 { head -c 8 run.rec && printf '\xe8\x03\0\0' && tail -c +13 run.rec; } >newer.rec

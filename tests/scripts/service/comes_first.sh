@@ -8,7 +8,7 @@ kill -KILL "$watcher"
 ends 3
 
 start -- ./service mark ready await go flood load libm.so.6 mark flooded await never
-kill -STOP "$watcher"
+freeze "$watcher"
 touch go
 soon test -e flooded
 kill -CONT "$watcher"
