@@ -4,7 +4,8 @@
 # shellcheck source=tests/scripts/service/apart.bash
 source "$TESTS/scripts/service/apart.bash"
 mount -t tmpfs programs /usr/local/bin
-cp app rvtrace /usr/local/bin
+mv app /usr/local/bin
+cp rvtrace /usr/local/bin
 cat /etc/passwd - <<<'app:x:54321:54321::/:/bin/false' >passwd
 mount --bind passwd /etc/passwd
 
