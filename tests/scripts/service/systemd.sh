@@ -22,7 +22,7 @@ shown() { control show --value --property "$1" app.service; }
 soon control start app.socket 2>/dev/null
 
 # A connection starts it, and it has the pid that systemd knows.
-read -r pid </dev/tcp/127.0.0.1/8080
+read -r -t 20 pid </dev/tcp/127.0.0.1/8080
 control start app.service
 [[ $(shown MainPID) == "$pid" && /proc/$pid/exe -ef /usr/local/bin/app && $(stat -c %u "/proc/$pid") == 54321 ]]
 fed=$(shown WatchdogTimestampMonotonic)
