@@ -20,6 +20,8 @@ unset DBUS_SESSION_BUS_ADDRESS
 control() { systemctl --user "$@"; }
 shown() { control show --value --property "$1" app.service; }
 soon control start app.socket 2>/dev/null
+# Only the system's own manager lets other users notify it.
+chmod a+w /run/systemd/notify
 
 # A connection starts it, and it has the pid that systemd knows.
 read -r -t 20 pid </dev/tcp/127.0.0.1/8080
