@@ -41,9 +41,8 @@ static void invert(void) {
     pthread_join(thread, NULL);
 }
 
-// Sends far more than a ring holds.
-static void flood(void) {
-    for (int round = 0; round < 20000; round++) {
+static void churn(int rounds) {
+    while (rounds--) {
         pthread_mutex_t lock;
         pthread_mutex_init(&lock, NULL), nest(&first, &lock), pthread_mutex_destroy(&lock);
     }
@@ -109,7 +108,8 @@ int main(int count, char **arguments) {
         else if (IS("adopts")) printf("%d\n", prctl(PR_GET_CHILD_SUBREAPER, &child) == 0 && child);
         else if (IS("alone") && (waitpid(-1, NULL, WNOHANG) != -1 || errno != ECHILD || has_heard_of_child)) return 96;
         else if (IS("load") && !dlopen(*words++, RTLD_NOW)) return 95;
-        else if (IS("flood")) flood();
+        else if (IS("flood")) churn(20000); // Far more than a ring holds
+        else if (IS("burst")) churn(1200); // A little more
         else if (IS("exec")) execute(NULL);
         else if (IS("thread_exec")) pthread_create(&thread, NULL, execute, NULL), pause();
         else if (IS("fork") && (child = fork()) != 0) return waitpid(child, NULL, 0) != child;

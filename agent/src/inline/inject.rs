@@ -68,6 +68,7 @@ pub fn inject(tracee: &mut Tracee, run: &Run) -> Result<(Runtime, Arena), Unwatc
         nonce: RandomState::new().hash_one(tid),
         process: 0,
         is_spared: run.catalog.plan().spares_processes().into(),
+        is_service: run.catalog.plan().keeps_pid().into(),
     };
     tracee.next_result()?;
 

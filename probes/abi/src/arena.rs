@@ -105,6 +105,8 @@ pub struct Ring {
     pub process: AtomicU32,
     /// Set from a request until its thread has seen the answer.
     pub is_asking: AtomicU32,
+    /// When a service's thread will have earned back the time that it has waited for room.
+    pub allowance_whole_at: AtomicU64,
     /// How often its threads took or waited for a lock, by [kind](crate::call::Operation::kind).
     pub acquisitions: Apart<[AtomicU64; 1 << u8::BITS]>,
     /// The agent's side.

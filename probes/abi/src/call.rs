@@ -211,8 +211,10 @@ pub struct Settings {
     pub nonce: u64,
     /// The serial number of the process in its arena, which the runtime sets.
     pub process: u64,
-    /// Whether the run is an attachment or of a service, so that nothing may wait for room in a ring.
+    /// Whether the run is an attachment or of a service, so that what finds no room in a ring is dropped.
     pub is_spared: u64,
+    /// Whether it is of a service, whose threads wait a little first.
+    pub is_service: u64,
 }
 
 /// A thread that is there when the agent attaches.
@@ -228,8 +230,8 @@ pub struct Resident {
 
 impl Settings {
     /// As it lies in memory.
-    pub fn words(&self) -> [u64; 5] {
-        [self.arena, self.entry, self.nonce, self.process, self.is_spared]
+    pub fn words(&self) -> [u64; 6] {
+        [self.arena, self.entry, self.nonce, self.process, self.is_spared, self.is_service]
     }
 }
 

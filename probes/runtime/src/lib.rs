@@ -16,6 +16,7 @@
 #![cfg_attr(image, no_main)]
 #![expect(unsafe_code, reason = "it runs on raw memory inside another program")]
 
+mod allowance;
 mod attachment;
 mod built_ins;
 mod calls;

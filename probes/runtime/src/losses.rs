@@ -1,5 +1,5 @@
-//! A service or an attached process never waits for room in a ring. What does not fit is counted, and before any later
-//! record that could be misjudged without it, some thread sends a gap.
+//! An attached process never waits for room in a ring, and a service only within its allowance. What does not fit is
+//! counted, and before any later record that could be misjudged without it, some thread sends a gap.
 
 use core::sync::atomic::AtomicU64;
 use core::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -10,8 +10,8 @@ use abi::record::{Kind, MAX_FRAMES, PREFIX_WORDS};
 use crate::process::{self, arena};
 use crate::ring::Sender;
 use crate::seen::{self, Chain};
-use crate::stack;
 use crate::thread::Thread;
+use crate::{allowance, stack};
 
 /// Room that only the starts and ends of threads, and [`Kind::WentOn`], may use.
 const RESERVE: usize = 1024;
@@ -26,7 +26,7 @@ static LOCKS_UNTOLD: AtomicU64 = AtomicU64::new(0);
 #[inline(never)]
 pub fn admit_event(thread: &mut Thread, texts: usize) -> bool {
     let (header, sender) = (arena(), thread.sender());
-    if !has_room(sender, EVENT_WORDS + texts * (PREFIX_WORDS + 2 + LONGEST_TEXT / 8)) {
+    if !finds_room(sender, EVENT_WORDS + texts * (PREFIX_WORDS + 2 + LONGEST_TEXT / 8)) {
         header.untold.fetch_max(header.dropped_events.fetch_add(1, SeqCst).wrapping_add(1), SeqCst);
         return false;
     }
@@ -41,7 +41,7 @@ pub fn admit_event(thread: &mut Thread, texts: usize) -> bool {
 #[inline(never)]
 pub fn admit(sender: Sender, kind: Kind, words: usize) -> bool {
     let is_vital = matches!(kind, Kind::ProcessStarted | Kind::ThreadStarted | Kind::ThreadEnded | Kind::WentOn);
-    let fits = sender.room() >= GAP_WORDS + PREFIX_WORDS + words + if is_vital { 0 } else { RESERVE };
+    let fits = allowance::finds_room(sender, GAP_WORDS + PREFIX_WORDS + words + if is_vital { 0 } else { RESERVE });
     match kind {
         // These are sent again.
         Kind::ThreadStarted | Kind::ThreadNamed | Kind::ProcessStarted => {}
@@ -56,7 +56,7 @@ pub fn admit(sender: Sender, kind: Kind, words: usize) -> bool {
 /// Whether a dependency can be sent, with so many words before its stack. If not, it is tried each time that it comes
 /// up, and counted the first. No verdict rests on the absence of one, so it needs no gap.
 pub fn admit_dependency(thread: &Thread, chain: Chain, words: usize) -> bool {
-    let fits = has_room(thread.sender(), words + MAX_FRAMES + stack::MOST_COPIED as usize / 8 + EVENT_WORDS);
+    let fits = finds_room(thread.sender(), words + MAX_FRAMES + stack::MOST_COPIED as usize / 8 + EVENT_WORDS);
     let counted = Chain { key: !chain.key, ..chain };
     if !fits && !thread.seen.contains(counted) {
         thread.seen.insert(counted);
@@ -67,6 +67,11 @@ pub fn admit_dependency(thread: &Thread, chain: Chain, words: usize) -> bool {
 
 pub fn has_room(sender: Sender, words: usize) -> bool {
     sender.room() >= RESERVE + words
+}
+
+/// Likewise, after any wait that the thread can afford.
+pub fn finds_room(sender: Sender, words: usize) -> bool {
+    allowance::finds_room(sender, RESERVE + words)
 }
 
 pub fn count_record() -> u64 {

@@ -9,7 +9,7 @@ use abi::call::Settings;
 use crate::sys::{self, Advice};
 
 #[unsafe(export_name = "rvtrace_settings")]
-pub static mut SETTINGS: Settings = Settings { arena: 0, entry: 0, nonce: 0, process: 0, is_spared: 0 };
+pub static mut SETTINGS: Settings = Settings { arena: 0, entry: 0, nonce: 0, process: 0, is_spared: 0, is_service: 0 };
 
 /// Stands for the present set of modules in the cache of unwind rules.
 pub static LAYOUT: AtomicU32 = AtomicU32::new(0);
@@ -36,6 +36,12 @@ pub fn arena() -> &'static Header {
 pub fn is_spared() -> bool {
     // SAFETY: the agent set it before any of the runtime ran.
     unsafe { SETTINGS.is_spared != 0 }
+}
+
+#[inline]
+pub fn is_service() -> bool {
+    // SAFETY: as above.
+    unsafe { SETTINGS.is_service != 0 }
 }
 
 pub fn prepare_memory() {

@@ -3,13 +3,15 @@
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
-use abi::arena::{Answer, CHUNKS, RING_WORDS, Ring, chunk_of, chunk_rings};
+use abi::arena::{Answer, CHUNKS, RING_WORDS, Reader, Ring, chunk_of, chunk_rings};
 use abi::record::{Head, Kind, MAX_WORDS, PREFIX_WORDS};
 
 use crate::process::{self, arena};
 use crate::{losses, surroundings, sys, x86_64};
 
 const CAPACITY: u32 = RING_WORDS as u32;
+/// After so many nanoseconds a thread looks whether the agent still lives.
+const ONE_WAIT: u64 = 50_000_000;
 
 static CHUNK_ADDRESSES: [AtomicU64; CHUNKS] = [const { AtomicU64::new(0) }; CHUNKS];
 
@@ -67,7 +69,7 @@ impl Sender {
     }
 
     /// Sends the `words` words that `fill` pushes. A launched program waits for room, so nothing is lost while the
-    /// agent lives. An attached one drops the record, and gets `false`.
+    /// agent lives. A service or an attached process may drop the record, and then gets `false`.
     #[inline]
     pub fn send_with(self, kind: Kind, words: usize, fill: impl FnOnce(&mut Record)) -> bool {
         let is_admitted = !process::is_spared() || losses::admit(self, kind, words);
@@ -177,11 +179,15 @@ fn make_room(ring: &'static Ring, words: u32) -> bool {
 
 /// Gives the agent some time to change a futex, unless it is dead.
 pub fn wait_for_agent(futex: &AtomicU32, value: u32) -> Option<()> {
+    wait_for_agent_at_most(futex, value, ONE_WAIT)
+}
+
+fn wait_for_agent_at_most(futex: &AtomicU32, value: u32, nanoseconds: u64) -> Option<()> {
     arena().agent_is_alive().then(|| {
         core::sync::atomic::fence(SeqCst);
         crate::timing::uncounted(|| {
             ring_doorbell();
-            sys::wait(futex, value);
+            sys::wait_for(futex, value, nanoseconds.min(ONE_WAIT));
         });
     })
 }
@@ -189,9 +195,10 @@ pub fn wait_for_agent(futex: &AtomicU32, value: u32) -> Option<()> {
 /// Likewise, for room. The time counts as overhead.
 #[cold]
 #[inline(never)]
-fn wait_for_reader(tail: &AtomicU32, value: u32) -> Option<()> {
+pub fn wait_for_reader(reader: &Reader, tail: u32, nanoseconds: u64) -> Option<()> {
     let start = surroundings::now();
-    wait_for_agent(tail, value)?;
+    reader.waiting.store(1, Relaxed);
+    wait_for_agent_at_most(&reader.tail, tail, nanoseconds)?;
     arena().tallies.waited.fetch_add(surroundings::now().saturating_sub(start), Relaxed);
     Some(())
 }
@@ -243,8 +250,7 @@ impl Record {
             if self.room >= words {
                 return true;
             }
-            reader.waiting.store(1, Relaxed);
-            if wait_for_reader(&reader.tail, tail).is_none() {
+            if wait_for_reader(reader, tail, ONE_WAIT).is_none() {
                 return false;
             }
         }

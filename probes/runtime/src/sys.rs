@@ -134,16 +134,12 @@ pub fn copy(from: u64, to: *mut [u8]) -> Option<bool> {
     (copied >= 0 || copied == EFAULT).then_some(copied == to.len() as i64)
 }
 
-/// Sleeps while a shared futex has this value, for a twentieth of a second at most.
-pub fn wait(futex: &AtomicU32, value: u32) {
-    wait_for(futex, value, 50_000_000);
-}
-
 /// Lets other threads run for a moment.
 pub fn nap() {
     wait_for(&AtomicU32::new(0), 0, 100_000);
 }
 
+/// Sleeps while a shared futex has this value, for less than a second.
 pub fn wait_for(futex: &AtomicU32, value: u32, nanoseconds: u64) {
     let timeout = [0, nanoseconds];
     // SAFETY: both pointers are valid.

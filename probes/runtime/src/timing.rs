@@ -213,7 +213,7 @@ extern "C" fn rvtrace_profile(registers: &Registers, is_wait: u64) {
 extern "C" fn rvtrace_profile_at(registers: &Registers, is_wait: u64, _: Operation, _: u64, site: u64) {
     thread::with(registers.rsp, |thread| {
         // No verdict rests on it, so it needs no gap, and leaves the room to the records that do.
-        if process::is_spared() && !losses::has_room(thread.sender(), MAX_FRAMES + stack::MOST_COPIED as usize / 4) {
+        if process::is_spared() && !losses::finds_room(thread.sender(), MAX_FRAMES + stack::MOST_COPIED as usize / 4) {
             losses::count_record();
             return;
         }

@@ -42,7 +42,7 @@ pub fn furnish(
         host.system_call(libc::SYS_mmap, [start + range.start, range.end - range.start, access, private])?;
     }
     let nonce = RandomState::new().hash_one(tid);
-    let settings = Settings { arena: start, entry: entry.unwrap_or(0), nonce, process: 0, is_spared: 1 };
+    let settings = Settings { arena: start, entry: entry.unwrap_or(0), nonce, process: 0, is_spared: 1, is_service: 0 };
     inject::write_image(memory, start + base, &settings)?;
     let program = fs::read_link(procfs::path(tid, "exe"))?;
     let runtime = Runtime {
