@@ -4,7 +4,7 @@
 
 use std::rc::Rc;
 
-use symbols::{Location, without_dots};
+use symbols::{Location, without_arguments, without_dots};
 
 use super::finding::{Frame, ModuleAddress, Stack};
 
@@ -34,7 +34,7 @@ impl<'a> CallSite<'a> {
 /// Focuses the stack of one lock operation.
 pub fn focus(frames: Vec<Rc<Frame>>) -> Stack {
     let mut stack = innermost_own(frames);
-    leave_named_wrappers(&mut stack);
+    leave_wrappers(&mut stack);
     stack
 }
 
@@ -55,8 +55,8 @@ pub fn focus_pair(held: Vec<Rc<Frame>>, wanted: Vec<Rc<Frame>>) -> (Stack, Stack
     } else if !in_library && first.function.is_some() && first.function == second.function {
         return (held, wanted);
     }
-    leave_named_wrappers(&mut held);
-    leave_named_wrappers(&mut wanted);
+    leave_wrappers(&mut held);
+    leave_wrappers(&mut wanted);
     (held, wanted)
 }
 
@@ -90,8 +90,27 @@ fn leave_frame(stack: &mut Stack) -> bool {
     next.is_some()
 }
 
-fn leave_named_wrappers(stack: &mut Stack) {
+fn leave_wrappers(stack: &mut Stack) {
     while stack.focused().and_then(Frame::name).is_some_and(is_named_as_wrapper) && leave_frame(stack) {}
+    if is_nested_through_lambda(stack) {
+        leave_frame(stack);
+    }
+}
+
+/// As in `a.with([] { b.with(...); })`. Inlining may hide that both locks were taken there, but not this.
+fn is_nested_through_lambda(stack: &Stack) -> bool {
+    let bare = |frame: &Frame| frame.name().map(without_arguments);
+    let is_in_lambda = |frame: &Frame| bare(frame).is_some_and(|name| name.split("::").any(is_lambda));
+    let (Some(focused), mut callers) = (stack.focused(), stack.callers()) else { return false };
+    focused.name().is_some()
+        && !is_in_lambda(focused)
+        && callers.next().is_some_and(is_in_lambda)
+        && callers.any(|caller| bare(caller) == bare(focused))
+}
+
+/// Whether a part of a name is what gcc, clang or rustc calls a lambda or closure, in symbols or in DWARF.
+pub fn is_lambda(part: &str) -> bool {
+    ["{lambda", "<lambda", "{unnamed", "$_", "{{closure", "{closure", "{async"].iter().any(|it| part.starts_with(it))
 }
 
 fn is_named_as_wrapper(function: &str) -> bool {

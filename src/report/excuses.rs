@@ -25,9 +25,7 @@ impl Excuses {
     pub fn add(&mut self, finding: &Finding, standing: &Standing) -> u64 {
         *if *standing == Standing::Known { &mut self.known } else { &mut self.suppressed } += 1;
         if finding.in_trace.is_none() {
-            let steps = finding.witness.iter().flat_map(|scene| &scene.steps);
-            let site = steps.rev().find_map(|step| step.stack.focused()).map(ToString::to_string);
-            self.repeatable.insert((finding.property.clone(), finding.message.clone(), site));
+            self.repeatable.insert((finding.property.clone(), finding.message.clone(), finding.last_site()));
         }
         let so_far = self.by_property.entry(finding.property.clone()).or_default();
         *so_far += 1;
@@ -62,7 +60,7 @@ impl Excuses {
 
 /// Whoever waits for a process that has hung must be told why, even if the finding is not shown.
 pub fn hang(finding: &Finding, standing: &Standing) -> Option<Caveat> {
-    let pid = finding.pid.filter(|_| finding.property == "deadlock" && finding.extra.cycles.is_some())?;
+    let pid = hung_process(finding)?;
     let excuse = match standing {
         Standing::Suppressed(rule) => format!("`{rule}` suppresses"),
         _ => "the baseline has".into(),
@@ -71,4 +69,14 @@ pub fn hang(finding: &Finding, standing: &Standing) -> Option<Caveat> {
         message: format!("process {pid} is in a deadlock that {excuse}: {}", finding.message),
         help: Some("--on-deadlock kill ends a process that has hung".into()),
     })
+}
+
+/// A repeat of a deadlock cannot wait for the end, which it may keep from coming. `title` is that of the one shown.
+pub fn hang_again(finding: &Finding, title: Option<&str>) -> Option<Caveat> {
+    let (pid, title) = (hung_process(finding)?, title.unwrap_or("a deadlock that is known or suppressed"));
+    Some(Caveat { message: format!("process {pid} too has {title}"), help: None })
+}
+
+fn hung_process(finding: &Finding) -> Option<i64> {
+    finding.pid.filter(|_| finding.property == "deadlock" && finding.extra.cycles.is_some())
 }

@@ -155,6 +155,18 @@ pub struct ModuleAddress {
     pub offset: u64,
 }
 
+impl Finding {
+    /// Those of its witness, in order.
+    pub fn steps(&self) -> impl DoubleEndedIterator<Item = &Step> + Clone {
+        self.witness.iter().flat_map(|scene| &scene.steps)
+    }
+
+    /// Where the last of them that has a stack happened.
+    pub fn last_site(&self) -> Option<String> {
+        self.steps().rev().find_map(|step| step.stack.focused()).map(ToString::to_string)
+    }
+}
+
 impl Step {
     /// The `event` of one that only shows where a lock of a deadlock was taken. JSON has those apart from the witness.
     pub const HOLDS: &str = "holds";

@@ -39,7 +39,7 @@ mod values;
 mod violation;
 
 pub use answer::answer_line;
-pub use call_site::{focus, focus_pair, innermost_own, is_vague};
+pub use call_site::{focus, focus_pair, innermost_own, is_lambda, is_vague};
 pub use deed::{Deed, Fate};
 pub use escape::{for_terminal, in_json};
 pub use estimates::Estimated;

@@ -3,8 +3,9 @@
 use std::io;
 use std::sync::Arc;
 
-use agent::{Invocation, Pid};
+use agent::Invocation;
 use annotate_snippets::Renderer;
+use foldhash::HashSet;
 use language::spec::Spec;
 use monitor_core::Kind;
 
@@ -31,6 +32,10 @@ const MOST_KEPT: usize = 16;
 pub trait Conclusion {
     fn text(&self, outcome: &Outcome) -> String;
     fn json(&self, outcome: &Outcome) -> String;
+    /// Whether the run had nothing to look at, and so cannot tell what has been fixed.
+    fn is_void(&self) -> bool {
+        false
+    }
 }
 
 pub struct Printer {
@@ -45,6 +50,8 @@ pub struct Printer {
     echo: Option<Echo>,
     /// How many findings it has written.
     findings: usize,
+    /// Those of the [`Showing`]s that it has judged.
+    keys: HashSet<u64>,
     shown_by: ShownBy,
     pub background: Background,
     pub triage: Triage,
@@ -65,6 +72,7 @@ impl Printer {
             rigour: Rigour::default(),
             echo: None,
             findings: 0,
+            keys: HashSet::default(),
             shown_by: ShownBy::default(),
             background: Background::default(),
             triage: Triage::default(),
@@ -112,23 +120,26 @@ impl Printer {
         self.output.backlog()
     }
 
-    /// Writes a finding of a program, with the first of the commands that took part in it. A repeat only adds those.
-    pub fn showing(&mut self, Showing { key, finding }: Showing, invocations: &[Invocation]) {
-        if let Some(mut finding) = finding {
+    /// Writes a finding of a program, with the first of the commands that took part in it, and says whether it is new.
+    /// A repeat only adds those.
+    pub fn showing(&mut self, Showing { key, is_first, mut finding }: Showing, invocations: &[Invocation]) -> bool {
+        // A rule may match the callers of one showing and not of another, and then they are two findings.
+        let key = if self.triage.suppresses(&finding) { !key } else { key };
+        let mut is_new = false;
+        if is_first || self.keys.contains(&!key) && !self.keys.contains(&key) {
             if let Some(Invocation { command, is_first, .. }) = invocations.iter().find(|it| !it.command.is_empty()) {
                 finding.extra.commands = vec![command.to_string()];
                 finding.extra.is_of_first_command = *is_first;
             }
             let identity = self.triage.judge(&finding);
+            is_new = identity.standing == Standing::New;
+            self.keys.insert(key);
             self.begin(key, &finding, identity);
+        } else if let Some(remark) = excuses::hang_again(&finding, self.shown_by.title(key)) {
+            self.remark(&remark);
         }
         invocations.iter().for_each(|invocation| self.shown_by.add(key, invocation));
-    }
-
-    /// A repeat of a deadlock cannot wait for the end, which it may keep from coming.
-    pub fn hung_again(&mut self, key: u64, Pid(pid): Pid) {
-        let title = self.shown_by.title(key).unwrap_or("a deadlock that is known or suppressed");
-        self.remark(&Caveat { message: format!("process {pid} too has {title}"), help: None });
+        is_new
     }
 
     /// Writes which commands showed the findings that several did.
@@ -272,6 +283,7 @@ impl Printer {
 
     pub fn finish(&mut self, summary: &impl Conclusion) -> Outcome {
         self.outcome.excuses.are_counted = self.triage.is_on();
+        let refusal = summary.is_void().then(|| self.triage.refuse_saving()).flatten();
         self.triage.remarks().iter().for_each(|remark| self.remark(remark));
         self.telemetry.take().and_then(|telemetry| telemetry.finish()).inspect(|loss| self.remark(loss));
         self.write(&match self.format {
@@ -281,7 +293,7 @@ impl Printer {
         let echo = self.echo.take().map(|echo| (echo, summary.text(&self.outcome)));
         let outcome = self.end(true);
         echo.into_iter().filter(|_| outcome.failure.is_none()).for_each(|(echo, summary)| echo.finish(&summary));
-        Outcome { unsaved: self.triage.save(outcome.failure.is_none()).err(), ..outcome }
+        Outcome { unsaved: refusal.or(self.triage.save(outcome.failure.is_none()).err()), ..outcome }
     }
 
     /// Ends the report with no summary, so it does not take the place of an older one.

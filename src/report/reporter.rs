@@ -17,7 +17,7 @@ use super::profile::{Profile, Sample};
 use super::properties::{self, LiveViolation, Shown};
 use super::repeats::RawRepeats;
 use super::resolver::Resolver;
-use super::{Caveat, Deed, Format, LockFinding, LockProblem, Outcome, RaceFinding, Showing, Summary, Suspect, Trial};
+use super::{Caveat, Deed, Format, LockFinding, Outcome, RaceFinding, Showing, Summary, Suspect, Trial};
 use crate::locks::classes::{Judge, Said, Settings, Task};
 use crate::memory;
 use crate::mutex::lock;
@@ -241,14 +241,10 @@ fn report(messages: Receiver<Message>, printer: &Mutex<Printer>, settings: Setti
         match message {
             Message::Lock(raw) => {
                 let showing = locks.explain(&raw, &mut resolver);
-                let suspect = showing.finding.as_ref().and_then(|finding| Suspect::of(&raw, finding));
-                if let (None, LockProblem::Deadlock(_)) = (&showing.finding, &raw.problem) {
-                    lock(printer).hung_again(showing.key, raw.pid);
-                }
-                let excused = lock(printer).excused("lock_order");
-                print(showing, &raw.invocations);
+                let suspect = Suspect::of(&raw, &showing.finding);
+                let is_new = print(showing, &raw.invocations);
                 // A rerun of a cycle that is not new would fail the run with its deadlock.
-                suspects.extend(suspect.filter(|_| lock(printer).excused("lock_order") == excused));
+                suspects.extend(suspect.filter(|_| is_new));
             }
             Message::Suspects(answer) => _ = answer.send(std::mem::take(&mut suspects)),
             Message::Trial(tried) => {
@@ -261,7 +257,7 @@ fn report(messages: Receiver<Message>, printer: &Mutex<Printer>, settings: Setti
                 lock(printer).trial(&tried.0, &tried.1);
             }
             Message::Classes(task) => classes.work(task, &mut resolver).into_iter().for_each(|said| match said {
-                Said::Finding(showing, invocation) => print(*showing, &[invocation]),
+                Said::Finding(showing, invocation) => _ = print(*showing, &[invocation]),
                 Said::Caveat(caveat) => lock(printer).caveat(&caveat),
                 Said::Remark(remark) => lock(printer).remark(&remark),
             }),

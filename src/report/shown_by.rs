@@ -20,8 +20,9 @@ const MOST_COUNTED: usize = 1 << 16;
 pub struct Showing {
     /// The same for all showings of one finding.
     pub key: u64,
-    /// `None` for a repeat.
-    pub finding: Option<Finding>,
+    /// Whether none before it had this key.
+    pub is_first: bool,
+    pub finding: Finding,
 }
 
 #[derive(Default)]
@@ -43,21 +44,8 @@ struct Entry {
 }
 
 impl Showing {
-    pub fn repeat(key: u64) -> Self {
-        Self { key, finding: None }
-    }
-
-    pub fn first(key: u64, finding: Finding) -> Self {
-        Self { key, finding: Some(finding) }
-    }
-
-    /// `explain` is called if the key is new to those that were `reported`.
-    pub fn once(key: u64, reported: &mut HashSet<u64>, explain: impl FnOnce() -> Finding) -> Self {
-        Self { key, finding: reported.insert(key).then(explain) }
-    }
-
     pub fn map(self, change: impl FnOnce(Finding) -> Finding) -> Self {
-        Self { finding: self.finding.map(change), ..self }
+        Self { finding: change(self.finding), ..self }
     }
 }
 

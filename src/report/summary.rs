@@ -99,6 +99,10 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 impl Conclusion for Summary {
+    fn is_void(&self) -> bool {
+        self.watched.is_empty()
+    }
+
     fn json(&self, outcome: &Outcome) -> String {
         let beside_locks = self.shed.iter().filter(|shed| !shed.locks).count() as u64;
         let of_locks = (!self.has_attached

@@ -138,7 +138,7 @@ pub fn in_one_function<'a>(first: &'a Step, second: &'a Step) -> bool {
 
 /// How to get source lines, for each module whose code is shown without them.
 fn missing_lines(finding: &Finding) -> Vec<String> {
-    let frames = finding.witness.iter().flat_map(|scene| &scene.steps).filter_map(|step| step.stack.focused());
+    let frames = finding.steps().filter_map(|step| step.stack.focused());
     let frames = frames.filter(|frame| !frame.library);
     let builds = frames.clone().filter(|frame| frame.lacks_debug_info()).filter_map(|Frame { address, .. }| {
         let (module, id) = (address.module_name()?, address.build_id.as_ref()?);

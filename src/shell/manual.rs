@@ -18,9 +18,15 @@ const DESCRIPTION: &str = "rvtrace turns the calls that a spec names into events
 const EXAMPLES: &[(&str, &str)] = &[
     ("Check the locking of a program:", "rvtrace -- ./app"),
     ("Check a test suite against every bundled spec that applies:", "rvtrace --spec auto -- make check"),
+    ("Take stock of a test suite's findings:", "rvtrace --save-baseline known.jsonl -- ctest"),
+    (
+        "Fail only on new ones, and write SARIF:",
+        "rvtrace --baseline known.jsonl --format sarif --output out.sarif -- ctest",
+    ),
+    ("Add names and lines to the report of a stripped program:", "rvtrace report --debug app.debug report.json"),
     ("Watch a running process for half a minute:", "rvtrace --pid 1234 --duration 30s"),
     ("Check a spec of your own on a trace file:", "rvtrace check --spec files.rv trace.csv"),
-    ("Leave it on in a service:", "rvtrace --metrics 9464 --otlp http://localhost:4318 -- ./server"),
+    ("Leave it on in a service:", "rvtrace --keep-pid --metrics 9464 --otlp http://localhost:4318 -- ./server"),
     ("Read a bundled spec:", "rvtrace specs locks"),
 ];
 

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 
 use ring::digest::{Context, SHA256};
 use serde_json::Value;
+use symbols::without_dots;
 
 use super::names::{self, UNNAMED};
 use crate::report::{Finding, Frame, Severity, Stack, Step, fingerprint, is_vague};
@@ -38,10 +39,10 @@ impl Essence {
         match finding.property.as_str() {
             _ if finding.extra.is_race => reading.race(finding),
             _ if !is_of_locks(finding) => reading.events(finding),
-            _ if finding.in_trace.is_some() => steps(finding).for_each(|step| reading.operation_of_trace(step)),
-            "exit_locked" => steps(finding).for_each(|step| reading.last_hold(step)),
-            "unlock_unowned" | "destroy_locked" => steps(finding).last().into_iter().for_each(|it| reading.wait(it)),
-            "deadlock" => steps(finding).filter(|step| step.event != Step::HOLDS).for_each(|step| reading.wait(step)),
+            _ if finding.in_trace.is_some() => finding.steps().for_each(|step| reading.operation_of_trace(step)),
+            "exit_locked" => finding.steps().for_each(|step| reading.last_hold(step)),
+            "unlock_unowned" | "destroy_locked" => finding.steps().last().into_iter().for_each(|it| reading.wait(it)),
+            "deadlock" => finding.steps().filter(|step| step.event != Step::HOLDS).for_each(|step| reading.wait(step)),
             _ => finding.witness.iter().for_each(|scene| reading.edge(&scene.steps)),
         }
         let Reading { what, holders, sites } = reading;
@@ -82,11 +83,13 @@ impl Reading {
         let [held, wanted] = steps else { return steps.iter().for_each(|step| self.wait(step)) };
         self.note_site(held);
         self.add(format!("{} then {}", lock(held), lock(wanted)), wanted);
-        // A wrapper has returned by now, or is inside the focus.
+        // A wrapper has returned by now, or is inside the focus too.
         let is_running = |name: &String| {
             wanted.stack.focused().into_iter().chain(wanted.stack.callers()).any(|it| names::code(it) == *name)
         };
-        self.holders.push(holder(&held.stack).filter(is_running));
+        let is_wrapper =
+            |name: &String| wanted.stack.frames.iter().take(wanted.stack.focus).any(|it| names::code(it) == *name);
+        self.holders.push(holder(&held.stack).filter(|name| is_running(name) && !is_wrapper(name)));
     }
 
     fn wait(&mut self, step: &Step) {
@@ -116,13 +119,16 @@ impl Reading {
         }
     }
 
-    /// The other events of a witness may only have happened to come before.
+    /// The other events of a witness may only have happened to come before, so they have no part in the fingerprint.
     fn events(&mut self, finding: &Finding) {
-        let mut own = steps(finding).filter(|step| step.event != "startup" && step.event != "shutdown");
-        let is_at_end = finding.event_index.is_none() || steps(finding).last().is_some_and(|it| it.event == "shutdown");
-        let culprit = if is_at_end { own.next() } else { own.last() };
+        let mut own = finding.steps().filter(|step| step.event != "startup" && step.event != "shutdown");
+        let is_at_end =
+            finding.event_index.is_none() || finding.steps().last().is_some_and(|it| it.event == "shutdown");
+        let culprit = if is_at_end { own.next() } else { own.next_back() };
         self.what.extend(is_at_end.then(|| "the end".into()));
         if finding.in_trace.is_none() {
+            // Two faults may end at one call, as when two functions close what a third then closes again.
+            own.next_back().filter(|_| !is_at_end).into_iter().for_each(|before| self.note_site(before));
             return culprit.into_iter().for_each(|step| self.add(step.event.clone(), step));
         }
         // With no code to go by, names tell faults apart. What has a digit may be a descriptor, an address or an id.
@@ -157,10 +163,6 @@ impl Reading {
     }
 }
 
-pub fn steps(finding: &Finding) -> impl Iterator<Item = &Step> {
-    finding.witness.iter().flat_map(|scene| &scene.steps)
-}
-
 pub fn text<'a>(step: &'a Step, argument: &str) -> Option<&'a str> {
     step.args.get(argument).and_then(Value::as_str)
 }
@@ -169,7 +171,7 @@ pub fn text<'a>(step: &'a Step, argument: &str) -> Option<&'a str> {
 pub fn is_of_locks(finding: &Finding) -> bool {
     let is_operation =
         |step: &Step| step.recorded.is_none() || text(step, "location").is_some() && text(step, "l").is_some();
-    super::LOCK_PROPERTIES.contains(&finding.property.as_str()) && steps(finding).all(is_operation)
+    super::LOCK_PROPERTIES.contains(&finding.property.as_str()) && finding.steps().all(is_operation)
 }
 
 fn lock(step: &Step) -> String {
@@ -181,10 +183,9 @@ fn holder(stack: &Stack) -> Option<String> {
     stack.focused().filter(|frame| frame.function.is_some() && !is_vague(stack)).map(names::code)
 }
 
-/// The programs of one suite may reach a source file by different paths.
 fn site(frame: &Frame) -> u64 {
     match &frame.location {
-        Ok(at) => fingerprint((at.file.file_name(), at.line, at.column)),
+        Ok(at) => fingerprint((without_dots(&at.file), at.line, at.column)),
         Err(_) => fingerprint((names::code(frame), frame.address.module.is_some().then_some(frame.address.offset))),
     }
 }

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 
 use serde::{Deserialize, Serialize};
 
-use super::arguments::{bad_line, lines};
 use super::essence::Essence;
+use super::file::{bad_line, lines};
 use crate::failure::Failure;
 use crate::report::{Severity, in_json};
 

@@ -3,6 +3,7 @@
 mod arguments;
 mod baseline;
 mod essence;
+mod file;
 mod format;
 mod names;
 mod saving;
@@ -65,6 +66,11 @@ impl Triage {
         self.judge_again(finding, Standing::New)
     }
 
+    pub fn suppresses(&mut self, finding: &Finding) -> bool {
+        let rules = self.suppressions.as_mut().filter(|_| finding.extra.kind != Kind::Matched);
+        rules.is_some_and(|rules| rules.excuse(finding, &Essence::of(finding).0.fingerprint()).is_some())
+    }
+
     /// For a finding of a saved report. Its standing there holds unless a file of that kind is given again.
     pub fn judge_again(&mut self, finding: &Finding, earlier: Standing) -> Identity {
         let (essence, place) = Essence::of(finding);
@@ -91,6 +97,11 @@ impl Triage {
         let unused = self.suppressions.iter().flat_map(Suppressions::unused);
         let of_baseline = self.baseline.iter().flat_map(Baseline::remarks);
         unused.chain(of_baseline).chain(self.saving.iter().flat_map(Saving::remarks)).collect()
+    }
+
+    /// Leaves the baseline as it is, after a run that watched nothing.
+    pub fn refuse_saving(&mut self) -> Option<Failure> {
+        self.saving.take().map(Saving::refuse)
     }
 
     /// Writes the baseline, if one is asked for, once the report has ended.

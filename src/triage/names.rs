@@ -2,13 +2,13 @@
 
 use symbols::without_arguments;
 
-use crate::report::Frame;
+use crate::report::{Frame, is_lambda};
 
 /// It stands for a lock or variable with no lasting name.
 pub const UNNAMED: &str = "?";
-/// How gcc, clang and rustc begin what they call a lambda or closure, in symbols and in DWARF.
-const LAMBDAS: [&str; 7] = ["{lambda", "<lambda", "{unnamed", "$_", "{{closure", "{closure", "{async"];
 const LAMBDA: &str = "{lambda}";
+/// What is left of a lambda's operator, as the last part of a name and around another lambda.
+const CALLS: [&str; 4] = ["operator()", "operator() const", "operator()()", "operator()() const"];
 
 /// Its function, or in a stripped module all there is: the offset.
 pub fn code(frame: &Frame) -> String {
@@ -48,8 +48,8 @@ fn path(name: &str) -> String {
     for part in name.split("::") {
         match part {
             "(anonymous namespace)" => {}
-            "operator()" if parts.last() == Some(&LAMBDA) => {}
-            _ if LAMBDAS.iter().any(|start| part.starts_with(start)) => parts.push(LAMBDA),
+            _ if parts.last() == Some(&LAMBDA) && CALLS.contains(&part) => {}
+            _ if is_lambda(part) => parts.push(LAMBDA),
             _ => parts.push(part),
         }
     }
@@ -76,6 +76,7 @@ mod tests {
             ("main::{lambda#2}::operator()", "main::{lambda}"),
             ("main::$_7::operator()", "main::{lambda}"),
             ("main::{unnamed}::operator()", "main::{lambda}"),
+            ("main::$_1::operator() const::{lambda#1}::operator()", "main::{lambda}::{lambda}"),
             ("app::main::{{closure}}", "app::main::{lambda}"),
             ("app::main::{closure#3}", "app::main::{lambda}"),
             ("bank::(anonymous namespace)::Teller::operator()", "bank::Teller::operator()"),

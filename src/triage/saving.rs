@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::arguments::read;
 use super::baseline::Tally;
 use super::essence::{Essence, Place};
+use super::file::read;
 use super::format::{self, Entry};
 use crate::destination::Destination;
 use crate::failure::Failure;
@@ -38,6 +38,10 @@ impl Saving {
             remarks.push(Caveat { message, help: Some("keep the symbols, or install the debug files".into()) });
         }
         remarks
+    }
+
+    pub fn refuse(self) -> Failure {
+        unsaved(&self.path, "nothing was watched", "the warnings above say why")
     }
 
     pub fn write(self, is_report_whole: bool) -> Result<(), Failure> {

@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use symbols::Location;
 
 use super::LOCK_PROPERTIES;
-use super::arguments::{bad_line, lines};
-use super::essence::{is_of_locks, steps, text};
+use super::essence::{is_of_locks, text};
+use super::file::{bad_line, lines};
 use super::template::Template;
 use crate::failure::Failure;
 use crate::report::{Caveat, Finding, Frame, Step};
@@ -45,6 +45,7 @@ impl Suppressions {
                 let help = "write `TYPE:PATTERN`, as in `deadlock:libfoo.so`, or begin a comment with `#`";
                 return Err(bad_line(name, number, "this is no suppression", help));
             };
+            let pattern = pattern.trim_start();
             let template = match kind {
                 "fingerprint" if pattern.len() != 16 || !pattern.bytes().all(|byte| byte.is_ascii_hexdigit()) => {
                     let help = "copy it from a baseline, or from a report with --format json";
@@ -78,7 +79,7 @@ impl Suppressions {
     pub fn unused(&self) -> impl Iterator<Item = Caveat> {
         self.rules.iter().filter(|rule| !rule.is_used).map(|Rule { origin, written, kind, .. }| Caveat {
             message: format!("{origin}: the suppression `{written}` was not used"),
-            help: self.doubt(kind),
+            help: self.doubt(kind).or(written.contains(" #").then(|| "a comment needs a line of its own".into())),
         })
     }
 
@@ -102,21 +103,21 @@ impl Rule {
     fn matches(&self, finding: &Finding, fingerprint: &str) -> bool {
         let (property, is_race) = (finding.property.as_str(), finding.extra.is_race);
         let is_lock_fault = |properties: &[&str]| properties.contains(&property) && is_of_locks(finding);
-        let accesses = || steps(finding).filter(|step| step.recorded.is_some());
+        let accesses = || finding.steps().filter(|step| step.recorded.is_some());
         match self.kind.as_str() {
-            kind if kind == property => self.is_in_any(steps(finding)),
+            kind if kind == property => self.is_in_any(finding.steps()),
             "deadlock" => {
-                is_lock_fault(&["lock_order", "lock_order_latent", "lock_hierarchy"]) && self.is_in_any(steps(finding))
+                is_lock_fault(&["lock_order", "lock_order_latent", "lock_hierarchy"]) && self.is_in_any(finding.steps())
             }
             "mutex" => {
                 let is_double_lock = is_lock_fault(&["deadlock"]) && finding.witness.len() == 1;
                 (is_double_lock || is_lock_fault(&["unlock_unowned", "destroy_locked", "exit_locked"]))
-                    && self.is_in_any(steps(finding))
+                    && self.is_in_any(finding.steps())
             }
             "race" => is_race && self.is_in_any(accesses()),
             "race_top" => is_race && accesses().filter_map(top).any(|frame| self.is_in(frame)),
-            "called_from_lib" => steps(finding).filter_map(top).any(|frame| self.is_module_of(frame)),
-            "class" => steps(finding).flat_map(locks).any(|class| self.template.matches(class)),
+            "called_from_lib" => finding.steps().filter_map(top).any(|frame| self.is_module_of(frame)),
+            "class" => finding.steps().flat_map(locks).any(|class| self.template.matches(class)),
             "fingerprint" => self.template.matches(fingerprint),
             _ => false,
         }

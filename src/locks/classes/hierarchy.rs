@@ -52,10 +52,9 @@ impl Ranking {
             let Some(chain) = is_forbidden.then(chain).flatten() else { continue };
             let edge = nesting.edge((hold, class), resolver);
             let key = fingerprint(("hierarchy", edge.sites(), chain.levels[0], chain.levels[chain.origins.len()]));
-            found.push(Showing::once(key, &mut self.reported, || {
-                let finding = against_hierarchy(edge, &self.hierarchy.spell(&chain), &chain.origins);
-                Finding { event_index: Some(nesting.raw.event_index), ..finding }
-            }));
+            let finding = against_hierarchy(edge, &self.hierarchy.spell(&chain), &chain.origins);
+            let finding = Finding { event_index: Some(nesting.raw.event_index), ..finding };
+            found.push(Showing { key, is_first: self.reported.insert(key), finding });
         }
     }
 

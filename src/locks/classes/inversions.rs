@@ -142,12 +142,11 @@ impl Inversions {
         names.sort_unstable();
         let edges: Vec<ClassEdge> = witnesses.iter().map(|&(nesting, held)| nesting.edge(held, resolver)).collect();
         let places = Vec::from_iter(edges.iter().map(|edge| (fingerprint(&names), edge.sites())));
-        if let Some(&key) = places.iter().find_map(|place| noted.get(place)) {
-            return Some(Showing::repeat(key));
-        }
-        let key = fingerprint(("classes", &places));
-        noted.extend(places.into_iter().map(|place| (place, key)));
-        Some(Showing::first(key, Finding { event_index, ..class_cycle(edges, Some(wording::class())) }))
+        let earlier = places.iter().find_map(|place| noted.get(place)).copied();
+        let key = earlier.unwrap_or_else(|| fingerprint(("classes", &places)));
+        noted.extend(places.into_iter().filter(|_| earlier.is_none()).map(|place| (place, key)));
+        let finding = Finding { event_index, ..class_cycle(edges, Some(wording::class())) };
+        Some(Showing { key, is_first: earlier.is_none(), finding })
     }
 
     fn hold(&mut self, hold: &Hold, class: Option<&Class>) -> lock_graph::Hold {

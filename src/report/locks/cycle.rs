@@ -27,9 +27,7 @@ impl Process<'_> {
         let sites = fingerprint_of_set(edges.iter().map(Edge::key));
         let key = |latent: Option<&Latency>| fingerprint((sites, latent.map(std::mem::discriminant)));
         // An error makes a later note needless, but never the other way round.
-        if self.reported.contains(&key(None)) || !self.reported.insert(key(latent)) {
-            return Showing::repeat(key(latent));
-        }
+        let is_first = !self.reported.contains(&key(None)) && self.reported.insert(key(latent));
 
         let holders: Vec<_> = edges.iter().filter(|edge| !edge.raw.is_of_queued_writer()).collect();
         let locks = list(holders.iter().map(|edge| &edge.held));
@@ -46,7 +44,7 @@ impl Process<'_> {
         }
         finding.notes.extend(shown.iter().filter_map(|edge| self.origin(&edge.held)));
         finding.witness = shown.into_iter().map(Edge::into_scene).collect();
-        Showing::first(key(latent), finding)
+        Showing { key: key(latent), is_first, finding }
     }
 
     fn edge<'a>(&mut self, raw: &'a CycleEdge) -> Edge<'a> {

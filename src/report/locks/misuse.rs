@@ -23,9 +23,6 @@ impl Process<'_> {
     ) -> Showing {
         let (lock, stack) = (self.lock_at(lock, stack), self.stack(stack));
         let key = fingerprint((misuse, CallSite::of(&stack), lock.class()));
-        if !self.reported.insert(key) {
-            return Showing::repeat(key);
-        }
         let (property, event, verb, fault, help) = match misuse {
             Misuse::Unlock => (
                 "unlock_unowned",
@@ -55,7 +52,7 @@ impl Process<'_> {
             steps: vec![lock.acquisition(holder, "takes", false, self.stack(&[*site]))],
         }));
         finding.witness.push(Scene { heading: format!("{thread} {verb} {lock}"), steps: vec![step] });
-        Showing::first(key, finding)
+        Showing { key, is_first: self.reported.insert(key), finding }
     }
 
     pub(super) fn exit_locked(&mut self, thread: &ThreadRef, held: &[Taken]) -> Showing {
@@ -65,9 +62,6 @@ impl Process<'_> {
             .collect();
         let place = |(lock, stack, _): &(NamedLock, Stack, &Taken)| fingerprint((CallSite::of(stack), lock.class()));
         let key = fingerprint(("exit", fingerprint_of_set(held.iter().map(place))));
-        if !self.reported.insert(key) {
-            return Showing::repeat(key);
-        }
         let message = format!("{thread} ends while it holds {}", list(held.iter().map(|(lock, ..)| lock)));
         let mut finding = finding("exit_locked", Severity::Warning, message);
         finding.bindings.extend(held.first().map(|(lock, ..)| ("l".into(), lock.value())));
@@ -77,6 +71,6 @@ impl Process<'_> {
             let steps = vec![lock.acquisition(thread, "takes", taken.shared, stack)];
             finding.witness.push(Scene { heading: format!("{thread} never unlocks {lock}"), steps });
         }
-        Showing::first(key, finding)
+        Showing { key, is_first: self.reported.insert(key), finding }
     }
 }

@@ -54,7 +54,7 @@ impl LockFindings {
             LockProblem::Deadlock(threads) => {
                 // Each deadlock of one process is of other threads, which its user may have to look at.
                 let (key, finding) = process.deadlock(threads);
-                Showing { key, finding: (*self.hung.entry(key).or_insert(raw.pid) == raw.pid).then_some(finding) }
+                Showing { key, is_first: *self.hung.entry(key).or_insert(raw.pid) == raw.pid, finding }
             }
         };
         let showing = showing.map(|finding| unnamed::add_to(finding, std::mem::take(&mut self.unnamed)));

@@ -51,16 +51,14 @@ impl LockFindings {
             RaceProblem::Concurrent { violation, racers } => teller.key(violation.property, racers),
             RaceProblem::Views { apart, .. } => teller.key(usize::MAX, apart),
         };
-        if !teller.findings.reported.insert(key) {
-            return Showing::repeat(key);
-        }
         let mut finding = match problem {
             RaceProblem::Concurrent { violation, racers } => teller.concurrent(violation, &racers),
             RaceProblem::Views { lock, together, apart } => teller.views(&lock, &together, &apart),
         };
         finding.extra.is_race = true;
         let finding = unnamed::add_to(finding, std::mem::take(&mut self.unnamed));
-        Showing::first(key, Finding { pid: Some(pid.0.into()), event_index: Some(event_index), ..finding })
+        let finding = Finding { pid: Some(pid.0.into()), event_index: Some(event_index), ..finding };
+        Showing { key, is_first: self.reported.insert(key), finding }
     }
 }
 

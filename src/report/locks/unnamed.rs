@@ -48,8 +48,8 @@ impl Process<'_> {
 
 /// A lock on the heap can get a name only from code that has no debug information yet.
 pub(super) fn add_to(mut finding: Finding, mut unnamed: Vec<Unnamed>) -> Finding {
-    let mut frames = finding.witness.iter().flat_map(|scene| &scene.steps).flat_map(|step| &step.stack.frames);
-    let has_bare_code = frames.any(|frame| frame.lacks_debug_info());
+    let frames = || finding.steps().flat_map(|step| &step.stack.frames);
+    let has_bare_code = frames().any(|frame| frame.lacks_debug_info());
     unnamed.retain(|lock| lock.address.module.is_some() || has_bare_code);
     finding.extra.unnamed = unnamed;
     finding

@@ -140,7 +140,8 @@ impl Merger {
     fn finding(&mut self, mut finding: Finding, saved: Identity) {
         self.run.violations += u64::from(finding.extra.kind != Kind::Matched && saved.standing == Standing::New);
         let has_new_lines = self.namer.finding(&mut finding);
-        let source = Source { run: self.run.number, has_new_lines, is_excused: saved.standing != Standing::New };
+        let (is_excused, is_suppressed) = (saved.standing != Standing::New, self.printer.triage.suppresses(&finding));
+        let source = Source { run: self.run.number, has_new_lines, is_excused, is_suppressed };
         let (key, is_first) = self.seen.admit(&finding, source);
         self.run.findings.push(key);
         self.repeats.add(key, &finding);

@@ -23,18 +23,13 @@ pub struct Repeats {
 impl Repeats {
     /// For each finding that is read, whether it is shown or repeats another.
     pub fn add(&mut self, key: u64, finding: &Finding) {
-        let steps = || finding.witness.iter().flat_map(|scene| &scene.steps);
-        if finding.in_trace.is_some() || finding.extra.is_race || steps().all(|step| step.recorded.is_none()) {
+        if finding.in_trace.is_some() || finding.extra.is_race || finding.steps().all(|step| step.recorded.is_none()) {
             return;
         }
         let own = Repeated {
             property: finding.property.clone(),
             message: finding.message.clone(),
-            site: steps()
-                .rev()
-                .filter(|it| it.recorded.is_some())
-                .find_map(|it| it.stack.focused())
-                .map(ToString::to_string),
+            site: finding.last_site(),
             count: 0,
             prevented: finding.extra.kind == Kind::Prevented,
             matched: finding.extra.kind == Kind::Matched,

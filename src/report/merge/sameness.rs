@@ -31,19 +31,22 @@ pub struct Source {
     pub has_new_lines: bool,
     /// One that an earlier run has excused must not hide one that fails.
     pub is_excused: bool,
+    /// Nor must one that a rule matches now, by callers that another lacks.
+    pub is_suppressed: bool,
 }
 
 impl Seen {
     /// The key of its finding, and whether that is new.
     pub fn admit(&mut self, finding: &Finding, source: Source) -> (u64, bool) {
         let Finding { property, severity, message, bindings, extra, .. } = finding;
-        let kind = fingerprint((property, *severity as u8, extra.kind, extra.reason, source.is_excused));
+        let kind =
+            fingerprint((property, *severity as u8, extra.kind, extra.reason, source.is_excused, source.is_suppressed));
         if let Some(place) = &finding.in_trace {
-            let labels = Vec::from_iter(steps(finding).map(|step| &step.label));
+            let labels = Vec::from_iter(finding.steps().map(|step| &step.label));
             let key = fingerprint((kind, &place.file, place.line, finding.event_index, message, bindings, labels));
             return (key, *self.of_traces.entry(key).or_insert(source.run) == source.run);
         }
-        let is_of_spec = !extra.is_race && steps(finding).any(|step| step.recorded.is_some());
+        let is_of_spec = !extra.is_race && finding.steps().any(|step| step.recorded.is_some());
         let (group, others) =
             if is_of_spec { self.of_events(kind, finding) } else { (of_locks(kind, finding), [].into()) };
         let may_repeat =
@@ -59,7 +62,7 @@ impl Seen {
 
     /// Its last call site, and the others but those of earlier violations. docs/json.md has the rule, under Repeats.
     fn of_events(&self, kind: u64, finding: &Finding) -> (u64, BTreeSet<u64>) {
-        let mut events = Vec::from_iter(steps(finding).filter(|step| step.recorded.is_some()));
+        let mut events = Vec::from_iter(finding.steps().filter(|step| step.recorded.is_some()));
         let (last, ending) = (events.pop(), |step| fingerprint((kind, site(step))));
         let group = last.map_or(kind, ending);
         let others = events.into_iter().map(ending);
@@ -74,12 +77,8 @@ fn of_locks(kind: u64, finding: &Finding) -> u64 {
     let bound = bindings.iter().filter(|(name, _)| !extra.is_race || *name == "variable").map(|(_, value)| value);
     let names = cycle.map_or_else(|| Vec::from_iter(bound), Vec::from_iter);
     // Of a race, only the two accesses count, and not the locks around them.
-    let sites = steps(finding).filter(|step| !extra.is_race || step.recorded.is_some()).map(site);
+    let sites = finding.steps().filter(|step| !extra.is_race || step.recorded.is_some()).map(site);
     fingerprint((kind, fingerprint_of_set(sites), fingerprint_of_set(names.into_iter().map(class))))
-}
-
-fn steps(finding: &Finding) -> impl Iterator<Item = &Step> {
-    finding.witness.iter().flat_map(|scene| &scene.steps)
 }
 
 fn site(step: &Step) -> u64 {

@@ -45,10 +45,7 @@ pub fn explain(live: LiveViolation, resolver: &mut Resolver, shown: &mut Shown) 
         None => call_site::innermost_own(resolver.code(&place.stack)),
     };
     let stacks: Vec<_> = places.iter().zip(&locks).map(stack).collect();
-    let (key, is_new) = shown.admit(&violation, &spec, &stacks);
-    if !is_new {
-        return Showing::repeat(key);
-    }
+    let (key, is_first) = shown.admit(&violation, &spec, &stacks);
     let (witnessed, mut witness) = (std::mem::take(&mut violation.witness), Vec::new());
     let (count, mut unnamed) = (witnessed.len(), Vec::new());
     for (index, ((witnessed, place), stack)) in witnessed.into_iter().zip(places).zip(stacks).enumerate() {
@@ -77,7 +74,7 @@ pub fn explain(live: LiveViolation, resolver: &mut Resolver, shown: &mut Shown) 
     finding.extra.unnamed = unnamed;
     finding.notes.splice(..0, has_slipped.then(|| UNPREVENTED.into()));
     finding.notes.splice(..0, Some(circumstances).filter(|text| !text.is_empty()));
-    Showing::first(key, Finding { pid: program.map(|program| program.pid.0.into()), witness, ..finding })
+    Showing { key, is_first, finding: Finding { pid: program.map(|program| program.pid.0.into()), witness, ..finding } }
 }
 
 fn heading(witnessed: &Witnessed, place: &Place, spec: &Spec, names_process: bool) -> String {

@@ -39,7 +39,7 @@ impl Namer {
 
     /// Returns whether any frame has changed.
     pub fn finding(&mut self, finding: &mut Finding) -> bool {
-        let before = Vec::from_iter(steps(finding).map(|step| step.stack.clone()));
+        let before = Vec::from_iter(finding.steps().map(|step| step.stack.clone()));
         let stacks = Vec::from_iter(before.iter().map(|stack| self.addresses(&stack.frames)));
         let frames = Vec::from_iter(before.iter().map(|stack| self.frames(&stack.frames)));
         let has_changed = frames.iter().any(Option::is_some);
@@ -47,7 +47,7 @@ impl Namer {
             let frames = frames.into_iter().zip(&before).map(|(new, old)| new.unwrap_or_else(|| old.frames.clone()));
             focus::again(finding, frames);
             for (old, new) in
-                before.iter().zip(steps(finding)).filter_map(|(old, new)| old.focused().zip(new.stack.focused()))
+                before.iter().zip(finding.steps()).filter_map(|(old, new)| old.focused().zip(new.stack.focused()))
             {
                 self.so_far.phrase(old.to_string(), new.to_string());
             }
@@ -57,7 +57,7 @@ impl Namer {
         let mut locks = std::mem::take(&mut finding.extra.unnamed);
         locks.retain(|lock| !self.lock(lock, finding, &stacks, &mut renaming));
         finding.extra.unnamed = locks;
-        for (step, stack) in steps(finding).zip(&stacks) {
+        for (step, stack) in finding.steps().zip(&stacks) {
             let Some(class) = step.args.get("class").and_then(Value::as_str) else { continue };
             let modules = before.iter().flat_map(|stack| &stack.frames).map(|frame| &frame.address);
             self.class(class, modules, stack).into_iter().for_each(|new| renaming.name(class, &new));
@@ -119,7 +119,7 @@ impl Namer {
         let raw = LockRef { address, kind: lock.kind.as_str().into(), created_at, whereabouts: None };
         let in_process = format!("{:#x}", lock.in_process);
         let is_of_it = |step: &Step| step.args.get("l").is_some_and(|address| *address == in_process);
-        let own = steps(finding).zip(stacks).filter(|(step, _)| is_of_it(step) && !finding.extra.is_race);
+        let own = finding.steps().zip(stacks).filter(|(step, _)| is_of_it(step) && !finding.extra.is_race);
         let own = Vec::from_iter(own.map(|(_, stack)| stack.clone()));
         let new = unnamed::name(&mut self.resolver, &self.builds.layout, &raw, &own);
 
@@ -164,8 +164,4 @@ impl Namer {
         };
         Some(classify(&mut self.resolver, &self.builds.layout, sighting)?.name.clone())
     }
-}
-
-fn steps(finding: &Finding) -> impl Iterator<Item = &Step> {
-    finding.witness.iter().flat_map(|scene| &scene.steps)
 }

@@ -32,7 +32,7 @@ pub fn of(finding: &Finding, fingerprint: &str, has_values: bool, mut record: Sd
 }
 
 fn attributes(finding: &Finding, fingerprint: &str, has_values: bool) -> Map<String, Value> {
-    let steps = Vec::from_iter(finding.witness.iter().flat_map(|scene| &scene.steps));
+    let steps = Vec::from_iter(finding.steps());
     let last = steps.iter().rfind(|step| step.stack.focused().is_some());
     let frame = last.and_then(|step| step.stack.focused());
     let location = frame.and_then(|frame| frame.location.as_ref().ok());

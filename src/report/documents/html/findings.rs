@@ -150,9 +150,6 @@ impl Entry<'_> {
 
 /// Where it became certain.
 fn place(finding: &Finding) -> Option<String> {
-    let Some(place) = &finding.in_trace else {
-        let mut steps = finding.witness.iter().flat_map(|scene| &scene.steps).rev();
-        return steps.find_map(|step| step.stack.focused()).map(ToString::to_string);
-    };
+    let Some(place) = &finding.in_trace else { return finding.last_site() };
     Some(place.line.map_or_else(|| format!("{}, at the end", place.file), |line| format!("{}:{line}", place.file)))
 }

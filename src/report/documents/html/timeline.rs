@@ -17,7 +17,7 @@ const AS_THEY_MEET: &str = "Each lane is in order. The lanes are side by side as
 const BY_LANE: &str = "Each lane is in order. The order between lanes is not known.";
 
 pub fn write(finding: &Finding) -> Markup {
-    let steps = Vec::from_iter(finding.witness.iter().flat_map(|scene| &scene.steps));
+    let steps = Vec::from_iter(finding.steps());
     if steps.is_empty() {
         return html! {};
     }
