@@ -92,7 +92,7 @@ pub fn run(
     overhead.limit(&mut plan, &spec, *on_deadlock);
     reporting.spare(spec.files.iter().chain(&subject.program).map(PathBuf::as_path))?;
     reporting.triaging.spare([record, save_graph])?;
-    let telemetry = monitoring.open(&spec, subject.program.as_deref(), reporting)?;
+    let telemetry = monitoring.open(&spec, subject.program.as_deref(), reporting, service.keep_pid)?;
     let mut printer = reporting.printer(STREAM, std::io::stderr())?;
     printer.introduce(|| subject.name(), &spec);
     printer.telemetry.clone_from(&telemetry);

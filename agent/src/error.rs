@@ -105,8 +105,8 @@ impl Unwatchable {
                 2 => "run rvtrace as root, or `sudo sysctl kernel.yama.ptrace_scope=1`",
                 3 => "set kernel.yama.ptrace_scope to 1 in /etc/sysctl.d, and reboot",
                 _ => {
-                    "run no debugger around or under rvtrace; in a container or sandbox, allow ptrace \
-                     (`docker run --cap-add=SYS_PTRACE`)"
+                    "run no debugger around or under rvtrace; in a sandbox, or for a program that changes its user, \
+                     allow ptrace (`docker run --cap-add=SYS_PTRACE`)"
                 }
             },
             Self::Sealed(_) => "make the file readable and mount /proc, or run rvtrace as root",

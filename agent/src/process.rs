@@ -14,6 +14,11 @@ impl Pid {
         Self(std::process::id() as i32)
     }
 
+    /// Whether the kernel kills rvtrace, and all else in its pid namespace, when this process ends.
+    pub(crate) fn is_first_of_namespace(self) -> bool {
+        self.0 == 1
+    }
+
     /// Its first thread.
     pub(crate) fn leader(self) -> Tid {
         Tid(self.0)

@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 use std::convert::Infallible;
-use std::io::ErrorKind;
-use std::net::{Ipv4Addr, SocketAddr, TcpListener};
+use std::io::{self, ErrorKind};
+use std::net::{Ipv4Addr, TcpListener};
 use std::str::FromStr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -23,7 +23,7 @@ use crate::failure::Failure;
 const MOST_CONNECTIONS: usize = 16;
 const LONGEST_CONNECTION: Duration = Duration::from_secs(10);
 const MOST_REQUEST_BYTES: usize = 16 << 10;
-/// After `accept` has failed, as it does while descriptors are short.
+/// After `bind` has failed, or `accept`, as it does while descriptors are short.
 const PAUSE: Duration = Duration::from_millis(100);
 const OPEN_METRICS: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
@@ -49,33 +49,53 @@ impl FromStr for Address {
     }
 }
 
+impl Address {
+    fn listen(&self) -> io::Result<TcpListener> {
+        TcpListener::bind((self.host.as_str(), self.port)).and_then(|it| it.set_nonblocking(true).map(|()| it))
+    }
+}
+
 pub struct Endpoint {
-    listener: TcpListener,
+    address: Address,
+    /// `None` while the port is in use.
+    listener: Option<TcpListener>,
     registry: Arc<Registry>,
-    is_on_any_port: bool,
 }
 
 impl Endpoint {
-    pub fn bind(Address { host, port }: &Address, registry: Registry) -> Result<Self, Failure> {
-        let listener = TcpListener::bind((host.as_str(), *port)).and_then(|it| it.set_nonblocking(true).map(|()| it));
-        let listener = listener.map_err(|cause| {
-            let help = match cause.kind() {
-                ErrorKind::AddrInUse | ErrorKind::PermissionDenied => "name another port, or 0 for any free one",
-                _ => "name an address of this machine, or 0.0.0.0 for all of them",
-            };
-            let message = format!("cannot serve metrics on port {port} of `{host}`: {cause}");
-            Failure::Refused { message, help: help.into() }
-        })?;
-        Ok(Self { listener, registry: Arc::new(registry), is_on_any_port: *port == 0 })
+    /// A service that is restarted may find the port with its last watcher, and must start all the same.
+    pub fn bind(address: &Address, registry: Registry, is_for_service: bool) -> Result<Self, Failure> {
+        let listener = match address.listen() {
+            Ok(listener) => Some(listener),
+            Err(cause) if is_for_service && cause.kind() == ErrorKind::AddrInUse => None,
+            Err(cause) => {
+                let help = match cause.kind() {
+                    ErrorKind::AddrInUse | ErrorKind::PermissionDenied => "name another port, or 0 for any free one",
+                    _ => "name an address of this machine, or 0.0.0.0 for all of them",
+                };
+                let message = format!("cannot serve metrics on port {} of `{}`: {cause}", address.port, address.host);
+                return Err(Failure::Refused { message, help: help.into() });
+            }
+        };
+        Ok(Self { address: address.clone(), listener, registry: Arc::new(registry) })
     }
 
-    /// Where it listens, if the port was left to the kernel.
-    pub fn chosen_address(&self) -> Option<SocketAddr> {
-        self.listener.local_addr().ok().filter(|_| self.is_on_any_port)
+    /// What its user cannot know of where it listens.
+    pub fn news(&self) -> Option<String> {
+        let Some(listener) = &self.listener else {
+            return Some(format!("port {} is in use, so the metrics are served once it is free", self.address.port));
+        };
+        let chosen = listener.local_addr().ok().filter(|_| self.address.port == 0)?;
+        Some(format!("metrics are at http://{chosen}/metrics"))
     }
 
-    pub async fn serve(self) -> std::io::Result<()> {
-        let listener = tokio::net::TcpListener::from_std(self.listener)?;
+    pub async fn serve(mut self) -> io::Result<()> {
+        let listener = loop {
+            match self.listener.take().or_else(|| self.address.listen().ok()) {
+                Some(listener) => break tokio::net::TcpListener::from_std(listener)?,
+                None => tokio::time::sleep(PAUSE).await,
+            }
+        };
         let mut connections = VecDeque::<JoinHandle<_>>::new();
         loop {
             let Ok((stream, _)) = listener.accept().await else {

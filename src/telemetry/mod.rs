@@ -52,6 +52,7 @@ impl Monitoring {
         spec: &Spec,
         program: Option<&Path>,
         reporting: &Reporting,
+        is_for_service: bool,
     ) -> Result<Option<Arc<Telemetry>>, Failure> {
         if self.metrics.is_none() && self.otlp.is_none() {
             return Ok(None);
@@ -59,9 +60,12 @@ impl Monitoring {
         let metrics = Metrics::new(spec);
         let otlp = self.otlp.as_ref().map(|url| otlp::open(url, program, self.otlp_values, &metrics.deliveries));
         let (outbox, courier) = otlp.transpose()?.unzip();
-        let endpoint = self.metrics.as_ref().map(|address| Endpoint::bind(address, metrics.registry())).transpose()?;
-        if let Some(address) = endpoint.as_ref().and_then(Endpoint::chosen_address) {
-            let message = format!("metrics are at http://{address}/metrics");
+        let endpoint = self
+            .metrics
+            .as_ref()
+            .map(|address| Endpoint::bind(address, metrics.registry(), is_for_service))
+            .transpose()?;
+        if let Some(message) = endpoint.as_ref().and_then(Endpoint::news) {
             announce(&Caveat { message, help: None }, reporting)
                 .map_err(|cause| reporting.unwritable("standard error", cause))?;
         }

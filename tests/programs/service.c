@@ -97,6 +97,8 @@ int main(int count, char **arguments) {
 #define IS(name) (strcmp(word, name) == 0)
         if (IS("invert")) invert();
         else if (IS("nest")) nest(&first, &second);
+        else if (IS("hang")) nest(&first, &first);
+        else if (IS("forks")) for (int count = atoi(*words++); count--; wait(NULL)) fork() || (nest(&first, &second), _exit(0), 0);
         else if (IS("mark")) mark(*words++);
         else if (IS("await")) for (const char *file = *words++; access(file, F_OK) != 0;) usleep(1000);
         else if (IS("exit")) exit(atoi(*words));

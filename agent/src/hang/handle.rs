@@ -1,19 +1,21 @@
 //! What can be done to a traced process.
 
 use std::fs::File;
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
-use std::{fmt, io};
+use std::{fmt, io, thread};
 
 use abi::hold::Context;
 
 use super::{Inspector, core_file};
 use crate::sys::process::PidFd;
-use crate::sys::ptrace::{Registers, ThreadState};
+use crate::sys::ptrace::{Registers, ThreadState, Tracee};
 use crate::{HeldThread, Pid, Tid, procfs};
 
 /// For a signal that may have gone to another thread to take effect.
 const GRACE: Duration = Duration::from_millis(50);
+/// For the report and the collector, before rvtrace dies with a process that it kills.
+const LAST_WORDS: Duration = Duration::from_secs(5);
 
 /// A traced process. It is held by a descriptor, so no later one with its pid is hit.
 #[derive(Clone)]
@@ -31,7 +33,20 @@ impl ProcessHandle {
 
     /// Ends it with `SIGKILL`.
     pub fn kill(&self) -> io::Result<()> {
-        self.signal(libc::SIGKILL, None)
+        if self.pid.is_first_of_namespace() { self.kill_from_within() } else { self.signal(libc::SIGKILL, None) }
+    }
+
+    /// The first process of our pid namespace ignores our `SIGKILL`, but not the kernel's as its tracer ends. Its
+    /// death is ours too, so that comes once the run has ended, or has had time to.
+    fn kill_from_within(&self) -> io::Result<()> {
+        let (tid, (sender, seized)) = (procfs::living_task(self.pid).ok_or_else(gone)?, mpsc::channel());
+        thread::Builder::new().spawn(move || {
+            _ = sender.send(Tracee::seize_to_kill(tid).map(drop));
+            thread::sleep(LAST_WORDS);
+        })?;
+        seized.recv().map_err(io::Error::other)??;
+        self.inspector.iter().filter(|it| it.run.kept.is_some()).for_each(|it| it.run.begin_finishing());
+        Ok(())
     }
 
     /// Sends it a signal. The `thread`, by the id that it knows itself by, takes that unless it has it blocked.
@@ -45,7 +60,7 @@ impl ProcessHandle {
         match through_thread {
             Some(descriptor) => descriptor.signal_process_by_thread(signal),
             // Before Linux 6.9 a thread has no descriptor.
-            None => process.signal(signal).inspect(|()| thread.iter().for_each(|_| std::thread::sleep(GRACE))),
+            None => process.signal(signal).inspect(|()| thread.iter().for_each(|_| thread::sleep(GRACE))),
         }
     }
 

@@ -10,8 +10,13 @@ use abi::arena::{Answer, CHUNKS, Header, MAX_RINGS, Ring, chunk_of, chunk_rings,
 use crate::sys::futex;
 use crate::sys::shared::{Mapped, Sealed};
 
+/// How many more rings a service may claim before the agent looks again.
+const RATION: u32 = 8192;
+
 pub struct Arena {
     file: Sealed,
+    /// How many rings that has room for.
+    rings: u32,
     header: Mapped<Header>,
     chunks: [OnceLock<Option<Mapped<Ring>>>; CHUNKS],
 }
@@ -21,7 +26,7 @@ impl Arena {
     pub fn new(file: File, size_limit: u64) -> io::Result<Self> {
         let rings = MAX_RINGS.min((size_limit as usize).saturating_sub(ring_offset(0)) / size_of::<Ring>());
         let file = Sealed::new(file, ring_offset(rings.max(1)) as u64)?;
-        let arena = Self { header: file.map(0, 1)?, file, chunks: Default::default() };
+        let arena = Self { header: file.map(0, 1)?, file, rings: rings as u32, chunks: Default::default() };
         arena.header().ring_limit.store(rings as u32, Relaxed);
         Ok(arena)
     }
@@ -39,6 +44,12 @@ impl Arena {
         let (chunk, rings) = (self.chunks.get(chunk_of(index))?, chunk_rings(chunk_of(index)));
         let mapped = chunk.get_or_init(|| self.file.map(ring_offset(rings.start), rings.len()).ok());
         mapped.as_ref()?.values().get(index - rings.start)
+    }
+
+    /// Only the agent frees rings, so a service that forks while that is stopped would take ever more.
+    pub fn ration_rings(&self) {
+        let Header { rings_used, ring_limit, .. } = self.header();
+        ring_limit.store(rings_used.load(Relaxed).saturating_add(RATION).min(self.rings), Relaxed);
     }
 
     /// Spares a process that stays behind the memory of its rings.

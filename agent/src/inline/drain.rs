@@ -9,6 +9,7 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
 use abi::arena::{Header, MAX_RINGS, RING_WORDS, Ring};
 use abi::record::Head;
+use foldhash::HashMap;
 
 use super::arena::Arena;
 use crate::collect::Run;
@@ -65,10 +66,19 @@ impl<'a> Drain<'a> {
         }
     }
 
-    /// How often the threads of a process took or waited for a lock of each kind.
-    pub fn acquisitions(&self, process: u32, kinds: usize) -> Vec<u64> {
-        let own = Vec::from_iter(self.readers.iter().filter(|reader| reader.ring.process.load(Relaxed) == process));
-        let counts = |kind: usize| own.iter().map(move |reader| reader.ring.acquisitions.0[kind].load(Relaxed));
+    /// The rings that each of some processes has claimed.
+    pub fn rings_of(&self, processes: &[u32]) -> HashMap<u32, Vec<usize>> {
+        let mut rings = HashMap::from_iter(processes.iter().map(|&process| (process, Vec::new())));
+        for (index, reader) in self.readers.iter().enumerate().take_while(|_| !processes.is_empty()) {
+            rings.entry(reader.ring.process.load(Relaxed)).and_modify(|own| own.push(index));
+        }
+        rings
+    }
+
+    /// How often the threads of some rings took or waited for a lock of each kind.
+    pub fn acquisitions(&self, rings: &[usize], kinds: usize) -> Vec<u64> {
+        let counts =
+            |kind: usize| rings.iter().map(move |&it| self.readers[it].ring.acquisitions.0[kind].load(Relaxed));
         (0..kinds).map(|kind| counts(kind).fold(0, u64::saturating_add)).collect()
     }
 
@@ -79,11 +89,12 @@ impl<'a> Drain<'a> {
     }
 
     /// Offers the rings of a process that has ended to others.
-    pub fn free(&mut self, process: u32) {
-        let readers = self.readers.iter_mut().enumerate();
-        for (index, reader) in readers.filter(|(_, reader)| reader.ring.process.load(Relaxed) == process) {
-            reader.skip_all();
-            reader.tell();
+    pub fn free(&mut self, rings: &[usize]) {
+        for &index in rings {
+            let reader = &mut self.readers[index];
+            // Each begins again at its start, so that short-lived processes never touch the rest of its pages.
+            *reader = Reader::new(reader.ring);
+            [&reader.ring.head, &reader.ring.reader.0.tail].iter().for_each(|position| position.store(0, Relaxed));
             reader.ring.process.store(0, Relaxed);
             reader.ring.acquisitions.0.iter().for_each(|count| count.store(0, Relaxed));
             self.arena.header().claimed[index / 64].fetch_and(!(1 << (index % 64)), Release);
@@ -188,6 +199,19 @@ mod tests {
         let arena = Arena::for_test();
         [(1, 10), (0, 11), (0, 12), (2, 13), (1, 14)].into_iter().for_each(|(ring, value)| send(&arena, ring, value));
         assert_eq!(values(&mut Drain::new(&arena)), [10, 11, 12, 13, 14]);
+    }
+
+    #[test]
+    fn a_freed_ring_begins_at_its_start_and_has_none_of_its_old_records() {
+        let arena = Arena::for_test();
+        let mut drain = Drain::new(&arena);
+        arena.ring(1).unwrap().process.store(7, Relaxed);
+        [(0, 10), (1, 11)].into_iter().for_each(|(ring, value)| send(&arena, ring, value));
+        assert_eq!(values(&mut drain), [10, 11]);
+        drain.free(&drain.rings_of(&[7])[&7]);
+        assert_eq!([0, 1].map(|ring| arena.ring(ring).unwrap().head.load(Relaxed)), [3, 0]);
+        send(&arena, 1, 12);
+        assert_eq!(values(&mut drain), [12]);
     }
 
     #[test]

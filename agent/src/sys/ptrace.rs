@@ -94,6 +94,11 @@ impl Tracee {
         Self(tid).request(libc::PTRACE_SEIZE, 0, libc::PTRACE_O_TRACEEXIT as usize).map(|()| Self(tid))
     }
 
+    /// As [`Self::seize`], and the kernel kills its process when the calling thread ends.
+    pub fn seize_to_kill(tid: Tid) -> io::Result<Self> {
+        Self(tid).request(libc::PTRACE_SEIZE, 0, libc::PTRACE_O_EXITKILL as usize).map(|()| Self(tid))
+    }
+
     /// Runs a stopped task into its next system call, and makes that the exit of its process.
     pub fn divert_to_exit(&mut self, status: u8) -> io::Result<()> {
         const NARROW_EXIT_GROUP: u64 = 252;

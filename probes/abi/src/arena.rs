@@ -40,7 +40,7 @@ pub struct Apart<T>(pub T);
 pub struct Header {
     /// A robust futex that holds the id of the agent's thread. The kernel clears it if that thread dies.
     pub agent: AtomicU32,
-    /// How many rings the file has room for.
+    /// How many rings may be claimed. The file has room for them.
     pub ring_limit: AtomicU32,
     /// What else an attachment has put into the process.
     pub footprint: Footprint,

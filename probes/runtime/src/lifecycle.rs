@@ -109,16 +109,18 @@ fn forked(thread: &'static mut Thread) -> Option<&'static mut Thread> {
     seen::forked();
     readable::forked();
     sharing::forked();
-    thread.survive_fork()?;
-    announce_process(thread);
-    thread.send(Kind::Forked, &[ticket]);
-    thread.start();
-    patience::forked(thread.sender());
-    sharing::disown_inherited(thread);
+    let has_ring = thread.survive_fork().is_some();
+    if has_ring {
+        announce_process(thread);
+        thread.send(Kind::Forked, &[ticket]);
+        thread.start();
+        patience::forked(thread.sender());
+        sharing::disown_inherited(thread);
+    }
     if was_expected {
         arena().forks_pending.fetch_sub(1, Release);
     }
-    Some(thread)
+    has_ring.then_some(thread)
 }
 
 #[unsafe(no_mangle)]

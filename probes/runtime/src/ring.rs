@@ -22,6 +22,7 @@ pub fn claim() -> Option<&'static Ring> {
         Some(word * 64 + before.trailing_ones() as usize)
     })?;
     if index >= arena().ring_limit.load(Relaxed) as usize {
+        arena().claimed.get(index / 64)?.fetch_and(!(1 << (index % 64)), Release);
         return None;
     }
     let ring = map(index)?;

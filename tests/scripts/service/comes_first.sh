@@ -30,3 +30,14 @@ soon no_watchers
 echo 'event turned() = set turn' >turned.rv
 exits 0 rvtrace --keep-pid --spec turned.rv -- ./service invert
 says 'a watchpoint takes'
+
+# Forks that a stopped watcher cannot clear away are left unwatched, past a limit.
+start -- ./service mark ready await go forks 8500 mark forked await never
+freeze "$watcher"
+touch go
+soon test -e forked
+kill -CONT "$watcher"
+kill "$program"
+ends 143
+soon no_watchers
+says 'no verdict: lost' ' of 8[12][0-9][0-9] processes'

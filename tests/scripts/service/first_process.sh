@@ -15,6 +15,11 @@ says 'missing.rv'
 # Not even its death tells of the watcher, which is the third process.
 exits 0 "${first[@]}" rvtrace --keep-pid -- ./service kill 3 alone
 
+# It ignores a plain SIGKILL from within its namespace. Versions of unshare differ in how they pass its death on.
+"${first[@]}" --kill-child rvtrace --keep-pid --on-deadlock kill -- ./service hang 2>err || (($? == 137 || $? == 1))
+says 'error\[deadlock\]' 'process 1 has hung, and was killed' '1 error'
+never_says 'warning'
+
 # The exit waits for a stalled reader only so long, and no other thread runs meanwhile.
 echo 'event locked(lock: ptr) = call pthread_mutex_lock(lock)' >locked.rv
 mkfifo stalled

@@ -118,6 +118,9 @@ impl<'a> Family<'a> {
             }
             let is_tick = last_tick.elapsed() >= TICK;
             let mut ended = if is_tick || finishing { self.ended() } else { Vec::new() };
+            if self.run.kept.is_some() {
+                self.inbox.arena.ration_rings();
+            }
             let now = self.run.outlet.now();
             let dropped = header.dropped_events.load(SeqCst);
             self.collect(&mut drain);
@@ -132,7 +135,8 @@ impl<'a> Family<'a> {
             if has_held {
                 self.collector.hurry_others();
             }
-            ended.into_iter().for_each(|serial| self.end(serial, &mut drain));
+            let rings = drain.rings_of(&ended);
+            ended.into_iter().for_each(|serial| self.end(serial, &rings[&serial], &mut drain));
             if (is_tick || self.members.is_empty()) && self.run.observer.follows_progress() {
                 self.tell_progress(&drain);
             }
@@ -194,18 +198,18 @@ impl<'a> Family<'a> {
         self.run.observer.progress(self.progress.advance_to(total));
     }
 
-    fn end(&mut self, serial: u32, drain: &mut Drain) {
+    fn end(&mut self, serial: u32, rings: &[usize], drain: &mut Drain) {
         let Some(member) = self.members.remove(&serial) else { return };
         let lost = self.all_lost();
         let lost = lost.saturating_sub(std::mem::replace(&mut self.lost, lost));
-        let totals = Totals::new(drain.acquisitions(serial, self.run.catalog.plan().lock_kinds()), lost);
+        let totals = Totals::new(drain.acquisitions(rings, self.run.catalog.plan().lock_kinds()), lost);
         let acquisitions = totals.acquisitions;
         self.collector.process_ended(serial);
         self.run.kept.iter().for_each(|kept| kept.ended(member.process.pid));
         member.observer.ended(&member.process, totals);
         // A process that outlives the run still writes to its rings.
         if !self.inbox.is_finishing() {
-            drain.free(serial);
+            drain.free(rings);
             self.freed = self.freed.saturating_add(acquisitions);
         }
     }

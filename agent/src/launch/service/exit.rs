@@ -56,7 +56,7 @@ impl Exiting {
 
     fn end_run(&self, run: &Run, kept: &Kept) {
         self.inbox.replaced(kept.pid);
-        if kept.is_first_of_namespace() {
+        if kept.pid.is_first_of_namespace() {
             run.begin_finishing();
         }
         // A daemon may announce itself only now.

@@ -44,15 +44,10 @@ impl Kept {
         }
     }
 
-    /// Whether the kernel kills all other processes when this one ends.
-    pub fn is_first_of_namespace(&self) -> bool {
-        self.pid.0 == 1
-    }
-
     /// Whether the run ends with this process, as far as is known so far.
     pub fn is_last(&self) -> bool {
         let others = || Vec::from_iter(lock(&self.watched).keys().copied().filter(|&pid| pid != self.pid));
-        self.is_first_of_namespace() || !others().into_iter().any(procfs::is_running)
+        self.pid.is_first_of_namespace() || !others().into_iter().any(procfs::is_running)
     }
 
     /// Whether a task belongs to the service. A daemon has no ancestor to show that, but stays in the control group.
