@@ -28,14 +28,13 @@ const ADDED: Target = Target::at_most(5.0);
 struct Case {
     name: &'static str,
     options: &'static [&'static str],
-    /// How many acquisitions each child must be seen to make.
-    seen: u64,
+    watches_children: bool,
 }
 
 const CASES: [Case; 3] = [
-    Case { name: "all", options: &[], seen: 2 },
-    Case { name: "only_children", options: &["--only-exe", "child"], seen: 2 },
-    Case { name: "only_parent", options: &["--only-exe", "parent"], seen: 0 },
+    Case { name: "all", options: &[], watches_children: true },
+    Case { name: "only_children", options: &["--only-exe", "child"], watches_children: true },
+    Case { name: "only_parent", options: &["--only-exe", "parent"], watches_children: false },
 ];
 
 fn run(bench: &Bench, names: &[String]) -> Result<()> {
@@ -67,8 +66,9 @@ fn sample(bench: &Bench, case: Option<&Case>, [parent, child]: [&Path; 2], proce
     let run = measure::time(command.arg(processes.to_string()).arg(child))?;
     ensure!(run.stdout == "done\n" && run.status.success(), "the tree failed ({}):\n{}", run.status, run.stderr);
     if let Some(case) = case {
-        let (seen, expected) = (Report::take(bench, &run)?.events, case.seen * processes);
-        ensure!(seen == expected, "rvtrace saw {seen} acquisitions, not {expected}");
+        // The C library takes locks of its own.
+        let seen = Report::take(bench, &run)?.events;
+        ensure!((seen >= 2 * processes) == case.watches_children, "rvtrace saw {seen} acquisitions");
     }
     Ok(run.wall * 1e3 / processes as f64)
 }
