@@ -4,6 +4,7 @@ mod bench;
 mod build;
 mod compare;
 mod demo;
+mod dist;
 mod soak;
 mod vm;
 
@@ -15,6 +16,8 @@ use clap::Parser;
 enum Task {
     /// Build rvtrace and let it find the bug in examples/bank.c
     Demo,
+    /// Pack rvtrace as a tarball and a Debian package, in target/dist
+    Dist(dist::Options),
     /// Measure what rvtrace costs, beside ThreadSanitizer, Helgrind, uftrace, awk and Reelay
     Bench(bench::Options),
     /// Keep memcached loaded under rvtrace for 20 minutes, and show its throughput and the memory in use
@@ -28,6 +31,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Demo => demo::run(),
+        Task::Dist(options) => dist::run(options),
         Task::Bench(options) => bench::run(options),
         Task::Soak(options) => soak::run(options),
         Task::Compare(options) => compare::run(options),
