@@ -8,7 +8,7 @@ anchors() {
     prose "$1" | sed -nE '/^#+ /{s/^#+ //; s/[^[:alnum:] _-]//g; s/ /-/g; s/.*/\L&/p}'
 }
 
-for page in "$root/README.md" "$root"/docs/*.md; do
+for page in "$root"/*.md "$root"/docs/*.md; do
     # In code, `count[0, 1s](a())` is no link.
     prose "$page" | sed 's/`[^`]*`//g' | { grep -oP '\]\(\K(?!https:)[^)]+' || true; } | while IFS='#' read -r file anchor; do
         target=${page%/*}/${file:-${page##*/}}
