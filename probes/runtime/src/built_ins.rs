@@ -9,7 +9,7 @@ use abi::call::{MUTEX_BYTES, MUTEX_SEARCH_BYTES, Registers};
 use abi::unwind::Rule;
 
 use crate::held::{Hold, Slot};
-use crate::{process, readable, signals, stack, surroundings, sys, thread};
+use crate::{process, readable, signals, stack, surroundings, sys, thread, x86_64};
 
 macro_rules! routines {
     ($($name:ident($($parameter:ident),*) => $value:expr;)*) => {$(
@@ -18,6 +18,14 @@ macro_rules! routines {
             $value
         }
     )*};
+}
+
+macro_rules! real_routines {
+    ($($name:ident($($parameter:ident),*) => $value:expr;)*) => {
+        routines! {
+            $($name($($parameter),*) => x86_64::in_default_float_mode([$($parameter),*], |[$($parameter),*]| $value);)*
+        }
+    };
 }
 
 routines! {
@@ -31,7 +39,9 @@ routines! {
 
     rvtrace_holding_any() => holding(|_| true);
     rvtrace_holding_kind(kind) => holding(|hold| u64::from(hold.operation.kind()) == kind);
+}
 
+real_routines! {
     rvtrace_real_add(left, right) => (real(left) + real(right)).to_bits();
     rvtrace_real_subtract(left, right) => (real(left) - real(right)).to_bits();
     rvtrace_real_multiply(left, right) => (real(left) * real(right)).to_bits();

@@ -1,6 +1,7 @@
 //! The instructions that Rust has no words for.
 
 use core::arch::{asm, naked_asm};
+use core::hint::black_box;
 use core::mem::offset_of;
 
 use abi::call::{Settings, syscall};
@@ -62,6 +63,21 @@ pub fn set_current_block(block: *mut Thread) {
 pub fn prepare_to_write<T>(place: &T) {
     // SAFETY: it changes nothing.
     unsafe { asm!("prefetchw [{}]", in(reg) place, options(nostack, readonly, preserves_flags)) };
+}
+
+/// Computes with floating-point numbers in the default mode. The program's may round otherwise or trap, and its flags
+/// must stay as they are.
+#[inline(always)]
+pub fn in_default_float_mode<const N: usize>(operands: [u64; N], compute: impl FnOnce([u64; N]) -> u64) -> u64 {
+    const DEFAULT: u32 = 0x1f80;
+    let mut own = 0_u32;
+    // SAFETY: both words are valid, and compiled code expects this mode.
+    unsafe { asm!("stmxcsr [{}]; ldmxcsr [{}]", in(reg) &raw mut own, in(reg) &DEFAULT, options(nostack)) };
+    // The compiler could otherwise move the computation past either change.
+    let result = black_box(compute(black_box(operands)));
+    // SAFETY: the runtime computes nothing more.
+    unsafe { asm!("ldmxcsr [{}]", in(reg) &own, options(nostack)) };
+    result
 }
 
 /// Leaves a fast path for the full one. A fast path is never called: its code is copied into each probe, where this
