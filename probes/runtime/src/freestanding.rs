@@ -1,4 +1,6 @@
 //! What compiled Rust expects of its surroundings.
+//!
+//! A probe inside a function may find the direction flag set, as a watchpoint does in musl's `memmove`.
 
 core::arch::global_asm!(
     ".globl memcpy, memmove, memset",
@@ -16,13 +18,13 @@ core::arch::global_asm!(
     "memcpy:",
     "mov rax, rdi",
     "mov rcx, rdx",
-    "rep movsb",
+    "pushfq; cld; rep movsb; popfq",
     "ret",
     "memset:",
     "mov r8, rdi",
     "mov eax, esi",
     "mov rcx, rdx",
-    "rep stosb",
+    "pushfq; cld; rep stosb; popfq",
     "mov rax, r8",
     "ret",
 );
