@@ -86,10 +86,16 @@ impl Known {
         const ROBUST: u32 = 16;
         let uses_list = self.layout == Layout::GlibcMutex && self.field(16).load(Relaxed) & ROBUST != 0;
         let [home, stamp] = self.spare();
-        let old = stamp.load(Acquire);
-        let is_own = old != 0 && home.load(Relaxed) == self.home();
+        let (old, old_home) = (stamp.load(Acquire), home.load(Relaxed));
+        let is_own = old != 0 && old_home == self.home();
+        // Anything but zeros or a stamp shows that the bytes have a use after all.
+        let is_spare = if old == 0 {
+            old_home == 0 || old_home == self.home()
+        } else {
+            old & STAMPED != 0 && old_home < PAGE as u32
+        };
         // An atomic write across two cache lines can be fatal.
-        if !is_own && (old == 0 || old & STAMPED != 0) && !uses_list && self.address.is_multiple_of(4) {
+        if !is_own && is_spare && !uses_list && self.address.is_multiple_of(4) {
             home.store(self.home(), Relaxed);
             let _ = stamp.compare_exchange(old, fresh | STAMPED, Release, Relaxed);
         }
