@@ -18,6 +18,8 @@ use crate::sys::futex;
 const CAPACITY: u32 = RING_WORDS as u32;
 /// How many words are copied at once, unless a record has more.
 const CHUNK_WORDS: usize = 512;
+/// So many new rings are read even if their owners have been written over.
+const TRUSTED_RINGS: usize = 256;
 
 pub struct Drain<'a> {
     arena: &'a Arena,
@@ -46,7 +48,7 @@ impl<'a> Drain<'a> {
     pub fn pass(&mut self, mut deliver: impl FnMut(&mut Run)) {
         let header = self.arena.header();
         let limit = header.sequence.0.fetch_add(2, SeqCst);
-        let used = MAX_RINGS.min(header.rings_used.load(Acquire) as usize);
+        let used = self.rings_used();
         self.readers.extend((self.readers.len()..used).map_while(|index| self.arena.ring(index)).map(Reader::new));
         for (index, reader) in self.readers.iter_mut().enumerate() {
             self.ready.extend(reader.next_due(limit, header).map(|sequence| Reverse((sequence, index))));
@@ -64,6 +66,20 @@ impl<'a> Drain<'a> {
                 reader.start = reader.words.len() - run.words.len();
             }
         }
+    }
+
+    /// A ring has its owner before it is counted. Reading all that a false count names would take a gigabyte.
+    fn rings_used(&self) -> usize {
+        let (header, known) = (self.arena.header(), self.readers.len());
+        let is_owned = |index: usize| self.arena.ring(index).is_some_and(|ring| ring.process.load(Relaxed) != 0);
+        let told = header.rings_used.load(Acquire);
+        if told as usize <= known + TRUSTED_RINGS || is_owned(told as usize - 1) {
+            return told as usize;
+        }
+        let found = known + (known..MAX_RINGS).take_while(|&index| is_owned(index)).count();
+        _ = header.rings_used.compare_exchange(told, found as u32, Relaxed, Relaxed);
+        header.lost.fetch_add(1, Relaxed);
+        found
     }
 
     /// The rings that each of some processes has claimed.
@@ -180,6 +196,7 @@ mod tests {
     fn publish(arena: &Arena, ring: usize, words: &[u64]) {
         arena.header().rings_used.fetch_max(ring as u32 + 1, Relaxed);
         let ring = arena.ring(ring).unwrap();
+        ring.process.fetch_max(1, Relaxed);
         words.iter().for_each(|&word| ring.word(ring.head.fetch_add(1, Relaxed)).store(word, Relaxed));
     }
 
@@ -212,6 +229,18 @@ mod tests {
         assert_eq!([0, 1].map(|ring| arena.ring(ring).unwrap().head.load(Relaxed)), [3, 0]);
         send(&arena, 1, 12);
         assert_eq!(values(&mut drain), [12]);
+    }
+
+    #[test]
+    fn a_false_count_of_rings_is_put_right() {
+        let arena = Arena::for_test();
+        let (mut drain, header) = (Drain::new(&arena), arena.header());
+        for count in [MAX_RINGS as u32, u32::MAX] {
+            send(&arena, 0, 10);
+            header.rings_used.store(count, Relaxed);
+            assert_eq!((values(&mut drain), header.rings_used.load(Relaxed)), (vec![10], 1));
+        }
+        assert_eq!((drain.readers.len(), header.lost.load(Relaxed)), (1, 2));
     }
 
     #[test]
