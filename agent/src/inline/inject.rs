@@ -15,6 +15,7 @@ use probes::inline::Image;
 
 use super::arena::Arena;
 use super::attached::Ledger;
+use super::seccomp;
 use crate::error::Unwatchable;
 use crate::procfs::{self, Maps, Memory};
 use crate::run::Run;
@@ -47,6 +48,7 @@ pub fn inject(tracee: &mut Tracee, run: &Run) -> Result<(Runtime, Arena), Unwatc
     let (image, tid) = (Image::get(), tracee.pid().leader());
     let original = tracee.registers()?;
     require_watchable(tid, &original)?;
+    seccomp::require_start(*tracee)?;
     let memory = Memory::open(tid).map_err(Unwatchable::Sealed)?;
     let bootstrap = image.code_of("bootstrap");
     let vdso = Maps::read(tid)?.end_of_vdso();

@@ -13,6 +13,7 @@ mod inject;
 mod install;
 mod late;
 mod patch;
+mod seccomp;
 mod semaphores;
 mod tasks;
 

@@ -166,6 +166,10 @@ pub mod syscall {
     /// `shmat`, `shmdt`, `truncate`, `ftruncate`, `creat`, `pkey_mprotect` and `openat2`.
     pub const UNMAPPING: [u32; 15] = [OPEN, OPENAT, MMAP, 10, 11, 12, 25, 28, 30, 67, 76, 77, 85, 329, 437];
 
+    /// Those that every new program makes for the runtime, and might not make alone: `mremap`, `madvise`, `getpid`,
+    /// `getppid`, `gettid` and `memfd_create`.
+    pub const OF_START: [u32; 6] = [25, 28, 39, 110, 186, 319];
+
     /// All that a process may make because rvtrace has attached to it, which its seccomp filter must tolerate.
     pub const OF_ATTACHMENT: [u32; 25] = [
         3,

@@ -6,7 +6,7 @@ use super::frames::Context;
 use super::frozen::Frozen;
 use super::host;
 use super::residue::{Residue, is_arena};
-use super::seccomp;
+use crate::inline::seccomp;
 use crate::sys::process;
 use crate::sys::ptrace::Registers;
 use crate::{Layout, Pid, Unattachable, procfs};

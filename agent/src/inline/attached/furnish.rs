@@ -11,11 +11,11 @@ use probes::inline::Image;
 
 use super::host::Host;
 use super::ledger::{LEDGER_BYTES, Ledger};
-use super::seccomp;
 use crate::Tid;
 use crate::error::Unwatchable;
 use crate::inline::arena::Arena;
 use crate::inline::inject::{self, Runtime, SPARE_BYTES};
+use crate::inline::seccomp;
 use crate::procfs::{self, Maps, Memory};
 use crate::run::Run;
 use crate::sys::ptrace::Tracee;

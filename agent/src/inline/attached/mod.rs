@@ -15,7 +15,6 @@ mod ledger;
 mod pulse;
 mod quiet;
 mod residue;
-mod seccomp;
 
 pub use detach::detach;
 pub use frozen::{Frozen, stop_threads, visit};

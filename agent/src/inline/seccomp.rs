@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use abi::call::syscall::OF_ATTACHMENT;
+use abi::call::syscall::{OF_ATTACHMENT, OF_START};
 use foldhash::HashSet;
 use libc::sock_filter;
 
@@ -18,7 +18,7 @@ const AUDIT_ARCH_X86_64: u32 = 0xc000_003e;
 /// The threads are stopped.
 pub fn require_tolerance(threads: &[Tracee]) -> Result<(), Unwatchable> {
     let mut tolerant = HashSet::default();
-    let refusal = threads.iter().try_for_each(|&thread| check(thread, &mut tolerant));
+    let refusal = threads.iter().try_for_each(|&thread| check(thread, &OF_ATTACHMENT, &mut tolerant));
     // The stop itself may lead to a call that is forbidden.
     for &thread in threads.iter().filter(|_| refusal.is_err()) {
         let registers = thread.registers()?;
@@ -29,7 +29,15 @@ pub fn require_tolerance(threads: &[Tracee]) -> Result<(), Unwatchable> {
     refusal
 }
 
-fn check(thread: Tracee, tolerant: &mut HashSet<Vec<(u16, u8, u8, u32)>>) -> Result<(), Unwatchable> {
+/// For a program that a launch starts. One whose filters cannot be read is taken on trust.
+pub fn require_start(thread: Tracee) -> Result<(), Unwatchable> {
+    match check(thread, &OF_START, &mut HashSet::default()) {
+        Err(Unwatchable::UnknownFilter) => Ok(()),
+        checked => checked,
+    }
+}
+
+fn check(thread: Tracee, calls: &[u32], tolerant: &mut HashSet<Vec<(u16, u8, u8, u32)>>) -> Result<(), Unwatchable> {
     let count = match procfs::seccomp(thread.0) {
         (libc::SECCOMP_MODE_DISABLED, _) => return Ok(()),
         (libc::SECCOMP_MODE_FILTER, count) => count,
@@ -40,7 +48,7 @@ fn check(thread: Tracee, tolerant: &mut HashSet<Vec<(u16, u8, u8, u32)>>) -> Res
             return if shares_our_sandbox(thread.0, count) { Ok(()) } else { Err(Unwatchable::UnknownFilter) };
         };
         let is_new = tolerant.insert(filter.iter().map(|it| (it.code, it.jt, it.jf, it.k)).collect());
-        if let Some(number) = OF_ATTACHMENT.into_iter().find(|&number| is_new && may_harm(&filter, number)) {
+        if let Some(number) = calls.iter().copied().find(|&number| is_new && may_harm(&filter, number)) {
             let name = probes::system_calls::all().find(|&(_, own)| own == number).map_or("", |(name, _)| name);
             return Err(Unwatchable::Filtered(format!("`{name}`")));
         }

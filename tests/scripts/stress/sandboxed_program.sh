@@ -1,0 +1,24 @@
+# shellcheck shell=bash
+# A program that starts under a seccomp filter is watched, or else runs unharmed with a caveat.
+build programs/servant.c
+mremap=25 reboot=169 memfd_create=319
+
+# restart_under ORDER CALL: the servant adds a filter, and runs itself again.
+restart_under() {
+    printf '%s\n' "$*" exec >orders
+    exits 0 rvtrace -- ./servant <orders
+}
+
+restart_under forbid $reboot
+says 'of 2 processes'
+never_says 'not watched'
+for call in $mremap $memfd_create; do
+    restart_under fail "$call"
+    says 'servant. is not watched.*: the system refuses'
+done
+
+if ((EUID != 0)) || ! grep -q '^Seccomp:.0' /proc/self/status; then ignore "only an unfiltered root can read filters"; fi
+for call in mremap memfd_create; do
+    restart_under forbid "${!call}"
+    says "servant. is not watched.*: its seccomp filter could kill it for .$call"
+done
