@@ -5,10 +5,10 @@
 
 use std::io;
 
+use crate::Pid;
 use crate::sys::nudge;
 use crate::sys::ptrace::{Stop, Tracee, Until};
 use crate::sys::signal::Signal;
-use crate::{Pid, Tid};
 
 /// A task that makes this many system calls has left the one that it asked about through a signal handler.
 const MOST_STOPS: usize = 10_000;
@@ -24,8 +24,7 @@ pub struct Held {
 
 impl Held {
     /// `release` ends the thread's wait, and says whether it was still waiting. `None` if it was not.
-    pub fn new(tid: Tid, with_offspring: bool, release: impl FnOnce() -> bool) -> io::Result<Option<Self>> {
-        let tracee = if with_offspring { Tracee::seize_with_offspring(tid) } else { Tracee::seize(tid) }?;
+    pub fn new(tracee: Tracee, release: impl FnOnce() -> bool) -> io::Result<Option<Self>> {
         tracee.interrupt()?;
         let (was_waiting, mut held) = (release(), Self { tracee, signal: 0 });
         held.wait(None).map(|_| was_waiting.then_some(held))

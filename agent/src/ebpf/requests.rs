@@ -15,6 +15,7 @@ use super::watched::Watched;
 use super::{Session, closing, uprobes};
 use crate::error::Unwatchable;
 use crate::mutex::lock;
+use crate::sys::ptrace::Tracee;
 use crate::sys::{poll, process};
 use crate::{Pid, Tid, procfs};
 
@@ -60,33 +61,45 @@ impl Request {
             _ => return self.catch_up(ask),
         };
         let Err(reason) = followed else { return };
+        // The process of a dead thread has ended, or goes on in the next program of another thread.
         if !reason.is_death() {
-            let (run, amid) = (&self.session.run, "it was started by a signal handler, amid the start of another");
-            let (reason, help) = match procfs::is_traced_by_agent(self.tid) {
-                true => (amid.into(), "use `--backend inline`".into()),
-                false => (reason.to_string(), reason.help()),
-            };
-            if ask == Ask::Exec {
-                run.unentered(self.tid, self.path(), reason, help);
-            } else {
-                run.unwatched(self.pid, format!("a process that {} starts", procfs::name(self.pid)), reason, help);
-            }
-        }
-        if ask == Ask::Exec {
-            // A uprobe would swallow a debugger's breakpoint at the same place in the next program.
-            let links = self.session.find(self.pid).map(|watched| lock(&watched).take_links());
-            self.session.post.tell(Message::Leave(self.pid));
-            closing::begin(links.unwrap_or_default());
+            self.give_up(ask, &reason);
         }
         self.release();
     }
 
+    fn give_up(&self, ask: Ask, reason: &Unwatchable) {
+        let (run, amid) = (&self.session.run, "it was started by a signal handler, amid the start of another");
+        let (reason, help) = match procfs::is_traced_by_agent(self.tid) {
+            true => (amid.into(), "use `--backend inline`".into()),
+            false => (reason.to_string(), reason.help()),
+        };
+        if ask != Ask::Exec {
+            return run.unwatched(self.pid, format!("a process that {} starts", procfs::name(self.pid)), reason, help);
+        }
+        run.unentered(self.tid, self.path(), reason, help);
+        // A uprobe would swallow a debugger's breakpoint at the same place in the next program.
+        let links = self.session.find(self.pid).map(|watched| lock(&watched).take_links());
+        self.session.post.tell(Message::Leave(self.pid));
+        closing::begin(links.unwrap_or_default());
+    }
+
     fn hold(&self, with_offspring: bool) -> Result<Option<Held>, Unwatchable> {
         // One that has given up may be in any system call by now, and some fail if they are interrupted.
-        if !lock(&self.session.tables).is_waiting(self.tid.0 as u32, self.realm) {
+        if !self.is_waiting() {
             return Ok(None);
         }
-        Held::new(self.tid, with_offspring, || self.release()).map_err(Unwatchable::Ptrace)
+        // The kernel refuses one that was killed meanwhile as it would a forbidden one.
+        let tracee = match if with_offspring { Tracee::seize_with_offspring(self.tid) } else { Tracee::seize(self.tid) }
+        {
+            Err(_) if !self.is_waiting() => return Ok(None),
+            seized => seized,
+        };
+        tracee.and_then(|tracee| Held::new(tracee, || self.release())).map_err(Unwatchable::Ptrace)
+    }
+
+    fn is_waiting(&self) -> bool {
+        lock(&self.session.tables).is_waiting(self.tid.0 as u32, self.realm)
     }
 
     fn release(&self) -> bool {

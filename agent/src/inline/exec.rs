@@ -16,7 +16,7 @@ use crate::run::Run;
 use crate::sys::futex::SignOfLife;
 use crate::sys::ptrace::{Stop, Tracee, Until};
 use crate::sys::signal::SignalSet;
-use crate::{Pid, Tid};
+use crate::{Pid, Tid, procfs};
 
 /// A task that makes this many system calls has left its `execve` through a signal handler.
 const MOST_STOPS: usize = 10_000;
@@ -128,6 +128,8 @@ impl Request {
         }
         let mut tracee = match Tracee::seize(self.tid).and_then(|tracee| tracee.interrupt().map(|()| tracee)) {
             Ok(tracee) => tracee,
+            // The `execve` of another thread has killed it, and that thread may have taken its id.
+            Err(_) if !procfs::is_alive(self.tid) || procfs::is_traced_by_agent(self.tid) => return self.proceed(),
             Err(error) => return self.refuse(run, &Unwatchable::Ptrace(error)),
         };
         self.proceed();

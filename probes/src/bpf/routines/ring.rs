@@ -128,6 +128,11 @@ pub fn wait(code: &mut Code, is_done: impl FnOnce(&mut Code) -> Value) {
             let is_done = is_done(code);
             code.give_if(is_done.or(ARMED.is(0)), BREAK);
         });
+        // Another thread's `execve` waits for this one to die, and the agent cannot seize it until then.
+        code.block(|code, _| {
+            let is_killed = thread::is_killed(code);
+            code.give_if(is_killed, BREAK);
+        });
         let now = code.helper(Helper::Clock, []);
         code.give_if(Value::from(patience).below(now - start), BREAK);
         let task = code.helper(Helper::TypedTask, []);
@@ -137,7 +142,7 @@ pub fn wait(code: &mut Code, is_done: impl FnOnce(&mut Code) -> Value) {
     });
 }
 
-/// Makes a request, and gives 0 if the agent has taken it up. If the agent follows the process, the thread then stops
+/// Makes a request, and gives 0 if the agent has taken it up or the thread is killed. If the agent follows the process, the thread then stops
 /// after one more instruction. A probe that cannot wait only asks.
 pub fn ask(code: &mut Code, [ask, first, second, third]: [Place; 4]) {
     let waiter = code.keep(thread::waiter(code.realm()));
@@ -151,6 +156,8 @@ pub fn ask(code: &mut Code, [ask, first, second, third]: [Place; 4]) {
     if code.hook.may_sleep() {
         wait(code, |code| code.look_up(Map::Waiting, &values![waiter]).is(0).or(IS_UNANSWERED));
         let was_gone = code.remove(Map::Waiting, &values![waiter]);
+        let is_killed = thread::is_killed(code);
+        code.give_if(is_killed, 0);
         // An agent that was killed may take long to die, and its probes stay until then.
         code.when(was_gone.is(0), |code| code.set(IS_UNANSWERED, 1));
         code.give(was_gone.is(0));

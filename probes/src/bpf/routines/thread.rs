@@ -128,6 +128,12 @@ pub fn thread_pointer(code: &mut Code) -> Place {
     of_task(code, &["task_struct.thread.fsbase"], 8)
 }
 
+/// Not 0 if the thread will run no more of its program.
+pub fn is_killed(code: &mut Code) -> Value {
+    const SIGKILL: u64 = 9;
+    of_task(code, &["task_struct.pending.signal"], 8) & 1 << (SIGKILL - 1)
+}
+
 pub fn name(code: &mut Code) -> [Place; 2] {
     let (task, offset) = (code.helper(Helper::TypedTask, []), code.member("task_struct.comm") as i32);
     [0, 8].map(|half| task.field(0).bytes(offset + half, 8))
