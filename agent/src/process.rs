@@ -66,6 +66,11 @@ impl Layout {
             &self.modules[self.modules.partition_point(|loaded| loaded.range.start <= address).checked_sub(1)?];
         loaded.range.contains(&address).then(|| (loaded, symbols::Address(address.wrapping_sub(loaded.bias))))
     }
+
+    /// The modules that a later layout has no more.
+    pub fn unloaded_in<'a>(&'a self, later: &'a Self) -> impl Iterator<Item = &'a LoadedModule> {
+        self.modules.iter().filter(|&old| later.locate(old.range.start).is_none_or(|(new, _)| new != old))
+    }
 }
 
 /// An executable or library in a process.

@@ -22,6 +22,10 @@ impl Code {
         Arc::ptr_eq(&self.present, layout)
     }
 
+    pub fn present(&self) -> &Layout {
+        &self.present
+    }
+
     pub fn move_to(&mut self, layout: &Arc<Layout>) {
         let is_vacant = |old: &LoadedModule| {
             let next = layout.modules.partition_point(|new| new.range.end <= old.range.start);

@@ -3,6 +3,7 @@
 pub mod classes;
 mod code;
 mod endings;
+mod globals;
 mod offline;
 mod outside;
 mod process;

@@ -24,7 +24,8 @@ impl Unwinder<'_> {
         frames.extend(rest.take(MAX_FRAMES.saturating_sub(frames.len())).map(|frame| frame.pc));
     }
 
-    fn rule(&self, pc: u64) -> Rule {
+    /// The rule for a frame, which probes know too from now on.
+    pub fn rule(&self, pc: u64) -> Rule {
         self.rules.get(self.layout_number, pc).unwrap_or_else(|| {
             let rule = rule_at(self.layout, pc);
             self.rules.insert(self.layout_number, pc, rule);

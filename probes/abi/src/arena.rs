@@ -145,8 +145,13 @@ const WITHDRAWN: u32 = 2;
 pub enum Answer {
     /// Go on.
     Proceed,
-    /// Go on; this number stands for the present set of modules.
-    Layout(u32),
+    /// Go on.
+    Layout {
+        /// Stands for the present set of modules.
+        number: u32,
+        /// Whether one has gone, and its locks with it.
+        has_unloaded: bool,
+    },
     /// Map room for probes, and ask again. Or, for `Mappings`, the bounds of the memory that the process shares,
     /// or of the shared mapping that has the address.
     Map {
@@ -195,7 +200,7 @@ impl Reader {
     pub fn answer(&self, answer: Answer) {
         let (kind, operands) = match answer {
             Answer::Proceed => (1, [0, 0]),
-            Answer::Layout(layout) => (2, [layout.into(), 0]),
+            Answer::Layout { number, has_unloaded } => (2, [number.into(), has_unloaded.into()]),
             Answer::Map { address, length } => (3, [address, length]),
             Answer::Refuse { result: Some(result), errno } => (4, [result, errno.into()]),
             Answer::Refuse { result: None, errno } => (5, [0, errno.into()]),
@@ -210,7 +215,7 @@ impl Reader {
         let [first, second] = self.operands.each_ref().map(|operand| operand.load(Relaxed));
         match kind {
             0 => None,
-            2 => Some(Answer::Layout(first as u32)),
+            2 => Some(Answer::Layout { number: first as u32, has_unloaded: second != 0 }),
             3 => Some(Answer::Map { address: first, length: second }),
             4 | 5 => Some(Answer::Refuse { result: (kind == 4).then_some(first), errno: second as u16 }),
             _ => Some(Answer::Proceed),

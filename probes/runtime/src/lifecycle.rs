@@ -36,12 +36,15 @@ pub extern "C" fn program_started() {
     signals::program_started();
     // An `execve` by a later thread has ended the task that gave leave.
     service::admit_agent();
-    if let Some(thread) = thread::claim(process::new_thread_id()) {
-        announce_process(thread);
-        thread.start();
+    let Some(thread) = thread::claim(process::new_thread_id()) else {
+        process::count_lost_event();
         arena().forks_pending.fetch_sub(1, Release);
-        report_modules(thread);
-    }
+        return;
+    };
+    announce_process(thread);
+    thread.start();
+    arena().forks_pending.fetch_sub(1, Release);
+    report_modules(thread);
 }
 
 pub fn announce_process(thread: &Thread) {
@@ -60,12 +63,16 @@ fn report_modules(thread: &Thread) {
     loop {
         match patience::ask(thread.sender(), Kind::ModulesChanged, &[tid, mapped]) {
             Some(Answer::Map { address, length }) => mapped = sys::map_code(address, length).unwrap_or(0),
-            Some(Answer::Layout(layout)) => {
+            Some(Answer::Layout { number, has_unloaded }) => {
                 readable::forget();
+                // The next module may have locks and calls at the same addresses.
+                if has_unloaded {
+                    seen::Table::present().forget();
+                }
                 if surroundings::is_watched() {
                     signals::survive_watchpoints();
                 }
-                return LAYOUT.store(layout, Relaxed);
+                return LAYOUT.store(number, Relaxed);
             }
             Some(Answer::Proceed | Answer::Refuse { .. }) | None => return,
         }

@@ -111,6 +111,11 @@ impl Shared {
     pub fn acquisitions(&self, kind: usize) -> u64 {
         self.counts.iter().fold(0, |sum, row| sum.wrapping_add(row[kind].load(Relaxed)))
     }
+
+    /// Has every dependency sent again.
+    pub fn renew_all_locks(&self) {
+        self.generations.iter().for_each(|generation| _ = generation.fetch_add(1, Relaxed));
+    }
 }
 
 macro_rules! shared {

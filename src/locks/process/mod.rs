@@ -14,6 +14,7 @@ use probes::LockKind;
 use super::classes::Nestings;
 use super::code::Code;
 use super::endings::Endings;
+use super::globals::Globals;
 use super::rust::{self, Scopes};
 use super::samples::Samples;
 use super::sharing::Sharing;
@@ -31,6 +32,7 @@ pub struct ProcessLocks {
     sharing: Sharing,
     code: Code,
     endings: Endings,
+    globals: Globals,
     nestings: Nestings,
     scopes: Scopes,
     samples: Samples,
@@ -60,6 +62,7 @@ impl ProcessLocks {
             code: Code::new(&process.layout),
             scopes: Scopes::default(),
             endings: Endings::default(),
+            globals: Globals::default(),
             samples: Samples::default(),
             holds: Vec::new(),
             uncounted: 0,
@@ -87,6 +90,7 @@ impl ProcessLocks {
             Event::Queued { wanted, held, stack } => self.queue(process, thread, wanted, held, stack),
             Event::LockCreated { address, kind, site } => {
                 self.end_turnstile(place(address, kind));
+                self.globals.note([place(address, kind)], &process.layout);
                 self.graph.lock_created(place(address, kind), site);
                 self.report_cycles(process);
             }
@@ -167,6 +171,9 @@ impl ProcessLocks {
             // The locks of a library that is going away have names only in the old layout.
             self.search_if_rested(process);
             self.hand_in_samples();
+            for unloaded in self.code.present().unloaded_in(&process.layout) {
+                self.globals.take(&unloaded.range).for_each(|place| self.graph.lock_destroyed(place));
+            }
             self.code.move_to(&process.layout);
         }
     }

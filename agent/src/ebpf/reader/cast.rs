@@ -1,5 +1,6 @@
 //! The processes and threads that the ring speaks of.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -27,6 +28,8 @@ pub struct Member {
     /// Those that are about to begin, by their thread pointers.
     pub unborn: HashMap<u64, ThreadId>,
     last_thread: u32,
+    /// The latest addresses whose unwind rules its threads have asked for.
+    pub awaited: VecDeque<u64>,
 }
 
 #[derive(Default)]
@@ -72,8 +75,8 @@ impl Reader<'_> {
     fn member(&self, process: Process, life: Life) -> Member {
         let (mut observer, serial) = (self.session.run.observer.process_started(&process), self.session.new_number());
         observer.inspect_with(Inspector::of_kernel(&self.session.run, &self.session.tables));
-        let (layout_number, unborn) = Default::default();
-        Member { serial, process, layout_number, observer, life, unborn, last_thread: FIRST_THREAD.0 }
+        let (layout_number, unborn, awaited) = Default::default();
+        Member { serial, process, layout_number, observer, life, unborn, awaited, last_thread: FIRST_THREAD.0 }
     }
 
     pub(super) fn describe(&mut self, Description { process, is_copy, layout_number, sites }: Description) {
@@ -84,7 +87,14 @@ impl Reader<'_> {
             self.members.insert(pid, member);
         }
         let Some(member) = self.members.get_mut(&pid).filter(|it| it.layout_number <= layout_number) else { return };
+        let has_unloaded = member.process.layout.unloaded_in(&process.layout).next().is_some();
         (member.process.layout, member.layout_number) = (process.layout, layout_number);
+        member.renew_awaited_rules(&self.session.maps.shared().rules);
+        // The same module may be back before the next event, or another with locks and calls at the same addresses.
+        if has_unloaded && self.session.plan().has_user_locks() {
+            member.observer.caught_up(&member.process);
+            self.session.maps.shared().renew_all_locks();
+        }
         self.collector.modules_changed(member.serial, &member.process, sites);
     }
 

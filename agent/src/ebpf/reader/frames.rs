@@ -1,13 +1,17 @@
 //! The stacks of records.
 
-use abi::unwind::Cursor;
+use abi::unwind::{Cursor, RuleCache};
 use foldhash::HashMap;
 use probes::bpf::{Prefix, Realm};
 use symbols::{Address, Symbolizer};
 
 use super::Reader;
+use super::cast::Member;
 use crate::collect::unwind::Unwinder;
 use crate::{LoadedModule, Pid};
+
+/// Few threads wait for rules at the moment of a change.
+const MOST_AWAITED: usize = 16;
 
 /// Whether each return address that was seen is in the kernel's own code for running a probe.
 #[derive(Default)]
@@ -64,6 +68,17 @@ impl Reader<'_> {
             // With no uprobe in its loader, nothing has told of the libraries that it has loaded since.
             self.describe(session.refresh(Pid(prefix.pid as i32), true, &[]));
         }
+        let awaited = &mut self.process_of(prefix).awaited;
+        awaited.truncate(MOST_AWAITED - 1);
+        awaited.push_front(start.pc);
         self.thread(prefix).parts[prefix.realm as usize].frames = frames;
+    }
+}
+
+impl Member {
+    /// Probes learn of a new layout before the reader does, so a thread may wait for a rule that went under the last.
+    pub(super) fn renew_awaited_rules(&self, rules: &RuleCache) {
+        let unwinder = Unwinder { layout: &self.process.layout, layout_number: self.layout_number, rules };
+        self.awaited.iter().for_each(|&pc| _ = unwinder.rule(pc));
     }
 }

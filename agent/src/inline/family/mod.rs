@@ -24,6 +24,7 @@ use crate::collect::Record;
 use crate::collect::collector::Collector;
 use crate::collect::records::{Decoder, Malformed};
 use crate::collect::unwind::Unwinder;
+use crate::error::Unwatchable;
 use crate::launch::Kept;
 use crate::life::Life;
 use crate::run::Run;
@@ -54,6 +55,8 @@ struct Member {
     modules: Snapshot,
     /// The room that it was told to map, and how often that has failed.
     mapping: (Range<u64>, u32),
+    /// Whether it has yet to be told that a module has gone.
+    has_unloaded: bool,
 }
 
 pub struct Family<'a> {
@@ -121,6 +124,10 @@ impl<'a> Family<'a> {
             if self.run.kept.is_some() {
                 self.inbox.arena.ration_rings();
             }
+            // The program has written over that sign, and so drops what it has no room for.
+            if !header.agent_is_alive() {
+                header.lost.fetch_max(1, Relaxed);
+            }
             let now = self.run.outlet.now();
             let dropped = header.dropped_events.load(SeqCst);
             self.collect(&mut drain);
@@ -150,6 +157,7 @@ impl<'a> Family<'a> {
             if !self.members.is_empty() {
                 last_member = last_tick;
             } else if finishing || !expects_child || last_member.elapsed() > LINGER {
+                self.admit_silence();
                 if self.run.catalog.plan().attaches() {
                     self.inbox.arena.discard_rings();
                 }
@@ -160,6 +168,14 @@ impl<'a> Family<'a> {
                 std::hint::spin_loop();
             }
             futex::wait(&header.doorbell.0, 0, TICK.saturating_sub(last_tick.elapsed()));
+        }
+    }
+
+    /// A program that finds no room for its first ring can say nothing but that.
+    fn admit_silence(&self) {
+        if !self.has_begun && self.all_lost() > 0 {
+            let reason = Unwatchable::Resources(std::io::Error::other("no memory can be mapped for its events"));
+            self.run.unentered(self.runtime.first, self.runtime.program.clone(), &reason, reason.help());
         }
     }
 
@@ -306,7 +322,7 @@ impl<'a> Family<'a> {
             self.run.kept.iter().for_each(|kept| kept.started(process.pid));
             let mut observer = self.run.observer.process_started(&process);
             observer.inspect_with(Inspector::of_runtime(self.run, self.runtime.base));
-            Member { observer, process, own_id, life, modules, mapping: (0..0, 0) }
+            Member { observer, process, own_id, life, modules, mapping: (0..0, 0), has_unloaded: false }
         });
     }
 }

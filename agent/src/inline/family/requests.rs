@@ -117,9 +117,14 @@ impl Family<'_> {
         let layout = installed.layout();
         member.modules.installed = Arc::new(installed);
         if layout != *member.modules.layout {
+            member.has_unloaded |= member.modules.layout.unloaded_in(&layout).next().is_some();
             (member.modules.number, member.modules.layout) = (self.recent[0].number.wrapping_add(1), Arc::new(layout));
             member.process.layout = member.modules.layout.clone();
             self.collector.modules_changed(serial, &member.process, member.modules.sites());
+            // The same module may be back before the next event.
+            if member.has_unloaded {
+                member.observer.caught_up(&member.process);
+            }
             self.recent.truncate(RECENT_SNAPSHOTS - 1);
             self.recent.push_front(member.modules.clone());
         }
@@ -133,7 +138,7 @@ impl Family<'_> {
             }
             _ => {}
         }
-        Some(Answer::Layout(member.modules.number))
+        Some(Answer::Layout { number: member.modules.number, has_unloaded: std::mem::take(&mut member.has_unloaded) })
     }
 
     fn probe_return_address(&self, serial: u32, own_id: Tid, address: u64, mapped: u64) -> Option<Answer> {
