@@ -109,6 +109,7 @@ impl Unwatchable {
                      allow ptrace (`docker run --cap-add=SYS_PTRACE`)"
                 }
             },
+            Self::Sealed(error) if error.raw_os_error() == Some(libc::EMFILE) => "raise the limit of `ulimit -n`",
             Self::Sealed(_) => "make the file readable and mount /proc, or run rvtrace as root",
             Self::Ebpf(error) => return error.help(),
             Self::Changed => {

@@ -30,7 +30,7 @@ fn wait_for_room(sender: Sender, words: usize) -> bool {
     let (reader, start, mut waited) = (&ring.reader.0, sys::monotonic(), 0);
     while waited < allowed {
         let tail = reader.tail.load(Acquire);
-        if sender.room() >= words || ring::wait_for_reader(reader, tail, allowed - waited).is_none() {
+        if sender.room() >= words || ring::wait_for_reader(ring, tail, allowed - waited).is_none() {
             break;
         }
         // The clock also runs while the process is stopped, and may be forbidden.

@@ -3,7 +3,7 @@
 use core::sync::atomic::Ordering::Relaxed;
 use core::sync::atomic::{AtomicBool, AtomicU32};
 
-use abi::arena::Answer;
+use abi::arena::{Answer, Ring};
 use abi::record::Kind;
 
 use crate::process::arena;
@@ -48,7 +48,8 @@ pub fn forked(sender: Sender) {
 }
 
 fn ask_while_it_runs(sender: Sender, kind: Kind, words: &[u64]) -> Option<Answer> {
-    let (reader, mut watch) = (&sender.ring.reader.0, Watch { pulse: arena().pulse.load(Relaxed), still_for: 0 });
+    let (reader, mut watch) =
+        (&sender.ring.reader.0, Watch { ring: sender.ring, pulse: arena().pulse.load(Relaxed), still_for: 0 });
     loop {
         let tail = reader.tail.load(Relaxed);
         if watch.is_stopped() {
@@ -71,6 +72,7 @@ fn ask_while_it_runs(sender: Sender, kind: Kind, words: &[u64]) -> Option<Answer
 }
 
 struct Watch {
+    ring: &'static Ring,
     pulse: u32,
     still_for: u64,
 }
@@ -84,11 +86,11 @@ impl Watch {
     /// A signal may cut a wait short, so it takes the clock to add them up.
     fn wait(&mut self, futex: &AtomicU32, value: u32) -> Option<()> {
         let start = sys::monotonic();
-        ring::wait_for_agent(futex, value)?;
+        ring::wait_for_agent(self.ring, futex, value)?;
         self.still_for += sys::monotonic().wrapping_sub(start).min(LONGEST_WAIT);
         let pulse = arena().pulse.load(Relaxed);
         if pulse != self.pulse {
-            *self = Self { pulse, still_for: 0 };
+            (self.pulse, self.still_for) = (pulse, 0);
         } else if self.still_for >= LIMIT {
             arena().stopped_at.store(pulse, Relaxed);
         }

@@ -3,7 +3,7 @@
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
-use abi::arena::{Answer, CHUNKS, RING_WORDS, Reader, Ring, chunk_of, chunk_rings};
+use abi::arena::{Answer, CHUNKS, RING_WORDS, Ring, chunk_of, chunk_rings};
 use abi::record::{Head, Kind, MAX_WORDS, PREFIX_WORDS};
 
 use crate::process::{self, arena};
@@ -47,6 +47,15 @@ fn map(index: usize) -> Option<&'static Ring> {
         end = start + length as u64;
     }
     None
+}
+
+/// In a fork that a signal handler has made: the probe that it interrupted goes on with a ring of the parent's, so
+/// memory that nobody reads takes that ring's place.
+pub fn abandon(ring: &'static Ring) {
+    // SAFETY: zeros are a valid ring.
+    unsafe { sys::replace_with_zeros(core::ptr::from_ref(ring) as u64, size_of::<Ring>()) };
+    // This process may claim that ring once the parent has ended.
+    CHUNK_ADDRESSES.iter().for_each(|address| address.store(0, Relaxed));
 }
 
 /// Wakes the agent.
@@ -160,7 +169,7 @@ impl Sender {
                 return Some(answer);
             }
             patience = patience.checked_sub(1)?;
-            wait_for_agent(reader.answer_futex(), 0)?;
+            wait_for_agent(self.ring, reader.answer_futex(), 0)?;
         }
     }
 }
@@ -178,13 +187,13 @@ fn make_room(ring: &'static Ring, words: u32) -> bool {
     Record { ring, position: ring.head.load(Relaxed), room: 0 }.wait_for_room(words)
 }
 
-/// Gives the agent some time to change a futex, unless it is dead.
-pub fn wait_for_agent(futex: &AtomicU32, value: u32) -> Option<()> {
-    wait_for_agent_at_most(futex, value, ONE_WAIT)
+/// Gives the agent some time to change a futex of a ring, unless it is dead or does not read that ring.
+pub fn wait_for_agent(ring: &Ring, futex: &AtomicU32, value: u32) -> Option<()> {
+    wait_for_agent_at_most(ring, futex, value, ONE_WAIT)
 }
 
-fn wait_for_agent_at_most(futex: &AtomicU32, value: u32, nanoseconds: u64) -> Option<()> {
-    arena().agent_is_alive().then(|| {
+fn wait_for_agent_at_most(ring: &Ring, futex: &AtomicU32, value: u32, nanoseconds: u64) -> Option<()> {
+    (arena().agent_is_alive() && ring.process.load(Relaxed) != 0).then(|| {
         core::sync::atomic::fence(SeqCst);
         crate::timing::uncounted(|| {
             ring_doorbell();
@@ -196,10 +205,10 @@ fn wait_for_agent_at_most(futex: &AtomicU32, value: u32, nanoseconds: u64) -> Op
 /// Likewise, for room. The time counts as overhead.
 #[cold]
 #[inline(never)]
-pub fn wait_for_reader(reader: &Reader, tail: u32, nanoseconds: u64) -> Option<()> {
-    let start = surroundings::now();
+pub fn wait_for_reader(ring: &Ring, tail: u32, nanoseconds: u64) -> Option<()> {
+    let (reader, start) = (&ring.reader.0, surroundings::now());
     reader.waiting.store(1, Relaxed);
-    wait_for_agent_at_most(&reader.tail, tail, nanoseconds)?;
+    wait_for_agent_at_most(ring, &reader.tail, tail, nanoseconds)?;
     arena().tallies.waited.fetch_add(surroundings::now().saturating_sub(start), Relaxed);
     Some(())
 }
@@ -251,7 +260,7 @@ impl Record {
             if self.room >= words {
                 return true;
             }
-            if wait_for_reader(reader, tail, ONE_WAIT).is_none() {
+            if wait_for_reader(self.ring, tail, ONE_WAIT).is_none() {
                 return false;
             }
         }

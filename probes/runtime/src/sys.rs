@@ -29,6 +29,7 @@ const NEWFSTATAT: u32 = 262;
 const READLINK: u32 = 89;
 const PROCESS_VM_READV: u32 = 310;
 
+const READ_WRITE: u64 = 3;
 const PRIVATE_ANONYMOUS: u64 = 0x22;
 
 /// What to tell the kernel about some pages.
@@ -46,10 +47,20 @@ fn address(result: i64) -> Option<u64> {
 
 /// Maps zeroed private memory.
 pub fn map(length: usize) -> Option<u64> {
-    const READ_WRITE: u64 = 3;
     // SAFETY: a new mapping at an address of the kernel's choice.
     address(unsafe { system_call(syscall::MMAP, [0, length as u64, READ_WRITE, PRIVATE_ANONYMOUS, u64::MAX, 0]) })
         .inspect(|&at| note_mapping(at, length as u64))
+}
+
+/// # Safety
+/// The pages must be the runtime's, and their users must cope with zeros.
+pub unsafe fn replace_with_zeros(at: u64, length: usize) {
+    const FIXED: u64 = 0x10;
+    // SAFETY: the caller's promise.
+    address(unsafe {
+        system_call(syscall::MMAP, [at, length as u64, READ_WRITE, PRIVATE_ANONYMOUS | FIXED, u64::MAX, 0])
+    })
+    .inspect(|&at| note_mapping(at, length as u64));
 }
 
 /// Maps room for the agent to write code to, unless something is there.

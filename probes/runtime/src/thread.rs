@@ -288,6 +288,9 @@ impl Thread {
 
     /// In a forked child: keeps this block with its locks, and leaves the others and all rings to the parent.
     pub fn survive_fork(&mut self) -> Option<()> {
+        // SAFETY: blocks are never unmapped.
+        let own = core::iter::successors(Some(&*self), |block| unsafe { block.nested.as_ref() });
+        own.filter(|block| block.busy_at.load(Relaxed) != 0).filter_map(|block| block.ring).for_each(ring::abandon);
         let first = ALL.swap(null_mut(), Relaxed);
         // A daemon forks twice, and the second time leaves nobody behind.
         if first != self.this || !self.next.is_null() {

@@ -85,7 +85,7 @@ fn wait(sender: Sender, waited: &mut u64) -> Option<Answer> {
             return None;
         }
         let start = sys::monotonic();
-        ring::wait_for_agent(reader.answer_futex(), 0)?;
+        ring::wait_for_agent(sender.ring, reader.answer_futex(), 0)?;
         *waited += sys::monotonic().wrapping_sub(start).min(patience::LONGEST_WAIT);
     }
 }
