@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
-use abi::arena::{Header, MAX_RINGS, RING_WORDS, Ring};
+use abi::arena::{Answer, Header, MAX_RINGS, RING_WORDS, Ring};
 use abi::record::Head;
 use foldhash::HashMap;
 
@@ -147,8 +147,12 @@ impl<'a> Reader<'a> {
     #[inline(never)]
     fn fetch(&mut self, header: &Header) -> bool {
         self.words.drain(..std::mem::take(&mut self.start));
+        // A thread asks only after a whole record, so one that goes on past its request has a false length.
+        let must_be_whole = !self.words.is_empty() && self.is_asked();
         let available = self.ring.head.load(Acquire).wrapping_sub(self.tail);
-        let is_overwritten = available > CAPACITY || self.words.first().is_some_and(|&it| Head::decode(it).is_none());
+        let is_overwritten = available > CAPACITY
+            || self.words.first().is_some_and(|&it| Head::decode(it).is_none())
+            || must_be_whole && available == 0;
         if is_overwritten {
             header.lost.fetch_add(1, Relaxed);
             self.skip_all();
@@ -169,15 +173,21 @@ impl<'a> Reader<'a> {
         true
     }
 
+    fn is_asked(&self) -> bool {
+        self.ring.is_asking.load(Acquire) != 0 && self.ring.reader.0.answered().is_none()
+    }
+
+    /// A request may be among what is skipped, and its thread must not wait for ever.
     fn skip_all(&mut self) {
         (self.tail, self.start) = (self.ring.head.load(Acquire), 0);
         self.words.clear();
+        self.ring.reader.0.answer(Answer::Proceed);
     }
 
-    /// Gives the room that has been read back to the thread.
+    /// Gives the room that has been read back to the thread. One that waits is told again, in case that was written over.
     fn tell(&mut self) {
         let shared = &self.ring.reader.0;
-        if std::mem::replace(&mut self.told, self.tail) == self.tail {
+        if std::mem::replace(&mut self.told, self.tail) == self.tail && shared.waiting.load(Relaxed) == 0 {
             return;
         }
         shared.tail.store(self.tail, SeqCst);
@@ -241,6 +251,31 @@ mod tests {
             assert_eq!((values(&mut drain), header.rings_used.load(Relaxed)), (vec![10], 1));
         }
         assert_eq!((drain.readers.len(), header.lost.load(Relaxed)), (1, 2));
+    }
+
+    #[test]
+    fn a_request_behind_nonsense_is_answered() {
+        for nonsense in [u64::MAX, Head { kind: Kind::Joined, thread: 1, words: 1000 }.encode()] {
+            let arena = Arena::for_test();
+            let ring = arena.ring(0).unwrap();
+            publish(&arena, 0, &[nonsense]);
+            send(&arena, 0, 10);
+            ring.is_asking.store(1, Relaxed);
+            assert_eq!(values(&mut Drain::new(&arena)), [0; 0]);
+            assert_eq!((ring.reader.0.answered(), arena.header().lost.load(Relaxed)), (Some(Answer::Proceed), 1));
+        }
+    }
+
+    #[test]
+    fn a_thread_that_waits_for_room_has_a_false_tail_put_right() {
+        let arena = Arena::for_test();
+        let (mut drain, shared) = (Drain::new(&arena), &arena.ring(0).unwrap().reader.0);
+        send(&arena, 0, 10);
+        values(&mut drain);
+        shared.tail.store(1 << 20, Relaxed);
+        shared.waiting.store(1, Relaxed);
+        values(&mut drain);
+        assert_eq!(shared.tail.load(Relaxed), 3);
     }
 
     #[test]

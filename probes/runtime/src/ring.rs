@@ -155,7 +155,7 @@ impl Sender {
         }
         self.ring.reader.0.open();
         self.send_ordered(kind, words, true, fill);
-        self.ring.is_asking.store(1, Relaxed);
+        self.ring.is_asking.store(1, Release);
         core::sync::atomic::fence(SeqCst);
         ring_doorbell();
         self.await_answer(patience)
