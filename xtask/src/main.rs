@@ -5,6 +5,7 @@ mod build;
 mod compare;
 mod demo;
 mod dist;
+mod fuzz;
 mod soak;
 mod vm;
 
@@ -24,6 +25,8 @@ enum Task {
     Soak(soak::Options),
     /// Run rvtrace, ThreadSanitizer and Helgrind on the lock cases, and write the tables of docs/comparison.md
     Compare(compare::Options),
+    /// Give rvtrace damaged files, and keep those that make it crash, hang or run out of memory
+    Fuzz(fuzz::Options),
     /// Boot Debian's kernel under QEMU, and run the tests of tests/vm there
     Vm(vm::Options),
 }
@@ -35,6 +38,7 @@ fn main() -> anyhow::Result<()> {
         Task::Bench(options) => bench::run(options),
         Task::Soak(options) => soak::run(options),
         Task::Compare(options) => compare::run(options),
+        Task::Fuzz(options) => fuzz::run(&options),
         Task::Vm(options) => vm::run(&options),
     }
 }
