@@ -61,6 +61,8 @@ struct Table<'a> {
     symbols: &'a [Sym64<LE>],
     strings: &'a [u8],
     versions: &'a [Versym<LE>],
+    /// Where the module ends. A symbol that reaches further is damaged, and would overflow sums of addresses.
+    end: u64,
 }
 
 impl<'a> Table<'a> {
@@ -68,7 +70,7 @@ impl<'a> Table<'a> {
         let sections = file.sections();
         let section = sections.iter().find(|section| section.sh_type(LE) == kind)?;
         let strings = sections.section(section.link(LE)).ok()?.data(LE, file.bytes()).ok()?;
-        Some(Self { symbols: section.data_as_array(LE, file.bytes()).ok()?, strings, versions: &[] })
+        Some(Self { symbols: section.data_as_array(LE, file.bytes()).ok()?, strings, ..Self::default() })
     }
 
     /// For a file without section headers, where only a hash table tells how many symbols there are.
@@ -80,11 +82,14 @@ impl<'a> Table<'a> {
                 .symbol_table_length(LE)?,
         };
         let symbols = module.dynamic_table(elf::DT_SYMTAB)?.read_slice_at(0, count as usize).ok()?;
-        Some(Self { symbols, strings: module.dynamic_table(elf::DT_STRTAB)?, versions: &[] })
+        Some(Self { symbols, strings: module.dynamic_table(elf::DT_STRTAB)?, ..Self::default() })
     }
 
     fn defined(self) -> impl Iterator<Item = (usize, &'a Sym64<LE>)> {
-        self.symbols.iter().enumerate().filter(|(_, symbol)| !symbol.is_undefined(LE) && !symbol.is_absolute(LE))
+        self.symbols.iter().enumerate().filter(move |(_, symbol)| {
+            let is_inside = symbol.st_value(LE).checked_add(symbol.st_size(LE)).is_some_and(|end| end <= self.end);
+            is_inside && !symbol.is_undefined(LE) && !symbol.is_absolute(LE)
+        })
     }
 
     /// The name, and whether it ends in an old version: `.symtab` has `name@OLD` and `name@@DEFAULT`.
@@ -246,10 +251,15 @@ impl Module {
         let table = Table::of_section(&self.elf, elf::SHT_DYNSYM).or_else(|| Table::of_dynamic_segment(self));
         let table = table.unwrap_or_default();
         let versions = self.dynamic_table(elf::DT_VERSYM).unwrap_or_default().read_slice_at(0, table.symbols.len());
-        Table { versions: versions.unwrap_or_default(), ..table }
+        Table { versions: versions.unwrap_or_default(), end: self.end(), ..table }
     }
 
     fn full_table(&self) -> Option<Table<'_>> {
-        Table::of_section(self.file_with(".symtab")?, elf::SHT_SYMTAB)
+        Some(Table { end: self.end(), ..Table::of_section(self.file_with(".symtab")?, elf::SHT_SYMTAB)? })
+    }
+
+    /// A module that was made from a list of symbols has no segments.
+    fn end(&self) -> u64 {
+        self.segments().iter().map(|segment| segment.address.0 + segment.memory_size).max().unwrap_or(u64::MAX)
     }
 }
