@@ -5,6 +5,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
 use crate::diagnostic::{Diagnostic, Diagnostics};
 use crate::editing::{Buffers, identity};
 use crate::source::{SourceId, Sources, Span};
@@ -187,7 +189,8 @@ fn too_large() -> io::Error {
 
 fn read(path: &Path) -> io::Result<String> {
     let mut bytes = Vec::new();
-    File::open(path)?.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    let file = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(File::open(path)?);
+    file.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     if bytes.len() > limits::FILE_BYTES {
         return Err(too_large());
     }

@@ -54,7 +54,7 @@ impl Sources {
     }
 
     pub(crate) fn add_imported(&mut self, name: String, text: &str, bundled: bool, importer: Option<Span>) -> SourceId {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n");
+        let text = text.strip_prefix('\u{feff}').unwrap_or(text).replace("\r\n", "\n").replace('\r', "\n");
         let line_breaks = text.match_indices('\n').map(|(offset, _)| offset).collect();
         self.0.push(Arc::new(Source { name, text, bundled, importer, line_breaks }));
         SourceId(self.0.len() - 1)

@@ -166,9 +166,18 @@ fn crlf_and_a_byte_order_mark_change_nothing() {
 }
 
 #[test]
+fn an_error_has_its_line_however_the_file_was_saved() {
+    let text = "// Café\nevent a()\nevent b(,)\n";
+    let wide = |bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{text}").encode_utf16().flat_map(bytes).collect();
+    for saved in [text.replace('\n', "\r").into_bytes(), wide(u16::to_le_bytes), wide(u16::to_be_bytes)] {
+        assert_refused(load_text(saved), "spec.rv:3:9");
+    }
+}
+
+#[test]
 fn unreadable_files_are_named() {
     assert_refused(load_text(b"\n// caf\xe9"), "spec.rv`: line 2 is not UTF-8");
-    assert_refused(load_text(b"\xff\xfel\0o\0"), "saved as UTF-8");
+    assert_refused(load_text(b"\xe9"), "saved as UTF-8");
     let missing = load(&["tyni.rv", "tinny"], &[("tiny", TINY)]).unwrap_err().to_string();
     assert!(
         missing.contains("`tyni.rv`: there is no such file") && missing.contains("did you mean `tiny`?"),

@@ -81,11 +81,8 @@ pub fn offset(text: &str, Position { line, character }: Position) -> usize {
 pub fn range(text: &str, bytes: &Range<usize>) -> lsp_types::Range {
     let position = |offset: usize| {
         let before = &text[..text.floor_char_boundary(offset)];
-        let line = before.rsplit(['\n', '\r']).next().unwrap_or_default();
-        Position::new(
-            memchr::memchr2_iter(b'\n', b'\r', before.as_bytes()).count() as u32,
-            line.encode_utf16().count() as u32,
-        )
+        let line = before.rsplit('\n').next().unwrap_or_default();
+        Position::new(memchr::memchr_iter(b'\n', before.as_bytes()).count() as u32, line.encode_utf16().count() as u32)
     };
     lsp_types::Range::new(position(bytes.start), position(bytes.end))
 }

@@ -60,7 +60,7 @@ impl Place {
         self.source.bundled
     }
 
-    /// The whole text of the file, with no byte order mark and with `\n` for `\r\n`.
+    /// The whole text of the file, with no byte order mark and with `\n` for each line break.
     pub fn text(&self) -> &str {
         &self.source.text
     }
