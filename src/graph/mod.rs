@@ -54,7 +54,7 @@ pub fn run(graphs: &Graphs) -> Result<Exit, Failure> {
         View::Dot => print(output, |out| out.write_all(picture::dot(&merged).as_bytes()))?,
         View::Svg => picture::svg(&merged).and_then(|svg| print(output, |out| out.write_all(svg.as_bytes())))?,
         View::Spec => {
-            let (spec, caveats) = order::spec(&merged);
+            let (spec, caveats) = order::spec(&merged)?;
             let exit = publish(output, |out| out.write_all(spec.as_bytes()))?;
             caveats.iter().for_each(warn);
             let has_error = || cycles::judge(&merged).0.iter().any(|finding| finding.extra.reason.is_none());
