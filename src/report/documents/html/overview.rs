@@ -61,7 +61,7 @@ impl<'a> Overview<'a> {
         let doubts = Vec::from_iter(doubts.into_iter().flatten());
 
         let said = Vec::from_iter(found.iter().filter(|it| it.0 > 0).map(|&(number, noun)| count(number, noun)));
-        let none = if known + suppressed > 0 { "No new violations" } else { "No violations" };
+        let none = if known.max(suppressed) > 0 { "No new violations" } else { "No violations" };
         let (headline, tone) = match () {
             () if !said.is_empty() => (said.join(", "), found.iter().find(|it| it.0 > 0).map_or("", |it| it.1)),
             () if !report.is_complete() || is_blind => ("No verdict".into(), "doubt"),
