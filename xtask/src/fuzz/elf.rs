@@ -14,7 +14,8 @@ use super::recording::leb128;
 pub fn anywhere(sound: Vec<u8>, rng: &mut Rng) -> Result<Vec<u8>> {
     let mut parts = sections(&sound, |_| true)?;
     let header = ElfFile64::<LittleEndian>::parse(&*sound)?.elf_header();
-    let program_headers = usize::from(header.e_phnum.get(LittleEndian)) * usize::from(header.e_phentsize.get(LittleEndian));
+    let program_headers =
+        usize::from(header.e_phnum.get(LittleEndian)) * usize::from(header.e_phentsize.get(LittleEndian));
     let headers = [0..size_of_val(header) + program_headers, header.e_shoff.get(LittleEndian) as usize..sound.len()];
     parts.extend(std::iter::repeat_n(headers, 4).flatten());
     Ok(damage(sound, &parts, rng))

@@ -13,10 +13,27 @@ pub fn lines(sound: &[u8], rng: &mut Rng) -> Result<Vec<u8>> {
             rearrange(&mut records, rng);
         } else {
             let at = rng.usize(..records.len());
-            damage(&mut records[at], rng);
+            if rng.u8(..4) == 0 {
+                flood(&mut records[at], &edge(rng).into(), rng);
+            } else {
+                damage(&mut records[at], rng);
+            }
         }
     }
     Ok(records.iter().flat_map(|record| format!("{record}\n").into_bytes()).collect())
+}
+
+/// Some faults take several odd values at once, as a sum does to overflow.
+fn flood(value: &mut Value, odd: &Value, rng: &mut Rng) {
+    match value {
+        Value::Array(items) if rng.u8(..8) == 0 => items.clear(),
+        Value::Array(items) => items.iter_mut().for_each(|item| flood(item, odd, rng)),
+        Value::Object(fields) => fields.values_mut().for_each(|field| flood(field, odd, rng)),
+        Value::Number(_) if rng.bool() => *value = odd.clone(),
+        Value::String(address) if address.starts_with("0x") => *address = format!("{:#x}", edge(rng)),
+        Value::String(string) if rng.u8(..12) == 0 => *string = text::once(string, rng),
+        _ => {}
+    }
 }
 
 /// Its checksum is made right again.

@@ -1,6 +1,5 @@
 //! Gives rvtrace damaged files of each kind that it reads, and keeps those that make it crash, hang or swell.
 
-
 mod elf;
 mod json;
 mod recording;

@@ -36,12 +36,18 @@ fn once(frame: &[u8], rng: &mut Rng) -> Vec<u8> {
     let is_not_text = |&at: &usize| !matches!(numbers[at][..], [b' '..=b'~']);
     let places: Vec<_> = (0..numbers.len()).filter(is_not_text).collect();
     let Some(&at) = rng.choice(&places) else { return frame.to_vec() };
-    match rng.u8(..6) {
+    match rng.u8(..8) {
         0 | 1 => numbers[at] = leb128(edge(rng)),
         2 => numbers[at][0] ^= 1 << rng.u8(..3),
         3 => {
             let as_long: Vec<_> = places.iter().filter(|&&other| numbers[other].len() == numbers[at].len()).collect();
             numbers[at] = numbers[*as_long[rng.usize(..as_long.len())]].clone();
+        }
+        // An address or a thread keeps its meaning only if it changes everywhere.
+        4 | 5 => {
+            let Some(old) = numbers[at..].iter().find(|number| number.len() > 1).cloned() else { return frame.into() };
+            let new = leb128(edge(rng));
+            numbers.iter_mut().filter(|number| **number == old).for_each(|number| number.clone_from(&new));
         }
         // Between two places that start alike are often whole items.
         _ => {

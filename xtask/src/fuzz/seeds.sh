@@ -42,7 +42,7 @@ for file in "$root"/specs/*.rv "$root"/tests/specs/*.rv "$root"/xtask/properties
     copy_spec "${file#"$root/"}"
 done
 
-# The monitor's cases have traces in their comments.
+# The monitor's cases have traces in their comments. They run no commands, so `check` can be given damaged ones.
 for file in "$root"/monitor-core/tests/cases/*/*; do
     copy_spec "${file#"$root/"}"
     sed -En 's/^\/\/ (trace|prefix|verdicts|violations|message|derived)[^:]*: (.*) =>.*/\2/p' "$file" | tr ' ' '\n' |
@@ -97,7 +97,7 @@ for case in locks/{philosophers.c,destroy_locked.c} classes/{first_field_of_a_ne
     run --spec "$app.rv" --profile-locks --record "$app.rec" --save-graph "$app.graph" -- "$app"
     seed_recording "$app.rec" "--spec $app.rv" --spec "$app.rv" --events
     seed trace-json "$app.rec.json" "check --spec $app.rv {}"
-    seed elf "$app" 'list {}' "explain --spec $app.rv -- {}"
+    seed elf "$app" 'list {} elf:' "explain --spec $app.rv -- {}"
     # Damaged unwind tables would be in the way of a C++ program's own exceptions.
     [[ $case == *.cc ]] || seed elf-launched "$app" "--spec $app.rv --events -- {}"
     [[ $case == pointcuts/* || $case == races/* || $case == timing/* ]] && continue

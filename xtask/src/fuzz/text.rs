@@ -6,8 +6,8 @@ use super::{edge, rearrange};
 
 const ODD_NUMBERS: [&str; 9] = ["-1", "-0.0", "1e308", "1e999", "1e-320", "NaN", "0x", "-9223372036854775808", "0.5"];
 const ODD_TEXT: [&str; 20] = [
-    "", "\"", "\\", "\0", "\r", "\n", "\t", "é", "🔒", "\u{301}", "\u{202e}", "\u{feff}", "\u{1b}[", "*", "(", "{", "[", ",",
-    "::", "<",
+    "", "\"", "\\", "\0", "\r", "\n", "\t", "é", "🔒", "\u{301}", "\u{202e}", "\u{feff}", "\u{1b}[", "*", "(", "{",
+    "[", ",", "::", "<",
 ];
 
 pub fn damage(sound: &[u8], rng: &mut Rng) -> Vec<u8> {
@@ -69,7 +69,8 @@ fn tokens(mut text: &str) -> Vec<&str> {
     while !text.is_empty() {
         let own = class(text);
         let ends = |&at: &usize| own == Class::Symbol || class(&text[at..]) != own;
-        let (token, rest) = text.split_at(text.char_indices().skip(1).map(|(at, _)| at).find(ends).unwrap_or(text.len()));
+        let (token, rest) =
+            text.split_at(text.char_indices().skip(1).map(|(at, _)| at).find(ends).unwrap_or(text.len()));
         tokens.push(token);
         text = rest;
     }
