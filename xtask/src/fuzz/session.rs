@@ -8,6 +8,8 @@ use serde_json::{Value, json};
 use super::json::damage;
 
 const STEPS: usize = 40;
+/// Each step reads the whole text, so a long one gets fewer, lest they be taken for a hang.
+const BYTES_IN_ALL: usize = 2 << 20;
 
 pub fn around(spec: &[u8], file: &Path, rng: &mut Rng) -> Vec<u8> {
     let (text, uri) = (String::from_utf8_lossy(spec), format!("file://{}", file.display()));
@@ -21,7 +23,7 @@ pub fn around(spec: &[u8], file: &Path, rng: &mut Rng) -> Vec<u8> {
         json!({"id": 0, "method": "initialize", "params": {"capabilities": {}}}),
         json!({"method": "textDocument/didOpen", "params": {"textDocument": document}}),
     ];
-    for id in 2..STEPS {
+    for id in 2..STEPS.min(BYTES_IN_ALL / (1 + text.len())) {
         let (document, start) = (json!({"uri": uri, "version": id}), position(rng));
         let mut message = match ["completion", "hover", "definition"].get(rng.usize(..4)) {
             Some(request) => {
