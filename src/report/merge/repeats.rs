@@ -35,7 +35,8 @@ impl Repeats {
             matched: finding.extra.kind == Kind::Matched,
         };
         self.of_run.entry(likeness(&own)).or_default().push(key);
-        self.counts.entry(key).or_insert(own).count += 1;
+        let repeated = self.counts.entry(key).or_insert(own);
+        repeated.count = repeated.count.saturating_add(1);
     }
 
     /// Adds those that a run has only counted. Several may be alike, and are then in the order of their findings.

@@ -8,5 +8,5 @@ cat >report.json <<END
 END
 head -1 report.json >cut.json
 for format in text json sarif junit html; do
-    exits 66 rvtrace report --format "$format" cut.json report.json
+    exits 66 rvtrace report --format "$format" report.json report.json cut.json
 done
