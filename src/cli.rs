@@ -12,6 +12,7 @@ use agent::{Exit, Pid, Scope};
 use clap::{ArgGroup, Args, Parser, Subcommand, ValueEnum};
 
 use crate::bundled::Bundled;
+use crate::check::Division;
 use crate::doctor::Doctor;
 use crate::estimate::{self, Learn};
 use crate::explain::Explain;
@@ -130,6 +131,8 @@ pub struct Check {
     /// Save how the locks of a recording are nested to this file, for `rvtrace graph`
     #[arg(long, value_name = "FILE")]
     pub save_graph: Option<PathBuf>,
+    #[command(flatten)]
+    pub division: Division,
     #[command(flatten)]
     pub debugging: Debugging,
     /// A recording, or CSV, JSON Lines or a RAPID lock trace, plain or compressed with gzip or zstd; - is standard input

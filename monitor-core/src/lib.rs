@@ -29,6 +29,7 @@ mod refusal;
 mod repeats;
 mod rules;
 mod scope;
+pub mod shard;
 mod shedding;
 mod slicer;
 mod table;

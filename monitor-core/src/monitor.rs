@@ -3,6 +3,7 @@
 mod deriving;
 mod enforcing;
 mod listening;
+mod sharding;
 mod shedding;
 
 pub use enforcing::Decisive;
@@ -17,6 +18,7 @@ use crate::estimation::Estimator;
 use crate::listener::{self, Shared};
 use crate::log::{Log, Logged};
 use crate::repeats::Repeats;
+use crate::shard::Shard;
 use crate::slicer::{Checker, Context};
 use crate::{
     Answer, BlindSpot, Kind, Record, RecordError, Refusal, Refused, Sites, Time, Value, Verdict, Violation, compile,
@@ -53,6 +55,9 @@ pub struct Monitor {
     listener: Option<Shared>,
     /// The listener, if it is one.
     estimator: Option<Shared<Estimator>>,
+    shard: Shard,
+    /// The properties that another shard judges whole, in order.
+    elsewhere: Vec<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -120,6 +125,8 @@ impl Monitor {
             is_finished: false,
             listener: None,
             estimator: None,
+            shard: Shard::WHOLE,
+            elsewhere: Vec::new(),
         }
         .check_reactions()
     }
@@ -356,9 +363,14 @@ impl Monitor {
     }
 
     fn take_findings(&mut self, is_wanted: impl Fn(Kind) -> bool) -> Vec<Violation> {
+        self.take_placed(is_wanted).into_iter().map(|(_, found)| found).collect()
+    }
+
+    fn take_placed(&mut self, is_wanted: impl Fn(Kind) -> bool) -> Vec<(usize, Violation)> {
         self.catch_up();
         self.world.ration.renew();
-        self.violations.extract_if(.., |(_, found)| is_wanted(found.kind)).map(|(_, found)| found).collect()
+        let taken = self.violations.extract_if(.., |(_, found)| is_wanted(found.kind));
+        taken.filter(|(_, found)| self.elsewhere.binary_search(&found.property).is_err()).collect()
     }
 
     /// The answers of the queries, for the processes that have ended since the last call. [`Self::finish`] ends all.

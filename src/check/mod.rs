@@ -1,5 +1,8 @@
 //! Checks a trace file, from loading the specs to the exit status.
 
+mod checksum;
+mod crew;
+mod division;
 mod listing;
 mod progress;
 mod rapid;
@@ -12,7 +15,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 
 use agent::Exit;
-use monitor_core::{BlindSpot, Monitor, Violation};
+use monitor_core::shard::{self, Placed, Shard};
+use monitor_core::{Answer, BlindSpot, Monitor, Violation};
 
 use crate::cli::Check;
 use crate::estimate;
@@ -22,6 +26,9 @@ use crate::reactions::{Reactor, Source};
 use crate::recording::is_recording;
 use crate::report::{EventLines, TraceReport};
 use crate::trace::{self, BadRecord, Batch, Census};
+use checksum::{Checksum, Summed};
+use crew::Crew;
+pub use division::Division;
 use progress::Progress;
 
 const STREAM: &str = "standard output";
@@ -29,7 +36,7 @@ const STREAM: &str = "standard output";
 const CUT_SHORT: Exit = Exit::Killed(13);
 
 pub fn run(check: &Check) -> Result<Exit, Failure> {
-    let Check { specs, reporting, prefix, events, sampled, save_graph, debugging, trace } = check;
+    let Check { specs, reporting, prefix, events, sampled, save_graph, division, debugging, trace } = check;
     reporting.allow_events(*events)?;
     let spec = specs.load()?;
     let mut monitor = Monitor::leaving_races(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
@@ -46,11 +53,15 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
     printer.introduce(|| name.to_string(), &spec);
 
     let mut progress = Progress::new(&file, &printer);
-    let mut source = BufReader::new(progress.watch(file));
+    let (jobs, checksum) = (division.jobs(&file), division.shard.map(|_| Checksum::default()));
+    let mut source = BufReader::new(Summed(progress.watch(file), checksum.clone()));
     let is_recording = is_recording(source.fill_buf().map_err(unreadable)?);
     if sampled.is_some() && (is_recording || spec.properties.is_empty()) {
         let message = "only properties are checked on a sample, and only on CSV or JSON Lines".into();
         return Err(Failure::Refused { message, help: "leave out --sampled".into() });
+    } else if division.shard.is_some() && (is_recording || spec.properties.is_empty()) {
+        let message = "only properties are checked in shards, and only on CSV or JSON Lines".into();
+        return Err(Failure::Refused { message, help: "leave out --shard".into() });
     } else if is_recording {
         return recording::run(check, (spec, monitor), (&name, source), printer);
     } else if !debugging.paths.is_empty() {
@@ -77,7 +88,15 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
     if is_timed_log {
         monitor = Monitor::new(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
     }
-    let mut batches = trace::read(&spec, source).map_err(unreadable)?;
+    // This does not depend on the number of threads, since it decides the order of findings.
+    let is_divided = monitor.gains_from_threads() && !events && reporting.model.is_none() && !memory::is_limited();
+    let shards = Vec::from_iter(division.shard.unwrap_or(Shard::WHOLE).divided(if is_divided { jobs } else { 1 }));
+    monitor.confine_to(shards[0]);
+    let batches = trace::read(&spec, source).map_err(unreadable)?;
+    let mut crew = Crew::start(&spec, &shards[1..], batches, *prefix).map_err(|cause| Failure::Refused {
+        message: format!("cannot start the threads that judge: {cause}"),
+        help: "try --jobs 1".into(),
+    })?;
     let mut lines = events.then(|| EventLines::new(Arc::new(spec.clone()), printer.format()));
     let mut report = TraceReport::new(&spec, &name, printer);
     let mut census = Census::default();
@@ -89,14 +108,14 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
     let mut reactor = Reactor::new(Arc::new(spec.clone()), Source::Trace, Arc::new(move |deed| _ = teller.send(deed)));
     let mut keeper = MonitorKeeper::new(&mut monitor);
     while !report.has_failed()
-        && let Some(batch) = batches.next()
+        && let Some((batch, of_crew)) = crew.next()
     {
         let refused = feed(&batch, &mut monitor).err();
         if let Some(lines) = &mut lines {
             listing::write(&batch, refused.as_ref().map(|record| record.line), monitor.derived(), lines);
             progress.aside(|| report.lines(&lines.take()));
         }
-        let violations = react(&mut monitor, &mut reactor);
+        let violations = react(&mut monitor, is_divided.then_some(of_crew), &mut reactor);
         let records = batch.census.records - census.records;
         census = batch.census;
         if *events || report.has_news(&violations, &census) {
@@ -126,25 +145,40 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
     if !prefix {
         monitor.finish();
     }
-    report.update(react(&mut monitor, &mut reactor), &census);
+    let of_crew = crew.finish();
+    report.update(react(&mut monitor, is_divided.then_some(of_crew.findings), &mut reactor), &census);
     reactor.finish();
     deeds.try_iter().for_each(|deed| report.deed(&deed));
-    report.answer(&monitor.answers());
-    report.answer(&monitor.interim_answers());
+    report.answer(&by_property(monitor.answers(), of_crew.answers));
+    report.answer(&by_property(monitor.interim_answers(), of_crew.interim_answers));
     MonitorKeeper::account(&mut monitor);
     memory::last_look(|caveat| report.caveat(&caveat));
-    let outcome = report.finish(&census, (&monitor.sure_verdicts(), &monitor.estimates()), *prefix);
+    if let Some((shard, checksum)) = division.shard.zip(checksum) {
+        report.name_shard(shard, Checksum::of_spec(&spec).text(), checksum.text(), *prefix);
+    }
+    let verdicts = shard::joint_verdicts(monitor.shard_verdicts().into_iter().chain(of_crew.verdicts));
+    let outcome = report.finish(&census, (&verdicts, &monitor.estimates()), *prefix);
     // The process is about to end, and freeing millions of slices takes time.
     std::mem::forget(monitor);
     reporting.exit(STREAM, outcome, Exit::Status(0))
 }
 
 /// The latest violations and matches, whose reactions have been started.
-fn react(monitor: &mut Monitor, reactor: &mut Reactor) -> Vec<Violation> {
-    let findings = monitor.findings();
+fn react(monitor: &mut Monitor, of_crew: Option<Vec<Placed>>, reactor: &mut Reactor) -> Vec<Violation> {
+    let findings = match of_crew {
+        Some(of_crew) => shard::in_order(of_crew.into_iter().chain(monitor.placed_findings()).collect()),
+        None => monitor.findings(),
+    };
     findings.iter().for_each(|found| reactor.prepare(found, None, None));
     reactor.dispatch(None);
     findings
+}
+
+/// One thread has all those of a query.
+fn by_property(mut answers: Vec<Answer>, of_crew: Vec<Answer>) -> Vec<Answer> {
+    answers.extend(of_crew);
+    answers.sort_by_key(|answer| answer.property);
+    answers
 }
 
 pub fn feed(batch: &Batch, monitor: &mut Monitor) -> Result<(), BadRecord> {

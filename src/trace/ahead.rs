@@ -1,4 +1,4 @@
-//! Runs a stage of reading on a thread of its own.
+//! Runs a stage of a check on a thread of its own.
 
 use std::sync::mpsc::{self, Receiver};
 use std::thread::{self, JoinHandle};
@@ -17,9 +17,13 @@ pub struct Ahead<T> {
 impl<T: Send + 'static> Ahead<T> {
     /// `produce` gives each item to a function, which returns whether more are wanted.
     pub fn start(name: &str, produce: impl FnOnce(&dyn Fn(T) -> bool) + Send + 'static) -> io::Result<Self> {
+        Self::on(thread::Builder::new().name(name.into()), produce)
+    }
+
+    /// As [`Self::start`], on a thread of this kind.
+    pub fn on(thread: thread::Builder, produce: impl FnOnce(&dyn Fn(T) -> bool) + Send + 'static) -> io::Result<Self> {
         let (queue, items) = mpsc::sync_channel(MOST_QUEUED);
-        let thread =
-            thread::Builder::new().name(name.into()).spawn(move || produce(&|item| queue.send(item).is_ok()))?;
+        let thread = thread.spawn(move || produce(&|item| queue.send(item).is_ok()))?;
         Ok(Self { items, thread: Some(thread) })
     }
 }

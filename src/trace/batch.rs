@@ -13,6 +13,8 @@ pub struct Batch {
     pub census: Census,
     /// What follows these records, and ends the trace.
     pub failure: Option<BadRecord>,
+    /// Whether the input has ended.
+    pub is_last: bool,
 }
 
 /// What values borrow from.

@@ -24,7 +24,7 @@ use std::io::{self, Read};
 use bumpalo::Bump;
 use language::spec::Spec;
 
-use ahead::Ahead;
+pub use ahead::Ahead;
 pub use batch::Batch;
 use batch::{Chunk, Parsed, Records};
 pub use error::{BadRecord, Fault};
@@ -58,7 +58,7 @@ pub fn each_line(source: impl Read + Send + 'static, mut take: impl FnMut(u64, &
 }
 
 /// Reads a trace as the events of a spec. Each batch comes as soon as its lines have, and there is at least one.
-pub fn read(spec: &Spec, source: impl Read + Send + 'static) -> io::Result<impl Iterator<Item = Batch>> {
+pub fn read(spec: &Spec, source: impl Read + Send + 'static) -> io::Result<Ahead<Batch>> {
     let (spec, mut chunks) = (spec.clone(), input::chunks(source)?);
     Ahead::start("parse", move |send| {
         // This thread's own copy shares no cache line with what the monitor writes.
@@ -117,7 +117,7 @@ impl Reader<'_> {
             (_, Some(fault)) => Some(BadRecord { line: self.line + lines::count(&self.unread), fault }),
             _ => is_stuck.then_some(BadRecord { line: self.line, fault: Fault::UnclosedQuote }),
         };
-        Batch { parsed, census: self.names.census.clone(), failure }
+        Batch { parsed, census: self.names.census.clone(), failure, is_last }
     }
 
     /// Leaves the cursor at a bad record, or at the first that is incomplete.

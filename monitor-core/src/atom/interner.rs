@@ -44,6 +44,14 @@ impl Large {
     }
 }
 
+/// The last steps of SplitMix64.
+#[inline]
+fn mix(word: u64) -> u64 {
+    let word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    word ^ word >> 31
+}
+
 /// The values that do not fit a word.
 #[derive(Default)]
 pub struct Atoms {
@@ -160,6 +168,23 @@ impl Atoms {
             _ if atom == Atom::TRUE || atom == Atom::FALSE => Literal::Bool(atom == Atom::TRUE),
             _ => return None,
         })
+    }
+
+    /// It depends only on the value, so it is the same in every monitor on every machine.
+    #[inline]
+    pub fn stable_hash(&self, atom: Atom) -> u64 {
+        let Some(place) = atom.interned_at() else { return mix(atom.0) };
+        let with_bytes = |hash: u64, bytes: &[u8]| {
+            let (words, rest) = bytes.as_chunks();
+            let last = rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
+            mix(words.iter().fold(hash, |hash, &word| mix(hash ^ u64::from_le_bytes(word))) ^ last)
+        };
+        match &self.values[place] {
+            Large::Text(stem) => with_bytes(mix(u64::from(atom.0 as u32)), stem.as_bytes()),
+            Large::Integer(bytes) => with_bytes(0, &i128::from_ne_bytes(*bytes).to_le_bytes()),
+            Large::Float(bits) => mix(*bits),
+            Large::Vacant => 0,
+        }
     }
 
     /// Keeps all values so far for good.

@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use indexmap::map::Entry;
-use language::spec::EventId;
+use language::spec::{EventId, Spec};
 
 use super::slices::Slices;
 use super::{Context, Plan, Rehearsal, Slicer, worst};
 use crate::atom::Atom;
 use crate::body::{Body, Moment};
+use crate::shard::{Portion, SplitKey};
 use crate::shedding::Succession;
 use crate::{Answer, BlindSpot, Time, Verdict};
 
@@ -39,6 +40,13 @@ pub trait Checker: Send {
     fn succession(&mut self) -> Option<&mut Succession> {
         None
     }
+
+    /// `None` if its slices cannot be divided among shards.
+    fn split_key(&self, _: &Spec) -> Option<SplitKey> {
+        None
+    }
+
+    fn confine_to(&mut self, _: Portion) {}
 
     /// Whether the last record of the context would be a violation. Nothing changes but the time.
     fn rehearse(&mut self, _: Rehearsal, _: &mut Context<'_>) -> bool {
@@ -94,7 +102,7 @@ impl<B: Body> Checker for Slicer<B> {
         let (log, is_shared, mut place) = (context.log, self.plan.property.across_processes, 0);
         let first = Some(log.record(records.start).process).filter(|_| !records.is_empty());
         if let Some(slices) = first.and_then(|process| self.processes.get(&process.filter(|_| !is_shared))) {
-            slices.warm(&self.plan, log, records.clone());
+            slices.warm(&self.plan, log, records.clone(), &context.world.atoms);
         }
         let mut next = records.start;
         while next < records.end {
@@ -133,9 +141,12 @@ impl<B: Body> Checker for Slicer<B> {
             let time = if is_timed { slices.wait_until(plan, record.time, context) } else { record.time };
             match log.moment(number) {
                 Some(moment) if moment.event > EventId::SHUTDOWN => {
-                    slices.step(plan, &Moment { time, ..moment }, context);
+                    if !plan.is_foreign(moment.event, moment.arguments, &context.world.atoms) {
+                        slices.step(plan, &Moment { time, ..moment }, context);
+                    }
                     if B::GOES_BY_LETTERS && slices.sight == Sight::Seen {
-                        next = slices.take_shortcuts(plan, log, next..records.end, record.process);
+                        next =
+                            slices.take_shortcuts(plan, log, next..records.end, record.process, &context.world.atoms);
                     }
                 }
                 Some(moment) if moment.event == EventId::SHUTDOWN && !is_shared => {
@@ -188,8 +199,23 @@ impl<B: Body> Checker for Slicer<B> {
         }
     }
 
+    fn split_key(&self, spec: &Spec) -> Option<SplitKey> {
+        SplitKey::of(&self.plan, spec)
+    }
+
+    fn confine_to(&mut self, portion: Portion) {
+        // The late form may have no such key, so one shard has all of it.
+        if !portion.shard.has_job(self.plan.index) {
+            self.late = None.into();
+        }
+        self.plan.portion = Some(portion);
+    }
+
     fn rehearse(&mut self, rehearsal: Rehearsal, context: &mut Context<'_>) -> bool {
-        B::REACTS && self.rehearse_last(rehearsal, context)
+        let is_foreign = |last: Moment<'_>| self.plan.is_foreign(last.event, last.arguments, &context.world.atoms);
+        B::REACTS
+            && !context.log.moment(context.end - 1).is_some_and(is_foreign)
+            && self.rehearse_last(rehearsal, context)
     }
 
     fn can_fail_at(&self, event: EventId) -> bool {

@@ -33,8 +33,10 @@ use slice::Slice;
 use slices::Slices;
 
 use crate::alphabet::{Alphabet, Letters, topic};
+use crate::atom::{Atom, Atoms};
 use crate::body::Body;
 use crate::scope::Scope;
+use crate::shard::Portion;
 use crate::table::{Layout, Mask, Topics};
 use crate::{Answer, Verdict};
 
@@ -60,6 +62,21 @@ pub struct Plan<B> {
     judged: (Topics, Mask),
     routes: Vec<Route>,
     lanes: Lanes,
+    /// The slices that it judges, if not all.
+    portion: Option<Portion>,
+}
+
+impl<B> Plan<B> {
+    /// Whether no slice bears on another, and none can fail before its own events have given it all its values.
+    pub fn has_independent_slices(&self) -> bool {
+        self.is_universal && !self.has_globals && self.tracked == 0
+    }
+
+    /// Whether a record concerns only the slices of another shard.
+    #[inline(always)]
+    fn is_foreign(&self, event: EventId, arguments: &[Atom], atoms: &Atoms) -> bool {
+        self.portion.as_ref().is_some_and(|portion| portion.lacks(event, arguments, atoms))
+    }
 }
 
 pub struct Slicer<B: Body> {
@@ -113,6 +130,7 @@ impl<B: Body> Slicer<B> {
             judged,
             routes: Vec::new(),
             lanes: Lanes::default(),
+            portion: None,
         };
         plan.routes = plan.routes();
         plan.lanes = Lanes::new(&plan.routes, plan.layout.total());
@@ -167,7 +185,7 @@ impl<B: Body> Slicer<B> {
     }
 }
 
-fn worst(verdicts: impl Iterator<Item = Verdict>) -> Option<Verdict> {
+pub fn worst(verdicts: impl Iterator<Item = Verdict>) -> Option<Verdict> {
     use Verdict::{False, Inconclusive, OutOfModel, PresumablyFalse, PresumablyTrue, True};
     verdicts.min_by_key(|verdict| {
         [False, OutOfModel, PresumablyFalse, Inconclusive, PresumablyTrue, True].iter().position(|own| own == verdict)

@@ -8,7 +8,7 @@ use language::spec::EventId;
 use super::slices::Slices;
 use super::{Plan, Slice};
 use crate::alphabet::{Letter, Matcher, topic};
-use crate::atom::Atom;
+use crate::atom::{Atom, Atoms};
 use crate::body::Body;
 use crate::log::{Log, Logged, Mark};
 use crate::monitor::BATCH;
@@ -89,7 +89,14 @@ impl<B: Body> Change<Slice<B::State>> for Move<'_, B> {
 impl<B: Body> Slices<B> {
     /// Judges records of one process for as long as they can take the shortcut. Returns the first that cannot.
     #[inline(never)]
-    pub fn take_shortcuts(&mut self, plan: &Plan<B>, log: &Log, records: Range<usize>, process: Option<i64>) -> usize {
+    pub fn take_shortcuts(
+        &mut self,
+        plan: &Plan<B>,
+        log: &Log,
+        records: Range<usize>,
+        process: Option<i64>,
+        atoms: &Atoms,
+    ) -> usize {
         let (key, total, mut next) = (&mut self.shortcut_key, plan.layout.total(), records.start);
         // Preparing is wasted from the first record that declines, and the next may well do so too.
         let mut stride = FIRST_STRIDE;
@@ -103,7 +110,13 @@ impl<B: Body> Slices<B> {
                     continue;
                 }
             };
+            if plan.is_foreign(matcher.event, arguments, atoms) {
+                next += 1;
+                continue;
+            }
+            // Lanes take every record, whichever shard it is of.
             if !has_conditions
+                && plan.portion.is_none()
                 && matcher.mask == total
                 && let Some(table) = self.table.narrow()
             {

@@ -2,7 +2,7 @@
 //!
 //! `cases` runs the files of `tests/cases`, `leucker` checks the laws of each `semantics`, and `differential`
 //! compares the monitor with the plain evaluators in `reference` on what `generate` makes up. `late` hides a part of
-//! each such trace from the monitor, and `shedding` has it forget.
+//! each such trace from the monitor, and `shedding` has it forget. `shards` divides it among several.
 //! `qtl` does as `differential` for DejaVu's files.
 
 mod aggregates;
@@ -19,6 +19,7 @@ mod reactions;
 mod reference;
 mod rules;
 mod scopes;
+mod shards;
 mod shedding;
 mod trace;
 mod witness;
@@ -36,6 +37,7 @@ fn main() -> ExitCode {
         qtl::trials(),
         reactions::trials(),
         scopes::trials(),
+        shards::trials(),
         shedding::trials(),
     ]
     .into_iter()

@@ -75,7 +75,14 @@ impl Merger {
         Ok(())
     }
 
+    /// Why the reports of shards do not make up whole checks.
+    pub fn shard_fault(&self) -> Option<Caveat> {
+        let help = "merge each of the shards 1/N to N/N once, all of the same spec and trace";
+        self.totals.shards.fault().map(|message| Caveat { message, help: Some(help.into()) })
+    }
+
     pub fn finish(mut self) -> Outcome {
+        self.shard_fault().iter().for_each(|fault| self.printer.caveat(fault));
         if self.events > 0 {
             let message = format!("left out {} of --events", count(self.events, "record"));
             self.printer.remark(&Caveat { message, help: Some("`rvtrace check --events` reads them".into()) });

@@ -4,6 +4,7 @@ mod merger;
 mod read;
 mod repeats;
 mod sameness;
+mod shards;
 mod totals;
 
 use std::io;
@@ -13,6 +14,7 @@ use std::thread;
 use agent::Exit;
 use clap::Args;
 
+use super::Caveat;
 use super::documents::Backdrop;
 use super::reporter::STACK_SIZE;
 use super::stripped::{Debugging, Namer};
@@ -26,7 +28,7 @@ const STATUSES: &str = "\
 Exit status:
   0    The reports have no error
   66   They have an error, or with --strict anything was reported
-  125  rvtrace itself failed, or a file is no report";
+  125  rvtrace itself failed, a file is no report, or shards do not make up a whole check";
 
 /// The arguments of `rvtrace report`.
 #[derive(Debug, Args)]
@@ -69,7 +71,13 @@ impl Report {
         let mut merger = Merger::new(printer, namer, files.len() > 1);
         let read = files.iter().try_for_each(|file| merger.add_file(file));
         match read {
-            Ok(()) => reporting.exit(STREAM, merger.finish(), Exit::Status(0)),
+            Ok(()) => match (merger.shard_fault(), reporting.exit(STREAM, merger.finish(), Exit::Status(0))?) {
+                // A job whose shard was lost must not pass.
+                (Some(Caveat { message, help }), Exit::Status(0)) => {
+                    Err(Failure::Refused { message, help: help.unwrap_or_default() })
+                }
+                (_, exit) => Ok(exit),
+            },
             Err(failure) => {
                 merger.abandon();
                 Err(failure)

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
+use super::shards::Shards;
 use crate::report::outcome::{count, list};
 use crate::report::printer::Conclusion;
 use crate::report::{Outcome, for_terminal, summary};
@@ -21,6 +22,7 @@ pub struct Totals {
     /// How many runs there were, and how many of them have no summary.
     runs: u64,
     cut_short: u64,
+    pub shards: Shards,
     /// For each property of a trace that has more violations than are shown: how many it has, and how many are.
     pub abridged: BTreeMap<String, (u64, u64)>,
 }
@@ -32,6 +34,7 @@ impl Totals {
             (self.runs, self.cut_short) = (self.runs + 1, self.cut_short + 1);
             return;
         };
+        self.shards.add(&mut summary);
         self.runs = self.runs.saturating_add(summary["reports"].as_u64().unwrap_or(1));
         self.cut_short += u64::from(summary["cut_short"] == true);
         // They are counted anew.
@@ -45,7 +48,8 @@ impl Totals {
         fields.retain(|name, _| name != "type" && name != "text" && (name != "estimates" || self.runs == 1));
         fields.retain(|name, _| !COUNTS.contains(&name.as_str()));
         let mut verdicts = self.fields["verdicts"].as_object().cloned().unwrap_or_default();
-        if self.cut_short > 0 {
+        let is_partial = self.cut_short > 0 || self.shards.fault().is_some();
+        if is_partial {
             verdicts.values_mut().for_each(|verdict| add(verdict, "unknown".into()));
             fields.insert("cut_short".into(), true.into());
         }
@@ -56,7 +60,7 @@ impl Totals {
         fields.entry("repeats").and_modify(|repeats| *repeats = json!(outcome.repeated));
         fields.insert("verdicts".into(), verdicts.into());
         fields.extend((self.runs > 1).then(|| ("reports".into(), self.runs.into())));
-        for name in ["events", "lost"].into_iter().filter(|_| self.cut_short > 0) {
+        for name in ["events", "lost"].into_iter().filter(|_| is_partial) {
             fields.entry(name).or_insert(json!(0));
         }
         fields.into()
@@ -90,6 +94,7 @@ impl Totals {
         let is_all_unknown = unknown.len() == verdicts.len();
         unknown.retain(|name| !inapplicable.iter().any(|other| other == *name));
         let doubt = match number("lost") {
+            _ if let Some(fault) = self.shards.fault() => Some(fault),
             _ if self.cut_short > 0 => Some(format!("{} did not end", count(self.cut_short, "run"))),
             Some(lost @ 1..) => Some(format!("lost {}", count(lost, "event"))),
             _ if is_all_unknown && fields["attached"] != true => Some("no property could be judged in full".into()),

@@ -71,6 +71,7 @@ impl LockTraceReport<'_> {
                 .collect(),
             doubt: doubt.map(String::from),
             is_prefix: self.is_prefix,
+            shard: None,
         })
     }
 

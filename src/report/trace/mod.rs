@@ -2,12 +2,14 @@
 
 mod doubts;
 mod locks;
+mod sharded;
 mod summary;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use language::spec::{EventId, Spec};
+use monitor_core::shard::Shard;
 use monitor_core::{Answer, Kind, Verdict, Violation};
 
 use super::finding::{Finding, InTrace, Scene};
@@ -17,6 +19,7 @@ use crate::trace::Census;
 use crate::triage::Standing;
 pub use doubts::{doubts, misspelling};
 pub use locks::LockTraceReport;
+pub use sharded::{Sharded, ShardedCheck};
 use summary::{Judged, TraceSummary};
 
 pub struct TraceReport<'s> {
@@ -31,6 +34,7 @@ pub struct TraceReport<'s> {
     matches: Vec<u64>,
     /// The events whose near misses have been told.
     misspelt: BTreeSet<EventId>,
+    shard: Option<Sharded>,
 }
 
 impl<'s> TraceReport<'s> {
@@ -45,6 +49,7 @@ impl<'s> TraceReport<'s> {
             violations: vec![0; spec.properties.len()],
             matches: vec![0; spec.properties.len()],
             misspelt: BTreeSet::new(),
+            shard: None,
         }
     }
 
@@ -115,11 +120,17 @@ impl<'s> TraceReport<'s> {
         self.printer.abandon()
     }
 
-    /// A verdict is `None` if the property has missed a part of the trace.
+    /// Has the summary say that it is of a shard, with the checksums of its spec and trace.
+    pub fn name_shard(&mut self, shard: Shard, spec: String, trace: String, prefix: bool) {
+        let check = ShardedCheck { of: shard.count(), spec, trace, prefix };
+        self.shard = Some(Sharded { number: shard.number(), check });
+    }
+
+    /// A verdict is `None` if the property has missed a part of the trace. One that another shard judges has no entry.
     pub fn finish(
         mut self,
         census: &Census,
-        (verdicts, estimates): (&[Option<Verdict>], &[Estimated]),
+        (verdicts, estimates): (&BTreeMap<usize, Option<Verdict>>, &[Estimated]),
         is_prefix: bool,
     ) -> Outcome {
         let doubts = doubts(self.spec, &self.trace, census);
@@ -136,13 +147,10 @@ impl<'s> TraceReport<'s> {
             .next()
             .filter(|_| !self.spec.is_qtl())
             .map(|(name, _)| format!("`{name}` was not checked"));
-        let properties = self.spec.properties.iter().zip(verdicts).zip(self.violations.iter().zip(&self.matches));
-        let properties = properties.map(|((property, &verdict), (&violations, &matches))| Judged {
-            name: &property.name,
-            verdict: verdict.filter(|_| !census.unknown.contains(&property.name)),
-            violations,
-            matches,
-            shown: violations.min(self.most_shown),
+        let properties = verdicts.iter().map(|(&index, verdict)| {
+            let (name, violations) = (&self.spec.properties[index].name, self.violations[index]);
+            let verdict = verdict.filter(|_| !census.unknown.contains(name));
+            Judged { name, verdict, violations, matches: self.matches[index], shown: violations.min(self.most_shown) }
         });
         let doubt = doubts.into_iter().next().map(|caveat| caveat.message).or(near_miss);
         self.printer.finish(&TraceSummary {
@@ -152,6 +160,7 @@ impl<'s> TraceReport<'s> {
             estimates,
             doubt,
             is_prefix,
+            shard: self.shard,
         })
     }
 }

@@ -3,6 +3,7 @@
 use monitor_core::Verdict;
 use serde_json::{Map, json};
 
+use super::Sharded;
 use crate::memory;
 use crate::report::outcome::count;
 use crate::report::printer::Conclusion;
@@ -21,6 +22,7 @@ pub struct TraceSummary<'a> {
     /// Why the lack of a violation proves nothing.
     pub doubt: Option<String>,
     pub is_prefix: bool,
+    pub shard: Option<Sharded>,
 }
 
 /// How a property fared.
@@ -52,6 +54,7 @@ impl Conclusion for TraceSummary<'_> {
         let mut fields = json!({ "events": records, "undeclared": undeclared, "lost": lost, "verdicts": verdicts });
         estimates::add_to(&mut fields, self.properties.iter().map(|it| it.name).zip(self.estimates));
         memory::add_to(&mut fields);
+        self.shard.iter().for_each(|shard| fields["shard"] = json!(shard));
         outcome.summary(fields)
     }
 
@@ -80,7 +83,8 @@ impl Conclusion for TraceSummary<'_> {
             false => "no violations",
         };
         let (headline, events) = (outcome.headline(self.doubt.clone(), clean), count(self.census.records, "event"));
-        let mut last = format!("rvtrace: {headline}; read {events} from {}", self.trace);
+        let shard = String::from_iter(self.shard.iter().map(|it| format!("shard {} of {}: ", it.number, it.check.of)));
+        let mut last = format!("rvtrace: {shard}{headline}; read {events} from {}", self.trace);
         if self.census.undeclared > 0 {
             last += &format!(", {} of them undeclared: {}", self.census.undeclared, examples(&self.census.examples));
         }

@@ -32,6 +32,7 @@ pub const ALL: &[Group] = &[
     traces::GROUP,
     traces::first_order::GROUP,
     traces::grammars::GROUP,
+    traces::cores::GROUP,
 ];
 
 pub struct Group {

@@ -26,7 +26,14 @@ impl Cost {
 }
 
 pub fn time(bench: &Bench, spec: &str, trace: &Trace) -> Result<Cost> {
-    verified(bench, Command::new(&bench.rvtrace), spec, trace)
+    verified(bench, Command::new(&bench.rvtrace), (spec, &[]), trace)
+}
+
+/// As [`time`], on a list of cores and with more options.
+pub fn time_on(cores: &str, bench: &Bench, spec: (&str, &[&str]), trace: &Trace) -> Result<Cost> {
+    let mut command = Command::new("taskset");
+    command.args(["--cpu-list", cores]).arg(&bench.rvtrace);
+    verified(bench, command, spec, trace)
 }
 
 /// The peak resident set, in bytes. GNU time measures it, since a child of ours would inherit our own peak.
@@ -34,14 +41,14 @@ pub fn memory(bench: &Bench, spec: &str, trace: &Trace) -> Result<f64> {
     let figure = NamedTempFile::new()?;
     let mut command = Command::new("time");
     command.args(["--quiet", "--format=%M", "--output"]).arg(figure.path()).arg(&bench.rvtrace);
-    verified(bench, command, spec, trace)?;
+    verified(bench, command, (spec, &[]), trace)?;
     Ok(fs::read_to_string(figure)?.trim().parse::<f64>()? * 1024.0)
 }
 
-fn verified(bench: &Bench, mut command: Command, spec: &str, trace: &Trace) -> Result<Cost> {
+fn verified(bench: &Bench, mut command: Command, (spec, options): (&str, &[&str]), trace: &Trace) -> Result<Cost> {
     let ending = if spec.ends_with(".qtl") { "" } else { ".rv" };
     command.args(["check", "--spec"]).arg(build::root().join(format!("xtask/properties/{spec}{ending}")));
-    let run = measure::time(command.args(report::options(bench)).arg(trace.file.path()))?;
+    let run = measure::time(command.args(options).args(report::options(bench)).arg(trace.file.path()))?;
     let report = Report::take(bench, &run)?;
     let found: Vec<_> = report.errors.iter().map(|error| error["event_index"].as_u64()).take(5).collect();
     ensure!(report.events == trace.events, "{spec} read {} of {} events", report.events, trace.events);

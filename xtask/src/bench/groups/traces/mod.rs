@@ -2,6 +2,7 @@
 
 mod aggregates;
 mod check;
+pub mod cores;
 pub mod first_order;
 mod generate;
 pub mod grammars;
