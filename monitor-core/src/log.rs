@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use language::property::PatternId;
-use language::spec::EventId;
+use language::spec::{Event, EventId};
 
 use crate::atom::Atom;
 use crate::body::Moment;
@@ -58,16 +58,23 @@ pub struct Log {
     arguments: Vec<Atom>,
     stride: usize,
     written: usize,
+    /// How many had been written with the last record of each event, and with the last that changed the process.
+    event_ends: Vec<usize>,
+    change_end: usize,
+    process: Option<i64>,
 }
 
 impl Log {
-    pub fn new(most_parameters: usize) -> Self {
-        let stride = most_parameters + 1;
+    pub fn new(events: &[Event]) -> Self {
+        let stride = events.iter().map(|event| event.parameters.len()).max().unwrap_or(0) + 1;
         Self {
             records: Box::new([Logged::default(); LENGTH]),
             arguments: vec![Atom::NULL; LENGTH * stride],
             stride,
             written: 0,
+            event_ends: vec![0; events.len()],
+            change_end: 0,
+            process: None,
         }
     }
 
@@ -77,12 +84,30 @@ impl Log {
         let place = self.written % LENGTH;
         self.records[place] = record;
         self.written += 1;
+        if let Some(event) = record.event {
+            self.event_ends[event.0] = self.written;
+        }
+        if record.process != self.process {
+            (self.process, self.change_end) = (record.process, self.written);
+        }
         &mut self.arguments[place * self.stride..][..self.stride]
     }
 
     /// Takes the last record back.
     pub fn pop(&mut self) {
         self.written -= 1;
+    }
+
+    /// Whether a record from this one on may be of an event.
+    #[inline]
+    pub fn may_have(&self, event: EventId, first: usize) -> bool {
+        self.event_ends[event.0] > first
+    }
+
+    /// Whether the records from this one on are surely of one process.
+    #[inline]
+    pub fn is_of_one_process(&self, first: usize) -> bool {
+        self.change_end <= first + 1
     }
 
     #[inline]

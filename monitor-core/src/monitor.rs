@@ -113,7 +113,7 @@ impl Monitor {
             checkers,
             intake,
             other: spec.other_event(),
-            log: Log::new(spec.events.iter().map(|event| event.parameters.len()).max().unwrap_or(0)),
+            log: Log::new(&spec.events),
             judged: 0,
             records: 0,
             time: None,

@@ -1,8 +1,10 @@
 //! Which events a property sees, and what they say of its variables.
 
+mod by_event;
 mod kinds;
 mod letters;
 
+pub use by_event::ByEvent;
 pub use kinds::Kinds;
 use language::property::{Argument, Pattern, PatternId, Property, VariableId};
 use language::spec::EventId;
@@ -90,26 +92,32 @@ pub fn topic(pattern: PatternId) -> Topics {
 #[derive(Clone, Debug)]
 pub struct Alphabet {
     pub matchers: Vec<Matcher>,
-    by_event: Vec<Vec<Matcher>>,
+    by_event: ByEvent<Vec<Matcher>>,
 }
 
 impl Alphabet {
     pub fn new(property: &Property, atoms: &mut Atoms) -> Self {
         let patterns = (0..).map(PatternId).zip(&property.alphabet);
         let matchers: Vec<_> = patterns.map(|(id, pattern)| Matcher::new(id, pattern, property, atoms)).collect();
-        let mut by_event = vec![Vec::new(); matchers.iter().map(|matcher| matcher.event.0 + 1).max().unwrap_or(0)];
-        matchers.iter().for_each(|matcher| by_event[matcher.event.0].push(matcher.clone()));
+        let of_event = |event| matchers.iter().filter(|matcher| matcher.event == event).cloned().collect();
+        let by_event = ByEvent::new(matchers.iter().map(|matcher| matcher.event), of_event);
         Self { matchers, by_event }
     }
 
     #[inline]
     pub fn of_event(&self, event: EventId) -> &[Matcher] {
-        self.by_event.get(event.0).map_or(&[], Vec::as_slice)
+        self.by_event.get(event)
+    }
+
+    /// An event comes once for each of its patterns.
+    pub fn events(&self) -> impl Iterator<Item = EventId> + Clone {
+        self.matchers.iter().map(|matcher| matcher.event)
     }
 
     /// Whether each event concerns just one binding.
     pub fn gives_one_binding(&self, total: Mask) -> bool {
         self.by_event
+            .items()
             .iter()
             .all(|matchers| matchers.iter().all(|own| own.mask == total && own.slots == matchers[0].slots))
     }

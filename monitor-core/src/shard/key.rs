@@ -6,14 +6,14 @@ use language::spec::{EventId, Spec};
 use language::value::Type;
 
 use super::Shard;
-use crate::alphabet::Matcher;
+use crate::alphabet::{ByEvent, Matcher};
 use crate::atom::{Atom, Atoms};
 use crate::slicer::Plan;
 
 /// A quantified variable whose value says which shard has a slice.
 pub struct SplitKey {
     /// By event, the argument that has the value. An event with none concerns the slices of every shard.
-    positions: Vec<Option<usize>>,
+    positions: ByEvent<Option<usize>>,
 }
 
 /// The slices of one shard.
@@ -33,23 +33,19 @@ impl SplitKey {
             && property.emitted().is_empty();
         let variables = (0..property.quantifiers.len()).filter(|_| is_alone).map(VariableId);
         let keys = variables.filter_map(|variable| Self::by(variable, plan, spec));
-        keys.max_by_key(|key| key.positions.iter().flatten().count())
+        keys.max_by_key(|key| key.positions.items().iter().flatten().count())
     }
 
     fn by<B>(variable: VariableId, plan: &Plan<B>, spec: &Spec) -> Option<Self> {
         let position = |matcher: &Matcher| matcher.variables.iter().find(|it| it.1 == variable).map(|it| it.0);
+        let positions = ByEvent::new(plan.alphabet.events(), |event| position(&plan.alphabet.of_event(event)[0]));
         // Patterns that disagree would let one record concern two shards, and be foreign to each in part.
-        let of_event = |event| {
-            let mut positions = plan.alphabet.of_event(EventId(event)).iter().map(position);
-            let first = positions.next().flatten();
-            positions.all(|other| other == first).then_some(first)
-        };
-        let positions = (0..spec.events.len()).map(of_event).collect::<Option<_>>()?;
+        let do_agree = plan.alphabet.matchers.iter().all(|own| position(own) == *positions.get(own.event));
         let is_apart = plan.property.lets.iter().all(|own| match &own.value {
             Derived::Aggregate(aggregate) => is_tallied_apart(aggregate, variable, &plan.property, spec),
             Derived::Term(_) => true,
         });
-        is_apart.then_some(Self { positions })
+        (do_agree && is_apart).then_some(Self { positions })
     }
 }
 
@@ -71,6 +67,9 @@ impl Portion {
     /// Whether a record concerns only the slices of another shard.
     #[inline]
     pub fn lacks(&self, event: EventId, arguments: &[Atom], atoms: &Atoms) -> bool {
-        self.key.positions[event.0].is_some_and(|position| !self.shard.has_hash(atoms.stable_hash(arguments[position])))
+        self.key
+            .positions
+            .get(event)
+            .is_some_and(|position| !self.shard.has_hash(atoms.stable_hash(arguments[position])))
     }
 }

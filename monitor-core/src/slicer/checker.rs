@@ -102,6 +102,12 @@ impl<B: Body> Checker for Slicer<B> {
         let (log, is_shared, mut place) = (context.log, self.plan.property.across_processes, 0);
         let first = Some(log.record(records.start).process).filter(|_| !records.is_empty());
         if let Some(slices) = first.and_then(|process| self.processes.get(&process.filter(|_| !is_shared))) {
+            // A spec may have thousands of properties, and most records concern few of them.
+            let mut events = self.plan.alphabet.events().chain([EventId::SHUTDOWN]);
+            let is_idle = !self.plan.is_timed && slices.sight != Sight::Late;
+            if is_idle && log.is_of_one_process(records.start) && !events.any(|it| log.may_have(it, records.start)) {
+                return;
+            }
             slices.warm(&self.plan, log, records.clone(), &context.world.atoms);
         }
         let mut next = records.start;
@@ -174,7 +180,7 @@ impl<B: Body> Checker for Slicer<B> {
         match spot {
             _ if self.has_stopped => {}
             BlindSpot::Absent { process, events: absent } => {
-                let mut own = plan.alphabet.matchers.iter().map(|own| own.event).filter(|&own| plan.has_declared(own));
+                let mut own = plan.alphabet.events().filter(|&own| plan.has_declared(own));
                 let is_absent = own.clone().next().is_some() && own.all(|event| absent.contains(&event));
                 match self.processes.get_mut(&process.filter(|_| !is_shared)).map(|slices| &mut slices.sight) {
                     // Shared slices are judged as soon as any process is expected to have a part in them.

@@ -6,18 +6,18 @@ use language::property::PatternId;
 
 use super::Slice;
 use super::shortcut::{Route, Shortcut};
-use crate::alphabet::Letter;
+use crate::alphabet::{ByEvent, Letter};
 use crate::atom::Atom;
 use crate::body::Body;
 use crate::log::{Log, Mark};
 use crate::table::{Lookup, Mask, Narrow};
 
-/// By event. Those beyond the last go past.
 #[derive(Default)]
-pub struct Lanes(Vec<Lane>);
+pub struct Lanes(ByEvent<Lane>);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 enum Lane {
+    #[default]
     Past,
     Closed,
     /// With the positions of the key's values.
@@ -38,7 +38,7 @@ pub struct Prepared {
 }
 
 impl Lanes {
-    pub fn new(routes: &[Route], total: Mask) -> Self {
+    pub fn new(routes: &ByEvent<Route>, total: Mask) -> Self {
         let lane = |route: &Route| match *route {
             Route::Past => Lane::Past,
             Route::Short(Shortcut { ref matcher, letter, has_conditions: false }) if matcher.mask == total => {
@@ -46,7 +46,7 @@ impl Lanes {
             }
             _ => Lane::Closed,
         };
-        Self(routes.iter().map(lane).collect())
+        Self(routes.map(lane))
     }
 
     /// Judges records of one process for as long as their lanes are open. Gives the first that is left, as a break if
@@ -88,7 +88,7 @@ impl Lanes {
         let (process, mut count) = (log.record(records.start).process, 0);
         for number in records.clone() {
             let record = log.record(number);
-            match record.event.and_then(|event| self.0.get(event.0)) {
+            match record.event.map(|event| self.0.get(event)) {
                 _ if record.process != process => return (count, number),
                 Some(&Lane::Open { slots, letter, pattern }) => {
                     let arguments = log.arguments(number);

@@ -32,7 +32,7 @@ use shortcut::Route;
 use slice::Slice;
 use slices::Slices;
 
-use crate::alphabet::{Alphabet, Letters, topic};
+use crate::alphabet::{Alphabet, ByEvent, Letters, topic};
 use crate::atom::{Atom, Atoms};
 use crate::body::Body;
 use crate::scope::Scope;
@@ -60,7 +60,7 @@ pub struct Plan<B> {
     tracked: Mask,
     /// The topics of the patterns that do more than serve messages, and the slots that those have.
     judged: (Topics, Mask),
-    routes: Vec<Route>,
+    routes: ByEvent<Route>,
     lanes: Lanes,
     /// The slices that it judges, if not all.
     portion: Option<Portion>,
@@ -128,7 +128,7 @@ impl<B: Body> Slicer<B> {
             is_late: false,
             tracked,
             judged,
-            routes: Vec::new(),
+            routes: ByEvent::default(),
             lanes: Lanes::default(),
             portion: None,
         };

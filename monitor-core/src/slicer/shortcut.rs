@@ -7,7 +7,7 @@ use language::spec::EventId;
 
 use super::slices::Slices;
 use super::{Plan, Slice};
-use crate::alphabet::{Letter, Matcher, topic};
+use crate::alphabet::{ByEvent, Letter, Matcher, topic};
 use crate::atom::{Atom, Atoms};
 use crate::body::Body;
 use crate::log::{Log, Logged, Mark};
@@ -17,8 +17,10 @@ use crate::table::{Change, Judge, Key, Topics};
 const FIRST_STRIDE: usize = 2;
 
 /// The way that the records of an event take.
+#[derive(Default)]
 pub enum Route {
     /// They are not in the alphabet.
+    #[default]
     Past,
     Short(Shortcut),
     Long,
@@ -32,12 +34,10 @@ pub struct Shortcut {
 }
 
 impl<B: Body> Plan<B> {
-    /// By event. Those beyond the last go past.
-    pub(super) fn routes(&self) -> Vec<Route> {
+    pub(super) fn routes(&self) -> ByEvent<Route> {
         let is_plain = B::GOES_BY_LETTERS && self.tracked == 0;
         let route = |event| match self.alphabet.of_event(event) {
             _ if event <= EventId::SHUTDOWN => Route::Long,
-            [] => Route::Past,
             [only] if is_plain => Route::Short(Shortcut {
                 matcher: only.clone(),
                 letter: self.letters.of(&[only.id]),
@@ -45,13 +45,12 @@ impl<B: Body> Plan<B> {
             }),
             _ => Route::Long,
         };
-        let last = self.alphabet.matchers.iter().map(|matcher| matcher.event).fold(EventId::SHUTDOWN, Ord::max);
-        (0..=last.0).map(EventId).map(route).collect()
+        ByEvent::new(self.alphabet.events().chain([EventId::STARTUP, EventId::SHUTDOWN]), route)
     }
 
     #[inline(always)]
     fn route(&self, record: &Logged, process: Option<i64>) -> &Route {
-        match record.event.and_then(|event| self.routes.get(event.0)) {
+        match record.event.map(|event| self.routes.get(event)) {
             _ if record.process != process => &Route::Long,
             route => route.unwrap_or(&Route::Past),
         }
