@@ -24,7 +24,6 @@ mod locks;
 mod lsp;
 mod memory;
 mod mine;
-mod mutex;
 mod observer;
 mod only_exe;
 mod printout;
@@ -42,6 +41,7 @@ mod telemetry;
 mod trace;
 mod triage;
 
+use agent::mutex;
 use clap::Parser;
 
 use cli::{Cli, Task};

@@ -13,7 +13,7 @@ mod launch;
 mod life;
 mod machine;
 mod modules;
-mod mutex;
+pub mod mutex;
 mod observer;
 mod process;
 mod procfs;
@@ -38,6 +38,7 @@ pub use machine::{Ability, Lack, Machine};
 pub use modules::Prepared;
 pub use observer::*;
 pub use process::{Exit, Layout, LoadedModule, Pid, Process, Tid};
+pub use procfs::numbers_in_stat;
 pub use stream::{
     Batch, CodeAddress, Elapsed, Entry, Happening, ProcessKey, Program, StackId, Stacks, Thread, TimedLock, Value,
 };

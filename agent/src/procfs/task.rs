@@ -108,7 +108,8 @@ pub fn time_used(pid: Pid) -> Option<u64> {
     numbers_in_stat(&read(pid.leader(), "stat").ok()?, [11, 12, 13, 14]).map(|ticks| ticks.iter().sum::<u64>() * TICK)
 }
 
-fn numbers_in_stat<const N: usize>(stat: &[u8], places: [usize; N]) -> Option<[u64; N]> {
+/// Some fields of the text of a `stat` file, counted from 0 for the one after the name.
+pub fn numbers_in_stat<const N: usize>(stat: &[u8], places: [usize; N]) -> Option<[u64; N]> {
     let after_name = str::from_utf8(stat.rsplit(|&byte| byte == b')').next()?).ok()?;
     let numbers = places.iter().map(|&place| after_name.split_whitespace().nth(place)?.parse().ok());
     numbers.collect::<Option<Vec<_>>>()?.try_into().ok()
