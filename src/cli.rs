@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::io;
 use std::os::fd::AsFd;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -19,6 +18,7 @@ use crate::explain::Explain;
 use crate::export::Export;
 use crate::failure::Failure;
 use crate::graph::Graphs;
+use crate::inputs;
 use crate::list::List;
 use crate::memory::MemoryLimit;
 use crate::mine::Mine;
@@ -290,23 +290,6 @@ impl Specs {
     }
 }
 
-/// Refuses an `--output` that is one of the run's own inputs.
-pub fn spare<'a>(output: Option<&Path>, inputs: impl Iterator<Item = &'a Path>) -> Result<(), Failure> {
-    output.and_then(|output| same_file(output, inputs)).map_or(Ok(()), |input| Err(Failure::Overwrites(input.into())))
-}
-
-/// The first of some paths that leads to the same regular file as another.
-pub fn same_file<'a>(path: &Path, mut others: impl Iterator<Item = &'a Path>) -> Option<&'a Path> {
-    let id = |path: &Path| path.metadata().ok().filter(|file| file.is_file()).map(|file| (file.dev(), file.ino()));
-    id(path).and_then(|file| others.find(|other| id(other) == Some(file)))
-}
-
-/// The error for a report that cannot be written, to `--output` or else to this standard stream.
-pub fn unwritable(output: Option<&Path>, stream: &str, cause: io::Error) -> Failure {
-    let destination = output.map_or_else(|| stream.into(), |path| format!("`{}`", path.display()));
-    Failure::Output { destination, cause }
-}
-
 impl Reporting {
     /// Opens the report, which without `--output` goes to the standard stream of this name.
     pub fn printer(&self, name: &str, stream: impl AsFd) -> Result<Printer, Failure> {
@@ -332,11 +315,11 @@ impl Reporting {
     }
 
     pub fn spare<'a>(&self, inputs: impl Iterator<Item = &'a Path>) -> Result<(), Failure> {
-        spare(self.output.as_deref(), inputs)
+        inputs::spare(self.output.as_deref(), inputs)
     }
 
     pub fn unwritable(&self, stream: &str, cause: io::Error) -> Failure {
-        unwritable(self.output.as_deref(), stream, cause)
+        Failure::unwritable(self.output.as_deref(), stream, cause)
     }
 
     /// How a run ends that would end as `otherwise` if it had reported nothing.

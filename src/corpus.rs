@@ -10,6 +10,7 @@ use monitor_core::Monitor;
 
 use crate::check;
 use crate::failure::Failure;
+use crate::inputs;
 use crate::observer::{RunObserver, Setup};
 use crate::printout::warn;
 use crate::properties::Options;
@@ -44,8 +45,7 @@ impl Trace {
             false => tempfile::tempfile().and_then(|mut copy| io::copy(&mut file, &mut copy).map(|_| Some(copy))),
         });
         let copy = copy.map_err(|cause| Failure::NoTrace { path: path.into(), cause })?;
-        let name = if path == Path::new("-") { "<stdin>".into() } else { path.to_string_lossy().into() };
-        Ok(Self { path: path.into(), name, copy })
+        Ok(Self { path: path.into(), name: inputs::name(path), copy })
     }
 
     fn unreadable(&self, cause: io::Error) -> Failure {

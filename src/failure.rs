@@ -1,7 +1,7 @@
 //! rvtrace's own errors. Each is told with its cause and its cure.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use agent::{AttachError, Exit, LaunchError};
 use annotate_snippets::{Level, Renderer};
@@ -35,8 +35,6 @@ pub enum Failure {
     Attach(#[from] AttachError),
     #[error("cannot write the report to {destination}: {cause}")]
     Output { destination: String, cause: io::Error },
-    #[error("the report would overwrite `{}`, which this run reads", .0.display())]
-    Overwrites(PathBuf),
     /// It has been drawn, with its place in the spec.
     #[error("{0}")]
     InSpec(String),
@@ -45,18 +43,10 @@ pub enum Failure {
     /// A command has worded its own refusal.
     #[error("{message}")]
     Refused { message: String, help: String },
-    #[error("the spec has several properties")]
-    SeveralProperties { names: Vec<String> },
-    #[error("there is no property `{wanted}`")]
-    UnknownProperty { wanted: String, names: Vec<String> },
-    #[error("cannot draw a `.{0}` file")]
-    UnknownPicture(String),
     #[error("cannot read the trace `{}`: {cause}", path.display())]
     NoTrace { path: PathBuf, cause: io::Error },
     #[error("cannot write the recording `{}`: {cause}", path.display())]
     NoRecording { path: PathBuf, cause: io::Error },
-    #[error("the recording would overwrite `{}`, which this run uses", .0.display())]
-    RecordsOver(PathBuf),
     #[error("cannot read the recording `{name}`: {cause}")]
     BadRecording { name: String, cause: Unreadable },
     #[error("{trace}:{}: {}", record.line, record.fault)]
@@ -72,6 +62,14 @@ impl Failure {
     /// For a property that is too large to check.
     pub fn refused(spec: &Spec, refusal: &Refusal) -> Self {
         Self::in_spec(spec, &spec.properties[refusal.property].origin, &refusal.to_string(), refusal.help)
+    }
+
+    /// For a report that cannot be written, to `--output` or else to this standard stream.
+    pub fn unwritable(output: Option<&Path>, stream: &str, cause: io::Error) -> Self {
+        Self::Output {
+            destination: output.map_or_else(|| stream.into(), |path| format!("`{}`", path.display())),
+            cause,
+        }
     }
 
     /// Writes it to standard error, and says how to exit.
@@ -90,11 +88,7 @@ impl Failure {
                 "add a `property`; locks are checked on a program (`rvtrace -- ./app`), a recording or a RAPID trace"
                     .into()
             }
-            Self::SeveralProperties { names } | Self::UnknownProperty { names, .. } => {
-                format!("name the one to draw: `{}`", names.join("`, `"))
-            }
             Self::Refused { help, .. } => help.clone(),
-            Self::UnknownPicture(_) => "name a `.svg` or `.dot` file, or choose with --format".into(),
             Self::NoTrace { .. } => "name a file that you can read, or `-` for standard input".into(),
             Self::NoRecording { cause, .. } if cause.kind() == io::ErrorKind::StorageFull => {
                 "`rvtrace check` reads what was written; for all of it, free some space and run it again".into()
@@ -103,7 +97,6 @@ impl Failure {
                 "`rvtrace check` reads what was written; for all of it, record to a file on a faster disk".into()
             }
             Self::NoRecording { .. } => "name a file in a folder that you can write with --record".into(),
-            Self::RecordsOver(_) => "name another file with --record".into(),
             Self::BadRecording { cause, .. } => cause.help(),
             Self::BadRecord { record, .. } => record.fault.help().into(),
             Self::Plan(PlanError::TooManyLockTypes(_)) => "merge some `lock` blocks, or load fewer specs".into(),
@@ -115,7 +108,6 @@ impl Failure {
             Self::Plan(PlanError::NoLocksToProfile) => "add `--spec locks`, or a `lock` block".into(),
             Self::Launch(error) => error.help(),
             Self::Attach(error) => error.help(),
-            Self::Overwrites(_) => "name another file with --output".into(),
             Self::Output { cause, .. } => match cause.kind() {
                 io::ErrorKind::NotFound => "create its folder, or name another file with --output".into(),
                 io::ErrorKind::StorageFull => "free some space, or name another file with --output".into(),

@@ -10,12 +10,13 @@ use language::spec::Spec;
 use monitor_core::Monitor;
 use probes::{Options, Plan, Reach};
 
-use crate::cli::{Reporting, Specs, Watching, same_file};
+use crate::cli::{Reporting, Specs, Watching};
 use crate::confirm::{self, FirstRun};
 use crate::destination::Destination;
 use crate::estimate;
 use crate::failure::Failure;
 use crate::graph::Saving;
+use crate::inputs::is_in_use;
 use crate::observer::{RunObserver, Setup};
 use crate::reactions;
 use crate::recording::{Recorder, Sink};
@@ -99,11 +100,10 @@ pub fn run(
     // A launched program waits for whoever reads about it, and a service or one that was running must not.
     let is_spared = plan.spares_processes();
     let reporter = Reporter::new(if is_spared { printer.spooled() } else { printer });
-    let command = subject.command.clone();
-    let used =
-        subject.files.iter().chain(&subject.program).chain(&reporting.output).chain(record).map(PathBuf::as_path);
-    let saving = save_graph.as_deref().map(|path| Saving::of_run(path, (&spec, &reporter), used)).transpose()?;
-    let recorder = record.as_deref().map(|path| recorder(path, &spec, reporting, subject, is_spared)).transpose()?;
+    let used = subject.files.iter().chain(&subject.program).chain(&reporting.output).map(PathBuf::as_path);
+    let with_record = used.clone().chain(record.as_deref());
+    let saving = save_graph.as_deref().map(|path| Saving::of_run(path, (&spec, &reporter), with_record)).transpose()?;
+    let recorder = record.as_deref().map(|path| recorder(path, &spec, used, is_spared)).transpose()?;
     let setup = Setup {
         optional_specs: specs.optional_files(),
         chosen: only_exe.chosen(),
@@ -125,7 +125,8 @@ pub fn run(
         recorder.iter().for_each(|recorder| recorder.abandon());
     })?;
     if *confirm {
-        let first = FirstRun { spec: &spec, backend: options.backend, command: &command, took: start.elapsed(), exit };
+        let first =
+            FirstRun { spec: &spec, backend: options.backend, command: &subject.command, took: start.elapsed(), exit };
         confirm::run(&first, observer.reporter());
     }
     let outcome = observer.finish();
@@ -138,19 +139,16 @@ pub fn run(
     saved.and_then(|_| reporting.exit(STREAM, outcome, exit))
 }
 
-/// It takes the place of no spec, report, standard stream, program or argument.
-fn recorder(
+/// It takes the place of no standard stream, nor of a file that is `used`.
+fn recorder<'a>(
     path: &Path,
-    spec: &Spec,
-    reporting: &Reporting,
-    subject: Subject,
+    spec: &'a Spec,
+    used: impl Iterator<Item = &'a Path>,
     is_spooled: bool,
 ) -> Result<Arc<Recorder>, Failure> {
-    let mut used = subject.files;
-    used.extend(subject.program.into_iter().chain(spec.files.clone()).chain(reporting.output.clone()));
-    used.extend(["/dev/stdin", "/dev/stdout", "/dev/stderr"].map(PathBuf::from));
-    if same_file(path, used.iter().map(PathBuf::as_path)).is_some() {
-        return Err(Failure::RecordsOver(path.into()));
+    if is_in_use(path, used.chain(spec.files.iter().map(PathBuf::as_path))) {
+        let message = format!("the recording would overwrite `{}`, which this run uses", path.display());
+        return Err(Failure::Refused { message, help: "name another file with --record".into() });
     }
     let (stream, draft) =
         Destination::streaming(path).map_err(|cause| Failure::NoRecording { path: path.into(), cause })?;

@@ -16,6 +16,7 @@ mod explain;
 mod export;
 mod failure;
 mod graph;
+mod inputs;
 mod launch;
 mod lint;
 mod list;

@@ -7,7 +7,6 @@ use agent::Exit;
 use annotate_snippets::{Group, Level, Renderer};
 use serde::Serialize;
 
-use crate::cli;
 use crate::destination::{Destination, Readers, buffered};
 use crate::failure::Failure;
 use crate::report::{Caveat, for_terminal, in_json};
@@ -36,7 +35,7 @@ fn print_for(
     };
     match written {
         Err(cause) if output.is_some() || cause.kind() != io::ErrorKind::BrokenPipe => {
-            Err(cli::unwritable(output, "standard output", cause))
+            Err(Failure::unwritable(output, "standard output", cause))
         }
         _ => Ok(Exit::Status(0)),
     }

@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use crate::cli::same_file;
 use crate::destination::{Destination, Readers};
 use crate::failure::Failure;
+use crate::inputs::{self, same_file};
 
 /// No more of an old file is looked at.
 const MOST_READ: u64 = 64 << 20;
@@ -34,7 +34,7 @@ impl Sort {
             message: format!("the {noun} would overwrite `{}`, which {why}", path.display()),
             help: "name another file with --output, or remove that one first".into(),
         };
-        let inputs = inputs.into_iter().flatten().map(|path| if path == "-" { Path::new("/dev/stdin") } else { path });
+        let inputs = inputs.into_iter().flatten().map(|path| inputs::path(path));
         if same_file(path, inputs).is_some() {
             return Err(overwrites("this run reads"));
         }

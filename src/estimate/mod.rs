@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use language::spec::Spec;
 use monitor_core::Monitor;
 
-use crate::cli;
 use crate::failure::Failure;
+use crate::inputs;
 pub use learn::{Learn, learn};
 
 /// A sample with less than this could not be told from an empty trace.
@@ -29,7 +29,7 @@ pub fn prepare<'a>(
         };
         return kept.map_or(Ok(()), |_| Err(refusal));
     };
-    outputs.into_iter().try_for_each(|output| cli::spare(output.as_deref(), [path].into_iter()))?;
+    outputs.into_iter().try_for_each(|output| inputs::spare(output.as_deref(), [path].into_iter()))?;
     let refused = |cause: String, help: &str| Failure::Refused {
         message: format!("cannot use the model `{}`: {cause}", path.display()),
         help: help.into(),

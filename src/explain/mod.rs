@@ -15,8 +15,8 @@ use language::spec::Spec;
 use monitor_core::diagram::{Diagram, Edge};
 use monitor_core::{Refusal, Verdict};
 
-use crate::cli;
 use crate::failure::Failure;
+use crate::inputs;
 use crate::printout::publish;
 use crate::report::for_terminal;
 pub use arguments::Explain;
@@ -35,7 +35,7 @@ pub fn run(explain: &Explain) -> Result<Exit, Failure> {
     }
     let output = explain.output.as_deref();
     let spec = explain.specs.load()?;
-    cli::spare(output, spec.files.iter().map(PathBuf::as_path))?;
+    inputs::spare(output, spec.files.iter().map(PathBuf::as_path))?;
     let format = match explain.format {
         None => format_of(output)?,
         Some(Notation::Svg) => Picture::Svg,
@@ -85,21 +85,23 @@ fn format_of(output: Option<&Path>) -> Result<Picture, Failure> {
     match output.and_then(Path::extension).map(|ending| ending.to_string_lossy().to_lowercase()).as_deref() {
         None | Some("svg") => Ok(Picture::Svg),
         Some("dot" | "gv") => Ok(Picture::Dot),
-        Some(other) => Err(Failure::UnknownPicture(other.into())),
+        Some(other) => Err(Failure::Refused {
+            message: format!("cannot draw a `.{other}` file"),
+            help: "name a `.svg` or `.dot` file, or choose with --format".into(),
+        }),
     }
 }
 
 fn choose(spec: &Spec, wanted: Option<&str>) -> Result<usize, Failure> {
-    let names = Vec::from_iter(spec.properties.iter().map(|property| property.name.clone()));
-    match (wanted, names.len()) {
-        (_, 0) => Err(Failure::NoProperties),
-        (None, 1) => Ok(0),
-        (None, _) => Err(Failure::SeveralProperties { names }),
-        (Some(wanted), _) => {
-            let index = names.iter().position(|name| name == wanted);
-            index.ok_or_else(|| Failure::UnknownProperty { wanted: wanted.into(), names })
-        }
-    }
+    let names = Vec::from_iter(spec.properties.iter().map(|property| property.name.as_str()));
+    let message = match (wanted, names.len()) {
+        (_, 0) => return Err(Failure::NoProperties),
+        (None, 1) => return Ok(0),
+        (None, _) => "the spec has several properties".into(),
+        (Some(wanted), _) if let Some(index) = names.iter().position(|&name| name == wanted) => return Ok(index),
+        (Some(wanted), _) => format!("there is no property `{wanted}`"),
+    };
+    Err(Failure::Refused { message, help: format!("name the one to draw: `{}`", names.join("`, `")) })
 }
 
 /// The name of a property, and then sentences about its picture.

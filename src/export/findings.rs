@@ -7,7 +7,7 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use super::tracks::{Place, Tracks};
-use crate::cli::{self, Check, Reporting, Specs};
+use crate::cli::{Check, Reporting, Specs};
 use crate::failure::Failure;
 use crate::report::Form;
 
@@ -16,7 +16,7 @@ pub struct Findings(File);
 
 impl Findings {
     pub fn of(specs: Specs, recording: &Path) -> Result<Self, Failure> {
-        let unwritable = |cause| cli::unwritable(Some(&std::env::temp_dir()), "", cause);
+        let unwritable = |cause| Failure::unwritable(Some(&std::env::temp_dir()), "", cause);
         let folder = tempfile::tempdir().map_err(unwritable)?;
         let report = folder.path().join("report.json");
         let reporting = Reporting { format: Form::Json, output: Some(report.clone()), ..Reporting::default() };

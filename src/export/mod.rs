@@ -18,9 +18,10 @@ use clap::Args;
 use language::spec::Spec;
 use serde_json::json;
 
-use crate::cli::{self, Specs};
+use crate::cli::Specs;
 use crate::destination::Destination;
 use crate::failure::Failure;
+use crate::inputs;
 use crate::printout::warn;
 use crate::recording::items::Item;
 use crate::recording::{Damage, Unreadable, Visit, Walk, is_recording};
@@ -64,7 +65,7 @@ impl Export {
         let specs = Specs { roots: if is_default { vec!["locks".into()] } else { self.specs.clone() } };
         let spec = (!specs.roots.is_empty()).then(|| specs.load()).transpose()?;
         let inputs = spec.iter().flat_map(|spec| &spec.files).chain([&self.recording]);
-        cli::spare(Some(&self.output), inputs.map(PathBuf::as_path))?;
+        inputs::spare(Some(&self.output), inputs.map(PathBuf::as_path))?;
         let destination = Destination::open(&self.output).map_err(|cause| self.unwritable(cause))?;
         let is_judged = |spec: &Spec| {
             !spec.properties.is_empty() || spec.locks.iter().any(|lock| walk.header.locks.contains(&lock.name))
@@ -112,7 +113,7 @@ impl Export {
     }
 
     fn unwritable(&self, cause: io::Error) -> Failure {
-        cli::unwritable(Some(&self.output), "", cause)
+        Failure::unwritable(Some(&self.output), "", cause)
     }
 }
 

@@ -1,14 +1,12 @@
 //! Reads a saved graph into a merged one, and checks all that it says.
 
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
-
-use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::format::{Record, VERSION};
 use super::{Hold, Merged, Nesting, Run, Verdict};
 use crate::failure::Failure;
+use crate::inputs::{json_fault, open_text};
 
 /// No record is this long, and a file of another kind may have no line breaks at all.
 const LONGEST_LINE: u64 = 16 << 20;
@@ -29,8 +27,7 @@ pub fn file(path: &Path, merged: &mut Merged) -> Result<(), Failure> {
         message: format!("cannot read the graph `{name}`: {cause}"),
         help: "name a file that --save-graph wrote, and that you can read".into(),
     };
-    let file = File::open(path).map_err(unreadable)?;
-    let mut source = BufReader::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file));
+    let mut source = BufReader::new(open_text(path).map_err(unreadable)?);
     let (mut line, mut open, mut has_graph) = (Vec::new(), None::<Indices>, false);
     for number in 1_u64.. {
         let refuse = |cause: &str, help: &str| {
@@ -56,9 +53,7 @@ pub fn file(path: &Path, merged: &mut Merged) -> Result<(), Failure> {
             (Ok(Record::End), _) => open = None,
             (Ok(record), Some(indices)) => indices.add(record, &name, merged).or_else(|it| refuse(&it, SAVE_AGAIN))?,
             (Err(error), _) => {
-                let cause = error.to_string();
-                let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);
-                return refuse(&format!("the record is damaged: {cause:.200}"), SAVE_AGAIN);
+                return refuse(&format!("the record is damaged: {:.200}", json_fault(&error)), SAVE_AGAIN);
             }
         }
     }

@@ -10,9 +10,9 @@ use std::time::Duration;
 use language::spec::Spec;
 
 use super::{Merged, format};
-use crate::cli::same_file;
 use crate::destination::Destination;
 use crate::failure::Failure;
+use crate::inputs::is_in_use;
 use crate::locks::classes::Task;
 use crate::mutex::lock;
 use crate::report::{Caveat, Reporter};
@@ -31,9 +31,9 @@ pub struct Saving {
 impl Saving {
     /// Refuses a path that cannot be written, or that leads to one of the files that are `used`.
     pub fn open<'a>(path: &Path, used: impl Iterator<Item = &'a Path>) -> Result<Self, Failure> {
-        let streams = ["/dev/stdin", "/dev/stdout", "/dev/stderr"].map(Path::new);
-        if same_file(path, used.chain(streams)).is_some() {
-            return Err(overwrites(path));
+        if is_in_use(path, used) {
+            let message = format!("the graph would overwrite `{}`, which this run uses", path.display());
+            return Err(Failure::Refused { message, help: "name another file with --save-graph".into() });
         }
         let destination = Destination::open(path).map_err(|cause| unwritable(path, &cause))?;
         Ok(Self { path: path.into(), destination, graph: Arc::default() })
@@ -87,11 +87,6 @@ impl Saving {
     pub fn write(&self, graph: &Merged) -> Result<(), Failure> {
         self.destination.write_whole(|out| format::write(graph, out)).map_err(|cause| unwritable(&self.path, &cause))
     }
-}
-
-fn overwrites(path: &Path) -> Failure {
-    let message = format!("the graph would overwrite `{}`, which this run uses", path.display());
-    Failure::Refused { message, help: "name another file with --save-graph".into() }
 }
 
 fn unwritable(path: &Path, cause: &io::Error) -> Failure {

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::file::read;
 use super::{Baseline, Saving, Suppressions, Triage, format};
-use crate::cli::same_file;
 use crate::failure::Failure;
+use crate::inputs::same_file;
 
 /// Which findings count.
 #[derive(Clone, Debug, Default, clap::Args)]

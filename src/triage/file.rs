@@ -1,20 +1,17 @@
 //! Reads the text of a baseline or of suppressions.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
 use crate::failure::Failure;
+use crate::inputs::open_text;
 
 const MOST_BYTES: u64 = 64 << 20;
 
 /// A comment may be in any encoding.
 pub fn read(path: &Path) -> io::Result<String> {
-    let file = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(File::open(path)?);
     let mut bytes = Vec::new();
-    if file.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MOST_BYTES {
+    if open_text(path)?.take(MOST_BYTES + 1).read_to_end(&mut bytes)? as u64 > MOST_BYTES {
         return Err(io::Error::new(io::ErrorKind::FileTooLarge, format!("it has over {} MiB", MOST_BYTES >> 20)));
     }
     Ok(String::from_utf8_lossy(&bytes).replace("\r\n", "\n").replace('\r', "\n"))

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::essence::Essence;
 use super::file::{bad_line, lines};
 use crate::failure::Failure;
+use crate::inputs::json_fault;
 use crate::report::{Severity, in_json};
 
 const VERSION: u64 = 1;
@@ -86,10 +87,8 @@ fn version(line: &str) -> Option<u64> {
 
 /// What a reviewer reads must be what is excused.
 fn entry(line: &str) -> Result<Entry, String> {
-    let entry: Entry = serde_json::from_str(line).map_err(|error| {
-        let cause = error.to_string();
-        format!("the entry is damaged: {}", cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause))
-    })?;
+    let entry: Entry =
+        serde_json::from_str(line).map_err(|error| format!("the entry is damaged: {}", json_fault(&error)))?;
     match entry.essence().fingerprint() {
         own if own == entry.fingerprint => Ok(entry),
         own => Err(format!("the entry has been changed: the fingerprint of what it says is {own}")),

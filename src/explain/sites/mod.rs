@@ -13,9 +13,9 @@ use probes::{Backend, Compiled, Form, Moment, Obstacle, Options, Plan, Way};
 use symbols::Module;
 
 use super::{Explain, Notation};
-use crate::cli;
 use crate::coverage::Unmatched;
 use crate::failure::Failure;
+use crate::inputs;
 use crate::printout::publish;
 use crate::program::{self, Program};
 use crate::report::Caveat;
@@ -67,7 +67,7 @@ pub fn run(explain: &Explain, program: &OsStr) -> Result<Exit, Failure> {
     let (spec, output) = (explain.specs.load()?, explain.output.as_deref());
     let plan = Plan::new(&spec, Options { backend: explain.backend.into(), ..Options::default() })?;
     let Program { modules, caveats } = Program::open(program)?;
-    cli::spare(output, spec.files.iter().map(PathBuf::as_path).chain(modules.iter().map(|module| module.path())))?;
+    inputs::spare(output, spec.files.iter().map(PathBuf::as_path).chain(modules.iter().map(|module| module.path())))?;
     let mut prepared: Vec<_> = modules.into_iter().map(|module| Prepared::new(&plan, module)).collect();
     if plan.has_kernel_probes() {
         prepared.push(Prepared::of_kernel(&plan, &program::kernel(&plan)?));

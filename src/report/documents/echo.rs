@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use annotate_snippets::Renderer;
 
-use crate::cli::same_file;
+use crate::inputs::same_file;
 use crate::report::finding::Finding;
 use crate::report::{Caveat, for_terminal, text};
 

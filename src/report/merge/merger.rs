@@ -11,6 +11,7 @@ use super::repeats::Repeats;
 use super::sameness::{Seen, Source};
 use super::totals::Totals;
 use crate::failure::Failure;
+use crate::inputs;
 use crate::report::answer::answer_text;
 use crate::report::finding::Finding;
 use crate::report::profile::Profile;
@@ -53,7 +54,7 @@ impl Merger {
 
     /// Among other files, an empty one is a run that had yet to report anything.
     pub fn add_file(&mut self, path: &Path) -> Result<(), Failure> {
-        let name = read::name(path);
+        let name = inputs::name(path);
         let reading = read::file(path, |record, line| self.add(record, line, &name))?;
         if reading.records == 0 && !self.has_several_files {
             return Err(read::empty(path));

@@ -8,7 +8,7 @@ mod shards;
 mod totals;
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::thread;
 
 use agent::Exit;
@@ -20,6 +20,7 @@ use super::reporter::STACK_SIZE;
 use super::stripped::{Debugging, Namer};
 use crate::cli::Reporting;
 use crate::failure::Failure;
+use crate::inputs;
 use merger::Merger;
 
 const STREAM: &str = "standard output";
@@ -62,7 +63,7 @@ impl Report {
             let message = "a report has no events for --model to estimate from".into();
             return Err(Failure::Refused { message, help: "give it to the run, or to `rvtrace check`".into() });
         }
-        reporting.spare(files.iter().map(|file| if file == "-" { Path::new("/dev/stdin") } else { file }))?;
+        reporting.spare(files.iter().map(|file| inputs::path(file)))?;
         reporting.spare(debugging.paths.iter().map(PathBuf::as_path))?;
         let namer = Namer::new(debugging.open()?);
         let background = backdrop.load(reporting, files)?;

@@ -5,6 +5,7 @@ use std::path::Path;
 use serde::de::IgnoredAny;
 
 use crate::failure::Failure;
+use crate::inputs::{json_fault, name};
 use crate::report::saved::Record;
 use crate::trace::{self, BadRecord, Fault};
 
@@ -27,10 +28,6 @@ pub struct Reading {
 
 /// What becomes of a record that is well formed.
 pub type Taken = serde_json::Result<bool>;
-
-pub fn name(path: &Path) -> String {
-    if path == "-" { "<stdin>".into() } else { path.display().to_string() }
-}
 
 /// `take` returns whether a record is one of rvtrace's.
 pub fn file(path: &Path, mut take: impl FnMut(Record, &str) -> Taken) -> Result<Reading, Failure> {
@@ -78,10 +75,8 @@ impl Reading {
         match Record::parse(record).and_then(|parsed| take(parsed, record)) {
             Ok(true) => self.records += 1,
             Err(error) if is_vital(record) => {
-                let text = error.to_string();
-                let cause = text.rsplit_once(" at line ").map_or(&*text, |(cause, _)| cause);
                 if !error.is_eof() {
-                    return Err((number, format!("the record cannot be read: {cause}")));
+                    return Err((number, format!("the record cannot be read: {}", json_fault(&error))));
                 }
                 self.torn = Some((number, "the record breaks off".into()));
             }
