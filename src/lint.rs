@@ -13,10 +13,31 @@ use language::rules::Rules;
 use language::spec::{EventId, Spec};
 use monitor_core::{Monitor, Outlook, Refusal};
 
-use crate::cli::{Lint, VIOLATION};
+use crate::cli::VIOLATION;
 use crate::failure::Failure;
 use crate::report::for_terminal;
 use crate::trace::is_number_or_boolean;
+
+const STATUSES: &str = "\
+Exit status:
+  0    The specs can be used
+  66   With --strict, there was a warning or a note
+  125  A spec has an error, or is too large to check";
+
+/// The arguments of `rvtrace lint`.
+#[derive(Debug, clap::Args)]
+#[command(after_help = STATUSES)]
+pub struct Lint {
+    /// A spec file, or the name of a bundled spec; if it is repeated, they are loaded together
+    #[arg(long = "spec", value_name = "SPEC")]
+    specs: Vec<PathBuf>,
+    /// Fail on notes and warnings too
+    #[arg(long)]
+    strict: bool,
+    /// Spec files, each loaded by itself
+    #[arg(value_name = "FILE", required_unless_present = "specs")]
+    files: Vec<PathBuf>,
+}
 
 struct Remark<'a> {
     severity: Severity,
