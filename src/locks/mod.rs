@@ -7,6 +7,7 @@ mod globals;
 mod offline;
 mod outside;
 mod process;
+mod property;
 mod rust;
 mod samples;
 mod sharing;
@@ -30,18 +31,12 @@ use classes::Task;
 pub use offline::{Inversion, TraceFindings, TraceLocks};
 pub use outside::{Asides, Outside};
 pub use process::ProcessLocks;
+pub use property::LockProperty;
 pub use rust::Scopes;
 use sharing::Society;
 
 /// Past this, a graph forgets the locks that have lain unused for longest. Its tables and sweeps take half more.
 const GRAPH_BYTES: usize = 40 << 20;
-const PROPERTIES: [&str; 6] =
-    ["lock_order", "lock_order_latent", "deadlock", "unlock_unowned", "destroy_locked", "exit_locked"];
-
-/// The names of what is checked of locks.
-pub fn properties(has_hierarchy: bool) -> impl Iterator<Item = &'static str> {
-    PROPERTIES.into_iter().chain(has_hierarchy.then_some("lock_hierarchy"))
-}
 
 /// What the lock analyses of a run's processes share.
 pub struct Locks {
@@ -120,7 +115,7 @@ impl Locks {
     }
 
     pub fn properties(&self) -> Vec<String> {
-        properties(self.has_hierarchy).map(String::from).collect()
+        LockProperty::checked(self.has_hierarchy).map(|property| property.name().into()).collect()
     }
 
     pub fn summary(&self, totals: &agent::Totals, unwatched_waits: Vec<String>) -> LockSummary {

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::size::Size;
 use super::{BUDGET, Budget};
+use crate::locks::LockProperty;
 use crate::mutex::lock;
 use crate::report::{Caveat, count};
 
@@ -38,8 +39,8 @@ impl Part {
         match self {
             Self::Property(name) => ("property", name),
             Self::Interval(name) => ("interval", name),
-            Self::Locks => ("locks", "lock_order"),
-            Self::Classes => ("classes", "lock_order_latent"),
+            Self::Locks => ("locks", LockProperty::Order.name()),
+            Self::Classes => ("classes", LockProperty::LatentOrder.name()),
             Self::DebugInfo(module) => ("debug_info", module),
         }
     }

@@ -78,5 +78,5 @@ pub fn hang_again(finding: &Finding, title: Option<&str>) -> Option<Caveat> {
 }
 
 fn hung_process(finding: &Finding) -> Option<i64> {
-    finding.pid.filter(|_| finding.property == "deadlock" && finding.extra.cycles.is_some())
+    finding.pid.filter(|_| finding.is_deadlock() && finding.extra.cycles.is_some())
 }

@@ -10,6 +10,7 @@ use symbols::{FunctionName, Location, Module, NoLocation};
 
 use super::ThreadRef;
 use super::trail::SavedTrail;
+use crate::locks::LockProperty;
 
 /// How much a finding matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
@@ -156,6 +157,43 @@ pub struct ModuleAddress {
 }
 
 impl Finding {
+    /// It has no witness yet.
+    pub fn new(property: &str, severity: Severity, message: String) -> Self {
+        let (pid, event_index, in_trace, bindings, witness, notes, help, extra) = Default::default();
+        Self {
+            property: property.into(),
+            severity,
+            message,
+            pid,
+            event_index,
+            in_trace,
+            bindings,
+            witness,
+            notes,
+            help,
+            extra,
+        }
+    }
+
+    pub fn of_locks(property: LockProperty, message: String) -> Self {
+        Self::new(property.name(), property.severity(), message)
+    }
+
+    /// By its name alone, which a property of a spec may have too.
+    pub fn lock_property(&self) -> Option<LockProperty> {
+        LockProperty::named(&self.property)
+    }
+
+    pub fn is_deadlock(&self) -> bool {
+        self.property == LockProperty::Deadlock.name()
+    }
+
+    /// Gives it the locks of its cycle, of which the first two are its bindings.
+    pub fn set_cycle(&mut self, locks: Vec<Value>) {
+        self.bindings.extend(["x", "y"].map(String::from).into_iter().zip(locks.iter().cloned()));
+        self.extra.cycles = Some(Value::Array(vec![locks.into()]));
+    }
+
     /// Those of its witness, in order.
     pub fn steps(&self) -> impl DoubleEndedIterator<Item = &Step> + Clone {
         self.witness.iter().flat_map(|scene| &scene.steps)

@@ -1,11 +1,12 @@
 //! Reports the cycles of merged lock graphs.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::finding::Finding;
 use super::outcome::count;
 use super::printer::{Conclusion, Printer};
 use super::{Caveat, Outcome};
+use crate::locks::LockProperty;
 
 pub struct GraphReport {
     pub files: usize,
@@ -37,8 +38,8 @@ impl Conclusion for GraphReport {
             false if is_sure => "true",
             false => "unknown",
         };
-        let verdicts =
-            json!({ "lock_order": verdict("lock_order"), "lock_order_latent": verdict("lock_order_latent") });
+        let names = [LockProperty::Order, LockProperty::LatentOrder].map(LockProperty::name);
+        let verdicts = Value::from_iter(names.map(|name| (name, verdict(name))));
         let Self { files, classes, edges, .. } = self;
         outcome.summary(json!({ "files": files, "classes": classes, "edges": edges, "verdicts": verdicts }))
     }

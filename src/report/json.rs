@@ -92,7 +92,7 @@ pub fn finding(finding: &Finding, Identity { fingerprint, standing }: &Identity)
         Standing::Known => ("known", None),
         Standing::Suppressed(rule) => ("suppressed", Some(rule.as_str())),
     };
-    let (held, witness) = steps.partition(|step| finding.property == "deadlock" && step.event == Step::HOLDS);
+    let (held, witness) = steps.partition(|step| finding.is_deadlock() && step.event == Step::HOLDS);
     let violation = Violation {
         bindings: &finding.bindings,
         command: finding.extra.commands.first().map(String::as_str),

@@ -40,16 +40,10 @@ pub fn finding(violation: Violation, spec: &Spec) -> Finding {
     }
     notes.push(format!("`{}{DECLARED}{}", property.name, property.origin));
     Finding {
-        property: property.name.clone(),
-        severity: violation.severity.into(),
-        message: violation.message,
         pid: violation.process,
         event_index: violation.event_index,
-        in_trace: None,
         bindings,
-        witness: Vec::new(),
         notes,
-        help: None,
         extra: Extra {
             stands_for_more: violation.stands_for_more,
             kind: violation.kind,
@@ -57,6 +51,7 @@ pub fn finding(violation: Violation, spec: &Spec) -> Finding {
             trail: violation.trail.map(|trail| SavedTrail(trail.written(spec, property))),
             ..Extra::default()
         },
+        ..Finding::new(&property.name, violation.severity.into(), violation.message)
     }
 }
 

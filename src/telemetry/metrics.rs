@@ -8,6 +8,7 @@ use prometheus_client::metrics::info::Info;
 use prometheus_client::registry::Registry;
 
 use super::usage::Usage;
+use crate::locks::LockProperty;
 use crate::races::VIEW_CONSISTENCY;
 use crate::report::{Finding, Severity};
 use crate::triage::Standing;
@@ -51,9 +52,9 @@ impl Metrics {
     pub(super) fn new(spec: &Spec) -> Self {
         let mut metrics = Self::default();
         let own = Vec::from_iter(spec.properties.iter().map(|property| property.name.as_str()));
-        let of_locks = crate::locks::properties(!spec.hierarchy.levels.is_empty()).filter(|_| !spec.locks.is_empty());
+        let of_locks = LockProperty::checked(!spec.hierarchy.levels.is_empty()).filter(|_| !spec.locks.is_empty());
         let of_views = spec.events.iter().any(|event| event.is_of_watch()).then_some(VIEW_CONSISTENCY);
-        for property in own.iter().copied().chain(Vec::from_iter(of_locks.chain(of_views))) {
+        for property in own.iter().copied().chain(Vec::from_iter(of_locks.map(LockProperty::name).chain(of_views))) {
             // A violation that was prevented, or that an assumption excuses, has a lower severity than its property.
             SEVERITIES.into_iter().for_each(|severity| _ = metrics.violations(property, severity));
             EXCUSES.into_iter().for_each(|excuse| _ = metrics.excused(property, excuse));

@@ -9,6 +9,9 @@ use serde_json::Value;
 use symbols::without_dots;
 
 use super::names::{self, UNNAMED};
+use crate::locks::LockProperty::{
+    self, Deadlock, DestroyLocked, ExitLocked, Hierarchy, LatentOrder, Order, UnlockUnowned,
+};
 use crate::report::{Finding, Frame, Severity, Stack, Step, fingerprint, is_vague};
 
 /// A finding without its lines, addresses, threads and values.
@@ -36,14 +39,14 @@ struct Reading {
 impl Essence {
     pub fn of(finding: &Finding) -> (Self, Place) {
         let mut reading = Reading::default();
-        match finding.property.as_str() {
+        match lock_fault(finding) {
             _ if finding.extra.is_race => reading.race(finding),
-            _ if !is_of_locks(finding) => reading.events(finding),
+            None => reading.events(finding),
             _ if finding.in_trace.is_some() => finding.steps().for_each(|step| reading.operation_of_trace(step)),
-            "exit_locked" => finding.steps().for_each(|step| reading.last_hold(step)),
-            "unlock_unowned" | "destroy_locked" => finding.steps().last().into_iter().for_each(|it| reading.wait(it)),
-            "deadlock" => finding.steps().filter(|step| step.event != Step::HOLDS).for_each(|step| reading.wait(step)),
-            _ => finding.witness.iter().for_each(|scene| reading.edge(&scene.steps)),
+            Some(ExitLocked) => finding.steps().for_each(|step| reading.last_hold(step)),
+            Some(UnlockUnowned | DestroyLocked) => finding.steps().last().into_iter().for_each(|it| reading.wait(it)),
+            Some(Deadlock) => finding.steps().filter(|it| it.event != Step::HOLDS).for_each(|it| reading.wait(it)),
+            Some(Order | LatentOrder | Hierarchy) => finding.witness.iter().for_each(|it| reading.edge(&it.steps)),
         }
         let Reading { what, holders, sites } = reading;
         let holders = holders.into_iter().collect::<Option<_>>().unwrap_or_default();
@@ -68,8 +71,8 @@ impl Essence {
 
     /// For a latent cycle, what it is in a run whose threads do meet.
     pub fn at_its_worst(&self) -> Option<Self> {
-        let worst = || Self { property: "lock_order".into(), severity: Severity::Error, ..self.clone() };
-        (self.property == "lock_order_latent").then(worst)
+        let worst = || Self { property: Order.name().into(), severity: Order.severity(), ..self.clone() };
+        (self.property == LatentOrder.name()).then(worst)
     }
 
     /// Whether a stripped module has a part in it.
@@ -168,10 +171,10 @@ pub fn text<'a>(step: &'a Step, argument: &str) -> Option<&'a str> {
 }
 
 /// A property of a spec may have the name of one of these, but not their events.
-pub fn is_of_locks(finding: &Finding) -> bool {
+pub fn lock_fault(finding: &Finding) -> Option<LockProperty> {
     let is_operation =
         |step: &Step| step.recorded.is_none() || text(step, "location").is_some() && text(step, "l").is_some();
-    super::LOCK_PROPERTIES.contains(&finding.property.as_str()) && finding.steps().all(is_operation)
+    finding.lock_property().filter(|_| finding.steps().all(is_operation))
 }
 
 fn lock(step: &Step) -> String {

@@ -20,16 +20,6 @@ use essence::Essence;
 use saving::Saving;
 use suppressions::Suppressions;
 
-const LOCK_PROPERTIES: [&str; 7] = [
-    "lock_order",
-    "lock_order_latent",
-    "lock_hierarchy",
-    "deadlock",
-    "unlock_unowned",
-    "destroy_locked",
-    "exit_locked",
-];
-
 /// What a finding is across runs.
 #[derive(Clone, Debug, Default)]
 pub struct Identity {

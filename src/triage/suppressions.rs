@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use symbols::Location;
 
-use super::LOCK_PROPERTIES;
-use super::essence::{is_of_locks, text};
+use super::essence::{lock_fault, text};
 use super::file::{bad_line, lines};
 use super::template::Template;
 use crate::failure::Failure;
+use crate::locks::LockProperty;
 use crate::report::{Caveat, Finding, Frame, Step};
 
 /// With the properties of races.
@@ -85,7 +85,8 @@ impl Suppressions {
 
     /// One file may serve runs under several specs, so a type that this run does not know is no error.
     fn doubt(&self, kind: &str) -> Option<String> {
-        let known = || TYPES.into_iter().chain(LOCK_PROPERTIES).chain(self.properties.iter().map(String::as_str));
+        let of_locks = LockProperty::ALL.map(LockProperty::name);
+        let known = || TYPES.into_iter().chain(of_locks).chain(self.properties.iter().map(String::as_str));
         if FOREIGN_TYPES.contains(&kind) {
             return Some(format!("only ThreadSanitizer has findings of the type `{kind}`"));
         } else if known().any(|name| name == kind) {
@@ -102,18 +103,11 @@ impl Suppressions {
 impl Rule {
     fn matches(&self, finding: &Finding, fingerprint: &str) -> bool {
         let (property, is_race) = (finding.property.as_str(), finding.extra.is_race);
-        let is_lock_fault = |properties: &[&str]| properties.contains(&property) && is_of_locks(finding);
         let accesses = || finding.steps().filter(|step| step.recorded.is_some());
         match self.kind.as_str() {
             kind if kind == property => self.is_in_any(finding.steps()),
-            "deadlock" => {
-                is_lock_fault(&["lock_order", "lock_order_latent", "lock_hierarchy"]) && self.is_in_any(finding.steps())
-            }
-            "mutex" => {
-                let is_double_lock = is_lock_fault(&["deadlock"]) && finding.witness.len() == 1;
-                (is_double_lock || is_lock_fault(&["unlock_unowned", "destroy_locked", "exit_locked"]))
-                    && self.is_in_any(finding.steps())
-            }
+            "deadlock" => lock_fault(finding).is_some_and(LockProperty::is_of_edges) && self.is_in_any(finding.steps()),
+            "mutex" => is_misuse(finding) && self.is_in_any(finding.steps()),
             "race" => is_race && self.is_in_any(accesses()),
             "race_top" => is_race && accesses().filter_map(top).any(|frame| self.is_in(frame)),
             "called_from_lib" => finding.steps().filter_map(top).any(|frame| self.is_module_of(frame)),
@@ -143,6 +137,14 @@ impl Rule {
     fn is_module_of(&self, Frame { address, .. }: &Frame) -> bool {
         let path = address.module.as_ref().map(|path| path.to_string_lossy());
         path.into_iter().chain(address.module_name()).any(|name| self.template.matches(&name))
+    }
+}
+
+/// ThreadSanitizer counts a double lock among these.
+fn is_misuse(finding: &Finding) -> bool {
+    match lock_fault(finding) {
+        Some(LockProperty::Deadlock) => finding.witness.len() == 1,
+        fault => fault.is_some_and(|property| !property.is_of_edges()),
     }
 }
 

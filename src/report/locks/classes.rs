@@ -1,12 +1,13 @@
 //! Explains what is found of classes: their cycles, and `lock_hierarchy`.
 
 use language::pointcut::Origin;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use super::{finding, list, mode, representatives, through_wrapper, wording};
+use super::{list, mode, representatives, through_wrapper, wording};
+use crate::locks::LockProperty;
 use crate::report::ThreadRef;
 use crate::report::call_site::CallSite;
-use crate::report::finding::{Finding, Scene, Severity, Stack, Step};
+use crate::report::finding::{Finding, Scene, Stack, Step};
 use crate::report::repeats::fingerprint;
 
 /// A lock of one class is held while one of another is wanted.
@@ -33,15 +34,12 @@ pub struct ClassEnd {
 pub fn class_cycle(edges: Vec<ClassEdge>, latent: Option<(&'static str, String)>) -> Finding {
     let classes = list(edges.iter().map(|edge| format!("`{}`", edge.held.class)));
     let mut finding = wording::of_cycle(&classes, edges.len(), latent);
-    let names = Vec::from_iter(edges.iter().map(|edge| Value::from(&*edge.held.class)));
-    finding.bindings.extend(["x", "y"].map(String::from).into_iter().zip(names.iter().cloned()));
-    finding.extra.cycles = Some(json!([names]));
+    finding.set_cycle(edges.iter().map(|edge| Value::from(&*edge.held.class)).collect());
     let quoted = |end: &ClassEnd| format!("`{}`", end.class);
     finding.help = edges.first().map(|edge| wording::one_order(quoted(&edge.held), quoted(&edge.wanted)));
     let length = edges.len();
     finding.witness = representatives(edges, ClassEdge::sites).into_iter().map(ClassEdge::into_scene).collect();
-    let more = length - finding.witness.len();
-    finding.notes.extend((more > 0).then(|| format!("{more} more steps of the cycle are at these same places")));
+    finding.notes.extend(wording::more_steps(length - finding.witness.len()));
     finding
 }
 
@@ -49,7 +47,7 @@ pub fn class_cycle(edges: Vec<ClassEdge>, latent: Option<(&'static str, String)>
 pub fn against_hierarchy(edge: ClassEdge, order: &str, origins: &[&Origin]) -> Finding {
     let (held, wanted) = (edge.held.class.clone(), edge.wanted.class.clone());
     let message = format!("`{wanted}` is taken while `{held}` is held, against the lock order");
-    let mut finding = finding("lock_hierarchy", Severity::Error, message);
+    let mut finding = Finding::of_locks(LockProperty::Hierarchy, message);
     let mut places = Vec::from_iter(origins.iter().map(ToString::to_string));
     places.dedup();
     finding.notes.push(format!("the order {order} is declared at {}", list(places.into_iter())));

@@ -1,7 +1,5 @@
 //! Explains `lock_order` and `lock_order_latent`.
 
-use serde_json::{Value, json};
-
 use super::{NamedLock, Process, list, mode, representatives, wording};
 use crate::report::call_site::{self, CallSite};
 use crate::report::finding::{Scene, Stack};
@@ -32,16 +30,12 @@ impl Process<'_> {
         let holders: Vec<_> = edges.iter().filter(|edge| !edge.raw.is_of_queued_writer()).collect();
         let locks = list(holders.iter().map(|edge| &edge.held));
         let mut finding = wording::of_cycle(&locks, holders.len(), latent.map(|why| self.excuse(why)));
-        let names: Vec<Value> = holders.iter().map(|edge| edge.held.value()).collect();
-        finding.bindings.extend(["x", "y"].map(String::from).into_iter().zip(names.iter().cloned()));
-        finding.extra.cycles = Some(json!([names]));
+        finding.set_cycle(holders.iter().map(|edge| edge.held.value()).collect());
         finding.help = help(&holders);
 
         let length = edges.len();
         let shown = representatives(edges, Edge::key);
-        if shown.len() < length {
-            finding.notes.push(format!("{} more steps of the cycle are at these same places", length - shown.len()));
-        }
+        finding.notes.extend(wording::more_steps(length - shown.len()));
         finding.notes.extend(shown.iter().filter_map(|edge| self.origin(&edge.held)));
         finding.witness = shown.into_iter().map(Edge::into_scene).collect();
         Showing { key: key(latent), is_first, finding }

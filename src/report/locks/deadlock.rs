@@ -4,11 +4,12 @@ use std::fmt;
 use std::mem::discriminant;
 
 use agent::{Awaited, Blocker, Taking, Waiter};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-use super::{NamedLock, Process, finding, list, mode};
+use super::{NamedLock, Process, list, mode};
+use crate::locks::LockProperty;
 use crate::report::call_site::{CallSite, focus, focus_pair};
-use crate::report::finding::{Finding, Scene, Severity, Stack, Step};
+use crate::report::finding::{Finding, Scene, Stack, Step};
 use crate::report::repeats::{fingerprint, fingerprint_of_set};
 use crate::report::{LockRef, Stuck, ThreadRef};
 
@@ -30,10 +31,10 @@ impl<'a> Process<'a> {
         let locks = (0..count).map(before).filter(|&place| is_held(place)).map(|place| &wanted[place]);
         let locks = Vec::from_iter(locks.filter(|named| named.value().is_some()));
         let (message, help) = headline(threads, &wanted, &locks);
-        let mut finding = finding("deadlock", Severity::Error, message);
-        let names: Vec<Value> = locks.iter().filter_map(|lock| lock.value()).collect();
-        finding.bindings.extend(["x", "y"].map(String::from).into_iter().zip(names.iter().cloned()));
-        (finding.extra.cycles, finding.help) = (Some(json!([names])), Some(help.into()));
+        let mut finding = Finding::of_locks(LockProperty::Deadlock, message);
+        finding.set_cycle(locks.iter().filter_map(|lock| lock.value()).collect());
+        finding.help = Some(help.into());
+
         let has_other_processes = threads.iter().any(|stuck| stuck.waiter.pid != threads[0].waiter.pid);
         let (mut places, has_holds) = (Vec::new(), threads.iter().any(|it| taking_of(it.waiter.blocker).is_some()));
         for (place, stuck) in threads.iter().enumerate() {

@@ -1,8 +1,9 @@
 //! Explains `unlock_unowned`, `destroy_locked` and `exit_locked`.
 
-use super::{NamedLock, Process, finding, list, representatives};
+use super::{NamedLock, Process, list, representatives};
+use crate::locks::LockProperty;
 use crate::report::call_site::CallSite;
-use crate::report::finding::{Scene, Severity, Stack};
+use crate::report::finding::{Finding, Scene, Stack};
 use crate::report::repeats::{fingerprint, fingerprint_of_set};
 use crate::report::{LockRef, Showing, Taken, ThreadRef};
 
@@ -25,7 +26,7 @@ impl Process<'_> {
         let key = fingerprint((misuse, CallSite::of(&stack), lock.class()));
         let (property, event, verb, fault, help) = match misuse {
             Misuse::Unlock => (
-                "unlock_unowned",
+                LockProperty::UnlockUnowned,
                 "release",
                 "unlocks",
                 "is unlocked by a thread that does not hold it",
@@ -35,14 +36,14 @@ impl Process<'_> {
                 },
             ),
             Misuse::Destroy => (
-                "destroy_locked",
+                LockProperty::DestroyLocked,
                 "destroy",
                 "destroys",
                 "is destroyed while it is held",
                 "unlock it first, and wait until no other thread can use it",
             ),
         };
-        let mut finding = finding(property, Severity::Error, format!("{lock} {fault}"));
+        let mut finding = Finding::of_locks(property, format!("{lock} {fault}"));
         finding.bindings.insert("l".into(), lock.value());
         finding.notes.extend(self.origin(&lock));
         finding.help = Some(help.into());
@@ -63,7 +64,7 @@ impl Process<'_> {
         let place = |(lock, stack, _): &(NamedLock, Stack, &Taken)| fingerprint((CallSite::of(stack), lock.class()));
         let key = fingerprint(("exit", fingerprint_of_set(held.iter().map(place))));
         let message = format!("{thread} ends while it holds {}", list(held.iter().map(|(lock, ..)| lock)));
-        let mut finding = finding("exit_locked", Severity::Warning, message);
+        let mut finding = Finding::of_locks(LockProperty::ExitLocked, message);
         finding.bindings.extend(held.first().map(|(lock, ..)| ("l".into(), lock.value())));
         finding.help = Some("unlock on every path out of the thread, or the next thread to ask waits for ever".into());
         for (lock, stack, taken) in representatives(held, place) {

@@ -17,7 +17,7 @@ use language::spec::SOLE_LOCK;
 use serde_json::{Map, Value};
 use symbols::{DataName, Selector};
 
-use super::finding::{Extra, Finding, ModuleAddress, Severity, Stack, Step, Unnamed};
+use super::finding::{Finding, ModuleAddress, Stack, Step, Unnamed};
 use super::outcome::join;
 use super::repeats::fingerprint;
 use super::resolver::Resolver;
@@ -180,22 +180,6 @@ impl fmt::Display for ThreadRef {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "thread {}", self.number)?;
         self.name.iter().filter(|name| !name.is_empty()).try_for_each(|name| write!(formatter, " \"{name}\""))
-    }
-}
-
-pub fn finding(property: &str, severity: Severity, message: String) -> Finding {
-    Finding {
-        property: property.into(),
-        severity,
-        message,
-        pid: None,
-        event_index: None,
-        in_trace: None,
-        bindings: Map::new(),
-        witness: Vec::new(),
-        notes: Vec::new(),
-        help: None,
-        extra: Extra::default(),
     }
 }
 

@@ -7,7 +7,7 @@ use language::spec::Spec;
 use language::value::Literal;
 use monitor_core::{Violation, Witnessed};
 
-use super::{LockFindings, MOST_LISTED, Process, finding, list, mode, unnamed};
+use super::{LockFindings, MOST_LISTED, Process, list, mode, unnamed};
 use crate::races::VIEW_CONSISTENCY;
 use crate::report::call_site::{self, CallSite};
 use crate::report::finding::{Finding, Scene, Severity, Stack, Step};
@@ -96,7 +96,7 @@ impl Teller<'_> {
         let [x, y] = apart.each_ref().map(|racer| self.variable(racer).map_or("", |(name, _)| name));
         let named = self.process(&apart[0].layout).lock(lock);
         let message = format!("one thread uses `{x}` and `{y}` together under {named}, and another uses them apart");
-        let mut finding = finding(VIEW_CONSISTENCY, Severity::Warning, message);
+        let mut finding = Finding::new(VIEW_CONSISTENCY, Severity::Warning, message);
         finding.bindings.extend([("x".into(), x.into()), ("y".into(), y.into()), ("l".into(), named.value())]);
         let mut scene = |heading: String, racers: &[Racer]| {
             let taken = racers[0].held.iter().find(|taken| taken.lock.address == lock.address);

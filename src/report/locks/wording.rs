@@ -1,7 +1,7 @@
 //! What is said of a cycle, wherever it was found.
 
-use super::finding;
-use crate::report::finding::{Finding, Severity};
+use crate::locks::LockProperty;
+use crate::report::finding::Finding;
 
 pub const ONE_PIECE: &str = "one piece of code takes them in either order";
 
@@ -13,11 +13,16 @@ pub fn of_cycle(locks: &str, count: usize, latent: Option<(&'static str, String)
         _ => format!("{locks} are taken in a cycle"),
     };
     let Some((reason, excuse)) = latent else {
-        return finding("lock_order", Severity::Error, format!("{fault}, which can deadlock"));
+        return Finding::of_locks(LockProperty::Order, format!("{fault}, which can deadlock"));
     };
-    let mut finding = finding("lock_order_latent", Severity::Note, format!("{fault}, but {excuse}"));
+    let mut finding = Finding::of_locks(LockProperty::LatentOrder, format!("{fault}, but {excuse}"));
     finding.extra.reason = Some(reason);
     finding
+}
+
+/// For the steps that a witness leaves out, if there are any.
+pub fn more_steps(more: usize) -> Option<String> {
+    (more > 0).then(|| format!("{more} more steps of the cycle are at these same places"))
 }
 
 pub fn gate(lock: Option<impl std::fmt::Display>) -> (&'static str, String) {

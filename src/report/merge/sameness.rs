@@ -50,7 +50,7 @@ impl Seen {
         let (group, others) =
             if is_of_spec { self.of_events(kind, finding) } else { (of_locks(kind, finding), [].into()) };
         let may_repeat =
-            |earlier: &Earlier| earlier.run != source.run || source.has_new_lines && property != "deadlock";
+            |earlier: &Earlier| earlier.run != source.run || source.has_new_lines && !finding.is_deadlock();
         let alike = self.of_programs.entry(group).or_default();
         if let Some(earlier) = alike.iter().find(|earlier| may_repeat(earlier) && others.is_subset(&earlier.others)) {
             return (earlier.key, false);

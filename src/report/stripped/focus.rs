@@ -2,15 +2,14 @@
 
 use std::rc::Rc;
 
+use crate::locks::LockProperty;
 use crate::report::call_site::{self, CallSite};
 use crate::report::finding::{Finding, Frame, Scene, Step};
 use crate::report::locks::{mode, through_wrapper, wording};
 
-const OF_EDGES: [&str; 3] = ["lock_order", "lock_order_latent", "lock_hierarchy"];
-
 /// `frames` has the new ones of each step.
 pub fn again(finding: &mut Finding, mut frames: impl Iterator<Item = Vec<Rc<Frame>>>) {
-    let has_edges = OF_EDGES.contains(&finding.property.as_str());
+    let has_edges = finding.lock_property().is_some_and(LockProperty::is_of_edges);
     for Scene { steps, .. } in &mut finding.witness {
         for step in steps.iter_mut().filter(|step| names_wrapper(step)) {
             let suffix = through_wrapper(String::new(), &step.stack);
@@ -45,7 +44,8 @@ fn names_wrapper(step: &Step) -> bool {
 fn help(finding: &Finding) -> Option<String> {
     let edges = finding.witness.iter().filter_map(|scene| <&[Step; 2]>::try_from(&scene.steps[..]).ok());
     let sites = Vec::from_iter(edges.clone().map(|edge| edge.each_ref().map(|step| CallSite::of(&step.stack))));
-    let is_of_cycle = finding.property.starts_with("lock_order") && finding.extra.reason != Some("class");
+    let is_of_cycle = matches!(finding.lock_property(), Some(LockProperty::Order | LockProperty::LatentOrder))
+        && finding.extra.reason != Some("class");
     let [first, _, ..] = &sites[..] else { return None };
     let was_one_piece = finding.help.as_ref().filter(|_| is_of_cycle)?.starts_with(wording::ONE_PIECE);
     let [held, wanted] = { edges }.next()?.each_ref().map(|step| {

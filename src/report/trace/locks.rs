@@ -9,15 +9,15 @@ use monitor_core::Verdict;
 use serde_json::{Map, Value, json};
 
 use super::summary::{Judged, TraceSummary};
-use crate::locks::{Inversion, TraceFindings};
-use crate::report::finding::{Finding, InTrace, Recorded, Scene, Severity, Stack, Step};
-use crate::report::locks::{finding, wording};
+use crate::locks::{Inversion, LockProperty, TraceFindings};
+use crate::report::finding::{Finding, InTrace, Recorded, Scene, Stack, Step};
+use crate::report::locks::wording;
 use crate::report::printer::Printer;
 use crate::report::{Caveat, Outcome, list};
 use crate::trace::{Act, Census, LockTrace, Operation};
 
-const HIERARCHY: &str = "lock_hierarchy";
-const PROPERTIES: [&str; 4] = ["lock_order", "lock_order_latent", "deadlock", "unlock_unowned"];
+/// A trace shows neither the end of a lock nor that of a thread.
+const UNSEEN: [LockProperty; 2] = [LockProperty::DestroyLocked, LockProperty::ExitLocked];
 
 pub struct LockTraceReport<'a> {
     pub trace: &'a LockTrace,
@@ -60,15 +60,12 @@ impl LockTraceReport<'_> {
                 shown: violations,
             }
         };
+        let checked = LockProperty::checked(!self.hierarchy.levels.is_empty()).filter(|it| !UNSEEN.contains(it));
         printer.finish(&TraceSummary {
             estimates: &[],
             trace: &self.file,
             census: &Census { records: self.trace.events, ..Census::default() },
-            properties: PROPERTIES
-                .into_iter()
-                .chain(self.hierarchy.levels.first().map(|_| HIERARCHY))
-                .map(judged)
-                .collect(),
+            properties: checked.map(LockProperty::name).map(judged).collect(),
             doubt: doubt.map(String::from),
             is_prefix: self.is_prefix,
             shard: None,
@@ -84,7 +81,7 @@ impl LockTraceReport<'_> {
         });
         let names: Vec<_> = cycle.steps.iter().map(|step| name(step.held.lock)).collect();
         let mut finding = wording::of_cycle(&list(&names), names.len(), latent);
-        finding.bindings.extend(["x", "y"].map(String::from).into_iter().zip(names.iter().map(|&name| name.into())));
+        finding.set_cycle(names.iter().map(|&name| name.into()).collect());
         let texts = |set: &Vec<u64>| Vec::from_iter(set.iter().map(|&lock| self.trace.locks.text(lock)));
         finding.extra.cycles = Some(json!(Vec::from_iter(lock_sets.iter().map(texts))));
         if lock_sets.len() > 1 {
@@ -113,7 +110,7 @@ impl LockTraceReport<'_> {
             let [held, wanted] = [held, wanted].map(|lock| self.trace.locks.text(lock.into()));
             let order = self.hierarchy.spell(&self.hierarchy.chain(&levels(wanted), &levels(held))?);
             let message = format!("`{wanted}` is taken while `{held}` is held, against the order `{order}`");
-            let finding = finding(HIERARCHY, Severity::Error, message);
+            let finding = Finding::of_locks(LockProperty::Hierarchy, message);
             sites
                 .insert((site, request.location))
                 .then(|| self.placed(finding, vec![self.nested(held, site, &request)]))
@@ -131,15 +128,14 @@ impl LockTraceReport<'_> {
     fn deadlock(&self, requests: &[Operation]) -> Finding {
         let threads = list(requests.iter().map(|request| self.trace.threads.text(request.thread.into())));
         let message = format!("the trace ends with {threads} waiting for each other's locks");
-        self.placed(finding("deadlock", Severity::Error, message), requests.iter().map(|it| self.step(it)).collect())
+        let steps = requests.iter().map(|request| self.step(request)).collect();
+        self.placed(Finding::of_locks(LockProperty::Deadlock, message), steps)
     }
 
     fn stray(&self, release: &Operation) -> Finding {
         let step = self.step(release);
-        self.placed(
-            finding("unlock_unowned", Severity::Error, format!("{}, but does not hold it", step.label)),
-            vec![step],
-        )
+        let message = format!("{}, but does not hold it", step.label);
+        self.placed(Finding::of_locks(LockProperty::UnlockUnowned, message), vec![step])
     }
 
     fn placed(&self, finding: Finding, steps: Vec<Step>) -> Finding {

@@ -12,6 +12,7 @@ use super::text::{Prose, Text};
 use super::wide;
 use crate::explain::svg;
 use crate::graph::{Components, Merged, picture};
+use crate::locks::LockProperty;
 use crate::report::outcome::count;
 use crate::report::saved::Saved;
 
@@ -23,7 +24,7 @@ const OF_FINDINGS: &str = "These are only the cycles of the findings. For the wh
 
 /// Whether locks were watched, or might have been.
 pub fn are_watched(report: &Saved) -> bool {
-    let has_verdict = |summary: &Value| summary["verdicts"].get("lock_order").is_some();
+    let has_verdict = |summary: &Value| summary["verdicts"].get(LockProperty::Order.name()).is_some();
     report.summary.as_ref().is_none_or(has_verdict)
 }
 
