@@ -5,7 +5,7 @@ use language::spec::{EventId, Spec};
 use probes::{Part, Plan};
 
 use crate::observer::OnDeadlock;
-use crate::report::{Caveat, list};
+use crate::report::{Caveat, join, list};
 
 #[derive(Debug, clap::Args)]
 pub struct Overhead {
@@ -60,10 +60,11 @@ pub struct Dropped {
 impl Dropped {
     pub fn caveat(&self, budget: f64) -> Caveat {
         let (probes, cost, budget) = (self.probes(), percent(self.overhead), percent(budget));
-        let unjudged = match &self.properties[..] {
-            [] => String::new(),
-            [one] => format!("; `{one}` is judged no further"),
-            [most @ .., last] => format!("; `{}` and `{last}` are judged no further", most.join("`, `")),
+        let names = join(self.properties.iter().map(|name| format!("`{name}`")), usize::MAX);
+        let unjudged = match self.properties.len() {
+            0 => String::new(),
+            1 => format!("; {names} is judged no further"),
+            _ => format!("; {names} are judged no further"),
         };
         Caveat {
             message: format!(

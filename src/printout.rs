@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use crate::destination::{Destination, Readers, buffered};
 use crate::failure::Failure;
-use crate::report::{Caveat, for_terminal, in_json};
+use crate::report::{Caveat, for_terminal, json_line};
 
 /// One long cell does not push the rest of its column further than this.
 const WIDEST_COLUMN: usize = 56;
@@ -62,13 +62,7 @@ pub fn columns<const N: usize>(
 
 /// Writes an object of JSON Lines.
 pub fn json(out: &mut dyn Write, kind: &str, fields: &impl Serialize) -> io::Result<()> {
-    #[derive(Serialize)]
-    struct Typed<'a, T> {
-        r#type: &'a str,
-        #[serde(flatten)]
-        fields: T,
-    }
-    writeln!(out, "{}", in_json(serde_json::to_string(&Typed { r#type: kind, fields })?))
+    out.write_all(json_line(kind, fields).as_bytes())
 }
 
 /// Says on standard error why the printout may lack something.

@@ -210,6 +210,12 @@ pub enum FunctionPattern {
 }
 
 impl FunctionPattern {
+    /// The name or the glob, without quotes.
+    pub fn text(&self) -> &str {
+        let (Self::Name(text) | Self::Glob(text)) = self;
+        text
+    }
+
     /// Whether a function of this name is one of them.
     pub fn matches(&self, name: &str) -> bool {
         match self {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use agent::Kernel;
-use language::pointcut::{FunctionPattern, Origin};
+use language::pointcut::Origin;
 use language::spec::{EventId, Spec};
 use probes::{Plan, Subject, Target, TargetId};
 use symbols::Module;
@@ -107,7 +107,7 @@ impl Unmatched {
     }
 
     fn thread_local(&self, target: &Target) -> Option<String> {
-        let (FunctionPattern::Name(name) | FunctionPattern::Glob(name)) = &target.function;
+        let name = target.function.text();
         let has_it = |module: &Arc<Module>| module.thread_local_offset(name.as_bytes()).is_some();
         (target.subject == Subject::Variable && self.candidates(target).any(has_it))
             .then(|| "it is thread-local, and so has no one address to watch; name the functions that use it".into())
@@ -178,7 +178,7 @@ struct NearNames<'a> {
 
 impl<'a> NearNames<'a> {
     fn new(target: &Target) -> Self {
-        let (FunctionPattern::Name(text) | FunctionPattern::Glob(text)) = &target.function;
+        let text = target.function.text();
         Self { subject: target.subject, wanted: text.replace('*', "").to_lowercase(), nearest: BTreeSet::new() }
     }
 

@@ -60,9 +60,7 @@ impl Unreadable {
 }
 
 fn checksum(body: &[u8]) -> u32 {
-    let mut crc = flate2::Crc::new();
-    crc.update(body.trim_ascii());
-    crc.sum()
+    crc32fast::hash(body.trim_ascii())
 }
 
 pub fn write(model: Model, out: &mut dyn Write) -> io::Result<()> {

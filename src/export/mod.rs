@@ -11,7 +11,6 @@ mod tracks;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::PathBuf;
-use std::thread;
 
 use agent::Exit;
 use clap::Args;
@@ -25,7 +24,7 @@ use crate::inputs;
 use crate::printout::warn;
 use crate::recording::items::Item;
 use crate::recording::{Damage, Unreadable, Visit, Walk, is_recording};
-use crate::report::{Caveat, Resolver, STACK_SIZE};
+use crate::report::{Caveat, Resolver, with_deep_stack};
 use events::Events;
 use findings::Findings;
 use locks::Locks;
@@ -53,10 +52,7 @@ struct Exporter {
 
 impl Export {
     pub fn run(&self) -> Result<Exit, Failure> {
-        thread::scope(|scope| {
-            let worker = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, || self.export());
-            worker.map_err(|cause| self.unwritable(cause))?.join().unwrap_or_else(|it| std::panic::resume_unwind(it))
-        })
+        with_deep_stack(|| self.export()).map_err(|cause| self.unwritable(cause))?
     }
 
     fn export(&self) -> Result<Exit, Failure> {

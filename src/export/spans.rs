@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 use language::expression::{BuiltIn, Expression, Operator};
-use language::pointcut::{Alternative, FunctionPattern, Moment, Period, Target};
+use language::pointcut::{Alternative, Moment, Period};
 use language::spec::{Event, Spec};
 
 use crate::recording::items::{Declaration, Header};
@@ -38,7 +38,9 @@ pub fn roles(header: &Header, spec: Option<&Spec>) -> Vec<Role> {
         unfiltered.extend(alternatives.iter().all(|it| it.conditions.is_empty() && !it.from_outside).then_some(number));
         match first.moment {
             Moment::Call => Some(Role::Call(number)),
-            Moment::Return => Some(Role::Return(number, Vec::from_iter(own.into_iter().map(name)).join(" | "))),
+            Moment::Return => {
+                Some(Role::Return(number, Vec::from_iter(own.iter().map(|target| target.function.text())).join(" | ")))
+            }
             Moment::Get | Moment::Set => None,
         }
     };
@@ -66,9 +68,4 @@ fn is_elapsed(value: &Expression) -> bool {
         Expression::Binary(Operator::Divide, inner, by) => **by == Expression::Real(1e9) && is_elapsed(inner),
         _ => false,
     }
-}
-
-fn name(target: &Target) -> &str {
-    let (FunctionPattern::Name(name) | FunctionPattern::Glob(name)) = &target.function;
-    name
 }

@@ -10,7 +10,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use agent::Exit;
-use probes::{FunctionPattern, Obstacle, Subject, Target};
+use probes::{Obstacle, Subject, Target};
 use serde_json::json;
 use symbols::Module;
 
@@ -122,7 +122,7 @@ fn notes(found: &Match) -> Option<String> {
 fn system_calls(target: &Target, program: &Program, format: Format) -> Result<Exit, Failure> {
     let all = matches::system_calls(target, &program.modules);
     if all.is_empty() {
-        let (FunctionPattern::Name(text) | FunctionPattern::Glob(text)) = &target.function;
+        let text = target.function.text();
         let names = probes::system_calls::all().map(|(name, _)| name);
         let help = match language::nearest(&text.replace('*', ""), names) {
             Some(near) => format!("did you mean `{near}`?"),

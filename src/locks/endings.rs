@@ -3,7 +3,7 @@
 
 use agent::Layout;
 use foldhash::HashMap;
-use language::pointcut::{FunctionPattern, Target};
+use language::pointcut::Target;
 use language::spec::{LockRole, LockType, Spec};
 use lock_graph::Place;
 
@@ -40,7 +40,7 @@ impl Endings {
 }
 
 fn is_defined(target: &Target, layout: &Layout) -> bool {
-    let (FunctionPattern::Name(pattern) | FunctionPattern::Glob(pattern)) = &target.function;
+    let pattern = target.function.text();
     let words = Vec::from_iter(pattern.split(|it: char| !it.is_ascii_alphanumeric() && it != '_'));
     let is_it =
         |symbol| words.iter().all(|it| symbols::may_have_path(symbol, it)) && target.matches(&symbols::path_of(symbol));

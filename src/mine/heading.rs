@@ -3,9 +3,8 @@
 const ORIGIN: &str = "// Proposed by `rvtrace mine`. It says what some runs did, which may be less than is allowed.";
 
 pub fn with_heading(body: &str) -> String {
-    let mut crc = flate2::Crc::new();
-    crc.update(body.as_bytes());
-    format!("{ORIGIN}\n// `mine` replaces this file only while the rest has the checksum {:08x}.\n{body}", crc.sum())
+    let checksum = crc32fast::hash(body.as_bytes());
+    format!("{ORIGIN}\n// `mine` replaces this file only while the rest has the checksum {checksum:08x}.\n{body}")
 }
 
 pub fn is_unedited(file: &[u8]) -> bool {

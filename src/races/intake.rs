@@ -16,7 +16,7 @@ use super::process::Member;
 use super::rules::{self, Role};
 use super::views::Use;
 use crate::properties::arguments;
-use crate::report::{fingerprint, is_runtime};
+use crate::report::{fingerprint, is_runtime, literal};
 
 /// An event, with its values in a batch.
 pub struct Raised<'a> {
@@ -56,7 +56,7 @@ impl Intake {
         let (Raised { event, thread, time, stack, batch, values }, holding) = (raised, &self.holding);
         let layout = Arc::clone(&member.layout);
         let occurrence = LazyCell::new(|| {
-            let arguments = arguments(batch, values).map(rules::literal).collect();
+            let arguments = arguments(batch, values).map(literal).collect();
             let held = holding.iter().map(|it| it.held).collect();
             Arc::new(Occurrence { event, arguments, thread, time, stack, held, layout })
         });

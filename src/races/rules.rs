@@ -131,14 +131,3 @@ impl<'a> From<&'a Literal> for Plain<'a> {
         }
     }
 }
-
-pub fn literal(value: Value<'_>) -> Literal {
-    match value {
-        Value::Null => Literal::Null,
-        Value::Bool(truth) => Literal::Bool(truth),
-        Value::Signed(number) => Literal::Integer(number.into()),
-        Value::Unsigned(number) => Literal::Integer(number.into()),
-        Value::Float(number) => Literal::Float(number),
-        Value::Text(text) => Literal::Text(text.into()),
-    }
-}

@@ -3,11 +3,11 @@
 use std::fmt::Write;
 
 use language::spec::Spec;
-use monitor_core::{Answer, Binding};
-use serde_json::{Map, json};
+use monitor_core::Answer;
+use serde_json::json;
 
-use super::values::for_scripts;
-use super::violation::{circumstances, list_values};
+use super::values::{list_values, object};
+use super::violation::circumstances;
 use super::{Format, for_terminal, json};
 
 /// `pid` is what to call its process.
@@ -23,9 +23,6 @@ pub fn answer_line(answer: &Answer, pid: Option<i64>, spec: &Spec, format: Forma
     if format == Format::Text {
         return answer_text(property, &message);
     }
-    let object = |all: &[Binding]| {
-        Map::from_iter(all.iter().map(|own| (own.name.clone(), for_scripts(own.value.clone(), own.ty))))
-    };
     let fields = json!({
         "property": property, "pid": pid, "bindings": object(bindings), "values": object(values),
         "partial": is_partial, "message": message,

@@ -23,13 +23,8 @@ pub fn text(estimated: &Estimated) -> String {
         Ok(estimate) => estimate,
         Err(reason) => return format!("has no estimate: {reason}"),
     };
-    let binding = |Binding { name, ty, value }: &Binding| {
-        let mut text = format!("{name} = ");
-        values::show(value, *ty, &mut text);
-        text
-    };
     let slice = |(bindings, chance): &(Vec<Binding>, f64)| {
-        format!("{} ({})", Vec::from_iter(bindings.iter().map(binding)).join(" and "), shown(*chance))
+        format!("{} ({})", Vec::from_iter(bindings.chunks(1).map(values::list_values)).join(" and "), shown(*chance))
     };
     let mut doubts = Vec::from_iter(least_likely.iter().map(slice));
     doubts.extend((*unseen < 0.999).then(|| format!("those never seen ({})", shown(*unseen))));
@@ -39,10 +34,7 @@ pub fn text(estimated: &Estimated) -> String {
 
 /// Adds `estimates` to a summary, for the properties that its `verdicts` call unknown. With no model it adds nothing.
 pub fn add_to<'a>(summary: &mut Value, estimates: impl Iterator<Item = (&'a str, &'a Estimated)>) {
-    let slice = |(bindings, probability): &(Vec<Binding>, f64)| {
-        let bindings = bindings.iter().map(|it| (it.name.clone(), values::for_scripts(it.value.clone(), it.ty)));
-        json!({ "bindings": Map::from_iter(bindings), "probability": probability })
-    };
+    let slice = |(bindings, probability): &(Vec<Binding>, f64)| json!({ "bindings": values::object(bindings), "probability": probability });
     let fields = |estimated: &Estimated| match estimated {
         Ok(Estimate { probability, unseen, least_likely }) => {
             json!({ "probability": probability, "unseen": unseen, "least_likely": Vec::from_iter(least_likely.iter().map(slice)) })

@@ -9,7 +9,7 @@ use language::value::Literal;
 use monitor_core::{BlindSpot, Derived, Record, Time, Value};
 use serde_json::json;
 
-use super::values::{for_scripts, show};
+use super::values::{for_scripts, literal, show};
 use super::{Format, escape, json};
 use crate::trace::Seconds;
 
@@ -164,15 +164,4 @@ fn begin(text: &mut String, pid: Option<i64>, time: Option<Time>) {
         _ = write!(text, "{sign}{:3}.{:06} s  ", micros / 1_000_000, micros % 1_000_000);
     }
     _ = pid.map(|pid| write!(text, "pid {pid}  "));
-}
-
-fn literal(value: Value<'_>) -> Literal {
-    match value {
-        Value::Null => Literal::Null,
-        Value::Bool(truth) => Literal::Bool(truth),
-        Value::Signed(number) => Literal::Integer(number.into()),
-        Value::Unsigned(number) => Literal::Integer(number.into()),
-        Value::Float(number) => Literal::Float(number),
-        Value::Text(text) => Literal::Text(text.into()),
-    }
 }

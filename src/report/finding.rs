@@ -13,7 +13,7 @@ use super::trail::SavedTrail;
 use crate::locks::LockProperty;
 
 /// How much a finding matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Error,
@@ -156,6 +156,17 @@ pub struct ModuleAddress {
     pub offset: u64,
 }
 
+impl Severity {
+    /// As JSON has it. It is a part of each fingerprint.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        }
+    }
+}
+
 impl Finding {
     /// It has no witness yet.
     pub fn new(property: &str, severity: Severity, message: String) -> Self {
@@ -208,6 +219,15 @@ impl Finding {
 impl Step {
     /// The `event` of one that only shows where a lock of a deadlock was taken. JSON has those apart from the witness.
     pub const HOLDS: &str = "holds";
+
+    /// The kernel's id of its thread.
+    pub fn tid(&self) -> Option<i64> {
+        self.thread.as_ref().and_then(|thread| thread.tid).map(|tid| tid.0.into()).or_else(|| self.recorded?.tid)
+    }
+
+    pub fn thread_name(&self) -> Option<&str> {
+        self.thread.as_ref()?.name.as_deref()
+    }
 }
 
 impl Stack {

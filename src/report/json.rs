@@ -150,7 +150,6 @@ pub fn line(kind: &str, fields: &impl Serialize) -> String {
 
 fn step<'a>(step: &'a Step, scene: usize, finding: &Finding) -> Witnessed<'a> {
     let is_in_file = finding.in_trace.is_some();
-    let thread = step.thread.as_ref();
     let exactly = |time| RawValue::from_string(Seconds(time).to_string()).expect("it is a decimal number");
     Witnessed {
         args: &step.args,
@@ -160,10 +159,10 @@ fn step<'a>(step: &'a Step, scene: usize, finding: &Finding) -> Witnessed<'a> {
         line: step.recorded.filter(|_| is_in_file).map(|recorded| recorded.line),
         scene,
         stack: step.stack.frames.iter().map(|shared| frame(shared)).collect(),
-        thread: thread.map(|thread| thread.number),
-        thread_name: thread.and_then(|thread| thread.name.as_deref()),
+        thread: step.thread.as_ref().map(|thread| thread.number),
+        thread_name: step.thread_name(),
         ticks: step.recorded.and_then(|recorded| recorded.ticks),
-        tid: thread.and_then(|thread| thread.tid).map(|tid| tid.0.into()).or_else(|| step.recorded?.tid),
+        tid: step.tid(),
         time: step.recorded.map(|recorded| recorded.time.map(exactly)).filter(|time| time.is_some() || !is_in_file),
     }
 }

@@ -46,27 +46,28 @@ pub use estimates::Estimated;
 pub use events::EventLines;
 pub use finding::{Finding, Frame, ModuleAddress, Severity, Stack, Step};
 pub use graph::GraphReport;
+pub use json::line as json_line;
 pub use lock_names::split_bit;
 pub use locks::classes::{ClassEdge, ClassEnd, against_hierarchy, class_cycle};
 pub use locks::races::{RaceFinding, RaceProblem, Racer};
 pub use locks::wording;
 pub use merge::Report;
-pub use outcome::{Outcome, count, list};
+pub use outcome::{Outcome, count, join, list};
 pub use output::Output;
 pub use printer::Printer;
 pub use profile::{Sample, Times};
 pub use properties::{LiveViolation, Place};
 pub use raw::{CycleEdge, Latency, LockFinding, LockProblem, LockRef, Stuck, Taken, ThreadRef, Whereabouts};
 pub use repeats::fingerprint;
-pub use reporter::{Reporter, STACK_SIZE};
-pub use resolver::Resolver;
-pub use resolver::is_runtime;
+pub use reporter::Reporter;
+pub use resolver::{Resolver, is_runtime, with_deep_stack};
 pub use saved::Rigour;
 pub use shown_by::Showing;
 pub use stripped::{Debugging, mismatch};
 pub use summary::{EventSummary, LockSummary, Probed, Summary, Watched};
 pub use trace::{LockTraceReport, TraceReport, doubts, misspelling};
 pub use trials::{Suspect, Trial};
+pub use values::literal;
 
 /// What a report of findings is written as.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]

@@ -92,7 +92,7 @@ pub fn list(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
 }
 
 /// `a`, `a and b`, `a, b and c`, or the first `most` and how many more.
-pub(super) fn join(mut names: impl Iterator<Item = impl std::fmt::Display>, most: usize) -> String {
+pub fn join(mut names: impl Iterator<Item = impl std::fmt::Display>, most: usize) -> String {
     let mut listed: Vec<_> = names.by_ref().take(most).map(|name| name.to_string()).collect();
     let last = match names.count() {
         0 => listed.pop().unwrap_or_default(),

@@ -16,7 +16,7 @@ use super::printer::Printer;
 use super::profile::{Profile, Sample};
 use super::properties::{self, LiveViolation, Shown};
 use super::repeats::RawRepeats;
-use super::resolver::Resolver;
+use super::resolver::{Resolver, STACK_SIZE};
 use super::{Caveat, Deed, Format, LockFinding, Outcome, RaceFinding, Showing, Summary, Suspect, Trial};
 use crate::locks::classes::{Judge, Said, Settings, Task};
 use crate::memory;
@@ -27,8 +27,6 @@ use crate::spool::Backlog;
 const QUEUE_LENGTH: usize = 256;
 /// With this many bytes unread, a report is backed up. Findings are few, since repeats are only counted.
 const MOST_UNREAD: usize = 4 << 20;
-/// DWARF and mangled names are parsed recursively. Only the pages that are touched cost memory.
-pub const STACK_SIZE: usize = 64 << 20;
 
 /// Owns the output. Its thread starts with the first finding or caveat, so it can be made before a launch.
 pub struct Reporter {

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 use std::sync::Arc;
+use std::{io, thread};
 
 use agent::{CodeAddress, Layout};
 use foldhash::HashMap;
@@ -13,6 +14,8 @@ use super::repeats::fingerprint;
 use crate::locks::classes::ModuleClasses;
 use crate::memory::DwarfAllowance;
 
+/// DWARF and mangled names are parsed recursively. Only the pages that are touched cost memory.
+pub const STACK_SIZE: usize = 64 << 20;
 /// A build may run thousands of programs, so all is forgotten at this many modules.
 const MOST_MODULES: usize = 64;
 
@@ -164,6 +167,14 @@ impl Known {
             frames.into_iter().map(placed).map(Rc::new).collect()
         })
     }
+}
+
+/// Runs work that resolves names on a thread that has the stack for it, and waits.
+pub fn with_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> io::Result<T> {
+    thread::scope(|scope| {
+        let worker = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, work)?;
+        Ok(worker.join().unwrap_or_else(|crash| std::panic::resume_unwind(crash)))
+    })
 }
 
 /// Whether it is a C library, a loader or the runtime of a language.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use monitor_core::Verdict;
 use serde_json::{Map, json};
 
-use super::outcome::{count, list};
+use super::outcome::{count, join, list};
 use super::printer::Conclusion;
 use super::properties::Repeated;
 use super::{Estimated, Outcome, escape, estimates};
@@ -286,10 +286,7 @@ impl Summary {
         };
         let system_calls = self.watched.iter().any(|it| it.probed.system_calls).then(|| "system calls".into());
         let kinds = [total("function", |it| it.functions), total("variable", |it| it.variables), system_calls];
-        let probed = match &Vec::from_iter(kinds.into_iter().flatten())[..] {
-            [first, second, third] => format!("{first}, {second} and {third}"),
-            fewer => fewer.join(" and "),
-        };
+        let probed = join(kinds.into_iter().flatten(), usize::MAX);
         let names: Vec<_> = self.watched.iter().take(MOST_MODULES).map(|watched| watched.module.as_str()).collect();
         match self.watched.len() - names.len() {
             0 => format!("{probed} of {}", names.join(", ")),

@@ -3,10 +3,23 @@
 use std::fmt::Write;
 
 use language::value::{Literal, Type};
-use serde_json::{Number, Value};
+use monitor_core::Binding;
+use serde_json::{Map, Number, Value};
 
 /// A line of a report shows at most this many characters of one value. JSON has them all.
 const LONGEST_VALUE: usize = 120;
+
+pub fn literal(value: monitor_core::Value<'_>) -> Literal {
+    use monitor_core::Value;
+    match value {
+        Value::Null => Literal::Null,
+        Value::Bool(truth) => Literal::Bool(truth),
+        Value::Signed(number) => Literal::Integer(number.into()),
+        Value::Unsigned(number) => Literal::Integer(number.into()),
+        Value::Float(number) => Literal::Float(number),
+        Value::Text(text) => Literal::Text(text.into()),
+    }
+}
 
 /// Text has quotes only where it could be mistaken without them.
 pub fn show(value: &Literal, ty: Option<Type>, line: &mut String) {
@@ -31,4 +44,19 @@ pub fn for_scripts(value: Literal, ty: Option<Type>) -> Value {
         Literal::Float(number) => Number::from_f64(number),
     };
     number.map_or_else(|| value.shown(ty).into(), Value::Number)
+}
+
+/// Such as `fd = 3, path = /etc`.
+pub fn list_values(bindings: &[Binding]) -> String {
+    let mut text = String::new();
+    for binding in bindings {
+        text.extend([if text.is_empty() { "" } else { ", " }, &binding.name, " = "]);
+        show(&binding.value, binding.ty, &mut text);
+    }
+    text
+}
+
+/// The same for scripts.
+pub fn object(bindings: &[Binding]) -> Map<String, Value> {
+    bindings.iter().map(|binding| (binding.name.clone(), for_scripts(binding.value.clone(), binding.ty))).collect()
 }

@@ -9,7 +9,7 @@ use serde_json::Map;
 
 use super::finding::{Extra, Finding, Recorded, Severity, Stack, Step};
 use super::trail::SavedTrail;
-use super::values::{for_scripts, show};
+use super::values::{for_scripts, list_values, show};
 
 const DECLARED: &str = "` is declared at ";
 
@@ -70,16 +70,6 @@ pub fn circumstances(bindings: &[Binding], process: Option<impl Display>) -> Str
     let mut text = if bindings.is_empty() { String::new() } else { format!("with {}", list_values(bindings)) };
     if let Some(process) = process {
         _ = write!(text, "{}in process {process}", if text.is_empty() { "" } else { ", " });
-    }
-    text
-}
-
-/// Such as `fd = 3, path = /etc`.
-pub fn list_values(bindings: &[Binding]) -> String {
-    let mut text = String::new();
-    for binding in bindings {
-        text.extend([if text.is_empty() { "" } else { ", " }, &binding.name, " = "]);
-        show(&binding.value, binding.ty, &mut text);
     }
     text
 }

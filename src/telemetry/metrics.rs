@@ -65,12 +65,7 @@ impl Metrics {
     }
 
     fn violations(&self, property: &str, severity: Severity) -> Counter {
-        let severity = match severity {
-            Severity::Error => "error",
-            Severity::Warning => "warning",
-            Severity::Note => "note",
-        };
-        self.violations.get_or_create_owned(&[label("property", property), label("severity", severity)])
+        self.violations.get_or_create_owned(&[label("property", property), label("severity", severity.name())])
     }
 
     fn excused(&self, property: &str, standing: &str) -> Counter {

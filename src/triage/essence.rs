@@ -56,13 +56,8 @@ impl Essence {
 
     /// The first 16 digits of the SHA-256 of the property, the severity and each part, with a line feed after each.
     pub fn fingerprint(&self) -> String {
-        let severity = match self.severity {
-            Severity::Error => "error",
-            Severity::Warning => "warning",
-            Severity::Note => "note",
-        };
         let mut hash = Context::new(&SHA256);
-        for line in [&*self.property, severity].into_iter().chain(self.what.iter().map(String::as_str)) {
+        for line in [&*self.property, self.severity.name()].into_iter().chain(self.what.iter().map(String::as_str)) {
             hash.update(line.as_bytes());
             hash.update(b"\n");
         }

@@ -3,7 +3,7 @@
 use super::{Lowered, Lowerer};
 use crate::diagnostic::Diagnostic;
 use crate::expression::BuiltIn;
-use crate::pointcut::{FunctionPattern, Moment, Subject, Target};
+use crate::pointcut::{Moment, Subject, Target};
 use crate::source::Span;
 use crate::syntax::{Alternative, Name};
 use crate::system_calls;
@@ -21,7 +21,7 @@ impl Lowerer<'_> {
             Subject::SystemCall => system_calls::ARGUMENTS,
             Subject::Tracepoint | Subject::Marker => MOST_OF_POINT,
         };
-        let (FunctionPattern::Name(name) | FunctionPattern::Glob(name)) = &written.target.function;
+        let name = written.target.function.text();
         let names = || system_calls::all().map(|(name, _)| name);
         let diagnostic = if subject == Subject::SystemCall && !names().any(|name| written.target.matches(name)) {
             Diagnostic::new(written.span, format!("there is no system call `{name}`")).near(name, names())

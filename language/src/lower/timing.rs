@@ -5,13 +5,13 @@ use super::value::{Sort, Value};
 use super::{Lowered, Lowerer};
 use crate::diagnostic::Diagnostic;
 use crate::expression::{BuiltIn, Expression};
-use crate::pointcut::{FunctionPattern, Subject};
+use crate::pointcut::Subject;
 use crate::syntax::{self, Alternative, Binary, Name};
 use crate::value::Type;
 
 impl Lowerer<'_> {
     pub(super) fn check_timing(&mut self, written: &Alternative) -> Lowered<()> {
-        let (FunctionPattern::Name(name) | FunctionPattern::Glob(name)) = &written.target.function;
+        let name = written.target.function.text();
         let name = format!("lock:{name}");
         let diagnostic = if self.lock_names.is_empty() {
             Diagnostic::new(written.span, format!("`{name}` needs a spec that watches locks"))

@@ -9,14 +9,13 @@ mod totals;
 
 use std::io;
 use std::path::PathBuf;
-use std::thread;
 
 use agent::Exit;
 use clap::Args;
 
 use super::Caveat;
 use super::documents::Backdrop;
-use super::reporter::STACK_SIZE;
+use super::resolver::with_deep_stack;
 use super::stripped::{Debugging, Namer};
 use crate::cli::Reporting;
 use crate::failure::Failure;
@@ -50,11 +49,7 @@ pub struct Report {
 
 impl Report {
     pub fn run(&self) -> Result<Exit, Failure> {
-        thread::scope(|scope| {
-            let worker = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, || self.merge());
-            let worker = worker.map_err(|cause| self.reporting.unwritable(STREAM, cause))?;
-            worker.join().unwrap_or_else(|crash| std::panic::resume_unwind(crash))
-        })
+        with_deep_stack(|| self.merge()).map_err(|cause| self.reporting.unwritable(STREAM, cause))?
     }
 
     fn merge(&self) -> Result<Exit, Failure> {

@@ -46,7 +46,7 @@ fn attributes(finding: &Finding, fingerprint: &str, has_values: bool) -> Map<Str
         ("rvtrace.witness", witness.collect()),
         ("rvtrace.build_ids", Value::Object(build_ids.collect())),
         ("process.pid", json!(finding.pid)),
-        ("thread.id", json!(last.and_then(|step| tid(step)))),
+        ("thread.id", json!(last.and_then(|step| step.tid()))),
         ("code.function.name", json!(frame.and_then(|frame| frame.name()))),
         ("code.file.path", json!(location.map(|location| location.file.to_string_lossy()))),
         ("code.line.number", json!(location.map(|location| location.line))),
@@ -57,7 +57,7 @@ fn attributes(finding: &Finding, fingerprint: &str, has_values: bool) -> Map<Str
         [
             ("rvtrace.bindings", json!(finding.bindings)),
             ("process.command_line", json!(finding.extra.commands.first())),
-            ("thread.name", json!(last.and_then(|step| thread_name(step)))),
+            ("thread.name", json!(last.and_then(|step| step.thread_name()))),
         ]
     });
     attributes.into_iter().chain(values.into_iter().flatten()).map(|(key, value)| (key.into(), value)).collect()
@@ -66,19 +66,11 @@ fn attributes(finding: &Finding, fingerprint: &str, has_values: bool) -> Map<Str
 fn step(step: &Step, has_values: bool) -> Value {
     json!({
         "event": step.event,
-        "tid": tid(step),
+        "tid": step.tid(),
         "stacktrace": trace(&step.stack),
         "args": has_values.then_some(&step.args),
-        "thread_name": thread_name(step).filter(|_| has_values),
+        "thread_name": step.thread_name().filter(|_| has_values),
     })
-}
-
-fn tid(step: &Step) -> Option<i64> {
-    step.thread.as_ref().and_then(|thread| thread.tid).map(|tid| tid.0.into()).or_else(|| step.recorded?.tid)
-}
-
-fn thread_name(step: &Step) -> Option<&str> {
-    step.thread.as_ref()?.name.as_deref()
 }
 
 fn trace(stack: &Stack) -> Option<String> {

@@ -9,7 +9,7 @@ use monitor_core::Kind;
 use super::automata::Automata;
 use super::text::{Prose, Text, pairs};
 use super::{timeline, witness};
-use crate::report::finding::{Finding, Severity};
+use crate::report::finding::Finding;
 use crate::report::saved::Saved;
 use crate::report::sources::Sources;
 use crate::triage::{Identity, Standing};
@@ -52,7 +52,7 @@ impl<'a> Listing<'a> {
             };
             groups[group].push(Entry { finding, identity, number, anchor });
         }
-        groups.iter_mut().for_each(|group| group.sort_by_key(|entry| entry.finding.severity as u8));
+        groups.iter_mut().for_each(|group| group.sort_by_key(|entry| entry.finding.severity));
         Self(groups)
     }
 
@@ -60,12 +60,12 @@ impl<'a> Listing<'a> {
         let groups = Vec::from_iter(self.0.iter().zip(GROUPS).filter(|(group, _)| !group.is_empty()));
         let entries = || self.0.iter().flatten();
         entries().next()?;
-        let severities = BTreeSet::from_iter(entries().map(|it| (it.finding.severity as u8, level(it.finding))));
+        let severities = BTreeSet::from_iter(entries().map(|it| it.finding.severity));
         let properties = BTreeSet::from_iter(entries().map(|entry| entry.finding.property.as_str()));
         Some(html! {
             div #filters role="search" hidden {
                 input type="search" name="text" placeholder="Filter by any text" aria-label="Filter by any text";
-                (choice("severity", severities.iter().map(|it| it.1)))
+                (choice("severity", severities.iter().map(|it| it.name())))
                 (choice("property", properties.into_iter()))
                 (choice("standing", groups.iter().map(|(_, (name, _))| *name)))
                 output aria-live="polite" {}
@@ -93,18 +93,10 @@ fn choice<'a>(name: &str, options: impl Iterator<Item = &'a str>) -> Markup {
     }
 }
 
-fn level(finding: &Finding) -> &'static str {
-    match finding.severity {
-        Severity::Error => "error",
-        Severity::Warning => "warning",
-        Severity::Note => "note",
-    }
-}
-
 impl Entry<'_> {
     fn write(&self, standing: &str, is_open: bool, sources: &mut Sources, automata: &mut Automata<'_>) -> Markup {
         let Self { finding, identity, number, anchor } = self;
-        let (level, extra) = (level(finding), &finding.extra);
+        let (level, extra) = (finding.severity.name(), &finding.extra);
         html! {
             details class={ "finding " (level) } open[is_open] data-severity=(level)
                 data-property=(Text(&finding.property)) data-standing=(standing) {

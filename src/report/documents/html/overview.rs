@@ -28,7 +28,7 @@ impl<'a> Overview<'a> {
         let summary = report.summary.as_ref().unwrap_or(&Value::Null);
         let violations = || report.findings.iter().filter(|(finding, _)| finding.extra.kind != Kind::Matched);
         let new = |severity| violations().filter(move |it| it.1.standing == Standing::New && it.0.severity == severity);
-        let found = [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Note, "note")];
+        let found = [Severity::Error, Severity::Warning, Severity::Note].map(|severity| (severity, severity.name()));
         // A summary also counts those that a document leaves out.
         let total = |field: &str, listed: usize| summary[field].as_u64().unwrap_or(0).max(listed as u64);
         let found = found.map(|(severity, noun)| (total(&format!("{noun}s"), new(severity).count()), noun));
