@@ -8,12 +8,14 @@ use serde_json::Value;
 
 use super::excuses::Excuses;
 use super::properties::Repeated;
-use super::{Caveat, Finding, json};
+use super::{Caveat, Finding, Severity, json};
 use crate::failure::Failure;
 use crate::triage::Standing;
 
 /// A list has at most this many names.
 const MOST_LISTED: usize = 6;
+/// An outcome has the text of this many caveats.
+const MOST_KEPT: usize = 16;
 
 /// What was reported.
 #[derive(Debug, Default)]
@@ -41,12 +43,35 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// Counts a finding that is new.
+    pub(super) fn add(&mut self, property: &str, severity: Severity, kind: Kind) {
+        *match severity {
+            _ if kind == Kind::Matched => return,
+            Severity::Error => &mut self.errors,
+            Severity::Warning => &mut self.warnings,
+            Severity::Note => &mut self.notes,
+        } += 1;
+        self.note_verdict(property, kind);
+    }
+
+    pub(super) fn add_caveat(&mut self, caveat: &Caveat) {
+        self.caveats += 1;
+        if self.first_caveats.len() < MOST_KEPT {
+            self.first_caveats.push(caveat.clone());
+        }
+    }
+
     /// Counts a finding that is not new, and says how many of those its property has had. It is violated all the same.
     pub(super) fn excuse(&mut self, finding: &Finding, standing: &Standing) -> u64 {
-        if finding.extra.kind == Kind::Violated && !self.violated.contains(&finding.property) {
-            self.violated.insert(finding.property.clone());
-        }
+        self.note_verdict(&finding.property, finding.extra.kind);
         self.excuses.add(finding, standing)
+    }
+
+    /// If a violation was prevented, the trace that did happen has not broken the property.
+    fn note_verdict(&mut self, property: &str, kind: Kind) {
+        if kind == Kind::Violated && !self.violated.contains(property) {
+            self.violated.insert(property.into());
+        }
     }
 
     /// The first clause of a summary. A `doubt` is why the lack of a violation proves nothing.

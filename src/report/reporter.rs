@@ -191,7 +191,7 @@ impl Reporter {
     /// Ends the report of a run that could not begin.
     pub fn withdraw(&self) {
         self.drain();
-        lock(&self.printer).close(false);
+        lock(&self.printer).withdraw();
     }
 
     fn drain(&self) {

@@ -1,9 +1,12 @@
-//! Writes records in the chosen format, and counts them.
+//! Turns all that a run has to say into records of the chosen format, and tells the outcome and telemetry of each.
+
+mod showings;
+mod writer;
 
 use std::io;
+use std::path::Path;
 use std::sync::Arc;
 
-use agent::Invocation;
 use annotate_snippets::Renderer;
 use foldhash::HashSet;
 use language::spec::Spec;
@@ -14,19 +17,16 @@ use super::finding::{Finding, Severity};
 use super::output::Output;
 use super::profile::Profile;
 use super::properties::Repeated;
-use super::saved::{MOST_IN_DOCUMENT, Rigour, Saved};
-use super::shown_by::{Showing, ShownBy};
+use super::saved::{MOST_IN_DOCUMENT, Rigour};
+use super::shown_by::ShownBy;
 use super::{Caveat, Deed, Form, Format, Outcome, Suspect, Trial, excuses, json, text};
 use crate::spool::Backlog;
 use crate::telemetry::Telemetry;
 use crate::triage::{Identity, Standing, Triage};
+use writer::Writer;
 
-/// Records are written without a [`Printer::flush`] once they have this many bytes.
-const MOST_UNWRITTEN: usize = 64 << 10;
 /// The text shows this many violations of each property of a trace, and counts the rest.
 const MOST_SHOWN: u64 = 5;
-/// An outcome has the text of this many caveats.
-const MOST_KEPT: usize = 16;
 
 /// The last record of a report.
 pub trait Conclusion {
@@ -41,16 +41,12 @@ pub trait Conclusion {
 pub struct Printer {
     format: Format,
     renderer: Renderer,
-    output: Output,
+    writer: Writer,
     outcome: Outcome,
-    unwritten: String,
-    /// What the JSON records become at the end. Until then they stay unwritten.
-    document: Option<Document>,
-    rigour: Rigour,
     echo: Option<Echo>,
     /// How many findings it has written.
     findings: usize,
-    /// Those of the [`Showing`]s that it has judged.
+    /// Those of the showings that it has judged.
     keys: HashSet<u64>,
     shown_by: ShownBy,
     pub background: Background,
@@ -65,11 +61,8 @@ impl Printer {
         Self {
             format: if form == Form::Text { Format::Text } else { Format::Json },
             renderer,
-            output,
+            writer: Writer::new(output, form.document()),
             outcome: Outcome::default(),
-            unwritten: String::new(),
-            document: form.document(),
-            rigour: Rigour::default(),
             echo: None,
             findings: 0,
             keys: HashSet::default(),
@@ -81,13 +74,14 @@ impl Printer {
     }
 
     /// Tells it what a document depends on. `path` is where that goes, if not to a standard stream.
-    pub fn for_run(self, rigour: Rigour, path: Option<&std::path::Path>) -> Self {
-        Self { rigour, echo: self.document.and(path).and_then(Echo::of), ..self }
+    pub fn for_run(mut self, rigour: Rigour, path: Option<&Path>) -> Self {
+        self.writer.rigour = rigour;
+        Self { echo: self.writer.document.and(path).and_then(Echo::of), ..self }
     }
 
     /// Says what is checked, and against what. Only a page shows that.
     pub fn introduce(&mut self, subject: impl FnOnce() -> String, spec: &Spec) {
-        if self.document == Some(Document::Html) {
+        if self.writer.document == Some(Document::Html) {
             self.background = Background { subject: Some(subject()), spec: Some(spec.clone()), graph: None };
         }
     }
@@ -101,50 +95,24 @@ impl Printer {
     pub fn most_shown(&self) -> u64 {
         match self.format {
             Format::Text => MOST_SHOWN,
-            Format::Json if self.document.is_some() => MOST_IN_DOCUMENT,
+            Format::Json if self.writer.document.is_some() => MOST_IN_DOCUMENT,
             Format::Json => u64::MAX,
         }
     }
 
     /// Whether another program reads it, and may show it on the terminal at any moment.
     pub fn is_piped(&self) -> bool {
-        self.output.is_piped()
+        self.writer.output.is_piped()
     }
 
     /// One that waits for its reader only at the end of the report.
-    pub fn spooled(self) -> Self {
-        Self { output: self.output.spooled(), ..self }
+    pub fn spooled(mut self) -> Self {
+        self.writer.output = self.writer.output.spooled();
+        self
     }
 
     pub fn backlog(&self) -> Option<Backlog> {
-        self.output.backlog()
-    }
-
-    /// Writes a finding of a program, with the first of the commands that took part in it, and says whether it is new.
-    /// A repeat only adds those.
-    pub fn showing(&mut self, Showing { key, is_first, mut finding }: Showing, invocations: &[Invocation]) -> bool {
-        // A rule may match the callers of one showing and not of another, and then they are two findings.
-        let key = if self.triage.suppresses(&finding) { !key } else { key };
-        let mut is_new = false;
-        if is_first || self.keys.contains(&!key) && !self.keys.contains(&key) {
-            if let Some(Invocation { command, is_first, .. }) = invocations.iter().find(|it| !it.command.is_empty()) {
-                finding.extra.commands = vec![command.to_string()];
-                finding.extra.is_of_first_command = *is_first;
-            }
-            let identity = self.triage.judge(&finding);
-            is_new = identity.standing == Standing::New;
-            self.keys.insert(key);
-            self.begin(key, &finding, identity);
-        } else if let Some(remark) = excuses::hang_again(&finding, self.shown_by.title(key)) {
-            self.remark(&remark);
-        }
-        invocations.iter().for_each(|invocation| self.shown_by.add(key, invocation));
-        is_new
-    }
-
-    /// Writes which commands showed the findings that several did.
-    pub fn list_commands(&mut self) {
-        std::mem::take(&mut self.shown_by).into_records(self.format).for_each(|record| self.write(&record));
+        self.writer.output.backlog()
     }
 
     pub fn finding(&mut self, finding: &Finding) {
@@ -152,31 +120,12 @@ impl Printer {
         self.judged(finding, identity);
     }
 
-    /// Writes a finding to which commands may be added under this key.
-    pub fn begin(&mut self, key: u64, finding: &Finding, identity: Identity) {
-        let (is_shown, before) = (identity.standing == Standing::New, self.findings);
-        self.judged(finding, identity);
-        if finding.in_trace.is_none() && self.findings > before {
-            self.shown_by.begin(key, self.findings, is_shown.then_some(finding));
-        }
-    }
-
-    /// For those of a saved report, which has only counted `more`.
-    pub fn add_commands(&mut self, key: u64, commands: Vec<String>, more: u64) {
-        let invocation = |command: String| Invocation { command: command.into(), ..Invocation::default() };
-        commands.into_iter().for_each(|command| self.shown_by.add(key, &invocation(command)));
-        self.shown_by.add_counted(key, more);
-    }
-
     pub fn judged(&mut self, finding: &Finding, identity: Identity) {
         self.telemetry.iter().for_each(|telemetry| telemetry.finding(finding, &identity));
-        match finding.extra.kind {
-            _ if identity.standing != Standing::New => return self.excuse(finding, &identity),
-            Kind::Matched => {}
-            // The trace that did happen has not broken the property.
-            Kind::Prevented => self.tally(finding.severity),
-            Kind::Violated => self.count(&finding.property, finding.severity),
+        if identity.standing != Standing::New {
+            return self.excuse(finding, &identity);
         }
+        self.outcome.add(&finding.property, finding.severity, finding.extra.kind);
         self.findings += 1;
         self.echo.iter_mut().for_each(|echo| echo.finding(finding));
         self.write(&match self.format {
@@ -212,18 +161,7 @@ impl Printer {
 
     /// For a new finding that is not shown.
     pub fn count(&mut self, property: &str, severity: Severity) {
-        self.tally(severity);
-        if !self.outcome.violated.contains(property) {
-            self.outcome.violated.insert(property.into());
-        }
-    }
-
-    fn tally(&mut self, severity: Severity) {
-        *match severity {
-            Severity::Error => &mut self.outcome.errors,
-            Severity::Warning => &mut self.outcome.warnings,
-            Severity::Note => &mut self.outcome.notes,
-        } += 1;
+        self.outcome.add(property, severity, Kind::Violated);
     }
 
     pub fn deed(&mut self, deed: &Deed) {
@@ -240,12 +178,9 @@ impl Printer {
     }
 
     pub fn caveat(&mut self, caveat: &Caveat) {
-        self.outcome.caveats += 1;
+        self.outcome.add_caveat(caveat);
         self.telemetry.iter().for_each(|telemetry| _ = telemetry.metrics.caveats.inc());
         self.echo.iter_mut().for_each(|echo| echo.caveat(caveat));
-        if self.outcome.first_caveats.len() < MOST_KEPT {
-            self.outcome.first_caveats.push(caveat.clone());
-        }
         self.write(&match self.format {
             Format::Text => text::caveat(caveat, &self.renderer),
             Format::Json => json::caveat(caveat),
@@ -276,9 +211,8 @@ impl Printer {
         self.outcome.repeated.retain(|repeated| !self.outcome.excuses.covers(repeated));
     }
 
-    /// Nothing is written after a failure, so a report with a gap never has a summary.
     pub fn fail(&mut self, error: io::Error) {
-        self.outcome.failure.get_or_insert(error);
+        self.writer.fail(error);
     }
 
     pub fn finish(&mut self, summary: &impl Conclusion) -> Outcome {
@@ -302,49 +236,24 @@ impl Printer {
     }
 
     fn end(&mut self, is_complete: bool) -> Outcome {
-        if let Some(document) = self.document.take() {
-            let mut report = Saved::new(self.rigour);
-            match self.unwritten.lines().try_for_each(|record| report.add(record)) {
-                Ok(()) => self.unwritten = document.write(&report, &self.background),
-                Err(error) => self.fail(error.into()),
-            }
-        }
-        self.write_out();
-        self.close(is_complete);
-        std::mem::take(&mut self.outcome)
+        self.writer.end(&self.background, is_complete);
+        Outcome { failure: self.writer.failure.take(), ..std::mem::take(&mut self.outcome) }
     }
 
-    /// Nothing more is written.
-    pub fn close(&mut self, is_complete: bool) {
-        if let Err(error) = self.output.close(is_complete && !self.has_failed()) {
-            self.fail(error);
-        }
+    /// Ends the report of a run that could not begin. Nothing more is written.
+    pub fn withdraw(&mut self) {
+        self.writer.close(false);
     }
 
     pub fn has_failed(&self) -> bool {
-        self.outcome.failure.is_some()
+        self.writer.failure.is_some()
     }
 
     pub fn flush(&mut self) {
-        if !self.unwritten.is_empty() {
-            self.write_out();
-        }
+        self.writer.flush();
     }
 
     pub fn write(&mut self, record: &str) {
-        self.unwritten += record;
-        if self.unwritten.len() >= MOST_UNWRITTEN {
-            self.write_out();
-        }
-    }
-
-    fn write_out(&mut self) {
-        if self.document.is_some() {
-            return;
-        }
-        if !self.has_failed() {
-            self.outcome.failure = self.output.write(self.unwritten.as_bytes()).err();
-        }
-        self.unwritten.clear();
+        self.writer.write(record);
     }
 }
