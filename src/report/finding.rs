@@ -199,6 +199,11 @@ impl Finding {
         self.property == LockProperty::Deadlock.name()
     }
 
+    /// Whether it is of a property that a monitor judges, by the events of a spec.
+    pub fn is_of_events(&self) -> bool {
+        !self.extra.is_race && self.steps().any(|step| step.recorded.is_some())
+    }
+
     /// Gives it the locks of its cycle, of which the first two are its bindings.
     pub fn set_cycle(&mut self, locks: Vec<Value>) {
         self.bindings.extend(["x", "y"].map(String::from).into_iter().zip(locks.iter().cloned()));

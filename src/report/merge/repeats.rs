@@ -2,7 +2,6 @@
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
-use monitor_core::Kind;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -23,17 +22,10 @@ pub struct Repeats {
 impl Repeats {
     /// For each finding that is read, whether it is shown or repeats another.
     pub fn add(&mut self, key: u64, finding: &Finding) {
-        if finding.in_trace.is_some() || finding.extra.is_race || finding.steps().all(|step| step.recorded.is_none()) {
+        if finding.in_trace.is_some() || !finding.is_of_events() {
             return;
         }
-        let own = Repeated {
-            property: finding.property.clone(),
-            message: finding.message.clone(),
-            site: finding.last_site(),
-            count: 0,
-            prevented: finding.extra.kind == Kind::Prevented,
-            matched: finding.extra.kind == Kind::Matched,
-        };
+        let own = Repeated::new(&finding.property, &finding.message, finding.last_site(), finding.extra.kind);
         self.of_run.entry(likeness(&own)).or_default().push(key);
         let repeated = self.counts.entry(key).or_insert(own);
         repeated.count = repeated.count.saturating_add(1);

@@ -1,26 +1,20 @@
 //! Tells which findings of several reports are one, as a run would have if it had seen them all.
 
-use std::collections::BTreeSet;
-
 use foldhash::HashMap;
 use serde_json::Value;
 
 use crate::report::call_site::CallSite;
 use crate::report::finding::{Finding, Step};
-use crate::report::repeats::{fingerprint, fingerprint_of_set};
+use crate::report::repeats::{Endings, fingerprint, fingerprint_of_set};
 
 #[derive(Default)]
 pub struct Seen {
-    of_programs: HashMap<u64, Vec<Earlier>>,
+    /// The key and the run of each finding of a program.
+    of_programs: Endings<(u64, usize)>,
+    /// How many of those have come, which makes their keys.
+    count: u64,
     /// The run of each finding of a trace, of which there may be millions.
     of_traces: HashMap<u64, usize>,
-}
-
-struct Earlier {
-    key: u64,
-    run: usize,
-    /// For a property of a spec, the call sites that led to its last.
-    others: BTreeSet<u64>,
 }
 
 /// Where a finding comes from.
@@ -39,34 +33,24 @@ impl Seen {
     /// The key of its finding, and whether that is new.
     pub fn admit(&mut self, finding: &Finding, source: Source) -> (u64, bool) {
         let Finding { property, severity, message, bindings, extra, .. } = finding;
-        let kind =
-            fingerprint((property, *severity as u8, extra.kind, extra.reason, source.is_excused, source.is_suppressed));
+        let kind = fingerprint((property, severity, extra.kind, extra.reason, source.is_excused, source.is_suppressed));
         if let Some(place) = &finding.in_trace {
             let labels = Vec::from_iter(finding.steps().map(|step| &step.label));
             let key = fingerprint((kind, &place.file, place.line, finding.event_index, message, bindings, labels));
             return (key, *self.of_traces.entry(key).or_insert(source.run) == source.run);
         }
-        let is_of_spec = !extra.is_race && finding.steps().any(|step| step.recorded.is_some());
-        let (group, others) =
-            if is_of_spec { self.of_events(kind, finding) } else { (of_locks(kind, finding), [].into()) };
-        let may_repeat =
-            |earlier: &Earlier| earlier.run != source.run || source.has_new_lines && !finding.is_deadlock();
-        let alike = self.of_programs.entry(group).or_default();
-        if let Some(earlier) = alike.iter().find(|earlier| may_repeat(earlier) && others.is_subset(&earlier.others)) {
-            return (earlier.key, false);
-        }
-        let key = fingerprint((group, alike.len()));
-        alike.push(Earlier { key, run: source.run, others });
-        (key, true)
-    }
-
-    /// Its last call site, and the others but those of earlier violations. docs/json.md has the rule, under Repeats.
-    fn of_events(&self, kind: u64, finding: &Finding) -> (u64, BTreeSet<u64>) {
-        let mut events = Vec::from_iter(finding.steps().filter(|step| step.recorded.is_some()));
-        let (last, ending) = (events.pop(), |step| fingerprint((kind, site(step))));
-        let group = last.map_or(kind, ending);
-        let others = events.into_iter().map(ending);
-        (group, others.filter(|other| *other != group && !self.of_programs.contains_key(other)).collect())
+        let (last, others) = if finding.is_of_events() {
+            let events = finding.steps().filter(|step| step.recorded.is_some());
+            let mut sites = Vec::from_iter(events.map(|step| fingerprint((kind, site(step)))));
+            (sites.pop().unwrap_or(kind), sites)
+        } else {
+            (of_locks(kind, finding), Vec::new())
+        };
+        self.count += 1;
+        let may_repeat = |(_, run)| run != source.run || source.has_new_lines && !finding.is_deadlock();
+        let sites = (last, others.into_iter().map(|site| (site, true)));
+        let earlier = self.of_programs.admit(sites, (self.count, source.run), may_repeat);
+        earlier.map_or((self.count, true), |(key, _)| (key, false))
     }
 }
 

@@ -1,18 +1,12 @@
-//! Tells which violations repeat one that was shown, by their call sites in the source, and counts them.
-//!
-//! A witness may have more or fewer of the events that led to it, as the monitor still has them. So a repeat is a
-//! violation that ends at the same call site as one that was shown, and brings no call site that this one lacked.
-
-use std::collections::BTreeSet;
+//! Tells which violations of a run repeat one that was shown, and counts them.
 
 use foldhash::HashMap;
-use language::property::Severity;
 use language::spec::Spec;
 use monitor_core::{Kind, Sites, Violation};
 
 use crate::report::call_site::CallSite;
 use crate::report::finding::Stack;
-use crate::report::repeats::fingerprint;
+use crate::report::repeats::{Endings, fingerprint};
 
 /// A violation that happened more than once.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
@@ -30,12 +24,19 @@ pub struct Repeated {
     pub matched: bool,
 }
 
+impl Repeated {
+    /// It has yet to be counted.
+    pub fn new(property: &str, message: &str, site: Option<String>, kind: Kind) -> Self {
+        let (prevented, matched) = (kind == Kind::Prevented, kind == Kind::Matched);
+        Self { property: property.into(), message: message.into(), site, count: 0, prevented, matched }
+    }
+}
+
 #[derive(Default)]
 pub struct Shown {
-    /// Each with the other call sites of its witness.
-    reports: Vec<(Repeated, BTreeSet<u64>)>,
-    /// Indexes into those, by property, severity, kind and last call site.
-    by_ending: HashMap<(usize, Severity, Kind, Option<u64>), Vec<usize>>,
+    reports: Vec<Repeated>,
+    /// Indexes into those.
+    endings: Endings<usize>,
     /// Indexes into those, by what the monitor counts under.
     by_sites: HashMap<Sites, usize>,
 }
@@ -43,29 +44,20 @@ pub struct Shown {
 impl Shown {
     /// The key of its finding, and whether that is new. `stacks` are those of its witness.
     pub fn admit(&mut self, violation: &Violation, spec: &Spec, stacks: &[Stack]) -> (u64, bool) {
-        let events = violation.witness.iter().map(|witnessed| witnessed.event);
-        let sites = events.zip(stacks).map(|(event, stack)| (event, fingerprint((event, CallSite::of(stack)))));
-        let mut sites: Vec<_> = sites.collect();
-        let last = sites.pop();
-        let ending = |site| (violation.property, violation.severity, violation.kind, site);
-        // An earlier violation of the same kind is in the witness only because it came shortly before.
-        let is_culprit = |&(event, site): &(_, u64)| {
-            last.is_some_and(|last| {
-                event == last.0 && (site == last.1 || self.by_ending.contains_key(&ending(Some(site))))
-            })
-        };
-        let others: BTreeSet<_> = sites.into_iter().filter(|site| !is_culprit(site)).map(|(_, site)| site).collect();
+        let Violation { property, severity, kind, ref message, ref witness, .. } = *violation;
+        let key = |site| fingerprint((property, severity, kind, site));
+        let mut sites = witness.iter().zip(stacks).map(|(witnessed, stack)| (witnessed.event, CallSite::of(stack)));
+        let last = sites.next_back();
+        let last_event = last.as_ref().map(|(event, _)| *event);
+        let others = sites.map(|(event, site)| (key(Some((event, site))), Some(event) == last_event));
 
-        let alike = self.by_ending.entry(ending(last.map(|(_, site)| site))).or_default();
-        let known = alike.iter().copied().find(|&index| others.is_subset(&self.reports[index].1));
-        let index = known.unwrap_or_else(|| {
-            let (property, message) = (spec.properties[violation.property].name.clone(), violation.message.clone());
+        let known = self.endings.admit((key(last), others), self.reports.len(), |_| true);
+        let index = known.unwrap_or(self.reports.len());
+        if known.is_none() {
             let site = stacks.iter().rev().find_map(Stack::focused).map(ToString::to_string);
-            let (prevented, matched) = (violation.kind == Kind::Prevented, violation.kind == Kind::Matched);
-            self.reports.push((Repeated { property, message, site, count: 0, prevented, matched }, others));
-            *alike.push_mut(self.reports.len() - 1)
-        });
-        self.reports[index].0.count += 1;
+            self.reports.push(Repeated::new(&spec.properties[property].name, message, site, kind));
+        }
+        self.reports[index].count += 1;
         self.by_sites.extend(violation.sites.map(|sites| (sites, index)));
         (fingerprint(("property", index)), known.is_none())
     }
@@ -73,12 +65,12 @@ impl Shown {
     /// Adds what the monitor has counted, and forgets as it has.
     pub fn add(&mut self, repeats: Vec<(Sites, u64)>) {
         for (sites, count) in repeats {
-            self.by_sites.get(&sites).into_iter().for_each(|&index| self.reports[index].0.count += count);
+            self.by_sites.get(&sites).into_iter().for_each(|&index| self.reports[index].count += count);
         }
         self.by_sites.clear();
     }
 
     pub fn repeated(self) -> Vec<Repeated> {
-        self.reports.into_iter().map(|(report, _)| report).filter(|report| report.count > 1).collect()
+        self.reports.into_iter().filter(|report| report.count > 1).collect()
     }
 }

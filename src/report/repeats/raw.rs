@@ -1,4 +1,4 @@
-//! Fingerprints of findings, so that each is reported once.
+//! Recognises a repeat of a lock finding by its addresses and command alone, before it is queued or symbolised.
 
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::sync::Arc;
@@ -7,24 +7,12 @@ use agent::LoadedModule;
 use foldhash::HashSet;
 use foldhash::quality::FixedState;
 
-use super::{LockFinding, LockProblem};
+use super::{fingerprint, fingerprint_of_set};
+use crate::report::{LockFinding, LockProblem};
 
 /// [`RawRepeats`] starts afresh at this size. What it forgets is still caught once it has names.
 const MOST_REMEMBERED: usize = 1 << 16;
 
-pub fn fingerprint(value: impl Hash) -> u64 {
-    FixedState::default().hash_one(value)
-}
-
-/// The same for every order of the parts and however often each occurs, so for every rotation of a cycle.
-pub fn fingerprint_of_set(parts: impl IntoIterator<Item = u64>) -> u64 {
-    let mut parts: Vec<u64> = parts.into_iter().collect();
-    parts.sort_unstable();
-    parts.dedup();
-    fingerprint(parts)
-}
-
-/// Recognises a repeat by its addresses and command alone, before it is queued or symbolised.
 #[derive(Default)]
 pub struct RawRepeats(HashSet<u64>);
 
