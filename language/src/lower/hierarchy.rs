@@ -24,8 +24,8 @@ impl Lowerer<'_> {
                 let is_covered = |other: &&ClassPattern| {
                     !other.is_glob && pattern.matches(&other.text) && declaration.iter().all(|(own, _)| own != *other)
                 };
-                let mut covered = Vec::from_iter(pattern.is_glob.then(|| numbers.keys().copied().filter(is_covered)));
-                let mut covered = Vec::from_iter(covered.drain(..).flatten().map(|other| numbers[other]));
+                let others = pattern.is_glob.then(|| numbers.keys().copied().filter(is_covered));
+                let mut covered = Vec::from_iter(others.into_iter().flatten().map(|other| numbers[other]));
                 covered.sort_unstable();
                 [vec![numbers[pattern]], covered].concat()
             };

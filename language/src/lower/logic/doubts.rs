@@ -18,7 +18,7 @@ impl<'a> Expander<'_, 'a> {
         if name.text.starts_with('_') || self.draft.doubts.contains_key(&name.span) {
             return;
         }
-        let variables = self.draft.variables.0.iter().map(|facts| &facts.variable);
+        let variables = self.draft.variables.declared();
         let quantified = variables.filter(|variable| variable.role == Role::Quantified).map(|it| it.name.as_str());
         let near = nearest(&name.text, quantified.chain(self.names_in(scope))).map(str::to_owned);
         self.doubt(name.span, Doubtful::Wildcard { name: name.text.clone(), near });

@@ -70,9 +70,9 @@ impl Expander<'_, '_> {
     }
 
     fn check_emits(&mut self, transition: &Transition, bound: Bound) {
-        let variables = self.draft.variables.0.iter().map(|facts| &facts.variable).enumerate();
-        let mut open = variables.filter(|(id, it)| it.role == Role::Quantified && bound.on_every_path >> id & 1 == 0);
-        if let Some((_, variable)) = open.next().filter(|_| !transition.emits.is_empty()) {
+        let is_open = |id: usize, role: &Role| *role == Role::Quantified && bound.on_every_path >> id & 1 == 0;
+        let open = self.draft.variables.declared().enumerate().find(|(id, it)| is_open(*id, &it.role));
+        if let Some((_, variable)) = open.filter(|_| !transition.emits.is_empty()) {
             let message = format!("this would emit for every `{}`, since not every path has bound it", variable.name);
             self.report(Diagnostic::new(transition.origin.span, message));
         }
@@ -98,16 +98,15 @@ impl Expander<'_, '_> {
     /// For the first formula of a property to be lowered.
     pub(super) fn check_guarding(&mut self, formula: &Formula) {
         let Draft { recursions, instances, alphabet, comparisons, variables, .. } = &self.draft;
-        let is_sliced_by = |variable: VariableId| variables.0[variable.0].variable.role == Role::Quantified;
+        let is_sliced_by = |variable: VariableId| variables[variable].role == Role::Quantified;
         let faults = guarding::faults(formula, recursions, alphabet, self.cycles_of_uses(), is_sliced_by);
         let bodies = recursions.iter().zip(instances).map(|(recursion, it)| (&recursion.body, &it.comparisons));
         for ((body, places), faults) in bodies.chain([(formula, comparisons)]).zip(faults) {
             let mut comparisons = Vec::new();
             collect_comparisons(body, &mut comparisons);
-            for (variable, culprit) in faults.into_iter().filter(|(id, _)| variables.0[id.0].variable.role != Role::Let)
-            {
+            for (variable, culprit) in faults.into_iter().filter(|&(id, _)| variables[id].role != Role::Let) {
                 let index = comparisons.iter().position(|&other| ptr::eq(other, culprit));
-                let (place, name) = (places[index.expect("it is one of them")], &variables.0[variable.0].variable.name);
+                let (place, name) = (places[index.expect("it is one of them")], &variables[variable].name);
                 let (deed, part) = match culprit {
                     Formula::Recursive(..) => ("must have finitely many values for this recursion", "use"),
                     _ => ("is ordered or computed with", "comparison"),

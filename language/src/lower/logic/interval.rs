@@ -65,7 +65,7 @@ impl<'a> Expander<'_, 'a> {
             }))?;
         let frame = Property {
             across_processes: written.across_processes,
-            variables: self.draft.variables.0.iter().map(|facts| facts.variable.clone()).collect(),
+            variables: self.draft.variables.declared().cloned().collect(),
             alphabet: self.draft.alphabet.clone(),
             ..Property::bare(
                 &written.name.text,

@@ -27,7 +27,7 @@ impl<'a> Expander<'_, 'a> {
         let reads = mem::take(&mut self.draft.reads);
         let (variable, value) = (self.declare(name, Role::Let)?, value?);
         self.facts(variable).kinds = value.kinds.or(Kinds::NULL);
-        if let Some(read) = reads.iter().find(|read| self.role(read.variable) == &Role::Quantified) {
+        if let Some(read) = reads.iter().find(|read| self.draft.variables[read.variable].role == Role::Quantified) {
             let help = "read it inside an aggregate whose pattern has it, or in a guard";
             return self.fail(read.place.error("a `let` cannot compute with a quantified variable").help(help));
         }
@@ -56,10 +56,6 @@ impl<'a> Expander<'_, 'a> {
         Tallied { judged, stepless, shown }
     }
 
-    fn role(&self, variable: VariableId) -> &Role {
-        &self.draft.variables.0[variable.0].variable.role
-    }
-
     /// The `let`s after `answer`, if that is the body.
     pub(super) fn answers(&mut self, clauses: &Clauses, quantifiers: &[Quantifier]) -> Lowered<Vec<VariableId>> {
         let Some((keyword, syntax::Body::Answer(names))) = &clauses.body else { return Ok(Vec::new()) };
@@ -72,7 +68,7 @@ impl<'a> Expander<'_, 'a> {
         }
         resolve::distinct(names, self.lowerer.diagnostics);
         every(names.iter().map(|name| {
-            let found = self.draft.variables.named(&name.text).filter(|&id| self.role(id) == &Role::Let);
+            let found = self.draft.variables.named(&name.text).filter(|&id| self.draft.variables[id].role == Role::Let);
             found.ok_or_else(|| {
                 let unknown = Diagnostic::new(name.span, format!("there is no `let` `{}`", name.text));
                 let help = format!("declare it in the property, as in `let {} = count(opened(_))`", name.text);
@@ -84,7 +80,7 @@ impl<'a> Expander<'_, 'a> {
     /// A `let` has only a present value, and `never concurrent` has no slices to keep one in.
     pub(super) fn check_use_of_lets(&mut self, body: &Body, clauses: &Clauses) -> Lowered<()> {
         let Some(((first, _), (keyword, _))) = clauses.lets.first().zip(clauses.body.as_ref()) else { return Ok(()) };
-        let is_let = |id: &VariableId| self.role(*id) == &Role::Let;
+        let is_let = |id: &VariableId| self.draft.variables[*id].role == Role::Let;
         let reads_let = |part: &Formula| match part {
             Formula::Compare(_, left, right) => {
                 [left, right].into_iter().flat_map(Term::variables).any(|id| is_let(&id))

@@ -5,6 +5,7 @@ use std::mem;
 
 use super::flow::Reads;
 use super::scope::Scope;
+use super::variables::Facts;
 use super::{Context, Expander, Lowered, every};
 use crate::diagnostic::Diagnostic;
 use crate::formula::{Formula, Term};
@@ -94,7 +95,7 @@ impl<'a> Expander<'_, 'a> {
                     .related(facts.span, "declared here")
             }
             _ => {
-                let vars = variables.0.iter().map(|facts| &facts.variable).filter(|variable| is_var(&variable.role));
+                let vars = variables.declared().filter(|variable| is_var(&variable.role));
                 Diagnostic::new(name.span, format!("there is no `var` `{text}`"))
                     .help(format!("declare it in the property, as in `var {text} = 0`"))
                     .near(text, vars.map(|variable| variable.name.as_str()))
@@ -126,7 +127,7 @@ impl<'a> Expander<'_, 'a> {
     fn refuse_unknown_variables(&mut self) -> Lowered<()> {
         let variables = self.draft.variables.0.iter();
         let unknown = variables.filter(|facts| facts.variable.role == Role::Free && !facts.is_in_pattern);
-        let names = unknown.map(|facts| Name { text: facts.variable.name.clone(), span: facts.span, is_quoted: true });
+        let names = unknown.map(Facts::name);
         let names: Vec<_> = names.filter(|_| !self.draft.has_bad_pattern).collect();
         every(names.iter().map(|name| Err::<(), _>(self.unknown_value(name, &Scope::default())))).map(drop)
     }

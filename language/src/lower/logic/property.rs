@@ -82,7 +82,7 @@ impl<'a> Expander<'_, 'a> {
             reactions,
             across_processes: clauses.across_processes,
             quantifiers,
-            variables: variables.0.iter().map(|facts| facts.variable.clone()).collect(),
+            variables: variables.declared().cloned().collect(),
             lets: self.draft.lets.clone(),
             tallied: self.tallied(&body, &answers),
             answers,
@@ -111,9 +111,7 @@ impl<'a> Expander<'_, 'a> {
     }
 
     fn millionths(&mut self, percent: &'a Expression) -> Lowered<u32> {
-        let node = self.resolve(percent, &Scope::default())?;
-        let place = node.place;
-        let constant = self.constant(node, "a percentage is a constant")?;
+        let (constant, place) = self.placed_constant(percent, &Scope::default(), "a percentage is a constant")?;
         let percent = constant::real(&constant.literal);
         let millionths = (percent * 1e4).round();
         if (0.0..=100.0).contains(&percent) && millionths / 1e4 == percent && constant.nanoseconds.is_none() {

@@ -75,9 +75,9 @@ impl<'a> Expander<'_, 'a> {
     }
 
     fn word(&mut self, written: &'a Expression) -> Lowered<i128> {
-        let node = self.resolve(written, &Scope::default())?;
-        let place = node.place;
-        match self.constant(node, "what a refused call gives is a constant")?.literal {
+        let (value, place) =
+            self.placed_constant(written, &Scope::default(), "what a refused call gives is a constant")?;
+        match value.literal {
             Literal::Null => Ok(0),
             Literal::Bool(truth) => Ok(truth.into()),
             other if let Some(number) = constant::whole(&other) => Ok(number),

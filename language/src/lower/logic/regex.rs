@@ -87,9 +87,7 @@ impl<'a> Expander<'_, 'a> {
     }
 
     fn times(&mut self, written: &'a Expression, scope: &Scope<'a>) -> Lowered<u32> {
-        let node = self.resolve(written, scope)?;
-        let place = node.place;
-        let count = self.constant(node, "a number of repeats is a constant")?;
+        let (count, place) = self.placed_constant(written, scope, "a number of repeats is a constant")?;
         match constant::whole(&count.literal).map(u32::try_from) {
             Some(Ok(times)) if count.nanoseconds.is_none() => Ok(times),
             _ => self.refuse(place, &format!("a number of repeats is a whole number from 0 to {}", u32::MAX)),

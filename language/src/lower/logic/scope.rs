@@ -153,13 +153,13 @@ impl<'a> Expander<'_, 'a> {
 
     /// The variable of this name, unless it is a free one that nothing has read.
     pub(super) fn variable(&self, name: &str, scope: &Scope<'a>) -> Option<VariableId> {
-        let bound = scope.bound.iter().copied().rfind(|id| self.draft.variables.0[id.0].variable.name == name);
+        let bound = scope.bound.iter().copied().rfind(|&id| self.draft.variables[id].name == name);
         bound.or_else(|| self.draft.variables.named(name).filter(|_| !scope.is_in_def()))
     }
 
     /// The bound variables and parameters that a scope has.
     pub(super) fn names_in<'s>(&'s self, scope: &'s Scope<'a>) -> impl Iterator<Item = &'s str> {
-        let bound = scope.bound.iter().map(|id| &self.draft.variables.0[id.0].variable.name);
+        let bound = scope.bound.iter().map(|&id| &self.draft.variables[id].name);
         let parameters = scope.expansion.iter().flat_map(|expansion| &expansion.def.parameters);
         bound.chain(parameters.map(|name| &name.text)).map(String::as_str)
     }

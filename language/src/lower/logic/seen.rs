@@ -12,7 +12,6 @@ use crate::formula::{Formula, Interval, Term};
 use crate::guarding::{self, Picks};
 use crate::property::{Argument, Pattern, Role, VariableId};
 use crate::qtl::operands_mut;
-use crate::syntax::Name;
 use crate::variables::bits;
 
 struct Restriction<'e, 'l, 'a> {
@@ -148,8 +147,7 @@ impl Restriction<'_, '_, '_> {
             } else if places().count() == 1 {
                 Argument::Any
             } else {
-                let facts = self.expander.facts(own);
-                let name = Name { text: facts.variable.name.clone(), span: facts.span, is_quoted: true };
+                let name = self.expander.facts(own).name();
                 Argument::Variable(*repeated.push_mut(self.expander.declare(&name, Role::Bound)?))
             };
             places().for_each(|place| arguments[place] = replacement.clone());

@@ -55,9 +55,8 @@ impl<'a> Expander<'_, 'a> {
     }
 
     fn time(&mut self, written: &'a Expression, scope: &Scope<'a>) -> Lowered<i64> {
-        let node = self.resolve(written, scope)?;
-        let place = node.place;
-        match self.constant(node, "a time bound is a constant, or `..` for none")? {
+        let (value, place) = self.placed_constant(written, scope, "a time bound is a constant, or `..` for none")?;
+        match value {
             Constant { nanoseconds: Some(nanoseconds @ 0..), .. } => Ok(nanoseconds as i64),
             Constant { nanoseconds: Some(_), .. } => self.refuse(place, "a time bound cannot be negative"),
             Constant { literal: Literal::Integer(0), .. } => Ok(0),

@@ -48,6 +48,18 @@ impl<'a> Expander<'_, 'a> {
         }
     }
 
+    /// The same from its text, with the place at which to refuse its value.
+    pub(super) fn placed_constant(
+        &mut self,
+        written: &'a Expression,
+        scope: &Scope<'a>,
+        rule: &'static str,
+    ) -> Lowered<(Constant, Place)> {
+        let node = self.resolve(written, scope)?;
+        let place = node.place;
+        Ok((self.constant(node, rule)?, place))
+    }
+
     pub(super) fn operand(&mut self, written: &'a Expression, scope: &Scope<'a>) -> Lowered<Operand> {
         let node = self.resolve(written, scope)?;
         self.operand_of(node, true)

@@ -1,5 +1,7 @@
 //! The variables of a property: their declarations, their reads, and what their values can be.
 
+use std::ops::Index;
+
 use super::call::wrong_count;
 use super::kinds::Kinds;
 use super::scope::{Place, Scope};
@@ -38,7 +40,26 @@ fn is_nested(role: &Role) -> bool {
     matches!(role, Role::Bound | Role::Part)
 }
 
+impl Facts {
+    /// As a spec would have it, to declare another of that name or to report it.
+    pub fn name(&self) -> Name {
+        Name { text: self.variable.name.clone(), span: self.span, is_quoted: true }
+    }
+}
+
+impl Index<VariableId> for Variables {
+    type Output = Variable;
+
+    fn index(&self, id: VariableId) -> &Variable {
+        &self.0[id.0].variable
+    }
+}
+
 impl Variables {
+    pub fn declared(&self) -> impl Iterator<Item = &Variable> {
+        self.0.iter().map(|facts| &facts.variable)
+    }
+
     /// Among those that the whole property can see.
     pub fn named(&self, name: &str) -> Option<VariableId> {
         let is_meant = |facts: &Facts| !is_nested(&facts.variable.role) && facts.variable.name == name;

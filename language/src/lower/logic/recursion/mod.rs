@@ -16,7 +16,7 @@ use super::scope::{Meaning, Node, Place, Scope};
 use super::{Expander, Lowered, every};
 use crate::formula::{Formula, Tense, Term};
 use crate::property::{Recursion, RecursionId, Role, VariableId};
-use crate::syntax::{self, Binary, Def, Expression, Name, Unary};
+use crate::syntax::{self, Binary, Def, Expression, Unary};
 
 /// What is known of a recursion besides its checked form.
 pub(super) struct Instance<'a> {
@@ -133,10 +133,7 @@ impl<'a> Expander<'_, 'a> {
         let own = names.len();
         self.draft.instances.push(instance);
         self.draft.recursions.push(Recursion { parameters: Vec::new(), body: Formula::Constant(false) });
-        names.extend(captured.iter().map(|&variable| {
-            let facts = self.facts(variable);
-            Name { text: facts.variable.name.clone(), span: facts.span, is_quoted: true }
-        }));
+        names.extend(captured.iter().map(|&variable| self.facts(variable).name()));
         let parameters = names.iter().map(|name| self.declare(name, Role::Bound)).collect::<Lowered<Vec<_>>>()?;
         let renamed = captured.iter().copied().zip(parameters[own..].iter().copied()).collect();
         let scope = scope.with(&parameters[..own]);
@@ -152,7 +149,7 @@ impl<'a> Expander<'_, 'a> {
     }
 
     fn is_bound(&self, variable: VariableId) -> bool {
-        self.draft.variables.0[variable.0].variable.role == Role::Bound
+        self.draft.variables[variable].role == Role::Bound
     }
 
     fn variable_that_is(&self, written: &Expression, scope: &Scope<'a>) -> Option<VariableId> {
