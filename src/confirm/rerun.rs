@@ -124,15 +124,7 @@ impl ProcessObserver for RerunProcess {
                 Stuck::new(ThreadRef { number: waiter.rank, tid: Some(waiter.tid), name: waiter.name.clone() }, waiter)
             };
             let problem = LockProblem::Deadlock(deadlock.waiters.into_iter().map(stuck).collect());
-            let invocations = vec![process.invocation.clone()];
-            let finding = LockFinding {
-                pid: process.pid,
-                invocations,
-                layout: process.layout.clone(),
-                event_index: None,
-                problem,
-            };
-            lock(&self.rerun.deadlock).get_or_insert(finding);
+            lock(&self.rerun.deadlock).get_or_insert(LockFinding::new(process, problem));
         }
     }
 

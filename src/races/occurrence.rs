@@ -94,12 +94,7 @@ impl Namer<'_> {
     }
 
     fn message(&self, property: &Property, bindings: &[Option<Binding>], events: [EventId; 2]) -> String {
-        let piece = |piece: &Piece| match *piece {
-            Piece::Text(ref text) => text.clone(),
-            Piece::Variable(id) => bindings[id.0]
-                .as_ref()
-                .map_or_else(|| format!("{{{}}}", property.variables[id.0].name), |it| it.value.shown(it.ty)),
-        };
+        let piece = |piece: &Piece| piece.shown(property, |id| bindings[id.0].as_ref().map(|it| it.value.clone()));
         match (&property.report, events.map(|event| &self.spec.events[event.0].name)) {
             (Some(report), _) => report.0.iter().map(piece).collect(),
             (None, [first, second]) if first == second => format!("two threads can raise `{first}` at the same time"),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use agent::{Invocation, Layout, Pid, Tid};
+use agent::{Invocation, Layout, Pid, Process, Tid};
 
 /// A finding about the locks of one process.
 #[derive(Clone, Debug)]
@@ -17,6 +17,14 @@ pub struct LockFinding {
     pub event_index: Option<u64>,
     /// What is wrong.
     pub problem: LockProblem,
+}
+
+impl LockFinding {
+    /// Of that process alone, and at no event.
+    pub fn new(process: &Process, problem: LockProblem) -> Self {
+        let (invocations, layout) = (vec![process.invocation.clone()], Arc::clone(&process.layout));
+        Self { pid: process.pid, invocations, layout, event_index: None, problem }
+    }
 }
 
 /// What is wrong with some locks.

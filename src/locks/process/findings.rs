@@ -1,7 +1,6 @@
 //! Gives what was found in a process its threads and locks, and sends it to the reporter.
 
 use std::io;
-use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use agent::{Lock, Process, ThreadId, Waiter};
@@ -28,13 +27,7 @@ impl ProcessLocks {
         let others = waiters.iter().filter_map(|waiter| lock(&self.run.invocations).get(&waiter.pid).cloned());
         let invocations = [process.invocation.clone()].into_iter().chain(others).collect();
         let problem = LockProblem::Deadlock(waiters.into_iter().map(stuck).collect());
-        let finding = LockFinding {
-            pid: process.pid,
-            invocations,
-            layout: Arc::clone(&process.layout),
-            event_index: None,
-            problem,
-        };
+        let finding = LockFinding { invocations, ..LockFinding::new(process, problem) };
         self.run.reporter.lock_finding(finding);
     }
 
@@ -84,8 +77,7 @@ impl ProcessLocks {
 
     pub(super) fn report(&self, process: &Process, problem: LockProblem) {
         let event_index = (!self.has_ended).then(|| self.run.events.load(Relaxed) + self.uncounted);
-        let invocations = vec![process.invocation.clone()];
-        let finding = LockFinding { pid: process.pid, invocations, layout: self.code.layout(), event_index, problem };
+        let finding = LockFinding { layout: self.code.layout(), event_index, ..LockFinding::new(process, problem) };
         self.run.reporter.lock_finding(finding);
     }
 }

@@ -78,13 +78,16 @@ impl Profile {
             let stack = start.unwrap_or_else(|| call_site::focus(resolver.frames(layout, &stack)));
             let Some(site) = stack.frames.get(stack.focus).cloned() else { continue };
             let kind = taken.lock.kind;
-            let key = |class: &Option<String>| fingerprint((class, &kind, CallSite::of(&stack), is_release));
-            let class = if has_room || self.rows.contains_key(&key(&class)) { class } else { None };
-            let key = key(&class);
-            let (waits, holds) = Default::default();
-            let row = self.rows.entry(key).or_insert(Row { class, kind, site, is_release, waits, holds });
+            let class =
+                class.filter(|class| has_room || self.rows.contains_key(&key(Some(class), &kind, &site, is_release)));
+            let row = self.row(class, kind, site, is_release);
             *if period == Period::Wait { &mut row.waits } else { &mut row.holds } += times;
         }
+    }
+
+    fn row(&mut self, class: Option<String>, kind: Arc<str>, site: Rc<Frame>, is_release: bool) -> &mut Row {
+        let (key, (waits, holds)) = (key(class.as_deref(), &kind, &site, is_release), Default::default());
+        self.rows.entry(key).or_insert(Row { class, kind, site, is_release, waits, holds })
     }
 
     /// It is empty if the run has no profile.
@@ -104,6 +107,10 @@ impl Profile {
         });
         rows
     }
+}
+
+fn key(class: Option<&str>, kind: &str, site: &Frame, is_release: bool) -> u64 {
+    fingerprint((class, kind, CallSite::of_frame(site), is_release))
 }
 
 /// `end` is the stack at which the wait or hold ended. A file is a class of its own.

@@ -6,10 +6,8 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Profile, Row, Times};
-use crate::report::call_site::CallSite;
-use crate::report::finding::{Frame, Stack};
-use crate::report::repeats::fingerprint;
+use super::{Profile, Times};
+use crate::report::finding::Frame;
 use crate::report::saved::SavedFrame;
 
 #[derive(Deserialize)]
@@ -45,11 +43,8 @@ impl Profile {
         let SavedProfile { longer_than, sites } = SavedProfile::deserialize(record)?;
         self.least = self.least.max(Some(Duration::from_nanos(nanoseconds(longer_than))));
         for SavedRow { class, kind, site, at, waits, holds } in sites {
-            let ((class, site), is_release) = (name(class, Rc::new(site.into())), at == "release");
-            let stack = Stack { frames: vec![Rc::clone(&site)], focus: 0 };
-            let key = fingerprint((&class, &kind, CallSite::of(&stack), is_release));
-            let (none, kind) = (Times::default(), kind.into());
-            let row = self.rows.entry(key).or_insert(Row { class, kind, site, is_release, waits: none, holds: none });
+            let (class, site) = name(class, Rc::new(site.into()));
+            let row = self.row(class, kind.into(), site, at == "release");
             row.waits += waits.into();
             row.holds += holds.into();
         }
