@@ -30,7 +30,7 @@ use crate::report::{Caveat, LockRef, LockSummary, Reporter};
 use classes::Task;
 pub use offline::{Inversion, TraceFindings, TraceLocks};
 pub use outside::{Asides, Outside};
-pub use process::ProcessLocks;
+pub use process::{ProcessLocks, hold};
 pub use property::LockProperty;
 pub use rust::Scopes;
 use sharing::Society;

@@ -10,11 +10,11 @@ use lock_graph::{Access, Hold};
 use monitor_core::{Time, Value};
 use symbols::Address;
 
-use super::hold;
 use super::occurrence::{Detail, Occurrence};
 use super::process::Member;
 use super::rules::{self, Role};
 use super::views::Use;
+use crate::locks::hold;
 use crate::properties::arguments;
 use crate::report::{fingerprint, is_runtime, literal};
 

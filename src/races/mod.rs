@@ -10,10 +10,10 @@ mod views;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use agent::{Batch, Happening, Held, ProcessKey, Program, Stacks, ThreadId, Threading};
+use agent::{Batch, Happening, ProcessKey, Program, Stacks, ThreadId, Threading};
 use foldhash::HashMap;
 use language::spec::{EventId, Spec};
-use lock_graph::{Hold, Place, Race};
+use lock_graph::Race;
 use monitor_core::Time;
 
 use crate::memory::Meter;
@@ -146,8 +146,4 @@ impl Races {
             && !self.has_shed(property)
             && !events.any(|event| self.unseen[event] || self.bare[event])
     }
-}
-
-fn hold(&Held { lock, shared, site }: &Held) -> Hold {
-    Hold { place: Place { address: lock.address, kind: lock.kind.0 }, stamp: lock.stamp, shared, site }
 }

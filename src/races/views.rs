@@ -11,8 +11,9 @@ use std::sync::Arc;
 use agent::{Held, Holding, ThreadId};
 use lock_graph::{Access, Side};
 
+use super::Engine;
 use super::occurrence::{Detail, Occurrence};
-use super::{Engine, hold};
+use crate::locks::hold;
 use crate::report::fingerprint;
 
 /// In place of the index of a property.

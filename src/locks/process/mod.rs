@@ -217,6 +217,7 @@ fn place(address: u64, kind: LockKind) -> Place {
     Place { address, kind: kind.0 }
 }
 
-fn hold(&Held { lock, shared, site }: &Held) -> Hold {
+#[inline]
+pub fn hold(&Held { lock, shared, site }: &Held) -> Hold {
     Hold { place: place(lock.address, lock.kind), stamp: lock.stamp, shared, site }
 }
