@@ -16,6 +16,7 @@ mod explain;
 mod export;
 mod failure;
 mod graph;
+mod inputs;
 mod launch;
 mod lint;
 mod list;
@@ -24,7 +25,6 @@ mod locks;
 mod lsp;
 mod memory;
 mod mine;
-mod mutex;
 mod observer;
 mod only_exe;
 mod printout;
@@ -42,6 +42,7 @@ mod telemetry;
 mod trace;
 mod triage;
 
+use agent::mutex;
 use clap::Parser;
 
 use cli::{Cli, Task};

@@ -11,20 +11,20 @@ mod tracks;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::path::PathBuf;
-use std::thread;
 
 use agent::Exit;
 use clap::Args;
 use language::spec::Spec;
 use serde_json::json;
 
-use crate::cli::{self, Specs};
+use crate::cli::Specs;
 use crate::destination::Destination;
 use crate::failure::Failure;
+use crate::inputs;
 use crate::printout::warn;
 use crate::recording::items::Item;
 use crate::recording::{Damage, Unreadable, Visit, Walk, is_recording};
-use crate::report::{Caveat, Resolver, STACK_SIZE};
+use crate::report::{Caveat, Resolver, with_deep_stack};
 use events::Events;
 use findings::Findings;
 use locks::Locks;
@@ -52,10 +52,7 @@ struct Exporter {
 
 impl Export {
     pub fn run(&self) -> Result<Exit, Failure> {
-        thread::scope(|scope| {
-            let worker = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, || self.export());
-            worker.map_err(|cause| self.unwritable(cause))?.join().unwrap_or_else(|it| std::panic::resume_unwind(it))
-        })
+        with_deep_stack(|| self.export()).map_err(|cause| self.unwritable(cause))?
     }
 
     fn export(&self) -> Result<Exit, Failure> {
@@ -64,7 +61,7 @@ impl Export {
         let specs = Specs { roots: if is_default { vec!["locks".into()] } else { self.specs.clone() } };
         let spec = (!specs.roots.is_empty()).then(|| specs.load()).transpose()?;
         let inputs = spec.iter().flat_map(|spec| &spec.files).chain([&self.recording]);
-        cli::spare(Some(&self.output), inputs.map(PathBuf::as_path))?;
+        inputs::spare(Some(&self.output), inputs.map(PathBuf::as_path))?;
         let destination = Destination::open(&self.output).map_err(|cause| self.unwritable(cause))?;
         let is_judged = |spec: &Spec| {
             !spec.properties.is_empty() || spec.locks.iter().any(|lock| walk.header.locks.contains(&lock.name))
@@ -112,7 +109,7 @@ impl Export {
     }
 
     fn unwritable(&self, cause: io::Error) -> Failure {
-        cli::unwritable(Some(&self.output), "", cause)
+        Failure::unwritable(Some(&self.output), "", cause)
     }
 }
 

@@ -10,9 +10,10 @@ use symbols::{FunctionName, Location, Module, NoLocation};
 
 use super::ThreadRef;
 use super::trail::SavedTrail;
+use crate::locks::LockProperty;
 
 /// How much a finding matters.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
     Error,
@@ -155,7 +156,60 @@ pub struct ModuleAddress {
     pub offset: u64,
 }
 
+impl Severity {
+    /// As JSON has it. It is a part of each fingerprint.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Note => "note",
+        }
+    }
+}
+
 impl Finding {
+    /// It has no witness yet.
+    pub fn new(property: &str, severity: Severity, message: String) -> Self {
+        let (pid, event_index, in_trace, bindings, witness, notes, help, extra) = Default::default();
+        Self {
+            property: property.into(),
+            severity,
+            message,
+            pid,
+            event_index,
+            in_trace,
+            bindings,
+            witness,
+            notes,
+            help,
+            extra,
+        }
+    }
+
+    pub fn of_locks(property: LockProperty, message: String) -> Self {
+        Self::new(property.name(), property.severity(), message)
+    }
+
+    /// By its name alone, which a property of a spec may have too.
+    pub fn lock_property(&self) -> Option<LockProperty> {
+        LockProperty::named(&self.property)
+    }
+
+    pub fn is_deadlock(&self) -> bool {
+        self.property == LockProperty::Deadlock.name()
+    }
+
+    /// Whether it is of a property that a monitor judges, by the events of a spec.
+    pub fn is_of_events(&self) -> bool {
+        !self.extra.is_race && self.steps().any(|step| step.recorded.is_some())
+    }
+
+    /// Gives it the locks of its cycle, of which the first two are its bindings.
+    pub fn set_cycle(&mut self, locks: Vec<Value>) {
+        self.bindings.extend(["x", "y"].map(String::from).into_iter().zip(locks.iter().cloned()));
+        self.extra.cycles = Some(Value::Array(vec![locks.into()]));
+    }
+
     /// Those of its witness, in order.
     pub fn steps(&self) -> impl DoubleEndedIterator<Item = &Step> + Clone {
         self.witness.iter().flat_map(|scene| &scene.steps)
@@ -170,6 +224,15 @@ impl Finding {
 impl Step {
     /// The `event` of one that only shows where a lock of a deadlock was taken. JSON has those apart from the witness.
     pub const HOLDS: &str = "holds";
+
+    /// The kernel's id of its thread.
+    pub fn tid(&self) -> Option<i64> {
+        self.thread.as_ref().and_then(|thread| thread.tid).map(|tid| tid.0.into()).or_else(|| self.recorded?.tid)
+    }
+
+    pub fn thread_name(&self) -> Option<&str> {
+        self.thread.as_ref()?.name.as_deref()
+    }
 }
 
 impl Stack {

@@ -9,7 +9,7 @@ use serde_json::Map;
 
 use super::finding::{Extra, Finding, Recorded, Severity, Stack, Step};
 use super::trail::SavedTrail;
-use super::values::{for_scripts, show};
+use super::values::{for_scripts, list_values, show};
 
 const DECLARED: &str = "` is declared at ";
 
@@ -40,16 +40,10 @@ pub fn finding(violation: Violation, spec: &Spec) -> Finding {
     }
     notes.push(format!("`{}{DECLARED}{}", property.name, property.origin));
     Finding {
-        property: property.name.clone(),
-        severity: violation.severity.into(),
-        message: violation.message,
         pid: violation.process,
         event_index: violation.event_index,
-        in_trace: None,
         bindings,
-        witness: Vec::new(),
         notes,
-        help: None,
         extra: Extra {
             stands_for_more: violation.stands_for_more,
             kind: violation.kind,
@@ -57,6 +51,7 @@ pub fn finding(violation: Violation, spec: &Spec) -> Finding {
             trail: violation.trail.map(|trail| SavedTrail(trail.written(spec, property))),
             ..Extra::default()
         },
+        ..Finding::new(&property.name, violation.severity.into(), violation.message)
     }
 }
 
@@ -75,16 +70,6 @@ pub fn circumstances(bindings: &[Binding], process: Option<impl Display>) -> Str
     let mut text = if bindings.is_empty() { String::new() } else { format!("with {}", list_values(bindings)) };
     if let Some(process) = process {
         _ = write!(text, "{}in process {process}", if text.is_empty() { "" } else { ", " });
-    }
-    text
-}
-
-/// Such as `fd = 3, path = /etc`.
-pub fn list_values(bindings: &[Binding]) -> String {
-    let mut text = String::new();
-    for binding in bindings {
-        text.extend([if text.is_empty() { "" } else { ", " }, &binding.name, " = "]);
-        show(&binding.value, binding.ty, &mut text);
     }
     text
 }

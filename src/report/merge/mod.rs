@@ -8,18 +8,18 @@ mod shards;
 mod totals;
 
 use std::io;
-use std::path::{Path, PathBuf};
-use std::thread;
+use std::path::PathBuf;
 
 use agent::Exit;
 use clap::Args;
 
 use super::Caveat;
 use super::documents::Backdrop;
-use super::reporter::STACK_SIZE;
+use super::resolver::with_deep_stack;
 use super::stripped::{Debugging, Namer};
 use crate::cli::Reporting;
 use crate::failure::Failure;
+use crate::inputs;
 use merger::Merger;
 
 const STREAM: &str = "standard output";
@@ -49,11 +49,7 @@ pub struct Report {
 
 impl Report {
     pub fn run(&self) -> Result<Exit, Failure> {
-        thread::scope(|scope| {
-            let worker = thread::Builder::new().stack_size(STACK_SIZE).spawn_scoped(scope, || self.merge());
-            let worker = worker.map_err(|cause| self.reporting.unwritable(STREAM, cause))?;
-            worker.join().unwrap_or_else(|crash| std::panic::resume_unwind(crash))
-        })
+        with_deep_stack(|| self.merge()).map_err(|cause| self.reporting.unwritable(STREAM, cause))?
     }
 
     fn merge(&self) -> Result<Exit, Failure> {
@@ -62,7 +58,7 @@ impl Report {
             let message = "a report has no events for --model to estimate from".into();
             return Err(Failure::Refused { message, help: "give it to the run, or to `rvtrace check`".into() });
         }
-        reporting.spare(files.iter().map(|file| if file == "-" { Path::new("/dev/stdin") } else { file }))?;
+        reporting.spare(files.iter().map(|file| inputs::path(file)))?;
         reporting.spare(debugging.paths.iter().map(PathBuf::as_path))?;
         let namer = Namer::new(debugging.open()?);
         let background = backdrop.load(reporting, files)?;
