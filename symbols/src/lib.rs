@@ -35,6 +35,7 @@ mod scopes;
 mod selectors;
 mod signature;
 mod slots;
+mod spans;
 mod structors;
 mod symbol_table;
 mod symbolizer;

@@ -13,6 +13,7 @@ use object::read::elf::{Dyn, ProgramHeader};
 use crate::call_frames::FrameIndex;
 use crate::elf::{Elf, split_string};
 use crate::slots::Relocation;
+use crate::spans::Spans;
 use crate::structors::Structors;
 use crate::{Address, CLibrary, debug_file};
 
@@ -62,6 +63,8 @@ pub struct Module {
     pub(crate) c_library: OnceLock<Option<CLibrary>>,
     pub(crate) code: OnceLock<Vec<Range<u64>>>,
     pub(crate) boundaries: OnceLock<Vec<u64>>,
+    /// Those of `.dynsym` and of `.symtab`.
+    pub(crate) spans: [Spans; 2],
     pub(crate) frame_index: FrameIndex,
     pub(crate) relocations: OnceLock<Vec<Relocation>>,
     pub(crate) structors: OnceLock<Structors>,
@@ -85,6 +88,7 @@ impl Module {
             debug_file: OnceLock::new(),
             supplement: None,
             c_library: OnceLock::new(),
+            spans: Default::default(),
             code: OnceLock::new(),
             boundaries: OnceLock::new(),
             frame_index: FrameIndex::default(),

@@ -5,6 +5,7 @@ use object::read::elf::{GnuHashTable, HashTable, ProgramHeader, SectionHeader, S
 use object::{LittleEndian as LE, ReadRef};
 
 use crate::elf::{Elf, Header};
+use crate::spans::Spans;
 use crate::{Address, Module};
 
 /// Symbols with longer names are skipped, so that a string table without ends cannot make a scan quadratic.
@@ -100,13 +101,20 @@ impl<'a> Table<'a> {
     }
 
     /// Of several aliases, the one with the fewest leading underscores is the one that people know.
-    fn around(self, address: Address, kind: elf::SymbolType) -> Option<Symbol<'a>> {
-        let symbols = self.defined().filter_map(|(_, symbol)| {
+    fn around(self, address: Address, kind: elf::SymbolType, spans: &Spans) -> Option<Symbol<'a>> {
+        let ranked = |(index, symbol): (usize, &Sym64<LE>)| {
             let (start, size) = (symbol.st_value(LE), symbol.st_size(LE));
             let covers = symbol.st_type() == kind && address.0.checked_sub(start)? < size;
-            Some(Symbol { name: covers.then(|| self.name(symbol))??.0, start, size })
-        });
-        symbols.min_by_key(|symbol| (symbol.size, symbol.name.iter().take_while(|&&byte| byte == b'_').count()))
+            let name = covers.then(|| self.name(symbol))??.0;
+            let underscores = name.iter().take_while(|&&byte| byte == b'_').count();
+            Some(((size, underscores, index), Symbol { name, start, size }))
+        };
+        let all = self.defined().map(|(index, it)| (index, it.st_value(LE)..it.st_value(LE) + it.st_size(LE)));
+        let best = match spans.near(address.0, all) {
+            Some(near) => near.filter_map(|index| ranked((index, &self.symbols[index]))).min_by_key(|it| it.0),
+            None => self.defined().filter_map(ranked).min_by_key(|it| it.0),
+        };
+        Some(best?.1)
     }
 
     fn variables(self) -> impl Iterator<Item = Variable<'a>> {
@@ -209,9 +217,8 @@ impl Module {
         self.c_library().or_else(|| self.dynamic_names(elf::DT_NEEDED).find_map(needed))
     }
 
-    /// A scan, since a report asks about too few addresses to repay sorting a large table.
     pub(crate) fn symbol_around(&self, address: Address, kind: elf::SymbolType) -> Option<Symbol<'_>> {
-        self.tables().find_map(|table| table.around(address, kind))
+        self.tables().zip(&self.spans).find_map(|(table, spans)| table.around(address, kind, spans))
     }
 
     /// The source file of a local symbol, whose name the table has before the symbols of that file.
