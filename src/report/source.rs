@@ -1,19 +1,11 @@
-//! Reads the lines of source that a report shows. The paths come from the traced program.
+//! The lines of source that a report shows, and the calls in them.
 
-use std::fs::File;
-use std::io::Read;
 use std::ops::Range;
-use std::path::Path;
 
 use symbols::Location;
 
 use super::escape;
 use super::sources::Sources;
-
-/// Twice the size of SQLite's amalgamation.
-const LARGEST_FILE: u64 = 20 << 20;
-/// Longer lines are not written by people.
-pub const LONGEST_LINE: usize = 4096;
 
 /// Escaped lines of one file.
 pub struct Excerpt {
@@ -25,17 +17,16 @@ pub struct Excerpt {
 
 impl Excerpt {
     /// The lines from the first of `locations` to the last, which are all in one file.
-    pub fn read(locations: &[&Location]) -> Option<Self> {
-        let source = read_file(&locations.first()?.file)?;
-        let numbers = locations.iter().map(|location| location.line as usize);
-        let (first_line, last_line) = (numbers.clone().min()?, numbers.max()?);
-        let mut excerpt = Self { first_line, text: String::new(), calls: vec![0..0; locations.len()] };
-        let mut lines = source.trim_start_matches('\u{feff}').lines().skip(first_line.checked_sub(1)?);
-        for number in first_line..=last_line {
-            let line = lines.next().filter(|line| line.len() <= LONGEST_LINE)?;
+    pub fn read(locations: &[&Location], sources: &mut Sources) -> Option<Self> {
+        let source = sources.at(locations.first()?)?;
+        let numbers = locations.iter().map(|location| location.line);
+        let (first, last) = (numbers.clone().min()?, numbers.max()?);
+        let mut excerpt = Self { first_line: first as usize, text: String::new(), calls: vec![0..0; locations.len()] };
+        for number in first..=last {
+            let line = source.line(number)?;
             let position = |offset| excerpt.text.len() + escape::for_terminal(&line[..offset]).len();
             for (location, call) in locations.iter().zip(&mut excerpt.calls) {
-                if location.line as usize == number {
+                if location.line == number {
                     let span = call_around(line, location.column);
                     *call = position(span.start)..position(span.end);
                 }
@@ -58,14 +49,6 @@ impl Columns {
         let (call, units) = (call_around(line, location.column), |end| line[..end].encode_utf16().count() + 1);
         (!call.is_empty()).then(|| units(call.start)..units(call.end))
     }
-}
-
-pub fn read_file(path: &Path) -> Option<String> {
-    // Merely opening a pipe or a device may block or act. Files in /proc that block claim to be empty.
-    let size = path.metadata().ok().filter(|file| file.is_file() && file.len() <= LARGEST_FILE)?.len();
-    let mut bytes = Vec::new();
-    File::open(path).ok()?.take(size).read_to_end(&mut bytes).ok()?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
 }
 
 /// The call that a column points into, or else the whole line.
@@ -97,7 +80,10 @@ fn closing(mut bytes: impl Iterator<Item = u8>, open: u8, close: u8) -> Option<u
 
 #[cfg(test)]
 mod tests {
+    use std::fs::File;
+
     use super::*;
+    use crate::report::sources::LARGEST_FILE;
 
     #[test]
     fn underlines_the_call() {
@@ -121,7 +107,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let read = |name: &str, line| {
             let location = Location { file: folder.path().join(name), line, column: None };
-            Excerpt::read(&[&location]).map(|excerpt| excerpt.text)
+            Excerpt::read(&[&location], &mut Sources::default()).map(|excerpt| excerpt.text)
         };
         std::fs::write(folder.path().join("dos.c"), "\u{feff}one\r\ntwo\x1b\r\n").unwrap();
         std::fs::write(folder.path().join("huge.c"), "one\n").unwrap();

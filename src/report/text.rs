@@ -8,12 +8,13 @@ use super::Caveat;
 use super::escape::for_terminal;
 use super::finding::{Finding, Frame, InTrace, Recorded, Scene, Severity, Step};
 use super::source::Excerpt;
+use super::sources::Sources;
 use crate::trace::Seconds;
 
 /// How many callers a scene lists. JSON has them all.
 const MOST_CALLERS: usize = 6;
 
-pub fn finding(finding: &Finding, renderer: &Renderer) -> String {
+pub fn finding(finding: &Finding, renderer: &Renderer, sources: &mut Sources) -> String {
     let level = match finding.severity {
         _ if finding.extra.kind == Kind::Matched => Level::NOTE.with_name("match"),
         Severity::Error => Level::ERROR,
@@ -24,7 +25,7 @@ pub fn finding(finding: &Finding, renderer: &Renderer) -> String {
     let mut groups = vec![Group::with_title(title)];
     match &finding.in_trace {
         Some(place) => groups = groups.into_iter().map(|title| title.elements(in_trace(finding, place))).collect(),
-        None => groups.extend(finding.witness.iter().flat_map(|told| scene(told, &level))),
+        None => groups.extend(finding.witness.iter().flat_map(|told| scene(told, &level, sources))),
     }
 
     let command = finding.extra.commands.first().filter(|_| !finding.extra.is_of_first_command);
@@ -77,14 +78,14 @@ fn circumstances(step: &Step) -> String {
     line + &details.into_iter().flatten().collect::<String>() + ":"
 }
 
-fn scene<'a>(scene: &Scene, level: &Level<'a>) -> Vec<Group<'a>> {
+fn scene<'a>(scene: &Scene, level: &Level<'a>, sources: &mut Sources) -> Vec<Group<'a>> {
     let heading = level.clone().no_name().secondary_title(format!("  {}", for_terminal(&scene.heading)));
     let mut groups = vec![Group::with_title(heading)];
     let Some(last) = scene.steps.last() else { return groups };
     let shown: Vec<_> = scene.steps.iter().filter(|step| std::ptr::eq(*step, last) || !is_in_library(step)).collect();
     for steps in shown.chunk_by(|first, second| in_one_function(first, second)) {
         // In one group, a snippet would get a second, empty origin.
-        let elements = with_source(steps, last).unwrap_or_else(|| without_source(steps));
+        let elements = with_source(steps, last, sources).unwrap_or_else(|| without_source(steps));
         groups.extend(elements.into_iter().map(|element| Group::with_level(level.clone()).element(element)));
     }
     let mut callers = last.stack.callers();
@@ -96,9 +97,9 @@ fn scene<'a>(scene: &Scene, level: &Level<'a>) -> Vec<Group<'a>> {
     groups
 }
 
-fn with_source<'a>(steps: &[&Step], primary: &Step) -> Option<Vec<Element<'a>>> {
+fn with_source<'a>(steps: &[&Step], primary: &Step, sources: &mut Sources) -> Option<Vec<Element<'a>>> {
     let locations: Vec<_> = steps.iter().map(|step| location(step)).collect::<Option<_>>()?;
-    let Excerpt { first_line, text, calls } = Excerpt::read(&locations)?;
+    let Excerpt { first_line, text, calls } = Excerpt::read(&locations, sources)?;
     let annotations = steps.iter().zip(calls).map(|(&step, call)| {
         let kind = if std::ptr::eq(step, primary) { AnnotationKind::Primary } else { AnnotationKind::Context };
         kind.span(call).label(for_terminal(&step.label))

@@ -9,6 +9,7 @@ use annotate_snippets::Renderer;
 
 use crate::inputs::same_file;
 use crate::report::finding::Finding;
+use crate::report::sources::Sources;
 use crate::report::{Caveat, for_terminal, text};
 
 /// It tells this many findings, and this many caveats.
@@ -32,7 +33,7 @@ impl Echo {
     pub fn finding(&mut self, finding: &Finding) {
         self.findings += 1;
         if self.findings <= MOST_TOLD {
-            tell(&text::finding(finding, &Renderer::styled()));
+            tell(&text::finding(finding, &Renderer::styled(), &mut Sources::default()));
         }
     }
 

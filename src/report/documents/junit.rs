@@ -13,6 +13,7 @@ use quick_xml::events::{BytesDecl, BytesText, Event};
 use super::asides::UNFINISHED;
 use crate::report::finding::Finding;
 use crate::report::saved::{Rigour, Saved};
+use crate::report::sources::Sources;
 use crate::report::{Caveat, count, for_terminal, text};
 use crate::triage::{Identity, Standing};
 
@@ -40,9 +41,10 @@ enum Fate {
 pub fn write(report: &Saved) -> String {
     let found = HashSet::from_iter(report.findings.iter().filter(|it| !is_match(&it.0)).map(|it| &*it.0.property));
     let findings = report.findings.iter().filter(|(finding, _)| !is_match(finding));
-    let mut cases = Vec::from_iter(findings.map(|(finding, identity)| of_finding(report, finding, identity)));
+    let sources = &mut Sources::default();
+    let mut cases = Vec::from_iter(findings.map(|(finding, identity)| of_finding(report, finding, identity, sources)));
     cases.extend(report.verdicts().filter(|(name, _)| !found.contains(name)).map(|it| of_property(report, it)));
-    cases.push(of_run(report, cases.iter().any(|case| case.is(Fate::Failure))));
+    cases.push(of_run(report, cases.iter().any(|case| case.is(Fate::Failure)), sources));
 
     // GitLab keeps only the first case of a name.
     let mut names = HashMap::default();
@@ -60,7 +62,7 @@ fn is_match(finding: &Finding) -> bool {
 }
 
 /// Its name stays the same from run to run, which a message with threads and addresses would not.
-fn of_finding(report: &Saved, finding: &Finding, identity: &Identity) -> Case {
+fn of_finding(report: &Saved, finding: &Finding, identity: &Identity, sources: &mut Sources) -> Case {
     let Finding { property, message, .. } = finding;
     let frames = finding.witness.iter().filter_map(|scene| scene.steps.last()?.stack.focused());
     let frame = frames.filter(|frame| !frame.library).min_by_key(|frame| (frame.name().is_none(), frame.name()));
@@ -78,7 +80,7 @@ fn of_finding(report: &Saved, finding: &Finding, identity: &Identity) -> Case {
         name: format!("{property}{function} [{}]", String::from_iter(identity.fingerprint.chars().take(DIGITS))),
         file: file.and_then(|position| Some(position.rsplit_once(':')?.0.into())),
         fate: Some(fate),
-        body: text::finding(finding, &Renderer::plain()),
+        body: text::finding(finding, &Renderer::plain(), sources),
     }
 }
 
@@ -101,7 +103,7 @@ fn of_property(report: &Saved, (property, verdict): (&str, &str)) -> Case {
 }
 
 /// It has all that belongs to no other case.
-fn of_run(report: &Saved, has_failure: bool) -> Case {
+fn of_run(report: &Saved, has_failure: bool, sources: &mut Sources) -> Case {
     let counted = |field: &str| report.summary.as_ref().and_then(|summary| summary[field].as_u64()).unwrap_or(0);
     let Rigour { is_strict, accepts_all } = report.rigour;
     let failing = counted(if is_strict { "violations" } else { "errors" });
@@ -114,7 +116,7 @@ fn of_run(report: &Saved, has_failure: bool) -> Case {
         None => None,
     };
     let matches = report.findings.iter().filter(|(finding, _)| is_match(finding));
-    let body = (matches.map(|(finding, _)| text::finding(finding, &Renderer::plain())))
+    let body = (matches.map(|(finding, _)| text::finding(finding, &Renderer::plain(), sources)))
         .chain(report.caveats.iter().map(Caveat::in_one_line).map(|caveat| format!("warning: {caveat}")))
         .chain(report.asides().map(|(_, aside)| aside))
         .chain(report.summary_lines().into_iter().map(String::from));

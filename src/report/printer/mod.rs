@@ -19,6 +19,7 @@ use super::profile::Profile;
 use super::properties::Repeated;
 use super::saved::{MOST_IN_DOCUMENT, Rigour};
 use super::shown_by::ShownBy;
+use super::sources::Sources;
 use super::{Caveat, Deed, Form, Format, Outcome, Suspect, Trial, excuses, json, text};
 use crate::spool::Backlog;
 use crate::telemetry::Telemetry;
@@ -41,6 +42,7 @@ pub trait Conclusion {
 pub struct Printer {
     format: Format,
     renderer: Renderer,
+    sources: Sources,
     writer: Writer,
     outcome: Outcome,
     echo: Option<Echo>,
@@ -61,6 +63,7 @@ impl Printer {
         Self {
             format: if form == Form::Text { Format::Text } else { Format::Json },
             renderer,
+            sources: Sources::default(),
             writer: Writer::new(output, form.document()),
             outcome: Outcome::default(),
             echo: None,
@@ -128,10 +131,11 @@ impl Printer {
         self.outcome.add(&finding.property, finding.severity, finding.extra.kind);
         self.findings += 1;
         self.echo.iter_mut().for_each(|echo| echo.finding(finding));
-        self.write(&match self.format {
-            Format::Text => text::finding(finding, &self.renderer),
+        let record = match self.format {
+            Format::Text => text::finding(finding, &self.renderer, &mut self.sources),
             Format::Json => json::finding(finding, &identity),
-        });
+        };
+        self.write(&record);
     }
 
     fn excuse(&mut self, finding: &Finding, identity: &Identity) {

@@ -10,6 +10,7 @@ use crate::report::escape::for_terminal;
 use crate::report::json;
 use crate::report::outcome::count;
 use crate::report::source::Excerpt;
+use crate::report::sources::Sources;
 
 /// The text has this many rows. JSON has them all.
 const MOST_SHOWN: usize = 12;
@@ -22,6 +23,7 @@ pub fn text(least: Duration, rows: &[Row]) -> String {
     let columns = |[count, total, longest]: [&str; 3]| format!("{count:>7} {total:>8} {longest:>8}");
     let heading = ["waits", "holds"].map(|noun| columns([noun, "total", "longest"])).join(" ");
     _ = writeln!(text, "{heading}  lock and site");
+    let sources = &mut Sources::default();
     for row in rows.iter().take(MOST_SHOWN) {
         let figures = [row.waits, row.holds].map(|Times { count, total, longest }| match count {
             0 => columns(["-"; 3]),
@@ -30,7 +32,7 @@ pub fn text(least: Duration, rows: &[Row]) -> String {
         let lock = row.class.as_ref().map_or_else(|| format!("a {}", row.kind), |class| format!("`{class}`"));
         let verb = if row.is_release { "released in" } else { "in" };
         _ = writeln!(text, "{}  {}", figures.join(" "), for_terminal(&format!("{lock} {verb} {}", row.site)));
-        if let Some(line) = row.site.location.as_ref().ok().and_then(|location| Excerpt::read(&[location])) {
+        if let Some(line) = row.site.location.as_ref().ok().and_then(|location| Excerpt::read(&[location], sources)) {
             _ = writeln!(text, "{:width$}    | {}", "", line.text.trim(), width = heading.len());
         }
     }
