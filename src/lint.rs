@@ -97,6 +97,8 @@ pub fn problems(root: &Path, buffers: &Buffers) -> Vec<Problem> {
 
 fn study<'a>(spec: &'a Spec, roots: &[PathBuf]) -> (Vec<Refusal>, Vec<Remark<'a>>) {
     let (mut refusals, mut remarks) = (Vec::new(), unused_events(spec, roots));
+    // It may be for what no property shows alone, such as their size in all.
+    let mut of_run = Monitor::leaving_races(spec).err();
     for (index, property) in spec.properties.iter().enumerate() {
         remarks.extend(property.doubts.iter().filter_map(doubtful));
         match Outlook::of(spec, index) {
@@ -107,12 +109,16 @@ fn study<'a>(spec: &'a Spec, roots: &[PathBuf]) -> (Vec<Refusal>, Vec<Remark<'a>
                 } else if let Body::Rules(rules) = &property.body {
                     remarks.extend(never_added(rules));
                 }
+                if let Some(refusal) = of_run.take_if(|refusal| refusal.property == index) {
+                    refusals.push(refusal);
+                    break;
+                }
             }
             Err(refusal) => refusals.push(refusal),
         }
-    }
-    if refusals.is_empty() && spec.properties.iter().any(|property| !property.reactions.is_empty()) {
-        refusals.extend(Monitor::leaving_races(spec).err());
+        if refusals.len() == language::limits::DIAGNOSTICS {
+            break;
+        }
     }
     remarks.sort_by_key(|remark| remark.origin.span);
     (refusals, remarks)

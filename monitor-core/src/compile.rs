@@ -110,7 +110,9 @@ pub fn invariant(
     wrapped(index, property, body.into(), (alphabet, Letters::default(), layout, scope), atoms, is_late)
 }
 
-pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Result<Box<dyn Checker>, Refused> {
+/// `budget` is that of all the properties of the run.
+pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms, budget: &mut Budget) -> Result<Box<dyn Checker>, Refused> {
+    budget.renew()?;
     let property = &*unfolded(&spec.properties[index])?;
     if let Some(formula) = property.invariant() {
         return invariant(index, property, formula, atoms, false);
@@ -123,7 +125,7 @@ pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Result<Box<dyn C
         Written::Rules(rules) => Box::new(RuleChecker::new(index, property, rules, atoms)?),
         Written::Grammar(grammar) => {
             let (letters, kinds) = letters(spec, property, &alphabet)?;
-            let body = Recogniser::new(grammar, property, (&alphabet, &letters, &kinds.any), Past::Known)?;
+            let body = Recogniser::new(grammar, property, (&alphabet, &letters, &kinds.any), Past::Known, budget)?;
             let layout = scope.layout(&quantified, |_, _| false)?;
             sliced(index, property, body, (alphabet, letters, layout, scope), atoms, false)?
         }
@@ -132,18 +134,20 @@ pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Result<Box<dyn C
                 None => (Letters::default(), None),
                 Some(assumption) => {
                     let (letters, kinds) = letters(spec, property, &alphabet)?;
-                    let graph = assumption_graph(Some(assumption), &letters, &kinds.any, &mut Budget::default())?;
+                    let graph = assumption_graph(Some(assumption), &letters, &kinds.any, budget)?;
                     (letters, Some(graph))
                 }
             };
             let body = Interpreter::new(formula, property, &alphabet, assumption, atoms, &mut scope)?;
+            budget.renew().and_then(|()| budget.spend(body.program.steps))?;
             let layout = scope.layout(&quantified, body.program.links(&[body.root]))?;
             sliced(index, property, body, (alphabet, letters, layout, scope), atoms, false)?
         }
         // An automaton does not tell `ok` from any other state in which nothing can fail.
         Written::Machine(machine) if !is_finite(property) || !property.reactions.on_match.is_empty() => {
             let (letters, kinds) = letters(spec, property, &alphabet)?;
-            let mut body = GuardedMachine::new(machine, property, (&alphabet, &letters, kinds), atoms, &mut scope)?;
+            let mut body =
+                GuardedMachine::new(machine, property, (&alphabet, &letters, kinds), atoms, &mut scope, budget)?;
             body.property = index;
             let links = body.program.links(&Vec::from_iter((0..body.program.nodes.len()).map(NodeId)));
             let layout = scope
@@ -152,7 +156,7 @@ pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Result<Box<dyn C
         }
         _ => {
             let (letters, kinds) = letters(spec, property, &alphabet)?;
-            let body = Automaton::new(property, &alphabet, &letters, kinds)?;
+            let body = Automaton::new(property, &alphabet, &letters, kinds, budget)?;
             let layout = scope.layout(&quantified, |left, right| compares(body.kinds(), left, right))?;
             sliced(index, property, body, (alphabet, letters, layout, scope), atoms, false)?
         }

@@ -69,8 +69,9 @@ impl GuardedMachine {
         (alphabet, letters, kinds): (&Alphabet, &Letters, Kinds),
         atoms: &mut Atoms,
         scope: &mut Scope,
+        budget: &mut Budget,
     ) -> Result<Self, Refused> {
-        let (mut budget, mut nodes, mut locals) = (Budget::default(), Nodes::default(), Vec::new());
+        let (mut nodes, mut locals) = (Nodes::default(), Vec::new());
         for (id, variable) in (0..).map(VariableId).zip(&property.variables) {
             match &variable.role {
                 Role::Free => locals.push((id, Atom::UNBOUND)),
@@ -79,7 +80,7 @@ impl GuardedMachine {
                 Role::Quantified | Role::Bound | Role::Let | Role::Part => {}
             }
         }
-        let control = Control::of_machine(machine, property, letters, &mut budget)?;
+        let control = Control::of_machine(machine, property, letters, budget)?;
         let mut lowering = Lowering { nodes: &mut nodes, atoms, alphabet: None };
         let mut rule = |state, (index, transition): (usize, &Transition)| {
             let variables = alphabet.matchers[transition.pattern.0].variables.iter().copied();
@@ -106,12 +107,10 @@ impl GuardedMachine {
                 .map(|letter| (0..state.transitions.len()).filter(|index| applies(letter, index)).collect())
                 .collect()
         });
-        let assumption = assumption_graph(property.assumption.as_ref(), letters, &kinds.any, &mut budget)?;
-        let mut prospects = vec![Prospects::new(&control, &assumption, letters, &kinds.any, &mut budget)?];
-        let by_kind = kinds
-            .each
-            .iter()
-            .map(|(_, expected)| Prospects::new(&control, &assumption, letters, expected, &mut budget));
+        let assumption = assumption_graph(property.assumption.as_ref(), letters, &kinds.any, budget)?;
+        let mut prospects = vec![Prospects::new(&control, &assumption, letters, &kinds.any, budget)?];
+        let by_kind =
+            kinds.each.iter().map(|(_, expected)| Prospects::new(&control, &assumption, letters, expected, budget));
         let by_kind = by_kind.collect::<Result<Vec<_>, _>>().unwrap_or_default();
         let kinds = by_kind.iter().any(|own| !own.settles_like(&prospects[0])).then_some(kinds);
         prospects.extend(by_kind);

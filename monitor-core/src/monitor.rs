@@ -17,6 +17,7 @@ use crate::derivation::Derivation;
 use crate::estimation::Estimator;
 use crate::listener::{self, Shared};
 use crate::log::{Log, Logged};
+use crate::refusal::Budget;
 use crate::repeats::Repeats;
 use crate::shard::Shard;
 use crate::slicer::{Checker, Context};
@@ -91,8 +92,9 @@ impl Monitor {
     fn compile(spec: &Spec, functions: Vec<Function>) -> Result<Self, Refusal> {
         let types = spec.events.iter().map(|event| event.parameters.iter().map(|it| it.ty).collect()).collect();
         let mut world = World { functions, types, ..World::default() };
+        let mut budget = Budget::default();
         let checker = |index: usize| {
-            compile::checker(spec, index, &mut world.atoms)
+            compile::checker(spec, index, &mut world.atoms, &mut budget)
                 .map_err(|refused| refused.of(index, &spec.properties[index].name))
         };
         let checkers = (0..spec.properties.len()).map(checker).collect::<Result<_, _>>()?;
@@ -167,7 +169,9 @@ impl Monitor {
         if event.is_some() {
             let (room, atoms) = (self.log.push(logged), &mut self.world.atoms);
             room[count] = thread.map_or(Atom::NULL, |thread| atoms.of_value(Value::Signed(thread)));
-            room.iter_mut().zip(arguments).for_each(|(place, argument)| *place = atoms.of_value(argument));
+            for (place, argument) in room.iter_mut().zip(arguments) {
+                *place = atoms.of_value(argument);
+            }
         } else if self.clocks.is_some() || self.log.running().is_none_or(|last| last.process != process) {
             self.log.push(logged);
         } else {
@@ -369,8 +373,11 @@ impl Monitor {
     fn take_placed(&mut self, is_wanted: impl Fn(Kind) -> bool) -> Vec<(usize, Violation)> {
         self.catch_up();
         self.world.ration.renew();
-        let taken = self.violations.extract_if(.., |(_, found)| is_wanted(found.kind));
-        taken.filter(|(_, found)| self.elsewhere.binary_search(&found.property).is_err()).collect()
+        // The end of a trace may have millions, so they are not copied.
+        let mut taken = std::mem::take(&mut self.violations);
+        self.violations.extend(taken.extract_if(.., |(_, found)| !is_wanted(found.kind)));
+        taken.retain(|(_, found)| self.elsewhere.binary_search(&found.property).is_err());
+        taken
     }
 
     /// The answers of the queries, for the processes that have ended since the last call. [`Self::finish`] ends all.

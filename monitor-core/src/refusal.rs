@@ -17,6 +17,7 @@ pub struct Refusal {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refused {
     States,
+    StatesInAll,
     Combinations,
     ComparedVariables,
     Concurrent,
@@ -32,6 +33,10 @@ impl Refused {
             Self::States => (
                 "its automaton would be too large",
                 "split it into several properties, or count with a machine's `var`",
+            ),
+            Self::StatesInAll => (
+                "the automata of all the properties up to it would be too large",
+                "check them in several runs, or count with a machine's `var`",
             ),
             Self::Combinations => (
                 "one event can match too many combinations of its patterns",
@@ -64,18 +69,49 @@ impl Refused {
     }
 }
 
-/// Bounds the work of building one property's automata, so that a refusal is quick.
-pub struct Budget(usize);
+const STEPS_OF_A_PROPERTY: usize = 6_000_000;
+const STEPS_OF_A_RUN: usize = 5 * STEPS_OF_A_PROPERTY;
 
-impl Default for Budget {
-    fn default() -> Self {
-        Self(6_000_000)
-    }
+/// Bounds the work of building automata, so that a refusal is quick.
+#[derive(Default)]
+pub struct Budget {
+    spent: usize,
+    /// What had been spent when it was last renewed.
+    earlier: usize,
 }
 
 impl Budget {
     pub fn spend(&mut self, steps: usize) -> Result<(), Refused> {
-        self.0 = self.0.checked_sub(steps).ok_or(Refused::States)?;
+        let spent = self.spent.saturating_add(steps);
+        if spent - self.earlier > STEPS_OF_A_PROPERTY {
+            return Err(Refused::States);
+        }
+        self.spent = spent;
         Ok(())
+    }
+
+    pub fn spent(&self) -> usize {
+        self.spent
+    }
+
+    /// Allows as much again, unless the run has had too many.
+    pub fn renew(&mut self) -> Result<(), Refused> {
+        self.earlier = self.spent;
+        if self.spent > STEPS_OF_A_RUN { Err(Refused::StatesInAll) } else { Ok(()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_budget_is_renewed_until_the_run_has_had_too_much() {
+        let mut budget = Budget::default();
+        for _ in 0..5 {
+            assert_eq!([budget.spend(STEPS_OF_A_PROPERTY), budget.spend(1)], [Ok(()), Err(Refused::States)]);
+            assert_eq!(budget.renew(), Ok(()));
+        }
+        assert_eq!([budget.spend(1), budget.renew()], [Ok(()), Err(Refused::StatesInAll)]);
     }
 }

@@ -42,6 +42,11 @@ impl<T> ByEvent<T> {
         &self.items[self.places.get(event.0).map_or(0, |&place| usize::from(place))]
     }
 
+    /// Those that have an item of their own, in order.
+    pub fn events(&self) -> impl Iterator<Item = EventId> {
+        (0..self.places.len()).filter(|&event| self.places[event] != 0).map(EventId)
+    }
+
     pub fn items(&self) -> &[T] {
         &self.items
     }

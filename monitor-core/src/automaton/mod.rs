@@ -81,13 +81,20 @@ pub struct Automaton {
 }
 
 impl Automaton {
-    pub fn new(property: &Property, alphabet: &Alphabet, letters: &Letters, kinds: Kinds) -> Result<Self, Refused> {
-        let general = graph(property, letters, &kinds.any, &mut Budget::default())?;
+    pub fn new(
+        property: &Property,
+        alphabet: &Alphabet,
+        letters: &Letters,
+        kinds: Kinds,
+        budget: &mut Budget,
+    ) -> Result<Self, Refused> {
+        let general = graph(property, letters, &kinds.any, budget)?;
         let mut automaton = Self::of_graph(&general, alphabet, letters);
-        let (mut budget, mut starts) = (Budget::default(), Vec::new());
+        let mut starts = Vec::new();
+        budget.renew()?;
         for (_, expected) in &kinds.each {
             // Once the budget is spent, the remaining kinds make do with the general graph.
-            let own = (*expected != kinds.any).then(|| graph(property, letters, expected, &mut budget).ok()).flatten();
+            let own = (*expected != kinds.any).then(|| graph(property, letters, expected, budget).ok()).flatten();
             let own = own.filter(|own| !own.settles_like(&general, expected));
             starts.push(own.map(|own| automaton.add(&own, alphabet, letters)));
         }

@@ -49,7 +49,9 @@ impl Moves {
         let (letters, kinds) = compile::letters(spec, property, &alphabet).ok()?;
         let (occurring, is_machine) = (kinds.any.clone(), matches!(property.body, Body::Machine(_)));
         let is_minimal = compile::is_finite(property) && (!is_machine || property.reactions.on_match.is_empty());
-        if is_minimal && Automaton::new(property, &alphabet, &letters, kinds).ok()?.kinds().is_some() {
+        if is_minimal
+            && Automaton::new(property, &alphabet, &letters, kinds, &mut Budget::default()).ok()?.kinds().is_some()
+        {
             return None;
         }
         let graph = is_minimal.then(|| automaton::graph(property, &letters, &occurring, &mut Budget::default()));

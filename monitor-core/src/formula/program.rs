@@ -7,6 +7,7 @@ use language::variables::bits;
 
 use super::nodes::{Expression, Kept, Node, NodeId, Nodes, Recursion, inside, junction};
 use crate::Refused;
+use crate::alphabet::ByEvent;
 use crate::alphabet::{Alphabet, Letters};
 use crate::automaton::Dfa;
 use crate::refusal::Budget;
@@ -62,7 +63,9 @@ pub struct Program {
     pub facts: Vec<Facts>,
     pub alphabet: Alphabet,
     pub patterns: Vec<Pattern>,
-    by_event: Vec<Option<Known>>,
+    by_event: ByEvent<Option<Known>>,
+    /// How many it took to build the automata of its patterns.
+    pub steps: usize,
     /// At an event that matches no pattern, on a slice with no events, and with nothing taken for granted.
     pub when_blank: Known,
     pub when_empty: Known,
@@ -93,7 +96,13 @@ impl Program {
             facts: Vec::new(),
             alphabet: alphabet.clone(),
             patterns: nodes.regexes.iter().map(pattern).collect::<Result<_, _>>()?,
-            by_event: Vec::new(),
+            by_event: ByEvent::new(alphabet.events(), |event| {
+                Some(known(nodes, |pattern| match &alphabet.matchers[pattern.0] {
+                    other if other.event != event => Some(false),
+                    own => (own.constants.is_empty() && own.variables.is_empty()).then_some(true),
+                }))
+            }),
+            steps: budget.spent(),
             when_blank: known(nodes, |_| Some(false)),
             when_empty: nodes.iter().map(|(id, _)| nodes.holds_when_empty(id)).collect(),
             unknown: nodes.iter().map(|_| None).collect(),
@@ -105,15 +114,6 @@ impl Program {
             }
             program.facts.push(program.facts_of(&node));
             program.nodes.push(node);
-        }
-        for event in alphabet.matchers.iter().map(|matcher| matcher.event) {
-            program.by_event.resize(program.by_event.len().max(event.0 + 1), None);
-            program.by_event[event.0].get_or_insert_with(|| {
-                known(nodes, |pattern| match &alphabet.matchers[pattern.0] {
-                    other if other.event != event => Some(false),
-                    own => (own.constants.is_empty() && own.variables.is_empty()).then_some(true),
-                })
-            });
         }
         program.refuse_replayed_recall()?;
         Ok(program)
@@ -143,12 +143,12 @@ impl Program {
 
     /// Each event that has a pattern.
     pub fn events(&self) -> impl Iterator<Item = EventId> {
-        (0..self.by_event.len()).filter(|&event| self.by_event[event].is_some()).map(EventId)
+        self.by_event.events()
     }
 
     #[inline]
     pub fn known_at(&self, event: EventId) -> &Known {
-        self.by_event.get(event.0).and_then(Option::as_ref).unwrap_or(&self.when_blank)
+        self.by_event.get(event).as_ref().unwrap_or(&self.when_blank)
     }
 
     /// Whether an event leaves every obligation as it is, whatever the values.

@@ -79,8 +79,8 @@ impl Recogniser {
         property: &Property,
         (alphabet, letters, expected): (&Alphabet, &Letters, &[Letter]),
         past: Past,
+        budget: &mut Budget,
     ) -> Result<Self, Refused> {
-        let budget = &mut Budget::default();
         let program = Program::new(grammar, (alphabet, letters, expected), past, budget)?;
         let assumption = assumption_graph(property.assumption.as_ref(), letters, expected, budget)?;
         let mut body = Self {

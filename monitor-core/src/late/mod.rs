@@ -18,6 +18,7 @@ use crate::compile::{invariant, is_finite, letters, sliced};
 use crate::formula::{Interpreter, NodeId, unfolded};
 use crate::grammar::{Past, Recogniser};
 use crate::machine::GuardedMachine;
+use crate::refusal::Budget;
 use crate::rules::{RuleChecker, can_fail_late};
 use crate::scope::Scope;
 use crate::slicer::Checker;
@@ -58,7 +59,15 @@ pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Option<Box<dyn C
         }
         Written::Machine(machine) => {
             let (letters, kinds) = letters(spec, property, &alphabet).ok()?;
-            let exact = GuardedMachine::new(machine, property, (&alphabet, &letters, kinds), atoms, &mut scope).ok()?;
+            let exact = GuardedMachine::new(
+                machine,
+                property,
+                (&alphabet, &letters, kinds),
+                atoms,
+                &mut scope,
+                &mut Budget::default(),
+            )
+            .ok()?;
             let links = exact.program.links(&Vec::from_iter((0..exact.program.nodes.len()).map(NodeId)));
             let (layout, body) = (scope.layout(&quantified, links).ok()?, LateMachine::new(exact, &letters)?);
             sliced(index, property, body, (alphabet, letters, layout, scope), atoms, true).ok()?
@@ -68,7 +77,14 @@ pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Option<Box<dyn C
         }
         Written::Grammar(grammar) => {
             let (letters, kinds) = letters(spec, property, &alphabet).ok()?;
-            let body = Recogniser::new(grammar, property, (&alphabet, &letters, &kinds.any), Past::Unknown).ok()?;
+            let body = Recogniser::new(
+                grammar,
+                property,
+                (&alphabet, &letters, &kinds.any),
+                Past::Unknown,
+                &mut Budget::default(),
+            )
+            .ok()?;
             let (layout, body) = (scope.layout(&quantified, |_, _| false).ok()?, body.is_open().then_some(body)?);
             sliced(index, property, body, (alphabet, letters, layout, scope), atoms, true).ok()?
         }

@@ -44,7 +44,8 @@ impl Outlook {
         if property.is_of_races() {
             return Ok(Self { can_fail: true, can_hold: true, can_settle: true, ..Self::default() });
         }
-        let outlook = compile::checker(spec, index, &mut Atoms::default()).and_then(|_| Self::of_body(spec, property));
+        let outlook = compile::checker(spec, index, &mut Atoms::default(), &mut Budget::default())
+            .and_then(|_| Self::of_body(spec, property));
         let mut outlook = outlook.map_err(|refused| refused.of(index, &property.name))?;
         for quantifier in property.quantifiers.iter().rev() {
             match quantifier {
@@ -81,9 +82,14 @@ impl Outlook {
         }
         let (letters, kinds) = compile::letters(spec, property, &alphabet)?;
         match &property.body {
-            Body::Grammar(grammar) => {
-                Ok(Recogniser::new(grammar, property, (&alphabet, &letters, &kinds.any), Past::Known)?.outlook())
-            }
+            Body::Grammar(grammar) => Ok(Recogniser::new(
+                grammar,
+                property,
+                (&alphabet, &letters, &kinds.any),
+                Past::Known,
+                &mut Budget::default(),
+            )?
+            .outlook()),
             Body::Machine(machine) => Self::of_machine(machine, property, &letters, &kinds.any),
             _ => {
                 let graph = automaton::graph(property, &letters, &kinds.any, &mut Budget::default())?;

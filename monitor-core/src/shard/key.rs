@@ -65,7 +65,7 @@ fn is_tallied_apart(aggregate: &Aggregate, key: VariableId, property: &Property,
 
 impl Portion {
     /// Whether a record concerns only the slices of another shard.
-    #[inline]
+    #[inline(always)]
     pub fn lacks(&self, event: EventId, arguments: &[Atom], atoms: &Atoms) -> bool {
         self.key
             .positions

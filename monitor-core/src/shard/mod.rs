@@ -3,9 +3,11 @@
 //! Each of them is fed every record, so all have the same times, indexes and witnesses. A property is either *split*,
 //! and each monitor steps the slices whose key falls to it, or it is judged whole by one of them.
 
+mod foreign;
 mod joining;
 mod key;
 
+pub(crate) use foreign::Foreign;
 pub use joining::{Placed, in_order, joint_verdicts};
 pub(crate) use key::{Portion, SplitKey};
 

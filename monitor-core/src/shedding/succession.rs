@@ -10,6 +10,7 @@ use super::burst::guarded;
 use super::{Gauge, Holder, Ration, Shed};
 use crate::atom::{Atom, Atoms};
 use crate::body::World;
+use crate::refusal::Budget;
 use crate::slicer::{Checker, Context, Rehearsal, Sight};
 use crate::{Answer, BlindSpot, Time, Verdict, compile};
 
@@ -62,7 +63,8 @@ impl Succession {
     }
 
     fn successor(&self, running: Vec<(Process, Sight)>, spec: &Spec, atoms: &mut Atoms) -> Box<dyn Checker> {
-        let mut checker = compile::checker(spec, self.property, atoms).expect("it has been compiled before");
+        let mut checker =
+            compile::checker(spec, self.property, atoms, &mut Budget::default()).expect("it has been compiled before");
         for (process, sight) in running {
             let is_lost = sight == Sight::Lost;
             checker.allow_for(&if is_lost { BlindSpot::Gap { process } } else { BlindSpot::UnknownPast { process } });

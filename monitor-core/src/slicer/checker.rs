@@ -9,7 +9,7 @@ use super::slices::Slices;
 use super::{Context, Plan, Rehearsal, Slicer, worst};
 use crate::atom::Atom;
 use crate::body::{Body, Moment};
-use crate::shard::{Portion, SplitKey};
+use crate::shard::{Foreign, Portion, SplitKey};
 use crate::shedding::Succession;
 use crate::{Answer, BlindSpot, Time, Verdict};
 
@@ -101,15 +101,18 @@ impl<B: Body> Checker for Slicer<B> {
         }
         let (log, is_shared, mut place) = (context.log, self.plan.property.across_processes, 0);
         let first = Some(log.record(records.start).process).filter(|_| !records.is_empty());
-        if let Some(slices) = first.and_then(|process| self.processes.get(&process.filter(|_| !is_shared))) {
+        let known = first.and_then(|process| self.processes.get(&process.filter(|_| !is_shared)));
+        if let Some(slices) = known {
             // A spec may have thousands of properties, and most records concern few of them.
             let mut events = self.plan.alphabet.events().chain([EventId::SHUTDOWN]);
             let is_idle = !self.plan.is_timed && slices.sight != Sight::Late;
             if is_idle && log.is_of_one_process(records.start) && !events.any(|it| log.may_have(it, records.start)) {
                 return;
             }
-            slices.warm(&self.plan, log, records.clone(), &context.world.atoms);
         }
+        let among = |portion| Foreign::among(records.clone(), portion, log, &context.world.atoms);
+        let foreign = self.plan.portion.as_ref().map(among).unwrap_or_default();
+        known.inspect(|slices| slices.warm(&self.plan, log, records.clone(), foreign));
         let mut next = records.start;
         while next < records.end {
             let number = next;
@@ -147,12 +150,13 @@ impl<B: Body> Checker for Slicer<B> {
             let time = if is_timed { slices.wait_until(plan, record.time, context) } else { record.time };
             match log.moment(number) {
                 Some(moment) if moment.event > EventId::SHUTDOWN => {
-                    if !plan.is_foreign(moment.event, moment.arguments, &context.world.atoms) {
+                    if !foreign.has(number) {
                         slices.step(plan, &Moment { time, ..moment }, context);
                     }
                     if B::GOES_BY_LETTERS && slices.sight == Sight::Seen {
-                        next =
-                            slices.take_shortcuts(plan, log, next..records.end, record.process, &context.world.atoms);
+                        next = slices.take_shortcuts(plan, log, next..records.end, record.process, foreign);
+                    } else if slices.sight == Sight::Seen && !plan.is_timed {
+                        next = foreign.pass(next);
                     }
                 }
                 Some(moment) if moment.event == EventId::SHUTDOWN && !is_shared => {
@@ -218,9 +222,9 @@ impl<B: Body> Checker for Slicer<B> {
     }
 
     fn rehearse(&mut self, rehearsal: Rehearsal, context: &mut Context<'_>) -> bool {
-        let is_foreign = |last: Moment<'_>| self.plan.is_foreign(last.event, last.arguments, &context.world.atoms);
+        let last = self.plan.portion.as_ref().zip(context.log.moment(context.end - 1));
         B::REACTS
-            && !context.log.moment(context.end - 1).is_some_and(is_foreign)
+            && !last.is_some_and(|(portion, last)| portion.lacks(last.event, last.arguments, &context.world.atoms))
             && self.rehearse_last(rehearsal, context)
     }
 

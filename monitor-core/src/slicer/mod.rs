@@ -33,7 +33,6 @@ use slice::Slice;
 use slices::Slices;
 
 use crate::alphabet::{Alphabet, ByEvent, Letters, topic};
-use crate::atom::{Atom, Atoms};
 use crate::body::Body;
 use crate::scope::Scope;
 use crate::shard::Portion;
@@ -70,12 +69,6 @@ impl<B> Plan<B> {
     /// Whether no slice bears on another, and none can fail before its own events have given it all its values.
     pub fn has_independent_slices(&self) -> bool {
         self.is_universal && !self.has_globals && self.tracked == 0
-    }
-
-    /// Whether a record concerns only the slices of another shard.
-    #[inline(always)]
-    fn is_foreign(&self, event: EventId, arguments: &[Atom], atoms: &Atoms) -> bool {
-        self.portion.as_ref().is_some_and(|portion| portion.lacks(event, arguments, atoms))
     }
 }
 

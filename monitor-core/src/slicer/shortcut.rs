@@ -8,10 +8,11 @@ use language::spec::EventId;
 use super::slices::Slices;
 use super::{Plan, Slice};
 use crate::alphabet::{ByEvent, Letter, Matcher, topic};
-use crate::atom::{Atom, Atoms};
+use crate::atom::Atom;
 use crate::body::Body;
 use crate::log::{Log, Logged, Mark};
 use crate::monitor::BATCH;
+use crate::shard::Foreign;
 use crate::table::{Change, Judge, Key, Topics};
 
 const FIRST_STRIDE: usize = 2;
@@ -94,12 +95,16 @@ impl<B: Body> Slices<B> {
         log: &Log,
         records: Range<usize>,
         process: Option<i64>,
-        atoms: &Atoms,
+        foreign: Foreign,
     ) -> usize {
         let (key, total, mut next) = (&mut self.shortcut_key, plan.layout.total(), records.start);
         // Preparing is wasted from the first record that declines, and the next may well do so too.
         let mut stride = FIRST_STRIDE;
-        while next < records.end {
+        loop {
+            next = foreign.pass(next);
+            if next >= records.end {
+                break;
+            }
             let (record, arguments) = (log.record(next), log.arguments(next));
             let Shortcut { matcher, letter, has_conditions } = match plan.route(record, process) {
                 Route::Short(shortcut) => shortcut,
@@ -109,7 +114,7 @@ impl<B: Body> Slices<B> {
                     continue;
                 }
             };
-            if plan.is_foreign(matcher.event, arguments, atoms) {
+            if foreign.has(next) {
                 next += 1;
                 continue;
             }

@@ -14,10 +14,11 @@ use super::stepper::{Action, Debts, Failed, Stepper};
 use super::{Plan, Slice};
 use crate::Time;
 use crate::aggregate::Tally;
-use crate::atom::{Atom, Atoms};
+use crate::atom::Atom;
 use crate::body::{Body, Moment, World};
 use crate::log::Log;
 use crate::scope::Scope;
+use crate::shard::Foreign;
 use crate::shedding::{hashed, sorted};
 use crate::table::{Change, EVERYTHING, Key, Row, Seed, Table, slots};
 
@@ -153,15 +154,14 @@ impl<B: Body> Slices<B> {
     }
 
     /// Brings what some records will need into the cache. One record alone would wait for each miss in turn.
-    pub fn warm(&self, plan: &Plan<B>, log: &Log, records: Range<usize>, atoms: &Atoms) {
+    pub fn warm(&self, plan: &Plan<B>, log: &Log, records: Range<usize>, foreign: Foreign) {
         if plan.layout.variables.is_empty() {
             plan.body.warm(&self.table.entry(Row::ROOT).state, log, records);
         } else if self.table.is_large() {
             let (width, mut key) = (self.table.values(Row::ROOT).len(), Key::default());
             let (mut masks, mut values) =
                 (Vec::with_capacity(records.len()), Vec::with_capacity(records.len() * width));
-            let moments = records.filter_map(|number| log.moment(number));
-            for moment in moments.filter(|moment| !plan.is_foreign(moment.event, moment.arguments, atoms)) {
+            for moment in records.filter(|&number| !foreign.has(number)).filter_map(|number| log.moment(number)) {
                 for matcher in plan.alphabet.of_event(moment.event).iter().take(2) {
                     matcher.bind(moment.arguments, &mut key);
                     masks.push(key.mask());
