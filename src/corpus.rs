@@ -40,10 +40,11 @@ pub struct Played {
 impl Trace {
     /// A pipe is read at once, and kept in a temporary file.
     pub fn open(path: &Path) -> Result<Self, Failure> {
-        let copy = check::open(path).and_then(|mut file| match path != Path::new("-") && file.metadata()?.is_file() {
-            true => Ok(None),
-            false => tempfile::tempfile().and_then(|mut copy| io::copy(&mut file, &mut copy).map(|_| Some(copy))),
-        });
+        let copy =
+            crate::inputs::open(path).and_then(|mut file| match path != Path::new("-") && file.metadata()?.is_file() {
+                true => Ok(None),
+                false => tempfile::tempfile().and_then(|mut copy| io::copy(&mut file, &mut copy).map(|_| Some(copy))),
+            });
         let copy = copy.map_err(|cause| Failure::NoTrace { path: path.into(), cause })?;
         Ok(Self { path: path.into(), name: inputs::name(path), copy })
     }

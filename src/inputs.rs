@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::os::fd::AsFd;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
@@ -17,6 +18,12 @@ pub fn name(path: &Path) -> String {
 /// The file behind such an argument.
 pub fn path(argument: &Path) -> &Path {
     if argument == "-" { Path::new("/dev/stdin") } else { argument }
+}
+
+/// `-` is standard input.
+pub fn open(path: &Path) -> io::Result<File> {
+    let file = if path == "-" { io::stdin().as_fd().try_clone_to_owned()?.into() } else { File::open(path)? };
+    if file.metadata()?.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { Ok(file) }
 }
 
 /// An editor may have saved it as UTF-16, or put a byte order mark first.

@@ -9,7 +9,7 @@ use crate::trace::Batch;
 /// Writes the declared events before the line that was `refused`, each followed by those that are derived from it.
 pub fn write(batch: &Batch, refused: Option<u64>, derived: Vec<Derived>, lines: &mut EventLines) {
     let (mut derived, mut spots) = (derived.into_iter().peekable(), batch.blind_spots().iter().peekable());
-    let mut records = batch.records().take_while(|record| record.origin != refused);
+    let mut records = batch.records(0..batch.len()).take_while(|record| record.origin != refused);
     for number in 0.. {
         while let Some((_, spot, missing)) = spots.next_if(|&&(before, ..)| before == number) {
             lines.blind_spot(spot, *missing, |pid| pid.try_into().ok().map(Pid));

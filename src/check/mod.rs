@@ -8,10 +8,8 @@ mod progress;
 mod rapid;
 mod recording;
 
-use std::fs::File;
 use std::io::{self, BufRead, BufReader};
-use std::os::fd::AsFd;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, mpsc};
 
 use agent::Exit;
@@ -19,13 +17,13 @@ use monitor_core::shard::{self, Placed, Shard};
 use monitor_core::{Answer, BlindSpot, Monitor, Violation};
 
 use crate::cli::Check;
-use crate::estimate;
 use crate::failure::Failure;
 use crate::memory::{self, MonitorKeeper};
 use crate::reactions::{Reactor, Source};
 use crate::recording::is_recording;
 use crate::report::{EventLines, TraceReport};
 use crate::trace::{self, BadRecord, Batch, Census};
+use crate::{estimate, inputs};
 use checksum::{Checksum, Summed};
 use crew::Crew;
 pub use division::Division;
@@ -42,15 +40,13 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
     let mut monitor = Monitor::leaving_races(&spec).map_err(|refusal| Failure::refused(&spec, &refusal))?;
     estimate::prepare((&spec, &mut monitor), reporting.model.as_deref(), *sampled, [&reporting.output, save_graph])?;
     reporting.memory.impose(false)?;
-    let is_stdin = trace == Path::new("-");
-    let (name, path) =
-        if is_stdin { ("<stdin>".into(), "/dev/stdin".as_ref()) } else { (trace.to_string_lossy(), &**trace) };
+    let (name, path) = (inputs::name(trace), inputs::path(trace));
     let unreadable = |cause| Failure::NoTrace { path: trace.clone(), cause };
-    let file = open(trace).map_err(unreadable)?;
+    let file = inputs::open(trace).map_err(unreadable)?;
     reporting.spare(spec.files.iter().chain(&debugging.paths).map(PathBuf::as_path).chain([path]))?;
     reporting.triaging.spare([save_graph])?;
     let mut printer = reporting.printer(STREAM, io::stdout())?;
-    printer.introduce(|| name.to_string(), &spec);
+    printer.introduce(|| name.clone(), &spec);
 
     let mut progress = Progress::new(&file, &printer);
     let (jobs, checksum) = (division.jobs(&file), division.shard.map(|_| Checksum::default()));
@@ -132,7 +128,7 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
             reactor.finish();
             deeds.try_iter().for_each(|deed| report.deed(&deed));
             report.abandon();
-            return Err(Failure::BadRecord { trace: name.into(), record });
+            return Err(Failure::BadRecord { trace: name.clone(), record });
         }
         progress.show(census.records);
     }
@@ -182,14 +178,14 @@ fn by_property(mut answers: Vec<Answer>, of_crew: Vec<Answer>) -> Vec<Answer> {
 }
 
 pub fn feed(batch: &Batch, monitor: &mut Monitor) -> Result<(), BadRecord> {
-    let (mut records, mut fed) = (batch.records(), 0);
+    let mut fed = 0;
     for (before, spot) in batch
         .blind_spots()
         .iter()
         .map(|(before, spot, missing)| (*before, Some((spot, *missing))))
-        .chain([(usize::MAX, None)])
+        .chain([(batch.len(), None)])
     {
-        for record in records.by_ref().take(before - fed) {
+        for record in batch.records(fed..before) {
             monitor
                 .feed(&record)
                 .map_err(|error| BadRecord { line: record.origin.unwrap_or(0), fault: error.into() })?;
@@ -202,10 +198,4 @@ pub fn feed(batch: &Batch, monitor: &mut Monitor) -> Result<(), BadRecord> {
         }
     }
     Ok(())
-}
-
-/// `-` is standard input.
-pub fn open(path: &Path) -> io::Result<File> {
-    let file = if path == "-" { io::stdin().as_fd().try_clone_to_owned()?.into() } else { File::open(path)? };
-    if file.metadata()?.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { Ok(file) }
 }

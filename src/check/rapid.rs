@@ -25,7 +25,7 @@ pub fn run(
     let read = trace.read(source, |operation| locks.judge(operation));
     drop(progress);
     let is_named_so = name.split('.').skip(1).any(|extension| extension == "std");
-    match read.map_err(|cause| Failure::NoTrace { path: check.trace.clone(), cause })? {
+    match read {
         Err(record) if trace.events > 0 || is_named_so || !matches!(record.fault, Fault::Worded(_)) => {
             printer.abandon();
             Err(Failure::BadRecord { trace: name.into(), record })

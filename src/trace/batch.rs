@@ -1,5 +1,7 @@
 //! The records of one chunk of a trace, laid out to cross from one thread to another cheaply.
 
+use std::ops::Range;
+
 use bumpalo::Bump;
 use language::spec::EventId;
 use monitor_core::{BlindSpot, Record, Time, Value};
@@ -115,11 +117,16 @@ impl Batch {
         &self.parsed.borrow_dependent().blind_spots
     }
 
+    pub fn len(&self) -> usize {
+        self.parsed.borrow_dependent().heads.len()
+    }
+
     /// The origin of each is its line.
-    pub fn records(&self) -> impl Iterator<Item = Record<'_>> {
+    #[inline(always)]
+    pub fn records(&self, numbers: Range<usize>) -> impl Iterator<Item = Record<'_>> {
         let Records { heads, arguments, stamps, .. } = self.parsed.borrow_dependent();
-        let mut start = 0;
-        heads.iter().enumerate().map(move |(index, &Head { line, end, event })| {
+        let mut start = heads[..numbers.start].last().map_or(0, |head| head.end as usize);
+        numbers.clone().zip(&heads[numbers]).map(move |(index, &Head { line, end, event })| {
             let arguments = &arguments[std::mem::replace(&mut start, end as usize)..end as usize];
             let Stamps { time, thread, process } = stamps.get(index).copied().unwrap_or_default();
             let event = (event != UNDECLARED).then_some(EventId(event as usize));

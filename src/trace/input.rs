@@ -1,4 +1,4 @@
-//! Turns the bytes of a trace into chunks of whole lines, on a thread of its own.
+//! Turns the bytes of a trace into chunks of whole lines.
 
 use std::io::{self, BufRead, BufReader, Read};
 
@@ -14,75 +14,102 @@ const CHUNK_BYTES: usize = 96 << 10;
 /// Under a limit on memory it is one part in so many, since the monitor can shed only between chunks.
 const CHUNK_PART: usize = 4096;
 
-/// Each line has its line break. Nothing follows a fault.
-pub fn chunks(source: impl Read + Send + 'static) -> io::Result<Ahead<Result<String, Fault>>> {
-    Ahead::start("input", move |send| {
-        let sent = decoded(source).map_err(Fault::from).and_then(|text| send_lines(text, |lines| send(Ok(lines))));
-        if let Err(fault) = sent {
-            send(Err(fault));
-        }
-    })
+pub type Chunks = Box<dyn Iterator<Item = Result<String, Fault>>>;
+type Source = Box<dyn BufRead + Send>;
+
+/// Each line has its line break. Nothing follows a fault. It waits for the first bytes.
+pub fn chunks(source: impl Read + Send + 'static) -> Chunks {
+    opened(source).unwrap_or_else(|cause| Box::new(std::iter::once(Err(cause.into()))))
 }
 
-fn decoded(source: impl Read + 'static) -> io::Result<Box<dyn BufRead>> {
-    fn buffered(source: impl Read + 'static) -> Box<dyn BufRead> {
-        Box::new(BufReader::with_capacity(memory::share(CHUNK_PART, CHUNK_BYTES), source))
-    }
+/// Only decompression is worth a thread.
+fn opened(source: impl Read + Send + 'static) -> io::Result<Chunks> {
     let (magic, bytes) = peek(buffered(source))?;
-    let (mark, text) = peek(match magic[..] {
+    let text = match magic[..] {
         [0x1f, 0x8b, ..] => buffered(MultiGzDecoder::new(bytes)),
         // pzstd starts with a frame of the kind that decoders skip.
         [0x28, 0xb5, 0x2f, 0xfd] | [0x50..=0x5f, 0x2a, 0x4d, 0x18] => buffered(zstd::Decoder::with_buffer(bytes)?),
-        _ => bytes,
-    })?;
-    Ok(if matches!(mark[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]) {
-        buffered(DecodeReaderBytes::new(text))
-    } else {
-        text
-    })
+        _ => return Ok(Box::new(Chunker::of(bytes)?)),
+    };
+    let mut chunker = Chunker::of(text)?;
+    Ok(Box::new(Ahead::start("input", move |send| _ = chunker.all(send))?))
+}
+
+fn buffered(source: impl Read + Send + 'static) -> Source {
+    Box::new(BufReader::with_capacity(memory::share(CHUNK_PART, CHUNK_BYTES), source))
 }
 
 /// The first four bytes, or fewer if a line ends sooner: a live trace may have no more for a long time.
-fn peek(mut source: Box<dyn BufRead>) -> io::Result<(Vec<u8>, Box<dyn BufRead>)> {
+fn peek(mut source: Source) -> io::Result<(Vec<u8>, Source)> {
     let mut start = Vec::new();
     source.by_ref().take(4).read_until(b'\n', &mut start)?;
     Ok((start.clone(), Box::new(io::Cursor::new(start).chain(source))))
 }
 
-fn send_lines(mut source: Box<dyn BufRead>, send: impl Fn(String) -> bool) -> Result<(), Fault> {
-    let mut chunk = Vec::new();
-    // What is dropped if the next chunk starts with it.
-    let mut redundant = "\u{feff}";
-    loop {
-        let arrived = source.fill_buf()?;
-        let is_last = arrived.is_empty();
-        let end = memchr::memrchr2(b'\n', b'\r', arrived).map(|offset| offset + 1);
-        let taken = end.unwrap_or(arrived.len());
-        if chunk.len() + memchr::memchr2(b'\n', b'\r', arrived).unwrap_or(taken) > LONGEST_RECORD {
-            return Err(Fault::LongLine);
-        }
-        chunk.extend_from_slice(&arrived[..taken]);
-        source.consume(taken);
-        if is_last && !chunk.is_empty() {
-            chunk.push(b'\n');
-        } else if is_last {
-            return Ok(());
-        } else if end.is_none() {
-            continue;
-        }
+struct Chunker {
+    source: Source,
+    /// What is dropped if the next chunk starts with it.
+    redundant: &'static str,
+    /// How it has ended, once it has.
+    end: Option<Option<Fault>>,
+}
 
-        if chunk.starts_with(redundant.as_bytes()) {
-            chunk.drain(..redundant.len());
+impl Iterator for Chunker {
+    type Item = Result<String, Fault>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        match &mut self.end {
+            Some(fault) => fault.take().map(Err),
+            None => self.chunk().inspect_err(|_| self.end = Some(None)).transpose(),
+        }
+    }
+}
+
+impl Chunker {
+    fn of(bytes: Source) -> io::Result<Self> {
+        let (mark, bytes) = peek(bytes)?;
+        let is_utf16 = matches!(mark[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
+        let source = if is_utf16 { buffered(DecodeReaderBytes::new(bytes)) } else { bytes };
+        Ok(Self { source, redundant: "\u{feff}", end: None })
+    }
+
+    fn chunk(&mut self) -> Result<Option<String>, Fault> {
+        let mut chunk = self.whole_lines()?;
+        if chunk.is_empty() {
+            return Ok(None);
+        } else if chunk.starts_with(self.redundant.as_bytes()) {
+            chunk.drain(..self.redundant.len());
         }
         // A CR is not kept waiting for its LF, but is given one.
-        redundant = if chunk.ends_with(b"\r") { "\n" } else { "" };
-        chunk.extend(redundant.bytes());
-        let (lines, is_valid) = valid_lines(std::mem::take(&mut chunk));
-        let is_wanted = send(lines);
+        self.redundant = if chunk.ends_with(b"\r") { "\n" } else { "" };
+        chunk.extend(self.redundant.bytes());
+        let (lines, is_valid) = valid_lines(chunk);
         if !is_valid {
-            return Err(Fault::NotText);
-        } else if is_last || !is_wanted {
-            return Ok(());
+            self.end = Some(Some(Fault::NotText));
+        }
+        Ok(Some(lines))
+    }
+
+    /// Those that have arrived, which are at least one unless the source has ended.
+    fn whole_lines(&mut self) -> Result<Vec<u8>, Fault> {
+        let mut chunk = Vec::new();
+        loop {
+            let arrived = self.source.fill_buf()?;
+            if arrived.is_empty() {
+                self.end = Some(None);
+                chunk.extend((!chunk.is_empty()).then_some(b'\n'));
+                return Ok(chunk);
+            }
+            let end = memchr::memrchr2(b'\n', b'\r', arrived).map(|offset| offset + 1);
+            let taken = end.unwrap_or(arrived.len());
+            if chunk.len() + memchr::memchr2(b'\n', b'\r', arrived).unwrap_or(taken) > LONGEST_RECORD {
+                return Err(Fault::LongLine);
+            }
+            chunk.extend_from_slice(&arrived[..taken]);
+            self.source.consume(taken);
+            if end.is_some() {
+                return Ok(chunk);
+            }
         }
     }
 }

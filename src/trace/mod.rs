@@ -44,7 +44,7 @@ const ROOM: usize = 256;
 /// Gives each line of a text that may be compressed to `take`, with its number, for as long as that returns `true`.
 pub fn each_line(source: impl Read + Send + 'static, mut take: impl FnMut(u64, &str) -> bool) -> Result<(), BadRecord> {
     let mut line = 1;
-    for chunk in input::chunks(source).map_err(|cause| BadRecord { line, fault: cause.into() })? {
+    for chunk in input::chunks(source) {
         let mut cursor = Cursor { text: &chunk.map_err(|fault| BadRecord { line, fault })?, offset: 0, line };
         while let Some((text, next)) = cursor.whole_line() {
             if !take(cursor.line, text) {
@@ -59,10 +59,10 @@ pub fn each_line(source: impl Read + Send + 'static, mut take: impl FnMut(u64, &
 
 /// Reads a trace as the events of a spec. Each batch comes as soon as its lines have, and there is at least one.
 pub fn read(spec: &Spec, source: impl Read + Send + 'static) -> io::Result<Ahead<Batch>> {
-    let (spec, mut chunks) = (spec.clone(), input::chunks(source)?);
+    let spec = spec.clone();
     Ahead::start("parse", move |send| {
         // This thread's own copy shares no cache line with what the monitor writes.
-        let spec = spec.clone();
+        let (spec, mut chunks) = (spec.clone(), input::chunks(source));
         let mut reader =
             Reader { names: Names::new(&spec), format: None, unread: String::new(), line: 1, room: [0; 3] };
         loop {

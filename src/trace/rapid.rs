@@ -1,6 +1,6 @@
 //! Reads the lock traces of the RAPID analyser: a line such as `T1|acq(L0)|7` for each event.
 
-use std::io::{self, Read};
+use std::io::Read;
 
 use foldhash::HashMap;
 
@@ -76,18 +76,17 @@ impl LockTrace {
         &mut self,
         source: impl Read + Send + 'static,
         mut judge: impl FnMut(Operation),
-    ) -> io::Result<Result<(), BadRecord>> {
+    ) -> Result<(), BadRecord> {
         let mut line = 1;
-        for chunk in input::chunks(source)? {
+        for chunk in input::chunks(source) {
             let names = self.threads.count() + self.locks.count() + self.locations.count();
             self.is_cut_short = memory::spare() < (names * GROWTH_BYTES) as isize;
             if self.is_cut_short {
                 break;
-            } else if let Err(record) = self.read_chunk(chunk, &mut line, &mut judge) {
-                return Ok(Err(record));
             }
+            self.read_chunk(chunk, &mut line, &mut judge)?;
         }
-        Ok(Ok(()))
+        Ok(())
     }
 
     fn read_chunk(

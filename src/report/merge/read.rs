@@ -33,7 +33,7 @@ pub type Taken = serde_json::Result<bool>;
 pub fn file(path: &Path, mut take: impl FnMut(Record, &str) -> Taken) -> Result<Reading, Failure> {
     let refused = |message, help: &str| Failure::Refused { message, help: help.into() };
     let name = name(path);
-    let file = crate::check::open(path).map_err(|cause| {
+    let file = crate::inputs::open(path).map_err(|cause| {
         refused(
             format!("cannot read the report `{name}`: {cause}"),
             "name a file that you can read, or `-` for standard input",

@@ -45,8 +45,8 @@ impl Read for Trickle {
 fn read_in_pieces(trace: &[u8], piece: usize) -> Reading {
     let mut reading = Reading::default();
     for batch in super::read(&SPEC, Trickle(io::Cursor::new(trace.into()), piece)).unwrap() {
-        reading.records.extend(batch.records().map(|record| shown(&record)));
-        reading.lines.extend(batch.records().filter_map(|record| record.origin));
+        reading.records.extend(batch.records(0..batch.len()).map(|record| shown(&record)));
+        reading.lines.extend(batch.records(0..batch.len()).filter_map(|record| record.origin));
         assert_eq!((batch.census.records, &reading.error), (reading.records.len() as u64, &None));
         reading.error = batch.failure.map(|bad| format!("{}: {}", bad.line, bad.fault));
         reading.census = batch.census;
