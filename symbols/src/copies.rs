@@ -121,9 +121,8 @@ impl<'a> Search<'a> {
 
     pub fn describe(&mut self, call: &Call<'a>, start: Start) -> Option<Copied> {
         let (path, copy, host) = (call.path.clone(), &call.copy, call.copy.unit.entry(call.host)?);
-        // The linker leaves the entries of dropped functions behind, at addresses near 0.
         let (id, address) = (host.id(), host.start()?.address);
-        self.module.code_section(address).filter(|_| address.0 != 0)?;
+        self.module.code_section(address).filter(|_| host.unit.has_kept(address))?;
         let host = self.hosts.entry(address).or_insert_with(|| Host::new(host));
         if host.entry.id() != id || !host.code.iter().any(|range| range.contains(&start.address.0)) {
             return None;

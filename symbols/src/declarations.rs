@@ -6,14 +6,14 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use crate::copies::Search;
-use crate::entries::{Entry, EntryId};
+use crate::entries::{Entries, Entry, EntryId};
 use crate::index::Index;
 use crate::instances::Call;
 use crate::locations::LocationLists;
 use crate::name_filter::{self, NameFilter};
 use crate::signature::Places;
 use crate::types::Shape;
-use crate::{Address, Copied, Field, Module, Signature, TypeId, TypeKind, dwarf};
+use crate::{Address, Copied, Field, Module, Signature, TypeId, TypeKind};
 
 /// Answers from a module's DWARF. It reads each part when that is first needed.
 pub struct Declarations {
@@ -105,7 +105,7 @@ impl Declarations {
     }
 
     fn index(&self) -> Option<&Index> {
-        self.index.get_or_init(|| dwarf::load(&self.module).map(Index::new)).as_ref()
+        self.index.get_or_init(|| Entries::of(&self.module).map(|entries| Index::new(entries.into()))).as_ref()
     }
 
     fn entry(&self, ty: TypeId) -> Option<Entry<'_>> {

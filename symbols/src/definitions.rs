@@ -1,7 +1,5 @@
 //! What a function or variable is known by in every program that it is linked into.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 use object::elf;
@@ -58,12 +56,7 @@ impl Symbolizer {
 }
 
 fn source_file(entry: &Entry) -> Option<PathBuf> {
-    let unit = entry.unit.parsed;
-    let header = unit.unit.line_program.as_ref()?.header();
-    let file = header.file(entry.number(gimli::DW_AT_decl_file)?)?;
-    let folder = file.directory(header).and_then(|folder| unit.attr_string(folder).ok());
-    let parts = [unit.comp_dir.clone(), folder, Some(unit.attr_string(file.path_name()).ok()?)];
-    Some(without_dots(&PathBuf::from_iter(parts.iter().flatten().map(|part| OsStr::from_bytes(part)))))
+    Some(without_dots(&entry.unit.file(entry.number(gimli::DW_AT_decl_file)?)?))
 }
 
 /// A path in which each `..` has taken the folder before it away, whatever links there are.

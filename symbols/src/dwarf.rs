@@ -43,19 +43,18 @@ unsafe impl gimli::StableDeref for Section {}
 unsafe impl gimli::CloneStableDeref for Section {}
 
 /// The DWARF of a module, with that of its supplementary file. Location lists are large, and left to [`section`].
-#[expect(clippy::arc_with_non_send_sync, reason = "addr2line shares DWARF only through an `Arc`")]
-pub(crate) fn load(module: &Module) -> Option<Arc<Dwarf>> {
+pub(crate) fn load(module: &Module) -> Option<Dwarf> {
     let file = module.file_with(".debug_info")?;
     let mut dwarf = load_one(file);
     if let Some(supplement) = module.supplement.clone().or_else(|| debug_file::supplement_of(file)) {
         dwarf.set_sup(load_one(&supplement));
     }
-    Some(Arc::new(dwarf))
+    Some(dwarf)
 }
 
 fn load_one(file: &Elf) -> Dwarf {
-    use SectionId::{DebugLoc, DebugLocLists, DebugMacinfo, DebugMacro, DebugNames, DebugTypes};
-    let is_needed = |id| !matches!(id, DebugLoc | DebugLocLists | DebugMacinfo | DebugMacro | DebugNames | DebugTypes);
+    use SectionId::{DebugLoc, DebugLocLists, DebugMacinfo, DebugMacro, DebugNames};
+    let is_needed = |id| !matches!(id, DebugLoc | DebugLocLists | DebugMacinfo | DebugMacro | DebugNames);
     let Ok(dwarf) = Dwarf::load(|id| Ok::<_, Infallible>(section(is_needed(id).then_some(file), id)));
     dwarf
 }

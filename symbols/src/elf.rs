@@ -7,12 +7,15 @@ use std::sync::Arc;
 
 use memmap2::Mmap;
 use object::elf::{self, FileHeader64, ProgramHeader64, SectionHeader64};
-use object::read::elf::{FileHeader, SectionHeader, SectionTable};
+use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, SectionTable};
 use object::{LittleEndian as LE, ReadRef};
 
 use crate::ModuleError;
 
 pub(crate) type Header = FileHeader64<LE>;
+
+/// A build id is among the first notes of its section, and other sections have thousands.
+const MOST_NOTES: usize = 64;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Elf {
@@ -89,9 +92,20 @@ impl Elf {
         plausible.then(|| stored.decompress().ok())?
     }
 
+    /// Where its first section of code starts. A debug file has the addresses of those too.
+    pub fn first_code(&self) -> Option<u64> {
+        let sections = self.sections();
+        sections.iter().filter(|it| it.sh_flags(LE).contains(elf::SHF_EXECINSTR)).map(|it| it.sh_addr(LE)).min()
+    }
+
+    /// A note is known by its owner and type, whatever its section is called. Without sections, a segment has it.
     pub fn build_id(&self) -> Option<&[u8]> {
-        let mut notes = self.section(".note.gnu.build-id")?.notes(LE, self.bytes()).ok()??;
-        Some(notes.next().ok()??.desc()).filter(|id| !id.is_empty())
+        let (sections, segments) = (self.sections(), self.program_headers().unwrap_or_default());
+        let in_sections = sections.iter().filter_map(|section| section.notes(LE, self.bytes()).ok()?);
+        let in_segments = segments.iter().filter_map(|segment| segment.notes(LE, self.bytes()).ok()?);
+        let mut notes = in_sections.chain(in_segments).flat_map(|notes| notes.map_while(Result::ok).take(MOST_NOTES));
+        let note = notes.find(|note| note.name() == elf::ELF_NOTE_GNU && note.n_type(LE) == elf::NT_GNU_BUILD_ID)?;
+        Some(note.desc()).filter(|id| !id.is_empty())
     }
 }
 

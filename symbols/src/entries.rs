@@ -1,29 +1,49 @@
 //! Reads DWARF entries and follows the links between them, across units and into a supplementary file.
 
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use gimli::{
-    Abbreviation, AttributeValue, DebuggingInformationEntry, DwAt, DwTag, Reader as _, UnitHeader, UnitOffset, UnitRef,
+    Abbreviation, Abbreviations, AttributeValue, DebugTypeSignature, DebuggingInformationEntry, DwAt, DwTag,
+    Reader as _, UnitHeader, UnitOffset, UnitRef, UnitType,
 };
 
-use crate::dwarf::{Dwarf, Reader};
+use crate::Module;
+use crate::dwarf::{self, Dwarf, Reader};
+use crate::inlining::Functions;
+use crate::lines::Lines;
 use crate::scopes::Scope;
+use crate::stretches::Stretches;
 
 /// Damaged entries may refer to themselves, so every walk ends after this many steps.
 pub(crate) const DEEPEST: usize = 64;
+/// Calls that are inlined deeper than this count as part of their callers.
+pub(crate) const MOST_INLINED: usize = 256;
+/// An entry with more levels inside it hides its later siblings, or each level would walk all those below it. Each
+/// `else if` or `let` may add one.
+const MOST_LEVELS: isize = 4096;
 
+const IN_TYPES: u64 = 1 << 62;
 const IN_SUPPLEMENT: u64 = 1 << 63;
 
-/// An entry's offset in `.debug_info`, with the top bit set in the supplementary file.
+/// An entry's offset in `.debug_info`. The top bits tell DWARF 4's `.debug_types`, and the supplementary file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct EntryId(pub u64);
 
 /// The entries of a module. A unit is parsed when it is first needed.
 pub(crate) struct Entries {
-    pub dwarf: Arc<Dwarf>,
+    pub dwarf: Dwarf,
     /// In the order of their ids.
     pub units: Vec<LazyUnit>,
+    /// The module has no code below this address.
+    pub first_code: u64,
+    /// The code of each unit, by its index.
+    pub coverage: OnceCell<Stretches<usize>>,
+    /// The type that each type unit is for.
+    signatures: HashMap<DebugTypeSignature, EntryId>,
+    /// By whether they are the supplementary file's, and their offset. Thousands of type units may share one table.
+    abbreviations: RefCell<HashMap<(bool, usize), Option<Arc<Abbreviations>>>>,
 }
 
 pub(crate) struct LazyUnit {
@@ -31,6 +51,10 @@ pub(crate) struct LazyUnit {
     pub header: UnitHeader<Reader>,
     pub scopes: OnceCell<Vec<Scope>>,
     pub language: OnceCell<Option<gimli::DwLang>>,
+    /// Its code, without what the linker dropped.
+    pub kept: OnceCell<Stretches<()>>,
+    pub lines: OnceCell<Box<Lines>>,
+    pub functions: OnceCell<Box<Functions>>,
     parsed: OnceCell<Option<Box<gimli::Unit<Reader>>>>,
 }
 
@@ -47,16 +71,44 @@ pub(crate) struct Entry<'a> {
     pub data: DebuggingInformationEntry<Reader>,
 }
 
+impl EntryId {
+    pub fn is_in_main_section(self) -> bool {
+        self.0 < IN_TYPES
+    }
+}
+
+impl LazyUnit {
+    fn new(base: u64, header: UnitHeader<Reader>) -> Self {
+        let (scopes, language, kept, lines, functions, parsed) = Default::default();
+        let start = EntryId(base | header.offset().0 as u64);
+        Self { start, header, scopes, language, kept, lines, functions, parsed }
+    }
+
+    /// That of a type unit, with its type.
+    pub fn signature(&self) -> Option<(DebugTypeSignature, EntryId)> {
+        let UnitType::Type { type_signature, type_offset } = self.header.type_() else { return None };
+        Some((type_signature, EntryId(self.start.0.wrapping_add(type_offset.0 as u64))))
+    }
+}
+
 impl Entries {
-    pub fn new(dwarf: Arc<Dwarf>) -> Self {
-        let files = [(Some(&*dwarf), 0), (dwarf.sup(), IN_SUPPLEMENT)];
-        let units = files.into_iter().flat_map(|(file, base)| {
-            file.into_iter().flat_map(|file| file.units().map_while(Result::ok)).map(move |header| {
-                let start = EntryId(base | header.offset().0 as u64);
-                LazyUnit { start, header, scopes: OnceCell::new(), language: OnceCell::new(), parsed: OnceCell::new() }
-            })
-        });
-        Self { units: units.collect(), dwarf }
+    /// `None` if the module has no DWARF.
+    pub fn of(module: &Module) -> Option<Self> {
+        let (dwarf, mut units) = (dwarf::load(module)?, Vec::new());
+        for (file, base) in [(&dwarf, 0)].into_iter().chain(dwarf.sup().map(|file| (file, IN_SUPPLEMENT))) {
+            units.extend(file.units().map_while(Result::ok).map(|header| LazyUnit::new(base, header)));
+            units.extend(file.type_units().map_while(Result::ok).map(|header| LazyUnit::new(base | IN_TYPES, header)));
+        }
+        let first_code = module.file_with(".debug_info")?.first_code().unwrap_or(1);
+        let signatures = units.iter().filter_map(LazyUnit::signature).collect();
+        Some(Self {
+            dwarf,
+            units,
+            first_code,
+            coverage: OnceCell::new(),
+            signatures,
+            abbreviations: RefCell::default(),
+        })
     }
 
     pub fn file_of(&self, unit: &LazyUnit) -> &Dwarf {
@@ -65,8 +117,13 @@ impl Entries {
 
     pub fn unit<'a>(&'a self, lazy: &'a LazyUnit) -> Option<Unit<'a>> {
         let file = self.file_of(lazy);
-        let parsed = lazy.parsed.get_or_init(|| file.unit(lazy.header.clone()).ok().map(Box::new)).as_ref()?;
-        Some(Unit { entries: self, lazy, parsed: parsed.unit_ref(file) })
+        let parse = || {
+            let key = (lazy.start.0 & IN_SUPPLEMENT != 0, lazy.header.debug_abbrev_offset().0);
+            let mut tables = self.abbreviations.borrow_mut();
+            let table = tables.entry(key).or_insert_with(|| file.abbreviations(&lazy.header).ok()).clone()?;
+            gimli::Unit::new_with_abbreviations(file, lazy.header.clone(), table).ok().map(Box::new)
+        };
+        Some(Unit { entries: self, lazy, parsed: lazy.parsed.get_or_init(parse).as_ref()?.unit_ref(file) })
     }
 
     pub fn locate(&self, id: EntryId) -> Option<(Unit<'_>, UnitOffset)> {
@@ -94,6 +151,7 @@ impl<'a> Unit<'a> {
             AttributeValue::UnitRef(offset) => Some(self.id(offset)),
             AttributeValue::DebugInfoRef(offset) => Some(EntryId(self.lazy.start.0 & IN_SUPPLEMENT | offset.0 as u64)),
             AttributeValue::DebugInfoRefSup(offset) => Some(EntryId(IN_SUPPLEMENT | offset.0 as u64)),
+            AttributeValue::DebugTypesRef(signature) => self.entries.signatures.get(&signature).copied(),
             _ => None,
         }
     }
@@ -160,19 +218,45 @@ impl<'a> Entry<'a> {
     }
 
     pub fn follow(&self, link: DwAt) -> Option<Self> {
+        self.linked(link).map(Self::in_full)
+    }
+
+    /// The type in a type unit, if this entry only stands for that.
+    pub fn in_full(self) -> Self {
+        self.linked(gimli::DW_AT_signature).unwrap_or(self)
+    }
+
+    fn linked(&self, link: DwAt) -> Option<Self> {
         self.unit.entries.get(self.unit.target(self.data.attr_value(link)?)?)
     }
 
     pub fn children(&self) -> Vec<Self> {
-        let Ok(mut tree) = self.unit.parsed.entries_tree(Some(self.data.offset())) else { return Vec::new() };
-        let Ok(mut children) = tree.root().map(|root| root.children()) else { return Vec::new() };
-        std::iter::from_fn(|| Some(Self { unit: self.unit, data: children.next().ok()??.entry().clone() })).collect()
+        let first = self.data.has_children().then(|| self.next_at_depth(1)).flatten();
+        let sibling = |child: &Self| match child.data.attr_value(gimli::DW_AT_sibling) {
+            Some(AttributeValue::UnitRef(next)) if next > child.data.offset() => self.unit.entry(next),
+            _ => child.next_at_depth(0),
+        };
+        std::iter::successors(first, sibling).collect()
+    }
+
+    /// The depth counts from its own. `None` if a list of children ends there.
+    fn next_at_depth(&self, depth: isize) -> Option<Self> {
+        let mut raw = self.unit.parsed.unit.entries_raw(Some(self.data.offset())).ok()?;
+        while raw.next_depth() < MOST_LEVELS {
+            if let Some(abbreviation) = raw.read_abbreviation().ok()? {
+                raw.skip_attributes(abbreviation.attributes()).ok()?;
+            }
+            if raw.next_depth() == depth {
+                return self.unit.entry(raw.next_offset());
+            }
+        }
+        None
     }
 
     /// The entries that this one is an instance or the definition of, nearest first.
     pub fn ancestors(&self) -> impl Iterator<Item = Self> + use<'a> {
         let next = |entry: &Self| {
-            entry.follow(gimli::DW_AT_abstract_origin).or_else(|| entry.follow(gimli::DW_AT_specification))
+            entry.linked(gimli::DW_AT_abstract_origin).or_else(|| entry.linked(gimli::DW_AT_specification))
         };
         std::iter::successors(next(self), next).take(DEEPEST)
     }
@@ -199,6 +283,6 @@ impl<'a> Entry<'a> {
 }
 
 /// Compilers number their abbreviations from 1, without gaps.
-pub(crate) fn each_abbreviation(table: &gimli::Abbreviations) -> impl Iterator<Item = &Abbreviation> {
+pub(crate) fn each_abbreviation(table: &Abbreviations) -> impl Iterator<Item = &Abbreviation> {
     (1..).map_while(|code| table.get(code))
 }

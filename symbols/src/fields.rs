@@ -6,6 +6,9 @@ use crate::TypeId;
 use crate::entries::{DEEPEST, Entry};
 use crate::index::Index;
 
+/// A damaged type may contain itself many times, so no more inner types are read after this many members.
+const MOST_MEMBERS: usize = 1 << 16;
+
 /// A member of a structure, class or union.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Field {
@@ -29,11 +32,13 @@ pub struct Bits {
 impl Index {
     /// The owner's own fields, then those of its anonymous members and base classes, which the former may hide.
     pub fn fields(&self, owner: Entry<'_>) -> Vec<(String, Field)> {
-        let (mut fields, mut owners) = (Vec::new(), VecDeque::from([(owner, 0_u64)]));
+        let (mut fields, mut owners, mut seen) = (Vec::new(), VecDeque::from([(owner, 0_u64)]), 0);
         for _ in 0..DEEPEST * DEEPEST {
-            let Some((owner, start)) = owners.pop_front() else { break };
+            let Some((owner, start)) = owners.pop_front().filter(|_| seen < MOST_MEMBERS) else { break };
             let Some(owner) = owner.bare().and_then(|it| self.defined(it)).filter(Entry::has_members) else { continue };
-            for member in owner.children().into_iter().filter(Entry::is_stored) {
+            let children = owner.children();
+            seen += children.len();
+            for member in children.into_iter().filter(Entry::is_stored) {
                 let Some(field) = member.as_field(start) else { continue };
                 match member.name() {
                     Some(name) => fields.push((name, field)),
@@ -56,7 +61,8 @@ impl Entry<'_> {
         let first = match self.data.attr(gimli::DW_AT_bit_offset) {
             // The older form counts down from the top of a storage unit, and is negative if a packed field overhangs.
             Some(above) => {
-                let above = above.udata_value().map(i128::from).or_else(|| above.sdata_value().map(i128::from))?;
+                // clang writes that as an unsigned word.
+                let above = i128::from(above.udata_value().map(u64::cast_signed).or_else(|| above.sdata_value())?);
                 let storage = self.number(gimli::DW_AT_byte_size).or_else(|| ty.bare()?.size())?;
                 u64::try_from(i128::from(storage) * 8 - above - i128::from(width)).ok()?
             }

@@ -3,23 +3,23 @@
 //! DWARF has no such indexes, so these are built, reading only as many units as a question needs.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::ops::Range;
-use std::sync::Arc;
+use std::rc::Rc;
 
 use foldhash::HashMap;
 use gimli::{DwTag, Operation, UnitRef};
 
 use crate::Address;
-use crate::dwarf::{Dwarf, Reader};
+use crate::dwarf::Reader;
 use crate::entries::{Entries, Entry, EntryId, Glimpse, Unit};
 use crate::types::is_record;
 
+/// An entry with one of these is no definition.
+const STAND_INS: [gimli::DwAt; 2] = [gimli::DW_AT_declaration, gimli::DW_AT_signature];
+
 pub(crate) struct Index {
-    pub entries: Entries,
+    pub entries: Rc<Entries>,
     variables: ByAddress,
     functions: ByAddress,
-    /// `.debug_aranges`: stretches of code in order, each with its unit.
-    code: OnceCell<Vec<(Range<u64>, EntryId)>>,
     /// The definitions of structures, classes and unions, by their unqualified names.
     records: OnceCell<HashMap<Vec<u8>, Vec<EntryId>>>,
 }
@@ -34,8 +34,7 @@ struct ByAddress {
 }
 
 impl Index {
-    pub fn new(dwarf: Arc<Dwarf>) -> Self {
-        let entries = Entries::new(dwarf);
+    pub fn new(entries: Rc<Entries>) -> Self {
         let by_address = |tag, address_of| {
             let is_read = vec![Cell::new(false); entries.units.len()];
             ByAddress { tag, address_of, found: RefCell::default(), is_read, next: Cell::new(0) }
@@ -45,8 +44,9 @@ impl Index {
         });
         let functions = by_address(gimli::DW_TAG_subprogram, |unit, entry| {
             first_address(unit.parsed, &entry.find(&[gimli::DW_AT_low_pc, gimli::DW_AT_ranges])?)
+                .filter(|&start| unit.has_kept(start))
         });
-        Self { entries, variables, functions, code: OnceCell::new(), records: OnceCell::new() }
+        Self { entries, variables, functions, records: OnceCell::new() }
     }
 
     pub fn variable(&self, start: Address) -> Option<Entry<'_>> {
@@ -54,13 +54,10 @@ impl Index {
     }
 
     pub fn function(&self, entry: Address) -> Option<Entry<'_>> {
-        let code = self.code.get_or_init(|| self.read_code());
-        let before = code[..code.partition_point(|(range, _)| range.start <= entry.0)].last();
-        let Some((_, unit)) = before.filter(|(range, _)| entry.0 < range.end) else {
-            return self.functions.search(&self.entries, entry);
-        };
-        self.functions.read(&self.entries, self.entries.units.binary_search_by_key(unit, |unit| unit.start).ok()?);
-        self.entries.get(*self.functions.found.borrow().get(&entry)?)
+        self.entries.units_around(entry).find_map(|(index, _)| {
+            self.functions.read(&self.entries, index);
+            self.entries.get(*self.functions.found.borrow().get(&entry)?)
+        })
     }
 
     /// A bare type as it is, or its definition if its own unit only declares it.
@@ -77,23 +74,12 @@ impl Index {
         found.next().filter(|first| found.all(|other| outline(&other) == outline(first)))
     }
 
-    fn read_code(&self) -> Vec<(Range<u64>, EntryId)> {
-        let (mut code, mut headers) = (Vec::new(), self.entries.dwarf.debug_aranges.headers());
-        while let Ok(Some(header)) = headers.next() {
-            let (unit, mut ranges) = (EntryId(header.debug_info_offset().0 as u64), header.entries());
-            let ranges = std::iter::from_fn(|| Some(ranges.next().ok()??.range()));
-            code.extend(ranges.filter(|range| range.begin > 0).map(|range| (range.begin..range.end, unit)));
-        }
-        code.sort_unstable_by_key(|(range, _)| range.start);
-        code
-    }
-
     fn read_records(&self) -> HashMap<Vec<u8>, Vec<EntryId>> {
         let mut records = HashMap::<_, Vec<_>>::default();
         for unit in self.entries.units.iter().filter_map(|unit| self.entries.unit(unit)) {
             unit.walk(None, |entry| {
                 if is_record(entry.abbreviation.tag())
-                    && entry.abbreviation.attributes().iter().all(|it| it.name() != gimli::DW_AT_declaration)
+                    && entry.abbreviation.attributes().iter().all(|it| !STAND_INS.contains(&it.name()))
                     && let Some(name) = entry.find(&[gimli::DW_AT_name])
                     && let Ok(name) = unit.parsed.attr_string(name.value())
                 {

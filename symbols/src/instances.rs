@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use gimli::UnitOffset;
 
-use crate::entries::{Entry, EntryId, Unit};
+use crate::entries::{Entry, EntryId, MOST_INLINED, Unit};
 use crate::locations::Start;
 use crate::{Address, Module};
 
@@ -31,6 +31,7 @@ pub(crate) fn each_instance(unit: Unit<'_>, mut visit: impl FnMut(EntryId, Nesti
     unit.walk(None, |entry| {
         while around.pop_if(|(depth, ..)| *depth >= entry.depth).is_some() {}
         let (parent, host) = match (entry.abbreviation.tag(), around.last()) {
+            _ if around.len() > MOST_INLINED => return Some(()),
             (gimli::DW_TAG_subprogram, _) => (None, entry.offset),
             (gimli::DW_TAG_inlined_subroutine, Some(&(_, parent, host))) => (Some(parent), host),
             _ => return Some(()),

@@ -35,7 +35,7 @@ impl<'a> NameFilter<'a> {
         let offsets = occurrences(&names, entries.dwarf.debug_str.reader()).take(MOST_SEARCHES + 1);
         let offsets: Vec<_> = offsets.map(|offset| (offset as u32).to_le_bytes()).collect();
         // Short names stand in the entries themselves.
-        let files = [Some(&*entries.dwarf), entries.dwarf.sup()].into_iter().flatten();
+        let files = [Some(&entries.dwarf), entries.dwarf.sup()].into_iter().flatten();
         let others =
             files.map(|file| file.debug_info.reader()).chain(entries.dwarf.sup().map(|it| it.debug_str.reader()));
         let occurs = !offsets.is_empty() || others.flat_map(|section| occurrences(&names, section)).next().is_some();
@@ -44,6 +44,9 @@ impl<'a> NameFilter<'a> {
 
     /// Whether a unit may hold a copy of a function with such a name.
     pub fn admits_unit(&self, unit: &LazyUnit) -> bool {
+        if unit.signature().is_some() {
+            return false;
+        }
         let Ok(table) = self.entries.file_of(unit).abbreviations(&unit.header) else { return false };
         let (mut has_copies, mut has_names_elsewhere) = (false, false);
         let is_function =

@@ -1,12 +1,10 @@
 //! Turns mangled C++ and Rust names into what a programmer wrote.
 
 use std::borrow::Cow;
-use std::fmt;
 
-use cpp_demangle::{DemangleOptions, DemangleWrite};
+use cpp_demangle::DemangleOptions;
 
-/// Back references let a short name expand exponentially. One that passes this stays mangled.
-const LONGEST_DEMANGLED: usize = 1 << 16;
+use crate::cpp_names::demangled as cpp;
 
 /// A C++ name with its parameters, a Rust name without its hash, and any other name as it is.
 pub fn demangle(name: &[u8]) -> Cow<'_, str> {
@@ -111,20 +109,6 @@ fn rust(name: &[u8]) -> Option<String> {
     let is_rust = name.starts_with(b"_R") || name.starts_with(b"_ZN") && memchr::memmem::find(name, b"17h").is_some();
     let name = is_rust.then(|| str::from_utf8(name).ok())??;
     Some(format!("{:#}", rustc_demangle::try_demangle(name).ok()?))
-}
-
-fn cpp(name: &[u8], options: DemangleOptions) -> Option<String> {
-    struct Bounded(String);
-    impl DemangleWrite for Bounded {
-        fn write_string(&mut self, text: &str) -> fmt::Result {
-            self.0.push_str(text);
-            if self.0.len() > LONGEST_DEMANGLED { Err(fmt::Error) } else { Ok(()) }
-        }
-    }
-    let symbol = name.starts_with(b"_Z").then(|| cpp_demangle::Symbol::new(name).ok())??;
-    let mut text = Bounded(String::new());
-    symbol.structured_demangle(&mut text, &options).ok()?;
-    Some(text.0)
 }
 
 /// Drops the `<…>`, `(…)` and `[abi:…]` that follow names.

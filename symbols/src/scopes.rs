@@ -24,6 +24,18 @@ impl Unit<'_> {
         self.language().is_some_and(|it| [DW_LANG_C, DW_LANG_C89, DW_LANG_C99, DW_LANG_C11, DW_LANG_C17].contains(&it))
     }
 
+    pub fn is_cpp(self) -> bool {
+        const VERSIONS: [gimli::DwLang; 6] = [
+            gimli::DW_LANG_C_plus_plus,
+            gimli::DW_LANG_C_plus_plus_03,
+            gimli::DW_LANG_C_plus_plus_11,
+            gimli::DW_LANG_C_plus_plus_14,
+            gimli::DW_LANG_C_plus_plus_17,
+            gimli::DW_LANG_C_plus_plus_20,
+        ];
+        self.language().is_some_and(|it| VERSIONS.contains(&it))
+    }
+
     /// The units that `dwz` makes have none.
     pub fn language(self) -> Option<gimli::DwLang> {
         let read = || match self.entry(self.parsed.header.root_offset())?.data.attr_value(gimli::DW_AT_language)? {
@@ -41,6 +53,7 @@ impl Unit<'_> {
             }
             let tag = entry.abbreviation.tag();
             if entry.abbreviation.has_children()
+                && open.len() < DEEPEST
                 && (is_record(tag) || matches!(tag, gimli::DW_TAG_namespace | gimli::DW_TAG_subprogram))
             {
                 let parent = open.last().map(|&(_, index)| index);
@@ -58,7 +71,7 @@ impl Entry<'_> {
         let (scopes, offset) = (self.unit.lazy.scopes.get_or_init(|| self.unit.read_scopes()), self.data.offset());
         let before = scopes[..scopes.partition_point(|scope| scope.start < offset)].last();
         let mut outwards = std::iter::successors(before, |scope| scopes.get(scope.parent?));
-        self.unit.entry(outwards.find(|scope| offset < scope.end)?.start)
+        self.unit.entry(outwards.find(|scope| offset < scope.end)?.start).map(Self::in_full)
     }
 
     /// Such as `store::Queue<int>`.
@@ -74,10 +87,12 @@ impl Entry<'_> {
         names.join("::")
     }
 
+    pub fn linkage_name(&self) -> Option<String> {
+        self.inherited(|it| it.text(gimli::DW_AT_linkage_name).or_else(|| it.text(gimli::DW_AT_MIPS_linkage_name)))
+    }
+
     pub fn mangled_name(&self) -> Option<String> {
-        let own =
-            |entry: &Self| entry.text(gimli::DW_AT_linkage_name).or_else(|| entry.text(gimli::DW_AT_MIPS_linkage_name));
-        self.inherited(own).filter(|name| name.starts_with("_Z") || name.starts_with("_R"))
+        self.linkage_name().filter(|name| name.starts_with("_Z") || name.starts_with("_R"))
     }
 
     pub fn inherits(&self, flag: gimli::DwAt) -> bool {

@@ -4,25 +4,16 @@ use std::cell::OnceCell;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
+use std::rc::Rc;
 use std::sync::Arc;
 
-use gimli::Reader as _;
 use object::elf;
 
-use crate::dwarf::{self, Dwarf, Reader};
-use crate::entries::{Entries, EntryId};
+use crate::entries::{Entries, Entry, Unit};
 use crate::index::Index;
 use crate::names::without_suffix;
 use crate::owners::Readings;
 use crate::{Address, Module, Selector, demangle, path_of};
-
-const CPP: [gimli::DwLang; 5] = [
-    gimli::DW_LANG_C_plus_plus,
-    gimli::DW_LANG_C_plus_plus_11,
-    gimli::DW_LANG_C_plus_plus_14,
-    gimli::DW_LANG_C_plus_plus_17,
-    gimli::DW_LANG_C_plus_plus_20,
-];
 
 /// A function that is running at some address.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -80,10 +71,7 @@ pub struct DataName {
 /// Names the addresses of a module. It reads each kind of information when that is first needed.
 pub struct Symbolizer {
     pub(crate) module: Arc<Module>,
-    dwarf: OnceCell<Option<Arc<Dwarf>>>,
-    lines: OnceCell<Result<addr2line::Context<Reader>, NoLocation>>,
-    /// For the scopes of functions that have no mangled names.
-    entries: OnceCell<Entries>,
+    entries: OnceCell<Result<Rc<Entries>, NoLocation>>,
     /// The size and name of each variable found so far, by its start.
     objects: BTreeMap<u64, (u64, String)>,
     pub(crate) index: Option<Index>,
@@ -94,12 +82,12 @@ impl Symbolizer {
     /// Reads nothing yet.
     pub fn new(module: Arc<Module>) -> Self {
         let (entries, objects, readings) = Default::default();
-        Self { module, dwarf: OnceCell::new(), lines: OnceCell::new(), entries, objects, index: None, readings }
+        Self { module, entries, objects, index: None, readings }
     }
 
     /// One that never reads DWARF, as if the module had none.
     pub fn without_dwarf(module: Arc<Module>) -> Self {
-        Self { dwarf: None.into(), lines: Err(NoLocation::NotRead).into(), ..Self::new(module) }
+        Self { entries: Err(NoLocation::NotRead).into(), ..Self::new(module) }
     }
 
     /// The functions at `address`: the inlined ones from the innermost, then the one that holds them. Never empty.
@@ -137,48 +125,22 @@ impl Symbolizer {
         Some(DataName { variable, start, selectors: Selector::bytes(address.0 - start.0).into_iter().collect() })
     }
 
-    fn dwarf(&self) -> Option<Arc<Dwarf>> {
-        self.dwarf.get_or_init(|| dwarf::load(&self.module)).clone()
-    }
-
-    fn lines(&self) -> Result<&addr2line::Context<Reader>, NoLocation> {
-        let parse = || {
-            let dwarf = self.dwarf().ok_or(NoLocation::NoDebugInfo)?;
-            dwarf.units().next().ok().flatten().ok_or(NoLocation::Damaged)?;
-            addr2line::Context::from_arc_dwarf(dwarf).map_err(|_| NoLocation::Damaged)
-        };
-        self.lines.get_or_init(parse).as_ref().map_err(|why| *why)
+    fn entries(&self) -> Result<&Rc<Entries>, NoLocation> {
+        let load = || Entries::of(&self.module).map(Rc::new).ok_or(NoLocation::NoDebugInfo);
+        self.entries.get_or_init(load).as_ref().map_err(|why| *why)
     }
 
     fn described_frames(&self, address: Address) -> Result<Vec<Frame>, NoLocation> {
-        let lines = self.lines()?;
-        // addr2line looks at the range up to the next address.
-        address.0.checked_add(1).ok_or(NoLocation::NotCovered)?;
-        let mut found = lines.find_frames(address.0).skip_all_loads().map_err(|_| NoLocation::Damaged)?;
-        let mut frames = Vec::new();
-        while let Some(frame) = found.next().map_err(|_| NoLocation::Damaged)? {
-            let function = frame.function.and_then(|function| {
-                let name = function.name.to_slice().ok()?;
-                let is_bare = !name.starts_with(b"_Z") && function.language.is_some_and(|it| CPP.contains(&it));
-                let scoped = frame.dw_die_offset.filter(|_| is_bare).and_then(|entry| self.inlined(address, entry));
-                Some(scoped.unwrap_or_else(|| FunctionName::new(&name)))
-            });
-            let location = frame.location.and_then(|at| {
-                let column = at.column.filter(|&column| column > 0);
-                Some(Location { file: at.file?.into(), line: at.line.filter(|&line| line > 0)?, column })
-            });
-            frames.push(Frame { function, location: location.ok_or(NoLocation::NotCovered) });
+        let entries = self.entries()?;
+        let mut is_damaged = entries.units.first().is_none_or(|first| !first.start.is_in_main_section());
+        for (_, unit) in entries.units_around(address) {
+            let unit = entries.unit(unit);
+            match unit.map(|unit| frames_in(unit, address)) {
+                Some(frames) if !frames.is_empty() => return Ok(frames),
+                _ => is_damaged |= unit.is_none_or(|unit| unit.lines().is_damaged),
+            }
         }
-        if frames.is_empty() { Err(NoLocation::NotCovered) } else { Ok(frames) }
-    }
-
-    /// gcc gives an inlined lambda or static C++ function only its bare name, and it has no symbol.
-    fn inlined(&self, address: Address, entry: gimli::UnitOffset) -> Option<FunctionName> {
-        let (unit, dwarf) = (self.lines().ok()?.find_dwarf_and_unit(address.0).skip_all_loads()?, self.dwarf()?);
-        let id = EntryId(unit.header.offset().0.checked_add(entry.0)? as u64);
-        let entry = self.entries.get_or_init(|| Entries::new(dwarf)).get(id)?;
-        let path = (entry.tag() == gimli::DW_TAG_inlined_subroutine).then(|| entry.path())??;
-        Some(FunctionName { full: path.clone(), path })
+        Err(if is_damaged { NoLocation::Damaged } else { NoLocation::NotCovered })
     }
 
     fn object_around(&mut self, address: Address) -> Option<(Address, String)> {
@@ -198,12 +160,35 @@ impl Symbolizer {
     }
 
     pub(crate) fn index(&mut self) -> Option<&Index> {
-        let dwarf = self.dwarf()?;
-        Some(self.index.get_or_insert_with(|| Index::new(dwarf)))
+        let entries = Rc::clone(self.entries().ok()?);
+        Some(self.index.get_or_insert_with(|| Index::new(entries)))
     }
 }
 
+/// Empty if the unit says nothing of the address.
+fn frames_in(unit: Unit<'_>, address: Address) -> Vec<Frame> {
+    let why = if unit.lines().is_damaged { NoLocation::Damaged } else { NoLocation::NotCovered };
+    let (mut frames, mut location) = (Vec::new(), unit.location_of(address));
+    for call in unit.calls_at(address).iter().rev() {
+        frames.push(Frame { function: FunctionName::of(call), location: location.ok_or(why) });
+        let [line, column] = [gimli::DW_AT_call_line, gimli::DW_AT_call_column].map(|it| call.number(it).unwrap_or(0));
+        location = call.number(gimli::DW_AT_call_file).and_then(|file| unit.location(file, line, column));
+    }
+    if frames.is_empty() {
+        frames.extend(location.map(|location| Frame { function: None, location: Ok(location) }));
+    }
+    frames
+}
+
 impl FunctionName {
+    fn of(function: &Entry<'_>) -> Option<Self> {
+        let name = function.linkage_name().or_else(|| function.name())?;
+        // gcc gives an inlined lambda or static C++ function only its bare name, and it has no symbol.
+        let is_bare = !name.starts_with("_Z") && function.unit.is_cpp();
+        let path = (is_bare && function.tag() == gimli::DW_TAG_inlined_subroutine).then(|| function.path()).flatten();
+        Some(path.map_or_else(|| Self::new(name.as_bytes()), |path| Self { full: path.clone(), path }))
+    }
+
     fn new(name: &[u8]) -> Self {
         let name = without_suffix(name);
         Self { full: demangle(name).into_owned(), path: path_of(name).into_owned() }

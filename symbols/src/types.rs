@@ -1,5 +1,6 @@
 //! What a DWARF type is made of.
 
+use gimli::Operation::{Plus, PlusConstant, UnsignedConstant};
 use gimli::{AttributeValue, DwAte, DwTag};
 
 use crate::entries::{DEEPEST, Entry};
@@ -133,7 +134,15 @@ impl<'a> Entry<'a> {
 
     /// `None` for a virtual base class, whose place varies.
     pub fn member_offset(&self) -> Option<u64> {
-        self.data.attr(gimli::DW_AT_data_member_location).map_or(Some(0), gimli::Attribute::udata_value)
+        let Some(place) = self.data.attr(gimli::DW_AT_data_member_location) else { return Some(0) };
+        // DWARF 2 has only the expression that adds the offset to the owner's address.
+        let Some(expression) = place.exprloc_value() else { return place.udata_value() };
+        let mut operations = expression.operations(self.unit.parsed.encoding());
+        match [(); 3].map(|()| operations.next().ok()) {
+            [Some(Some(PlusConstant { value })), Some(None), _]
+            | [Some(Some(UnsignedConstant { value })), Some(Some(Plus)), Some(None)] => Some(value),
+            _ => None,
+        }
     }
 
     pub fn kind(&self) -> TypeKind {

@@ -8,8 +8,9 @@ use crate::{Address, Module};
 /// `mov rax, 15; syscall` and `mov eax, 15; syscall`.
 const SIGRETURN: [&[u8]; 2] = [b"\x48\xc7\xc0\x0f\0\0\0\x0f\x05", b"\xb8\x0f\0\0\0\x0f\x05"];
 
-/// `rsp + 8 + ((rip & 15) >= 11 ? 8 : 0)`, which the linker writes for the procedure linkage table.
-const PLT_EXPRESSION: &[u8] = b"\x77\x08\x80\x00\x3f\x1a\x3b\x2a\x33\x24\x22";
+/// `rsp + 8 + ((rip & 15) >= N ? 8 : 0)`, before and after its `N`, which the linker writes for the procedure linkage
+/// table. `N` is where an entry has pushed its number.
+const PLT_EXPRESSION: [&[u8]; 2] = [b"\x77\x08\x80\x00\x3f\x1a", b"\x2a\x33\x24\x22"];
 
 /// How to find a frame's caller. The canonical frame address (CFA) is the caller's `rsp`, and the return address
 /// lies just below it.
@@ -76,8 +77,8 @@ fn rule<'a, S: UnwindSection<Slice<'a>>>(frames: &CallFrames<S>, fde: &Fde<'a>, 
     let bytes_of = |expression: UnwindExpression<usize>| Some(expression.get(&frames.section).ok()?.0);
     let (register, offset) = match *row.cfa() {
         CfaRule::RegisterAndOffset { register, offset } => (register, offset),
-        CfaRule::Expression(cfa) if bytes_of(cfa)?.slice() == PLT_EXPRESSION => {
-            (X86_64::RSP, if at.0 % 16 >= 11 { 16 } else { 8 })
+        CfaRule::Expression(cfa) if let Some(pushed) = pushed_in_plt(bytes_of(cfa)?.slice()) => {
+            (X86_64::RSP, if at.0 % 16 >= pushed { 16 } else { 8 })
         }
         CfaRule::Expression(cfa) => {
             let RegisterRule::Expression(saved_bp) = row.register(X86_64::RBP)? else { return None };
@@ -95,6 +96,11 @@ fn rule<'a, S: UnwindSection<Slice<'a>>>(frames: &CallFrames<S>, fde: &Fde<'a>, 
         X86_64::RBP => Some(UnwindRule::FromBp { cfa_offset, saved_bp }),
         _ => None,
     }
+}
+
+fn pushed_in_plt(cfa: &[u8]) -> Option<u64> {
+    let &[literal] = cfa.strip_prefix(PLT_EXPRESSION[0])?.strip_suffix(PLT_EXPRESSION[1])? else { return None };
+    literal.checked_sub(gimli::DW_OP_lit0.0).filter(|&offset| offset < 16).map(u64::from)
 }
 
 fn realigned(mut cfa: Slice<'_>, saved_bp: Slice<'_>) -> Option<UnwindRule> {

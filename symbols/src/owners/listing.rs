@@ -2,7 +2,7 @@
 
 use super::members::Field;
 use super::words::is_lock;
-use crate::entries::Entry;
+use crate::entries::{DEEPEST, Entry};
 use crate::index::Index;
 use crate::names::without_suffix;
 use crate::types::is_record;
@@ -37,7 +37,9 @@ impl Index {
         let mut seen = foldhash::HashSet::default();
         for unit in self.entries.units.iter().filter_map(|unit| self.entries.unit(unit)) {
             unit.walk(None, |entry| {
-                let is_defined = is_record(entry.abbreviation.tag()) && entry.abbreviation.has_children();
+                let is_defined = is_record(entry.abbreviation.tag())
+                    && entry.abbreviation.has_children()
+                    && entry.depth < DEEPEST as isize;
                 let record = is_defined.then(|| unit.entry(entry.offset)).flatten();
                 // Each unit repeats the types of its headers.
                 let outline = |it: &Entry<'_>| (it.name(), it.size(), it.number(gimli::DW_AT_decl_line));

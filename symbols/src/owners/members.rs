@@ -7,7 +7,7 @@ use super::Owner;
 use super::global::Elements;
 use super::words::{is_lock, is_lock_or_guard};
 use crate::Address;
-use crate::entries::{DEEPEST, Entry};
+use crate::entries::{DEEPEST, Entry, Unit};
 use crate::index::Index;
 use crate::names::without_arguments;
 use crate::types::is_pointer;
@@ -126,7 +126,7 @@ impl Field<'_> {
     }
 }
 
-impl Entry<'_> {
+impl<'a> Entry<'a> {
     /// Those of a type and of its typedefs, or of its elements'.
     pub(super) fn names(&self) -> Vec<String> {
         let inner = |ty: &Self| ty.follow(gimli::DW_AT_type).filter(|_| !is_pointer(ty.tag()));
@@ -139,16 +139,29 @@ impl Entry<'_> {
         LIBRARIES.iter().any(|start| name.starts_with(start))
     }
 
-    /// Those that its unit has for it, outside types and functions.
+    /// Those that its unit has for it. A type unit has none, so they are those of the first unit that has some.
     fn typedefs(&self) -> Vec<Self> {
-        let (mut found, mut open) = (Vec::new(), 1);
-        self.unit.walk(None, |entry| {
+        let entries = self.unit.entries;
+        if self.unit.lazy.signature().is_none() {
+            return self.typedefs_in(self.unit);
+        }
+        let units = entries.units.iter().filter(|it| it.signature().is_none()).filter_map(|it| entries.unit(it));
+        units.map(|unit| self.typedefs_in(unit)).find(|found| !found.is_empty()).unwrap_or_default()
+    }
+
+    /// Those outside types and functions.
+    fn typedefs_in(&self, unit: Unit<'a>) -> Vec<Self> {
+        let (mut found, mut open, has_stand_ins) = (Vec::new(), 1, self.unit.lazy.signature().is_some());
+        let is_it = |id| {
+            id == self.id() || has_stand_ins && unit.entries.get(id).is_some_and(|it| it.in_full().id() == self.id())
+        };
+        unit.walk(None, |entry| {
             open = open.min(entry.depth.max(1));
             match entry.abbreviation.tag() {
                 gimli::DW_TAG_namespace if entry.depth == open => open += 1,
                 gimli::DW_TAG_typedef if entry.depth == open => {
-                    let target = entry.find(&[gimli::DW_AT_type]).and_then(|link| self.unit.target(link.raw_value()));
-                    found.extend(target.filter(|&id| id == self.id()).and_then(|_| self.unit.entry(entry.offset)));
+                    let target = entry.find(&[gimli::DW_AT_type]).and_then(|link| unit.target(link.raw_value()));
+                    found.extend(target.filter(|&id| is_it(id)).and_then(|_| unit.entry(entry.offset)));
                 }
                 _ => {}
             }

@@ -27,7 +27,14 @@ fn c_variables_elements_and_fields() {
         ("spins", 12, "spins[3]"),
         ("local", 8, "local.mutex"),
     ];
-    for compiler in ["cc -g", "cc -gdwarf-4 -O2", "cc -g -O2 -gz -static", "musl-gcc -g"] {
+    for compiler in [
+        "cc -g",
+        "cc -gdwarf-4 -O2",
+        "cc -g -O2 -gz -static",
+        "musl-gcc -g",
+        "cc -gdwarf-2",
+        "cc -g -fdebug-types-section",
+    ] {
         assert_names(&format!("{compiler} bank.c -o app"), "", &expected);
     }
     assert_names("cc -g bank.c -o app", &format!("cp app twin && dwz -m shared app twin && {SEPARATE}"), &expected);
@@ -47,6 +54,15 @@ fn cpp_names_stop_at_the_standard_library() {
     ];
     assert_names("c++ -g -O2 store.cc -o app", "", &expected);
     assert_names("c++ -gdwarf-4 store.cc -o app", "", &expected);
+    assert_names("c++ -gdwarf-4 -fdebug-types-section store.cc -o app", "", &expected);
+}
+
+#[test]
+fn a_type_unit_goes_by_the_typedefs_of_other_units() {
+    let source = "typedef struct { pthread_mutex_t mutex; } till; till *tills; int main(void) {}";
+    let build = format!("echo '{source}' | cc -g -fdebug-types-section -include pthread.h -xc - -o app");
+    let names = Fixture::build(&build).symbolizer().lock_names(true);
+    assert!(names.contains(&"till.mutex".into()), "{names:?}");
 }
 
 #[test]

@@ -2,7 +2,10 @@ use rvtrace_symbols::{Bits, Declarations, TypeId, TypeKind, may_have_path, path_
 
 use crate::fixture::Fixture;
 
-const C_BUILDS: [&str; 4] = [
+const C_BUILDS: [&str; 7] = [
+    "cc -gdwarf-2 shapes.c opaque.c -o app",
+    "cc -gdwarf-4 -fdebug-types-section shapes.c opaque.c -o app",
+    "cc -g -fdebug-types-section shapes.c opaque.c -o app",
     "cc -g shapes.c opaque.c -o app",
     "cc -gdwarf-4 -O2 shapes.c opaque.c -o app",
     "cc -g -O2 -flto -rdynamic shapes.c opaque.c -o app",
@@ -89,13 +92,31 @@ fn c_fields_have_places_and_kinds() {
 }
 
 #[test]
+fn a_packed_bit_field_may_overhang_its_storage() {
+    let source = "struct __attribute__((packed)) { char tag : 7; int wide : 30; } tight; int main(void) {}";
+    for build in ["cc -g", "cc -gdwarf-4", "clang -g", "clang -gdwarf-2"] {
+        let fixture = Fixture::build(&format!("echo '{source}' | {build} -xc - -o app"));
+        let declarations = fixture.declarations();
+        let wide = declarations.field(declarations.type_of_variable(fixture.address("tight", 0)).unwrap(), "wide");
+        assert_eq!(wide.map(|it| (it.offset, it.bits)), Some((0, Some(Bits { shift: 7, width: 30 }))), "{build}");
+    }
+}
+
+#[test]
 fn cpp_classes_follow_the_abi() {
-    for flags in ["-g", "-gdwarf-4 -O2"] {
-        let fixture = Fixture::build(&format!("c++ {flags} shapes.cc -o app"));
+    for build in [
+        "c++ -g",
+        "c++ -gdwarf-4 -O2",
+        "c++ -g -fdebug-types-section",
+        "clang++ -O1 -Dnoipa=used -fstandalone-debug -gdwarf-4 -fdebug-types-section",
+    ] {
+        let fixture = Fixture::build(&format!("{build} shapes.cc -o app"));
         assert_eq!(signature(&fixture, "shapes::hold"), "_, int; ; Holder");
         assert_eq!(signature(&fixture, "shapes::copy"), "_, int; ; Plain");
-        assert!(signature(&fixture, "shapes::own").starts_with("_, _, char; ; unique_ptr<int"));
-        assert_eq!(signature(&fixture, "shapes::Derived::scale"), "const Derived *const, const Base &; double; int");
+        let own = signature(&fixture, "shapes::own");
+        assert!(own.starts_with("_, _, char; ; unique_ptr<int"), "{own}: {build}");
+        let scale = signature(&fixture, "shapes::Derived::scale").replace("*const", "*");
+        assert_eq!(scale, "const Derived *, const Base &; double; int", "{build}");
         let scale = "int shapes::Derived::scale(const Base &by, double factor)";
         assert_eq!(prototype(&fixture, "shapes::Derived::scale"), scale);
         let declarations = fixture.declarations();
@@ -128,6 +149,15 @@ fn variables_leave_out_functions_and_those_of_threads() {
     assert_eq!(find(b"packet"), Some((fixture.address("packet", 0), 72)));
     assert_eq!((find(b"per_thread"), find(b"step")), (None, None));
     assert_eq!(module.build_id(), Some(&[10, 11, 12, 13][..]));
+}
+
+#[test]
+fn a_build_id_is_a_note_in_any_section_or_segment() {
+    let without_sections = "dd if=/dev/zero of=app bs=1 seek=40 count=8 conv=notrunc";
+    for change in ["objcopy --rename-section .note.gnu.build-id=.notes app", without_sections] {
+        let fixture = Fixture::build(&format!("cc -Wl,--build-id=0x0a0b0c0d shapes.c -o app && {change}"));
+        assert_eq!(fixture.module().build_id(), Some(&[10, 11, 12, 13][..]), "{change}");
+    }
 }
 
 #[test]

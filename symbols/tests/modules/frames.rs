@@ -33,6 +33,20 @@ fn inlined_calls_have_frames_of_their_own() {
 }
 
 #[test]
+fn every_version_and_form_gives_the_same_frames() {
+    // clang numbers the unit's own file 0, and lists no code in `.debug_aranges`.
+    for build in ["cc -gdwarf-2", "cc -g -gdwarf64", "cc -g -fdebug-prefix-map=$PWD=top", "clang -g", "clang -gdwarf-4"]
+    {
+        let fixture = Fixture::build(&format!("{build} -w -Dnoipa=optnone,noinline -ffunction-sections bank.c -o app"));
+        let frames = fixture.symbolizer().frames(fixture.first_call("outer"));
+        let file = if build.ends_with("=top") { "top/bank.c".into() } else { fixture.path("bank.c") };
+        assert!(frames.iter().all(|frame| frame.location.as_ref().is_ok_and(|at| at.file == file)), "{frames:?}");
+        assert_eq!(describe(frames), WITH_LINES, "{build}");
+    }
+    assert_eq!(frames_after("-g -gsplit-dwarf", ""), ["outer bank.c:21:5"]);
+}
+
+#[test]
 fn sections_may_be_compressed() {
     for method in ["zlib", "zlib-gnu", "zstd"] {
         assert_eq!(frames_after("-g -O2", &format!("objcopy --compress-debug-sections={method} app")), WITH_LINES);

@@ -1,9 +1,11 @@
-//! Tests on modules that `cc`, `c++`, `musl-gcc`, `rustc`, `objcopy` and `dwz` build from `sources/`.
+//! Tests on modules that `cc`, `c++`, `clang`, `musl-gcc`, `rustc`, `objcopy` and `dwz` build from `sources/`.
 
 mod copies;
 mod damaged;
 mod data_names;
 mod declarations;
+mod dropped;
+mod extreme;
 mod fixture;
 mod frames;
 mod loading;

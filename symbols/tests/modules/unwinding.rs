@@ -1,3 +1,4 @@
+use rvtrace_symbols::Address;
 use rvtrace_symbols::UnwindRule::{FromBp, FromSp, Outermost, Signal};
 
 use crate::fixture::Fixture;
@@ -21,6 +22,18 @@ fn rules_follow_the_prologue() {
         ] {
             assert_eq!(module.unwind_rule(fixture.address(function, offset)), rule, "{function}+{offset}: {script}");
         }
+    }
+}
+
+#[test]
+fn an_entry_of_the_linkage_table_pushes_a_word() {
+    // Each starts with a jump or an `endbr64`, and then a `push`.
+    for (flags, pushed) in [("", 11), ("-Wl,-z,ibtplt", 10)] {
+        let fixture = Fixture::build(&format!("cc -Wl,-z,lazy {flags} bank.c -o app"));
+        let table = fixture.run("objdump -h app | awk '$2 == \".plt\" { printf $4 }'");
+        let entry = u64::from_str_radix(&table, 16).unwrap() + 16;
+        let rules = [0, pushed].map(|offset| fixture.module().unwind_rule(Address(entry + offset)));
+        assert_eq!(rules, [8, 16].map(|cfa_offset| Some(FromSp { cfa_offset, saved_bp: None })), "{flags}");
     }
 }
 
