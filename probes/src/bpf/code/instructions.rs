@@ -16,6 +16,8 @@ pub(super) const FREE: [u8; 7] = [1, 2, 3, 4, 5, 0, 9];
 
 pub(super) const MOVE: u8 = 0xb7;
 pub(super) const ADD: u8 = 0x07;
+pub(super) const DIVIDE: u8 = 0x37;
+pub(super) const REMAINDER: u8 = 0x97;
 pub(super) const FROM_REGISTER: u8 = 0x08;
 pub(super) const JUMP: u8 = 0x05;
 pub(super) const CALL: u8 = 0x85;
@@ -27,7 +29,7 @@ const STORE: u8 = 0x63;
 const PSEUDO_MAP: u8 = 1;
 const PSEUDO_MAP_VALUE: u8 = 2;
 
-type Instruction = [u8; 8];
+pub(super) type Instruction = [u8; 8];
 
 #[derive(Clone, Copy)]
 pub struct Label(pub(super) usize);
@@ -198,13 +200,13 @@ fn arithmetic(operator: Operator, signed: bool) -> u8 {
         Operator::Add => ADD,
         Operator::Subtract => 0x17,
         Operator::Multiply => 0x27,
-        Operator::Divide => 0x37,
+        Operator::Divide => DIVIDE,
         Operator::BitOr => 0x47,
         Operator::BitAnd => 0x57,
         Operator::ShiftLeft => 0x67,
         Operator::ShiftRight if signed => 0xc7,
         Operator::ShiftRight => 0x77,
-        Operator::Remainder => 0x97,
+        Operator::Remainder => REMAINDER,
         _ => 0xa7,
     }
 }

@@ -6,6 +6,7 @@
 mod elf;
 mod instructions;
 mod maps;
+mod reach;
 mod value;
 
 use foldhash::HashMap;
@@ -85,7 +86,9 @@ impl<'a> Code<'a> {
     /// An ELF file with the program.
     pub fn finish(mut self) -> Result<Vec<u8>, GenerateError> {
         self.give(0);
-        self.error.map_or_else(|| Ok(elf::write(self.hook.section(), &self.function, &self.finished)), Err)
+        self.error.map_or(Ok(()), Err)?;
+        let reaches = self.finished.iter().chain([&self.function]).all(|it| reach::all_jumps_reach(&it.instructions));
+        reaches.then(|| elf::write(self.hook.section(), &self.function, &self.finished)).ok_or(GenerateError::TooLong)
     }
 
     pub fn realm(&self) -> Realm {
