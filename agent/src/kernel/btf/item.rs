@@ -103,6 +103,17 @@ impl<'a> Item<'a> {
         if self.kind == Kind::Integer { self.word(0) >> 24 & 1 != 0 } else { self.flag }
     }
 
+    /// Of a declaration.
+    pub fn is_of_union(&self) -> bool {
+        self.flag
+    }
+
+    /// The offset and number of the bits of an integer that has fewer than its bytes do.
+    pub fn narrowed(&self) -> Option<(u8, u8)> {
+        let [bits, _, offset, _] = (self.kind == Kind::Integer).then(|| self.tail[0])?;
+        (u32::from(bits) != self.size().wrapping_mul(8)).then_some((offset, bits))
+    }
+
     /// There are none unless it is a record.
     pub fn members(self) -> impl Iterator<Item = Member> {
         let entries = if self.is_record() { self.tail.as_chunks().0 } else { &[] };

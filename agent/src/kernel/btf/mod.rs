@@ -179,6 +179,10 @@ impl Btf {
             let bit_offset = member.bit_offset.saturating_add(bit_offset);
             match member.name {
                 0 => self.add_members(self.bare(member.ty), bit_offset, depth - 1, all),
+                // Without the record's flag, a bit field has a type of its own.
+                _ if let Some((skipped, bits)) = self.bare(member.ty).narrowed() => {
+                    all.push(Member { bit_offset: bit_offset.saturating_add(skipped.into()), bits, ..member });
+                }
                 _ => all.push(Member { bit_offset, ..member }),
             }
         }

@@ -32,6 +32,7 @@ impl Btf {
             Kind::Void => "void".into(),
             Kind::Integer | Kind::Float | Kind::Typedef | Kind::Function => name,
             Kind::Enumeration => joined("enum".into(), &name),
+            Kind::Declared if item.is_of_union() => joined("union".into(), &name),
             Kind::Structure | Kind::Declared => joined("struct".into(), &name),
             Kind::Union => joined("union".into(), &name),
             Kind::Pointer => joined(inner(), "*"),

@@ -35,6 +35,24 @@ fn a_path_goes_through_anonymous_members_typedefs_and_qualifiers() {
 }
 
 #[test]
+fn later_kinds_and_older_bit_fields_are_understood() {
+    let types: [&[u32]; 6] = [
+        &[name("int"), 1 << 24, 4, 2 << 16 | 4],
+        &[name("flag"), 17 << 24, 1, u32::MAX],
+        &[0, 1 << 31 | 19 << 24 | 1, 8, name("first"), 0, 1],
+        &[name("alias"), 18 << 24, 3],
+        &[name("outer"), 4 << 24 | 2, 16, name("first"), 4, 0, name("flag"), 1, 100],
+        &[name("inner"), 1 << 31 | 7 << 24, 0],
+    ];
+    let btf = Btf::index(file(&types, STRINGS), None).unwrap();
+    let members = btf.members(btf.item(5));
+    assert_eq!(Vec::from_iter(members.iter().map(|it| (it.bit_offset, it.bits))), [(0, 0), (102, 4)]);
+    let wide = btf.bare(members[0].ty);
+    assert_eq!((wide.kind, wide.size(), wide.is_signed()), (Kind::Enumeration, 8, true));
+    assert_eq!(btf.type_name(6), "union inner");
+}
+
+#[test]
 fn a_module_numbers_on_from_the_kernel() {
     let own = STRINGS.len() as u32;
     let module = file(&[&[own, 4 << 24 | 1, 24, name("part"), 6, 64]], "mine\0");
