@@ -13,6 +13,7 @@ mod members;
 mod programs;
 mod reader;
 mod requests;
+mod semaphores;
 mod shedding;
 mod uprobes;
 mod watched;

@@ -158,7 +158,7 @@ fn path_of(prepared: &Prepared) -> PathBuf {
     format!("/proc/self/fd/{}", prepared.file.as_ref().map_or(-1, AsRawFd::as_raw_fd)).into()
 }
 
-fn offset_in(module: &Module, address: u64) -> u64 {
+pub fn offset_in(module: &Module, address: u64) -> u64 {
     let segment = module.segments().iter().find(|it| address.wrapping_sub(it.address.0) < it.file_size);
     segment.map_or(0, |segment| address - segment.address.0 + segment.file_offset)
 }

@@ -31,7 +31,7 @@ pub use x86_64::{errno_place, takes_uprobe};
 use crate::sites::steps::Step;
 use crate::sites::{Blocked, Sites};
 use crate::x86_64::Disassembly;
-use crate::{Form, Found, LockKind, Plan, Request};
+use crate::{Form, Found, LockKind, Obstacle, Plan, Request};
 
 /// The name of every program, in its ELF file and in the kernel.
 pub const PROGRAM_NAME: &str = "rvtrace";
@@ -172,7 +172,12 @@ impl Probes {
         }
         let semaphore = |it: &Found| if let Form::Marker(marker) = &it.form { marker.semaphore } else { None };
         probes.semaphores = found.iter().filter_map(|it| Some((it.address, semaphore(it)?))).collect();
-        Ok(probes)
+        // The kernel knows a semaphore by its offset in the file.
+        let unplaced = probes.semaphores.iter().filter(|&(_, &semaphore)| code.text.bytes_from(semaphore).is_empty());
+        let obstacle = || Obstacle::BeyondEbpf("raise a semaphore that is in `.bss`");
+        let unplaced = unplaced.filter_map(|(address, _)| sites.by_address.get(address));
+        let blocked = Blocked::from_iter(unplaced.flat_map(|site| site.blocked_by(obstacle())));
+        if blocked.is_empty() { Ok(probes) } else { Err(blocked) }
     }
 
     fn add_kernel_sites(&mut self, found: &[Found], sites: &Sites) {
@@ -201,5 +206,13 @@ impl Probes {
     /// The counter that must not be 0 for a process to reach the uprobe at an address.
     pub fn semaphore(&self, address: u64) -> Option<u64> {
         self.semaphores.get(&address).copied()
+    }
+
+    /// That of each uprobe which has one.
+    pub fn semaphores(&self) -> impl Iterator<Item = u64> {
+        self.semaphores
+            .iter()
+            .filter(|(address, _)| self.points.contains_key(&(Hook::Uprobe, **address, false)))
+            .map(|(_, &it)| it)
     }
 }

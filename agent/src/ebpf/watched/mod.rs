@@ -15,7 +15,7 @@ use symbols::Address;
 
 use super::loader::Link;
 use super::uprobes::{self, LateProbe, Tie, UprobeSet};
-use super::{EbpfError, Session, closing};
+use super::{EbpfError, Session, closing, semaphores};
 use crate::modules::{self, Prepared};
 use crate::mutex::lock;
 use crate::procfs::{self, Mapping, Maps, Memory};
@@ -167,11 +167,18 @@ impl Watched {
 
     fn attach(&mut self, session: &Session) {
         self.is_all_new = true;
-        for Placed { prepared, .. } in self.modules.clone().iter().filter(|_| session.has_uprobes()) {
+        for Placed { prepared, loaded, .. } in self.modules.clone().iter().filter(|_| session.has_uprobes()) {
             match self.with_uprobes(session, |all| all.attach(session, prepared)) {
                 Ok(true) => prepared.notices(session.plan()).into_iter().for_each(|it| session.run.observer.notice(it)),
                 Ok(false) => self.is_all_new = false,
-                Err(error) => self.report(session, prepared, &error),
+                Err(error) => {
+                    self.report(session, prepared, &error);
+                    continue;
+                }
+            }
+            if let Err(error) = semaphores::raise_missed(self.pid, loaded, prepared) {
+                let error = EbpfError::Unattached(format!("a marker's semaphore cannot be written: {error}"));
+                self.report(session, prepared, &error);
             }
         }
     }
