@@ -31,6 +31,7 @@ def sarif(path: str, schema: str) -> None:
     for part in objects(run["results"]):
         assert "uriBaseId" not in part or run["originalUriBaseIds"][part["uriBaseId"]]["uri"].endswith("/")
         assert "parentIndex" not in part or run["addresses"][part["parentIndex"]]["kind"] == "module"
+        assert "physicalLocation" not in part or part["physicalLocation"]["artifactLocation"]["uri"]
         assert ".." not in part.get("uri", "").split("/")
         assert not set("{}") & set(part.get("text", "").replace("{{", "").replace("}}", ""))
     for result in run["results"]:

@@ -18,6 +18,16 @@ exits 66 rvtrace report --format sarif bare.json
 as_sarif out
 prints '^error unlock_unowned bare\+0x[0-9a-f]+ \[1\]'
 
+# GitHub wants a file for each result, though code may be in none, and a stack may be empty.
+sed -E 's/"(module|module_path|build_id)":"[^"]*"/"\1":null/g' bare.json >anonymous.json
+/usr/bin/python3 -c '
+import json, sys
+for record in map(json.loads, sys.stdin):
+    print(json.dumps(record | {"witness": []} if record.get("property") == "exit_locked" else record))
+' <anonymous.json | exits 66 rvtrace report --format sarif -
+as_sarif out
+prints '^error unlock_unowned 0x[0-9a-f]+ \[1\]' '^warning exit_locked <no-file> '
+
 exits 0 rvtrace report --save-baseline known bare.json
 echo 'destroy_locked:*' >rules
 exits 0 rvtrace report --format sarif --baseline known --suppressions rules bare.json

@@ -14,6 +14,8 @@ use crate::report::source::Columns;
 
 /// What stands for the working folder.
 const ROOT: &str = "%SRCROOT%";
+/// GitHub refuses a whole log for one result that names no file, so this stands in: `<no-file>`.
+const NO_FILE: &str = "%3Cno-file%3E";
 /// All but what RFC 3986 calls unreserved, and the slash.
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'/');
 
@@ -50,6 +52,10 @@ impl Places {
         json!({ "physicalLocation": physical })
     }
 
+    pub fn nowhere() -> Value {
+        json!({ "physicalLocation": { "artifactLocation": { "uri": NO_FILE } } })
+    }
+
     /// Whether a frame's source is below the working folder, where code scanning can show it.
     pub fn is_in_project(&mut self, frame: &Frame) -> bool {
         frame.location.as_ref().is_ok_and(|location| self.artifact(&location.file).get("uriBaseId").is_some())
@@ -78,7 +84,7 @@ impl Places {
         let mut fields = json!({ "kind": "instruction", "fullyQualifiedName": address.to_string() });
         let Some((module, name)) = address.module.as_ref().zip(address.module_name()) else {
             fields["absoluteAddress"] = address.offset.into();
-            return json!({ "physicalLocation": { "address": fields } });
+            return json!({ "physicalLocation": { "artifactLocation": { "uri": NO_FILE }, "address": fields } });
         };
         let parent = self.modules.insert_full((name.into(), address.build_id.clone())).0;
         (fields["parentIndex"], fields["offsetFromParent"]) = (parent.into(), address.offset.into());

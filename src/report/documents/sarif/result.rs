@@ -48,7 +48,7 @@ pub fn of(finding: &Finding, identity: &Identity, rule: usize, has_baseline: boo
         "properties": properties(finding),
     });
     let lists = [
-        ("locations", Vec::from_iter(primary(finding, places))),
+        ("locations", vec![primary(finding, places).unwrap_or_else(Places::nowhere)]),
         ("relatedLocations", related),
         ("codeFlows", Vec::from_iter(code_flow(finding, places))),
         ("stacks", stacks(finding, places)),
