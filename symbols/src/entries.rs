@@ -42,8 +42,8 @@ pub(crate) struct Entries {
     pub coverage: OnceCell<Stretches<usize>>,
     /// The type that each type unit is for.
     signatures: HashMap<DebugTypeSignature, EntryId>,
-    /// By whether they are the supplementary file's, and their offset. Thousands of type units may share one table.
-    abbreviations: RefCell<HashMap<(bool, usize), Option<Arc<Abbreviations>>>>,
+    /// By their offset, with the top bit as in an id. Thousands of type units may share one table.
+    abbreviations: RefCell<HashMap<u64, Option<Arc<Abbreviations>>>>,
 }
 
 pub(crate) struct LazyUnit {
@@ -118,7 +118,7 @@ impl Entries {
     pub fn unit<'a>(&'a self, lazy: &'a LazyUnit) -> Option<Unit<'a>> {
         let file = self.file_of(lazy);
         let parse = || {
-            let key = (lazy.start.0 & IN_SUPPLEMENT != 0, lazy.header.debug_abbrev_offset().0);
+            let key = lazy.start.0 & IN_SUPPLEMENT | lazy.header.debug_abbrev_offset().0 as u64;
             let mut tables = self.abbreviations.borrow_mut();
             let table = tables.entry(key).or_insert_with(|| file.abbreviations(&lazy.header).ok()).clone()?;
             gimli::Unit::new_with_abbreviations(file, lazy.header.clone(), table).ok().map(Box::new)
