@@ -21,8 +21,13 @@ pub fn target_folder() -> Result<PathBuf> {
 
 /// Builds rvtrace in release and returns its path.
 pub fn rvtrace() -> Result<PathBuf> {
+    release(&["--package", "rvtrace"])
+}
+
+/// Likewise for the executable that some options of cargo choose.
+pub fn release(options: &[&str]) -> Result<PathBuf> {
     let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--release", "--package", "rvtrace", "--message-format", "json-render-diagnostics"]);
+    cargo.args(["build", "--release", "--message-format", "json-render-diagnostics"]).args(options);
     // Build scripts watch what `cargo run` has set for xtask, so their crates would be built again.
     let is_for_xtask = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
     for (name, _) in std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(is_for_xtask)) {

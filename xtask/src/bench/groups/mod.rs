@@ -4,9 +4,11 @@ mod attach;
 mod ebpf;
 mod events;
 mod graphs;
+mod library;
 mod memory;
 mod overhead;
 mod programs;
+mod reports;
 mod shapes;
 mod startup;
 mod timing;
@@ -29,6 +31,8 @@ pub const ALL: &[Group] = &[
     ebpf::GROUP,
     memory::GROUP,
     graphs::GROUP,
+    reports::GROUP,
+    library::GROUP,
     traces::GROUP,
     traces::first_order::GROUP,
     traces::grammars::GROUP,
