@@ -103,7 +103,7 @@ impl Context<'_> {
             })
         };
         let values = (0..property.variables.len()).filter(|_| is_external).map(VariableId);
-        let violation = Violation {
+        let mut violation = Violation {
             property: plan.index,
             kind,
             reactions: kind.calls_for(reactions),
@@ -122,6 +122,10 @@ impl Context<'_> {
             trail: case.trail(),
             sites,
         };
+        // The end of a trace may have millions.
+        violation.bindings.shrink_to_fit();
+        violation.witness.shrink_to_fit();
+        violation.witness.iter_mut().for_each(|event| event.arguments.shrink_to_fit());
         self.world.ration.spend(plan.index);
         self.violations.push((self.end, violation));
     }

@@ -5,6 +5,8 @@ mod places;
 mod result;
 mod rules;
 
+use serde::Serialize;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
 use super::asides::UNFINISHED;
@@ -17,13 +19,30 @@ use rules::Rules;
 
 const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
+#[derive(Serialize)]
+struct Log {
+    #[serde(rename = "$schema")]
+    schema: &'static str,
+    version: &'static str,
+    runs: [Run; 1],
+}
+
+#[derive(Serialize)]
+struct Run {
+    #[serde(flatten)]
+    rest: Value,
+    results: Vec<Box<RawValue>>,
+}
+
 pub fn write(report: &Saved) -> String {
     let (rules, mut places) = (Rules::of(report), Places::new());
     // The standard has either all results of a run say how they stand to a baseline, or none.
     let has_baseline = report.summary.as_ref().is_some_and(|summary| summary.get("known").is_some())
         || report.findings.iter().any(|(_, identity)| identity.standing == Standing::Known);
     let results = report.findings.iter().map(|(finding, identity)| {
-        result::of(finding, identity, rules.index(&finding.property), has_baseline, &mut places)
+        // As a tree it takes twenty times the memory.
+        let result = result::of(finding, identity, rules.index(&finding.property), has_baseline, &mut places);
+        to_raw_value(&result).expect("a value is JSON")
     });
     let results = Vec::from_iter(results);
     let mut run = json!({
@@ -35,14 +54,12 @@ pub fn write(report: &Saved) -> String {
         "invocations": [invocation(report)],
         "columnKind": "utf16CodeUnits",
     });
-    run["results"] = results.into();
     places.add_to(&mut run);
     if let Some(summary) = &report.summary {
         run["properties"] = json!({ "summary": summary });
     }
-    let mut log = json!({ "$schema": SCHEMA, "version": "2.1.0", "runs": [null] });
-    log["runs"][0] = run;
-    in_json(log.to_string()) + "\n"
+    let log = Log { schema: SCHEMA, version: "2.1.0", runs: [Run { rest: run, results }] };
+    in_json(serde_json::to_string(&log).expect("a log is JSON")) + "\n"
 }
 
 /// A run is successful if it got to its end, whatever it found.
