@@ -31,7 +31,7 @@ impl Totals {
     /// `None` for a run that did not get to its end.
     pub fn add(&mut self, summary: Option<Value>) {
         let Some(mut summary) = summary else {
-            (self.runs, self.cut_short) = (self.runs + 1, self.cut_short + 1);
+            (self.runs, self.cut_short) = (self.runs.saturating_add(1), self.cut_short + 1);
             return;
         };
         self.shards.add(&mut summary);
