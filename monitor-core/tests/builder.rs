@@ -95,6 +95,13 @@ fn machines_are_those_of_the_text() {
 }
 
 #[test]
+fn reactions_are_those_of_the_text() {
+    assert_builds("match a(); a() on violation reset on match note on match reset enforce return", |it, a, _| {
+        it.matches(a().then(a())).reset_on_violation().note_matches().reset_on_match().enforce();
+    });
+}
+
+#[test]
 fn any_name_and_value_is_quoted() {
     const NAME: &str = "a`) event \\ `b \"é'";
     let text = "\"\\'`\n\r\t\0\u{1b}\u{301}\u{feff} {} // ∀";

@@ -69,11 +69,6 @@ impl Term {
         Self::Binary(operator, false, Box::new(self), Box::new(right))
     }
 
-    /// An operation on signed values.
-    pub fn with_signed(self, operator: Operator, right: Self) -> Self {
-        Self::Binary(operator, true, Box::new(self), Box::new(right))
-    }
-
     /// The terms directly inside it.
     pub fn operands(&self) -> Vec<&Self> {
         match self {

@@ -50,7 +50,7 @@ impl<'a> Wanted<'a> {
         }
         let mut by_key = HashMap::<_, Vec<_>>::default();
         for &(id, target) in &all {
-            let (FunctionPattern::Name(pattern) | FunctionPattern::Glob(pattern)) = &target.function;
+            let pattern = target.function.text();
             // A library's C function has its name for a symbol.
             if !plan.is_bundled(id) || pattern.contains([':', '*', '?']) {
                 let key = words(pattern).find(|word| is_spelled_out(word)).unwrap_or_default();
@@ -70,7 +70,7 @@ impl<'a> Wanted<'a> {
     /// How every symbol begins that can match, if the targets are all the C and C++ functions of bundled blocks.
     pub fn starts(&self) -> Option<Vec<NameStart>> {
         let start = |&(id, target): &(TargetId, &Target)| {
-            let (FunctionPattern::Name(pattern) | FunctionPattern::Glob(pattern)) = &target.function;
+            let pattern = target.function.text();
             let first = words(pattern).next().filter(|word| self.plan.is_bundled(id) && is_spelled_out(word))?;
             let symbol = match &pattern[first.len()..] {
                 "" => first.into(),
