@@ -38,6 +38,7 @@ mod slots;
 mod structors;
 mod symbol_table;
 mod symbolizer;
+mod triviality;
 mod type_names;
 mod types;
 mod unwind;

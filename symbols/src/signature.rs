@@ -68,6 +68,7 @@ impl<'a> Places<'a> {
     /// Ends early at the first thing whose place is not known.
     fn fill(&mut self, index: &'a Index, function: &Entry<'a>) -> Option<()> {
         let is_rust = function.unit.is_rust() || function.origin().unit.is_rust();
+        function.has_usual_convention().then_some(())?;
         if let Some(result) = function.declared_type().and_then(|ty| ty.bare())
             && is_returned_in_memory(index, result, is_rust)?
         {
@@ -87,7 +88,8 @@ impl<'a> Places<'a> {
                 TypeKind::Float { .. } if self.floats.len() < FLOAT_REGISTERS => self.floats.push(Some(parameter)),
                 TypeKind::Float { .. } => self.stack.push(None),
                 _ if is_rust => (ty.size()? == 0).then_some(())?,
-                _ => self.push_compound(&Parts::of(index, &ty)?, ty.size()?)?,
+                _ if self.is_misplaced(&ty, function) => return None,
+                _ => self.push_compound(&Parts::of(index, &ty)?)?,
             }
         }
         Some(())
@@ -97,8 +99,17 @@ impl<'a> Places<'a> {
         if self.integers.len() < INTEGER_REGISTERS { &mut self.integers } else { &mut self.stack }.push(parameter);
     }
 
-    fn push_compound(&mut self, parts: &Parts, size: u64) -> Option<()> {
-        match parts.passing(size)? {
+    /// Whether it is an `__int128` that finds too few registers. Before version 18, clang splits or misaligns that.
+    fn is_misplaced(&self, ty: &Entry<'_>, function: &Entry<'_>) -> bool {
+        let is_wide = || ty.size() == Some(16) && ty.name().is_some_and(|name| name.contains("__int128"));
+        self.integers.len() + 2 > INTEGER_REGISTERS
+            && !ty.has_members()
+            && is_wide()
+            && function.clang_version().is_some_and(|version| version < 18)
+    }
+
+    fn push_compound(&mut self, parts: &Parts) -> Option<()> {
+        match parts.passing()? {
             Passing::Reference => {
                 self.push_integer(None);
                 return Some(());
@@ -115,24 +126,27 @@ impl<'a> Places<'a> {
             }
             Passing::Memory | Passing::X87 => {}
         }
-        let start = (self.stack.len() as u64).next_multiple_of(parts.alignment.div_ceil(8).max(1));
-        let end = start + size.div_ceil(8);
+        let start = (self.stack.len() as u64).next_multiple_of(parts.alignment.div_ceil(8));
+        let end = start + parts.size.div_ceil(8);
         // What follows may still go into registers, but its stack words would be counted wrongly.
         (end <= MOST_STACK_WORDS).then(|| self.stack.resize(end as usize, None))
     }
 }
 
 fn is_returned_in_memory(index: &Index, ty: Entry<'_>, is_rust: bool) -> Option<bool> {
-    if !ty.has_members() && !is_rust {
-        return Some(false);
+    // Some versions of clang never say what `auto` stands for.
+    if ty.tag() == gimli::DW_TAG_unspecified_type && ty.name().is_some_and(|name| name.contains("auto")) {
+        return None;
+    }
+    if !is_rust {
+        return Some(matches!(Parts::of(index, &ty)?.passing()?, Passing::Memory | Passing::Reference));
     }
     let ty = index.defined(ty)?;
-    match (is_rust, ty.size().filter(|_| ty.tag() != gimli::DW_TAG_array_type)?) {
-        (false, size) => Some(matches!(Parts::of(index, &ty)?.passing(size)?, Passing::Memory | Passing::Reference)),
-        (true, ..=8) => Some(false),
+    match ty.size().filter(|_| ty.tag() != gimli::DW_TAG_array_type)? {
+        ..=8 => Some(false),
         // Versions of rustc differ on the other types of this size.
-        (true, ..=16) => (!ty.has_members() || Parts::of(index, &ty)?.is_pair()).then_some(false),
-        (true, _) => Some(true),
+        9..=16 => (!ty.has_members() || Parts::of(index, &ty)?.is_pair()).then_some(false),
+        _ => Some(true),
     }
 }
 
@@ -150,5 +164,19 @@ impl Entry<'_> {
     /// LLVM drops and splits the parameters of a function whose callers it all knows, and keeps its symbol.
     pub fn is_rearranged(&self) -> bool {
         self.inherited(|entry| entry.number(gimli::DW_AT_calling_convention)) == Some(gimli::DW_CC_nocall.0.into())
+    }
+
+    /// Whether a function gets its arguments as in C. Fortran passes an address where it declares a number.
+    fn has_usual_convention(&self) -> bool {
+        use gimli::{DW_LANG_Fortran03, DW_LANG_Fortran08, DW_LANG_Fortran77, DW_LANG_Fortran90, DW_LANG_Fortran95};
+        let fortran = [DW_LANG_Fortran77, DW_LANG_Fortran90, DW_LANG_Fortran95, DW_LANG_Fortran03, DW_LANG_Fortran08];
+        let convention = self.inherited(|entry| entry.number(gimli::DW_AT_calling_convention));
+        self.origin().unit.language().is_none_or(|it| !fortran.contains(&it))
+            && convention.is_none_or(|it| it < gimli::DW_CC_lo_user.0.into())
+    }
+
+    fn clang_version(&self) -> Option<u32> {
+        let producer = self.unit.entry(self.unit.parsed.header.root_offset())?.text(gimli::DW_AT_producer)?;
+        producer.split_once("clang version ")?.1.split('.').next()?.parse().ok()
     }
 }
