@@ -77,10 +77,8 @@ impl Typing<'_> {
         let address = self.word(owner)?.with(Operator::Add, Term::Constant(offset));
         let Some((before, width)) = bits else { return Ok(self.at(address, Some(ty))) };
         let end = u64::from(before) + u64::from(width);
-        let unit = Integer { bytes: end.div_ceil(8).next_power_of_two().min(8) as u8, signed: false };
         let signed = matches!(self.types.kind(ty), TypeKind::Integer(Integer { signed: true, .. }));
-        let on_top =
-            Term::Load(Box::new(address), unit).with(Operator::ShiftLeft, Term::Constant(64_u64.saturating_sub(end)));
+        let on_top = ending_on_top(&address, end);
         let unused = Term::Constant(64_u64.saturating_sub(width.into()));
         Ok(Typed::Whole(Term::Binary(Operator::ShiftRight, signed, Box::new(on_top), Box::new(unused)), signed))
     }
@@ -135,4 +133,21 @@ impl Typing<'_> {
         let record = record.filter(|&ty| self.types.kind(ty) == TypeKind::Record);
         self.types.field(record.ok_or_else(|| Obstacle::NoRecord(name.into()))?, name)
     }
+}
+
+/// The bits from an address on, shifted so that the first `count` end at the top of a word. It reads no byte past them,
+/// which in a packed record may be the last of a page.
+fn ending_on_top(address: &Term, count: u64) -> Term {
+    let piece = |start: u64, bytes: u64| {
+        let address = address.clone().with(Operator::Add, Term::Constant(start));
+        let loaded = Term::Load(Box::new(address), Integer { bytes: bytes as u8, signed: false });
+        match (64 + 8 * start).checked_sub(count) {
+            Some(up) => loaded.with(Operator::ShiftLeft, Term::Constant(up)),
+            None => loaded.with(Operator::ShiftRight, Term::Constant(count - 64)),
+        }
+    };
+    let all = count.div_ceil(8).max(1);
+    // Two loads that overlap cover any length.
+    let bytes = (1 << all.ilog2()).min(8);
+    if bytes == all { piece(0, bytes) } else { piece(0, bytes).with(Operator::BitOr, piece(all - bytes, bytes)) }
 }
