@@ -4,6 +4,7 @@
 #include <semaphore.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -15,6 +16,23 @@ static pthread_t threads[2];
 
 static int is(const char *name) { return strstr(scene, name) != NULL; }
 
+// These wait for the first thread as other versions of the C libraries do.
+enum { FUTEX_WAIT_BITSET = 9, FUTEX_WAIT_PRIVATE = 128 };
+static int first_id;
+static void wait_on(int *word, int operation) { syscall(SYS_futex, word, operation, *word = 2, NULL, NULL, -1); }
+
+static int *old_musl_descriptor(void) {
+    static struct { void *self, *others[6]; int tid, error, state; } descriptor = {&descriptor};
+    descriptor.tid = first_id;
+    return &descriptor.state;
+}
+
+static int *new_stream_lock(void) {
+    static struct { int word, count; pthread_t owner; } lock;
+    lock.owner = threads[0];
+    return &lock.word;
+}
+
 __attribute__((noinline)) void want(long own) {
     volatile char locals[300];
     struct timespec limit = {time(NULL) + 3600, 0};
@@ -22,6 +40,9 @@ __attribute__((noinline)) void want(long own) {
     locals[0] = sem_init(&never, 0, 0);
     if (is("rwlock")) (own ? pthread_rwlock_rdlock : pthread_rwlock_wrlock)(&rwlocks[!own]);
     else if (is("relock")) own ? pause() : pthread_mutex_lock(&mutexes[own]);
+    else if (own && is("join state")) wait_on((int *)((char *)threads[0] + 0x410), FUTEX_WAIT_BITSET);
+    else if (own && is("join canary")) wait_on(old_musl_descriptor(), FUTEX_WAIT_PRIVATE);
+    else if (own && is("stream")) wait_on(new_stream_lock(), FUTEX_WAIT_PRIVATE);
     else if (own && is("join")) pthread_join(threads[0], NULL);
     else if (own && is("timed")) pthread_mutex_timedlock(&mutexes[!own], &limit);
     else if (own && is("semaphore")) sem_wait(&never);
@@ -45,6 +66,7 @@ static void take_turn(long own) {
 __attribute__((noinline)) void *work(void *own) {
     if (is("rwlock")) pthread_rwlock_wrlock(&rwlocks[(long)own]);
     else pthread_mutex_lock(&mutexes[(long)own]);
+    if (!own) first_id = gettid();
     pthread_barrier_wait(&both);
     if (is("inherit")) take_turn((long)own);
     want((long)own);

@@ -135,6 +135,13 @@ fn a_circle_may_have_joins_and_rwlocks_or_just_one_thread() {
 }
 
 #[test]
+fn the_waits_of_other_versions_of_the_libraries_are_followed() {
+    each_scene(GLIBC, &["join state", "join canary", "stream"], |scene, subject| {
+        assert_eq!(subject.awaited(scene).len(), 2, "{scene}");
+    });
+}
+
+#[test]
 fn the_thread_that_the_kernel_has_refused_a_mutex_closes_its_circle() {
     let check = |scene: &str, subject: &Subject| {
         let [first, second] = [0, 1].map(|lock| subject.mutex(lock));

@@ -16,10 +16,13 @@ const KIND_BITS: u32 = 0x3f3;
 const MUSL_OWNED: u32 = 15;
 const MUSL_INHERITS_PRIORITY: u32 = 8;
 const MUSL_SHARED: u32 = 128;
-/// Where the word that a join waits on is in a thread's descriptor, and where musl has the thread's id.
-const GLIBC_JOIN_WORD: u64 = 0x2d0;
-const MUSL_JOIN_WORD: u64 = 56;
-const MUSL_THREAD_ID: u64 = 48;
+/// Where glibc's descriptor of a thread has its id. A join waits on that, or in new versions on a state further on.
+const GLIBC_THREAD_ID: u64 = 0x2d0;
+/// No version's descriptor is smaller, or less aligned.
+const GLIBC_DESCRIPTOR_BYTES: u64 = 0x700;
+const GLIBC_DESCRIPTOR_ALIGNMENT: u64 = 32;
+/// Where musl's has the word that a join waits on, and the id: in new versions, and in those with a second canary.
+const MUSL_JOINS: [(u64, u64); 2] = [(56, 48), (64, 56)];
 /// The frames of the C library around a wait take no more.
 const LIBRARY_FRAME_BYTES: u64 = 512;
 
@@ -83,7 +86,7 @@ impl Word {
 
 impl Wait {
     pub fn of(call: &SystemCall, layout: &Layout, memory: &Memory) -> Option<Self> {
-        let (Futex { word, operation, expected, .. }, reader) = (Futex::of(call)?, Reader(memory));
+        let (Futex { word, operation, expected, is_private, .. }, reader) = (Futex::of(call)?, Reader(memory));
         let (found, owner) = match operation {
             FUTEX_LOCK_PI | FUTEX_LOCK_PI2 => {
                 reader.glibc_mutex(word).or_else(|| reader.musl_mutex(word.wrapping_sub(4)))
@@ -95,7 +98,8 @@ impl Wait {
             _ => (reader.glibc_stream(word).or_else(|| reader.glibc_mutex(word)).filter(|_| operation == FUTEX_WAIT))
                 .or_else(|| reader.musl_mutex(word.wrapping_sub(4)))
                 .or_else(|| reader.glibc_rwlock(word))
-                .or_else(|| reader.join(word, expected)),
+                .or_else(|| reader.musl_join(word))
+                .or_else(|| (!is_private).then(|| reader.glibc_join(word))?),
         }?;
         let is_plain = |[.., kind]: [u32; 5]| kind & (ROBUST | INHERITS_PRIORITY) == 0;
         let is_plain_mutex = found == Word::Mutex(word) && owner != 0 && reader.words(word).is_some_and(is_plain);
@@ -122,11 +126,11 @@ impl Reader<'_> {
         is_sound.then_some((Word::Mutex(address), owner))
     }
 
-    /// It has a count, and then the descriptor of its owner.
+    /// It has a count, which from 2.37 on leaves out the first hold, and then the descriptor of its owner.
     fn glibc_stream(&self, address: u64) -> Found {
-        let [2, 1..=u32::MAX, low, high] = self.words(address)? else { return None };
+        let [2, _, low, high] = self.words(address)? else { return None };
         let owner = Some(u64::from(high) << 32 | u64::from(low)).filter(|&it| self.is_descriptor(it))?;
-        Some((Word::Stream(address), self.words::<1>(owner.wrapping_add(GLIBC_JOIN_WORD))?[0]))
+        Some((Word::Stream(address), self.words::<1>(owner.wrapping_add(GLIBC_THREAD_ID))?[0]))
     }
 
     /// A thread's descriptor starts with its own address.
@@ -161,10 +165,25 @@ impl Reader<'_> {
         })
     }
 
-    fn join(&self, word: u64, expected: u32) -> Found {
-        let descriptor = |offset| Some(word.wrapping_sub(offset)).filter(|&it| self.is_descriptor(it));
-        let of_musl = || Some(self.words::<1>(descriptor(MUSL_JOIN_WORD)? + MUSL_THREAD_ID)?[0]);
-        Some((Word::End, descriptor(GLIBC_JOIN_WORD).map(|_| expected).or_else(of_musl)?))
+    fn musl_join(&self, word: u64) -> Found {
+        MUSL_JOINS.into_iter().find_map(|(offset, id)| {
+            let descriptor = Some(word.wrapping_sub(offset)).filter(|&it| self.is_descriptor(it))?;
+            let [tid] = self.words(descriptor.wrapping_add(id))?;
+            // An empty list starts with its own address too, but has it twice.
+            let is_list = self.0.read_number(descriptor.wrapping_add(8), 8).ok()? == descriptor;
+            (tid != 0 && !is_list).then_some((Word::End, tid))
+        })
+    }
+
+    /// No other word of a descriptor is a shared futex. Its third word has its address again, and its second has not.
+    fn glibc_join(&self, word: u64) -> Found {
+        let nearest_first = (GLIBC_THREAD_ID..GLIBC_DESCRIPTOR_BYTES).filter_map(|offset| word.checked_sub(offset));
+        let mut starts = nearest_first.filter(|start| start.is_multiple_of(GLIBC_DESCRIPTOR_ALIGNMENT));
+        let descriptor = starts.find(|&start| {
+            let is_own = |offset| self.0.read_number(start + offset, 8).ok() == Some(start);
+            is_own(0) && is_own(16) && !is_own(8)
+        })?;
+        Some((Word::End, self.words::<1>(descriptor + GLIBC_THREAD_ID)?[0]))
     }
 }
 
