@@ -139,7 +139,10 @@ impl<'a> Mapping<'a> {
 
     /// Whether it is that code. musl's loader is its C library too.
     pub fn is_glibc_loader(&self) -> bool {
-        self.executable && self.path.ends_with("ld-linux-x86-64.so.2")
+        // Before 2.34 its usual name is a link to one with the version.
+        let is_named =
+            |name: &str| name == "ld-linux-x86-64.so.2" || name.starts_with("ld-2.") && name.ends_with(".so");
+        self.executable && self.path.file_name().and_then(OsStr::to_str).is_some_and(is_named)
     }
 
     pub fn parse(line: &'a [u8]) -> Option<Self> {
@@ -178,6 +181,14 @@ mod tests {
             path,
         };
         assert_eq!((maps.iter().next(), maps.iter().count()), (Some(first), 3));
+    }
+
+    #[test]
+    fn old_loaders_are_known_by_their_version() {
+        let is_loader = |name| {
+            Mapping::parse(format!("1000-2000 r-xp 0 fe:01 7 /lib/{name}").as_bytes()).unwrap().is_glibc_loader()
+        };
+        assert_eq!(["ld-linux-x86-64.so.2", "ld-2.28.so", "ld-musl-x86_64.so.1"].map(is_loader), [true, true, false]);
     }
 
     #[test]

@@ -106,6 +106,8 @@ impl Known {
     pub fn may_be_held(self) -> bool {
         match self.layout {
             Layout::MuslMutex => self.field(4).load(Relaxed) != 0,
+            // Before glibc 2.25 the first word only guards the others, which have the readers and the writer.
+            Layout::PosixRwlock => [0, 4, 24].into_iter().any(|offset| self.field(offset).load(Relaxed) != 0),
             _ => self.field(0).load(Relaxed) != 0,
         }
     }
