@@ -64,6 +64,11 @@ impl Task {
     }
 
     pub fn go_on(&mut self, stop: Stop, signal: Signal) -> io::Result<()> {
+        // A task that was run on from its process's stop, to take a trap, must go back there.
+        if self.stopped_by.is_some() && matches!(stop, Stop::Signal(_)) {
+            self.tracee.interrupt()?;
+        }
+        self.stopped_by = if let Stop::Group(signal) = stop { Some(signal) } else { None };
         if self.is_awaited {
             // The next stop comes at once, and is the trap's.
             if self.has_trap_pending() {
@@ -71,7 +76,6 @@ impl Task {
             }
             (self.is_awaited, self.position) = (false, Some(Position::of(&self.tracee.registers()?)));
         }
-        self.stopped_by = if let Stop::Group(signal) = stop { Some(signal) } else { None };
         if self.stopped_by.is_some() { self.tracee.listen() } else { self.resume(signal) }
     }
 
