@@ -4,7 +4,7 @@ use language::spec::LockRole;
 
 use crate::plan::{Effect, Probe};
 use crate::x86_64::Disassembly;
-use crate::{Form, Found, Obstacle, Plan, Reach, Request, Subject, Target, TargetId, system_calls};
+use crate::{CLibrary, Form, Found, Obstacle, Plan, Reach, Request, Subject, Target, TargetId, system_calls};
 
 pub fn expand(plan: &Plan, code: &Disassembly, request: &Request) -> Vec<Found> {
     let (mut all, mut of_target) = (Vec::new(), vec![Vec::new(); plan.targets().len()]);
@@ -35,6 +35,7 @@ pub fn expand(plan: &Plan, code: &Disassembly, request: &Request) -> Vec<Found> 
             Form::Reentered(host, parameters) => all.push(with(Form::Inlined(*host, parameters.clone()))),
             // It is the spare copy of an empty inline destructor, and too small for a jump.
             Form::Function if probes().all(is_bundled_destroy) && code.only_returns(found.address) => {}
+            Form::Function if hands_on_in_glibc(code, request, found) && plan.is_bundled(found.target) => {}
             Form::Function if probes().all(|it| has_slow_path(it.effect)) => {
                 let address = code.sole_tail_call(found.address).unwrap_or(found.address);
                 all.push(Found { address, ..found.clone() });
@@ -69,6 +70,12 @@ pub fn expand(plan: &Plan, code: &Disassembly, request: &Request) -> Vec<Found> 
         }
     }
     all
+}
+
+/// Whether it leaves all its work to another function of its block. Probes on C11's would do no harm, but calls that may
+/// nest cost recursive mutexes their fast path.
+fn hands_on_in_glibc(code: &Disassembly, request: &Request, found: &Found) -> bool {
+    request.c_library == Some(CLibrary::Glibc) && (found.name.starts_with("mtx_") || code.only_forwards(found.address))
 }
 
 fn is_bundled_destroy(probe: &&Probe) -> bool {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use foldhash::{HashSet, HashSetExt};
-use iced_x86::{FlowControl, InstructionInfoFactory, Mnemonic, OpAccess, Register};
+use iced_x86::{FlowControl, Instruction, InstructionInfoFactory, Mnemonic, OpAccess, Register};
 
 use super::landings::address_taken;
 use super::listing::{Disassembly, Listing, destination, ends_flow, is_call};
@@ -92,6 +92,22 @@ impl Disassembly<'_> {
         self.find(entry).is_some_and(|(listing, first)| {
             let work = listing.instructions[first..].iter().find(|it| it.mnemonic() != Mnemonic::Endbr64);
             work.is_some_and(|it| it.flow_control() == FlowControl::Return)
+        })
+    }
+
+    /// Whether a function only jumps through one of glibc's guarded pointers. Before 2.34, that is how the locks of
+    /// `libc.so.6` get to those of `libpthread`.
+    pub fn only_forwards(&self, entry: u64) -> bool {
+        const LONGEST: usize = 16;
+        const POINTER_GUARD: u64 = 0x30;
+        let forwards = |[unguard, jump]: &[Instruction; 2]| {
+            (unguard.mnemonic(), unguard.memory_segment()) == (Mnemonic::Xor, Register::FS)
+                && unguard.memory_displacement64() == POINTER_GUARD
+                && (jump.mnemonic(), jump.op0_register()) == (Mnemonic::Jmp, unguard.op0_register())
+        };
+        self.find(entry).is_some_and(|(listing, first)| {
+            let own = &listing.instructions[first..];
+            own.len() <= LONGEST && !own.iter().any(is_call) && own.array_windows().any(forwards)
         })
     }
 
