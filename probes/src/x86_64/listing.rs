@@ -71,9 +71,14 @@ impl<'a> Disassembly<'a> {
         let padded_end = region.end.checked_next_multiple_of(FUNCTION_ALIGNMENT)?;
         let length = Some(padded_end - region.start).filter(|&length| length <= LARGEST_REGION)?;
         let bytes = self.text.bytes_from(region.start);
-        let bytes = &bytes[..bytes.len().min(length as usize)];
-        let decoder = Decoder::with_ip(64, bytes, region.start, DecoderOptions::NONE);
+        let decoder =
+            Decoder::with_ip(64, &bytes[..bytes.len().min(length as usize)], region.start, DecoderOptions::NONE);
         let mut instructions: Vec<_> = decoder.into_iter().collect();
+        // Where the next function is aligned further, a long `nop` crosses the boundary.
+        if let Some(cut) = instructions.last_mut().filter(|last| last.is_invalid() && last.ip() >= region.end) {
+            let rest = &bytes[(cut.ip() - region.start) as usize..];
+            *cut = Decoder::with_ip(64, rest, cut.ip(), DecoderOptions::NONE).decode();
+        }
         let own = instructions.partition_point(|instruction| instruction.ip() < region.end);
         if !(instructions[..own].last().is_some_and(ends_flow) && instructions[own..].iter().all(is_padding)) {
             instructions.truncate(own);
