@@ -24,7 +24,14 @@ impl Text for Code<'_> {
     }
 
     fn region(&self, address: u64) -> Option<Range<u64>> {
-        self.0.code_region(Address(address)).map(|region| region.start.0..region.end.0)
+        const SYSCALL_AND_RETURN: &[u8] = b"\x0f\x05\xc3";
+        let around = |address| self.0.code_region(Address(address)).map(|region| region.start.0..region.end.0);
+        // musl has a label between these two, which would leave its cancellation points without a return.
+        let is_cut_off = |at: u64| {
+            self.bytes_from(at.wrapping_sub(2)).starts_with(SYSCALL_AND_RETURN) && around(at) == Some(at..at + 1)
+        };
+        let region = around(address - u64::from(is_cut_off(address)))?;
+        Some(region.start..region.end + u64::from(is_cut_off(region.end)))
     }
 
     fn landing_pads(&self, address: u64) -> Vec<u64> {

@@ -110,7 +110,7 @@ impl Landings {
             .is_some_and(|index| self.listing.instructions[index].has_lock_prefix())
     }
 
-    /// Notes that an instruction runs. A marker's `nop` looks like padding, but starts its block itself.
+    /// Notes that an instruction runs. A marker's `nop` looks like padding, but starts its block or function itself.
     pub fn note_site(&mut self, index: usize) {
         if self.listing.instructions[index].code() == Code::Nopd && self.starts_block.get(index + 1) == Some(&true) {
             self.starts_block.swap(index, index + 1);

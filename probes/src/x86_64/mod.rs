@@ -3,6 +3,7 @@
 mod access;
 mod body;
 pub mod branches;
+mod cancellation;
 pub mod flow;
 pub mod landings;
 pub mod listing;

@@ -9,6 +9,7 @@ use std::ops::Range;
 use iced_x86::Code;
 
 use super::windows::{JUMP_BYTES, SHORT_JUMP_BYTES, Windows};
+use crate::Text;
 use crate::x86_64::listing::{is_call, is_padding};
 
 /// The address of each island, by that of its short window.
@@ -21,8 +22,8 @@ pub fn short_reach(from: u64) -> Range<u64> {
 
 impl Windows<'_> {
     /// Comes after all windows for sites have been chosen.
-    pub fn find_islands(&mut self) -> Islands {
-        let mut islands = Islands::new();
+    pub fn find_islands(&mut self, text: &dyn Text) -> Islands {
+        let mut islands = Islands::from_iter(self.island_after_cancellation(text));
         let is_short =
             |addresses: &Range<u64>| (SHORT_JUMP_BYTES..JUMP_BYTES).contains(&(addresses.end - addresses.start));
         let short: Vec<_> = self.chosen.iter().map(|window| self.addresses(window)).filter(is_short).collect();
@@ -32,6 +33,25 @@ impl Windows<'_> {
             islands.extend(island.map(|island| (start, island)));
         }
         islands
+    }
+
+    /// The `ret` after musl's cancellation point has one byte, and what is on either side must stay. So its short jump
+    /// takes the next byte, as it is, for its distance. That leads back among the moves before the `syscall`.
+    fn island_after_cancellation(&mut self, text: &dyn Text) -> Option<(u64, u64)> {
+        let listing = &self.landings.listing;
+        let is_cramped = |window: &&Range<usize>| {
+            self.addresses(window).count() == 1 && listing.cancellation_at(window.start.wrapping_sub(1)).is_some()
+        };
+        let after = self.chosen.iter().find(is_cramped)?.start;
+        let (start, call) = (listing.instructions[after].ip(), after - 1);
+        let island = (start + SHORT_JUMP_BYTES).checked_add_signed((*text.bytes_from(start).get(1)? as i8).into())?;
+        let first = listing.index_of(island.checked_sub(JUMP_BYTES)?)?;
+        let has_room = island + JUMP_BYTES <= listing.instructions[call].ip() && self.may_write(island, JUMP_BYTES);
+        let host = has_room.then(|| self.window_from(first, call - 1, JUMP_BYTES))??;
+        (host.start == first && self.jumps_into(&host).next().is_none()).then_some(())?;
+        self.chosen.retain(|absorbed| !host.contains(&absorbed.start));
+        self.chosen.push(host);
+        Some((start, island))
     }
 
     fn spare_room(&self, reach: &Range<u64>, islands: &Islands) -> Option<u64> {

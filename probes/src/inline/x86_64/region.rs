@@ -114,12 +114,12 @@ impl<'a> Region<'a> {
     }
 
     /// Finishes making room, and returns the sites that need a breakpoint.
-    pub fn settle(&mut self, has_hooks: bool) -> Vec<&'a Site> {
+    pub fn settle(&mut self, code: &Disassembly, has_hooks: bool) -> Vec<&'a Site> {
         if self.backend != Backend::Ptrace {
             if has_hooks {
                 self.windows.reach_back_to_returns();
             }
-            self.islands = self.windows.find_islands();
+            self.islands = self.windows.find_islands(code.text);
         }
         let trapping: Vec<_> = self.windows.chosen.iter().filter(|it| self.door(it) == Door::Breakpoint).collect();
         let is_trapping = |index: usize| trapping.iter().any(|window| window.contains(&index));

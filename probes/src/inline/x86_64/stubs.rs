@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use abi::call::syscall;
-use iced_x86::Register::{EAX, ECX, RAX, RCX};
+use iced_x86::Register::{EAX, ECX, R11, RAX, RCX};
 use iced_x86::{Code, Instruction};
 use language::expression::Operator;
 use language::pointcut::Integer;
@@ -130,6 +130,10 @@ impl<'a> Stubs<'a> {
         self.exit(&site.exit);
         if site.is_followed {
             self.system_call(next);
+        }
+        if let Some((bits, cancel)) = listing.cancellation_at(index) {
+            self.code.add(Instruction::with2(Code::Test_rm32_imm32, at(R11, 0), bits));
+            self.code.branch(Code::Jne_rel32_64, Place::Module(cancel));
         }
     }
 

@@ -102,7 +102,7 @@ impl Trampolines {
         for (listing, index, _) in located.iter().filter(|(.., site)| !site.entry.is_empty()) {
             landings.entry(listing.region.start).and_modify(|landings| landings.pin(listing.instructions[*index].ip()));
         }
-        for (listing, index, _) in located.iter().filter(|(.., site)| site.entry.is_empty()) {
+        for (listing, index, _) in &located {
             landings.entry(listing.region.start).and_modify(|landings| landings.note_site(*index));
         }
         let mut regions: BTreeMap<_, _> =
@@ -118,8 +118,10 @@ impl Trampolines {
             }
         }
         for region in regions.values_mut() {
-            let trapping =
-                region.settle(plan.has_departures()).into_iter().flat_map(|site| site.blocked_by(Obstacle::NoRoom));
+            let trapping = region
+                .settle(code, plan.has_departures())
+                .into_iter()
+                .flat_map(|site| site.blocked_by(Obstacle::NoRoom));
             blocked.extend(trapping.filter(|(need, _)| !plan.may_trap() || need.group == Group::Unmapping));
         }
         if !blocked.is_empty() {
@@ -187,7 +189,9 @@ impl Trampolines {
                 Door::ViaIsland(island) => {
                     let island = bias.wrapping_add(island);
                     islands.push((island, &[][..], jump(island, trampoline)?.into()));
-                    short.push((address, original, short_jump(address, island).into()));
+                    // A window of one byte shares the second with what follows it.
+                    let jump = short_jump(address, island).into_iter().take(original.len());
+                    short.push((address, original, jump.collect()));
                 }
                 Door::Breakpoint => {
                     linked.breakpoints.push(Breakpoint { address, original: original[0], trampoline, gate: patch.gate })

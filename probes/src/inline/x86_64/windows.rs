@@ -131,7 +131,9 @@ impl<'a> Windows<'a> {
         let overlapped = self.chosen.iter().filter(|other| other.start < own.end && own.start < other.end);
         let window = overlapped.fold(own.clone(), |all, other| all.start.min(other.start)..all.end.max(other.end));
         let is_free = !window.clone().skip(1).any(|index| self.landings.is_pinned(index));
-        let can_move = |index: usize| is_movable(&instructions[index]) && !self.landings.is_entered_midway(index);
+        let must_stay =
+            |index| self.landings.is_entered_midway(index) || self.landings.listing.cancellation_at(index).is_some();
+        let can_move = |index: usize| is_movable(&instructions[index]) && !must_stay(index);
         let Range { start, end } = self.addresses(&window);
         let is_writable = self.may_write(start, if end - start < JUMP_BYTES { SHORT_JUMP_BYTES } else { JUMP_BYTES });
         (is_free && is_writable && window.clone().all(can_move)).then_some(window)
