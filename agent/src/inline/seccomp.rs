@@ -1,6 +1,7 @@
 //! Refuses a process whose seccomp filters would kill it for a system call that rvtrace has it make.
 
 use std::fs;
+use std::sync::LazyLock;
 
 use abi::call::syscall::{OF_ATTACHMENT, OF_START};
 use foldhash::HashSet;
@@ -8,6 +9,7 @@ use libc::sock_filter;
 
 use crate::error::Unwatchable;
 use crate::sys::ptrace::{Registers, Tracee};
+use crate::sys::taster;
 use crate::{Pid, Tid, procfs};
 
 /// The result of a call that the kernel goes on with through `restart_syscall`.
@@ -29,12 +31,20 @@ pub fn require_tolerance(threads: &[Tracee]) -> Result<(), Unwatchable> {
     refusal
 }
 
-/// For a program that a launch starts. One whose filters cannot be read is taken on trust.
+/// For a program that a launch starts. Filters are inherited and never removed, so one that has no more than rvtrace has
+/// the same. Those cannot be read, but they can be tried.
 pub fn require_start(thread: Tracee) -> Result<(), Unwatchable> {
-    match check(thread, &OF_START, &mut HashSet::default()) {
-        Err(Unwatchable::UnknownFilter) => Ok(()),
-        checked => checked,
+    static FATAL: LazyLock<Option<u32>> = LazyLock::new(|| taster::first_fatal(&OF_START));
+    match procfs::seccomp(thread.0) {
+        (libc::SECCOMP_MODE_DISABLED, _) => Ok(()),
+        filters if filters == procfs::seccomp(Pid::own().leader()) => FATAL.map_or(Ok(()), |call| Err(filtered(call))),
+        _ => check(thread, &OF_START, &mut HashSet::default()),
     }
+}
+
+fn filtered(number: u32) -> Unwatchable {
+    let name = probes::system_calls::all().find(|&(_, own)| own == number).map_or("", |(name, _)| name);
+    Unwatchable::Filtered(format!("`{name}`"))
 }
 
 fn check(thread: Tracee, calls: &[u32], tolerant: &mut HashSet<Vec<(u16, u8, u8, u32)>>) -> Result<(), Unwatchable> {
@@ -49,8 +59,7 @@ fn check(thread: Tracee, calls: &[u32], tolerant: &mut HashSet<Vec<(u16, u8, u8,
         };
         let is_new = tolerant.insert(filter.iter().map(|it| (it.code, it.jt, it.jf, it.k)).collect());
         if let Some(number) = calls.iter().copied().find(|&number| is_new && may_harm(&filter, number)) {
-            let name = probes::system_calls::all().find(|&(_, own)| own == number).map_or("", |(name, _)| name);
-            return Err(Unwatchable::Filtered(format!("`{name}`")));
+            return Err(filtered(number));
         }
     }
     Ok(())

@@ -15,6 +15,7 @@ pub mod ptrace;
 pub mod shared;
 pub mod signal;
 pub mod split;
+pub mod taster;
 pub mod terminal;
 pub mod trial;
 

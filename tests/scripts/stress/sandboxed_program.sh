@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # A program that starts under a seccomp filter is watched, or else runs unharmed with a caveat.
 build programs/servant.c
+build programs/under_filter.c
 mremap=25 reboot=169 memfd_create=319
 
 # restart_under ORDER CALL: the servant adds a filter, and runs itself again.
@@ -9,6 +10,19 @@ restart_under() {
     exits 0 rvtrace -- ./servant <orders
 }
 
+# A filter that the program has added may be any, if it cannot be read.
+printf '%s\n' "forbid $mremap" exec >orders
+exits 0 unprivileged rvtrace -- ./servant <orders
+says 'servant. is not watched.*: it has a seccomp filter that cannot be read'
+
+# One that rvtrace has too is tried out.
+exits 0 unprivileged ./under_filter $reboot rvtrace -- sh -c 'exec ./servant' </dev/null
+says 'of 2 processes'
+never_says 'not watched'
+exits 125 unprivileged ./under_filter $memfd_create rvtrace -- ./servant </dev/null
+says 'its seccomp filter could kill it for .memfd_create'
+
+if ((EUID != 0)) || ! grep -q '^Seccomp:.0' /proc/self/status; then ignore "only an unfiltered root can read filters"; fi
 restart_under forbid $reboot
 says 'of 2 processes'
 never_says 'not watched'
@@ -16,8 +30,6 @@ for call in $mremap $memfd_create; do
     restart_under fail "$call"
     says 'servant. is not watched.*: the system refuses'
 done
-
-if ((EUID != 0)) || ! grep -q '^Seccomp:.0' /proc/self/status; then ignore "only an unfiltered root can read filters"; fi
 for call in mremap memfd_create; do
     restart_under forbid "${!call}"
     says "servant. is not watched.*: its seccomp filter could kill it for .$call"
