@@ -44,6 +44,7 @@ mod stretches;
 mod structors;
 mod symbol_table;
 mod symbolizer;
+mod triviality;
 mod type_names;
 mod types;
 mod unwind;
