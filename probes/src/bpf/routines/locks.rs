@@ -182,9 +182,16 @@ pub fn create(code: &mut Code, [lock, operation, caller]: [Place; 3]) {
 pub fn destroy(code: &mut Code, [lock, operation, caller]: [Place; 3]) {
     code.block(|code, is_free| {
         code.jump_if(has_flag(operation, Operation::LENIENT), is_free);
-        code.when(has_layout(operation, Layout::Opaque).is(0), |code| {
+        code.block(|code, may_be_held| {
+            code.jump_if(has_layout(operation, Layout::Opaque), may_be_held);
             let state = lock + has_layout(operation, Layout::MuslMutex) * 4;
             code.perform(memory::load, values![state, 4]);
+            code.jump_if(LOADED, may_be_held);
+            code.jump_if(has_layout(operation, Layout::PosixRwlock).is(0), is_free);
+            // Before glibc 2.25 the first word only guards the others, which have the readers and the writer.
+            code.perform(memory::load, values![lock + 4, 4]);
+            code.jump_if(LOADED, may_be_held);
+            code.perform(memory::load, values![lock + 24, 4]);
             code.jump_if(LOADED.is(0), is_free);
         });
         let is_held = code.call(holds::find_holder, values![lock, operation, 0]);
