@@ -17,6 +17,7 @@ impl Number {
         }
     }
 
+    #[inline(always)]
     pub fn whole(self) -> Option<i128> {
         match self {
             Integer(number) => Some(number),
@@ -24,6 +25,7 @@ impl Number {
         }
     }
 
+    #[inline(always)]
     pub fn compare(self, other: Self) -> Option<Ordering> {
         match (self.whole(), other.whole()) {
             (Some(left), Some(right)) => Some(left.cmp(&right)),
@@ -32,12 +34,19 @@ impl Number {
     }
 
     /// `None` if the operation has no result.
+    ///
+    /// A number that is written to memory in parts and read back whole stalls the processor, so this is inlined.
+    #[inline(always)]
     pub fn apply(self, operation: Arithmetic, other: Self) -> Option<Self> {
-        let exact = self.whole().zip(other.whole()).and_then(|(left, right)| exactly(operation, left, right));
-        if let Some(result) = exact {
+        if let (Some(left), Some(right)) = (self.whole(), other.whole())
+            && let Some(result) = exactly(operation, left, right)
+        {
             return Some(Integer(result));
         }
-        let (left, right) = (self.float(), other.float());
+        Self::roughly(operation, self.float(), other.float())
+    }
+
+    fn roughly(operation: Arithmetic, left: f64, right: f64) -> Option<Self> {
         let result = match operation {
             Arithmetic::AddDecimals if let Some(sum) = decimal_sum(left, right) => return Some(sum),
             Arithmetic::SubtractDecimals if let Some(sum) = decimal_sum(left, -right) => return Some(sum),
@@ -74,6 +83,7 @@ fn decimal_sum(left: f64, right: f64) -> Option<Number> {
     Some(Time(Time::of_seconds(left)?.0.checked_add(Time::of_seconds(right)?.0)?).seconds())
 }
 
+#[inline(always)]
 fn exactly(operation: Arithmetic, left: i128, right: i128) -> Option<i128> {
     let bits = || u32::try_from(right).ok();
     match operation {

@@ -43,10 +43,13 @@ impl Tally {
         if window == Interval::ANY { self.admit(sample, statistic) } else { self.samples.push_back((now, sample)) }
     }
 
-    #[inline]
+    #[inline(always)]
     fn admit(&mut self, sample: Number, statistic: Statistic) {
         self.count += 1;
-        self.newer = Some(self.newer.map_or(sample, |total| combine(statistic, total, sample)));
+        self.newer = Some(match self.newer {
+            Some(total) => combine(statistic, total, sample),
+            None => sample,
+        });
     }
 
     #[inline]
@@ -79,24 +82,29 @@ impl Tally {
         self.samples.shrink_to(4 * self.samples.len());
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn value(&self, statistic: Statistic) -> Option<Number> {
         let count = Number::Integer(self.count.into());
-        let total = || {
-            let older = self.samples.front().filter(|_| self.older > 0).map(|&(_, total)| total);
-            older.into_iter().chain(self.newer).reduce(|older, newer| combine(statistic, older, newer))
-        };
         let value = match statistic {
             Statistic::Count => count,
-            Statistic::Sum => total().unwrap_or(Number::Integer(0)),
-            Statistic::Min | Statistic::Max => total()?,
-            Statistic::Mean => total()?.apply(Arithmetic::Divide, count)?,
+            Statistic::Sum => self.total(statistic).unwrap_or(Number::Integer(0)),
+            Statistic::Min | Statistic::Max => self.total(statistic)?,
+            Statistic::Mean => self.total(statistic)?.apply(Arithmetic::Divide, count)?,
         };
         Some(value).filter(|value| !value.is_nan())
     }
+
+    #[inline(always)]
+    fn total(&self, statistic: Statistic) -> Option<Number> {
+        match (self.samples.front().filter(|_| self.older > 0), self.newer) {
+            (Some(&(_, older)), Some(newer)) => Some(combine(statistic, older, newer)),
+            (Some(&(_, older)), None) => Some(older),
+            (None, newer) => newer,
+        }
+    }
 }
 
-#[inline]
+#[inline(always)]
 fn combine(statistic: Statistic, older: Number, newer: Number) -> Number {
     match statistic {
         Statistic::Count => older,

@@ -3,13 +3,14 @@
 //! Of a text only the stem is interned, and the word keeps the last four bytes: names and addresses that count up then
 //! share a few stems, which stay in the cache.
 
-use super::{Atom, INTEGER, Number, PAYLOAD, PAYLOAD_BITS};
+use super::{Atom, INTEGER, INTERNED, Number, PAYLOAD, PAYLOAD_BITS};
 use crate::Value;
 use compact_str::CompactString;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 use language::value::Literal;
 use std::hash::BuildHasher;
+use std::hint::select_unpredictable;
 
 /// The tail of a value that is interned whole. No text ends in these bytes.
 const NO_TAIL: u32 = u32::MAX;
@@ -29,8 +30,8 @@ impl Large {
     fn bytes(&self) -> usize {
         match self {
             Self::Vacant => 0,
-            Self::Text(text) if text.is_heap_allocated() => size_of::<Self>() + 32 + text.capacity(),
-            _ => size_of::<Self>() + 16,
+            Self::Text(text) if text.is_heap_allocated() => size_of::<Self>() + 40 + text.capacity(),
+            _ => size_of::<Self>() + 24,
         }
     }
 
@@ -39,6 +40,20 @@ impl Large {
             Self::Text(text) => hasher.hash_one(text.as_str()),
             Self::Integer(bytes) => hasher.hash_one(bytes),
             Self::Float(bits) => hasher.hash_one(bits),
+            Self::Vacant => 0,
+        }
+    }
+
+    fn stable_hash(&self) -> u64 {
+        let of_bytes = |bytes: &[u8]| {
+            let (words, rest) = bytes.as_chunks();
+            let last = rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
+            mix(words.iter().fold(0, |hash, &word| mix(hash ^ u64::from_le_bytes(word))) ^ last)
+        };
+        match self {
+            Self::Text(stem) => of_bytes(stem.as_bytes()),
+            Self::Integer(bytes) => of_bytes(&i128::from_ne_bytes(*bytes).to_le_bytes()),
+            Self::Float(bits) => mix(*bits),
             Self::Vacant => 0,
         }
     }
@@ -56,6 +71,8 @@ fn mix(word: u64) -> u64 {
 #[derive(Default)]
 pub struct Atoms {
     values: Vec<Large>,
+    /// One for each of those.
+    stable_hashes: Vec<u64>,
     places: HashTable<u32>,
     vacant: Vec<u32>,
     hasher: RandomState,
@@ -87,11 +104,15 @@ impl Atoms {
         }
     }
 
+    #[inline(always)]
     pub fn of_number(&mut self, number: Number) -> Atom {
         if let Some(whole) = number.whole() {
             return self.of_integer(whole);
         }
-        let float = number.float();
+        self.of_fraction(number.float())
+    }
+
+    fn of_fraction(&mut self, float: f64) -> Atom {
         self.of_large(Large::Float(if float.is_nan() { f64::NAN } else { float }.to_bits()))
     }
 
@@ -130,13 +151,16 @@ impl Atoms {
         assert!(self.places.len() < 1 << (PAYLOAD_BITS - u32::BITS), "half a billion long values are in use at once");
         let place = self.vacant.pop().unwrap_or_else(|| {
             self.values.push(Large::Vacant);
+            self.stable_hashes.push(0);
             self.values.len() as u32 - 1
         });
+        self.stable_hashes[place as usize] = value.stable_hash();
         self.values[place as usize] = value;
         self.places.insert_unique(hash, place, |&place| self.values[place as usize].hash(&self.hasher));
         place
     }
 
+    #[inline(always)]
     pub fn number(&self, atom: Atom) -> Option<Number> {
         if atom.0 & !PAYLOAD == INTEGER {
             return Some(Number::Integer(((atom.0 << 3) as i64 >> 3).into()));
@@ -171,20 +195,13 @@ impl Atoms {
     }
 
     /// It depends only on the value, so it is the same in every monitor on every machine.
-    #[inline]
+    #[inline(always)]
     pub fn stable_hash(&self, atom: Atom) -> u64 {
-        let Some(place) = atom.interned_at() else { return mix(atom.0) };
-        let with_bytes = |hash: u64, bytes: &[u8]| {
-            let (words, rest) = bytes.as_chunks();
-            let last = rest.iter().fold(0, |word, &byte| word << 8 | u64::from(byte));
-            mix(words.iter().fold(hash, |hash, &word| mix(hash ^ u64::from_le_bytes(word))) ^ last)
-        };
-        match &self.values[place] {
-            Large::Text(stem) => with_bytes(mix(u64::from(atom.0 as u32)), stem.as_bytes()),
-            Large::Integer(bytes) => with_bytes(0, &i128::from_ne_bytes(*bytes).to_le_bytes()),
-            Large::Float(bits) => mix(*bits),
-            Large::Vacant => 0,
-        }
+        // Long and short values come in no order, so a branch would often be mispredicted.
+        let is_interned = atom.0 & !PAYLOAD == INTERNED;
+        let place = select_unpredictable(is_interned, (atom.0 & PAYLOAD) >> u32::BITS, 0);
+        let of_stem = self.stable_hashes.get(place as usize).copied().unwrap_or(0);
+        mix(select_unpredictable(is_interned, of_stem ^ u64::from(atom.0 as u32), atom.0))
     }
 
     /// Keeps all values so far for good.

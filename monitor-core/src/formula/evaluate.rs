@@ -226,7 +226,10 @@ impl<'a> Evaluator<'a> {
 
     fn compare(&mut self, comparison: Comparison, [left, right]: &[Expression; 2]) -> bool {
         let (Some(left), Some(right)) = (self.value(left), self.value(right)) else { return false };
-        let mut order = || self.number(left).zip(self.number(right)).and_then(|(left, right)| left.compare(right));
+        let mut order = || {
+            let (left, right) = (self.number(left), self.number(right));
+            left?.compare(right?)
+        };
         match comparison {
             Comparison::Less => order().is_some_and(Ordering::is_lt),
             Comparison::LessOrEqual => order().is_some_and(Ordering::is_le),
@@ -235,6 +238,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    #[inline(always)]
     pub fn number(&mut self, value: Atom) -> Option<Number> {
         self.guesses += u32::from(value.generic_of().is_some());
         self.world.atoms.number(value)
@@ -251,13 +255,19 @@ impl<'a> Evaluator<'a> {
             }
             Expression::Truth(node) => return Some(Atom::truth(self.holds(node))),
             Expression::Arithmetic(operation, ref sides) => {
-                let [left, right] = sides.each_ref().map(|side| self.value(side).and_then(|value| self.number(value)));
+                let (left, right) = (self.operand(&sides[0]), self.operand(&sides[1]));
                 left?.apply(operation, right?)?
             }
             Expression::Count(variable, body) => self.count(variable, body),
             Expression::Call(function, ref arguments) => return self.call(function, arguments),
         };
         Some(self.world.atoms.of_number(number))
+    }
+
+    #[inline(always)]
+    fn operand(&mut self, expression: &Expression) -> Option<Number> {
+        let value = self.value(expression)?;
+        self.number(value)
     }
 
     fn count(&mut self, variable: VariableId, body: NodeId) -> Number {
