@@ -204,8 +204,9 @@ impl<'a> Entry<'a> {
         self.data.tag()
     }
 
+    /// A flag that is written as 0 counts as absent.
     pub fn has(&self, name: DwAt) -> bool {
-        self.data.has_attr(name)
+        self.data.attr(name).is_some_and(|it| !matches!(it.raw_value(), AttributeValue::Flag(false)))
     }
 
     pub fn number(&self, name: DwAt) -> Option<u64> {
@@ -272,8 +273,9 @@ impl<'a> Entry<'a> {
         std::iter::successors(next(self), next).take(DEEPEST).last().unwrap_or_else(|| self.clone())
     }
 
+    /// An empty one is none.
     pub fn name(&self) -> Option<String> {
-        self.inherited(|entry| entry.text(gimli::DW_AT_name))
+        self.inherited(|entry| entry.text(gimli::DW_AT_name)).filter(|name| !name.is_empty())
     }
 
     /// `None` is `void`.

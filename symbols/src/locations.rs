@@ -1,5 +1,7 @@
 //! Finds where a parameter is as a copy of its function begins.
 
+use std::ops::Range;
+
 use gimli::{AttributeValue, Expression, RawLocListEntry, Reader as _, SectionId, X86_64};
 
 use crate::dwarf::{self, Reader};
@@ -11,6 +13,13 @@ use crate::{Address, Module, UnwindRule, Whereabouts};
 pub(crate) struct LocationLists {
     before_version_5: Reader,
     since_version_5: Reader,
+}
+
+/// An entry of a location list.
+pub(crate) struct Place {
+    /// `None` for the default, which comes last and holds wherever no other does.
+    pub code: Option<Range<u64>>,
+    pub expression: Expression<Reader>,
 }
 
 /// Where a copy begins.
@@ -58,9 +67,13 @@ impl<'a> Point<'a> {
                 _ => constant.udata_value().map(Whereabouts::Constant),
             };
         }
-        let fixed = parameter.data.attr(gimli::DW_AT_location)?.exprloc_value();
-        let is_listed = fixed.is_none();
-        match self.context.evaluate(fixed.or_else(|| lists.at(parameter, self.start))?, bytes)? {
+        let place = match parameter.data.attr(gimli::DW_AT_location)?.exprloc_value() {
+            Some(expression) => Place { code: None, expression },
+            None => lists.at(parameter, self.start)?,
+        };
+        // Only a place with a range is sure to hold in a prologue.
+        let is_listed = place.code.is_some();
+        match self.context.evaluate(place.expression, bytes)? {
             Found::Value(value) => Some(value),
             Found::InMemoryAt(slot) if is_listed || self.has_filled_slots || self.is_argument(&slot) => {
                 slot.load(bytes)
@@ -83,24 +96,24 @@ impl LocationLists {
         Self { before_version_5: section(SectionId::DebugLoc), since_version_5: section(SectionId::DebugLocLists) }
     }
 
-    fn at(&self, parameter: &Entry<'_>, start: Start) -> Option<Expression<Reader>> {
+    fn at(&self, parameter: &Entry<'_>, start: Start) -> Option<Place> {
         let mut views = self.views(parameter).filter(|_| start.view.is_some());
-        for (begin, end, data) in self.entries(parameter)? {
+        for place in self.entries(parameter)? {
+            let Some(Range { start: begin, end }) = place.code else { return Some(place) };
             let covers = match (&mut views, start.view) {
                 (Some(views), Some(view)) => ((begin, views.read_uleb128().ok()?)..(end, views.read_uleb128().ok()?))
                     .contains(&(start.address.0, view)),
                 _ => begin == start.address.0 || (begin..end).contains(&start.address.0),
             };
             if covers {
-                return Some(data);
+                return Some(place);
             }
         }
         None
     }
 
-    /// The start, end and expression of each entry in a list. gimli's own iterator drops empty ranges, which matter
-    /// with views.
-    pub fn entries(&self, parameter: &Entry<'_>) -> Option<impl Iterator<Item = (u64, u64, Expression<Reader>)>> {
+    /// gimli's own iterator drops empty ranges, which matter with views.
+    pub fn entries(&self, parameter: &Entry<'_>) -> Option<impl Iterator<Item = Place>> {
         let (unit, encoding) = (parameter.unit.parsed, parameter.unit.parsed.encoding());
         let lists =
             gimli::LocationLists::new(self.before_version_5.clone().into(), self.since_version_5.clone().into());
@@ -115,7 +128,7 @@ impl LocationLists {
         let indexed = move |index| unit.address(index).ok();
         Some(std::iter::from_fn(move || {
             loop {
-                return Some(match entries.next().ok()?? {
+                let (begin, end, expression) = match entries.next().ok()?? {
                     RawLocListEntry::BaseAddress { addr } => {
                         base = addr;
                         continue;
@@ -134,8 +147,9 @@ impl LocationLists {
                     RawLocListEntry::StartxLength { begin, length, data } => {
                         (indexed(begin)?, indexed(begin)?.wrapping_add(length), data)
                     }
-                    RawLocListEntry::DefaultLocation { .. } => continue,
-                });
+                    RawLocListEntry::DefaultLocation { data } => return Some(Place { code: None, expression: data }),
+                };
+                return Some(Place { code: Some(begin..end), expression });
             }
         }))
     }

@@ -24,6 +24,19 @@ impl Unit<'_> {
         self.language().is_some_and(|it| [DW_LANG_C, DW_LANG_C89, DW_LANG_C99, DW_LANG_C11, DW_LANG_C17].contains(&it))
     }
 
+    pub fn is_fortran(self) -> bool {
+        const VERSIONS: [gimli::DwLang; 7] = [
+            gimli::DW_LANG_Fortran77,
+            gimli::DW_LANG_Fortran90,
+            gimli::DW_LANG_Fortran95,
+            gimli::DW_LANG_Fortran03,
+            gimli::DW_LANG_Fortran08,
+            gimli::DW_LANG_Fortran18,
+            gimli::DW_LANG_Fortran23,
+        ];
+        self.language().is_some_and(|it| VERSIONS.contains(&it))
+    }
+
     pub fn is_cpp(self) -> bool {
         const VERSIONS: [gimli::DwLang; 6] = [
             gimli::DW_LANG_C_plus_plus,

@@ -23,7 +23,7 @@ const RUST_CELLS: [&str; 6] = ["OnceLock", "LazyLock", "UnsafeCell", "MaybeUnini
 pub enum Selector {
     /// A member of a structure, class or union.
     Field(String),
-    /// An element of an array.
+    /// An element of an array, counted from 0 in every language.
     Index(u64),
     /// An offset that no type explains.
     Bytes(u64),

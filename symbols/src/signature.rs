@@ -168,11 +168,8 @@ impl Entry<'_> {
 
     /// Whether a function gets its arguments as in C. Fortran passes an address where it declares a number.
     fn has_usual_convention(&self) -> bool {
-        use gimli::{DW_LANG_Fortran03, DW_LANG_Fortran08, DW_LANG_Fortran77, DW_LANG_Fortran90, DW_LANG_Fortran95};
-        let fortran = [DW_LANG_Fortran77, DW_LANG_Fortran90, DW_LANG_Fortran95, DW_LANG_Fortran03, DW_LANG_Fortran08];
         let convention = self.inherited(|entry| entry.number(gimli::DW_AT_calling_convention));
-        self.origin().unit.language().is_none_or(|it| !fortran.contains(&it))
-            && convention.is_none_or(|it| it < gimli::DW_CC_lo_user.0.into())
+        !self.origin().unit.is_fortran() && convention.is_none_or(|it| it < gimli::DW_CC_lo_user.0.into())
     }
 
     fn clang_version(&self) -> Option<u32> {

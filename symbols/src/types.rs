@@ -63,11 +63,16 @@ impl<'a> Entry<'a> {
 
     /// This type without typedefs and qualifiers; `None` if that is `void`.
     pub fn bare(&self) -> Option<Self> {
-        use gimli::{
-            DW_TAG_atomic_type, DW_TAG_const_type, DW_TAG_restrict_type, DW_TAG_typedef, DW_TAG_volatile_type,
-        };
-        let aliases =
-            [DW_TAG_typedef, DW_TAG_const_type, DW_TAG_volatile_type, DW_TAG_restrict_type, DW_TAG_atomic_type];
+        let aliases = [
+            gimli::DW_TAG_typedef,
+            gimli::DW_TAG_const_type,
+            gimli::DW_TAG_volatile_type,
+            gimli::DW_TAG_restrict_type,
+            gimli::DW_TAG_atomic_type,
+            gimli::DW_TAG_immutable_type,
+            gimli::DW_TAG_packed_type,
+            gimli::DW_TAG_shared_type,
+        ];
         let mut entry = self.clone();
         for _ in 0..DEEPEST {
             if !aliases.contains(&entry.tag()) {
@@ -97,22 +102,68 @@ impl<'a> Entry<'a> {
             if element.tag() != gimli::DW_TAG_array_type {
                 return (lengths.len() < DEEPEST).then_some(Shape { lengths, element });
             }
+            element.is_dense().then_some(())?;
             lengths.extend(element.lengths());
             element = element.declared_type()?.bare()?;
         }
         None
     }
 
-    /// The length of each of an array's dimensions.
-    pub fn lengths(&self) -> Vec<Option<u64>> {
-        let length = |range: &Self| {
-            range.number(gimli::DW_AT_count).or_else(|| range.number(gimli::DW_AT_upper_bound)?.checked_add(1))
+    /// Whether an array's elements lie one after another from its own address, with no stride or descriptor.
+    fn is_dense(&self) -> bool {
+        let element = || self.declared_type()?.bare()?.size();
+        let is_spaced = |entry: &Self| {
+            let differs = |name, scale| {
+                entry.has(name) && entry.number(name) != element().and_then(|size| size.checked_mul(scale))
+            };
+            differs(gimli::DW_AT_byte_stride, 1) || differs(gimli::DW_AT_bit_stride, 8)
         };
-        self.children().iter().map(length).collect()
+        !self.has(gimli::DW_AT_data_location) && !is_spaced(self) && !self.children().iter().any(is_spaced)
     }
 
-    /// The size of a bare type that is no array. Only pointers go without a size of their own.
+    /// The length of each of an array's dimensions, in the order of C: the last is that of neighbouring elements.
+    pub fn lengths(&self) -> Vec<Option<u64>> {
+        let mut lengths = Vec::from_iter(self.children().iter().map(Self::length));
+        let is_by_column = match self.number(gimli::DW_AT_ordering) {
+            Some(ordering) => ordering == gimli::DW_ORD_col_major.0.into(),
+            None => self.unit.is_fortran(),
+        };
+        if is_by_column {
+            lengths.reverse();
+        }
+        lengths
+    }
+
+    /// That of one dimension. `None` if a bound is missing, or is computed as the program runs.
+    fn length(&self) -> Option<u64> {
+        if self.has(gimli::DW_AT_count) {
+            return self.number(gimli::DW_AT_count);
+        }
+        // Compilers write a negative bound in a signed form, or as a whole word.
+        let bound = |name| self.number(name).map(u64::cast_signed).or_else(|| self.data.attr(name)?.sdata_value());
+        let lower = match self.has(gimli::DW_AT_lower_bound) {
+            true => bound(gimli::DW_AT_lower_bound)?,
+            false => self.unit.language().and_then(gimli::DwLang::default_lower_bound).unwrap_or(0) as i64,
+        };
+        match (lower, bound(gimli::DW_AT_upper_bound)?) {
+            // What g++ writes for `[0]`, which stands for any length.
+            (0, -1) => None,
+            (lower, upper) => upper.checked_sub(lower)?.checked_add(1)?.max(0).try_into().ok(),
+        }
+    }
+
+    /// The size of a bare type that is no array. An enumeration or subrange may leave it to the type that it is based on.
     pub fn size(&self) -> Option<u64> {
+        let basis = |ty: &Self| {
+            let is_derived = matches!(ty.tag(), gimli::DW_TAG_enumeration_type | gimli::DW_TAG_subrange_type);
+            (is_derived && !ty.has(gimli::DW_AT_byte_size)).then(|| ty.declared_type()?.bare())?
+        };
+        let last = std::iter::successors(basis(self), basis).take(DEEPEST).last();
+        last.as_ref().unwrap_or(self).own_size()
+    }
+
+    /// Only pointers go without one.
+    fn own_size(&self) -> Option<u64> {
         let to_method = || self.declared_type().is_some_and(|target| target.tag() == gimli::DW_TAG_subroutine_type);
         let pointer = || if self.tag() == gimli::DW_TAG_ptr_to_member_type && to_method() { 16 } else { 8 };
         self.number(gimli::DW_AT_byte_size).or_else(|| (!self.has(gimli::DW_AT_declaration)).then(pointer))
@@ -134,7 +185,11 @@ impl<'a> Entry<'a> {
 
     /// `None` for a virtual base class, whose place varies.
     pub fn member_offset(&self) -> Option<u64> {
-        let Some(place) = self.data.attr(gimli::DW_AT_data_member_location) else { return Some(0) };
+        let Some(place) = self.data.attr(gimli::DW_AT_data_member_location) else {
+            // Any member may be placed in bits. Those of a bit field are counted with its width.
+            let bits = self.number(gimli::DW_AT_data_bit_offset).filter(|_| !self.has(gimli::DW_AT_bit_size));
+            return bits.map_or(Some(0), |bits| bits.is_multiple_of(8).then_some(bits / 8));
+        };
         // DWARF 2 has only the expression that adds the offset to the owner's address.
         let Some(expression) = place.exprloc_value() else { return place.udata_value() };
         let mut operations = expression.operations(self.unit.parsed.encoding());
@@ -157,7 +212,7 @@ impl<'a> Entry<'a> {
             }
             // `nullptr_t`.
             gimli::DW_TAG_unspecified_type => Some(TypeKind::Pointer(None)),
-            gimli::DW_TAG_array_type if self.lengths().len() == 1 => {
+            gimli::DW_TAG_array_type if self.lengths().len() == 1 && self.is_dense() => {
                 Some(TypeKind::Array(self.declared_type()?.type_id()))
             }
             gimli::DW_TAG_enumeration_type => match self.declared_type() {

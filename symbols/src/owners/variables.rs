@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::path::{FRAME, Path};
 use crate::entries::{DEEPEST, Entry, EntryId};
-use crate::locations::LocationLists;
+use crate::locations::{LocationLists, Place};
 use crate::whereabouts::{Context, Found};
 
 /// One place of a variable.
@@ -47,17 +47,58 @@ fn add(
     lists: &LocationLists,
     variables: &mut Vec<Variable>,
 ) -> Option<()> {
-    let places: Vec<_> = match variable.data.attr(gimli::DW_AT_location)?.exprloc_value() {
-        Some(fixed) => scope.iter().map(|code| (code.start, code.end, fixed.clone())).collect(),
+    let listed = match variable.data.attr(gimli::DW_AT_location)?.exprloc_value() {
+        Some(expression) => vec![Place { code: None, expression }],
         None => lists.entries(variable)?.collect(),
     };
+    let mut places = Vec::new();
+    for Place { code, expression } in listed {
+        match code {
+            // An empty range holds between two instructions.
+            Some(Range { start, end }) => places.push((start..end.max(start.saturating_add(1)), expression)),
+            None => {
+                let rest = uncovered(scope, places.iter().map(|(code, _)| code.clone()).collect());
+                places.extend(rest.into_iter().map(|code| (code, expression.clone())));
+                break;
+            }
+        }
+    }
     let ty = variable.declared_type()?.id();
-    variables.extend(places.into_iter().filter_map(|(start, end, expression)| {
+    variables.extend(places.into_iter().filter_map(|(code, expression)| {
         let found = context.evaluate(expression, 8)?;
         let (Found::Value(whereabouts) | Found::InMemoryAt(whereabouts)) = &found;
-        // An empty range holds between two instructions.
-        let code = start..end.max(start.saturating_add(1));
         Some(Variable { code, path: Path::of(whereabouts)?, is_in_memory: matches!(found, Found::InMemoryAt(_)), ty })
     }));
     Some(())
+}
+
+/// The parts of `scope` that are in none of `covered`.
+fn uncovered(scope: &[Range<u64>], mut covered: Vec<Range<u64>>) -> Vec<Range<u64>> {
+    covered.sort_unstable_by_key(|code| code.start);
+    let (mut gaps, mut reach) = (Vec::new(), 0);
+    for code in covered {
+        gaps.extend((reach < code.start).then_some(reach..code.start));
+        reach = reach.max(code.end);
+    }
+    gaps.push(reach..u64::MAX);
+    let mut parts = Vec::new();
+    for code in scope {
+        let near = gaps[gaps.partition_point(|gap| gap.end <= code.start)..].iter();
+        let within = near.take_while(|gap| gap.start < code.end);
+        parts.extend(within.map(|gap| gap.start.max(code.start)..gap.end.min(code.end)));
+    }
+    parts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_default_place_holds_in_the_gaps_of_its_scope() {
+        let scope = [30..50, 10..20];
+        assert_eq!(uncovered(&scope, Vec::new()), scope);
+        assert_eq!(uncovered(&scope, vec![40..45, 5..12, 18..35, 19..21]), [35..40, 45..50, 12..18]);
+        assert_eq!(uncovered(&scope, vec![0..30, 30..u64::MAX]), []);
+    }
 }

@@ -10,4 +10,5 @@ mod fixture;
 mod frames;
 mod loading;
 mod slots;
+mod standard;
 mod unwinding;
