@@ -1,5 +1,6 @@
 //! SARIF 2.1.0, as the standard has it and as GitHub's code scanning and VS Code read it.
 
+mod logical;
 mod message;
 mod places;
 mod result;

@@ -9,6 +9,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
 use serde_json::{Value, json};
 use symbols::Location;
 
+use super::logical::Scopes;
 use crate::report::finding::{Frame, ModuleAddress};
 use crate::report::source::Columns;
 
@@ -23,14 +24,15 @@ pub struct Places {
     root: PathBuf,
     artifacts: HashMap<PathBuf, Value>,
     columns: Columns,
+    scopes: Scopes,
     /// The names and build ids of the modules that addresses are in.
     modules: IndexSet<(String, Option<String>), foldhash::fast::RandomState>,
 }
 
 impl Places {
     pub fn new() -> Self {
-        let (artifacts, columns, modules) = Default::default();
-        Self { root: std::env::current_dir().unwrap_or_else(|_| "/".into()), artifacts, columns, modules }
+        let (artifacts, columns, scopes, modules) = Default::default();
+        Self { root: std::env::current_dir().unwrap_or_else(|_| "/".into()), artifacts, columns, scopes, modules }
     }
 
     pub fn frame(&mut self, frame: &Frame) -> Value {
@@ -39,8 +41,7 @@ impl Places {
             Err(_) => self.address(&frame.address),
         };
         if let Some(function) = &frame.function {
-            let logical = json!({ "name": function.path, "fullyQualifiedName": function.full, "kind": "function" });
-            location["logicalLocations"] = json!([logical]);
+            location["logicalLocations"] = json!([self.scopes.function(function)]);
         }
         location
     }
@@ -69,6 +70,7 @@ impl Places {
         if !self.modules.is_empty() {
             run["addresses"] = self.modules.iter().map(module).collect();
         }
+        self.scopes.add_to(run);
     }
 
     fn source(&mut self, source: &Location) -> Value {
@@ -106,13 +108,41 @@ impl Places {
     }
 }
 
-/// Without `..`, which a URI of SARIF may not have.
+/// Without `..`, which a URI of SARIF may not have. After a link, it leads to the folder of the link's target.
 fn tidied(path: &Path) -> PathBuf {
     let mut tidy = PathBuf::new();
-    path.components().for_each(|part| if part == Component::ParentDir { _ = tidy.pop() } else { tidy.push(part) });
+    for part in path.components() {
+        if part != Component::ParentDir {
+            tidy.push(part);
+            continue;
+        }
+        if tidy.is_symlink() {
+            tidy = tidy.canonicalize().unwrap_or(tidy);
+        }
+        tidy.pop();
+    }
     tidy
 }
 
 fn encoded(path: &Path) -> String {
     percent_encode(path.as_os_str().as_bytes(), RESERVED).to_string()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_path_that_leaves_by_a_link_is_not_in_the_project() {
+        let folder = tempfile::tempdir().unwrap();
+        let [root, outside] = ["project", "outside"].map(|name| folder.path().canonicalize().unwrap().join(name));
+        [root.join("src"), outside.join("build")].iter().for_each(|path| std::fs::create_dir_all(path).unwrap());
+        std::os::unix::fs::symlink(outside.join("build"), root.join("build")).unwrap();
+        std::fs::write(outside.join("a.c"), "").unwrap();
+
+        let mut places = Places { root, ..Places::new() };
+        let mut uri = |path: &str| places.artifact(Path::new(path))["uri"].clone();
+        assert_eq!(uri("build/../a.c"), format!("file://{}/a.c", encoded(&outside)));
+        assert_eq!([uri("src/../a.c"), uri("build/b.c")], ["a.c", "build/b.c"]);
+    }
 }
