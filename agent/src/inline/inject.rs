@@ -9,6 +9,7 @@ use std::io;
 use std::ops::Range;
 use std::path::PathBuf;
 
+use abi::SPARE_BYTES;
 use abi::arena::Header;
 use abi::call::Settings;
 use probes::inline::Image;
@@ -22,9 +23,6 @@ use crate::run::Run;
 use crate::sys::process;
 use crate::sys::ptrace::{LONG_MODE, Registers, Tracee};
 use crate::{Invocation, Tid};
-
-/// Room for trampolines that is mapped with the runtime. Libraries are mapped nearby, and pages cost only once used.
-pub const SPARE_BYTES: u64 = 1 << 20;
 
 /// The runtime in a family's memory.
 #[derive(Clone)]

@@ -152,12 +152,14 @@ pub mod syscall {
     pub const OPEN: u32 = 2;
     pub const MMAP: u32 = 9;
     pub const RT_SIGACTION: u32 = 13;
+    pub const SCHED_YIELD: u32 = 24;
     pub const CLONE: u32 = 56;
     pub const FORK: u32 = 57;
     pub const VFORK: u32 = 58;
     pub const EXECVE: u32 = 59;
     pub const EXIT: u32 = 60;
     pub const EXIT_GROUP: u32 = 231;
+    pub const TGKILL: u32 = 234;
     pub const OPENAT: u32 = 257;
     pub const EXECVEAT: u32 = 322;
     pub const CLONE3: u32 = 435;
@@ -171,13 +173,14 @@ pub mod syscall {
     pub const OF_START: [u32; 6] = [25, 28, 39, 110, 186, 319];
 
     /// All that a process may make because rvtrace has attached to it, which its seccomp filter must tolerate.
-    pub const OF_ATTACHMENT: [u32; 25] = [
+    pub const OF_ATTACHMENT: [u32; 27] = [
         3,
         MMAP,
         10,
         11,
         RT_SIGACTION,
         14,
+        SCHED_YIELD,
         25,
         28,
         39,
@@ -194,6 +197,7 @@ pub mod syscall {
         202,
         219,
         228,
+        TGKILL,
         262,
         310,
         319,

@@ -19,5 +19,7 @@ pub mod unwind;
 
 /// The size of a page of memory, in bytes.
 pub const PAGE: usize = 4096;
+/// Room for trampolines that is mapped just before the runtime. Libraries are nearby, and pages cost only once used.
+pub const SPARE_BYTES: u64 = 1 << 20;
 /// Multiplying by it mixes every bit of a word into the upper ones.
 pub const GOLDEN_RATIO: u64 = 0x9e37_79b9_7f4a_7c15;

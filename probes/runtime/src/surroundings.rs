@@ -42,6 +42,14 @@ pub fn sees_unmapping() -> bool {
     told().0.sees_unmapping != 0 && !patience::lacks_probes()
 }
 
+pub fn clock() -> u64 {
+    told().0.clock
+}
+
+pub fn errno_location() -> u64 {
+    told().0.errno_location
+}
+
 /// Nanoseconds since the run began; 0 if the run has no use for them.
 pub fn now() -> u64 {
     let Surroundings { clock, epoch, .. } = told().0;

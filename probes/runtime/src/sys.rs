@@ -7,6 +7,7 @@ use abi::PAGE;
 use abi::call::{FileIds, syscall};
 
 use crate::attachment::note_mapping;
+use crate::own_code::note_room;
 use crate::x86_64::system_call;
 
 pub const RT_SIGRETURN: u32 = 15;
@@ -72,6 +73,7 @@ pub fn map_code(at: u64, length: u64) -> Option<u64> {
         system_call(syscall::MMAP, [at, length, READ_EXECUTE, PRIVATE_ANONYMOUS | FIXED_NOREPLACE, u64::MAX, 0])
     })
     .inspect(|&at| note_mapping(at, length))
+    .inspect(|&at| note_room(at, length))
 }
 
 /// Maps the `length` bytes of a shared file that follow a mapping's `end`, with no descriptor.
@@ -230,6 +232,12 @@ fn block_set(set: u64) {
 pub fn raise(signal: u64) {
     // SAFETY: it touches no memory.
     unsafe { system_call(TKILL, [tid().into(), signal, 0, 0, 0, 0]) };
+}
+
+/// Says whether the signal was sent.
+pub fn signal_thread(pid: u32, tid: u32, signal: u64) -> bool {
+    // SAFETY: it touches no memory.
+    unsafe { system_call(syscall::TGKILL, [pid.into(), tid.into(), signal, 0, 0, 0]) == 0 }
 }
 
 /// Whether the file at `path`, or else the open file `descriptor`, grants capabilities.

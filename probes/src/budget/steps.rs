@@ -15,7 +15,9 @@ impl Plan {
     fn add_parts(&self, budget: &Budget, step: &Step, parts: &mut Parts) -> Option<()> {
         let mut inner = &[][..];
         match step {
-            Step::Call(Call { routine: "modules_changed" | "may_unmap" | "may_have_unmapped", .. }) => return None,
+            Step::Call(Call {
+                routine: "modules_changed" | "may_cancel" | "may_unmap" | "may_have_unmapped", ..
+            }) => return None,
             // It goes with a departure at the same site.
             Step::Call(Call { routine: "reenter", .. }) => {}
             Step::Call(Call { routine: "enter" | "leave", value: Term::Constant(target), .. }) => {

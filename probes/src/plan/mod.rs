@@ -285,6 +285,11 @@ impl Plan {
         matches!(self.backend(), Backend::Auto | Backend::Inline) && self.probes.iter().any(gains)
     }
 
+    /// Whether threads run the runtime's code around the system calls that pointcuts name.
+    pub(crate) fn patches_system_calls(&self) -> bool {
+        self.backend() != Backend::Ebpf && self.targets.iter().any(|target| target.subject == Subject::SystemCall)
+    }
+
     /// Whether a call may leave its function by a pointer, and need a probe at its return address.
     pub(crate) fn has_departures(&self) -> bool {
         self.probes.iter().any(|probe| probe.moment == Moment::Return && !probe.effect.is_of_block())

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use abi::call::syscall::UNMAPPING;
+use abi::call::syscall::{EXIT_GROUP, TGKILL, UNMAPPING};
 
 use super::{Finder, Group, Need, Sites};
 use crate::Reach;
@@ -17,10 +17,12 @@ impl Finder<'_> {
         if self.plan.follows_unmapping() && self.request.has_room_on_stacks {
             wanted(Group::Unmapping).inspect(|&need| self.bracket_unmapping(sites, need));
         }
-        if self.plan.keeps_pid() && self.request.follows_system_calls {
-            for at in self.code.exit_system_calls() {
+        let hooks =
+            [(self.plan.keeps_pid(), EXIT_GROUP, "may_exit"), (self.plan.patches_system_calls(), TGKILL, "may_cancel")];
+        for (_, number, routine) in hooks.into_iter().filter(|hook| hook.0 && self.request.follows_system_calls) {
+            for at in self.code.system_calls_of(number) {
                 let Some(need) = wanted(Group::SystemCall(at)) else { continue };
-                sites.needed(at, [need]).before.push(Step::Call(Call::plain("may_exit", 0)));
+                sites.needed(at, [need]).before.push(Step::Call(Call::plain(routine, 0)));
             }
         }
         // Where each process has no probes of its own, only locks care how threads begin and end.

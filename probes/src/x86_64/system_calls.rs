@@ -1,6 +1,6 @@
 //! Finds the `syscall` instructions of a module.
 
-use abi::call::syscall::{BRACKETED, EXIT, EXIT_GROUP};
+use abi::call::syscall::{BRACKETED, EXIT};
 use iced_x86::Code;
 
 use super::landings::Landings;
@@ -26,10 +26,10 @@ impl Disassembly<'_> {
         all
     }
 
-    /// Those that may end the process.
-    pub fn exit_system_calls(&self) -> Vec<u64> {
-        let mut all = self.system_calls_after(|_, before| loads_number(before, |number| number == EXIT_GROUP.into()));
-        all.retain(|&at| [None, Some(EXIT_GROUP)].iter().any(|&number| self.system_calls().contains(&(at, number))));
+    /// Those that may have a number.
+    pub fn system_calls_of(&self, wanted: u32) -> Vec<u64> {
+        let mut all = self.system_calls_after(|_, before| loads_number(before, |number| number == wanted.into()));
+        all.retain(|&at| [None, Some(wanted)].iter().any(|&number| self.system_calls().contains(&(at, number))));
         all
     }
 

@@ -5,6 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::io;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
+use abi::SPARE_BYTES;
 use abi::arena::Header;
 use abi::call::Settings;
 use probes::inline::Image;
@@ -14,7 +15,7 @@ use super::ledger::{LEDGER_BYTES, Ledger};
 use crate::Tid;
 use crate::error::Unwatchable;
 use crate::inline::arena::Arena;
-use crate::inline::inject::{self, Runtime, SPARE_BYTES};
+use crate::inline::inject::{self, Runtime};
 use crate::inline::seccomp;
 use crate::procfs::{self, Maps, Memory};
 use crate::run::Run;
