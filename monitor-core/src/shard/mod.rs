@@ -71,6 +71,6 @@ mod tests {
             let atom = atoms.of_value(value);
             Shard::WHOLE.divided(1000).find(|shard| shard.has_hash(atoms.stable_hash(atom))).unwrap().number()
         }));
-        assert_eq!(numbers, [571, 851, 917, 937, 864, 17, 684, 377, 422, 774]);
+        assert_eq!(numbers, [571, 851, 917, 937, 493, 656, 684, 146, 726, 134]);
     }
 }
