@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use monitor_core::Kind;
 use serde_json::Value;
 
@@ -26,8 +26,6 @@ pub struct Merger {
     has_several_files: bool,
     seen: Seen,
     repeats: Repeats,
-    /// How many violations, and how many matches, each property of a trace has had.
-    of_traces: HashMap<(String, bool), u64>,
     notices: HashSet<Caveat>,
     profile: Profile,
     totals: Totals,
@@ -44,12 +42,22 @@ struct Run {
     violations: u64,
     /// The key of each of its findings.
     findings: Vec<u64>,
+    lookalikes: Vec<Lookalike>,
+}
+
+/// A finding that looks like one of a shard. Only the summary of its run tells whether it is a repeat.
+struct Lookalike {
+    /// The run that is that shard.
+    shard: usize,
+    key: u64,
+    finding: Finding,
+    saved: Identity,
 }
 
 impl Merger {
     pub fn new(printer: Printer, namer: Namer, has_several_files: bool) -> Self {
-        let (seen, repeats, of_traces, notices, profile, totals, events, run) = Default::default();
-        Self { printer, namer, has_several_files, seen, repeats, of_traces, notices, profile, totals, events, run }
+        let (seen, repeats, notices, profile, totals, events, run) = Default::default();
+        Self { printer, namer, has_several_files, seen, repeats, notices, profile, totals, events, run }
     }
 
     /// Among other files, an empty one is a run that had yet to report anything.
@@ -139,7 +147,12 @@ impl Merger {
 
     fn end_run(&mut self, summary: Option<Value>) {
         self.repeats.end_run(summary.as_ref().unwrap_or_default());
-        self.totals.add(summary);
+        self.totals.add(self.run.number, summary);
+        for Lookalike { shard, key, finding, saved } in std::mem::take(&mut self.run.lookalikes) {
+            if self.totals.shards.are_disjoint(shard, self.run.number) {
+                self.first(key, finding, saved);
+            }
+        }
         self.namer.end_run();
         self.namer.take_remarks().iter().for_each(|remark| self.printer.remark(remark));
         self.run = Run { number: self.run.number + 1, ..Run::default() };
@@ -150,15 +163,19 @@ impl Merger {
         let has_new_lines = self.namer.finding(&mut finding);
         let (is_excused, is_suppressed) = (saved.standing != Standing::New, self.printer.triage.suppresses(&finding));
         let source = Source { run: self.run.number, has_new_lines, is_excused, is_suppressed };
-        let (key, is_first) = self.seen.admit(&finding, source);
+        let (key, earlier) = self.seen.admit(&finding, source);
         self.run.findings.push(key);
         self.repeats.add(key, &finding);
         // The printer says this again if it is still true.
         self.notices.extend(excuses::hang(&finding, &saved.standing).filter(|_| source.is_excused));
         let commands = finding.extra.commands.clone();
-        if is_first {
-            finding.extra.is_of_first_command &= !self.has_several_files;
-            self.first(key, finding, saved);
+        finding.extra.is_of_first_command &= !self.has_several_files;
+        match earlier {
+            None => self.first(key, finding, saved),
+            Some(shard) if self.totals.shards.has(shard) => {
+                self.run.lookalikes.push(Lookalike { shard, key, finding, saved });
+            }
+            Some(_) => {}
         }
         self.printer.add_commands(key, commands, 0);
     }
@@ -167,7 +184,7 @@ impl Merger {
         let is_match = finding.extra.kind == Kind::Matched;
         let identity = self.printer.triage.judge_again(&finding, saved.standing);
         if identity.standing == Standing::New && trace::is_of_spec(&finding) {
-            let so_far = self.of_traces.entry((finding.property.clone(), is_match)).or_default();
+            let so_far = self.totals.of_traces.entry((finding.property.clone(), is_match)).or_default();
             *so_far += 1;
             let most = self.printer.most_shown();
             if *so_far == most {

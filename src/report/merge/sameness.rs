@@ -30,14 +30,15 @@ pub struct Source {
 }
 
 impl Seen {
-    /// The key of its finding, and whether that is new.
-    pub fn admit(&mut self, finding: &Finding, source: Source) -> (u64, bool) {
+    /// The key of its finding, and the run that had that first unless it is new.
+    pub fn admit(&mut self, finding: &Finding, source: Source) -> (u64, Option<usize>) {
         let Finding { property, severity, message, bindings, extra, .. } = finding;
         let kind = fingerprint((property, severity, extra.kind, extra.reason, source.is_excused, source.is_suppressed));
         if let Some(place) = &finding.in_trace {
-            let labels = Vec::from_iter(finding.steps().map(|step| &step.label));
-            let key = fingerprint((kind, &place.file, place.line, finding.event_index, message, bindings, labels));
-            return (key, *self.of_traces.entry(key).or_insert(source.run) == source.run);
+            let steps = Vec::from_iter(finding.steps().map(|step| (&step.label, step.recorded.map(|it| it.line))));
+            let place = (&place.file, place.line, finding.event_index, finding.pid);
+            let key = fingerprint((kind, place, message, bindings, steps));
+            return (key, Some(*self.of_traces.entry(key).or_insert(source.run)).filter(|&run| run != source.run));
         }
         let (last, others) = if finding.is_of_events() {
             let events = finding.steps().filter(|step| step.recorded.is_some());
@@ -50,7 +51,7 @@ impl Seen {
         let may_repeat = |(_, run)| run != source.run || source.has_new_lines && !finding.is_deadlock();
         let sites = (last, others.into_iter().map(|site| (site, true)));
         let earlier = self.of_programs.admit(sites, (self.count, source.run), may_repeat);
-        earlier.map_or((self.count, true), |(key, _)| (key, false))
+        earlier.map_or((self.count, None), |(key, run)| (key, Some(run)))
     }
 }
 

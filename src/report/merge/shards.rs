@@ -17,12 +17,14 @@ const OF_TRACE: [&str; 3] = ["events", "undeclared", "lost"];
 pub struct Shards {
     /// How often each shard of each check has come.
     checks: BTreeMap<ShardedCheck, BTreeMap<u32, u64>>,
+    /// The check of each run that is a shard, and does not repeat one.
+    of_runs: BTreeMap<usize, ShardedCheck>,
     has_damaged: bool,
 }
 
 impl Shards {
     /// Leaves in the summary of a shard only what adds up with the others.
-    pub fn add(&mut self, summary: &mut Value) {
+    pub fn add(&mut self, run: usize, summary: &mut Value) {
         let Some(fields) = summary.as_object_mut() else { return };
         let Some(shard) = fields.remove("shard") else { return };
         fields.remove("text");
@@ -31,11 +33,28 @@ impl Shards {
             self.has_damaged = true;
             return;
         };
-        let seen = self.checks.entry(check).or_default();
+        let seen = self.checks.entry(check.clone()).or_default();
         if !seen.is_empty() {
             fields.retain(|name, _| !OF_TRACE.contains(&name.as_str()));
         }
+        if !seen.contains_key(&number) {
+            self.of_runs.insert(run, check);
+        }
         *seen.entry(number).or_default() += 1;
+    }
+
+    /// How many have come.
+    pub fn count(&self) -> u64 {
+        self.checks.values().flat_map(BTreeMap::values).sum()
+    }
+
+    pub fn has(&self, run: usize) -> bool {
+        self.of_runs.contains_key(&run)
+    }
+
+    /// Whether two runs are different shards of one check, and so have no finding in common.
+    pub fn are_disjoint(&self, one: usize, other: usize) -> bool {
+        self.has(one) && self.of_runs.get(&one) == self.of_runs.get(&other)
     }
 
     /// Why they do not, as a clause.

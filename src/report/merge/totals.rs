@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Value, json};
+use foldhash::HashMap;
+use serde_json::{Map, Value, json};
 
 use super::shards::Shards;
 use crate::report::outcome::{count, list};
 use crate::report::printer::Conclusion;
+use crate::report::trace::{Row, table};
 use crate::report::{Outcome, for_terminal, summary};
 
 /// Of several runs' verdicts on a property, the first of these stands.
@@ -23,18 +25,20 @@ pub struct Totals {
     runs: u64,
     cut_short: u64,
     pub shards: Shards,
+    /// How many new violations, and how many matches, each property of a trace has had.
+    pub of_traces: HashMap<(String, bool), u64>,
     /// For each property of a trace that has more violations than are shown: how many it has, and how many are.
     pub abridged: BTreeMap<String, (u64, u64)>,
 }
 
 impl Totals {
     /// `None` for a run that did not get to its end.
-    pub fn add(&mut self, summary: Option<Value>) {
+    pub fn add(&mut self, run: usize, summary: Option<Value>) {
         let Some(mut summary) = summary else {
             (self.runs, self.cut_short) = (self.runs.saturating_add(1), self.cut_short + 1);
             return;
         };
-        self.shards.add(&mut summary);
+        self.shards.add(run, &mut summary);
         self.runs = self.runs.saturating_add(summary["reports"].as_u64().unwrap_or(1));
         self.cut_short += u64::from(summary["cut_short"] == true);
         // They are counted anew.
@@ -84,7 +88,8 @@ impl Totals {
         let fields = self.fields(outcome);
         let number = |name: &str| fields[name].as_u64();
         let mut lines = Vec::from_iter(outcome.repeated.iter().map(summary::repeated));
-        let abridged = self.abridged.iter();
+        let is_of_shards = self.shards.count() == self.runs;
+        let abridged = self.abridged.iter().filter(|_| !is_of_shards);
         lines.extend(abridged.map(|(name, (all, shown))| format!("`{name}` has {all} violations, {shown} shown")));
 
         let verdicts = fields["verdicts"].as_object().cloned().unwrap_or_default();
@@ -115,7 +120,19 @@ impl Totals {
             () => "no violations",
         };
         lines.push(format!("{}; {}", outcome.headline(doubt, clean), self.extent()));
-        lines.into_iter().map(|line| format!("rvtrace: {line}")).collect()
+        let table = if is_of_shards { self.table(&verdicts, outcome) } else { Vec::new() };
+        table.into_iter().chain(lines.into_iter().map(|line| format!("rvtrace: {line}"))).collect()
+    }
+
+    /// The one that the whole check would have printed, but in the order of the names.
+    fn table(&self, verdicts: &Map<String, Value>, outcome: &Outcome) -> Vec<String> {
+        let rows = verdicts.iter().map(|(name, verdict)| {
+            let [new, matches] = [false, true].map(|it| self.of_traces.get(&(name.clone(), it)).copied().unwrap_or(0));
+            let shown = self.abridged.get(name).map_or(new, |&(_, shown)| shown);
+            let (verdict, violations) = (verdict.as_str().unwrap_or("unknown").into(), new + outcome.excuses.of(name));
+            Row { name, verdict, violations, matches, shown, estimate: None }
+        });
+        table(&Vec::from_iter(rows), outcome)
     }
 
     /// What was seen, in the words of the run if there is only one.

@@ -4,6 +4,7 @@ mod doubts;
 mod locks;
 mod sharded;
 mod summary;
+mod verdicts;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
@@ -21,6 +22,7 @@ pub use doubts::{doubts, misspelling};
 pub use locks::LockTraceReport;
 pub use sharded::{Sharded, ShardedCheck};
 use summary::{Judged, TraceSummary};
+pub use verdicts::{Row, table};
 
 pub struct TraceReport<'s> {
     spec: &'s Spec,

@@ -11,7 +11,7 @@ pub struct Sharded {
 }
 
 /// What all shards of one check have in common.
-#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct ShardedCheck {
     /// How many they are.
     pub of: u32,

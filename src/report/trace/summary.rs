@@ -3,7 +3,7 @@
 use monitor_core::Verdict;
 use serde_json::{Map, json};
 
-use super::Sharded;
+use super::{Row, Sharded, table};
 use crate::memory;
 use crate::report::outcome::count;
 use crate::report::printer::Conclusion;
@@ -59,24 +59,17 @@ impl Conclusion for TraceSummary<'_> {
     }
 
     fn text(&self, outcome: &Outcome) -> String {
-        let width = self.properties.iter().map(|property| property.name.chars().count()).max().unwrap_or(0);
-        let line = |(index, property): (usize, &Judged)| {
-            let estimate = self.estimates.get(index).filter(|_| self.verdict(property) == "unknown");
-            let excused = outcome.excuses.of(property.name);
-            let others = if excused > 0 { format!(", and {excused} known or suppressed") } else { String::new() };
-            let tally = match (property.violations - excused, property.shown) {
-                (0, _) if excused > 0 => format!(" ({excused} known or suppressed)"),
-                (0, _) => estimate.map(|it| format!(", and {}", estimates::text(it))).unwrap_or_default(),
-                (all, shown) if all <= shown => format!(" ({}{others})", count(all, "violation")),
-                (all, shown) => format!(" ({all} violations, {shown} shown{others})"),
-            };
-            let matches = match property.matches {
-                0 => String::new(),
-                1 => ", 1 match".into(),
-                all => format!(", {all} matches"),
-            };
-            format!("{:width$}  {}{tally}{matches}", property.name, self.verdict(property).replace('_', " "))
-        };
+        let rows = self.properties.iter().enumerate().map(|(index, property)| {
+            let Judged { name, violations, matches, shown, .. } = *property;
+            Row {
+                name,
+                verdict: self.verdict(property),
+                violations,
+                matches,
+                shown,
+                estimate: self.estimates.get(index),
+            }
+        });
         let clean = match self.is_prefix {
             _ if self.properties.iter().any(|it| it.verdict.is_none()) => "no violations in the part that was watched",
             true => "no violations so far",
@@ -89,10 +82,8 @@ impl Conclusion for TraceSummary<'_> {
             last += &format!(", {} of them undeclared: {}", self.census.undeclared, examples(&self.census.examples));
         }
         let shed = memory::lines().into_iter().map(|line| format!("rvtrace: {line}"));
-        self.properties
-            .iter()
-            .enumerate()
-            .map(line)
+        table(&Vec::from_iter(rows), outcome)
+            .into_iter()
             .chain(shed)
             .chain([last])
             .map(|line| for_terminal(&line) + "\n")
