@@ -48,19 +48,29 @@ fn peek(mut source: Source) -> io::Result<(Vec<u8>, Source)> {
 
 struct Chunker {
     source: Source,
-    /// What is dropped if the next chunk starts with it.
-    redundant: &'static str,
-    /// How it has ended, once it has.
-    end: Option<Option<Fault>>,
+    /// Whether the last chunk was given an LF that the source may yet bring.
+    has_added_lf: bool,
+    state: State,
+}
+
+enum State {
+    Reading,
+    /// The lines before it have been given out.
+    Failing(Fault),
+    Ended,
 }
 
 impl Iterator for Chunker {
     type Item = Result<String, Fault>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        match &mut self.end {
-            Some(fault) => fault.take().map(Err),
-            None => self.chunk().inspect_err(|_| self.end = Some(None)).transpose(),
+        match std::mem::replace(&mut self.state, State::Ended) {
+            State::Reading => {
+                self.state = State::Reading;
+                self.chunk().inspect_err(|_| self.state = State::Ended).transpose()
+            }
+            State::Failing(fault) => Some(Err(fault)),
+            State::Ended => None,
         }
     }
 }
@@ -70,22 +80,22 @@ impl Chunker {
         let (mark, bytes) = peek(bytes)?;
         let is_utf16 = matches!(mark[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..]);
         let source = if is_utf16 { buffered(DecodeReaderBytes::new(bytes)) } else { bytes };
-        Ok(Self { source, redundant: "\u{feff}", end: None })
+        Ok(Self { source, has_added_lf: false, state: State::Reading })
     }
 
     fn chunk(&mut self) -> Result<Option<String>, Fault> {
         let mut chunk = self.whole_lines()?;
         if chunk.is_empty() {
             return Ok(None);
-        } else if chunk.starts_with(self.redundant.as_bytes()) {
-            chunk.drain(..self.redundant.len());
+        } else if self.has_added_lf && chunk.starts_with(b"\n") {
+            chunk.remove(0);
         }
         // A CR is not kept waiting for its LF, but is given one.
-        self.redundant = if chunk.ends_with(b"\r") { "\n" } else { "" };
-        chunk.extend(self.redundant.bytes());
+        self.has_added_lf = chunk.ends_with(b"\r");
+        chunk.extend(self.has_added_lf.then_some(b'\n'));
         let (lines, is_valid) = valid_lines(chunk);
         if !is_valid {
-            self.end = Some(Some(Fault::NotText));
+            self.state = State::Failing(Fault::NotText);
         }
         Ok(Some(lines))
     }
@@ -96,7 +106,7 @@ impl Chunker {
         loop {
             let arrived = self.source.fill_buf()?;
             if arrived.is_empty() {
-                self.end = Some(None);
+                self.state = State::Ended;
                 chunk.extend((!chunk.is_empty()).then_some(b'\n'));
                 return Ok(chunk);
             }

@@ -1,5 +1,8 @@
 //! Places in text whose lines end with LF, CR or CRLF.
 
+/// A byte-order mark. Files that were joined may each start with one.
+pub const MARK: char = '\u{feff}';
+
 /// The start of a line.
 #[derive(Clone, Copy)]
 pub struct Cursor<'t> {
@@ -19,11 +22,11 @@ impl<'t> Cursor<'t> {
         self.offset == self.text.len()
     }
 
-    /// The line without its break, and the start of the next.
+    /// The line without its [`MARK`] and its break, and the start of the next.
     pub fn whole_line(self) -> Option<(&'t str, Self)> {
         let rest = self.rest();
         let length = memchr::memchr2(b'\n', b'\r', rest.as_bytes())?;
-        Some((&rest[..length], self.after_break(self.offset + length)))
+        Some((rest[..length].trim_start_matches(MARK), self.after_break(self.offset + length)))
     }
 
     /// The start of the line that follows the break at this offset.

@@ -26,17 +26,26 @@ struct Unplaced {
 
 /// Whether a row names the column `event`, and is not just a record that has that word as a value.
 pub fn is_header(fields: &[&str], names: &Names) -> bool {
+    fields.iter().any(|field| is_event_title(field))
+        && (!names.is_declared(fields[0]) || has_only_titles(fields, names))
+}
+
+/// Whether a row under a header is another, as when files were joined. `name` is its undeclared event if it is not.
+pub fn is_next_header(name: &str, fields: &[&str], names: &Names) -> bool {
+    is_event_title(name) || fields.iter().any(|field| is_event_title(field)) && has_only_titles(fields, names)
+}
+
+fn has_only_titles(fields: &[&str], names: &Names) -> bool {
     let is_column = |field: &&str| {
         let parameters = names.spec.events.iter().flat_map(|event| &event.parameters).map(|it| it.name.as_str());
         parameters.chain(Stamp::ALL.map(Stamp::name)).chain([EVENT, ""]).any(|name| fold(name) == fold(field))
     };
-    fields.iter().any(|field| is_event_title(field))
-        && (!names.is_declared(fields[0]) || fields.len() > 1 && fields.iter().all(is_column))
+    fields.len() > 1 && fields.iter().all(is_column)
 }
 
 fn is_event_title(field: &str) -> bool {
     // Some tools mark their header as a comment.
-    field.trim_start_matches(['#', ' ', '\u{feff}']).eq_ignore_ascii_case(EVENT)
+    field.trim_start_matches(['#', ' ']).eq_ignore_ascii_case(EVENT)
 }
 
 impl Header {

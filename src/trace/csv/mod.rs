@@ -191,7 +191,7 @@ impl Table {
             Ok(Stranger::NoRecord)
         } else if self.adopt_separator(row) {
             Ok(Stranger::OtherSeparator)
-        } else if self.header.is_some() && is_header(&[name], names) {
+        } else if self.header.is_some() && header::is_next_header(name, fields, names) {
             // Files that were joined each bring their own.
             self.header = Some(Header::new(fields, names.spec)?);
             Ok(Stranger::NoRecord)

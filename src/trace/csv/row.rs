@@ -28,8 +28,12 @@ pub fn split<'t: 'f, 'f>(
     loop {
         let mut end = ends.next();
         let mut field = &text[start..end];
-        // Blanks and quotes come before nearly all else in ASCII.
-        if bytes[start] <= b'"' || field.as_bytes().last().is_some_and(|&last| last <= b' ') {
+        // Blanks and quotes come before nearly all else in ASCII. With a sign, so does a byte-order mark.
+        if bytes[start].cast_signed() <= b'"'.cast_signed() || field.as_bytes().last().is_some_and(|&last| last <= b' ')
+        {
+            if fields.is_empty() {
+                field = field.trim_start_matches(lines::MARK);
+            }
             let unindented = field.trim_ascii_start();
             if unindented.starts_with('"') {
                 let inside = end - unindented.len() + 1;

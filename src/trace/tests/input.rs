@@ -31,6 +31,23 @@ fn utf16_is_read_by_its_mark() {
 }
 
 #[test]
+fn joined_files_may_each_have_a_mark() {
+    for files in [
+        ["open,a,3\n", "close,3\n"],
+        ["tick\r", "\"close\";3\r"],
+        ["event,file,fd\nopen,a,3\n", "fd,event\n3,close\n"],
+        ["fd,event\n,tick\n", "3,close\n"],
+        ["{\"event\":\"tick\"}\n", "{\"event\":\"close\",\"fd\":3}\n"],
+    ] {
+        let [first, second] = files;
+        let marked = read(String::from_iter(["", first, "", second, ""].map(|file| format!("\u{feff}{file}"))));
+        assert_eq!(marked.records[1..], ["close(3)"], "{files:?}");
+        assert_eq!(format!("{marked:?}"), format!("{:?}", read(files.concat())));
+    }
+    assert_eq!(records("open,\u{feff}a,3\n"), [r#"open("\u{feff}a", 3)"#]);
+}
+
+#[test]
 fn the_records_before_a_line_that_is_not_text_are_read() {
     let reading = read(b"tick\r\nopen,\"a\r\ncaf\xe9\",3\r\ntick\r\n");
     assert_eq!((reading.records, reading.error.unwrap()), (vec!["tick()".into()], "3: the line is not UTF-8".into()));
