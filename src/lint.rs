@@ -96,11 +96,11 @@ pub fn problems(root: &Path, buffers: &Buffers) -> Vec<Problem> {
 }
 
 fn study<'a>(spec: &'a Spec, roots: &[PathBuf]) -> (Vec<Refusal>, Vec<Remark<'a>>) {
-    let (mut refusals, mut remarks) = (Vec::new(), unused_events(spec, roots));
-    // It may be for what no property shows alone, such as their size in all.
-    let mut of_run = Monitor::leaving_races(spec).err();
-    for (index, property) in spec.properties.iter().enumerate() {
-        remarks.extend(property.doubts.iter().filter_map(doubtful));
+    let (mut refusals, mut remarks) = (Monitor::refusals(spec), unused_events(spec, roots));
+    remarks.extend(spec.properties.iter().flat_map(|property| &property.doubts).filter_map(doubtful));
+    // An outlook builds its automaton again, and only a spec that is accepted bounds the work of that.
+    let is_accepted = refusals.is_empty();
+    for (index, property) in spec.properties.iter().enumerate().filter(|_| is_accepted) {
         match Outlook::of(spec, index) {
             Ok(outlook) => {
                 remarks.extend(fate(property, &outlook).into_iter().chain(history(property, &outlook)));
@@ -109,17 +109,11 @@ fn study<'a>(spec: &'a Spec, roots: &[PathBuf]) -> (Vec<Refusal>, Vec<Remark<'a>
                 } else if let Body::Rules(rules) = &property.body {
                     remarks.extend(never_added(rules));
                 }
-                if let Some(refusal) = of_run.take_if(|refusal| refusal.property == index) {
-                    refusals.push(refusal);
-                    break;
-                }
             }
             Err(refusal) => refusals.push(refusal),
         }
-        if refusals.len() == language::limits::DIAGNOSTICS {
-            break;
-        }
     }
+    refusals.truncate(language::limits::DIAGNOSTICS);
     remarks.sort_by_key(|remark| remark.origin.span);
     (refusals, remarks)
 }

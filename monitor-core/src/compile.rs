@@ -4,7 +4,6 @@ use language::formula::Formula;
 use language::property::{Body as Written, Property, Role, VariableId};
 use language::spec::Spec;
 
-use crate::Refused;
 use crate::aggregate::{Aggregated, Invariant};
 use crate::alphabet::{Alphabet, Kinds, Letters};
 use crate::atom::Atoms;
@@ -21,6 +20,7 @@ use crate::scope::Scope;
 use crate::slicer::{Checker, Slicer};
 use crate::table::Layout;
 use crate::unjudged::Unjudged;
+use crate::{Refusal, Refused};
 
 /// Whether a slice needs to remember no more than a state.
 pub fn is_finite(property: &Property) -> bool {
@@ -110,9 +110,22 @@ pub fn invariant(
     wrapped(index, property, body.into(), (alphabet, Letters::default(), layout, scope), atoms, is_late)
 }
 
-/// `budget` is that of all the properties of the run.
+/// One for each property, up to any at which they are too large in all.
+pub fn checkers(
+    spec: &Spec,
+    atoms: &mut Atoms,
+    mut budget: Budget,
+) -> impl Iterator<Item = Result<Box<dyn Checker>, Refusal>> {
+    let mut is_spent = false;
+    spec.properties.iter().enumerate().map_while(move |(index, property)| {
+        budget.begin_property();
+        let checker = (!is_spent).then(|| checker(spec, index, atoms, &mut budget))?;
+        is_spent = matches!(checker, Err(Refused::StatesInAll));
+        Some(checker.map_err(|refused| refused.of(index, &property.name)))
+    })
+}
+
 pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms, budget: &mut Budget) -> Result<Box<dyn Checker>, Refused> {
-    budget.renew()?;
     let property = &*unfolded(&spec.properties[index])?;
     if let Some(formula) = property.invariant() {
         return invariant(index, property, formula, atoms, false);
@@ -139,7 +152,7 @@ pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms, budget: &mut Budget
                 }
             };
             let body = Interpreter::new(formula, property, &alphabet, assumption, atoms, &mut scope)?;
-            budget.renew().and_then(|()| budget.spend(body.program.steps))?;
+            budget.spend(body.program.steps)?;
             let layout = scope.layout(&quantified, body.program.links(&[body.root]))?;
             sliced(index, property, body, (alphabet, letters, layout, scope), atoms, false)?
         }
@@ -161,4 +174,24 @@ pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms, budget: &mut Budget
             sliced(index, property, body, (alphabet, letters, layout, scope), atoms, false)?
         }
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_limit_of_the_run_holds_after_a_property_is_refused_by_itself() {
+        let pattern =
+            |one| format!("a({})", Vec::from_iter((0..13).map(|at| if at == one { "1" } else { "_" })).join(","));
+        let (parameters, patterns) =
+            (Vec::from_iter((0..13).map(|at| format!("x{at}"))), Vec::from_iter((0..13).map(pattern)));
+        let mut text =
+            format!("event a({}) event b() property p {{ never {} }}", parameters.join(","), patterns.join(";"));
+        text.extend(["q", "r"].map(|name| format!("property {name} {{ never b(); b() }}")));
+        let spec = language::load_text("test.rv", &text, &[]).unwrap_or_else(|error| panic!("{error}"));
+        let refusals =
+            Vec::from_iter(checkers(&spec, &mut Atoms::default(), Budget::exhausted()).filter_map(Result::err));
+        assert_eq!(refusals, [Refused::Combinations.of(0, "p"), Refused::StatesInAll.of(1, "q")]);
+    }
 }

@@ -89,15 +89,33 @@ impl Monitor {
         Self::compile(spec, Vec::new())
     }
 
+    /// Why [`Self::leaving_races`] refuses a spec, if it does. It goes on past a property that is refused by itself.
+    pub fn refusals(spec: &Spec) -> Vec<Refusal> {
+        let (mut world, mut checkers, mut refusals) = (Self::world(spec, Vec::new()), Vec::new(), Vec::new());
+        for checker in compile::checkers(spec, &mut world.atoms, Budget::default()) {
+            match checker {
+                Ok(checker) => checkers.push(checker),
+                Err(refusal) => refusals.push(refusal),
+            }
+        }
+        if refusals.is_empty() {
+            refusals.extend(Self::assemble(spec, world, checkers).err());
+        }
+        refusals
+    }
+
     fn compile(spec: &Spec, functions: Vec<Function>) -> Result<Self, Refusal> {
+        let mut world = Self::world(spec, functions);
+        let checkers = compile::checkers(spec, &mut world.atoms, Budget::default()).collect::<Result<_, _>>()?;
+        Self::assemble(spec, world, checkers)
+    }
+
+    fn world(spec: &Spec, functions: Vec<Function>) -> World {
         let types = spec.events.iter().map(|event| event.parameters.iter().map(|it| it.ty).collect()).collect();
-        let mut world = World { functions, types, ..World::default() };
-        let mut budget = Budget::default();
-        let checker = |index: usize| {
-            compile::checker(spec, index, &mut world.atoms, &mut budget)
-                .map_err(|refused| refused.of(index, &spec.properties[index].name))
-        };
-        let checkers = (0..spec.properties.len()).map(checker).collect::<Result<_, _>>()?;
+        World { functions, types, ..World::default() }
+    }
+
+    fn assemble(spec: &Spec, mut world: World, checkers: Vec<Box<dyn Checker>>) -> Result<Self, Refusal> {
         let derivation = Derivation::new(spec, &mut world.atoms)?;
         world.atoms.pin();
         let mut intake = Vec::from_iter(spec.events.iter().map(|event| {

@@ -75,29 +75,35 @@ const STEPS_OF_A_RUN: usize = 5 * STEPS_OF_A_PROPERTY;
 /// Bounds the work of building automata, so that a refusal is quick.
 #[derive(Default)]
 pub struct Budget {
-    spent: usize,
-    /// What had been spent when it was last renewed.
-    earlier: usize,
+    of_property: usize,
+    /// With those of the property.
+    of_run: usize,
 }
 
 impl Budget {
     pub fn spend(&mut self, steps: usize) -> Result<(), Refused> {
-        let spent = self.spent.saturating_add(steps);
-        if spent - self.earlier > STEPS_OF_A_PROPERTY {
+        if steps > STEPS_OF_A_PROPERTY - self.of_property {
             return Err(Refused::States);
+        } else if steps > STEPS_OF_A_RUN - self.of_run {
+            return Err(Refused::StatesInAll);
         }
-        self.spent = spent;
+        self.of_property += steps;
+        self.of_run += steps;
         Ok(())
     }
 
+    /// What the present property has spent.
     pub fn spent(&self) -> usize {
-        self.spent
+        self.of_property
     }
 
-    /// Allows as much again, unless the run has had too many.
-    pub fn renew(&mut self) -> Result<(), Refused> {
-        self.earlier = self.spent;
-        if self.spent > STEPS_OF_A_RUN { Err(Refused::StatesInAll) } else { Ok(()) }
+    pub fn begin_property(&mut self) {
+        self.of_property = 0;
+    }
+
+    #[cfg(test)]
+    pub fn exhausted() -> Self {
+        Self { of_property: 0, of_run: STEPS_OF_A_RUN }
     }
 }
 
@@ -106,12 +112,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_budget_is_renewed_until_the_run_has_had_too_much() {
+    fn each_property_has_its_steps_until_the_run_has_had_too_many() {
         let mut budget = Budget::default();
         for _ in 0..5 {
             assert_eq!([budget.spend(STEPS_OF_A_PROPERTY), budget.spend(1)], [Ok(()), Err(Refused::States)]);
-            assert_eq!(budget.renew(), Ok(()));
+            budget.begin_property();
         }
-        assert_eq!([budget.spend(1), budget.renew()], [Ok(()), Err(Refused::StatesInAll)]);
+        assert_eq!(budget.spend(1), Err(Refused::StatesInAll));
     }
 }

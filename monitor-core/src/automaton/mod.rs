@@ -91,10 +91,13 @@ impl Automaton {
         let general = graph(property, letters, &kinds.any, budget)?;
         let mut automaton = Self::of_graph(&general, alphabet, letters);
         let mut starts = Vec::new();
-        budget.renew()?;
         for (_, expected) in &kinds.each {
-            // Once the budget is spent, the remaining kinds make do with the general graph.
-            let own = (*expected != kinds.any).then(|| graph(property, letters, expected, budget).ok()).flatten();
+            let own = match (*expected != kinds.any).then(|| graph(property, letters, expected, budget)) {
+                // How a property is judged must not depend on the others.
+                Some(Err(Refused::StatesInAll)) => return Err(Refused::StatesInAll),
+                // Once its own steps are spent, the remaining kinds make do with the general graph.
+                own => own.and_then(Result::ok),
+            };
             let own = own.filter(|own| !own.settles_like(&general, expected));
             starts.push(own.map(|own| automaton.add(&own, alphabet, letters)));
         }

@@ -38,15 +38,13 @@ pub struct Outlook {
 }
 
 impl Outlook {
-    /// Studies the property at an index. It refuses those that are too large for a [`Monitor`](crate::Monitor).
+    /// Studies the property at an index. Only [`Monitor::refusals`](crate::Monitor::refusals) tells if it can be checked.
     pub fn of(spec: &Spec, index: usize) -> Result<Self, Refusal> {
         let property = &spec.properties[index];
         if property.is_of_races() {
             return Ok(Self { can_fail: true, can_hold: true, can_settle: true, ..Self::default() });
         }
-        let outlook = compile::checker(spec, index, &mut Atoms::default(), &mut Budget::default())
-            .and_then(|_| Self::of_body(spec, property));
-        let mut outlook = outlook.map_err(|refused| refused.of(index, &property.name))?;
+        let mut outlook = Self::of_body(spec, property).map_err(|refused| refused.of(index, &property.name))?;
         for quantifier in property.quantifiers.iter().rev() {
             match quantifier {
                 // It fails if there are no values.
