@@ -109,6 +109,11 @@ impl Alphabet {
         self.by_event.get(event)
     }
 
+    /// A table with an item for each of its events, and for `startup` and `shutdown`.
+    pub fn table<T: Default>(&self, item: impl FnMut(EventId) -> T) -> ByEvent<T> {
+        self.by_event.alike(item)
+    }
+
     /// An event comes once for each of its patterns.
     pub fn events(&self) -> impl Iterator<Item = EventId> + Clone {
         self.matchers.iter().map(|matcher| matcher.event)

@@ -96,11 +96,13 @@ impl Program {
             facts: Vec::new(),
             alphabet: alphabet.clone(),
             patterns: nodes.regexes.iter().map(pattern).collect::<Result<_, _>>()?,
-            by_event: ByEvent::new(alphabet.events(), |event| {
-                Some(known(nodes, |pattern| match &alphabet.matchers[pattern.0] {
-                    other if other.event != event => Some(false),
-                    own => (own.constants.is_empty() && own.variables.is_empty()).then_some(true),
-                }))
+            by_event: alphabet.table(|event| {
+                (!alphabet.of_event(event).is_empty()).then(|| {
+                    known(nodes, |pattern| match &alphabet.matchers[pattern.0] {
+                        other if other.event != event => Some(false),
+                        own => (own.constants.is_empty() && own.variables.is_empty()).then_some(true),
+                    })
+                })
             }),
             steps: budget.spent(),
             when_blank: known(nodes, |_| Some(false)),
@@ -143,7 +145,7 @@ impl Program {
 
     /// Each event that has a pattern.
     pub fn events(&self) -> impl Iterator<Item = EventId> {
-        self.by_event.events()
+        self.by_event.events().filter(|&event| self.by_event.get(event).is_some())
     }
 
     #[inline]

@@ -31,17 +31,17 @@ impl Foreign {
 
     #[inline(always)]
     pub fn has(self, number: usize) -> bool {
-        self.from(number, self.bits) & 1 != 0
+        self.starting_at(number, self.bits) & 1 != 0
     }
 
     /// The first record from this one on that must be looked at.
     #[inline(always)]
     pub fn pass(self, number: usize) -> usize {
-        number + self.from(number, self.passable).trailing_ones() as usize
+        number + self.starting_at(number, self.passable).trailing_ones() as usize
     }
 
     #[inline(always)]
-    fn from(self, number: usize, bits: u64) -> u64 {
+    fn starting_at(self, number: usize, bits: u64) -> u64 {
         bits.unbounded_shr((number - self.first) as u32)
     }
 }

@@ -38,7 +38,7 @@ impl SplitKey {
 
     fn by<B>(variable: VariableId, plan: &Plan<B>, spec: &Spec) -> Option<Self> {
         let position = |matcher: &Matcher| matcher.variables.iter().find(|it| it.1 == variable).map(|it| it.0);
-        let positions = ByEvent::new(plan.alphabet.events(), |event| position(&plan.alphabet.of_event(event)[0]));
+        let positions = plan.alphabet.table(|event| plan.alphabet.of_event(event).first().and_then(position));
         // Patterns that disagree would let one record concern two shards, and be foreign to each in part.
         let do_agree = plan.alphabet.matchers.iter().all(|own| position(own) == *positions.get(own.event));
         let is_apart = plan.property.lets.iter().all(|own| match &own.value {

@@ -105,14 +105,19 @@ impl<B: Body> Checker for Slicer<B> {
         if let Some(slices) = known {
             // A spec may have thousands of properties, and most records concern few of them.
             let mut events = self.plan.alphabet.events().chain([EventId::SHUTDOWN]);
-            let is_idle = !self.plan.is_timed && slices.sight != Sight::Late;
-            if is_idle && log.is_of_one_process(records.start) && !events.any(|it| log.may_have(it, records.start)) {
+            let may_be_skipped = !self.plan.is_timed && slices.sight != Sight::Late;
+            if may_be_skipped
+                && log.is_of_one_process(records.start)
+                && !events.any(|it| log.may_have(it, records.start))
+            {
                 return;
             }
         }
         let among = |portion| Foreign::among(records.clone(), portion, log, &context.world.atoms);
         let foreign = self.plan.portion.as_ref().map(among).unwrap_or_default();
-        known.inspect(|slices| slices.warm(&self.plan, log, records.clone(), foreign));
+        if let Some(slices) = known {
+            slices.warm(&self.plan, log, records.clone(), foreign);
+        }
         let mut next = records.start;
         while next < records.end {
             let number = next;

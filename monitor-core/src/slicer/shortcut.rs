@@ -46,7 +46,7 @@ impl<B: Body> Plan<B> {
             }),
             _ => Route::Long,
         };
-        ByEvent::new(self.alphabet.events().chain([EventId::STARTUP, EventId::SHUTDOWN]), route)
+        self.alphabet.table(route)
     }
 
     #[inline(always)]
