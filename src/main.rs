@@ -42,7 +42,7 @@ mod telemetry;
 mod trace;
 mod triage;
 
-use agent::mutex;
+use agent::{Lack, Machine, mutex};
 use clap::Parser;
 
 use cli::{Cli, Task};
@@ -64,6 +64,9 @@ fn main() {
         Ok(Cli { task: Some(Task::Lsp(_)), .. }) => lsp::run(),
         Ok(Cli { task: Some(Task::Completions(completions)), .. }) => completions.run(),
         Ok(Cli { task: Some(Task::Man), .. }) => shell::manual(),
+        Ok(_) if let Some(Lack { reason, cure }) = Machine::fatal_filter() => {
+            Err(Failure::Refused { message: reason, help: cure })
+        }
         Ok(Cli { specs, reporting, watching, target, .. }) => match target.scope() {
             Some(scope) => attach::run(&specs, &reporting, &watching, &scope, target.duration),
             None => launch::run(&specs, &reporting, &watching, &target.command),

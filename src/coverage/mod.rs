@@ -23,6 +23,8 @@ pub struct Coverage {
     matched: BTreeSet<EventId>,
     unprobed: ByReason,
     has_caveat: bool,
+    /// What the first caveat on a part that went unwatched says.
+    first_gap: Option<String>,
     /// Whether a part of the run went unwatched in which any property could have been violated.
     is_partial: bool,
 }
@@ -45,7 +47,10 @@ impl Coverage {
                 self.matched.extend(&events);
                 self.unprobed.add(unprobed, &events);
             }
-            News::LockCaveat(caveat) | News::Caveat(caveat) => reporter.caveat(caveat),
+            News::LockCaveat(caveat) | News::Caveat(caveat) => {
+                self.first_gap.get_or_insert_with(|| caveat.message.clone());
+                reporter.caveat(caveat);
+            }
             News::Remark(remark) => reporter.remark(remark),
             News::Shed(_) => {}
             News::Profiled(least) => reporter.begin_profile(least),
@@ -83,6 +88,10 @@ impl Coverage {
 
     pub fn has_matched(&self, event: EventId) -> bool {
         self.matched.contains(&event)
+    }
+
+    pub fn first_gap(&self) -> Option<String> {
+        self.first_gap.clone()
     }
 
     pub fn is_partial(&self) -> bool {

@@ -184,6 +184,7 @@ impl RunObserver {
             processes: tally.processes,
             threads: tally.threads,
             watched: coverage.watched(),
+            gap: coverage.first_gap(),
             shed: lock(&self.shed).clone(),
         })
     }

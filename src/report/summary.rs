@@ -34,6 +34,8 @@ pub struct Summary {
     pub threads: u64,
     /// Where the probes were. If this is empty, the run saw nothing and is not called clean.
     pub watched: Vec<Watched>,
+    /// Why a part of the run was not watched, as a clause.
+    pub gap: Option<String>,
     /// Each time that probes were shed, which has a caveat.
     pub shed: Vec<Dropped>,
 }
@@ -273,7 +275,8 @@ impl Summary {
         } else if self.locks.is_none() && self.events.is_none() {
             Some("nothing that the spec names was watched".into())
         } else if verdicts.is_empty() {
-            self.locks.as_ref().filter(|_| !self.is_prefix).map(|_| "no watched lock was ever taken".into())
+            let why = || self.gap.clone().unwrap_or_else(|| "no watched lock was ever taken".into());
+            (self.locks.is_some() && !self.is_prefix).then(why)
         } else {
             Some("no property could be judged in full".into())
         }

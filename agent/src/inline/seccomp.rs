@@ -9,7 +9,7 @@ use libc::sock_filter;
 
 use crate::error::Unwatchable;
 use crate::sys::ptrace::{Registers, Tracee};
-use crate::sys::taster;
+use crate::sys::taster::{self, Call};
 use crate::{Pid, Tid, procfs};
 
 /// The result of a call that the kernel goes on with through `restart_syscall`.
@@ -31,19 +31,16 @@ pub fn require_tolerance(threads: &[Tracee]) -> Result<(), Unwatchable> {
     refusal
 }
 
-/// For a program that a launch starts. Filters are inherited and never removed, so one that has no more than rvtrace has
-/// the same. Those cannot be read, but they can be tried.
+/// For a program that a launch starts. Filters that it has from rvtrace cannot be read, but they can be tried.
 pub fn require_start(thread: Tracee) -> Result<(), Unwatchable> {
-    static FATAL: LazyLock<Option<u32>> = LazyLock::new(|| taster::first_fatal(&OF_START));
-    match procfs::seccomp(thread.0) {
-        (libc::SECCOMP_MODE_DISABLED, _) => Ok(()),
-        filters if filters == procfs::seccomp(Pid::own().leader()) => FATAL.map_or(Ok(()), |call| Err(filtered(call))),
-        _ => check(thread, &OF_START, &mut HashSet::default()),
+    static FATAL: LazyLock<Option<Call>> = LazyLock::new(|| taster::first_fatal(&taster::OF_START));
+    if has_only_our_filters(thread.0) {
+        return FATAL.map_or(Ok(()), |call| Err(filtered(call.name)));
     }
+    check(thread, &OF_START, &mut HashSet::default())
 }
 
-fn filtered(number: u32) -> Unwatchable {
-    let name = probes::system_calls::all().find(|&(_, own)| own == number).map_or("", |(name, _)| name);
+fn filtered(name: &str) -> Unwatchable {
     Unwatchable::Filtered(format!("`{name}`"))
 }
 
@@ -55,22 +52,30 @@ fn check(thread: Tracee, calls: &[u32], tolerant: &mut HashSet<Vec<(u16, u8, u8,
     };
     for index in 0..count {
         let Ok(filter) = thread.seccomp_filter(index) else {
-            return if shares_our_sandbox(thread.0, count) { Ok(()) } else { Err(Unwatchable::UnknownFilter) };
+            // Nobody in a container can read a filter. But a process there that has added none is as a launched one.
+            let is_as_launched = has_only_our_filters(thread.0) && shares_our_namespaces(thread.0);
+            return if is_as_launched { Ok(()) } else { Err(Unwatchable::UnknownFilter) };
         };
         let is_new = tolerant.insert(filter.iter().map(|it| (it.code, it.jt, it.jf, it.k)).collect());
         if let Some(number) = calls.iter().copied().find(|&number| is_new && may_harm(&filter, number)) {
-            return Err(filtered(number));
+            let name = probes::system_calls::all().find(|&(_, own)| own == number).map_or("", |(name, _)| name);
+            return Err(filtered(name));
         }
     }
     Ok(())
 }
 
-/// Nobody in a container can read a filter. But a process there that has added none has those of a launched program.
-fn shares_our_sandbox(tid: Tid, filters: u32) -> bool {
+/// Filters are inherited and never removed, so a process of this sandbox that has as many as rvtrace has the same.
+fn has_only_our_filters(tid: Tid) -> bool {
+    let own = procfs::seccomp(Pid::own().leader());
+    own.0 == libc::SECCOMP_MODE_FILTER && procfs::seccomp(tid) == own
+}
+
+fn shares_our_namespaces(tid: Tid) -> bool {
     let own = Pid::own().leader();
     let is_shared =
         |entry| fs::read_link(procfs::path(tid, entry)).ok() == fs::read_link(procfs::path(own, entry)).ok();
-    procfs::seccomp(own).1 == filters && is_shared("ns/mnt") && is_shared("ns/pid")
+    is_shared("ns/mnt") && is_shared("ns/pid")
 }
 
 /// Whether a filter may do worse to a call than fail it, for some arguments. `None` is a value that depends on those.

@@ -4,10 +4,11 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
+use super::Lack;
 use crate::procfs::{self, Memory};
 use crate::sys::child::Bystander;
 use crate::sys::ptrace::Tracee;
-use crate::sys::{clock, process, trial};
+use crate::sys::{clock, process, taster, trial};
 use crate::{Btf, Pid};
 
 /// Why a trial failed, if it did.
@@ -35,6 +36,8 @@ pub struct Machine {
     pub(super) is_in_user_namespace: bool,
     pub(super) is_in_container: bool,
     pub(super) has_seccomp_filter: bool,
+    /// A system call that probes need, and that such a filter kills for or fails.
+    pub(super) forbidden_call: Option<&'static str>,
     pub(super) is_traced: bool,
     pub(super) yama_scope: i32,
     pub(super) lacks_segment_bases: bool,
@@ -57,7 +60,7 @@ pub struct Machine {
 impl Machine {
     /// It traces a child of its own, and makes a BPF map and program that it attaches to nothing.
     pub fn examine() -> Self {
-        Self::read().with_ptrace_trials().with_bpf_trials()
+        Self::read().with_filter_trials().with_ptrace_trials().with_bpf_trials()
     }
 
     pub(super) fn read() -> Self {
@@ -88,6 +91,21 @@ impl Machine {
             lacks_cgroup2: !text("/proc/self/mounts").is_ok_and(|mounts| mounts.lines().any(is_cgroup2)),
             ..Self::default()
         }
+    }
+
+    fn with_filter_trials(self) -> Self {
+        let forbidden = || taster::first_fatal(&taster::OF_START).or_else(|| taster::first_failing(&taster::VITAL));
+        Self { forbidden_call: self.has_seccomp_filter.then(forbidden).flatten().map(|call| call.name), ..self }
+    }
+
+    /// A seccomp filter that would kill rvtrace itself, whatever the back end. It allocates little, so it can come first.
+    pub fn fatal_filter() -> Option<Lack> {
+        let is_filtered = procfs::seccomp(Pid::own().leader()).0 == libc::SECCOMP_MODE_FILTER;
+        let name = is_filtered.then(|| taster::first_fatal(&taster::OF_AGENT))??.name;
+        Some(Lack {
+            reason: format!("a seccomp filter would kill rvtrace for `{name}`"),
+            ..Self::read().filtered(name, name)
+        })
     }
 
     pub(super) fn with_ptrace_trials(self) -> Self {

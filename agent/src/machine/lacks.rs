@@ -19,7 +19,9 @@ impl Machine {
     pub fn lacks(&self, ability: Ability) -> Vec<Lack> {
         let is_old = self.version() < UPROBE_MULTI;
         let all = match ability {
-            Ability::Inline | Ability::Ptrace => vec![self.old_processor(), self.tracing()],
+            Ability::Inline | Ability::Ptrace => {
+                vec![self.old_processor(), self.tracing(), self.forbidden_call.map(|call| self.filtered(call, call))]
+            }
             Ability::AttachToOwn => vec![self.yama_on_attaching()],
             Ability::AttachToOthers => vec![self.privileges("it", &[SysPtrace])],
             Ability::Btf => vec![self.types()],
@@ -134,7 +136,7 @@ impl Machine {
         }
     }
 
-    fn filtered(&self, call: &str, systemd_name: &str) -> Lack {
+    pub(super) fn filtered(&self, call: &str, systemd_name: &str) -> Lack {
         let cure = match self.is_in_container {
             true => "`docker run --security-opt seccomp=unconfined`".into(),
             false => {

@@ -2,7 +2,8 @@
 # A program that starts under a seccomp filter is watched, or else runs unharmed with a caveat.
 build programs/servant.c
 build programs/under_filter.c
-mremap=25 reboot=169 memfd_create=319
+# shellcheck disable=SC2034 # Some are read by name.
+mremap=25 madvise=28 reboot=169 memfd_create=319
 
 # restart_under ORDER CALL: the servant adds a filter, and runs itself again.
 restart_under() {
@@ -21,6 +22,16 @@ says 'of 2 processes'
 never_says 'not watched'
 exits 125 unprivileged ./under_filter $memfd_create rvtrace -- ./servant </dev/null
 says 'its seccomp filter could kill it for .memfd_create'
+exits 0 unprivileged ./under_filter $memfd_create rvtrace doctor
+prints '^no +inline' 'why: a seccomp filter refuses .memfd_create'
+for call in mremap madvise; do
+    exits 125 unprivileged ./under_filter "${!call}" rvtrace -- ./servant </dev/null
+    says "a seccomp filter would kill rvtrace for .$call"
+done
+
+# That a program went unwatched is why no lock was seen.
+exits 0 unprivileged rvtrace -- ./under_filter $reboot ./servant </dev/null
+says 'no verdict: .*servant. is not watched'
 
 if ((EUID != 0)) || ! grep -q '^Seccomp:.0' /proc/self/status; then ignore "only an unfiltered root can read filters"; fi
 restart_under forbid $reboot
