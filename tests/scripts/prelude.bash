@@ -4,7 +4,7 @@ export LC_ALL=C.UTF-8
 
 show_failure() {
     echo "failed at ${BASH_SOURCE[-1]##*/}:${BASH_LINENO[-2]}: $BASH_COMMAND"
-    [[ ! -f err ]] || cat err
+    cat err 2>/dev/null || true # It also runs for a command in the background, whose status must not change.
 }
 trap 'show_failure >&2' ERR
 
