@@ -4,20 +4,15 @@ use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use crate::stretches::Stretches;
+
 /// Most reports ask about too few addresses to repay sorting a table, which costs about as much as so many scans.
 const MOST_SCANS: usize = 32;
 
 #[derive(Default)]
 pub(crate) struct Spans {
     scans: AtomicUsize,
-    sorted: OnceLock<Vec<Span>>,
-}
-
-struct Span {
-    start: u64,
-    /// The furthest end of this one and those before it.
-    reach: u64,
-    index: usize,
+    sorted: OnceLock<Stretches<usize>>,
 }
 
 impl Spans {
@@ -30,14 +25,8 @@ impl Spans {
         if self.scans.fetch_add(1, Ordering::Relaxed) < MOST_SCANS {
             return None;
         }
-        let sorted = self.sorted.get_or_init(|| {
-            let mut spans = Vec::from_iter(symbols.map(|(index, it)| Span { start: it.start, reach: it.end, index }));
-            spans.sort_unstable_by_key(|span| span.start);
-            (1..spans.len()).for_each(|at| spans[at].reach = spans[at].reach.max(spans[at - 1].reach));
-            spans
-        });
-        let before = sorted[..sorted.partition_point(|span| span.start <= address)].iter().rev();
-        Some(before.take_while(move |span| span.reach > address).map(|span| span.index))
+        let sorted = self.sorted.get_or_init(|| Stretches::new(symbols.map(|(index, range)| (range, index)).collect()));
+        Some(sorted.near(address).map(|&(_, index)| index))
     }
 }
 

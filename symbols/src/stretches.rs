@@ -13,23 +13,31 @@ pub(crate) struct Stretches<T> {
 }
 
 impl<T: Copy + Ord> Stretches<T> {
-    /// From the one that starts last. Of those that start together, the least value comes first.
-    pub fn around(&self, address: u64) -> impl Iterator<Item = T> {
-        let before = 0..self.sorted.partition_point(|(range, _)| range.start <= address);
-        let near = before.rev().take_while(move |&index| address < self.reaches[index]);
-        near.map(|index| &self.sorted[index]).filter(move |(range, _)| address < range.end).map(|&(_, value)| value)
-    }
-}
-
-impl<T: Copy + Ord> FromIterator<(Range<u64>, T)> for Stretches<T> {
-    fn from_iter<I: IntoIterator<Item = (Range<u64>, T)>>(all: I) -> Self {
-        let mut sorted = Vec::from_iter(all.into_iter().take(MOST_STRETCHES));
+    /// It takes any number.
+    pub fn new(mut sorted: Vec<(Range<u64>, T)>) -> Self {
         sorted.sort_unstable_by_key(|(range, value)| (range.start, Reverse(*value)));
         let reaches = sorted.iter().scan(0, |reach, (range, _)| {
             *reach = range.end.max(*reach);
             Some(*reach)
         });
         Self { reaches: reaches.collect(), sorted }
+    }
+
+    /// From the one that starts last. Of those that start together, the least value comes first.
+    pub fn around(&self, address: u64) -> impl Iterator<Item = T> {
+        self.near(address).filter(move |(range, _)| address < range.end).map(|&(_, value)| value)
+    }
+
+    /// The same, with those in between that end too early.
+    pub fn near(&self, address: u64) -> impl Iterator<Item = &(Range<u64>, T)> {
+        let before = 0..self.sorted.partition_point(|(range, _)| range.start <= address);
+        before.rev().take_while(move |&index| address < self.reaches[index]).map(|index| &self.sorted[index])
+    }
+}
+
+impl<T: Copy + Ord> FromIterator<(Range<u64>, T)> for Stretches<T> {
+    fn from_iter<I: IntoIterator<Item = (Range<u64>, T)>>(all: I) -> Self {
+        Self::new(all.into_iter().take(MOST_STRETCHES).collect())
     }
 }
 
