@@ -46,9 +46,9 @@ pub enum Unwatchable {
     /// A thread is in a wait that nothing interrupts.
     #[error("one of its threads does not stop, or does not run")]
     Unstoppable,
-    /// The runtime makes these system calls.
-    #[error("its seccomp filter could kill it for {0}, which probes need")]
-    Filtered(String),
+    /// The runtime makes this system call.
+    #[error("its seccomp filter forbids `{}`, which probes need", .0.name())]
+    Filtered(abi::own_calls::OwnCall),
     /// Reading a filter takes `CAP_SYS_ADMIN`, outside any sandbox.
     #[error("it has a seccomp filter that cannot be read, and that might kill it for what probes do")]
     UnknownFilter,

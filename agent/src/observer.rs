@@ -308,10 +308,10 @@ pub enum Notice {
     },
     /// A process, or a part of one, runs unwatched: a set-id or 32-bit program, a stripped static one, and so on.
     Unwatched {
-        /// The process.
-        pid: Pid,
         /// Its program or library.
         program: PathBuf,
+        /// Whether the rest of it is watched, wherever its probes are.
+        is_partial: bool,
         /// Why, as a clause.
         reason: String,
         /// What would let it be watched, as a clause.

@@ -148,7 +148,7 @@ impl Run {
 
     pub fn has_too_many_extents(&self, pid: Pid, program: &Path) {
         let reason = format!("over {MOST_EXTENTS} of its functions and variables match a `caller` or `holding`");
-        self.unwatched(pid, program, reason, "name fewer there");
+        self.partly_watched(pid, program, reason, "name fewer there");
     }
 
     fn families(&self) -> MutexGuard<'_, Families> {

@@ -68,8 +68,8 @@ impl News {
                 Self::Unprobed(Unprobed { module, function, reason, cure }, events)
             }
             // Without the pid, a program that runs a thousand times is told once.
-            Notice::Unwatched { pid: _, program, reason, help } => {
-                let extent = if coverage.has_probes_in(&program) { " in full" } else { "" };
+            Notice::Unwatched { program, is_partial, reason, help } => {
+                let extent = if is_partial || coverage.has_probes_in(&program) { " in full" } else { "" };
                 Self::Caveat(caveat(format!("`{}` is not watched{extent}: {reason}", program.display()), help))
             }
             Notice::Unfollowed { program, reason } => Self::Remark(Caveat {

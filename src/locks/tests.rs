@@ -194,9 +194,9 @@ fn a_run_that_saw_nothing_or_lost_events_has_a_caveat_and_no_verdict() {
 #[test]
 fn a_program_that_is_never_watched_is_told_once() {
     let story = Story::new("import locks");
-    for pid in (1..4).map(Pid) {
+    for _ in 0..3 {
         let (program, reason, help) = (Path::new("su").into(), "it is set-id".into(), "be root".into());
-        story.observer.notice(Notice::Unwatched { pid, program, reason, help });
+        story.observer.notice(Notice::Unwatched { program, is_partial: false, reason, help });
     }
     assert_eq!(each(&story.report(0).0, "message"), json!(["`su` is not watched: it is set-id"]));
 }

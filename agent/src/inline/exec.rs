@@ -11,6 +11,7 @@ use super::attached::inject_after_exec;
 use super::family::{Family, Inbox};
 use super::inject::{self, Runtime};
 use super::install::Installed;
+use super::seccomp::Filters;
 use crate::error::Unwatchable;
 use crate::run::Run;
 use crate::sys::futex::SignOfLife;
@@ -24,20 +25,29 @@ const MOST_STOPS: usize = 10_000;
 /// Injects the runtime into a tracee that is stopped in `execve`, and serves its family to the end.
 ///
 /// `injected` hears how that went while the program has yet to run.
-pub fn start_family(run: &Arc<Run>, mut tracee: Tracee, injected: impl FnOnce(Result<(), Unwatchable>)) {
+pub fn start_family(run: &Arc<Run>, tracee: Tracee, injected: impl FnOnce(Result<(), Unwatchable>)) {
+    start_family_under(Filters::own(), run, tracee, injected);
+}
+
+fn start_family_under(
+    inherited: Filters,
+    run: &Arc<Run>,
+    mut tracee: Tracee,
+    injected: impl FnOnce(Result<(), Unwatchable>),
+) {
     let let_run = |result, tracee: Tracee| {
         injected(result);
         tracee.detach(0);
     };
-    match inject(run, &mut tracee) {
+    match inject(run, &mut tracee, inherited) {
         Ok((runtime, arena)) => serve(run, runtime, arena, || let_run(Ok(()), tracee)),
         Err(reason) => let_run(Err(reason), tracee),
     }
 }
 
 /// As [`start_family`], for a thread that has other tracees to go back to.
-fn start_family_elsewhere(run: &Arc<Run>, mut tracee: Tracee) -> Result<(), Unwatchable> {
-    let started = inject(run, &mut tracee).and_then(|(runtime, arena)| {
+fn start_family_elsewhere(inherited: Filters, run: &Arc<Run>, mut tracee: Tracee) -> Result<(), Unwatchable> {
+    let started = inject(run, &mut tracee, inherited).and_then(|(runtime, arena)| {
         let (run, (waiting, is_served)) = (run.clone(), mpsc::channel::<()>());
         std::thread::Builder::new().spawn(move || {
             SignalSet::all().block_exactly();
@@ -50,9 +60,9 @@ fn start_family_elsewhere(run: &Arc<Run>, mut tracee: Tracee) -> Result<(), Unwa
     started
 }
 
-fn inject(run: &Run, tracee: &mut Tracee) -> Result<(Runtime, Arena), Unwatchable> {
+fn inject(run: &Run, tracee: &mut Tracee, inherited: Filters) -> Result<(Runtime, Arena), Unwatchable> {
     let inject = if run.catalog.plan().attaches() { inject_after_exec } else { inject::inject };
-    inject(tracee, run)
+    inject(tracee, inherited, run)
 }
 
 /// Calls `let_run` once the runtime would find the agent listening, or never will.
@@ -117,10 +127,11 @@ impl Request {
         // A service's run ends with its last family, which must not seem to be this one.
         let between_families = run.kept.as_ref().and_then(|_| run.join(self.inbox.clone()));
         let claim = run.supervisor.keep_off(self.pid);
+        let inherited = Filters::of_family(&self.inbox.arena.header().confinement);
         let (request, own_run) = (self.clone(), run.clone());
         let in_next_program = move |tracee: Tracee| {
             request.inbox.replaced(tracee.pid());
-            let started = start_family_elsewhere(&own_run, tracee);
+            let started = start_family_elsewhere(inherited, &own_run, tracee);
             started.unwrap_or_else(|reason| request.report(&own_run, tracee.pid().leader(), &reason));
         };
         if run.supervisor.follow_exec(self.tid, in_next_program) {
@@ -140,7 +151,7 @@ impl Request {
         let pid = tracee.pid();
         self.inbox.replaced(pid);
         // This lets go of the old family's arena.
-        start_family(run, tracee, move |result| {
+        start_family_under(inherited, run, tracee, move |result| {
             result.unwrap_or_else(|reason| self.report(run, pid.leader(), &reason));
             drop(between_families);
         });

@@ -12,11 +12,12 @@ use std::path::PathBuf;
 use abi::SPARE_BYTES;
 use abi::arena::Header;
 use abi::call::Settings;
+use abi::own_calls::OwnCalls;
 use probes::inline::Image;
 
 use super::arena::Arena;
 use super::attached::Ledger;
-use super::seccomp;
+use super::seccomp::Filters;
 use crate::error::Unwatchable;
 use crate::procfs::{self, Maps, Memory};
 use crate::run::Run;
@@ -42,11 +43,11 @@ pub struct Runtime {
 }
 
 /// `tracee` is stopped in `execve`. Once it is let go, the program starts through the runtime.
-pub fn inject(tracee: &mut Tracee, run: &Run) -> Result<(Runtime, Arena), Unwatchable> {
+pub fn inject(tracee: &mut Tracee, inherited: Filters, run: &Run) -> Result<(Runtime, Arena), Unwatchable> {
     let (image, tid) = (Image::get(), tracee.pid().leader());
     let original = tracee.registers()?;
     require_watchable(tid, &original)?;
-    seccomp::require_start(*tracee)?;
+    let filters = Filters::of_new_program(*tracee, inherited)?.allowing(OwnCalls::OF_START)?;
     let memory = Memory::open(tid).map_err(Unwatchable::Sealed)?;
     let bootstrap = image.code_of("bootstrap");
     let vdso = Maps::read(tid)?.end_of_vdso();
@@ -62,6 +63,7 @@ pub fn inject(tracee: &mut Tracee, run: &Run) -> Result<(Runtime, Arena), Unwatc
     tracee.next_result()?;
     let descriptor = procfs::path(tid, &format!("fd/{}", tracee.next_result()?));
     let arena = Arena::new(File::options().read(true).write(true).open(descriptor)?, run.file_size_limit)?;
+    filters.tell(&arena.header().confinement);
     let settings = Settings {
         arena: tracee.next_result()?,
         entry: original.rip,

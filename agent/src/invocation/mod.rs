@@ -67,20 +67,29 @@ impl Run {
 
     /// Tells that a process, or its library `file`, lacks some probes.
     pub fn unwatched(&self, pid: Pid, file: impl Into<PathBuf>, reason: impl ToString, help: impl Into<String>) {
-        let (file, task) = (file.into(), self.observer.choice().and_then(|_| procfs::living_task(pid)));
-        let is_passed_over = task.is_some_and(|tid| self.invocation(tid, &file).is_passed_over);
-        self.tell_unwatched(is_passed_over, pid, file, reason.to_string(), help.into());
+        let file = file.into();
+        self.tell_unwatched(self.passes_over(pid, &file), file, false, reason.to_string(), help.into());
+    }
+
+    /// Likewise for a program whose probes see the rest.
+    pub fn partly_watched(&self, pid: Pid, program: &Path, reason: impl ToString, help: impl Into<String>) {
+        self.tell_unwatched(self.passes_over(pid, program), program.into(), true, reason.to_string(), help.into());
+    }
+
+    fn passes_over(&self, pid: Pid, file: &Path) -> bool {
+        let task = self.observer.choice().and_then(|_| procfs::living_task(pid));
+        task.is_some_and(|tid| self.invocation(tid, file).is_passed_over)
     }
 
     /// Tells that a task runs the program at `path`, as it gave that to `execve`, with no probes at all.
     pub fn unentered(&self, tid: Tid, path: PathBuf, reason: impl ToString, help: impl Into<String>) {
         let is_passed_over = self.observer.choice().is_some_and(|choice| !choice.admits(&names::of_path(tid, &path)));
-        self.tell_unwatched(is_passed_over, Pid(tid.0), path, reason.to_string(), help.into());
+        self.tell_unwatched(is_passed_over, path, false, reason.to_string(), help.into());
     }
 
-    fn tell_unwatched(&self, is_passed_over: bool, pid: Pid, program: PathBuf, reason: String, help: String) {
+    fn tell_unwatched(&self, is_passed_over: bool, program: PathBuf, is_partial: bool, reason: String, help: String) {
         if !is_passed_over {
-            self.observer.notice(Notice::Unwatched { pid, program, reason, help });
+            self.observer.notice(Notice::Unwatched { program, is_partial, reason, help });
         } else if self.catalog.plan().reach() == Reach::Process {
             self.observer.notice(Notice::Unfollowed { program, reason });
         }

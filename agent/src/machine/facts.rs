@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
+use abi::own_calls::{OwnCall, OwnCalls};
+
 use super::Lack;
 use crate::procfs::{self, Memory};
 use crate::sys::child::Bystander;
@@ -94,14 +96,14 @@ impl Machine {
     }
 
     fn with_filter_trials(self) -> Self {
-        let forbidden = || taster::first_fatal(&taster::OF_START).or_else(|| taster::first_failing(&taster::VITAL));
-        Self { forbidden_call: self.has_seccomp_filter.then(forbidden).flatten().map(|call| call.name), ..self }
+        let forbidden = || taster::forbidden().iter().find(|&call| OwnCalls::OF_START.contains(call));
+        Self { forbidden_call: self.has_seccomp_filter.then(forbidden).flatten().map(OwnCall::name), ..self }
     }
 
     /// A seccomp filter that would kill rvtrace itself, whatever the back end. It allocates little, so it can come first.
     pub fn fatal_filter() -> Option<Lack> {
         let is_filtered = procfs::seccomp(Pid::own().leader()).0 == libc::SECCOMP_MODE_FILTER;
-        let name = is_filtered.then(|| taster::first_fatal(&taster::OF_AGENT))??.name;
+        let name = is_filtered.then(taster::fatal_to_agent)??.name();
         Some(Lack {
             reason: format!("a seccomp filter would kill rvtrace for `{name}`"),
             ..Self::read().filtered(name, name)

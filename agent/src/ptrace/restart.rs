@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use super::space::Space;
 use super::task::Task;
+use crate::inline::avoid_restart;
 use crate::sys::ptrace::Registers;
 
 /// The kernel restarts a call with this result, unless a handler runs. Then it becomes `EINTR`.
@@ -39,6 +40,7 @@ impl Task {
     /// For a stop on the way to a signal's delivery, which is where the kernel restarts calls.
     pub fn hide_interruption(&mut self) -> io::Result<()> {
         let registers = self.tracee.registers()?;
+        avoid_restart(self.tracee, &registers)?;
         let Some(hidden) = hidden_interruption(&registers) else { return Ok(()) };
         let expired = self.restarted.take_if(|restarted| Instant::now() >= restarted.deadline);
         if expired.is_none() && self.restarted.is_none() {

@@ -3,6 +3,8 @@
 use std::io;
 use std::mem::{offset_of, zeroed};
 
+use abi::seccomp::{Instruction, MOST_INSTRUCTIONS};
+
 use super::check;
 use super::process::{self, Change};
 use super::signal::Signal;
@@ -242,9 +244,9 @@ impl Tracee {
         self.fetch(PTRACE_GET_RSEQ_CONFIGURATION, size_of::<u64>())
     }
 
-    pub fn seccomp_filter(self, index: u32) -> io::Result<Vec<libc::sock_filter>> {
+    pub fn seccomp_filter(self, index: u32) -> io::Result<Vec<Instruction>> {
         const PTRACE_SECCOMP_GET_FILTER: libc::c_long = 0x420c;
-        let mut filter = vec![libc::sock_filter { code: 0, jt: 0, jf: 0, k: 0 }; libc::BPF_MAXINSNS as usize];
+        let mut filter = vec![Instruction::default(); MOST_INSTRUCTIONS];
         let (tid, index) = (libc::c_long::from(self.0.0), index as usize);
         // SAFETY: no filter is longer.
         let length = check(unsafe {

@@ -70,6 +70,8 @@ pub struct Header {
     pub dropped_records: AtomicU64,
     /// The count of dropped events while no gap has been sent for the last of them, and else 0.
     pub untold: AtomicU64,
+    /// What the seccomp filters of its processes do to the runtime.
+    pub confinement: Confinement,
     /// A futex on which the agent sleeps while it is 0.
     pub doorbell: Apart<AtomicU32>,
     /// Numbers the records of all rings, in an order that agrees with the program's own. It is even: a record whose
@@ -81,6 +83,17 @@ pub struct Header {
     pub rules: RuleCache,
     /// Untouched unless the run limits its overhead.
     pub tallies: Tallies,
+}
+
+/// The agent writes what a family starts with, and its processes add to that.
+#[repr(C)]
+pub struct Confinement {
+    /// How many filters they have had in all.
+    pub filters: AtomicU32,
+    /// The [`OwnCalls`](crate::own_calls::OwnCalls) that any of those forbids.
+    pub forbidden: AtomicU64,
+    /// Those of them for want of which something has gone unseen.
+    pub missed: AtomicU64,
 }
 
 impl Header {

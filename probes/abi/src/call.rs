@@ -152,15 +152,16 @@ pub mod syscall {
     pub const OPEN: u32 = 2;
     pub const MMAP: u32 = 9;
     pub const RT_SIGACTION: u32 = 13;
-    pub const SCHED_YIELD: u32 = 24;
     pub const CLONE: u32 = 56;
     pub const FORK: u32 = 57;
     pub const VFORK: u32 = 58;
     pub const EXECVE: u32 = 59;
     pub const EXIT: u32 = 60;
+    pub const PRCTL: u32 = 157;
     pub const EXIT_GROUP: u32 = 231;
     pub const TGKILL: u32 = 234;
     pub const OPENAT: u32 = 257;
+    pub const SECCOMP: u32 = 317;
     pub const EXECVEAT: u32 = 322;
     pub const CLONE3: u32 = 435;
 
@@ -168,43 +169,10 @@ pub mod syscall {
     /// `shmat`, `shmdt`, `truncate`, `ftruncate`, `creat`, `pkey_mprotect` and `openat2`.
     pub const UNMAPPING: [u32; 15] = [OPEN, OPENAT, MMAP, 10, 11, 12, 25, 28, 30, 67, 76, 77, 85, 329, 437];
 
-    /// Those that every new program makes for the runtime, and might not make alone: `mremap`, `madvise`, `getpid`,
-    /// `getppid`, `gettid` and `memfd_create`.
-    pub const OF_START: [u32; 6] = [25, 28, 39, 110, 186, 319];
-
-    /// All that a process may make because rvtrace has attached to it, which its seccomp filter must tolerate.
-    pub const OF_ATTACHMENT: [u32; 27] = [
-        3,
-        MMAP,
-        10,
-        11,
-        RT_SIGACTION,
-        14,
-        SCHED_YIELD,
-        25,
-        28,
-        39,
-        89,
-        107,
-        108,
-        110,
-        131,
-        157,
-        186,
-        191,
-        193,
-        200,
-        202,
-        219,
-        228,
-        TGKILL,
-        262,
-        310,
-        319,
-    ];
-
     /// Those that can return: all but `EXIT`.
-    pub const BRACKETED: [u32; 7] = [CLONE3, CLONE, VFORK, EXECVE, FORK, EXECVEAT, RT_SIGACTION];
+    pub const BRACKETED: [u32; 9] = [CLONE3, CLONE, VFORK, EXECVE, FORK, EXECVEAT, RT_SIGACTION, PRCTL, SECCOMP];
+    /// Those of them that neither start nor end a task.
+    pub const OF_SETTINGS: [u32; 3] = [RT_SIGACTION, PRCTL, SECCOMP];
 }
 
 /// What the agent writes into the runtime before the program starts.

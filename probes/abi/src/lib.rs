@@ -12,8 +12,10 @@ pub mod call;
 pub mod event;
 pub mod hold;
 pub mod ledger;
+pub mod own_calls;
 pub mod record;
 pub mod rust;
+pub mod seccomp;
 pub mod timing;
 pub mod unwind;
 

@@ -34,7 +34,7 @@ fn wait_for_room(sender: Sender, words: usize) -> bool {
             break;
         }
         // The clock also runs while the process is stopped, and may be forbidden.
-        waited = sys::monotonic().checked_sub(start).filter(|&time| time > 0).map_or(allowed, |time| time.min(allowed));
+        waited = sys::monotonic().zip(start).map_or(allowed, |(end, start)| end.wrapping_sub(start).min(allowed));
     }
     ring.allowance_whole_at.store(now + debt + waited * PRICE, Relaxed);
     sender.room() >= words

@@ -6,6 +6,7 @@ use core::sync::atomic::Ordering::Relaxed;
 
 use abi::call::Resident;
 use abi::ledger::Mappings;
+use abi::own_calls::OwnCall;
 
 use crate::{lifecycle, process, signals, sys, thread};
 
@@ -41,7 +42,7 @@ pub fn note_handler() {
 /// Announces the process, and makes a block for each of its threads. Returns 0 if memory runs out.
 #[unsafe(no_mangle)]
 extern "C" fn rvtrace_move_in(residents: *mut Resident, count: usize) -> u64 {
-    process::prepare_memory();
+    process::prepare();
     process::renew();
     signals::attached();
     crate::sharing::attached();
@@ -85,7 +86,7 @@ extern "C" fn rvtrace_visit() -> ! {
         "rvtrace_visited: jmp r15",
         stack = sym STACK,
         size = const STACK_BYTES,
-        getpid = const sys::GETPID,
+        getpid = const OwnCall::Pid.number(),
     )
 }
 

@@ -9,9 +9,10 @@ use core::sync::atomic::Ordering::{Relaxed, SeqCst};
 use core::sync::atomic::{AtomicU32, AtomicU64};
 
 use abi::call::Registers;
-use abi::call::syscall::{SCHED_YIELD, TGKILL};
+use abi::call::syscall::TGKILL;
+use abi::own_calls::OwnCall;
 
-use crate::{attachment, own_code, sys};
+use crate::{attachment, confinement, own_code, sys};
 
 const SIGCANCEL: u64 = 32;
 /// Each takes a nap. A thread that is being cancelled soon comes to rest in the library.
@@ -31,7 +32,7 @@ static LIBRARYS_HANDLER: AtomicU64 = AtomicU64::new(0);
 extern "C" fn rvtrace_may_cancel(registers: &mut Registers) {
     let (pid, tid) = (registers.rdi as u32, registers.rsi as u32);
     let cancels = registers.rax as u32 == TGKILL && u64::from(registers.rdx as u32) == SIGCANCEL;
-    if !cancels || pid != sys::pid() || tid == sys::tid() {
+    if !cancels || !confinement::allows(OwnCall::Yield) || pid != sys::pid() || tid == sys::tid() {
         return;
     }
     // The last sender may have been left behind by a fork, so this gives up waiting.
@@ -39,7 +40,7 @@ extern "C" fn rvtrace_may_cancel(registers: &mut Registers) {
         .any(|_| TARGET.compare_exchange(0, SETTLED, SeqCst, SeqCst).inspect_err(|_| sys::nap()).is_ok());
     if intercept() && send(pid, tid) {
         // The library's own call now does nothing, and succeeds.
-        registers.rax = SCHED_YIELD.into();
+        registers.rax = OwnCall::Yield.number().into();
     }
     TARGET.store(0, SeqCst);
 }

@@ -6,6 +6,7 @@
 //! - It never panics: the image does not link if it could.
 //! - A signal handler may enter it at any instruction, and may never return.
 //! - It reads only memory that the probed function is about to read, or that the kernel has called readable.
+//! - It makes no system call that a seccomp filter forbids.
 //! - Its working state is private to the process. Only rings are shared, and nothing in them is trusted.
 //! - Every wait ends once the agent is dead. In an attached process, nothing waits for room for an event, nor
 //!   for an agent that is stopped.
@@ -21,6 +22,7 @@ mod attachment;
 mod built_ins;
 mod calls;
 mod cancellation;
+mod confinement;
 mod depth;
 mod events;
 mod exec;

@@ -1,19 +1,21 @@
 //! Following threads and processes, from the system calls that start and end them.
 
 use core::ptr::null_mut;
-use core::sync::atomic::Ordering::{Relaxed, Release};
+use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
 use abi::arena::Answer;
 use abi::call::{Registers, syscall};
+use abi::own_calls::OwnCall;
 use abi::record::{HOLD_WORDS, Kind};
 
 use crate::process::{self, LAYOUT, arena};
 use crate::ring::Sender;
 use crate::thread::{self, Thread};
-use crate::{exec, locks, patience, readable, seen, service, sharing, signals, surroundings, sys, x86_64};
+use crate::{confinement, exec, locks, patience, readable, seen, service, sharing, signals, surroundings, sys, x86_64};
 
 const CLONE_VM: u64 = 0x100;
 const CLONE_VFORK: u64 = 0x4000;
+const CLONE_THREAD: u64 = 0x1_0000;
 
 /// What the `clone` in progress is making.
 #[derive(Clone, Copy)]
@@ -28,10 +30,12 @@ pub enum Cloning {
     Thread,
     /// A process that borrows this memory, and has left it by the time the call returns.
     Borrower,
+    /// A process that may not ask who it is.
+    Nameless,
 }
 
 pub extern "C" fn program_started() {
-    process::prepare_memory();
+    process::prepare();
     process::renew();
     signals::program_started();
     // An `execve` by a later thread has ended the task that gave leave.
@@ -42,7 +46,7 @@ pub extern "C" fn program_started() {
         return;
     };
     announce_process(thread);
-    thread.start();
+    thread.start(sys::tid());
     arena().forks_pending.fetch_sub(1, Release);
     report_modules(thread);
 }
@@ -91,20 +95,49 @@ pub fn adopt(inherited: &'static mut Thread) -> Option<&'static mut Thread> {
     }
     if matches!(inherited.cloning, Cloning::Unborn) {
         inherited.cloning = Cloning::Idle;
-        inherited.start();
+        inherited.start(tid);
     } else if inherited.id != 0 && inherited.tid == tid {
         inherited.thread_pointer = x86_64::thread_pointer();
     } else {
         // It came from a `clone` that has no probe.
         let thread = thread::claim(process::new_thread_id())?;
         thread.was_running = inherited.was_running;
-        thread.start();
+        thread.start(tid);
         return Some(thread);
     }
     Some(inherited)
 }
 
+/// The running thread's tid, where a filter forbids the question. A new thread hears it from its parent.
+#[cold]
+pub fn known_tid() -> u32 {
+    const MOST_NAPS: usize = 10_000;
+    let is_own = |block: &&mut Thread| block.thread_pointer == x86_64::thread_pointer();
+    let own = thread::current().filter(is_own).or_else(|| thread::current()?.lender().filter(is_own));
+    let tid = own.map(|own| own.tid).or_else(|| {
+        let unborn = thread::current().filter(|block| matches!(block.cloning, Cloning::Unborn))?;
+        let told = || Some(unborn.born_as.load(Acquire)).filter(|&tid| tid != 0);
+        (0..MOST_NAPS).take_while(|_| told().is_none()).for_each(|_| sys::nap());
+        told()
+    });
+    tid.unwrap_or_else(|| {
+        confinement::miss(OwnCall::Tid);
+        0
+    })
+}
+
+/// A call that a new process needs, if a filter forbids one.
+fn forbidden_to_children() -> Option<OwnCall> {
+    [OwnCall::Pid, OwnCall::Tid].into_iter().find(|&call| !confinement::allows(call))
+}
+
 fn forked(thread: &'static mut Thread) -> Option<&'static mut Thread> {
+    confinement::forked();
+    if let Some(call) = forbidden_to_children() {
+        confinement::miss(call);
+        thread::retire();
+        return None;
+    }
     let was_expected = matches!(core::mem::replace(&mut thread.cloning, Cloning::Idle), Cloning::Fork);
     let ticket = thread.held.hash();
     if thread.thread_pointer != x86_64::thread_pointer() {
@@ -120,7 +153,7 @@ fn forked(thread: &'static mut Thread) -> Option<&'static mut Thread> {
     if has_ring {
         announce_process(thread);
         thread.send(Kind::Forked, &[ticket]);
-        thread.start();
+        thread.start(sys::tid());
         patience::forked(thread.sender());
         sharing::disown_inherited(thread);
     }
@@ -140,10 +173,14 @@ extern "C" fn rvtrace_before_syscall(registers: &Registers) {
         syscall::FORK => 0,
         syscall::EXECVE | syscall::EXECVEAT => return exec::before(registers),
         syscall::RT_SIGACTION => return signals::before_sigaction(registers),
+        syscall::PRCTL | syscall::SECCOMP => return confinement::before(registers),
         _ => return,
     };
     let Some(parent) = thread::own() else { return };
-    if flags & CLONE_VM == 0 {
+    if let Some(call) = forbidden_to_children().filter(|_| flags & CLONE_THREAD == 0) {
+        confinement::tell_missed(call);
+        parent.cloning = Cloning::Nameless;
+    } else if flags & CLONE_VM == 0 {
         arena().forks_pending.fetch_add(1, Relaxed);
         parent.cloning = Cloning::Fork;
         thread::with(registers.rsp, |thread| {
@@ -156,6 +193,7 @@ extern "C" fn rvtrace_before_syscall(registers: &Registers) {
             thread.begin_segment();
         });
         child.cloning = Cloning::Unborn;
+        child.born_as.store(0, Relaxed);
         parent.cloning = if flags & CLONE_VFORK == 0 { Cloning::Thread } else { Cloning::Borrower };
         child.lender.store(parent, Relaxed);
         x86_64::set_current_block(child);
@@ -166,11 +204,13 @@ extern "C" fn rvtrace_before_syscall(registers: &Registers) {
 #[unsafe(no_mangle)]
 extern "C" fn rvtrace_after_syscall(registers: &Registers) {
     let (in_child, failed) = (registers.rax == 0, (registers.rax as i64) < 0);
-    if in_child {
+    let Some(current) = thread::current() else { return };
+    if in_child && matches!(current.cloning, Cloning::Nameless) {
+        return thread::retire();
+    } else if in_child {
         thread::with(registers.rsp, |_| ());
         return;
     }
-    let Some(current) = thread::current() else { return };
     let Some(parent) = current.lender().filter(|parent| parent.tid == sys::tid()) else {
         if matches!(core::mem::replace(&mut current.cloning, Cloning::Idle), Cloning::Fork) && failed {
             arena().forks_pending.fetch_sub(1, Relaxed);
@@ -185,13 +225,14 @@ extern "C" fn rvtrace_after_syscall(registers: &Registers) {
         child.free();
         child.in_use.store(false, Release);
     }
+    child.born_as.store(registers.rax as u32, Release);
     child.lender.store(null_mut(), Release);
 }
 
 pub extern "C" fn thread_exiting() {
     let Some(thread) = thread::own() else { return };
     crate::rust_locks::drop_stale(&thread.held, true);
-    let held = if patience::lacks_probes() { 0 } else { locks::distinct(&thread.held).count() };
+    let held = if locks::may_be_misjudged() { 0 } else { locks::distinct(&thread.held).count() };
     if thread.is_named() || held > 0 {
         thread.send_name();
     }

@@ -11,7 +11,7 @@ use crate::ring::{self, Record};
 use crate::stamp::Known;
 use crate::thread::{self, Thread};
 use crate::x86_64::give_up;
-use crate::{files, losses, patience, process, rust_locks, seen, sharing, stack};
+use crate::{confinement, files, losses, patience, process, rust_locks, seen, sharing, stack};
 
 #[inline(always)]
 fn acquire_fast(lock: u64, operation: Operation, caller: u64, layout: Layout) {
@@ -186,6 +186,12 @@ pub fn push_holds(record: &mut Record, held: &Held, count: usize) {
     (0..count).for_each(|_| record.extend(&holds.next().map_or([0; HOLD_WORDS], |hold| hold.words())));
 }
 
+/// Whether some of the process's locking, or of the order among its threads, may have gone unseen.
+#[inline]
+pub fn may_be_misjudged() -> bool {
+    patience::lacks_probes() || confinement::has_missed()
+}
+
 #[inline]
 pub fn send_with_stack(
     thread: &mut Thread,
@@ -194,8 +200,7 @@ pub fn send_with_stack(
     words: usize,
     fill: impl FnOnce(&mut Record, &Held),
 ) {
-    // Code without probes may take and release locks unseen.
-    if !process::arena().agent_is_alive() || patience::lacks_probes() {
+    if !process::arena().agent_is_alive() || may_be_misjudged() {
         return;
     }
     let stack_words = thread.walker.walk(registers);

@@ -3,8 +3,9 @@
 use core::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use abi::PAGE;
+use abi::own_calls::OwnCall;
 
-use crate::sys::{self, Advice};
+use crate::sys;
 
 pub const HUGE_PAGE: usize = 2 << 20;
 const SLAB_PAGES: u64 = 128;
@@ -36,6 +37,6 @@ pub fn allocate_huge<T>(count: usize) -> Option<*mut T> {
     let length = (count * size_of::<T>() + HUGE_PAGE / 2) / HUGE_PAGE * HUGE_PAGE;
     let start = sys::map(length + 2 * HUGE_PAGE)?.next_multiple_of(HUGE_PAGE as u64);
     // SAFETY: the memory is new.
-    unsafe { sys::advise(start, length, Advice::UseHugePages) };
+    unsafe { sys::advise(start, length, OwnCall::UseHugePages) };
     Some(start as *mut T)
 }

@@ -30,7 +30,8 @@ pub fn note_room(start: u64, length: u64) {
 /// which has no frame.
 pub fn is_running(code: u64, stack: u64) -> bool {
     // SAFETY: the kernel calls it readable.
-    let caller = || (stack.is_multiple_of(8) && sys::is_readable(stack)).then(|| unsafe { *(stack as *const u64) });
+    let caller =
+        || (stack.is_multiple_of(8) && sys::is_known_readable(stack)).then(|| unsafe { *(stack as *const u64) });
     let is_in_errno = code.wrapping_sub(surroundings::errno_location()) < 32;
     has(code) || code.abs_diff(surroundings::clock()) < VDSO_BYTES || is_in_errno && caller().is_some_and(has)
 }

@@ -13,7 +13,7 @@ use crate::{losses, sys};
 /// An agent whose pulse stands still for this many nanoseconds is stopped.
 const LIMIT: u64 = 1_000_000_000;
 /// If one wait takes longer than this, the process has been stopped too.
-pub const LONGEST_WAIT: u64 = 100_000_000;
+const LONGEST_WAIT: u64 = 100_000_000;
 
 /// Whether the process has gone on without probes that it asked for. A fork inherits it.
 static LACKS_PROBES: AtomicBool = AtomicBool::new(false);
@@ -71,6 +71,13 @@ fn ask_while_it_runs(sender: Sender, kind: Kind, words: &[u64]) -> Option<Answer
     answer
 }
 
+/// Waits for the agent once, and says for how long. A signal may cut a wait short, so it takes the clock to add them up.
+pub fn timed_wait(ring: &Ring, futex: &AtomicU32, value: u32) -> Option<u64> {
+    let start = sys::monotonic();
+    ring::wait_for_agent(ring, futex, value)?;
+    Some(sys::monotonic().zip(start).map_or(ring::ONE_WAIT, |(end, start)| end.wrapping_sub(start).min(LONGEST_WAIT)))
+}
+
 struct Watch {
     ring: &'static Ring,
     pulse: u32,
@@ -83,11 +90,8 @@ impl Watch {
         arena().stopped_at.load(Relaxed) == arena().pulse.load(Relaxed)
     }
 
-    /// A signal may cut a wait short, so it takes the clock to add them up.
     fn wait(&mut self, futex: &AtomicU32, value: u32) -> Option<()> {
-        let start = sys::monotonic();
-        ring::wait_for_agent(self.ring, futex, value)?;
-        self.still_for += sys::monotonic().wrapping_sub(start).min(LONGEST_WAIT);
+        self.still_for += timed_wait(self.ring, futex, value)?;
         let pulse = arena().pulse.load(Relaxed);
         if pulse != self.pulse {
             (self.pulse, self.still_for) = (pulse, 0);

@@ -5,8 +5,9 @@ use core::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use abi::PAGE;
 use abi::arena::Header;
 use abi::call::Settings;
+use abi::own_calls::OwnCall;
 
-use crate::sys::{self, Advice};
+use crate::{confinement, sys};
 
 #[unsafe(export_name = "rvtrace_settings")]
 pub static mut SETTINGS: Settings = Settings { arena: 0, entry: 0, nonce: 0, process: 0, is_spared: 0, is_service: 0 };
@@ -44,11 +45,12 @@ pub fn is_service() -> bool {
     unsafe { SETTINGS.is_service != 0 }
 }
 
-pub fn prepare_memory() {
+pub fn prepare() {
+    confinement::inherit();
     // SAFETY: both are the runtime's, and a wiped serial number is how a fork is noticed.
     unsafe {
-        sys::advise(&raw const SERIAL as u64, PAGE, Advice::WipeOnFork);
-        sys::advise(SETTINGS.arena, size_of::<Header>(), Advice::LeaveOutOfCores);
+        sys::advise(&raw const SERIAL as u64, PAGE, OwnCall::WipeOnFork);
+        sys::advise(SETTINGS.arena, size_of::<Header>(), OwnCall::LeaveOutOfCores);
     }
 }
 

@@ -11,7 +11,7 @@ use crate::{losses, surroundings, sys, x86_64};
 
 const CAPACITY: u32 = RING_WORDS as u32;
 /// After so many nanoseconds a thread looks whether the agent still lives.
-const ONE_WAIT: u64 = 50_000_000;
+pub const ONE_WAIT: u64 = 50_000_000;
 
 static CHUNK_ADDRESSES: [AtomicU64; CHUNKS] = [const { AtomicU64::new(0) }; CHUNKS];
 
@@ -29,6 +29,11 @@ pub fn claim() -> Option<&'static Ring> {
     ring.process.store(process::serial(), Relaxed);
     arena().rings_used.fetch_max(index as u32 + 1, Release);
     Some(ring)
+}
+
+/// Maps the rings of some threads to come, while that is still allowed.
+pub fn map_ahead() {
+    map(chunk_rings(5).start);
 }
 
 fn map(index: usize) -> Option<&'static Ring> {

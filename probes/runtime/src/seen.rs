@@ -6,9 +6,10 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use core::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 
 use abi::PAGE;
+use abi::own_calls::OwnCall;
 
 use crate::memory::{self, HUGE_PAGE};
-use crate::sys::{self, Advice};
+use crate::sys;
 
 const FIRST_BITS: u32 = 11;
 const MOST_BITS: u32 = 21;
@@ -123,10 +124,9 @@ impl Table {
 
     /// Empties it, so that each dependency is sent again.
     pub fn forget(self) {
-        if self.mask.count_ones() > FIRST_BITS {
-            // SAFETY: this table was allocated, so it has its pages to itself.
-            unsafe { sys::advise(self.slots as u64, size_of_val(self.slots()), Advice::Discard) };
-        } else {
+        // SAFETY: any table but the first was allocated, so it has its pages to itself.
+        let discard = || unsafe { sys::advise(self.slots as u64, size_of_val(self.slots()), OwnCall::Discard) };
+        if self.mask.count_ones() == FIRST_BITS || !discard() {
             self.slots().iter().for_each(|slot| slot.store(0, Relaxed));
         }
         FILLED.store(0, Relaxed);

@@ -138,7 +138,7 @@ impl Walker {
             return None;
         }
         if page != in_use / PAGE_BYTES && page != *known {
-            *known = sys::is_readable(address).then_some(page)?;
+            *known = sys::is_known_readable(address).then_some(page)?;
         }
         // SAFETY: the page is readable.
         Some(unsafe { (address as *const u64).read_volatile() })
@@ -170,7 +170,7 @@ fn readable_bytes(start: u64, most: u64) -> u64 {
     // C libraries put a thread's descriptor at the top of its stack.
     let most = most.min(x86_64::thread_pointer().wrapping_sub(start));
     let mut length = 0;
-    while length < most && sys::is_readable(start.wrapping_add(length)) {
+    while length < most && sys::is_known_readable(start.wrapping_add(length)) {
         length += PAGE_BYTES - start.wrapping_add(length) % PAGE_BYTES;
     }
     length.min(most)

@@ -4,9 +4,9 @@ use core::ops::Range;
 use core::sync::atomic::{AtomicI64, Ordering::Relaxed};
 
 use abi::event::{Extent, MOST_EXTENTS, Surroundings};
+use abi::own_calls::OwnCall;
 
-use crate::patience;
-use crate::{sys, x86_64};
+use crate::{confinement, patience, sys, x86_64};
 
 #[repr(C)]
 struct Told(Surroundings, [Extent; MOST_EXTENTS]);
@@ -52,17 +52,26 @@ pub fn errno_location() -> u64 {
 
 /// Nanoseconds since the run began; 0 if the run has no use for them.
 pub fn now() -> u64 {
+    const CLOCK_MONOTONIC: i32 = 1;
     let Surroundings { clock, epoch, .. } = told().0;
     let mut time = [0_u64; 2];
     match clock {
         _ if epoch == 0 => {}
-        0 => return sys::monotonic().saturating_sub(epoch),
+        _ if clock == 0 || confinement::is_strict() => return from_the_kernel().saturating_sub(epoch),
         // SAFETY: it is the vDSO's `clock_gettime`.
         _ => unsafe {
-            core::mem::transmute::<u64, extern "C" fn(i32, &mut [u64; 2])>(clock)(sys::CLOCK_MONOTONIC, &mut time)
+            core::mem::transmute::<u64, extern "C" fn(i32, &mut [u64; 2])>(clock)(CLOCK_MONOTONIC, &mut time)
         },
     }
     (time[0].wrapping_mul(1_000_000_000).wrapping_add(time[1])).saturating_sub(epoch)
+}
+
+#[cold]
+fn from_the_kernel() -> u64 {
+    sys::monotonic().unwrap_or_else(|| {
+        confinement::miss(OwnCall::Clock);
+        0
+    })
 }
 
 /// Whether an address is in a function or variable of a target.

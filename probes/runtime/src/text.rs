@@ -3,9 +3,10 @@
 use abi::PAGE;
 use abi::call::Registers;
 use abi::event::{LONGEST_TEXT, Source, UNREADABLE};
+use abi::own_calls::OwnCall;
 
 use crate::ring::Record;
-use crate::{memory, readable, sys, thread};
+use crate::{confinement, memory, readable, sys, thread};
 
 /// Room for the two sides of a comparison, made when it is first needed.
 pub struct Buffers(*mut [[u8; LONGEST_TEXT]; 2]);
@@ -34,8 +35,11 @@ pub fn read(
         Source::Descriptor => path_of(word as i32, buffers.get(side)?),
         Source::ThreadName => {
             let buffer = buffers.get(side)?;
-            *buffer.first_chunk_mut()? =
-                sys::thread_name().iter().rfold(0, |all, &half| all << 64 | u128::from(half)).to_le_bytes();
+            let Some(name) = sys::thread_name() else {
+                confinement::miss(OwnCall::ThreadName);
+                return None;
+            };
+            *buffer.first_chunk_mut()? = name.iter().rfold(0, |all, &half| all << 64 | u128::from(half)).to_le_bytes();
             buffer.split(|&byte| byte == 0).next()
         }
     }

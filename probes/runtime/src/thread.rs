@@ -2,7 +2,7 @@
 
 use core::ptr::{from_mut, null_mut};
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU64, compiler_fence};
+use core::sync::atomic::{AtomicBool, AtomicPtr, AtomicU32, AtomicU64, compiler_fence};
 
 use abi::PAGE;
 use abi::arena::Ring;
@@ -56,6 +56,8 @@ pub struct Thread {
     pub cloning: Cloning,
     /// The block of the thread that is creating this one, for as long as that thread's GS points here.
     pub lender: AtomicPtr<Thread>,
+    /// What that thread's `clone` has returned, or else 0.
+    pub born_as: AtomicU32,
     pub in_use: AtomicBool,
     next: *mut Thread,
     next_free: AtomicPtr<Thread>,
@@ -169,6 +171,11 @@ pub fn own() -> Option<&'static mut Thread> {
     lifecycle::adopt(thread).or_else(lose)
 }
 
+/// Leaves the running thread with no block, for good.
+pub fn retire() {
+    x86_64::set_current_block((&raw const RETIRED).cast_mut().cast());
+}
+
 fn lose<T>() -> Option<T> {
     process::count_lost_event();
     None
@@ -236,7 +243,7 @@ impl Thread {
     #[inline]
     fn is_interrupted(&self, stack_pointer: u64) -> bool {
         let busy_at = self.busy_at.load(Relaxed);
-        busy_at != 0 && (stack_pointer < busy_at || sys::on_alternate_signal_stack())
+        busy_at != 0 && (stack_pointer < busy_at || sys::may_be_on_alternate_signal_stack())
     }
 
     /// The blocks of the probes that signal handlers have interrupted, or jumped out of, on the way to this one.
@@ -275,8 +282,8 @@ impl Thread {
     }
 
     /// Makes this the block of the running thread, and tells the agent.
-    pub fn start(&mut self) {
-        (self.tid, self.pid, self.thread_pointer) = (sys::tid(), sys::pid(), x86_64::thread_pointer());
+    pub fn start(&mut self, tid: u32) {
+        (self.tid, self.pid, self.thread_pointer) = (tid, sys::pid(), x86_64::thread_pointer());
         x86_64::set_current_block(self);
         self.announce();
     }
@@ -302,7 +309,7 @@ impl Thread {
         self.known_stacks.forget();
         self.lender.store(null_mut(), Relaxed);
         self.renumber(process::new_thread_id()).or_else(|| {
-            x86_64::set_current_block((&raw const RETIRED).cast_mut().cast());
+            retire();
             None
         })
     }
@@ -359,7 +366,7 @@ impl Thread {
 
     /// Tells the agent the thread's name, if that is news.
     pub fn send_name(&mut self) {
-        let name = sys::thread_name();
+        let name = sys::thread_name().or(self.name).unwrap_or_default();
         let is_news = self.name.is_none_or(|[first, second]| first != name[0] || second != name[1]);
         if is_news && self.sender().send(Kind::ThreadNamed, &name) {
             self.name = Some(name);

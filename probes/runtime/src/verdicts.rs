@@ -11,8 +11,8 @@ use abi::event::Tag;
 use abi::hold::{Context, Way};
 use abi::record::Kind;
 
-use crate::ring::{self, Sender};
-use crate::{events, patience, surroundings, sys, thread};
+use crate::ring::Sender;
+use crate::{events, patience, surroundings, thread};
 
 /// After so many nanoseconds without a verdict, the call proceeds.
 const LIMIT: u64 = 2_000_000_000;
@@ -84,8 +84,6 @@ fn wait(sender: Sender, waited: &mut u64) -> Option<Answer> {
         } else if reader.is_withdrawn() || *waited >= LIMIT && reader.withdraw() {
             return None;
         }
-        let start = sys::monotonic();
-        ring::wait_for_agent(sender.ring, reader.answer_futex(), 0)?;
-        *waited += sys::monotonic().wrapping_sub(start).min(patience::LONGEST_WAIT);
+        *waited += patience::timed_wait(sender.ring, reader.answer_futex(), 0)?;
     }
 }

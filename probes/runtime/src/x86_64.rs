@@ -5,9 +5,10 @@ use core::hint::black_box;
 use core::mem::offset_of;
 
 use abi::call::{Settings, syscall};
+use abi::own_calls::OwnCall;
 
 use crate::thread::{RETIRED, Thread};
-use crate::{lifecycle, process, sys};
+use crate::{confinement, lifecycle, process, sys};
 
 /// Makes a system call.
 ///
@@ -150,6 +151,11 @@ extern "C" fn rvtrace_exit_thread() -> ! {
         "rdfsbase rax",
         "cmp rax, [rbx + {thread_pointer}]",
         "jne 2f",
+        // A thread that may not block signals has not given up its stack either.
+        "lea rsp, [rsp - 128]",
+        "and rsp, -16",
+        "bt qword ptr [rip + {forbidden}], {block_signals}",
+        "jc 3f",
         "mov eax, {sigprocmask}",
         "xor edi, edi",
         "lea rsi, [rip + {all_signals}]",
@@ -157,7 +163,7 @@ extern "C" fn rvtrace_exit_thread() -> ! {
         "mov r10d, 8",
         "syscall",
         "lea rsp, [rbx + {block_size}]",
-        "call {exiting}",
+        "3: call {exiting}",
         "lea rax, [rip + {retired}]",
         "wrgsbase rax",
         "mov byte ptr [rbx + {in_use}], 0",
@@ -168,7 +174,9 @@ extern "C" fn rvtrace_exit_thread() -> ! {
         thread_pointer = const offset_of!(Thread, thread_pointer),
         in_use = const offset_of!(Thread, in_use),
         block_size = const size_of::<Thread>(),
-        sigprocmask = const sys::RT_SIGPROCMASK,
+        forbidden = sym confinement::FORBIDDEN,
+        block_signals = const OwnCall::BlockSignals as u32,
+        sigprocmask = const OwnCall::BlockSignals.number(),
         exit = const syscall::EXIT,
         all_signals = sym ALL_SIGNALS,
         exiting = sym lifecycle::thread_exiting,

@@ -1,8 +1,8 @@
 # shellcheck shell=bash disable=SC2016 # Messages quote names with backticks.
-# A filter stands in the way only if it could kill the process for what rvtrace has it do.
+# A filter stands in the way only if it forbids what an attachment cannot do without.
 # shellcheck source=tests/scripts/attach/servant.bash
 source "$TESTS/scripts/attach/servant.bash"
-mremap=25 memfd_create=319 reboot=169 restart_syscall=219
+mremap=25 memfd_create=319 getppid=110 reboot=169 restart_syscall=219
 attach() { rvtrace --backend inline --duration 10ms --pid "$servant"; }
 
 serve unprivileged ./servant
@@ -13,21 +13,32 @@ says 'seccomp filter that cannot be read' sudo
 order tick
 dismiss
 
+# The ticking thread is asleep in a call that the kernel would go on with in this way, when rvtrace leaves.
+for backend in inline ptrace; do
+    serve ./servant
+    watch --backend $backend
+    order forbid $restart_syscall
+    leave 0
+    sleep 0.1
+    order tick
+    dismiss
+done
+
 if ((EUID != 0)) || ! grep -q '^Seccomp:.0' /proc/self/status; then ignore "only an unfiltered root can read filters"; fi
 serve ./servant
-order forbid $reboot
+order forbid $getppid
 watch --backend inline
 leave 0
-order fail $memfd_create
-exits 125 attach
-says 'not permitted' seccomp
 order forbid $mremap
 exits 125 attach
-says 'could kill it for `mremap`' '--backend ebpf'
+says 'forbids `mremap`' '--backend ebpf'
+order fail $memfd_create
+exits 125 attach
+says 'forbids `memfd_create`'
 order tick
 dismiss
 
-# The ticking thread is asleep in a call that the kernel would go on with in this way.
+# Or when it comes.
 serve ./servant
 order forbid $restart_syscall
 exits 125 attach

@@ -6,7 +6,6 @@ use super::frames::Context;
 use super::frozen::Frozen;
 use super::host;
 use super::residue::{Residue, is_arena};
-use crate::inline::seccomp;
 use crate::sys::process;
 use crate::sys::ptrace::Registers;
 use crate::{Layout, Pid, Unattachable, procfs};
@@ -44,7 +43,6 @@ pub fn evict(frozen: &Frozen, pid: Pid, layout: &Layout) -> Result<Vec<Residue>,
 }
 
 fn refuse_the_unfit(frozen: &Frozen, pid: Pid, residues: &[Residue]) -> Result<(), Unattachable> {
-    seccomp::require_tolerance(&frozen.threads.0)?;
     let uses_gs = |Context { registers: Registers { gs, gs_base, .. }, .. }: &Context| {
         *gs != 0 || *gs_base != 0 && !residues.iter().any(|residue| residue.contains(*gs_base))
     };

@@ -8,6 +8,7 @@ use foldhash::HashMap;
 
 use super::frames::{self, Context};
 use crate::error::Unwatchable;
+use crate::inline::avoid_restart;
 use crate::procfs::{self, Maps, Memory};
 use crate::ptrace::hidden_interruption;
 use crate::sys::process::{self, Change, Haste};
@@ -113,7 +114,9 @@ fn has_stopped(tracee: Tracee) -> io::Result<bool> {
             return Err(io::ErrorKind::NotFound.into());
         }
     };
-    if let Some(registers) = hidden_interruption(&tracee.registers()?) {
+    let registers = tracee.registers()?;
+    avoid_restart(tracee, &registers)?;
+    if let Some(registers) = hidden_interruption(&registers) {
         tracee.set_registers(&registers)?;
     }
     let signal = match Stop::of(status) {

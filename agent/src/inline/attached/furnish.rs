@@ -8,6 +8,7 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 use abi::SPARE_BYTES;
 use abi::arena::Header;
 use abi::call::Settings;
+use abi::own_calls::OwnCalls;
 use probes::inline::Image;
 
 use super::host::Host;
@@ -16,7 +17,7 @@ use crate::Tid;
 use crate::error::Unwatchable;
 use crate::inline::arena::Arena;
 use crate::inline::inject::{self, Runtime};
-use crate::inline::seccomp;
+use crate::inline::seccomp::Filters;
 use crate::procfs::{self, Maps, Memory};
 use crate::run::Run;
 use crate::sys::ptrace::Tracee;
@@ -26,6 +27,7 @@ pub fn furnish(
     host: &mut Host,
     (tid, memory): (Tid, &Memory),
     entry: Option<u64>,
+    filters: Filters,
     run: &Run,
 ) -> io::Result<(Runtime, Arena)> {
     let (image, ledger) = (Image::get(), size_of::<Header>() as u64);
@@ -33,6 +35,7 @@ pub fn furnish(
     let (data, length) = (base + image.data_start(), base + image.size());
     let (start, file) = host.map_arena(length)?;
     let arena = Arena::new(file, run.file_size_limit)?;
+    filters.tell(&arena.header().confinement);
     let footprint = &arena.header().footprint;
     footprint.changes.store(ledger, Relaxed);
     footprint.mappings.store(base + image.offset_of("mappings"), Relaxed);
@@ -60,14 +63,14 @@ pub fn furnish(
 }
 
 /// As [`inject::inject`], for a program that an attached process starts.
-pub fn inject_after_exec(tracee: &mut Tracee, run: &Run) -> Result<(Runtime, Arena), Unwatchable> {
+pub fn inject_after_exec(tracee: &mut Tracee, inherited: Filters, run: &Run) -> Result<(Runtime, Arena), Unwatchable> {
     let (original, tid) = (tracee.registers()?, tracee.pid().leader());
     inject::require_watchable(tid, &original)?;
-    seccomp::require_tolerance(&[*tracee])?;
+    let filters = Filters::of_new_program(*tracee, inherited)?.allowing(OwnCalls::OF_ATTACHMENT)?;
     let memory = Memory::open(tid).map_err(Unwatchable::Sealed)?;
     tracee.step_to_system_call()?;
     let mut host = Host::borrow(*tracee, &memory, &Maps::read(tid)?)?;
-    let (runtime, arena) = furnish(&mut host, (tid, &memory), Some(original.rip), run)?;
+    let (runtime, arena) = furnish(&mut host, (tid, &memory), Some(original.rip), filters, run)?;
     drop(host);
     inject::start_through_runtime(*tracee, runtime.base, &original)?;
     Ok((runtime, arena))

@@ -4,6 +4,7 @@ use std::io;
 use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
+use abi::own_calls::OwnCalls;
 use probes::inline::Image;
 
 use super::evict::evict;
@@ -15,6 +16,7 @@ use super::quiet::Quiet;
 use crate::inline::family::{Family, Inbox};
 use crate::inline::inject::Runtime;
 use crate::inline::install::{Installed, Waiting};
+use crate::inline::seccomp::Filters;
 use crate::modules::{self, Catalog};
 use crate::procfs::{self, Maps, Memory};
 use crate::run::Run;
@@ -60,11 +62,12 @@ fn prepare_modules(run: &Run, pid: Pid) -> Result<Layout, Unattachable> {
 
 fn serve(run: &Arc<Run>, pid: Pid, layout: &Layout, joined: impl FnOnce()) -> Result<(), Unattachable> {
     let (start, mut nap) = (Instant::now(), Duration::from_millis(1));
-    let (frozen, residues) = loop {
+    let (frozen, filters, residues) = loop {
         let frozen = Frozen::new(pid)?;
+        let filters = Filters::of_threads(&frozen.threads.0)?.allowing(OwnCalls::OF_ATTACHMENT)?;
         match evict(&frozen, pid, layout) {
             Err(Unattachable::Lingering) if start.elapsed() < PATIENCE => drop(frozen),
-            evicted => break (frozen, evicted?),
+            evicted => break (frozen, filters, evicted?),
         }
         std::thread::sleep(nap);
         nap *= 2;
@@ -75,7 +78,7 @@ fn serve(run: &Arc<Run>, pid: Pid, layout: &Layout, joined: impl FnOnce()) -> Re
     let host = own.min_by_key(|context| !context.is_in_system_call()).ok_or(Unattachable::Zombie)?.thread;
     let mut host = Host::borrow(host, memory, &frozen.maps)?;
     residues.iter().try_for_each(|residue| residue.unmap(&mut host))?;
-    let (runtime, arena) = furnish(&mut host, (tid, memory), None, run)?;
+    let (runtime, arena) = furnish(&mut host, (tid, memory), None, filters, run)?;
     let inbox = Arc::new(Inbox::new(arena));
     let (_membership, header) = (run.join(inbox.clone()), inbox.arena.header());
     let _alive = SignOfLife::new(&header.agent);

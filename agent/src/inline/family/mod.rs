@@ -11,6 +11,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::{Duration, Instant};
 
 use abi::arena::Header;
+use abi::own_calls::{OwnCall, OwnCalls};
 use abi::record::{Head, Kind};
 use foldhash::HashMap;
 pub use held::HeldThread;
@@ -33,6 +34,8 @@ use crate::{Event, Inspector, Layout, Pid, Process, ProcessObserver, Progress, T
 
 /// How long an event or the end of a process may go unnoticed.
 const TICK: Duration = Duration::from_millis(50);
+/// Likewise, if a seccomp filter keeps the program from waking the agent.
+const SHORT_TICK: Duration = Duration::from_micros(500);
 /// How long it stays awake after a verdict. Another request is likely, and waking up takes longer than judging.
 const SPIN: Duration = Duration::from_micros(30);
 /// How long a family that has no process left waits for a child that has yet to announce itself.
@@ -81,6 +84,8 @@ pub struct Family<'a> {
     has_begun: bool,
     /// Whether a thread has asked for a verdict in this pass.
     has_held: bool,
+    /// Whether it has been told that a seccomp filter hides something.
+    has_missed: bool,
 }
 
 impl<'a> Family<'a> {
@@ -102,6 +107,7 @@ impl<'a> Family<'a> {
             dropped: 0,
             has_begun: false,
             has_held: false,
+            has_missed: false,
         }
     }
 
@@ -132,6 +138,7 @@ impl<'a> Family<'a> {
             let dropped = header.dropped_events.load(SeqCst);
             self.collect(&mut drain);
             self.tell_gap(dropped);
+            self.tell_missed_call();
             if finishing {
                 self.members.values().for_each(|member| self.run.note_survivor(member.process.pid));
                 self.collector.run_ended(&ended);
@@ -167,7 +174,12 @@ impl<'a> Family<'a> {
             while spin_until.is_some_and(|until| header.doorbell.0.load(Relaxed) == 0 && Instant::now() < until) {
                 std::hint::spin_loop();
             }
-            futex::wait(&header.doorbell.0, 0, TICK.saturating_sub(last_tick.elapsed()));
+            let is_mute = OwnCalls(header.confinement.forbidden.load(Relaxed)).contains(OwnCall::Wake);
+            futex::wait(
+                &header.doorbell.0,
+                0,
+                if is_mute { SHORT_TICK } else { TICK.saturating_sub(last_tick.elapsed()) },
+            );
         }
     }
 
@@ -176,6 +188,15 @@ impl<'a> Family<'a> {
         if !self.has_begun && self.all_lost() > 0 {
             let reason = Unwatchable::Resources(std::io::Error::other("no memory can be mapped for its events"));
             self.run.unentered(self.runtime.first, self.runtime.program.clone(), &reason, reason.help());
+        }
+    }
+
+    fn tell_missed_call(&mut self) {
+        let missed = OwnCalls(self.inbox.arena.header().confinement.missed.load(Relaxed)).iter().next();
+        if let Some(reason) =
+            missed.filter(|_| !std::mem::replace(&mut self.has_missed, true)).map(Unwatchable::Filtered)
+        {
+            self.run.partly_watched(Pid(self.runtime.first.0), &self.runtime.program, &reason, reason.help());
         }
     }
 

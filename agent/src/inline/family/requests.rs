@@ -78,7 +78,7 @@ impl Family<'_> {
         let again = if self.run.kept.is_some() { "restart it" } else { "attach again" };
         let (reason, help) =
             (format!("it {deed} while rvtrace was stopped"), format!("{again}, and leave rvtrace running"));
-        self.run.unwatched(pid, &self.runtime.program, reason, help);
+        self.run.partly_watched(pid, &self.runtime.program, reason, help);
         Ok(())
     }
 
@@ -134,7 +134,7 @@ impl Family<'_> {
                 return Some(Answer::Map { address: room.start, length: room.end - room.start });
             }
             Err(reason) if !reason.is_death() => {
-                run.unwatched(pid, &runtime.program, format!("it loads a library, and {reason}"), reason.help());
+                run.partly_watched(pid, &runtime.program, format!("it loads a library, and {reason}"), reason.help());
             }
             _ => {}
         }
@@ -160,7 +160,7 @@ impl Family<'_> {
                 } else {
                     "probe its `call`".into()
                 };
-                run.unwatched(
+                run.partly_watched(
                     pid,
                     &runtime.program,
                     format!("a function leaves through a pointer, and {reason}"),

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeSet;
 
+use abi::call::syscall::OF_SETTINGS;
 use iced_x86::{Code, FlowControl, Instruction, Mnemonic};
 
 use super::effects::{Effects, holds, value_after};
@@ -66,7 +67,7 @@ impl Placer<'_> {
             false => vec![Work::UnlessLooping(entry), Work::Steps(others)],
         };
         works.retain(|work| !matches!(work, Work::Steps(steps) if steps.is_empty()));
-        let starts_or_ends_task = |number| is_lifecycle(number) && number != abi::call::syscall::RT_SIGACTION.into();
+        let starts_or_ends_task = |number| is_lifecycle(number) && !OF_SETTINGS.contains(&(number as u32));
         if site.is_followed && self.landings.constant_rax(index).is_none_or(starts_or_ends_task) {
             works.push(Work::Lifecycle);
         }
