@@ -85,8 +85,20 @@ impl Edges {
 
     /// Adds a lock at a vacant place.
     pub fn add_node(&mut self, place: Place, created_at: Option<u64>, now: u32) -> Id<Node> {
+        let id = self.insert(place, created_at, now);
+        self.by_place
+            .insert_unique(self.hasher.hash_one(place), id, |&id| self.hasher.hash_one(self.nodes[id].place()));
+        id
+    }
+
+    /// Adds a node that is no lock.
+    pub fn add_placeless_node(&mut self) -> Id<Node> {
+        self.insert(Place { address: 0, kind: 0 }, None, 0)
+    }
+
+    fn insert(&mut self, place: Place, created_at: Option<u64>, now: u32) -> Id<Node> {
         self.serial = self.serial.wrapping_add(1);
-        let id = self.nodes.insert(Node {
+        self.nodes.insert(Node {
             address: place.address,
             kind: place.kind,
             created_at: created_at.and_then(NonZeroU64::new),
@@ -96,10 +108,7 @@ impl Edges {
             visit: 0,
             is_unsettled: false,
             first: [None; 2],
-        });
-        self.by_place
-            .insert_unique(self.hasher.hash_one(place), id, |&id| self.hasher.hash_one(self.nodes[id].place()));
-        id
+        })
     }
 
     /// Frees a place for another lock. The lock that was there keeps its edges until it is removed.
@@ -157,7 +166,16 @@ impl Edges {
     }
 
     pub fn leaving(&self, node: Id<Node>) -> impl Iterator<Item = Id<Edge>> {
-        successors(self.nodes[node].first[FROM], |&edge| self.edges[edge].next[FROM])
+        self.at(node, FROM)
+    }
+
+    /// The other ends of the edges that have a node as their `end`.
+    pub fn neighbours(&self, node: Id<Node>, end: usize) -> impl Iterator<Item = Id<Node>> {
+        self.at(node, end).map(move |edge| self.edges[edge].ends[1 - end])
+    }
+
+    fn at(&self, node: Id<Node>, end: usize) -> impl Iterator<Item = Id<Edge>> {
+        successors(self.nodes[node].first[end], move |&edge| self.edges[edge].next[end])
     }
 
     pub fn bytes(&self) -> usize {

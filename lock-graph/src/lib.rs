@@ -16,6 +16,7 @@ mod graph;
 mod interner;
 mod lineage;
 mod order;
+mod piles;
 mod races;
 mod search;
 mod slab;

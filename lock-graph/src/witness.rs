@@ -44,7 +44,7 @@ pub struct Context<'a> {
 }
 
 /// A lock and the mode in which it is held, in one word. It stays distinct from later locks in the same slot.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct HeldLock(pub u64);
 
 impl HeldLock {
@@ -90,16 +90,22 @@ impl Witnesses {
     /// The witness of the edge that leaves `from`.
     pub fn describe(&mut self, dependency: &Dependency, from: &Hold, held: Option<ListId>) -> Witness {
         let Dependency { thread, wanted, stack, .. } = *dependency;
-        let site = FixedState::default().hash_one((from.site, wanted.site, &stack[..stack.len().min(SITE_FRAMES)]));
-        self.words.clear();
-        self.words.extend([site, from.site, wanted.site, u64::from(from.shared) | u64::from(wanted.shared) << 1]);
-        self.words.extend_from_slice(stack);
+        write_context(&mut self.words, (from.site, from.shared), (wanted.site, wanted.shared), stack);
         Witness { segment: self.order.present(thread), context: self.lists.intern(&self.words), held, next: None }
+    }
+
+    /// The witness of the same wait for the edge of another hold, which has this site and mode.
+    pub fn redescribe(&mut self, wait: &Witness, from: (u64, bool), held: Option<ListId>) -> Witness {
+        let mut words = std::mem::take(&mut self.words);
+        let Context { wanted_site, wanted_shared, stack, .. } = self.context(wait);
+        write_context(&mut words, from, (wanted_site, wanted_shared), stack);
+        self.words = words;
+        Witness { segment: wait.segment, context: self.lists.intern(&self.words), held, next: None }
     }
 
     pub fn context(&self, witness: &Witness) -> Context<'_> {
         let (&[site, held_site, wanted_site, modes], stack) =
-            self.lists[witness.context].split_first_chunk().expect("`describe` writes these words");
+            self.lists[witness.context].split_first_chunk().expect("`write_context` writes these words");
         let (held_shared, wanted_shared) = (modes & 1 != 0, modes & 2 != 0);
         Context { site: Site(site), held_site, wanted_site, held_shared, wanted_shared, stack }
     }
@@ -213,6 +219,14 @@ impl Witnesses {
     pub fn bytes(&self) -> usize {
         self.all.bytes() + self.lists.bytes() + self.order.bytes()
     }
+}
+
+/// Each of the two locks is given as its site, and whether it is for reading.
+fn write_context(words: &mut Vec<u64>, held: (u64, bool), wanted: (u64, bool), stack: &[u64]) {
+    let site = FixedState::default().hash_one((held.0, wanted.0, &stack[..stack.len().min(SITE_FRAMES)]));
+    words.clear();
+    words.extend([site, held.0, wanted.0, u64::from(held.1) | u64::from(wanted.1) << 1]);
+    words.extend_from_slice(stack);
 }
 
 /// A lock that is in both sets of [`HeldLock`] words, and not for reading in both.

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use fastrand::Rng;
 use rvtrace_lock_graph::{Cycle, Dependency, Graph, Hold, Latency, ThreadId};
 
-use crate::{exclusive, new_graph, place};
+use crate::{exclusive, new_graph, place, shared};
 
 /// A dependency. Each of its holds has a site of its own, so the two sites of an edge name it.
 struct Request {
@@ -27,6 +27,8 @@ struct History {
     /// Each edge that has been on a real cycle.
     real: BTreeSet<Edge>,
     has_blocked: bool,
+    /// Whether most requests also hold many locks that are in no cycle.
+    is_padded: bool,
 }
 
 impl History {
@@ -93,13 +95,17 @@ impl History {
         };
         let mut held: Vec<Hold> = addresses.into_iter().enumerate().map(hold).collect();
         let (wanted, count) = (held.pop().unwrap(), held.len());
-        graph.add(Dependency { thread: ThreadId(thread), wanted, held: &held, stack: &[] });
+        let padding = if self.is_padded && random.u8(..4) > 0 { 100..164 } else { 0..0 };
+        let mut padded = held.clone();
+        let position = random.usize(..=count);
+        padded.splice(position..position, padding.map(shared));
+        graph.add(Dependency { thread: ThreadId(thread), wanted, held: &padded, stack: &[] });
         self.requests.push(Request { thread, held, wanted, after: after.clone() });
         (0..count).for_each(|hold| self.extend(&mut vec![(index, hold)]));
     }
 
-    fn run(graph: &mut Graph, random: &mut Rng, readers: bool) -> Self {
-        let mut history = Self::default();
+    fn run(graph: &mut Graph, random: &mut Rng, readers: bool, is_padded: bool) -> Self {
+        let mut history = Self { is_padded, ..Self::default() };
         let mut running = BTreeMap::from([(0, BTreeSet::new())]);
         let mut ended = Vec::new();
         for step in 1..random.u32(8..45) {
@@ -153,7 +159,7 @@ fn the_graph_agrees_with_brute_force() {
     let mut seen = BTreeSet::new();
     for seed in 0..4000 {
         let (mut graph, readers) = (new_graph(), seed % 2 == 0);
-        let history = History::run(&mut graph, &mut Rng::with_seed(seed), readers);
+        let history = History::run(&mut graph, &mut Rng::with_seed(seed), readers, seed % 7 == 0);
         let cycles = graph.take_cycles();
         for cycle in &cycles {
             let edges = edges(cycle);
@@ -169,7 +175,9 @@ fn the_graph_agrees_with_brute_force() {
             seen.insert((edges.len().min(4), reason));
         }
         let real: BTreeSet<Edge> = cycles.iter().filter(|cycle| cycle.latent.is_none()).flat_map(edges).collect();
-        assert_eq!(real, history.real, "seed {seed}");
+        // Of a pile, only the shortest cycles are tried.
+        let is_enough = history.is_padded && !real.is_empty() && real.is_subset(&history.real);
+        assert!(is_enough || real == history.real, "seed {seed}");
         assert!(readers || history.has_blocked != cycles.is_empty(), "seed {seed}");
     }
     assert_eq!(seen.len(), 3 * 4, "every verdict should occur at every length: {seen:?}");

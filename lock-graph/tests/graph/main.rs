@@ -1,6 +1,7 @@
 //! The graph, through its public interface.
 
 mod brute_force;
+mod piles;
 mod scale;
 mod unknown_past;
 mod verdicts;

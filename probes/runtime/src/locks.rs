@@ -172,11 +172,13 @@ pub fn first_time(thread: &mut Thread, registers: &Registers, wanted: Hold) {
     }
 }
 
-/// The first hold of each lock.
+/// The first hold of each lock. Among very many, only a repeat of the one before is left out.
 pub fn distinct(held: &Held) -> impl Iterator<Item = Hold> {
+    const MOST_COMPARED: usize = 64;
     let slots = held.slots();
     slots.iter().enumerate().filter_map(|(index, slot)| {
-        slot.hold().filter(|hold| !slots.iter().take(index).any(|earlier| earlier.is_of(hold.lock, hold.operation)))
+        let earlier = slots.get(if index < MOST_COMPARED { 0 } else { index - 1 }..index)?;
+        slot.hold().filter(|hold| !earlier.iter().any(|earlier| earlier.is_of(hold.lock, hold.operation)))
     })
 }
 

@@ -17,6 +17,8 @@ use crate::report::{CycleEdge, Latency, Reporter, ThreadRef, split_bit};
 const BATCH: usize = 256;
 /// It starts afresh at this many nestings. What it forgets is still known to the judge.
 const MOST_REMEMBERED: usize = 1 << 16;
+/// A thread that holds more locks has taken them in a loop, so one of each site stands for the later ones.
+const MOST_TOLD_APART: usize = 64;
 
 /// Tells processes apart, which their ids do not.
 static SERIALS: AtomicU64 = AtomicU64::new(0);
@@ -116,7 +118,8 @@ impl Nestings {
             Hold { address, created_at, site, shared }
         };
         self.holds.clear();
-        self.holds.extend(held.iter().map(&mut hold));
+        let (oldest, rest) = held.split_at(held.len().min(MOST_TOLD_APART));
+        self.holds.extend(oldest.iter().chain(newest_of_each_site(rest)).map(&mut hold));
         let wanted = hold(&wanted);
         if self.seen.insert(hasher.finish()) {
             let ((thread, event_index), held) = (describe(), self.holds.clone());
@@ -170,4 +173,14 @@ impl Nestings {
             self.reporter.classes(Task::Judge(Batch { serial, pid, program, invocation, layout, items }));
         }
     }
+}
+
+fn newest_of_each_site(held: &[Held]) -> impl Iterator<Item = &Held> {
+    let mut newest: Vec<&Held> = Vec::new();
+    for hold in held.iter().rev() {
+        if !newest.iter().any(|later| (later.site, later.shared) == (hold.site, hold.shared)) {
+            newest.push(hold);
+        }
+    }
+    newest.into_iter().rev()
 }

@@ -43,15 +43,17 @@ impl ProcessLocks {
 
     fn add(&mut self, process: &Process, dependency: Dependency) {
         let (thread, is_on_file) = (ThreadId(dependency.thread.0), |hold: &Hold| self.run.is_on_file(hold.place));
-        let mut all = dependency.held.iter().chain([&dependency.wanted]);
-        self.globals.note(all.clone().map(|hold| hold.place), &process.layout);
-        if all.any(is_on_file) {
+        let mut add = |dependency: Dependency| {
+            let new = self.graph.add(dependency).iter().chain([&dependency.wanted]);
+            self.globals.note(new.map(|hold| hold.place), &process.layout);
+        };
+        if dependency.held.iter().chain([&dependency.wanted]).any(is_on_file) {
             let held = Vec::from_iter(dependency.held.iter().filter_map(|&hold| self.sharing.in_own_graph(hold)));
             if let Some(wanted) = self.sharing.in_own_graph(dependency.wanted).filter(|_| !held.is_empty()) {
-                self.graph.add(Dependency { wanted, held: &held, ..dependency });
+                add(Dependency { wanted, held: &held, ..dependency });
             }
         } else {
-            self.graph.add(dependency);
+            add(dependency);
         }
         self.report_cycles(process);
         if self.sharing.is_sharing() {

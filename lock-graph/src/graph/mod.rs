@@ -4,8 +4,11 @@
 //! a number of dependencies in proportion to the work of the last, so a dependency costs a constant on any graph. A
 //! topological order that is repaired after each edge has no such bound, and cannot split a component when a lock ends.
 
+mod piling;
+
 use crate::edges::{Edges, FROM, Node, TO};
 use crate::findings::Findings;
+use crate::piles::{MOST_UNPILED, Piles};
 use crate::slab::Id;
 use crate::witness::{HeldLock, Link, Witness, Witnesses};
 use crate::{Cycle, Dependency, Hold, Lock, Losses, Order, Place, ThreadId, components, search};
@@ -19,6 +22,7 @@ const SWEEP_INTERVAL: usize = 256 << 10;
 pub struct Graph {
     edges: Edges,
     witnesses: Witnesses,
+    piles: Piles,
     findings: Findings,
     losses: Losses,
     /// The locks whose `is_unsettled` was set.
@@ -55,6 +59,7 @@ impl Graph {
     /// A lock ends, and takes its edges with it.
     pub fn lock_destroyed(&mut self, place: Place) {
         let Some(id) = self.edges.vacate(place) else { return };
+        self.piles.lock_ended(id, &self.edges);
         let node = &self.edges.nodes[id];
         if !self.unsettled.is_empty() && node.is_end(FROM) && node.is_end(TO) {
             self.dying.push(id);
@@ -75,9 +80,23 @@ impl Graph {
         self.edges.node_at(place).is_some()
     }
 
-    /// Adds a dependency.
-    pub fn add(&mut self, dependency: Dependency) {
+    /// Adds a dependency, and gives those of its holds that may be new to the graph.
+    pub fn add<'a>(&mut self, dependency: Dependency<'a>) -> &'a [Hold] {
         self.dependencies = self.dependencies.wrapping_add(1);
+        let mut new = dependency.held;
+        match new.len() {
+            ..=MOST_UNPILED => self.add_edges(dependency),
+            _ => new = &new[self.add_piled(dependency)..],
+        }
+        self.batch_room = self.batch_room.saturating_sub(new.len().max(1));
+        if self.batch_room == 0 {
+            self.settle();
+        }
+        self.limit_memory();
+        new
+    }
+
+    fn add_edges(&mut self, dependency: Dependency) {
         let mut held = std::mem::take(&mut self.held);
         held.clear();
         held.extend(dependency.held.iter().map(|hold| self.resolve(hold)));
@@ -90,12 +109,7 @@ impl Graph {
                 self.add_witness([from, to], witness);
             }
         }
-        self.batch_room = self.batch_room.saturating_sub(held.len());
         self.held = held;
-        if self.batch_room == 0 {
-            self.settle();
-        }
-        self.limit_memory();
     }
 
     /// Looks for the cycles of three or more locks that the dependencies so far have made. Many dependencies bring this
@@ -105,11 +119,13 @@ impl Graph {
             return;
         }
         let (components, mut steps) = components::reachable(&mut self.edges, &self.unsettled);
-        for members in components {
+        for mut members in components {
             if members.iter().any(|&member| self.edges.nodes[member].is_unsettled) {
+                let unfolding = self.unfold(&members);
+                members.retain(|&member| !self.piles.is_rung(member));
                 let effort = search::judge(&members, &mut self.edges, &self.witnesses, &mut self.findings);
-                steps += effort.steps;
-                self.losses.unfinished_searches += u64::from(effort.is_unfinished);
+                steps += unfolding.steps + effort.steps;
+                self.losses.unfinished_searches += u64::from(unfolding.is_unfinished || effort.is_unfinished);
             }
         }
         self.batch_room = steps.max(SMALLEST_BATCH);
@@ -129,7 +145,8 @@ impl Graph {
         let (locks, mut cycles) = (Vec::from_iter(self.edges.nodes.iter().map(|(id, _)| id)), Vec::new());
         let (components, _) = components::reachable(&mut self.edges, &locks);
         let mut is_whole = true;
-        for members in components {
+        for mut members in components {
+            members.retain(|&member| !self.piles.is_rung(member));
             is_whole &= search::list(&members, &mut self.edges, &self.witnesses, &mut cycles);
         }
         (cycles, is_whole)
@@ -153,7 +170,7 @@ impl Graph {
     /// Forgets every lock and frees their memory, as [`Self::forget_past`] does, and counts them as evicted.
     pub fn evict_all(&mut self) {
         let has_edges = |(_, node): &(_, &Node)| node.is_end(FROM) || node.is_end(TO);
-        self.losses.evicted += self.edges.nodes.iter().filter(has_edges).count() as u64;
+        self.losses.evicted += self.locks().filter(has_edges).count() as u64;
         self.evicted_bytes += self.bytes();
         self.forget_past();
     }
@@ -168,7 +185,7 @@ impl Graph {
         if !self.order().take_is_witness(thread) {
             return;
         }
-        for id in Vec::from_iter(self.edges.edges.iter().map(|(id, _)| id)) {
+        for id in Vec::from_iter(self.edges.edges.iter().filter_map(|(id, edge)| edge.witness.and(Some(id)))) {
             let first = &mut self.edges.edges[id].witness;
             self.witnesses.discard_of(thread, first);
             if first.is_none() {
@@ -189,7 +206,11 @@ impl Graph {
 
     /// About how much memory the locks and dependencies take up.
     pub fn bytes(&self) -> usize {
-        self.edges.bytes() + self.witnesses.bytes()
+        self.edges.bytes() + self.witnesses.bytes() + self.piles.bytes()
+    }
+
+    fn locks(&self) -> impl Iterator<Item = (Id<Node>, &Node)> {
+        self.edges.nodes.iter().filter(|&(id, _)| !self.piles.is_rung(id))
     }
 
     fn resolve(&mut self, hold: &Hold) -> HeldLock {
@@ -241,26 +262,31 @@ impl Graph {
 
     #[cold]
     fn sweep(&mut self) {
-        self.witnesses.sweep();
+        self.free_unused();
         let nearly_full = self.most_bytes - self.most_bytes / 8;
         if self.bytes() > nearly_full {
             self.settle();
         }
-        while self.bytes() > nearly_full && self.edges.nodes.len() > 0 {
+        while self.bytes() > nearly_full && self.locks().next().is_some() {
             let before = self.bytes();
             self.evict();
-            self.witnesses.sweep();
+            self.free_unused();
             self.evicted_bytes += before.saturating_sub(self.bytes());
         }
         let interval = SWEEP_INTERVAL.max(self.bytes() / 2).max(self.witnesses.peak() * size_of::<Witness>());
         self.sweep_at = self.most_bytes.min(self.bytes() + interval);
     }
 
+    fn free_unused(&mut self) {
+        self.piles.sweep(&mut self.edges, &mut self.witnesses);
+        self.witnesses.sweep();
+    }
+
     /// Forgets some locks. Those without edges go first, since only their creation site is lost.
     fn evict(&mut self) {
         let has_edges = |node: &Node| node.is_end(FROM) || node.is_end(TO);
         let worth = |node: &Node| (has_edges(node), !self.dependencies.wrapping_sub(node.last_used));
-        let mut victims: Vec<_> = self.edges.nodes.iter().map(|(id, node)| (worth(node), id)).collect();
+        let mut victims: Vec<_> = self.locks().map(|(id, node)| (worth(node), id)).collect();
         let bare = victims.iter().filter(|((has_edges, _), _)| !has_edges).count();
         let count = victims.len().div_ceil(8);
         let count = if bare > count / 4 { count.min(bare) } else { count };
