@@ -1,15 +1,14 @@
 //! Runs the C++ demangler within bounds, since a name may come from a damaged file.
 
-use std::{fmt, thread};
+use std::fmt;
 
 use cpp_demangle::{DemangleOptions, DemangleWrite};
 
-/// A name stays mangled if it is longer, before or after. Back references let a short one expand exponentially.
+use crate::cpp_grammar;
+
+/// A name stays mangled if it is longer, before or after. Back references let a short one expand exponentially. This
+/// bounds the time to print it too, since each part with several others in it writes something between them.
 const LONGEST: usize = 1 << 16;
-/// The demangler limits its depth, except down a chain of prefixes, which takes a few frames for every two bytes.
-const STACK_PER_BYTE: usize = 512;
-/// A longer name gets a stack of its own.
-const LONGEST_ON_ANY_STACK: usize = 1 << 10;
 
 struct Bounded(String);
 
@@ -21,17 +20,8 @@ impl DemangleWrite for Bounded {
 }
 
 pub(crate) fn demangled(name: &[u8], options: DemangleOptions) -> Option<String> {
-    let run = || {
-        let mut text = Bounded(String::new());
-        cpp_demangle::Symbol::new(name).ok()?.structured_demangle(&mut text, &options).ok()?;
-        Some(text.0)
-    };
-    match name.starts_with(b"_Z").then_some(name.len())? {
-        ..=LONGEST_ON_ANY_STACK => run(),
-        length @ ..=LONGEST => {
-            let builder = thread::Builder::new().stack_size((2 << 20) + length * STACK_PER_BYTE);
-            thread::scope(|scope| builder.spawn_scoped(scope, run).ok()?.join().ok()?)
-        }
-        _ => None,
-    }
+    name.strip_prefix(b"_Z").filter(|encoding| name.len() <= LONGEST && cpp_grammar::accepts(encoding))?;
+    let mut text = Bounded(String::with_capacity(2 * name.len()));
+    cpp_demangle::Symbol::new(name).ok()?.structured_demangle(&mut text, &options).ok()?;
+    Some(text.0)
 }

@@ -6,6 +6,7 @@
 mod call_frames;
 mod copies;
 mod coverage;
+mod cpp_grammar;
 mod cpp_names;
 mod debug_file;
 mod debug_files;
@@ -35,6 +36,7 @@ mod parameters;
 mod passing;
 mod regions;
 mod repeats;
+mod rust_names;
 mod scopes;
 mod selectors;
 mod signature;

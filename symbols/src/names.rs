@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use cpp_demangle::DemangleOptions;
 
 use crate::cpp_names::demangled as cpp;
+use crate::rust_names::demangled as rust;
 
 /// A C++ name with its parameters, a Rust name without its hash, and any other name as it is.
 pub fn demangle(name: &[u8]) -> Cow<'_, str> {
@@ -102,13 +103,6 @@ impl Variant {
 pub(crate) fn is_whole_clone(name: &[u8]) -> bool {
     let (variant, function) = Variant::of(name);
     variant == Variant::Clone && !name[function.len()..].split(|&byte| byte == b'.').any(|word| word == b"part")
-}
-
-fn rust(name: &[u8]) -> Option<String> {
-    // Only its hash tells Rust's older mangling from C++'s.
-    let is_rust = name.starts_with(b"_R") || name.starts_with(b"_ZN") && memchr::memmem::find(name, b"17h").is_some();
-    let name = is_rust.then(|| str::from_utf8(name).ok())??;
-    Some(format!("{:#}", rustc_demangle::try_demangle(name).ok()?))
 }
 
 /// Drops the `<…>`, `(…)` and `[abi:…]` that follow names.

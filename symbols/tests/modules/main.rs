@@ -9,6 +9,7 @@ mod extreme;
 mod fixture;
 mod frames;
 mod loading;
+mod mangled;
 mod slots;
 mod standard;
 mod unwinding;
