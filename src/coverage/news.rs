@@ -98,6 +98,20 @@ impl News {
             )),
         })
     }
+
+    /// What must be added to the notice of a module's probes, if those were made without its debug information.
+    pub fn of_lost_declarations(notice: &Notice) -> Option<Self> {
+        let Notice::Probed { module, .. } = notice else { return None };
+        module.has_lost_declarations().then(|| {
+            Self::Caveat(Caveat {
+                message: format!(
+                    "the debug information of `{}` is damaged, so inlined calls and the types of arguments are not known",
+                    module.path().display()
+                ),
+                help: Some("rebuild it".into()),
+            })
+        })
+    }
 }
 
 fn probed(counts: &[(TargetId, usize)], subjects: &[Subject]) -> Probed {

@@ -237,6 +237,7 @@ impl Observer for RunObserver {
                 _ => {}
             }
         }
+        News::of_lost_declarations(&notice).into_iter().for_each(|news| self.hear(news));
         if matches!(notice, Notice::Trapping { .. }) && self.is_trapping.swap(true, Relaxed) {
             return;
         }

@@ -1,6 +1,6 @@
 //! Finds the copies that a compiler made of functions: inlined ones, and clones with other parameters.
 
-use std::cell::OnceCell;
+use std::cell::{LazyCell, OnceCell};
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
@@ -61,12 +61,15 @@ impl<'a> Search<'a> {
     pub fn run(mut self, filter: &NameFilter<'_>, is_wanted: &dyn Fn(&str) -> bool) -> Vec<Copied> {
         let (module, entries) = (self.module, &self.index.entries);
         let (mut copies, mut paths) = (Vec::new(), HashMap::default());
+        let imports = LazyCell::new(|| HashSet::from_iter(module.imported()));
+        let is_imported = |name: &str| imports.contains(name.as_bytes());
         let mut wanted_path = |origin| {
             let read = || {
                 let function = entries.get(origin)?;
-                function.path().filter(|path| is_wanted(path) && !is_checking_wrapper(module, &function))
+                function.path().filter(|path| is_wanted(path) && !is_checking_wrapper(&function, is_imported))
             };
-            paths.entry(origin).or_insert_with(|| filter.admits(origin).then(read)?).clone()
+            let path = paths.entry(origin).or_insert_with(|| filter.admits(origin).then(read)?).as_ref()?;
+            entries.budget.spend(path.len()).map(|()| path.clone())
         };
         for unit in entries.units.iter().filter(|unit| filter.admits_unit(unit)).filter_map(|unit| entries.unit(unit)) {
             let calls = self.calls(unit, &mut wanted_path);
@@ -81,11 +84,11 @@ impl<'a> Search<'a> {
         all.extend(repeats::find(unit, calls).into_iter().filter(|it| calls[it.copy].copy.start().is_some()));
         let mut starts = vec![Vec::new(); calls.len()];
         all.iter().for_each(|it| starts[it.copy].push(it.start));
-        let (module, mut joins) = (self.module, HashMap::default());
+        let (module, budget, mut joins) = (self.module, &unit.entries.budget, HashMap::default());
         let is_in_doubt = |(call, starts): (&Call<'_>, &Vec<_>)| {
-            let read = || unit.entry(call.host).map(|host| Joins::of(module, &host.code())).unwrap_or_default();
+            let read = || unit.entry(call.host).map(|host| Joins::of(module, &host.code(), budget)).unwrap_or_default();
             call.host != call.copy.data.offset()
-                && joins.entry(call.host).or_insert_with(read).may_pass_again(&call.copy.code(), starts)
+                && joins.entry(call.host).or_insert_with(read).may_pass_again(&call.copy.code(), starts, budget)
         };
         let doubts: Vec<_> = calls.iter().zip(&starts).map(is_in_doubt).collect();
         let describe = |Repeat { copy, start, is_certain }| {
@@ -121,19 +124,23 @@ impl<'a> Search<'a> {
 
     pub fn describe(&mut self, call: &Call<'a>, start: Start) -> Option<Copied> {
         let (path, copy, host) = (call.path.clone(), &call.copy, call.copy.unit.entry(call.host)?);
+        let budget = &self.index.entries.budget;
         let (id, address) = (host.id(), host.start()?.address);
         self.module.code_section(address).filter(|_| host.unit.has_kept(address))?;
         let host = self.hosts.entry(address).or_insert_with(|| Host::new(host));
+        budget.spend(path.len() + host.code.len())?;
         if host.entry.id() != id || !host.code.iter().any(|range| range.contains(&start.address.0)) {
             return None;
         }
         let is_optimised = host.has_location_lists || copy.has(gimli::DW_AT_entry_pc);
         let (point, arguments) = (Point::new(self.module, &host.entry, copy, start, is_optimised), copy.arguments());
         let find = |place: &Option<Entry<'a>>| {
-            let (parameter, lists) = (place.as_ref()?, self.lists.get_or_init(|| LocationLists::load(self.module)));
+            let (parameter, lists) =
+                (place.as_ref()?, self.lists.get_or_init(|| LocationLists::load(self.module, budget)));
             arguments.iter().filter(|it| it.is_argument_for(parameter)).find_map(|it| point.whereabouts(lists, it))
         };
         let places = Places::of(self.index, copy);
+        budget.spend((places.integers.len() + places.floats.len()) * (1 + arguments.len()))?;
         let (integers, floats) = (places.integers.iter().map(find).collect(), places.floats.iter().map(find).collect());
         let (is_inlined, signature) = (copy.id() != id, places.signature(copy));
         let (entry, is_in_doubt) = (start.address, false);

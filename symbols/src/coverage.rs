@@ -52,13 +52,13 @@ impl Unit<'_> {
     /// Whether the linker has kept the function of this unit that seems to start there.
     pub fn has_kept(self, start: Address) -> bool {
         let read = || self.code().into_iter().filter(|it| !self.entries.is_dropped(it)).map(|it| (it, ())).collect();
-        self.lazy.kept.get_or_init(read).around(start.0).next().is_some()
+        self.lazy.kept.get_or_init(read).covers(start.0)
     }
 
     /// A unit need not list its code, and then its line table does. One that `dwz` made only borrows that.
     fn code(self) -> Vec<Range<u64>> {
         let Some(root) = self.entry(self.parsed.header.root_offset()) else { return Vec::new() };
         let is_listed = root.has(gimli::DW_AT_ranges) || root.has(gimli::DW_AT_high_pc);
-        if is_listed || root.tag() == gimli::DW_TAG_partial_unit { root.code() } else { self.lines().code() }
+        if is_listed || root.tag() == gimli::DW_TAG_partial_unit { root.code() } else { self.code_with_lines() }
     }
 }

@@ -2,9 +2,11 @@
 
 use std::cell::OnceCell;
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
 
 use foldhash::HashSet;
 
+use crate::budget::Budget;
 use crate::copies::Search;
 use crate::entries::{Entries, Entry, EntryId};
 use crate::index::Index;
@@ -18,6 +20,7 @@ use crate::{Address, Copied, Field, Module, Signature, TypeId, TypeKind};
 /// Answers from a module's DWARF. It reads each part when that is first needed.
 pub struct Declarations {
     module: Arc<Module>,
+    budget: Budget,
     index: OnceCell<Option<Index>>,
     location_lists: OnceCell<LocationLists>,
 }
@@ -25,7 +28,7 @@ pub struct Declarations {
 impl Declarations {
     /// Reads nothing yet.
     pub fn new(module: Arc<Module>) -> Self {
-        Self { module, index: OnceCell::new(), location_lists: OnceCell::new() }
+        Self { module, budget: Budget::default(), index: OnceCell::new(), location_lists: OnceCell::new() }
     }
 
     /// Where the variable with this symbol is.
@@ -36,13 +39,12 @@ impl Declarations {
     /// The signature of the out-of-line function that starts at `entry`. A clone, and a function that is
     /// [`rearranged`](Self::rearranged), gets its arguments elsewhere than this says.
     pub fn signature(&self, entry: Address) -> Option<Signature> {
-        let function = self.typed_function(entry)?;
-        Some(Places::of(self.index()?, &function).signature(&function))
+        self.ask_of_function(entry, |index, function| Some(Places::of(index, &function).signature(&function)))
     }
 
     /// That function as its language declares it: `int sqlite3_step(sqlite3_stmt *pStmt)`.
     pub fn prototype(&self, entry: Address) -> Option<String> {
-        self.typed_function(entry)?.prototype()
+        self.ask_of_function(entry, |_, function| function.prototype())
     }
 
     /// The inlined copies and the clones of the functions whose paths are wanted. A copy whose start gcc
@@ -57,35 +59,40 @@ impl Declarations {
             let filter = NameFilter::new(&index.entries, fragments)?;
             Some(Search::new(&self.module, index, &self.location_lists).run(&filter, is_wanted))
         };
-        self.index().and_then(search).unwrap_or_default()
+        self.budget.renew();
+        self.ask(search).unwrap_or_default()
     }
 
     /// The function at `entry` as a clone, if LLVM changed its parameters or result and left its symbol as it was.
     pub fn rearranged(&self, entry: Address) -> Option<Copied> {
-        let function = self.typed_function(entry).filter(Entry::is_rearranged)?;
-        let call = Call { path: function.path()?, host: function.data.offset(), copy: function };
-        Search::new(&self.module, self.index()?, &self.location_lists).describe(&call, call.copy.start()?)
+        self.ask_of_function(entry, |index, function| {
+            let function = Some(function).filter(Entry::is_rearranged)?;
+            let call = Call { path: function.path()?, host: function.data.offset(), copy: function };
+            Search::new(&self.module, index, &self.location_lists).describe(&call, call.copy.start()?)
+        })
     }
 
     /// The type of the global or static variable that starts there.
     pub fn type_of_variable(&self, start: Address) -> Option<TypeId> {
-        Some(self.index()?.variable(start)?.declared_type()?.type_id())
+        self.ask(|index| Some(index.variable(start)?.declared_type()?.type_id()))
     }
 
     /// What a type is, beneath its typedefs and qualifiers.
     pub fn kind(&self, ty: TypeId) -> TypeKind {
-        self.entry(ty).map_or(TypeKind::Other, |ty| ty.kind())
+        self.ask_of_type(ty, |_, ty| Some(ty.kind())).unwrap_or(TypeKind::Other)
     }
 
     /// Whether a type is `_Atomic`, or an atomic of the standard library of C++ or Rust.
     pub fn is_atomic(&self, ty: TypeId) -> bool {
-        self.entry(ty).is_some_and(|ty| ty.is_atomic())
+        self.ask_of_type(ty, |_, ty| Some(ty.is_atomic())) == Some(true)
     }
 
     /// The size of a type in bytes.
     pub fn size(&self, ty: TypeId) -> Option<u64> {
-        let shape = self.entry(ty)?.as_shape()?;
-        Shape { element: self.index()?.defined(shape.element)?, lengths: shape.lengths }.size_from(0)
+        self.ask_of_type(ty, |index, ty| {
+            let shape = ty.as_shape()?;
+            Shape { element: index.defined(shape.element)?, lengths: shape.lengths }.size_from(0)
+        })
     }
 
     /// A field, which may be in an anonymous member or in a base class that is not virtual.
@@ -101,22 +108,33 @@ impl Declarations {
 
     /// A type as its language writes it, without namespaces.
     pub fn type_name(&self, ty: TypeId) -> String {
-        self.entry(ty).map_or_else(|| "…".into(), |ty| ty.type_name())
+        self.ask_of_type(ty, |_, ty| Some(ty.type_name())).unwrap_or_else(|| "…".into())
     }
 
-    fn index(&self) -> Option<&Index> {
-        self.index.get_or_init(|| Entries::of(&self.module).map(|entries| Index::new(entries.into()))).as_ref()
+    fn ask<T>(&self, question: impl Fn(&Index) -> Option<T>) -> Option<T> {
+        let load = || Entries::of(&self.module, &self.budget).map(|entries| Index::new(entries.into()));
+        self.budget.answer(|| {
+            if self.budget.is_spent() {
+                self.module.has_lost_declarations.store(true, Ordering::Relaxed);
+                return None;
+            }
+            question(self.index.get_or_init(load).as_ref()?)
+        })
     }
 
-    fn entry(&self, ty: TypeId) -> Option<Entry<'_>> {
-        self.index()?.entries.get(EntryId(ty.0))
+    fn ask_of_type<T>(&self, ty: TypeId, question: impl for<'a> Fn(&'a Index, Entry<'a>) -> Option<T>) -> Option<T> {
+        self.ask(|index| question(index, index.entries.get(EntryId(ty.0))?))
     }
 
-    fn typed_function(&self, entry: Address) -> Option<Entry<'_>> {
-        self.index()?.function(entry).filter(Entry::describes_types)
+    fn ask_of_function<T>(
+        &self,
+        entry: Address,
+        question: impl for<'a> Fn(&'a Index, Entry<'a>) -> Option<T>,
+    ) -> Option<T> {
+        self.ask(|index| question(index, index.function(entry).filter(Entry::describes_types)?))
     }
 
     fn fields(&self, owner: TypeId) -> impl Iterator<Item = (String, Field)> {
-        self.index().zip(self.entry(owner)).into_iter().flat_map(|(index, owner)| index.fields(owner))
+        self.ask_of_type(owner, |index, owner| Some(index.fields(owner))).into_iter().flatten()
     }
 }

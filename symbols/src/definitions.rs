@@ -47,11 +47,13 @@ impl Symbolizer {
     /// That of a variable which this has named. Debug information counts if it was read for that.
     pub fn variable_definition(&self, data: &DataName) -> Option<Definition> {
         let declared = || {
-            let variable = self.index.as_ref()?.variable(data.start)?;
+            let variable = self.loaded_index()?.variable(data.start)?;
             let line = variable.inherited(|entry| entry.number(gimli::DW_AT_decl_line));
             Some(Definition::Declared { name: data.variable.clone(), file: variable.inherited(source_file)?, line })
         };
-        declared().or_else(|| Some(self.module.linked(self.module.symbol_around(data.start, elf::STT_OBJECT)?)))
+        self.budget
+            .answer(declared)
+            .or_else(|| Some(self.module.linked(self.module.symbol_around(data.start, elf::STT_OBJECT)?)))
     }
 }
 

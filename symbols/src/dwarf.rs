@@ -7,13 +7,14 @@ use std::ops::{Deref, Range};
 use std::rc::Rc;
 use std::sync::Arc;
 
-use gimli::{EndianReader, LittleEndian, SectionId};
+use gimli::SectionId;
 use memmap2::Mmap;
 
+use crate::budget::Budget;
 use crate::elf::Elf;
+use crate::reader::Reader;
 use crate::{Module, debug_file};
 
-pub(crate) type Reader = EndianReader<LittleEndian, Section>;
 pub(crate) type Dwarf = gimli::Dwarf<Reader>;
 
 /// The bytes of one section.
@@ -43,24 +44,26 @@ unsafe impl gimli::StableDeref for Section {}
 unsafe impl gimli::CloneStableDeref for Section {}
 
 /// The DWARF of a module, with that of its supplementary file. Location lists are large, and left to [`section`].
-pub(crate) fn load(module: &Module) -> Option<Dwarf> {
+pub(crate) fn load(module: &Module, budget: &Budget) -> Option<Dwarf> {
     let file = module.file_with(".debug_info")?;
-    let mut dwarf = load_one(file);
+    // Some questions decode the code too.
+    budget.general.allow_for(module.elf.bytes().len());
+    let mut dwarf = load_one(file, budget);
     if let Some(supplement) = module.supplement.clone().or_else(|| debug_file::supplement_of(file)) {
-        dwarf.set_sup(load_one(&supplement));
+        dwarf.set_sup(load_one(&supplement, budget));
     }
     Some(dwarf)
 }
 
-fn load_one(file: &Elf) -> Dwarf {
+fn load_one(file: &Elf, budget: &Budget) -> Dwarf {
     use SectionId::{DebugLoc, DebugLocLists, DebugMacinfo, DebugMacro, DebugNames};
     let is_needed = |id| !matches!(id, DebugLoc | DebugLocLists | DebugMacinfo | DebugMacro | DebugNames);
-    let Ok(dwarf) = Dwarf::load(|id| Ok::<_, Infallible>(section(is_needed(id).then_some(file), id)));
+    let Ok(dwarf) = Dwarf::load(|id| Ok::<_, Infallible>(section(is_needed(id).then_some(file), id, budget)));
     dwarf
 }
 
 /// Empty if there is no file, or no such section in it.
-pub(crate) fn section(file: Option<&Elf>, id: SectionId) -> Reader {
+pub(crate) fn section(file: Option<&Elf>, id: SectionId, budget: &Budget) -> Reader {
     let storage = match file.and_then(|file| Some((file, file.debug_section(id.name())?))) {
         Some((file, Cow::Borrowed(bytes))) if !bytes.is_empty() => {
             let start = bytes.as_ptr().addr() - file.bytes().as_ptr().addr();
@@ -68,5 +71,6 @@ pub(crate) fn section(file: Option<&Elf>, id: SectionId) -> Reader {
         }
         found => Storage::Decompressed(found.map(|(_, bytes)| bytes.into_owned()).unwrap_or_default()),
     };
-    Reader::new(Section(Rc::new(storage)), LittleEndian)
+    let is_table = matches!(id, SectionId::DebugAbbrev | SectionId::DebugLine);
+    Reader::new(Section(Rc::new(storage)), if is_table { &budget.tables } else { &budget.general })
 }

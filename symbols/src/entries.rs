@@ -1,6 +1,7 @@
 //! Reads DWARF entries and follows the links between them, across units and into a supplementary file.
 
 use std::cell::{OnceCell, RefCell};
+use std::rc::Rc;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -10,11 +11,14 @@ use gimli::{
 };
 
 use crate::Module;
-use crate::dwarf::{self, Dwarf, Reader};
+use crate::budget::Budget;
+use crate::dwarf::{self, Dwarf};
 use crate::inlining::Functions;
-use crate::lines::Lines;
+use crate::lines::LineTable;
+use crate::reader::Reader;
 use crate::scopes::Scope;
 use crate::stretches::Stretches;
+use crate::unit_root::Root;
 
 /// Damaged entries may refer to themselves, so every walk ends after this many steps.
 pub(crate) const DEEPEST: usize = 64;
@@ -23,6 +27,9 @@ pub(crate) const MOST_INLINED: usize = 256;
 /// An entry with more levels inside it hides its later siblings, or each level would walk all those below it. Each
 /// `else if` or `let` may add one.
 const MOST_LEVELS: isize = 4096;
+
+/// An attribute may have no bytes to read, and still takes time and memory.
+const STEPS_PER_ATTRIBUTE: usize = 4;
 
 const IN_TYPES: u64 = 1 << 62;
 const IN_SUPPLEMENT: u64 = 1 << 63;
@@ -34,6 +41,7 @@ pub(crate) struct EntryId(pub u64);
 /// The entries of a module. A unit is parsed when it is first needed.
 pub(crate) struct Entries {
     pub dwarf: Dwarf,
+    pub budget: Budget,
     /// In the order of their ids.
     pub units: Vec<LazyUnit>,
     /// The module has no code below this address.
@@ -44,6 +52,8 @@ pub(crate) struct Entries {
     signatures: HashMap<DebugTypeSignature, EntryId>,
     /// By their offset, with the top bit as in an id. Thousands of type units may share one table.
     abbreviations: RefCell<HashMap<u64, Option<Arc<Abbreviations>>>>,
+    /// Likewise.
+    pub line_tables: RefCell<HashMap<u64, Rc<LineTable>>>,
 }
 
 pub(crate) struct LazyUnit {
@@ -53,9 +63,11 @@ pub(crate) struct LazyUnit {
     pub language: OnceCell<Option<gimli::DwLang>>,
     /// Its code, without what the linker dropped.
     pub kept: OnceCell<Stretches<()>>,
-    pub lines: OnceCell<Box<Lines>>,
+    pub lines: OnceCell<Rc<LineTable>>,
     pub functions: OnceCell<Box<Functions>>,
-    parsed: OnceCell<Option<Box<gimli::Unit<Reader>>>>,
+    /// Those outside types and functions, by the type that they name.
+    pub typedefs: OnceCell<Vec<(EntryId, UnitOffset)>>,
+    root: OnceCell<Option<Box<Root>>>,
 }
 
 #[derive(Clone, Copy)]
@@ -79,9 +91,19 @@ impl EntryId {
 
 impl LazyUnit {
     fn new(base: u64, header: UnitHeader<Reader>) -> Self {
-        let (scopes, language, kept, lines, functions, parsed) = Default::default();
+        let (scopes, language, kept, lines, functions, typedefs, root) = Default::default();
         let start = EntryId(base | header.offset().0 as u64);
-        Self { start, header, scopes, language, kept, lines, functions, parsed }
+        Self { start, header, scopes, language, kept, lines, functions, typedefs, root }
+    }
+
+    /// An offset into one of its file's sections, with the top bit as in an id.
+    pub fn table_key(&self, offset: usize) -> u64 {
+        self.start.0 & IN_SUPPLEMENT | offset as u64
+    }
+
+    /// That of a unit which has been parsed.
+    pub fn line_table_offset(&self) -> Option<gimli::DebugLineOffset> {
+        self.root.get()?.as_ref()?.line_table
     }
 
     /// That of a type unit, with its type.
@@ -93,8 +115,8 @@ impl LazyUnit {
 
 impl Entries {
     /// `None` if the module has no DWARF.
-    pub fn of(module: &Module) -> Option<Self> {
-        let (dwarf, mut units) = (dwarf::load(module)?, Vec::new());
+    pub fn of(module: &Module, budget: &Budget) -> Option<Self> {
+        let (dwarf, mut units) = (dwarf::load(module, budget)?, Vec::new());
         for (file, base) in [(&dwarf, 0)].into_iter().chain(dwarf.sup().map(|file| (file, IN_SUPPLEMENT))) {
             units.extend(file.units().map_while(Result::ok).map(|header| LazyUnit::new(base, header)));
             units.extend(file.type_units().map_while(Result::ok).map(|header| LazyUnit::new(base | IN_TYPES, header)));
@@ -103,6 +125,8 @@ impl Entries {
         let signatures = units.iter().filter_map(LazyUnit::signature).collect();
         Some(Self {
             dwarf,
+            budget: budget.clone(),
+            line_tables: RefCell::default(),
             units,
             first_code,
             coverage: OnceCell::new(),
@@ -118,12 +142,12 @@ impl Entries {
     pub fn unit<'a>(&'a self, lazy: &'a LazyUnit) -> Option<Unit<'a>> {
         let file = self.file_of(lazy);
         let parse = || {
-            let key = lazy.start.0 & IN_SUPPLEMENT | lazy.header.debug_abbrev_offset().0 as u64;
+            let key = lazy.table_key(lazy.header.debug_abbrev_offset().0);
             let mut tables = self.abbreviations.borrow_mut();
             let table = tables.entry(key).or_insert_with(|| file.abbreviations(&lazy.header).ok()).clone()?;
-            gimli::Unit::new_with_abbreviations(file, lazy.header.clone(), table).ok().map(Box::new)
+            Root::read(file, lazy.header.clone(), table, &self.budget).map(Box::new)
         };
-        Some(Unit { entries: self, lazy, parsed: lazy.parsed.get_or_init(parse).as_ref()?.unit_ref(file) })
+        Some(Unit { entries: self, lazy, parsed: lazy.root.get_or_init(parse).as_ref()?.unit.unit_ref(file) })
     }
 
     pub fn locate(&self, id: EntryId) -> Option<(Unit<'_>, UnitOffset)> {
@@ -138,7 +162,8 @@ impl Entries {
 
 impl<'a> Unit<'a> {
     pub fn entry(self, offset: UnitOffset) -> Option<Entry<'a>> {
-        Some(Entry { unit: self, data: self.parsed.entry(offset).ok()? })
+        let data = read_entry(&self.parsed.header, &self.parsed.abbreviations, offset, &self.entries.budget)?;
+        Some(Entry { unit: self, data })
     }
 
     pub fn id(self, offset: UnitOffset) -> EntryId {
@@ -167,6 +192,7 @@ impl<'a> Unit<'a> {
         while !raw.is_empty() {
             let (offset, depth) = (raw.next_offset(), raw.next_depth());
             let Some(abbreviation) = raw.read_abbreviation().ok()? else { continue };
+            self.entries.budget.spend(abbreviation.attributes().len())?;
             let mut glimpse = Glimpse { offset, depth, abbreviation, unread: abbreviation.attributes(), raw: &mut raw };
             visit(&mut glimpse)?;
             glimpse.raw.skip_attributes(glimpse.unread).ok()?;
@@ -245,6 +271,7 @@ impl<'a> Entry<'a> {
         let mut raw = self.unit.parsed.unit.entries_raw(Some(self.data.offset())).ok()?;
         while raw.next_depth() < MOST_LEVELS {
             if let Some(abbreviation) = raw.read_abbreviation().ok()? {
+                self.unit.entries.budget.spend(abbreviation.attributes().len())?;
                 raw.skip_attributes(abbreviation.attributes()).ok()?;
             }
             if raw.next_depth() == depth {
@@ -282,6 +309,18 @@ impl<'a> Entry<'a> {
     pub fn declared_type(&self) -> Option<Self> {
         self.inherited(|entry| entry.follow(gimli::DW_AT_type))
     }
+}
+
+pub(crate) fn read_entry(
+    unit: &UnitHeader<Reader>,
+    abbreviations: &Abbreviations,
+    offset: UnitOffset,
+    budget: &Budget,
+) -> Option<DebuggingInformationEntry<Reader>> {
+    let mut entry = DebuggingInformationEntry::null();
+    let found = unit.entries_raw(abbreviations, Some(offset)).ok()?.read_entry(&mut entry);
+    budget.spend(STEPS_PER_ATTRIBUTE * entry.attrs().len())?;
+    found.ok()?.then_some(entry)
 }
 
 /// Compilers number their abbreviations from 1, without gaps.

@@ -9,8 +9,9 @@ use foldhash::HashMap;
 use gimli::{DwTag, Operation, UnitRef};
 
 use crate::Address;
-use crate::dwarf::Reader;
 use crate::entries::{Entries, Entry, EntryId, Glimpse, Unit};
+use crate::passing::Parts;
+use crate::reader::Reader;
 use crate::types::is_record;
 
 /// An entry with one of these is no definition.
@@ -22,6 +23,10 @@ pub(crate) struct Index {
     functions: ByAddress,
     /// The definitions of structures, classes and unions, by their unqualified names.
     records: OnceCell<HashMap<Vec<u8>, Vec<EntryId>>>,
+    /// What was found among them, by the unqualified and the qualified name.
+    definitions: RefCell<HashMap<[String; 2], Option<EntryId>>>,
+    /// For the types that functions take and return.
+    pub parts: RefCell<HashMap<EntryId, Option<Rc<Parts>>>>,
 }
 
 struct ByAddress {
@@ -46,7 +51,8 @@ impl Index {
             first_address(unit.parsed, &entry.find(&[gimli::DW_AT_low_pc, gimli::DW_AT_ranges])?)
                 .filter(|&start| unit.has_kept(start))
         });
-        Self { entries, variables, functions, records: OnceCell::new() }
+        let (records, definitions, parts) = Default::default();
+        Self { entries, variables, functions, records, definitions, parts }
     }
 
     pub fn variable(&self, start: Address) -> Option<Entry<'_>> {
@@ -65,13 +71,18 @@ impl Index {
         if !ty.has_members() || !ty.has(gimli::DW_AT_declaration) {
             return Some(ty);
         }
-        let namesakes = self.records.get_or_init(|| self.read_records()).get(ty.name()?.as_bytes())?;
-        let name = ty.qualified_name();
+        let mut definitions = self.definitions.borrow_mut();
+        let known = definitions.entry([ty.name()?, ty.qualified_name()]);
+        self.entries.get((*known.or_insert_with_key(|[name, qualified]| self.find_definition(name, qualified)))?)
+    }
+
+    fn find_definition(&self, name: &str, qualified: &str) -> Option<EntryId> {
+        let namesakes = self.records.get_or_init(|| self.read_records()).get(name.as_bytes())?;
         let mut found =
-            namesakes.iter().filter_map(|&id| self.entries.get(id)).filter(|it| it.qualified_name() == name);
+            namesakes.iter().filter_map(|&id| self.entries.get(id)).filter(|it| it.qualified_name() == qualified);
         // C lets each unit mean its own type by a name.
         let outline = |record: &Entry<'_>| (record.size(), record.number(gimli::DW_AT_decl_line));
-        found.next().filter(|first| found.all(|other| outline(&other) == outline(first)))
+        found.next().filter(|first| found.all(|other| outline(&other) == outline(first))).map(|it| it.id())
     }
 
     fn read_records(&self) -> HashMap<Vec<u8>, Vec<EntryId>> {

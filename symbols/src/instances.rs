@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use gimli::UnitOffset;
 
+use crate::Address;
 use crate::entries::{Entry, EntryId, MOST_INLINED, Unit};
 use crate::locations::Start;
-use crate::{Address, Module};
 
 /// A copy that stands for a call in the source.
 pub(crate) struct Call<'a> {
@@ -56,8 +56,8 @@ pub(crate) fn is_second_half(copy: &Entry<'_>, parent: &Entry<'_>) -> bool {
 }
 
 /// `_FORTIFY_SOURCE` puts an inline function of the same name before a library's, which is then still called.
-pub(crate) fn is_checking_wrapper(module: &Module, function: &Entry<'_>) -> bool {
-    let is_imported = |name: String| module.imports(&name) || module.imports(&format!("__{name}_chk"));
+pub(crate) fn is_checking_wrapper(function: &Entry<'_>, imports: impl Fn(&str) -> bool) -> bool {
+    let is_imported = |name: String| imports(&name) || imports(&format!("__{name}_chk"));
     // With LTO, gcc marks it neither as artificial nor as inline.
     let is_unmarked = || !function.inherits(gimli::DW_AT_inline) && function.name().is_some_and(is_imported);
     function.inherits(gimli::DW_AT_external)

@@ -3,6 +3,7 @@
 //! Files are untrusted: what cannot be read counts as absent. Opening a [`Module`] reads only its headers, since that
 //! delays a program's start.
 
+mod budget;
 mod call_frames;
 mod copies;
 mod coverage;
@@ -34,6 +35,7 @@ mod names;
 mod owners;
 mod parameters;
 mod passing;
+mod reader;
 mod regions;
 mod repeats;
 mod rust_names;
@@ -49,6 +51,7 @@ mod symbolizer;
 mod triviality;
 mod type_names;
 mod types;
+mod unit_root;
 mod unwind;
 mod whereabouts;
 

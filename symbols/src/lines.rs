@@ -1,15 +1,28 @@
 //! A unit's line table.
 
+use std::cell::OnceCell;
 use std::ffi::OsStr;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
+use std::rc::Rc;
 
-use gimli::ColumnType;
+use gimli::{ColumnType, IncompleteLineProgram, LineRows};
 
 use crate::entries::Unit;
+use crate::reader::Reader;
 use crate::stretches::Stretches;
 use crate::{Address, Location};
+
+type Program = IncompleteLineProgram<Reader>;
+
+/// Many units may share one.
+#[derive(Default)]
+pub(crate) struct LineTable {
+    /// `None` if its header is damaged.
+    program: Option<Program>,
+    lines: OnceCell<Lines>,
+}
 
 pub(crate) struct Lines {
     rows: Vec<Row>,
@@ -29,11 +42,12 @@ struct Row {
 impl Lines {
     fn read(unit: Unit<'_>) -> Self {
         let (mut rows, mut sequences, mut first) = (Vec::<Row>::new(), Vec::new(), 0);
-        let mut program = unit.parsed.line_program.clone().map(|program| program.rows());
+        let mut program = unit.line_rows();
         let is_damaged = loop {
-            let row = match program.as_mut().map_or(Ok(None), |program| program.next_row()) {
-                Ok(Some((_, row))) => row,
-                end => break end.is_err(),
+            let row = match program.as_mut().map(|program| program.next_row()) {
+                Some(Ok(Some((_, row)))) => row,
+                Some(end) => break end.is_err(),
+                None => break unit.lazy.line_table_offset().is_some(),
             };
             if row.end_sequence() {
                 let code = rows.get(first).map(|start| start.address..row.address());
@@ -57,15 +71,35 @@ impl Lines {
         let by_address = sequences.iter().map(|(code, _)| code.clone()).zip(0..).collect();
         Self { rows, sequences, by_address, is_damaged }
     }
-
-    pub fn code(&self) -> Vec<Range<u64>> {
-        self.sequences.iter().map(|(code, _)| code.clone()).collect()
-    }
 }
 
 impl<'a> Unit<'a> {
+    fn line_table(self) -> &'a LineTable {
+        self.lazy.lines.get_or_init(|| {
+            let Some(offset) = self.lazy.line_table_offset() else { return Rc::default() };
+            let read = || {
+                let program = self.parsed.dwarf.debug_line.program(offset, self.parsed.address_size(), None, None);
+                Rc::new(LineTable { program: program.ok(), lines: OnceCell::new() })
+            };
+            self.entries.line_tables.borrow_mut().entry(self.lazy.table_key(offset.0)).or_insert_with(read).clone()
+        })
+    }
+
+    pub fn line_rows(self) -> Option<LineRows<Reader, Program>> {
+        let program = self.line_table().program.as_ref()?;
+        let header = program.header();
+        self.entries.budget.tables.spend(header.file_names().len() + header.include_directories().len())?;
+        Some(program.clone().rows())
+    }
+
     pub fn lines(self) -> &'a Lines {
-        self.lazy.lines.get_or_init(|| Box::new(Lines::read(self)))
+        self.line_table().lines.get_or_init(|| Lines::read(self))
+    }
+
+    pub fn code_with_lines(self) -> Vec<Range<u64>> {
+        let sequences = &self.lines().sequences;
+        let code = || sequences.iter().map(|(code, _)| code.clone()).collect();
+        self.entries.budget.tables.spend(sequences.len()).map_or_else(Vec::new, |()| code())
     }
 
     pub fn location_of(self, address: Address) -> Option<Location> {
@@ -84,7 +118,7 @@ impl<'a> Unit<'a> {
 
     /// File 0 is the unit's own since DWARF 5, and none before. Folder 0 is the one that the compiler ran in.
     pub fn file(self, index: u64) -> Option<PathBuf> {
-        let (unit, header) = (self.parsed, self.parsed.unit.line_program.as_ref()?.header());
+        let (unit, header) = (self.parsed, self.line_table().program.as_ref()?.header());
         let file = header.file(index).filter(|_| index > 0 || header.version() >= 5)?;
         let folder = |index| unit.attr_string(header.directory(index)?).ok();
         let inner = Some(file.directory_index()).filter(|&index| index > 0).and_then(folder);

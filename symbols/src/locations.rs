@@ -4,8 +4,10 @@ use std::ops::Range;
 
 use gimli::{AttributeValue, Expression, RawLocListEntry, Reader as _, SectionId, X86_64};
 
-use crate::dwarf::{self, Reader};
+use crate::budget::Budget;
+use crate::dwarf;
 use crate::entries::Entry;
+use crate::reader::Reader;
 use crate::whereabouts::{Context, Found};
 use crate::{Address, Module, UnwindRule, Whereabouts};
 
@@ -91,8 +93,8 @@ impl<'a> Point<'a> {
 }
 
 impl LocationLists {
-    pub fn load(module: &Module) -> Self {
-        let section = |id| dwarf::section(module.file_with(".debug_info"), id);
+    pub fn load(module: &Module, budget: &Budget) -> Self {
+        let section = |id| dwarf::section(module.file_with(".debug_info"), id, budget);
         Self { before_version_5: section(SectionId::DebugLoc), since_version_5: section(SectionId::DebugLocLists) }
     }
 

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fmt, io};
 
 use object::LittleEndian as LE;
@@ -68,6 +69,7 @@ pub struct Module {
     pub(crate) frame_index: FrameIndex,
     pub(crate) relocations: OnceLock<Vec<Relocation>>,
     pub(crate) structors: OnceLock<Structors>,
+    pub(crate) has_lost_declarations: AtomicBool,
 }
 
 impl Module {
@@ -94,6 +96,7 @@ impl Module {
             frame_index: FrameIndex::default(),
             relocations: OnceLock::new(),
             structors: OnceLock::new(),
+            has_lost_declarations: AtomicBool::new(false),
         })
     }
 
@@ -159,6 +162,11 @@ impl Module {
     /// Whether there is DWARF, here or in a debug file.
     pub fn has_debug_info(&self) -> bool {
         self.file_with(".debug_info").is_some()
+    }
+
+    /// Whether [`Declarations`](crate::Declarations) has given up on that DWARF, as too slow to read for its size.
+    pub fn has_lost_declarations(&self) -> bool {
+        self.has_lost_declarations.load(Ordering::Relaxed)
     }
 
     /// Whether rustc has compiled some of it, as each compiler notes in a section that `strip` keeps.

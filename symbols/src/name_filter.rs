@@ -1,15 +1,17 @@
 //! Rules out most units and functions by name, before any path is made.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 
+use foldhash::HashMap;
 use gimli::{Section as _, UnitOffset};
 use memchr::memmem::Finder;
 use object::LittleEndian as LE;
 use object::elf::SHF_COMPRESSED;
 use object::read::elf::SectionHeader;
 
-use crate::dwarf::Reader;
 use crate::entries::{DEEPEST, Entries, EntryId, LazyUnit, Unit, each_abbreviation};
+use crate::reader::Reader;
 use crate::{Module, debug_file};
 
 /// Searching a unit for more strings than this is slower than walking it.
@@ -23,13 +25,22 @@ pub(crate) struct NameFilter<'a> {
     names: Option<Vec<Finder<'a>>>,
     /// The offsets in `.debug_str` at which one of them stands, as a unit would store them.
     offsets: Vec<[u8; 4]>,
+    /// By the table of abbreviations, which many units may share.
+    forms: RefCell<HashMap<u64, Forms>>,
+}
+
+/// What the functions in a unit can look like.
+#[derive(Clone, Copy, Default)]
+struct Forms {
+    has_copies: bool,
+    has_names_elsewhere: bool,
 }
 
 impl<'a> NameFilter<'a> {
     /// `None` if no function has one of these names.
     pub fn new(entries: &'a Entries, names: Option<&[&'a str]>) -> Option<Self> {
         let Some(names) = names.filter(|names| names.iter().all(|name| is_plain(name))) else {
-            return Some(Self { entries, names: None, offsets: Vec::new() });
+            return Some(Self { entries, names: None, offsets: Vec::new(), forms: RefCell::default() });
         };
         let names: Vec<_> = names.iter().map(|&name| Finder::new(name)).collect();
         let offsets = occurrences(&names, entries.dwarf.debug_str.reader()).take(MOST_SEARCHES + 1);
@@ -39,7 +50,7 @@ impl<'a> NameFilter<'a> {
         let others =
             files.map(|file| file.debug_info.reader()).chain(entries.dwarf.sup().map(|it| it.debug_str.reader()));
         let occurs = !offsets.is_empty() || others.flat_map(|section| occurrences(&names, section)).next().is_some();
-        occurs.then_some(Self { entries, names: Some(names), offsets })
+        occurs.then_some(Self { entries, names: Some(names), offsets, forms: RefCell::default() })
     }
 
     /// Whether a unit may hold a copy of a function with such a name.
@@ -47,7 +58,13 @@ impl<'a> NameFilter<'a> {
         if unit.signature().is_some() {
             return false;
         }
-        let Ok(table) = self.entries.file_of(unit).abbreviations(&unit.header) else { return false };
+        let key = unit.table_key(unit.header.debug_abbrev_offset().0);
+        let forms = *self.forms.borrow_mut().entry(key).or_insert_with(|| self.read_forms(unit));
+        forms.has_copies && (forms.has_names_elsewhere || self.may_be_named_in(unit))
+    }
+
+    fn read_forms(&self, unit: &LazyUnit) -> Forms {
+        let Ok(table) = self.entries.file_of(unit).abbreviations(&unit.header) else { return Forms::default() };
         let (mut has_copies, mut has_names_elsewhere) = (false, false);
         let is_function =
             |it: &&gimli::Abbreviation| matches!(it.tag(), gimli::DW_TAG_subprogram | gimli::DW_TAG_inlined_subroutine);
@@ -56,7 +73,7 @@ impl<'a> NameFilter<'a> {
             has_names_elsewhere |= NAME_OR_LINK.contains(&attribute.name())
                 && !matches!(attribute.form(), gimli::DW_FORM_string | gimli::DW_FORM_strp | gimli::DW_FORM_ref4);
         }
-        has_copies && (has_names_elsewhere || self.may_be_named_in(unit))
+        Forms { has_copies, has_names_elsewhere }
     }
 
     fn may_be_named_in(&self, unit: &LazyUnit) -> bool {

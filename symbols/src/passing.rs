@@ -2,6 +2,8 @@
 //!
 //! Where compilers differ, or debug information leaves out what decides, the answer is `None`.
 
+use std::rc::Rc;
+
 use crate::entries::{DEEPEST, Entry};
 use crate::index::Index;
 use crate::triviality::{Copying, copying};
@@ -52,8 +54,14 @@ pub(crate) struct Parts {
 
 impl Parts {
     /// `None` if the type is not fully described.
-    pub fn of(index: &Index, ty: &Entry<'_>) -> Option<Self> {
+    pub fn of(index: &Index, ty: &Entry<'_>) -> Option<Rc<Self>> {
         let ty = index.defined(ty.bare()?)?;
+        let parts =
+            index.parts.borrow_mut().entry(ty.id()).or_insert_with(|| Self::read(index, ty).map(Rc::new)).clone()?;
+        index.entries.budget.spend(parts.scalars.len()).map(|()| parts)
+    }
+
+    fn read(index: &Index, ty: Entry<'_>) -> Option<Self> {
         let mut parts = Self { size: size_of(&ty)?, is_record: ty.has_members(), ..Self::default() };
         parts.alignment = parts.add(index, ty, 0, 0)?;
         parts.scalars.sort_unstable();

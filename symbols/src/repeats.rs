@@ -68,9 +68,8 @@ pub(crate) fn find(unit: Unit<'_>, calls: &[Call<'_>]) -> Vec<Repeat> {
 
 /// The statements that begin on these lines.
 fn statements(unit: Unit<'_>, lines: &HashSet<u64>) -> Vec<Statement> {
-    let Some(program) = unit.parsed.line_program.as_ref().filter(|_| !lines.is_empty()) else { return Vec::new() };
-    let (mut statements, mut rows) = (Vec::<Statement>::new(), program.clone().rows());
-    let (mut previous, mut view) = (None, 0);
+    let Some(mut rows) = (!lines.is_empty()).then(|| unit.line_rows()).flatten() else { return Vec::new() };
+    let (mut statements, mut previous, mut view) = (Vec::<Statement>::new(), None, 0);
     while let Ok(Some((_, row))) = rows.next_row() {
         view = if previous == Some(row.address()) { view + 1 } else { 0 };
         previous = (!row.end_sequence()).then_some(row.address());

@@ -115,7 +115,10 @@ impl Entry<'_> {
     /// What [`path_of`] gives for a function's symbol.
     pub fn path(&self) -> Option<String> {
         match self.mangled_name() {
-            Some(name) => Some(path_of(name.as_bytes()).into_owned()),
+            Some(name) => {
+                let path = path_of(name.as_bytes()).into_owned();
+                self.unit.entries.budget.spend(name.len() + path.len()).map(|()| path)
+            }
             None if self.inherits(gimli::DW_AT_external) || self.unit.is_rust() || self.unit.is_c() => self.name(),
             // gcc gives no mangled name to what other units cannot call.
             None => self.name().map(|_| without_arguments(&self.qualified_name())),

@@ -89,7 +89,7 @@ impl<'a> Places<'a> {
                 TypeKind::Float { .. } => self.stack.push(None),
                 _ if is_rust => (ty.size()? == 0).then_some(())?,
                 _ if self.is_misplaced(&ty, function) => return None,
-                _ => self.push_compound(&Parts::of(index, &ty)?)?,
+                _ => self.push_compound(&*Parts::of(index, &ty)?)?,
             }
         }
         Some(())
@@ -157,8 +157,9 @@ impl Entry<'_> {
             it.attributes().iter().any(|it| matches!(it.name(), gimli::DW_AT_type | gimli::DW_AT_prototyped))
         };
         let unit = self.origin().unit;
+        let is_paid_for = |it: &&gimli::Abbreviation| unit.entries.budget.spend(1 + it.attributes().len()).is_some();
         unit.language() != Some(gimli::DW_LANG_Mips_Assembler)
-            && each_abbreviation(&unit.parsed.abbreviations).any(is_typed)
+            && each_abbreviation(&unit.parsed.abbreviations).take_while(is_paid_for).any(is_typed)
     }
 
     /// LLVM drops and splits the parameters of a function whose callers it all knows, and keeps its symbol.

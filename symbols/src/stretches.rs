@@ -28,7 +28,11 @@ impl<T: Copy + Ord> Stretches<T> {
         self.near(address).filter(move |(range, _)| address < range.end).map(|&(_, value)| value)
     }
 
-    /// The same, with those in between that end too early.
+    pub fn covers(&self, address: u64) -> bool {
+        self.near(address).next().is_some()
+    }
+
+    /// The same as [`Self::around`], with those in between that end too early.
     pub fn near(&self, address: u64) -> impl Iterator<Item = &(Range<u64>, T)> {
         let before = 0..self.sorted.partition_point(|(range, _)| range.start <= address);
         before.rev().take_while(move |&index| address < self.reaches[index]).map(|index| &self.sorted[index])

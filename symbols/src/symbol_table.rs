@@ -230,10 +230,6 @@ impl Module {
         Some(table.name(table.symbols[..index].iter().rfind(|it| it.st_type() == elf::STT_FILE)?)?.0)
     }
 
-    pub(crate) fn imports(&self, name: &str) -> bool {
-        self.imported().any(|its| its == name.as_bytes())
-    }
-
     /// The symbols that it needs from other modules.
     pub fn imported(&self) -> impl Iterator<Item = &[u8]> {
         let table = self.exported_table();

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use object::elf;
 
+use crate::budget::Budget;
 use crate::entries::{Entries, Entry, Unit};
 use crate::index::Index;
 use crate::names::without_suffix;
@@ -71,6 +72,7 @@ pub struct DataName {
 /// Names the addresses of a module. It reads each kind of information when that is first needed.
 pub struct Symbolizer {
     pub(crate) module: Arc<Module>,
+    pub(crate) budget: Budget,
     entries: OnceCell<Result<Rc<Entries>, NoLocation>>,
     /// The size and name of each variable found so far, by its start.
     objects: BTreeMap<u64, (u64, String)>,
@@ -81,8 +83,8 @@ pub struct Symbolizer {
 impl Symbolizer {
     /// Reads nothing yet.
     pub fn new(module: Arc<Module>) -> Self {
-        let (entries, objects, readings) = Default::default();
-        Self { module, entries, objects, index: None, readings }
+        let (budget, entries, objects, readings) = Default::default();
+        Self { module, budget, entries, objects, index: None, readings }
     }
 
     /// One that never reads DWARF, as if the module had none.
@@ -92,8 +94,8 @@ impl Symbolizer {
 
     /// The functions at `address`: the inlined ones from the innermost, then the one that holds them. Never empty.
     pub fn frames(&self, address: Address) -> Vec<Frame> {
-        let mut frames =
-            self.described_frames(address).unwrap_or_else(|why| vec![Frame { function: None, location: Err(why) }]);
+        let described = self.budget.answer(|| self.described_frames(address));
+        let mut frames = described.unwrap_or_else(|why| vec![Frame { function: None, location: Err(why) }]);
         // gcc gives a lambda or static C++ function only its bare name, such as `operator()`.
         if let Some(outermost) = frames.last_mut()
             && outermost.function.as_ref().is_none_or(|name| name.full == name.path || name.full.contains('<'))
@@ -126,7 +128,10 @@ impl Symbolizer {
     }
 
     fn entries(&self) -> Result<&Rc<Entries>, NoLocation> {
-        let load = || Entries::of(&self.module).map(Rc::new).ok_or(NoLocation::NoDebugInfo);
+        if self.budget.is_spent() {
+            return Err(NoLocation::Damaged);
+        }
+        let load = || Entries::of(&self.module, &self.budget).map(Rc::new).ok_or(NoLocation::NoDebugInfo);
         self.entries.get_or_init(load).as_ref().map_err(|why| *why)
     }
 
@@ -156,12 +161,22 @@ impl Symbolizer {
     }
 
     fn selectors(&mut self, variable: Address, offset: u64) -> Option<Vec<Selector>> {
-        self.index()?.variable(variable)?.selectors(offset)
+        self.answer(|this| this.index()?.variable(variable)?.selectors(offset))
     }
 
     pub(crate) fn index(&mut self) -> Option<&Index> {
         let entries = Rc::clone(self.entries().ok()?);
         Some(self.index.get_or_insert_with(|| Index::new(entries)))
+    }
+
+    /// Reads nothing.
+    pub(crate) fn loaded_index(&self) -> Option<&Index> {
+        self.index.as_ref().filter(|_| !self.budget.is_spent())
+    }
+
+    /// See [`Budget::answer`].
+    pub(crate) fn answer<T>(&mut self, question: impl Fn(&mut Self) -> T) -> T {
+        self.budget.clone().answer(|| question(self))
     }
 }
 

@@ -2,8 +2,8 @@
 
 use gimli::{Expression, Operation};
 
-use crate::dwarf::Reader;
 use crate::entries::Unit;
+use crate::reader::Reader;
 use crate::{Address, TypeKind};
 
 /// Longer expressions count as unknown.

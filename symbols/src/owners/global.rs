@@ -31,7 +31,11 @@ pub struct Elements {
 impl Symbolizer {
     /// For the lock at an address that has the name `data`.
     pub fn global_lock(&self, address: Address, data: &DataName, reads_types: bool) -> GlobalLock {
-        let index = self.index.as_ref().filter(|_| reads_types);
+        self.budget.answer(|| self.find_global_lock(address, data, reads_types))
+    }
+
+    fn find_global_lock(&self, address: Address, data: &DataName, reads_types: bool) -> GlobalLock {
+        let index = self.loaded_index().filter(|_| reads_types);
         let variable = index.and_then(|index| index.variable(data.start));
         let part = || index?.part(&variable.as_ref()?.declared_type()?, address.0 - data.start.0);
         let part = part().unwrap_or_default();
@@ -65,7 +69,7 @@ impl Symbolizer {
             return library.filter(|_| !is_exported()).map(String::from);
         }
         let declared = || {
-            let variable = self.index.as_ref().filter(|_| reads_types)?.variable(start)?.origin();
+            let variable = self.loaded_index().filter(|_| reads_types)?.variable(start)?.origin();
             let file = variable.unit.parsed.name.as_ref().map(|name| String::from_utf8_lossy(name))?;
             let file = Path::new(&*file).file_name()?.to_string_lossy();
             let scope = if variable.unit.is_c() { variable.qualified_name() } else { Default::default() };

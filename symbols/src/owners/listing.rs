@@ -11,6 +11,11 @@ use crate::{Symbolizer, path_of};
 impl Symbolizer {
     /// The names of its globals that may be locks, and of the fields that are, in no order.
     pub fn lock_names(&mut self, reads_types: bool) -> Vec<String> {
+        self.budget.renew();
+        self.answer(|this| this.find_lock_names(reads_types))
+    }
+
+    fn find_lock_names(&mut self, reads_types: bool) -> Vec<String> {
         let has_types = reads_types && self.index().is_some();
         let index = self.index.as_ref().filter(|_| has_types);
         let mut names = Vec::new();

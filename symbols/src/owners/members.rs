@@ -3,17 +3,21 @@
 //! That is the innermost field of a type of their own. The types of libraries, and those that only wrap a lock, are
 //! passed through.
 
+use gimli::UnitOffset;
+
 use super::Owner;
 use super::global::Elements;
 use super::words::{is_lock, is_lock_or_guard};
 use crate::Address;
-use crate::entries::{DEEPEST, Entry, Unit};
+use crate::entries::{DEEPEST, Entry, EntryId, Unit};
 use crate::index::Index;
 use crate::names::without_arguments;
 use crate::types::is_pointer;
 
 /// How the names of libraries' types start.
 const LIBRARIES: [&str; 8] = ["std::", "__", "core::", "alloc::", "lock_api::", "tokio::", "absl::", "boost::"];
+/// Most are passed over at a glance.
+const UNITS_PER_STEP: usize = 8;
 
 #[derive(Clone)]
 pub struct Field<'a> {
@@ -145,28 +149,35 @@ impl<'a> Entry<'a> {
         if self.unit.lazy.signature().is_none() {
             return self.typedefs_in(self.unit);
         }
+        let Some(()) = entries.budget.spend(entries.units.len() / UNITS_PER_STEP) else { return Vec::new() };
         let units = entries.units.iter().filter(|it| it.signature().is_none()).filter_map(|it| entries.unit(it));
         units.map(|unit| self.typedefs_in(unit)).find(|found| !found.is_empty()).unwrap_or_default()
     }
 
-    /// Those outside types and functions.
     fn typedefs_in(&self, unit: Unit<'a>) -> Vec<Self> {
-        let (mut found, mut open, has_stand_ins) = (Vec::new(), 1, self.unit.lazy.signature().is_some());
-        let is_it = |id| {
-            id == self.id() || has_stand_ins && unit.entries.get(id).is_some_and(|it| it.in_full().id() == self.id())
-        };
-        unit.walk(None, |entry| {
+        let all = unit.lazy.typedefs.get_or_init(|| unit.read_typedefs());
+        let own = all[all.partition_point(|&(ty, _)| ty < self.id())..].iter().take_while(|&&(ty, _)| ty == self.id());
+        own.map_while(|&(_, offset)| unit.entry(offset)).collect()
+    }
+}
+
+impl Unit<'_> {
+    fn read_typedefs(self) -> Vec<(EntryId, UnitOffset)> {
+        let (mut found, mut open) = (Vec::new(), 1);
+        self.walk(None, |entry| {
             open = open.min(entry.depth.max(1));
             match entry.abbreviation.tag() {
                 gimli::DW_TAG_namespace if entry.depth == open => open += 1,
                 gimli::DW_TAG_typedef if entry.depth == open => {
-                    let target = entry.find(&[gimli::DW_AT_type]).and_then(|link| unit.target(link.raw_value()));
-                    found.extend(target.filter(|&id| is_it(id)).and_then(|_| unit.entry(entry.offset)));
+                    let target = entry.find(&[gimli::DW_AT_type]).and_then(|link| self.target(link.raw_value()));
+                    let ty = target.and_then(|id| self.entries.get(id));
+                    found.extend(ty.map(|ty| (ty.in_full().id(), entry.offset)));
                 }
                 _ => {}
             }
             Some(())
         });
+        found.sort_unstable();
         found
     }
 }

@@ -70,7 +70,7 @@ pub(crate) struct Readings {
 impl Symbolizer {
     /// Follows the lock of the call at `site`. Without a `trail`, that is the call of a lock function.
     pub fn trace_lock(&mut self, site: Address, trail: Option<&Trail>, reads_types: bool) -> Traced {
-        self.tracer(reads_types).trace(site, trail).unwrap_or_default()
+        self.answer(|this| this.tracer(reads_types).trace(site, trail)).unwrap_or_default()
     }
 
     /// The other calls to the same function that may come before or after the one at `site`, in one run of its caller.
@@ -88,10 +88,10 @@ impl Symbolizer {
     /// that is not certain. Code that has no DWARF counts as taking none.
     pub fn open_calls(&mut self, site: Address) -> Option<Vec<Address>> {
         let start = self.module.code_region(site).map(|region| region.start);
-        match start.and_then(|start| self.index()?.function(start)) {
-            Some(_) => self.tracer(true).open_calls(site),
-            None => Some(Vec::new()),
-        }
+        self.answer(|this| match start.and_then(|start| this.index()?.function(start)) {
+            Some(_) => this.tracer(true).open_calls(site),
+            None => (!this.budget.is_spent()).then(Vec::new),
+        })
     }
 
     fn tracer(&mut self, reads_types: bool) -> Tracer<'_> {

@@ -165,7 +165,8 @@ impl<'a> Tracer<'a> {
             return true;
         }
         let variables = body.variables.get_or_init(|| {
-            let lists = self.readings.lists.get_or_insert_with(|| LocationLists::load(self.module));
+            let lists =
+                self.readings.lists.get_or_insert_with(|| LocationLists::load(self.module, &index.entries.budget));
             index.function(body.start).map(|function| variables::of(&function, lists)).unwrap_or_default()
         });
         // An inlined method of a base class or a member sees less of the object, so one answer is enough.

@@ -63,6 +63,7 @@ fn add(
             }
         }
     }
+    variable.unit.entries.budget.spend(scope.len() + places.len())?;
     let ty = variable.declared_type()?.id();
     variables.extend(places.into_iter().filter_map(|(code, expression)| {
         let found = context.evaluate(expression, 8)?;
