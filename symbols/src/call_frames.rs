@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use gimli::{BaseAddresses, CieOrFde, DebugFrame, EhFrame, EhFrameHdr, EndianSlice, LittleEndian, UnwindSection};
+use gimli::{BaseAddresses, CieOrFde, DebugFrame, EhFrame, EhFrameHdr, EndianSlice, LittleEndian};
+use gimli::{Reader as _, Section, UnwindOffset, UnwindSection};
 use object::LittleEndian as LE;
 use object::read::elf::{ProgramHeader, SectionHeader};
 
@@ -11,6 +12,10 @@ use crate::{Address, Module};
 
 pub(crate) type Slice<'a> = EndianSlice<'a, LittleEndian>;
 pub(crate) type Fde<'a> = gimli::FrameDescriptionEntry<Slice<'a>>;
+type Cie<'a> = gimli::CommonInformationEntry<Slice<'a>>;
+
+/// What FDEs have in common takes a few dozen bytes, and is parsed again for each.
+const LONGEST_CIE: usize = 1024;
 
 /// The start of each FDE's code and the FDE's offset, in order.
 type Starts = Vec<(u64, usize)>;
@@ -28,12 +33,21 @@ pub(crate) struct CallFrames<S> {
     pub bases: BaseAddresses,
 }
 
-impl<'a, S: UnwindSection<Slice<'a>>> CallFrames<S> {
+impl<'a, S: UnwindSection<Slice<'a>> + Section<Slice<'a>>> CallFrames<S> {
+    fn common_entry(section: &S, bases: &BaseAddresses, offset: S::Offset) -> gimli::Result<Cie<'a>> {
+        let mut bytes = *section.reader();
+        bytes.skip(UnwindOffset::into(offset))?;
+        if bytes.read_initial_length()?.0 > LONGEST_CIE {
+            return Err(gimli::Error::UnsupportedOffset);
+        }
+        section.cie_from_offset(bases, offset)
+    }
+
     /// Every FDE up to the first damage that hides where the next one starts.
     pub fn entries(&self) -> impl Iterator<Item = Fde<'a>> {
         let mut entries = self.section.entries(&self.bases);
         let parsed = std::iter::from_fn(move || entries.next().ok()?).filter_map(|entry| match entry {
-            CieOrFde::Fde(partial) => partial.parse(S::cie_from_offset).ok(),
+            CieOrFde::Fde(partial) => partial.parse(Self::common_entry).ok(),
             CieOrFde::Cie(_) => None,
         });
         // The linker leaves the entries of functions that it dropped at address 0.
@@ -51,7 +65,7 @@ impl<'a, S: UnwindSection<Slice<'a>>> CallFrames<S> {
     }
 
     fn covering(&self, offset: usize, address: Address) -> Option<Fde<'a>> {
-        let fde = self.section.fde_from_offset(&self.bases, offset.into(), S::cie_from_offset).ok()?;
+        let fde = self.section.fde_from_offset(&self.bases, offset.into(), Self::common_entry).ok()?;
         fde.contains(address.0).then_some(fde)
     }
 }

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use memmap2::Mmap;
 use object::elf::{self, FileHeader64, ProgramHeader64, SectionHeader64};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, SectionTable};
-use object::{LittleEndian as LE, ReadRef};
+use object::{LittleEndian as LE, ReadRef, SectionIndex};
 
 use crate::ModuleError;
 
@@ -68,7 +68,21 @@ impl Elf {
     }
 
     pub fn section(&self, name: &str) -> Option<&SectionHeader64<LE>> {
-        self.sections().section_by_name(LE, name.as_bytes()).map(|(_, section)| section)
+        self.find_section(name).map(|(_, section)| section)
+    }
+
+    /// It does not look for the end of each name, which all may share far away.
+    fn find_section(&self, name: &str) -> Option<(SectionIndex, &SectionHeader64<LE>)> {
+        let (sections, names) = (self.sections(), self.section_names()?);
+        sections.enumerate().find(|(_, section)| {
+            let rest = names.get(section.sh_name(LE) as usize..).and_then(|its| its.strip_prefix(name.as_bytes()));
+            matches!(rest, Some([0, ..]))
+        })
+    }
+
+    pub fn section_names(&self) -> Option<&[u8]> {
+        let index = self.header.section_strings_index(LE, self.bytes()).ok()?;
+        self.sections().section(index).ok()?.data(LE, self.bytes()).ok()
     }
 
     /// The bytes of a section as they are stored.
@@ -85,8 +99,8 @@ impl Elf {
     pub fn debug_section(&self, name: &str) -> Option<std::borrow::Cow<'_, [u8]>> {
         use object::{Object, ObjectSection};
         let file = object::read::elf::ElfFile64::<LE>::parse(self.bytes()).ok()?;
-        let section = file.section_by_name(name).or_else(|| file.section_by_name(&name.replacen('.', ".z", 1)))?;
-        let stored = section.compressed_data().ok()?;
+        let (index, _) = self.find_section(name).or_else(|| self.find_section(&name.replacen('.', ".z", 1)))?;
+        let stored = file.section_by_index(index).ok()?.compressed_data().ok()?;
         // Real DWARF shrinks about fivefold, and zlib cannot pass this ratio.
         let plausible = stored.uncompressed_size / 1032 <= stored.data.len() as u64;
         plausible.then(|| stored.decompress().ok())?

@@ -18,6 +18,11 @@ use crate::spans::Spans;
 use crate::structors::Structors;
 use crate::{Address, CLibrary, debug_file};
 
+/// Linux runs no program with more. Each address is looked up among them.
+const MOST_PROGRAM_HEADERS: usize = 1170;
+/// No file with a longer name can be opened, and any number of entries may share one.
+const LONGEST_NEEDED: usize = 4096;
+
 /// Why a file is no [`Module`]. Each reads as a clause about the file.
 #[derive(Debug, thiserror::Error)]
 pub enum ModuleError {
@@ -66,6 +71,10 @@ pub struct Module {
     pub(crate) boundaries: OnceLock<Vec<u64>>,
     /// Those of `.dynsym` and of `.symtab`.
     pub(crate) spans: [Spans; 2],
+    /// Whether the names in each of those are short enough in all.
+    pub(crate) has_sound_names: [OnceLock<bool>; 2],
+    /// Where the loader finds its symbols and their names.
+    pub(crate) dynamic_symbols: OnceLock<Option<(u64, u64)>>,
     pub(crate) frame_index: FrameIndex,
     pub(crate) relocations: OnceLock<Vec<Relocation>>,
     pub(crate) structors: OnceLock<Structors>,
@@ -80,6 +89,9 @@ impl Module {
 
     pub(crate) fn of(elf: Elf) -> Result<Self, ModuleError> {
         let headers = elf.program_headers().map_err(|error| ModuleError::Damaged(error.to_string()))?;
+        if headers.len() > MOST_PROGRAM_HEADERS {
+            return Err(ModuleError::Damaged("it has too many program headers".into()));
+        }
         let loaded = headers.iter().filter(|header| header.p_type(LE) == elf::PT_LOAD);
         let segments = loaded.map(Segment::new).collect::<Result<_, _>>()?;
         Ok(Self {
@@ -91,6 +103,8 @@ impl Module {
             supplement: None,
             c_library: OnceLock::new(),
             spans: Default::default(),
+            has_sound_names: Default::default(),
+            dynamic_symbols: OnceLock::new(),
             code: OnceLock::new(),
             boundaries: OnceLock::new(),
             frame_index: FrameIndex::default(),
@@ -191,8 +205,11 @@ impl Module {
 
     pub(crate) fn dynamic_names(&self, tag: DynamicTag) -> impl Iterator<Item = &str> {
         let strings = self.dynamic_table(elf::DT_STRTAB).unwrap_or_default();
-        self.dynamic_values(tag)
-            .filter_map(|offset| str::from_utf8(split_string(strings.get(offset as usize..)?)?.0).ok())
+        let longest = if tag == elf::DT_NEEDED { LONGEST_NEEDED } else { usize::MAX };
+        self.dynamic_values(tag).filter_map(move |offset| {
+            let text = strings.get(offset as usize..)?;
+            str::from_utf8(split_string(text.get(..longest).unwrap_or(text))?.0).ok()
+        })
     }
 
     /// The bytes from the start of the table that a dynamic entry points at.

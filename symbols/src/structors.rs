@@ -15,6 +15,8 @@ use crate::{Address, Function, Module, SlotTarget, Variant, demangle};
 
 /// Handing on takes few instructions, even without optimisation.
 const MOST_INSTRUCTIONS: usize = 128;
+/// Each that may be a variant's costs a pass over its symbol.
+const MOST_DIGITS: usize = 256;
 
 /// The symbols of a module that may be constructors and destructors.
 pub(crate) struct Structors {
@@ -168,7 +170,8 @@ fn are_variants(one: &[u8], other: &[u8]) -> bool {
 /// Where a symbol may have the digit of a variant. An inherited constructor has `CI` before it.
 fn digits(name: &[u8]) -> impl Iterator<Item = usize> {
     let end = if name.starts_with(b"_Z") { name.len() } else { 0 };
-    (2..end).filter(|&at| matches!(name[..=at], [.., b'C' | b'D', b'0'..=b'4'] | [.., b'C', b'I', b'1' | b'2']))
+    let is_digit = |&at: &usize| matches!(name[..=at], [.., b'C' | b'D', b'0'..=b'4'] | [.., b'C', b'I', b'1' | b'2']);
+    (2..end).filter(is_digit).take(MOST_DIGITS)
 }
 
 #[cfg(test)]

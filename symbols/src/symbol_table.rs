@@ -1,5 +1,7 @@
 //! Reads `.dynsym` and `.symtab`.
 
+use std::sync::OnceLock;
+
 use object::elf::{self, Sym64, Versym};
 use object::read::elf::{GnuHashTable, HashTable, ProgramHeader, SectionHeader, Sym};
 use object::{LittleEndian as LE, ReadRef};
@@ -10,6 +12,10 @@ use crate::{Address, Module};
 
 /// Symbols with longer names are skipped, so that a string table without ends cannot make a scan quadratic.
 const LONGEST_NAME: usize = 1 << 16;
+/// Any number of symbols may share a long name. A table counts as absent if its names take more than this for each
+/// symbol, and its strings so many times over.
+const MOST_SHARED_BYTES: usize = 1 << 10;
+const MOST_SHARINGS: usize = 16;
 
 /// The first eight bytes of a symbol, as a little-endian number.
 pub type NameStart = u64;
@@ -84,6 +90,19 @@ impl<'a> Table<'a> {
         };
         let symbols = module.dynamic_table(elf::DT_SYMTAB)?.read_slice_at(0, count as usize).ok()?;
         Some(Self { symbols, strings: module.dynamic_table(elf::DT_STRTAB)?, ..Self::default() })
+    }
+
+    fn if_sound(self, verdict: &OnceLock<bool>) -> Option<Self> {
+        let judge = || {
+            let are_all_short = self.strings.chunks_exact(MOST_SHARED_BYTES / 2).all(|chunk| chunk.contains(&0));
+            let length = |symbol: &Sym64<LE>| {
+                let text = self.strings.get(symbol.st_name(LE) as usize..).unwrap_or_default();
+                memchr::memchr(0, text).unwrap_or(text.len())
+            };
+            let allowed = self.symbols.len() * MOST_SHARED_BYTES + MOST_SHARINGS * self.strings.len();
+            are_all_short || self.symbols.iter().try_fold(allowed, |left, it| left.checked_sub(length(it))).is_some()
+        };
+        verdict.get_or_init(judge).then_some(self)
     }
 
     fn defined(self) -> impl Iterator<Item = (usize, &'a Sym64<LE>)> {
@@ -239,9 +258,11 @@ impl Module {
 
     /// An entry of `.dynsym`, and its name.
     pub(crate) fn dynamic_symbol(&self, index: u32) -> Option<(&Sym64<LE>, &[u8])> {
+        let find = || self.dynamic_value(elf::DT_SYMTAB).zip(self.dynamic_value(elf::DT_STRTAB));
+        let (symbols, strings) = (*self.dynamic_symbols.get_or_init(find))?;
         let symbol =
-            self.dynamic_table(elf::DT_SYMTAB)?.read_at(u64::from(index) * size_of::<Sym64<LE>>() as u64).ok()?;
-        let table = Table { strings: self.dynamic_table(elf::DT_STRTAB)?, ..Table::default() };
+            self.bytes_from(Address(symbols)).read_at(u64::from(index) * size_of::<Sym64<LE>>() as u64).ok()?;
+        let table = Table { strings: self.bytes_from(Address(strings)), ..Table::default() };
         Some((symbol, table.name(symbol)?.0))
     }
 
@@ -252,13 +273,14 @@ impl Module {
 
     fn exported_table(&self) -> Table<'_> {
         let table = Table::of_section(&self.elf, elf::SHT_DYNSYM).or_else(|| Table::of_dynamic_segment(self));
-        let table = table.unwrap_or_default();
+        let table = table.and_then(|table| table.if_sound(&self.has_sound_names[0])).unwrap_or_default();
         let versions = self.dynamic_table(elf::DT_VERSYM).unwrap_or_default().read_slice_at(0, table.symbols.len());
         Table { versions: versions.unwrap_or_default(), end: self.end(), ..table }
     }
 
     fn full_table(&self) -> Option<Table<'_>> {
-        Some(Table { end: self.end(), ..Table::of_section(self.file_with(".symtab")?, elf::SHT_SYMTAB)? })
+        let table = Table::of_section(self.file_with(".symtab")?, elf::SHT_SYMTAB)?;
+        Some(Table { end: self.end(), ..table.if_sound(&self.has_sound_names[1])? })
     }
 
     /// A module that was made from a list of symbols has no segments.

@@ -10,6 +10,7 @@ mod fixture;
 mod frames;
 mod loading;
 mod mangled;
+mod overlapping;
 mod shared;
 mod slots;
 mod standard;
