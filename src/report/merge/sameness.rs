@@ -41,16 +41,16 @@ impl Seen {
             return (key, Some(*self.of_traces.entry(key).or_insert(source.run)).filter(|&run| run != source.run));
         }
         let (last, others) = if finding.is_of_events() {
-            let events = finding.steps().filter(|step| step.recorded.is_some());
-            let mut sites = Vec::from_iter(events.map(|step| fingerprint((kind, site(step)))));
-            (sites.pop().unwrap_or(kind), sites)
+            let mut events = Vec::from_iter(finding.steps().filter(|step| step.recorded.is_some()));
+            let (last, key) = (events.pop(), |step| fingerprint((kind, site(step))));
+            let is_like_last = |step: &Step| last.is_some_and(|last| last.event == step.event);
+            (last.map_or(kind, key), Vec::from_iter(events.into_iter().map(|step| (key(step), is_like_last(step)))))
         } else {
             (of_locks(kind, finding), Vec::new())
         };
         self.count += 1;
         let may_repeat = |(_, run)| run != source.run || source.has_new_lines && !finding.is_deadlock();
-        let sites = (last, others.into_iter().map(|site| (site, true)));
-        let earlier = self.of_programs.admit(sites, (self.count, source.run), may_repeat);
+        let earlier = self.of_programs.admit((last, others.into_iter()), (self.count, source.run), may_repeat);
         earlier.map_or((self.count, None), |(key, run)| (key, Some(run)))
     }
 }
