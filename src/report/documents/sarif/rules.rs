@@ -5,47 +5,11 @@ use std::collections::BTreeMap;
 use serde_json::{Value, json};
 
 use super::message;
-use crate::report::finding::Severity::{self, Error, Note, Warning};
+use crate::locks::LockProperty;
+use crate::races::VIEW_CONSISTENCY;
+use crate::report::finding::Severity::{self, Error, Warning};
 use crate::report::saved::Saved;
 use crate::report::violation;
-
-/// The properties that rvtrace defines itself, each with what a violation means and what cures one.
-const OWN: [(&str, Severity, &str, &str); 9] = [
-    ("lock_order", Error, "Locks are taken in orders that can deadlock.", "Take them in one order everywhere."),
-    (
-        "lock_order_latent",
-        Note,
-        "Locks are taken in opposite orders, though something has kept them from deadlocking so far.",
-        "Take them in one order everywhere, before a change removes what keeps them apart.",
-    ),
-    ("deadlock", Error, "Threads have hung, each waiting for the next.", "Remove one of the waits of the cycle."),
-    ("lock_hierarchy", Error, "A lock is taken against the declared order.", "Keep to the order, or use a try-lock."),
-    (
-        "unlock_unowned",
-        Error,
-        "A thread unlocks a lock that it does not hold.",
-        "Unlock it once, in the thread that took it.",
-    ),
-    (
-        "destroy_locked",
-        Error,
-        "A lock is destroyed while it is held.",
-        "Unlock it first, and wait for its other users.",
-    ),
-    ("exit_locked", Warning, "A thread ends while it holds a lock.", "Unlock it on every path out of the thread."),
-    (
-        "data_race",
-        Error,
-        "Two threads use a variable, one of them to write, with no lock or order between them.",
-        "Hold one lock at both places, or make the variable atomic.",
-    ),
-    (
-        "view_consistency",
-        Warning,
-        "One thread uses two variables in one hold of a lock, and another in two.",
-        "If they belong together, keep the lock from the use of one to that of the other.",
-    ),
-];
 
 pub struct Rules<'a>(BTreeMap<&'a str, Rule>);
 
@@ -81,9 +45,9 @@ impl<'a> Rules<'a> {
 }
 
 fn descriptor(property: &str, Rule { severity, origin, .. }: &Rule) -> Value {
-    let own = OWN.into_iter().find(|&(name, ..)| name == property && origin.is_none());
+    let own = own(property).filter(|_| origin.is_none());
     let (severity, meaning, cure, tag) = match own {
-        Some((_, severity, meaning, cure)) => (Some(severity), meaning.into(), cure.into(), "concurrency"),
+        Some((severity, [meaning, cure])) => (Some(severity), meaning.into(), cure.into(), "concurrency"),
         None => {
             let place = origin.as_ref().map_or_else(|| "in the spec".into(), |origin| format!("at {origin}"));
             let cure = format!("Compare the events of the code flow with the property, which is declared {place}.");
@@ -99,4 +63,43 @@ fn descriptor(property: &str, Rule { severity, origin, .. }: &Rule) -> Value {
     });
     severity.iter().for_each(|level| descriptor["defaultConfiguration"] = json!({ "level": level }));
     descriptor
+}
+
+/// For a property that rvtrace defines itself: its severity, what a violation means and what cures one.
+fn own(name: &str) -> Option<(Severity, [&'static str; 2])> {
+    Some(match name {
+        "data_race" => (
+            Error,
+            [
+                "Two threads use a variable, one of them to write, with no lock or order between them.",
+                "Hold one lock at both places, or make the variable atomic.",
+            ],
+        ),
+        VIEW_CONSISTENCY => (
+            Warning,
+            [
+                "One thread uses two variables in one hold of a lock, and another in two.",
+                "If they belong together, keep the lock from the use of one to that of the other.",
+            ],
+        ),
+        _ => LockProperty::named(name).map(|property| (property.severity(), meaning_and_cure(property)))?,
+    })
+}
+
+fn meaning_and_cure(property: LockProperty) -> [&'static str; 2] {
+    use LockProperty::{Deadlock, DestroyLocked, ExitLocked, Hierarchy, LatentOrder, Order, UnlockUnowned};
+    match property {
+        Order => ["Locks are taken in orders that can deadlock.", "Take them in one order everywhere."],
+        LatentOrder => [
+            "Locks are taken in opposite orders, though something has kept them from deadlocking so far.",
+            "Take them in one order everywhere, before a change removes what keeps them apart.",
+        ],
+        Deadlock => ["Threads have hung, each waiting for the next.", "Remove one of the waits of the cycle."],
+        Hierarchy => ["A lock is taken against the declared order.", "Keep to the order, or use a try-lock."],
+        UnlockUnowned => {
+            ["A thread unlocks a lock that it does not hold.", "Unlock it once, in the thread that took it."]
+        }
+        DestroyLocked => ["A lock is destroyed while it is held.", "Unlock it first, and wait for its other users."],
+        ExitLocked => ["A thread ends while it holds a lock.", "Unlock it on every path out of the thread."],
+    }
 }
