@@ -32,7 +32,7 @@ exits 0 rvtrace report --save-baseline known bare.json
 echo 'destroy_locked:*' >rules
 exits 0 rvtrace report --format sarif --baseline known --suppressions rules bare.json
 as_sarif out
-prints '^error unlock_unowned .* unchanged the mutex' '^error destroy_locked .* destroy_locked:\* the mutex'
+prints '^error unlock_unowned .* unchanged the mutex' '^error destroy_locked .* unchanged destroy_locked:\* the mutex'
 
 exits 66 rvtrace graph --format sarif run.graph
 as_sarif out

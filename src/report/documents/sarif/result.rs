@@ -55,7 +55,8 @@ pub fn of(finding: &Finding, identity: &Identity, rule: usize, has_baseline: boo
     ];
     lists.into_iter().filter(|(_, list)| !list.is_empty()).for_each(|(name, list)| result[name] = list.into());
     if has_baseline {
-        result["baselineState"] = if identity.standing == Standing::Known { "unchanged" } else { "new" }.into();
+        // A suppressed finding never enters a baseline, so it would be new in every run.
+        result["baselineState"] = if identity.standing == Standing::New { "new" } else { "unchanged" }.into();
     }
     result
 }
