@@ -71,8 +71,9 @@ fn mix(word: u64) -> u64 {
 #[derive(Default)]
 pub struct Atoms {
     values: Vec<Large>,
-    /// One for each of those.
+    /// One for each of those, once they are kept.
     stable_hashes: Vec<u64>,
+    keeps_stable_hashes: bool,
     places: HashTable<u32>,
     vacant: Vec<u32>,
     hasher: RandomState,
@@ -151,10 +152,12 @@ impl Atoms {
         assert!(self.places.len() < 1 << (PAYLOAD_BITS - u32::BITS), "half a billion long values are in use at once");
         let place = self.vacant.pop().unwrap_or_else(|| {
             self.values.push(Large::Vacant);
-            self.stable_hashes.push(0);
             self.values.len() as u32 - 1
         });
-        self.stable_hashes[place as usize] = value.stable_hash();
+        if self.keeps_stable_hashes {
+            self.stable_hashes.resize(self.values.len(), 0);
+            self.stable_hashes[place as usize] = value.stable_hash();
+        }
         self.values[place as usize] = value;
         self.places.insert_unique(hash, place, |&place| self.values[place as usize].hash(&self.hasher));
         place
@@ -194,9 +197,16 @@ impl Atoms {
         })
     }
 
+    /// Must come before [`Self::stable_hash`]. Only shards need those, so others are spared the cost.
+    pub fn keep_stable_hashes(&mut self) {
+        self.stable_hashes = self.values.iter().map(Large::stable_hash).collect();
+        self.keeps_stable_hashes = true;
+    }
+
     /// It depends only on the value, so it is the same in every monitor on every machine.
     #[inline(always)]
     pub fn stable_hash(&self, atom: Atom) -> u64 {
+        debug_assert!(self.keeps_stable_hashes);
         // Long and short values come in no order, so a branch would often be mispredicted.
         let is_interned = atom.0 & !PAYLOAD == INTERNED;
         let place = select_unpredictable(is_interned, (atom.0 & PAYLOAD) >> u32::BITS, 0);

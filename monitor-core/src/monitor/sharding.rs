@@ -21,6 +21,7 @@ impl Monitor {
         let mut unsplit = 0;
         for (index, checker) in self.checkers.iter_mut().enumerate().filter(|_| shard != Shard::WHOLE) {
             if let Some(key) = checker.split_key(&self.spec) {
+                self.world.atoms.keep_stable_hashes();
                 checker.confine_to(Portion { key, shard });
                 continue;
             }

@@ -67,6 +67,9 @@ mod tests {
         let values = [Null, Bool(true), Signed(-1), Unsigned(7), Unsigned(u64::MAX), Float(0.5), Text("a")];
         let values = values.into_iter().chain([Text("/var/log/syslog.1"), Text("/var/log/syslog.2"), Text("née")]);
         let mut atoms = Atoms::default();
+        // As a constant of the spec would be, it is known earlier.
+        atoms.of_value(Float(0.5));
+        atoms.keep_stable_hashes();
         let numbers = Vec::from_iter(values.map(|value| {
             let atom = atoms.of_value(value);
             Shard::WHOLE.divided(1000).find(|shard| shard.has_hash(atoms.stable_hash(atom))).unwrap().number()
