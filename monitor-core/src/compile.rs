@@ -151,8 +151,7 @@ pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms, budget: &mut Budget
                     (letters, Some(graph))
                 }
             };
-            let body = Interpreter::new(formula, property, &alphabet, assumption, atoms, &mut scope)?;
-            budget.spend(body.program.steps)?;
+            let body = Interpreter::new(formula, property, &alphabet, assumption, atoms, &mut scope, budget)?;
             let layout = scope.layout(&quantified, body.program.links(&[body.root]))?;
             sliced(index, property, body, (alphabet, letters, layout, scope), atoms, false)?
         }
@@ -191,7 +190,22 @@ mod tests {
         text.extend(["q", "r"].map(|name| format!("property {name} {{ never b(); b() }}")));
         let spec = language::load_text("test.rv", &text, &[]).unwrap_or_else(|error| panic!("{error}"));
         let refusals =
-            Vec::from_iter(checkers(&spec, &mut Atoms::default(), Budget::exhausted()).filter_map(Result::err));
+            Vec::from_iter(checkers(&spec, &mut Atoms::default(), Budget::with_steps_left(0)).filter_map(Result::err));
         assert_eq!(refusals, [Refused::Combinations.of(0, "p"), Refused::StatesInAll.of(1, "q")]);
+    }
+
+    #[test]
+    fn a_property_that_lacks_one_step_of_the_run_is_refused() {
+        for body in [
+            "for each x  var n = 0  state on { a(1) -> ok  a(x) if n < 1 do n += 1 -> on }",
+            "assert { a(1); a(2) } |=> exists x . once a(x)",
+        ] {
+            let text = format!("event a(value) property p {{ {body} }}");
+            let spec = language::load_text("test.rv", &text, &[]).unwrap_or_else(|error| panic!("{error}"));
+            let refusal = |budget: &mut Budget| checker(&spec, 0, &mut Atoms::default(), budget).err();
+            let mut ample = Budget::default();
+            assert_eq!(refusal(&mut ample), None);
+            assert_eq!(refusal(&mut Budget::with_steps_left(ample.spent() - 1)), Some(Refused::StatesInAll), "{body}");
+        }
     }
 }

@@ -111,12 +111,16 @@ impl GuardedMachine {
         let mut prospects = vec![Prospects::new(&control, &assumption, letters, &kinds.any, budget)?];
         let by_kind =
             kinds.each.iter().map(|(_, expected)| Prospects::new(&control, &assumption, letters, expected, budget));
-        let by_kind = by_kind.collect::<Result<Vec<_>, _>>().unwrap_or_default();
+        let by_kind = match by_kind.collect::<Result<Vec<_>, _>>() {
+            // How a property is judged must not depend on the others.
+            Err(Refused::StatesInAll) => return Err(Refused::StatesInAll),
+            by_kind => by_kind.unwrap_or_default(),
+        };
         let kinds = by_kind.iter().any(|own| !own.settles_like(&prospects[0])).then_some(kinds);
         prospects.extend(by_kind);
         let mut machine = Self {
             property: 0,
-            program: Program::new(&nodes, property, alphabet)?,
+            program: Program::of_conditions(&nodes, property, alphabet)?,
             rules,
             candidates: candidates.collect(),
             locals,

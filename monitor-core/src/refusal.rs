@@ -93,6 +93,7 @@ impl Budget {
     }
 
     /// What the present property has spent.
+    #[cfg(test)]
     pub fn spent(&self) -> usize {
         self.of_property
     }
@@ -102,8 +103,8 @@ impl Budget {
     }
 
     #[cfg(test)]
-    pub fn exhausted() -> Self {
-        Self { of_property: 0, of_run: STEPS_OF_A_RUN }
+    pub fn with_steps_left(steps: usize) -> Self {
+        Self { of_property: 0, of_run: STEPS_OF_A_RUN - steps }
     }
 }
 

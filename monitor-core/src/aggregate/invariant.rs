@@ -32,7 +32,7 @@ impl Invariant {
             alphabet.matchers.iter().filter(|own| !property.is_query() && !property.tallied.stepless.contains(&own.id))
         };
         Ok(Self {
-            program: Program::new(&nodes, property, alphabet)?,
+            program: Program::of_conditions(&nodes, property, alphabet)?,
             root,
             keeps_checking: property.quantifiers.iter().all(|&quantifier| quantifier == Quantifier::Each),
             topics: matchers().fold(0, |topics, matcher| topics | topic(matcher.id)),

@@ -89,7 +89,7 @@ impl Lets {
         let [own, shared] = groups;
         let named =
             property.lets.iter().map(|own| own.variable).filter(|id| property.variables[id.0].role == Role::Let);
-        let program = Program::new(&nodes, property, alphabet)?;
+        let program = Program::of_conditions(&nodes, property, alphabet)?;
         Ok(Self { program, own, shared, named: named.collect() })
     }
 

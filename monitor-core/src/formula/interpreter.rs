@@ -11,6 +11,7 @@ use crate::Refused;
 use crate::alphabet::{Alphabet, Matcher, topic};
 use crate::atom::Atoms;
 use crate::automaton::Graph;
+use crate::refusal::Budget;
 use crate::scope::Scope;
 use crate::table::Topics;
 use language::formula::{Formula, Interval};
@@ -51,6 +52,7 @@ impl Interpreter {
         assumption: Option<Graph>,
         atoms: &mut Atoms,
         scope: &mut Scope,
+        budget: &mut Budget,
     ) -> Result<Self, Refused> {
         let (outer, mut body, mut repeats, mut nodes) = (formula.outer_variables(), formula, false, Nodes::default());
         while let Formula::Forall(_, inner) | Formula::Always(Interval::ANY, inner) = body {
@@ -71,7 +73,7 @@ impl Interpreter {
             }
             _ => for_all(&mut nodes, body),
         };
-        let program = Program::new(&nodes, property, alphabet)?;
+        let program = Program::new(&nodes, property, alphabet, budget)?;
         let mut plans = Plans::new(&program, root, property, scope)?;
         let checks = if repeats && !is_sliced { checks(root, &program, &mut plans) } else { vec![(root, None)] };
         let mut reached = program.nodes.iter().zip(program.reached_from([root]));

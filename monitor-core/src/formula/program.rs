@@ -64,8 +64,6 @@ pub struct Program {
     pub alphabet: Alphabet,
     pub patterns: Vec<Pattern>,
     by_event: ByEvent<Option<Known>>,
-    /// How many it took to build the automata of its patterns.
-    pub steps: usize,
     /// At an event that matches no pattern, on a slice with no events, and with nothing taken for granted.
     pub when_blank: Known,
     pub when_empty: Known,
@@ -79,10 +77,15 @@ pub struct Program {
 }
 
 impl Program {
-    pub fn new(nodes: &Nodes, property: &Property, alphabet: &Alphabet) -> Result<Self, Refused> {
+    /// For terms and conditions on one event, which need no automata.
+    pub fn of_conditions(nodes: &Nodes, property: &Property, alphabet: &Alphabet) -> Result<Self, Refused> {
+        debug_assert!(nodes.regexes.is_empty());
+        Self::new(nodes, property, alphabet, &mut Budget::default())
+    }
+
+    pub fn new(nodes: &Nodes, property: &Property, alphabet: &Alphabet, budget: &mut Budget) -> Result<Self, Refused> {
         let is_generic = |id: &VariableId| matches!(property.variables[id.0].role, Role::Quantified | Role::Bound);
-        let mut budget = Budget::default();
-        let pattern = |regex| Pattern::new(regex, property, alphabet, &mut budget);
+        let pattern = |regex| Pattern::new(regex, property, alphabet, budget);
         let all = Vec::from_iter(nodes.iter().map(|(_, node)| node.clone()));
         let is_recursive = inside(nodes.recursions.iter().map(|recursion| recursion.body), &all, |_| true);
         let comparisons =
@@ -104,7 +107,6 @@ impl Program {
                     })
                 })
             }),
-            steps: budget.spent(),
             when_blank: known(nodes, |_| Some(false)),
             when_empty: nodes.iter().map(|(id, _)| nodes.holds_when_empty(id)).collect(),
             unknown: nodes.iter().map(|_| None).collect(),

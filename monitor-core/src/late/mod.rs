@@ -51,7 +51,9 @@ pub fn checker(spec: &Spec, index: usize, atoms: &mut Atoms) -> Option<Box<dyn C
         _ if property.assumption.is_some() => return None,
         Written::Assert(formula) => {
             let (formula, warm_up) = formula::weakened(formula, property)?;
-            let mut body = Interpreter::new(&formula, property, &alphabet, None, atoms, &mut scope).ok()?;
+            let mut body =
+                Interpreter::new(&formula, property, &alphabet, None, atoms, &mut scope, &mut Budget::default())
+                    .ok()?;
             body.warm_up = warm_up;
             let layout = scope.layout(&quantified, body.program.links(&[body.root])).ok()?;
             let property = Property { body: Written::Assert(formula), ..property.clone() };

@@ -72,7 +72,8 @@ impl Outlook {
             && !compile::is_finite(property)
         {
             let mut scope = Scope::new(property.variables.len());
-            let interpreter = Interpreter::new(formula, property, &alphabet, None, &mut atoms, &mut scope)?;
+            let interpreter =
+                Interpreter::new(formula, property, &alphabet, None, &mut atoms, &mut scope, &mut Budget::default())?;
             return Ok(Self {
                 keeps_history: interpreter.keeps_history(),
                 ..structure::outlook(formula, property.semantics)

@@ -26,7 +26,7 @@ impl Terms {
     ) -> Result<(Self, T), Refused> {
         let (alphabet, mut nodes) = (Alphabet::new(property, atoms), Nodes::default());
         let lowered = lower(&mut Lowering { nodes: &mut nodes, atoms, alphabet: None }, &alphabet);
-        let program = Program::new(&nodes, property, &alphabet)?;
+        let program = Program::of_conditions(&nodes, property, &alphabet)?;
         Ok((Self { program, layout: Layout::default(), key: Key::default() }, lowered))
     }
 
