@@ -105,7 +105,7 @@ impl News {
         module.has_lost_declarations().then(|| {
             Self::Caveat(Caveat {
                 message: format!(
-                    "the debug information of `{}` is damaged, so inlined calls and the types of arguments are not known",
+                    "the debug information of `{}` is damaged, so its inlined calls and types are not known",
                     module.path().display()
                 ),
                 help: Some("rebuild it".into()),

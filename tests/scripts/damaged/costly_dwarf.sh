@@ -8,4 +8,4 @@ property never_entered { never entered(_) }
 SPEC
 
 exits 0 rvtrace --spec inner.rv -- ./app
-says 'the debug information of `.*app` is damaged, so inlined calls'
+says 'the debug information of `.*app` is damaged, so its inlined calls'
