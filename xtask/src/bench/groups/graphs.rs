@@ -14,7 +14,7 @@ use crate::bench::{Bench, measure};
 pub const GROUP: Group = Group {
     name: "graphs",
     title: "Large graphs",
-    benchmarks: || Ok(["dense", "ring", SHORT_LIVED.name].map(String::from).into()),
+    benchmarks: || Ok(["dense", "ring", "pile", SHORT_LIVED.name].map(String::from).into()),
     run,
 };
 
@@ -36,7 +36,7 @@ fn run(bench: &Bench, names: &[String]) -> Result<()> {
         let figure = Estimate::of(samples?);
         table.row([name, &measure, &figure, &target.verdict(figure)]);
     }
-    print!("The dense graph and the ring have {LOCKS} locks, and a cycle that must be found.\n\n{table}");
+    print!("The dense graph and the ring have {LOCKS} locks, and the pile five times as many. Each has a cycle.\n\n{table}");
     Ok(())
 }
 
