@@ -64,11 +64,19 @@ pub fn before_new(held: &Held, wanted: Hold) {
 
 /// Takes away the holds whose locks are free or gone. At a thread's end, also those that it may have handed on.
 pub fn drop_stale(held: &Held, is_ending: bool) {
+    let mut readable_page = u64::MAX;
+    let mut is_readable = |lock: u64| {
+        let page = lock / abi::PAGE as u64;
+        if page != readable_page && sys::is_readable(lock) {
+            readable_page = page;
+        }
+        page == readable_page
+    };
     for slot in held.slots() {
         let Some((hold, word)) = slot.hold().and_then(|hold| Some((hold, LockWord::of(hold.operation)?))) else {
             continue;
         };
-        if is_ending && word.may_change_threads || is_free(hold.lock, word) {
+        if is_ending && word.may_change_threads || !is_readable(hold.lock) || is_free(hold.lock, word) {
             slot.take_away(hold);
         }
     }
@@ -76,13 +84,12 @@ pub fn drop_stale(held: &Held, is_ending: bool) {
 
 fn is_free(lock: u64, word: LockWord) -> bool {
     // SAFETY: the kernel has just called the page readable, and the word is aligned.
-    !sys::is_readable(lock)
-        || unsafe {
-            match word.is_byte {
-                true => (*(lock as *const AtomicU8)).load(Relaxed) == 0,
-                false => (*((lock & !3) as *const AtomicU32)).load(Relaxed) == 0,
-            }
+    unsafe {
+        match word.is_byte {
+            true => (*(lock as *const AtomicU8)).load(Relaxed) == 0,
+            false => (*((lock & !3) as *const AtomicU32)).load(Relaxed) == 0,
         }
+    }
 }
 
 /// The agent is about to hear of these locks, and so must hear of their ends.

@@ -36,7 +36,9 @@ fn run(bench: &Bench, names: &[String]) -> Result<()> {
         let figure = Estimate::of(samples?);
         table.row([name, &measure, &figure, &target.verdict(figure)]);
     }
-    print!("The dense graph and the ring have {LOCKS} locks, and the pile five times as many. Each has a cycle.\n\n{table}");
+    print!(
+        "The dense graph and the ring have {LOCKS} locks, and the pile five times as many. Each has a cycle.\n\n{table}"
+    );
     Ok(())
 }
 
