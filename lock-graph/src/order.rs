@@ -4,6 +4,8 @@
 //! tick, and it may go on any chain whose last tick happened before it. A chain with no segment left starts over.
 //! So clocks are no wider than the graph has segments, however many threads or barrier rounds there have been.
 
+mod barriers;
+
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -11,6 +13,7 @@ use foldhash::HashMap;
 use crate::clock::{Clock, Tick};
 use crate::slab::{Id, Slab};
 use crate::{Moment, ThreadId};
+use barriers::{Arrival, Round};
 
 /// More ended threads than this cannot await a join, since each keeps a mapping for its stack.
 const MOST_UNJOINED: usize = 1 << 16;
@@ -42,7 +45,7 @@ impl Segment {
 }
 
 /// What has happened before a thread's present.
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Past {
     clock: Clock,
     /// Its own latest tick. It is kept apart, so that the clock can stay shared.
@@ -55,7 +58,12 @@ struct Past {
 struct Thread {
     past: Past,
     segment: Option<Id<Segment>>,
-    round: Option<Id<Round>>,
+    /// The oldest is first.
+    arrivals: Vec<Arrival>,
+    /// While it runs a barrier's completion function, the past to which it will go back.
+    before_completion: Option<Past>,
+    /// The end of such a function, which whoever waits for this thread comes after.
+    withheld: Option<Clock>,
     moment: Option<Arc<Moment>>,
     /// Whether its creation was seen.
     is_spawned: bool,
@@ -63,13 +71,19 @@ struct Thread {
     is_witness: bool,
 }
 
-/// The threads that leave a barrier together.
-struct Round {
-    barrier: u64,
-    /// The clock of the first to arrive. After one round most threads come with this one, and need no merge.
-    first: Clock,
-    clock: Clock,
-    waiting: usize,
+impl Thread {
+    /// Ends its segment.
+    fn synchronise(&mut self) {
+        (self.segment, self.before_completion) = (None, None);
+        if let Some(withheld) = self.withheld.take() {
+            self.past.clock.merge(&withheld);
+        }
+    }
+
+    /// What all that it has yet to do comes after.
+    fn lasting_past(&self) -> &Past {
+        self.before_completion.as_ref().unwrap_or(&self.past)
+    }
 }
 
 /// Which dependencies cannot be waiting at the same time, because one happens before the other.
@@ -140,34 +154,6 @@ impl Order {
         }
     }
 
-    /// The thread starts to wait at a barrier.
-    pub fn arrived(&mut self, thread: ThreadId, barrier: u64) {
-        let abandoned = self.synchronising(thread).round.take();
-        abandoned.into_iter().for_each(|round| self.leave(round));
-        self.release_unseen_waiters(thread);
-        let Thread { past, round, .. } = self.threads.entry(thread).or_default();
-        let id = *self.gathering.entry(barrier).or_insert_with(|| {
-            self.rounds.insert(Round { barrier, first: past.clock.clone(), clock: past.clock.clone(), waiting: 0 })
-        });
-        *round = Some(id);
-        let round = &mut self.rounds[id];
-        round.waiting += 1;
-        if round.first.identity() != past.clock.identity() {
-            round.clock.merge(&past.clock);
-        }
-        past.own.into_iter().for_each(|tick| round.clock.add(tick));
-    }
-
-    /// The thread leaves a barrier, so whoever arrives there from now on belongs to the next round.
-    pub fn departed(&mut self, thread: ThreadId, barrier: u64) {
-        let Some(round) = self.synchronising(thread).round.take() else { return };
-        if self.rounds[round].barrier == barrier {
-            self.threads.entry(thread).or_default().past.clock = self.rounds[round].clock.clone();
-            self.close(round);
-        }
-        self.leave(round);
-    }
-
     /// The thread's dependencies from now on are at this moment of its process.
     pub fn reached(&mut self, thread: ThreadId, moment: Moment) {
         if self.thread(thread).moment.as_ref().is_none_or(|known| !known.is(&moment)) {
@@ -180,10 +166,10 @@ impl Order {
         self.segments.iter().map(|(_, segment)| segment.thread)
     }
 
-    /// Ends the thread's segment.
     fn synchronising(&mut self, thread: ThreadId) -> &mut Thread {
         let thread = self.thread(thread);
-        (thread.segment, thread.past.source) = (None, None);
+        thread.synchronise();
+        thread.past.source = None;
         thread
     }
 
@@ -207,24 +193,10 @@ impl Order {
     }
 
     fn forget(&mut self, thread: ThreadId) -> Past {
-        let thread = self.threads.remove(&thread).unwrap_or_default();
-        thread.round.into_iter().for_each(|round| self.leave(round));
+        let mut thread = self.threads.remove(&thread).unwrap_or_default();
+        thread.synchronise();
+        thread.arrivals.into_iter().for_each(|arrival| self.leave(arrival.round));
         thread.past
-    }
-
-    fn close(&mut self, round: Id<Round>) {
-        let barrier = self.rounds[round].barrier;
-        if self.gathering.get(&barrier) == Some(&round) {
-            self.gathering.remove(&barrier);
-        }
-    }
-
-    fn leave(&mut self, round: Id<Round>) {
-        self.rounds[round].waiting -= 1;
-        if self.rounds[round].waiting == 0 {
-            self.close(round);
-            self.rounds.remove(round);
-        }
     }
 
     /// The segment that the thread is in.
@@ -257,13 +229,17 @@ impl Order {
     /// Whether all that other threads have yet to do comes after a segment.
     pub(crate) fn is_behind_all(&self, segment: &Segment) -> bool {
         self.awaited_unseen.iter().all(|awaited| segment.is_in(awaited))
-            && self.threads.iter().all(|(&id, thread)| id == segment.thread || segment.is_in(&thread.past.clock))
+            && self
+                .threads
+                .iter()
+                .all(|(&id, thread)| id == segment.thread || segment.is_in(&thread.lasting_past().clock))
     }
 
     /// Every segment that anything can yet come after, and how many clocks it took to know.
     pub(crate) fn all_heard(&self) -> (Clock, usize) {
         let (mut heard, mut count) = (self.awaited_unseen.clone().unwrap_or_default(), 0);
         self.rounds.iter().for_each(|(_, round)| heard.merge(&round.clock));
+        self.threads.values().filter_map(|thread| thread.withheld.as_ref()).for_each(|clock| heard.merge(clock));
         for past in self.threads.values().map(|thread| &thread.past).chain(self.ended.iter().flat_map(HashMap::values))
         {
             heard.merge(&past.clock);
