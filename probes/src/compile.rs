@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::inline::{LateProbe, Linked, Moved, Trampolines};
 use crate::x86_64::Disassembly;
-use crate::{Backend, EventId, Found, Moment, Obstacle, Plan, RustNames, TargetId, Types, bpf, sites};
+use crate::{Backend, BarrierNames, EventId, Found, Moment, Obstacle, Plan, RustNames, TargetId, Types, bpf, sites};
 
 /// The code of a module. Addresses are as its file has them.
 pub trait Text {
@@ -59,6 +59,8 @@ pub struct Request {
     pub any_system_call: Option<u64>,
     /// For a module that has Rust code, if the plan has Rust's locks.
     pub rust: Option<RustNames>,
+    /// For a module that may use C++'s barriers, if the plan has barriers.
+    pub barriers: Option<BarrierNames>,
 }
 
 /// Something that was asked for and is not probed.

@@ -3,6 +3,7 @@
 //! A [`Plan`] says what to do at which moments of which functions. A back end lowers it for one module at a time, from
 //! what was [`Found`] there.
 
+mod barriers;
 pub mod bpf;
 mod budget;
 mod compile;
@@ -17,7 +18,9 @@ mod term;
 mod typing;
 mod x86_64;
 
+pub use abi::call::COMPLETION as BARRIER_COMPLETION;
 pub use abi::rust::{GRANULE as RUST_GRANULE, SCOPE as RUST_SCOPE};
+pub use barriers::{BarrierNames, BarrierRole};
 pub use budget::{Budget, Gate, Part, Parts, cost};
 pub use compile::{CLibrary, Compiled, Probed, Refusal, Request, Text, Way, compile};
 pub use found::{Field, Form, Found, Marker, Parameters, TypeId, TypeKind, Types};

@@ -115,6 +115,8 @@ impl Process {
             LockEvent::ThreadStarted { .. } => ("is first seen".into(), &[]),
             LockEvent::Spawned { .. } => ("creates a thread".into(), &[]),
             LockEvent::Joined { .. } => ("joins a thread".into(), &[]),
+            LockEvent::Departed { barrier: probes::BARRIER_COMPLETION } => ("begins to complete a phase".into(), &[]),
+            LockEvent::Arrived { barrier: probes::BARRIER_COMPLETION } => ("has completed the phase".into(), &[]),
             LockEvent::Arrived { barrier } => (format!("arrives at {}", pen.lock(layout, *barrier, &[])), &[]),
             LockEvent::Departed { barrier } => (format!("leaves {}", pen.lock(layout, *barrier, &[])), &[]),
             LockEvent::Forked { child, .. } => (format!("forks process {}", child), &[]),

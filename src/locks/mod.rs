@@ -1,5 +1,6 @@
 //! Judges the locking of a run: events from the agent in, findings for the reporter out.
 
+pub mod barriers;
 pub mod classes;
 mod code;
 mod endings;

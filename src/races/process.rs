@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::Engine;
 use super::views::{Use, Views};
-use crate::locks::Scopes;
+use crate::locks::{Scopes, barriers};
 
 pub struct Member {
     pub program: Program,
@@ -47,8 +47,8 @@ impl Member {
             Threading::Spawned { child } => order.spawned(own, lock_graph::ThreadId(child.0)),
             Threading::Ended { handle } => order.ended(own, handle),
             Threading::Joined { handle } => order.joined(own, handle),
-            Threading::Arrived { barrier } => order.arrived(own, barrier),
-            Threading::Departed { barrier } => order.departed(own, barrier),
+            Threading::Arrived { barrier } => barriers::arrived(order, own, barrier),
+            Threading::Departed { barrier } => barriers::departed(order, own, barrier),
             Threading::HeldFromBefore => {
                 self.views.remove(&thread);
                 self.engine.forget_accesses(own);

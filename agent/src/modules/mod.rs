@@ -1,9 +1,11 @@
 //! The executables and libraries of a run. Each file is read, matched and compiled once, whoever loads it.
 
+mod barriers;
 pub(crate) mod declared;
 mod prepared;
 mod rust;
 mod search;
+mod slots;
 mod wanted;
 
 use std::fs::{self, File, Metadata};

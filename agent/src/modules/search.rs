@@ -52,6 +52,7 @@ pub fn search(plan: &Plan, module: &Module, declarations: &Declarations, is_awak
         follows_system_calls: (module.c_library().is_some() || is_static(module)) && !is_go(module),
         expected: own.all.iter().map(|&(id, _)| id).collect(),
         rust: (!plan.rust_locks().is_empty() && !is_go(module)).then(|| super::rust::names(module)).flatten(),
+        barriers: (plan.has_barriers() && !is_go(module)).then(|| super::barriers::names(module)).flatten(),
         ..Request::default()
     };
     let mut search =

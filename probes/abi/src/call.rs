@@ -48,6 +48,8 @@ pub const MUTEX_SEARCH_BYTES: u64 = 256;
 
 /// Set in every stamp, and in no upper half of a pointer.
 pub const STAMPED: u32 = 1 << 31;
+/// In place of a barrier: a thread "departs" as it begins a completion function, and "arrives" as it ends that.
+pub const COMPLETION: u64 = 1 << 62;
 /// How many kinds of lock an [`Operation`] can tell apart.
 pub const MAX_LOCK_KINDS: usize = 254;
 

@@ -16,7 +16,7 @@ use abi::call::{MAX_LOCK_KINDS, REMEMBERED_VALUES};
 use foldhash::HashMap;
 use language::expression::{BuiltIn, Expression};
 use language::pointcut::{Alternative, Moment, Period, Subject, Target};
-use language::spec::{EventId, Layout, LockTraits, RustLock, Spec};
+use language::spec::{EventId, Layout, LockTraits, OrderingRole, RustLock, Spec};
 
 use crate::{Budget, Shapes};
 pub(crate) use events::Planned;
@@ -200,6 +200,11 @@ impl Plan {
     /// The blocks that are of Rust's locks.
     pub fn rust_locks(&self) -> &[(LockKind, RustLock)] {
         &self.rust_locks
+    }
+
+    /// Whether a block is of barriers, so that C++'s count too.
+    pub fn has_barriers(&self) -> bool {
+        self.probes.iter().any(|probe| probe.effect == Effect::Ordering(OrderingRole::Arrive))
     }
 
     /// How probes get control.

@@ -1,7 +1,6 @@
 //! Picks the functions that are worth decoding, by the bytes of a module's code.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 use std::rc::Rc;
 
 use iced_x86::{Decoder, DecoderOptions};
@@ -9,7 +8,7 @@ use iced_x86::{Decoder, DecoderOptions};
 use super::names::{self, RustNames};
 use crate::Obstacle;
 use crate::x86_64::Disassembly;
-use crate::x86_64::branches::{for_each_long_branch, long_branch};
+use crate::x86_64::branches::mentions;
 use crate::x86_64::listing::Listing;
 
 const LOCK: u8 = 0xf0;
@@ -27,22 +26,9 @@ pub fn functions(code: &Disassembly, names: &RustNames, called: &BTreeSet<u64>) 
         let (start, bytes) = (segment.start, code.text.bytes_from(segment.start));
         let atomic = memchr::memchr2_iter(LOCK, XCHG, bytes).filter(|&offset| is_atomic(&bytes[offset..]));
         hints.extend(atomic.map(|offset| start + offset as u64));
-        let mut note = |source, target| hints.extend(called.contains(&target).then_some(source));
-        for_each_long_branch(start, bytes, &mut note);
-        // A call, jump or load whose operand is relative to `rip`.
-        let operands = memchr::memchr2_iter(0xff, 0x8b, bytes).map(|opcode| opcode + 1);
-        for operand in operands.filter(|&operand| bytes.get(operand).is_some_and(|modrm| modrm & 0xc7 == 5)) {
-            long_branch(start, bytes, operand).into_iter().for_each(|(source, target)| note(source, target));
-        }
     }
-    hints.sort_unstable();
-    hints.retain(|&hint| code.has_code_at(hint));
-    let mut regions: Vec<Range<u64>> = Vec::new();
-    for hint in hints {
-        if regions.last().is_none_or(|last| !last.contains(&hint)) {
-            regions.extend(code.text.region(hint));
-        }
-    }
+    hints.extend(mentions(code, called));
+    let regions = code.regions_around(hints);
     if regions.iter().map(|region| region.end.saturating_sub(region.start)).fold(0, u64::saturating_add)
         > MOST_CODE_BYTES
     {

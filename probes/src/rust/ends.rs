@@ -3,9 +3,9 @@
 use iced_x86::{Code, Instruction, Mnemonic, OpKind};
 
 use super::names::{self, RustNames, last_part};
-use super::{Deed, Finding, Search, operand};
+use super::{Deed, Finding, Search};
 use crate::bpf::registers::RSP;
-use crate::x86_64::Disassembly;
+use crate::x86_64::{Disassembly, operand};
 use crate::{CLibrary, Fetch, Obstacle, Request, Term};
 
 /// How much of a stack is taken to have the locks of a thread or of a scope.

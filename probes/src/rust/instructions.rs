@@ -5,10 +5,11 @@ use language::spec::RustLock::{ParkingLotMutex, ParkingLotRwlock, StdMutex, StdR
 
 use super::{
     DOWNGRADE, DOWNGRADE_TO_UPGRADABLE, DOWNGRADE_UPGRADABLE, Outcome, READ, READ_AGAIN, READ_UPGRADABLE, RELEASE,
-    RELEASE_UPGRADABLE, Search, UPGRADE, Use, WRITE, names, operand, word,
+    RELEASE_UPGRADABLE, Search, UPGRADE, Use, WRITE, names, word,
 };
 use crate::x86_64::flow::immediate;
 use crate::x86_64::listing::is_call;
+use crate::x86_64::operand;
 
 /// How many instructions may lie between an atomic one and the call for contention, on all paths together.
 const NEAR: usize = 96;

@@ -12,16 +12,15 @@ mod candidates;
 mod ends;
 mod instructions;
 mod names;
-mod operand;
 mod word;
 
 use abi::call::Operation;
 use language::spec::RustLock;
 
 use crate::plan::Timing;
-use crate::x86_64::Disassembly;
 use crate::x86_64::flow::Flow;
 use crate::x86_64::listing::is_call;
+use crate::x86_64::{Disassembly, operand};
 use crate::{Fetch, Obstacle, Request, Term};
 pub use names::{RustNames, is_wanted};
 
@@ -179,7 +178,7 @@ impl<'a> Search<'a> {
         let end_of_wait = slow.filter(|&slow| waits && is_call(self.flow.at(slow))).and_then(|it| self.flow.next(it));
         let (call, failure, condition) = match outcome {
             Outcome::Certain(call) => (call, None, None),
-            Outcome::Exchanged => (None, None, Some(operand::has_exchanged())),
+            Outcome::Exchanged => (None, None, Some(operand::has_zero_flag(true))),
             Outcome::Returned { call, failure } => (Some(call), Some(failure), None),
         };
         let flag = |flag, is_set| if is_set { flag } else { 0 };

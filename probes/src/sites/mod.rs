@@ -1,6 +1,7 @@
 //! Decides what runs at which instruction of a module.
 
 mod actions;
+mod barriers;
 mod expand;
 mod function;
 mod holding;
@@ -36,6 +37,8 @@ pub enum Group {
     Alone(usize, usize),
     /// A place at which the locks of a Rust program end, or a scope does.
     EndOfLocks(u64),
+    /// One step of a C++ barrier, by an instruction of it.
+    Barrier(u64),
     Loader,
     SystemCall(u64),
     /// The system calls that change mappings. They only save time, so they are not worth a breakpoint.
@@ -142,6 +145,7 @@ pub struct Finder<'a> {
     /// In order of address.
     functions: Vec<Function<'a>>,
     rust: Result<Vec<crate::rust::Finding>, Obstacle>,
+    barriers: Vec<crate::barriers::Finding>,
 }
 
 impl<'a> Finder<'a> {
@@ -153,7 +157,8 @@ impl<'a> Finder<'a> {
         found: &'a [Found],
     ) -> Self {
         let rust = request.rust.as_ref().map_or(Ok(Vec::new()), |names| crate::rust::find(code, names, request));
-        Self { plan, code, types, request, found, functions: Function::all(plan, code, found), rust }
+        let barriers = request.barriers.iter().flat_map(|names| crate::barriers::find(code, names)).collect();
+        Self { plan, code, types, request, found, functions: Function::all(plan, code, found), rust, barriers }
     }
 
     pub fn sites(&self, left_out: &BTreeSet<Group>) -> Result<Sites, Blocked> {
@@ -182,6 +187,7 @@ impl<'a> Finder<'a> {
             function.place(steps, self, &mut sites, &mut blocked);
         }
         self.add_rust_sites(&mut sites, left_out, &mut blocked);
+        self.add_barrier_sites(&mut sites, left_out);
         self.add_own_sites(&mut sites, left_out);
         if blocked.is_empty() { Ok(sites) } else { Err(blocked) }
     }
@@ -203,6 +209,7 @@ impl<'a> Finder<'a> {
             (None, Group::SystemCall(at)) => format!("the system call at {at:#x}"),
             (None, Group::Lock(kind) | Group::Timing(kind)) => self.rust_library(kind).into(),
             (None, Group::EndOfLocks(at)) => format!("the end of Rust's locks at {at:#x}"),
+            (None, Group::Barrier(at)) => format!("the `std::barrier` at {at:#x}"),
             (None, _) => "the loader's notice of new libraries".into(),
         };
         if let Group::Timing(_) = need.group {

@@ -1,5 +1,6 @@
 //! Finds a module's branches by their bytes, without decoding all its code.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use super::listing::{Disassembly, Listing};
@@ -47,6 +48,22 @@ pub fn long_branch(start: u64, bytes: &[u8], opcode: usize) -> Option<(u64, u64)
     let displacement = i32::from_le_bytes(*bytes.get(opcode + 1..)?.first_chunk()?);
     let source = start.wrapping_add(opcode as u64);
     Some((source, source.wrapping_add(5).wrapping_add_signed(displacement.into())))
+}
+
+/// A byte of each instruction that seems to branch to one of some addresses, or to use a slot at one.
+pub fn mentions(code: &Disassembly, targets: &BTreeSet<u64>) -> Vec<u64> {
+    let mut sources = Vec::new();
+    for segment in code.segments.iter().filter(|_| !targets.is_empty()) {
+        let (start, bytes) = (segment.start, code.text.bytes_from(segment.start));
+        let mut note = |source, target| sources.extend(targets.contains(&target).then_some(source));
+        for_each_long_branch(start, bytes, &mut note);
+        // A call, jump or load whose operand is relative to `rip`.
+        let operands = memchr::memchr2_iter(0xff, 0x8b, bytes).map(|opcode| opcode + 1);
+        for operand in operands.filter(|&operand| bytes.get(operand).is_some_and(|modrm| modrm & 0xc7 == 5)) {
+            long_branch(start, bytes, operand).into_iter().for_each(|(source, target)| note(source, target));
+        }
+    }
+    sources
 }
 
 /// Each source and target. Two bytes often look like a short jump, so each is checked by decoding its neighbour.

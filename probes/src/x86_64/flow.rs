@@ -1,7 +1,7 @@
 //! Follows values back, and control forward, within one listing.
 
 use std::cell::OnceCell;
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::rc::Rc;
 
 use foldhash::{HashSet, HashSetExt};
@@ -10,7 +10,7 @@ use iced_x86::{
     Register,
 };
 
-use super::listing::{Listing, destination, ends_flow, is_call};
+use super::listing::{Listing, destination, ends_flow, is_call, is_padding};
 
 /// A compiler may hoist a constant out of a long loop.
 const FARTHEST_BACK: usize = 2048;
@@ -87,17 +87,47 @@ impl Flow {
         reached
     }
 
+    /// The instructions on one way to this one, the latest first. It takes a jump only where there is no other.
+    pub fn way_to(&self, index: usize) -> impl Iterator<Item = usize> {
+        let earlier = |&index: &usize| self.predecessors(index).filter(|&it| !self.is_dead_padding(it)).last();
+        std::iter::successors(Some(index), earlier).skip(1)
+    }
+
+    fn is_dead_padding(&self, index: usize) -> bool {
+        let first = (0..=index).rev().take_while(|&it| is_padding(self.at(it))).last();
+        first.is_some_and(|first| self.predecessors(first).next().is_none())
+    }
+
+    /// Some instructions, and all from which control can reach one without passing any that `stops` it.
+    pub fn leading_to(&self, ends: impl IntoIterator<Item = usize>, stops: impl Fn(usize) -> bool) -> BTreeSet<usize> {
+        let (mut reached, mut pending) = (BTreeSet::new(), Vec::from_iter(ends));
+        while let Some(index) = pending.pop() {
+            if reached.insert(index) {
+                pending.extend(self.predecessors(index).filter(|&earlier| !stops(earlier)));
+            }
+        }
+        reached
+    }
+
+    /// Whether a whole general register may hold something else after an instruction.
+    pub fn changes(&self, index: usize, register: Register) -> bool {
+        if is_call(self.at(index)) {
+            return register != Register::RSP && !KEPT_BY_CALLS.contains(&register);
+        }
+        let written = self.written.get_or_init(|| written_registers(&self.listing));
+        register.is_gpr64() && written[index] >> register.number() & 1 != 0
+    }
+
     /// The instructions that may have made what a register holds before this one, through any copies.
     pub fn sources(&self, register: Register, index: usize) -> Vec<usize> {
         let (mut sources, mut visited) = (Vec::new(), HashSet::new());
-        let written = self.written.get_or_init(|| written_registers(&self.listing));
         let mut pending: Vec<_> = self.predecessors(index).map(|before| (before, register.full_register())).collect();
         while let Some((index, mut register)) = pending.pop().filter(|_| visited.len() < FARTHEST_BACK) {
             let instruction = self.at(index);
             if !visited.insert((index, register)) || is_call(instruction) && !KEPT_BY_CALLS.contains(&register) {
                 continue;
             }
-            if register.is_gpr64() && written[index] >> register.number() & 1 != 0 {
+            if self.changes(index, register) {
                 if instruction.mnemonic() != Mnemonic::Mov || instruction.op1_kind() != OpKind::Register {
                     sources.push(index);
                     continue;

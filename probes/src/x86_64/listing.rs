@@ -67,6 +67,18 @@ impl<'a> Disassembly<'a> {
         Some(listing)
     }
 
+    /// Each region that has one of some addresses, in order. None is decoded.
+    pub fn regions_around(&self, mut addresses: Vec<u64>) -> Vec<Range<u64>> {
+        addresses.sort_unstable();
+        let mut regions: Vec<Range<u64>> = Vec::new();
+        for address in addresses.into_iter().filter(|&address| self.has_code_at(address)) {
+            if regions.last().is_none_or(|last| !last.contains(&address)) {
+                regions.extend(self.text.region(address));
+            }
+        }
+        regions
+    }
+
     fn decode(&self, region: Range<u64>) -> Option<Listing> {
         let padded_end = region.end.checked_next_multiple_of(FUNCTION_ALIGNMENT)?;
         let length = Some(padded_end - region.start).filter(|&length| length <= LARGEST_REGION)?;

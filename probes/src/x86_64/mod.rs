@@ -7,6 +7,7 @@ mod cancellation;
 pub mod flow;
 pub mod landings;
 pub mod listing;
+pub mod operand;
 mod system_calls;
 mod tail_calls;
 

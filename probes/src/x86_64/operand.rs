@@ -9,7 +9,11 @@ const ZERO_FLAG: u32 = 6;
 
 /// The address of its memory operand, unless that is in a segment.
 pub fn address(instruction: &Instruction) -> Option<Term> {
-    let register = |it: Register| registers::number(it).filter(|_| it.is_gpr64()).map(Fetch::Register).map(Term::from);
+    address_from(instruction, register)
+}
+
+/// Likewise, given what its registers hold.
+pub fn address_from(instruction: &Instruction, register: impl Fn(Register) -> Option<Term>) -> Option<Term> {
     let (base, index) = (instruction.memory_base(), instruction.memory_index());
     let scaled = || Some(register(index)?.with(Operator::Multiply, scale(instruction)));
     let sum = match (base, index) {
@@ -21,6 +25,11 @@ pub fn address(instruction: &Instruction) -> Option<Term> {
         _ => register(base)?.with(Operator::Add, scaled()?),
     };
     Some(plus(sum, instruction.memory_displacement64()))
+}
+
+/// What a whole general register holds.
+pub fn register(register: Register) -> Option<Term> {
+    registers::number(register).filter(|_| register.is_gpr64()).map(|number| Fetch::Register(number).into())
 }
 
 fn scale(instruction: &Instruction) -> Term {
@@ -38,7 +47,7 @@ pub fn has_bit(fetch: Fetch, bit: u32, value: u64) -> Term {
         .with(Operator::Equal, Term::Constant(value << bit))
 }
 
-/// Just after a `cmpxchg`.
-pub fn has_exchanged() -> Term {
-    has_bit(Fetch::Register(registers::FLAGS), ZERO_FLAG, 1)
+/// It is set after a `cmpxchg` that has succeeded, and a comparison of equals.
+pub fn has_zero_flag(is_set: bool) -> Term {
+    has_bit(Fetch::Register(registers::FLAGS), ZERO_FLAG, is_set.into())
 }

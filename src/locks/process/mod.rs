@@ -19,7 +19,7 @@ use super::rust::{self, Scopes};
 use super::samples::Samples;
 use super::sharing::Sharing;
 use super::threads::Threads;
-use super::{GRAPH_BYTES, Locks, Outside};
+use super::{GRAPH_BYTES, Locks, Outside, barriers};
 use crate::memory::{self, GraphKeeper};
 use crate::mutex::lock;
 use crate::report::{LockProblem, Taken};
@@ -111,8 +111,8 @@ impl ProcessLocks {
             Event::ThreadNamed(name) => self.threads.named(thread, name),
             Event::ThreadEnded { handle, held } => self.thread_ended(process, thread, handle, held),
             Event::Joined { handle } => self.graph.order().joined(own, handle),
-            Event::Arrived { barrier } => self.graph.order().arrived(own, barrier),
-            Event::Departed { barrier } => self.graph.order().departed(own, barrier),
+            Event::Arrived { barrier } => barriers::arrived(self.graph.order(), own, barrier),
+            Event::Departed { barrier } => barriers::departed(self.graph.order(), own, barrier),
             Event::Gap => {
                 self.graph.forget_past();
                 self.report_cycles(process);

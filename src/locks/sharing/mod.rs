@@ -10,8 +10,9 @@ use agent::{Event, ThreadId};
 use foldhash::{HashMap, HashSet};
 use language::spec::Layout;
 use lock_graph::{Dependency, Hold, Losses, Place};
+use probes::BARRIER_COMPLETION;
 
-use super::{Locks, turnstile};
+use super::{Locks, barriers, turnstile};
 use crate::mutex::lock;
 use crate::report::{LockRef, Whereabouts};
 use commons::Commons;
@@ -89,10 +90,13 @@ impl Sharing {
             }
             Event::Arrived { barrier } | Event::Departed { barrier } => self.in_commons(|this, commons| {
                 let (thread, own) = (this.thread(thread, commons), Place { address: barrier, kind: 0 });
-                let barrier = this.places.in_memory(barrier).map_or(this.set_apart(own).address, |it| it.identity);
+                let barrier = match barrier {
+                    BARRIER_COMPLETION => barrier,
+                    _ => this.places.in_memory(barrier).map_or(this.set_apart(own).address, |it| it.identity),
+                };
                 match event {
-                    Event::Arrived { .. } => commons.graph.order().arrived(thread, barrier),
-                    _ => commons.graph.order().departed(thread, barrier),
+                    Event::Arrived { .. } => barriers::arrived(commons.graph.order(), thread, barrier),
+                    _ => barriers::departed(commons.graph.order(), thread, barrier),
                 }
             }),
             Event::ThreadEnded { .. } if let Some(thread) = self.threads.remove(&thread) => {
