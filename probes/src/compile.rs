@@ -5,7 +5,9 @@ use std::ops::Range;
 
 use crate::inline::{LateProbe, Linked, Moved, Trampolines};
 use crate::x86_64::Disassembly;
-use crate::{Backend, BarrierNames, EventId, Found, Moment, Obstacle, Plan, RustNames, TargetId, Types, bpf, sites};
+use crate::{
+    Backend, BarrierNames, Deallocators, EventId, Found, Moment, Obstacle, Plan, RustNames, TargetId, Types, bpf, sites,
+};
 
 /// The code of a module. Addresses are as its file has them.
 pub trait Text {
@@ -61,6 +63,8 @@ pub struct Request {
     pub rust: Option<RustNames>,
     /// For a module that may use C++'s barriers, if the plan has barriers.
     pub barriers: Option<BarrierNames>,
+    /// For a module that defines `operator delete`, if [that ends locks](Plan::follows_deletes).
+    pub deallocators: Option<Deallocators>,
 }
 
 /// Something that was asked for and is not probed.

@@ -5,6 +5,7 @@ pub mod classes;
 mod code;
 mod endings;
 mod globals;
+mod granules;
 mod offline;
 mod outside;
 mod process;

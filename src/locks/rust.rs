@@ -1,18 +1,9 @@
-//! What events mean that only Rust programs send: the ends of locks in freed memory, and of `thread::scope`.
+//! What the events of `thread::scope` mean, which only Rust programs send.
 
 use agent::{ThreadId, Threading};
 use foldhash::{HashMap, HashSet};
-use language::spec::Layout;
-use lock_graph::{Order, Place};
-use probes::{RUST_GRANULE, RUST_SCOPE};
-
-/// The places whose locks end with that of one. Probes know neither the kind of a Rust lock that ends, nor its very byte.
-pub fn ending_with(place: Place, layouts: &[Option<Layout>]) -> impl Iterator<Item = Place> {
-    let is_rust = move |kind: &u16| matches!(layouts.get(usize::from(*kind)), Some(Some(Layout::Rust(_))));
-    let addresses = (0..if is_rust(&place.kind) { RUST_GRANULE } else { 0 }).map(move |it| place.address ^ it);
-    let kinds = move |address| (0..layouts.len() as u16).filter(is_rust).map(move |kind| Place { address, kind });
-    addresses.flat_map(kinds).chain([place])
-}
+use lock_graph::Order;
+use probes::RUST_SCOPE;
 
 #[derive(Clone, Copy)]
 struct Scope {

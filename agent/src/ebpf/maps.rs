@@ -9,14 +9,14 @@ use aya_obj::generated::bpf_map_type::{
     BPF_MAP_TYPE_ARRAY, BPF_MAP_TYPE_HASH, BPF_MAP_TYPE_LRU_HASH, BPF_MAP_TYPE_RINGBUF,
 };
 use probes::bpf::{
-    CALL_WORDS, HOLD_WORDS, Map, PROCESS_WORDS, ProcessState, RING_BYTES, Realm, Shared, TEXTS_WORDS, THREAD_WORDS,
-    ThreadState, hold_key, indexed, inherited_hold, parts_of_hold, waiter,
+    CALL_WORDS, HOLD_WORDS, MARK_WORDS, MARKS_PID_SHIFT, Map, PROCESS_WORDS, ProcessState, RING_BYTES, Realm, Shared,
+    TEXTS_WORDS, THREAD_WORDS, ThreadState, hold_key, indexed, inherited_hold, parts_of_hold, waiter,
 };
 use probes::{Plan, Reach};
 
 use crate::hang::{Hold, Holdings, MOST_HOLDS};
 use crate::sys::shared::Mapped;
-use crate::{Tid, procfs, sharing};
+use crate::{Pid, Tid, procfs, sharing};
 
 /// Entries take memory only while they exist.
 const ON_DEMAND: u32 = 1;
@@ -24,6 +24,7 @@ const MAPPABLE: u32 = 1 << 10;
 const MOST_TASKS: u32 = 1 << 16;
 const MOST_OPEN_CALLS: u32 = 1 << 17;
 const MOST_SEEN: u32 = 1 << 16;
+const MOST_MARKED_SPANS: u32 = 1 << 18;
 const REQUEST_BYTES: u32 = 1 << 20;
 
 pub type Ring = RingBuf<MapData>;
@@ -44,6 +45,9 @@ pub struct Tables {
     calls: HashMap<MapData, [u64; 3], [u64; CALL_WORDS]>,
     waiting: HashMap<MapData, u64, u64>,
     seen: HashMap<MapData, u64, u64>,
+    marks: HashMap<MapData, u64, [u64; MARK_WORDS]>,
+    /// How many marks had been made at the last sweep of them.
+    marks_at_sweep: u64,
     /// For each fork, the holds of the threads that it did not copy.
     left_behind: foldhash::HashMap<u32, Vec<Hold>>,
 }
@@ -89,6 +93,8 @@ impl Maps {
             holds: self.table(Map::Holds)?,
             calls: self.table(Map::Calls)?,
             seen: self.table(Map::Seen)?,
+            marks: self.table(Map::Marks)?,
+            marks_at_sweep: 0,
             waiting: self.table(Map::Waiting)?,
             left_behind: Default::default(),
         })
@@ -118,7 +124,7 @@ fn create(map: Map, plan: &Plan) -> Result<MapData, MapError> {
         Map::Texts => table(1, TEXTS_WORDS, MOST_TASKS),
         Map::Holds => table(1, HOLD_WORDS, for_locks(MOST_TASKS)),
         Map::Calls => table(3, CALL_WORDS, MOST_OPEN_CALLS),
-        Map::Marks => table(1, probes::bpf::MARK_WORDS, for_locks(MOST_TASKS)),
+        Map::Marks => table(1, MARK_WORDS, for_locks(MOST_MARKED_SPANS)),
         Map::Seen => (BPF_MAP_TYPE_LRU_HASH, 8, 8, for_locks(MOST_SEEN), 0),
     };
     let definition = aya_obj::Map::new_from_params(kind as u32, key, value, most, flags);
@@ -220,6 +226,21 @@ impl Tables {
                 let _ = self.texts.remove(&waiter(ids as u32, realm));
             }
             let _ = self.threads.remove(&ids);
+        }
+    }
+
+    /// Drops the marks of the processes that have ended. They only take room, so it waits until many have been `made`.
+    pub fn sweep_marks(&mut self, made: u64) {
+        if made - self.marks_at_sweep < u64::from(MOST_MARKED_SPANS / 8) {
+            return;
+        }
+        self.marks_at_sweep = made;
+        let mut is_running = foldhash::HashMap::default();
+        for key in keys(&self.marks, |_| true) {
+            let pid = Pid((key >> MARKS_PID_SHIFT) as i32);
+            if !*is_running.entry(pid).or_insert_with(|| procfs::is_running(pid)) {
+                let _ = self.marks.remove(&key);
+            }
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod barriers;
 pub(crate) mod declared;
+mod deletes;
 mod prepared;
 mod rust;
 mod search;

@@ -37,6 +37,7 @@ pub struct Prepared {
     /// If it lacks the probes of [dormant](Plan::is_dormant) targets, the same module with them.
     awake: Option<OnceLock<Arc<Self>>>,
     wakes: OnceLock<bool>,
+    has_own_allocator: OnceLock<bool>,
 }
 
 impl Prepared {
@@ -79,6 +80,11 @@ impl Prepared {
         })
     }
 
+    /// Whether it has a `free` that takes the place of glibc's.
+    pub(crate) fn has_own_allocator(&self) -> bool {
+        *self.has_own_allocator.get_or_init(|| super::deletes::has_own_allocator(&self.module))
+    }
+
     /// Compiles the probes of what was found in the kernel.
     pub fn of_kernel(plan: &Plan, kernel: &Kernel) -> Self {
         let (module, found) = (kernel.module.module.clone(), kernel.found.clone());
@@ -88,8 +94,20 @@ impl Prepared {
     }
 
     fn of(module: Arc<Module>, probes: Compiled, extents: Vec<(TargetId, Range<u64>)>) -> Self {
-        let (file, errno_location, errno_offset, late, announced, awake, wakes) = Default::default();
-        Self { module, probes, file, extents, errno_location, errno_offset, late, announced, awake, wakes }
+        let (file, errno_location, errno_offset, late, announced, awake, wakes, has_own_allocator) = Default::default();
+        Self {
+            module,
+            probes,
+            file,
+            extents,
+            errno_location,
+            errno_offset,
+            late,
+            announced,
+            awake,
+            wakes,
+            has_own_allocator,
+        }
     }
 
     /// The functions and variables whose places probes must know, in a process that has the module at this bias.

@@ -53,6 +53,7 @@ pub fn search(plan: &Plan, module: &Module, declarations: &Declarations, is_awak
         expected: own.all.iter().map(|&(id, _)| id).collect(),
         rust: (!plan.rust_locks().is_empty() && !is_go(module)).then(|| super::rust::names(module)).flatten(),
         barriers: (plan.has_barriers() && !is_go(module)).then(|| super::barriers::names(module)).flatten(),
+        deallocators: (plan.follows_deletes() && !is_go(module)).then(|| super::deletes::names(module)).flatten(),
         ..Request::default()
     };
     let mut search =
@@ -231,7 +232,7 @@ fn is_latter_part(symbol: &[u8]) -> bool {
 }
 
 /// A shared C library, or its loader.
-fn is_system_library(module: &Module) -> bool {
+pub fn is_system_library(module: &Module) -> bool {
     module.soname().is_some_and(|name| module.c_library().is_some() || name.starts_with("ld-linux"))
 }
 

@@ -84,16 +84,12 @@ pub struct BarrierNames(pub BTreeMap<u64, BarrierRole>);
 impl BarrierNames {
     /// With the entries of the procedure linkage table, which jump through the slots.
     pub(super) fn with_stubs(&self, code: &Disassembly) -> Self {
-        const PREAMBLES: [&[u8]; 4] = [b"", b"\xf2", b"\xf3\x0f\x1e\xfa", b"\xf3\x0f\x1e\xfa\xf2"];
+        // Before the jump's operand are its opcode, and perhaps a `bnd` prefix and an `endbr64`.
+        const BYTES_BEFORE: [u64; 4] = [1, 2, 5, 6];
         let slots = BTreeSet::from_iter(self.0.keys().copied().filter(|&address| !code.has_code_at(address)));
-        let stub = |operand: u64, preamble: &[u8]| {
-            let start = operand.checked_sub(1 + preamble.len() as u64)?;
-            let rest = code.text.bytes_from(start).strip_prefix(preamble)?.strip_prefix(b"\xff\x25")?;
-            let slot = (operand + 5).wrapping_add_signed(i32::from_le_bytes(*rest.first_chunk()?).into());
-            Some((start, self.role(slot)?))
-        };
-        let stubs = mentions(code, &slots).into_iter().flat_map(|operand| PREAMBLES.map(|it| stub(operand, it)));
-        Self(stubs.flatten().chain(self.0.clone()).collect())
+        let starts = mentions(code, &slots).into_iter().flat_map(|at| BYTES_BEFORE.map(|it| at.wrapping_sub(it)));
+        let stubs = starts.filter_map(|start| Some((start, self.role(code.slot_of_stub(start)?)?)));
+        Self(stubs.chain(self.0.clone()).collect())
     }
 
     pub(super) fn role(&self, address: u64) -> Option<BarrierRole> {

@@ -15,7 +15,9 @@ pub const RING_BYTES: u64 = 16 << 20;
 /// How much of a stack is copied for the agent to unwind, in pages, from the one that the stack pointer is in.
 pub const COPIED_PAGES: usize = 4;
 /// The size of a value of [`Map::Marks`].
-pub const MARK_WORDS: usize = 8;
+pub const MARK_WORDS: usize = 32;
+/// Where a key of that map has its pid.
+pub const MARKS_PID_SHIFT: u64 = 40;
 pub(super) const GENERATION_BITS: u64 = 12;
 pub(super) const COUNT_ROWS: usize = 32;
 pub(super) const COUNT_COLUMNS: usize = 1 << u8::BITS;
@@ -49,7 +51,7 @@ pub enum Map {
     Calls,
     /// The hashes of what has been sent and need not be again.
     Seen,
-    /// Where the Rust locks are that the agent knows of, by pid and address.
+    /// Where the locks are that the agent knows of, by pid and address.
     Marks,
 }
 
@@ -98,8 +100,8 @@ pub struct Shared {
     generations: [AtomicU64; 1 << GENERATION_BITS],
     /// How often a lock of each kind was taken or waited for. Threads are spread over the rows, and so seldom share one.
     counts: [[AtomicU64; COUNT_COLUMNS]; COUNT_ROWS],
-    /// Not 0 once [`Map::Marks`] has an entry.
-    has_marks: AtomicU64,
+    /// How many marks have been set in [`Map::Marks`].
+    pub marks_made: AtomicU64,
     /// Untouched unless the run limits its overhead.
     pub tallies: Tallies,
     /// For new entries of maps.
@@ -127,7 +129,7 @@ macro_rules! shared {
 shared! { ARMED: armed, ALARM: alarm, LOST: lost, MISLAID: mislaid, RULES: rules, ZEROS: zeros, CGROUP: cgroup, }
 shared! { IS_UNANSWERED: is_unanswered, IMPATIENT_UNTIL: impatient_until, }
 shared! { REMAPPINGS: remappings, HAS_LOCKED_FILES: has_locked_files, TALLIES: tallies, }
-shared! { HAS_OVERFLOWED: has_overflowed, GENERATIONS: generations, COUNTS: counts, HAS_MARKS: has_marks, }
+shared! { HAS_OVERFLOWED: has_overflowed, GENERATIONS: generations, COUNTS: counts, MARKS_MADE: marks_made, }
 
 /// Lays out runs of words one after another.
 macro_rules! words {
@@ -265,6 +267,7 @@ words! { in_value -> usize, 0;
     ERRNO[2],
     LOADER[2],
     IS_PASSED_OVER[1],
+    HAS_OWN_ALLOCATOR[1],
     /// The size of a [`ProcessState`].
     => PROCESS_WORDS
 }
@@ -292,6 +295,8 @@ pub struct ProcessState {
     pub loader: std::ops::Range<u64>,
     /// Whether the probes that all processes have must do nothing in it.
     pub is_passed_over: bool,
+    /// Whether its `free` is not glibc's.
+    pub has_own_allocator: bool,
 }
 
 impl ProcessState {
@@ -308,6 +313,7 @@ impl ProcessState {
             errno: [offset, slot],
             ref loader,
             is_passed_over,
+            has_own_allocator,
         } = *self;
         let [tie, heir, layout, was_running, is_passed_over] =
             [tie, heir, layout, was_running.into(), is_passed_over.into()].map(u64::from);
@@ -324,6 +330,7 @@ impl ProcessState {
             loader.start,
             loader.end,
             is_passed_over,
+            has_own_allocator.into(),
         ]
     }
 }

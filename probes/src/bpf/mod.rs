@@ -19,8 +19,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 pub use layout::{
-    CALL_WORDS, COPIED_PAGES, HOLD_WORDS, MARK_WORDS, Map, PROCESS_WORDS, ProcessState, RING_BYTES, Realm, Shared,
-    TEXTS_WORDS, THREAD_WORDS, ThreadState, hold_key, indexed, inherited_hold, parts_of_hold, waiter,
+    CALL_WORDS, COPIED_PAGES, HOLD_WORDS, MARK_WORDS, MARKS_PID_SHIFT, Map, PROCESS_WORDS, ProcessState, RING_BYTES,
+    Realm, Shared, TEXTS_WORDS, THREAD_WORDS, ThreadState, hold_key, indexed, inherited_hold, parts_of_hold, waiter,
 };
 pub use messages::{Ask, Continuation, Prefix, Said};
 pub use programs::{Anchor, Program, housekeeping};

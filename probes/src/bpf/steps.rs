@@ -12,7 +12,9 @@ use super::layout::{
     BIAS, CALL, CALLER, HAS_DEPARTED, HAS_FAILED, KERNEL_CALLS, LOOPING, RECORD, REMEMBERED, TEMPORARIES,
 };
 use super::registers::{self, RAX, RSP, SYSTEM_CALL_ARGUMENTS};
-use super::routines::{calls, files, holds, lifecycle, locks, ring, rust_locks, sharing, stack, text, thread, timing};
+use super::routines::{
+    calls, files, holds, lifecycle, locks, marks, ring, rust_locks, sharing, stack, text, thread, timing,
+};
 use super::terms::{Evaluator, Site};
 use super::{Action, Ask, Continuation, Hook, Realm, Said, View, Work, gates};
 use crate::sites::steps::{AtInstruction, Call, Raise, Return, Step};
@@ -220,8 +222,9 @@ fn at_instruction(evaluator: &mut Evaluator, step: &AtInstruction) {
         }
         "release_at" => code.perform(rust_locks::release, [first, operation]),
         "abandon_at" => code.perform(locks::abandon_call, [operation, second]),
-        "end_locks_in" => code.perform(rust_locks::end_locks_in, [first, operation, second]),
-        "end_locks_in_chunk" => code.perform(rust_locks::end_locks_in_chunk, [first, operation]),
+        "end_locks_in" => code.perform(marks::end_locks_in, [first, operation, second]),
+        "end_locks_in_chunk" => code.perform(marks::end_locks_in_chunk, [first, operation]),
+        "end_locks_at_free" => code.perform(marks::end_locks_at_free, [first, operation]),
         routine => unreachable!("no site calls `{routine}`"),
     }
 }

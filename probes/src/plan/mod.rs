@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use abi::call::{MAX_LOCK_KINDS, REMEMBERED_VALUES};
+use abi::call::{MAX_LOCK_KINDS, Operation, REMEMBERED_VALUES};
 use foldhash::HashMap;
 use language::expression::{BuiltIn, Expression};
 use language::pointcut::{Alternative, Moment, Period, Subject, Target};
@@ -200,6 +200,16 @@ impl Plan {
     /// The blocks that are of Rust's locks.
     pub fn rust_locks(&self) -> &[(LockKind, RustLock)] {
         &self.rust_locks
+    }
+
+    /// What probes say that they destroy when all the locks of a granule end. It is a Rust lock, which no call destroys.
+    pub(crate) fn end_of_granule(&self) -> Option<Operation> {
+        self.rust_locks.first().map(|(kind, _)| Operation::new(kind.0 as u8, abi::call::Layout::Opaque, 0, 0))
+    }
+
+    /// Whether C++'s `operator delete` has probes. Other back ends stamp the locks that no call destroys.
+    pub fn follows_deletes(&self) -> bool {
+        self.backend() == Backend::Ebpf && self.end_of_granule().is_some()
     }
 
     /// Whether a block is of barriers, so that C++'s count too.

@@ -2,6 +2,7 @@
 
 mod actions;
 mod barriers;
+mod ends;
 mod expand;
 mod function;
 mod holding;
@@ -35,7 +36,7 @@ pub enum Group {
     Ordering(TargetId),
     /// One probe of the plan on one thing that was found, by their indices.
     Alone(usize, usize),
-    /// A place at which the locks of a Rust program end, or a scope does.
+    /// A place at which the locks in some memory end, or a scope of Rust's does.
     EndOfLocks(u64),
     /// One step of a C++ barrier, by an instruction of it.
     Barrier(u64),
@@ -146,6 +147,7 @@ pub struct Finder<'a> {
     functions: Vec<Function<'a>>,
     rust: Result<Vec<crate::rust::Finding>, Obstacle>,
     barriers: Vec<crate::barriers::Finding>,
+    deletes: Vec<crate::deletes::Finding>,
 }
 
 impl<'a> Finder<'a> {
@@ -158,7 +160,8 @@ impl<'a> Finder<'a> {
     ) -> Self {
         let rust = request.rust.as_ref().map_or(Ok(Vec::new()), |names| crate::rust::find(code, names, request));
         let barriers = request.barriers.iter().flat_map(|names| crate::barriers::find(code, names)).collect();
-        Self { plan, code, types, request, found, functions: Function::all(plan, code, found), rust, barriers }
+        let deletes = request.deallocators.iter().flat_map(|names| crate::deletes::find(code, names)).collect();
+        Self { plan, code, types, request, found, functions: Function::all(plan, code, found), rust, barriers, deletes }
     }
 
     pub fn sites(&self, left_out: &BTreeSet<Group>) -> Result<Sites, Blocked> {
@@ -188,6 +191,7 @@ impl<'a> Finder<'a> {
         }
         self.add_rust_sites(&mut sites, left_out, &mut blocked);
         self.add_barrier_sites(&mut sites, left_out);
+        self.add_delete_sites(&mut sites, left_out);
         self.add_own_sites(&mut sites, left_out);
         if blocked.is_empty() { Ok(sites) } else { Err(blocked) }
     }
@@ -208,7 +212,7 @@ impl<'a> Finder<'a> {
             (Some((found, _)), _) => self.found[found].name.clone(),
             (None, Group::SystemCall(at)) => format!("the system call at {at:#x}"),
             (None, Group::Lock(kind) | Group::Timing(kind)) => self.rust_library(kind).into(),
-            (None, Group::EndOfLocks(at)) => format!("the end of Rust's locks at {at:#x}"),
+            (None, Group::EndOfLocks(at)) => format!("the end of locks at {at:#x}"),
             (None, Group::Barrier(at)) => format!("the `std::barrier` at {at:#x}"),
             (None, _) => "the loader's notice of new libraries".into(),
         };

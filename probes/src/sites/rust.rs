@@ -8,6 +8,7 @@ use abi::timing::start;
 use language::spec::RustLock;
 
 use super::actions::Setting;
+use super::ends::end_of_locks;
 use super::locks::Blocks;
 use super::steps::{self, AtInstruction, Call, Step};
 use super::{Blocked, Finder, Function, Group, Need, Sites};
@@ -30,7 +31,7 @@ impl Finder<'_> {
                 return blocked.extend(of_std.map(|&(kind, _)| (need(kind), obstacle.clone())));
             }
         };
-        let Some(&(any, _)) = watched.first() else { return };
+        let Some(end_of_granule) = self.plan.end_of_granule().filter(|_| !watched.is_empty()) else { return };
         for Finding { address, deed, condition } in findings {
             let at_instruction = |routine, operation, operands| {
                 let conditions = condition.iter().cloned().collect();
@@ -68,8 +69,7 @@ impl Finder<'_> {
                 }
                 Deed::End { start, bytes } => {
                     let routine = if bytes.is_some() { "end_locks_in" } else { "end_locks_in_chunk" };
-                    let operands = [start.clone(), bytes.clone().unwrap_or(Term::Constant(0))];
-                    (alone, at_instruction(routine, Operation::new(any.0 as u8, Layout::Opaque, 0, 0), operands))
+                    (alone, end_of_locks(routine, end_of_granule, *address, start.clone(), bytes.clone()))
                 }
                 Deed::SpawnInScope(scope) => (alone, ordering("arrive", scope)),
                 Deed::AwaitScope(scope) => (alone, ordering("join", scope)),

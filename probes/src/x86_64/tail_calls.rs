@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use iced_x86::FlowControl;
+use iced_x86::{Code, Decoder, DecoderOptions, FlowControl};
 
 use super::branches::{PageFilter, long_branch, short_jumps_into};
 use super::listing::{Disassembly, destination, is_call};
@@ -44,6 +44,13 @@ impl Disassembly<'_> {
         let others: BTreeSet<_> =
             own.iter().filter_map(destination).filter(|to| !listing.region.contains(to)).collect();
         others.first().copied().filter(|_| others.len() == 1 && !own.iter().any(is_call))
+    }
+
+    /// The slot that an entry of the procedure linkage table jumps through.
+    pub fn slot_of_stub(&self, stub: u64) -> Option<u64> {
+        let decoder = Decoder::with_ip(64, self.text.bytes_from(stub), stub, DecoderOptions::NONE);
+        let jump = decoder.into_iter().take(2).find(|it| it.code() != Code::Endbr64)?;
+        (jump.code() == Code::Jmp_rm64 && jump.is_ip_rel_memory_operand()).then(|| jump.ip_rel_memory_address())
     }
 
     fn tail_call_at(&self, address: u64) -> Option<u64> {

@@ -44,8 +44,9 @@ impl ProcessLocks {
     fn add(&mut self, process: &Process, dependency: Dependency) {
         let (thread, is_on_file) = (ThreadId(dependency.thread.0), |hold: &Hold| self.run.is_on_file(hold.place));
         let mut add = |dependency: Dependency| {
-            let new = self.graph.add(dependency).iter().chain([&dependency.wanted]);
-            self.globals.note(new.map(|hold| hold.place), &process.layout);
+            let new = self.graph.add(dependency).iter().chain([&dependency.wanted]).map(|hold| hold.place);
+            self.globals.note(new.clone(), &process.layout);
+            self.granules.note(new, &self.run.layouts);
         };
         if dependency.held.iter().chain([&dependency.wanted]).any(is_on_file) {
             let held = Vec::from_iter(dependency.held.iter().filter_map(|&hold| self.sharing.in_own_graph(hold)));

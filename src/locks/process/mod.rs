@@ -15,7 +15,8 @@ use super::classes::Nestings;
 use super::code::Code;
 use super::endings::Endings;
 use super::globals::Globals;
-use super::rust::{self, Scopes};
+use super::granules::Granules;
+use super::rust::Scopes;
 use super::samples::Samples;
 use super::sharing::Sharing;
 use super::threads::Threads;
@@ -33,6 +34,7 @@ pub struct ProcessLocks {
     code: Code,
     endings: Endings,
     globals: Globals,
+    granules: Granules,
     nestings: Nestings,
     scopes: Scopes,
     samples: Samples,
@@ -63,6 +65,7 @@ impl ProcessLocks {
             scopes: Scopes::default(),
             endings: Endings::default(),
             globals: Globals::default(),
+            granules: Granules::default(),
             samples: Samples::default(),
             holds: Vec::new(),
             uncounted: 0,
@@ -95,10 +98,11 @@ impl ProcessLocks {
                 self.report_cycles(process);
             }
             Event::LockDestroyed { address, kind } => {
-                let run = Arc::clone(&self.run);
-                for place in rust::ending_with(place(address, kind), &run.layouts) {
-                    self.end_turnstile(place);
-                    self.graph.lock_destroyed(place);
+                self.end_lock(place(address, kind));
+                for other in self.granules.ending_with(place(address, kind), &self.run.layouts) {
+                    let (address, kind) = (other.address, LockKind(other.kind));
+                    self.sharing.hear(thread, Event::LockDestroyed { address, kind });
+                    self.end_lock(other);
                 }
             }
             Event::Forking { .. } | Event::Forked { .. } | Event::Awaited { .. } => {}
@@ -164,6 +168,11 @@ impl ProcessLocks {
             known.remove();
         }
         self.run.admit(self.graph.losses(), format_args!("the locks of `{}`", process.program.display()));
+    }
+
+    fn end_lock(&mut self, place: Place) {
+        self.end_turnstile(place);
+        self.graph.lock_destroyed(place);
     }
 
     fn follow_layout(&mut self, process: &Process) {

@@ -221,7 +221,9 @@ impl Reader<'_> {
     }
 
     fn sweep(&mut self, has_ended: impl Fn(u32) -> bool) {
-        lock(&self.session.tables).sweep(has_ended);
+        let mut tables = lock(&self.session.tables);
+        tables.sweep(has_ended);
+        tables.sweep_marks(self.session.maps.shared().marks_made.load(Relaxed));
     }
 
     fn all_acquisitions(&self) -> Vec<u64> {

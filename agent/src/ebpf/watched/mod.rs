@@ -230,6 +230,7 @@ impl Watched {
             session.run.has_too_many_extents(self.pid, &self.program);
             extents.truncate(MOST_EXTENTS);
         }
+        self.state.has_own_allocator = self.modules.iter().any(|placed| placed.prepared.has_own_allocator());
         let errno = self.modules.iter().find_map(Placed::errno).unwrap_or_default();
         (self.state.extents, self.state.errno, self.state.tie) = (extents.len() as u64, errno, self.uprobes.tie.id());
         lock(&session.tables).describe(self.pid.0 as u32, &self.state, &extents)

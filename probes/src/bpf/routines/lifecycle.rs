@@ -2,27 +2,40 @@
 
 use abi::call::syscall;
 
-use super::{holds, memory, ring, rust_locks, thread};
+use super::{holds, marks, memory, ring, rust_locks, thread};
 use crate::bpf::code::{Code, Helper, Operand, Place, Value, values};
 use crate::bpf::layout::{HEIR, IDS, LOADED, RECORD, SEGMENT, TIE};
 use crate::bpf::{Ask, Map, Realm, Said};
 
 const CLONE_THREAD: u64 = 0x1_0000;
-/// Where `struct clone_args` has the thread pointer.
+/// Where `struct clone_args` has the stack, its size and the thread pointer.
+const STACK_OFFSET: u64 = 40;
+const STACK_SIZE_OFFSET: u64 = 48;
 const TLS_OFFSET: u64 = 56;
+/// `clone` is told only the top of a stack, and more than this could be another thread's.
+const LEAST_STACK_BYTES: u64 = 8 << 10;
+/// Thread-local variables lie between the top of the stack and the thread pointer, if that is no further.
+const MOST_THREAD_LOCAL_BYTES: u64 = 64 << 10;
 
 /// Before a system call that may start or end a task, given its number and its first, second and fifth arguments.
 pub fn before_system_call(code: &mut Code, [number, first, second, fifth]: [Place; 4]) {
     let is = |wanted: u32| number.bytes(0, 4).is(u64::from(wanted));
     code.when(is(syscall::EXIT), |code| code.perform(exit, []));
+    let (stack, stack_bytes) = (code.variable(second - LEAST_STACK_BYTES), code.variable(LEAST_STACK_BYTES));
     code.when(is(syscall::CLONE3), |code| {
-        code.perform(memory::load, values![first + TLS_OFFSET, 8]);
-        code.set(fifth, LOADED);
-        code.perform(memory::load, values![first, 8]);
-        code.set(first, LOADED);
+        for (into, offset) in [(stack, STACK_OFFSET), (stack_bytes, STACK_SIZE_OFFSET), (fifth, TLS_OFFSET), (first, 0)]
+        {
+            code.perform(memory::load, values![first + offset, 8]);
+            code.set(into, LOADED);
+        }
     });
     let is_clone = || is(syscall::CLONE).or(is(syscall::CLONE3));
     code.when(is_clone().and(first & CLONE_THREAD), |code| {
+        if let Some(operation) = code.environment.plan.end_of_granule() {
+            let has_own_variables = (fifth - stack - stack_bytes).below(MOST_THREAD_LOCAL_BYTES);
+            code.when(has_own_variables, |code| code.set(stack_bytes, fifth - stack));
+            code.perform(marks::end_locks_in, values![stack, u64::from(operation.0) << 32, stack_bytes]);
+        }
         ring::send(code, Said::Spawned, values![fifth]);
         thread::begin_segment(code);
         code.give(0);

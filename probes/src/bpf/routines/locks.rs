@@ -4,7 +4,7 @@
 
 use abi::call::{Layout, Operation, RWLOCK_PREFERS_WRITERS};
 
-use super::{holds, memory, ring, rust_locks, sharing, thread};
+use super::{holds, marks, memory, ring, rust_locks, sharing, thread};
 use crate::bpf::code::{Code, Operand, Place, Value, values};
 use crate::bpf::layout::{
     ACQUISITIONS, COUNT_COLUMNS, COUNT_ROWS, COUNTS, GENERATION_BITS, GENERATIONS, HEAD, HOLD, HOLDER_IDS, LOADED,
@@ -95,7 +95,7 @@ pub fn acquire(code: &mut Code, [lock, operation, caller, is_inner]: [Place; 4])
             let had_stale = code.call(rust_locks::drop_stale, values![holds::count(realm) - 1, 0]);
             code.give_if(had_stale, 0);
         });
-        code.perform(rust_locks::mark, []);
+        code.perform(marks::mark_holds, []);
     }
     code.perform(sharing::catch_up, []);
     ring::begin(code, Said::Dependency, DEPENDENCY_WORDS);

@@ -9,6 +9,7 @@ pub mod files;
 pub mod holds;
 pub mod lifecycle;
 pub mod locks;
+pub mod marks;
 pub mod memory;
 mod path;
 pub mod ring;
