@@ -81,6 +81,7 @@ impl Order {
     /// comes after the others only once it has waited.
     pub fn completed(&mut self, id: ThreadId) {
         let Some(round) = self.thread(id).arrivals.last().map(|arrival| arrival.round) else { return };
+        self.release_unseen_waiters(id);
         let thread = self.threads.entry(id).or_default();
         self.rounds[round].hear(&thread.past);
         thread.segment = None;
