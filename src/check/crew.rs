@@ -1,16 +1,18 @@
 //! Judges a trace on several threads, each with the monitor of one shard.
 //!
 //! A batch goes from one thread to the next, and gathers their findings on its way. The caller's thread is the last. So
-//! nothing is shared, each record is reported as it arrives, and only a few batches wait at any time.
+//! no slice is shared, each record is reported as it arrives, and only a few batches wait at any time.
 
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
-use std::{io, thread};
+use std::{io, iter, thread};
 
 use language::spec::Spec;
 use monitor_core::shard::{Placed, Shard};
 use monitor_core::{Answer, Monitor, Verdict};
 
-use crate::trace::{Ahead, Batch};
+use super::supply::Supply;
+use crate::trace::{Ahead, Batch, Pastime};
 
 /// What a main thread usually has.
 const STACK_SIZE: usize = 8 << 20;
@@ -35,13 +37,16 @@ pub struct Ending {
 
 impl Crew {
     /// Starts a thread for each shard, of which there may be none. The spec must have been compiled before.
-    pub fn start(spec: &Spec, shards: &[Shard], batches: Ahead<Batch>, is_prefix: bool) -> io::Result<Self> {
-        let mut batches: Batches = Box::new(batches.map(|batch| (batch, Vec::new())));
+    pub fn start(spec: &Spec, shards: &[Shard], supply: Supply, is_prefix: bool) -> io::Result<Self> {
+        let supply = Arc::new(supply);
+        let source = supply.clone();
+        let mut batches: Batches = Box::new(iter::from_fn(move || Some((source.next()?, Vec::new()))));
+        let pastime: Pastime = Arc::new(move || supply.stock_up());
         let (teller, endings) = mpsc::channel();
         for &shard in shards {
             let (spec, teller) = (spec.clone(), teller.clone());
             let thread = thread::Builder::new().name("judge".into()).stack_size(STACK_SIZE);
-            batches = Box::new(Ahead::on(thread, move |send| {
+            batches = Box::new(Ahead::on(thread, pastime.clone(), move |send| {
                 let mut monitor = Monitor::leaving_races(&spec).expect("the spec has been compiled before");
                 monitor.confine_to(shard);
                 // This goes on past the last batch, so that a crash of the thread before is passed on.

@@ -7,6 +7,7 @@ mod listing;
 mod progress;
 mod rapid;
 mod recording;
+mod supply;
 
 use std::io::{self, BufRead, BufReader};
 use std::path::PathBuf;
@@ -28,6 +29,7 @@ use checksum::{Checksum, Summed};
 use crew::Crew;
 pub use division::Division;
 use progress::Progress;
+use supply::Supply;
 
 const STREAM: &str = "standard output";
 /// As a filter that `SIGPIPE` ends. The rest of the trace is unread, so this must not look like a pass.
@@ -50,6 +52,7 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
 
     let mut progress = Progress::new(&file, &printer);
     let (jobs, checksum) = (division.jobs(&file), division.shard.map(|_| Checksum::default()));
+    let is_file = file.metadata().is_ok_and(|it| it.is_file());
     let mut source = BufReader::new(Summed(progress.watch(file), checksum.clone()));
     let is_recording = is_recording(source.fill_buf().map_err(unreadable)?);
     if sampled.is_some() && (is_recording || spec.properties.is_empty()) {
@@ -88,8 +91,12 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
     let is_divided = monitor.gains_from_threads() && !events && reporting.model.is_none() && !memory::is_limited();
     let shards = Vec::from_iter(division.shard.unwrap_or(Shard::WHOLE).divided(if is_divided { jobs } else { 1 }));
     monitor.confine_to(shards[0]);
-    let batches = trace::read(&spec, source).map_err(unreadable)?;
-    let mut crew = Crew::start(&spec, &shards[1..], batches, *prefix).map_err(|cause| Failure::Refused {
+    let supply = match is_file && shards.len() > 1 {
+        // The threads are never joined if the check ends early, so the spec must outlive it.
+        true => Supply::new(trace::batches(Box::leak(Box::new(spec.clone())), source), false),
+        false => Supply::new(trace::read(&spec, source).map_err(unreadable)?, true),
+    };
+    let mut crew = Crew::start(&spec, &shards[1..], supply, *prefix).map_err(|cause| Failure::Refused {
         message: format!("cannot start the threads that judge: {cause}"),
         help: "try --jobs 1".into(),
     })?;

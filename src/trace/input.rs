@@ -14,7 +14,7 @@ const CHUNK_BYTES: usize = 96 << 10;
 /// Under a limit on memory it is one part in so many, since the monitor can shed only between chunks.
 const CHUNK_PART: usize = 4096;
 
-pub type Chunks = Box<dyn Iterator<Item = Result<String, Fault>>>;
+pub type Chunks = Box<dyn Iterator<Item = Result<String, Fault>> + Send>;
 type Source = Box<dyn BufRead + Send>;
 
 /// Each line has its line break. Nothing follows a fault. It waits for the first bytes.

@@ -24,7 +24,7 @@ use std::io::{self, Read};
 use bumpalo::Bump;
 use language::spec::Spec;
 
-pub use ahead::Ahead;
+pub use ahead::{Ahead, Pastime};
 pub use batch::Batch;
 use batch::{Chunk, Parsed, Records};
 pub use error::{BadRecord, Fault};
@@ -58,23 +58,21 @@ pub fn each_line(source: impl Read + Send + 'static, mut take: impl FnMut(u64, &
 }
 
 /// Reads a trace as the events of a spec. Each batch comes as soon as its lines have, and there is at least one.
+pub fn batches(spec: &Spec, source: impl Read + Send + 'static) -> impl Iterator<Item = Batch> + Send {
+    let mut reader = Reader { names: Names::new(spec), format: None, unread: String::new(), line: 1, room: [0; 3] };
+    let (mut chunks, mut has_ended) = (input::chunks(source), false);
+    std::iter::from_fn(move || {
+        let batch = (!has_ended).then(|| reader.batch(chunks.next()))?;
+        has_ended = batch.is_last || batch.failure.is_some();
+        Some(batch)
+    })
+}
+
+/// As [`batches`], on a thread of its own.
 pub fn read(spec: &Spec, source: impl Read + Send + 'static) -> io::Result<Ahead<Batch>> {
     let spec = spec.clone();
-    Ahead::start("parse", move |send| {
-        // This thread's own copy shares no cache line with what the monitor writes.
-        let (spec, mut chunks) = (spec.clone(), input::chunks(source));
-        let mut reader =
-            Reader { names: Names::new(&spec), format: None, unread: String::new(), line: 1, room: [0; 3] };
-        loop {
-            let chunk = chunks.next();
-            let is_last = chunk.is_none();
-            let batch = reader.batch(chunk);
-            let has_failed = batch.failure.is_some();
-            if !send(batch) || is_last || has_failed {
-                break;
-            }
-        }
-    })
+    // This thread's own copy shares no cache line with what the monitor writes.
+    Ahead::start("parse", move |send| _ = batches(&spec.clone(), source).all(send))
 }
 
 struct Reader<'s> {
