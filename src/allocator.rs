@@ -33,6 +33,14 @@ pub fn be_frugal() {
     give_back();
 }
 
+/// Keeps glibc from giving the memory of each batch of a trace back to the system, only to fault it in again.
+pub fn expect_batches() {
+    // It keeps twice as much free as the largest block that has been freed.
+    if !IS_FRUGAL.load(Relaxed) {
+        drop(std::hint::black_box(Vec::<u8>::with_capacity(2 << 20)));
+    }
+}
+
 /// Gives the free pages among the small blocks back to the system.
 pub fn give_back() {
     // SAFETY: it touches no block that is in use.

@@ -59,6 +59,7 @@ pub fn each_line(source: impl Read + Send + 'static, mut take: impl FnMut(u64, &
 
 /// Reads a trace as the events of a spec. Each batch comes as soon as its lines have, and there is at least one.
 pub fn batches(spec: &Spec, source: impl Read + Send + 'static) -> impl Iterator<Item = Batch> + Send {
+    crate::allocator::expect_batches();
     let mut reader = Reader { names: Names::new(spec), format: None, unread: String::new(), line: 1, room: [0; 3] };
     let (mut chunks, mut has_ended) = (input::chunks(source), false);
     std::iter::from_fn(move || {
