@@ -52,6 +52,10 @@ impl Node {
     pub fn is_end(&self, end: usize) -> bool {
         self.first[end].is_some()
     }
+
+    pub fn has_edges(&self) -> bool {
+        self.is_end(FROM) || self.is_end(TO)
+    }
 }
 
 pub struct Edge {

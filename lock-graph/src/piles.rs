@@ -15,8 +15,8 @@ use crate::slab::Id;
 use crate::witness::{HeldLock, Witnesses};
 use crate::{Hold, ThreadId};
 
-/// A wait under more locks than these is piled.
-pub const MOST_UNPILED: usize = 64;
+/// A wait under more locks than these is piled. Fewer are better off with edges, which different sets of them share.
+pub const MOST_UNPILED: usize = 512;
 /// A rung's entries in two tables that are about half full.
 const RUNG_BYTES: usize = 144;
 
@@ -27,7 +27,7 @@ pub struct Rung {
     pub site: u64,
     height: usize,
     /// A hash of its lock and all below, whatever their sites.
-    locks: u64,
+    fingerprint: u64,
 }
 
 /// Some holds, oldest first, each with its rung.
@@ -62,15 +62,28 @@ impl Piles {
 
     /// The next lock at its place may look the same.
     pub fn lock_ended(&mut self, lock: Id<Node>, graph: &Edges) {
-        if !self.latest.is_empty() && graph.neighbours(lock, FROM).any(|node| self.is_rung(node)) {
-            (self.latest, self.latest_holds) = Default::default();
+        if !self.latest.is_empty() && self.has(lock, graph) {
+            self.forget_latest();
         }
+    }
+
+    fn forget_latest(&mut self) {
+        (self.latest, self.latest_holds) = Default::default();
+    }
+
+    pub fn has(&self, lock: Id<Node>, graph: &Edges) -> bool {
+        graph.neighbours(lock, FROM).any(|node| self.is_rung(node))
+    }
+
+    pub fn locks_among(&self, mut nodes: Vec<Id<Node>>) -> Vec<Id<Node>> {
+        nodes.retain(|&node| !self.is_rung(node));
+        nodes
     }
 
     pub fn push(&mut self, pile: &mut Pile, hold: Hold, lock: HeldLock, graph: &mut Edges) {
         let below = pile.last().map(|&(_, node)| node);
-        let locks = hash_on(below.map_or(0, |below| self.rungs[&below].locks), lock);
-        let rung = Rung { below, lock, site: hold.site, height: pile.len(), locks };
+        let fingerprint = hash_on(below.map_or(0, |below| self.rungs[&below].fingerprint), lock);
+        let rung = Rung { below, lock, site: hold.site, height: pile.len(), fingerprint };
         let node = *self.nodes.entry(rung).or_insert_with(|| {
             let node = graph.add_placeless_node();
             below.into_iter().chain(lock.node(&graph.nodes)).for_each(|from| _ = graph.add_edge([from, node]));
@@ -88,7 +101,6 @@ impl Piles {
     /// What the shortest cycles of a component may go through: the edges of some waits, and the rungs of some holds.
     ///
     /// A cycle need not go on from a wait to the same pile grown taller, since the next wait holds all the same locks.
-    /// The waits that lead to an ordinary edge come first.
     pub fn crossings(&self, members: &[Id<Node>], graph: &mut Edges) -> (Vec<Id<Edge>>, HashSet<Id<Node>>) {
         let rungs = Vec::from_iter(members.iter().filter_map(|node| Some((*node, self.rungs.get(node)?))));
         let members = HashSet::from_iter(members.iter().copied().filter(|_| !rungs.is_empty()));
@@ -100,27 +112,26 @@ impl Piles {
         let (mut waits, mut holds) = (Vec::new(), HashSet::default());
         for (node, rung) in rungs {
             let lock = rung.lock.node(&graph.nodes).filter(|lock| members.contains(lock));
-            if lock.is_some_and(|lock| around(graph, lock, TO).into_iter().any(|before| !is_on(Some(rung), before))) {
+            if lock.is_some_and(|lock| around(graph, lock, TO).into_iter().any(|before| !rests_on(Some(rung), before)))
+            {
                 holds.insert(node);
             }
             for edge in Vec::from_iter(graph.leaving(node)) {
                 let wanted = graph.edges[edge].ends[TO];
                 if members.contains(&wanted) && !self.is_rung(wanted) {
                     graph.edges[edge].is_cyclic = true;
-                    let next = around(graph, wanted, FROM);
-                    if next.iter().any(|&next| !is_on(next, Some(rung))) {
-                        waits.push((next.iter().all(Option::is_some), edge));
-                    }
+                    let leads_elsewhere =
+                        around(graph, wanted, FROM).into_iter().any(|next| !rests_on(next, Some(rung)));
+                    waits.extend(leads_elsewhere.then_some(edge));
                 }
             }
         }
-        waits.sort_by_key(|&(leads_only_to_piles, _)| leads_only_to_piles);
-        (waits.into_iter().map(|(_, edge)| edge).collect(), holds)
+        (waits, holds)
     }
 
     /// Removes the waits whose held locks have all ended, and the rungs that lead to no wait.
     pub fn sweep(&mut self, graph: &mut Edges, witnesses: &mut Witnesses) {
-        (self.latest, self.latest_holds) = Default::default();
+        self.forget_latest();
         let mut all = Vec::from_iter(self.rungs.iter().map(|(&node, &rung)| (node, rung)));
         all.sort_unstable_by_key(|(node, rung)| (rung.height, node.index()));
         let mut alive = HashSet::default();
@@ -148,6 +159,6 @@ fn hash_on(below: u64, lock: HeldLock) -> u64 {
 }
 
 /// Whether both are rungs, and the first has the locks of the second and one more.
-fn is_on(upper: Option<&Rung>, lower: Option<&Rung>) -> bool {
-    upper.zip(lower).is_some_and(|(upper, lower)| upper.locks == hash_on(lower.locks, upper.lock))
+fn rests_on(upper: Option<&Rung>, lower: Option<&Rung>) -> bool {
+    upper.zip(lower).is_some_and(|(upper, lower)| upper.fingerprint == hash_on(lower.fingerprint, upper.lock))
 }

@@ -109,7 +109,7 @@ impl Locks {
     fn admit(&self, losses: lock_graph::Losses, locks: std::fmt::Arguments) {
         if losses.unfinished_searches > 0 {
             self.reporter.caveat(Caveat {
-                message: format!("{locks} are too entangled to try every cycle of three or more"),
+                message: format!("{locks} are too entangled to try every cycle"),
                 help: Some("fix the cycles that were reported, latent ones too, and run it again".into()),
             });
         }

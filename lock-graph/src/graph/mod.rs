@@ -119,10 +119,10 @@ impl Graph {
             return;
         }
         let (components, mut steps) = components::reachable(&mut self.edges, &self.unsettled);
-        for mut members in components {
+        for members in components {
             if members.iter().any(|&member| self.edges.nodes[member].is_unsettled) {
                 let unfolding = self.unfold(&members);
-                members.retain(|&member| !self.piles.is_rung(member));
+                let members = self.piles.locks_among(members);
                 let effort = search::judge(&members, &mut self.edges, &self.witnesses, &mut self.findings);
                 steps += unfolding.steps + effort.steps;
                 self.losses.unfinished_searches += u64::from(unfolding.is_unfinished || effort.is_unfinished);
@@ -145,8 +145,8 @@ impl Graph {
         let (locks, mut cycles) = (Vec::from_iter(self.edges.nodes.iter().map(|(id, _)| id)), Vec::new());
         let (components, _) = components::reachable(&mut self.edges, &locks);
         let mut is_whole = true;
-        for mut members in components {
-            members.retain(|&member| !self.piles.is_rung(member));
+        for members in components {
+            let members = self.piles.locks_among(members);
             is_whole &= search::list(&members, &mut self.edges, &self.witnesses, &mut cycles);
         }
         (cycles, is_whole)
@@ -169,8 +169,7 @@ impl Graph {
 
     /// Forgets every lock and frees their memory, as [`Self::forget_past`] does, and counts them as evicted.
     pub fn evict_all(&mut self) {
-        let has_edges = |(_, node): &(_, &Node)| node.is_end(FROM) || node.is_end(TO);
-        self.losses.evicted += self.locks().filter(has_edges).count() as u64;
+        self.losses.evicted += self.locks().filter(|(_, node)| node.has_edges()).count() as u64;
         self.evicted_bytes += self.bytes();
         self.forget_past();
     }
@@ -282,16 +281,20 @@ impl Graph {
         self.witnesses.sweep();
     }
 
-    /// Forgets some locks. Those without edges go first, since only their creation site is lost.
+    /// Forgets some locks. Those without edges go first, since only their creation site is lost, and then those of piles
+    /// that take much of the room.
     fn evict(&mut self) {
-        let has_edges = |node: &Node| node.is_end(FROM) || node.is_end(TO);
-        let worth = |node: &Node| (has_edges(node), !self.dependencies.wrapping_sub(node.last_used));
-        let mut victims: Vec<_> = self.locks().map(|(id, node)| (worth(node), id)).collect();
-        let bare = victims.iter().filter(|((has_edges, _), _)| !has_edges).count();
+        let is_piled_high = self.piles.bytes() > self.bytes() / 8;
+        let worth = |id, node: &Node| {
+            let is_costly = is_piled_high && self.piles.has(id, &self.edges);
+            (node.has_edges(), !is_costly, !self.dependencies.wrapping_sub(node.last_used))
+        };
+        let mut victims: Vec<_> = self.locks().map(|(id, node)| (worth(id, node), id)).collect();
+        let bare = victims.iter().filter(|((has_edges, ..), _)| !has_edges).count();
         let count = victims.len().div_ceil(8);
         let count = if bare > count / 4 { count.min(bare) } else { count };
         victims.select_nth_unstable_by_key(count - 1, |&(worth, _)| worth);
-        for &((had_edges, _), id) in &victims[..count] {
+        for &((had_edges, ..), id) in &victims[..count] {
             self.losses.evicted += u64::from(had_edges);
             self.edges.vacate(self.edges.nodes[id].lock().place);
             self.remove(id);

@@ -1,8 +1,10 @@
 //! Puts a wait under many locks into the graph as a [pile](crate::piles), and unfolds it where it is on a cycle.
 
+use foldhash::{HashMap, HashSet};
+
 use super::Graph;
 use crate::Dependency;
-use crate::edges::{Edge, Node};
+use crate::edges::{Edge, Node, TO};
 use crate::piles::Rung;
 use crate::search::Effort;
 use crate::slab::Id;
@@ -32,7 +34,11 @@ impl Graph {
 
     /// Gives the piled waits of a component the edges that its cycles need.
     pub(super) fn unfold(&mut self, members: &[Id<Node>]) -> Effort {
-        let ((waits, crossed), mut steps) = (self.piles.crossings(members, &mut self.edges), 0);
+        let ((mut waits, crossed), mut steps) = (self.piles.crossings(members, &mut self.edges), 0);
+        if !waits.is_empty() {
+            let commonness = self.commonness(members);
+            waits.sort_by_key(|&wait| commonness[&self.edges.edges[wait].ends[TO]]);
+        }
         for wait in waits {
             let Edge { ends: [top, wanted], witness, .. } = self.edges.edges[wait];
             let rungs = Vec::from_iter(self.piles.down_from(top).map(|(node, &rung)| (crossed.contains(&node), rung)));
@@ -52,5 +58,19 @@ impl Graph {
             }
         }
         Effort { steps, is_unfinished: false }
+    }
+
+    /// For each member, how many witnesses in the component have the rarest site that goes on from it. The waits for the
+    /// rarest are unfolded first, so that a busy site cannot use up the budget of the rest.
+    fn commonness(&self, members: &[Id<Node>]) -> HashMap<Id<Node>, usize> {
+        let (is_member, mut counts) = (HashSet::from_iter(members.iter().copied()), HashMap::<_, usize>::default());
+        let sites = |member| {
+            let edges = self.edges.leaving(member).map(|edge| &self.edges.edges[edge]);
+            let inner = edges.filter(|edge| is_member.contains(&edge.ends[TO]));
+            inner.flat_map(|edge| self.witnesses.list(edge.witness)).map(|witness| self.witnesses.context(witness).site)
+        };
+        members.iter().flat_map(|&member| sites(member)).for_each(|site| *counts.entry(site).or_default() += 1);
+        let least = |member| sites(member).map(|site| counts[&site]).min().unwrap_or(usize::MAX);
+        members.iter().map(|&member| (member, least(member))).collect()
     }
 }

@@ -95,7 +95,7 @@ impl History {
         };
         let mut held: Vec<Hold> = addresses.into_iter().enumerate().map(hold).collect();
         let (wanted, count) = (held.pop().unwrap(), held.len());
-        let padding = if self.is_padded && random.u8(..4) > 0 { 100..164 } else { 0..0 };
+        let padding = if self.is_padded && random.u8(..4) > 0 { 100..612 } else { 0..0 };
         let mut padded = held.clone();
         let position = random.usize(..=count);
         padded.splice(position..position, padding.map(shared));
@@ -159,7 +159,7 @@ fn the_graph_agrees_with_brute_force() {
     let mut seen = BTreeSet::new();
     for seed in 0..4000 {
         let (mut graph, readers) = (new_graph(), seed % 2 == 0);
-        let history = History::run(&mut graph, &mut Rng::with_seed(seed), readers, seed % 7 == 0);
+        let history = History::run(&mut graph, &mut Rng::with_seed(seed), readers, seed % 23 == 0);
         let cycles = graph.take_cycles();
         for cycle in &cycles {
             let edges = edges(cycle);
