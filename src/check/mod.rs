@@ -23,7 +23,7 @@ use crate::memory::{self, MonitorKeeper};
 use crate::reactions::{Reactor, Source};
 use crate::recording::is_recording;
 use crate::report::{EventLines, TraceReport};
-use crate::trace::{self, BadRecord, Batch, Census};
+use crate::trace::{BadRecord, Batch, Census};
 use crate::{estimate, inputs};
 use checksum::{Checksum, Summed};
 use crew::Crew;
@@ -92,9 +92,8 @@ pub fn run(check: &Check) -> Result<Exit, Failure> {
     let shards = Vec::from_iter(division.shard.unwrap_or(Shard::WHOLE).divided(if is_divided { jobs } else { 1 }));
     monitor.confine_to(shards[0]);
     let supply = match is_file && shards.len() > 1 {
-        // The threads are never joined if the check ends early, so the spec must outlive it.
-        true => Supply::new(trace::batches(Box::leak(Box::new(spec.clone())), source), false),
-        false => Supply::new(trace::read(&spec, source).map_err(unreadable)?, true),
+        true => Supply::shared(&spec, source),
+        false => Supply::parsed_apart(&spec, source).map_err(unreadable)?,
     };
     let mut crew = Crew::start(&spec, &shards[1..], supply, *prefix).map_err(|cause| Failure::Refused {
         message: format!("cannot start the threads that judge: {cause}"),

@@ -3,13 +3,18 @@
 //! A thread that only parsed would share a core with one of those, and so hold all of them back.
 
 use std::collections::VecDeque;
+use std::io::{self, Read};
 use std::sync::Mutex;
 
+use language::spec::Spec;
+
 use crate::mutex::lock;
-use crate::trace::Batch;
+use crate::trace::{self, Batch};
 
 /// How many batches may be parsed ahead, which bounds memory.
 const MOST_READY: usize = 4;
+/// One to take and one to leave, since another thread may have the parser by the next time.
+const ENOUGH_READY: usize = 2;
 
 pub struct Supply {
     parser: Mutex<Box<dyn Iterator<Item = Batch> + Send>>,
@@ -19,13 +24,23 @@ pub struct Supply {
 }
 
 impl Supply {
-    pub fn new(batches: impl Iterator<Item = Batch> + Send + 'static, may_wait: bool) -> Self {
+    /// For a source that never keeps a reader waiting.
+    pub fn shared(spec: &Spec, source: impl Read + Send + 'static) -> Self {
+        // The threads are never joined if the check ends early, so the spec must outlive it.
+        Self::new(trace::batches(Box::leak(Box::new(spec.clone())), source), false)
+    }
+
+    /// With a thread that only parses, after all.
+    pub fn parsed_apart(spec: &Spec, source: impl Read + Send + 'static) -> io::Result<Self> {
+        Ok(Self::new(trace::read(spec, source)?, true))
+    }
+
+    fn new(batches: impl Iterator<Item = Batch> + Send + 'static, may_wait: bool) -> Self {
         Self { parser: Mutex::new(Box::new(batches.fuse())), ready: Mutex::default(), may_wait }
     }
 
-    /// It leaves one in stock if it can, since another thread may have the parser by the next time.
     pub fn next(&self) -> Option<Batch> {
-        while self.stock_up_to(2) {}
+        while self.stock_up_to(ENOUGH_READY) {}
         let take_ready = || lock(&self.ready).pop_front();
         take_ready().or_else(|| {
             let mut parser = lock(&self.parser);
