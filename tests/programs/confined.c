@@ -1,4 +1,5 @@
 // confined HOW: shuts itself in with seccomp once its input ends, and then does what probes would make system calls for.
+#include "filter.h"
 #include "hazards/sandbox.h"
 MUTEX(a); MUTEX(b); MUTEX(c); MUTEX(d);
 PROBED void forward(void) { NEST(a, b); }
@@ -21,6 +22,11 @@ int main(int count, char **words) {
         if (prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT)) return 77;
         forward(), backward(), tick();
         syscall(SYS_exit, 3);
+    }
+    if (!strcmp(words[1], "child_only")) {
+        if (!fork()) { ALLOW_ONLY(SYS_exit_group); _exit(0); }
+        wait(NULL);
+        run_filtered(SYS_reboot, SECCOMP_RET_KILL_PROCESS, (char *[]){words[0], "plain", NULL});
     }
     if (!strcmp(words[1], "amid_threads")) {
         for (int i = 0; i < 3; i++) pthread_create(&thread, NULL, churn, NULL);

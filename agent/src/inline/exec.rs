@@ -5,13 +5,14 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, mpsc};
 
 use abi::arena::Answer;
+use abi::seccomp::Filters;
 
 use super::arena::Arena;
 use super::attached::inject_after_exec;
 use super::family::{Family, Inbox};
 use super::inject::{self, Runtime};
 use super::install::Installed;
-use super::seccomp::Filters;
+use super::seccomp;
 use crate::error::Unwatchable;
 use crate::run::Run;
 use crate::sys::futex::SignOfLife;
@@ -26,7 +27,7 @@ const MOST_STOPS: usize = 10_000;
 ///
 /// `injected` hears how that went while the program has yet to run.
 pub fn start_family(run: &Arc<Run>, tracee: Tracee, injected: impl FnOnce(Result<(), Unwatchable>)) {
-    start_family_under(Filters::own(), run, tracee, injected);
+    start_family_under(seccomp::own_filters(), run, tracee, injected);
 }
 
 fn start_family_under(
@@ -84,6 +85,7 @@ pub struct Request {
     /// The process whose memory it runs in, which is its parent after a `vfork`.
     pub pid: Pid,
     pub path: PathBuf,
+    pub filters: Filters,
     pub inbox: Arc<Inbox>,
     pub ring: usize,
 }
@@ -127,7 +129,7 @@ impl Request {
         // A service's run ends with its last family, which must not seem to be this one.
         let between_families = run.kept.as_ref().and_then(|_| run.join(self.inbox.clone()));
         let claim = run.supervisor.keep_off(self.pid);
-        let inherited = Filters::of_family(&self.inbox.arena.header().confinement);
+        let inherited = self.filters;
         let (request, own_run) = (self.clone(), run.clone());
         let in_next_program = move |tracee: Tracee| {
             request.inbox.replaced(tracee.pid());

@@ -13,11 +13,12 @@ use abi::SPARE_BYTES;
 use abi::arena::Header;
 use abi::call::Settings;
 use abi::own_calls::OwnCalls;
+use abi::seccomp::Filters;
 use probes::inline::Image;
 
 use super::arena::Arena;
 use super::attached::Ledger;
-use super::seccomp::Filters;
+use super::seccomp;
 use crate::error::Unwatchable;
 use crate::procfs::{self, Maps, Memory};
 use crate::run::Run;
@@ -47,7 +48,7 @@ pub fn inject(tracee: &mut Tracee, inherited: Filters, run: &Run) -> Result<(Run
     let (image, tid) = (Image::get(), tracee.pid().leader());
     let original = tracee.registers()?;
     require_watchable(tid, &original)?;
-    let filters = Filters::of_new_program(*tracee, inherited)?.allowing(OwnCalls::OF_START)?;
+    let filters = seccomp::require(OwnCalls::OF_START, seccomp::of_new_program(*tracee, inherited)?)?;
     let memory = Memory::open(tid).map_err(Unwatchable::Sealed)?;
     let bootstrap = image.code_of("bootstrap");
     let vdso = Maps::read(tid)?.end_of_vdso();
@@ -63,7 +64,7 @@ pub fn inject(tracee: &mut Tracee, inherited: Filters, run: &Run) -> Result<(Run
     tracee.next_result()?;
     let descriptor = procfs::path(tid, &format!("fd/{}", tracee.next_result()?));
     let arena = Arena::new(File::options().read(true).write(true).open(descriptor)?, run.file_size_limit)?;
-    filters.tell(&arena.header().confinement);
+    seccomp::tell(filters, &arena.header().confinement);
     let settings = Settings {
         arena: tracee.next_result()?,
         entry: original.rip,

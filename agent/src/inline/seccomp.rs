@@ -6,7 +6,7 @@ use std::{fs, io};
 
 use abi::arena::Confinement;
 use abi::own_calls::{OwnCall, OwnCalls};
-use abi::seccomp::{self, Instruction};
+use abi::seccomp::{self, Filters, Instruction};
 use foldhash::HashMap;
 
 use crate::error::Unwatchable;
@@ -18,74 +18,47 @@ use crate::{Pid, Tid, procfs};
 pub const RESTART_BLOCK: i64 = -516;
 const RESTART_UNLESS_HANDLED: i64 = -514;
 
-/// What is known of some filters.
-#[derive(Clone, Copy, Default)]
-pub struct Filters {
-    count: u32,
-    forbidden: OwnCalls,
+/// Those that rvtrace has itself, and passes on. They cannot be read, but they can be tried.
+pub fn own_filters() -> Filters {
+    static OWN: LazyLock<Filters> = LazyLock::new(|| match procfs::seccomp(Pid::own().leader()) {
+        (libc::SECCOMP_MODE_FILTER, count) => Filters::new(count, taster::forbidden()),
+        _ => Filters::default(),
+    });
+    *OWN
 }
 
-impl Filters {
-    /// Those that rvtrace has itself, and passes on. They cannot be read, but they can be tried.
-    pub fn own() -> Self {
-        static OWN: LazyLock<Filters> = LazyLock::new(|| match procfs::seccomp(Pid::own().leader()) {
-            (libc::SECCOMP_MODE_FILTER, count) => Filters { count, forbidden: taster::forbidden() },
-            _ => Filters::default(),
-        });
-        *OWN
-    }
+/// Those of a task that is stopped in `execve`. They are among `inherited` unless one was added unseen.
+pub fn of_new_program(tracee: Tracee, inherited: Filters) -> Result<Filters, Unwatchable> {
+    of_thread(tracee, |count| Some(inherited).filter(|_| count <= inherited.count()), &mut HashMap::default())
+}
 
-    /// All that the processes of a family have had.
-    pub fn of_family(confinement: &Confinement) -> Self {
-        Self { count: confinement.filters.load(Relaxed), forbidden: OwnCalls(confinement.forbidden.load(Relaxed)) }
-    }
+/// Those of some threads that are stopped.
+pub fn of_threads(threads: &[Tracee]) -> Result<Filters, Unwatchable> {
+    let mut read = HashMap::default();
+    threads.iter().try_fold(Filters::default(), |all, &thread| {
+        // Filters are never removed, so a process of this sandbox that has as many as rvtrace has the same.
+        let as_launched = |count| Some(own_filters()).filter(|own| own.count() == count && is_in_our_sandbox(thread.0));
+        let one = of_thread(thread, as_launched, &mut read)?;
+        Ok(Filters::new(all.count().max(one.count()), all.forbidden() | one.forbidden()))
+    })
+}
 
-    /// Those of a task that is stopped in `execve`. They are among `inherited` unless one was added unseen.
-    pub fn of_new_program(tracee: Tracee, inherited: Self) -> Result<Self, Unwatchable> {
-        Self::of(tracee, |count| Some(inherited).filter(|_| count <= inherited.count), &mut HashMap::default())
-    }
-
-    /// Those of some threads that are stopped.
-    pub fn of_threads(threads: &[Tracee]) -> Result<Self, Unwatchable> {
-        let mut read = HashMap::default();
-        threads.iter().try_fold(Self::default(), |all, &thread| {
-            // Filters are never removed, so a process of this sandbox that has as many as rvtrace has the same.
-            let as_launched = |count| Some(Self::own()).filter(|own| own.count == count && is_in_our_sandbox(thread.0));
-            let one = Self::of(thread, as_launched, &mut read)?;
-            Ok(Self { count: all.count.max(one.count), forbidden: OwnCalls(all.forbidden.0 | one.forbidden.0) })
-        })
-    }
-
-    /// Only root outside a container can read them. Anybody else needs a `guess`, given their count.
-    fn of(
-        thread: Tracee,
-        guess: impl FnOnce(u32) -> Option<Self>,
-        read: &mut HashMap<Vec<Instruction>, OwnCalls>,
-    ) -> Result<Self, Unwatchable> {
-        let count = match procfs::seccomp(thread.0) {
-            (libc::SECCOMP_MODE_DISABLED | libc::SECCOMP_MODE_FILTER, count) => count,
-            _ => return Ok(Self { count: 0, forbidden: OwnCalls(u64::MAX) }),
-        };
-        let forbidden = (0..count).try_fold(0, |all, index| {
-            let filter = thread.seccomp_filter(index).ok()?;
-            Some(all | read.entry(filter).or_insert_with_key(|filter| seccomp::forbidden_by(filter)).0)
-        });
-        let forbidden = forbidden.map(OwnCalls).or_else(|| Some(guess(count)?.forbidden));
-        Ok(Self { count, forbidden: forbidden.ok_or(Unwatchable::UnknownFilter)? })
-    }
-
-    pub fn allowing(self, needed: OwnCalls) -> Result<Self, Unwatchable> {
-        needed
-            .iter()
-            .find(|&call| self.forbidden.contains(call))
-            .map_or(Ok(self), |call| Err(Unwatchable::Filtered(call)))
-    }
-
-    /// Tells a runtime that has yet to start.
-    pub fn tell(self, confinement: &Confinement) {
-        confinement.filters.store(self.count, Relaxed);
-        confinement.forbidden.store(self.forbidden.0, Relaxed);
-    }
+/// Only root outside a container can read them. Anybody else needs a `guess`, given their count.
+fn of_thread(
+    thread: Tracee,
+    guess: impl FnOnce(u32) -> Option<Filters>,
+    read: &mut HashMap<Vec<Instruction>, OwnCalls>,
+) -> Result<Filters, Unwatchable> {
+    let count = match procfs::seccomp(thread.0) {
+        (libc::SECCOMP_MODE_DISABLED | libc::SECCOMP_MODE_FILTER, count) => count,
+        _ => return Ok(Filters::STRICT),
+    };
+    let forbidden = (0..count).try_fold(OwnCalls::default(), |all, index| {
+        let filter = thread.seccomp_filter(index).ok()?;
+        Some(all | *read.entry(filter).or_insert_with_key(|filter| seccomp::forbidden_by(filter)))
+    });
+    let forbidden = forbidden.or_else(|| Some(guess(count)?.forbidden()));
+    Ok(Filters::new(count, forbidden.ok_or(Unwatchable::UnknownFilter)?))
 }
 
 fn is_in_our_sandbox(tid: Tid) -> bool {
@@ -95,10 +68,20 @@ fn is_in_our_sandbox(tid: Tid) -> bool {
     is_shared("ns/mnt") && is_shared("ns/pid")
 }
 
+pub fn require(needed: OwnCalls, filters: Filters) -> Result<Filters, Unwatchable> {
+    let lacking = needed.iter().find(|&call| filters.forbidden().contains(call));
+    lacking.map_or(Ok(filters), |call| Err(Unwatchable::Filtered(call)))
+}
+
+/// Tells a runtime that has yet to start.
+pub fn tell(filters: Filters, confinement: &Confinement) {
+    confinement.inherited.store(filters.0, Relaxed);
+    confinement.is_mute.store(filters.forbidden().contains(OwnCall::Wake).into(), Relaxed);
+}
+
 /// A stop in a timed wait leads to `restart_syscall`. If that may be forbidden, the thread begins its wait again.
 pub fn avoid_restart(thread: Tracee, registers: &Registers) -> io::Result<()> {
-    let is_allowed =
-        || Filters::of_threads(&[thread]).is_ok_and(|filters| !filters.forbidden.contains(OwnCall::Restart));
+    let is_allowed = || of_threads(&[thread]).is_ok_and(|filters| !filters.forbidden().contains(OwnCall::Restart));
     if registers.orig_rax as i64 >= 0 && registers.rax as i64 == RESTART_BLOCK && !is_allowed() {
         thread.set_registers(&Registers { rax: RESTART_UNLESS_HANDLED as u64, ..*registers })?;
     }

@@ -100,12 +100,11 @@ impl Machine {
         Self { forbidden_call: self.has_seccomp_filter.then(forbidden).flatten().map(OwnCall::name), ..self }
     }
 
-    /// A seccomp filter that would kill rvtrace itself, whatever the back end. It allocates little, so it can come first.
+    /// A seccomp filter under which rvtrace itself cannot work, whatever the back end. It allocates little, so it can come first.
     pub fn fatal_filter() -> Option<Lack> {
-        let is_filtered = procfs::seccomp(Pid::own().leader()).0 == libc::SECCOMP_MODE_FILTER;
-        let name = is_filtered.then(taster::fatal_to_agent)??.name();
+        let name = taster::lacked_by_agent()?;
         Some(Lack {
-            reason: format!("a seccomp filter would kill rvtrace for `{name}`"),
+            reason: format!("a seccomp filter forbids `{name}`, which rvtrace needs"),
             ..Self::read().filtered(name, name)
         })
     }

@@ -10,16 +10,20 @@ use crate::Pid;
 
 /// Those that a filter fails or kills for.
 pub fn forbidden() -> OwnCalls {
-    culprits(OwnCalls::such_that(|_| true), |end| !matches!(end, Change::Exited(0)))
+    culprits(OwnCalls::ALL, has_failed)
 }
 
-/// The first that a filter kills for, of those that rvtrace's own allocator and threads make too.
-pub fn fatal_to_agent() -> Option<OwnCall> {
-    let calls = OwnCalls::of(&[OwnCall::MapRings, OwnCall::Discard, OwnCall::UseHugePages]);
-    let is_fatal = |end| matches!(end, Change::Killed(libc::SIGSYS));
-    let first = culprits(calls, is_fatal).iter().next()?;
-    // The child's own `prctl` comes before any.
-    Some(if taste(OwnCalls::default()).is_some_and(is_fatal) { OwnCall::ThreadName } else { first })
+/// The name of a call that rvtrace makes too, if a filter keeps it from working at all.
+pub fn lacked_by_agent() -> Option<&'static str> {
+    use OwnCall::{BlockSignals, Discard, MapRings, Pid, Tid, UseHugePages};
+    // SAFETY: it only asks.
+    (unsafe { libc::prctl(libc::PR_GET_SECCOMP) } == libc::SECCOMP_MODE_FILTER as i32).then_some(())?;
+    let fatal = culprits(OwnCalls::of(&[MapRings, Discard, UseHugePages]), |end| matches!(end, Change::Killed(_)));
+    (fatal | culprits(OwnCalls::of(&[Pid, Tid, BlockSignals]), has_failed)).iter().next().map(OwnCall::name)
+}
+
+fn has_failed(end: Change) -> bool {
+    !matches!(end, Change::Exited(0))
 }
 
 fn culprits(calls: OwnCalls, is_bad: fn(Change) -> bool) -> OwnCalls {

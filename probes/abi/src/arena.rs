@@ -85,14 +85,14 @@ pub struct Header {
     pub tallies: Tallies,
 }
 
-/// The agent writes what a family starts with, and its processes add to that.
+/// What the agent and the runtime tell each other of seccomp filters.
 #[repr(C)]
 pub struct Confinement {
-    /// How many filters they have had in all.
-    pub filters: AtomicU32,
-    /// The [`OwnCalls`](crate::own_calls::OwnCalls) that any of those forbids.
-    pub forbidden: AtomicU64,
-    /// Those of them for want of which something has gone unseen.
+    /// The [`Filters`](crate::seccomp::Filters) that the family starts with.
+    pub inherited: AtomicU64,
+    /// Not 0 once a process may be unable to wake the agent.
+    pub is_mute: AtomicU32,
+    /// The first of the [`OwnCalls`](crate::own_calls::OwnCalls) for want of which something has gone unseen.
     pub missed: AtomicU64,
 }
 

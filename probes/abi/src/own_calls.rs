@@ -15,6 +15,14 @@ const NO_SUCH_HOW: u64 = u64::MAX;
 const PR_GET_NAME: u64 = 16;
 const PR_SET_PTRACER: u64 = 0x5961_6d61;
 const MONOTONIC: u64 = 1;
+const MADV_DONTNEED: u64 = 4;
+const MADV_HUGEPAGE: u64 = 14;
+const MADV_DONTDUMP: u64 = 16;
+const MADV_WIPEONFORK: u64 = 18;
+const SIG_BLOCK: u64 = 0;
+const SIG_SETMASK: u64 = 2;
+const FUTEX_WAIT: u64 = 0;
+const FUTEX_WAKE: u64 = 1;
 
 macro_rules! argument {
     (_) => {
@@ -36,13 +44,13 @@ macro_rules! own_calls {
             /// In the order of their bits in [`OwnCalls`].
             pub const ALL: &[Self] = &[$(Self::$call,)*];
 
-            /// The system call's.
+            /// Its number on x86-64.
             #[inline(always)]
             pub const fn number(self) -> u32 {
                 match self { $(Self::$call => $number,)* }
             }
 
-            /// The system call's.
+            /// As its manual page has it.
             pub fn name(self) -> &'static str {
                 match self { $(Self::$call => stringify!($name),)* }
             }
@@ -63,15 +71,15 @@ own_calls! {
     MapArena = 9 mmap(0, _, READ_WRITE, SHARED, _, 0),
     CloseArena = 3 close(_),
     Unmap = 11 munmap(_, _),
-    SetSignalMask = 14 rt_sigprocmask(2, _, 0, 8),
+    SetSignalMask = 14 rt_sigprocmask(SIG_SETMASK, _, 0, 8),
     MapData = 9 mmap(0, _, READ_WRITE, PRIVATE, NO_FILE, 0),
     MapOver = 9 mmap(_, _, READ_WRITE, PRIVATE_FIXED, NO_FILE, 0),
     MapCode = 9 mmap(_, _, READ_EXECUTE, PRIVATE_FIXED_NOREPLACE, NO_FILE, 0),
     MapRings = 25 mremap(_, 0, _, MAY_MOVE),
-    Discard = 28 madvise(_, _, 4),
-    UseHugePages = 28 madvise(_, _, 14),
-    LeaveOutOfCores = 28 madvise(_, _, 16),
-    WipeOnFork = 28 madvise(_, _, 18),
+    Discard = 28 madvise(_, _, MADV_DONTNEED),
+    UseHugePages = 28 madvise(_, _, MADV_HUGEPAGE),
+    LeaveOutOfCores = 28 madvise(_, _, MADV_DONTDUMP),
+    WipeOnFork = 28 madvise(_, _, MADV_WIPEONFORK),
     Pid = 39 getpid(),
     ParentPid = 110 getppid(),
     Tid = 186 gettid(),
@@ -81,14 +89,14 @@ own_calls! {
     SetPtracer = 157 prctl(PR_SET_PTRACER, _, 0, 0, 0),
     SignalStack = 131 sigaltstack(0, _),
     TestPage = 14 rt_sigprocmask(NO_SUCH_HOW, _, 0, 8),
-    BlockSignals = 14 rt_sigprocmask(0, _, 0, 8),
+    BlockSignals = 14 rt_sigprocmask(SIG_BLOCK, _, 0, 8),
     SignalAction = 13 rt_sigaction(_, _, _, 8),
     Raise = 200 tkill(_, _),
     SignalThread = 234 tgkill(_, _, _),
     Yield = 24 sched_yield(),
     Copy = 310 process_vm_readv(_, _, 1, _, 1, 0),
-    Wait = 202 futex(_, 0, _, _),
-    Wake = 202 futex(_, 1, 1),
+    Wait = 202 futex(_, FUTEX_WAIT, _, _),
+    Wake = 202 futex(_, FUTEX_WAKE, 1),
     Restart = 219 restart_syscall(),
     Clock = 228 clock_gettime(MONOTONIC, _),
     FileStatus = 262 newfstatat(_, _, _, _),
@@ -113,7 +121,17 @@ impl OwnCall {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct OwnCalls(pub u64);
 
+impl core::ops::BitOr for OwnCalls {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
 impl OwnCalls {
+    /// Every one.
+    pub const ALL: Self = Self((1 << OwnCall::ALL.len()) - 1);
     /// Without these a program cannot get its probes.
     pub const OF_START: Self = {
         use OwnCall::*;

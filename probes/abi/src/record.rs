@@ -52,7 +52,8 @@ kinds! {
     DestroyLocked,
     /// A request: the tid as the thread knows it, and the address mapped on the agent's last answer, or 0.
     ModulesChanged,
-    /// A request: the tid as the thread knows it, the address of the path, and whether the file is set-id.
+    /// A request: the tid as the thread knows it, the address of the path, whether the file is set-id, and the
+    /// process's [`Filters`](crate::seccomp::Filters).
     Exec,
     /// A [`Tag`](crate::event::Tag), perhaps the time, and the values.
     Event,

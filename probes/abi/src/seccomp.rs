@@ -32,13 +32,55 @@ pub struct Instruction {
     operand: u32,
 }
 
-/// The calls that a filter may fail, trap or kill for.
-pub fn forbidden_by(filter: &[Instruction]) -> OwnCalls {
-    OwnCalls::such_that(|call| always_allows(filter, call).is_none())
+/// What is known of the filters of a process, in a word that can be changed at once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Filters(pub u64);
+
+impl Filters {
+    /// Strict mode, which also forbids the instruction by which the vDSO reads the clock.
+    pub const STRICT: Self = Self(OwnCalls::ALL.0 | 1 << Self::STRICT_BIT);
+    const STRICT_BIT: usize = OwnCall::ALL.len();
+    const COUNT_SHIFT: usize = Self::STRICT_BIT + 1;
+
+    /// So many, which together forbid these calls.
+    pub fn new(count: u32, forbidden: OwnCalls) -> Self {
+        Self(u64::from(count) << Self::COUNT_SHIFT | forbidden.0)
+    }
+
+    /// With some more.
+    pub fn and(self, more: Self) -> Self {
+        let count = self.count().wrapping_add(more.count());
+        Self(Self::new(count, OwnCalls::default()).0 | (self.0 | more.0) & Self::STRICT.0)
+    }
+
+    /// How many there are.
+    pub fn count(self) -> u32 {
+        (self.0 >> Self::COUNT_SHIFT) as u32
+    }
+
+    /// The calls that any of them forbids.
+    #[inline(always)]
+    pub fn forbidden(self) -> OwnCalls {
+        OwnCalls(self.0 & OwnCalls::ALL.0)
+    }
+
+    /// Whether they include [`Self::STRICT`].
+    #[inline(always)]
+    pub fn is_strict(self) -> bool {
+        self.0 >> Self::STRICT_BIT & 1 != 0
+    }
 }
 
-/// Follows every way through the filter. An accumulator of `None` depends on an argument that varies.
-fn always_allows(filter: &[Instruction], call: OwnCall) -> Option<()> {
+// The kernel has room for fewer filters than these bits can count.
+const _: () = assert!(Filters::COUNT_SHIFT + 16 <= u64::BITS as usize);
+
+/// The calls that a filter may fail, trap or kill for.
+pub fn forbidden_by(filter: &[Instruction]) -> OwnCalls {
+    OwnCalls::such_that(|call| follow_every_way(filter, call).is_none())
+}
+
+/// `None` unless each ends by allowing the call. An accumulator of `None` depends on an argument that varies.
+fn follow_every_way(filter: &[Instruction], call: OwnCall) -> Option<()> {
     let (mut forks, mut open) = ([(0_u16, None); MOST_FORKS], 0_usize);
     let (mut index, mut value) = (0, None::<u32>);
     for _ in 0..MOST_STEPS {
@@ -126,7 +168,9 @@ mod tests {
 
     #[test]
     fn a_filter_that_runs_off_its_end_or_computes_its_verdict_forbids_all() {
-        let all = OwnCalls::such_that(|_| true);
-        assert_eq!([forbidden([(JUMP, 0, 0, u32::MAX)]), forbidden([(RETURN | 0x10, 0, 0, ALLOW << 16)])], [all; 2]);
+        assert_eq!(
+            [forbidden([(JUMP, 0, 0, u32::MAX)]), forbidden([(RETURN | 0x10, 0, 0, ALLOW << 16)])],
+            [OwnCalls::ALL; 2]
+        );
     }
 }

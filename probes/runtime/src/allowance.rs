@@ -3,7 +3,7 @@
 use core::sync::atomic::Ordering::{Acquire, Relaxed};
 
 use crate::ring::{self, Sender};
-use crate::{process, surroundings, sys};
+use crate::{process, surroundings};
 
 /// A whole allowance, in nanoseconds.
 const WHOLE: u64 = 100_000_000;
@@ -27,14 +27,15 @@ fn wait_for_room(sender: Sender, words: usize) -> bool {
     if allowed < LEAST || !process::arena().agent_is_alive() {
         return false;
     }
-    let (reader, start, mut waited) = (&ring.reader.0, sys::monotonic(), 0);
+    let (reader, mut waited) = (&ring.reader.0, 0);
     while waited < allowed {
         let tail = reader.tail.load(Acquire);
         if sender.room() >= words || ring::wait_for_reader(ring, tail, allowed - waited).is_none() {
             break;
         }
         // The clock also runs while the process is stopped, and may be forbidden.
-        waited = sys::monotonic().zip(start).map_or(allowed, |(end, start)| end.wrapping_sub(start).min(allowed));
+        waited =
+            surroundings::now().checked_sub(now).filter(|&time| time > 0).map_or(allowed, |time| time.min(allowed));
     }
     ring.allowance_whole_at.store(now + debt + waited * PRICE, Relaxed);
     sender.room() >= words

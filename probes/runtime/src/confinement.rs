@@ -8,32 +8,40 @@ use core::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use abi::PAGE;
 use abi::call::{Registers, syscall};
 use abi::own_calls::{OwnCall, OwnCalls};
-use abi::seccomp::{self, Instruction, MOST_INSTRUCTIONS};
+use abi::seccomp::{self, Filters, Instruction, MOST_INSTRUCTIONS};
 
 use crate::process::{self, arena};
+use crate::thread::{self, Thread};
 use crate::{ring, sys};
 
-/// The [`OwnCalls`] that must not be made.
-pub static FORBIDDEN: AtomicU64 = AtomicU64::new(0);
+/// The [`Filters`] that the process has, or is about to.
+pub static FILTERS: AtomicU64 = AtomicU64::new(0);
 /// How many threads are between finding a call allowed and its return.
 static CALLING: AtomicU32 = AtomicU32::new(0);
-static IS_STRICT: AtomicBool = AtomicBool::new(false);
 static HAS_MISSED: AtomicBool = AtomicBool::new(false);
+
+/// A thread's call to add a filter, which may yet fail.
+#[derive(Clone, Copy, Default)]
+pub struct Addition {
+    /// Tells it from the calls of a signal handler.
+    stack_pointer: u64,
+    before: Filters,
+    after: Filters,
+}
 
 /// Takes over what the agent has found out about the filters that the process has so far.
 pub fn inherit() {
-    FORBIDDEN.store(arena().confinement.forbidden.load(Relaxed), Relaxed);
+    FILTERS.store(arena().confinement.inherited.load(Relaxed), Relaxed);
+}
+
+#[inline]
+pub fn filters() -> Filters {
+    Filters(FILTERS.load(SeqCst))
 }
 
 #[inline]
 pub fn allows(call: OwnCall) -> bool {
-    !OwnCalls(FORBIDDEN.load(SeqCst)).contains(call)
-}
-
-/// Strict mode also forbids the instruction by which the vDSO reads the clock.
-#[inline]
-pub fn is_strict() -> bool {
-    IS_STRICT.load(Relaxed)
+    !filters().forbidden().contains(call)
 }
 
 #[inline(always)]
@@ -49,12 +57,12 @@ pub fn if_allowed<T>(call: OwnCall, make: impl FnOnce() -> T) -> Option<T> {
 #[inline(never)]
 pub fn miss(call: OwnCall) {
     HAS_MISSED.store(true, Relaxed);
-    tell_missed(call);
+    count_loss(call);
 }
 
-/// Likewise, of another process.
-pub fn tell_missed(call: OwnCall) {
-    arena().confinement.missed.fetch_or(OwnCalls::of(&[call]).0, Relaxed);
+/// Tells the agent of that, or of a child that goes unseen.
+pub fn count_loss(call: OwnCall) {
+    _ = arena().confinement.missed.compare_exchange(0, OwnCalls::of(&[call]).0, Relaxed, Relaxed);
     process::count_lost_event();
 }
 
@@ -66,19 +74,32 @@ pub fn has_missed() -> bool {
 /// Goes before `prctl` and `seccomp`. Libraries also try those with arguments that fail, to see what the kernel has.
 pub fn before(registers: &Registers) {
     const PR_SET_SECCOMP: u32 = 22;
-    let &Registers { rax, rdi, rsi, rdx, .. } = registers;
-    let forbidden = match (rax as u32, rdi as u32, rsi as u32) {
-        (syscall::PRCTL, PR_SET_SECCOMP, 1) | (syscall::SECCOMP, 0, 0) => {
-            IS_STRICT.store(true, Relaxed);
-            None
-        }
-        (syscall::PRCTL, PR_SET_SECCOMP, 2) | (syscall::SECCOMP, 1, _) if rdx >= PAGE as u64 => {
-            arena().confinement.filters.fetch_add(1, Relaxed);
-            filter_at(rdx).map(seccomp::forbidden_by)
+    const MODE_STRICT: u32 = 1;
+    const MODE_FILTER: u32 = 2;
+    const SET_MODE_STRICT: u32 = 0;
+    const SET_MODE_FILTER: u32 = 1;
+    let &Registers { rax, rdi, rsi, rdx, rsp, .. } = registers;
+    let more = match (rax as u32, rdi as u32, rsi as u32) {
+        (syscall::PRCTL, PR_SET_SECCOMP, MODE_STRICT) | (syscall::SECCOMP, SET_MODE_STRICT, 0) => Filters::STRICT,
+        (syscall::PRCTL, PR_SET_SECCOMP, MODE_FILTER) | (syscall::SECCOMP, SET_MODE_FILTER, _)
+            if rdx >= PAGE as u64 =>
+        {
+            Filters::new(1, filter_at(rdx).map_or(OwnCalls::ALL, seccomp::forbidden_by))
         }
         _ => return,
     };
-    forbid(forbidden.unwrap_or(OwnCalls(u64::MAX)));
+    let (thread, before) = (thread::own(), add(more));
+    thread.into_iter().for_each(|own| own.addition = Addition { stack_pointer: rsp, before, after: before.and(more) });
+}
+
+/// Goes after any call that is followed. A filter that the kernel has refused is forgotten, unless another came since.
+pub fn after(thread: &mut Thread, registers: &Registers) {
+    if thread.addition.stack_pointer == registers.rsp {
+        let Addition { before, after, .. } = core::mem::take(&mut thread.addition);
+        if (registers.rax as i64) < 0 {
+            _ = FILTERS.compare_exchange(after.0, before.0, SeqCst, Relaxed);
+        }
+    }
 }
 
 /// `program` points at a `struct sock_fprog`.
@@ -96,17 +117,20 @@ fn filter_at(program: u64) -> Option<&'static [Instruction]> {
         .then(|| unsafe { core::slice::from_raw_parts(first, length) })
 }
 
-fn forbid(calls: OwnCalls) {
+/// Returns those that there were.
+fn add(more: Filters) -> Filters {
     /// A thread may be asleep in its call, or a signal handler may have jumped out of one.
     const MOST_NAPS: usize = 1000;
-    if calls.contains(OwnCall::MapRings) && allows(OwnCall::MapRings) {
+    if more.forbidden().contains(OwnCall::MapRings) && allows(OwnCall::MapRings) {
         ring::map_ahead();
     }
-    arena().confinement.forbidden.fetch_or(calls.0, Relaxed);
+    arena().confinement.is_mute.fetch_or(more.forbidden().contains(OwnCall::Wake).into(), Relaxed);
+    let (Ok(before) | Err(before)) = FILTERS.fetch_update(SeqCst, SeqCst, |old| Some(Filters(old).and(more).0));
     // The filter may be for all threads.
-    if calls.0 & !FORBIDDEN.fetch_or(calls.0, SeqCst) != 0 {
-        (0..MOST_NAPS).take_while(|_| CALLING.load(SeqCst) != 0).for_each(|_| sys::nap());
+    if filters().forbidden() != Filters(before).forbidden() {
+        sys::nap_until(MOST_NAPS, || CALLING.load(SeqCst) == 0);
     }
+    Filters(before)
 }
 
 /// The other threads are gone, and so are their calls.

@@ -3,7 +3,7 @@
 use abi::call::{Registers, syscall};
 use abi::record::Kind;
 
-use crate::{patience, service, sys, thread};
+use crate::{confinement, patience, service, sys, thread};
 
 const AT_FDCWD: u64 = -100_i64 as u64;
 
@@ -18,6 +18,6 @@ pub fn before(registers: &Registers) {
     let is_privileged =
         file.change(sys::user, sys::group) || (sys::has_capabilities(path, directory) && sys::user() != 0);
     service::admit_agent_for_exec();
-    let request = [sys::tid().into(), path, is_privileged.into()];
+    let request = [sys::tid().into(), path, is_privileged.into(), confinement::filters().0];
     thread::with(registers.rsp, |thread| patience::ask(thread.sender(), Kind::Exec, &request));
 }

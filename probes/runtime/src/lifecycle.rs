@@ -30,8 +30,8 @@ pub enum Cloning {
     Thread,
     /// A process that borrows this memory, and has left it by the time the call returns.
     Borrower,
-    /// A process that may not ask who it is.
-    Nameless,
+    /// A process that a seccomp filter keeps from asking who it is.
+    Unwatched,
 }
 
 pub extern "C" fn program_started() {
@@ -117,7 +117,7 @@ pub fn known_tid() -> u32 {
     let tid = own.map(|own| own.tid).or_else(|| {
         let unborn = thread::current().filter(|block| matches!(block.cloning, Cloning::Unborn))?;
         let told = || Some(unborn.born_as.load(Acquire)).filter(|&tid| tid != 0);
-        (0..MOST_NAPS).take_while(|_| told().is_none()).for_each(|_| sys::nap());
+        sys::nap_until(MOST_NAPS, || told().is_some());
         told()
     });
     tid.unwrap_or_else(|| {
@@ -178,8 +178,8 @@ extern "C" fn rvtrace_before_syscall(registers: &Registers) {
     };
     let Some(parent) = thread::own() else { return };
     if let Some(call) = forbidden_to_children().filter(|_| flags & CLONE_THREAD == 0) {
-        confinement::tell_missed(call);
-        parent.cloning = Cloning::Nameless;
+        confinement::count_loss(call);
+        parent.cloning = Cloning::Unwatched;
     } else if flags & CLONE_VM == 0 {
         arena().forks_pending.fetch_add(1, Relaxed);
         parent.cloning = Cloning::Fork;
@@ -205,7 +205,8 @@ extern "C" fn rvtrace_before_syscall(registers: &Registers) {
 extern "C" fn rvtrace_after_syscall(registers: &Registers) {
     let (in_child, failed) = (registers.rax == 0, (registers.rax as i64) < 0);
     let Some(current) = thread::current() else { return };
-    if in_child && matches!(current.cloning, Cloning::Nameless) {
+    confinement::after(current, registers);
+    if in_child && matches!(current.cloning, Cloning::Unwatched) {
         return thread::retire();
     } else if in_child {
         thread::with(registers.rsp, |_| ());

@@ -3,9 +3,10 @@
 use core::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use abi::call::Registers;
+use abi::own_calls::OwnCall;
 
 use crate::sys::{self, Action};
-use crate::{attachment, process, thread, x86_64};
+use crate::{attachment, confinement, process, thread, x86_64};
 
 const SIGTRAP: u64 = 5;
 const DEFAULT: u64 = 0;
@@ -37,7 +38,10 @@ fn expect_on_trap(action: Action) {
 }
 
 pub fn before_sigaction(registers: &Registers) {
-    let at = registers.rsi;
+    let (at, is_of_trap) = (registers.rsi, registers.rdi as u32 as u64 == SIGTRAP);
+    if !is_of_trap && !confinement::allows(OwnCall::TestPage) {
+        return HAS_HANDLERS.store(true, Relaxed);
+    }
     if !sys::is_readable(at) || !sys::is_readable(at.wrapping_add(size_of::<Action>() as u64 - 1)) {
         return;
     }
@@ -45,9 +49,7 @@ pub fn before_sigaction(registers: &Registers) {
     let action = unsafe { (at as *const Action).read_unaligned() };
     HAS_HANDLERS.fetch_or(action[0] > IGNORE, Relaxed);
     // A child of `vfork` shares this memory, but not the actions.
-    if registers.rdi as u32 as u64 == SIGTRAP
-        && thread::own().is_some_and(|thread| thread.pid == process::PID.load(Relaxed))
-    {
+    if is_of_trap && thread::own().is_some_and(|thread| thread.pid == process::PID.load(Relaxed)) {
         expect_on_trap(action);
     }
 }

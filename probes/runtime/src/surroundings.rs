@@ -57,7 +57,7 @@ pub fn now() -> u64 {
     let mut time = [0_u64; 2];
     match clock {
         _ if epoch == 0 => {}
-        _ if clock == 0 || confinement::is_strict() => return from_the_kernel().saturating_sub(epoch),
+        _ if clock == 0 || confinement::filters().is_strict() => return from_the_kernel().saturating_sub(epoch),
         // SAFETY: it is the vDSO's `clock_gettime`.
         _ => unsafe {
             core::mem::transmute::<u64, extern "C" fn(i32, &mut [u64; 2])>(clock)(CLOCK_MONOTONIC, &mut time)

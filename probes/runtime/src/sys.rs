@@ -149,6 +149,10 @@ pub fn nap() {
     wait_for(&AtomicU32::new(0), 0, 100_000);
 }
 
+pub fn nap_until(most_naps: usize, is_done: impl Fn() -> bool) {
+    (0..most_naps).take_while(|_| !is_done()).for_each(|_| nap());
+}
+
 /// Waits while a shared futex has this value, for less than a second. It spins if it may not sleep.
 pub fn wait_for(futex: &AtomicU32, value: u32, nanoseconds: u64) {
     const NANOSECONDS_A_SPIN: u64 = 16;

@@ -10,6 +10,7 @@ use abi::blocks::{LISTS_LEFT_BEHIND, Offset};
 use abi::record::Kind;
 
 use crate::calls::Calls;
+use crate::confinement::Addition;
 use crate::depth::{Adopted, OpenCounts};
 use crate::gates::{self, Gates};
 use crate::held::Held;
@@ -71,6 +72,7 @@ pub struct Thread {
     pub walker: Walker,
     pub calls: Calls,
     pub timers: Timers,
+    pub addition: Addition,
     exit_stack: [u8; 2048],
 }
 

@@ -174,7 +174,7 @@ extern "C" fn rvtrace_exit_thread() -> ! {
         thread_pointer = const offset_of!(Thread, thread_pointer),
         in_use = const offset_of!(Thread, in_use),
         block_size = const size_of::<Thread>(),
-        forbidden = sym confinement::FORBIDDEN,
+        forbidden = sym confinement::FILTERS,
         block_signals = const OwnCall::BlockSignals as u32,
         sigprocmask = const OwnCall::BlockSignals.number(),
         exit = const syscall::EXIT,

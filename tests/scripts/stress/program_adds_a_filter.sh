@@ -11,6 +11,9 @@ for backend in inline ptrace; do
     prints '^3$'
 done
 
+# A child's filter is not its parent's, even where none can be read.
+exits 66 unprivileged rvtrace -- ./confined child_only </dev/null
+
 # Nor once rvtrace is dead.
 mkfifo input
 rvtrace --spec locks --spec tick.rv --events -- sh -c './confined forks; echo $? >status' <input 2>err &

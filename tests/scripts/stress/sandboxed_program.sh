@@ -3,7 +3,7 @@
 build programs/servant.c
 build programs/under_filter.c
 # shellcheck disable=SC2034 # Some are read by name.
-mremap=25 madvise=28 getppid=110 reboot=169 memfd_create=319
+mremap=25 madvise=28 getpid=-39 rt_sigprocmask=-14 getppid=110 reboot=169 memfd_create=319
 
 # restart_under ORDER CALL: the servant adds a filter, and runs itself again.
 restart_under() {
@@ -30,9 +30,9 @@ exits 125 unprivileged ./under_filter $memfd_create rvtrace -- ./servant </dev/n
 says 'its seccomp filter forbids .memfd_create'
 exits 0 unprivileged ./under_filter $memfd_create rvtrace doctor
 prints '^no +inline' 'why: a seccomp filter refuses .memfd_create'
-for call in mremap madvise; do
+for call in mremap madvise getpid rt_sigprocmask; do
     exits 125 unprivileged ./under_filter "${!call}" rvtrace -- ./servant </dev/null
-    says "a seccomp filter would kill rvtrace for .$call"
+    says "a seccomp filter forbids .$call., which rvtrace needs"
 done
 exits 0 unprivileged ./under_filter $getppid rvtrace -- ./servant <<<forward
 never_says 'not watched'

@@ -9,6 +9,7 @@ use abi::SPARE_BYTES;
 use abi::arena::Header;
 use abi::call::Settings;
 use abi::own_calls::OwnCalls;
+use abi::seccomp::Filters;
 use probes::inline::Image;
 
 use super::host::Host;
@@ -17,7 +18,7 @@ use crate::Tid;
 use crate::error::Unwatchable;
 use crate::inline::arena::Arena;
 use crate::inline::inject::{self, Runtime};
-use crate::inline::seccomp::Filters;
+use crate::inline::seccomp;
 use crate::procfs::{self, Maps, Memory};
 use crate::run::Run;
 use crate::sys::ptrace::Tracee;
@@ -35,7 +36,7 @@ pub fn furnish(
     let (data, length) = (base + image.data_start(), base + image.size());
     let (start, file) = host.map_arena(length)?;
     let arena = Arena::new(file, run.file_size_limit)?;
-    filters.tell(&arena.header().confinement);
+    seccomp::tell(filters, &arena.header().confinement);
     let footprint = &arena.header().footprint;
     footprint.changes.store(ledger, Relaxed);
     footprint.mappings.store(base + image.offset_of("mappings"), Relaxed);
@@ -66,7 +67,7 @@ pub fn furnish(
 pub fn inject_after_exec(tracee: &mut Tracee, inherited: Filters, run: &Run) -> Result<(Runtime, Arena), Unwatchable> {
     let (original, tid) = (tracee.registers()?, tracee.pid().leader());
     inject::require_watchable(tid, &original)?;
-    let filters = Filters::of_new_program(*tracee, inherited)?.allowing(OwnCalls::OF_ATTACHMENT)?;
+    let filters = seccomp::require(OwnCalls::OF_ATTACHMENT, seccomp::of_new_program(*tracee, inherited)?)?;
     let memory = Memory::open(tid).map_err(Unwatchable::Sealed)?;
     tracee.step_to_system_call()?;
     let mut host = Host::borrow(*tracee, &memory, &Maps::read(tid)?)?;

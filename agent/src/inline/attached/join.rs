@@ -16,7 +16,7 @@ use super::quiet::Quiet;
 use crate::inline::family::{Family, Inbox};
 use crate::inline::inject::Runtime;
 use crate::inline::install::{Installed, Waiting};
-use crate::inline::seccomp::Filters;
+use crate::inline::seccomp;
 use crate::modules::{self, Catalog};
 use crate::procfs::{self, Maps, Memory};
 use crate::run::Run;
@@ -64,7 +64,7 @@ fn serve(run: &Arc<Run>, pid: Pid, layout: &Layout, joined: impl FnOnce()) -> Re
     let (start, mut nap) = (Instant::now(), Duration::from_millis(1));
     let (frozen, filters, residues) = loop {
         let frozen = Frozen::new(pid)?;
-        let filters = Filters::of_threads(&frozen.threads.0)?.allowing(OwnCalls::OF_ATTACHMENT)?;
+        let filters = seccomp::require(OwnCalls::OF_ATTACHMENT, seccomp::of_threads(&frozen.threads.0)?)?;
         match evict(&frozen, pid, layout) {
             Err(Unattachable::Lingering) if start.elapsed() < PATIENCE => drop(frozen),
             evicted => break (frozen, filters, evicted?),

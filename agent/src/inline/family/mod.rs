@@ -11,7 +11,7 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::time::{Duration, Instant};
 
 use abi::arena::Header;
-use abi::own_calls::{OwnCall, OwnCalls};
+use abi::own_calls::OwnCalls;
 use abi::record::{Head, Kind};
 use foldhash::HashMap;
 pub use held::HeldThread;
@@ -174,7 +174,7 @@ impl<'a> Family<'a> {
             while spin_until.is_some_and(|until| header.doorbell.0.load(Relaxed) == 0 && Instant::now() < until) {
                 std::hint::spin_loop();
             }
-            let is_mute = OwnCalls(header.confinement.forbidden.load(Relaxed)).contains(OwnCall::Wake);
+            let is_mute = header.confinement.is_mute.load(Relaxed) != 0;
             futex::wait(
                 &header.doorbell.0,
                 0,

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use abi::arena::Answer;
 use abi::record::Kind;
+use abi::seccomp::Filters;
 use probes::EventId;
 
 use super::{Family, Member, Snapshot};
@@ -38,11 +39,13 @@ impl Family<'_> {
                 let answer = self.update_modules(record, Tid(tid as i32), mapped);
                 self.inbox.arena.answer(record.ring, answer.unwrap_or(Answer::Proceed));
             }
-            (Kind::Exec, &[tid, path, is_privileged]) => match self.exec_request(record, Tid(tid as i32), path) {
-                Some(request) if is_privileged != 0 => request.let_go(self.run),
-                Some(request) => request.follow(self.run),
-                None => self.inbox.arena.answer(record.ring, Answer::Proceed),
-            },
+            (Kind::Exec, &[tid, path, is_privileged, filters]) => {
+                match self.exec_request(record, Tid(tid as i32), path, Filters(filters)) {
+                    Some(request) if is_privileged != 0 => request.let_go(self.run),
+                    Some(request) => request.follow(self.run),
+                    None => self.inbox.arena.answer(record.ring, Answer::Proceed),
+                }
+            }
             (Kind::Mappings, &[tid, address]) => {
                 let answer = self.tell_shared_memory(record, Tid(tid as i32), address);
                 self.inbox.arena.answer(record.ring, answer.unwrap_or(Answer::Proceed));
@@ -171,7 +174,7 @@ impl Family<'_> {
         None
     }
 
-    fn exec_request(&self, record: &Record, own_id: Tid, path: u64) -> Option<exec::Request> {
+    fn exec_request(&self, record: &Record, own_id: Tid, path: u64, filters: Filters) -> Option<exec::Request> {
         let (member, task) =
             (self.members.get(&record.process)?, tasks::find(self.run, &self.runtime, record.process, own_id)?);
         let path = task.memory.map(|memory| memory.read_path(path)).ok().filter(|path| !path.as_os_str().is_empty());
@@ -180,6 +183,7 @@ impl Family<'_> {
             tid: task.tid,
             pid: member.process.pid,
             path,
+            filters,
             inbox: self.inbox.clone(),
             ring: record.ring,
         })
