@@ -10,7 +10,7 @@ use crate::Pid;
 
 /// Those that a filter fails or kills for.
 pub fn forbidden() -> OwnCalls {
-    culprits(OwnCalls::ALL, has_failed)
+    culprits(OwnCalls::ALL)
 }
 
 /// The name of a call that rvtrace makes too, if a filter keeps it from working at all.
@@ -18,16 +18,15 @@ pub fn lacked_by_agent() -> Option<&'static str> {
     use OwnCall::{BlockSignals, Discard, MapRings, Pid, Tid, UseHugePages};
     // SAFETY: it only asks.
     (unsafe { libc::prctl(libc::PR_GET_SECCOMP) } == libc::SECCOMP_MODE_FILTER as i32).then_some(())?;
-    let fatal = culprits(OwnCalls::of(&[MapRings, Discard, UseHugePages]), |end| matches!(end, Change::Killed(_)));
-    (fatal | culprits(OwnCalls::of(&[Pid, Tid, BlockSignals]), has_failed)).iter().next().map(OwnCall::name)
+    let (may_fail, must_succeed) =
+        (OwnCalls::of(&[MapRings, Discard, UseHugePages]), OwnCalls::of(&[Pid, Tid, BlockSignals]));
+    let is_fatal = |call| matches!(taste(OwnCalls::of(&[call])), Some(Change::Killed(_)));
+    let mut refused = culprits(may_fail | must_succeed).iter();
+    refused.find(|&call| must_succeed.contains(call) || is_fatal(call)).map(OwnCall::name)
 }
 
-fn has_failed(end: Change) -> bool {
-    !matches!(end, Change::Exited(0))
-}
-
-fn culprits(calls: OwnCalls, is_bad: fn(Change) -> bool) -> OwnCalls {
-    let has_bad = |calls| taste(calls).is_some_and(is_bad);
+fn culprits(calls: OwnCalls) -> OwnCalls {
+    let has_bad = |calls| taste(calls).is_some_and(|end| !matches!(end, Change::Exited(0)));
     let has_any = has_bad(calls);
     OwnCalls::such_that(|call| has_any && calls.contains(call) && has_bad(OwnCalls::of(&[call])))
 }
