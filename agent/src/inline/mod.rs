@@ -20,4 +20,4 @@ mod tasks;
 pub use attached::{detach, join, start_pulse, stop_threads, visit};
 pub use exec::start_family;
 pub use family::{HeldThread, Inbox, Pause};
-pub use seccomp::avoid_restart;
+pub use seccomp::is_allowed;

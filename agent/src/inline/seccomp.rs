@@ -1,8 +1,8 @@
 //! Finds out which of rvtrace's own system calls the seccomp filters of a process forbid.
 
+use std::fs;
 use std::sync::LazyLock;
 use std::sync::atomic::Ordering::Relaxed;
-use std::{fs, io};
 
 use abi::arena::Confinement;
 use abi::own_calls::{OwnCall, OwnCalls};
@@ -10,13 +10,9 @@ use abi::seccomp::{self, Filters, Instruction};
 use foldhash::HashMap;
 
 use crate::error::Unwatchable;
-use crate::sys::ptrace::{Registers, Tracee};
+use crate::sys::ptrace::Tracee;
 use crate::sys::taster;
 use crate::{Pid, Tid, procfs};
-
-/// The result of a call that the kernel goes on with through `restart_syscall`.
-pub const RESTART_BLOCK: i64 = -516;
-const RESTART_UNLESS_HANDLED: i64 = -514;
 
 /// Those that rvtrace has itself, and passes on. They cannot be read, but they can be tried.
 pub fn own_filters() -> Filters {
@@ -79,11 +75,7 @@ pub fn tell(filters: Filters, confinement: &Confinement) {
     confinement.is_mute.store(filters.forbidden().contains(OwnCall::Wake).into(), Relaxed);
 }
 
-/// A stop in a timed wait leads to `restart_syscall`. If that may be forbidden, the thread begins its wait again.
-pub fn avoid_restart(thread: Tracee, registers: &Registers) -> io::Result<()> {
-    let is_allowed = || of_threads(&[thread]).is_ok_and(|filters| !filters.forbidden().contains(OwnCall::Restart));
-    if registers.orig_rax as i64 >= 0 && registers.rax as i64 == RESTART_BLOCK && !is_allowed() {
-        thread.set_registers(&Registers { rax: RESTART_UNLESS_HANDLED as u64, ..*registers })?;
-    }
-    Ok(())
+/// Whether a stopped thread is known to be allowed a call.
+pub fn is_allowed(thread: Tracee, call: OwnCall) -> bool {
+    of_threads(&[thread]).is_ok_and(|filters| !filters.forbidden().contains(call))
 }

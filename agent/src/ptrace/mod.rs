@@ -32,7 +32,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 pub use breakpoints::Breakpoint;
 use claims::{Claim, Claims};
 use jump::Jump;
-pub use restart::hidden_interruption;
+pub use restart::{RESTART_BLOCK, avoid_restart, hidden_interruption};
 use space::Space;
 use thread::TracerThread;
 use tracer::Tracer;

@@ -7,13 +7,17 @@
 use std::io;
 use std::time::{Duration, Instant};
 
+use abi::own_calls::OwnCall;
+
 use super::space::Space;
 use super::task::Task;
-use crate::inline::avoid_restart;
-use crate::sys::ptrace::Registers;
+use crate::inline::is_allowed;
+use crate::sys::ptrace::{Registers, Tracee};
 
 /// The kernel restarts a call with this result, unless a handler runs. Then it becomes `EINTR`.
 const ERESTARTNOHAND: i32 = 514;
+/// The result of a call that the kernel goes on with through `restart_syscall`.
+pub const RESTART_BLOCK: i64 = -516;
 
 /// A call that has been restarted, and can time out.
 pub struct Restarted {
@@ -34,6 +38,15 @@ pub fn hidden_interruption(registers: &Registers) -> Option<Registers> {
     let is_hidden =
         registers.rax == failure(libc::EINTR) && !matches!(registers.orig_rax as i64, ..0 | libc::SYS_close);
     is_hidden.then_some(Registers { rax: failure(ERESTARTNOHAND), ..*registers })
+}
+
+/// A stop in a timed wait leads to `restart_syscall`. If seccomp may forbid that, the thread begins its wait again.
+pub fn avoid_restart(thread: Tracee, registers: &Registers) -> io::Result<()> {
+    if registers.orig_rax as i64 >= 0 && registers.rax as i64 == RESTART_BLOCK && !is_allowed(thread, OwnCall::Restart)
+    {
+        thread.set_registers(&Registers { rax: failure(ERESTARTNOHAND), ..*registers })?;
+    }
+    Ok(())
 }
 
 impl Task {

@@ -8,9 +8,8 @@ use foldhash::HashMap;
 
 use super::frames::{self, Context};
 use crate::error::Unwatchable;
-use crate::inline::avoid_restart;
 use crate::procfs::{self, Maps, Memory};
-use crate::ptrace::hidden_interruption;
+use crate::ptrace::{avoid_restart, hidden_interruption};
 use crate::sys::process::{self, Change, Haste};
 use crate::sys::ptrace::{Stop, Tracee, Until};
 use crate::{Pid, Tid};

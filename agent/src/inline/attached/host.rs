@@ -126,7 +126,7 @@ fn restart(registers: &Registers) -> (u64, u64) {
     let again = registers.rip.wrapping_sub(SYSCALL_BYTES);
     match (registers.orig_rax as i64, registers.rax as i64) {
         (0.., -514..=-512) => (registers.orig_rax, again),
-        (0.., crate::inline::seccomp::RESTART_BLOCK) => (libc::SYS_restart_syscall as u64, again),
+        (0.., crate::ptrace::RESTART_BLOCK) => (libc::SYS_restart_syscall as u64, again),
         _ => (registers.rax, registers.rip),
     }
 }
