@@ -36,8 +36,7 @@ extern "C" fn rvtrace_may_cancel(registers: &mut Registers) {
         return;
     }
     // The last sender may have been left behind by a fork, so this gives up waiting.
-    _ = (0..MOST_TRIES)
-        .any(|_| TARGET.compare_exchange(0, SETTLED, SeqCst, SeqCst).inspect_err(|_| sys::nap()).is_ok());
+    sys::nap_until(MOST_TRIES, || TARGET.compare_exchange(0, SETTLED, SeqCst, SeqCst).is_ok());
     if intercept() && send(pid, tid) {
         // The library's own call now does nothing, and succeeds.
         registers.rax = OwnCall::Yield.number().into();
