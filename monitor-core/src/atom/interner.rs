@@ -199,8 +199,9 @@ impl Atoms {
 
     /// Must come before [`Self::stable_hash`]. Only shards need those, so others are spared the cost.
     pub fn keep_stable_hashes(&mut self) {
-        self.stable_hashes = self.values.iter().map(Large::stable_hash).collect();
-        self.keeps_stable_hashes = true;
+        if !std::mem::replace(&mut self.keeps_stable_hashes, true) {
+            self.stable_hashes = self.values.iter().map(Large::stable_hash).collect();
+        }
     }
 
     /// It depends only on the value, so it is the same in every monitor on every machine.
