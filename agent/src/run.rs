@@ -1,5 +1,6 @@
 //! What all threads of a run share.
 
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
@@ -149,6 +150,11 @@ impl Run {
     pub fn has_too_many_extents(&self, pid: Pid, program: &Path) {
         let reason = format!("over {MOST_EXTENTS} of its functions and variables match a `caller` or `holding`");
         self.partly_watched(pid, program, reason, "name fewer there");
+    }
+
+    pub fn cannot_read(&self, pid: Pid, file: &Path, error: &io::Error) {
+        let help = "keep it in place and readable while the program runs";
+        self.unwatched(pid, file, format!("it cannot be read: {error}"), help);
     }
 
     fn families(&self) -> MutexGuard<'_, Families> {

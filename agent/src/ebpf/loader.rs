@@ -151,7 +151,7 @@ impl Loader {
             let config = PerfEventConfig::Breakpoint(BreakpointConfig::Data { r#type, address, length });
             let scope = PerfEventScope::OneProcess { pid: tid.0 as u32, cpu: None };
             match program.attach(config, scope, SamplePolicy::Period(1), true) {
-                Err(error) if crate::procfs::is_alive(tid) => return Err(EbpfError::unattached(error)),
+                Err(error) if !crate::procfs::is_ending(tid) => return Err(EbpfError::unattached(error)),
                 _ => {}
             }
         }

@@ -20,7 +20,7 @@ pub fn raise_missed(pid: Pid, loaded: &LoadedModule, prepared: &Prepared) -> io:
         counts.entry(semaphore).and_modify(|count| *count = count.saturating_add(1)).or_insert(1);
     }
     counts.into_iter().try_for_each(|(semaphore, count)| {
-        let memory = Memory::open(procfs::living_task(pid).ok_or(io::ErrorKind::NotFound)?)?;
+        let memory = Memory::open(procfs::living_task(pid).ok_or_else(procfs::gone)?)?;
         let address = loaded.bias.wrapping_add(semaphore);
         if memory.read_number(address, size_of::<u16>())? == 0 {
             memory.write(address, &count.to_ne_bytes())

@@ -34,7 +34,7 @@ struct Region<'a> {
 
 /// `threads` are all stopped.
 pub fn write(file: &File, pid: Pid, threads: &[ThreadState]) -> io::Result<()> {
-    let tid = threads.first().ok_or(io::Error::from_raw_os_error(libc::ESRCH))?.tid;
+    let tid = threads.first().ok_or_else(procfs::gone)?.tid;
     let (smaps, memory) = (fs::read(procfs::path(tid, "smaps"))?, Memory::open(tid)?);
     let (regions, pagemap) = (regions(&smaps), File::open(procfs::path(tid, "pagemap"))?);
     if regions.len() + 1 >= MOST_SEGMENTS {

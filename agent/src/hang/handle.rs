@@ -8,9 +8,10 @@ use std::{fmt, io, thread};
 use abi::hold::Context;
 
 use super::{Inspector, core_file};
+use crate::procfs::{self, gone};
 use crate::sys::process::PidFd;
 use crate::sys::ptrace::{Registers, ThreadState, Tracee};
-use crate::{HeldThread, Pid, Tid, procfs};
+use crate::{HeldThread, Pid, Tid};
 
 /// For a signal that may have gone to another thread to take effect.
 const GRACE: Duration = Duration::from_millis(50);
@@ -90,10 +91,6 @@ impl ProcessHandle {
             Err(error) => Err(io::Error::new(error.kind(), error.to_string())),
         }
     }
-}
-
-fn gone() -> io::Error {
-    io::Error::from_raw_os_error(libc::ESRCH)
 }
 
 fn rewind(thread: &mut ThreadState, context: Context) {

@@ -16,7 +16,7 @@ impl Inspector {
         work: impl FnOnce(&[ThreadState]) -> T + Send + 'static,
     ) -> io::Result<T> {
         let supervisor = &self.run.supervisor;
-        let tid = only.or_else(|| procfs::living_task(pid)).ok_or(io::Error::from_raw_os_error(libc::ESRCH))?;
+        let tid = only.or_else(|| procfs::living_task(pid)).ok_or_else(procfs::gone)?;
         let is_wanted = move |tid: Tid| only.is_none_or(|only| only == tid);
         let result = if procfs::is_traced_by_agent(tid) {
             let tids = || procfs::tasks(pid).filter(|&tid| is_wanted(tid)).collect();

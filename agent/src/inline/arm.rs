@@ -8,6 +8,7 @@ use probes::inline::{Breakpoint, Image, Watchpoint};
 use super::install::{Placed, Waiting};
 use super::patch::patch;
 use crate::error::Unwatchable;
+use crate::procfs;
 
 impl Waiting<'_> {
     /// Whether the probes are in. An error only if the process has gone.
@@ -18,7 +19,7 @@ impl Waiting<'_> {
         let is_written = written.is_ok();
         match written {
             Ok(()) => prepared.notices(self.run.catalog.plan()).into_iter().for_each(|notice| observer.notice(notice)),
-            Err(reason) if reason.is_death() => return Err(io::ErrorKind::NotFound.into()),
+            Err(reason) if reason.is_death() || self.runtime.has_lost(self.tid) => return Err(procfs::gone()),
             Err(reason) => {
                 let (cause, help) = match reason {
                     Unwatchable::Resources(cause) => (cause.to_string(), "leave its address space unlimited".into()),

@@ -84,6 +84,8 @@ pub struct Request {
     pub tid: Tid,
     /// The process whose memory it runs in, which is its parent after a `vfork`.
     pub pid: Pid,
+    /// That of the program which it is leaving.
+    pub runtime: Runtime,
     pub path: PathBuf,
     pub filters: Filters,
     pub inbox: Arc<Inbox>,
@@ -142,10 +144,15 @@ impl Request {
         let mut tracee = match Tracee::seize(self.tid).and_then(|tracee| tracee.interrupt().map(|()| tracee)) {
             Ok(tracee) => tracee,
             // The `execve` of another thread has killed it, and that thread may have taken its id.
-            Err(_) if !procfs::is_alive(self.tid) || procfs::is_traced_by_agent(self.tid) => return self.proceed(),
+            Err(_) if procfs::is_traced_by_agent(self.tid) || self.runtime.has_lost(self.tid) => return self.proceed(),
             Err(error) => return self.refuse(run, &Unwatchable::Ptrace(error)),
         };
+        let is_next_program = self.runtime.has_lost(self.tid);
         self.proceed();
+        // Another thread may have to trace that.
+        if is_next_program {
+            return tracee.let_go();
+        }
         if !reaches_next_program(&mut tracee).unwrap_or(false) {
             return tracee.detach(0);
         }

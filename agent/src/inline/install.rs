@@ -12,7 +12,7 @@ use probes::inline::{Image, REACH};
 use super::attached::Frozen;
 use super::inject::Runtime;
 use crate::modules::{self, Prepared};
-use crate::procfs::{Mapping, Maps, Memory};
+use crate::procfs::{self, Mapping, Maps, Memory};
 use crate::run::Run;
 use crate::sys::clock;
 use crate::{Layout, LoadedModule, Pid, Tid};
@@ -99,6 +99,10 @@ impl Installed {
     /// writes no probe unless the process `is_waiting` by then.
     pub fn update(&mut self, process: &Waiting, is_waiting: impl FnOnce() -> bool) -> io::Result<Option<Range<u64>>> {
         let maps = Maps::read(process.tid)?;
+        // They may be the next program's.
+        if process.runtime.has_lost(process.tid) {
+            return Err(procfs::gone());
+        }
         match self.place(process, &maps)? {
             None if is_waiting() => self.arm(process, &maps).map(|()| None),
             room => Ok(room),
@@ -121,12 +125,14 @@ impl Installed {
                 continue;
             }
             let is_passed_over = process.runtime.invocation.is_passed_over;
-            let prepared =
-                process.run.catalog.module_of(process.tid, mapping, is_passed_over).unwrap_or_else(|error| {
-                    let help = "keep it in place and readable while the program runs";
-                    process.run.unwatched(process.pid, mapping.path, format!("it cannot be read: {error}"), help);
+            let prepared = match process.run.catalog.module_of(process.tid, mapping, is_passed_over) {
+                Ok(prepared) => prepared,
+                Err(_) if process.runtime.has_lost(process.tid) => return Err(procfs::gone()),
+                Err(error) => {
+                    process.run.cannot_read(process.pid, mapping.path, &error);
                     None
-                });
+                }
+            };
             let Some((loaded, prepared)) =
                 prepared.and_then(|prepared| Some((modules::place(&prepared.module, mapping)?, prepared)))
             else {

@@ -21,8 +21,6 @@ pub struct Task {
 
 /// The task that calls itself `own_id` in the process with this serial number; `None` if it has gone.
 pub fn find(run: &Run, runtime: &Runtime, process: u32, own_id: Tid) -> Option<Task> {
-    let address = runtime.base + Image::get().offset_of("settings") + std::mem::offset_of!(Settings, nonce) as u64;
-    let identity = [runtime.nonce, process.into()].map(u64::to_ne_bytes);
     let stranger = run.attached().map(|attached| attached.pid).or(run.kept.as_ref().map(|kept| kept.pid));
     let root = stranger.unwrap_or(Pid::own());
     let is_kin = |tid: Tid| match &run.kept {
@@ -33,9 +31,7 @@ pub fn find(run: &Run, runtime: &Runtime, process: u32, own_id: Tid) -> Option<T
     let check = |tid| {
         let memory = Memory::open(tid);
         let is_it = match &memory {
-            Ok(memory) => {
-                memory.read(address, size_of_val(&identity)).is_ok_and(|found| found == identity.as_flattened())
-            }
+            Ok(memory) => runtime.process_in(memory) == Some(process.into()),
             Err(error) => !procfs::is_gone(error) && is_kin(tid),
         };
         is_it.then_some(Task { tid, memory })
@@ -57,6 +53,21 @@ pub fn pid_of(run: &Run, runtime: &Runtime, process: u32, own_id: Pid) -> Option
     match run.has_pid_namespaces.load(Relaxed) {
         true => find(run, runtime, process, own_id.leader()).map(|task| Pid(task.tid.0)),
         false => Some(own_id),
+    }
+}
+
+impl Runtime {
+    /// Whether a task that had it has ended since, or left its id to the next program of another thread. Whatever
+    /// failed for such a task is no loss: it was waiting, and so has run nothing unwatched.
+    pub fn has_lost(&self, tid: Tid) -> bool {
+        Memory::open(tid).map_or_else(|error| procfs::is_gone(&error), |memory| self.process_in(&memory).is_none())
+    }
+
+    /// The serial number of a process, if it has this runtime.
+    fn process_in(&self, memory: &Memory) -> Option<u64> {
+        let address = self.base + Image::get().offset_of("settings") + std::mem::offset_of!(Settings, nonce) as u64;
+        let words = memory.read(address, 16).ok()?;
+        Some(u64::from_ne_bytes(words.strip_prefix(&self.nonce.to_ne_bytes())?.try_into().ok()?))
     }
 }
 

@@ -85,8 +85,12 @@ impl Catalog {
         let inside = procfs::path(tid, "root").join(mapping.path.strip_prefix("/").unwrap_or(mapping.path));
         let by_address = procfs::path(tid, &format!("map_files/{:x}-{:x}", mapping.range.start, mapping.range.end));
         let is_it = |path: PathBuf| Some((fs::metadata(&path).ok().filter(|file| file.ino() == mapping.inode)?, path));
-        match [inside, mapping.path.to_owned(), procfs::path(tid, "exe"), by_address].into_iter().find_map(is_it) {
-            Some((metadata, path)) => self.module_at(&path, &metadata, mapping.path, is_passed_over),
+        let ways = [inside, mapping.path.to_owned(), procfs::path(tid, "exe"), by_address].into_iter();
+        let mut tries =
+            ways.filter_map(is_it).map(|(it, path)| self.module_at(&path, &it, mapping.path, is_passed_over));
+        // A way through `/proc` may close, with the task's end, before the file is open.
+        match tries.find(|tried| !tried.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::NotFound)) {
+            Some(tried) => tried,
             None if ["/memfd:", "/dev/", "/SYSV"]
                 .iter()
                 .any(|kind| mapping.path.to_string_lossy().starts_with(kind)) =>

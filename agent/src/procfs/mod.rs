@@ -12,12 +12,17 @@ use std::path::{Path, PathBuf};
 
 pub use task::*;
 
-use crate::Tid;
+use crate::{Pid, Tid};
 
 /// Whether an error from `/proc` or ptrace says that the task has ended.
 pub fn is_gone(error: &io::Error) -> bool {
     use io::ErrorKind::{NotFound, UnexpectedEof, WriteZero};
     matches!(error.kind(), NotFound | UnexpectedEof | WriteZero) || error.raw_os_error() == Some(libc::ESRCH)
+}
+
+/// An error that says so.
+pub fn gone() -> io::Error {
+    io::Error::from_raw_os_error(libc::ESRCH)
 }
 
 /// How far the Yama security module restricts ptrace, from 0 for not at all.
@@ -39,10 +44,14 @@ pub fn path(tid: Tid, entry: &str) -> PathBuf {
     format!("/proc/{}/{entry}", tid.0).into()
 }
 
-/// These files have no size, so `fs::read` would feel its way with many small reads.
 fn read(tid: Tid, entry: &str) -> io::Result<Vec<u8>> {
+    text_of(&File::open(path(tid, entry))?)
+}
+
+/// These files have no size, so `fs::read` would feel its way with many small reads.
+fn text_of(file: &File) -> io::Result<Vec<u8>> {
     let mut text = Vec::with_capacity(16 * 1024);
-    File::open(path(tid, entry))?.take(u64::MAX).read_to_end(&mut text).map(|_| text)
+    file.take(u64::MAX).read_to_end(&mut text).map(|_| text)
 }
 
 /// The memory of one program. It never becomes that of a later one, and writes reach read-only pages.
@@ -50,7 +59,9 @@ pub struct Memory(File);
 
 impl Memory {
     pub fn open(tid: Tid) -> io::Result<Self> {
-        File::options().read(true).write(true).open(path(tid, "mem")).map(Self)
+        let open = || File::options().read(true).write(true).open(path(tid, "mem")).map(Self);
+        // The file of a task that is ending belongs to root. By now a thread in `execve` may have taken over its id.
+        open().or_else(|_| if is_ending(tid) { Err(gone()) } else { open() })
     }
 
     pub fn read(&self, address: u64, length: usize) -> io::Result<Vec<u8>> {
@@ -102,7 +113,11 @@ pub struct Maps(Vec<u8>);
 
 impl Maps {
     pub fn read(tid: Tid) -> io::Result<Self> {
-        read(tid, "maps").map(Self)
+        let file = File::open(path(tid, "maps"))?;
+        let text = text_of(&file)?;
+        // The text just stops where the process lost its memory, as if all else had been unloaded.
+        let is_whole = file.read_at(&mut [0], 0)? == 1 || is_kernel_thread(Pid(tid.0));
+        if is_whole { Ok(Self(text)) } else { Err(gone()) }
     }
 
     /// In order of address.

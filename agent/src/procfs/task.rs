@@ -5,7 +5,7 @@ use std::io;
 use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
-use super::{path, read};
+use super::{is_gone, path, read};
 use crate::{Pid, Tid};
 
 /// The words of a field of `status`.
@@ -72,9 +72,20 @@ pub fn is_alive(tid: Tid) -> bool {
     read(tid, "status").is_ok_and(|status| !matches!(words(&status, "State").next(), None | Some("Z" | "X")))
 }
 
+/// Whether it has begun to exit. It loses its memory, and much of its folder, while it still [`is_alive`].
+pub fn is_ending(tid: Tid) -> bool {
+    const PF_EXITING: u64 = 0x4;
+    let is_flagged = |stat: Vec<u8>| numbers_in_stat(&stat, [6]).is_some_and(|[flags]| flags & PF_EXITING != 0);
+    own_stat(tid).map_or_else(|error| is_gone(&error), is_flagged)
+}
+
 /// The leader may have ended before the other threads, and then `/proc` tells little of it.
+pub fn living_tasks(pid: Pid) -> impl Iterator<Item = Tid> {
+    tasks(pid).filter(|&tid| !is_ending(tid))
+}
+
 pub fn living_task(pid: Pid) -> Option<Tid> {
-    tasks(pid).find(|&tid| is_alive(tid))
+    living_tasks(pid).next()
 }
 
 /// The real, effective, saved and file system user.
@@ -98,7 +109,11 @@ pub fn session(pid: Pid) -> Option<Pid> {
 
 /// Some fields of a thread's own `stat`, counted from 0 for the one after its name.
 fn numbers_of_stat<const N: usize>(tid: Tid, places: [usize; N]) -> Option<[u64; N]> {
-    numbers_in_stat(&read(tid, &format!("task/{}/stat", tid.0)).ok()?, places)
+    numbers_in_stat(&own_stat(tid).ok()?, places)
+}
+
+fn own_stat(tid: Tid) -> io::Result<Vec<u8>> {
+    read(tid, &format!("task/{}/stat", tid.0))
 }
 
 /// The nanoseconds for which a process has run, with the children that it has waited for.

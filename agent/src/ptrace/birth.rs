@@ -39,7 +39,7 @@ impl Tracer {
 
     /// The child cannot wait for its parent to tell of it, since a parent that is killed never does.
     pub fn adopt_unannounced(&mut self, child: Tid) -> io::Result<()> {
-        let pid = procfs::process_of(child).ok_or(io::ErrorKind::NotFound)?;
+        let pid = procfs::process_of(child).ok_or_else(procfs::gone)?;
         let origin = procfs::auxiliary_vector(child);
         let is_kin = |table: &Table| origin.is_none() || table.origin.as_deref() == origin.as_deref();
         let maker = if pid.leader() == child { procfs::parent(child) } else { Some(pid) };

@@ -225,5 +225,5 @@ impl Supervisor {
 }
 
 fn gone() -> Unwatchable {
-    Unwatchable::Ptrace(io::Error::from_raw_os_error(libc::ESRCH))
+    Unwatchable::Ptrace(procfs::gone())
 }

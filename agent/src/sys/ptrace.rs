@@ -146,6 +146,14 @@ impl Tracee {
         let _ = self.request(libc::PTRACE_DETACH, 0, signal as usize);
     }
 
+    /// Lets the only tracee of this thread go, once it has made the stop that it was told to.
+    pub fn let_go(mut self) {
+        match self.take_stop(None) {
+            Ok(Stop::Signal(signal)) => self.detach(signal),
+            _ => self.detach(0),
+        }
+    }
+
     /// Waits for a running task, the only tracee of this thread, to reach a system call or its next program. Signals
     /// and job control take their course meanwhile.
     pub fn wait(&mut self, until: Until) -> io::Result<Stop> {

@@ -108,7 +108,12 @@ impl Watched {
         if self.invocation.is_passed_over && !session.follows {
             return Ok(());
         }
-        let tid = procfs::living_task(self.pid).ok_or(io::ErrorKind::NotFound)?;
+        // A thread may end meanwhile, and its process go on.
+        let mut scans = procfs::living_tasks(self.pid).map(|tid| self.scan_through(session, tid));
+        scans.find(|scan| !scan.as_ref().is_err_and(procfs::is_gone)).ok_or_else(procfs::gone)?
+    }
+
+    fn scan_through(&mut self, session: &Session, tid: Tid) -> io::Result<()> {
         let maps = Maps::read(tid)?;
         let code: Vec<_> = maps.iter().filter(|mapping| mapping.executable && mapping.inode != 0).collect();
         let gone = self.modules.extract_if(.., |placed| !code.iter().any(|mapping| placed.has(mapping)));
@@ -116,7 +121,7 @@ impl Watched {
         session.closing.later(watched.map(|placed| Box::new(placed.watchpoints) as Link).collect());
         for mapping in &code {
             if !self.modules.iter().any(|placed| placed.has(mapping)) {
-                self.add(session, tid, mapping);
+                self.add(session, tid, mapping)?;
             }
         }
         if let Some(loader) = code.iter().find(|mapping| mapping.is_glibc_loader()) {
@@ -131,17 +136,20 @@ impl Watched {
         Ok(())
     }
 
-    fn add(&mut self, session: &Session, tid: Tid, mapping: &Mapping) {
+    fn add(&mut self, session: &Session, tid: Tid, mapping: &Mapping) -> io::Result<()> {
         let run = &session.run;
-        let prepared = run.catalog.module_of(tid, mapping, self.invocation.is_passed_over).unwrap_or_else(|error| {
-            if session.has_uprobes() && procfs::is_alive(tid) {
-                let help = "keep it in place and readable while the program runs";
-                run.unwatched(self.pid, mapping.path, format!("it cannot be read: {error}"), help);
+        let prepared = match run.catalog.module_of(tid, mapping, self.invocation.is_passed_over) {
+            Ok(prepared) => prepared,
+            Err(_) if procfs::is_ending(tid) => return Err(procfs::gone()),
+            Err(error) => {
+                if session.has_uprobes() {
+                    run.cannot_read(self.pid, mapping.path, &error);
+                }
+                None
             }
-            None
-        });
+        };
         let Some((loaded, prepared)) = prepared.and_then(|it| Some((modules::place(&it.module, mapping)?, it))) else {
-            return;
+            return Ok(());
         };
         let mut watchpoints = Vec::new();
         if session.has_uprobes() {
@@ -159,6 +167,7 @@ impl Watched {
             }
         }
         self.modules.push(Placed { loaded, inode: mapping.inode, prepared, watchpoints: Arc::new(watchpoints) });
+        Ok(())
     }
 
     fn with_uprobes<T>(&mut self, session: &Session, work: impl FnOnce(&mut UprobeSet) -> T) -> T {
@@ -187,7 +196,7 @@ impl Watched {
         let help = match self.uprobes.tie {
             _ if !session.follows => error.help(),
             _ if !procfs::is_running(self.pid) => return,
-            Tie::Thread(tid) if !procfs::is_alive(tid) => return,
+            Tie::Thread(tid) if procfs::is_ending(tid) => return,
             Tie::Thread(_) if crate::sys::process::identity().0 != 0 => {
                 "the process's first thread has ended, and uprobes for the others take root or `CAP_SYS_ADMIN`".into()
             }

@@ -42,15 +42,14 @@ impl Watched {
     pub fn outlive(&mut self, session: &Session, ending: Tid) -> io::Result<()> {
         let (late, mut passed_over) = (self.uprobes.late.clone(), vec![ending, self.pid.leader()]);
         while self.uprobes.tie.id() == ending.0 as u32
-            && let Some(heir) =
-                procfs::tasks(self.pid).find(|&tid| !passed_over.contains(&tid) && procfs::is_alive(tid))
+            && let Some(heir) = procfs::living_tasks(self.pid).find(|tid| !passed_over.contains(tid))
         {
             // From here on the heir asks before it ends, unless it is past that already.
             self.state.heir = heir.0 as u32;
             self.publish(session)?;
             let mut earlier = std::mem::replace(&mut self.uprobes, UprobeSet::new(Tie::Thread(heir)));
             let attached = self.attach_all(session, &late);
-            let has_lasted = procfs::is_alive(heir);
+            let has_lasted = !procfs::is_ending(heir);
             if !has_lasted {
                 std::mem::swap(&mut self.uprobes, &mut earlier);
             }

@@ -35,7 +35,7 @@ pub struct Stopped(pub Vec<Tracee>, #[expect(dead_code, reason = "it acts when d
 impl Frozen {
     pub fn new(pid: Pid) -> Result<Self, Unwatchable> {
         let threads = stop_threads(pid, |_| true)?;
-        let tid = threads.0.first().ok_or(io::Error::from(io::ErrorKind::NotFound))?.0;
+        let tid = threads.0.first().ok_or_else(procfs::gone)?.0;
         let (memory, maps) = (Memory::open(tid).map_err(Unwatchable::Sealed)?, Maps::read(tid)?);
         let contexts = frames::contexts(&threads.0, &memory, &maps)?;
         Ok(Self { memory, maps, contexts, threads })
@@ -110,7 +110,7 @@ fn has_stopped(tracee: Tracee) -> io::Result<bool> {
         Some(Change::Trapped(status)) => status,
         Some(_) => {
             process::reap_if_ended(tracee.0);
-            return Err(io::ErrorKind::NotFound.into());
+            return Err(procfs::gone());
         }
     };
     let registers = tracee.registers()?;

@@ -156,6 +156,7 @@ impl Family<'_> {
         match probe() {
             Ok(answer) => return Some(answer),
             Err(Unreachable::Refused(reason)) if reason.is_death() => {}
+            Err(_) if runtime.has_lost(tid) => {}
             Err(reason) => {
                 self.inbox.arena.header().lost.fetch_add(1, Relaxed);
                 let help = if let Unreachable::Obstacle(obstacle) = &reason {
@@ -182,6 +183,7 @@ impl Family<'_> {
         Some(exec::Request {
             tid: task.tid,
             pid: member.process.pid,
+            runtime: self.runtime.clone(),
             path,
             filters,
             inbox: self.inbox.clone(),
