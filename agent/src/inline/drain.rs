@@ -5,7 +5,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
-use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 
 use abi::arena::{Answer, Header, MAX_RINGS, RING_WORDS, Ring};
 use abi::record::Head;
@@ -107,13 +107,8 @@ impl<'a> Drain<'a> {
     /// Offers the rings of a process that has ended to others.
     pub fn free(&mut self, rings: &[usize]) {
         for &index in rings {
-            let reader = &mut self.readers[index];
-            // Each begins again at its start, so that short-lived processes never touch the rest of its pages.
-            *reader = Reader::new(reader.ring);
-            [&reader.ring.head, &reader.ring.reader.0.tail].iter().for_each(|position| position.store(0, Relaxed));
-            reader.ring.process.store(0, Relaxed);
-            reader.ring.acquisitions.0.iter().for_each(|count| count.store(0, Relaxed));
-            self.arena.header().claimed[index / 64].fetch_and(!(1 << (index % 64)), Release);
+            self.readers[index] = Reader::new(self.readers[index].ring);
+            self.arena.free(index);
         }
     }
 }

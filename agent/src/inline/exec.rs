@@ -4,12 +4,11 @@ use std::path::PathBuf;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, mpsc};
 
-use abi::arena::Answer;
 use abi::seccomp::Filters;
 
 use super::arena::Arena;
 use super::attached::inject_after_exec;
-use super::family::{Family, Inbox};
+use super::family::{Asker, Family, Inbox};
 use super::inject::{self, Runtime};
 use super::install::Installed;
 use super::seccomp;
@@ -88,8 +87,7 @@ pub struct Request {
     pub runtime: Runtime,
     pub path: PathBuf,
     pub filters: Filters,
-    pub inbox: Arc<Inbox>,
-    pub ring: usize,
+    pub asker: Asker,
 }
 
 impl Request {
@@ -114,7 +112,7 @@ impl Request {
     /// Lets the task run its next program unwatched.
     fn refuse(&self, run: &Run, reason: &Unwatchable) {
         self.report(run, self.tid, reason);
-        self.proceed();
+        self.asker.proceed();
     }
 
     fn report(&self, run: &Run, tid: Tid, reason: &Unwatchable) {
@@ -123,32 +121,30 @@ impl Request {
         }
     }
 
-    fn proceed(&self) {
-        self.inbox.arena.answer(self.ring, Answer::Proceed);
-    }
-
     fn trace(self: Arc<Self>, run: &Arc<Run>) {
         // A service's run ends with its last family, which must not seem to be this one.
-        let between_families = run.kept.as_ref().and_then(|_| run.join(self.inbox.clone()));
+        let between_families = run.kept.as_ref().and_then(|_| run.join(self.asker.inbox.clone()));
         let claim = run.supervisor.keep_off(self.pid);
         let inherited = self.filters;
         let (request, own_run) = (self.clone(), run.clone());
         let in_next_program = move |tracee: Tracee| {
-            request.inbox.replaced(tracee.pid());
+            request.asker.inbox.replaced(tracee.pid());
             let started = start_family_elsewhere(inherited, &own_run, tracee);
             started.unwrap_or_else(|reason| request.report(&own_run, tracee.pid().leader(), &reason));
         };
         if run.supervisor.follow_exec(self.tid, in_next_program) {
-            return self.proceed();
+            return self.asker.proceed();
         }
         let mut tracee = match Tracee::seize(self.tid).and_then(|tracee| tracee.interrupt().map(|()| tracee)) {
             Ok(tracee) => tracee,
             // The `execve` of another thread has killed it, and that thread may have taken its id.
-            Err(_) if procfs::is_traced_by_agent(self.tid) || self.runtime.has_lost(self.tid) => return self.proceed(),
+            Err(_) if procfs::is_traced_by_agent(self.tid) || self.runtime.has_lost(self.tid) => {
+                return self.asker.proceed();
+            }
             Err(error) => return self.refuse(run, &Unwatchable::Ptrace(error)),
         };
         let is_next_program = self.runtime.has_lost(self.tid);
-        self.proceed();
+        self.asker.proceed();
         // Another thread may have to trace that.
         if is_next_program {
             return tracee.let_go();
@@ -158,7 +154,7 @@ impl Request {
         }
         drop(claim);
         let pid = tracee.pid();
-        self.inbox.replaced(pid);
+        self.asker.inbox.replaced(pid);
         // This lets go of the old family's arena.
         start_family_under(inherited, run, tracee, move |result| {
             result.unwrap_or_else(|reason| self.report(run, pid.leader(), &reason));

@@ -19,5 +19,5 @@ mod tasks;
 
 pub use attached::{detach, join, start_pulse, stop_threads, visit};
 pub use exec::start_family;
-pub use family::{HeldThread, Inbox, Pause};
+pub use family::{Asker, HeldThread, Inbox, Pause};
 pub use seccomp::is_allowed;

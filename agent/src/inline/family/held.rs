@@ -3,13 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::Ordering::Relaxed;
 
 use abi::arena::Answer;
 use abi::hold::Context;
 use abi::record::Kind;
 
-use super::{Family, Inbox};
+use super::{Asker, Family};
 use crate::collect::Record;
 use crate::collect::records::Malformed;
 use crate::inline::tasks;
@@ -21,13 +21,9 @@ use crate::{Inspector, Pid, ProcessHandle};
 pub struct HeldThread(Arc<Request>);
 
 struct Request {
-    inbox: Arc<Inbox>,
-    ring: usize,
-    /// The serial number of the process, which keeps its ring only while it lives.
-    process: u32,
+    asker: Asker,
     is_refusable: bool,
     context: Context,
-    is_answered: AtomicBool,
     is_refused: AtomicBool,
 }
 
@@ -39,7 +35,7 @@ impl HeldThread {
 
     /// Binds it to wait for as long as the answer takes; `false` if it has given up and gone on.
     pub fn keep(&self) -> bool {
-        self.0.is_current() && self.0.inbox.arena.take_request(self.0.ring)
+        self.0.asker.keep()
     }
 
     /// Notes that its events have not happened. It must have been [kept](Self::keep).
@@ -54,34 +50,16 @@ impl HeldThread {
 
     /// Lets it go on with its call.
     pub fn proceed(&self) {
-        self.0.answer(Answer::Proceed);
+        self.0.asker.proceed();
     }
 
     /// Has its call give a result without running. An `errno` of 0 leaves that as it is.
     pub fn fail(&self, result: Option<u64>, errno: u16) {
-        self.0.answer(Answer::Refuse { result, errno });
+        self.0.asker.answer(Answer::Refuse { result, errno });
     }
 
     pub(crate) fn context(&self) -> &Context {
         &self.0.context
-    }
-}
-
-impl Request {
-    fn is_current(&self) -> bool {
-        self.inbox.arena.ring(self.ring).is_some_and(|ring| ring.process.load(SeqCst) == self.process)
-    }
-
-    fn answer(&self, answer: Answer) {
-        if !self.is_answered.swap(true, SeqCst) && self.is_current() {
-            self.inbox.arena.answer(self.ring, answer);
-        }
-    }
-}
-
-impl Drop for Request {
-    fn drop(&mut self) {
-        self.answer(Answer::Proceed);
     }
 }
 
@@ -93,7 +71,7 @@ impl PartialEq for HeldThread {
 
 impl fmt::Debug for HeldThread {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "HeldThread({})", self.0.ring)
+        write!(f, "HeldThread({})", self.0.asker.ring())
     }
 }
 
@@ -103,9 +81,8 @@ impl Family<'_> {
         match (record.head.kind, record.words) {
             (Kind::Unheld, &[events]) => self.collector.release(record, events, None),
             (_, &[events, is_refusable, ref context @ ..]) if let Ok(context) = context.try_into() => {
-                let (inbox, &Record { ring, process, .. }) = (self.inbox.clone(), record);
-                let (is_refusable, (is_answered, is_refused)) = (is_refusable != 0, Default::default());
-                let request = Request { inbox, ring, process, is_refusable, context, is_answered, is_refused };
+                let (asker, is_refusable) = (Asker::new(self.inbox, record.ring), is_refusable != 0);
+                let request = Request { asker, is_refusable, context, is_refused: AtomicBool::new(false) };
                 self.has_held = true;
                 self.collector.release(record, events, Some(HeldThread(Arc::new(request))))
             }

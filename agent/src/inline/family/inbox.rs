@@ -1,10 +1,8 @@
 //! What other threads tell a family's.
 
+use std::sync::Mutex;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::{Arc, Mutex};
-
-use abi::arena::Answer;
 
 use crate::Pid;
 use crate::inline::arena::Arena;
@@ -15,18 +13,6 @@ pub struct Inbox {
     pub(crate) arena: Arena,
     finishing: AtomicBool,
     replaced: Mutex<Vec<Pid>>,
-}
-
-/// Holds a thread up, just before it begins to wait for a lock, until this is dropped.
-pub struct Pause {
-    pub(super) inbox: Arc<Inbox>,
-    pub(super) ring: usize,
-}
-
-impl Drop for Pause {
-    fn drop(&mut self) {
-        self.inbox.arena.answer(self.ring, Answer::Proceed);
-    }
 }
 
 impl Inbox {

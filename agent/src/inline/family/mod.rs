@@ -1,5 +1,6 @@
 //! Serves one family: hands its events to the observer, and notices its processes start and end.
 
+mod asker;
 mod held;
 mod inbox;
 mod requests;
@@ -13,9 +14,10 @@ use std::time::{Duration, Instant};
 use abi::arena::Header;
 use abi::own_calls::OwnCalls;
 use abi::record::{Head, Kind};
+pub use asker::{Asker, Pause};
 use foldhash::HashMap;
 pub use held::HeldThread;
-pub use inbox::{Inbox, Pause};
+pub use inbox::Inbox;
 
 use super::drain::Drain;
 use super::inject::Runtime;
@@ -265,7 +267,7 @@ impl<'a> Family<'a> {
             (Kind::EventGap, &[dropped]) => self.tell_gap(dropped),
             (Kind::WentOn, &[is_exec]) => self.went_on(record, is_exec != 0)?,
             (Kind::Pause, []) => {
-                let pause = Pause { inbox: self.inbox.clone(), ring: record.ring };
+                let pause = Pause { _asker: Asker::new(self.inbox, record.ring) };
                 let Member { process, observer, .. } = self.members.get_mut(&record.process).ok_or(Malformed)?;
                 observer.pause(process, ThreadId(record.head.thread), pause);
             }

@@ -9,7 +9,7 @@ use abi::record::Kind;
 use abi::seccomp::Filters;
 use probes::EventId;
 
-use super::{Family, Member, Snapshot};
+use super::{Asker, Family, Member, Snapshot};
 use crate::collect::Record;
 use crate::collect::records::Malformed;
 use crate::error::Unwatchable;
@@ -64,7 +64,7 @@ impl Family<'_> {
         let pid = self.members.get(&record.process).map(|member| member.process.pid);
         match &self.run.kept {
             Some(kept) if pid == Some(kept.pid) && procfs::process_of(tid) == pid => {
-                Exiting { tid, inbox: self.inbox.clone(), ring: record.ring }.hold(self.run);
+                Exiting { tid, asker: Asker::new(self.inbox, record.ring) }.hold(self.run);
             }
             _ => self.inbox.arena.answer(record.ring, Answer::Proceed),
         }
@@ -186,8 +186,7 @@ impl Family<'_> {
             runtime: self.runtime.clone(),
             path,
             filters,
-            inbox: self.inbox.clone(),
-            ring: record.ring,
+            asker: Asker::new(self.inbox, record.ring),
         })
     }
 }

@@ -5,10 +5,8 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use abi::arena::Answer;
-
 use super::Kept;
-use crate::inline::Inbox;
+use crate::inline::Asker;
 use crate::run::Run;
 use crate::sys::futex::SignOfLife;
 use crate::sys::ptrace::{Stop, Tracee};
@@ -21,33 +19,29 @@ const POLL: Duration = Duration::from_millis(5);
 /// A thread of the first process that waits to hear that it may call `exit_group`.
 pub struct Exiting {
     pub tid: Tid,
-    pub inbox: Arc<Inbox>,
-    pub ring: usize,
+    pub asker: Asker,
 }
 
 impl Exiting {
     /// The hold ends with the thread that this starts, and so with the watcher at the latest.
     pub fn hold(self, run: &Arc<Run>) {
-        let (inbox, ring, run) = (self.inbox.clone(), self.ring, run.clone());
-        let hold = move || run.kept.iter().for_each(|kept| self.hold_here(&run, kept));
-        if thread::Builder::new().spawn(hold).is_err() {
-            inbox.arena.answer(ring, Answer::Proceed);
-        }
+        let run = run.clone();
+        // If there is no thread to be had, the asker is dropped and so proceeds.
+        let _ = thread::Builder::new().spawn(move || run.kept.iter().for_each(|kept| self.hold_here(&run, kept)));
     }
 
     fn hold_here(&self, run: &Run, kept: &Kept) {
-        let proceed = || self.inbox.arena.answer(self.ring, Answer::Proceed);
         if !kept.is_last() {
-            proceed();
+            self.asker.proceed();
         } else if procfs::tasks(kept.pid).all(|tid| tid == self.tid || !procfs::is_alive(tid)) {
             // This takes no ptrace, which a program that has changed its user may be out of reach of.
-            let _holding = SignOfLife::new(&self.inbox.arena.header().exit_holder);
-            proceed();
+            let _holding = SignOfLife::new(&self.asker.inbox.arena.header().exit_holder);
+            self.asker.proceed();
             self.end_run(run, kept);
         } else {
             // Other threads must not run on after the program's destructors, so the kernel has to kill them first.
             let tracee = Tracee::seize_for_exit(self.tid);
-            proceed();
+            self.asker.proceed();
             if tracee.and_then(|mut tracee| tracee.take_stop(None)).is_ok_and(|stop| stop == Stop::Spawn) {
                 self.end_run(run, kept);
             }
@@ -55,7 +49,7 @@ impl Exiting {
     }
 
     fn end_run(&self, run: &Run, kept: &Kept) {
-        self.inbox.replaced(kept.pid);
+        self.asker.inbox.replaced(kept.pid);
         if kept.pid.is_first_of_namespace() {
             run.begin_finishing();
         }
