@@ -37,11 +37,11 @@ fn start_family_under(
 ) {
     let let_run = |result, tracee: Tracee| {
         injected(result);
-        tracee.detach(0);
+        tracee.try_detach(0).is_ok()
     };
     match inject(run, &mut tracee, inherited) {
         Ok((runtime, arena)) => serve(run, runtime, arena, || let_run(Ok(()), tracee)),
-        Err(reason) => let_run(Err(reason), tracee),
+        Err(reason) => _ = let_run(Err(reason), tracee),
     }
 }
 
@@ -51,7 +51,7 @@ fn start_family_elsewhere(inherited: Filters, run: &Arc<Run>, mut tracee: Tracee
         let (run, (waiting, is_served)) = (run.clone(), mpsc::channel::<()>());
         std::thread::Builder::new().spawn(move || {
             SignalSet::all().block_exactly();
-            serve(&run, runtime, arena, || drop(waiting));
+            serve(&run, runtime, arena, || waiting.send(()).is_ok());
         })?;
         let _ = is_served.recv();
         Ok(())
@@ -65,17 +65,21 @@ fn inject(run: &Run, tracee: &mut Tracee, inherited: Filters) -> Result<(Runtime
     inject(tracee, inherited, run)
 }
 
-/// Calls `let_run` once the runtime would find the agent listening, or never will.
-fn serve(run: &Arc<Run>, runtime: Runtime, arena: Arena, let_run: impl FnOnce()) {
+/// Calls `let_run` once the runtime would find the agent listening, or never will. That says whether the program lives.
+fn serve(run: &Arc<Run>, runtime: Runtime, arena: Arena, let_run: impl FnOnce() -> bool) {
     let inbox = Arc::new(Inbox::new(arena));
-    let Some(_membership) = run.join(inbox.clone()) else { return let_run() };
+    let Some(_membership) = run.join(inbox.clone()) else {
+        let_run();
+        return;
+    };
     let _alive = SignOfLife::new(&inbox.arena.header().agent);
     // The first process announces itself as a forked one does.
     inbox.arena.header().forks_pending.store(1, Relaxed);
     run.kept.iter().for_each(|kept| kept.brief(inbox.arena.header(), runtime.first));
-    let_run();
-    let installed = Installed::new(&runtime);
-    Family::new(run, &inbox, runtime, installed).serve();
+    if let_run() {
+        let installed = Installed::new(&runtime);
+        Family::new(run, &inbox, runtime, installed).serve();
+    }
 }
 
 /// A task that waits to hear that it may call `execve`.

@@ -199,6 +199,18 @@ mod tests {
     }
 
     #[test]
+    fn a_process_that_has_ended_is_gone_and_not_empty() {
+        let mut child = std::process::Command::new("true").spawn().unwrap();
+        let tid = Tid(child.id() as i32);
+        while is_alive(tid) {
+            std::thread::yield_now();
+        }
+        assert!(is_ending(tid) && !is_ending(Pid::own().leader()));
+        assert!(Maps::read(tid).is_err_and(|error| is_gone(&error)));
+        child.wait().unwrap();
+    }
+
+    #[test]
     fn old_loaders_are_known_by_their_version() {
         let is_loader = |name| {
             Mapping::parse(format!("1000-2000 r-xp 0 fe:01 7 /lib/{name}").as_bytes()).unwrap().is_glibc_loader()

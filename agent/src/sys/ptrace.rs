@@ -143,7 +143,12 @@ impl Tracee {
 
     /// Lets a stopped task go, with a signal as for [`Self::resume`]. A stop of its process takes hold again.
     pub fn detach(self, signal: Signal) {
-        let _ = self.request(libc::PTRACE_DETACH, 0, signal as usize);
+        let _ = self.try_detach(signal);
+    }
+
+    /// An error if the task has been killed. Its parent learns of that only once this thread has reaped it, or ended.
+    pub fn try_detach(self, signal: Signal) -> io::Result<()> {
+        self.request(libc::PTRACE_DETACH, 0, signal as usize)
     }
 
     /// Lets the only tracee of this thread go, once it has made the stop that it was told to.

@@ -46,6 +46,11 @@ impl Frozen {
         self.threads.0[0].0
     }
 
+    /// As dropping it does, but with an error if the process has been killed.
+    pub fn thaw(mut self) -> io::Result<()> {
+        self.threads.0.drain(..).try_for_each(|tracee| tracee.try_detach(0))
+    }
+
     /// Has each context go on where `to` says, if it says anything.
     pub fn redirect(&self, mut to: impl FnMut(&Context) -> Option<u64>) -> io::Result<()> {
         self.contexts.iter().try_for_each(|it| to(it).map_or(Ok(()), |address| it.jump(&self.memory, address)))

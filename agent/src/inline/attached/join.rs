@@ -99,7 +99,7 @@ fn serve(run: &Arc<Run>, pid: Pid, layout: &Layout, joined: impl FnOnce()) -> Re
         run.supervisor.holding(tid, || installed.update(&held, || true))??;
     } else {
         installed.arm(&stopped, &frozen.maps)?;
-        drop(frozen);
+        frozen.thaw()?;
     }
     joined();
     Family::new(run, &inbox, runtime, installed).serve();
