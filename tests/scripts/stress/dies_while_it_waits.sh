@@ -10,7 +10,7 @@ for backend in "${backends[@]}"; do
         for end in exit exec kill; do
             exits 66 rvtrace --backend "$backend" -- ./dies $deed $end "$rounds"
             prints '^done$'
-            says '^rvtrace: 1 error[ ;]' '`accounts` and `ledger`'
+            says '^rvtrace: 1 error[ ;]' '.accounts. and .ledger.'
             never_says 'watched|lost'
         done
     done
