@@ -101,6 +101,8 @@ kinds! {
     Unheld,
     /// A request for leave to end the process: the tid as the thread knows it.
     Exiting,
+    /// The pid that `fork` has returned to a parent.
+    ChildBorn,
 }
 
 /// The first word of a record.

@@ -213,8 +213,10 @@ extern "C" fn rvtrace_after_syscall(registers: &Registers) {
         return;
     }
     let Some(parent) = current.lender().filter(|parent| parent.tid == sys::tid()) else {
-        if matches!(core::mem::replace(&mut current.cloning, Cloning::Idle), Cloning::Fork) && failed {
-            arena().forks_pending.fetch_sub(1, Relaxed);
+        match core::mem::replace(&mut current.cloning, Cloning::Idle) {
+            Cloning::Fork if failed => _ = arena().forks_pending.fetch_sub(1, Relaxed),
+            Cloning::Fork => _ = thread::with(registers.rsp, |thread| thread.send(Kind::ChildBorn, &[registers.rax])),
+            _ => {}
         }
         return;
     };

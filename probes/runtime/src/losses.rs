@@ -45,6 +45,8 @@ pub fn admit(sender: Sender, kind: Kind, words: usize) -> bool {
     match kind {
         // These are sent again.
         Kind::ThreadStarted | Kind::ThreadNamed | Kind::ProcessStarted => {}
+        // It only saves the agent a wait.
+        Kind::ChildBorn => {}
         Kind::WentOn if !fits => process::count_lost_event(),
         _ if !fits => _ = LOCKS_UNTOLD.fetch_max(count_record(), SeqCst),
         _ if tell(sender, Kind::LockGap, &LOCKS_UNTOLD) => seen::Table::present().forget(),

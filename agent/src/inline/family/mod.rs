@@ -1,6 +1,7 @@
 //! Serves one family: hands its events to the observer, and notices its processes start and end.
 
 mod asker;
+mod births;
 mod held;
 mod inbox;
 mod requests;
@@ -15,6 +16,7 @@ use abi::arena::Header;
 use abi::own_calls::OwnCalls;
 use abi::record::{Head, Kind};
 pub use asker::{Asker, Pause};
+use births::Births;
 use foldhash::HashMap;
 pub use held::HeldThread;
 pub use inbox::Inbox;
@@ -70,6 +72,7 @@ pub struct Family<'a> {
     runtime: Runtime,
     /// By serial number.
     members: HashMap<u32, Member>,
+    births: Births,
     /// Newest first, and never empty.
     recent: VecDeque<Snapshot>,
     decoder: Decoder,
@@ -95,11 +98,16 @@ impl<'a> Family<'a> {
         let first = Snapshot { number: 0, layout: Arc::new(installed.layout()), installed: Arc::new(installed) };
         let decoder = Decoder::new(run.catalog.plan().lock_kinds());
         let collector = Collector::new(run, &inbox.arena.header().lost);
+        let mut births = Births::default();
+        if !runtime.was_running {
+            births.expect(Pid(runtime.first.0));
+        }
         Self {
             run,
             inbox,
             runtime,
             members: HashMap::default(),
+            births,
             recent: [first].into(),
             decoder,
             collector,
@@ -122,13 +130,15 @@ impl<'a> Family<'a> {
         loop {
             // What is learnt before a pass can be acted on after it, when all earlier events are in.
             header.doorbell.0.store(0, SeqCst);
-            let (finishing, expects_child) = (self.inbox.is_finishing(), header.forks_pending.load(SeqCst) != 0);
+            let finishing = self.inbox.is_finishing();
             if finishing {
                 // A short-lived process may be unheard of so far, and must not seem to outlive the run.
                 self.collect(&mut drain);
             }
             let is_tick = last_tick.elapsed() >= TICK;
             let mut ended = if is_tick || finishing { self.ended() } else { Vec::new() };
+            let unheard_of = if is_tick { self.births.ended() } else { Vec::new() };
+            let forks_pending = header.forks_pending.load(SeqCst);
             if self.run.kept.is_some() {
                 self.inbox.arena.ration_rings();
             }
@@ -139,6 +149,10 @@ impl<'a> Family<'a> {
             let now = self.run.outlet.now();
             let dropped = header.dropped_events.load(SeqCst);
             self.collect(&mut drain);
+            // In another pid namespace an id means another process.
+            if !self.run.has_pid_namespaces.load(Relaxed) {
+                self.births.give_up(unheard_of);
+            }
             self.tell_gap(dropped);
             self.tell_missed_call();
             if finishing {
@@ -165,7 +179,7 @@ impl<'a> Family<'a> {
             }
             if !self.members.is_empty() {
                 last_member = last_tick;
-            } else if finishing || !expects_child || last_member.elapsed() > LINGER {
+            } else if finishing || !self.births.awaits_any_of(forks_pending) || last_member.elapsed() > LINGER {
                 self.admit_silence();
                 if self.run.catalog.plan().attaches() {
                     self.inbox.arena.discard_rings();
@@ -264,6 +278,8 @@ impl<'a> Family<'a> {
                 self.start(record, Pid(pid as i32), layout as u32, time);
                 self.offer_handle(record, Pid(pid as i32));
             }
+            (Kind::ChildBorn, &[_]) if self.run.has_pid_namespaces.load(Relaxed) => {}
+            (Kind::ChildBorn, &[pid]) => self.births.expect(Pid(pid as i32)),
             (Kind::EventGap, &[dropped]) => self.tell_gap(dropped),
             (Kind::WentOn, &[is_exec]) => self.went_on(record, is_exec != 0)?,
             (Kind::Pause, []) => {
@@ -328,6 +344,7 @@ impl<'a> Family<'a> {
     fn start(&mut self, record: &Record, own_id: Pid, layout: u32, time: u64) {
         let serial = record.process;
         let life = Life::of(self.run, &self.runtime, serial, own_id);
+        self.births.announce(own_id);
         let mut known = self.recent.iter().chain(self.members.values().map(|member| &member.modules));
         let modules = known.find(|snapshot| snapshot.number == layout).unwrap_or(&self.recent[0]).clone();
         let process = Process {

@@ -156,7 +156,7 @@ impl Family<'_> {
         match probe() {
             Ok(answer) => return Some(answer),
             Err(Unreachable::Refused(reason)) if reason.is_death() => {}
-            Err(_) if runtime.has_lost(tid) => {}
+            Err(_) if runtime.is_left_by(tid) => {}
             Err(reason) => {
                 self.inbox.arena.header().lost.fetch_add(1, Relaxed);
                 let help = if let Unreachable::Obstacle(obstacle) = &reason {
