@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::end::End;
-use super::{AttachError, Scope, target};
+use super::{AttachError, Scope, Unattachable, target};
 use crate::ebpf::{Cgroup, Session};
 use crate::modules::Catalog;
 use crate::run::Run;
@@ -28,7 +28,9 @@ pub fn attach(
     let end = End::new(process).map_err(EbpfError::Refused)?;
     let session = Session::new(&Arc::new(Run::new(Catalog::new(plan), observer, process::raise_limits())), cgroup)?;
     match *scope {
-        Scope::Process(pid) => session.join(pid).map_err(|error| AttachError::Process(pid, error.into()))?,
+        Scope::Process(pid) => {
+            Unattachable::persist(pid, || Ok(session.join(pid)?)).map_err(|reason| AttachError::Process(pid, reason))?
+        }
         _ => session.survey(),
     }
     session.begin();

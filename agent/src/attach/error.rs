@@ -32,6 +32,9 @@ pub enum Unattachable {
     /// Only its exit status is left.
     #[error("it has ended, and waits for its parent to collect its status")]
     Zombie,
+    /// Each attempt met another program.
+    #[error("it keeps starting other programs in its own place")]
+    Restless,
     /// It runs no program.
     #[error("it is a thread of the kernel")]
     KernelThread,
@@ -79,6 +82,22 @@ impl From<io::Error> for Unattachable {
     }
 }
 
+impl Unattachable {
+    /// Tries again for as long as a process lives on, and it is only its thread or its program that has ended.
+    pub(crate) fn persist<T>(pid: Pid, mut attempt: impl FnMut() -> Result<T, Self>) -> Result<T, Self> {
+        const MOST_ATTEMPTS: usize = 50;
+        for _ in 0..MOST_ATTEMPTS {
+            match attempt() {
+                Err(_) if !procfs::is_running(pid) => return Err(Self::Missing),
+                Err(Self::Missing | Self::Zombie) => {}
+                Err(Self::Unwatchable(reason)) if reason.is_death() => {}
+                result => return result,
+            }
+        }
+        Err(Self::Restless)
+    }
+}
+
 impl AttachError {
     /// What the user can do about it.
     pub fn help(&self) -> String {
@@ -97,6 +116,7 @@ impl Unattachable {
         let help = match self {
             Self::Missing => "`pgrep -a NAME` lists processes with their ids",
             Self::Thread(process) => return format!("use `--pid {}`, which watches all its threads", process.0),
+            Self::Restless => "try again when it has settled, or start it under rvtrace: `rvtrace -- ./app`",
             Self::Zombie => "name a process that is running, or start it under rvtrace: `rvtrace -- ./app`",
             Self::KernelThread => "use `--system`, with a spec of `kernel:` events",
             Self::Itself => "name another process; `pgrep -a NAME` lists them",

@@ -151,7 +151,13 @@ impl Session {
 
     /// Watches a process that is running already.
     pub fn join(&self, pid: Pid) -> io::Result<()> {
-        self.adopt(Watched::new(self, pid, true))
+        let mut watched = Watched::new(self, pid, true);
+        // The run hears nothing of an attempt that fails.
+        if watched.require_visible(self) {
+            watched.update(self)?;
+            self.post.tell(Message::Describe(self.keep(watched)));
+        }
+        Ok(())
     }
 
     fn adopt(&self, mut watched: Watched) -> io::Result<()> {

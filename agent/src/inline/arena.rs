@@ -10,6 +10,7 @@ use foldhash::HashMap;
 
 use crate::mutex::lock;
 use crate::sys::futex;
+use crate::sys::process::keepable;
 use crate::sys::shared::{Mapped, Sealed};
 
 /// How many more rings a service may claim before the agent looks again.
@@ -36,7 +37,7 @@ impl Arena {
     /// The file is sparse, so only the pages that are used take memory.
     pub fn new(file: File, size_limit: u64) -> io::Result<Self> {
         let rings = MAX_RINGS.min((size_limit as usize).saturating_sub(ring_offset(0)) / size_of::<Ring>());
-        let file = Sealed::new(file, ring_offset(rings.max(1)) as u64)?;
+        let file = Sealed::new(keepable(file)?, ring_offset(rings.max(1)) as u64)?;
         let (chunks, frees) = Default::default();
         let arena = Self { header: file.map(0, 1)?, file, rings: rings as u32, chunks, frees };
         arena.header().ring_limit.store(rings as u32, Relaxed);

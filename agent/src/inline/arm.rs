@@ -19,7 +19,7 @@ impl Waiting<'_> {
         let is_written = written.is_ok();
         match written {
             Ok(()) => prepared.notices(self.run.catalog.plan()).into_iter().for_each(|notice| observer.notice(notice)),
-            Err(reason) if reason.is_death() || self.runtime.has_lost(self.tid) => return Err(procfs::gone()),
+            Err(reason) if reason.is_death() || self.runtime.is_left_by(self.tid) => return Err(procfs::gone()),
             Err(reason) => {
                 let (cause, help) = match reason {
                     Unwatchable::Resources(cause) => (cause.to_string(), "leave its address space unlimited".into()),

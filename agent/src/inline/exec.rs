@@ -129,6 +129,10 @@ impl Request {
         // A service's run ends with its last family, which must not seem to be this one.
         let between_families = run.kept.as_ref().and_then(|_| run.join(self.asker.inbox.clone()));
         let claim = run.supervisor.keep_off(self.pid);
+        // The `execve` of another thread may kill it at any moment, and that thread may then take its id.
+        if self.runtime.is_left_by(self.tid) {
+            return;
+        }
         let inherited = self.filters;
         let (request, own_run) = (self.clone(), run.clone());
         let in_next_program = move |tracee: Tracee| {
@@ -141,17 +145,16 @@ impl Request {
         }
         let mut tracee = match Tracee::seize(self.tid).and_then(|tracee| tracee.interrupt().map(|()| tracee)) {
             Ok(tracee) => tracee,
-            // The `execve` of another thread has killed it, and that thread may have taken its id.
-            Err(_) if procfs::is_traced_by_agent(self.tid) || self.runtime.has_lost(self.tid) => {
+            Err(_) if procfs::is_traced_by_agent(self.tid) || self.runtime.is_left_by(self.tid) => {
                 return self.asker.proceed();
             }
             Err(error) => return self.refuse(run, &Unwatchable::Ptrace(error)),
         };
-        let is_next_program = self.runtime.has_lost(self.tid);
+        let is_next_program = self.runtime.is_left_by(self.tid);
         self.asker.proceed();
-        // Another thread may have to trace that.
+        // Another thread of the agent may have to trace that.
         if is_next_program {
-            return tracee.let_go();
+            return tracee.detach_once_stopped();
         }
         if !reaches_next_program(&mut tracee).unwrap_or(false) {
             return tracee.detach(0);

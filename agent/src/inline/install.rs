@@ -100,7 +100,7 @@ impl Installed {
     pub fn update(&mut self, process: &Waiting, is_waiting: impl FnOnce() -> bool) -> io::Result<Option<Range<u64>>> {
         let maps = Maps::read(process.tid)?;
         // They may be the next program's.
-        if process.runtime.has_lost(process.tid) {
+        if process.runtime.is_left_by(process.tid) {
             return Err(procfs::gone());
         }
         match self.place(process, &maps)? {
@@ -127,7 +127,7 @@ impl Installed {
             let is_passed_over = process.runtime.invocation.is_passed_over;
             let prepared = match process.run.catalog.module_of(process.tid, mapping, is_passed_over) {
                 Ok(prepared) => prepared,
-                Err(_) if process.runtime.has_lost(process.tid) => return Err(procfs::gone()),
+                Err(_) if process.runtime.is_left_by(process.tid) => return Err(procfs::gone()),
                 Err(error) => {
                     process.run.cannot_read(process.pid, mapping.path, &error);
                     None

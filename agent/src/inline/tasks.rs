@@ -59,7 +59,7 @@ pub fn pid_of(run: &Run, runtime: &Runtime, process: u32, own_id: Pid) -> Option
 impl Runtime {
     /// Whether a task that had it has ended since, or left its id to the next program of another thread. Whatever
     /// failed for such a task is no loss: it was waiting, and so has run nothing unwatched.
-    pub fn has_lost(&self, tid: Tid) -> bool {
+    pub fn is_left_by(&self, tid: Tid) -> bool {
         Memory::open(tid).map_or_else(|error| procfs::is_gone(&error), |memory| self.process_in(&memory).is_none())
     }
 

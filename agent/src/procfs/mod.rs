@@ -12,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 pub use task::*;
 
+use crate::sys::process::keepable;
 use crate::{Pid, Tid};
 
 /// Whether an error from `/proc` or ptrace says that the task has ended.
@@ -59,7 +60,7 @@ pub struct Memory(File);
 
 impl Memory {
     pub fn open(tid: Tid) -> io::Result<Self> {
-        let open = || File::options().read(true).write(true).open(path(tid, "mem")).map(Self);
+        let open = || File::options().read(true).write(true).open(path(tid, "mem")).and_then(keepable).map(Self);
         // The file of a task that is ending belongs to root. By now a thread in `execve` may have taken over its id.
         open().or_else(|_| if is_ending(tid) { Err(gone()) } else { open() })
     }

@@ -172,6 +172,16 @@ pub fn raise_limits() -> u64 {
     raise(libc::RLIMIT_FSIZE)
 }
 
+/// Refuses a descriptor that is to be kept if it is among the last few. Without those the tracer could not read `/proc`,
+/// and so would leave tasks stopped. The kernel gives out the lowest that is free.
+pub fn keepable<T: AsRawFd>(descriptor: T) -> io::Result<T> {
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: the pointer is valid.
+    check(unsafe { libc::getrlimit(libc::RLIMIT_NOFILE, &raw mut limit) })?;
+    let is_spare = descriptor.as_raw_fd() as u64 >= limit.rlim_cur - (limit.rlim_cur / 4).min(16);
+    if is_spare { Err(io::Error::from_raw_os_error(libc::EMFILE)) } else { Ok(descriptor) }
+}
+
 /// glibc grows a thread's heap by one page and one system call at a time, unless it starts out large.
 pub fn grow_heaps_in_large_steps() {
     // SAFETY: it only sets a number.
@@ -194,7 +204,8 @@ impl PidFd {
 
     fn open_with(id: i32, flags: libc::c_int) -> io::Result<Self> {
         // SAFETY: the descriptor is new.
-        unsafe { check(libc::syscall(libc::SYS_pidfd_open, id, flags)).map(|fd| Self(OwnedFd::from_raw_fd(fd as _))) }
+        let descriptor = unsafe { OwnedFd::from_raw_fd(check(libc::syscall(libc::SYS_pidfd_open, id, flags))? as _) };
+        keepable(descriptor).map(Self)
     }
 
     pub fn try_clone(&self) -> io::Result<Self> {

@@ -152,7 +152,7 @@ impl Tracee {
     }
 
     /// Lets the only tracee of this thread go, once it has made the stop that it was told to.
-    pub fn let_go(mut self) {
+    pub fn detach_once_stopped(mut self) {
         match self.take_stop(None) {
             Ok(Stop::Signal(signal)) => self.detach(signal),
             _ => self.detach(0),

@@ -31,21 +31,31 @@ const PATIENCE: Duration = Duration::from_secs(2);
 pub fn join(plan: probes::Plan, pid: Pid, observer: Arc<dyn Observer>) -> Result<Arc<Run>, Unattachable> {
     let quiet = Arc::new(Quiet::new(observer));
     let run = Arc::new(Run::new(Catalog::new(plan), quiet.clone(), process::raise_limits()));
-    let layout = prepare_modules(&run, pid)?;
     run.attach_to(pid);
     if run.has_pulse() {
         super::pulse::start(&run)?;
     }
-    let ((sender, result), own_run) = (mpsc::channel(), run.clone());
-    std::thread::Builder::new().spawn(move || {
-        let joined = || {
-            let _ = sender.send(Ok(()));
-            quiet.end();
-        };
-        serve(&own_run, pid, &layout, joined).unwrap_or_else(|reason| _ = sender.send(Err(reason)));
-    })?;
-    let joined = await_visit(pid, &result)?.inspect_err(|_| super::detach(&run));
-    joined.map(|()| run).map_err(|reason| if procfs::is_running(pid) { reason } else { Unattachable::Missing })
+    let mut has_visited = false;
+    let joined = Unattachable::persist(pid, || {
+        // The last attempt may have left the process with the tracer.
+        run.supervisor.finish();
+        let layout = prepare_modules(&run, pid)?;
+        let ((sender, result), run, quiet) = (mpsc::channel(), run.clone(), quiet.clone());
+        std::thread::Builder::new().spawn(move || {
+            let joined = || {
+                let _ = sender.send(Ok(()));
+                quiet.end();
+            };
+            serve(&run, pid, &layout, joined).unwrap_or_else(|reason| _ = sender.send(Err(reason)));
+        })?;
+        let visit = await_visit(pid, &result);
+        has_visited = visit.is_ok();
+        visit?
+    });
+    if joined.is_err() && has_visited {
+        super::detach(&run);
+    }
+    joined.map(|()| run)
 }
 
 /// All that takes long is done while the process still runs.

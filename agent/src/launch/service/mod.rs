@@ -25,7 +25,7 @@ use crate::sys::inherited::{self, Inherited};
 use crate::sys::ptrace::{Tracee, Until};
 use crate::sys::split::{self, Half};
 use crate::sys::{process, signal};
-use crate::{Exit, LaunchError, Observer, Pid, inline};
+use crate::{Exit, LaunchError, Observer, Pid, inline, procfs};
 
 /// That of rvtrace's own errors.
 const FAILURE: u8 = 125;
@@ -71,7 +71,8 @@ impl Watcher {
         let mut run = Run::new(Catalog::new(plan), observer, process::raise_limits());
         run.kept = Some(Kept::new(self.pid));
         let run = Arc::new(run);
-        self.start(&run).map_err(|reason| LaunchError::Unwatchable(self.program.clone().into(), reason))?;
+        let blame = |reason| if procfs::is_ending(self.pid.leader()) { procfs::gone().into() } else { reason };
+        self.start(&run).map_err(|reason| LaunchError::Unwatchable(self.program.clone().into(), blame(reason)))?;
         run.await_end();
         run.finish();
         run.supervisor.finish();
