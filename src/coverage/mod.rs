@@ -68,7 +68,7 @@ impl Coverage {
         if self.watched.is_empty() && !self.has_caveat {
             let help = "describe its locks in a `lock` block, and pass that file with --spec";
             reporter.caveat(Caveat {
-                message: "the program has none of the functions that the specs name".into(),
+                message: "the program loaded none of the functions that the specs name".into(),
                 help: spec.properties.is_empty().then(|| help.into()),
             });
         }

@@ -151,12 +151,22 @@ impl Session {
 
     /// Watches a process that is running already.
     pub fn join(&self, pid: Pid) -> io::Result<()> {
+        const MOST_LOOKS: usize = 8;
         let mut watched = Watched::new(self, pid, true);
-        // The run hears nothing of an attempt that fails.
-        if watched.require_visible(self) {
-            watched.update(self)?;
-            self.post.tell(Message::Describe(self.keep(watched)));
+        if !watched.require_visible(self) {
+            return Ok(());
         }
+        // A program that is just starting loads more while its probes go in. The run hears nothing of a failure.
+        for look in 0..MOST_LOOKS {
+            let (before, is_amid_exec) = (watched.layout_number(), procfs::is_amid_exec(pid));
+            watched.update(self)?;
+            if is_amid_exec {
+                std::thread::sleep(std::time::Duration::from_millis(1));
+            } else if look > 0 && watched.layout_number() == before {
+                break;
+            }
+        }
+        self.post.tell(Message::Describe(self.keep(watched)));
         Ok(())
     }
 

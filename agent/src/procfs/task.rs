@@ -102,6 +102,11 @@ pub fn is_kernel_thread(pid: Pid) -> bool {
     numbers_of_stat(pid.leader(), [6]).is_some_and(|[flags]| flags & PF_KTHREAD != 0)
 }
 
+/// Whether the kernel has yet to map all of its new program and that one's loader.
+pub fn is_amid_exec(pid: Pid) -> bool {
+    living_task(pid).and_then(|tid| numbers_of_stat(tid, [23])).is_some_and(|[start_of_code]| start_of_code == 0)
+}
+
 /// By the pid of its leader.
 pub fn session(pid: Pid) -> Option<Pid> {
     numbers_of_stat(pid.leader(), [3]).map(|[session]| Pid(session as i32))

@@ -90,6 +90,10 @@ impl Watched {
         self.uprobes.tie == Tie::Process(self.pid)
     }
 
+    pub fn layout_number(&self) -> u32 {
+        self.state.layout
+    }
+
     /// Gives up all that keeps its probes in place.
     pub fn take_links(&mut self) -> Vec<Link> {
         let shared = self.modules.drain(..).filter(|placed| !placed.watchpoints.is_empty());
