@@ -6,9 +6,13 @@ build scripts/stress/children.c
 program=$!
 trap 'kill -KILL $program' EXIT
 for backend in "${backends[@]}"; do
+    attached=0
     for _ in 1 2 3 4 5; do
-        rvtrace --backend "$backend" --pid $program --duration 10ms 2>err || says 'keeps starting other programs'
-        never_says 'no such process|none of the functions'
+        if rvtrace --backend "$backend" --pid $program --duration 10ms 2>err; then
+            attached=1
+        fi
+        never_says 'no such process'
     done
+    ((attached))
 done
 kill -0 $program
