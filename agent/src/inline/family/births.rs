@@ -38,6 +38,11 @@ impl Births {
         }
     }
 
+    /// None of the processes that have been told of so far will be given up.
+    pub fn forget_ids(&mut self) {
+        self.unmatched.clear();
+    }
+
     /// Whether one of so many forks may yet announce itself.
     pub fn awaits_any_of(&self, pending: u32) -> bool {
         pending > self.stillborn
@@ -68,5 +73,14 @@ mod tests {
         assert!(!births.ended().contains(&Pid::own()));
         births.give_up(vec![early, late, killed]);
         assert_eq!([1, 2].map(|pending| births.awaits_any_of(pending)), [false, true]);
+    }
+
+    #[test]
+    fn a_child_whose_id_is_forgotten_is_still_awaited() {
+        let mut births = Births::default();
+        births.expect(Pid(1));
+        births.forget_ids();
+        births.give_up(vec![Pid(1)]);
+        assert!(births.awaits_any_of(1));
     }
 }

@@ -150,9 +150,10 @@ impl<'a> Family<'a> {
             let dropped = header.dropped_events.load(SeqCst);
             self.collect(&mut drain);
             // In another pid namespace an id means another process.
-            if !self.run.has_pid_namespaces.load(Relaxed) {
-                self.births.give_up(unheard_of);
+            if self.run.has_pid_namespaces.load(Relaxed) {
+                self.births.forget_ids();
             }
+            self.births.give_up(unheard_of);
             self.tell_gap(dropped);
             self.tell_missed_call();
             if finishing {
@@ -278,7 +279,6 @@ impl<'a> Family<'a> {
                 self.start(record, Pid(pid as i32), layout as u32, time);
                 self.offer_handle(record, Pid(pid as i32));
             }
-            (Kind::ChildBorn, &[_]) if self.run.has_pid_namespaces.load(Relaxed) => {}
             (Kind::ChildBorn, &[pid]) => self.births.expect(Pid(pid as i32)),
             (Kind::EventGap, &[dropped]) => self.tell_gap(dropped),
             (Kind::WentOn, &[is_exec]) => self.went_on(record, is_exec != 0)?,
