@@ -159,14 +159,10 @@ pub fn has_segment_base_instructions() -> bool {
 /// Raises this process's limits on open files and on their size as far as it may, and returns the latter.
 pub fn raise_limits() -> u64 {
     let raise = |resource| {
-        let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+        let most = limit_on(resource).map_or(0, |limit| limit.rlim_max);
         // SAFETY: the pointer is valid.
-        unsafe {
-            libc::getrlimit(resource, &raw mut limit);
-            limit.rlim_cur = limit.rlim_max;
-            libc::setrlimit(resource, &raw const limit);
-        }
-        limit.rlim_max
+        unsafe { libc::setrlimit(resource, &libc::rlimit { rlim_cur: most, rlim_max: most }) };
+        most
     };
     raise(libc::RLIMIT_NOFILE);
     raise(libc::RLIMIT_FSIZE)
@@ -175,11 +171,15 @@ pub fn raise_limits() -> u64 {
 /// Refuses a descriptor that is to be kept if it is among the last few. Without those the tracer could not read `/proc`,
 /// and so would leave tasks stopped. The kernel gives out the lowest that is free.
 pub fn keepable<T: AsRawFd>(descriptor: T) -> io::Result<T> {
+    let limit = limit_on(libc::RLIMIT_NOFILE)?.rlim_cur;
+    let is_spare = descriptor.as_raw_fd() as u64 >= limit - (limit / 4).min(16);
+    if is_spare { Err(io::Error::from_raw_os_error(libc::EMFILE)) } else { Ok(descriptor) }
+}
+
+fn limit_on(resource: libc::__rlimit_resource_t) -> io::Result<libc::rlimit> {
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
     // SAFETY: the pointer is valid.
-    check(unsafe { libc::getrlimit(libc::RLIMIT_NOFILE, &raw mut limit) })?;
-    let is_spare = descriptor.as_raw_fd() as u64 >= limit.rlim_cur - (limit.rlim_cur / 4).min(16);
-    if is_spare { Err(io::Error::from_raw_os_error(libc::EMFILE)) } else { Ok(descriptor) }
+    check(unsafe { libc::getrlimit(resource, &raw mut limit) }).map(|_| limit)
 }
 
 /// glibc grows a thread's heap by one page and one system call at a time, unless it starts out large.
